@@ -1,0 +1,1 @@
+//! The interface between wavec and a driver.

@@ -1,0 +1,3 @@
+//! The wavec command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Lowered IR to AMD machine code.

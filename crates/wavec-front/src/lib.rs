@@ -1,0 +1,1 @@
+//! SPIR-V to wavec's IR, with reflection.

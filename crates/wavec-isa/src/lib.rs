@@ -1,0 +1,1 @@
+//! AMD GPUs, their instructions, descriptors and registers.

@@ -1,0 +1,1 @@
+//! Lowering of API concepts to AMD hardware concepts.

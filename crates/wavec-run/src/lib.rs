@@ -1,0 +1,1 @@
+//! A small driver for the simulator, and test script formats.

@@ -1,0 +1,1 @@
+//! A shader compiler for AMD GPUs.
