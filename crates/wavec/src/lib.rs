@@ -1,1 +1,3 @@
 //! A shader compiler for AMD GPUs.
+
+pub mod source;

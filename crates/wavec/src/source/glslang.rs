@@ -1,0 +1,200 @@
+//! GLSL and HLSL to SPIR-V through glslang, and its log to diagnostics.
+
+use std::collections::BTreeMap;
+
+use glslang::error::GlslangError;
+use glslang::limits::ResourceLimits;
+use glslang::{
+    CompilerOptions, Shader, ShaderInput, ShaderMessage, ShaderSource, ShaderStage, SourceLanguage,
+    SpirvVersion, Target, VulkanVersion,
+};
+
+use super::includes::{Files, clean, directive};
+use super::{Diagnostic, Language, SourceError, SourceOptions, Stage};
+
+pub(super) fn translate(text: &str, options: &SourceOptions) -> Result<Vec<u32>, SourceError> {
+    let mut text = clean(text).map_err(|cause| options.error(cause))?;
+    if options.language == Language::Glsl {
+        text = enable_includes(&text).ok_or_else(|| {
+            options.error("GLSL must begin with a `#version` line, such as `#version 450`")
+        })?;
+    }
+    let mut files = Files::new(options);
+    let settings = settings(options)?;
+    let preamble = preamble(options)?;
+    let entry_point = options.entry_point.as_deref().unwrap_or("main");
+    if !is_identifier(entry_point) {
+        return Err(options.error(format!("{entry_point:?} is not a function name")));
+    }
+    let compiler =
+        glslang::Compiler::acquire().ok_or_else(|| options.error("glslang did not start"))?;
+
+    let source = ShaderSource::from(text);
+    let limits = limits();
+    let no_defines: Option<&[(&str, Option<&str>)]> = None;
+    let stage = stage(options.stage);
+    ShaderInput::new_with_limits(&source, &limits, stage, &settings, no_defines, Some(&mut files))
+        .and_then(|input| {
+            let mut shader = Shader::new(compiler, input);
+            shader.preamble(&preamble);
+            shader.entry_point(entry_point);
+            shader.source_entry_point(entry_point);
+            shader.parse()
+        })
+        .map_err(|error| explain(error, &files, options))
+        .and_then(|shader| {
+            // For HLSL glslang would make up an empty function.
+            if options.language == Language::Hlsl
+                && !declares(&shader.get_preprocessed_code(), entry_point)
+            {
+                return Err(options.error(format!("there is no function `{entry_point}`")));
+            }
+            shader.compile().map_err(|error| explain(error, &files, options))
+        })
+}
+
+/// Turns `#include` on after the `#version` line, keeping the line numbers. A preamble cannot do
+/// this: the crate parses the preprocessor's output, where it would precede `#version`.
+fn enable_includes(text: &str) -> Option<String> {
+    let mut lines: Vec<&str> = text.lines().collect();
+    let mut in_comment = false;
+    let (index, version) = lines.iter().enumerate().find_map(|(index, line)| {
+        Some((index, directive(skip_comments(line, &mut in_comment), "version")?))
+    })?;
+    if !lines.iter().any(|line| directive(line, "include").is_some()) {
+        return Some(text.to_owned());
+    }
+    // Before desktop GLSL 3.30, `#line` numbers its own line, not the next.
+    let numbers_itself = version.starts_with('1');
+    let next_line = index + if numbers_itself { 1 } else { 2 };
+    let switch = format!("#extension GL_GOOGLE_include_directive : enable\n#line {next_line}");
+    lines.insert(index + 1, &switch);
+    Some(lines.join("\n") + "\n")
+}
+
+/// The line without the block comments that it starts with, or is inside.
+fn skip_comments<'a>(mut line: &'a str, in_comment: &mut bool) -> &'a str {
+    loop {
+        if *in_comment {
+            let Some((_, rest)) = line.split_once("*/") else { return "" };
+            (line, *in_comment) = (rest, false);
+        }
+        let Some(rest) = line.trim_start().strip_prefix("/*") else { return line };
+        (line, *in_comment) = (rest, true);
+    }
+}
+
+fn declares(code: &str, function: &str) -> bool {
+    code.match_indices(function).any(|(at, _)| {
+        code[..at].ends_with(char::is_whitespace)
+            && code[at + function.len()..].trim_start().starts_with('(')
+    })
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+fn preamble(options: &SourceOptions) -> Result<String, SourceError> {
+    let defines: BTreeMap<_, _> =
+        options.defines.iter().map(|(name, value)| (name, value)).collect();
+    let lines = defines.into_iter().map(|(name, value)| {
+        let line = format!("#define {name} {value}");
+        let is_one_line =
+            line.chars().all(|c| c == '\t' || (' '..='~').contains(&c)) && !line.ends_with('\\');
+        if is_identifier(name.split('(').next().unwrap_or(name)) && is_one_line {
+            Ok(line + "\n")
+        } else {
+            Err(options.error(format!("cannot define the macro {name:?} as {value:?}")))
+        }
+    });
+    lines.collect()
+}
+
+fn settings(options: &SourceOptions) -> Result<CompilerOptions, SourceError> {
+    let (version, spirv_version) = match options.spirv_version {
+        (1, 0) => (VulkanVersion::Vulkan1_0, SpirvVersion::SPIRV1_0),
+        (1, 1) => (VulkanVersion::Vulkan1_1, SpirvVersion::SPIRV1_1),
+        (1, 2) => (VulkanVersion::Vulkan1_1, SpirvVersion::SPIRV1_2),
+        (1, 3) => (VulkanVersion::Vulkan1_1, SpirvVersion::SPIRV1_3),
+        (1, 4) => (VulkanVersion::Vulkan1_1, SpirvVersion::SPIRV1_4),
+        (1, 5) => (VulkanVersion::Vulkan1_2, SpirvVersion::SPIRV1_5),
+        (1, 6) => (VulkanVersion::Vulkan1_3, SpirvVersion::SPIRV1_6),
+        (major, minor) => return Err(options.error(format!("there is no SPIR-V {major}.{minor}"))),
+    };
+    let rules = ShaderMessage::SPV_RULES | ShaderMessage::VULKAN_RULES;
+    let (source_language, messages) = match options.language {
+        Language::Glsl => (SourceLanguage::GLSL, rules),
+        Language::Hlsl => {
+            (SourceLanguage::HLSL, rules | ShaderMessage::READ_HLSL | ShaderMessage::HLSL_OFFSETS)
+        }
+    };
+    let target = Target::Vulkan { version, spirv_version };
+    Ok(CompilerOptions { source_language, target, version_profile: None, messages })
+}
+
+/// glslang's limits, raised where AMD hardware has more.
+fn limits() -> ResourceLimits {
+    let mut limits = ResourceLimits::default();
+    limits.set_max_compute_work_group_size_z(1024);
+    limits.set_min_program_texel_offset(-32);
+    limits.set_max_program_texel_offset(31);
+    limits.set_max_samples(8);
+    limits
+}
+
+fn stage(stage: Stage) -> ShaderStage {
+    match stage {
+        Stage::Vertex => ShaderStage::Vertex,
+        Stage::TessControl => ShaderStage::TesselationControl,
+        Stage::TessEval => ShaderStage::TesselationEvaluation,
+        Stage::Geometry => ShaderStage::Geometry,
+        Stage::Task => ShaderStage::Task,
+        Stage::Mesh => ShaderStage::Mesh,
+        Stage::Fragment => ShaderStage::Fragment,
+        Stage::Compute => ShaderStage::Compute,
+    }
+}
+
+fn explain(error: GlslangError, files: &Files, options: &SourceOptions) -> SourceError {
+    let log = match error {
+        GlslangError::PreprocessError(log)
+        | GlslangError::ParseError(log)
+        | GlslangError::LinkError(log) => log.log,
+        GlslangError::InvalidProfile(..) | GlslangError::VersionUnsupported(..) => {
+            return options.error(
+                "this `#version` is not for Vulkan: it takes 140 to 460 without `compatibility`, 310 es and 320 es",
+            );
+        }
+        other => return options.error(other.to_string()),
+    };
+    let is_summary = |line: &str| {
+        line.contains("compilation errors.") || line.contains("compilation terminated")
+    };
+    let mut diagnostics: Vec<Diagnostic> = log
+        .lines()
+        .filter_map(|line| line.strip_prefix("ERROR: "))
+        .filter(|line| !is_summary(line))
+        .map(|line| diagnostic(line, files))
+        .collect();
+    if let Some(cause) = &files.failure
+        && let Some(at) = diagnostics.iter().position(|found| found.message.contains("'#include'"))
+    {
+        diagnostics[at].message = cause.clone();
+        diagnostics.truncate(at + 1);
+    }
+    diagnostics.dedup();
+    if diagnostics.is_empty() { options.error(log.trim()) } else { SourceError { diagnostics } }
+}
+
+/// Reads `FILE:LINE: MESSAGE`, or a message without a place.
+fn diagnostic(text: &str, files: &Files) -> Diagnostic {
+    let placed = text.split_once(": ").and_then(|(place, message)| {
+        let (file, line) = place.rsplit_once(':')?;
+        Some((file, line.parse().ok().filter(|&line| line > 0), message))
+    });
+    let (file, line, message) = placed.unwrap_or(("", None, text));
+    let message = message.trim_start_matches("'' :").trim().replace("' : ", "': ");
+    Diagnostic { path: files.path(file).to_owned(), line, message }
+}
