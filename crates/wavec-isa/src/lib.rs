@@ -1,1 +1,3 @@
 //! AMD GPUs, their instructions, descriptors and registers.
+
+pub mod registers;

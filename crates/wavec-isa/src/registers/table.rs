@@ -1,0 +1,148 @@
+//! The registers, with their byte offsets and fields as on GFX10.3.
+
+use super::{Field, Register};
+
+/// Declares a module for each register, holding `REGISTER` and a constant for each field.
+macro_rules! registers {
+    ($(
+        #[$doc:meta]
+        $module:ident = $offset:literal { $($field:ident: $low:literal..=$high:literal),* $(,)? }
+    )*) => {
+        $(
+            #[$doc]
+            pub mod $module {
+                pub const REGISTER: super::Register = super::Register($offset);
+                $(pub const $field: super::Field = super::Field::new(REGISTER, $low, $high);)*
+            }
+        )*
+
+        pub(super) const NAMES: &[(Register, &str)] = &[$(($module::REGISTER, stringify!($module))),*];
+    };
+}
+
+registers! {
+    /// Registers and float mode of a pixel shader.
+    spi_shader_pgm_rsrc1_ps = 0xb028 {
+        VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,
+        MEM_ORDERED: 25..=25, LOAD_PROVOKING_VTX: 27..=27, FP16_OVFL: 29..=29,
+    }
+    /// What a pixel wave starts with.
+    spi_shader_pgm_rsrc2_ps = 0xb02c {
+        SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, EXTRA_LDS_SIZE: 8..=15, USER_SGPR_MSB: 27..=27,
+        SHARED_VGPR_CNT: 28..=31,
+    }
+    /// The first of the pixel shader's user SGPR values.
+    spi_shader_user_data_ps_0 = 0xb030 {}
+    /// Registers and float mode of an NGG or geometry shader.
+    spi_shader_pgm_rsrc1_gs = 0xb228 {
+        VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,
+        MEM_ORDERED: 25..=25, WGP_MODE: 27..=27, GS_VGPR_COMP_CNT: 29..=30, FP16_OVFL: 31..=31,
+    }
+    /// What an NGG or geometry wave starts with.
+    spi_shader_pgm_rsrc2_gs = 0xb22c {
+        SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, ES_VGPR_COMP_CNT: 16..=17, OC_LDS_EN: 18..=18,
+        LDS_SIZE: 19..=26, USER_SGPR_MSB: 27..=27, SHARED_VGPR_CNT: 28..=31,
+    }
+    /// The value of `s0` in a merged geometry wave; the next register holds `s1`.
+    spi_shader_user_data_addr_lo_gs = 0xb208 {}
+    /// The first of the user SGPR values, which a merged wave receives from `s8` on.
+    spi_shader_user_data_gs_0 = 0xb230 {}
+    /// How a dispatch is launched.
+    compute_dispatch_initiator = 0xb800 { COMPUTE_SHADER_EN: 0..=0, CS_W32_EN: 15..=15 }
+    /// The width of a workgroup.
+    compute_num_thread_x = 0xb81c { NUM_THREAD_FULL: 0..=15 }
+    /// The height of a workgroup.
+    compute_num_thread_y = 0xb820 { NUM_THREAD_FULL: 0..=15 }
+    /// The depth of a workgroup.
+    compute_num_thread_z = 0xb824 { NUM_THREAD_FULL: 0..=15 }
+    /// Registers and float mode of a compute shader.
+    compute_pgm_rsrc1 = 0xb848 {
+        VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,
+        FP16_OVFL: 26..=26, WGP_MODE: 29..=29, MEM_ORDERED: 30..=30,
+    }
+    /// What a compute wave starts with.
+    compute_pgm_rsrc2 = 0xb84c {
+        SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, TGID_X_EN: 7..=7, TGID_Y_EN: 8..=8, TGID_Z_EN: 9..=9,
+        TG_SIZE_EN: 10..=10, TIDIG_COMP_CNT: 11..=12, LDS_SIZE: 15..=23,
+    }
+    /// Scratch memory of a compute wave.
+    compute_tmpring_size = 0xb860 { WAVES: 0..=11, WAVESIZE: 12..=24 }
+    /// VGPRs that the halves of a wave64 share.
+    compute_pgm_rsrc3 = 0xb8a0 { SHARED_VGPR_CNT: 0..=3 }
+    /// The first of the compute shader's user SGPR values.
+    compute_user_data_0 = 0xb900 {}
+    /// The channels that each colour target receives; target `n` is `.nibble(n)`.
+    cb_shader_mask = 0x2823c { OUTPUT0_ENABLE: 0..=3 }
+    /// Where a pixel input comes from; input `n` is `.at(n)`.
+    spi_ps_input_cntl_0 = 0x28644 {
+        OFFSET: 0..=5, DEFAULT_VAL: 8..=9, FLAT_SHADE: 10..=10, ROTATE_PC_PTR: 11..=11,
+        PT_SPRITE_TEX: 17..=17, FP16_INTERP_MODE: 19..=19, USE_DEFAULT_ATTR1: 20..=20,
+        DEFAULT_VAL_ATTR1: 21..=22, ATTR0_VALID: 24..=24, ATTR1_VALID: 25..=25,
+    }
+    /// The number of parameter exports, less one.
+    spi_vs_out_config = 0x286c4 {
+        VS_EXPORT_COUNT: 1..=5, NO_PC_EXPORT: 7..=7, PRIM_EXPORT_COUNT: 8..=12,
+    }
+    /// The pixel input VGPRs that the hardware fills.
+    spi_ps_input_ena = 0x286cc {
+        PERSP_SAMPLE_ENA: 0..=0, PERSP_CENTER_ENA: 1..=1, PERSP_CENTROID_ENA: 2..=2,
+        PERSP_PULL_MODEL_ENA: 3..=3, LINEAR_SAMPLE_ENA: 4..=4, LINEAR_CENTER_ENA: 5..=5,
+        LINEAR_CENTROID_ENA: 6..=6, LINE_STIPPLE_TEX_ENA: 7..=7, POS_X_FLOAT_ENA: 8..=8,
+        POS_Y_FLOAT_ENA: 9..=9, POS_Z_FLOAT_ENA: 10..=10, POS_W_FLOAT_ENA: 11..=11,
+        FRONT_FACE_ENA: 12..=12, ANCILLARY_ENA: 13..=13, SAMPLE_COVERAGE_ENA: 14..=14,
+        POS_FIXED_PT_ENA: 15..=15,
+    }
+    /// The pixel input VGPRs that take up a place; the bits are those of `SPI_PS_INPUT_ENA`.
+    spi_ps_input_addr = 0x286d0 {}
+    /// The number of pixel inputs, and the wave size.
+    spi_ps_in_control = 0x286d8 { NUM_INTERP: 0..=5, NUM_PRIM_INTERP: 9..=13, PS_W32_EN: 15..=15 }
+    /// The form of the position and front-face VGPRs.
+    spi_baryc_cntl = 0x286e0 {
+        POS_FLOAT_LOCATION: 16..=17, POS_FLOAT_ULC: 20..=20, FRONT_FACE_ALL_BITS: 24..=24,
+    }
+    /// Scratch memory of a graphics wave.
+    spi_tmpring_size = 0x286e8 { WAVES: 0..=11, WAVESIZE: 12..=24 }
+    /// The format of the primitive export.
+    spi_shader_idx_format = 0x28708 { IDX0_EXPORT_FORMAT: 0..=3 }
+    /// The format of each position export; export `n` is `.nibble(n)`.
+    spi_shader_pos_format = 0x2870c { POS0_EXPORT_FORMAT: 0..=3 }
+    /// The `ExportFormat` of the depth export.
+    spi_shader_z_format = 0x28710 { Z_EXPORT_FORMAT: 0..=3 }
+    /// The `ExportFormat` of each colour export; export `n` is `.nibble(n)`.
+    spi_shader_col_format = 0x28714 { COL0_EXPORT_FORMAT: 0..=3 }
+    /// The most vertices that an NGG group exports.
+    ge_max_output_per_subgroup = 0x287fc { MAX_VERTS_PER_SUBGROUP: 0..=9 }
+    /// What the depth unit must know of the pixel shader.
+    db_shader_control = 0x2880c {
+        Z_EXPORT_ENABLE: 0..=0, STENCIL_TEST_VAL_EXPORT_ENABLE: 1..=1, Z_ORDER: 4..=5,
+        KILL_ENABLE: 6..=6, MASK_EXPORT_ENABLE: 8..=8, EXEC_ON_HIER_FAIL: 9..=9,
+        EXEC_ON_NOOP: 10..=10, ALPHA_TO_MASK_DISABLE: 11..=11, DEPTH_BEFORE_SHADER: 12..=12,
+        CONSERVATIVE_Z_EXPORT: 13..=14, PRE_SHADER_DEPTH_COVERAGE_ENABLE: 23..=23,
+    }
+    /// What the position exports after the first hold.
+    pa_cl_vs_out_cntl = 0x2881c {
+        CLIP_DIST_ENA: 0..=7, CULL_DIST_ENA: 8..=15, USE_VTX_POINT_SIZE: 16..=16,
+        USE_VTX_EDGE_FLAG: 17..=17, USE_VTX_RENDER_TARGET_INDX: 18..=18,
+        USE_VTX_VIEWPORT_INDX: 19..=19, VS_OUT_MISC_VEC_ENA: 21..=21,
+        VS_OUT_CCDIST0_VEC_ENA: 22..=22, VS_OUT_CCDIST1_VEC_ENA: 23..=23,
+        VS_OUT_MISC_SIDE_BUS_ENA: 24..=24, USE_VTX_VRS_RATE: 28..=28,
+    }
+    /// The size of an NGG or geometry group.
+    vgt_gs_onchip_cntl = 0x28a44 {
+        ES_VERTS_PER_SUBGRP: 0..=10, GS_PRIMS_PER_SUBGRP: 11..=21, GS_INST_PRIMS_IN_SUBGRP: 22..=31,
+    }
+    /// Primitive IDs for the last geometry stage.
+    vgt_primitiveid_en = 0x28a84 { PRIMITIVEID_EN: 0..=0, NGG_DISABLE_PROVOK_REUSE: 2..=2 }
+    /// The factor of the vertex indices that a primitive's lane receives.
+    vgt_esgs_ring_itemsize = 0x28aac { ITEMSIZE: 0..=14 }
+    /// Primitive amplification in an NGG group.
+    ge_ngg_subgrp_cntl = 0x28b4c { PRIM_AMP_FACTOR: 0..=8, THDS_PER_SUBGRP: 9..=17 }
+    /// The hardware stages that run before the rasteriser, and their wave sizes.
+    vgt_shader_stages_en = 0x28b54 {
+        LS_EN: 0..=1, HS_EN: 2..=2, ES_EN: 3..=4, GS_EN: 5..=5, VS_EN: 6..=7, PRIMGEN_EN: 13..=13,
+        MAX_PRIMGRP_IN_WAVE: 15..=18, HS_W32_EN: 21..=21, GS_W32_EN: 22..=22, VS_W32_EN: 23..=23,
+        PRIMGEN_PASSTHRU_EN: 25..=25, PRIMGEN_PASSTHRU_NO_MSG: 26..=26,
+    }
+    /// How the geometry engine groups primitives.
+    ge_cntl = 0x3096c { PRIM_GRP_SIZE: 0..=8, VERT_GRP_SIZE: 9..=17 }
+}
