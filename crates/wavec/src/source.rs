@@ -48,6 +48,8 @@ pub struct SourceOptions {
     pub defines: Vec<(String, String)>,
     /// The folders that `#include` searches, in order.
     pub include_dirs: Vec<PathBuf>,
+    /// Files held in memory as (path, text), which `#include` finds before those on disk.
+    pub virtual_files: Vec<(PathBuf, String)>,
     /// The function to start at, which also names the SPIR-V entry point. The default is `main`.
     pub entry_point: Option<String>,
 }
@@ -61,6 +63,7 @@ impl SourceOptions {
             spirv_version: (1, 5),
             defines: Vec::new(),
             include_dirs: Vec::new(),
+            virtual_files: Vec::new(),
             entry_point: None,
         }
     }

@@ -81,6 +81,18 @@ fn includes_are_found_beside_the_includer_then_in_the_folders() {
 }
 
 #[test]
+fn includes_are_found_in_memory() {
+    let mut options = compute("scripts/a.amber");
+    options.virtual_files = vec![
+        ("lib/a.h".into(), "#include \"./b.h\"".into()),
+        ("lib/b.h".into(), "#include \"../c.h\"".into()),
+        ("c.h".into(), "#define VALUE 54321u".into()),
+    ];
+    let text = format!("#version 450\n#include \"lib/a.h\"\n{STORE}");
+    assert!(to_spirv(&text, &options).unwrap().contains(&54321));
+}
+
+#[test]
 fn errors_name_file_and_line() {
     let root = folder(&[
         ("bad.h", "\n\nint x = y;\n"),

@@ -1,7 +1,7 @@
 //! The files of one translation: finds what `#include` names, and makes text safe for glslang.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use glslang::include::{IncludeHandler, IncludeResult, IncludeType};
 
@@ -11,7 +11,7 @@ const MAX_DEPTH: usize = 64;
 
 /// glslang knows a file by its index here, so that no path has to survive its quoting rules.
 pub(super) struct Files<'a> {
-    search_dirs: &'a [PathBuf],
+    options: &'a SourceOptions,
     paths: Vec<PathBuf>,
     /// Canonical paths of the files seen that say `#pragma once`.
     included_once: Vec<PathBuf>,
@@ -22,7 +22,7 @@ pub(super) struct Files<'a> {
 impl<'a> Files<'a> {
     pub fn new(options: &'a SourceOptions) -> Self {
         Self {
-            search_dirs: &options.include_dirs,
+            options,
             paths: vec![options.path.clone()],
             included_once: Vec::new(),
             failure: None,
@@ -45,18 +45,26 @@ impl<'a> Files<'a> {
         includer: &str,
     ) -> Result<IncludeResult, String> {
         let beside = self.path(includer).parent().filter(|_| kind == IncludeType::Local);
-        let folders = beside.into_iter().chain(self.search_dirs.iter().map(PathBuf::as_path));
-        let path = folders
-            .map(|folder| folder.join(name.replace('\\', "/")))
-            .find(|path| path.is_file())
-            .ok_or_else(|| format!("cannot find the included file `{name}`"))?;
-        let failed =
-            |cause: &dyn std::fmt::Display| format!("cannot include {}: {cause}", path.display());
-        let bytes = fs::read(&path).map_err(|error| failed(&error))?;
-        let mut data = clean(&String::from_utf8_lossy(&bytes)).map_err(|cause| failed(&cause))?;
+        let folders = beside.into_iter().chain(self.options.include_dirs.iter().map(PathBuf::as_path));
+        let relative = PathBuf::from(name.replace('\\', "/"));
+        let candidates: Vec<PathBuf> = folders.map(|folder| folder.join(&relative)).collect();
+        let in_memory = candidates.iter().chain([&relative]).find_map(|path| {
+            self.options.virtual_files.iter().find(|(known, _)| normal(known) == normal(path))
+        });
+        let (path, identity, text) = match in_memory {
+            Some((path, text)) => (path.clone(), path.clone(), text.clone()),
+            None => {
+                let path = candidates.into_iter().find(|path| path.is_file());
+                let path = path.ok_or_else(|| format!("cannot find the included file `{name}`"))?;
+                let failed = |error| format!("cannot include `{name}`: {error}");
+                let bytes = fs::read(&path).map_err(failed)?;
+                let identity = fs::canonicalize(&path).map_err(failed)?;
+                (path, identity, String::from_utf8_lossy(&bytes).into_owned())
+            }
+        };
+        let mut data = clean(&text).map_err(|cause| format!("cannot include `{name}`: {cause}"))?;
 
         if data.lines().any(|line| directive(line, "pragma") == Some("once")) {
-            let identity = fs::canonicalize(&path).map_err(|error| failed(&error))?;
             if self.included_once.contains(&identity) {
                 data = "\n".into();
             } else {
@@ -86,6 +94,17 @@ impl IncludeHandler for Files<'_> {
         }
         self.open(kind, name, includer).map_err(|cause| self.failure = Some(cause)).ok()
     }
+}
+
+/// The path with `.` and `..` resolved by their text alone.
+fn normal(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in path.components().filter(|&part| part != Component::CurDir) {
+        if component != Component::ParentDir || !result.pop() {
+            result.push(component);
+        }
+    }
+    result
 }
 
 /// What follows `#name` on a line that holds this preprocessor directive.
