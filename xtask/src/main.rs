@@ -1,3 +1,30 @@
-//! Conformance runs, benchmarks and differential runs.
+//! Conformance runs, benchmarks and differential runs: `cargo xtask TASK`.
+//!
+//! Each task is a module with its `Args` and a `run` that says whether the check held.
 
-fn main() {}
+mod bench;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Checks and measures wavec. See docs/testing.md.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    Bench(bench::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Bench(args) => bench::run(args),
+    };
+    match outcome {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

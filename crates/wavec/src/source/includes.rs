@@ -45,7 +45,8 @@ impl<'a> Files<'a> {
         includer: &str,
     ) -> Result<IncludeResult, String> {
         let beside = self.path(includer).parent().filter(|_| kind == IncludeType::Local);
-        let folders = beside.into_iter().chain(self.options.include_dirs.iter().map(PathBuf::as_path));
+        let folders =
+            beside.into_iter().chain(self.options.include_dirs.iter().map(PathBuf::as_path));
         let relative = PathBuf::from(name.replace('\\', "/"));
         let candidates: Vec<PathBuf> = folders.map(|folder| folder.join(&relative)).collect();
         let in_memory = candidates.iter().chain([&relative]).find_map(|path| {
