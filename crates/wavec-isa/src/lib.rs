@@ -1,3 +1,21 @@
 //! AMD GPUs, their instructions, descriptors and registers.
 
+mod bits;
+mod feature;
+mod gpu;
+pub mod inst;
+mod occupancy;
+mod op;
+mod operand;
+mod quirk;
 pub mod registers;
+mod wait;
+
+pub use feature::Feature;
+pub use gpu::{Generation, Gpu, Target, UnknownGpu, WaveSize};
+pub use inst::*;
+pub use occupancy::Usage;
+pub use op::*;
+pub use operand::{Inline, Operand, OperandType, Reg};
+pub use quirk::{Quirk, QuirkInfo};
+pub use wait::{DepCounters, WaitCounts};

@@ -1,0 +1,263 @@
+//! Hardware behaviour that a compiler must work around, each by name.
+
+use crate::Generation::*;
+use crate::Gpu::{self, *};
+
+/// The description of a [`Quirk`].
+#[derive(Clone, Copy, Debug)]
+pub struct QuirkInfo {
+    pub name: &'static str,
+    pub trigger: &'static str,
+    pub remedy: &'static str,
+    /// Where the fact is recorded: a file of Mesa 25.0, or of LLVM where it says so.
+    pub source: &'static str,
+}
+
+macro_rules! quirks {
+    ($($name:ident [$($first:ident..=$last:ident)? $(, $gpu:ident)*]
+        $trigger:literal $remedy:literal $source:literal;)*) => {
+        /// A fault or oddity of some GPUs. Ask [`Gpu::has_quirk`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Quirk {
+            $(#[doc = $trigger] #[doc = ""] #[doc = $remedy] $name),*
+        }
+
+        impl Quirk {
+            pub const ALL: &[Quirk] = &[$(Quirk::$name),*];
+
+            pub const fn info(self) -> QuirkInfo {
+                match self {
+                    $(Quirk::$name => QuirkInfo {
+                        name: stringify!($name),
+                        trigger: $trigger,
+                        remedy: $remedy,
+                        source: $source,
+                    }),*
+                }
+            }
+        }
+
+        impl Gpu {
+            #[inline]
+            pub const fn has_quirk(self, quirk: Quirk) -> bool {
+                match quirk {
+                    $(Quirk::$name => {
+                        false $(|| self.is_between($first, $last))? $(|| matches!(self, $gpu))*
+                    })*
+                }
+            }
+        }
+    };
+}
+
+quirks! {
+    // Textures.
+    TexelBufferSizeInBytes [Gfx8..=Gfx8]
+        "A texel buffer's descriptor holds its size in bytes, not in elements."
+        "Divide by the stride in size queries."
+        "ac_nir_lower_resinfo.c";
+    ImageStoreNeedsDccOff [Gfx8..=Gfx9]
+        "A store to an image whose descriptor enables compression (DCC) can hang the GPU."
+        "Clear `COMPRESSION_EN` in the descriptor before stores and atomics."
+        "si_nir_lower_resource.c";
+    ImageLoadNeedsWriteCompressOff [, Gfx1032, Gfx1033, Gfx1035]
+        "A load through a descriptor with `WRITE_COMPRESS_ENABLE` returns wrong data."
+        "Clear that bit before loads."
+        "ac_gpu_info.c, has_image_load_dcc_bug";
+    Image1dIs2d [Gfx9..=Gfx9]
+        "1D images are kept as 2D images of height 1."
+        "Add a second coordinate (0.5 to sample, 0 to fetch) and zero gradients; the layer count is the third size."
+        "aco_instruction_selection.cpp";
+    ImageStoreNeedsGlc [Gfx6..=Gfx6]
+        "The first-level cache corrupts stores that do not cover whole dwords."
+        "Set GLC on image stores."
+        "ac_shader_util.c, ac_get_hw_cache_flags";
+    AnisotropyMaskedByImage [Gfx6..=Gfx7]
+        "Anisotropic filtering stays on for an image with one mip level."
+        "AND word 0 of the sampler with word 7 of the image descriptor."
+        "radv_nir_apply_pipeline_layout.c";
+    PromotedDepthCompareUnclamped [Gfx8..=Gfx9]
+        "A fixed-point depth format promoted to 32-bit float does not clamp the comparison value."
+        "Clamp it to 0..1 when the sampler's `UPGRADED_DEPTH` bit is set."
+        "ac_nir_to_llvm.c";
+    ArrayLayerTruncated [Gfx6..=Gfx10_3]
+        "The sampler does not round the array layer to nearest even."
+        "Round it in the shader. Later GPUs need that too, unless the driver reports conformant truncation."
+        "ac_nir_lower_tex.c";
+    CubeLayerUnrounded [Gfx6..=Gfx12]
+        "A cube array's layer shares one coordinate with the face."
+        "Round the layer to nearest even before combining them."
+        "ac_nir_lower_tex.c";
+    CubeLayerClampsFace [Gfx6..=Gfx8]
+        "The sampler clamps layer and face as one number, so a negative layer picks the wrong face."
+        "Clamp the layer to at least 0 first."
+        "ac_nir_lower_tex.c";
+    GatherTruncatesCoordinates [Gfx6..=Gfx10_3]
+        "The sampler's `TRUNC_COORD` also shifts gathers."
+        "Clear it for gathers. Later GPUs need that too, unless the driver reports conformant truncation."
+        "radv_nir_apply_pipeline_layout.c";
+    IntegerGatherIsNearest [Gfx6..=Gfx8]
+        "A gather on an integer format picks its texels as nearest filtering would."
+        "Move the coordinates back by half a texel."
+        "aco_instruction_selection.cpp";
+    IntegerCubeGatherNeedsScaledFormat [Gfx6..=Gfx8]
+        "The half-texel shift fails for cube maps of format 8_8_8_8."
+        "Gather with the scaled number format instead and convert the result back to integers."
+        "aco_instruction_selection.cpp";
+    FmaskRemapsSamples [Gfx6..=Gfx10_3]
+        "A compressed multisample image stores fragments, and FMASK maps samples to them."
+        "Look the sample index up in FMASK, unless word 1 of its descriptor is 0."
+        "ac_nir_to_llvm.c";
+    UnpackedD16 [, Gfx801, Gfx802, Gfx803, Gfx805]
+        "16-bit image and format data takes a whole VGPR for each component."
+        "Use 32-bit data and convert."
+        "LLVM, AMDGPU.td, FeatureUnpackedD16VMem";
+
+    // Memory.
+    SignedAlphaFetchedUnsigned [Gfx6..=Gfx7, Gfx801, Gfx802, Gfx803, Gfx805]
+        "The 2-bit alpha of a signed 2_10_10_10 vertex format is fetched as unsigned."
+        "Sign-extend it in the shader."
+        "ac_shader_util.c, ac_get_vtx_format_info_table";
+    BufferScalarOffsetUnchecked [Gfx6..=Gfx7]
+        "The scalar offset of a buffer instruction defeats the bounds check."
+        "Put the offset in a VGPR."
+        "README-ISA.md";
+    LdsNeedsM0Limit [Gfx6..=Gfx8]
+        "LDS instructions check their address against `m0`."
+        "Set `m0` to -1 first."
+        "README-ISA.md";
+    LdsNegativeBaseOutOfRange [Gfx6..=Gfx6]
+        "An LDS access with a negative base is out of range, whatever its offset."
+        "Use the offset field only when the base cannot be negative."
+        "aco_optimizer.cpp";
+    LdsMisalignedInWgpMode [Gfx10..=Gfx10]
+        "A misaligned LDS access of several dwords fails in workgroup-processor mode."
+        "Split it into dwords."
+        "README-ISA.md, LdsMisalignedBug";
+    FlatOffsetIgnored [Gfx10..=Gfx10]
+        "`flat_*` instructions mishandle their offset field."
+        "Leave it 0."
+        "README-ISA.md, FlatSegmentOffsetBug";
+    NegativeScratchOffset [Gfx9..=Gfx9]
+        "A scratch access with an SGPR address and a negative offset faults."
+        "Use no negative offset."
+        "aco_ir.cpp";
+    NegativeUnalignedScratchOffset [Gfx10..=Gfx10_3]
+        "A scratch access with a VGPR address and a negative offset that is no multiple of 4 goes astray."
+        "Add such an offset to the address."
+        "aco_optimizer.cpp";
+    LoadClobbersInactiveLanes [Gfx11..=Gfx12]
+        "The inactive lanes of a load's destination are unsafe until the load is done."
+        "Wait for the load before touching the register in any lane."
+        "README-ISA.md";
+
+    // Stages.
+    PositionExportOvertakesAttributes [Gfx11..=Gfx11_5]
+        "Pixel waves can start after the position export, before the attribute stores have landed."
+        "Wait for the stores before exporting the position."
+        "ac_gpu_info.c, has_attr_ring_wait_bug";
+    PositionExportOvertakesStores [Gfx10..=Gfx12]
+        "Without parameter exports, rasterisation starts at the last position export."
+        "Wait for the shader's memory stores before that export."
+        "README-ISA.md";
+    EmptyNggGroupHangs [Gfx10..=Gfx10]
+        "An NGG workgroup that exports nothing hangs the GPU."
+        "Export one degenerate primitive."
+        "ac_gpu_info.c, has_ngg_fully_culled_bug";
+    LsVgprsShifted [, Gfx900, Gfx902]
+        "In a merged wave without hull-shader lanes, the vertex shader's VGPRs start at `v0`."
+        "Select them by the hull-shader lane count."
+        "ac_gpu_info.c, has_ls_vgpr_init_bug";
+    DepthExportChecksOnlyX [, Gfx600, Gfx601]
+        "A depth, stencil or sample-mask export looks only at the X bit of its mask."
+        "Always set that bit."
+        "ac_llvm_build.c, ac_export_mrt_z";
+    SgprInitNeedsFixedCount [, Gfx802, Gfx805]
+        "SGPRs are initialised wrongly unless the allocation has a fixed size."
+        "Always allocate 96."
+        "aco_ir.cpp";
+
+    // Hazards.
+    ManualWaitStates [Gfx6..=Gfx9]
+        "The hardware does not interlock the dependencies in the manual's table of wait states."
+        "Put independent instructions or `s_nop` between them."
+        "AMD's Vega manual, Manually Inserted Wait States";
+    SmemCorruptsVccz [Gfx6..=Gfx7]
+        "`vccz` goes stale when VCC is written while a scalar load is in flight."
+        "Wait for the load and write VCC again before branching on it."
+        "README-ISA.md";
+    SmemReadsFreshSgpr [Gfx6..=Gfx6]
+        "A scalar load reads an SGPR that a VALU instruction, or a descriptor that a SALU one, just wrote."
+        "Leave 4 wait states."
+        "aco_insert_NOPs.cpp";
+    InterpThenReadlane [Gfx6..=Gfx6]
+        "`v_readlane` or `v_readfirstlane` of the result of the preceding `v_interp_*` hangs."
+        "Leave 1 wait state."
+        "README-ISA.md";
+    VmemToScalarWrite [Gfx10..=Gfx10]
+        "A scalar instruction writes an SGPR that an earlier vector memory or LDS instruction reads."
+        "Put a VALU instruction, a full wait or `s_waitcnt_depctr` with `vm_vsrc` 0 between."
+        "README-ISA.md, VMEMtoScalarWriteHazard";
+    SmemToVectorWrite [Gfx10..=Gfx10]
+        "A VALU instruction writes an SGPR that an earlier scalar load reads."
+        "Put a SALU instruction that is not SOPP between."
+        "README-ISA.md, SMEMtoVectorWriteHazard";
+    BranchOffset3f [Gfx10..=Gfx10]
+        "A branch whose offset is 0x3f goes wrong."
+        "Add an `s_nop` after the branch."
+        "README-ISA.md, Offset3fBug";
+    InstPrefetchHangs [Gfx10..=Gfx10]
+        "`s_inst_prefetch` can hang."
+        "Do not use it."
+        "README-ISA.md, InstFwdPrefetchBug";
+    CmpxThenPermlane [Gfx10..=Gfx10, Gfx1100, Gfx1101, Gfx1102, Gfx1103, Gfx1150, Gfx1151,
+        Gfx1152, Gfx1153, Gfx1200, Gfx1201]
+        "`v_permlane*` follows a `v_cmpx_*`."
+        "Put a VALU instruction other than `v_nop` between."
+        "README-ISA.md, VcmpxPermlaneHazard";
+    CmpxAfterExecRead [Gfx10..=Gfx10]
+        "A VALU instruction writes `exec` after another kind of instruction read it."
+        "Put a VALU write of an SGPR or `s_waitcnt_depctr` with `sa_sdst` 0 between."
+        "README-ISA.md, VcmpxExecWARHazard";
+    LdsBranchVmem [Gfx10..=Gfx10]
+        "A branch separates an LDS instruction from a vector memory instruction, in either order."
+        "Put `s_waitcnt_vscnt null, 0` between."
+        "README-ISA.md, LdsBranchVmemWARHazard";
+    NsaInClause [Gfx10..=Gfx10]
+        "An image instruction with non-sequential addresses is unpredictable in a clause."
+        "Keep it out of `s_clause`."
+        "README-ISA.md, NSAClauseBug";
+    NsaThenBuffer [Gfx10..=Gfx10]
+        "A buffer instruction with bit 1 or 2 set in its offset follows an image instruction of four or more dwords."
+        "Leave 1 wait state."
+        "aco_insert_NOPs.cpp";
+    WritelaneThenNsa [Gfx10..=Gfx10]
+        "An image instruction with non-sequential addresses follows `v_writelane_b32`."
+        "Leave 1 wait state."
+        "aco_insert_NOPs.cpp";
+    LdsDirectAfterValu [Gfx11..=Gfx12]
+        "A parameter load writes a VGPR that a recent VALU instruction uses."
+        "Wait with the load's `wait_vdst` field."
+        "README-ISA.md, LdsDirectVALUHazard";
+    LdsDirectAfterVmem [Gfx11..=Gfx12]
+        "A parameter load writes a VGPR that an unfinished vector memory or LDS instruction uses."
+        "Put a VALU instruction, an export or a wait for `vm_vsrc` 0 between."
+        "README-ISA.md, LdsDirectVMEMHazard";
+    TranscendentalUse [Gfx11..=Gfx11]
+        "A VALU instruction reads a transcendental's result within 5 VALU instructions and 1 transcendental."
+        "Put `s_waitcnt_depctr` with `va_vdst` 0 between."
+        "README-ISA.md, VALUTransUseHazard";
+    PartialForwarding [Gfx11..=Gfx11_5]
+        "In wave64 a VALU instruction reads two fresh VGPRs, written either side of a SALU write of `exec`."
+        "Put `s_waitcnt_depctr` with `va_vdst` 0 before it."
+        "README-ISA.md, VALUPartialForwardingHazard";
+    LaneMaskWrite [Gfx11..=Gfx11_5]
+        "In wave64 an SGPR that a VALU instruction read as a lane mask is written and then read."
+        "After the write put `s_waitcnt_depctr` with `sa_sdst`, `va_sdst` or `va_vcc` 0."
+        "README-ISA.md, VALUMaskWriteHazard";
+    ValuReadSgpr [Gfx12..=Gfx12]
+        "An SGPR that a VALU instruction once read is written and then read."
+        "After the write put `s_wait_alu` with `sa_sdst`, `va_sdst` or `va_vcc` 0."
+        "README-ISA.md, VALUReadSGPRHazard";
+}
