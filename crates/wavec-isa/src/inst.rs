@@ -341,8 +341,8 @@ impl Nsa {
     }
 
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = Reg> + '_ {
-        self.vgprs[..self.len()].iter().map(|&index| Reg::vgpr(index.into()))
+    pub fn iter(&self) -> impl Iterator<Item = Reg> + use<> {
+        self.vgprs.into_iter().take(self.len()).map(|index| Reg::vgpr(index.into()))
     }
 }
 

@@ -10,6 +10,7 @@ mod operand;
 mod quirk;
 pub mod registers;
 mod wait;
+mod width;
 
 pub use feature::Feature;
 pub use gpu::{Generation, Gpu, Target, UnknownGpu, WaveSize};
