@@ -1,0 +1,105 @@
+//! Which values may differ between the active lanes of a wave, and where lanes part ways.
+//!
+//! Needs closed loops: a value that is uniform inside a divergent loop reaches later code through a
+//! phi, and that phi is divergent. A loop is visited again until its facts stop changing.
+
+use crate::{Argument, Flags, Function, Op, Reduction, Scan, SystemValue, SystemValueKind, Value};
+
+#[derive(Default)]
+pub struct Divergence {
+    /// For a value: it is divergent. For `if`: its condition is. For `break`: only some lanes of
+    /// the target may take it. For `block` and `loop`: one of its breaks is divergent.
+    divergent: Vec<bool>,
+    /// Each open construct, and whether anything that a loop's next visit depends on has changed.
+    open: Vec<(Value, bool)>,
+}
+
+impl Divergence {
+    #[inline]
+    pub fn is_divergent(&self, value: Value) -> bool {
+        self.divergent[value.index()]
+    }
+
+    pub fn compute(&mut self, function: &Function) {
+        self.divergent.clear();
+        self.divergent.resize(function.insts.len(), false);
+        self.open.clear();
+        let mut at = Value(0);
+        while at < function.end() {
+            at = self.visit(function, at);
+        }
+    }
+
+    /// Returns the next place to visit.
+    #[inline]
+    fn visit(&mut self, function: &Function, at: Value) -> Value {
+        let inst = &function[at];
+        let any_operand = function.args(at).iter().any(|&operand| self.is_divergent(operand));
+        let divergent = match inst.op {
+            Op::If | Op::Block | Op::Loop => {
+                self.open.push((at, false));
+                any_operand
+            }
+            Op::Break => self.visit_break(function, at, any_operand),
+            Op::EndIf | Op::EndBlock | Op::EndLoop => return self.visit_end(function, at),
+            Op::Argument => Argument::from(inst.imm).per_lane,
+            Op::Ballot | Op::VoteAny | Op::ReadFirstLane | Op::ReadLane | Op::Clock => false,
+            Op::Reduce => {
+                let reduction = Reduction::from(inst.imm);
+                reduction.scan != Scan::Total || reduction.cluster != 0
+            }
+            Op::Shuffle => inst.args[..2].iter().all(|&operand| self.is_divergent(operand)),
+            Op::LoadSystemValue => !is_uniform(SystemValue::from(inst.imm).kind),
+            Op::LaneId | Op::BitsBelowLane | Op::InverseBallot | Op::Elect | Op::IsHelper => true,
+            Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared | Op::AtomicIndexed => true,
+            Op::ImageWrite | Op::MachineImageWrite | Op::LoadLocal | Op::LoadScratch => true,
+            Op::LoadInput | Op::InterpolateAtOffset | Op::InterpolateAtSample => true,
+            Op::Interpolate | Op::LoadAttribute => true,
+            _ => any_operand || inst.flags.contains(Flags::NEEDS_QUADS),
+        };
+        self.divergent[at.index()] |= divergent;
+        at.next()
+    }
+
+    /// A break is uniform only if every lane that is still inside its target takes it.
+    fn visit_break(&mut self, function: &Function, at: Value, divergent_condition: bool) -> bool {
+        let target = function.start_of(at);
+        let depth = self.open.partition_point(|&(start, _)| start < target);
+        let lanes_wait_inside = self.open[depth + 1..].iter().any(|&(start, _)| self.is_divergent(start));
+        let divergent = divergent_condition || lanes_wait_inside;
+        if divergent && !std::mem::replace(&mut self.divergent[target.index()], true) {
+            // In a loop, breaks that were seen earlier may now pass waiting lanes.
+            self.open[depth].1 = true;
+        }
+        divergent
+    }
+
+    fn visit_end(&mut self, function: &Function, end: Value) -> Value {
+        let Some((start, mut changed)) = self.open.pop() else { return end.next() };
+        if function[end].op == Op::EndLoop {
+            for phi in function.phis_after(start) {
+                if !self.is_divergent(phi) && self.is_divergent(function.args(phi)[1]) {
+                    self.divergent[phi.index()] = true;
+                    changed = true;
+                }
+            }
+            if changed {
+                return start;
+            }
+        }
+        if self.is_divergent(start) {
+            for phi in function.phis_after(end) {
+                self.divergent[phi.index()] = true;
+            }
+        }
+        end.next()
+    }
+}
+
+fn is_uniform(kind: SystemValueKind) -> bool {
+    use SystemValueKind::*;
+    matches!(
+        kind,
+        WorkgroupId | NumWorkgroups | SubgroupId | NumSubgroups | SubgroupSize | BaseVertex | BaseInstance | DrawIndex | ViewIndex
+    )
+}

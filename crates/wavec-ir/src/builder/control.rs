@@ -1,0 +1,293 @@
+//! Structured control flow. Constructs that turn out to be needless vanish as they are closed.
+
+use super::Builder;
+use super::variables::{Edge, Mark, Var};
+use crate::{Flags, Inst, Op, Type, Value};
+use smallvec::SmallVec;
+
+/// An open `block` or `loop`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label(u32);
+
+/// An `if` is flattened when its instructions and selects number at most this.
+const FLATTEN_LIMIT: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Frame {
+    /// `None` if the construct is unreachable, or is an `if` on a constant.
+    start: Option<Value>,
+    pub(super) mark: Mark,
+    edges: SmallVec<[Edge; 2]>,
+    /// The marker of an `if`'s second arm, or the first break to a block.
+    middle: Option<Value>,
+    /// For an `if` without a marker: whether its second arm is reachable.
+    takes_else: bool,
+    carried: Vec<Var>,
+    /// The earliest loop that one of the edges leaves.
+    left_loop: Option<Value>,
+    last_break: Option<Value>,
+}
+
+impl Builder {
+    /// How many constructs are open.
+    pub fn depth(&self) -> usize {
+        self.frames.len()
+    }
+
+    /// `hints` may hold `FLATTEN` or `KEEP`.
+    pub fn begin_if(&mut self, condition: Value, hints: Flags) {
+        let known = self.function[condition].is_constant().then(|| self.function[condition].imm != 0);
+        if let Some(taken) = known {
+            let takes_else = !taken && !self.unreachable;
+            self.frames.push(Frame { mark: self.variables.mark(), takes_else, ..Frame::default() });
+            self.unreachable |= !taken;
+        } else {
+            self.open(Inst::new(Op::If, Type::VOID, &[condition]).with_flags(hints));
+        }
+    }
+
+    pub fn begin_else(&mut self) {
+        let falls = self.close_arm();
+        let Some(frame) = self.frames.last_mut() else { return };
+        let Some(start) = frame.start else {
+            self.unreachable = !frame.takes_else;
+            frame.middle = Some(Value::NONE);
+            return;
+        };
+        frame.middle = Some(self.function.end());
+        self.numbering.hide_after(start);
+        self.push_marker(Op::Else, start, 0, falls);
+        self.unreachable = false;
+    }
+
+    pub fn end_if(&mut self) {
+        if self.frames.last().is_some_and(|frame| frame.middle.is_none()) {
+            self.begin_else();
+        }
+        let else_falls = self.close_arm();
+        let Some(frame) = self.frames.pop() else { return };
+        self.unreachable = frame.edges.is_empty();
+        self.variables.merge(&frame.edges);
+        let (Some(start), Some(middle)) = (frame.start, frame.middle) else {
+            return self.assign_merged(&frame);
+        };
+        if self.flatten(&frame, start, middle) || self.make_conditional_break(&frame, start, middle) {
+            return;
+        }
+        if self.function.falls_into(middle) {
+            self.numbering.hide_after(start);
+        }
+        let end = self.push_marker(Op::EndIf, start, 0, else_falls);
+        self.function.insts[start.index()].set_links(middle.0, end.0);
+        self.assign_merged(&frame);
+    }
+
+    pub fn begin_block(&mut self) -> Label {
+        self.open(Inst::new(Op::Block, Type::VOID, &[]))
+    }
+
+    pub fn end_block(&mut self) {
+        let mut falls = self.close_arm();
+        let Some(frame) = self.frames.pop() else { return };
+        let Some(start) = frame.start else { return };
+        self.unreachable = frame.edges.is_empty();
+        // A last break that nothing follows is the fall-through.
+        if let Some(last) = frame.last_break
+            && !falls
+            && self.function.constant(self.function[last].args[0]).is_some()
+            && self.cost_between(last, self.function.end()) == Some(0)
+        {
+            self.erase(last);
+            falls = true;
+        }
+        let breaks = frame.edges.len() - usize::from(falls);
+        if let Some(first_break) = frame.middle.filter(|_| breaks > 0) {
+            self.numbering.hide_after(first_break.min(frame.left_loop.unwrap_or(Value::NONE)));
+            self.close(Op::EndBlock, start, breaks, falls);
+        } else {
+            self.erase(start);
+        }
+        self.variables.merge(&frame.edges);
+        self.assign_merged(&frame);
+    }
+
+    /// `carried` lists the variables whose new values the next iteration may read, each once.
+    pub fn begin_loop(&mut self, carried: &[Var], hints: Flags) -> Label {
+        let label = self.open(Inst::new(Op::Loop, Type::VOID, &[]).with_flags(hints));
+        if !self.unreachable {
+            for &var in carried {
+                let phi = self.push_phi(&[self.get(var), self.function.end()]);
+                self.set(var, phi);
+            }
+            self.frames[label.0 as usize].carried = carried.to_vec();
+        }
+        label
+    }
+
+    /// Goes round again from here. What follows is reached through the loop's breaks.
+    pub fn end_loop(&mut self) {
+        let Some(frame) = self.frames.pop() else { return };
+        let Some(start) = frame.start else { return self.variables.roll_back(frame.mark) };
+        if !self.unreachable {
+            for (&var, phi) in frame.carried.iter().zip(start.0 + 1..) {
+                self.function.args_mut(Value(phi))[1] = self.get(var);
+            }
+        }
+        self.variables.roll_back(frame.mark);
+        self.numbering.hide_after(start);
+        self.close(Op::EndLoop, start, frame.edges.len(), !self.unreachable);
+        self.unreachable = frame.edges.is_empty();
+        self.variables.merge(&frame.edges);
+        self.assign_merged(&frame);
+    }
+
+    pub fn break_to(&mut self, target: Label) {
+        let always = self.bool(true);
+        self.break_if(always, target);
+    }
+
+    pub fn break_if(&mut self, condition: Value, target: Label) {
+        let inst = self.function[condition];
+        if self.unreachable || (inst.is_constant() && inst.imm == 0) {
+            return;
+        }
+        let crossed = &self.frames[target.0 as usize..];
+        let left_loop = crossed
+            .iter()
+            .filter_map(|frame| frame.start)
+            .find(|&start| self.function[start].op == Op::Loop);
+        let frame = &mut self.frames[target.0 as usize];
+        let Some(start) = frame.start else { return };
+        let mut jump = Inst::new(Op::Break, Type::VOID, &[condition]);
+        jump.set_links(start.0, frame.edges.len() as u32);
+        frame.edges.push(self.variables.edge(frame.mark));
+        frame.left_loop = frame.left_loop.or(left_loop);
+        frame.middle.get_or_insert(self.function.end());
+        frame.last_break = Some(self.function.end());
+        self.push_boundary(jump);
+        self.unreachable = inst.is_constant();
+    }
+
+    fn open(&mut self, marker: Inst) -> Label {
+        let start = (!self.unreachable).then(|| self.push_boundary(marker));
+        self.frames.push(Frame { start, mark: self.variables.mark(), ..Frame::default() });
+        Label(self.frames.len() as u32 - 1)
+    }
+
+    /// Records the fall-through edge, if there is one, and restores the variables.
+    fn close_arm(&mut self) -> bool {
+        if let Some(frame) = self.frames.last_mut() {
+            if !self.unreachable {
+                frame.edges.push(self.variables.edge(frame.mark));
+            }
+            self.variables.roll_back(frame.mark);
+        }
+        !self.unreachable
+    }
+
+    fn close(&mut self, op: Op, start: Value, breaks: usize, falls: bool) {
+        let end = self.push_marker(op, start, breaks, falls);
+        self.function.insts[start.index()].set_links(0, end.0);
+    }
+
+    fn push_marker(&mut self, op: Op, start: Value, breaks: usize, falls: bool) -> Value {
+        let mut marker = Inst::new(op, Type::VOID, &[]);
+        marker.set_links(start.0, breaks as u32);
+        marker.flags.set(Flags::DEAD_END, !falls);
+        self.push_boundary(marker)
+    }
+
+    fn push_phi(&mut self, operands: &[Value]) -> Value {
+        let mut phi = Inst::new(Op::Phi, self.ty(operands[0]), &[]);
+        phi.args = self.pool_operands(operands);
+        self.push(phi)
+    }
+
+    fn erase(&mut self, value: Value) {
+        self.function.insts[value.index()] = Inst::new(Op::Nop, Type::VOID, &[]);
+    }
+
+    /// Gives each merged variable its phi, or the one value that reaches it.
+    fn assign_merged(&mut self, frame: &Frame) {
+        let table = std::mem::take(&mut self.variables.table);
+        for (row, operands) in table.chunks(frame.edges.len().max(1)).enumerate() {
+            let value = self.sole_value(frame, operands).unwrap_or_else(|| self.push_phi(operands));
+            self.set(self.variables.merged[row], value);
+        }
+        self.variables.table = table;
+    }
+
+    fn sole_value(&self, frame: &Frame, operands: &[Value]) -> Option<Value> {
+        let mut defined = operands.iter().filter(|&&value| self.function[value].op != Op::Undef);
+        let Some(&first) = defined.next() else { return Some(operands[0]) };
+        if defined.any(|&value| value != first) {
+            return None;
+        }
+        let on_every_edge = operands.iter().all(|&value| value == first);
+        let must_precede = if on_every_edge { frame.left_loop } else { frame.start };
+        (self.function[first].is_constant() || must_precede.is_none_or(|place| first < place))
+            .then_some(first)
+    }
+
+    /// The instructions strictly between two places, if they are few and may run in any lane.
+    fn cost_between(&self, after: Value, before: Value) -> Option<usize> {
+        let mut cost = 0;
+        for inst in &self.function.insts[after.index() + 1..before.index()] {
+            match inst.op {
+                Op::Nop | Op::Const | Op::Undef => {}
+                Op::UDiv | Op::URem | Op::SDiv | Op::SRem => return None,
+                // Lowering turns these into loads, whose index may be valid only under the branch.
+                Op::BufferDescriptor | Op::ImageDescriptor | Op::SamplerDescriptor => return None,
+                _ if inst.is_pure() && cost < FLATTEN_LIMIT => cost += 1,
+                _ => return None,
+            }
+        }
+        Some(cost)
+    }
+
+    /// Replaces a small `if` by selects.
+    fn flatten(&mut self, frame: &Frame, start: Value, middle: Value) -> bool {
+        let costs = self.cost_between(start, middle).zip(self.cost_between(middle, self.function.end()));
+        let Some((first, second)) = costs.filter(|_| frame.edges.len() == 2) else { return false };
+        let selects = self.variables.table.chunks(2).filter(|pair| pair[0] != pair[1]).count();
+        if first + second + selects > FLATTEN_LIMIT {
+            return false;
+        }
+        let condition = self.function[start].args[0];
+        self.erase(start);
+        self.erase(middle);
+        for row in 0..self.variables.merged.len() {
+            let [taken, other] = [0, 1].map(|column| self.variables.table[2 * row + column]);
+            let value = self.select(condition, taken, other);
+            self.set(self.variables.merged[row], value);
+        }
+        true
+    }
+
+    /// Replaces an `if` that only breaks in one arm by a conditional break.
+    fn make_conditional_break(&mut self, frame: &Frame, start: Value, middle: Value) -> bool {
+        let end = self.function.end();
+        let breaks_first = !self.function.falls_into(middle);
+        let (arm, other) =
+            if breaks_first { ((start, middle), (middle, end)) } else { ((middle, end), (start, middle)) };
+        if frame.edges.len() != 1 || self.cost_between(other.0, other.1) != Some(0) {
+            return false;
+        }
+        let is_filler = |inst: &Inst| inst.op == Op::Nop || inst.is_constant();
+        let mut body = (arm.0.0 + 1..arm.1.0).map(Value).filter(|&at| !is_filler(&self.function[at]));
+        let (Some(jump), None) = (body.next(), body.next()) else { return false };
+        let mut inst = self.function[jump];
+        let target = Some(self.function.start_of(jump));
+        let condition = self.function[start].args[0];
+        for value in [start, middle, jump] {
+            self.erase(value);
+        }
+        inst.args[0] = if breaks_first { condition } else { self.not(condition) };
+        let moved = self.push_boundary(inst);
+        if let Some(target) = self.frames.iter_mut().rfind(|frame| frame.start == target) {
+            target.last_break = Some(moved);
+        }
+        self.assign_merged(frame);
+        true
+    }
+}

@@ -1,0 +1,134 @@
+//! Makes instructions. Each is simplified, then numbered, before it enters the stream.
+
+mod control;
+mod numbering;
+mod shorthand;
+mod simplify;
+mod variables;
+
+pub use control::Label;
+pub use variables::Var;
+
+use crate::{Class, Flags, Function, Inst, Op, Position, Type, Value};
+use control::Frame;
+use numbering::Numbering;
+use variables::Variables;
+
+/// Builds one function at a time and keeps its buffers in between.
+///
+/// After an unconditional break nothing is reachable; instructions made there are dropped and
+/// give `undef`.
+#[derive(Default)]
+pub struct Builder {
+    pub function: Function,
+    /// Given to each new instruction.
+    pub position: Position,
+    /// Given to each float operation made through a shorthand.
+    pub float_flags: Flags,
+    unreachable: bool,
+    frames: Vec<Frame>,
+    variables: Variables,
+    numbering: Numbering,
+    /// Since this place the set of active lanes has not changed.
+    same_lanes_since: u32,
+}
+
+impl Builder {
+    /// Starts a function of about `expected` instructions.
+    pub fn start(&mut self, expected: usize) {
+        self.function.clear();
+        self.position = Position::default();
+        self.float_flags = Flags::empty();
+        self.unreachable = false;
+        self.frames.clear();
+        self.variables.clear();
+        self.numbering.clear(expected);
+        self.same_lanes_since = 0;
+    }
+
+    /// Moves the function into `result`, and keeps the buffers that were there.
+    pub fn finish(&mut self, result: &mut Function) {
+        debug_assert!(self.frames.is_empty());
+        std::mem::swap(&mut self.function, result);
+    }
+
+    #[inline]
+    pub fn is_reachable(&self) -> bool {
+        !self.unreachable
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.function[value].ty
+    }
+
+    /// Makes an instruction with a fixed operand count, or finds a value equal to it.
+    #[inline]
+    pub fn emit(&mut self, mut inst: Inst) -> Value {
+        debug_assert!(inst.op.arity().is_some() && inst.op.class() != Class::Structure);
+        if self.unreachable {
+            return self.undef(inst.ty);
+        }
+        match self.simplify(&mut inst) {
+            Some(value) => value,
+            None => self.insert(inst),
+        }
+    }
+
+    /// Like [`emit`](Self::emit), for an operation whose operand count varies.
+    pub fn emit_many(&mut self, mut inst: Inst, operands: &[Value]) -> Value {
+        debug_assert!(inst.op.arity().is_none() && inst.op != Op::Phi);
+        if self.unreachable {
+            return self.undef(inst.ty);
+        }
+        if let Some(value) = self.simplify_many(&inst, operands) {
+            return value;
+        }
+        inst.args = self.pool_operands(operands);
+        self.insert(inst)
+    }
+
+    #[inline]
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.number(Inst::new(Op::Const, ty, &[]).with_imm(bits & ty.mask()), 0)
+    }
+
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.number(Inst::new(Op::Undef, ty, &[]), 0)
+    }
+
+    #[inline]
+    fn insert(&mut self, inst: Inst) -> Value {
+        match inst.op.class() {
+            Class::Pure | Class::Commutative => self.number(inst, 0),
+            Class::Convergent => self.number(inst, self.same_lanes_since),
+            Class::Load if inst.flags.contains(Flags::INVARIANT) => {
+                let convergent = inst.flags.contains(Flags::NEEDS_QUADS);
+                self.number(inst, if convergent { self.same_lanes_since } else { 0 })
+            }
+            _ if matches!(inst.op, Op::Demote | Op::Terminate) => self.push_boundary(inst),
+            _ => self.push(inst),
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, inst: Inst) -> Value {
+        let value = self.function.end();
+        self.function.insts.push(inst);
+        self.function.positions.push(self.position);
+        value
+    }
+
+    /// Appends an instruction after which other lanes may be active.
+    fn push_boundary(&mut self, inst: Inst) -> Value {
+        let value = self.push(inst);
+        self.same_lanes_since = value.0;
+        value
+    }
+
+    fn pool_operands(&mut self, operands: &[Value]) -> [Value; 3] {
+        let start = self.function.pool.len() as u32;
+        self.function.pool.extend_from_slice(operands);
+        [Value(start), Value(operands.len() as u32), Value::NONE]
+    }
+}

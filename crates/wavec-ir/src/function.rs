@@ -1,0 +1,282 @@
+//! The instruction stream and the ways to read it.
+
+use crate::{Class, Op};
+use std::ops::{Index, Range};
+
+/// An instruction's place in its function, and its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(pub u32);
+
+impl Value {
+    pub const NONE: Value = Value(u32::MAX);
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
+    pub fn next(self) -> Value {
+        Value(self.0 + 1)
+    }
+}
+
+/// The size of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type(u8);
+
+impl Type {
+    pub const VOID: Type = Type(0);
+    pub const B32: Type = Type(1);
+    pub const BOOL: Type = Type(32);
+    pub const B16: Type = Type(33);
+    pub const B64: Type = Type(34);
+    pub const MAX_DWORDS: usize = 16;
+
+    /// A vector of `count` dwords; one dword is `B32`.
+    #[inline]
+    pub const fn dwords(count: usize) -> Type {
+        debug_assert!(count <= Self::MAX_DWORDS);
+        Type(count as u8)
+    }
+
+    #[inline]
+    pub fn is_vector(self) -> bool {
+        (2..=Self::MAX_DWORDS as u8).contains(&self.0)
+    }
+
+    #[inline]
+    pub fn dword_count(self) -> usize {
+        match self {
+            Type::BOOL | Type::B16 => 1,
+            Type::B64 => 2,
+            Type(count) => count as usize,
+        }
+    }
+
+    #[inline]
+    pub fn bits(self) -> u32 {
+        match self {
+            Type::BOOL => 1,
+            Type::B16 => 16,
+            _ => 32 * self.dword_count() as u32,
+        }
+    }
+
+    /// All bits of a scalar of this type set.
+    #[inline]
+    pub fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits().clamp(1, 64))
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u16 {
+        /// A float result that must not be fused or reassociated.
+        const EXACT = 1;
+        /// A float operation that must keep NaNs, infinities and the sign of zero.
+        const PRESERVE_SPECIALS = 1 << 1;
+        /// An unsigned sum that does not wrap; on an access, that of its two offsets.
+        const NO_WRAP = 1 << 2;
+        /// The memory does not change while the shader runs.
+        const INVARIANT = 1 << 3;
+        const COHERENT = 1 << 4;
+        const VOLATILE = 1 << 5;
+        const NON_TEMPORAL = 1 << 6;
+        /// No access to another object touches the same memory.
+        const RESTRICT = 1 << 7;
+        /// The descriptor may differ between lanes. Lowering removes this.
+        const NON_UNIFORM = 1 << 8;
+        /// An image read that takes derivatives from its quad, and is thus convergent.
+        const NEEDS_QUADS = 1 << 9;
+        /// On `else` and the end markers: nothing falls through to it.
+        const DEAD_END = 1 << 10;
+        /// On `if` and `loop`: the source asks for flattening or unrolling.
+        const FLATTEN = 1 << 11;
+        /// On `if` and `loop`: the source asks to keep it.
+        const KEEP = 1 << 12;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    /// Unused places hold [`Value::NONE`]. If the count varies: start and length in the pool.
+    pub args: [Value; 3],
+    pub imm: u64,
+}
+
+impl Inst {
+    #[inline]
+    pub fn new(op: Op, ty: Type, operands: &[Value]) -> Inst {
+        let arg = |index: usize| operands.get(index).copied().unwrap_or(Value::NONE);
+        Inst { op, ty, flags: Flags::empty(), args: [arg(0), arg(1), arg(2)], imm: 0 }
+    }
+
+    #[inline]
+    pub fn with_imm(self, imm: impl Into<u64>) -> Inst {
+        Inst { imm: imm.into(), ..self }
+    }
+
+    #[inline]
+    pub fn with_flags(self, flags: Flags) -> Inst {
+        Inst { flags: self.flags | flags, ..self }
+    }
+
+    /// Whether it must stay although nothing uses its result.
+    #[inline]
+    pub fn has_effect(&self) -> bool {
+        match self.op.class() {
+            Class::Structure => !matches!(self.op, Op::Nop | Op::Phi),
+            Class::Effect => true,
+            Class::Load => self.flags.contains(Flags::VOLATILE),
+            _ => false,
+        }
+    }
+
+    #[inline]
+    pub fn is_pure(&self) -> bool {
+        matches!(self.op.class(), Class::Pure | Class::Commutative)
+    }
+
+    /// Whether it belongs to no place in the control flow.
+    #[inline]
+    pub fn is_constant(&self) -> bool {
+        matches!(self.op, Op::Const | Op::Undef)
+    }
+
+    #[inline]
+    pub(crate) fn links(&self) -> (u32, u32) {
+        (self.imm as u32, (self.imm >> 32) as u32)
+    }
+
+    #[inline]
+    pub(crate) fn set_links(&mut self, low: u32, high: u32) {
+        self.imm = u64::from(low) | u64::from(high) << 32;
+    }
+}
+
+/// Where an instruction comes from: the word offset of a SPIR-V instruction; 0 if unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position(pub u32);
+
+/// A variable of one lane that is indexed dynamically.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Local {
+    pub bytes: u32,
+    /// Its contents at the start, if they are given.
+    pub initial: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub insts: Vec<Inst>,
+    pub positions: Vec<Position>,
+    /// The operands of instructions whose operand count varies.
+    pub pool: Vec<Value>,
+    pub locals: Vec<Local>,
+    /// Read-only bytes that follow the code.
+    pub constant_data: Vec<u8>,
+    /// Whether values leave loops only through phis.
+    pub loops_closed: bool,
+}
+
+impl Index<Value> for Function {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value.index()]
+    }
+}
+
+impl Function {
+    pub fn clear(&mut self) {
+        self.insts.clear();
+        self.positions.clear();
+        self.pool.clear();
+        self.locals.clear();
+        self.constant_data.clear();
+        self.loops_closed = false;
+    }
+
+    /// The place after the last instruction.
+    #[inline]
+    pub fn end(&self) -> Value {
+        Value(self.insts.len() as u32)
+    }
+
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        (0..self.insts.len() as u32).map(Value)
+    }
+
+    #[inline]
+    pub fn args(&self, value: Value) -> &[Value] {
+        let inst = &self[value];
+        match inst.op.arity() {
+            Some(count) => &inst.args[..count],
+            None => &self.pool[pool_range(inst)],
+        }
+    }
+
+    #[inline]
+    pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
+        let inst = &mut self.insts[value.index()];
+        match inst.op.arity() {
+            Some(count) => &mut inst.args[..count],
+            None => &mut self.pool[pool_range(inst)],
+        }
+    }
+
+    /// The bits of a constant.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        let inst = &self[value];
+        (inst.op == Op::Const).then_some(inst.imm)
+    }
+
+    /// The `else` marker of an `if`.
+    #[inline]
+    pub fn else_of(&self, start: Value) -> Value {
+        Value(self[start].links().0)
+    }
+
+    /// The end marker of an `if`, `block` or `loop`.
+    #[inline]
+    pub fn end_of(&self, start: Value) -> Value {
+        Value(self[start].links().1)
+    }
+
+    /// The construct that an `else` or an end marker belongs to, or that a `break` leaves.
+    #[inline]
+    pub fn start_of(&self, marker: Value) -> Value {
+        Value(self[marker].links().0)
+    }
+
+    /// Which operand of the target's phis a `break` supplies. On `end_block` and `end_loop`: the
+    /// number of breaks, which is also the operand of a block's fall-through.
+    #[inline]
+    pub fn edge_of(&self, marker: Value) -> usize {
+        self[marker].links().1 as usize
+    }
+
+    /// Whether the instruction before an `else` or an end marker continues into it.
+    #[inline]
+    pub fn falls_into(&self, marker: Value) -> bool {
+        !self[marker].flags.contains(Flags::DEAD_END)
+    }
+
+    /// The phis that follow a `loop` marker or an end marker.
+    #[inline]
+    pub fn phis_after(&self, marker: Value) -> impl Iterator<Item = Value> + Clone + '_ {
+        (marker.0 + 1..self.end().0).map(Value).take_while(|&value| self[value].op == Op::Phi)
+    }
+}
+
+#[inline]
+fn pool_range(inst: &Inst) -> Range<usize> {
+    inst.args[0].index()..inst.args[0].index() + inst.args[1].index()
+}

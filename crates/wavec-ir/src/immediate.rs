@@ -1,0 +1,425 @@
+//! The meanings of an instruction's 64-bit immediate. Each converts with `From` both ways.
+
+use crate::{Op, Value};
+use smallvec::SmallVec;
+
+trait Field: Copy {
+    fn to_bits(self) -> u64;
+    fn from_bits(bits: u64) -> Self;
+}
+
+macro_rules! integer_fields {
+    ($($ty:ty => $unsigned:ty),*) => {$(
+        impl Field for $ty {
+            #[inline]
+            fn to_bits(self) -> u64 { u64::from(self as $unsigned) }
+            #[inline]
+            fn from_bits(bits: u64) -> Self { bits as $ty }
+        }
+    )*};
+}
+integer_fields!(u8 => u8, u16 => u16, u32 => u32, i32 => u32);
+
+impl Field for bool {
+    #[inline]
+    fn to_bits(self) -> u64 {
+        self.into()
+    }
+    #[inline]
+    fn from_bits(bits: u64) -> Self {
+        bits != 0
+    }
+}
+
+impl Field for Op {
+    fn to_bits(self) -> u64 {
+        self as u64
+    }
+    fn from_bits(bits: u64) -> Self {
+        Op::ALL.get(bits as usize).copied().unwrap_or(Op::Nop)
+    }
+}
+
+/// An enum whose first variant is its default.
+macro_rules! choice {
+    ($(#[$doc:meta])* $name:ident { $(#[$first_doc:meta])* $first:ident, $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum $name { $(#[$first_doc])* #[default] $first, $($(#[$variant_doc])* $variant,)* }
+
+        impl $name {
+            pub const ALL: &[$name] = &[$name::$first, $($name::$variant,)*];
+        }
+        impl Field for $name {
+            #[inline]
+            fn to_bits(self) -> u64 { self as u64 }
+            #[inline]
+            fn from_bits(bits: u64) -> Self { Self::ALL.get(bits as usize).copied().unwrap_or_default() }
+        }
+        impl From<$name> for u64 {
+            #[inline]
+            fn from(choice: $name) -> u64 { choice.to_bits() }
+        }
+        impl From<u64> for $name {
+            #[inline]
+            fn from(bits: u64) -> $name { $name::from_bits(bits) }
+        }
+    };
+}
+
+/// A struct whose fields take the given numbers of bits, lowest first.
+macro_rules! packed {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty = $width:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct $name { $($(#[$field_doc])* pub $field: $ty,)* }
+
+        const _: () = assert!(0 $(+ $width)* <= 64);
+
+        impl Default for $name {
+            #[inline]
+            fn default() -> $name { $name::from(0) }
+        }
+        impl From<$name> for u64 {
+            #[inline]
+            fn from(fields: $name) -> u64 {
+                let mut bits = 0;
+                let mut _at = 0;
+                $(
+                    debug_assert!(fields.$field.to_bits() >> $width == 0);
+                    bits |= fields.$field.to_bits() << _at;
+                    _at += $width;
+                )*
+                bits
+            }
+        }
+        impl From<u64> for $name {
+            #[inline]
+            fn from(bits: u64) -> $name {
+                let mut _rest = bits;
+                $(
+                    let $field = <$ty>::from_bits(_rest & ((1 << $width) - 1));
+                    _rest >>= $width;
+                )*
+                $name { $($field,)* }
+            }
+        }
+    };
+}
+
+/// The set of outcomes for which a comparison holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Compare(pub u8);
+
+impl Compare {
+    pub const LT: Compare = Compare(1);
+    pub const EQ: Compare = Compare(2);
+    pub const LE: Compare = Compare(3);
+    pub const GT: Compare = Compare(4);
+    /// On floats: less or greater, so false for NaN.
+    pub const NE: Compare = Compare(5);
+    pub const GE: Compare = Compare(6);
+    pub const ORDERED: Compare = Compare(7);
+    pub const UNORDERED: Compare = Compare(8);
+    const SIGNED: u8 = 16;
+
+    pub const fn or_unordered(self) -> Compare {
+        Compare(self.0 | Self::UNORDERED.0)
+    }
+
+    /// Integers compare as unsigned without this.
+    pub const fn signed(self) -> Compare {
+        Compare(self.0 | Self::SIGNED)
+    }
+
+    pub const fn is_signed(self) -> bool {
+        self.0 & Self::SIGNED != 0
+    }
+
+    /// The less, equal, greater and unordered bits.
+    pub const fn outcomes(self) -> u8 {
+        self.0 & 15
+    }
+
+    /// The same comparison with its operands exchanged.
+    pub const fn swapped(self) -> Compare {
+        Compare(self.0 & !5 | (self.0 & 1) << 2 | (self.0 & 4) >> 2)
+    }
+
+    /// The opposite comparison of `op`, which is `ICmp` or `FCmp`.
+    pub fn inverted(self, op: Op) -> Compare {
+        Compare(self.0 ^ if op == Op::FCmp { 15 } else { 7 })
+    }
+}
+
+impl From<Compare> for u64 {
+    fn from(compare: Compare) -> u64 {
+        compare.0.into()
+    }
+}
+
+impl From<u64> for Compare {
+    fn from(bits: u64) -> Compare {
+        Compare(bits as u8)
+    }
+}
+
+choice! { DotKind { Unsigned4x8, Signed4x8, Unsigned2x16, Signed2x16, } }
+packed! { Dot { kind: DotKind = 2, saturate: bool = 1, } }
+
+choice! {
+    /// From floats, or from integers with saturation.
+    Packing { HalfTowardZero, Unorm16, Snorm16, Uint16, Sint16, }
+}
+choice! { CubePart { Face, S, T, /** Twice the signed major axis. */ MajorAxis, } }
+choice! { Derivative { CoarseX, CoarseY, FineX, FineY, } }
+choice! { Scan { Total, Inclusive, Exclusive, } }
+
+packed! {
+    Reduction {
+        /// `IAdd`, `IMul`, `FAdd`, `FMul`, a minimum, a maximum, `And`, `Or` or `Xor`.
+        op: Op = 8,
+        scan: Scan = 2,
+        /// For a total, a power of two; 0 means the whole wave.
+        cluster: u8 = 8,
+    }
+}
+
+choice! {
+    AtomicOp {
+        Exchange, CompareExchange, Add, Sub, SMin, UMin, SMax, UMax, And, Or, Xor, FAdd, FMin, FMax,
+    }
+}
+
+packed! {
+    Access {
+        /// Added to the offset operand modulo 2^32; for global memory, to the 64-bit address.
+        offset: i32 = 32,
+        /// 1, 2, or a multiple of 4: at most 16, or 64 for a load.
+        bytes: u8 = 7,
+        /// The whole address is a multiple of two to this power.
+        align_log2: u8 = 3,
+        atomic: AtomicOp = 4,
+        /// The resource, local or shared variable touched, or [`Access::UNKNOWN_OBJECT`].
+        object: u16 = 16,
+    }
+}
+
+impl Access {
+    pub const UNKNOWN_OBJECT: u16 = u16::MAX;
+}
+
+choice! { Scope { Invocation, Subgroup, Workgroup, Device, } }
+
+packed! {
+    Barrier {
+        /// Who waits for each other.
+        execution: Scope = 2,
+        /// Among whom memory is ordered.
+        memory: Scope = 2,
+        acquire: bool = 1,
+        release: bool = 1,
+        /// Orders buffers, global memory and images.
+        device_memory: bool = 1,
+        shared_memory: bool = 1,
+    }
+}
+
+choice! {
+    /// The inputs that are not varyings. `FrontFacing` and `HelperAtStart` are `Bool`; the others
+    /// are `B32`.
+    SystemValueKind {
+        LocalInvocationId, LocalInvocationIndex, WorkgroupId, NumWorkgroups, SubgroupId,
+        NumSubgroups, SubgroupSize, VertexIndex, InstanceIndex, BaseVertex, BaseInstance, DrawIndex,
+        ViewIndex, FragCoord, FrontFacing, HelperAtStart, SampleId, SamplePosition, SampleMask,
+        ShadingRate, FullyCovered, Barycentric, BarycentricNoPerspective,
+    }
+}
+
+packed! {
+    SystemValue {
+        kind: SystemValueKind = 8,
+        component: u8 = 2,
+        /// For barycentrics.
+        sampling: Sampling = 2,
+    }
+}
+
+choice! {
+    /// What passes between stages.
+    Semantic {
+        Location, Position, PointSize, ClipDistance, CullDistance, Layer, ViewportIndex, PrimitiveId,
+        PointCoord, PrimitiveShadingRate, FragDepth, FragStencilRef, SampleMask,
+    }
+}
+choice! { Interpolation { Smooth, NoPerspective, Flat, /** One vertex's own value. */ PerVertex, } }
+choice! { Sampling { Center, Centroid, Sample, } }
+choice! { NumberKind { Float, Uint, Sint, } }
+
+packed! {
+    /// One component of a stage's input or output. A 64-bit value takes two.
+    Io {
+        semantic: Semantic = 5,
+        location: u8 = 8,
+        /// Up to 7 for clip and cull distances, else up to 3.
+        component: u8 = 3,
+        kind: NumberKind = 2,
+        /// Declared with 16 bits. A float is then `B16`, and an integer a `B32` with arbitrary upper bits.
+        narrow: bool = 1,
+        interpolation: Interpolation = 2,
+        sampling: Sampling = 2,
+        /// For [`Interpolation::PerVertex`].
+        vertex: u8 = 2,
+        /// The second source of dual-source blending.
+        second_source: bool = 1,
+    }
+}
+
+choice! { Dim { D1, D2, D3, Cube, Rect, Buffer, Subpass, } }
+
+choice! {
+    ImageAction {
+        Sample, Gather, /** Of a sampled image. */ Fetch, /** Of a storage image or an attachment. */ Load,
+        /** Width, height, depth or layers, as the shader sees them. */ QuerySize,
+        QueryLevels, QuerySamples, QueryLod, Store, Atomic,
+    }
+}
+
+packed! {
+    /// An image operation of the API. Texels are four dwords (one with a comparison, except for a
+    /// gather; low and high for 64-bit formats), followed by the residency code if `sparse`.
+    ImageInfo {
+        action: ImageAction = 4,
+        dim: Dim = 3,
+        arrayed: bool = 1,
+        multisampled: bool = 1,
+        kind: NumberKind = 2,
+        sparse: bool = 1,
+        gather_component: u8 = 2,
+        atomic: AtomicOp = 4,
+        /// As in [`Access`].
+        object: u16 = 16,
+        /// Set by [`ImageOperands::flatten`]: two bits for the length of each part.
+        shape: u32 = 26,
+    }
+}
+
+type Part = SmallVec<[Value; 4]>;
+
+/// The operands of an image operation, all `B32` but for descriptors and data. Projection is done.
+#[derive(Clone, Debug, Default)]
+pub struct ImageOperands {
+    pub image: Option<Value>,
+    pub sampler: Option<Value>,
+    pub coordinates: Part,
+    pub layer: Option<Value>,
+    pub sample: Option<Value>,
+    pub reference: Option<Value>,
+    pub bias: Option<Value>,
+    pub lod: Option<Value>,
+    pub min_lod: Option<Value>,
+    pub offset: Part,
+    pub gradient_x: Part,
+    pub gradient_y: Part,
+    /// A texel; or an atomic's operand, then the compared value.
+    pub data: Part,
+}
+
+impl ImageOperands {
+    /// The operand list, and its shape for [`ImageInfo`].
+    pub fn flatten(&self) -> (SmallVec<[Value; 16]>, u32) {
+        let parts: [&[Value]; 13] = [
+            self.image.as_slice(),
+            self.sampler.as_slice(),
+            &self.coordinates,
+            self.layer.as_slice(),
+            self.sample.as_slice(),
+            self.reference.as_slice(),
+            self.bias.as_slice(),
+            self.lod.as_slice(),
+            self.min_lod.as_slice(),
+            &self.offset,
+            &self.gradient_x,
+            &self.gradient_y,
+            &self.data,
+        ];
+        let shape = parts.iter().rev().fold(0, |shape, part| shape << 2 | part.len() as u32);
+        (parts.into_iter().flatten().copied().collect(), shape)
+    }
+
+    pub fn unflatten(mut operands: &[Value], mut shape: u32) -> ImageOperands {
+        let mut take = || {
+            let (part, rest) = operands.split_at((shape & 3) as usize);
+            (operands, shape) = (rest, shape >> 2);
+            part
+        };
+        ImageOperands {
+            image: take().first().copied(),
+            sampler: take().first().copied(),
+            coordinates: take().into(),
+            layer: take().first().copied(),
+            sample: take().first().copied(),
+            reference: take().first().copied(),
+            bias: take().first().copied(),
+            lod: take().first().copied(),
+            min_lod: take().first().copied(),
+            offset: take().into(),
+            gradient_x: take().into(),
+            gradient_y: take().into(),
+            data: take().into(),
+        }
+    }
+}
+
+packed! {
+    /// The first register; the type says how many.
+    Argument { register: u8 = 8, per_lane: bool = 1, }
+}
+
+packed! {
+    /// A buffer access with format conversion. The data's type says how many channels.
+    TypedAccess {
+        offset: u16 = 12,
+        /// The hardware format; 0 takes the descriptor's.
+        format: u8 = 8,
+        /// The last dword of the result is the residency code.
+        sparse: bool = 1,
+    }
+}
+
+packed! {
+    /// An image instruction. The result has a dword for each channel, then the residency code.
+    MachineImage {
+        /// The instruction's index in the hardware opcode table.
+        opcode: u16 = 16,
+        channel_mask: u8 = 4,
+        /// The hardware's dimension field.
+        dim: u8 = 3,
+        has_sampler: bool = 1,
+        unnormalized: bool = 1,
+        sparse: bool = 1,
+    }
+}
+
+packed! {
+    Attribute {
+        index: u8 = 6,
+        channel: u8 = 2,
+        /// For a 16-bit result: interpolate the upper half.
+        high: bool = 1,
+        /// For `LoadAttribute`: 0, 1 or 2.
+        vertex: u8 = 2,
+    }
+}
+
+packed! {
+    /// The fields of the hardware's export instruction.
+    Export {
+        target: u8 = 6,
+        mask: u8 = 4,
+        /// The first two operands hold pairs of 16-bit channels.
+        compressed: bool = 1,
+        done: bool = 1,
+        valid_mask: bool = 1,
+    }
+}

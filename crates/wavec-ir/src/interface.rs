@@ -1,0 +1,99 @@
+//! What a shader declares: its reflection.
+
+use crate::{Dim, Io};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Stage {
+    Vertex,
+    TessellationControl,
+    TessellationEvaluation,
+    Geometry,
+    Task,
+    Mesh,
+    Fragment,
+    #[default]
+    Compute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResourceKind {
+    UniformBuffer,
+    StorageBuffer,
+    Sampler,
+    SampledImage,
+    CombinedImageSampler,
+    StorageImage,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
+    InputAttachment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArrayLength {
+    Fixed(u32),
+    /// Given by a specialisation constant, whose value this is.
+    Specialized(u32),
+    Runtime,
+}
+
+/// A variable that is bound through a descriptor. Several may share a binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Resource {
+    pub set: u32,
+    pub binding: u32,
+    pub kind: ResourceKind,
+    /// `Fixed(1)` if it is no array.
+    pub length: ArrayLength,
+    pub dim: Dim,
+    pub arrayed: bool,
+    pub multisampled: bool,
+    /// Whether the entry point reads it.
+    pub read: bool,
+    /// Whether the entry point writes it.
+    pub written: bool,
+    /// Whether it is declared as possibly sharing memory with another resource.
+    pub aliased: bool,
+}
+
+/// The float controls of one float size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FloatControls {
+    pub preserve_denormals: bool,
+    pub flush_denormals: bool,
+    pub round_toward_zero: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DepthChange {
+    #[default]
+    Any,
+    Greater,
+    Less,
+    Unchanged,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Interface {
+    pub stage: Stage,
+    pub workgroup_size: [u32; 3],
+    pub shared_bytes: u32,
+    /// Every declared resource, used or not.
+    pub resources: Vec<Resource>,
+    /// The size of the push-constant block, if one is declared.
+    pub push_constant_bytes: Option<u32>,
+    /// Every declared component, used or not.
+    pub inputs: Vec<Io>,
+    pub outputs: Vec<Io>,
+    /// For 16, 32 and 64 bits.
+    pub float_controls: [FloatControls; 3],
+    /// Whether it stores through a device address.
+    pub writes_global: bool,
+    pub early_fragment_tests: bool,
+    pub post_depth_coverage: bool,
+    pub depth_change: DepthChange,
+    /// Whether it declares `SampleRateShading` or `InterpolationFunction`.
+    pub declares_sample_shading: bool,
+    pub declares_view_index: bool,
+    /// Whether its result can depend on the subgroup size.
+    pub uses_subgroups: bool,
+}

@@ -1,0 +1,316 @@
+//! Copies a function through the builder, which drops dead code and simplifies the rest. A pass is
+//! a [`Rewrite`] that emits something else for some instructions or constructs.
+
+use crate::analysis::Uses;
+use crate::{Builder, Flags, Function, Inst, Label, Op, Value, Var};
+use smallvec::SmallVec;
+
+pub trait Rewrite: Sized {
+    type Error;
+
+    /// Emits the replacement of a live instruction that is not structure. The result is ignored if
+    /// the instruction has none.
+    #[inline]
+    fn instruction(&mut self, rebuild: &mut Rebuild, old: Value) -> Result<Value, Self::Error> {
+        Ok(rebuild.copy(old))
+    }
+
+    /// Emits the replacement of an `if`, `block` or `loop`, and defines the phis after it.
+    fn construct(&mut self, rebuild: &mut Rebuild, start: Value) -> Result<(), Self::Error> {
+        rebuild.copy_construct(self, start)
+    }
+}
+
+/// The rewrite that changes nothing of its own.
+impl Rewrite for () {
+    type Error = std::convert::Infallible;
+}
+
+#[derive(Default)]
+pub struct RebuildBuffers {
+    uses: Uses,
+    map: Vec<Value>,
+    /// For values used after their loop without a phi, the variable that carries them out.
+    /// Empty if there are none.
+    escapes: Vec<Option<Var>>,
+    targets: Vec<Target>,
+}
+
+/// An open construct that breaks may name.
+#[derive(Clone, Copy)]
+struct Target {
+    start: Value,
+    label: Label,
+    results: Results,
+}
+
+/// The variables that stand for the live phis after a marker.
+#[derive(Clone, Copy)]
+pub struct Results {
+    marker: Value,
+    first: Var,
+}
+
+pub struct Rebuild<'a> {
+    pub source: &'a Function,
+    pub b: &'a mut Builder,
+    buffers: &'a mut RebuildBuffers,
+}
+
+impl<'a> Rebuild<'a> {
+    /// Starts the builder, and hands on the locals and the constant data. Call [`run`](Self::run),
+    /// then the builder's `finish`; code may be emitted before and after `run`.
+    pub fn new(source: &'a Function, b: &'a mut Builder, buffers: &'a mut RebuildBuffers) -> Self {
+        b.start(source.insts.len());
+        b.function.locals.clone_from(&source.locals);
+        b.function.constant_data.clone_from(&source.constant_data);
+        b.function.loops_closed = true;
+        buffers.uses.compute(source);
+        buffers.map.clear();
+        buffers.map.resize(source.insts.len(), Value::NONE);
+        buffers.targets.clear();
+        buffers.escapes.clear();
+        let mut rebuild = Rebuild { source, b, buffers };
+        if !source.loops_closed {
+            rebuild.find_escapes();
+        }
+        rebuild
+    }
+
+    pub fn run<R: Rewrite>(&mut self, rewrite: &mut R) -> Result<(), R::Error> {
+        self.range(rewrite, Value(0), self.source.end())
+    }
+
+    /// The uses in the source.
+    #[inline]
+    pub fn uses(&self) -> &Uses {
+        &self.buffers.uses
+    }
+
+    /// The new value for an old one.
+    #[inline]
+    pub fn get(&mut self, old: Value) -> Value {
+        if let Some(&Some(var)) = self.buffers.escapes.get(old.index()) {
+            return self.b.get(var);
+        }
+        match self.buffers.map[old.index()] {
+            Value::NONE => self.make_on_demand(old),
+            new => new,
+        }
+    }
+
+    /// Constants are made at their first use. Anything else that is missing was unreachable.
+    fn make_on_demand(&mut self, old: Value) -> Value {
+        let inst = &self.source[old];
+        let new = if inst.op == Op::Const { self.b.constant(inst.ty, inst.imm) } else { self.b.undef(inst.ty) };
+        self.buffers.map[old.index()] = new;
+        new
+    }
+
+    #[inline]
+    pub fn define(&mut self, old: Value, new: Value) {
+        self.buffers.map[old.index()] = new;
+        if let Some(&Some(var)) = self.buffers.escapes.get(old.index()) {
+            self.b.set(var, new);
+        }
+    }
+
+    /// The new operands of an old instruction.
+    pub fn operands(&mut self, old: Value) -> SmallVec<[Value; 16]> {
+        self.source.args(old).iter().map(|&operand| self.get(operand)).collect()
+    }
+
+    #[inline]
+    pub fn copy(&mut self, old: Value) -> Value {
+        self.copy_as(old, self.source[old])
+    }
+
+    /// Emits `inst` on the new operands of `old`.
+    #[inline]
+    pub fn copy_as(&mut self, old: Value, mut inst: Inst) -> Value {
+        let Some(count) = inst.op.arity() else {
+            let operands = self.operands(old);
+            return self.b.emit_many(inst, &operands);
+        };
+        for index in 0..count {
+            inst.args[index] = self.get(self.source[old].args[index]);
+        }
+        self.b.emit(inst)
+    }
+
+    /// Emits the instructions from `at` up to `end`, which must be in the same construct. Phis at
+    /// the start are skipped.
+    pub fn range<R: Rewrite>(&mut self, rewrite: &mut R, mut at: Value, end: Value) -> Result<(), R::Error> {
+        while at < end && self.b.is_reachable() {
+            let inst = &self.source[at];
+            if self.buffers.uses.is_live(at) {
+                self.b.position = self.source.positions[at.index()];
+                match inst.op {
+                    Op::Phi | Op::Const | Op::Undef => {}
+                    Op::If | Op::Block | Op::Loop => {
+                        rewrite.construct(self, at)?;
+                        at = self.source.end_of(at);
+                    }
+                    Op::Break => self.copy_break(at),
+                    _ => {
+                        self.b.float_flags = inst.flags & (Flags::EXACT | Flags::PRESERVE_SPECIALS);
+                        let new = rewrite.instruction(self, at)?;
+                        self.define(at, new);
+                    }
+                }
+            }
+            at = at.next();
+        }
+        Ok(())
+    }
+
+    pub fn copy_construct<R: Rewrite>(&mut self, rewrite: &mut R, start: Value) -> Result<(), R::Error> {
+        let source = self.source;
+        let (inst, end) = (&source[start], source.end_of(start));
+        let results = self.declare_results(end);
+        match inst.op {
+            Op::If => {
+                let condition = self.get(inst.args[0]);
+                self.b.begin_if(condition, inst.flags);
+                self.range(rewrite, start.next(), source.else_of(start))?;
+                self.set_results(results, 0);
+                self.b.begin_else();
+                self.range(rewrite, source.else_of(start).next(), end)?;
+                self.set_results(results, 1);
+                self.b.end_if();
+            }
+            Op::Loop if source.falls_into(end) => self.copy_loop(rewrite, start, results)?,
+            _ => {
+                for phi in source.phis_after(start) {
+                    let first = self.get(source.args(phi)[0]);
+                    self.define(phi, first);
+                }
+                let label = self.b.begin_block();
+                self.body(rewrite, start, label, results)?;
+                self.set_results(results, source.edge_of(end));
+                self.b.end_block();
+            }
+        }
+        self.define_results(results);
+        Ok(())
+    }
+
+    fn copy_loop<R: Rewrite>(&mut self, rewrite: &mut R, start: Value, results: Results) -> Result<(), R::Error> {
+        let mut phis = SmallVec::<[Value; 16]>::new();
+        let mut carried = SmallVec::<[Var; 16]>::new();
+        for phi in self.source.phis_after(start) {
+            if !self.buffers.uses.is_live(phi) {
+                continue;
+            }
+            let operands = self.source.args(phi);
+            let first = self.get(operands[0]);
+            if operands[1] == phi || operands[1] == operands[0] {
+                self.define(phi, first);
+            } else {
+                phis.push(phi);
+                carried.push(self.b.declare_with(first));
+            }
+        }
+        let label = self.b.begin_loop(&carried, self.source[start].flags);
+        for (&phi, &var) in phis.iter().zip(&carried) {
+            self.define(phi, self.b.get(var));
+        }
+        self.body(rewrite, start, label, results)?;
+        for (&phi, &var) in phis.iter().zip(&carried) {
+            let next = self.get(self.source.args(phi)[1]);
+            self.b.set(var, next);
+        }
+        self.b.end_loop();
+        Ok(())
+    }
+
+    /// Emits the inside of a `block` or `loop` once, with its breaks going to `label`.
+    pub fn body<R: Rewrite>(&mut self, rewrite: &mut R, start: Value, label: Label, results: Results) -> Result<(), R::Error> {
+        self.buffers.targets.push(Target { start, label, results });
+        self.range(rewrite, start.next(), self.source.end_of(start))?;
+        self.buffers.targets.pop();
+        Ok(())
+    }
+
+    fn copy_break(&mut self, at: Value) {
+        let start = self.source.start_of(at);
+        let Some(&target) = self.buffers.targets.iter().rfind(|target| target.start == start) else { return };
+        self.set_results(target.results, self.source.edge_of(at));
+        let condition = self.get(self.source[at].args[0]);
+        self.b.break_if(condition, target.label);
+    }
+
+    /// Declares a variable for each live phi after the end marker `marker`.
+    pub fn declare_results(&mut self, marker: Value) -> Results {
+        let mut first = None;
+        for phi in self.source.phis_after(marker).filter(|&phi| self.buffers.uses.is_live(phi)) {
+            first.get_or_insert(self.b.declare(self.source[phi].ty));
+        }
+        Results { marker, first: first.unwrap_or(Var(0)) }
+    }
+
+    /// Sets the variables to the phis' operands on one edge.
+    pub fn set_results(&mut self, results: Results, edge: usize) {
+        if self.b.is_reachable() {
+            self.for_each_result(results, |rebuild, phi, var| {
+                let value = rebuild.get(rebuild.source.args(phi)[edge]);
+                rebuild.b.set(var, value);
+            });
+        }
+    }
+
+    /// Maps the phis to what their variables hold now.
+    pub fn define_results(&mut self, results: Results) {
+        self.for_each_result(results, |rebuild, phi, var| rebuild.define(phi, rebuild.b.get(var)));
+    }
+
+    fn for_each_result(&mut self, results: Results, mut action: impl FnMut(&mut Self, Value, Var)) {
+        let mut var = results.first;
+        for phi in self.source.phis_after(results.marker) {
+            if self.buffers.uses.is_live(phi) {
+                action(self, phi, var);
+                var.0 += 1;
+            }
+        }
+    }
+
+    /// Gives a variable to each value that is used after its loop other than on a break's edge.
+    fn find_escapes(&mut self) {
+        let source = self.source;
+        // The map is borrowed to hold the end of each value's innermost loop.
+        let RebuildBuffers { uses, map: loop_ends, escapes, .. } = &mut *self.buffers;
+        let mut open = SmallVec::<[Value; 8]>::new();
+        for at in source.values().filter(|&at| uses.is_live(at) && !source[at].is_constant()) {
+            let mut check = |operand: Value| {
+                if loop_ends[operand.index()] < at {
+                    escapes.resize(source.insts.len(), None);
+                    escapes[operand.index()].get_or_insert_with(|| self.b.declare(source[operand].ty));
+                }
+            };
+            // The phis that this instruction feeds, and through which operand.
+            let edge = match source[at].op {
+                Op::Break => Some((source.end_of(source.start_of(at)), source.edge_of(at))),
+                Op::Loop => Some((at, 0)),
+                Op::Else | Op::EndIf | Op::EndBlock | Op::EndLoop if !source.falls_into(at) => None,
+                Op::Else => Some((source.end_of(source.start_of(at)), 0)),
+                Op::EndIf => Some((at, 1)),
+                Op::EndBlock => Some((at, source.edge_of(at))),
+                Op::EndLoop => Some((source.start_of(at), 1)),
+                _ => None,
+            };
+            if let Some((marker, edge)) = edge {
+                for phi in source.phis_after(marker).filter(|&phi| uses.is_live(phi)) {
+                    check(source.args(phi)[edge]);
+                }
+            }
+            match source[at].op {
+                Op::Loop => open.push(source.end_of(at)),
+                Op::EndLoop => drop(open.pop()),
+                Op::Phi => {}
+                _ => source.args(at).iter().copied().for_each(check),
+            }
+            loop_ends[at.index()] = open.last().copied().unwrap_or(Value::NONE);
+        }
+        loop_ends.fill(Value::NONE);
+    }
+}
