@@ -2,6 +2,8 @@
 //!
 //! GLSL and HLSL go through glslang, which is built only with the cargo feature `glsl`.
 
+#[cfg(feature = "spirv-asm")]
+pub mod assembly;
 #[cfg(feature = "glsl")]
 mod glslang;
 #[cfg(feature = "glsl")]
