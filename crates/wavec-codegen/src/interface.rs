@@ -1,0 +1,88 @@
+//! What the code generator is told, and what it gives back.
+
+use wavec_ir::Position;
+use wavec_isa::Target;
+
+/// How a wave starts and ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaveKind {
+    Compute,
+    /// An NGG or merged wave. Its code turns all lanes on, and the IR picks those that have work.
+    Geometry,
+    /// Has helper lanes. The IR ends with the exports, of which the last is `done`.
+    Pixel,
+}
+
+/// The arguments from which the code finds its scratch memory, if it turns out to need any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScratchSetup {
+    /// The first of two SGPRs. They hold the first half of the scratch buffer's descriptor, or with
+    /// `indirect` the address of that descriptor.
+    pub base_sgpr: u8,
+    pub indirect: bool,
+    /// The system SGPR with this wave's byte offset.
+    pub wave_offset_sgpr: u8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    pub target: Target,
+    pub kind: WaveKind,
+    /// The invocations that share LDS and barriers; one wave's lanes where there is no such group.
+    pub workgroup_size: u32,
+    pub lds_bytes: u32,
+    /// Per lane, for `LoadScratch` and `StoreScratch`. Spills go after it.
+    pub scratch_bytes: u32,
+    pub scratch: ScratchSetup,
+    /// The registers that the hardware writes at launch, used or not.
+    pub argument_sgprs: u32,
+    pub argument_vgprs: u32,
+    /// Whether the float mode keeps 32-bit denormals.
+    pub preserves_denormals: bool,
+    /// Whether a workgroup may spread over both compute units of a workgroup processor.
+    pub workgroup_processor_mode: bool,
+    /// Lower register limits than the hardware's, as (SGPRs, VGPRs), to test spilling.
+    pub register_limits: Option<(u32, u32)>,
+    /// Runs the register allocation checker.
+    pub verify: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Statistics {
+    pub instructions: u32,
+    pub valu: u32,
+    pub salu: u32,
+    pub vmem: u32,
+    pub smem: u32,
+    pub branches: u32,
+    pub copies: u32,
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    /// The instructions, then `s_code_end` padding, then any constant data.
+    pub words: Vec<u32>,
+    /// How many of the words are instructions.
+    pub code_words: usize,
+    /// The word at which each run of instructions with one source position starts.
+    pub positions: Vec<(u32, Position)>,
+    /// The registers in use, not rounded, and without VCC.
+    pub sgprs: u32,
+    pub vgprs: u32,
+    /// Per lane, spills included.
+    pub scratch_bytes: u32,
+    pub statistics: Statistics,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{what} is not supported")]
+    Unsupported { what: String, position: Position },
+    #[error("the shader needs more {0} at one place than the hardware has")]
+    OutOfRegisters(&'static str),
+    /// A fault of the compiler, not of the shader.
+    #[error("internal error in code generation: {0}")]
+    Internal(String),
+}
