@@ -1,1 +1,13 @@
 //! The interface between wavec and a driver.
+
+mod format;
+mod state;
+mod user_data;
+pub mod vulkan;
+
+pub use format::Format;
+pub use state::{
+    ColorTarget, DescriptorBinding, DescriptorType, PipelineState, StateVersion, Topology,
+    VertexAttribute, VertexBinding, VertexInput,
+};
+pub use user_data::{ADDRESS_HIGH, UserData, UserSgpr};

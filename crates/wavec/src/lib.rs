@@ -1,3 +1,36 @@
 //! A shader compiler for AMD GPUs.
+//!
+//! ```
+//! use wavec::{Compiler, Error, Options, PipelineState, StageInput};
+//!
+//! fn print_cost(spirv: &[u32]) -> Result<(), Error> {
+//!     let stages = [StageInput::new(spirv)];
+//!     let pipeline =
+//!         Compiler::new().compile(&stages, &PipelineState::default(), &Options::default())?;
+//!     for shader in &pipeline.shaders {
+//!         println!("{}: {} VGPRs\n{}", shader.name(), shader.statistics.vgprs, shader.listing());
+//!     }
+//!     Ok(())
+//! }
+//! assert!(print_cost(&[]).is_err());
+//! ```
 
+mod compiler;
+mod error;
+mod input;
+mod output;
+mod reflection;
 pub mod source;
+
+pub use compiler::Compiler;
+pub use error::{Error, ErrorKind};
+pub use input::{Options, Specialization, Stage, StageInput};
+pub use output::{HardwareStage, Pass, Pipeline, PipelineForm, Shader, Statistics};
+pub use reflection::{InterfaceSlot, Reflection, Resource, ScalarKind};
+pub use wavec_abi::vulkan::{BindingLayout, DescriptorLayout};
+pub use wavec_abi::{
+    ADDRESS_HIGH, ColorTarget, DescriptorBinding, DescriptorType, Format, PipelineState,
+    StateVersion, Topology, UserData, UserSgpr, VertexAttribute, VertexBinding, VertexInput,
+};
+pub use wavec_isa::Gpu;
+pub use wavec_isa::registers::{Register, RegisterValues};

@@ -9,6 +9,8 @@ mod glslang;
 #[cfg(feature = "glsl")]
 mod includes;
 
+pub use crate::Stage;
+
 use std::fmt;
 use std::path::PathBuf;
 
@@ -20,20 +22,6 @@ pub enum Language {
     Glsl,
     /// HLSL, as far as glslang reads it.
     Hlsl,
-}
-
-/// The stage that a source text is written for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Stage {
-    Vertex,
-    TessControl,
-    TessEval,
-    Geometry,
-    Task,
-    Mesh,
-    Fragment,
-    Compute,
 }
 
 /// How to translate one source text.

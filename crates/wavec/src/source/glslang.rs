@@ -147,8 +147,8 @@ fn limits() -> ResourceLimits {
 fn stage(stage: Stage) -> ShaderStage {
     match stage {
         Stage::Vertex => ShaderStage::Vertex,
-        Stage::TessControl => ShaderStage::TesselationControl,
-        Stage::TessEval => ShaderStage::TesselationEvaluation,
+        Stage::TessellationControl => ShaderStage::TesselationControl,
+        Stage::TessellationEvaluation => ShaderStage::TesselationEvaluation,
         Stage::Geometry => ShaderStage::Geometry,
         Stage::Task => ShaderStage::Task,
         Stage::Mesh => ShaderStage::Mesh,

@@ -1,0 +1,209 @@
+//! The fixed-function state and descriptor layout that a pipeline's code depends on.
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::Format;
+
+/// What a pipeline's code depends on besides its shaders.
+///
+/// Every part that is `None` is inferred from the shaders. Through `serde` this is also the
+/// format of a state file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct PipelineState {
+    /// The version of the stored form.
+    pub version: StateVersion,
+    /// The bindings of each descriptor set, by set number. Inferred: every declared resource.
+    pub descriptor_sets: Option<Vec<Vec<DescriptorBinding>>>,
+    /// Inferred: one per-vertex buffer, with location L at offset 16 L in the shader's own type.
+    pub vertex_input: Option<VertexInput>,
+    /// Inferred: a triangle list.
+    pub topology: Option<Topology>,
+    /// The colour targets, by location. Inferred: RGBA8 unorm, uint or sint for each output.
+    pub color_targets: Option<Vec<ColorTarget>>,
+    /// Whether blending reads a second colour. Inferred: if an output has index 1.
+    pub dual_source_blending: Option<bool>,
+    /// Samples per pixel. Inferred: 4 if the fragment shader works with samples, or else 1.
+    pub samples: Option<u32>,
+    /// Run the fragment shader for each sample even if it does not ask for that.
+    pub sample_shading: bool,
+    /// The first colour's alpha becomes coverage.
+    pub alpha_to_coverage: bool,
+    /// The views that are drawn; 0 without multiview. Inferred: 3 if a stage has `ViewIndex`.
+    pub view_mask: Option<u32>,
+    /// Accesses beyond the end of a buffer must stay harmless.
+    pub robust_buffer_access: bool,
+}
+
+/// The version of a stored [`PipelineState`]. Reading refuses one from a later release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct StateVersion(u32);
+
+impl Default for StateVersion {
+    fn default() -> Self {
+        Self(1)
+    }
+}
+
+impl<'de> Deserialize<'de> for StateVersion {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (version, Self(newest)) = (u32::deserialize(deserializer)?, Self::default());
+        if !(1..=newest).contains(&version) {
+            let text = format!("state version {version} is unknown; the newest is {newest}");
+            return Err(de::Error::custom(text));
+        }
+        Ok(Self::default())
+    }
+}
+
+/// Vulkan's descriptor types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DescriptorType {
+    Sampler,
+    CombinedImageSampler,
+    SampledImage,
+    StorageImage,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
+    UniformBuffer,
+    StorageBuffer,
+    UniformBufferDynamic,
+    StorageBufferDynamic,
+    InputAttachment,
+}
+
+/// One binding of a descriptor set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct DescriptorBinding {
+    pub binding: u32,
+    #[serde(rename = "type")]
+    pub ty: DescriptorType,
+    /// The number of descriptors.
+    #[serde(default = "one")]
+    pub count: u32,
+}
+
+impl DescriptorBinding {
+    pub fn new(binding: u32, ty: DescriptorType, count: u32) -> Self {
+        Self { binding, ty, count }
+    }
+}
+
+/// Where vertex inputs come from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct VertexInput {
+    pub bindings: Vec<VertexBinding>,
+    pub attributes: Vec<VertexAttribute>,
+}
+
+/// A vertex buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct VertexBinding {
+    pub binding: u32,
+    /// Bytes from one element to the next.
+    pub stride: u32,
+    /// For a per-instance buffer, the instances that share an element; 0 means all of them.
+    #[serde(default)]
+    pub instance_divisor: Option<u32>,
+}
+
+impl VertexBinding {
+    pub fn per_vertex(binding: u32, stride: u32) -> Self {
+        Self { binding, stride, instance_divisor: None }
+    }
+
+    pub fn per_instance(binding: u32, stride: u32, divisor: u32) -> Self {
+        Self { binding, stride, instance_divisor: Some(divisor) }
+    }
+}
+
+/// The place and format of one vertex input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct VertexAttribute {
+    pub location: u32,
+    #[serde(default)]
+    pub binding: u32,
+    pub format: Format,
+    /// Bytes from the start of the element.
+    #[serde(default)]
+    pub offset: u32,
+}
+
+impl VertexAttribute {
+    pub fn new(location: u32, binding: u32, format: Format, offset: u32) -> Self {
+        Self { location, binding, format, offset }
+    }
+}
+
+/// How vertices form primitives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Topology {
+    PointList,
+    LineList,
+    LineStrip,
+    #[default]
+    TriangleList,
+    TriangleStrip,
+    TriangleFan,
+    LineListWithAdjacency,
+    LineStripWithAdjacency,
+    TriangleListWithAdjacency,
+    TriangleStripWithAdjacency,
+    PatchList,
+}
+
+impl Topology {
+    /// The corners of the primitive that is drawn.
+    pub fn corners(self) -> u32 {
+        match self {
+            Self::PointList => 1,
+            Self::LineList
+            | Self::LineStrip
+            | Self::LineListWithAdjacency
+            | Self::LineStripWithAdjacency => 2,
+            _ => 3,
+        }
+    }
+}
+
+/// What a fragment output is written to. The default is no target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ColorTarget {
+    pub format: Option<Format>,
+    /// Blending is on, and so may read the alpha of a format that has none.
+    pub blend: bool,
+    /// The channels that are written, red in bit 0.
+    pub write_mask: u8,
+}
+
+impl ColorTarget {
+    /// A target whose channels are all written, without blending.
+    pub fn new(format: Format) -> Self {
+        Self { format: Some(format), ..Self::default() }
+    }
+}
+
+impl Default for ColorTarget {
+    fn default() -> Self {
+        Self { format: None, blend: false, write_mask: 0xf }
+    }
+}
+
+fn one() -> u32 {
+    1
+}

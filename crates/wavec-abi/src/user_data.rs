@@ -1,0 +1,64 @@
+//! The values that a driver puts in user SGPRs.
+
+use serde::Serialize;
+
+/// The high half of every address that is passed in one SGPR, from GFX9 on.
+pub const ADDRESS_HIGH: u32 = 0xffff_8000;
+
+/// Something that the driver passes in user SGPRs. Each takes one, unless it says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum UserData {
+    /// Two SGPRs, `s[0:1]`: the first two words of the scratch buffer's descriptor.
+    Scratch,
+    /// The address of a descriptor set.
+    DescriptorSet(u32),
+    /// The address of a table that holds, at 4 times its number, the address of each set. It
+    /// serves the sets that have no SGPR of their own.
+    DescriptorSetTable,
+    /// The address of the dynamic buffers' descriptors, with their dynamic offsets applied.
+    DynamicBuffers,
+    /// The address of the push constants.
+    PushConstants,
+    /// The word of the push constants that lies at 4 times this number.
+    InlinePushConstant(u32),
+    /// The number of workgroups along an axis; X is 0.
+    WorkgroupCount(u32),
+    /// The address of a table that holds, at 16 times its binding number, the descriptor of each
+    /// vertex buffer, with its stride and its number of elements.
+    VertexBuffers,
+    /// The draw's first vertex or, if it is indexed, its vertex offset. The hardware does not
+    /// add it.
+    BaseVertex,
+    /// The draw's first instance.
+    BaseInstance,
+    /// The draw's number within a multi-draw.
+    DrawIndex,
+    /// The view that is being drawn.
+    ViewIndex,
+}
+
+impl UserData {
+    /// The number of SGPRs that it takes.
+    pub fn sgprs(self) -> u32 {
+        if self == Self::Scratch { 2 } else { 1 }
+    }
+}
+
+/// One entry of a shader's user SGPR map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct UserSgpr {
+    pub data: UserData,
+    /// The first SGPR that holds it when a wave starts.
+    pub sgpr: u32,
+    /// The byte offset of the hardware register that the driver writes it to.
+    pub register: u32,
+}
+
+impl UserSgpr {
+    pub fn new(data: UserData, sgpr: u32, register: u32) -> Self {
+        Self { data, sgpr, register }
+    }
+}

@@ -1,0 +1,179 @@
+//! Where each descriptor lies in memory.
+
+use serde::Serialize;
+
+use crate::{DescriptorBinding, DescriptorType};
+
+/// The most descriptor sets in a layout.
+pub const MAX_DESCRIPTOR_SETS: u32 = 32;
+/// The most bytes in one descriptor set.
+const MAX_SET_BYTES: u32 = 1 << 31;
+
+impl DescriptorType {
+    /// The bytes that one descriptor of this type takes.
+    pub fn bytes(self) -> u32 {
+        match self {
+            Self::CombinedImageSampler => 96,
+            Self::SampledImage | Self::InputAttachment => 64,
+            Self::StorageImage => 32,
+            _ => 16,
+        }
+    }
+
+    /// Whether descriptors of this type lie in the table of dynamic buffers instead of their set.
+    pub fn is_dynamic(self) -> bool {
+        matches!(self, Self::UniformBufferDynamic | Self::StorageBufferDynamic)
+    }
+
+    /// Where the hardware sampler lies within the descriptor.
+    pub fn sampler_offset(self) -> Option<u32> {
+        match self {
+            Self::Sampler => Some(0),
+            Self::CombinedImageSampler => Some(80),
+            _ => None,
+        }
+    }
+
+    /// Where the FMASK descriptor lies. That of the image or buffer itself comes first.
+    pub fn fmask_offset(self) -> Option<u32> {
+        (self.bytes() >= 64).then_some(32)
+    }
+
+    fn alignment(self) -> u32 {
+        self.bytes().min(32)
+    }
+}
+
+/// The place of one binding's descriptors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct BindingLayout {
+    pub set: u32,
+    pub binding: u32,
+    #[serde(rename = "type")]
+    pub ty: DescriptorType,
+    pub count: u32,
+    /// Bytes from the start of the set or, for a dynamic buffer, of the dynamic buffer table.
+    pub offset: u32,
+    /// Bytes from one descriptor of the array to the next.
+    pub stride: u32,
+}
+
+/// The memory layout of a pipeline's descriptor sets.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct DescriptorLayout {
+    bindings: Vec<BindingLayout>,
+}
+
+impl DescriptorLayout {
+    /// Lays out bindings, given with their set numbers.
+    ///
+    /// They go in order of number, except that those aligned like the highest-numbered one go
+    /// last: it alone may have a variable count, and no padding is needed before it.
+    pub fn new(
+        bindings: impl IntoIterator<Item = (u32, DescriptorBinding)>,
+    ) -> Result<Self, String> {
+        let unplaced = |(set, DescriptorBinding { binding, ty, count })| BindingLayout {
+            set,
+            binding,
+            ty,
+            count,
+            offset: 0,
+            stride: ty.bytes(),
+        };
+        let mut bindings: Vec<_> = bindings.into_iter().map(unplaced).collect();
+        bindings.sort_unstable_by_key(|binding| (binding.set, binding.binding));
+        let mut dynamic_bytes = 0;
+        for set in bindings.chunk_by_mut(|a, b| a.set == b.set) {
+            let last = set[set.len() - 1];
+            if last.set >= MAX_DESCRIPTOR_SETS {
+                return Err(format!("descriptor set {} is past the limit of 32 sets", last.set));
+            }
+            if let Some([twice, _]) = set.array_windows().find(|[a, b]| a.binding == b.binding) {
+                return Err(format!("set {} has binding {} twice", last.set, twice.binding));
+            }
+            let mut set_bytes = 0;
+            for goes_last in [false, true] {
+                for binding in set.iter_mut() {
+                    if binding.ty.is_dynamic() {
+                        if goes_last {
+                            place(binding, &mut dynamic_bytes)?;
+                        }
+                    } else if (binding.ty.alignment() == last.ty.alignment()) == goes_last {
+                        place(binding, &mut set_bytes)?;
+                    }
+                }
+            }
+        }
+        Ok(Self { bindings })
+    }
+
+    /// All bindings, in order of set and number.
+    pub fn bindings(&self) -> &[BindingLayout] {
+        &self.bindings
+    }
+
+    /// The binding with this number.
+    pub fn binding(&self, set: u32, binding: u32) -> Option<&BindingLayout> {
+        let found = self.bindings.binary_search_by_key(&(set, binding), |b| (b.set, b.binding));
+        found.ok().map(|index| &self.bindings[index])
+    }
+
+    /// The size of a set's memory.
+    pub fn set_bytes(&self, set: u32) -> u32 {
+        self.end_of(|binding| binding.set == set && !binding.ty.is_dynamic())
+    }
+
+    /// The size of the dynamic buffer table.
+    pub fn dynamic_buffer_bytes(&self) -> u32 {
+        self.end_of(|binding| binding.ty.is_dynamic())
+    }
+
+    fn end_of(&self, wanted: impl Fn(&BindingLayout) -> bool) -> u32 {
+        let ends =
+            self.bindings.iter().filter(|b| wanted(b)).map(|b| b.offset + b.count * b.stride);
+        ends.max().unwrap_or(0)
+    }
+}
+
+fn place(binding: &mut BindingLayout, used: &mut u32) -> Result<(), String> {
+    binding.offset = used.next_multiple_of(binding.ty.alignment());
+    let end = u64::from(binding.offset) + u64::from(binding.count) * u64::from(binding.stride);
+    if end > u64::from(MAX_SET_BYTES) {
+        return Err(format!("descriptor set {} is larger than 2 GiB", binding.set));
+    }
+    *used = end as u32;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use DescriptorType::*;
+
+    fn offsets(types: &[DescriptorType]) -> Vec<u32> {
+        let bindings = (0..).zip(types).map(|(n, &ty)| (0, DescriptorBinding::new(n, ty, 1)));
+        DescriptorLayout::new(bindings).unwrap().bindings().iter().map(|b| b.offset).collect()
+    }
+
+    #[test]
+    fn bindings_aligned_like_the_last_go_last() {
+        assert_eq!(offsets(&[UniformBuffer, CombinedImageSampler, StorageBuffer]), [96, 0, 112]);
+        assert_eq!(offsets(&[StorageImage, Sampler, SampledImage]), [32, 0, 64]);
+    }
+
+    #[test]
+    fn dynamic_buffers_have_their_own_table() {
+        let types = [UniformBufferDynamic, UniformBuffer, StorageBufferDynamic, StorageBuffer];
+        assert_eq!(offsets(&types), [0, 0, 16, 16]);
+    }
+
+    #[test]
+    fn a_repeated_binding_is_refused() {
+        let binding = (1, DescriptorBinding::new(3, Sampler, 1));
+        assert_eq!(
+            DescriptorLayout::new([binding, binding]).unwrap_err(),
+            "set 1 has binding 3 twice"
+        );
+    }
+}

@@ -1,0 +1,147 @@
+//! What a compilation is given.
+
+use std::fmt;
+
+use serde::Serialize;
+use wavec_isa::Gpu;
+
+/// A stage of a pipeline, as the API sees it. They are ordered as the pipeline runs them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[non_exhaustive]
+pub enum Stage {
+    #[serde(rename = "vert")]
+    Vertex,
+    #[serde(rename = "tesc")]
+    TessellationControl,
+    #[serde(rename = "tese")]
+    TessellationEvaluation,
+    #[serde(rename = "geom")]
+    Geometry,
+    #[serde(rename = "task")]
+    Task,
+    #[serde(rename = "mesh")]
+    Mesh,
+    #[serde(rename = "frag")]
+    Fragment,
+    #[serde(rename = "comp")]
+    Compute,
+}
+
+impl Stage {
+    /// Every stage, in order.
+    pub const ALL: &[Self] = &[
+        Self::Vertex,
+        Self::TessellationControl,
+        Self::TessellationEvaluation,
+        Self::Geometry,
+        Self::Task,
+        Self::Mesh,
+        Self::Fragment,
+        Self::Compute,
+    ];
+
+    /// The name that files and statistics use: `vert`, `tesc`, `frag` and so on.
+    pub fn short_name(self) -> &'static str {
+        match self {
+            Self::Vertex => "vert",
+            Self::TessellationControl => "tesc",
+            Self::TessellationEvaluation => "tese",
+            Self::Geometry => "geom",
+            Self::Task => "task",
+            Self::Mesh => "mesh",
+            Self::Fragment => "frag",
+            Self::Compute => "comp",
+        }
+    }
+
+    /// The stage with this short name, in any letter case.
+    pub fn from_short_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|stage| stage.short_name().eq_ignore_ascii_case(name))
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Vertex => "vertex",
+            Self::TessellationControl => "tessellation control",
+            Self::TessellationEvaluation => "tessellation evaluation",
+            Self::Geometry => "geometry",
+            Self::Task => "task",
+            Self::Mesh => "mesh",
+            Self::Fragment => "fragment",
+            Self::Compute => "compute",
+        })
+    }
+}
+
+/// The value of a specialisation constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Specialization {
+    /// The constant's `SpecId`.
+    pub id: u32,
+    /// Its bits, of which a narrower type takes the lowest. Any but zero is `true`.
+    pub bits: u64,
+}
+
+impl Specialization {
+    pub fn new(id: u32, bits: u64) -> Self {
+        Self { id, bits }
+    }
+}
+
+/// One shader of a pipeline.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct StageInput<'a> {
+    /// The SPIR-V module.
+    pub spirv: &'a [u32],
+    /// The entry point's stage; needed only where the module has several.
+    pub stage: Option<Stage>,
+    /// The entry point's name; needed only where the module has several.
+    pub entry_point: Option<&'a str>,
+    /// Values for specialisation constants. The others keep their defaults.
+    pub specializations: &'a [Specialization],
+    /// The subgroup size that the shader must run with; it overrides [`Options::wave_size`].
+    pub required_subgroup_size: Option<u32>,
+}
+
+impl<'a> StageInput<'a> {
+    /// The only entry point of `spirv`.
+    pub fn new(spirv: &'a [u32]) -> Self {
+        Self {
+            spirv,
+            stage: None,
+            entry_point: None,
+            specializations: &[],
+            required_subgroup_size: None,
+        }
+    }
+}
+
+/// How to compile.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The GPU to compile for; gfx1030 by default.
+    pub gpu: Gpu,
+    /// 32 or 64. By default 64, but 32 for a workgroup of at most 32 invocations where the GPU
+    /// has that size.
+    pub wave_size: Option<u32>,
+    /// Check the compiler's own work after every pass.
+    pub verify: bool,
+    /// Keep the text of the lowered IR, for [`Shader::ir`](crate::Shader::ir).
+    pub keep_ir: bool,
+    /// Keep the text of the IR after every pass, in [`Pass::ir`](crate::Pass::ir).
+    pub dump_passes: bool,
+    /// Time every pass, for [`Pipeline::passes`](crate::Pipeline::passes).
+    pub time_passes: bool,
+}
+
+impl Options {
+    /// The default options for `gpu`.
+    pub fn new(gpu: Gpu) -> Self {
+        Self { gpu, ..Self::default() }
+    }
+}

@@ -1,0 +1,146 @@
+//! What a compilation gives.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use wavec_abi::vulkan::DescriptorLayout;
+use wavec_abi::{PipelineState, UserSgpr};
+use wavec_isa::Gpu;
+use wavec_isa::registers::RegisterValues;
+
+use crate::{Reflection, Stage};
+
+/// Everything that a driver needs to run a pipeline.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pipeline {
+    pub gpu: Gpu,
+    pub form: PipelineForm,
+    /// The hardware shaders, in the order that they run.
+    pub shaders: Vec<Shader>,
+    /// Where the code expects each descriptor.
+    pub layout: DescriptorLayout,
+    /// The state that the code was compiled for, with the parts that its stages depend on filled
+    /// in. The descriptor sets are in `layout` instead.
+    pub state: PipelineState,
+    /// What the shaders declare.
+    pub reflection: Reflection,
+    /// The passes that ran, if the options ask for their times or their IR.
+    pub passes: Vec<Pass>,
+}
+
+impl Pipeline {
+    /// The hardware shader that runs `stage`.
+    pub fn shader(&self, stage: Stage) -> Option<&Shader> {
+        self.shaders.iter().find(|shader| shader.stages.contains(&stage))
+    }
+}
+
+/// Which parts of a pipeline were given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum PipelineForm {
+    /// A compute shader, or geometry stages linked with a fragment shader.
+    Complete,
+    /// A fragment shader alone.
+    FragmentLibrary,
+    /// Geometry stages alone, with all their outputs.
+    PreRasterLibrary,
+}
+
+/// The part of the GPU that launches a shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum HardwareStage {
+    Compute,
+    /// The geometry stage of GFX10 and later, which exports vertices and primitives.
+    Ngg,
+    Pixel,
+}
+
+/// One hardware shader.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Shader {
+    /// The API stages that it runs.
+    pub stages: &'static [Stage],
+    pub hardware_stage: HardwareStage,
+    /// What the driver uploads, at a multiple of 256 bytes: `statistics.code_bytes` of
+    /// instructions, then padding and constant data.
+    pub code: Vec<u32>,
+    /// The values that the driver writes to hardware registers, besides addresses and user data.
+    pub registers: RegisterValues,
+    /// What the driver passes in SGPRs.
+    pub user_sgprs: Vec<UserSgpr>,
+    /// Its size and cost, with the wave size and the LDS and scratch memory that it needs.
+    pub statistics: Statistics,
+    /// The lowered IR as text, if [`Options::keep_ir`](crate::Options::keep_ir) is set. Its form
+    /// may change in any release.
+    pub ir: Option<String>,
+    pub(crate) gpu: Gpu,
+}
+
+impl Shader {
+    /// The short names of the stages, joined with `+`.
+    pub fn name(&self) -> String {
+        self.stages.iter().map(|stage| stage.short_name()).collect::<Vec<_>>().join("+")
+    }
+
+    /// The bytes of [`code`](Self::code).
+    pub fn bytes(&self) -> Vec<u8> {
+        self.code.iter().flat_map(|word| word.to_le_bytes()).collect()
+    }
+
+    /// Assembly text that `llvm-mc` turns into the code.
+    pub fn listing(&self) -> String {
+        let words = self.code.iter().map(|word| format!("\t.long {word:#010x}\n"));
+        format!("; {}\n{}", self.gpu, words.collect::<String>())
+    }
+}
+
+/// The size and cost of a hardware shader.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// 32 or 64.
+    pub wave_size: u32,
+    /// All instructions, with waits and hazard padding.
+    pub instructions: u32,
+    /// The bytes of those instructions.
+    pub code_bytes: u32,
+    /// Allocated VGPRs, rounded up as the hardware does.
+    pub vgprs: u32,
+    /// Allocated SGPRs, rounded up as the hardware does.
+    pub sgprs: u32,
+    pub spilled_vgprs: u32,
+    pub spilled_sgprs: u32,
+    /// Scratch memory for one wave, rounded up.
+    pub scratch_bytes: u32,
+    /// LDS for one workgroup, rounded up.
+    pub lds_bytes: u32,
+    /// The waves that registers and LDS let one SIMD hold.
+    pub waves_per_simd: u32,
+    /// Vector ALU instructions.
+    pub valu: u32,
+    /// Scalar ALU instructions.
+    pub salu: u32,
+    /// Vector memory instructions.
+    pub vmem: u32,
+    /// Scalar memory instructions.
+    pub smem: u32,
+    pub branches: u32,
+}
+
+/// One run of a pass.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pass {
+    /// The pass's name, which may change in any release.
+    pub name: &'static str,
+    pub stage: Stage,
+    pub time: Duration,
+    /// The IR that it left, if [`Options::dump_passes`](crate::Options::dump_passes) is set.
+    pub ir: Option<String>,
+}
