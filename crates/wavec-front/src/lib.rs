@@ -1,1 +1,3 @@
-//! SPIR-V to wavec's IR, with reflection.
+//! Front ends: from a shader's portable form to IR and reflection.
+
+pub mod spirv;

@@ -1,0 +1,69 @@
+//! From word offsets to source lines, through `OpLine` or the non-semantic `DebugLine`.
+
+use super::words::{HEADER_WORDS, Id, Instruction};
+use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op as Spv};
+use std::collections::HashMap;
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    pub file: String,
+    pub line: u32,
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// Turns the [`Position`](wavec_ir::Position)s of a module's instructions into source lines.
+#[derive(Clone, Debug, Default)]
+pub struct LineTable {
+    files: HashMap<Id, String>,
+    /// From each offset on: the file's string and the line.
+    spans: Vec<(u32, Option<(Id, u32)>)>,
+}
+
+impl LineTable {
+    pub fn new(words: &[u32]) -> LineTable {
+        let mut table = LineTable::default();
+        let mut debug_set = None;
+        // A constant's value, or a `DebugSource`'s file.
+        let mut named = HashMap::<Id, u32>::new();
+        for inst in Instruction::stream(words, HEADER_WORDS) {
+            match (inst.op(), inst.operands) {
+                (Spv::String, &[id, ..]) => drop(table.files.insert(id, inst.string(1))),
+                (Spv::Line, &[file, line, ..]) => {
+                    table.spans.push((inst.offset, Some((file, line))))
+                }
+                (Spv::NoLine | Spv::FunctionEnd, _) => table.spans.push((inst.offset, None)),
+                (Spv::Constant, &[_, id, value]) => drop(named.insert(id, value)),
+                (Spv::ExtInstImport, &[id, ..])
+                    if inst.string_is(1, "NonSemantic.Shader.DebugInfo.100") =>
+                {
+                    debug_set = Some(id);
+                }
+                (Spv::ExtInst, &[_, id, set, op, ref rest @ ..]) if Some(set) == debug_set => {
+                    match (DebugOp::from_u32(op), rest) {
+                        (Some(DebugOp::DebugSource), &[file, ..]) => drop(named.insert(id, file)),
+                        (Some(DebugOp::DebugLine), [source, line, ..]) => {
+                            let place = named.get(source).copied().zip(named.get(line).copied());
+                            table.spans.push((inst.offset, place));
+                        }
+                        (Some(DebugOp::DebugNoLine), _) => table.spans.push((inst.offset, None)),
+                        _ => {}
+                    }
+                }
+                _ => {}
+            }
+        }
+        table
+    }
+
+    pub fn find(&self, offset: u32) -> Option<SourceLine> {
+        let after = self.spans.partition_point(|span| span.0 <= offset);
+        let (file, line) = self.spans[..after].last()?.1?;
+        Some(SourceLine { file: self.files.get(&file)?.clone(), line })
+    }
+}
