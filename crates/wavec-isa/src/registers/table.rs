@@ -55,6 +55,10 @@ registers! {
     compute_num_thread_y = 0xb820 { NUM_THREAD_FULL: 0..=15 }
     /// The depth of a workgroup.
     compute_num_thread_z = 0xb824 { NUM_THREAD_FULL: 0..=15 }
+    /// Bits 8 to 39 of the address of a compute shader.
+    compute_pgm_lo = 0xb830 {}
+    /// Bits 40 to 47 of that address.
+    compute_pgm_hi = 0xb834 {}
     /// Registers and float mode of a compute shader.
     compute_pgm_rsrc1 = 0xb848 {
         VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,

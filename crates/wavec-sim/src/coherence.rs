@@ -1,0 +1,138 @@
+//! The caches between waves and memory, as far as they decide what is safe and what is slow.
+//!
+//! Memory always holds the newest data. Each store instruction has a rising number, its stamp,
+//! which it leaves on the dwords it writes. A load faults if a stamp shows that the hardware
+//! could have answered with older data.
+
+use wavec_isa::Atomic;
+
+use crate::atomic;
+use crate::fault::FaultKind;
+use crate::memory::Memory;
+
+const LINE_BYTES: u64 = 128;
+const LINES: usize = 128;
+const NO_LINE: u64 = u64::MAX;
+
+/// The lines that one wave has brought into its 16 KiB cache, each with the stamp of that time.
+#[derive(Clone)]
+pub(crate) struct Cache([(u64, u32); LINES]);
+
+impl Default for Cache {
+    fn default() -> Self {
+        Self([(NO_LINE, 0); LINES])
+    }
+}
+
+impl Cache {
+    /// When the line of `address` was filled. On a miss, fills it at `now`.
+    #[inline]
+    pub fn look_up(&mut self, address: u64, now: u32) -> Option<u32> {
+        let (line, entry) = self.entry(address);
+        if entry.0 == line {
+            return Some(entry.1);
+        }
+        *entry = (line, now);
+        None
+    }
+
+    #[inline]
+    fn evict(&mut self, address: u64) {
+        self.entry(address).1.0 = NO_LINE;
+    }
+
+    #[inline]
+    fn entry(&mut self, address: u64) -> (u64, &mut (u64, u32)) {
+        let line = address / LINE_BYTES;
+        // Mixing in the page keeps the starts of different buffers apart.
+        (line, &mut self.0[(line ^ line >> 7 ^ line >> 14) as usize % LINES])
+    }
+}
+
+/// What the barriers of a workgroup have and have not ordered.
+#[derive(Default)]
+pub(crate) struct Ordering {
+    /// Whether loads are checked at all.
+    pub checked: bool,
+    /// Whether the workgroup's waves may sit behind different L0 caches.
+    pub split_caches: bool,
+    /// The newest stamp at the last barrier.
+    pub barrier: u32,
+    /// The stores that were in flight at the last barrier: their stamp and wave.
+    pub unfinished: Vec<(u32, usize)>,
+}
+
+impl Ordering {
+    /// Whether another wave than `reader` left one of `stamps` and did not wait for that store.
+    #[inline]
+    pub fn meets_unfinished(&self, stamps: &[u32], reader: usize) -> bool {
+        self.unfinished.iter().any(|(stamp, writer)| *writer != reader && stamps.contains(stamp))
+    }
+}
+
+/// The way of one vector memory instruction to memory.
+pub(crate) struct Port<'a> {
+    pub(crate) memory: &'a mut Memory,
+    pub(crate) cache: &'a mut Cache,
+    pub(crate) ordering: &'a Ordering,
+    pub(crate) wave: usize,
+    /// The instruction's own stamp.
+    pub(crate) stamp: u32,
+    /// The instruction has GLC set.
+    pub(crate) bypass: bool,
+    /// [`crate::Options::reverse_order`]: stores and atomics take the lanes last to first.
+    pub(crate) reverse: bool,
+    /// Some lane went past the L0 cache.
+    pub(crate) missed: bool,
+}
+
+impl Port<'_> {
+    /// The `size` bytes at `address`.
+    #[inline]
+    pub fn load(&mut self, address: u64, size: usize) -> Result<&[u8], FaultKind> {
+        let (bytes, stamps) = self.memory.read_stamped(address, size)?;
+        if self.bypass {
+            self.cache.evict(address);
+        }
+        let filled = self.cache.look_up(address, self.stamp);
+        self.missed |= filled.is_none();
+        if self.ordering.checked && self.ordering.split_caches && !stamps.is_empty() {
+            // A wave's own stores evict their line, so a newer stamp is another wave's.
+            let stale = |filled| stamps[0] > filled && stamps[0] <= self.ordering.barrier;
+            if filled.is_some_and(stale) {
+                return Err(FaultKind::StaleVectorCache(address));
+            }
+            if self.ordering.meets_unfinished(stamps, self.wave) {
+                return Err(FaultKind::UnfinishedStore { space: "memory", address });
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// Stores `bytes` at `address`.
+    #[inline]
+    pub fn store(&mut self, address: u64, bytes: &[u8]) -> Result<(), FaultKind> {
+        self.written(address, bytes.len())?.copy_from_slice(bytes);
+        Ok(())
+    }
+
+    /// Applies an atomic to the 4 or 8 bytes at `address`, and returns their old value.
+    /// The operands are the data and, for a comparison, the value to find.
+    pub fn atomic(
+        &mut self,
+        atomic: Atomic,
+        address: u64,
+        size: usize,
+        operands: [u64; 2],
+    ) -> Result<u64, FaultKind> {
+        self.missed = true;
+        Ok(atomic::apply(atomic, self.written(address, size)?, operands))
+    }
+
+    #[inline]
+    fn written(&mut self, address: u64, size: usize) -> Result<&mut [u8], FaultKind> {
+        self.cache.evict(address);
+        self.cache.evict(address.wrapping_add(size as u64 - 1));
+        Ok(self.memory.write_stamped(address, size, self.stamp)?)
+    }
+}

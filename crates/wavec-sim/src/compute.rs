@@ -1,0 +1,140 @@
+//! The launch of compute waves.
+
+use wavec_isa::WaveSize;
+use wavec_isa::registers::{
+    compute_dispatch_initiator as initiator, compute_num_thread_x, compute_num_thread_y,
+    compute_num_thread_z, compute_pgm_hi, compute_pgm_lo, compute_pgm_rsrc1 as rsrc1,
+    compute_pgm_rsrc2 as rsrc2, compute_pgm_rsrc3 as rsrc3, compute_tmpring_size as tmpring,
+    compute_user_data_0,
+};
+
+use crate::device::Device;
+use crate::fault::{Fault, FaultKind};
+use crate::stage::Stage;
+use crate::wave::{Shader, Wave};
+
+const MAX_WORKGROUP_SIZE: u64 = 1024;
+const MAX_USER_SGPRS: u32 = 16;
+
+/// Compute has no fixed function to talk to.
+struct Compute;
+
+impl Stage for Compute {}
+
+/// What every workgroup of a dispatch starts with.
+struct Dispatch {
+    size: [u32; 3],
+    user_data: Vec<u32>,
+    group_id_enabled: [bool; 3],
+    group_size_enabled: bool,
+    scratch_enabled: bool,
+    id_components: usize,
+}
+
+impl Device {
+    /// Runs a grid of workgroups as the `COMPUTE_*` registers describe them.
+    ///
+    /// `COMPUTE_DISPATCH_INITIATOR.CS_W32_EN` chooses the wave size. With `SCRATCH_EN`, the
+    /// scratch ring must hold `COMPUTE_TMPRING_SIZE.WAVES` waves, at least one workgroup's.
+    pub fn dispatch(&mut self, groups: [u32; 3]) -> Result<(), Fault> {
+        let shader = self.compute_shader();
+        let dispatch = self.compute_state()?;
+        let threads = dispatch.size.iter().product::<u32>() as usize;
+        let [width, height, depth] = groups.map(u128::from);
+        let count = width * height * depth;
+        self.begin_launch();
+        for step in 0..count {
+            let index = if self.options.reverse_order { count - 1 - step } else { step };
+            let id = [index % width, index / width % height, index / width / height];
+            let mut waves =
+                self.new_waves(&shader, threads.div_ceil(shader.wave_size.lanes() as usize))?;
+            for wave in &mut waves {
+                dispatch.initialize(wave, id.map(|part| part as u32));
+            }
+            self.run_workgroup(&shader, &mut waves, &mut Compute)?;
+        }
+        Ok(())
+    }
+
+    fn compute_shader(&self) -> Shader {
+        let registers = &self.registers;
+        let address = u64::from(registers.word(compute_pgm_hi::REGISTER) & 0xff) << 40
+            | u64::from(registers.word(compute_pgm_lo::REGISTER)) << 8;
+        let scratch = registers.get(rsrc2::SCRATCH_EN) * registers.get(tmpring::WAVESIZE);
+        Shader {
+            address,
+            wave_size: if registers.flag(initiator::CS_W32_EN) {
+                WaveSize::Wave32
+            } else {
+                WaveSize::Wave64
+            },
+            vgprs_field: registers.get(rsrc1::VGPRS),
+            shared_vgprs_field: registers.get(rsrc3::SHARED_VGPR_CNT),
+            float_mode: registers.get(rsrc1::FLOAT_MODE),
+            dx10_clamp: registers.flag(rsrc1::DX10_CLAMP),
+            ieee_mode: registers.flag(rsrc1::IEEE_MODE),
+            fp16_overflow: registers.flag(rsrc1::FP16_OVFL),
+            wgp_mode: registers.flag(rsrc1::WGP_MODE),
+            lds_bytes: registers.get(rsrc2::LDS_SIZE) * self.gpu.lds_encoding_step(),
+            scratch_bytes: scratch * self.gpu.scratch_step(),
+            scratch_waves: registers.get(tmpring::WAVES),
+        }
+    }
+
+    fn compute_state(&self) -> Result<Dispatch, FaultKind> {
+        let registers = &self.registers;
+        let size = [
+            registers.get(compute_num_thread_x::NUM_THREAD_FULL),
+            registers.get(compute_num_thread_y::NUM_THREAD_FULL),
+            registers.get(compute_num_thread_z::NUM_THREAD_FULL),
+        ];
+        let threads: u64 = size.map(u64::from).iter().product();
+        if !(1..=MAX_WORKGROUP_SIZE).contains(&threads) {
+            return Err(FaultKind::InvalidState(format!("a workgroup of {threads} invocations")));
+        }
+        let user_sgprs = registers.get(rsrc2::USER_SGPR);
+        if user_sgprs > MAX_USER_SGPRS {
+            return Err(FaultKind::InvalidState(format!("{user_sgprs} compute user SGPRs")));
+        }
+        let user_word = |index| registers.word(compute_user_data_0::REGISTER.at(index));
+        Ok(Dispatch {
+            size,
+            user_data: (0..user_sgprs).map(user_word).collect(),
+            group_id_enabled: [rsrc2::TGID_X_EN, rsrc2::TGID_Y_EN, rsrc2::TGID_Z_EN]
+                .map(|field| registers.flag(field)),
+            group_size_enabled: registers.flag(rsrc2::TG_SIZE_EN),
+            scratch_enabled: registers.flag(rsrc2::SCRATCH_EN),
+            id_components: (registers.get(rsrc2::TIDIG_COMP_CNT) as usize + 1).min(3),
+        })
+    }
+}
+
+impl Dispatch {
+    fn initialize(&self, wave: &mut Wave, group_id: [u32; 3]) {
+        let [width, height, depth] = self.size;
+        let threads = width * height * depth;
+        let (index, wave_size) = (wave.index as u32, wave.size as u32);
+
+        // The wave's number stands twice: as the ordered append term, and in its own field.
+        let group_size =
+            u32::from(index == 0) << 31 | index << 20 | index << 6 | threads.div_ceil(wave_size);
+        let system = (self.group_id_enabled.into_iter().zip(group_id))
+            .chain([(self.group_size_enabled, group_size)])
+            .chain([(self.scratch_enabled, wave.scratch_offset)])
+            .filter_map(|(enabled, value)| enabled.then_some(value));
+        for (sgpr, value) in wave.sgprs.iter_mut().zip(self.user_data.iter().copied().chain(system))
+        {
+            *sgpr = value;
+        }
+
+        let first = index * wave_size;
+        let active = (threads - first).min(wave_size);
+        wave.set_exec(u64::MAX >> (64 - active));
+        for (lane, thread) in (first..first + active).enumerate() {
+            let id = [thread % width, thread / width % height, thread / width / height];
+            for (vgpr, part) in wave.vgprs.iter_mut().zip(&id[..self.id_components]) {
+                vgpr[lane] = *part;
+            }
+        }
+    }
+}

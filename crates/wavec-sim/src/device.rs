@@ -1,0 +1,128 @@
+//! The simulated GPU as a driver sees it.
+
+use wavec_isa::Gpu;
+use wavec_isa::registers::{Register, RegisterValues};
+
+use crate::memory::Memory;
+use crate::workgroup::Launches;
+
+/// How the simulator runs. What a correct shader computes depends on none of these, except for
+/// its rounding.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The instructions that one dispatch or draw may execute, summed over its waves.
+    pub step_budget: u64,
+    /// Chooses the junk in unwritten registers, LDS and scratch.
+    pub junk_seed: u32,
+    /// Runs workgroups, waves and the lanes of a store or an atomic last to first.
+    pub reverse_order: bool,
+    /// Rounds toward zero where the shader asks for the nearest value.
+    pub vary_rounding: bool,
+    /// Faults on loads that the caches may answer with old data. A shader that lacks a barrier or
+    /// `coherent` sets these checks off however well it is compiled.
+    pub check_coherence: bool,
+    /// Records instructions and their results in [`Device::trace`].
+    pub trace: Option<TraceFilter>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            step_budget: 200_000_000,
+            junk_seed: 0,
+            reverse_order: false,
+            vary_rounding: false,
+            check_coherence: true,
+            trace: None,
+        }
+    }
+}
+
+/// What a trace shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TraceFilter {
+    /// The wave, counting all that the device has launched from 0.
+    pub wave: u64,
+    /// The lane whose VGPRs are shown.
+    pub lane: usize,
+}
+
+/// Sums over all waves since the device was made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    pub waves: u64,
+    pub executed: u64,
+    /// Modelled cycles from each wave's launch to its end.
+    pub cycles: u64,
+    /// Buffer accesses of single lanes and scalar loads that their descriptor's range refused.
+    pub out_of_range: u64,
+}
+
+/// Which instructions of a shader ran.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The shader's address, without sign extension.
+    pub address: u64,
+    /// The byte offsets of the instructions that ran, rising. A vector instruction counts only
+    /// if it had an active lane.
+    pub offsets: Vec<u32>,
+}
+
+/// One GPU. Write its memory and registers, then launch work; caches are clean at each launch.
+pub struct Device {
+    pub memory: Memory,
+    pub registers: RegisterValues,
+    pub options: Options,
+    pub(crate) gpu: Gpu,
+    pub(crate) counters: Counters,
+    pub(crate) trace: String,
+    pub(crate) launches: Launches,
+}
+
+impl Device {
+    /// A GPU with no memory allocated and all registers zero.
+    pub fn new(gpu: Gpu) -> Self {
+        Self {
+            memory: Memory::default(),
+            registers: RegisterValues::default(),
+            options: Options::default(),
+            gpu,
+            counters: Counters::default(),
+            trace: String::new(),
+            launches: Launches::default(),
+        }
+    }
+
+    /// The GPU that is simulated.
+    pub fn gpu(&self) -> Gpu {
+        self.gpu
+    }
+
+    /// Writes one hardware register.
+    pub fn write_register(&mut self, register: Register, value: u32) {
+        self.registers.set_word(register, value);
+    }
+
+    /// Writes consecutive registers, such as the user data.
+    pub fn write_registers(&mut self, first: Register, values: &[u32]) {
+        self.registers.extend((0..).map(|index| first.at(index)).zip(values.iter().copied()));
+    }
+
+    /// What has run so far.
+    pub fn counters(&self) -> Counters {
+        self.counters
+    }
+
+    /// Which instructions have run, for each shader in the order of first launch.
+    pub fn coverage(&self) -> Vec<Coverage> {
+        self.launches.coverage()
+    }
+
+    /// The lines that [`Options::trace`] asked for.
+    pub fn trace(&self) -> &str {
+        &self.trace
+    }
+}

@@ -1,0 +1,161 @@
+//! The GPU's virtual memory.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+/// The hardware ignores the sign extension of an address.
+const ADDRESS_MASK: u64 = (1 << 48) - 1;
+const HEAP: u64 = 0x1_0000_0000;
+const WINDOW: u64 = 1 << 32;
+pub(crate) const PAGE: u64 = 4096;
+/// Compilers widen a load within its alignment, so an allocation has whole units of this size.
+const SIZE_STEP: usize = 16;
+
+/// An access that no single allocation covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("address {0:#x} is not mapped")]
+pub struct Unmapped(pub u64);
+
+#[derive(Clone)]
+struct Region {
+    base: u64,
+    bytes: Vec<u8>,
+    /// For each dword, the number of the last shader store to it. Empty before the first.
+    stamps: Vec<u32>,
+}
+
+impl Region {
+    fn end(&self) -> u64 {
+        self.base + self.bytes.len() as u64
+    }
+
+    #[inline]
+    fn span(&self, address: u64, size: usize) -> Option<Range<usize>> {
+        let start = usize::try_from(address.checked_sub(self.base)?).ok()?;
+        let end = start.checked_add(size)?;
+        (end <= self.bytes.len()).then_some(start..end)
+    }
+}
+
+/// Zero-filled allocations, page-aligned, with unmapped pages between them.
+#[derive(Clone, Default)]
+pub struct Memory {
+    /// In the order of their addresses.
+    regions: Vec<Region>,
+    last_used: Cell<usize>,
+}
+
+impl Memory {
+    /// Allocates `size` bytes, and returns their address.
+    pub fn allocate(&mut self, size: usize) -> u64 {
+        self.allocate_from(HEAP, size)
+    }
+
+    /// Allocates `size` bytes after all that lies in the 4 GiB from `start`. What a shader
+    /// reaches through 32-bit pointers goes here, with their high half in `start`.
+    pub fn allocate_from(&mut self, start: u64, size: usize) -> u64 {
+        let low = start & ADDRESS_MASK;
+        let size = size.max(1).next_multiple_of(SIZE_STEP);
+        let after = |end: u64| end.max(low).next_multiple_of(PAGE) + 16 * PAGE;
+        let mut index = self.regions.partition_point(|region| region.base < low + WINDOW);
+        let mut base = after(index.checked_sub(1).map_or(0, |last| self.regions[last].end()));
+        while let Some(next) = self.regions.get(index).filter(|r| r.base <= base + size as u64) {
+            base = after(next.end());
+            index += 1;
+        }
+        self.regions.insert(index, Region { base, bytes: vec![0; size], stamps: Vec::new() });
+        start & !ADDRESS_MASK | base
+    }
+
+    /// Allocates a copy of `bytes`, as [`Self::allocate_from`] does.
+    pub fn upload_from(&mut self, start: u64, bytes: &[u8]) -> u64 {
+        let address = self.allocate_from(start, bytes.len());
+        self.write(address, bytes).expect("the allocation holds the bytes");
+        address
+    }
+
+    /// Allocates a copy of `bytes`.
+    pub fn upload(&mut self, bytes: &[u8]) -> u64 {
+        self.upload_from(HEAP, bytes)
+    }
+
+    /// Frees the allocation that holds `address`.
+    pub fn free(&mut self, address: u64) -> Result<(), Unmapped> {
+        let (index, _) = self.find(address, 1)?;
+        self.regions.remove(index);
+        Ok(())
+    }
+
+    /// The `size` bytes at `address`.
+    #[inline]
+    pub fn read(&self, address: u64, size: usize) -> Result<&[u8], Unmapped> {
+        let (index, span) = self.find(address, size)?;
+        Ok(&self.regions[index].bytes[span])
+    }
+
+    /// The `size` bytes at `address`, for the host or the fixed function to change.
+    pub fn bytes_mut(&mut self, address: u64, size: usize) -> Result<&mut [u8], Unmapped> {
+        let (index, span) = self.find(address, size)?;
+        Ok(&mut self.regions[index].bytes[span])
+    }
+
+    /// Copies `bytes` to `address`.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Unmapped> {
+        self.bytes_mut(address, bytes.len())?.copy_from_slice(bytes);
+        Ok(())
+    }
+
+    /// Whether a shader has stored to the allocation that holds `address`.
+    pub fn was_stored_to(&self, address: u64) -> bool {
+        self.find(address, 1).is_ok_and(|(index, _)| !self.regions[index].stamps.is_empty())
+    }
+
+    /// The bytes from `address` to the end of their allocation.
+    pub(crate) fn read_to_end(&self, address: u64) -> Result<&[u8], Unmapped> {
+        let (index, span) = self.find(address, 1)?;
+        Ok(&self.regions[index].bytes[span.start..])
+    }
+
+    /// The bytes, and the numbers of the last stores to them if their allocation has had any.
+    #[inline]
+    pub(crate) fn read_stamped(
+        &self,
+        address: u64,
+        size: usize,
+    ) -> Result<(&[u8], &[u32]), Unmapped> {
+        let (index, span) = self.find(address, size)?;
+        let region = &self.regions[index];
+        let stamps = region.stamps.get(span.start / 4..span.end.div_ceil(4)).unwrap_or(&[]);
+        Ok((&region.bytes[span], stamps))
+    }
+
+    /// The bytes, for the shader store numbered `stamp` to change.
+    #[inline]
+    pub(crate) fn write_stamped(
+        &mut self,
+        address: u64,
+        size: usize,
+        stamp: u32,
+    ) -> Result<&mut [u8], Unmapped> {
+        let (index, span) = self.find(address, size)?;
+        let region = &mut self.regions[index];
+        if region.stamps.is_empty() {
+            region.stamps = vec![0; region.bytes.len() / 4];
+        }
+        region.stamps[span.start / 4..span.end.div_ceil(4)].fill(stamp);
+        Ok(&mut region.bytes[span])
+    }
+
+    #[inline]
+    fn find(&self, address: u64, size: usize) -> Result<(usize, Range<usize>), Unmapped> {
+        let low = address & ADDRESS_MASK;
+        let within = |index: usize| Some((index, self.regions.get(index)?.span(low, size)?));
+        within(self.last_used.get())
+            .or_else(|| {
+                let index = self.regions.partition_point(|r| r.base <= low).checked_sub(1)?;
+                self.last_used.set(index);
+                within(index)
+            })
+            .ok_or(Unmapped(address))
+    }
+}

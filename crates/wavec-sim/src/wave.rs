@@ -1,0 +1,201 @@
+//! The registers of a wave.
+
+use wavec_isa::{Gpu, Target, WaveSize};
+
+use crate::fault::FaultKind;
+
+/// The lanes of the widest wave.
+pub(crate) const LANES: usize = 64;
+/// One VGPR. A wave32 uses the first half.
+pub(crate) type Lanes = [u32; LANES];
+
+/// The places of the named registers among the SGPRs.
+pub(crate) const VCC: usize = 106;
+pub(crate) const M0: usize = 124;
+pub(crate) const NULL: usize = 125;
+pub(crate) const EXEC: usize = 126;
+pub(crate) const SGPRS: usize = 128;
+
+/// What the registers of a stage say about its waves.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shader {
+    /// `PGM_LO` and `PGM_HI`, as a byte address.
+    pub address: u64,
+    pub wave_size: WaveSize,
+    /// The `VGPRS` field of `RSRC1`.
+    pub vgprs_field: u32,
+    /// The `SHARED_VGPR_CNT` field.
+    pub shared_vgprs_field: u32,
+    /// The `FLOAT_MODE` field of `RSRC1`.
+    pub float_mode: u32,
+    pub dx10_clamp: bool,
+    pub ieee_mode: bool,
+    pub fp16_overflow: bool,
+    pub wgp_mode: bool,
+    pub lds_bytes: u32,
+    /// The `WAVESIZE` of the scratch ring in bytes, or 0 without `SCRATCH_EN`.
+    pub scratch_bytes: u32,
+    /// The `WAVES` of the scratch ring.
+    pub scratch_waves: u32,
+}
+
+/// The state that a wave's instructions read and write.
+pub(crate) struct Wave {
+    /// The wave's place in its workgroup.
+    pub index: usize,
+    pub target: Target,
+    /// 32 or 64.
+    pub size: usize,
+    pub sgprs: [u32; SGPRS],
+    /// As many as are allocated, the shared ones last.
+    pub vgprs: Vec<Lanes>,
+    /// The value of the scratch offset SGPR that the launch gives this wave.
+    pub scratch_offset: u32,
+    pub(crate) scc: bool,
+    /// The MODE register.
+    pub(crate) mode: u32,
+    pub(crate) flat_scratch: [u32; 2],
+    /// The first shared VGPR.
+    pub(crate) private_vgprs: usize,
+}
+
+impl Wave {
+    /// A wave with every lane active and junk in its registers.
+    pub(crate) fn new(gpu: Gpu, shader: &Shader, index: usize, slot: u32, junk: &mut Junk) -> Self {
+        let encoded = (shader.vgprs_field + 1) * gpu.vgpr_encoding_step(shader.wave_size);
+        let private_vgprs = gpu.allocated_vgprs(shader.wave_size, encoded) as usize;
+        let count = (private_vgprs + 8 * shader.shared_vgprs_field as usize).min(256);
+        let mut wave = Self {
+            index,
+            target: Target::new(gpu, shader.wave_size),
+            size: shader.wave_size.lanes() as usize,
+            sgprs: std::array::from_fn(|_| junk.next()),
+            vgprs: (0..count).map(|_| junk.lanes()).collect(),
+            scratch_offset: slot * shader.scratch_bytes,
+            scc: junk.next() & 4 != 0,
+            mode: shader.float_mode
+                | u32::from(shader.dx10_clamp) << 8
+                | u32::from(shader.ieee_mode) << 9
+                | u32::from(shader.fp16_overflow) << 23,
+            flat_scratch: [junk.next(), junk.next()],
+            private_vgprs,
+        };
+        wave.sgprs[NULL] = 0;
+        wave.sgprs[EXEC + 1] = 0;
+        wave.set_exec(u64::MAX);
+        wave
+    }
+
+    /// A mask of all the wave's lanes.
+    #[inline]
+    pub fn all_lanes(&self) -> u64 {
+        u64::MAX >> (LANES - self.size)
+    }
+
+    #[inline]
+    pub fn exec(&self) -> u64 {
+        self.mask(EXEC)
+    }
+
+    pub fn set_exec(&mut self, mask: u64) {
+        self.set_mask(EXEC, mask);
+    }
+
+    pub fn m0(&self) -> u32 {
+        self.sgprs[M0]
+    }
+
+    /// The lane mask that starts at an SGPR.
+    #[inline]
+    pub fn mask(&self, sgpr: usize) -> u64 {
+        if self.size == 32 { u64::from(self.sgprs[sgpr]) } else { self.pair(sgpr) }
+    }
+
+    #[inline]
+    pub fn set_mask(&mut self, sgpr: usize, mask: u64) {
+        if self.size == 32 { self.set_sgpr(sgpr, mask as u32) } else { self.set_pair(sgpr, mask) }
+    }
+
+    #[inline]
+    pub fn pair(&self, sgpr: usize) -> u64 {
+        if sgpr == NULL {
+            return 0;
+        }
+        u64::from(self.sgprs[sgpr]) | u64::from(self.sgprs[(sgpr + 1) % SGPRS]) << 32
+    }
+
+    #[inline]
+    pub fn set_pair(&mut self, sgpr: usize, value: u64) {
+        if sgpr != NULL {
+            self.sgprs[sgpr] = value as u32;
+            self.set_sgpr((sgpr + 1) % SGPRS, (value >> 32) as u32);
+        }
+    }
+
+    #[inline]
+    pub fn set_sgpr(&mut self, sgpr: usize, value: u32) {
+        if sgpr != NULL {
+            self.sgprs[sgpr] = value;
+        }
+    }
+
+    /// A VGPR whose number was computed, or the fault that it is not allocated.
+    pub fn vgpr_mut(&mut self, vgpr: usize) -> Result<&mut Lanes, FaultKind> {
+        let allocated = self.vgprs.len() as u32;
+        self.vgprs
+            .get_mut(vgpr)
+            .ok_or_else(|| FaultKind::BeyondAllocation { register: format!("v{vgpr}"), allocated })
+    }
+}
+
+/// The lanes of a mask, lowest first.
+#[inline]
+pub(crate) fn lanes_of(mask: u64) -> LanesOf {
+    LanesOf { mask, reverse: false }
+}
+
+/// The lanes of a mask in the order in which they reach memory.
+#[inline]
+pub(crate) fn lanes_in_order(mask: u64, reverse: bool) -> LanesOf {
+    LanesOf { mask, reverse }
+}
+
+pub(crate) struct LanesOf {
+    mask: u64,
+    reverse: bool,
+}
+
+impl Iterator for LanesOf {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        if self.mask == 0 {
+            return None;
+        }
+        let lane = if self.reverse { self.mask.ilog2() } else { self.mask.trailing_zeros() };
+        self.mask ^= 1 << lane;
+        Some(lane as usize)
+    }
+}
+
+/// The contents of what nobody has written.
+pub(crate) struct Junk(pub u32);
+
+impl Junk {
+    #[inline]
+    pub fn next(&mut self) -> u32 {
+        self.0 = self.0.wrapping_mul(0x9e37_79b1).wrapping_add(0x7f4a_7c15);
+        self.0 ^ self.0 >> 15
+    }
+
+    fn lanes(&mut self) -> Lanes {
+        let (mut value, step) = (self.next(), self.next() | 0x0101_0101);
+        let mut lanes = [0; LANES];
+        for lane in &mut lanes {
+            value = value.wrapping_add(step);
+            *lane = value;
+        }
+        lanes
+    }
+}
