@@ -3,6 +3,7 @@
 mod format;
 mod state;
 mod user_data;
+mod varying;
 pub mod vulkan;
 
 pub use format::Format;
@@ -11,3 +12,4 @@ pub use state::{
     VertexAttribute, VertexBinding, VertexInput,
 };
 pub use user_data::{ADDRESS_HIGH, UserData, UserSgpr};
+pub use varying::{Varying, VaryingName};

@@ -20,13 +20,16 @@ pub struct PipelineState {
     pub vertex_input: Option<VertexInput>,
     /// Inferred: a triangle list.
     pub topology: Option<Topology>,
+    /// Polygons are drawn as points, so the point size matters whatever the topology.
+    pub polygons_as_points: bool,
     /// The colour targets, by location. Inferred: RGBA8 unorm, uint or sint for each output.
     pub color_targets: Option<Vec<ColorTarget>>,
     /// Whether blending reads a second colour. Inferred: if an output has index 1.
     pub dual_source_blending: Option<bool>,
     /// Samples per pixel. Inferred: 4 if the fragment shader works with samples, or else 1.
     pub samples: Option<u32>,
-    /// Run the fragment shader for each sample even if it does not ask for that.
+    /// Run the fragment shader for each sample even if it does not ask for that. In a compiled
+    /// pipeline this is also set if it does.
     pub sample_shading: bool,
     /// The first colour's alpha becomes coverage.
     pub alpha_to_coverage: bool,

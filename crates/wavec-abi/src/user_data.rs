@@ -12,6 +12,9 @@ pub const ADDRESS_HIGH: u32 = 0xffff_8000;
 pub enum UserData {
     /// Two SGPRs, `s[0:1]`: the first two words of the scratch buffer's descriptor.
     Scratch,
+    /// The constant [`ADDRESS_HIGH`]. Where SGPRs are to spare it follows an address, which saves
+    /// the code from completing that address.
+    AddressHigh,
     /// The address of a descriptor set.
     DescriptorSet(u32),
     /// The address of a table that holds, at 4 times its number, the address of each set. It

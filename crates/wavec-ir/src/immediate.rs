@@ -384,6 +384,8 @@ packed! {
         format: u8 = 8,
         /// The last dword of the result is the residency code.
         sparse: bool = 1,
+        /// A load of plain dwords, without any format.
+        raw: bool = 1,
     }
 }
 

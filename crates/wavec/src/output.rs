@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use wavec_abi::vulkan::DescriptorLayout;
-use wavec_abi::{PipelineState, UserSgpr};
+use wavec_abi::{PipelineState, UserSgpr, Varying};
 use wavec_isa::Gpu;
 use wavec_isa::registers::RegisterValues;
 
@@ -74,6 +74,8 @@ pub struct Shader {
     pub registers: RegisterValues,
     /// What the driver passes in SGPRs.
     pub user_sgprs: Vec<UserSgpr>,
+    /// Where its outputs go (before the rasteriser), or where its inputs come from (after it).
+    pub varyings: Vec<Varying>,
     /// Its size and cost, with the wave size and the LDS and scratch memory that it needs.
     pub statistics: Statistics,
     /// The lowered IR as text, if [`Options::keep_ir`](crate::Options::keep_ir) is set. Its form

@@ -1,0 +1,34 @@
+//! Where the values that pass through the rasteriser lie.
+
+use serde::Serialize;
+
+/// What a varying is to the shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum VaryingName {
+    Location(u32),
+    ClipDistance,
+    CullDistance,
+    ViewportIndex,
+    PrimitiveId,
+    PointCoord,
+}
+
+/// One 32-bit component of a parameter export or a pixel input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Varying {
+    pub name: VaryingName,
+    pub component: u32,
+    /// The number of the parameter export, or of the pixel input.
+    pub slot: u32,
+    /// The channel within the slot. Without linking it is `component` modulo 4.
+    pub channel: u32,
+}
+
+impl Varying {
+    pub fn new(name: VaryingName, component: u32, slot: u32, channel: u32) -> Self {
+        Self { name, component, slot, channel }
+    }
+}
