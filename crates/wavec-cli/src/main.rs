@@ -1,3 +1,5 @@
-//! The wavec command.
+//! The `wavec` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    wavec_cli::main()
+}

@@ -1,0 +1,64 @@
+//! Works through many inputs on several threads, with the results in the order of the inputs.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::thread;
+
+use anyhow::{Result, anyhow};
+
+/// glslang and the compiler's walks recurse as deep as a shader nests.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Calls `work` for each item, with a `State` for each thread, and `finish` on this thread for each
+/// result. A panic in `work` becomes that item's error. An error from `finish` ends the batch.
+pub fn for_each<Item: Sync, State: Default, Output: Send>(
+    items: &[Item],
+    threads: Option<NonZeroUsize>,
+    work: impl Fn(&mut State, &Item) -> Result<Output> + Sync,
+    mut finish: impl FnMut(&Item, Result<Output>) -> Result<()>,
+) -> Result<()> {
+    let threads = threads.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let next = AtomicUsize::new(0);
+    let worker = |results: mpsc::SyncSender<_>| {
+        let mut state = State::default();
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(index) else { return };
+            let result = catch_unwind(AssertUnwindSafe(|| work(&mut state, item)));
+            let result = result.unwrap_or_else(|panic| {
+                state = State::default();
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let text = text.or(panic.downcast_ref::<&str>().copied());
+                Err(anyhow!("internal error: {}", text.unwrap_or("a panic")))
+            });
+            if results.send((index, result)).is_err() {
+                return;
+            }
+        }
+    };
+
+    thread::scope(|scope| {
+        let threads = threads.min(items.len());
+        let (sender, receiver) = mpsc::sync_channel(threads);
+        for _ in 0..threads {
+            let sender = sender.clone();
+            thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, || worker(sender))?;
+        }
+        drop(sender);
+
+        let (mut early, mut due) = (BTreeMap::new(), 0);
+        for (index, result) in receiver {
+            early.insert(index, result);
+            while let Some(result) = early.remove(&due) {
+                finish(&items[due], result)?;
+                due += 1;
+            }
+        }
+        Ok(())
+    })
+}

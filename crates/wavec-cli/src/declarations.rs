@@ -1,0 +1,259 @@
+//! The names and types in a SPIR-V module that let a user give and read values as text.
+//!
+//! Whatever is malformed is passed over: the compiler reports it.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use anyhow::{Context, Result};
+use spirv::{Decoration, ExecutionModel, Op, StorageClass};
+use wavec::Stage;
+
+/// The types of a sane block nest less deep, and number less, than this.
+const MAX_TYPE_VISITS: u32 = 4096;
+
+/// A scalar type, with its bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    Bool,
+    Uint(u32),
+    Int(u32),
+    Float(u32),
+}
+
+impl Scalar {
+    pub fn bytes(self) -> u32 {
+        match self {
+            Self::Bool => 4,
+            Self::Uint(bits) | Self::Int(bits) | Self::Float(bits) => bits / 8,
+        }
+    }
+
+    /// The bits of the value that `text` spells.
+    pub fn parse(self, text: &str) -> Result<u64> {
+        let lower = text.to_ascii_lowercase();
+        let integer = match lower.strip_prefix("0x") {
+            Some(digits) => i128::from_str_radix(digits, 16).ok(),
+            None => lower.parse().ok(),
+        };
+        let within = |low: i128, end: i128| integer.filter(|value| (low..end).contains(value));
+        let bits = match self {
+            Self::Bool => {
+                lower.parse::<bool>().ok().map(u64::from).or(within(0, 2).map(|value| value as u64))
+            }
+            Self::Uint(bits) => within(0, 1 << bits).map(|value| value as u64),
+            Self::Int(bits) => within(-1 << (bits - 1), 1 << (bits - 1))
+                .map(|value| value as u64 & u64::MAX >> (64 - bits)),
+            Self::Float(16) => {
+                lower.parse().ok().map(|value| half::f16::from_f64(value).to_bits().into())
+            }
+            Self::Float(32) => lower.parse().ok().map(|value: f32| value.to_bits().into()),
+            Self::Float(_) => lower.parse().ok().map(f64::to_bits),
+        };
+        bits.with_context(|| format!("`{text}` is no value of type {self}"))
+    }
+}
+
+/// As AmberScript names the type.
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool => f.write_str("bool"),
+            Self::Uint(bits) => write!(f, "uint{bits}"),
+            Self::Int(bits) => write!(f, "int{bits}"),
+            Self::Float(32) => f.write_str("float"),
+            Self::Float(64) => f.write_str("double"),
+            Self::Float(bits) => write!(f, "float{bits}"),
+        }
+    }
+}
+
+/// A uniform, storage or push constant block.
+pub struct Block {
+    /// The names of the variable, its type and a lone member, where they have one.
+    pub names: Vec<String>,
+    /// The type of all its numbers, or `None` if they differ.
+    pub scalar: Option<Scalar>,
+    pub bytes: u64,
+}
+
+#[derive(Default)]
+pub struct Declarations<'a> {
+    /// The operands after the result id; for a constant or variable, its type comes first.
+    definitions: HashMap<u32, (Op, Vec<u32>)>,
+    /// By (id, member), as are the decorations.
+    names: HashMap<(u32, Option<u32>), &'a [u32]>,
+    decorations: HashMap<(u32, Option<u32>, u32), u32>,
+    entry_points: Vec<(Stage, String)>,
+    /// In the order of the module.
+    values: Vec<u32>,
+}
+
+impl<'a> Declarations<'a> {
+    pub fn new(module: &'a [u32]) -> Self {
+        let mut found = Self::default();
+        let mut rest = module.get(5..).unwrap_or_default();
+        while let Some(&first) = rest.first()
+            && let Some(operands) = rest.get(1..first as usize >> 16)
+        {
+            rest = &rest[1 + operands.len()..];
+            match (Op::from_u32(first & 0xffff), operands) {
+                (Some(Op::Function), _) => break,
+                (Some(op), operands) => found.declare(op, operands),
+                (None, _) => {}
+            }
+        }
+        found
+    }
+
+    fn declare(&mut self, op: Op, operands: &'a [u32]) {
+        match (op, operands) {
+            (Op::EntryPoint, &[model, _, ref name @ ..]) => {
+                let stage = match ExecutionModel::from_u32(model) {
+                    Some(ExecutionModel::Vertex) => Stage::Vertex,
+                    Some(ExecutionModel::Fragment) => Stage::Fragment,
+                    Some(ExecutionModel::GLCompute) => Stage::Compute,
+                    _ => return,
+                };
+                self.entry_points.push((stage, string(name)));
+            }
+            (Op::Name, &[id, ref name @ ..]) => drop(self.names.insert((id, None), name)),
+            (Op::MemberName, &[id, member, ref name @ ..]) => {
+                drop(self.names.insert((id, Some(member)), name))
+            }
+            (Op::Decorate, &[id, kind, value]) => {
+                drop(self.decorations.insert((id, None, kind), value))
+            }
+            (Op::MemberDecorate, &[id, member, kind, ref value @ ..]) => {
+                self.decorations
+                    .insert((id, Some(member), kind), value.first().copied().unwrap_or(0));
+            }
+            (_, &[ty, id, ref rest @ ..]) if op.is_constant() || op == Op::Variable => {
+                self.definitions.insert(id, (op, [&[ty], rest].concat()));
+                self.values.push(id);
+            }
+            (_, &[id, ref rest @ ..]) if op.is_type() => {
+                drop(self.definitions.insert(id, (op, rest.to_vec())))
+            }
+            _ => {}
+        }
+    }
+
+    fn definition(&self, id: u32) -> Option<(Op, &[u32])> {
+        self.definitions.get(&id).map(|(op, operands)| (*op, operands.as_slice()))
+    }
+
+    fn decoration(&self, id: u32, member: Option<u32>, kind: Decoration) -> Option<u32> {
+        self.decorations.get(&(id, member, kind as u32)).copied()
+    }
+
+    fn name(&self, id: u32, member: Option<u32>) -> Option<String> {
+        Some(string(self.names.get(&(id, member))?)).filter(|name| !name.is_empty())
+    }
+
+    /// The first compute, vertex or fragment entry point that has this stage and name.
+    pub fn entry_point(&self, stage: Option<Stage>, name: Option<&str>) -> Option<(Stage, String)> {
+        let fits = |entry: &&(Stage, String)| {
+            stage.is_none_or(|stage| stage == entry.0) && name.is_none_or(|name| name == entry.1)
+        };
+        self.entry_points.iter().find(fits).cloned()
+    }
+
+    fn scalar(&self, ty: u32) -> Option<Scalar> {
+        match self.definition(ty)? {
+            (Op::TypeBool, _) => Some(Scalar::Bool),
+            (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), 0]) => Some(Scalar::Uint(bits)),
+            (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), _]) => Some(Scalar::Int(bits)),
+            (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => Some(Scalar::Float(bits)),
+            (Op::TypePointer, _) => Some(Scalar::Uint(64)),
+            _ => None,
+        }
+    }
+
+    /// The id and type of the specialisation constant with this id or name.
+    pub fn spec_constant(&self, key: &str) -> Option<(u32, Scalar)> {
+        self.values.iter().find_map(|&value| {
+            let id = self.decoration(value, None, Decoration::SpecId)?;
+            let is_meant = key.parse() == Ok(id) || self.name(value, None).as_deref() == Some(key);
+            Some((id, self.scalar(self.definition(value)?.1[0])?)).filter(|_| is_meant)
+        })
+    }
+
+    /// The block at (set, binding), or the push constants; a runtime array gets `length` elements.
+    pub fn block(&self, place: Option<(u32, u32)>, length: u64) -> Option<Block> {
+        let (variable, pointer) = self.values.iter().find_map(|&id| {
+            let (Op::Variable, &[pointer, class, ..]) = self.definition(id)? else { return None };
+            let set = self.decoration(id, None, Decoration::DescriptorSet).unwrap_or(0);
+            let is_meant = match place {
+                Some(_) => {
+                    self.decoration(id, None, Decoration::Binding).map(|binding| (set, binding))
+                        == place
+                }
+                None => class == StorageClass::PushConstant as u32,
+            };
+            is_meant.then_some((id, pointer))
+        })?;
+        let ty = *self.definition(pointer)?.1.get(1)?;
+        let lone_member = self.name(ty, Some(0)).filter(|_| self.name(ty, Some(1)).is_none());
+        let names = [self.name(variable, None), lone_member, self.name(ty, None)];
+
+        let mut walk = Walk { declarations: self, length, scalars: Vec::new(), visits: 0 };
+        let bytes = walk.size(ty, None)?;
+        walk.scalars.dedup();
+        let scalar = if let [only] = walk.scalars[..] { Some(only) } else { None };
+        Some(Block { names: names.into_iter().flatten().collect(), scalar, bytes })
+    }
+}
+
+fn string(words: &[u32]) -> String {
+    let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
+    String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
+}
+
+/// Measures a block, and lists its scalar types.
+struct Walk<'a> {
+    declarations: &'a Declarations<'a>,
+    length: u64,
+    scalars: Vec<Scalar>,
+    visits: u32,
+}
+
+impl Walk<'_> {
+    /// `member` is the structure member that has this type, whose decorations lay out a matrix.
+    fn size(&mut self, ty: u32, member: Option<(u32, u32)>) -> Option<u64> {
+        let all = self.declarations;
+        self.visits = Some(self.visits + 1).filter(|&visits| visits < MAX_TYPE_VISITS)?;
+        if let Some(scalar) = all.scalar(ty) {
+            self.scalars.push(scalar);
+            return Some(scalar.bytes().into());
+        }
+        let array_stride = all.decoration(ty, None, Decoration::ArrayStride);
+        let of_member = |kind| member.and_then(|(id, index)| all.decoration(id, Some(index), kind));
+        let (element, count, stride) = match all.definition(ty)? {
+            (Op::TypeStruct, members) => {
+                return members.iter().zip(0..).try_fold(0, |end: u64, (&field, index)| {
+                    let offset = all.decoration(ty, Some(index), Decoration::Offset)?;
+                    Some(
+                        end.max(self.size(field, Some((ty, index)))?.saturating_add(offset.into())),
+                    )
+                });
+            }
+            (Op::TypeVector, &[element, count]) => (element, count.into(), None),
+            (Op::TypeMatrix, &[column, columns]) => {
+                let rows = *all.definition(column)?.1.get(1)?;
+                let count = if of_member(Decoration::RowMajor).is_some() { rows } else { columns };
+                (column, count.into(), of_member(Decoration::MatrixStride))
+            }
+            (Op::TypeArray, &[element, length]) => match all.definition(length)? {
+                (Op::Constant | Op::SpecConstant, &[_, count, ..]) => {
+                    (element, count.into(), array_stride)
+                }
+                _ => (element, self.length, array_stride),
+            },
+            (Op::TypeRuntimeArray, &[element]) => (element, self.length, array_stride),
+            _ => return None,
+        };
+        let size = self.size(element, member)?;
+        Some(stride.map_or(size, u64::from).saturating_mul(count))
+    }
+}

@@ -1,0 +1,186 @@
+//! Finds the pipelines that paths name, and what a file's name says about it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use walkdir::WalkDir;
+use wavec::Stage;
+
+/// What a file's extension says that it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Spirv,
+    Assembly,
+    Glsl,
+    Hlsl,
+}
+
+/// A shader file, named as in `blur.frag`, `blur.frag.hlsl`, `frag.spv` or `blur.spv`.
+#[derive(Clone, Debug)]
+pub struct ShaderFile {
+    pub path: PathBuf,
+    pub kind: Option<Kind>,
+    pub stage: Option<Stage>,
+    /// The name without stage and kind.
+    stem: String,
+}
+
+impl ShaderFile {
+    fn new(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let mut parts: Vec<&str> = name.split('.').collect();
+        let has_extension = parts.len() > 1;
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let kind = match extension.to_str() {
+            Some("spv") => Some(Kind::Spirv),
+            Some("spvasm") => Some(Kind::Assembly),
+            Some("glsl") => Some(Kind::Glsl),
+            Some("hlsl") => Some(Kind::Hlsl),
+            _ => None,
+        };
+        parts.pop_if(|_| kind.is_some());
+        let stage =
+            parts.last().filter(|_| has_extension).and_then(|part| Stage::from_short_name(part));
+        parts.pop_if(|_| stage.is_some());
+        Self { path: path.to_owned(), kind, stage, stem: parts.join(".") }
+    }
+
+    /// In a folder, `common.glsl` is taken for a header, and `common.spv` for a shader.
+    fn is_shader(&self) -> bool {
+        self.stage.is_some() || matches!(self.kind, Some(Kind::Spirv | Kind::Assembly))
+    }
+}
+
+/// Whether the name has a stage or the extension of a shader language.
+pub fn is_shader_name(path: &Path) -> bool {
+    let file = ShaderFile::new(path);
+    file.stage.is_some() || file.kind.is_some()
+}
+
+/// One pipeline to compile.
+#[derive(Debug)]
+pub struct Job {
+    pub name: String,
+    /// The folder, or the first file.
+    pub path: PathBuf,
+    /// The user named the pipeline's own folder or files, not a tree that holds it.
+    pub named_directly: bool,
+    /// The files, or why the path gave none.
+    pub files: Result<Vec<ShaderFile>, String>,
+}
+
+impl Job {
+    fn failed(path: &Path, cause: impl ToString) -> Self {
+        let name = path.display().to_string();
+        Self { name, path: path.to_owned(), named_directly: true, files: Err(cause.to_string()) }
+    }
+}
+
+/// The pipelines in each folder, and one for all the files, in the order of the paths.
+pub fn pipelines(paths: &[PathBuf]) -> Vec<Job> {
+    let mut jobs: Vec<Job> = Vec::new();
+    let mut loose: Option<usize> = None;
+    for path in paths {
+        let file = ShaderFile::new(path);
+        match fs::metadata(path) {
+            Ok(metadata) if metadata.is_dir() => jobs.extend(tree(path)),
+            // A missing shader fails its pipeline; a missing folder fails alone.
+            Err(error) if !is_shader_name(path) => {
+                jobs.push(Job::failed(path, error));
+            }
+            _ => match loose.and_then(|index| jobs[index].files.as_mut().ok()) {
+                Some(files) => files.push(file),
+                None => {
+                    loose = Some(jobs.len());
+                    let name = match file.stem.trim_matches('.') {
+                        "" => folder_name(path.parent().unwrap_or(path)),
+                        _ => file.stem.clone(),
+                    };
+                    jobs.push(Job {
+                        name,
+                        path: path.clone(),
+                        named_directly: true,
+                        files: Ok(vec![file]),
+                    });
+                }
+            },
+        }
+    }
+    jobs
+}
+
+fn folder_name(folder: &Path) -> String {
+    let absolute =
+        fs::canonicalize(Path::new(".").join(folder)).unwrap_or_else(|_| folder.to_owned());
+    absolute.file_name().map_or("pipeline".into(), |name| name.to_string_lossy().into_owned())
+}
+
+fn tree(root: &Path) -> Vec<Job> {
+    let mut failures = Vec::new();
+    let mut folders: BTreeMap<PathBuf, Vec<ShaderFile>> = BTreeMap::new();
+    for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
+        let path = match entry {
+            Ok(entry) if entry.file_type().is_dir() => continue,
+            Ok(entry) => entry.into_path(),
+            Err(error) => match (error.path(), error.io_error()) {
+                (Some(path), Some(cause)) if cause.kind() == io::ErrorKind::NotFound => {
+                    path.to_owned()
+                }
+                (Some(path), Some(cause)) => {
+                    failures.push(Job::failed(path, cause));
+                    continue;
+                }
+                _ => continue, // A link to a folder above it holds nothing new.
+            },
+        };
+        let file = ShaderFile::new(&path);
+        // Editors and macOS leave files such as `.#a.frag` and `._frag.spv`.
+        if file.is_shader()
+            && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        {
+            folders.entry(path.parent().unwrap_or(root).to_owned()).or_default().push(file);
+        }
+    }
+    let found = folders.into_iter().flat_map(|(folder, files)| in_folder(root, folder, files));
+    let mut jobs: Vec<Job> = found.chain(failures).collect();
+    if jobs.is_empty() {
+        jobs.push(Job::failed(
+            root,
+            "no shaders here: they are named like `a.frag`, `a.comp.hlsl` or `vert.spv`",
+        ));
+    }
+    jobs
+}
+
+/// A folder with one file per stage is a pipeline. In any other, each stem names one.
+fn in_folder(root: &Path, folder: PathBuf, mut files: Vec<ShaderFile>) -> Vec<Job> {
+    let is_binary = |file: &ShaderFile| file.kind == Some(Kind::Spirv);
+    let identity = |file: &ShaderFile| (file.stem.clone(), file.stage);
+    let compiled: HashSet<_> = files.iter().filter(|file| is_binary(file)).map(identity).collect();
+    files.retain(|file| is_binary(file) || !compiled.contains(&identity(file)));
+
+    let stages: HashSet<_> = files.iter().filter_map(|file| file.stage).collect();
+    let is_one =
+        files.len() == 1 || stages.len() == files.len() && !stages.contains(&Stage::Compute);
+    let mut groups: BTreeMap<String, Vec<ShaderFile>> = BTreeMap::new();
+    for file in files {
+        groups
+            .entry(if is_one { String::new() } else { file.stem.clone() })
+            .or_default()
+            .push(file);
+    }
+
+    let below_root = folder.strip_prefix(root).unwrap_or(&folder);
+    let job = |(stem, files): (String, Vec<ShaderFile>)| {
+        let mut parts: Vec<_> = below_root.iter().map(|part| part.to_string_lossy()).collect();
+        parts.extend((!stem.is_empty()).then(|| stem.as_str().into()));
+        Job {
+            name: if parts.is_empty() { folder_name(root) } else { parts.join("/") },
+            path: if stem.is_empty() { folder.clone() } else { files[0].path.clone() },
+            named_directly: parts.is_empty(),
+            files: Ok(files),
+        }
+    };
+    groups.into_iter().map(job).collect()
+}

@@ -1,0 +1,100 @@
+//! The options that several subcommands share.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use wavec::{Gpu, Options, PipelineState};
+
+use crate::load::{ShaderArgs, read_file};
+use crate::usage;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Backend {
+    Native,
+    /// Not available yet
+    Llvm,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Abi {
+    Vulkan,
+    /// Not available yet
+    Opengl,
+    /// Not available yet
+    Hsa,
+}
+
+#[derive(clap::Args)]
+pub struct TargetArgs {
+    /// The GPU to compile for
+    #[arg(long, default_value_t)]
+    pub gpu: Gpu,
+    /// The wave size [default: 64, but 32 for workgroups of at most 32 invocations]
+    #[arg(long, value_parser = PossibleValuesParser::new(["32", "64"]).try_map(|size| size.parse::<u32>()))]
+    wave: Option<u32>,
+    /// The code generator
+    #[arg(long, value_enum, ignore_case = true, default_value = "native")]
+    backend: Backend,
+    /// Check the compiler's own work after every pass
+    #[arg(long)]
+    verify: bool,
+    /// Inputs to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+}
+
+impl TargetArgs {
+    pub fn options(&self) -> Result<Options> {
+        if self.backend == Backend::Llvm {
+            bail!(usage("`--backend llvm` is not available yet"));
+        }
+        let mut options = Options::new(self.gpu);
+        options.wave_size = self.wave;
+        options.verify = self.verify;
+        Ok(options)
+    }
+}
+
+/// The inputs and options of `compile` and `stats`.
+#[derive(clap::Args)]
+pub struct PipelineArgs {
+    /// Shader files, which together form one pipeline; pipeline folders; or trees of them
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub target: TargetArgs,
+    /// The driver's binding model
+    #[arg(long, value_enum, ignore_case = true, default_value = "vulkan")]
+    abi: Abi,
+    /// Pipeline state as JSON; what it leaves out is inferred from the shaders
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    /// Print the time that each pass took, over all inputs, to standard error
+    #[arg(long)]
+    time_passes: bool,
+    #[command(flatten)]
+    pub shaders: ShaderArgs,
+}
+
+impl PipelineArgs {
+    pub fn settings(&self) -> Result<(PipelineState, Options)> {
+        if self.abi != Abi::Vulkan {
+            bail!(usage("only `--abi vulkan` is available yet"));
+        }
+        let mut options = self.target.options()?;
+        options.time_passes = self.time_passes;
+        let state = match &self.state {
+            Some(path) => read_state(path).with_context(|| path.display().to_string())?,
+            None => PipelineState::default(),
+        };
+        Ok((state, options))
+    }
+}
+
+fn read_state(path: &Path) -> Result<PipelineState> {
+    let text = String::from_utf8(read_file(path)?).context("a state file must be UTF-8")?;
+    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+}

@@ -1,0 +1,184 @@
+//! `wavec stats`: size, cost and compile time, counted as bench/peer/radv-stats counts them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use anyhow::Result;
+use cpu_time::ThreadTime;
+use serde::Serialize;
+use wavec::{Compiler, Pass, Pipeline, PipelineForm, Shader, Stage, Statistics};
+
+use crate::batch;
+use crate::discover::{self, Job};
+use crate::options::PipelineArgs;
+use crate::output::{self, one_line};
+
+/// Print the size, register use, occupancy and compile time of shaders
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print a line of JSON for each pipeline instead of a table
+    #[arg(long)]
+    json: bool,
+    /// Timed compilations for each pipeline; the least time counts
+    #[arg(long, default_value = "3", value_name = "N")]
+    repeat: NonZeroU32,
+    #[command(flatten)]
+    pipeline: PipelineArgs,
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    pipeline: &'a str,
+    gpu: String,
+    compiler: &'static str,
+    #[serde(flatten)]
+    outcome: Outcome<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Outcome<'a> {
+    Compiled { form: PipelineForm, compile_us: f64, shaders: Vec<ShaderRecord<'a>> },
+    Failed { error: String },
+}
+
+#[derive(Serialize)]
+pub struct ShaderRecord<'a> {
+    stages: &'a [Stage],
+    #[serde(flatten)]
+    statistics: &'a Statistics,
+}
+
+impl<'a> From<&'a Shader> for ShaderRecord<'a> {
+    fn from(shader: &'a Shader) -> Self {
+        Self { stages: shader.stages, statistics: &shader.statistics }
+    }
+}
+
+type Column = (&'static str, fn(&Statistics) -> u32);
+
+const COLUMNS: [Column; 10] = [
+    ("wave", |cost| cost.wave_size),
+    ("instrs", |cost| cost.instructions),
+    ("bytes", |cost| cost.code_bytes),
+    ("VGPRs", |cost| cost.vgprs),
+    ("SGPRs", |cost| cost.sgprs),
+    ("V-spill", |cost| cost.spilled_vgprs),
+    ("S-spill", |cost| cost.spilled_sgprs),
+    ("scratch", |cost| cost.scratch_bytes),
+    ("LDS", |cost| cost.lds_bytes),
+    ("waves", |cost| cost.waves_per_simd),
+];
+
+pub fn run(args: Args) -> Result<bool> {
+    let (state, options) = args.pipeline.settings()?;
+    let mut timed = options.clone();
+    (timed.verify, timed.time_passes) = (false, false);
+    let measure = |compiler: &mut Compiler, job: &Job| {
+        let shaders = args.pipeline.shaders.load(job)?;
+        // As with the peer, an untimed compilation gives the statistics and warms the caches.
+        let pipeline = shaders.compile(compiler, &state, &options)?;
+        let (inputs, mut least) = (shaders.inputs(), Duration::MAX);
+        for _ in 0..args.repeat.get() {
+            let start = ThreadTime::try_now()?;
+            let _pipeline = compiler.compile(&inputs, &state, &timed)?;
+            least = least.min(start.try_elapsed()?);
+        }
+        Ok((pipeline, (least.as_nanos() as f64 / 100.0).round() / 10.0))
+    };
+
+    let jobs = discover::pipelines(&args.pipeline.paths);
+    let widths = jobs.iter().map(|job| one_line(&job.name).chars().count());
+    let mut table = Table { name_width: widths.fold("pipeline".len(), usize::max), started: false };
+    let (mut succeeded, mut times) = (true, PassTimes::default());
+    batch::for_each(&jobs, args.pipeline.target.jobs, measure, |job, result| {
+        match &result {
+            Ok((pipeline, _)) => times.add(&pipeline.passes),
+            Err(error) => output::report(error),
+        }
+        succeeded &= result.is_ok();
+        if args.json {
+            let compiler = concat!("wavec ", env!("CARGO_PKG_VERSION"));
+            let gpu = options.gpu.to_string();
+            output::print_json_line(&Record {
+                pipeline: &job.name,
+                gpu,
+                compiler,
+                outcome: outcome(&result),
+            })
+        } else {
+            result.map_or(Ok(()), |(pipeline, time)| table.print(&job.name, &pipeline, time))
+        }
+    })?;
+    times.print();
+    Ok(succeeded)
+}
+
+fn outcome(result: &Result<(Pipeline, f64)>) -> Outcome<'_> {
+    match result {
+        Ok((pipeline, compile_us)) => Outcome::Compiled {
+            form: pipeline.form,
+            compile_us: *compile_us,
+            shaders: pipeline.shaders.iter().map(ShaderRecord::from).collect(),
+        },
+        Err(error) => Outcome::Failed { error: format!("{error:#}") },
+    }
+}
+
+/// Prints its rows as they come, so all widths are fixed beforehand.
+struct Table {
+    name_width: usize,
+    started: bool,
+}
+
+impl Table {
+    fn print(&mut self, name: &str, pipeline: &Pipeline, compile_us: f64) -> Result<()> {
+        if !std::mem::replace(&mut self.started, true) {
+            self.row("pipeline", "stages", COLUMNS.map(|column| column.0.into()), "time (us)")?;
+        }
+        // The time is the whole pipeline's, so it stands in the first row only.
+        let mut time = format!("{compile_us:.0}");
+        for shader in &pipeline.shaders {
+            let cells = COLUMNS.map(|column| column.1(&shader.statistics).to_string());
+            self.row(&one_line(name), &shader.name(), cells, &std::mem::take(&mut time))?;
+        }
+        Ok(())
+    }
+
+    fn row(
+        &self,
+        name: &str,
+        stages: &str,
+        cells: [String; COLUMNS.len()],
+        time: &str,
+    ) -> Result<()> {
+        let cells = cells.map(|cell| format!(" {cell:>7}")).concat();
+        let row = format!("{name:width$}  {stages:6}{cells} {time:>10}", width = self.name_width);
+        output::print(&format!("{}\n", row.trim_end()))
+    }
+}
+
+/// The sums behind `--time-passes`.
+#[derive(Default)]
+pub struct PassTimes(BTreeMap<&'static str, Duration>);
+
+impl PassTimes {
+    pub fn add(&mut self, passes: &[Pass]) {
+        for pass in passes {
+            *self.0.entry(pass.name).or_default() += pass.time;
+        }
+    }
+
+    pub fn print(self) {
+        let total: Duration = self.0.values().sum();
+        let mut passes = Vec::from_iter(self.0);
+        passes.sort_by_key(|&(_, time)| Reverse(time));
+        passes.extend((!passes.is_empty()).then_some(("total", total)));
+        for (name, time) in passes {
+            let share = 100.0 * time.div_duration_f64(total);
+            output::note(&format!("{:12.1} us {share:5.1}%  {name}", time.as_secs_f64() * 1e6));
+        }
+    }
+}
