@@ -24,6 +24,12 @@ impl Bits {
         self.width as u32
     }
 
+    /// The same bits of a later dword.
+    #[inline]
+    pub(crate) const fn in_dword(self, dword: u8) -> Self {
+        Self { low: self.low + 32 * dword, ..self }
+    }
+
     /// The largest value that fits.
     #[inline]
     pub(crate) const fn max(self) -> u32 {

@@ -160,6 +160,11 @@ pub enum Omod {
     Div2,
 }
 
+impl Omod {
+    /// In the order of the hardware's field.
+    pub const ALL: [Self; 4] = [Self::None, Self::Mul2, Self::Mul4, Self::Div2];
+}
+
 /// What an instruction holds besides operands and modifiers.
 /// The encoder reads `None` as the default value of the fields that the format has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -409,6 +414,13 @@ pub struct Export {
     pub vm: bool,
     /// `m0` holds the row (from GFX11 on).
     pub row_en: bool,
+}
+
+impl Export {
+    /// Whether the mask enables any of `srcs[index]`.
+    pub const fn enables(&self, index: usize) -> bool {
+        if self.compr { self.mask >> (2 * index) & 3 != 0 } else { self.mask >> index & 1 != 0 }
+    }
 }
 
 /// The fields of VINTRP and LDSDIR.

@@ -1,6 +1,7 @@
 //! AMD GPUs, their instructions, descriptors and registers.
 
 mod bits;
+mod encoding;
 mod feature;
 mod gpu;
 pub mod inst;
@@ -9,9 +10,11 @@ mod op;
 mod operand;
 mod quirk;
 pub mod registers;
+mod text;
 mod wait;
 mod width;
 
+pub use encoding::{DecodeError, EncodeError, can_encode, decode, encode};
 pub use feature::Feature;
 pub use gpu::{Generation, Gpu, Target, UnknownGpu, WaveSize};
 pub use inst::*;
@@ -19,4 +22,5 @@ pub use occupancy::Usage;
 pub use op::*;
 pub use operand::{Inline, Operand, OperandType, Reg};
 pub use quirk::{Quirk, QuirkInfo};
+pub use text::{Line, disassemble, listing};
 pub use wait::{DepCounters, WaitCounts};

@@ -244,6 +244,18 @@ impl Op {
         self.info().dual_number.map(u32::from)
     }
 
+    /// The source that is always the literal, as in `v_fmaak_f32`.
+    #[inline]
+    pub fn literal_src(self) -> Option<usize> {
+        use Op::*;
+        match self {
+            s_setreg_imm32_b32 => Some(0),
+            v_fmamk_f32 | v_fmamk_f16 | v_madmk_f32 | v_madmk_f16 | s_fmamk_f32 => Some(1),
+            v_fmaak_f32 | v_fmaak_f16 | v_madak_f32 | v_madak_f16 | s_fmaak_f32 => Some(2),
+            _ => None,
+        }
+    }
+
     /// The opcode that computes the same with the first two sources swapped. A given GPU may lack it.
     #[inline]
     pub fn swapped(self) -> Option<Op> {

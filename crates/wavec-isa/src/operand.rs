@@ -51,6 +51,15 @@ impl Reg {
         }
     }
 
+    /// Converts between our numbers and the hardware's: GFX11 swapped `m0` and `null`.
+    #[inline]
+    pub(crate) fn swapped_for(self, generation: Generation) -> Self {
+        match self {
+            Self::M0 | Self::NULL if generation >= Generation::Gfx11 => Self(self.0 ^ 1),
+            _ => self,
+        }
+    }
+
     #[inline]
     pub const fn is_vgpr(self) -> bool {
         self.0 >= Self::V0.0

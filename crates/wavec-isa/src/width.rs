@@ -2,8 +2,8 @@
 
 use crate::op::Detail;
 use crate::{
-    Fields, Generation, Image, ImageFlags, ImageKind, ImageOp, Inst, InstFormat, OpFlags, Operand,
-    OperandType, Quirk, Reg, Target,
+    Fields, Generation, Image, ImageFlags, ImageKind, ImageOp, Inst, InstFormat, Nsa, OpFlags,
+    Operand, OperandType, Quirk, Reg, Target,
 };
 
 impl Inst {
@@ -57,7 +57,7 @@ impl Inst {
     fn data_dwords(&self, ty: OperandType, target: Target) -> u32 {
         let unpacked = target.gpu.has_quirk(Quirk::UnpackedD16);
         match self.op.info().detail {
-            Detail::Image(op) => image_data_dwords(op, self.image_fields(), unpacked),
+            Detail::Image(op) => image_data_dwords(op, self.image_fields(), target),
             Detail::Matrix(dwords) => dwords[target.wave_size as usize][0].into(),
             Detail::Memory(memory) if memory.components > 0 && unpacked => memory.components.into(),
             Detail::Memory(memory) if self.op.has(OpFlags::TRANSPOSES) => {
@@ -108,6 +108,16 @@ impl Inst {
         })
     }
 
+    /// The address operands after the first, named separately even if they follow it.
+    pub(crate) fn separate_addresses(&self, target: Target) -> Nsa {
+        let given = self.image_fields().nsa;
+        let Some(first) = self.srcs[1].reg().filter(|_| given.is_empty()) else { return given };
+        let starts = self
+            .separate_address_dwords(target)
+            .scan(first, |next, dwords| Some(std::mem::replace(next, next.offset(dwords))));
+        starts.skip(1).collect()
+    }
+
     /// The address of an image instruction as runs of VGPRs: each run's first register and length.
     pub fn image_addresses(&self, target: Target) -> impl Iterator<Item = (Reg, u32)> + use<> {
         let nsa = self.image_fields().nsa;
@@ -156,10 +166,12 @@ impl Inst {
     }
 }
 
-fn image_data_dwords(op: ImageOp, image: Image, unpacked: bool) -> u32 {
+fn image_data_dwords(op: ImageOp, image: Image, target: Target) -> u32 {
+    let unpacked = target.gpu.has_quirk(Quirk::UnpackedD16);
     let components = match op.kind {
         ImageKind::BvhDual | ImageKind::Bvh8 => 10,
         ImageKind::Bvh | ImageKind::Bvh64 => 4,
+        ImageKind::MsaaLoad if target.generation() >= Generation::Gfx11 => 4,
         _ if op.returns_four() => 4,
         _ => image.dmask.count_ones().max(1),
     };

@@ -91,6 +91,13 @@ pub enum ImageKind {
     Bvh8,
 }
 
+impl ImageKind {
+    /// Whether the data is a new value and a comparand.
+    pub const fn compares(self) -> bool {
+        matches!(self, Self::Atomic(Atomic::CompareSwap | Atomic::FloatCompareSwap))
+    }
+}
+
 bitflags::bitflags! {
     /// The suffixes of an image opcode. The address holds, in this order: offset, bias, comparison
     /// value, gradients, coordinates, and the level or minimum LOD.
@@ -133,15 +140,21 @@ impl ImageOp {
         matches!(self.kind, Sample | Gather | GatherRow | GetLod)
     }
 
+    pub const fn is_ray_query(self) -> bool {
+        use ImageKind::*;
+        matches!(self.kind, Bvh | Bvh64 | BvhDual | Bvh8)
+    }
+
     /// Whether the LOD comes from the neighbours in the quad, which must then be live.
     pub const fn has_implicit_lod(self) -> bool {
         let explicit = ImageParts::GRADIENTS.union(ImageParts::LOD).union(ImageParts::ZERO_LOD);
         self.has_sampler() && !self.parts.intersects(explicit)
     }
 
-    /// Whether the result has four components whatever `dmask` says.
+    /// Whether the result has four components whatever `dmask` says. From GFX11 on that of
+    /// `image_msaa_load` has too.
     pub const fn returns_four(self) -> bool {
-        matches!(self.kind, ImageKind::Gather | ImageKind::GatherRow | ImageKind::MsaaLoad)
+        matches!(self.kind, ImageKind::Gather | ImageKind::GatherRow)
     }
 
     /// The dwords of the address. `g16` says that the gradients are 16-bit although the opcode does
@@ -185,6 +198,12 @@ impl Op {
     #[inline]
     pub fn image(self) -> Option<ImageOp> {
         if let Detail::Image(image) = self.info().detail { Some(image) } else { None }
+    }
+
+    /// Whether this is a DS opcode with two offsets.
+    #[inline]
+    pub fn has_two_addresses(self) -> bool {
+        self.memory().is_some_and(|memory| memory.pair_stride != 0)
     }
 
     /// The image opcode with exactly these parts. A given GPU may lack it.

@@ -1,0 +1,61 @@
+//! SOP1, SOP2, SOPK, SOPC and SOPP.
+
+use super::{Reader, Writer, fields};
+use crate::InstFormat::{self, *};
+use crate::bits::{Bits, bits};
+use crate::{Fields, Op, OpFlags, Operand};
+
+const SDST: Bits = bits(22, 16);
+const SSRC: [Bits; 2] = [bits(7, 0), bits(15, 8)];
+const SIMM16: Bits = bits(15, 0);
+
+fn immediate_field(op: Op, format: InstFormat) -> Bits {
+    match format {
+        _ if !op.has(OpFlags::IMM) => Bits::ABSENT,
+        Sop1 => SSRC[0],
+        Sopc => SSRC[1],
+        _ => SIMM16,
+    }
+}
+
+pub(super) fn write(w: &mut Writer, format: InstFormat) {
+    let op = w.inst.op;
+    let immediate: u16 = fields!(w, Imm);
+    w.put(immediate_field(op, format), immediate, "immediate");
+    if w.takes_def(0) {
+        let sdst = w.def_sgprs(0);
+        w.set(SDST, sdst);
+    }
+    let mut fields = SSRC.into_iter();
+    for index in 0..w.untied_srcs() {
+        if op.literal_src() == Some(index) {
+            w.forced_literal(index);
+        } else if format == Sopk {
+            let register = w.src_sgprs(index);
+            w.set(SDST, register);
+        } else if let Some(field) = fields.next() {
+            let code = w.scalar_src(index);
+            w.set(field, code);
+        }
+    }
+}
+
+pub(super) fn read(r: &mut Reader, format: InstFormat) {
+    let op = r.inst.op;
+    if op.has(OpFlags::IMM) {
+        r.inst.fields = Fields::Imm(r.get(immediate_field(op, format)) as u16);
+    }
+    if r.takes_def(0) {
+        r.inst.defs[0] = r.sgpr(r.get(SDST));
+    }
+    let mut fields = SSRC.into_iter();
+    for index in 0..r.untied_srcs() {
+        if op.literal_src() == Some(index) {
+            r.inst.srcs[index] = Operand::Literal(r.literal());
+        } else if format == Sopk {
+            r.inst.srcs[index] = r.sgpr(r.get(SDST));
+        } else if let Some(field) = fields.next() {
+            r.inst.srcs[index] = r.source(r.get(field));
+        }
+    }
+}
