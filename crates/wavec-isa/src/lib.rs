@@ -1,8 +1,10 @@
 //! AMD GPUs, their instructions, descriptors and registers.
 
 mod bits;
+pub mod descriptor;
 mod encoding;
 mod feature;
+pub mod format;
 mod gpu;
 pub mod inst;
 mod occupancy;
