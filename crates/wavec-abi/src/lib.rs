@@ -1,12 +1,18 @@
 //! The interface between wavec and a driver.
 
+mod builder;
 mod format;
+mod shader_abi;
 mod state;
 mod user_data;
 mod varying;
 pub mod vulkan;
 
-pub use format::Format;
+pub use builder::{AbiBuilder, Handle, UserArguments};
+pub use format::{Format, FormatLayout};
+pub use shader_abi::{
+    DescriptorKind, DescriptorRequest, Needs, Parameter, ShaderAbi, VertexIds, VertexSource,
+};
 pub use state::{
     ColorTarget, DescriptorBinding, DescriptorType, PipelineState, StateVersion, Topology,
     VertexAttribute, VertexBinding, VertexInput,

@@ -1,1 +1,62 @@
 //! Lowering of API concepts to AMD hardware concepts.
+//!
+//! [`Lowerer::lower`] copies a function once through the optimising builder, and replaces each
+//! operation of the API on the way. Stages are linked beforehand, by a [`Linkage`].
+
+mod arguments;
+mod atomic;
+mod descriptor;
+mod image;
+mod invariance;
+mod link;
+mod local;
+mod lowering;
+mod push_constant;
+mod registers;
+mod stage;
+mod survey;
+
+pub use invariance::infer_invariance;
+pub use link::Linkage;
+pub use lowering::{Context, Lowered, Lowerer};
+pub use registers::Allocation;
+
+use wavec_ir::Position;
+
+/// Why a shader cannot be lowered.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub position: Position,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    InvalidShader,
+    /// The pipeline's state does not suit the shader.
+    InvalidState,
+    Unimplemented,
+    MissingHardware,
+    Limit,
+}
+
+impl ErrorKind {
+    /// An error without a position; the lowering adds that of the instruction at hand.
+    fn because(self, message: impl Into<String>) -> Error {
+        Error { kind: self, message: message.into(), position: Position::default() }
+    }
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// The numbers of the set bits, lowest first.
+fn bits(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut mask = mask.into();
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}

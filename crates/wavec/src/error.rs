@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use wavec_front::spirv;
+use wavec_ir::Position;
+
 use crate::Stage;
 
 /// The kind of an [`Error`].
@@ -33,13 +36,68 @@ pub struct Error {
     pub stage: Option<Stage>,
     /// The offset of the SPIR-V instruction at fault, in words.
     pub word: Option<u32>,
+    /// Its file and line, as text, if the module has debug information.
+    pub line: Option<String>,
     /// The cause.
     pub message: String,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, input: None, stage: None, word: None, message: message.into() }
+        Self { kind, input: None, stage: None, word: None, line: None, message: message.into() }
+    }
+
+    fn at(self, Position(word): Position) -> Self {
+        Self { word: (word != 0).then_some(word), ..self }
+    }
+
+    /// Blames the input whose module is `spirv`.
+    pub(crate) fn within(self, input: usize, stage: Option<Stage>, spirv: &[u32]) -> Self {
+        let line = self.word.and_then(|word| spirv::LineTable::new(spirv).find(word));
+        let line = line.map(|line| line.to_string());
+        Self { input: Some(input), stage: self.stage.or(stage), line, ..self }
+    }
+}
+
+impl From<spirv::Error> for Error {
+    fn from(error: spirv::Error) -> Self {
+        let kind = match error.kind {
+            spirv::ErrorKind::Invalid => ErrorKind::InvalidShader,
+            spirv::ErrorKind::Unsupported => ErrorKind::Unimplemented,
+        };
+        let message = match error.opcode {
+            Some(opcode) => format!("{} ({opcode})", error.cause),
+            None => error.cause,
+        };
+        Self { word: error.offset, ..Self::new(kind, message) }
+    }
+}
+
+impl From<wavec_lower::Error> for Error {
+    fn from(error: wavec_lower::Error) -> Self {
+        let kind = match error.kind {
+            wavec_lower::ErrorKind::InvalidShader => ErrorKind::InvalidShader,
+            wavec_lower::ErrorKind::InvalidState => ErrorKind::InvalidPipeline,
+            wavec_lower::ErrorKind::Unimplemented => ErrorKind::Unimplemented,
+            wavec_lower::ErrorKind::MissingHardware => ErrorKind::MissingHardware,
+            wavec_lower::ErrorKind::Limit => ErrorKind::Limit,
+        };
+        Self::new(kind, error.message).at(error.position)
+    }
+}
+
+impl From<wavec_codegen::Error> for Error {
+    fn from(error: wavec_codegen::Error) -> Self {
+        use wavec_codegen::Error::*;
+        match error {
+            Unsupported { position, .. } => {
+                Self::new(ErrorKind::Unimplemented, error.to_string()).at(position)
+            }
+            OutOfRegisters(_) => Self::new(ErrorKind::Limit, error.to_string()),
+            Internal(message) => {
+                Self::new(ErrorKind::Internal, format!("code generation: {message}"))
+            }
+        }
     }
 }
 
@@ -48,7 +106,9 @@ impl fmt::Display for Error {
         if let Some(stage) = self.stage {
             write!(f, "{stage} shader: ")?;
         }
-        if let Some(word) = self.word {
+        if let Some(line) = &self.line {
+            write!(f, "{line}: ")?;
+        } else if let Some(word) = self.word {
             write!(f, "SPIR-V word {word}: ")?;
         }
         if self.kind == ErrorKind::Internal {

@@ -17,10 +17,13 @@
 
 mod compiler;
 mod error;
+mod infer;
 mod input;
 mod output;
+mod package;
 mod reflection;
 pub mod source;
+mod stages;
 
 pub use compiler::Compiler;
 pub use error::{Error, ErrorKind};

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::Serialize;
 use wavec_abi::vulkan::DescriptorLayout;
 use wavec_abi::{PipelineState, UserSgpr, Varying};
-use wavec_isa::Gpu;
 use wavec_isa::registers::RegisterValues;
+use wavec_isa::{Gpu, Target};
 
 use crate::{Reflection, Stage};
 
@@ -81,7 +81,7 @@ pub struct Shader {
     /// The lowered IR as text, if [`Options::keep_ir`](crate::Options::keep_ir) is set. Its form
     /// may change in any release.
     pub ir: Option<String>,
-    pub(crate) gpu: Gpu,
+    pub(crate) target: Target,
 }
 
 impl Shader {
@@ -97,8 +97,7 @@ impl Shader {
 
     /// Assembly text that `llvm-mc` turns into the code.
     pub fn listing(&self) -> String {
-        let words = self.code.iter().map(|word| format!("\t.long {word:#010x}\n"));
-        format!("; {}\n{}", self.gpu, words.collect::<String>())
+        wavec_isa::listing(self.target, &self.code, self.statistics.code_bytes as usize / 4)
     }
 }
 

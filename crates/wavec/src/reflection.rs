@@ -2,6 +2,10 @@
 
 use serde::Serialize;
 use wavec_abi::DescriptorType;
+use wavec_ir::{self as ir, ArrayLength, Io, NumberKind, ResourceKind, Semantic};
+
+use crate::Stage;
+use crate::compiler::Unit;
 
 /// What a pipeline's shaders declare, whether or not the code uses it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -31,7 +35,8 @@ pub struct Resource {
     pub count: Option<u32>,
 }
 
-/// A scalar or vector that enters or leaves a stage at a location.
+/// Neighbouring components of one type that enter or leave a stage at a location. A 64-bit value
+/// is two of 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct InterfaceSlot {
@@ -55,4 +60,90 @@ pub enum ScalarKind {
     Float,
     Uint,
     Sint,
+}
+
+impl Reflection {
+    /// `units` are in order.
+    pub(crate) fn of(units: &[Unit]) -> Self {
+        let (first, last) = (&units[0], &units[units.len() - 1]);
+        let interfaces = || units.iter().map(|unit| &unit.interface);
+        let mut resources = Vec::with_capacity(interfaces().map(|i| i.resources.len()).sum());
+        resources.extend(interfaces().flat_map(|i| &i.resources).map(Resource::of));
+        resources.sort_by_key(|resource| (resource.set, resource.binding));
+        resources.dedup_by(|alias, kept| kept.absorb(alias));
+        Self {
+            resources,
+            push_constant_bytes: interfaces()
+                .filter_map(|i| i.push_constant_bytes)
+                .max()
+                .unwrap_or(0),
+            workgroup_size: (first.stage() == Stage::Compute)
+                .then_some(first.interface.workgroup_size),
+            inputs: slots(&first.interface.inputs),
+            outputs: slots(&last.interface.outputs),
+        }
+    }
+}
+
+impl Resource {
+    fn of(resource: &ir::Resource) -> Self {
+        let ty = match resource.kind {
+            ResourceKind::UniformBuffer => DescriptorType::UniformBuffer,
+            ResourceKind::StorageBuffer => DescriptorType::StorageBuffer,
+            ResourceKind::Sampler => DescriptorType::Sampler,
+            ResourceKind::SampledImage => DescriptorType::SampledImage,
+            ResourceKind::CombinedImageSampler => DescriptorType::CombinedImageSampler,
+            ResourceKind::StorageImage => DescriptorType::StorageImage,
+            ResourceKind::UniformTexelBuffer => DescriptorType::UniformTexelBuffer,
+            ResourceKind::StorageTexelBuffer => DescriptorType::StorageTexelBuffer,
+            ResourceKind::InputAttachment => DescriptorType::InputAttachment,
+        };
+        let count = match resource.length {
+            ArrayLength::Fixed(count) | ArrayLength::Specialized(count) => Some(count),
+            ArrayLength::Runtime => None,
+        };
+        Self { set: resource.set, binding: resource.binding, ty, count }
+    }
+
+    /// If `alias` has the same binding, grows to serve it too and returns true.
+    fn absorb(&mut self, alias: &Self) -> bool {
+        use DescriptorType::{CombinedImageSampler, SampledImage, Sampler};
+        if (self.set, self.binding) != (alias.set, alias.binding) {
+            return false;
+        }
+        self.ty = match (self.ty, alias.ty) {
+            (Sampler, SampledImage) | (SampledImage, Sampler) => CombinedImageSampler,
+            (own, other) if other.bytes() > own.bytes() => other,
+            (own, _) => own,
+        };
+        self.count = self.count.zip(alias.count).map(|(own, other)| own.max(other));
+        true
+    }
+}
+
+/// Joins neighbouring components into slots, in order of location.
+fn slots(components: &[Io]) -> Vec<InterfaceSlot> {
+    let mut slots = Vec::with_capacity(components.len());
+    let located = components.iter().filter(|io| io.semantic == Semantic::Location);
+    slots.extend(located.map(|io| InterfaceSlot {
+        location: io.location.into(),
+        component: io.component.into(),
+        index: io.second_source.into(),
+        scalar: match io.kind {
+            NumberKind::Float => ScalarKind::Float,
+            NumberKind::Uint => ScalarKind::Uint,
+            NumberKind::Sint => ScalarKind::Sint,
+        },
+        bits: if io.narrow { 16 } else { 32 },
+        count: 1,
+    }));
+    slots.sort_unstable_by_key(|slot| (slot.location, slot.index, slot.component));
+    slots.dedup();
+    slots.dedup_by(|next, slot| {
+        let continues =
+            *next == InterfaceSlot { component: slot.component + slot.count, count: 1, ..*slot };
+        slot.count += u32::from(continues);
+        continues
+    });
+    slots
 }

@@ -1,0 +1,124 @@
+//! All that the compiler knows of a driver.
+
+use crate::{AbiBuilder, Format, Handle};
+
+/// A driver's binding model. Errors are texts that name the cause.
+pub trait ShaderAbi {
+    /// Starts a hardware shader. What follows may ask for at most `needs.user_sgprs` SGPRs.
+    fn begin(&mut self, needs: &Needs<'_>);
+
+    /// A hardware descriptor: eight words for an image or FMASK, or else four.
+    fn descriptor(
+        &mut self,
+        b: &mut AbiBuilder<'_>,
+        request: DescriptorRequest,
+    ) -> Result<Handle, String>;
+
+    /// The word of the push constants at 4 times `word`, if it is at hand without a load.
+    fn inline_push_constant(&mut self, b: &mut AbiBuilder<'_>, word: u32) -> Option<Handle>;
+
+    /// The address of the push constants.
+    fn push_constant_address(&mut self, b: &mut AbiBuilder<'_>) -> Handle;
+
+    /// A value that the draw or dispatch command decides.
+    fn parameter(&mut self, b: &mut AbiBuilder<'_>, parameter: Parameter) -> Handle;
+
+    /// Where the vertex input at `location` is fetched from; `None` if it reads as (0, 0, 0, 1).
+    /// `ids` are the hardware's.
+    fn vertex_source(
+        &mut self,
+        b: &mut AbiBuilder<'_>,
+        location: u32,
+        ids: VertexIds,
+    ) -> Result<Option<VertexSource>, String>;
+}
+
+/// What a shader is going to ask for, so that the driver can share out the user SGPRs.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Needs<'a> {
+    /// How many there are.
+    pub user_sgprs: u32,
+    /// The set and binding of each resource in use.
+    pub bindings: &'a [(u32, u32)],
+    /// A bit for each of the first 64 words of push constants that is read at a fixed place.
+    pub push_constant_words: u64,
+    /// Whether push constants are read in any other way.
+    pub loads_push_constants: bool,
+    pub fetches_vertices: bool,
+    /// At most this many different [`Parameter`]s.
+    pub parameters: u32,
+}
+
+/// The kinds of hardware descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DescriptorKind {
+    UniformBuffer,
+    StorageBuffer,
+    Image,
+    Fmask,
+    Sampler,
+    TexelBuffer,
+}
+
+/// The descriptor that a shader asks for.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct DescriptorRequest {
+    pub kind: DescriptorKind,
+    pub set: u32,
+    pub binding: u32,
+    /// The place in the binding's array is the sum of this and `dynamic_index`.
+    pub constant_index: u32,
+    pub dynamic_index: Option<Handle>,
+    /// Whether it is a storage image or a storage texel buffer.
+    pub storage: bool,
+    /// Whether the shader writes the resource.
+    pub written: bool,
+}
+
+impl DescriptorRequest {
+    /// The first descriptor of a binding, for reading.
+    pub fn new(kind: DescriptorKind, set: u32, binding: u32) -> Self {
+        let (storage, written) = (false, false);
+        Self { kind, set, binding, constant_index: 0, dynamic_index: None, storage, written }
+    }
+}
+
+/// A value that the draw or dispatch command decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Parameter {
+    /// Along an axis; X is 0.
+    WorkgroupCount(u32),
+    BaseVertex,
+    BaseInstance,
+    DrawIndex,
+    ViewIndex,
+    /// The vertex index as the API defines it, from the hardware's.
+    VertexIndex(Handle),
+    /// The instance index as the API defines it, from the hardware's.
+    InstanceIndex(Handle),
+}
+
+/// The numbers that the hardware gives a vertex: without base vertex and base instance.
+#[derive(Clone, Copy, Debug)]
+pub struct VertexIds {
+    pub vertex: Handle,
+    pub instance: Handle,
+}
+
+/// The memory that a vertex input comes from.
+#[derive(Clone, Copy, Debug)]
+pub struct VertexSource {
+    /// The descriptor of a buffer with a stride.
+    pub buffer: Handle,
+    /// The element.
+    pub index: Handle,
+    /// Bytes from the start of the element.
+    pub offset: u32,
+    /// Every element's address is a multiple of this.
+    pub alignment: u32,
+    pub format: Format,
+}

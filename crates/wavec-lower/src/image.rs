@@ -1,0 +1,305 @@
+//! Image operations become the hardware's image and typed buffer instructions.
+
+mod address;
+mod cube;
+mod query;
+
+use smallvec::SmallVec;
+use wavec_ir::{
+    Access, AtomicOp, Builder, Compare, Dim, Flags, ImageAction, ImageInfo, ImageOperands, Inst,
+    MachineImage, Op, Rebuild, Type, TypedAccess, Value,
+};
+use wavec_isa::descriptor::{Field, ImageFields, SamplerFields};
+use wavec_isa::{Atomic, ImageKind, Op as Instruction, Quirk};
+
+use crate::atomic::swap_loop;
+use crate::descriptor::Uniform;
+use crate::lowering::Lowering;
+use crate::{ErrorKind, Result, bits};
+use address::Address;
+
+/// An operation of the API, with new operands but for its descriptors.
+struct Operation {
+    /// Without [`Flags::NON_UNIFORM`].
+    inst: Inst,
+    info: ImageInfo,
+    operands: ImageOperands,
+    /// The dwords of the result that matter.
+    used: u32,
+}
+
+impl Operation {
+    /// The dwords of the result without the residency code.
+    fn texel_dwords(&self) -> usize {
+        self.inst.ty.dword_count() - usize::from(self.info.sparse)
+    }
+
+    /// The channels to read; the hardware needs at least one.
+    fn channel_mask(&self) -> u32 {
+        (self.used & ((1 << self.texel_dwords()) - 1)).max(1)
+    }
+
+    /// The result, from `data` with a dword for each of `channels` and then the residency code.
+    fn spread(&self, b: &mut Builder, data: Value, channels: u32) -> Value {
+        let places = channels | u32::from(self.info.sparse) << self.texel_dwords();
+        if places.count_ones() as usize == self.inst.ty.dword_count() {
+            return data;
+        }
+        let mut dwords =
+            SmallVec::<[Value; 5]>::from_elem(b.undef(Type::B32), self.inst.ty.dword_count());
+        for (index, place) in bits(places).enumerate() {
+            dwords[place] = b.extract(data, index);
+        }
+        b.vec(&dwords)
+    }
+
+    /// The data of a store, without the undefined channels at its end.
+    fn texel(&self, b: &mut Builder) -> Value {
+        let mut dwords = SmallVec::<[Value; 4]>::new();
+        for &part in &self.operands.data {
+            (0..b.ty(part).dword_count()).for_each(|index| dwords.push(b.extract(part, index)));
+        }
+        while let [_, .., last] = dwords[..]
+            && b.function[last].op == Op::Undef
+        {
+            dwords.pop();
+        }
+        if let [only] = dwords[..] { only } else { b.vec(&dwords) }
+    }
+}
+
+impl Lowering<'_> {
+    pub fn image(&mut self, r: &mut Rebuild, old: Value) -> Result<Value> {
+        let mut inst = r.source[old];
+        inst.flags.remove(Flags::NON_UNIFORM);
+        let info = ImageInfo::from(inst.imm);
+        let operands = ImageOperands::unflatten(&r.operands(old), info.shape);
+        let descriptors = &r.source.args(old)[..1 + usize::from(operands.sampler.is_some())];
+        let used = self.survey.used_dwords(r.source, r.uses(), old);
+        let operation = Operation { inst, info, operands, used };
+
+        let is_query = matches!(
+            info.action,
+            ImageAction::QuerySize | ImageAction::QueryLevels | ImageAction::QuerySamples
+        );
+        // Outside any waterfall loop, which would split the quads.
+        let address = if is_query { None } else { Some(self.image_address(r.b, &operation)?) };
+        let (waterfall, uniform) = self.open_waterfall(r, old, descriptors);
+        let image = self.descriptor(r, uniform[0])?;
+        let result = match address {
+            None => self.query(r.b, &operation, image),
+            Some(address) if info.dim == Dim::Buffer => {
+                self.texel_buffer(r.b, &operation, image, address.dwords[0])?
+            }
+            Some(address) if inst.op == Op::ImageWrite => {
+                self.write_image(r.b, &operation, image, &address)?
+            }
+            Some(address) => self.read_image(r, &operation, image, &uniform, address)?,
+        };
+        Ok(waterfall.close(r.b, result))
+    }
+
+    fn read_image(
+        &mut self,
+        r: &mut Rebuild,
+        operation: &Operation,
+        mut image: Value,
+        uniform: &[Uniform],
+        mut address: Address,
+    ) -> Result<Value> {
+        let (gpu, info) = (self.target.gpu, operation.info);
+        let kind = match info.action {
+            ImageAction::Sample => ImageKind::Sample,
+            ImageAction::Gather => ImageKind::Gather,
+            ImageAction::QueryLod => ImageKind::GetLod,
+            _ => ImageKind::Load,
+        };
+        let mut sampler = None;
+        if kind != ImageKind::Load {
+            let Some(&uniform) = uniform.get(1) else {
+                return Err(
+                    ErrorKind::InvalidShader.because("an image is sampled without a sampler")
+                );
+            };
+            sampler = Some(self.descriptor(r, uniform)?);
+        }
+        if kind == ImageKind::Gather && gpu.has_quirk(Quirk::GatherTruncatesCoordinates) {
+            let truncate = SamplerFields::of(gpu.generation()).truncate_coordinates;
+            sampler = sampler.map(|sampler| clear(r.b, sampler, truncate));
+        }
+        if info.action == ImageAction::Load && gpu.has_quirk(Quirk::ImageLoadNeedsWriteCompressOff)
+        {
+            image = clear(r.b, image, ImageFields::of(gpu.generation()).write_compress_enable);
+        }
+        if info.multisampled
+            && gpu.has_quirk(Quirk::FmaskRemapsSamples)
+            && let Some(fmask) = self.fmask_descriptor(r, uniform[0])?
+        {
+            self.remap_sample(r.b, fmask, &mut address)?;
+        }
+
+        // A gather's mask picks one channel, of four texels.
+        let (channels, channel_mask) = match (kind, operation.operands.reference) {
+            (ImageKind::Gather, None) => (0xf, 1 << info.gather_component),
+            (ImageKind::Gather, Some(_)) => (0xf, 1),
+            (_, Some(_)) => (1, 1),
+            _ => (operation.channel_mask(), operation.channel_mask()),
+        };
+        let machine = MachineImage {
+            channel_mask: channel_mask as u8,
+            has_sampler: sampler.is_some(),
+            unnormalized: sampler.is_none() || info.dim == Dim::Rect,
+            sparse: info.sparse,
+            ..self.machine_image(kind, &address)?
+        };
+        let ty = Type::dwords(channels.count_ones() as usize + usize::from(info.sparse));
+        let inst = Inst::new(Op::MachineImageRead, ty, &[]).with_flags(operation.inst.flags);
+        let data = emit(r.b, inst.with_imm(machine), image, sampler, &address);
+        Ok(operation.spread(r.b, data, channels))
+    }
+
+    /// Replaces the sample index, which is the last address, with where FMASK says the sample is.
+    fn remap_sample(&self, b: &mut Builder, fmask: Value, address: &mut Address) -> Result<()> {
+        let Some(sample) = address.dwords.pop() else { return Ok(()) };
+        let dim = address.dim;
+        address.dim = match dim {
+            wavec_isa::Dim::D2MsaaArray => wavec_isa::Dim::D2Array,
+            _ => wavec_isa::Dim::D2,
+        };
+        let machine = self.machine_image(ImageKind::Load, address)?;
+        let inst = Inst::new(Op::MachineImageRead, Type::B32, &[]).with_imm(MachineImage {
+            channel_mask: 1,
+            unnormalized: true,
+            ..machine
+        });
+        let places = emit(b, inst.with_flags(Flags::INVARIANT), fmask, None, address);
+
+        let (format_word, zero, identity) = (b.extract(fmask, 1), b.u32(0), b.u32(0x7654_3210));
+        let has_fmask = b.icmp(Compare::NE, format_word, zero);
+        let operands =
+            [b.select(has_fmask, places, identity), b.int_op_by(Op::Shl, sample, 2), b.u32(3)];
+        address.dwords.push(b.int_op(Op::UBfe, &operands));
+        address.dim = dim;
+        Ok(())
+    }
+
+    fn write_image(
+        &self,
+        b: &mut Builder,
+        operation: &Operation,
+        image: Value,
+        address: &Address,
+    ) -> Result<Value> {
+        let write = |b: &mut Builder, machine: MachineImage, ty: Type, data: Value| {
+            let channel_mask = (1 << b.ty(data).dword_count()) - 1;
+            let inst = Inst::new(Op::MachineImageWrite, ty, &[]).with_flags(operation.inst.flags);
+            let machine = MachineImage { channel_mask, unnormalized: true, ..machine };
+            emit(b, inst.with_imm(machine), image, Some(data), address)
+        };
+        let ty = operation.inst.ty;
+        if operation.info.action == ImageAction::Store {
+            let texel = operation.texel(b);
+            return Ok(write(b, self.machine_image(ImageKind::Store, address)?, ty, texel));
+        }
+        let swap = self.machine_image(ImageKind::Atomic(Atomic::CompareSwap), address)?;
+        let swap = |b: &mut Builder, new: Value, expected: Value| {
+            let mut dwords = SmallVec::<[Value; 4]>::new();
+            for part in [new, expected] {
+                (0..b.ty(part).dword_count()).for_each(|index| dwords.push(b.extract(part, index)));
+            }
+            let data = b.vec(&dwords);
+            write(b, swap, b.ty(new), data)
+        };
+        let atomic = operation.info.atomic;
+        Ok(match operation.operands.data[..] {
+            [new, expected] => swap(b, new, expected),
+            [data] => match self.machine_image(ImageKind::Atomic(hardware_atomic(atomic)), address)
+            {
+                Ok(machine) => write(b, machine, ty, data),
+                Err(_) => swap_loop(b, atomic, data, swap),
+            },
+            _ => return Err(ErrorKind::InvalidShader.because("an image atomic has no operand")),
+        })
+    }
+
+    fn machine_image(&self, kind: ImageKind, address: &Address) -> Result<MachineImage> {
+        let (gpu, parts) = (self.target.gpu, address.parts);
+        let Some(instruction) = Instruction::from_image(kind, parts).filter(|op| op.exists_on(gpu))
+        else {
+            let message = format!("{gpu} has no image instruction for {kind:?} with {parts:?}");
+            return Err(ErrorKind::MissingHardware.because(message));
+        };
+        let (opcode, dim) = (instruction as u16, address.dim as u8);
+        Ok(MachineImage { opcode, dim, ..MachineImage::default() })
+    }
+
+    fn texel_buffer(
+        &self,
+        b: &mut Builder,
+        operation: &Operation,
+        buffer: Value,
+        index: Value,
+    ) -> Result<Value> {
+        let (info, flags) = (operation.info, operation.inst.flags);
+        let access = TypedAccess { sparse: info.sparse, ..TypedAccess::default() };
+        match info.action {
+            ImageAction::Store => {
+                let operands = [buffer, index, operation.texel(b)];
+                let store = Inst::new(Op::StoreTyped, Type::VOID, &operands);
+                Ok(b.emit(store.with_imm(access).with_flags(flags)))
+            }
+            ImageAction::Atomic => {
+                let mut operands = SmallVec::<[Value; 4]>::from_slice(&[buffer, index]);
+                operands.extend_from_slice(&operation.operands.data);
+                let bytes = operands.last().map_or(4, |&data| b.ty(data).bits() as u8 / 8);
+                let (align_log2, atomic, object) = (bytes.ilog2() as u8, info.atomic, info.object);
+                let access = Access { offset: 0, bytes, align_log2, atomic, object };
+                let inst = Inst::new(Op::AtomicIndexed, operation.inst.ty, &[]);
+                self.memory_atomic(b, inst.with_imm(access).with_flags(flags), &operands)
+            }
+            _ => {
+                let count = operation.channel_mask().ilog2() as usize + 1;
+                let ty = Type::dwords(count + usize::from(info.sparse));
+                let load = Inst::new(Op::LoadTyped, ty, &[buffer, index, b.u32(0)]);
+                let data = b.emit(load.with_imm(access).with_flags(flags));
+                Ok(operation.spread(b, data, (1 << count) - 1))
+            }
+        }
+    }
+}
+
+/// `second` is the sampler or the data.
+fn emit(b: &mut Builder, inst: Inst, image: Value, second: Option<Value>, at: &Address) -> Value {
+    let mut operands = SmallVec::<[Value; 16]>::from_elem(image, 1);
+    operands.extend(second);
+    operands.extend_from_slice(&at.dwords);
+    b.emit_many(inst, &operands)
+}
+
+/// `descriptor` with zero in `field`.
+fn clear(b: &mut Builder, descriptor: Value, field: Field) -> Value {
+    let count = b.ty(descriptor).dword_count();
+    let mut words: SmallVec<[Value; 8]> = (0..count).map(|i| b.extract(descriptor, i)).collect();
+    let word = &mut words[usize::from(field.word)];
+    *word = b.int_op_by(Op::And, *word, (!field.mask()).into());
+    b.vec(&words)
+}
+
+fn hardware_atomic(atomic: AtomicOp) -> Atomic {
+    match atomic {
+        AtomicOp::Exchange => Atomic::Swap,
+        AtomicOp::CompareExchange => Atomic::CompareSwap,
+        AtomicOp::Add => Atomic::Add,
+        AtomicOp::Sub => Atomic::Sub,
+        AtomicOp::SMin => Atomic::SignedMin,
+        AtomicOp::UMin => Atomic::UnsignedMin,
+        AtomicOp::SMax => Atomic::SignedMax,
+        AtomicOp::UMax => Atomic::UnsignedMax,
+        AtomicOp::And => Atomic::And,
+        AtomicOp::Or => Atomic::Or,
+        AtomicOp::Xor => Atomic::Xor,
+        AtomicOp::FAdd => Atomic::FloatAdd,
+        AtomicOp::FMin => Atomic::FloatMin,
+        AtomicOp::FMax => Atomic::FloatMax,
+    }
+}

@@ -1,0 +1,257 @@
+//! Decides which values pass through the rasteriser, and where.
+//!
+//! With both stages at hand, an output that is unread, constant or equal to another is not
+//! exported, and the rest are packed four to a slot whatever their locations. A stage that is alone
+//! keeps each location in a slot of its own. Every value passes as 32 bits.
+
+use smallvec::SmallVec;
+use wavec_abi::{Varying, VaryingName};
+use wavec_ir::{Function, Interpolation, Io, NumberKind, Op, Semantic, Type, Value};
+use wavec_isa::registers::PIXEL_INPUT_COUNT;
+
+use crate::{ErrorKind, Result};
+
+const LOCATIONS: usize = 32;
+/// Locations, two each for clip and cull distances, viewport, point coordinate and primitive ID.
+const KEYS: usize = 4 * (LOCATIONS + 7);
+const CLIP: usize = 4 * LOCATIONS;
+const CULL: usize = CLIP + 8;
+const VIEWPORT: usize = CULL + 8;
+const POINT_COORD: usize = VIEWPORT + 4;
+const PRIMITIVE_ID: usize = POINT_COORD + 4;
+
+/// How the hardware fills a pixel input. Slots come in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SlotKind {
+    Interpolated,
+    Flat,
+    PerVertex,
+    PointCoord,
+    PrimitiveId,
+}
+
+/// Where the fragment shader gets an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    Constant(u32),
+    Channel { slot: u8, channel: u8 },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Output {
+    #[default]
+    Unwritten,
+    Constant(u32),
+    Computed(Value, Type),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slot {
+    pub kind: SlotKind,
+    /// The key of the output in each channel.
+    pub keys: [Option<u8>; 4],
+}
+
+/// The slots of one pipeline.
+pub struct Linkage {
+    has_outputs: bool,
+    has_inputs: bool,
+    outputs: [Output; KEYS],
+    sources: [Source; KEYS],
+    exported: [bool; KEYS],
+    pub(crate) slots: SmallVec<[Slot; PIXEL_INPUT_COUNT as usize]>,
+}
+
+impl Default for Linkage {
+    fn default() -> Self {
+        Self {
+            has_outputs: false,
+            has_inputs: false,
+            outputs: [Output::Unwritten; KEYS],
+            sources: [Source::Constant(0); KEYS],
+            exported: [false; KEYS],
+            slots: SmallVec::new(),
+        }
+    }
+}
+
+/// The number of a component that can pass through the rasteriser.
+pub(crate) fn key_of(io: Io) -> Option<usize> {
+    let (first, components) = match io.semantic {
+        Semantic::Location if usize::from(io.location) < LOCATIONS => {
+            (4 * usize::from(io.location), 4)
+        }
+        Semantic::ClipDistance => (CLIP, 8),
+        Semantic::CullDistance => (CULL, 8),
+        Semantic::ViewportIndex => (VIEWPORT, 1),
+        Semantic::PointCoord => (POINT_COORD, 2),
+        Semantic::PrimitiveId => (PRIMITIVE_ID, 1),
+        _ => return None,
+    };
+    (io.component < components).then_some(first + usize::from(io.component))
+}
+
+pub(crate) fn check_location(io: Io) -> Result<()> {
+    if io.semantic == Semantic::Location && key_of(io).is_none() {
+        let message = format!("location {} is past the hardware's {LOCATIONS}", io.location);
+        return Err(ErrorKind::MissingHardware.because(message));
+    }
+    Ok(())
+}
+
+pub(crate) fn slot_kind(io: Io) -> SlotKind {
+    match (io.semantic, io.interpolation) {
+        (Semantic::PointCoord, _) => SlotKind::PointCoord,
+        (Semantic::PrimitiveId, _) => SlotKind::PrimitiveId,
+        (_, Interpolation::PerVertex) => SlotKind::PerVertex,
+        (Semantic::ViewportIndex, _) | (_, Interpolation::Flat) => SlotKind::Flat,
+        _ if io.kind != NumberKind::Float => SlotKind::Flat,
+        _ => SlotKind::Interpolated,
+    }
+}
+
+impl Linkage {
+    /// Notes what the last stage before the rasteriser writes. It is lowered after the fragment
+    /// shader, and must not change until then.
+    pub fn offer_outputs(&mut self, function: &Function) {
+        self.has_outputs = true;
+        for inst in function.insts.iter().filter(|inst| inst.op == Op::StoreOutput) {
+            let (Some(key), data) = (key_of(inst.imm.into()), &function[inst.args[0]]) else {
+                continue;
+            };
+            self.outputs[key] = match data.op {
+                Op::Undef => Output::Unwritten,
+                Op::Const if data.ty == Type::B32 => Output::Constant(data.imm as u32),
+                _ => Output::Computed(inst.args[0], data.ty),
+            };
+        }
+    }
+
+    /// Gives a source to each of the fragment shader's `inputs`.
+    pub(crate) fn place_inputs(&mut self, inputs: &[Io]) -> Result<()> {
+        self.has_inputs = true;
+        let mut kinds = [None; KEYS];
+        for &io in inputs {
+            check_location(io)?;
+            if let Some(key) = key_of(io) {
+                kinds[key] = Some(slot_kind(io));
+            }
+        }
+        let mut read: SmallVec<[(u8, u8, SlotKind); 64]> = (0..KEYS)
+            .filter_map(|key| kinds[key].map(|kind| (kind as u8, key as u8, kind)))
+            .collect();
+        read.sort_unstable_by_key(|&(order, key, _)| (order, key));
+        for (_, key, kind) in read {
+            let key = usize::from(key);
+            let is_linked = self.has_outputs && key < POINT_COORD;
+            self.sources[key] =
+                if is_linked { self.pack(key, kind) } else { self.keep_location(key, kind) };
+        }
+        self.check_slot_count()
+    }
+
+    /// Without a fragment shader, gives a slot to each output.
+    pub(crate) fn place_outputs(&mut self) -> Result<()> {
+        if self.has_inputs {
+            return Ok(());
+        }
+        for key in 0..POINT_COORD {
+            if self.outputs[key] != Output::Unwritten {
+                self.sources[key] = self.keep_location(key, SlotKind::Interpolated);
+            }
+        }
+        self.check_slot_count()
+    }
+
+    fn check_slot_count(&self) -> Result<()> {
+        if self.slots.len() > PIXEL_INPUT_COUNT as usize {
+            let message = format!("varyings take {} slots, of the hardware's 32", self.slots.len());
+            return Err(ErrorKind::MissingHardware.because(message));
+        }
+        Ok(())
+    }
+
+    fn pack(&mut self, key: usize, kind: SlotKind) -> Source {
+        let output = self.outputs[key];
+        match output {
+            Output::Unwritten => return Source::Constant(0),
+            Output::Constant(bits) => return Source::Constant(bits),
+            Output::Computed(..) => {}
+        }
+        for (slot, Slot { keys, .. }) in self.slots.iter().enumerate().filter(|s| s.1.kind == kind)
+        {
+            let is_same =
+                |other: &Option<u8>| other.is_some_and(|k| self.outputs[usize::from(k)] == output);
+            if let Some(channel) = keys.iter().position(is_same) {
+                return Source::Channel { slot: slot as u8, channel: channel as u8 };
+            }
+        }
+        let last = self.slots.last().filter(|slot| slot.kind == kind);
+        let free = last.and_then(|slot| slot.keys.iter().position(Option::is_none));
+        self.fill(key, kind, free.is_none(), free.unwrap_or(0))
+    }
+
+    fn keep_location(&mut self, key: usize, kind: SlotKind) -> Source {
+        let continues = self.slots.last().is_some_and(|slot| {
+            slot.kind == kind && slot.keys.iter().flatten().any(|&k| usize::from(k) / 4 == key / 4)
+        });
+        self.fill(key, kind, !continues, key % 4)
+    }
+
+    fn fill(&mut self, key: usize, kind: SlotKind, opens_slot: bool, channel: usize) -> Source {
+        if opens_slot {
+            self.slots.push(Slot { kind, keys: [None; 4] });
+        }
+        let slot = self.slots.len() - 1;
+        self.slots[slot].keys[channel] = Some(key as u8);
+        self.exported[key] = true;
+        Source::Channel { slot: slot as u8, channel: channel as u8 }
+    }
+
+    pub(crate) fn source(&self, io: Io) -> Source {
+        key_of(io).map_or(Source::Constant(0), |key| self.sources[key])
+    }
+
+    pub(crate) fn is_exported(&self, io: Io) -> bool {
+        key_of(io).is_some_and(|key| self.exported[key])
+    }
+
+    /// The slots that each vertex exports. They come first, and keep their numbers as parameters.
+    pub(crate) fn vertex_slots(&self) -> &[Slot] {
+        let count =
+            self.slots.partition_point(|slot| (slot.kind as u8) < SlotKind::PointCoord as u8);
+        &self.slots[..count]
+    }
+
+    /// The number of pixel inputs.
+    pub fn slot_count(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
+    pub(crate) fn has_primitive_id(&self) -> bool {
+        self.exported[PRIMITIVE_ID]
+    }
+
+    /// Where each value lies among the pixel inputs, or else among the parameter exports.
+    pub fn varyings(&self, of_pixel_inputs: bool) -> Vec<Varying> {
+        let mut varyings = Vec::with_capacity(4 * self.slots.len());
+        for (key, &source) in self.sources.iter().enumerate() {
+            let Source::Channel { slot, channel } = source else { continue };
+            let mut slot = u32::from(slot);
+            let (name, first) = match key {
+                ..CLIP => (VaryingName::Location(key as u32 / 4), key & !3),
+                CLIP..CULL => (VaryingName::ClipDistance, CLIP),
+                CULL..VIEWPORT => (VaryingName::CullDistance, CULL),
+                VIEWPORT..POINT_COORD => (VaryingName::ViewportIndex, VIEWPORT),
+                POINT_COORD..PRIMITIVE_ID if !of_pixel_inputs => continue,
+                POINT_COORD..PRIMITIVE_ID => (VaryingName::PointCoord, POINT_COORD),
+                _ => (VaryingName::PrimitiveId, PRIMITIVE_ID),
+            };
+            if name == VaryingName::PrimitiveId && !of_pixel_inputs {
+                slot = self.vertex_slots().len() as u32;
+            }
+            varyings.push(Varying::new(name, (key - first) as u32, slot, channel.into()));
+        }
+        varyings
+    }
+}

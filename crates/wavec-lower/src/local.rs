@@ -1,0 +1,138 @@
+//! The local arrays that did not become registers: constant data if never written, or else scratch.
+
+use wavec_ir::{Access, Builder, Compare, Flags, Inst, Local, Op, Rebuild, Type, Value};
+
+use crate::lowering::Lowering;
+use crate::{ErrorKind, Result};
+
+/// The most scratch for one lane: a wave64's must fit the 13 bits of KiB in `TMPRING_SIZE`.
+const MAX_SCRATCH_BYTES: u32 = 120 * 1024;
+const MAX_CONSTANT_BYTES: usize = 16 << 20;
+/// Larger initial contents are copied by a loop.
+const MAX_UNROLLED_BYTES: u32 = 128;
+const CHUNK_BYTES: u32 = 16;
+
+/// Where a local lies.
+#[derive(Clone, Copy)]
+pub enum Home {
+    /// It is never read, or never given a value.
+    Nowhere,
+    Constant(u32),
+    Scratch(u32),
+}
+
+impl Lowering<'_> {
+    /// Gives each local its home, and fills those in scratch that have initial contents.
+    pub fn place_locals(&mut self, r: &mut Rebuild) -> Result<()> {
+        r.b.function.locals.clear();
+        for (local, &(read, written)) in r.source.locals.iter().zip(&self.survey.locals) {
+            let home = if !read || !written && local.initial.is_none() {
+                Home::Nowhere
+            } else if !written {
+                Home::Constant(add_constant_data(r.b, local)?)
+            } else {
+                let start = self.scratch_bytes;
+                if local.bytes > MAX_SCRATCH_BYTES - start {
+                    let message = "local arrays take more than the limit of 120 KiB";
+                    return Err(ErrorKind::Limit.because(message));
+                }
+                self.scratch_bytes += local.bytes.next_multiple_of(CHUNK_BYTES);
+                initialize(r.b, local, start)?;
+                Home::Scratch(start)
+            };
+            self.homes.push(home);
+        }
+        Ok(())
+    }
+
+    pub fn access_local(&mut self, r: &mut Rebuild, old: Value) -> Value {
+        let inst = r.source[old];
+        let access = Access::from(inst.imm);
+        let local = usize::from(access.object);
+        match self.homes[local] {
+            Home::Nowhere => r.b.undef(inst.ty),
+            Home::Scratch(start) => {
+                let op = if inst.op == Op::LoadLocal { Op::LoadScratch } else { Op::StoreScratch };
+                let offset = access.offset.wrapping_add_unsigned(start);
+                let access = Access { offset, align_log2: access.align_log2.min(4), ..access };
+                r.copy_as(old, Inst { op, ..inst }.with_imm(access))
+            }
+            Home::Constant(start) => {
+                // An index that is out of range must not fault.
+                let last = r.source.locals[local].bytes.saturating_sub(access.bytes.into());
+                let offset = r.get(inst.args[0]);
+                let constant = u32::try_from(access.offset)
+                    .ok()
+                    .filter(|&constant| constant <= last && inst.flags.contains(Flags::NO_WRAP));
+                let constant = constant.unwrap_or(0);
+                let rest = (access.offset as u32).wrapping_sub(constant);
+                let offset = r.b.int_op_by(Op::IAdd, offset, rest.into());
+                let offset = r.b.int_op_by(Op::UMin, offset, (last - constant).into());
+                let align_log2 = access.align_log2.min((last | CHUNK_BYTES).trailing_zeros() as u8);
+                load_constant(r.b, offset, Access { align_log2, ..access }, start + constant)
+            }
+        }
+    }
+}
+
+fn load_constant(b: &mut Builder, offset: Value, access: Access, start: u32) -> Value {
+    let base = b.emit(Inst::new(Op::ConstantDataAddress, Type::B64, &[]));
+    let access = Access { offset: start as i32, object: Access::UNKNOWN_OBJECT, ..access };
+    b.load(Op::LoadGlobal, &[base, offset], access, Flags::INVARIANT | Flags::NO_WRAP)
+}
+
+/// Returns where the local's initial contents lie in the constant data.
+fn add_constant_data(b: &mut Builder, local: &Local) -> Result<u32> {
+    let data = &mut b.function.constant_data;
+    let start = data.len().next_multiple_of(CHUNK_BYTES as usize);
+    let end = start + (local.bytes as usize).next_multiple_of(CHUNK_BYTES as usize);
+    if end > MAX_CONSTANT_BYTES {
+        return Err(ErrorKind::Limit.because("constant arrays take more than the limit of 16 MiB"));
+    }
+    data.resize(start, 0);
+    data.extend(local.initial.iter().flatten());
+    data.resize(end, 0);
+    Ok(start as u32)
+}
+
+fn initialize(b: &mut Builder, local: &Local, start: u32) -> Result<()> {
+    let Some(initial) = &local.initial else { return Ok(()) };
+    let chunk = |offset: u32| Access {
+        offset: offset as i32,
+        bytes: CHUNK_BYTES as u8,
+        align_log2: 4,
+        object: Access::UNKNOWN_OBJECT,
+        ..Access::default()
+    };
+    let zero = b.u32(0);
+    let constant_chunk = |b: &mut Builder, at: u32| {
+        let byte = |index: u32| initial.get((at + index) as usize).copied().unwrap_or(0);
+        let words =
+            [0, 4, 8, 12].map(|word| u32::from_le_bytes([0, 1, 2, 3].map(|i| byte(word + i))));
+        let words = words.map(|word| b.u32(word));
+        b.vec(&words)
+    };
+    if local.bytes <= MAX_UNROLLED_BYTES {
+        for at in (0..local.bytes).step_by(CHUNK_BYTES as usize) {
+            let data = constant_chunk(b, at);
+            b.store(Op::StoreScratch, &[zero, data], chunk(start + at), Flags::NO_WRAP);
+        }
+        return Ok(());
+    }
+    let is_zero = initial.iter().all(|&byte| byte == 0);
+    let source = if is_zero { None } else { Some(add_constant_data(b, local)?) };
+    let counter = b.declare_with(zero);
+    let label = b.begin_loop(&[counter], Flags::KEEP);
+    let at = b.get(counter);
+    let data = match source {
+        Some(source) => load_constant(b, at, chunk(0), source),
+        None => constant_chunk(b, 0),
+    };
+    b.store(Op::StoreScratch, &[at, data], chunk(start), Flags::NO_WRAP);
+    let (next, end) = (b.int_op_by(Op::IAdd, at, CHUNK_BYTES.into()), b.u32(local.bytes));
+    b.set(counter, next);
+    let done = b.icmp(Compare::GE, next, end);
+    b.break_if(done, label);
+    b.end_loop();
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! The register values that depend on the generated code.
+
+use wavec_abi::{UserData, UserSgpr};
+use wavec_ir::{FloatControls, Interface, Stage};
+use wavec_isa::Target;
+use wavec_isa::registers::*;
+
+use crate::Lowered;
+use crate::arguments::{NggVgpr, SystemSgpr, user_sgpr};
+
+const ROUND_TOWARD_ZERO: u32 = 3;
+const KEEP_DENORMALS: u32 = 3;
+
+/// What the hardware sets aside for a wave, each rounded as it is allocated.
+#[derive(Clone, Copy, Debug)]
+pub struct Allocation {
+    pub vgprs: u32,
+    pub lds_bytes: u32,
+    /// For the whole wave.
+    pub scratch_bytes: u32,
+}
+
+/// Two bits each: the rounding of 32-bit floats and of the other sizes, then their denormals.
+pub fn float_mode(interface: &Interface) -> u32 {
+    let [half, single, double] = interface.float_controls;
+    let others = |control: fn(FloatControls) -> bool| control(half) || control(double);
+    let keeps_others = others(|c| c.preserve_denormals) || !others(|c| c.flush_denormals);
+    (u32::from(single.round_toward_zero) * ROUND_TOWARD_ZERO)
+        | (u32::from(others(|c| c.round_toward_zero)) * ROUND_TOWARD_ZERO) << 2
+        | (u32::from(single.preserve_denormals) * KEEP_DENORMALS) << 4
+        | (u32::from(keeps_others) * KEEP_DENORMALS) << 6
+}
+
+impl Lowered {
+    /// Whether a workgroup may spread over both compute units of a workgroup processor.
+    pub fn workgroup_processor_mode(&self) -> bool {
+        self.stage == Stage::Compute
+    }
+
+    /// The shader's register values and its user SGPR map.
+    pub fn finish(self, target: Target, allocation: Allocation) -> (RegisterValues, Vec<UserSgpr>) {
+        let (gpu, wgp_mode) = (target.gpu, self.workgroup_processor_mode());
+        let Self { stage, mut launch, mut registers, float_mode, .. } = self;
+        let uses_scratch = allocation.scratch_bytes != 0;
+        let lds_size = allocation.lds_bytes / gpu.lds_encoding_step();
+
+        // The stages' registers have these fields under the same names, in different places.
+        macro_rules! set_common {
+            ($rsrc1:ident, $rsrc2:ident, $scratch:ident) => {
+                let vgpr_step = gpu.vgpr_encoding_step(target.wave_size);
+                // The allocation step need not divide 256, but the field ends there.
+                registers.set($rsrc1::VGPRS, (allocation.vgprs.min(256) - 1) / vgpr_step);
+                registers.set($rsrc1::FLOAT_MODE, float_mode);
+                registers.set_flag($rsrc1::DX10_CLAMP, true);
+                registers.set_flag($rsrc1::MEM_ORDERED, true);
+                registers.set_flag($rsrc2::SCRATCH_EN, uses_scratch);
+                registers.set($rsrc2::USER_SGPR, launch.user_sgpr_count % 32);
+                registers.set($scratch::WAVESIZE, allocation.scratch_bytes / gpu.scratch_step());
+            };
+        }
+        match stage {
+            Stage::Compute => {
+                use compute_pgm_rsrc2::*;
+                set_common!(compute_pgm_rsrc1, compute_pgm_rsrc2, compute_tmpring_size);
+                registers.set_flag(compute_pgm_rsrc1::WGP_MODE, wgp_mode);
+                registers.set_flag(TGID_X_EN, launch.has(SystemSgpr::WorkgroupIdX));
+                registers.set_flag(TGID_Y_EN, launch.has(SystemSgpr::WorkgroupIdY));
+                registers.set_flag(TGID_Z_EN, launch.has(SystemSgpr::WorkgroupIdZ));
+                registers.set_flag(TG_SIZE_EN, launch.has(SystemSgpr::WorkgroupInfo));
+                registers.set(TIDIG_COMP_CNT, launch.vgprs - 1);
+                registers.set(LDS_SIZE, lds_size);
+                registers.set_word(compute_pgm_rsrc3::REGISTER, 0);
+            }
+            Stage::Fragment => {
+                set_common!(spi_shader_pgm_rsrc1_ps, spi_shader_pgm_rsrc2_ps, spi_tmpring_size);
+                let provoking = launch.has(SystemSgpr::ProvokingVertex);
+                registers.set_flag(spi_shader_pgm_rsrc1_ps::LOAD_PROVOKING_VTX, provoking);
+                registers.set(spi_shader_pgm_rsrc2_ps::USER_SGPR_MSB, launch.user_sgpr_count / 32);
+                registers.set_word(spi_ps_input_ena::REGISTER, launch.enabled_vgprs.into());
+                registers.set_word(spi_ps_input_addr::REGISTER, launch.enabled_vgprs.into());
+            }
+            _ => {
+                use spi_shader_pgm_rsrc2_gs::*;
+                set_common!(spi_shader_pgm_rsrc1_gs, spi_shader_pgm_rsrc2_gs, spi_tmpring_size);
+                let primitive_vgprs = 2 * u32::from(launch.has_ngg(NggVgpr::PrimitiveId));
+                registers.set(spi_shader_pgm_rsrc1_gs::GS_VGPR_COMP_CNT, primitive_vgprs);
+                registers.set(ES_VGPR_COMP_CNT, 3 * u32::from(launch.has_ngg(NggVgpr::InstanceId)));
+                registers.set(USER_SGPR_MSB, launch.user_sgpr_count / 32);
+                registers.set(LDS_SIZE, lds_size);
+            }
+        }
+        if uses_scratch {
+            launch.user_sgprs.insert(0, user_sgpr(stage, UserData::Scratch, 0));
+        }
+        (registers, launch.user_sgprs)
+    }
+}

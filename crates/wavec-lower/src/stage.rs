@@ -1,0 +1,84 @@
+//! What each hardware stage does before and after the shader's own code.
+
+mod compute;
+mod ngg;
+mod pixel_input;
+mod pixel_output;
+mod system_value;
+mod vertex_fetch;
+
+pub use pixel_input::PixelPrologue;
+
+use wavec_abi::PipelineState;
+use wavec_ir::{Builder, Export, Function, Inst, Io, NumberKind, Op, Semantic, Stage, Type, Value};
+
+use crate::lowering::Lowering;
+use crate::{Linkage, Result};
+
+/// The four operands of an export; `None` where a channel has no value.
+type Channels = [Option<Value>; 4];
+
+/// Takes out the stores of outputs that nothing after the stage reads.
+pub fn remove_unread_outputs(
+    function: &mut Function,
+    stage: Stage,
+    state: &PipelineState,
+    linkage: &mut Linkage,
+) -> Result<()> {
+    let targets = match stage {
+        Stage::Compute => return Ok(()),
+        Stage::Fragment => Some(pixel_output::color_exports(state)?),
+        _ => {
+            linkage.place_outputs()?;
+            None
+        }
+    };
+    for inst in function.insts.iter_mut().filter(|inst| inst.op == Op::StoreOutput) {
+        let io = Io::from(inst.imm);
+        crate::link::check_location(io)?;
+        let is_read = match (io.semantic, &targets) {
+            (Semantic::Location, Some(targets)) => pixel_output::is_read(targets, io),
+            (Semantic::Location, None) => linkage.is_exported(io),
+            (Semantic::PointSize, _) => {
+                state.topology.unwrap_or_default().corners() == 1 || state.polygons_as_points
+            }
+            _ => true,
+        };
+        if !is_read {
+            *inst = Inst::new(Op::Nop, Type::VOID, &[]);
+        }
+    }
+    Ok(())
+}
+
+impl Lowering<'_> {
+    /// The value that was stored to a component of a built-in output.
+    fn built_in_output(&self, semantic: Semantic, component: u8) -> Option<Value> {
+        let is_wanted = |io: &Io| io.semantic == semantic && io.component == component;
+        self.outputs.iter().rfind(|(io, _)| is_wanted(io)).map(|&(_, value)| value)
+    }
+}
+
+/// A 16-bit float as a 32-bit one; anything else as it is.
+fn widen_float(b: &mut Builder, value: Value) -> Value {
+    if b.ty(value) == Type::B16 { b.convert(Op::FToF, Type::B32, value) } else { value }
+}
+
+/// 32 bits as the type that the shader declared for an input.
+fn narrow_input(b: &mut Builder, io: Io, value: Value) -> Value {
+    if io.narrow && io.kind == NumberKind::Float {
+        b.convert(Op::FToF, Type::B16, value)
+    } else {
+        value
+    }
+}
+
+/// Emits `export` with the mask of the channels that have a value.
+fn export(b: &mut Builder, mut export: Export, channels: Channels) {
+    let (bits, width) = if export.compressed { (0b11, 2) } else { (1, 1) };
+    for index in (0..4).filter(|&index| channels[index].is_some()) {
+        export.mask |= bits << (width * index);
+    }
+    let operands = channels.map(|channel| channel.unwrap_or_else(|| b.undef(Type::B32)));
+    b.emit_many(Inst::new(Op::Export, Type::VOID, &[]).with_imm(export), &operands);
+}

@@ -1,0 +1,251 @@
+//! The inputs of a fragment shader: interpolation and system values.
+
+use wavec_ir::{
+    Attribute, Builder, Compare, Derivative, Inst, Interpolation, Io, Op, Rebuild, Sampling,
+    Semantic, SystemValue, SystemValueKind as Kind, Type, Value,
+};
+use wavec_isa::WaveSize;
+use wavec_isa::registers::{spi_ps_input_ena::*, *};
+
+use super::narrow_input;
+use crate::Result;
+use crate::arguments::SystemSgpr;
+use crate::link::{SlotKind, Source, slot_kind};
+use crate::lowering::Lowering;
+
+/// The value of `SPI_BARYC_CNTL.POS_FLOAT_LOCATION` that puts the position at the sample.
+const POSITION_AT_SAMPLE: u32 = 2;
+
+/// Values that are right only while every lane of a quad is active.
+#[derive(Default)]
+pub struct PixelPrologue {
+    is_helper: Option<Value>,
+    /// For smooth and for linear inputs: how I and J change along X and Y.
+    gradients: [Option<[[Value; 2]; 2]>; 2],
+}
+
+/// Vulkan's standard sample locations, in sixteenths of a pixel: X and Y, a nibble for each sample.
+fn sample_locations(samples: u32) -> [u32; 2] {
+    match samples {
+        2 => [0x4c, 0x4c],
+        4 => [0xa2e6, 0xea62],
+        8 => [0xfb13_5d79, 0x1f7d_39b5],
+        _ => [8, 8],
+    }
+}
+
+impl Lowering<'_> {
+    /// Returns the size of the workgroup.
+    pub fn pixel_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
+        self.linkage.place_inputs(&self.survey.inputs)?;
+        if self.survey.facts.reads(Kind::HelperAtStart) {
+            self.prologue.is_helper = Some(r.b.emit(Inst::new(Op::IsHelper, Type::BOOL, &[])));
+        }
+        for linear in [false, true] {
+            if self.survey.facts.interpolates_elsewhere[usize::from(linear)] {
+                let center = self.barycentrics(r.b, linear, Sampling::Center);
+                self.prologue.gradients[usize::from(linear)] = Some(center.map(|weight| {
+                    [Derivative::FineX, Derivative::FineY].map(|along| {
+                        r.b.emit(Inst::new(Op::Derivative, Type::B32, &[weight]).with_imm(along))
+                    })
+                }));
+            }
+        }
+        self.body(r)?;
+        self.export_pixel(r.b)?;
+        self.set_input_registers();
+        Ok(self.target.wave_size.lanes())
+    }
+
+    pub fn is_per_sample(&self) -> bool {
+        self.state.sample_shading || self.survey.facts.per_sample
+    }
+
+    pub fn pixel_input(&mut self, r: &mut Rebuild, old: Value) -> Value {
+        let inst = &r.source[old];
+        let io = Io::from(inst.imm);
+        if io.semantic == Semantic::Layer {
+            return self.layer(r.b);
+        }
+        let attribute = match self.linkage.source(io) {
+            Source::Channel { slot, channel } => {
+                Attribute { index: slot, channel, vertex: io.vertex, ..Attribute::default() }
+            }
+            Source::Constant(bits) => {
+                let constant = r.b.u32(bits);
+                return narrow_input(r.b, io, constant);
+            }
+        };
+        let primitive = self.arguments.sgpr(r.b, SystemSgpr::PrimitiveMask);
+        let load = if matches!(slot_kind(io), SlotKind::Interpolated | SlotKind::PointCoord) {
+            let linear = io.interpolation == Interpolation::NoPerspective;
+            let [i, j] = match inst.op {
+                Op::InterpolateAtOffset => {
+                    let offset = [r.get(inst.args[0]), r.get(inst.args[1])];
+                    self.barycentrics_at(r.b, linear, offset)
+                }
+                Op::InterpolateAtSample => {
+                    let sample = r.get(inst.args[0]);
+                    let offset = self.sample_offset(r.b, sample);
+                    self.barycentrics_at(r.b, linear, offset)
+                }
+                _ => self.barycentrics(r.b, linear, io.sampling),
+            };
+            Inst::new(Op::Interpolate, Type::B32, &[i, j, primitive])
+        } else {
+            Inst::new(Op::LoadAttribute, Type::B32, &[primitive])
+        };
+        let value = r.b.emit(load.with_imm(attribute));
+        narrow_input(r.b, io, value)
+    }
+
+    fn barycentrics(&mut self, b: &mut Builder, linear: bool, sampling: Sampling) -> [Value; 2] {
+        let fields = match sampling {
+            Sampling::Center => [PERSP_CENTER_ENA, LINEAR_CENTER_ENA],
+            Sampling::Centroid => [PERSP_CENTROID_ENA, LINEAR_CENTROID_ENA],
+            Sampling::Sample => [PERSP_SAMPLE_ENA, LINEAR_SAMPLE_ENA],
+        };
+        [0, 1].map(|component| self.arguments.pixel_vgpr(b, fields[usize::from(linear)], component))
+    }
+
+    fn barycentrics_at(&mut self, b: &mut Builder, linear: bool, offset: [Value; 2]) -> [Value; 2] {
+        let mut weights = self.barycentrics(b, linear, Sampling::Center);
+        let gradients = self.prologue.gradients[usize::from(linear)];
+        for (weight, gradient) in weights.iter_mut().zip(gradients.into_iter().flatten()) {
+            for (slope, distance) in gradient.into_iter().zip(offset) {
+                *weight = b.float_op(Op::FFma, &[slope, distance, *weight]);
+            }
+        }
+        weights
+    }
+
+    /// From the centre of the pixel to a sample.
+    fn sample_offset(&self, b: &mut Builder, sample: Value) -> [Value; 2] {
+        let samples = self.state.samples.unwrap_or(1);
+        let sample = b.int_op_by(Op::And, sample, (samples - 1).into());
+        let shift = b.int_op_by(Op::Shl, sample, 2);
+        sample_locations(samples).map(|nibbles| {
+            let operands = [b.u32(nibbles), shift, b.u32(4)];
+            let sixteenths = b.int_op(Op::UBfe, &operands);
+            let operands = [b.convert(Op::UToF, Type::B32, sixteenths), b.f32(0.0625), b.f32(-0.5)];
+            b.float_op(Op::FFma, &operands)
+        })
+    }
+
+    fn ancillary(&mut self, b: &mut Builder, offset: u32, width: u32) -> Value {
+        let ancillary = self.arguments.pixel_vgpr(b, ANCILLARY_ENA, 0);
+        b.bit_field(ancillary, offset, width, false)
+    }
+
+    pub fn layer(&mut self, b: &mut Builder) -> Value {
+        self.ancillary(b, 16, 13)
+    }
+
+    /// The integer position along X (0) or Y (1).
+    pub fn pixel_coordinate(&mut self, b: &mut Builder, axis: u32) -> Value {
+        let position = self.arguments.pixel_vgpr(b, POS_FIXED_PT_ENA, 0);
+        b.bit_field(position, 16 * axis, 16, false)
+    }
+
+    pub(super) fn pixel_system_value(
+        &mut self,
+        b: &mut Builder,
+        value: SystemValue,
+    ) -> Option<Value> {
+        let component = usize::from(value.component);
+        let position =
+            [POS_X_FLOAT_ENA, POS_Y_FLOAT_ENA, POS_Z_FLOAT_ENA, POS_W_FLOAT_ENA][component];
+        Some(match value.kind {
+            Kind::FragCoord => {
+                let coordinate = self.arguments.pixel_vgpr(b, position, 0);
+                if component == 3 { b.float_op(Op::FRcp, &[coordinate]) } else { coordinate }
+            }
+            Kind::FrontFacing => {
+                let (sign, zero) = (self.arguments.pixel_vgpr(b, FRONT_FACE_ENA, 0), b.f32(0.0));
+                b.fcmp(Compare::GT, sign, zero)
+            }
+            Kind::HelperAtStart => self.prologue.is_helper?,
+            Kind::SampleId => self.ancillary(b, 8, 4),
+            Kind::SamplePosition => {
+                let coordinate = self.arguments.pixel_vgpr(b, position, 0);
+                b.float_op(Op::FFract, &[coordinate])
+            }
+            Kind::SampleMask if self.is_per_sample() => {
+                let coverage = self.arguments.pixel_vgpr(b, SAMPLE_COVERAGE_ENA, 0);
+                let (one, sample) = (b.u32(1), self.ancillary(b, 8, 4));
+                let own = b.shl(one, sample);
+                b.and(coverage, own)
+            }
+            Kind::SampleMask => self.arguments.pixel_vgpr(b, SAMPLE_COVERAGE_ENA, 0),
+            Kind::FullyCovered => {
+                let (coverage, zero) =
+                    (self.arguments.pixel_vgpr(b, SAMPLE_COVERAGE_ENA, 0), b.u32(0));
+                b.icmp(Compare::NE, coverage, zero)
+            }
+            // The hardware coarsens by at most 2: X in bit 2, where Vulkan has it too, Y in bit 4.
+            Kind::ShadingRate => {
+                let ancillary = self.arguments.pixel_vgpr(b, ANCILLARY_ENA, 0);
+                let (x, y) = (b.int_op_by(Op::And, ancillary, 4), self.ancillary(b, 4, 1));
+                b.or(x, y)
+            }
+            Kind::Barycentric | Kind::BarycentricNoPerspective => self.vertex_weight(b, value),
+            _ => return None,
+        })
+    }
+
+    /// A component of the API's barycentric coordinates.
+    fn vertex_weight(&mut self, b: &mut Builder, value: SystemValue) -> Value {
+        let linear = value.kind == Kind::BarycentricNoPerspective;
+        let [i, j] = self.barycentrics(b, linear, value.sampling);
+        let (zero, one, sum) = (b.f32(0.0), b.f32(1.0), b.fadd(i, j));
+        let rest = b.fsub(one, sum);
+        let component = usize::from(value.component) % 3;
+        match self.state.topology.unwrap_or_default().corners() {
+            1 => return [one, zero, zero][component],
+            2 => return [rest, sum, zero][component],
+            _ => {}
+        }
+        // The hardware may have rotated the triangle, and says by how much for each quad.
+        let lane = b.emit(Inst::new(Op::LaneId, Type::B32, &[]));
+        let quad = b.int_op_by(Op::UShr, lane, 2);
+        let rotations = self.arguments.sgpr(b, SystemSgpr::ProvokingVertex);
+        let operands = [rotations, b.int_op_by(Op::Shl, quad, 1), b.u32(2)];
+        let rotation = b.int_op(Op::UBfe, &operands);
+        let weights = [rest, i, j];
+        (1..3).fold(weights[component], |weight, steps| {
+            let constant = b.u32(steps as u32);
+            let is_rotated = b.icmp(Compare::EQ, rotation, constant);
+            b.select(is_rotated, weights[(component + steps) % 3], weight)
+        })
+    }
+
+    fn set_input_registers(&mut self) {
+        use spi_ps_input_cntl_0::*;
+        let parameters = self.linkage.vertex_slots().len() as u32;
+        for (index, slot) in (0..).zip(&self.linkage.slots) {
+            let control = match slot.kind {
+                SlotKind::Interpolated => OFFSET.encode(index),
+                SlotKind::Flat => OFFSET.encode(index) | FLAT_SHADE.encode(1),
+                SlotKind::PerVertex => {
+                    OFFSET.encode(index | PIXEL_INPUT_DEFAULT)
+                        | FLAT_SHADE.encode(1)
+                        | ROTATE_PC_PTR.encode(1)
+                }
+                SlotKind::PointCoord => {
+                    OFFSET.encode(PIXEL_INPUT_DEFAULT) | PT_SPRITE_TEX.encode(1)
+                }
+                SlotKind::PrimitiveId => OFFSET.encode(parameters),
+            };
+            self.registers.set_word(REGISTER.at(index), control);
+        }
+        let per_primitive = u32::from(self.linkage.has_primitive_id());
+        let is_wave32 = self.target.wave_size == WaveSize::Wave32;
+        let location = if self.is_per_sample() { POSITION_AT_SAMPLE } else { 0 };
+        let registers = &mut self.registers;
+        registers
+            .set(spi_ps_in_control::NUM_INTERP, self.linkage.slots.len() as u32 - per_primitive);
+        registers.set(spi_ps_in_control::NUM_PRIM_INTERP, per_primitive);
+        registers.set_flag(spi_ps_in_control::PS_W32_EN, is_wave32);
+        registers.set(spi_baryc_cntl::POS_FLOAT_LOCATION, location);
+    }
+}

@@ -1,0 +1,201 @@
+//! The exports of a fragment shader, each in the smallest form that its target takes.
+
+use smallvec::SmallVec;
+use wavec_abi::{ColorTarget, PipelineState};
+use wavec_ir::{
+    Builder, DepthChange, Export, Inst, Io, NumberKind, Op, Packing, Semantic, Type, Value,
+};
+use wavec_isa::ExportTarget;
+use wavec_isa::format::NumFormat;
+use wavec_isa::registers::*;
+
+use super::{Channels, export, widen_float};
+use crate::lowering::Lowering;
+use crate::{ErrorKind, Result};
+
+const COLOR_TARGETS: usize = 8;
+const ALPHA: u8 = 0b1000;
+
+/// For each colour export, its format and the channels that matter.
+type ColorExports = [(ExportFormat, u8); COLOR_TARGETS];
+
+pub fn color_exports(state: &PipelineState) -> Result<ColorExports> {
+    let targets = state.color_targets.as_deref().unwrap_or_default();
+    if targets.len() > COLOR_TARGETS {
+        let message = format!("{} colour targets are past the hardware's 8", targets.len());
+        return Err(ErrorKind::MissingHardware.because(message));
+    }
+    let mut exports = [(ExportFormat::Zero, 0); COLOR_TARGETS];
+    for (index, target) in targets.iter().enumerate() {
+        exports[index] = color_export(target, index == 0 && state.alpha_to_coverage)?;
+    }
+    if state.alpha_to_coverage && exports[0].0 == ExportFormat::Zero {
+        exports[0] = (ExportFormat::Ar32, ALPHA);
+    }
+    if state.dual_source_blending == Some(true) {
+        exports[1] = exports[0];
+    }
+    Ok(exports)
+}
+
+fn color_export(target: &ColorTarget, covers: bool) -> Result<(ExportFormat, u8)> {
+    let Some(format) = target.format else { return Ok((ExportFormat::Zero, 0)) };
+    let Some(layout) = format.layout() else {
+        return Err(ErrorKind::InvalidState.because(format!("{format} is not a colour format")));
+    };
+    let stored = (0..4).filter(|&index| layout.swizzle.0[index].channel().is_some());
+    let written = stored.fold(0, |mask, index| mask | 1 << index) & target.write_mask;
+    let needed = written | if covers || target.blend && written != 0 { ALPHA } else { 0 };
+    let wide = match needed {
+        0 => return Ok((ExportFormat::Zero, 0)),
+        0b0001 => ExportFormat::R32,
+        0b0010 | 0b0011 => ExportFormat::Gr32,
+        0b1000 | 0b1001 => ExportFormat::Ar32,
+        _ => ExportFormat::Abgr32,
+    };
+    let format = match (layout.bits[0], layout.number) {
+        (32.., _) => wide,
+        (_, NumFormat::Uint) => ExportFormat::Uint16,
+        (_, NumFormat::Sint) => ExportFormat::Sint16,
+        // The hardware cannot blend the normalised exports.
+        (16, NumFormat::Unorm | NumFormat::Snorm) if target.blend => wide,
+        (16, NumFormat::Unorm) => ExportFormat::Unorm16,
+        (16, NumFormat::Snorm) => ExportFormat::Snorm16,
+        _ => ExportFormat::Fp16,
+    };
+    Ok((format, needed))
+}
+
+fn export_index(io: Io) -> usize {
+    usize::from(io.location) + usize::from(io.second_source)
+}
+
+pub fn is_read(exports: &ColorExports, io: Io) -> bool {
+    exports.get(export_index(io)).is_some_and(|(_, needed)| needed >> io.component & 1 != 0)
+}
+
+impl Lowering<'_> {
+    pub(super) fn export_pixel(&mut self, b: &mut Builder) -> Result<()> {
+        let mut exports = SmallVec::<[(Export, Channels); COLOR_TARGETS + 1]>::new();
+        let depth = self.depth_export();
+        if depth != [None; 4] {
+            exports.push((Export { target: ExportTarget::MRTZ.0, ..Export::default() }, depth));
+        }
+
+        let is_dual = self.state.dual_source_blending == Some(true);
+        let mut colors = [[None; 4]; COLOR_TARGETS];
+        for &(io, value) in self.outputs.iter().filter(|(io, _)| io.semantic == Semantic::Location)
+        {
+            if io.second_source == (is_dual && export_index(io) == 1) {
+                colors[export_index(io)][usize::from(io.component)] = Some(extend(b, io, value));
+            }
+        }
+        self.registers.set_word(spi_shader_col_format::REGISTER, 0);
+        self.registers.set_word(cb_shader_mask::REGISTER, 0);
+        // Exports are numbered without gaps; the mask says which targets they go to.
+        let mut number = 0;
+        for (index, (format, _)) in color_exports(self.state)?.into_iter().enumerate() {
+            // The blender waits for both of its sources.
+            let is_awaited = is_dual && index < 2 && format != ExportFormat::Zero;
+            if colors[index] == [None; 4] && !is_awaited {
+                continue;
+            }
+            let (compressed, channels) = pack_color(b, format, colors[index]);
+            let target = ExportTarget::MRT0.0 + number as u8;
+            exports.push((Export { target, compressed, ..Export::default() }, channels));
+            self.registers
+                .set(spi_shader_col_format::COL0_EXPORT_FORMAT.nibble(number), format as u32);
+            self.registers
+                .set(cb_shader_mask::OUTPUT0_ENABLE.nibble(index as u32), format.channels());
+            number += 1;
+        }
+
+        if exports.is_empty() {
+            exports.push((Export { target: ExportTarget::NULL.0, ..Export::default() }, [None; 4]));
+            if self.survey.facts.discards {
+                // The valid mask is lost unless the wave has export memory.
+                let format = spi_shader_col_format::COL0_EXPORT_FORMAT;
+                self.registers.set(format, ExportFormat::R32 as u32);
+            }
+        }
+        for (index, &(fields, channels)) in exports.iter().enumerate() {
+            let done = index + 1 == exports.len();
+            export(b, Export { done, valid_mask: done, ..fields }, channels);
+        }
+        Ok(())
+    }
+
+    /// Depth, stencil and sample mask. Also sets the depth unit's registers.
+    fn depth_export(&mut self) -> Channels {
+        use db_shader_control::*;
+        let (interface, facts) = (self.interface, self.survey.facts);
+        let early = interface.early_fragment_tests;
+        let depth = self.built_in_output(Semantic::FragDepth, 0).filter(|_| !early);
+        let stencil = self.built_in_output(Semantic::FragStencilRef, 0).filter(|_| !early);
+        let mask = self.built_in_output(Semantic::SampleMask, 0);
+        let format = match (depth, stencil, mask) {
+            (_, _, Some(_)) => ExportFormat::Abgr32,
+            (_, Some(_), _) => ExportFormat::Gr32,
+            (Some(_), _, _) => ExportFormat::R32,
+            _ => ExportFormat::Zero,
+        };
+        let order =
+            if facts.writes_memory && !early { ZOrder::Late } else { ZOrder::EarlyThenLate };
+        let promise = match interface.depth_change {
+            DepthChange::Less => 1,
+            DepthChange::Greater => 2,
+            DepthChange::Any | DepthChange::Unchanged => 0,
+        };
+        let registers = &mut self.registers;
+        registers.set(spi_shader_z_format::Z_EXPORT_FORMAT, format as u32);
+        registers.set_flag(Z_EXPORT_ENABLE, depth.is_some());
+        registers.set_flag(STENCIL_TEST_VAL_EXPORT_ENABLE, stencil.is_some());
+        registers.set_flag(MASK_EXPORT_ENABLE, mask.is_some());
+        registers.set_flag(KILL_ENABLE, facts.discards);
+        registers.set(Z_ORDER, order as u32);
+        registers.set(CONSERVATIVE_Z_EXPORT, promise);
+        registers.set_flag(DEPTH_BEFORE_SHADER, early);
+        registers.set_flag(PRE_SHADER_DEPTH_COVERAGE_ENABLE, interface.post_depth_coverage);
+        registers.set_flag(EXEC_ON_HIER_FAIL, facts.writes_memory);
+        registers.set_flag(EXEC_ON_NOOP, facts.writes_memory);
+        [depth, stencil, mask, None]
+    }
+}
+
+/// Gives a 16-bit integer its upper bits.
+fn extend(b: &mut Builder, io: Io, value: Value) -> Value {
+    if io.narrow && io.kind != NumberKind::Float {
+        b.bit_field(value, 0, 16, io.kind == NumberKind::Sint)
+    } else {
+        value
+    }
+}
+
+/// Whether the export is compressed, and its operands.
+fn pack_color(b: &mut Builder, format: ExportFormat, color: Channels) -> (bool, Channels) {
+    let packing = match format {
+        ExportFormat::Fp16 => Packing::HalfTowardZero,
+        ExportFormat::Unorm16 => Packing::Unorm16,
+        ExportFormat::Snorm16 => Packing::Snorm16,
+        ExportFormat::Uint16 => Packing::Uint16,
+        ExportFormat::Sint16 => Packing::Sint16,
+        _ => {
+            let color = color.map(|channel| channel.map(|value| widen_float(b, value)));
+            let is_red_and_alpha = format == ExportFormat::Ar32;
+            return (
+                false,
+                if is_red_and_alpha { [color[0], color[3], None, None] } else { color },
+            );
+        }
+    };
+    let [low, high] = [[color[0], color[1]], [color[2], color[3]]].map(|pair| {
+        let ty = b.ty(pair[0].or(pair[1])?);
+        let pair = pair.map(|channel| channel.unwrap_or_else(|| b.undef(ty)));
+        if format == ExportFormat::Fp16 && pair.iter().all(|&half| b.ty(half) == Type::B16) {
+            return Some(b.pack_halves(pair[0], pair[1]));
+        }
+        let pair = pair.map(|channel| widen_float(b, channel));
+        Some(b.emit(Inst::new(Op::PackConvert, Type::B32, &pair).with_imm(packing)))
+    });
+    (true, [low, high, None, None])
+}

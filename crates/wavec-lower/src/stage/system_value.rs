@@ -1,0 +1,50 @@
+//! The inputs that are not varyings.
+
+use wavec_abi::{Handle, Parameter};
+use wavec_ir::{Builder, Stage, SystemValue, SystemValueKind as Kind, Value};
+
+use crate::arguments::{NggVgpr, SystemSgpr};
+use crate::lowering::Lowering;
+use crate::{ErrorKind, Result};
+
+impl Lowering<'_> {
+    pub fn system_value(&mut self, b: &mut Builder, value: SystemValue) -> Result<Value> {
+        use SystemSgpr::{WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ};
+        let axis = usize::from(value.component).min(2);
+        let found = match (self.interface.stage, value.kind) {
+            (_, Kind::SubgroupSize) => Some(b.u32(self.target.wave_size.lanes())),
+            (Stage::Compute, Kind::LocalInvocationId) => Some(self.local_id(b, axis)),
+            (Stage::Compute, Kind::LocalInvocationIndex) => Some(self.local_index(b)),
+            (Stage::Compute, Kind::WorkgroupId) => {
+                Some(self.arguments.sgpr(b, [WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ][axis]))
+            }
+            (Stage::Compute, Kind::NumWorkgroups) => {
+                Some(self.parameter(b, Parameter::WorkgroupCount(axis as u32)))
+            }
+            (Stage::Compute, Kind::SubgroupId) => Some(self.wave_index(b)),
+            (Stage::Compute, Kind::NumSubgroups) => Some(b.u32(self.waves_per_workgroup())),
+            (Stage::Compute, _) => None,
+            (_, Kind::ViewIndex) => Some(self.parameter(b, Parameter::ViewIndex)),
+            (Stage::Fragment, _) => self.pixel_system_value(b, value),
+            (_, Kind::VertexIndex) => {
+                let id = self.arguments.ngg_vgpr(b, NggVgpr::VertexId);
+                Some(self.parameter(b, Parameter::VertexIndex(Handle(id))))
+            }
+            (_, Kind::InstanceIndex) => {
+                let id = self.arguments.ngg_vgpr(b, NggVgpr::InstanceId);
+                Some(self.parameter(b, Parameter::InstanceIndex(Handle(id))))
+            }
+            (_, Kind::BaseVertex) => Some(self.parameter(b, Parameter::BaseVertex)),
+            (_, Kind::BaseInstance) => Some(self.parameter(b, Parameter::BaseInstance)),
+            (_, Kind::DrawIndex) => Some(self.parameter(b, Parameter::DrawIndex)),
+            _ => None,
+        };
+        found.ok_or_else(|| {
+            ErrorKind::InvalidShader.because(format!("this stage has no {:?}", value.kind))
+        })
+    }
+
+    pub(super) fn parameter(&mut self, b: &mut Builder, parameter: Parameter) -> Value {
+        self.ask(b, |abi, b| abi.parameter(b, parameter)).0
+    }
+}

@@ -1,0 +1,103 @@
+//! Vertex inputs. All are fetched at the start, each only as far as the shader reads it.
+
+use wavec_abi::{FormatLayout, Handle, VertexIds, VertexSource};
+use wavec_ir::{Builder, Flags, Inst, Io, NumberKind, Op, Type, TypedAccess, Value};
+use wavec_isa::format::{DataFormat, Format, Select};
+
+use super::narrow_input;
+use crate::arguments::{Arguments, NggVgpr};
+use crate::link::check_location;
+use crate::lowering::Lowering;
+use crate::{ErrorKind, Result, bits};
+
+impl Lowering<'_> {
+    pub(super) fn fetch_vertex(&mut self, b: &mut Builder) -> Result<()> {
+        let mut read = [(0u8, NumberKind::Float); 32];
+        let mut locations = 0u32;
+        for &io in &self.survey.inputs {
+            check_location(io)?;
+            let (mask, kind) = &mut read[usize::from(io.location)];
+            (*mask, *kind) = (*mask | 1 << io.component, io.kind);
+            locations |= 1 << io.location;
+        }
+        let ids = VertexIds {
+            vertex: Handle(self.arguments.ngg_vgpr(b, NggVgpr::VertexId)),
+            instance: Handle(Arguments::ngg_vgpr_on_offer(b, NggVgpr::InstanceId)),
+        };
+        for location in bits(locations) {
+            let source = self.ask(b, |abi, b| abi.vertex_source(b, location as u32, ids));
+            let (mask, kind) = read[location];
+            let components = match source.map_err(|text| ErrorKind::InvalidState.because(text))? {
+                Some(source) => self.fetch_attribute(b, source, mask)?,
+                None => [0, 0, 0, if kind == NumberKind::Float { 1f32.to_bits() } else { 1 }]
+                    .map(|bits| b.u32(bits)),
+            };
+            self.vertex_inputs.resize(location, [Value::NONE; 4]);
+            self.vertex_inputs.push(components);
+        }
+        let since = ids.instance.0.next().0..b.function.end().0;
+        if since.map(Value).any(|user| b.function.args(user).contains(&ids.instance.0)) {
+            self.arguments.ngg_vgpr(b, NggVgpr::InstanceId);
+        }
+        Ok(())
+    }
+
+    pub fn vertex_input(&mut self, b: &mut Builder, io: Io) -> Value {
+        let value = self.vertex_inputs[usize::from(io.location)][usize::from(io.component)];
+        narrow_input(b, io, value)
+    }
+
+    fn fetch_attribute(
+        &self,
+        b: &mut Builder,
+        source: VertexSource,
+        mask: u8,
+    ) -> Result<[Value; 4]> {
+        let refusal = || {
+            let message = format!("the hardware cannot fetch vertices of format {}", source.format);
+            ErrorKind::MissingHardware.because(message)
+        };
+        let FormatLayout { bits: widths, channels: count, number, swizzle } =
+            source.format.layout().ok_or_else(refusal)?;
+        let needed = bits(mask).filter_map(|component| swizzle.0[component].channel());
+        let needed = needed.fold(0u8, |needed, channel| needed | 1 << channel);
+        let mut channels = [Value::NONE; 4];
+        let mut fetch = |first: usize, count: usize, skipped_bytes: u32, access: TypedAccess| {
+            let offset = source.offset.wrapping_add(skipped_bytes);
+            let operands = [source.buffer.0, source.index.0, b.u32(offset & !0xfff)];
+            let inst = Inst::new(Op::LoadTyped, Type::dwords(count), &operands)
+                .with_imm(TypedAccess { offset: (offset & 0xfff) as u16, ..access });
+            let data = b.emit(inst.with_flags(Flags::INVARIANT));
+            (0..count).for_each(|index| channels[first + index] = b.extract(data, index));
+        };
+        let typed = |widths: &[u8]| {
+            let format = Format::new(DataFormat::from_channel_bits(widths)?, number);
+            let format = format.buffer_code(self.target.generation())? as u8;
+            Some(TypedAccess { format, ..TypedAccess::default() })
+        };
+
+        if let Some(last) = needed.checked_ilog2().map(|last| last as usize) {
+            let (first, widths) = (needed.trailing_zeros() as usize, &widths[..count]);
+            let bytes = widths.iter().map(|&width| u32::from(width)).sum::<u32>() / 8;
+            let is_packed = widths.iter().any(|&width| width % 8 != 0);
+            // A typed fetch that is not aligned to its size, or to a dword, can hang the GPU.
+            let is_aligned = (source.alignment | source.offset).is_multiple_of(bytes.min(4));
+            if widths[0] == 32 {
+                let raw = TypedAccess { raw: true, ..TypedAccess::default() };
+                fetch(first, last + 1 - first, 4 * first as u32, raw);
+            } else if is_packed || is_aligned && count != 3 {
+                fetch(0, last + 1, 0, typed(widths).ok_or_else(refusal)?);
+            } else {
+                let access = typed(&widths[..1]).ok_or_else(refusal)?;
+                for channel in bits(needed) {
+                    fetch(channel, 1, channel as u32 * u32::from(widths[0]) / 8, access);
+                }
+            }
+        }
+        let one = if number.is_integer() { 1 } else { 1f32.to_bits() };
+        Ok(swizzle.0.map(|select| match select.channel() {
+            Some(channel) => channels[channel],
+            None => b.u32(if select == Select::One { one } else { 0 }),
+        }))
+    }
+}

@@ -1,0 +1,128 @@
+//! What the live part of a function asks for. Arguments, fetches and slots are planned from it.
+
+use wavec_ir::analysis::Uses;
+use wavec_ir::{
+    Access, Function, Interface, Interpolation, Io, Op, Sampling, SystemValue, SystemValueKind,
+    Value,
+};
+
+#[derive(Default)]
+pub struct Survey {
+    /// For each value, the dwords that are extracted from it and the number of such uses.
+    extracts: Vec<(u16, u32)>,
+    /// The set and binding of each resource in use.
+    pub bindings: Vec<(u32, u32)>,
+    /// Each component that is read, at least once.
+    pub inputs: Vec<Io>,
+    /// For each local: whether it is read, and whether it is written.
+    pub locals: Vec<(bool, bool)>,
+    pub facts: Facts,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Facts {
+    system_values: u32,
+    /// A bit for each axis whose workgroup count is read.
+    pub workgroup_counts: u8,
+    pub push_constant_words: u64,
+    pub loads_push_constants: bool,
+    /// For smooth and for linear inputs: whether one is interpolated away from the usual places.
+    pub interpolates_elsewhere: [bool; 2],
+    /// Whether it names something that makes it run for each sample, in dead code too.
+    pub per_sample: bool,
+    pub discards: bool,
+    pub writes_memory: bool,
+}
+
+impl Facts {
+    pub fn reads(&self, kind: SystemValueKind) -> bool {
+        self.system_values >> kind as u32 & 1 != 0
+    }
+}
+
+impl Survey {
+    pub fn compute(&mut self, function: &Function, interface: &Interface, uses: &Uses) {
+        self.extracts.clear();
+        self.extracts.resize(function.insts.len(), (0, 0));
+        self.bindings.clear();
+        self.inputs.clear();
+        self.locals.clear();
+        self.locals.resize(function.locals.len(), (false, false));
+        let per_sample = interface.inputs.iter().any(|io| io.sampling == Sampling::Sample);
+        self.facts = Facts { per_sample, ..Facts::default() };
+        // Backwards, so that a load's extracts are known when the load is met.
+        for at in function.values().rev().filter(|&at| uses.is_live(at)) {
+            let inst = &function[at];
+            match inst.op {
+                Op::Extract => {
+                    let (mask, count) = &mut self.extracts[inst.args[0].index()];
+                    (*mask, *count) = (*mask | 1 << inst.imm, *count + 1);
+                }
+                Op::BufferDescriptor | Op::ImageDescriptor | Op::SamplerDescriptor => {
+                    let resource = &interface.resources[inst.imm as usize];
+                    let binding = (resource.set, resource.binding);
+                    if self.bindings.last() != Some(&binding) {
+                        self.bindings.push(binding);
+                    }
+                }
+                Op::LoadPushConstant => match self.push_constant_words(function, uses, at) {
+                    Some(words) => self.facts.push_constant_words |= words,
+                    None => self.facts.loads_push_constants = true,
+                },
+                Op::LoadSystemValue => self.note_system_value(inst.imm.into()),
+                Op::LoadInput => self.inputs.push(inst.imm.into()),
+                Op::InterpolateAtOffset | Op::InterpolateAtSample => {
+                    let io = Io::from(inst.imm);
+                    self.inputs.push(io);
+                    let linear = io.interpolation == Interpolation::NoPerspective;
+                    self.facts.interpolates_elsewhere[usize::from(linear)] = true;
+                }
+                Op::LoadLocal => self.locals[usize::from(Access::from(inst.imm).object)].0 = true,
+                Op::StoreLocal => self.locals[usize::from(Access::from(inst.imm).object)].1 = true,
+                Op::Demote | Op::Terminate => self.facts.discards = true,
+                Op::StoreBuffer | Op::AtomicBuffer | Op::StoreGlobal | Op::AtomicGlobal => {
+                    self.facts.writes_memory = true;
+                }
+                Op::ImageWrite => self.facts.writes_memory = true,
+                _ => {}
+            }
+        }
+    }
+
+    fn note_system_value(&mut self, value: SystemValue) {
+        self.facts.system_values |= 1 << value.kind as u32;
+        if value.kind == SystemValueKind::NumWorkgroups {
+            self.facts.workgroup_counts |= 1 << value.component;
+        }
+        self.facts.per_sample |= value.sampling == Sampling::Sample
+            || matches!(value.kind, SystemValueKind::SampleId | SystemValueKind::SamplePosition);
+    }
+
+    /// A bit for each dword of `value` that matters.
+    pub fn used_dwords(&self, function: &Function, uses: &Uses, value: Value) -> u32 {
+        match self.extracts[value.index()] {
+            (mask, count) if count == uses.count(value) => mask.into(),
+            _ => (1 << function[value].ty.dword_count()) - 1,
+        }
+    }
+
+    /// The words that a push constant load needs, if they can be passed in SGPRs.
+    pub fn push_constant_words(
+        &self,
+        function: &Function,
+        uses: &Uses,
+        load: Value,
+    ) -> Option<u64> {
+        let (start, bytes) =
+            (fixed_offset(function, load)?, Access::from(function[load].imm).bytes);
+        let is_aligned = start % u32::from(bytes).min(4) == 0;
+        (is_aligned && start <= 256 - u32::from(bytes))
+            .then(|| u64::from(self.used_dwords(function, uses, load)) << (start / 4))
+    }
+}
+
+/// The whole offset of a push constant load, if it is a constant.
+pub fn fixed_offset(function: &Function, load: Value) -> Option<u32> {
+    let offset = function.constant(function[load].args[0])? as u32;
+    Some(offset.wrapping_add_signed(Access::from(function[load].imm).offset))
+}

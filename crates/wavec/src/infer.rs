@@ -1,0 +1,98 @@
+//! Fills in the parts of a pipeline's state that were not given, from what its shaders declare.
+
+use crate::compiler::Unit;
+use crate::{
+    ColorTarget, DescriptorBinding, DescriptorLayout, Error, ErrorKind, Format, InterfaceSlot,
+    PipelineState, Reflection, ScalarKind, Stage, VertexAttribute, VertexBinding, VertexInput,
+};
+
+const RUNTIME_ARRAY_LENGTH: u32 = 1024;
+const BYTES_PER_LOCATION: u32 = 16;
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidPipeline, message)
+}
+
+pub(crate) fn layout(
+    state: &PipelineState,
+    reflection: &Reflection,
+) -> Result<DescriptorLayout, Error> {
+    let layout = match &state.descriptor_sets {
+        Some(sets) => DescriptorLayout::new(
+            (0..).zip(sets).flat_map(|(set, bindings)| bindings.iter().map(move |&b| (set, b))),
+        ),
+        None => DescriptorLayout::new(reflection.resources.iter().map(|resource| {
+            let count = resource.count.unwrap_or(RUNTIME_ARRAY_LENGTH);
+            (resource.set, DescriptorBinding::new(resource.binding, resource.ty, count))
+        })),
+    };
+    layout.map_err(invalid)
+}
+
+/// `units` are in order.
+pub(crate) fn state(
+    given: &PipelineState,
+    reflection: &Reflection,
+    units: &[Unit],
+) -> Result<PipelineState, Error> {
+    let mut state = given.clone();
+    state.descriptor_sets = None;
+    let (first, last) = (&units[0], &units[units.len() - 1]);
+    if first.stage() == Stage::Compute {
+        return Ok(state);
+    }
+    state.topology.get_or_insert_default();
+    let has_views = units.iter().any(|unit| unit.interface.declares_view_index);
+    state.view_mask.get_or_insert(if has_views { 0b11 } else { 0 });
+    if first.stage() == Stage::Vertex {
+        state.vertex_input.get_or_insert_with(|| vertex_input(&reflection.inputs));
+    }
+    if last.stage() == Stage::Fragment {
+        let outputs = &reflection.outputs;
+        state.color_targets.get_or_insert_with(|| color_targets(outputs));
+        state.dual_source_blending.get_or_insert(outputs.iter().any(|slot| slot.index != 0));
+        state.samples.get_or_insert(if last.interface.declares_sample_shading { 4 } else { 1 });
+    }
+    match state.samples {
+        None | Some(1 | 2 | 4 | 8) => Ok(state),
+        Some(16) => {
+            Err(Error::new(ErrorKind::MissingHardware, "the hardware stores at most 8 samples"))
+        }
+        Some(samples) => Err(invalid(format!("a pixel has 1, 2, 4 or 8 samples, not {samples}"))),
+    }
+}
+
+fn vertex_input(inputs: &[InterfaceSlot]) -> VertexInput {
+    let mut input = VertexInput::default();
+    let locations =
+        inputs.chunk_by(|a, b| a.location == b.location).filter_map(|slots| slots.last());
+    input.attributes.reserve(inputs.len());
+    input.attributes.extend(locations.map(|slot| {
+        let format = match slot.scalar {
+            ScalarKind::Float => Format::R32_SFLOAT,
+            ScalarKind::Uint => Format::R32_UINT,
+            ScalarKind::Sint => Format::R32_SINT,
+        };
+        let format = format.with_channels(slot.component + slot.count);
+        VertexAttribute::new(slot.location, 0, format, slot.location * BYTES_PER_LOCATION)
+    }));
+    if let Some(last) = input.attributes.last() {
+        input.bindings.push(VertexBinding::per_vertex(0, last.offset + BYTES_PER_LOCATION));
+    }
+    input
+}
+
+fn color_targets(outputs: &[InterfaceSlot]) -> Vec<ColorTarget> {
+    let count = outputs.last().map_or(0, |slot| slot.location as usize + 1);
+    let mut targets = vec![ColorTarget::default(); count];
+    for slot in outputs {
+        let target = &mut targets[slot.location as usize];
+        target.blend |= slot.index != 0;
+        target.format = Some(match slot.scalar {
+            ScalarKind::Float => Format::R8G8B8A8_UNORM,
+            ScalarKind::Uint => Format::R8G8B8A8_UINT,
+            ScalarKind::Sint => Format::R8G8B8A8_SINT,
+        });
+    }
+    targets
+}

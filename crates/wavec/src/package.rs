@@ -1,0 +1,105 @@
+//! From a lowered stage to the code generator, and from its code to a hardware shader.
+
+use wavec_codegen::{Code, Request, ScratchSetup, WaveKind};
+use wavec_isa::{Gpu, Target, Usage};
+use wavec_lower::{Allocation, Linkage, Lowered};
+
+use crate::compiler::Unit;
+use crate::{Error, ErrorKind, HardwareStage, Options, Shader, Stage, Statistics};
+
+/// The most that the `WAVESIZE` register field can give one wave.
+const MAX_SCRATCH_STEPS: u32 = (1 << 13) - 1;
+
+pub(crate) fn request(
+    target: Target,
+    unit: &Unit,
+    lowered: &Lowered,
+    options: &Options,
+) -> Request {
+    let wave_offset_sgpr = lowered.launch.scratch_offset_sgpr as u8;
+    Request {
+        target,
+        kind: match unit.stage() {
+            Stage::Compute => WaveKind::Compute,
+            Stage::Fragment => WaveKind::Pixel,
+            _ => WaveKind::Geometry,
+        },
+        workgroup_size: lowered.workgroup_size,
+        lds_bytes: lowered.lds_bytes,
+        scratch_bytes: lowered.scratch_bytes,
+        scratch: ScratchSetup { base_sgpr: 0, indirect: false, wave_offset_sgpr },
+        argument_sgprs: lowered.launch.sgprs,
+        argument_vgprs: lowered.launch.vgprs,
+        preserves_denormals: unit.interface.float_controls[1].preserve_denormals,
+        workgroup_processor_mode: lowered.workgroup_processor_mode(),
+        register_limits: None,
+        verify: options.verify,
+    }
+}
+
+pub(crate) fn shader(
+    target: Target,
+    unit: &Unit,
+    lowered: Lowered,
+    code: Code,
+    linkage: &Linkage,
+    options: &Options,
+) -> Result<Shader, Error> {
+    let Target { gpu, wave_size } = target;
+    let (stages, hardware_stage): (&[Stage], _) = match unit.stage() {
+        Stage::Compute => (&[Stage::Compute], HardwareStage::Compute),
+        Stage::Fragment => (&[Stage::Fragment], HardwareStage::Pixel),
+        _ => (&[Stage::Vertex], HardwareStage::Ngg),
+    };
+    let scratch_steps =
+        code.scratch_bytes.saturating_mul(wave_size.lanes()).div_ceil(gpu.scratch_step());
+    if scratch_steps > MAX_SCRATCH_STEPS {
+        let message = "arrays and spills take more scratch memory than a wave can have";
+        return Err(unit.error(ErrorKind::Limit, message));
+    }
+    let allocation = Allocation {
+        vgprs: gpu.allocated_vgprs(wave_size, code.vgprs.max(lowered.launch.vgprs)),
+        lds_bytes: lowered.lds_bytes.next_multiple_of(gpu.lds_step()),
+        scratch_bytes: scratch_steps * gpu.scratch_step(),
+    };
+    let sgprs =
+        gpu.allocated_sgprs(code.sgprs.max(lowered.launch.sgprs) + gpu.extra_sgprs(true, false));
+    let is_pixel = hardware_stage == HardwareStage::Pixel;
+    let input_bytes = u32::from(is_pixel) * linkage.slot_count() * Gpu::LDS_BYTES_PER_PIXEL_INPUT;
+    let lds_bytes_per_wave = gpu.lds_bytes_per_wave(
+        wave_size,
+        allocation.lds_bytes + input_bytes,
+        lowered.workgroup_size,
+    );
+    let usage = Usage { vgprs: allocation.vgprs, sgprs, lds_bytes_per_wave };
+    let counts = code.statistics;
+    let statistics = Statistics {
+        wave_size: wave_size.lanes(),
+        instructions: counts.instructions,
+        code_bytes: 4 * code.code_words as u32,
+        vgprs: allocation.vgprs,
+        sgprs,
+        spilled_vgprs: counts.spilled_vgprs,
+        spilled_sgprs: counts.spilled_sgprs,
+        scratch_bytes: allocation.scratch_bytes,
+        lds_bytes: allocation.lds_bytes,
+        waves_per_simd: gpu.waves_per_simd(wave_size, usage),
+        valu: counts.valu,
+        salu: counts.salu,
+        vmem: counts.vmem,
+        smem: counts.smem,
+        branches: counts.branches,
+    };
+    let (registers, user_sgprs) = lowered.finish(target, allocation);
+    Ok(Shader {
+        stages,
+        hardware_stage,
+        code: code.words,
+        registers,
+        user_sgprs,
+        varyings: linkage.varyings(is_pixel),
+        statistics,
+        ir: options.keep_ir.then(|| format!("{:?}", unit.function)),
+        target,
+    })
+}

@@ -1,0 +1,101 @@
+//! The stages of one pipeline: reading them, their order and their wave sizes.
+
+use wavec_front::spirv;
+use wavec_ir::{self as ir, Builder};
+use wavec_isa::WaveSize;
+
+use crate::compiler::Unit;
+use crate::{Error, ErrorKind, Options, PipelineForm, Stage, StageInput};
+
+/// The IR's stages, in the order of [`Stage::ALL`].
+const IR_STAGES: [ir::Stage; 8] = {
+    use ir::Stage::*;
+    [Vertex, TessellationControl, TessellationEvaluation, Geometry, Task, Mesh, Fragment, Compute]
+};
+
+impl Stage {
+    pub(crate) fn from_ir(stage: ir::Stage) -> Self {
+        Self::ALL[stage as usize]
+    }
+}
+
+impl Unit {
+    pub fn stage(&self) -> Stage {
+        Stage::from_ir(self.interface.stage)
+    }
+
+    /// An error that this stage is to blame for.
+    pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
+        Error { input: Some(self.input), stage: Some(self.stage()), ..Error::new(kind, message) }
+    }
+}
+
+/// A unit for each of `count` inputs.
+pub(crate) fn reserve(units: &mut Vec<Unit>, count: usize) -> Result<&mut [Unit], Error> {
+    if !(1..=Stage::ALL.len()).contains(&count) {
+        let message = format!("{count} shaders do not form a pipeline");
+        return Err(Error::new(ErrorKind::InvalidPipeline, message));
+    }
+    units.resize_with(count.max(units.len()), Unit::default);
+    for (input, unit) in units.iter_mut().enumerate() {
+        unit.input = input;
+    }
+    Ok(&mut units[..count])
+}
+
+pub(crate) fn read(
+    reader: &mut spirv::Reader,
+    builder: &mut Builder,
+    input: &StageInput<'_>,
+    unit: &mut Unit,
+) -> Result<(), Error> {
+    let specialization: Vec<_> = input.specializations.iter().map(|s| (s.id, s.bits)).collect();
+    let request = spirv::Request {
+        stage: input.stage.map(|stage| IR_STAGES[stage as usize]),
+        entry_point: input.entry_point,
+        specialization: &specialization,
+    };
+    reader.read(input.spirv, &request, builder, &mut unit.function, &mut unit.interface)?;
+    match unit.stage() {
+        Stage::Vertex | Stage::Fragment | Stage::Compute => Ok(()),
+        stage => {
+            Err(unit.error(ErrorKind::Unimplemented, format!("{stage} shaders are not supported")))
+        }
+    }
+}
+
+/// Puts the stages in the order that they run, and says what they form.
+pub(crate) fn order(units: &mut [Unit]) -> Result<PipelineForm, Error> {
+    units.sort_by_key(Unit::stage);
+    match (units[0].stage(), units.get(1).map(Unit::stage), units.len()) {
+        (Stage::Compute, _, 1) | (Stage::Vertex, Some(Stage::Fragment), 2) => {
+            Ok(PipelineForm::Complete)
+        }
+        (Stage::Vertex, _, 1) => Ok(PipelineForm::PreRasterLibrary),
+        (Stage::Fragment, _, 1) => Ok(PipelineForm::FragmentLibrary),
+        _ => {
+            let names: Vec<_> = units.iter().map(|unit| unit.stage().short_name()).collect();
+            let message = format!("the stages {} do not form a pipeline", names.join("+"));
+            Err(Error::new(ErrorKind::InvalidPipeline, message))
+        }
+    }
+}
+
+pub(crate) fn wave_size(
+    unit: &Unit,
+    input: &StageInput<'_>,
+    options: &Options,
+) -> Result<WaveSize, Error> {
+    let available = options.gpu.wave_sizes();
+    let Some(lanes) = input.required_subgroup_size.or(options.wave_size) else {
+        let invocations = unit.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+        let is_small = unit.stage() == Stage::Compute && invocations <= 32;
+        return Ok(if is_small { available[0] } else { WaveSize::Wave64 });
+    };
+    WaveSize::from_lanes(lanes).filter(|size| available.contains(size)).ok_or_else(|| {
+        unit.error(
+            ErrorKind::MissingHardware,
+            format!("{} has no wave of {lanes} lanes", options.gpu),
+        )
+    })
+}
