@@ -3,6 +3,7 @@
 //! Each task is a module with its `Args` and a `run` that says whether the check held.
 
 mod bench;
+mod conformance;
 mod corpus;
 
 use std::process::ExitCode;
@@ -14,12 +15,14 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     Bench(bench::Args),
+    Conformance(conformance::Args),
     Corpus(corpus::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(args) => bench::run(args),
+        Task::Conformance(args) => conformance::run(args),
         Task::Corpus(args) => corpus::run(args),
     };
     match outcome {

@@ -1,1 +1,76 @@
-//! A small driver for the simulator, and test script formats.
+//! Runs shaders on the simulator: a small Vulkan-like [`driver`], and test scripts on top of it.
+
+pub mod driver;
+mod error;
+mod execute;
+mod report;
+mod script;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+pub use error::{Error, Result};
+pub use report::{BufferContents, Picture, Report, Status};
+use script::Script;
+
+const SCRIPT_EXTENSIONS: [&str; 3] = ["amber", "vkscript", "shader_test"];
+
+/// What to compile for, and how.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub gpu: wavec_isa::Gpu,
+    /// 32 or 64; by default the compiler chooses.
+    pub wave_size: Option<u32>,
+    /// Check the compiler's own work after every pass.
+    pub verify: bool,
+}
+
+/// Runs an AmberScript or VkScript file up to its first failure.
+pub fn run_file(path: &Path, options: &Options) -> Report {
+    match fs::read(path) {
+        Ok(bytes) => run_text(&String::from_utf8_lossy(&bytes), path, options),
+        Err(cause) => Error::invalid(format!("cannot read the script: {cause}")).into(),
+    }
+}
+
+/// Runs `text` as if it were the file at `path`.
+pub fn run_text(text: &str, path: &Path, options: &Options) -> Report {
+    match Script::parse(text, path) {
+        Ok(script) => execute::run(script, path, options),
+        Err(error) => error.into(),
+    }
+}
+
+/// The SPIR-V of each shader in a script's pipelines, with the shader's name.
+pub fn script_modules(path: &Path) -> Result<Vec<(String, Vec<u32>)>> {
+    let text = fs::read(path).map_err(|cause| Error::invalid(cause.to_string()))?;
+    execute::modules(&Script::parse(&String::from_utf8_lossy(&text), path)?, path)
+}
+
+/// Whether `path` has the extension of a script, in any letter case.
+pub fn is_script(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    SCRIPT_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// The scripts at any depth in a folder, in order of name; or `path` itself if it is no folder.
+pub fn find_scripts(path: &Path) -> io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut scripts = Vec::new();
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() || is_script(&entry.path()) && !entry.path().is_dir() {
+            scripts.extend(find_scripts(&entry.path())?);
+        }
+    }
+    scripts.sort();
+    Ok(scripts)
+}
+
+impl From<Error> for Report {
+    fn from(error: Error) -> Self {
+        Self { status: error.status, message: error.to_string(), buffers: Vec::new(), image: None }
+    }
+}

@@ -1,0 +1,127 @@
+//! A small Vulkan-like driver: it compiles with `wavec` and runs the code on the simulator.
+//!
+//! Work runs when it is submitted, and its results are in memory when the call returns. The
+//! simulator gets only what a GPU would get: code, register values, user data and memory.
+
+mod bindings;
+mod draw;
+mod image;
+mod launch;
+mod state;
+
+use wavec::{Compiler, ErrorKind, PipelineState, StageInput};
+use wavec_sim::{Device, Fault, Unmapped};
+
+pub use bindings::{Bindings, Descriptor};
+pub use draw::{Draw, Framebuffer, Indices};
+pub use image::{Image, ImageInfo, Plane, View};
+pub use state::{
+    BlendEquation, BlendFactor, BlendOp, CompareOp, DepthBias, FixedFunction, FrontFace, LogicOp,
+    PolygonMode, StencilFace, StencilOp, Viewport,
+};
+
+use crate::{Error, Options, Result};
+
+/// A range of the GPU's memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Buffer {
+    /// What a shader sees as the buffer's device address.
+    pub address: u64,
+    pub size: u64,
+}
+
+impl Buffer {
+    /// The part from `offset` on, cut to `size` if that is less.
+    pub fn slice(self, offset: u64, size: Option<u64>) -> Result<Self> {
+        let past_end = || Error::invalid(format!("offset {offset} is past the buffer's end"));
+        let rest = self.size.checked_sub(offset).ok_or_else(past_end)?;
+        Ok(Self { address: self.address + offset, size: size.map_or(rest, |size| size.min(rest)) })
+    }
+}
+
+/// A compiled pipeline whose code is in the GPU's memory.
+pub struct Pipeline {
+    pub compiled: wavec::Pipeline,
+    /// The address of each hardware shader.
+    pub code_addresses: Vec<u64>,
+}
+
+pub struct Driver {
+    pub device: Device,
+    compiler: Compiler,
+    options: wavec::Options,
+    /// Allocations that last for one dispatch or draw.
+    transient: Vec<u64>,
+}
+
+impl Driver {
+    pub fn new(options: &Options) -> Self {
+        let mut compile_options = wavec::Options::new(options.gpu);
+        compile_options.wave_size = options.wave_size;
+        compile_options.verify = options.verify;
+        Self {
+            device: Device::new(options.gpu),
+            compiler: Compiler::new(),
+            options: compile_options,
+            transient: Vec::new(),
+        }
+    }
+
+    /// Compiles a pipeline and loads it.
+    pub fn create_pipeline(
+        &mut self,
+        stages: &[StageInput],
+        state: &PipelineState,
+    ) -> Result<Pipeline> {
+        let compiled = self.compiler.compile(stages, state, &self.options)?;
+        Ok(self.load_pipeline(compiled))
+    }
+
+    /// Puts the code of a pipeline in memory.
+    pub fn load_pipeline(&mut self, compiled: wavec::Pipeline) -> Pipeline {
+        let upload = |shader: &wavec::Shader| self.upload_near(&shader.bytes());
+        Pipeline { code_addresses: compiled.shaders.iter().map(upload).collect(), compiled }
+    }
+
+    /// Allocates a copy of `bytes`.
+    pub fn create_buffer(&mut self, bytes: &[u8]) -> Buffer {
+        // Descriptors cover whole words.
+        let mut padded = bytes.to_vec();
+        padded.resize(bytes.len().next_multiple_of(4).max(4), 0);
+        Buffer { address: self.device.memory.upload(&padded), size: bytes.len() as u64 }
+    }
+
+    pub fn destroy_buffer(&mut self, buffer: Buffer) -> Result<()> {
+        Ok(self.device.memory.free(buffer.address)?)
+    }
+
+    pub fn read_buffer(&self, buffer: Buffer) -> Result<&[u8]> {
+        Ok(self.device.memory.read(buffer.address, buffer.size as usize)?)
+    }
+
+    /// Allocates a copy of `bytes` where 32-bit pointers reach it.
+    fn upload_near(&mut self, bytes: &[u8]) -> u64 {
+        self.device.memory.upload_from(u64::from(wavec::ADDRESS_HIGH) << 32, bytes)
+    }
+}
+
+impl From<wavec::Error> for Error {
+    fn from(error: wavec::Error) -> Self {
+        match error.kind {
+            ErrorKind::MissingHardware => Self::unsupported(error.to_string()),
+            _ => Self::invalid(error.to_string()),
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::invalid(format!("the simulator stopped: {fault}"))
+    }
+}
+
+impl From<Unmapped> for Error {
+    fn from(unmapped: Unmapped) -> Self {
+        Self::invalid(unmapped.to_string())
+    }
+}

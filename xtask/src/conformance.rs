@@ -1,0 +1,119 @@
+//! Runs test scripts in every wave size, and holds the results against the listed exceptions.
+
+mod exceptions;
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use wavec::Gpu;
+use wavec_cli::batch;
+use wavec_run::{Options, Status};
+
+use exceptions::Exceptions;
+
+/// Runs AmberScript and VkScript suites; fails on any result that tests/exceptions.txt does not foresee
+#[derive(clap::Args)]
+pub struct Args {
+    /// Scripts, or folders that hold them
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    #[arg(long, default_value_t)]
+    gpu: Gpu,
+    /// The wave size [default: each that the GPU has]
+    #[arg(long, value_parser = ["32", "64"])]
+    wave: Option<String>,
+    /// Take only every Nth script
+    #[arg(long, default_value = "1", value_name = "N")]
+    every: NonZeroUsize,
+    /// Threads [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Run nothing, but write each script's shaders as DIR/SCRIPT/SHADER.spv
+    #[arg(long, value_name = "DIR")]
+    extract: Option<PathBuf>,
+}
+
+const SLOWEST_SHOWN: usize = 3;
+
+pub fn run(args: Args) -> Result<bool> {
+    let mut scripts = Vec::new();
+    for path in &args.paths {
+        ensure!(path.exists(), "{} does not exist", path.display());
+        scripts.extend(wavec_run::find_scripts(path).with_context(|| path.display().to_string())?);
+    }
+    let scripts: Vec<PathBuf> = scripts.into_iter().step_by(args.every.get()).collect();
+    ensure!(!scripts.is_empty(), "there are no scripts");
+    if let Some(folder) = &args.extract {
+        return extract(&scripts, folder, args.jobs);
+    }
+    let exceptions = Exceptions::parse(include_str!("../../tests/exceptions.txt"))?;
+    let asked = |lanes: &u32| args.wave.as_ref().is_none_or(|wave| *wave == lanes.to_string());
+    let sizes: Vec<u32> =
+        args.gpu.wave_sizes().iter().map(|size| size.lanes()).filter(asked).collect();
+    ensure!(!sizes.is_empty(), "{} lacks that wave size", args.gpu);
+    sizes
+        .into_iter()
+        .try_fold(true, |held, lanes| Ok(check(&scripts, lanes, &exceptions, &args)? && held))
+}
+
+fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) -> Result<bool> {
+    let options = Options { gpu: args.gpu, wave_size: Some(lanes), verify: true };
+    let start = Instant::now();
+    let work = |(): &mut (), path: &PathBuf| {
+        let start = Instant::now();
+        let report = wavec_run::run_file(path, &options);
+        Ok((report.status, report.message, start.elapsed()))
+    };
+    let (mut passed, mut foreseen, mut times) = (0, 0, Vec::new());
+    batch::for_each(scripts, args.jobs, work, |path, result| {
+        let (status, message, time) =
+            result.unwrap_or_else(|panic| (Status::Error, panic.to_string(), Duration::ZERO));
+        times.push((time, path.clone()));
+        match (status, exceptions.find(path, args.gpu, lanes)) {
+            (Status::Pass, None) => passed += 1,
+            (Status::Pass, Some(_)) => {
+                println!("wave{lanes} {}: passes, but is listed", path.display())
+            }
+            (_, Some(exception)) if exception.foresees(status, &message) => foreseen += 1,
+            _ => println!("wave{lanes} {}: {}: {message}", path.display(), status.name()),
+        }
+        Ok(())
+    })?;
+    let unexpected = scripts.len() - passed - foreseen;
+    println!(
+        "{}, wave{lanes}: {passed} of {} pass, {foreseen} listed exceptions, {unexpected} unexpected, {:.1?}",
+        args.gpu,
+        scripts.len(),
+        start.elapsed()
+    );
+    times.sort();
+    for (time, path) in times.iter().rev().take(SLOWEST_SHOWN) {
+        println!("  {time:.1?} {}", path.display());
+    }
+    Ok(unexpected == 0)
+}
+
+fn extract(scripts: &[PathBuf], folder: &Path, jobs: Option<NonZeroUsize>) -> Result<bool> {
+    let work = |(): &mut (), path: &PathBuf| {
+        let folder = folder.join(path.file_stem().unwrap_or_default());
+        fs::create_dir_all(&folder)?;
+        for (name, words) in wavec_run::script_modules(path)? {
+            let name = name.replace(|c: char| !c.is_alphanumeric(), "_");
+            let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+            fs::write(folder.join(name + ".spv"), bytes)?;
+        }
+        Ok(())
+    };
+    let mut held = true;
+    batch::for_each(scripts, jobs, work, |path, result| {
+        if let Err(error) = result {
+            println!("{}: {error}", path.display());
+            held = false;
+        }
+        Ok(())
+    })?;
+    Ok(held)
+}
