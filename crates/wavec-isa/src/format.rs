@@ -43,6 +43,7 @@ pub enum DataFormat {
 
 impl DataFormat {
     /// The width of each channel, from X (the least significant) on.
+    #[inline]
     pub const fn channel_bits(self) -> &'static [u8] {
         match self {
             Self::Bits8 | Self::Fmask2 | Self::Fmask4 => &[8],
@@ -78,8 +79,16 @@ impl DataFormat {
     }
 
     /// The size of one element.
-    pub fn bytes(self) -> usize {
-        self.channel_bits().iter().map(|&bits| usize::from(bits)).sum::<usize>() / 8
+    #[inline]
+    pub const fn bytes(self) -> usize {
+        (match *self.channel_bits() {
+            [x] => x,
+            [x, y] => x + y,
+            [x, y, z] => x + y + z,
+            [x, y, z, w, ..] => x + y + z + w,
+            [] => 0,
+        }) as usize
+            / 8
     }
 
     /// The format with these channel widths, X first.
@@ -241,6 +250,7 @@ impl Format {
     }
 
     /// The size of one element.
+    #[inline]
     pub fn bytes(self) -> usize {
         self.data.bytes()
     }

@@ -13,8 +13,9 @@ mod compute;
 mod device;
 mod fault;
 mod memory;
+pub mod raster;
 mod stage;
-mod texture;
+pub mod texture;
 mod wave;
 mod workgroup;
 

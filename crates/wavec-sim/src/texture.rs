@@ -1,5 +1,10 @@
 //! The texture unit.
 
+pub mod codec;
+mod layout;
+
+pub use layout::{ImageLayout, expand_fmask};
+
 use wavec_isa::Inst;
 
 use crate::coherence::Port;

@@ -21,6 +21,10 @@ macro_rules! registers {
 }
 
 registers! {
+    /// Bits 8 to 39 of the address of a pixel shader.
+    spi_shader_pgm_lo_ps = 0xb020 {}
+    /// Bits 40 to 47 of that address.
+    spi_shader_pgm_hi_ps = 0xb024 {}
     /// Registers and float mode of a pixel shader.
     spi_shader_pgm_rsrc1_ps = 0xb028 {
         VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,
@@ -47,6 +51,10 @@ registers! {
     spi_shader_user_data_addr_lo_gs = 0xb208 {}
     /// The first of the user SGPR values, which a merged wave receives from `s8` on.
     spi_shader_user_data_gs_0 = 0xb230 {}
+    /// Bits 8 to 39 of the address of an NGG or merged geometry shader.
+    spi_shader_pgm_lo_es = 0xb320 {}
+    /// Bits 40 to 47 of that address.
+    spi_shader_pgm_hi_es = 0xb324 {}
     /// How a dispatch is launched.
     compute_dispatch_initiator = 0xb800 { COMPUTE_SHADER_EN: 0..=0, CS_W32_EN: 15..=15 }
     /// The width of a workgroup.
