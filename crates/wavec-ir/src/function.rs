@@ -182,6 +182,17 @@ pub struct Function {
     pub constant_data: Vec<u8>,
     /// Whether values leave loops only through phis.
     pub loops_closed: bool,
+    /// Whether a float mode other than the default is asked for, so that floats are left alone.
+    pub strict_floats: bool,
+    pub bounds: Vec<Bound>,
+}
+
+/// The greatest value of an input, which is named by its operation and immediate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bound {
+    pub op: Op,
+    pub imm: u64,
+    pub max: u32,
 }
 
 impl Index<Value> for Function {
@@ -201,6 +212,25 @@ impl Function {
         self.locals.clear();
         self.constant_data.clear();
         self.loops_closed = false;
+        self.strict_floats = false;
+        self.bounds.clear();
+    }
+
+    /// Takes over all that `source` has beside its instructions.
+    pub(crate) fn inherit(&mut self, source: &Function) {
+        self.locals.clone_from(&source.locals);
+        self.constant_data.clone_from(&source.constant_data);
+        self.bounds.clone_from(&source.bounds);
+        self.loops_closed = source.loops_closed;
+        self.strict_floats = source.strict_floats;
+    }
+
+    /// Stores operands in the pool, and gives the `args` that name them.
+    #[inline]
+    pub(crate) fn pool_operands(&mut self, operands: &[Value]) -> [Value; 3] {
+        let start = self.pool.len() as u32;
+        self.pool.extend_from_slice(operands);
+        [Value(start), Value(operands.len() as u32), Value::NONE]
     }
 
     /// The place after the last instruction.
@@ -215,7 +245,11 @@ impl Function {
 
     #[inline]
     pub fn args(&self, value: Value) -> &[Value] {
-        let inst = &self[value];
+        self.operands(&self[value])
+    }
+
+    #[inline]
+    pub fn operands<'a>(&'a self, inst: &'a Inst) -> &'a [Value] {
         match inst.op.arity() {
             Some(count) => &inst.args[..count],
             None => &self.pool[pool_range(inst)],

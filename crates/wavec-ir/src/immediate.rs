@@ -3,7 +3,28 @@
 use crate::{Op, Value};
 use smallvec::SmallVec;
 
+/// One field of an immediate, for the text form.
+pub(crate) struct FieldInfo {
+    pub name: &'static str,
+    pub width: u32,
+    pub spelling: Spelling,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Spelling {
+    Unsigned,
+    Signed,
+    Named(&'static [&'static str]),
+}
+
+/// An immediate that the text form shows field by field.
+pub(crate) trait Fields {
+    const FIELDS: &[FieldInfo];
+}
+
 trait Field: Copy {
+    const SPELLING: Spelling = Spelling::Unsigned;
+
     fn to_bits(self) -> u64;
     fn from_bits(bits: u64) -> Self;
 }
@@ -11,6 +32,7 @@ trait Field: Copy {
 macro_rules! integer_fields {
     ($($ty:ty => $unsigned:ty),*) => {$(
         impl Field for $ty {
+            const SPELLING: Spelling = if <$ty>::MIN == 0 { Spelling::Unsigned } else { Spelling::Signed };
             #[inline]
             fn to_bits(self) -> u64 { u64::from(self as $unsigned) }
             #[inline]
@@ -32,6 +54,8 @@ impl Field for bool {
 }
 
 impl Field for Op {
+    const SPELLING: Spelling = Spelling::Named(Op::NAMES);
+
     fn to_bits(self) -> u64 {
         self as u64
     }
@@ -50,7 +74,11 @@ macro_rules! choice {
         impl $name {
             pub const ALL: &[$name] = &[$name::$first, $($name::$variant,)*];
         }
+        impl Fields for $name {
+            const FIELDS: &[FieldInfo] = &[FieldInfo { name: "kind", width: 8, spelling: Self::SPELLING }];
+        }
         impl Field for $name {
+            const SPELLING: Spelling = Spelling::Named(&[stringify!($first), $(stringify!($variant),)*]);
             #[inline]
             fn to_bits(self) -> u64 { self as u64 }
             #[inline]
@@ -76,6 +104,10 @@ macro_rules! packed {
 
         const _: () = assert!(0 $(+ $width)* <= 64);
 
+        impl Fields for $name {
+            const FIELDS: &[FieldInfo] =
+                &[$(FieldInfo { name: stringify!($field), width: $width, spelling: <$ty>::SPELLING },)*];
+        }
         impl Default for $name {
             #[inline]
             fn default() -> $name { $name::from(0) }
@@ -139,6 +171,16 @@ impl Compare {
     /// The less, equal, greater and unordered bits.
     pub const fn outcomes(self) -> u8 {
         self.0 & 15
+    }
+
+    /// Whether it tells less from greater, unlike an equality.
+    pub const fn is_ordering(self) -> bool {
+        (self.0 ^ self.0 >> 2) & 1 != 0
+    }
+
+    /// Whether it holds for operands in this order; `None` if they have none.
+    pub fn holds(self, order: Option<std::cmp::Ordering>) -> bool {
+        self.0 >> order.map_or(3, |order| order as i8 + 1) & 1 != 0
     }
 
     /// The same comparison with its operands exchanged.

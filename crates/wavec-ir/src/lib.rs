@@ -22,15 +22,23 @@
 
 pub mod analysis;
 mod builder;
+mod evaluate;
 mod function;
 mod immediate;
 mod interface;
 mod op;
+mod passes;
 mod rebuild;
+mod text;
+mod verify;
 
 pub use builder::{Builder, Label, Var};
-pub use function::{Flags, Function, Inst, Local, Position, Type, Value};
+pub use evaluate::evaluate;
+pub use function::{Bound, Flags, Function, Inst, Local, Position, Type, Value};
 pub use immediate::*;
 pub use interface::*;
 pub use op::{Class, Op};
+pub use passes::Optimizer;
 pub use rebuild::{Rebuild, RebuildBuffers, Results, Rewrite};
+pub use text::ParseError;
+pub use verify::{VerifyError, verify};

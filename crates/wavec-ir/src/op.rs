@@ -29,9 +29,10 @@ macro_rules! operations {
         impl Op {
             pub const ALL: &[Op] = &[$(Op::$op,)*];
 
+            pub(crate) const NAMES: &[&str] = &[$($name,)*];
+
             pub fn name(self) -> &'static str {
-                const NAMES: &[&str] = &[$($name,)*];
-                NAMES[self as usize]
+                Self::NAMES[self as usize]
             }
 
             /// `None` if the operand count varies.
@@ -49,6 +50,29 @@ macro_rules! operations {
             }
         }
     };
+}
+
+impl Op {
+    /// Whether its first operand is a float or a pair of halves.
+    #[inline]
+    pub fn reads_floats(self) -> bool {
+        (Op::FAdd as u8..=Op::Cube as u8).contains(&(self as u8))
+            && !matches!(self, Op::SToF | Op::UToF)
+    }
+
+    /// For a load, store or atomic with a byte offset: which operand that is. Any data follows it.
+    #[inline]
+    pub fn offset_operand(self) -> Option<usize> {
+        use Op::*;
+        match self {
+            LoadBuffer | StoreBuffer | AtomicBuffer | LoadGlobal | StoreGlobal | AtomicGlobal => {
+                Some(1)
+            }
+            LoadShared | StoreShared | AtomicShared | LoadLocal | StoreLocal | LoadPushConstant
+            | LoadScratch | StoreScratch => Some(0),
+            _ => None,
+        }
+    }
 }
 
 operations! {
@@ -187,10 +211,10 @@ operations! {
     PairMax "pair_max" 2 Commutative;
     PairNeg "pair_neg" 1 Pure;
 
-    // Conversions, from the operand's type to the result's. Those with a `B64` integer, and `B64`
-    // to `B16` floats, are expanded before code generation.
+    // Conversions, from the operand's type to the result's. Those with a `B64` integer, and those
+    // between `B16` and anything but a `B32` float, are expanded before code generation.
     FToF "f_to_f" 1 Pure;
-    /// Truncates and saturates; NaN gives 0. Likewise `FToU`.
+    /// Truncates. To `B32` it saturates, and NaN gives 0. Likewise `FToU`.
     FToS "f_to_s" 1 Pure;
     FToU "f_to_u" 1 Pure;
     SToF "s_to_f" 1 Pure;

@@ -62,8 +62,7 @@ impl<'a> Rebuild<'a> {
     /// then the builder's `finish`; code may be emitted before and after `run`.
     pub fn new(source: &'a Function, b: &'a mut Builder, buffers: &'a mut RebuildBuffers) -> Self {
         b.start(source.insts.len());
-        b.function.locals.clone_from(&source.locals);
-        b.function.constant_data.clone_from(&source.constant_data);
+        b.function.inherit(source);
         b.function.loops_closed = true;
         buffers.uses.compute(source);
         buffers.map.clear();
@@ -102,7 +101,11 @@ impl<'a> Rebuild<'a> {
     /// Constants are made at their first use. Anything else that is missing was unreachable.
     fn make_on_demand(&mut self, old: Value) -> Value {
         let inst = &self.source[old];
-        let new = if inst.op == Op::Const { self.b.constant(inst.ty, inst.imm) } else { self.b.undef(inst.ty) };
+        let new = if inst.op == Op::Const {
+            self.b.constant(inst.ty, inst.imm)
+        } else {
+            self.b.undef(inst.ty)
+        };
         self.buffers.map[old.index()] = new;
         new
     }
@@ -140,7 +143,12 @@ impl<'a> Rebuild<'a> {
 
     /// Emits the instructions from `at` up to `end`, which must be in the same construct. Phis at
     /// the start are skipped.
-    pub fn range<R: Rewrite>(&mut self, rewrite: &mut R, mut at: Value, end: Value) -> Result<(), R::Error> {
+    pub fn range<R: Rewrite>(
+        &mut self,
+        rewrite: &mut R,
+        mut at: Value,
+        end: Value,
+    ) -> Result<(), R::Error> {
         while at < end && self.b.is_reachable() {
             let inst = &self.source[at];
             if self.buffers.uses.is_live(at) {
@@ -164,7 +172,11 @@ impl<'a> Rebuild<'a> {
         Ok(())
     }
 
-    pub fn copy_construct<R: Rewrite>(&mut self, rewrite: &mut R, start: Value) -> Result<(), R::Error> {
+    pub fn copy_construct<R: Rewrite>(
+        &mut self,
+        rewrite: &mut R,
+        start: Value,
+    ) -> Result<(), R::Error> {
         let source = self.source;
         let (inst, end) = (&source[start], source.end_of(start));
         let results = self.declare_results(end);
@@ -195,7 +207,12 @@ impl<'a> Rebuild<'a> {
         Ok(())
     }
 
-    fn copy_loop<R: Rewrite>(&mut self, rewrite: &mut R, start: Value, results: Results) -> Result<(), R::Error> {
+    fn copy_loop<R: Rewrite>(
+        &mut self,
+        rewrite: &mut R,
+        start: Value,
+        results: Results,
+    ) -> Result<(), R::Error> {
         let mut phis = SmallVec::<[Value; 16]>::new();
         let mut carried = SmallVec::<[Var; 16]>::new();
         for phi in self.source.phis_after(start) {
@@ -225,7 +242,13 @@ impl<'a> Rebuild<'a> {
     }
 
     /// Emits the inside of a `block` or `loop` once, with its breaks going to `label`.
-    pub fn body<R: Rewrite>(&mut self, rewrite: &mut R, start: Value, label: Label, results: Results) -> Result<(), R::Error> {
+    pub fn body<R: Rewrite>(
+        &mut self,
+        rewrite: &mut R,
+        start: Value,
+        label: Label,
+        results: Results,
+    ) -> Result<(), R::Error> {
         self.buffers.targets.push(Target { start, label, results });
         self.range(rewrite, start.next(), self.source.end_of(start))?;
         self.buffers.targets.pop();
@@ -234,7 +257,10 @@ impl<'a> Rebuild<'a> {
 
     fn copy_break(&mut self, at: Value) {
         let start = self.source.start_of(at);
-        let Some(&target) = self.buffers.targets.iter().rfind(|target| target.start == start) else { return };
+        let Some(&target) = self.buffers.targets.iter().rfind(|target| target.start == start)
+        else {
+            return;
+        };
         self.set_results(target.results, self.source.edge_of(at));
         let condition = self.get(self.source[at].args[0]);
         self.b.break_if(condition, target.label);
@@ -284,7 +310,8 @@ impl<'a> Rebuild<'a> {
             let mut check = |operand: Value| {
                 if loop_ends[operand.index()] < at {
                     escapes.resize(source.insts.len(), None);
-                    escapes[operand.index()].get_or_insert_with(|| self.b.declare(source[operand].ty));
+                    escapes[operand.index()]
+                        .get_or_insert_with(|| self.b.declare(source[operand].ty));
                 }
             };
             // The phis that this instruction feeds, and through which operand.

@@ -3,7 +3,40 @@
 //! Needs closed loops: a value that is uniform inside a divergent loop reaches later code through a
 //! phi, and that phi is divergent. A loop is visited again until its facts stop changing.
 
-use crate::{Argument, Flags, Function, Op, Reduction, Scan, SystemValue, SystemValueKind, Value};
+use crate::{
+    Argument, Flags, Function, Inst, Op, Reduction, Scan, SystemValue, SystemValueKind, Value,
+};
+
+/// What decides whether a result differs between lanes.
+#[derive(Clone, Copy)]
+pub(crate) enum Variation {
+    Uniform,
+    PerLane,
+    Operands,
+}
+
+impl Variation {
+    #[inline]
+    pub(crate) fn of(inst: &Inst) -> Variation {
+        let per_lane = match inst.op {
+            Op::Argument => Argument::from(inst.imm).per_lane,
+            Op::Ballot | Op::VoteAny | Op::ReadFirstLane | Op::ReadLane | Op::Clock => false,
+            Op::Reduce => {
+                let reduction = Reduction::from(inst.imm);
+                reduction.scan != Scan::Total || reduction.cluster != 0
+            }
+            Op::LoadSystemValue => !is_uniform(SystemValue::from(inst.imm).kind),
+            Op::LaneId | Op::BitsBelowLane | Op::InverseBallot | Op::Elect | Op::IsHelper => true,
+            Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared | Op::AtomicIndexed => true,
+            Op::ImageWrite | Op::MachineImageWrite | Op::LoadLocal | Op::LoadScratch => true,
+            Op::LoadInput | Op::InterpolateAtOffset | Op::InterpolateAtSample => true,
+            Op::Interpolate | Op::LoadAttribute => true,
+            _ if inst.flags.contains(Flags::NEEDS_QUADS) => true,
+            _ => return Variation::Operands,
+        };
+        if per_lane { Variation::PerLane } else { Variation::Uniform }
+    }
+}
 
 #[derive(Default)]
 pub struct Divergence {
@@ -42,20 +75,12 @@ impl Divergence {
             }
             Op::Break => self.visit_break(function, at, any_operand),
             Op::EndIf | Op::EndBlock | Op::EndLoop => return self.visit_end(function, at),
-            Op::Argument => Argument::from(inst.imm).per_lane,
-            Op::Ballot | Op::VoteAny | Op::ReadFirstLane | Op::ReadLane | Op::Clock => false,
-            Op::Reduce => {
-                let reduction = Reduction::from(inst.imm);
-                reduction.scan != Scan::Total || reduction.cluster != 0
-            }
             Op::Shuffle => inst.args[..2].iter().all(|&operand| self.is_divergent(operand)),
-            Op::LoadSystemValue => !is_uniform(SystemValue::from(inst.imm).kind),
-            Op::LaneId | Op::BitsBelowLane | Op::InverseBallot | Op::Elect | Op::IsHelper => true,
-            Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared | Op::AtomicIndexed => true,
-            Op::ImageWrite | Op::MachineImageWrite | Op::LoadLocal | Op::LoadScratch => true,
-            Op::LoadInput | Op::InterpolateAtOffset | Op::InterpolateAtSample => true,
-            Op::Interpolate | Op::LoadAttribute => true,
-            _ => any_operand || inst.flags.contains(Flags::NEEDS_QUADS),
+            _ => match Variation::of(inst) {
+                Variation::Uniform => false,
+                Variation::PerLane => true,
+                Variation::Operands => any_operand,
+            },
         };
         self.divergent[at.index()] |= divergent;
         at.next()
@@ -65,7 +90,8 @@ impl Divergence {
     fn visit_break(&mut self, function: &Function, at: Value, divergent_condition: bool) -> bool {
         let target = function.start_of(at);
         let depth = self.open.partition_point(|&(start, _)| start < target);
-        let lanes_wait_inside = self.open[depth + 1..].iter().any(|&(start, _)| self.is_divergent(start));
+        let lanes_wait_inside =
+            self.open[depth + 1..].iter().any(|&(start, _)| self.is_divergent(start));
         let divergent = divergent_condition || lanes_wait_inside;
         if divergent && !std::mem::replace(&mut self.divergent[target.index()], true) {
             // In a loop, breaks that were seen earlier may now pass waiting lanes.
@@ -100,6 +126,14 @@ fn is_uniform(kind: SystemValueKind) -> bool {
     use SystemValueKind::*;
     matches!(
         kind,
-        WorkgroupId | NumWorkgroups | SubgroupId | NumSubgroups | SubgroupSize | BaseVertex | BaseInstance | DrawIndex | ViewIndex
+        WorkgroupId
+            | NumWorkgroups
+            | SubgroupId
+            | NumSubgroups
+            | SubgroupSize
+            | BaseVertex
+            | BaseInstance
+            | DrawIndex
+            | ViewIndex
     )
 }

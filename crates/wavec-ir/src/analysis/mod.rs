@@ -4,4 +4,5 @@ mod divergence;
 mod uses;
 
 pub use divergence::Divergence;
+pub(crate) use divergence::Variation;
 pub use uses::Uses;

@@ -36,7 +36,8 @@ impl Builder {
 
     /// `hints` may hold `FLATTEN` or `KEEP`.
     pub fn begin_if(&mut self, condition: Value, hints: Flags) {
-        let known = self.function[condition].is_constant().then(|| self.function[condition].imm != 0);
+        let known =
+            self.function[condition].is_constant().then(|| self.function[condition].imm != 0);
         if let Some(taken) = known {
             let takes_else = !taken && !self.unreachable;
             self.frames.push(Frame { mark: self.variables.mark(), takes_else, ..Frame::default() });
@@ -71,7 +72,8 @@ impl Builder {
         let (Some(start), Some(middle)) = (frame.start, frame.middle) else {
             return self.assign_merged(&frame);
         };
-        if self.flatten(&frame, start, middle) || self.make_conditional_break(&frame, start, middle) {
+        if self.flatten(&frame, start, middle) || self.make_conditional_break(&frame, start, middle)
+        {
             return;
         }
         if self.function.falls_into(middle) {
@@ -199,7 +201,7 @@ impl Builder {
 
     fn push_phi(&mut self, operands: &[Value]) -> Value {
         let mut phi = Inst::new(Op::Phi, self.ty(operands[0]), &[]);
-        phi.args = self.pool_operands(operands);
+        phi.args = self.function.pool_operands(operands);
         self.push(phi)
     }
 
@@ -211,7 +213,11 @@ impl Builder {
     fn assign_merged(&mut self, frame: &Frame) {
         let table = std::mem::take(&mut self.variables.table);
         for (row, operands) in table.chunks(frame.edges.len().max(1)).enumerate() {
-            let value = self.sole_value(frame, operands).unwrap_or_else(|| self.push_phi(operands));
+            let value = self.sole_value(frame, operands).unwrap_or_else(|| {
+                let phi = self.push_phi(operands);
+                self.merge_facts(phi);
+                phi
+            });
             self.set(self.variables.merged[row], value);
         }
         self.variables.table = table;
@@ -247,7 +253,8 @@ impl Builder {
 
     /// Replaces a small `if` by selects.
     fn flatten(&mut self, frame: &Frame, start: Value, middle: Value) -> bool {
-        let costs = self.cost_between(start, middle).zip(self.cost_between(middle, self.function.end()));
+        let costs =
+            self.cost_between(start, middle).zip(self.cost_between(middle, self.function.end()));
         let Some((first, second)) = costs.filter(|_| frame.edges.len() == 2) else { return false };
         let selects = self.variables.table.chunks(2).filter(|pair| pair[0] != pair[1]).count();
         if first + second + selects > FLATTEN_LIMIT {
@@ -268,13 +275,17 @@ impl Builder {
     fn make_conditional_break(&mut self, frame: &Frame, start: Value, middle: Value) -> bool {
         let end = self.function.end();
         let breaks_first = !self.function.falls_into(middle);
-        let (arm, other) =
-            if breaks_first { ((start, middle), (middle, end)) } else { ((middle, end), (start, middle)) };
+        let (arm, other) = if breaks_first {
+            ((start, middle), (middle, end))
+        } else {
+            ((middle, end), (start, middle))
+        };
         if frame.edges.len() != 1 || self.cost_between(other.0, other.1) != Some(0) {
             return false;
         }
         let is_filler = |inst: &Inst| inst.op == Op::Nop || inst.is_constant();
-        let mut body = (arm.0.0 + 1..arm.1.0).map(Value).filter(|&at| !is_filler(&self.function[at]));
+        let mut body =
+            (arm.0.0 + 1..arm.1.0).map(Value).filter(|&at| !is_filler(&self.function[at]));
         let (Some(jump), None) = (body.next(), body.next()) else { return false };
         let mut inst = self.function[jump];
         let target = Some(self.function.start_of(jump));

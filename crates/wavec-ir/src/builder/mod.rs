@@ -1,6 +1,8 @@
 //! Makes instructions. Each is simplified, then numbered, before it enters the stream.
 
 mod control;
+mod expand;
+pub(crate) mod facts;
 mod numbering;
 mod shorthand;
 mod simplify;
@@ -11,7 +13,9 @@ pub use variables::Var;
 
 use crate::{Class, Flags, Function, Inst, Op, Position, Type, Value};
 use control::Frame;
+use facts::Facts;
 use numbering::Numbering;
+use smallvec::SmallVec;
 use variables::Variables;
 
 /// Builds one function at a time and keeps its buffers in between.
@@ -25,7 +29,10 @@ pub struct Builder {
     pub position: Position,
     /// Given to each float operation made through a shorthand.
     pub float_flags: Flags,
+    /// Whether operations that the code generator does not take are replaced as they are made.
+    pub expands: bool,
     unreachable: bool,
+    facts: Vec<Facts>,
     frames: Vec<Frame>,
     variables: Variables,
     numbering: Numbering,
@@ -39,7 +46,9 @@ impl Builder {
         self.function.clear();
         self.position = Position::default();
         self.float_flags = Flags::empty();
+        self.expands = false;
         self.unreachable = false;
+        self.facts.clear();
         self.frames.clear();
         self.variables.clear();
         self.numbering.clear(expected);
@@ -63,16 +72,20 @@ impl Builder {
     }
 
     /// Makes an instruction with a fixed operand count, or finds a value equal to it.
-    #[inline]
     pub fn emit(&mut self, mut inst: Inst) -> Value {
         debug_assert!(inst.op.arity().is_some() && inst.op.class() != Class::Structure);
         if self.unreachable {
             return self.undef(inst.ty);
         }
-        match self.simplify(&mut inst) {
-            Some(value) => value,
-            None => self.insert(inst),
+        if let Some(value) = self.simplify(&mut inst) {
+            return value;
         }
+        if self.expands
+            && let Some(value) = self.expand(&inst)
+        {
+            return value;
+        }
+        self.insert(inst)
     }
 
     /// Like [`emit`](Self::emit), for an operation whose operand count varies.
@@ -81,10 +94,18 @@ impl Builder {
         if self.unreachable {
             return self.undef(inst.ty);
         }
-        if let Some(value) = self.simplify_many(&inst, operands) {
+        if inst.op == Op::Vec
+            && let Some(value) = self.simplify_vector(inst.ty, operands)
+        {
             return value;
         }
-        inst.args = self.pool_operands(operands);
+        if let Some(at) = inst.op.offset_operand() {
+            let mut operands = SmallVec::<[Value; 4]>::from_slice(operands);
+            self.fold_address(&mut inst, &mut operands[..=at]);
+            inst.args = self.function.pool_operands(&operands);
+        } else {
+            inst.args = self.function.pool_operands(operands);
+        }
         self.insert(inst)
     }
 
@@ -114,6 +135,7 @@ impl Builder {
     #[inline]
     fn push(&mut self, inst: Inst) -> Value {
         let value = self.function.end();
+        self.facts.push(self.derive_facts(&inst));
         self.function.insts.push(inst);
         self.function.positions.push(self.position);
         value
@@ -124,11 +146,5 @@ impl Builder {
         let value = self.push(inst);
         self.same_lanes_since = value.0;
         value
-    }
-
-    fn pool_operands(&mut self, operands: &[Value]) -> [Value; 3] {
-        let start = self.function.pool.len() as u32;
-        self.function.pool.extend_from_slice(operands);
-        [Value(start), Value(operands.len() as u32), Value::NONE]
     }
 }

@@ -72,7 +72,8 @@ impl Builder {
                 table.filled += 1;
                 break;
             }
-            if slot.hash == hash && same(&self.function, &self.function[slot.value], &inst, pooled) {
+            if slot.hash == hash && same(&self.function, &self.function[slot.value], &inst, pooled)
+            {
                 if slot.value.0 < since || table.hidden.get(slot.value.index()) == Some(&true) {
                     break;
                 }
@@ -97,7 +98,8 @@ fn operands<'a>(function: &'a Function, inst: &Inst) -> &'a [Value] {
 #[inline]
 fn same(function: &Function, old: &Inst, new: &Inst, pooled: bool) -> bool {
     if pooled {
-        Inst { args: new.args, ..*old } == *new && operands(function, old) == operands(function, new)
+        Inst { args: new.args, ..*old } == *new
+            && operands(function, old) == operands(function, new)
     } else {
         old == new
     }
@@ -105,7 +107,8 @@ fn same(function: &Function, old: &Inst, new: &Inst, pooled: bool) -> bool {
 
 #[inline]
 fn hash(inst: &Inst, operands: &[Value]) -> u32 {
-    let mix = |state: u64, word: u64| (state.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mix =
+        |state: u64, word: u64| (state.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let seed = mix((inst.op as u64) << 8 | u64::from(inst.ty.bits() as u8), inst.imm);
     (operands.iter().fold(seed, |state, operand| mix(state, operand.0.into())) >> 32) as u32
 }

@@ -1,6 +1,7 @@
 //! Short names for the instructions that front ends and lowerings make most.
 
 use super::Builder;
+use crate::evaluate::float_bits;
 use crate::{Access, Compare, Flags, ImageAction, ImageInfo, ImageOperands, Inst, Op, Type, Value};
 
 macro_rules! binary {
@@ -30,12 +31,7 @@ impl Builder {
 
     /// The float of type `ty` that is nearest to `value`.
     pub fn float(&mut self, ty: Type, value: f64) -> Value {
-        let bits = match ty {
-            Type::B16 => half::f16::from_f64(value).to_bits().into(),
-            Type::B64 => value.to_bits(),
-            _ => (value as f32).to_bits().into(),
-        };
-        self.constant(ty, bits)
+        self.constant(ty, float_bits(ty, value))
     }
 
     /// An integer or logic operation whose result has the type of its first operand.
@@ -93,7 +89,9 @@ impl Builder {
     }
 
     pub fn fcmp(&mut self, compare: Compare, a: Value, b: Value) -> Value {
-        self.emit(Inst::new(Op::FCmp, Type::BOOL, &[a, b]).with_imm(compare).with_flags(self.float_flags))
+        self.emit(
+            Inst::new(Op::FCmp, Type::BOOL, &[a, b]).with_imm(compare).with_flags(self.float_flags),
+        )
     }
 
     pub fn select(&mut self, condition: Value, taken: Value, other: Value) -> Value {
@@ -136,7 +134,13 @@ impl Builder {
         self.emit(Inst::new(op, Type::VOID, operands).with_imm(access).with_flags(flags));
     }
 
-    pub fn image(&mut self, ty: Type, info: ImageInfo, operands: &ImageOperands, flags: Flags) -> Value {
+    pub fn image(
+        &mut self,
+        ty: Type,
+        info: ImageInfo,
+        operands: &ImageOperands,
+        flags: Flags,
+    ) -> Value {
         let (operands, shape) = operands.flatten();
         let writes = matches!(info.action, ImageAction::Store | ImageAction::Atomic);
         let inst = Inst::new(if writes { Op::ImageWrite } else { Op::ImageRead }, ty, &[]);

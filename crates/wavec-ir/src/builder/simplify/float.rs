@@ -1,0 +1,227 @@
+//! Float arithmetic.
+//!
+//! A rule is exact unless it asks for `relaxed`: then it may change rounding, the sign of zero, or
+//! what NaN and infinity give, and no instruction that it looks at may carry a float flag. Exact
+//! rules may leave a denormal unflushed or a NaN signalling, so strict functions get none of them.
+
+use crate::builder::facts::Traits;
+use crate::{Builder, Flags, Inst, Op, Type, Value};
+
+impl Builder {
+    #[inline]
+    pub(super) fn simplify_float(&mut self, inst: &mut Inst) -> Option<Value> {
+        let a = inst.args[0];
+        if matches!(inst.op, Op::FNeg | Op::FAbs | Op::PairNeg) {
+            inst.flags = Flags::empty();
+            return match (inst.op, self.function[a].op) {
+                (Op::FNeg, Op::FNeg) | (Op::PairNeg, Op::PairNeg) => Some(self.function[a].args[0]),
+                (Op::FAbs, Op::FNeg) => {
+                    Some(self.like(inst, Op::FAbs, &[self.function[a].args[0]]))
+                }
+                (Op::FAbs, Op::FAbs | Op::UToF | Op::FSat) => Some(a),
+                _ => None,
+            };
+        }
+        if self.function.strict_floats {
+            return None;
+        }
+        let relaxed = inst.flags.is_empty();
+        match inst.op {
+            Op::FAdd => self.simplify_float_sum(inst, relaxed),
+            Op::FMul => self.simplify_float_product(inst, relaxed),
+            Op::FFma => self.simplify_fused(inst, relaxed),
+            Op::FMin | Op::FMax => self.simplify_float_extreme(inst, relaxed),
+            Op::FSat if self.function[a].op == Op::FSat => Some(a),
+            Op::FSat if relaxed && self.facts(a).is(Traits::UNIT) => Some(a),
+            Op::FSat => {
+                let (x, _) = self.by_constant(a, Op::FMax).filter(|&(_, bits)| bits == 0)?;
+                Some(self.like(inst, Op::FSat, &[x]))
+            }
+            Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRoundEven => {
+                self.facts(a).is(Traits::WHOLE).then_some(a)
+            }
+            Op::FLdexp => self.is_zero(inst.args[1]).then_some(a),
+            Op::FRcp | Op::FSqrt | Op::FExp2 | Op::FLog2 if relaxed => self.simplify_function(inst),
+            _ => None,
+        }
+    }
+
+    /// Another operation with the type and flags of `inst`.
+    fn like(&mut self, inst: &Inst, op: Op, operands: &[Value]) -> Value {
+        self.emit(Inst::new(op, inst.ty, operands).with_flags(inst.flags))
+    }
+
+    /// The operands of `value`, if `op` makes it and may be relaxed.
+    #[inline]
+    fn relaxed(&self, value: Value, op: Op) -> Option<(Value, Value)> {
+        self.binary(value, op).filter(|_| self.function[value].flags.is_empty())
+    }
+
+    /// `(x op c1) op c2` as `x op (c1 op c2)`, unless that constant leaves the range.
+    fn join_constants(&mut self, inst: &Inst) -> Option<Value> {
+        let (x, inner) = self.relaxed(inst.args[0], inst.op)?;
+        self.function.constant(inner)?;
+        let both = self.like(inst, inst.op, &[inner, inst.args[1]]);
+        let in_range = |both: &f64| both.is_finite() && (*both != 0.0 || inst.op != Op::FMul);
+        self.float_constant(both).filter(in_range)?;
+        Some(self.like(inst, inst.op, &[x, both]))
+    }
+
+    #[inline]
+    fn simplify_float_sum(&mut self, inst: &Inst, relaxed: bool) -> Option<Value> {
+        let [a, b, _] = inst.args;
+        if let Some(addend) = self.float_constant(b) {
+            if addend == 0.0 && (relaxed || addend.is_sign_negative()) {
+                return Some(a);
+            }
+            if !relaxed {
+                return None;
+            }
+            if let Some((x, inner)) =
+                self.unary(a, Op::FNeg).and_then(|sum| self.relaxed(sum, Op::FAdd))
+                && self.float_constant(inner) == Some(addend)
+            {
+                return Some(self.fneg(x));
+            }
+            // Adding and taking away a large constant is a way to round.
+            return if addend.abs() < 1024.0 { self.join_constants(inst) } else { None };
+        }
+        let subtracted = self.unary(b, Op::FNeg).filter(|_| relaxed)?;
+        if subtracted == a {
+            return Some(self.constant(inst.ty, 0));
+        }
+        let (floored, _) = self.relaxed(subtracted, Op::FFloor)?;
+        (floored == a).then(|| self.like(inst, Op::FFract, &[a]))
+    }
+
+    #[inline]
+    fn simplify_float_product(&mut self, inst: &Inst, relaxed: bool) -> Option<Value> {
+        let [a, b, _] = inst.args;
+        let (first, second) = (self.function[a], self.function[b]);
+        match self.float_constant(b) {
+            Some(1.0) => return Some(a),
+            Some(-1.0) => return Some(self.fneg(a)),
+            Some(0.0) if relaxed => return Some(self.constant(inst.ty, 0)),
+            _ => {}
+        }
+        if first.op == Op::FNeg && matches!(second.op, Op::FNeg | Op::Const) {
+            let y = self.fneg(b);
+            return Some(self.like(inst, Op::FMul, &[first.args[0], y]));
+        }
+        if a == b && first.op == Op::FAbs {
+            return Some(self.like(inst, Op::FMul, &[first.args[0], first.args[0]]));
+        }
+        if !relaxed {
+            return None;
+        }
+        if second.op == Op::Const {
+            return self.join_constants(inst);
+        }
+        if a == b && first.op == Op::FSqrt && first.flags.is_empty() {
+            return Some(self.like(inst, Op::FAbs, &first.args[..1]));
+        }
+        // A boolean as a factor is a selection.
+        for (choice, other) in [(first, b), (second, a)] {
+            let [condition, taken, otherwise] = choice.args;
+            if choice.op == Op::Select {
+                match (self.float_constant(taken), self.float_constant(otherwise)) {
+                    (Some(1.0), Some(0.0)) => {
+                        return Some(self.select(condition, other, otherwise));
+                    }
+                    (Some(0.0), Some(1.0)) => return Some(self.select(condition, taken, other)),
+                    _ => {}
+                }
+            }
+        }
+        None
+    }
+
+    fn simplify_fused(&mut self, inst: &Inst, relaxed: bool) -> Option<Value> {
+        let [a, b, c] = inst.args;
+        let factor = self.float_constant(b);
+        let product_is_exact = factor.is_some_and(|factor| factor.abs() == 1.0);
+        let has_no_product = factor == Some(0.0) || self.function[a].op == Op::Const;
+        (product_is_exact || (relaxed && (has_no_product || self.float_constant(c) == Some(0.0))))
+            .then(|| {
+                let product = self.like(inst, Op::FMul, &[a, b]);
+                self.like(inst, Op::FAdd, &[product, c])
+            })
+    }
+
+    fn simplify_float_extreme(&mut self, inst: &Inst, relaxed: bool) -> Option<Value> {
+        let [a, b, _] = inst.args;
+        let is_minimum = inst.op == Op::FMin;
+        if a == b {
+            return Some(a);
+        }
+        if relaxed && !is_minimum && self.unary(b, Op::FNeg) == Some(a) {
+            return Some(self.like(inst, Op::FAbs, &[a]));
+        }
+        let bound = self.float_constant(b)?;
+        let Inst { op: inner_op, args: [x, inner, _], .. } = self.function[a];
+        // With the minimum inside, NaN gives the upper bound and not the lower.
+        if inner_op == if is_minimum { Op::FMax } else { Op::FMin } && (is_minimum || relaxed) {
+            let (low, high) = if is_minimum { (inner, b) } else { (b, inner) };
+            match (self.float_constant(low), self.float_constant(high)) {
+                (_, Some(1.0)) if self.is_zero(low) => {
+                    return Some(self.like(inst, Op::FSat, &[x]));
+                }
+                (Some(least), Some(most)) if least < most && relaxed && inst.ty != Type::B64 => {
+                    return Some(self.like(inst, Op::FMed3, &[x, low, high]));
+                }
+                _ => {}
+            }
+        }
+        if !relaxed {
+            return None;
+        }
+        // Shaders use these two to get rid of NaN, so only operations that cannot give one are skipped.
+        let is_number = matches!(inner_op, Op::FSat | Op::UToF);
+        match self.facts(a) {
+            facts if is_minimum && bound >= 1.0 && facts.is(Traits::AT_MOST_ONE) && is_number => {
+                Some(a)
+            }
+            facts if !is_minimum && bound <= 0.0 && facts.is(Traits::NOT_NEGATIVE) && is_number => {
+                Some(a)
+            }
+            _ => self.join_constants(inst),
+        }
+    }
+
+    /// All relaxed.
+    fn simplify_function(&mut self, inst: &Inst) -> Option<Value> {
+        let source = self.function[inst.args[0]];
+        let x = source.args[0];
+        if !source.flags.is_empty() || inst.ty == Type::B64 {
+            return None;
+        }
+        match (inst.op, source.op) {
+            (Op::FRcp, Op::FRcp) | (Op::FExp2, Op::FLog2) | (Op::FLog2, Op::FExp2) => Some(x),
+            (Op::FRcp, Op::FSqrt) | (Op::FSqrt, Op::FRcp) => Some(self.like(inst, Op::FRsq, &[x])),
+            (Op::FRcp, Op::FRsq) => Some(self.like(inst, Op::FSqrt, &[x])),
+            (Op::FExp2, Op::FMul | Op::FMulZeroWins) => {
+                let (base, _) = self.relaxed(x, Op::FLog2)?;
+                self.small_power(inst, base, self.float_constant(source.args[1])?)
+            }
+            _ => None,
+        }
+    }
+
+    /// A power that takes at most three multiplications, or a root.
+    fn small_power(&mut self, inst: &Inst, base: Value, exponent: f64) -> Option<Value> {
+        Some(match exponent {
+            1.0 => base,
+            0.5 => self.like(inst, Op::FSqrt, &[base]),
+            -0.5 => self.like(inst, Op::FRsq, &[base]),
+            2.0 | 4.0 | 6.0 | 8.0 => {
+                let root = self.small_power(inst, base, exponent / 2.0)?;
+                self.like(inst, Op::FMul, &[root, root])
+            }
+            3.0 | 5.0 => {
+                let even = self.small_power(inst, base, exponent - 1.0)?;
+                self.like(inst, Op::FMul, &[even, base])
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! Operations across lanes. The rules hold whichever lanes are active; what an inactive lane gives
+//! to a shuffle is undefined.
+
+use crate::{Builder, Inst, Op, Reduction, Scan, Type, Value};
+
+impl Builder {
+    pub(super) fn simplify_subgroup(&mut self, inst: &Inst) -> Option<Value> {
+        let [a, b, _] = inst.args;
+        match inst.op {
+            Op::VoteAny
+            | Op::ReadFirstLane
+            | Op::ReadLane
+            | Op::Shuffle
+            | Op::ShuffleXor
+            | Op::QuadSwizzle
+                if self.is_uniform(a) =>
+            {
+                Some(a)
+            }
+            Op::Ballot | Op::BitsBelowLane | Op::InverseBallot if self.is_zero(a) => {
+                Some(self.constant(inst.ty, 0))
+            }
+            Op::Derivative if self.function[a].is_constant() => Some(self.constant(inst.ty, 0)),
+            Op::ShuffleXor if inst.imm == 0 => Some(a),
+            Op::Shuffle if self.is_uniform(b) => {
+                Some(self.emit(Inst { op: Op::ReadLane, ..*inst }))
+            }
+            Op::Shuffle if self.function[b].op == Op::LaneId => Some(a),
+            Op::Shuffle => {
+                let (lane, bits) = self.by_constant(b, Op::Xor)?;
+                (self.function[lane].op == Op::LaneId && bits < 64)
+                    .then(|| self.emit(Inst::new(Op::ShuffleXor, inst.ty, &[a]).with_imm(bits)))
+            }
+            Op::Reduce => self.simplify_reduction(inst.imm.into(), a),
+            _ => None,
+        }
+    }
+
+    fn simplify_reduction(&mut self, reduction: Reduction, a: Value) -> Option<Value> {
+        if reduction.cluster == 1 {
+            return Some(a);
+        }
+        if !self.is_uniform(a) {
+            return None;
+        }
+        match reduction.op {
+            Op::IAdd if reduction.cluster == 0 && self.ty(a) == Type::B32 => {
+                let always = self.bool(true);
+                let active = self.emit(Inst::new(Op::Ballot, Type::B64, &[always]));
+                let counter =
+                    if reduction.scan == Scan::Total { Op::BitCount } else { Op::BitsBelowLane };
+                let count = self.emit(Inst::new(counter, Type::B32, &[active]));
+                let count =
+                    self.int_op_by(Op::IAdd, count, (reduction.scan == Scan::Inclusive).into());
+                Some(self.imul(a, count))
+            }
+            Op::IAdd | Op::IMul | Op::FAdd | Op::FMul | Op::Xor => None,
+            _ => (reduction.scan != Scan::Exclusive).then_some(a),
+        }
+    }
+}
