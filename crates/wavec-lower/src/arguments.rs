@@ -185,15 +185,17 @@ impl Arguments {
             launch.vgprs = (self.vgprs | always).ilog2() + 1;
         }
 
-        for inst in function.insts.iter_mut().filter(|inst| inst.op == Op::Argument) {
-            let mut argument = Argument::from(inst.imm);
+        let insts = function.insts.iter_mut().map(|inst| (inst.op, &mut inst.imm));
+        let bounds = function.bounds.iter_mut().map(|bound| (bound.op, &mut bound.imm));
+        for (_, imm) in insts.chain(bounds).filter(|(op, _)| *op == Op::Argument) {
+            let mut argument = Argument::from(*imm);
             let number = usize::from(argument.register);
             if !argument.per_lane {
                 argument.register = sgprs[number];
             } else if stage == Stage::Fragment {
                 argument.register = pixel_vgprs[number / 4] + argument.register % 4;
             }
-            inst.imm = argument.into();
+            *imm = argument.into();
         }
         Ok(launch)
     }

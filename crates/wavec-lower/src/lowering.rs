@@ -85,6 +85,7 @@ impl Lowerer {
         let stage = interface.stage;
         stage::remove_unread_outputs(function, stage, state, linkage)?;
         let r = &mut Rebuild::new(function, builder, buffers);
+        r.b.expands = true;
         self.survey.compute(r.source, interface, r.uses());
         self.outputs.clear();
         abi.begin(&needs(&self.survey, stage));

@@ -5,7 +5,7 @@ use std::time::Instant;
 use wavec_abi::vulkan::VulkanAbi;
 use wavec_codegen::Generator;
 use wavec_front::spirv;
-use wavec_ir::{Builder, Function, Interface, RebuildBuffers};
+use wavec_ir::{Builder, Function, Interface, Optimizer, RebuildBuffers};
 use wavec_isa::{Generation, Target};
 use wavec_lower::{Context, Linkage, Lowerer};
 
@@ -36,6 +36,7 @@ struct Tools {
     reader: spirv::Reader,
     builder: Builder,
     buffers: RebuildBuffers,
+    optimizer: Optimizer,
     lowerer: Lowerer,
     generator: Generator,
 }
@@ -70,6 +71,10 @@ impl Compiler {
                 wavec_lower::infer_invariance(&mut unit.function, &unit.interface);
                 Ok(())
             })?;
+            passes.run("optimize", unit, |unit| {
+                tools.optimizer.optimize(&mut tools.builder, &mut unit.function);
+                Ok(())
+            })?;
         }
 
         let form = stages::order(units)?;
@@ -97,6 +102,10 @@ impl Compiler {
                 )?;
                 tools.builder.finish(function);
                 Ok(lowered)
+            })?;
+            passes.run("finalize", unit, |unit| {
+                tools.optimizer.finalize(&mut tools.builder, &mut unit.function);
+                Ok(())
             })?;
             state.sample_shading |= lowered.per_sample;
             let request = package::request(target, unit, &lowered, options);
@@ -131,8 +140,13 @@ impl Passes<'_> {
         })?;
         if let Some(start) = start {
             let time = start.elapsed();
-            let ir = self.options.dump_passes.then(|| format!("{:?}", unit.function));
+            let ir = self.options.dump_passes.then(|| unit.function.to_string());
             self.record.push(Pass { name, stage: unit.stage(), time, ir });
+        }
+        if self.options.verify {
+            wavec_ir::verify(&unit.function).map_err(|error| {
+                Error::new(ErrorKind::Internal, format!("after the pass `{name}`: {error}"))
+            })?;
         }
         Ok(result)
     }

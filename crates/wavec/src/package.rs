@@ -99,7 +99,7 @@ pub(crate) fn shader(
         user_sgprs,
         varyings: linkage.varyings(is_pixel),
         statistics,
-        ir: options.keep_ir.then(|| format!("{:?}", unit.function)),
+        ir: options.keep_ir.then(|| unit.function.to_string()),
         target,
     })
 }
