@@ -183,7 +183,9 @@ impl OpInfo {
         if !self.has(OpFlags::INPUT_MODS) {
             return 0;
         }
-        let any_type = self.format == Format::Vop3p || !self.srcs[0].is_float();
+        let eight_bit_floats = self.srcs[0] == OperandType::B32 && self.defs[0].is_float();
+        let any_type =
+            (self.format == Format::Vop3p || !self.srcs[0].is_float()) && !eight_bit_floats;
         let takes = |ty: OperandType| {
             ty.is_float() || any_type && !matches!(ty, OperandType::None | OperandType::Mask)
         };

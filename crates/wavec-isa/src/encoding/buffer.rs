@@ -3,7 +3,7 @@
 use super::{CacheLayout, Reader, Writer, fields, per_generation};
 use crate::Generation::{self, *};
 use crate::bits::{Bits, bit, bits};
-use crate::{Buffer, Fields, InstFormat, OpFlags, Operand};
+use crate::{Buffer, Fields, InstFormat, Op, OpFlags, Operand};
 
 #[derive(Clone, Copy)]
 struct Layout {
@@ -92,7 +92,14 @@ pub(super) fn write(w: &mut Writer, format: InstFormat) {
     w.put(layout.lds, buffer.lds, "lds");
     w.put(layout.tfe, buffer.tfe, "tfe");
     w.put_cache(layout.cache, buffer.cache);
-    w.require(!buffer.tfe || w.info.has(OpFlags::LOAD), "only loads take tfe");
+    let untyped_load = w.info.has(OpFlags::LOAD) && format == InstFormat::Mubuf;
+    w.require(!buffer.tfe || untyped_load, "only untyped loads take tfe");
+    let stores_from_lds = w.inst.op == Op::buffer_store_lds_dword;
+    w.require(buffer.lds || !stores_from_lds, "the opcode needs lds");
+    w.require(
+        !buffer.lds || stores_from_lds || w.inst.op.can_load_into_lds(),
+        "the opcode takes no lds",
+    );
     if format == InstFormat::Mtbuf {
         w.put(layout.format, buffer.format, "format");
     } else if w.generation == Gfx12 {

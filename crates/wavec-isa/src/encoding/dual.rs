@@ -102,9 +102,7 @@ fn check_ports(w: &mut Writer, halves: [Inst; 2]) {
             };
             src.reg().filter(|reg| reg.is_vgpr())
         });
-        let shares = a.zip(b).is_some_and(|(a, b)| {
-            a.index() % banks == b.index() % banks && (a != b || w.generation < Generation::Gfx12)
-        });
+        let shares = a.zip(b).is_some_and(|(a, b)| a.index() % banks == b.index() % banks);
         w.require(!shares || two_moves, "the halves read the same VGPR bank");
     }
     let srcs = || x.srcs.into_iter().chain(y.srcs);

@@ -80,6 +80,7 @@ pub(super) fn write(w: &mut Writer, format: InstFormat) {
     w.require(fits, "the offset is out of range");
     w.set(layout.offset, flat.offset as u32);
     w.put(layout.lds, flat.lds, "lds");
+    w.require(!flat.lds || w.inst.op.can_load_into_lds(), "the opcode takes no lds");
     w.put_cache(layout.cache, flat.cache);
 
     let is_scratch = format == InstFormat::Scratch;

@@ -4,7 +4,9 @@ use super::header::{PREFIX, VSAMPLE_PREFIX};
 use super::{CacheLayout, Reader, Writer, fields, per_generation};
 use crate::Generation::{self, *};
 use crate::bits::{Bits, bit, bits};
-use crate::{Dim, Fields, Image, ImageFlags, ImageKind, ImageOp, Nsa, OpFlags, Operand, Reg};
+use crate::{
+    Dim, Fields, Image, ImageFlags, ImageKind, ImageOp, ImageParts, Nsa, OpFlags, Operand, Reg,
+};
 
 #[derive(Clone, Copy)]
 struct Layout {
@@ -141,17 +143,26 @@ pub(super) fn write(w: &mut Writer) {
 }
 
 fn check_channels(w: &mut Writer, op: ImageOp, image: Image) {
-    if matches!(op.kind, ImageKind::Gather | ImageKind::GatherRow) {
+    if op.returns_four() || op.kind == ImageKind::MsaaLoad && w.generation >= Gfx11 {
         w.require(image.dmask.is_power_of_two(), "a gather names exactly one channel");
     }
     if w.info.has(OpFlags::ATOMIC) {
         let whole = if op.kind.compares() { [0x3, 0xf] } else { [0x1, 0x3] };
         w.require(whole.contains(&image.dmask), "an atomic's dmask must cover its data");
     }
-    if op.kind == ImageKind::MsaaLoad {
-        let multisampled = matches!(image.dim, Dim::D2Msaa | Dim::D2MsaaArray);
-        w.require(multisampled, "the image must be multisampled");
-    }
+    let multisampled = matches!(image.dim, Dim::D2Msaa | Dim::D2MsaaArray);
+    let has_levels =
+        op.has_sampler() || op.parts.contains(ImageParts::LOD) && op.kind != ImageKind::ResInfo;
+    w.require(multisampled || op.kind != ImageKind::MsaaLoad, "the image must be multisampled");
+    w.require(!(multisampled && has_levels), "a multisampled image has no levels and no filtering");
+    w.require(!op.is_ray_query() || image.cache.is_empty(), "a ray query takes no cache policy");
+    let wide_only = matches!(op.kind, ImageKind::BvhDual | ImageKind::Bvh8);
+    w.require(!(wide_only && image.flags.contains(ImageFlags::A16)), "the opcode takes no a16");
+    let converts = !w.info.has(OpFlags::ATOMIC)
+        && !op.parts.contains(ImageParts::PACKED)
+        && !matches!(op.kind, ImageKind::ResInfo | ImageKind::GetLod)
+        && !op.is_ray_query();
+    w.require(converts || !image.flags.contains(ImageFlags::D16), "the opcode takes no d16");
 }
 
 fn write_addresses(w: &mut Writer, layout: &Layout, op: ImageOp, nsa: Nsa) {

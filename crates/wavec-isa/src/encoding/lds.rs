@@ -27,6 +27,12 @@ pub(super) fn write(w: &mut Writer) {
     w.put(offset1, ds.offset1, "second offset");
     w.put(gds_field(w.generation), ds.gds, "gds");
     w.require(ds.gds || !w.info.has(OpFlags::GDS_ONLY), "the opcode works only on GDS");
+    let never_gds = matches!(
+        w.inst.op,
+        Op::ds_nop | Op::ds_permute_b32 | Op::ds_bpermute_b32 | Op::ds_bvh_stack_rtn_b32
+    );
+    w.require(!(ds.gds && never_gds), "the opcode does not work on GDS");
+    w.require(ds.offset0 == 0 || w.inst.op != Op::ds_nop, "the opcode takes no offset");
     for (index, field) in SRCS.into_iter().enumerate() {
         if w.takes_src(index) {
             let vgpr = w.src_vgprs(index);

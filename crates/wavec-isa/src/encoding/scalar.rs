@@ -3,7 +3,7 @@
 use super::{Reader, Writer, fields};
 use crate::InstFormat::{self, *};
 use crate::bits::{Bits, bits};
-use crate::{Fields, Op, OpFlags, Operand};
+use crate::{Fields, Generation, Op, OpFlags, Operand};
 
 const SDST: Bits = bits(22, 16);
 const SSRC: [Bits; 2] = [bits(7, 0), bits(15, 8)];
@@ -13,8 +13,25 @@ fn immediate_field(op: Op, format: InstFormat) -> Bits {
     match format {
         _ if !op.has(OpFlags::IMM) => Bits::ABSENT,
         Sop1 => SSRC[0],
-        Sopc => SSRC[1],
+        Sopc => bits(11, 8),
+        _ if op == Op::s_set_gpr_idx_mode => bits(3, 0),
         _ => SIMM16,
+    }
+}
+
+fn suits(op: Op, src: Operand) -> bool {
+    use Op::*;
+    match op {
+        s_setpc_b64 | s_rfe_b64 | s_cbranch_join | s_movrels_b32 | s_movrels_b64 => {
+            !src.is_constant()
+        }
+        s_cbranch_g_fork => !matches!(src, Operand::Literal(_)),
+        s_barrier_init
+        | s_barrier_join
+        | s_barrier_signal
+        | s_barrier_signal_isfirst
+        | s_get_barrier_state => matches!(src, Operand::M0 | Operand::Inline(_)),
+        _ => true,
     }
 }
 
@@ -32,9 +49,22 @@ pub(super) fn write(w: &mut Writer, format: InstFormat) {
             w.forced_literal(index);
         } else if format == Sopk {
             let register = w.src_sgprs(index);
+            let waits = matches!(
+                op,
+                Op::s_waitcnt_vscnt
+                    | Op::s_waitcnt_vmcnt
+                    | Op::s_waitcnt_expcnt
+                    | Op::s_waitcnt_lgkmcnt
+            );
+            let needs_null = waits && w.generation >= Generation::Gfx11;
+            w.require(!needs_null || w.inst.srcs[0] == Operand::NULL, "the source must be null");
             w.set(SDST, register);
         } else if let Some(field) = fields.next() {
             let code = w.scalar_src(index);
+            w.require(
+                suits(op, w.inst.srcs[index]),
+                "the opcode does not take this kind of source",
+            );
             w.set(field, code);
         }
     }

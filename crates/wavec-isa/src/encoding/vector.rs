@@ -182,7 +182,8 @@ fn write_long(w: &mut Writer, format: InstFormat) {
         }
         _ => {
             let scalar_src1 = !inst.srcs[1].is_none() && !inst.srcs[1].is_vgpr();
-            w.require(!scalar_src1 || w.generation > Gfx11, "with DPP the second source is a VGPR");
+            let allowed = w.generation > Gfx11 && format == Vop3;
+            w.require(!scalar_src1 || allowed, "with DPP the second source is a VGPR");
             codes[0] = lane_control::write_dpp(w, codes[0], false);
         }
     }

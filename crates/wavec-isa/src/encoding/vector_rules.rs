@@ -52,7 +52,12 @@ impl Op {
             Vop3p if self.selects_halves(generation) => sources,
             Vop3p => 0,
             _ if info.has(OpFlags::SCALAR_DEF) => 0,
-            _ if generation >= Gfx11 => halves,
+            Vop1 if generation >= Gfx11 => halves & !0b110,
+            _ if generation >= Gfx11 => {
+                // An accumulator follows the result, and a literal has no halves.
+                let implied = info.tied_src().or(self.literal_src());
+                implied.map_or(halves, |index| halves & !(1 << index))
+            }
             Vop3 if generation >= Gfx9 && info.has(OpFlags::OP_SEL) => {
                 sources | Modifiers::OP_SEL_DST
             }
@@ -198,6 +203,22 @@ pub(super) fn check(w: &mut Writer) {
     let vgprs = (0..3).map(|i| u8::from(inst.srcs[i].is_vgpr()) << i).sum::<u8>();
     w.require(vgprs & inst.op.scalar_src_mask() == 0, "a scalar source is a VGPR");
     w.require(!vgprs & inst.op.vector_src_mask() == 0, "a source must be a VGPR");
+    match (inst.op, inst.srcs) {
+        (Op::v_readlane_b32 | Op::v_writelane_b32, [_, Operand::Literal(_), ..]) => {
+            w.fail("the lane cannot be a literal")
+        }
+        (op, [_, _, src, _]) if w.info.defs[0] == OperandType::Variable && !src.is_vgpr() => {
+            let inline = matches!(src, Operand::Inline(_)) && op.name().starts_with("v_wmma");
+            w.require(inline, "a matrix must be in VGPRs");
+        }
+        _ => {}
+    }
+    if inst.op == Op::v_pk_fmac_f16 && w.generation >= Gfx11 {
+        w.require(
+            !matches!(inst.srcs[0], Operand::Inline(_)),
+            "an inline constant would fill both halves",
+        );
+    }
     let within = inst.constant_bus_reads(w.target) <= inst.op.constant_bus_limit(gpu);
     w.require(within, "it reads more SGPRs and literals than the constant bus carries");
 }

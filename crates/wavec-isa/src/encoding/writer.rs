@@ -107,6 +107,11 @@ impl<'a> Writer<'a> {
         self.put(layout.slc, cache.contains(Cache::SLC), "slc");
         self.put(layout.dlc, cache.contains(Cache::DLC), "dlc");
         self.put(layout.scope, cache.scope(), "scope");
+        if self.info.has(OpFlags::ATOMIC)
+            && self.target.gpu.is_between(Generation::Gfx10, Generation::Gfx10_3)
+        {
+            self.require(!cache.contains(Cache::DLC), "an atomic takes no dlc");
+        }
         if self.generation == Generation::Gfx12 {
             let named = cache.temporal_hint_name(self.inst.op).is_some();
             self.require(named, "the temporal hint is reserved");

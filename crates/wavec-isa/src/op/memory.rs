@@ -200,6 +200,16 @@ impl Op {
         if let Detail::Image(image) = self.info().detail { Some(image) } else { None }
     }
 
+    /// Whether the `lds` bit can send what it loads to LDS.
+    pub(crate) fn can_load_into_lds(self) -> bool {
+        let one_dword = |m: MemoryOp| {
+            m.access == Access::Load && m.bytes <= 4 && m.components <= 1 && m.half.is_none()
+        };
+        self.memory().is_some_and(one_dword)
+            && self.info().format != Format::Flat
+            && self != Op::global_load_dword_addtid
+    }
+
     /// Whether this is a DS opcode with two offsets.
     #[inline]
     pub fn has_two_addresses(self) -> bool {

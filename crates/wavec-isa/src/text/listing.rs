@@ -10,8 +10,9 @@ use crate::{Inst, OpFlags, Target, decode, encode};
 pub struct Line {
     /// The words that the line stands for.
     pub words: std::ops::Range<usize>,
-    /// The label before it, if a branch leads here.
-    pub label: Option<String>,
+    /// The label before it, if a branch leads here. Labels are the assembler's local numbers, so
+    /// that listings can be joined: a branch to `3:` says `3f` forwards and `3b` backwards.
+    pub label: Option<usize>,
     /// `None` for data and for words that are no instruction.
     pub inst: Option<Inst>,
     /// An instruction or a directive, without indentation.
@@ -25,7 +26,7 @@ pub fn listing(target: Target, words: &[u32], code_dwords: usize) -> String {
     let mut text = String::with_capacity(words.len() * 32);
     for line in disassemble(target, words, code_dwords) {
         if let Some(label) = line.label {
-            text.extend([&label, ":\n"]);
+            text.extend([&label.to_string(), ":\n"]);
         }
         text.extend(["\t", &line.text, "\n"]);
     }
@@ -51,7 +52,7 @@ pub fn disassemble(target: Target, words: &[u32], code_dwords: usize) -> Vec<Lin
     labelled.sort_unstable();
     labelled.dedup();
     for (number, index) in labelled.into_iter().enumerate() {
-        lines[index].label = Some(format!(".L{number}"));
+        lines[index].label = Some(number + 1);
     }
 
     let mut scratch = Vec::new();
@@ -60,11 +61,14 @@ pub fn disassemble(target: Target, words: &[u32], code_dwords: usize) -> Vec<Lin
         let own_words = &words[line.words.clone()];
         lines[index].text = match line.inst {
             Some(inst) => {
-                let label = destination.and_then(|line| lines[line].label.as_deref());
-                let text = super::print(&inst, target, label);
+                let label = destination.and_then(|to| {
+                    Some(format!("{}{}", lines[to].label?, if to > index { 'f' } else { 'b' }))
+                });
+                let text = super::print(&inst, target, label.as_deref());
                 scratch.clear();
                 // The assembler refuses what our encoder does, and another length would move branches.
-                let assembles = encode(target, &inst, &mut scratch).is_ok();
+                let assembles = encode(target, &inst, &mut scratch).is_ok()
+                    && super::vector::has_spelling(&inst, target.generation());
                 if assembles && scratch.len() == own_words.len() {
                     text
                 } else {

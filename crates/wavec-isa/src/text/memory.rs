@@ -123,7 +123,9 @@ pub(super) fn print_image(p: &mut Printer, inst: &Inst) {
         ["1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"];
     let image = inst.image_fields();
     let has = |flag: ImageFlags| image.flags.contains(flag);
-    shared_data(p, inst, 3);
+    // The assembler does not count the dword that `lwe` adds.
+    let flags = image.flags - ImageFlags::LWE;
+    shared_data(p, &inst.with_fields(Fields::Image(crate::Image { flags, ..image })), 3);
     image_address(p, inst);
     // The assembler wants the table's width even with `r128`.
     let descriptor = inst.op.info().srcs[0];

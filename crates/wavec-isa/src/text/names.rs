@@ -106,8 +106,11 @@ impl Cache {
         } else {
             ("LOAD", &["RT", "NT", "HT", "LU", "NT_RT", "RT_NT", "NT_HT"])
         };
-        let bypasses = hint == 3 && self.scope() == 3 && !op.has(OpFlags::ATOMIC);
-        let name = if bypasses { "BYPASS" } else { names.get(hint)? };
+        let name = match (hint, self.scope()) {
+            (3, 3) if op.has(OpFlags::ATOMIC) => return None,
+            (3, 3) => "BYPASS",
+            _ => names.get(hint)?,
+        };
         (!name.is_empty() && (hint < 4 || op.info().format != InstFormat::Smem))
             .then_some((kind, name))
     }

@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 
-use super::Printer;
+use super::{Printer, could_be_inline};
 use crate::InstFormat::*;
 use crate::{
-    Dpp16, DppControl, Encoding, Feature, Fields, Generation, Inst, Interp, Modifiers, Omod, Op,
-    OpFlags, Operand, OperandType, Sdwa, SdwaSel, SdwaUnused,
+    Dpp16, DppControl, Encoding, Feature, Fields, Generation, Inline, Inst, Interp, Modifiers,
+    Omod, Op, OpFlags, Operand, OperandType, Sdwa, SdwaSel, SdwaUnused,
 };
 
 pub(super) fn print(p: &mut Printer, inst: &Inst) {
@@ -102,7 +102,10 @@ fn source(p: &mut Printer, inst: &Inst, index: usize) {
     let wrappers = wrappers.into_iter().filter_map(|(wanted, texts)| wanted.then_some(texts));
     p.operand("");
     wrappers.clone().for_each(|[open, _]| p.append(open));
-    p.append(p.src_text(inst, index));
+    match modified_double(inst, index) {
+        Some(value) => p.append(format_args!("lit({value:?})")),
+        None => p.append(p.src_text(inst, index)),
+    }
     half(p, inst, src, info.srcs[index], 1 << index);
     wrappers.rev().for_each(|[_, close]| p.append(close));
 }
@@ -208,6 +211,41 @@ fn print_dual(p: &mut Printer, halves: [Inst; 2]) {
         for index in 0..written_sources(p, half) - usize::from(implies_mask) {
             p.src(half, index);
         }
+    }
+}
+
+/// Whether LLVM's syntax can express a valid VALU instruction.
+pub(super) fn has_spelling(inst: &Inst, generation: Generation) -> bool {
+    let (op, mods) = (inst.op, inst.mods);
+    inst.srcs.into_iter().zip(op.info().srcs).enumerate().all(|(index, (src, ty))| match src {
+        Operand::Literal(value) if matches!(op, Op::v_pk_fmac_f16 | Op::v_dot2c_f32_f16) => {
+            !could_be_inline(value, ty)
+        }
+        Operand::Literal(_) if op.has(OpFlags::MIX) => false,
+        Operand::Literal(_)
+            if modified_double(inst, index).is_some_and(|value| !value.is_finite()) =>
+        {
+            false
+        }
+        Operand::Inline(Inline::INV_TWO_PI) if ty == OperandType::B16 => {
+            inst.encoding != Encoding::Sdwa
+        }
+        Operand::Inline(_) if ty == OperandType::F16 && generation < Generation::Gfx8 => {
+            inst.encoding == Encoding::Native
+        }
+        _ => op != Op::v_cndmask_b16 || src.is_vgpr() || mods.op_sel >> index & 1 == 0,
+    })
+}
+
+/// The value of a 64-bit float literal with `neg` or `abs`, which the assembler takes only in decimal.
+fn modified_double(inst: &Inst, index: usize) -> Option<f64> {
+    let is_double = inst.op.info().srcs[index] == OperandType::F64;
+    let is_modified = (inst.mods.neg | inst.mods.abs) >> index & 1 != 0;
+    match inst.srcs[index] {
+        Operand::Literal(high) if is_double && is_modified => {
+            Some(f64::from_bits(u64::from(high) << 32))
+        }
+        _ => None,
     }
 }
 

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 
 use assembler::{assemble_lines, assemble_program, llvm_mc_is_installed};
 use wavec_isa::{
-    Encoding, Generation, Gpu, Inst, Op, Operand, Target, WaveSize, decode, encode, listing,
+    Encoding, Generation, Gpu, Inst, Op, Operand, Target, WaveSize, decode, disassemble, encode,
+    listing,
 };
 
 fn words_of(target: Target, inst: &Inst) -> Option<Vec<u32>> {
@@ -29,7 +30,11 @@ fn check_every_row(gpu: Gpu, wave_size: WaveSize) {
             if decoded != Ok((samples::as_decoded(inst, target), words.len())) {
                 faults.entry(op).or_insert(format!("{inst:?} decodes as {decoded:?}"));
             }
-            cases.push((op, inst.display(target).to_string(), words));
+            // A listing gives the few instructions that LLVM cannot spell as numbers.
+            let line = &disassemble(target, &words, words.len())[0];
+            if !line.text.starts_with(".long") {
+                cases.push((op, inst.display(target).to_string(), words));
+            }
         }
         if cases.len() == before && op.exists_on(gpu) {
             let error = encode(target, &samples::of(op, target)[0], &mut Vec::new());
@@ -121,11 +126,11 @@ fn a_listing_has_labels_and_data_and_assembles_to_its_words() {
     let text = listing(target, &words, code_dwords);
     assert_eq!(
         text,
-        "\ts_cbranch_execz .L1\n.L0:\n\tv_mov_b32_e32 v0, lit(0x1)\n\ts_cbranch_scc1 .L0\n.L1:\n\
+        "\ts_cbranch_execz 2f\n1:\n\tv_mov_b32_e32 v0, lit(0x1)\n\ts_cbranch_scc1 1b\n2:\n\
          \ts_endpgm\n\t.long 0xffffffff\n\t.fill 5, 4, 0xbf9f0000\n\t.long 0x00000001, 0x00000002\n"
     );
     if llvm_mc_is_installed() {
-        assert_eq!(assemble_program(target, &text), words);
+        assert_eq!(assemble_program(target, &text.repeat(2)), words.repeat(2));
     }
 }
 
@@ -141,7 +146,7 @@ fn any_words_give_a_listing() {
         let gpu = *Gpu::ALL.iter().find(|gpu| gpu.generation() == generation).unwrap();
         let target = Target::new(gpu, gpu.wave_sizes()[0]);
         let words: Vec<u32> = (0..20_000).map(|_| next() | next() & 0xc000_0000).collect();
-        let lines = wavec_isa::disassemble(target, &words, words.len());
+        let lines = disassemble(target, &words, words.len());
         assert_eq!(lines.iter().map(|line| line.words.len()).sum::<usize>(), words.len());
     }
 }

@@ -75,6 +75,14 @@ fn plain(op: Op, target: Target) -> Inst {
     match op {
         Op::v_interp_mov_f32 => inst.srcs[0] = Operand::int(2),
         Op::v_writelane_b32 => inst.srcs[1] = Operand::int(5),
+        Op::s_barrier_init
+        | Op::s_barrier_join
+        | Op::s_barrier_signal
+        | Op::s_barrier_signal_isfirst
+        | Op::s_get_barrier_state => inst.srcs[0] = Operand::M0,
+        _ if op.name().starts_with("s_waitcnt_") && info.format == Sopk => {
+            inst.srcs[0] = Operand::NULL
+        }
         _ => {}
     }
     inst
@@ -177,7 +185,13 @@ fn modified(inst: Inst) -> Vec<Inst> {
     }
     mods.push(Modifiers { op_sel: Modifiers::OP_SEL_DST, ..none });
     let mut all: Vec<Inst> = mods.into_iter().map(|mods| inst.with_mods(mods)).collect();
-    for src in [Operand::int(-3), Operand::Literal(1), Operand::sgpr(4)] {
+    for src in [
+        Operand::int(-3),
+        Operand::Literal(0xc008),
+        Operand::Literal(0x7e00_0000),
+        Operand::Literal(1),
+        Operand::sgpr(4),
+    ] {
         let with = |mods| changed(inst.with_mods(mods), |i| i.srcs[0] = src);
         all.extend([
             with(Modifiers { neg: 1, ..none }),
@@ -266,8 +280,9 @@ fn scalar_memory(mut plain: Inst) -> Vec<Inst> {
     if plain.op.has(OpFlags::IMM) {
         plain.srcs[2] = Operand::int(7);
     }
-    let at =
-        |inst, offset| with_policies(inst, Some(2), |cache| Fields::Smem(Smem { offset, cache }));
+    let at = |inst, offset| {
+        with_policies(inst, Some(2), |cache| Fields::Smem(wavec_isa::Smem { offset, cache }))
+    };
     let mut all = at(plain, 0);
     if !plain.srcs[1].is_none() {
         let constant = changed(plain, |i| i.srcs[1] = Operand::None);
@@ -279,9 +294,9 @@ fn scalar_memory(mut plain: Inst) -> Vec<Inst> {
 
 fn lds(plain: Inst) -> Vec<Inst> {
     let offsets = [(0, 0), (0xabc, 0), (3, 200)];
-    let all = offsets
-        .into_iter()
-        .flat_map(|(offset0, offset1)| [false, true].map(|gds| Ds { offset0, offset1, gds }));
+    let all = offsets.into_iter().flat_map(|(offset0, offset1)| {
+        [false, true].map(|gds| wavec_isa::Ds { offset0, offset1, gds })
+    });
     all.map(|ds| plain.with_fields(Fields::Ds(ds))).collect()
 }
 
@@ -301,7 +316,7 @@ fn buffer(plain: Inst) -> Vec<Inst> {
         Buffer { lds: true, ..base },
     ));
     for soffset in [Operand::int(4), Operand::NULL, Operand::M0] {
-        all.extend(&with(changed(unaddressed, |i| i.srcs[2] = soffset), base)[..2]);
+        all.extend(with(changed(unaddressed, |i| i.srcs[2] = soffset), base).into_iter().take(2));
     }
     for buffer in [
         Buffer { offen: true, offset: 0x7f_ffff, ..base },
@@ -310,7 +325,7 @@ fn buffer(plain: Inst) -> Vec<Inst> {
         Buffer { offen: true, tfe: true, ..base },
         Buffer { addr64: true, ..base },
     ] {
-        all.extend(&with(plain, buffer)[..2]);
+        all.extend(with(plain, buffer).into_iter().take(2));
     }
     all
 }
