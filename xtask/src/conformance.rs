@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use wavec::Gpu;
 use wavec_cli::batch;
 use wavec_run::{Options, Status};
 
+use crate::sample::Sample;
 use exceptions::Exceptions;
 
 /// Runs AmberScript and VkScript suites; fails on any result that tests/exceptions.txt does not foresee
@@ -20,17 +20,8 @@ pub struct Args {
     /// Scripts, or folders that hold them
     #[arg(required = true)]
     paths: Vec<PathBuf>,
-    #[arg(long, default_value_t)]
-    gpu: Gpu,
-    /// The wave size [default: each that the GPU has]
-    #[arg(long, value_parser = ["32", "64"])]
-    wave: Option<String>,
-    /// Take only every Nth script
-    #[arg(long, default_value = "1", value_name = "N")]
-    every: NonZeroUsize,
-    /// Threads [default: one for each core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    sample: Sample,
     /// Run nothing, but write each script's shaders as DIR/SCRIPT/SHADER.spv
     #[arg(long, value_name = "DIR")]
     extract: Option<PathBuf>,
@@ -44,23 +35,17 @@ pub fn run(args: Args) -> Result<bool> {
         ensure!(path.exists(), "{} does not exist", path.display());
         scripts.extend(wavec_run::find_scripts(path).with_context(|| path.display().to_string())?);
     }
-    let scripts: Vec<PathBuf> = scripts.into_iter().step_by(args.every.get()).collect();
+    let scripts: Vec<PathBuf> = args.sample.of(scripts);
     ensure!(!scripts.is_empty(), "there are no scripts");
     if let Some(folder) = &args.extract {
-        return extract(&scripts, folder, args.jobs);
+        return extract(&scripts, folder, args.sample.jobs);
     }
     let exceptions = Exceptions::parse(include_str!("../../tests/exceptions.txt"))?;
-    let asked = |lanes: &u32| args.wave.as_ref().is_none_or(|wave| *wave == lanes.to_string());
-    let sizes: Vec<u32> =
-        args.gpu.wave_sizes().iter().map(|size| size.lanes()).filter(asked).collect();
-    ensure!(!sizes.is_empty(), "{} lacks that wave size", args.gpu);
-    sizes
-        .into_iter()
-        .try_fold(true, |held, lanes| Ok(check(&scripts, lanes, &exceptions, &args)? && held))
+    args.sample.in_each_wave_size(|size| check(&scripts, size.lanes(), &exceptions, &args))
 }
 
 fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) -> Result<bool> {
-    let options = Options { gpu: args.gpu, wave_size: Some(lanes), verify: true };
+    let options = Options { gpu: args.sample.gpu, wave_size: Some(lanes), verify: true };
     let start = Instant::now();
     let work = |(): &mut (), path: &PathBuf| {
         let start = Instant::now();
@@ -68,11 +53,11 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
         Ok((report.status, report.message, start.elapsed()))
     };
     let (mut passed, mut foreseen, mut times) = (0, 0, Vec::new());
-    batch::for_each(scripts, args.jobs, work, |path, result| {
+    batch::for_each(scripts, args.sample.jobs, work, |path, result| {
         let (status, message, time) =
             result.unwrap_or_else(|panic| (Status::Error, panic.to_string(), Duration::ZERO));
         times.push((time, path.clone()));
-        match (status, exceptions.find(path, args.gpu, lanes)) {
+        match (status, exceptions.find(path, args.sample.gpu, lanes)) {
             (Status::Pass, None) => passed += 1,
             (Status::Pass, Some(_)) => {
                 println!("wave{lanes} {}: passes, but is listed", path.display())
@@ -85,7 +70,7 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
     let unexpected = scripts.len() - passed - foreseen;
     println!(
         "{}, wave{lanes}: {passed} of {} pass, {foreseen} listed exceptions, {unexpected} unexpected, {:.1?}",
-        args.gpu,
+        args.sample.gpu,
         scripts.len(),
         start.elapsed()
     );

@@ -3,17 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection};
-use wavec::{Compiler, Gpu, Options, PipelineState, Shader, Stage};
+use wavec::{Compiler, Options, PipelineState, Shader, Stage};
 use wavec_cli::batch;
 use wavec_cli::discover::{self, Job};
 use wavec_cli::load::ShaderArgs;
-use wavec_isa::{Feature, Target, WaveSize};
+use wavec_isa::Target;
+
+use crate::sample::Sample;
 
 /// Compiles the compute and vertex/fragment pipelines of a corpus, and checks each listing
 #[derive(clap::Args)]
@@ -21,23 +22,14 @@ pub struct Args {
     /// Trees of pipeline folders
     #[arg(required = true)]
     corpus: Vec<PathBuf>,
-    #[arg(long, default_value_t)]
-    gpu: Gpu,
-    /// The wave size [default: each that the GPU has]
-    #[arg(long, value_parser = ["32", "64"])]
-    wave: Option<String>,
-    /// Take only every Nth pipeline
-    #[arg(long, default_value = "1", value_name = "N")]
-    every: NonZeroUsize,
+    #[command(flatten)]
+    sample: Sample,
     /// The percentage that must compile
     #[arg(long, default_value_t = 98.0, value_name = "PERCENT")]
     require: f64,
     /// LLVM's assembler
     #[arg(long, default_value = "llvm-mc-22", value_name = "PROGRAM")]
     llvm_mc: PathBuf,
-    /// Threads [default: one for each core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
 }
 
 const EXAMPLES_PER_CAUSE: usize = 3;
@@ -56,16 +48,9 @@ pub fn run(args: Args) -> Result<bool> {
         in_scope.len()
     );
     ensure!(!in_scope.is_empty(), "there is nothing to check");
-    let jobs: Vec<Job> = in_scope.into_iter().step_by(args.every.get()).collect();
+    let jobs: Vec<Job> = args.sample.of(in_scope);
 
-    let sizes = [WaveSize::Wave32, WaveSize::Wave64].into_iter();
-    let sizes = sizes.filter(|&size| size == WaveSize::Wave64 || args.gpu.has(Feature::Wave32));
-    let asked =
-        |size: &WaveSize| args.wave.as_ref().is_none_or(|wave| *wave == size.lanes().to_string());
-    let targets: Vec<Target> =
-        sizes.filter(asked).map(|size| Target::new(args.gpu, size)).collect();
-    ensure!(!targets.is_empty(), "{} lacks that wave size", args.gpu);
-    targets.into_iter().try_fold(true, |held, target| Ok(check(&jobs, target, &args)? && held))
+    args.sample.in_each_wave_size(|size| check(&jobs, Target::new(args.sample.gpu, size), &args))
 }
 
 fn is_in_scope(job: &Job) -> bool {
@@ -74,7 +59,7 @@ fn is_in_scope(job: &Job) -> bool {
 }
 
 fn check(jobs: &[Job], target: Target, args: &Args) -> Result<bool> {
-    let mut options = Options::new(args.gpu);
+    let mut options = Options::new(args.sample.gpu);
     (options.wave_size, options.verify) = (Some(target.wave_size.lanes()), true);
     let work = |compiler: &mut Compiler, job: &Job| {
         let shaders = ShaderArgs::default().load(job)?;
@@ -83,7 +68,7 @@ fn check(jobs: &[Job], target: Target, args: &Args) -> Result<bool> {
     };
 
     let (mut uncompiled, mut mismatched) = (Failures::default(), Failures::default());
-    batch::for_each(jobs, args.jobs, work, |job, result| {
+    batch::for_each(jobs, args.sample.jobs, work, |job, result| {
         match result {
             Ok(Ok(())) => {}
             Ok(Err(error)) => mismatched.add(job, &error),
@@ -96,7 +81,7 @@ fn check(jobs: &[Job], target: Target, args: &Args) -> Result<bool> {
     let share = 100.0 * compiled as f64 / jobs.len() as f64;
     println!(
         "\n{}, wave{}: {compiled} of {} compile ({share:.1}%)",
-        args.gpu,
+        args.sample.gpu,
         target.wave_size.lanes(),
         jobs.len()
     );

@@ -5,6 +5,7 @@
 mod bench;
 mod conformance;
 mod corpus;
+mod sample;
 
 use std::process::ExitCode;
 

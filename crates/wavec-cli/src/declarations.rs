@@ -117,12 +117,12 @@ impl<'a> Declarations<'a> {
                 };
                 self.entry_points.push((stage, string(name)));
             }
-            (Op::Name, &[id, ref name @ ..]) => drop(self.names.insert((id, None), name)),
+            (Op::Name, &[id, ref name @ ..]) => _ = self.names.insert((id, None), name),
             (Op::MemberName, &[id, member, ref name @ ..]) => {
-                drop(self.names.insert((id, Some(member)), name))
+                _ = self.names.insert((id, Some(member)), name);
             }
             (Op::Decorate, &[id, kind, value]) => {
-                drop(self.decorations.insert((id, None, kind), value))
+                _ = self.decorations.insert((id, None, kind), value);
             }
             (Op::MemberDecorate, &[id, member, kind, ref value @ ..]) => {
                 self.decorations
@@ -133,7 +133,7 @@ impl<'a> Declarations<'a> {
                 self.values.push(id);
             }
             (_, &[id, ref rest @ ..]) if op.is_type() => {
-                drop(self.definitions.insert(id, (op, rest.to_vec())))
+                _ = self.definitions.insert(id, (op, rest.to_vec()));
             }
             _ => {}
         }

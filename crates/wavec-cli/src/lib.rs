@@ -10,6 +10,7 @@ pub mod discover;
 pub mod load;
 mod options;
 mod output;
+mod run;
 mod stats;
 
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ use clap::Parser;
 enum Command {
     Compile(compile::Args),
     Stats(stats::Args),
+    Run(run::Args),
 }
 
 /// Options that do not fit together or are not built: exit status 2.
@@ -44,6 +46,7 @@ pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Compile(args) => compile::run(args),
         Command::Stats(args) => stats::run(args),
+        Command::Run(args) => run::run(args),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

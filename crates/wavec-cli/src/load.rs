@@ -130,6 +130,11 @@ impl ShaderArgs {
             source::assembly::assemble(text.trim_start_matches('\u{feff}'), (1, 6))
                 .map_err(|error| anyhow!("{}:{}: {}", place(), error.line, error.message))?
         } else {
+            ensure!(
+                !wavec_run::is_script(&file.path),
+                "{}: this is a script, for `wavec run`",
+                place()
+            );
             let stage = stage.with_context(|| {
                 format!("{}: the stage is unknown: name the file like `a.frag` or `a.frag.hlsl`, or give `--stage`", place())
             })?;

@@ -1,0 +1,218 @@
+//! `wavec run`: test scripts, or the shaders of one pipeline, on the simulator.
+
+mod harness;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::Serialize;
+use serde_json::Value;
+use wavec::Compiler;
+use wavec_run::{BufferContents, Report, Status};
+
+use crate::discover::{self, Job};
+use crate::load::ShaderArgs;
+use crate::options::TargetArgs;
+use crate::output::{self, one_line};
+use crate::{batch, usage};
+
+const VALUES_PER_ROW: usize = 8;
+
+/// Run test scripts, or shaders, on the simulated GPU
+#[derive(clap::Args)]
+pub struct Args {
+    /// AmberScript or VkScript files, folders that hold them, or the shader files of one pipeline
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Print a line of JSON for each script
+    #[arg(long)]
+    json: bool,
+    /// Print the storage buffers after the run, or the buffers named
+    #[arg(long, value_name = "NAMES", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
+    print: Option<Vec<String>>,
+    /// Write the picture that the run drew as a PNG file
+    #[arg(long, value_name = "FILE")]
+    image: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    shaders: ShaderArgs,
+    #[command(flatten)]
+    harness: harness::Args,
+}
+
+enum Input {
+    Script(PathBuf),
+    Shaders(Job),
+    Failed(PathBuf, String),
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    script: &'a str,
+    status: &'static str,
+    message: &'a str,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    buffers: BTreeMap<&'a str, Vec<Value>>,
+}
+
+pub fn run(args: Args) -> Result<bool> {
+    let options = args.target.options()?;
+    let inputs = inputs(&args.paths);
+    let has_shaders = inputs.iter().any(|input| matches!(input, Input::Shaders(_)));
+    if args.image.is_some() && inputs.len() > 1 {
+        bail!(usage("`--image` takes one script or pipeline"));
+    }
+    if !(has_shaders || args.shaders.is_empty() && args.harness.is_empty()) {
+        bail!(usage(
+            "options such as `-D` and `--buffer` are for shader files; a script says all that itself"
+        ));
+    }
+
+    let run_options = wavec_run::Options {
+        gpu: options.gpu,
+        wave_size: options.wave_size,
+        verify: options.verify,
+    };
+    let work = |compiler: &mut Compiler, input: &Input| match input {
+        Input::Script(path) => Ok(wavec_run::run_file(path, &run_options)),
+        Input::Failed(_, cause) => Err(anyhow!("{cause}")),
+        Input::Shaders(job) => {
+            let shaders = args.shaders.load(job)?;
+            let pipeline = shaders.compile(compiler, &Default::default(), &options)?;
+            let script = args.harness.script(&shaders, &pipeline)?;
+            Ok(harness::without_line(wavec_run::run_text(&script, &job.path, &run_options)))
+        }
+    };
+
+    let mut statuses = Vec::new();
+    let mut delivered = true;
+    batch::for_each(&inputs, args.target.jobs, work, |input, result| {
+        let report = result.unwrap_or_else(failure);
+        statuses.push(report.status);
+        let shown = args.shown(input, &report).inspect_err(output::report);
+        args.print(input, &report, shown.as_deref().unwrap_or_default())?;
+        delivered &= shown.is_ok() & args.write_image(&report).inspect_err(output::report).is_ok();
+        Ok(())
+    })?;
+
+    let count = |wanted| statuses.iter().filter(|&&status| status == wanted).count();
+    if statuses.len() > 1 {
+        let all = [Status::Pass, Status::Fail, Status::Error, Status::Unsupported];
+        output::note(&all.map(|status| format!("{} {}", count(status), status.name())).join(", "));
+    }
+    Ok(delivered && count(Status::Fail) + count(Status::Error) == 0)
+}
+
+/// The scripts in the order of the paths, then one pipeline of all the shader files.
+fn inputs(paths: &[PathBuf]) -> Vec<Input> {
+    let (mut inputs, mut shaders) = (Vec::new(), Vec::new());
+    for path in paths {
+        if !path.is_dir() && discover::is_shader_name(path) {
+            shaders.push(path.clone());
+            continue;
+        }
+        match wavec_run::find_scripts(path) {
+            Ok(scripts) if scripts.is_empty() => {
+                inputs.push(Input::Failed(path.clone(), "no scripts here".into()))
+            }
+            Ok(scripts) => inputs.extend(scripts.into_iter().map(Input::Script)),
+            Err(error) => inputs.push(Input::Failed(path.clone(), error.to_string())),
+        }
+    }
+    inputs.extend(discover::pipelines(&shaders).into_iter().map(Input::Shaders));
+    inputs
+}
+
+fn failure(error: anyhow::Error) -> Report {
+    let kind = error.downcast_ref::<wavec::Error>().map(|error| error.kind);
+    let status = if kind == Some(wavec::ErrorKind::MissingHardware) {
+        Status::Unsupported
+    } else {
+        Status::Error
+    };
+    Report { status, message: format!("{error:#}"), buffers: Vec::new(), image: None }
+}
+
+impl Args {
+    /// The buffers to print. Shaders without a script have no other result, so theirs always are.
+    fn shown<'a>(&self, input: &Input, report: &'a Report) -> Result<Vec<&'a BufferContents>> {
+        let names = match (&self.print, input) {
+            _ if !ran(report) => return Ok(Vec::new()),
+            (Some(names), _) => names.as_slice(),
+            (None, Input::Shaders(_)) => &[],
+            (None, _) => return Ok(Vec::new()),
+        };
+        if names.is_empty() {
+            return Ok(report.buffers.iter().filter(|buffer| buffer.is_storage).collect());
+        }
+        let find = |name: &String| {
+            report.buffers.iter().find(|buffer| &buffer.name == name).with_context(|| {
+                let known: Vec<_> =
+                    report.buffers.iter().map(|buffer| buffer.name.as_str()).collect();
+                format!("there is no buffer `{name}`, only: {}", known.join(", "))
+            })
+        };
+        names.iter().map(find).collect()
+    }
+
+    fn print(&self, input: &Input, report: &Report, buffers: &[&BufferContents]) -> Result<()> {
+        let (Input::Script(path) | Input::Failed(path, _) | Input::Shaders(Job { path, .. })) =
+            input;
+        let (script, status) = (&path.to_string_lossy(), report.status.name());
+        if self.json {
+            // JSON has no number for an infinity or a NaN, so those are strings.
+            let number = |text: String| text.parse().map_or(Value::String(text), Value::Number);
+            let buffers = buffers
+                .iter()
+                .map(|buffer| (buffer.name.as_str(), buffer.values().map(number).collect()));
+            return output::print_json_line(&Record {
+                script,
+                status,
+                message: &report.message,
+                buffers: buffers.collect(),
+            });
+        }
+        if !matches!(input, Input::Shaders(_)) {
+            output::print(&format!("{status:5} {}\n", one_line(script)))?;
+        }
+        if report.status != Status::Pass {
+            let is_placed =
+                matches!(input, Input::Shaders(_)) && report.message.contains(&**script);
+            let place = if is_placed { String::new() } else { format!("{script}: ") };
+            output::report(&anyhow!("{place}{}", report.message));
+        }
+        buffers.iter().try_for_each(|buffer| output::print(&buffer_text(buffer)))
+    }
+
+    fn write_image(&self, report: &Report) -> Result<()> {
+        match (&self.image, &report.image) {
+            (Some(path), Some(picture)) if ran(report) => {
+                output::write_file(path, |path| picture.write_png(path))
+            }
+            (Some(path), None) if ran(report) => {
+                bail!("the run made no picture to write to {}", path.display())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether memory holds results. They help most when an expectation has failed.
+fn ran(report: &Report) -> bool {
+    matches!(report.status, Status::Pass | Status::Fail)
+}
+
+/// Aligned rows, each after the index of its first value.
+fn buffer_text(buffer: &BufferContents) -> String {
+    let values: Vec<String> = buffer.values().collect();
+    let width = values.iter().map(String::len).max().unwrap_or(0);
+    let index_width = values.len().to_string().len();
+    let mut text = format!("{}:\n", one_line(&buffer.name));
+    for (row, values) in values.chunks(VALUES_PER_ROW).enumerate() {
+        let cells: String = values.iter().map(|value| format!(" {value:>width$}")).collect();
+        text += &format!("  [{:index_width$}]{cells}\n", row * VALUES_PER_ROW);
+    }
+    text
+}

@@ -1,0 +1,172 @@
+//! `wavec compile`.
+
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+use crate::{FRAGMENT, Folder, STORE, VERTEX, has_tool, tool_output};
+
+#[test]
+fn the_listing_opens_with_the_cost() {
+    let folder = Folder::new();
+    folder.write("store.comp", STORE);
+    let listing = folder.ok("compile --verify --wave 64 store.comp").out;
+    let cost = &folder.ok("stats --json --wave 64 store.comp").json()[0]["shaders"][0];
+    let expected = format!(
+        "; store: comp for gfx1030, wave64\n; {} instructions in {} bytes",
+        cost["instructions"], cost["code_bytes"]
+    );
+    assert!(listing.starts_with(&expected), "{listing}");
+    assert!(listing.contains("buffer_store_dword") && listing.contains("s_endpgm"), "{listing}");
+}
+
+#[test]
+fn one_pipeline_is_written_into_the_folder_itself() {
+    let folder = Folder::new();
+    folder.write("p/a.vert", VERTEX).write("p/b.frag", FRAGMENT);
+    assert_eq!(folder.ok("compile -o files p/b.frag p/a.vert").out, "");
+    assert_eq!(
+        folder.list("files"),
+        ["frag.bin", "frag.json", "frag.s", "vert.bin", "vert.json", "vert.s"]
+    );
+    folder.ok("compile --emit bin,ir -o folder p");
+    assert_eq!(folder.list("folder"), ["frag.bin", "frag.ir", "vert.bin", "vert.ir"]);
+    assert_eq!(folder.read("files/vert.bin"), folder.read("folder/vert.bin"));
+    assert!(!folder.read("folder/vert.ir").is_empty());
+
+    let description: Value = serde_json::from_slice(&folder.read("files/frag.json")).unwrap();
+    assert_eq!(description["stages"][0], "frag");
+    assert_eq!(description["config"]["hardware_stage"], "pixel");
+    assert!(
+        description["code_bytes"].as_u64().unwrap() <= folder.read("files/frag.bin").len() as u64
+    );
+}
+
+#[test]
+fn a_batch_gets_a_folder_for_each_pipeline_and_outlives_a_bad_one() {
+    let folder = Folder::new();
+    folder
+        .write("tree/a/comp.glsl", STORE)
+        .write("tree/b/comp.spv", "junk")
+        .write("tree/c/d/comp.glsl", STORE);
+    folder.refuses(1, "compile --emit asm -o out tree", "comp.spv: not SPIR-V");
+    assert_eq!(folder.list("out"), ["a/comp.s", "c/d/comp.s"]);
+}
+
+#[test]
+fn pipelines_of_one_name_do_not_replace_each_other() {
+    let folder = Folder::new();
+    folder.write("x/p/comp.glsl", STORE).write("y/p/comp.glsl", STORE.replace('7', "8"));
+    folder.refuses(1, "compile --emit bin -o both x y", "also named `p`");
+    folder.ok("compile --emit bin -o first x");
+    assert_eq!(folder.read("both/p/comp.bin"), folder.read("first/p/comp.bin"));
+}
+
+#[test]
+fn a_failure_leaves_old_output_and_no_litter() {
+    let folder = Folder::new();
+    folder.write("bad.comp", "#version 450\nvoid main() { x; }").write("good.comp", STORE);
+    folder.write("out/comp.s", "old").write("out/comp.bin/in_the_way", "");
+    folder.refuses(1, "compile -o out bad.comp", "error: bad.comp:2: 'x': undeclared identifier");
+    folder.refuses(1, "compile --emit bin -o out good.comp", "cannot write out");
+    assert_eq!(folder.list("out"), ["comp.bin/in_the_way", "comp.s"]);
+    assert_eq!(folder.read("out/comp.s"), b"old");
+}
+
+#[test]
+fn the_output_is_the_same_for_any_number_of_threads() {
+    let folder = Folder::with_examples();
+    assert_eq!(folder.ok("compile -j 1 examples").out, folder.ok("compile -j 4 examples").out);
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    let folder = Folder::with_examples();
+    for arguments in ["compile examples", "stats examples", "run examples"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output =
+            folder.command(arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()), "{arguments}");
+    }
+}
+
+#[test]
+fn wrong_usage_has_status_2() {
+    let folder = Folder::new();
+    folder.write("a.comp", STORE);
+    for (arguments, message) in [
+        ("compile", "<PATH>"),
+        ("compile --gpu gfx1O30 a.comp", "gfx1030"),
+        ("compile --wave 16 a.comp", "32, 64"),
+        ("compile --stage pixels a.comp", "the stages are vert"),
+        ("compile --emit bin a.comp", "needs `-o DIR`"),
+        ("compile --emit elf -o out a.comp", "not available yet"),
+        ("compile --abi hsa a.comp", "only `--abi vulkan`"),
+        ("stats --repeat 0 a.comp", "--repeat"),
+        ("run --backend llvm a.comp", "not available yet"),
+        ("run --image a.png a.amber b.amber", "one script"),
+        ("run -DA a.amber", "for shader files"),
+    ] {
+        folder.refuses(2, arguments, message);
+    }
+}
+
+#[test]
+fn the_state_file_changes_the_exports() {
+    let folder = Folder::with_examples();
+    let text = String::from_utf8(folder.read("examples/triangle.json")).unwrap();
+    folder.write("saved.json", format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    let is_packed = |option: &str| {
+        folder.ok(&format!("compile examples/triangle.frag{option}")).out.contains(" compr")
+    };
+    assert!(is_packed(""));
+    assert!(!is_packed(" --state examples/triangle.json") && !is_packed(" --state saved.json"));
+
+    folder.write("typo.json", "{\n\"sampels\": 4}");
+    folder.refuses(
+        1,
+        "compile examples/triangle.frag --state typo.json",
+        "typo.json: unknown field `sampels`",
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_name_stays_inside_its_comment() {
+    let folder = Folder::new();
+    folder.write("a\ns_trap.comp", STORE);
+    assert!(folder.ok("compile a\ns_trap.comp").out.starts_with("; a\\ns_trap: comp"));
+}
+
+#[test]
+fn llvm_assembles_the_listings_to_the_binaries() {
+    if !has_tool("llvm-mc-22", &["--version"]) {
+        return;
+    }
+    let folder = Folder::with_examples();
+    let assemble = |listing: &str| {
+        let mut command = Command::new("llvm-mc-22");
+        command.args([
+            "-triple=amdgcn",
+            "-mcpu=gfx1030",
+            "-mattr=+wavefrontsize64",
+            "-filetype=obj",
+            "-o",
+            "-",
+        ]);
+        tool_output(command.arg(folder.path(listing)))
+    };
+    folder.ok("compile --wave 64 --emit bin,asm -o out examples");
+    folder.write("all.s", folder.ok("compile --wave 64 examples").out);
+    let all = assemble("all.s");
+    let binaries: Vec<_> =
+        folder.list("out").into_iter().filter(|name| name.ends_with(".bin")).collect();
+    assert_eq!(binaries.len(), 5);
+    for name in binaries {
+        let code = folder.read(&format!("out/{name}"));
+        for object in [&assemble(&format!("out/{}", name.replace(".bin", ".s"))), &all] {
+            assert!(object.windows(code.len()).any(|part| part == code), "{name}");
+        }
+    }
+}
