@@ -4,18 +4,25 @@
 //! It is stricter than the hardware, and ends a run with a [`Fault`] where the hardware would
 //! give an unreliable result. `docs/simulator.md` lists the checks.
 
-// The interface lands ahead of the instructions that use it.
-#![allow(dead_code)]
-
+mod access;
 mod atomic;
 mod coherence;
 mod compute;
+mod control;
 mod device;
+mod execute;
 mod fault;
+mod float;
+mod hazards;
 mod memory;
+mod program;
 pub mod raster;
+mod salu;
+mod scoreboard;
 mod stage;
 pub mod texture;
+mod timing;
+mod valu;
 mod wave;
 mod workgroup;
 

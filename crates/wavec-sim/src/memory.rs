@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 /// The hardware ignores the sign extension of an address.
-const ADDRESS_MASK: u64 = (1 << 48) - 1;
+pub(crate) const ADDRESS_MASK: u64 = (1 << 48) - 1;
 const HEAP: u64 = 0x1_0000_0000;
 const WINDOW: u64 = 1 << 32;
 pub(crate) const PAGE: u64 = 4096;
@@ -108,6 +108,10 @@ impl Memory {
     /// Whether a shader has stored to the allocation that holds `address`.
     pub fn was_stored_to(&self, address: u64) -> bool {
         self.find(address, 1).is_ok_and(|(index, _)| !self.regions[index].stamps.is_empty())
+    }
+
+    pub(crate) fn starts_allocation(&self, address: u64) -> bool {
+        self.find(address, 1).is_ok_and(|(_, span)| span.start == 0)
     }
 
     /// The bytes from `address` to the end of their allocation.

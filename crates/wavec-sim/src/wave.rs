@@ -1,6 +1,6 @@
 //! The registers of a wave.
 
-use wavec_isa::{Gpu, Target, WaveSize};
+use wavec_isa::{Gpu, Operand, OperandType, Reg, Target, WaveSize};
 
 use crate::fault::FaultKind;
 
@@ -15,6 +15,16 @@ pub(crate) const M0: usize = 124;
 pub(crate) const NULL: usize = 125;
 pub(crate) const EXEC: usize = 126;
 pub(crate) const SGPRS: usize = 128;
+
+/// Where flat addresses mean LDS and scratch.
+pub(crate) const SHARED_APERTURE: u64 = 1 << 48;
+pub(crate) const PRIVATE_APERTURE: u64 = 2 << 48;
+
+/// The number of a register operand within its own file, or 0 for any other operand.
+#[inline]
+pub(crate) fn index_of(operand: Operand) -> usize {
+    operand.reg().map_or(0, |reg| reg.index() as usize)
+}
 
 /// What the registers of a stage say about its waves.
 #[derive(Clone, Copy, Debug)]
@@ -135,8 +145,56 @@ impl Wave {
     #[inline]
     pub fn set_sgpr(&mut self, sgpr: usize, value: u32) {
         if sgpr != NULL {
-            self.sgprs[sgpr] = value;
+            self.sgprs[sgpr % SGPRS] = value;
         }
+    }
+
+    /// A scalar register or a read-only value, with the register after it in the high half.
+    #[inline]
+    pub fn scalar_register(&self, reg: Reg) -> u64 {
+        match reg {
+            _ if reg.is_scalar() => self.pair(reg.0.into()),
+            Reg::SCC => self.scc.into(),
+            Reg::VCCZ => (self.mask(VCC) == 0).into(),
+            Reg::EXECZ => (self.exec() == 0).into(),
+            Reg::SHARED_BASE => SHARED_APERTURE,
+            Reg::SHARED_LIMIT => SHARED_APERTURE | 0xffff_ffff,
+            Reg::PRIVATE_BASE => PRIVATE_APERTURE,
+            Reg::PRIVATE_LIMIT => PRIVATE_APERTURE | 0xffff_ffff,
+            _ => 0,
+        }
+    }
+
+    /// A scalar operand of type `ty`. One that is absent reads as 0.
+    #[inline]
+    pub fn scalar_as(&self, operand: Operand, ty: OperandType) -> u64 {
+        match (operand, ty) {
+            (Operand::Reg(reg), OperandType::B64 | OperandType::I64) => self.scalar_register(reg),
+            (Operand::Reg(reg), _) => self.scalar_register(reg) & 0xffff_ffff,
+            _ => operand.constant_bits(ty).unwrap_or(0),
+        }
+    }
+
+    #[inline]
+    pub fn scalar(&self, operand: Operand) -> u32 {
+        self.scalar_as(operand, OperandType::B32) as u32
+    }
+
+    #[inline]
+    pub fn scalar_mask(&self, operand: Operand) -> u64 {
+        self.scalar_as(operand, OperandType::B64) & self.all_lanes()
+    }
+
+    /// The four SGPRs from an aligned operand on.
+    pub fn descriptor(&self, operand: Operand) -> &[u32; 4] {
+        &self.sgprs.as_chunks().0[index_of(operand) % SGPRS / 4]
+    }
+
+    /// Copies some lanes of `values` to a VGPR.
+    pub fn write_lanes(&mut self, vgpr: usize, values: &Lanes, mask: u64) -> Result<(), FaultKind> {
+        let register = self.vgpr_mut(vgpr)?;
+        lanes_of(mask).for_each(|lane| register[lane] = values[lane]);
+        Ok(())
     }
 
     /// A VGPR whose number was computed, or the fault that it is not allocated.

@@ -1,39 +1,170 @@
-//! Runs the waves of a workgroup.
+//! Runs the waves of a workgroup, and holds them together at barriers.
 
+use wavec_isa::{Generation, Target};
+
+use crate::access::lds::Lds;
+use crate::coherence::{Cache, Ordering};
+use crate::control::Flow;
 use crate::device::{Coverage, Device};
+use crate::execute::{Machine, Progress};
 use crate::fault::{Fault, FaultKind};
+use crate::memory::{ADDRESS_MASK, Memory};
+use crate::program::Program;
 use crate::stage::Stage;
+use crate::valu::Work;
 use crate::wave::{Junk, Shader, Wave};
 
 /// What a device keeps from one workgroup to the next.
 #[derive(Default)]
-pub(crate) struct Launches {}
+pub(crate) struct Launches {
+    programs: Vec<Program>,
+    /// The number of the current launch.
+    number: u64,
+    last_step: u64,
+    stamp: u32,
+    /// The newest stamp from before the current launch.
+    first_stamp: u32,
+    scalar_cache: Cache,
+    lds: Lds,
+    work: Work,
+}
 
 impl Launches {
     pub fn coverage(&self) -> Vec<Coverage> {
-        Vec::new()
+        self.programs.iter().map(Program::coverage).collect()
+    }
+
+    /// The index of the program at `address`, decoded anew if its bytes have changed.
+    fn load(&mut self, memory: &Memory, address: u64, target: Target) -> Result<usize, Fault> {
+        let known = self.programs.iter().position(|p| p.address == address && p.target == target);
+        if let Some(index) = known.filter(|&index| self.programs[index].launch == self.number) {
+            return Ok(index);
+        }
+        let code = memory.read_to_end(address)?;
+        let index = known.unwrap_or(self.programs.len());
+        match self.programs.get_mut(index) {
+            None => self.programs.push(Program::new(address, target, code)),
+            Some(program) if program.code != code => *program = Program::new(address, target, code),
+            Some(_) => {}
+        }
+        self.programs[index].launch = self.number;
+        Ok(index)
     }
 }
 
 impl Device {
     /// Starts a dispatch or a draw, with clean caches and a whole step budget.
-    pub(crate) fn begin_launch(&mut self) {}
+    pub(crate) fn begin_launch(&mut self) {
+        let launches = &mut self.launches;
+        launches.number += 1;
+        launches.last_step = self.counters.executed.saturating_add(self.options.step_budget);
+        launches.first_stamp = launches.stamp;
+        launches.scalar_cache = Cache::default();
+    }
 
     /// The waves of one workgroup, for the caller to give their first SGPRs, VGPRs and `exec`.
     pub(crate) fn new_waves(&mut self, shader: &Shader, count: usize) -> Result<Vec<Wave>, Fault> {
-        let mut junk = Junk(self.options.junk_seed);
-        Ok((0..count)
-            .map(|index| Wave::new(self.gpu, shader, index, index as u32, &mut junk))
-            .collect())
+        if self.gpu.generation() != Generation::Gfx10_3 {
+            return Err(FaultKind::Unsupported(self.gpu.to_string()).into());
+        }
+        let slots = shader.scratch_waves;
+        if shader.scratch_bytes != 0 && (slots as usize) < count {
+            let cause = format!("a scratch ring of {slots} waves for a workgroup of {count}");
+            return Err(FaultKind::InvalidState(cause).into());
+        }
+        let first = self.counters.waves as u32;
+        let mut junk = Junk(self.options.junk_seed ^ first);
+        let new = |index: usize| {
+            // Starting at 1 shows a shader that forgets to add its scratch offset.
+            let slot = first.wrapping_add(index as u32 + 1) % slots.max(1);
+            Wave::new(self.gpu, shader, index, slot, &mut junk)
+        };
+        Ok((0..count).map(new).collect())
     }
 
     /// Runs waves that share LDS and barriers to their end.
     pub(crate) fn run_workgroup(
         &mut self,
-        _shader: &Shader,
-        _waves: &mut [Wave],
-        _stage: &mut dyn Stage,
+        shader: &Shader,
+        waves: &mut [Wave],
+        stage: &mut dyn Stage,
     ) -> Result<(), Fault> {
-        Err(FaultKind::Unsupported("instructions".into()).into())
+        let Self { options, launches, counters, .. } = self;
+        let target = Target::new(self.gpu, shader.wave_size);
+        let index = launches.load(&self.memory, shader.address & ADDRESS_MASK, target)?;
+        let junk_seed = options.junk_seed ^ !(counters.waves as u32);
+        launches.lds.reset(shader.lds_bytes, &mut Junk(junk_seed));
+        let mut progress = Vec::with_capacity(waves.len());
+        for wave in waves.iter() {
+            let mut start = Progress::new(wave, shader, launches.first_stamp, junk_seed);
+            let filter = options.trace.filter(|filter| filter.wave == counters.waves);
+            start.traced_lane = filter.map(|filter| filter.lane);
+            progress.push(start);
+            counters.waves += 1;
+        }
+        let mut machine = Machine {
+            options,
+            memory: &mut self.memory,
+            counters,
+            trace: &mut self.trace,
+            stage,
+            lds: &mut launches.lds,
+            work: &mut launches.work,
+            scalar_cache: &mut launches.scalar_cache,
+            stamp: &mut launches.stamp,
+            last_step: launches.last_step,
+            ordering: Ordering {
+                checked: options.check_coherence,
+                split_caches: shader.wgp_mode && waves.len() > 1,
+                ..Ordering::default()
+            },
+        };
+        machine.run_together(&mut launches.programs[index], waves, &mut progress)?;
+        counters.cycles += progress.iter().map(|wave| wave.scoreboard.clock).sum::<u64>();
+        Ok(())
+    }
+}
+
+impl Machine<'_> {
+    fn run_together(
+        &mut self,
+        program: &mut Program,
+        waves: &mut [Wave],
+        progress: &mut [Progress],
+    ) -> Result<(), Fault> {
+        let count = waves.len();
+        let mut states = vec![Flow::Yield; count];
+        while states.contains(&Flow::Yield) {
+            for turn in 0..count {
+                let index = if self.options.reverse_order { count - 1 - turn } else { turn };
+                if states[index] == Flow::Yield {
+                    let progress = &mut progress[index];
+                    states[index] =
+                        self.run(program, &mut waves[index], progress).map_err(|kind| {
+                            let offset = progress.offset;
+                            Fault { kind, instruction: Some((offset, program.text(offset))) }
+                        })?;
+                }
+            }
+            if !states.contains(&Flow::Yield) {
+                self.pass_barrier(&mut states, progress);
+            }
+        }
+        Ok(())
+    }
+
+    /// Releases the waves that wait at a barrier, once all others have ended.
+    fn pass_barrier(&mut self, states: &mut [Flow], progress: &mut [Progress]) {
+        let last = progress.iter().map(|wave| wave.scoreboard.clock).max().unwrap_or(0);
+        self.ordering.barrier = *self.stamp;
+        self.ordering.unfinished.clear();
+        for (index, (state, wave)) in states.iter_mut().zip(progress).enumerate() {
+            if *state == Flow::Barrier {
+                *state = Flow::Yield;
+                wave.scoreboard.clock = last;
+                let stores = wave.scoreboard.unfinished_stores();
+                self.ordering.unfinished.extend(stores.map(|stamp| (stamp, index)));
+            }
+        }
     }
 }

@@ -1,0 +1,152 @@
+//! Global, scratch and flat memory.
+
+use wavec_isa::{Access, Fields, Flat, Inst, InstFormat, MemoryOp};
+
+use super::lds::Lds;
+use super::{MAX_BYTES, atomic_operands, collect, deliver, memory_op, number, return_old};
+use crate::atomic;
+use crate::coherence::Port;
+use crate::fault::FaultKind;
+use crate::wave::{Junk, PRIVATE_APERTURE, SHARED_APERTURE, Wave, index_of, lanes_in_order};
+
+/// A wave's part of the scratch ring.
+pub(crate) struct Scratch {
+    bytes: u32,
+    /// Fills the part when the wave first touches it.
+    junk: Option<Junk>,
+}
+
+impl Scratch {
+    pub fn new(bytes: u32, junk_seed: u32) -> Self {
+        Self { bytes, junk: Some(Junk(junk_seed)) }
+    }
+
+    /// The part's address. The ring is an allocation of its own.
+    fn base(&mut self, wave: &Wave, port: &mut Port) -> Result<u64, FaultKind> {
+        let base = u64::from(wave.flat_scratch[1]) << 32 | u64::from(wave.flat_scratch[0]);
+        if !port.memory.starts_allocation(base.wrapping_sub(wave.scratch_offset.into())) {
+            return Err(FaultKind::ScratchBase(base));
+        }
+        if let Some(mut junk) = self.junk.take() {
+            for word in port.memory.bytes_mut(base, self.bytes as usize)?.as_chunks_mut().0 {
+                *word = junk.next().to_le_bytes();
+            }
+        }
+        Ok(base)
+    }
+}
+
+/// Where one lane's access goes.
+enum Place {
+    Memory(u64),
+    Lds(u32),
+    Scratch(i64),
+}
+
+fn place(inst: &Inst, offset: i64, wave: &Wave, lane: usize) -> Place {
+    let [vector, scalar, ..] = inst.srcs;
+    let dword = || wave.vgprs[index_of(vector)][lane];
+    let format = inst.op.info().format;
+    if format == InstFormat::Scratch {
+        let base = if vector.is_vgpr() { dword() } else { 0 }.wrapping_add(wave.scalar(scalar));
+        return Place::Scratch(i64::from(base as i32) + offset);
+    }
+    let address = match (vector.is_vgpr(), scalar.is_none()) {
+        (true, true) => number(wave, index_of(vector), lane, 8),
+        (true, false) => wave.pair(index_of(scalar)).wrapping_add(dword().into()),
+        (false, _) => wave.pair(index_of(scalar)).wrapping_add(4 * lane as u64),
+    };
+    let address = address.wrapping_add_signed(offset);
+    match (format, address & !0xffff_ffff) {
+        (InstFormat::Flat, SHARED_APERTURE) => Place::Lds(address as u32),
+        (InstFormat::Flat, PRIVATE_APERTURE) => Place::Scratch((address as u32).into()),
+        _ => Place::Memory(address),
+    }
+}
+
+pub(crate) fn execute(
+    inst: &Inst,
+    wave: &mut Wave,
+    port: &mut Port,
+    lds: &mut Lds,
+    scratch: &mut Scratch,
+) -> Result<(), FaultKind> {
+    let op = memory_op(inst)?;
+    let fields = if let Fields::Flat(fields) = inst.fields { fields } else { Flat::default() };
+    if fields.lds {
+        return Err(FaultKind::Unsupported("a load into LDS".into()));
+    }
+    let (size, destination, data) = (usize::from(op.bytes), index_of(inst.defs[0]), inst.srcs[2]);
+    let mut scratch_base = None;
+    for lane in lanes_in_order(wave.exec(), port.reverse) {
+        match (place(inst, fields.offset.into(), wave, lane), op.access) {
+            (Place::Memory(address), Access::Load) => {
+                deliver(wave, destination, lane, op, port.load(address, size)?);
+            }
+            (Place::Memory(address), Access::Store) => {
+                port.store(address, &collect(wave, data, lane, op)[..size])?;
+            }
+            (Place::Memory(address), Access::Atomic(atomic)) => {
+                let operands = atomic_operands(wave, data, lane, atomic, size);
+                return_old(inst, wave, lane, op, port.atomic(atomic, address, size, operands)?);
+            }
+            (Place::Lds(address), Access::Load) => {
+                deliver(wave, destination, lane, op, lds.load(address, size, port)?);
+            }
+            (Place::Lds(address), Access::Store) => {
+                let bytes = collect(wave, data, lane, op);
+                lds.written(address, size, port)?.copy_from_slice(&bytes[..size]);
+            }
+            (Place::Lds(address), Access::Atomic(atomic)) => {
+                let operands = atomic_operands(wave, data, lane, atomic, size);
+                let old = atomic::apply(atomic, lds.written(address, size, port)?, operands);
+                return_old(inst, wave, lane, op, old);
+            }
+            (Place::Scratch(offset), _) => {
+                let limit = scratch.bytes / wave.size as u32;
+                if offset < 0 || offset + size as i64 > limit.into() {
+                    return Err(FaultKind::OutsideScratch { offset, size: limit });
+                }
+                let base = match scratch_base {
+                    Some(base) => base,
+                    None => *scratch_base.insert(scratch.base(wave, port)?),
+                };
+                access_scratch(inst, op, wave, lane, port, base, offset as usize)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The lanes' dwords are interleaved, so an access is split wherever a dword ends.
+fn access_scratch(
+    inst: &Inst,
+    op: MemoryOp,
+    wave: &mut Wave,
+    lane: usize,
+    port: &mut Port,
+    base: u64,
+    offset: usize,
+) -> Result<(), FaultKind> {
+    let size = usize::from(op.bytes);
+    let mut bytes = match op.access {
+        Access::Load => [0; MAX_BYTES],
+        Access::Store => collect(wave, inst.srcs[2], lane, op),
+        Access::Atomic(_) => return Err(FaultKind::Illegal("an atomic on scratch".into())),
+    };
+    let mut done = 0;
+    while done < size {
+        let at = offset + done;
+        let address = base + ((at / 4 * wave.size + lane) * 4 + at % 4) as u64;
+        let piece = &mut bytes[done..size.min(done + 4 - at % 4)];
+        match op.access {
+            Access::Load => piece.copy_from_slice(port.load(address, piece.len())?),
+            _ => port.store(address, piece)?,
+        }
+        done += piece.len();
+    }
+    if op.access == Access::Load {
+        deliver(wave, index_of(inst.defs[0]), lane, op, &bytes[..size]);
+    }
+    Ok(())
+}

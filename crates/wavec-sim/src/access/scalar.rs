@@ -1,0 +1,93 @@
+//! Scalar loads.
+
+use wavec_isa::descriptor::BufferDescriptor;
+use wavec_isa::{Access, Fields, Inst, Op, OperandType};
+
+use super::memory_op;
+use crate::coherence::Cache;
+use crate::fault::FaultKind;
+use crate::memory::{Memory, PAGE};
+use crate::scoreboard::Scoreboard;
+use crate::wave::{Junk, Wave, index_of};
+
+/// The way of one scalar instruction to memory.
+pub(crate) struct ScalarPort<'a> {
+    pub memory: &'a Memory,
+    pub cache: &'a mut Cache,
+    pub scoreboard: &'a Scoreboard,
+    /// The newest stamp when the scalar cache was last clean.
+    pub clean: &'a mut u32,
+    pub now: u32,
+    pub checked: bool,
+    pub bypass: bool,
+    pub missed: bool,
+    pub out_of_range: &'a mut u64,
+}
+
+impl ScalarPort<'_> {
+    fn load(&mut self, address: u64) -> Result<u32, FaultKind> {
+        let (bytes, stamps) = self.memory.read_stamped(address, 4)?;
+        self.missed |= self.cache.look_up(address, self.now).is_none() || self.bypass;
+        let is_stale = |&stamp: &u32| match self.bypass {
+            true => self.scoreboard.unfinished_stores().any(|own| own == stamp),
+            false => stamp > *self.clean,
+        };
+        if self.checked && stamps.iter().any(is_stale) {
+            return Err(FaultKind::StaleScalarCache(address));
+        }
+        Ok(u32::from_le_bytes(bytes.as_chunks().0[0]))
+    }
+}
+
+pub(crate) fn execute(
+    inst: &Inst,
+    wave: &mut Wave,
+    port: &mut ScalarPort,
+) -> Result<(), FaultKind> {
+    let destination = index_of(inst.defs[0]);
+    match inst.op {
+        Op::s_dcache_inv | Op::s_dcache_inv_vol => {
+            // A store that is still in flight may land after the next fill.
+            let unfinished = port.scoreboard.unfinished_stores().min();
+            *port.clean = unfinished.map_or(port.now, |stamp| stamp - 1);
+            *port.cache = Cache::default();
+        }
+        Op::s_gl1_inv | Op::s_dcache_wb | Op::s_atc_probe | Op::s_atc_probe_buffer => {}
+        Op::s_memtime | Op::s_memrealtime => wave.set_pair(destination, port.scoreboard.clock),
+        Op::s_get_waveid_in_workgroup => wave.set_sgpr(destination, wave.index as u32),
+        _ => load(inst, wave, port)?,
+    }
+    Ok(())
+}
+
+fn load(inst: &Inst, wave: &mut Wave, port: &mut ScalarPort) -> Result<(), FaultKind> {
+    let op = memory_op(inst)?;
+    let (Access::Load, Fields::Smem(fields), 4..) = (op.access, inst.fields, op.bytes) else {
+        return Err(FaultKind::Unsupported(inst.op.to_string()));
+    };
+    let offset = i64::from(fields.offset & !3) + i64::from(wave.scalar(inst.srcs[1]) & !3);
+    let (base, size) = if inst.op.info().srcs[0] == OperandType::B128 {
+        let buffer =
+            BufferDescriptor::decode(wave.target.generation(), wave.descriptor(inst.srcs[0]));
+        (buffer.address, Some(u64::from(buffer.records) * u64::from(buffer.stride.max(1))))
+    } else {
+        (wave.pair(index_of(inst.srcs[0])), None)
+    };
+    let first = (base & !3).wrapping_add_signed(offset);
+    if size.is_some_and(|size| offset as u64 >= size) {
+        *port.out_of_range += 1;
+    }
+    for index in 0..u64::from(op.bytes / 4) {
+        let address = first.wrapping_add(4 * index);
+        let in_range = size.is_none_or(|size| (offset as u64).saturating_add(4 * index) < size);
+        let value = match if in_range { port.load(address) } else { Ok(0) } {
+            // Compilers round a load up to the next size where that stays within the page.
+            Err(FaultKind::Unmapped(_)) if index > 0 && address / PAGE == first / PAGE => {
+                Junk(address as u32).next()
+            }
+            other => other?,
+        };
+        wave.set_sgpr(index_of(inst.defs[0]) + index as usize, value);
+    }
+    Ok(())
+}

@@ -1,0 +1,283 @@
+//! Runs one wave, instruction by instruction.
+
+use std::fmt::Write;
+
+use wavec_isa::{Fields, InstFormat, Reg};
+
+use crate::access::flat::Scratch;
+use crate::access::lds::Lds;
+use crate::access::scalar::ScalarPort;
+use crate::access::{buffer, flat, lds, scalar};
+use crate::coherence::{Cache, Ordering, Port};
+use crate::control::{self, Flow};
+use crate::device::{Counters, Options};
+use crate::fault::FaultKind;
+use crate::hazards::Hazards;
+use crate::memory::{ADDRESS_MASK, Memory};
+use crate::program::{Program, Step, Unit};
+use crate::scoreboard::{Event, Pending, Scoreboard, register_name};
+use crate::stage::Stage;
+use crate::valu::{Work, cross_lane, interpolate};
+use crate::wave::{LANES, Lanes, Shader, Wave, index_of};
+use crate::{salu, texture, timing};
+
+/// After so many instructions another wave gets its turn, in case this one spins on it.
+const TIME_SLICE: u32 = 4096;
+
+/// What a wave has besides its registers.
+pub(crate) struct Progress {
+    /// The byte offset of the next instruction.
+    pub offset: u32,
+    pub scoreboard: Scoreboard,
+    /// The lane to show, if the wave is traced.
+    pub traced_lane: Option<usize>,
+    hazards: Hazards,
+    cache: Cache,
+    scratch: Scratch,
+    /// The newest stamp when the scalar cache was last clean.
+    scalar_clean: u32,
+}
+
+impl Progress {
+    pub fn new(wave: &Wave, shader: &Shader, launch_stamp: u32, junk_seed: u32) -> Self {
+        Self {
+            offset: 0,
+            scoreboard: Scoreboard::new(wave.target.generation()),
+            traced_lane: None,
+            hazards: Hazards::default(),
+            cache: Cache::default(),
+            scratch: Scratch::new(shader.scratch_bytes, junk_seed),
+            scalar_clean: launch_stamp,
+        }
+    }
+}
+
+/// What the waves of a workgroup share.
+pub(crate) struct Machine<'a> {
+    pub options: &'a Options,
+    pub memory: &'a mut Memory,
+    pub counters: &'a mut Counters,
+    pub trace: &'a mut String,
+    pub stage: &'a mut dyn Stage,
+    pub lds: &'a mut Lds,
+    pub work: &'a mut Work,
+    pub scalar_cache: &'a mut Cache,
+    /// The stamp of the newest memory instruction.
+    pub stamp: &'a mut u32,
+    /// The count of executed instructions at which the launch's budget is spent.
+    pub last_step: u64,
+    pub ordering: Ordering,
+}
+
+impl Machine<'_> {
+    /// Runs the wave to a barrier, its end or the end of its turn. After a fault,
+    /// `progress.offset` is the instruction's.
+    pub fn run(
+        &mut self,
+        program: &mut Program,
+        wave: &mut Wave,
+        progress: &mut Progress,
+    ) -> Result<Flow, FaultKind> {
+        let entry = program.address;
+        for _ in 0..TIME_SLICE {
+            if self.counters.executed >= self.last_step {
+                return Err(FaultKind::StepBudget(self.options.step_budget));
+            }
+            self.counters.executed += 1;
+            let step = program.step(progress.offset)?;
+            step.has_run |= !step.is_vector || wave.exec() != 0;
+            let next = progress.offset + step.bytes;
+            let flow = self.step(step, entry + u64::from(next), wave, progress)?;
+            if let Some(lane) = progress.traced_lane {
+                self.record(step, wave, progress.offset, lane);
+            }
+            match flow {
+                Flow::Next => progress.offset = next,
+                Flow::Jump(address) => {
+                    let offset = (address & ADDRESS_MASK).wrapping_sub(entry);
+                    progress.offset = u32::try_from(offset).map_err(|_| {
+                        FaultKind::Illegal(format!("a jump to {address:#x}, outside the shader"))
+                    })?;
+                    progress.scoreboard.clock += timing::JUMP;
+                }
+                pause => {
+                    progress.offset = next;
+                    return Ok(pause);
+                }
+            }
+        }
+        Ok(Flow::Yield)
+    }
+
+    fn step(
+        &mut self,
+        step: &Step,
+        next: u64,
+        wave: &mut Wave,
+        progress: &mut Progress,
+    ) -> Result<Flow, FaultKind> {
+        let inst = &step.inst;
+        if step.vgprs > wave.vgprs.len() {
+            wave.vgpr_mut(step.vgprs - 1)?;
+        }
+        progress.hazards.check(inst)?;
+        let exec = wave.exec();
+        issue(step, wave, &mut progress.scoreboard)?;
+        let shared =
+            (step.vgprs > wave.private_vgprs).then(|| wave.vgprs[wave.private_vgprs..].to_vec());
+
+        let (mut flow, mut missed) = (Flow::Next, false);
+        match &step.unit {
+            Unit::Valu(plan) => plan.execute(inst, wave, self.work, self.options.vary_rounding),
+            Unit::Salu => salu::execute(inst, wave)?,
+            Unit::Control => {
+                flow = control::execute(inst, next, wave, &mut progress.scoreboard, self.stage)?
+            }
+            Unit::CrossLane => cross_lane::execute(inst, wave)?,
+            Unit::Interpolate => interpolate::execute(inst, wave, self.stage)?,
+            Unit::Export => {
+                if let Fields::Export(export) = &inst.fields {
+                    self.stage.export(wave, export, inst.srcs.map(index_of))?;
+                }
+            }
+            Unit::ScalarMemory => missed = self.scalar_memory(step, wave, progress)?,
+            _ => missed = self.vector_memory(step, wave, progress)?,
+        }
+
+        if let Some(before) = shared {
+            mirror_shared_vgprs(&mut wave.vgprs[wave.private_vgprs..], &before);
+        }
+        if let Some(event) = step.event {
+            let scoreboard = &mut progress.scoreboard;
+            let pending = Pending {
+                event,
+                registers: step.locked.clone(),
+                lanes: exec,
+                offset: progress.offset,
+                stamp: step.stores.then_some(*self.stamp),
+                done: scoreboard.clock + timing::completion(event, missed),
+            };
+            if inst.op.info().format == InstFormat::Flat {
+                scoreboard.issue(Pending { event: Event::FlatLds, ..pending.clone() });
+            }
+            scoreboard.issue(pending);
+        }
+        Ok(flow)
+    }
+
+    /// Returns whether the instruction missed the cache.
+    fn scalar_memory(
+        &mut self,
+        step: &Step,
+        wave: &mut Wave,
+        progress: &mut Progress,
+    ) -> Result<bool, FaultKind> {
+        let mut port = ScalarPort {
+            memory: self.memory,
+            cache: self.scalar_cache,
+            scoreboard: &progress.scoreboard,
+            clean: &mut progress.scalar_clean,
+            now: *self.stamp,
+            checked: self.options.check_coherence,
+            bypass: step.bypasses_cache,
+            missed: false,
+            out_of_range: &mut self.counters.out_of_range,
+        };
+        scalar::execute(&step.inst, wave, &mut port)?;
+        Ok(port.missed)
+    }
+
+    /// Returns whether the instruction missed the cache.
+    fn vector_memory(
+        &mut self,
+        step: &Step,
+        wave: &mut Wave,
+        progress: &mut Progress,
+    ) -> Result<bool, FaultKind> {
+        *self.stamp = self.stamp.wrapping_add(1);
+        let mut port = Port {
+            memory: self.memory,
+            cache: &mut progress.cache,
+            ordering: &self.ordering,
+            wave: wave.index,
+            stamp: *self.stamp,
+            bypass: step.bypasses_cache,
+            reverse: self.options.reverse_order,
+            missed: false,
+        };
+        let inst = &step.inst;
+        match step.unit {
+            Unit::Lds => lds::execute(inst, wave, self.lds, &port)?,
+            Unit::Buffer => self.counters.out_of_range += buffer::execute(inst, wave, &mut port)?,
+            Unit::Flat => flat::execute(inst, wave, &mut port, self.lds, &mut progress.scratch)?,
+            _ => texture::execute(inst, wave, &mut port)?,
+        }
+        Ok(port.missed)
+    }
+
+    /// Adds a line with the instruction and what it wrote to the trace.
+    fn record(&mut self, step: &Step, wave: &Wave, offset: u32, lane: usize) {
+        let text = step.inst.display(wave.target).to_string();
+        let active = if wave.exec() >> (lane % LANES) & 1 != 0 { ' ' } else { '-' };
+        let _ = write!(self.trace, "{offset:6x} {active} {text:<64} ;");
+        let stored = step.reads.iter().filter(|&&register| step.stores && Reg(register).is_vgpr());
+        for &register in step.writes.iter().chain(stored) {
+            let value = match Reg(register) {
+                reg if reg.is_vgpr() => wave.vgprs[reg.index() as usize][lane % LANES],
+                reg => wave.sgprs[reg.index() as usize],
+            };
+            let _ = write!(self.trace, " {}={value:#x}", register_name(register));
+            let float = f32::from_bits(value);
+            if (1e-9..1e9).contains(&float.abs()) {
+                let _ = write!(self.trace, "({float})");
+            }
+        }
+        self.trace.push('\n');
+    }
+}
+
+/// Checks that the instruction's registers are free, and moves the clock past its issue.
+#[inline]
+fn issue(step: &Step, wave: &Wave, scoreboard: &mut Scoreboard) -> Result<(), FaultKind> {
+    let lanes = || cross_lane::touched_lanes(&step.inst, wave);
+    let mut clock = scoreboard.clock;
+    for &register in &step.reads {
+        clock = clock.max(scoreboard.ready[usize::from(register) % Reg::COUNT]);
+        if scoreboard.is_locked(register) {
+            scoreboard.check(register, lanes(), false, None)?;
+        }
+    }
+    let exec = wave.exec();
+    let both_halves = step.is_vector && exec >> 32 != 0 && exec as u32 != 0;
+    scoreboard.clock = clock + (step.cost.issue << u32::from(both_halves));
+    // The first half's result is ready while the second half issues.
+    let ready = clock + step.cost.issue + step.cost.latency;
+    for &register in &step.writes {
+        scoreboard.ready[usize::from(register) % Reg::COUNT] = ready;
+        if scoreboard.is_locked(register) {
+            scoreboard.check(register, lanes(), true, step.event)?;
+        }
+    }
+    if step.inst.op.has(wavec_isa::OpFlags::READS_M0)
+        && let Some([from, to]) = cross_lane::relative_offsets(step.inst.op, wave.m0())
+    {
+        let indexed = [(step.inst.srcs[0], from, false), (step.inst.defs[0], to, true)];
+        for (operand, offset, writes) in indexed {
+            let register =
+                operand.reg().and_then(|reg| u16::try_from(usize::from(reg.0) + offset).ok());
+            register.map_or(Ok(()), |register| scoreboard.check(register, exec, writes, None))?;
+        }
+    }
+    Ok(())
+}
+
+/// A shared VGPR has 32 lanes, which both halves of the wave see.
+fn mirror_shared_vgprs(shared: &mut [Lanes], before: &[Lanes]) {
+    for (register, old) in shared.iter_mut().zip(before) {
+        for low in 0..LANES / 2 {
+            let high = low + LANES / 2;
+            let value = if register[high] != old[high] { register[high] } else { register[low] };
+            (register[low], register[high]) = (value, value);
+        }
+    }
+}

@@ -1,0 +1,327 @@
+//! The vector ALU.
+//!
+//! An instruction runs in three sweeps over its lanes. The first widens each source to a double or
+//! a 64-bit integer, after its modifiers. The second is the opcode's kernel, which so serves
+//! every width. The third rounds or saturates the result. Packed opcodes do that for each half.
+
+pub(crate) mod cross_lane;
+mod divide;
+pub(crate) mod interpolate;
+mod kernels;
+mod plan;
+
+use wavec_isa::{Inst, Omod, Operand};
+
+use crate::float::{self, FloatMode, Round};
+use crate::wave::{EXEC, LANES, Lanes, Wave, lanes_of};
+
+pub(crate) use plan::plan;
+
+type Wide = [u64; LANES];
+
+const DX10_CLAMP: u32 = 1 << 8;
+const IEEE: u32 = 1 << 9;
+const FP16_OVERFLOW: u32 = 1 << 23;
+/// The MODE bits that keep single-precision denormals.
+const SINGLE_DENORMALS: u32 = 0x30;
+
+/// The operands of a kernel. One serves all instructions, so that nothing is cleared.
+pub(crate) struct Work {
+    sources: [Wide; 3],
+    results: Wide,
+    /// The lanes from this one on are inactive.
+    count: usize,
+    mask_in: u64,
+    mask_out: u64,
+    round: Round,
+    /// The width of the first source.
+    bits: u32,
+    /// The truth table of a comparison.
+    condition: u8,
+}
+
+impl Default for Work {
+    fn default() -> Self {
+        Self {
+            sources: [[0; LANES]; 3],
+            results: [0; LANES],
+            count: 0,
+            mask_in: 0,
+            mask_out: 0,
+            round: Round::Nearest,
+            bits: 0,
+            condition: 0,
+        }
+    }
+}
+
+type Kernel = fn(&mut Work);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Class {
+    Float,
+    Signed,
+    Unsigned,
+}
+
+/// How the bits of a source become a kernel's operand.
+#[derive(Clone, Copy, Debug)]
+struct Source {
+    operand: Operand,
+    /// The value of a constant.
+    constant: u64,
+    class: Class,
+    bits: u32,
+    /// The part of the register that is read: its lowest bit and width.
+    part: (u32, u32),
+    extends_part: bool,
+    /// Swaps or repeats the halves of a dot product's source: the lowest bit of each.
+    halves: Option<[u32; 2]>,
+    /// `abs` and `neg`, as the bits to clear and then to flip.
+    clear: u64,
+    flip: u64,
+}
+
+/// How a kernel's result becomes the bits of a destination.
+#[derive(Clone, Copy, Debug)]
+struct Output {
+    class: Class,
+    bits: u32,
+    clamp: bool,
+    omod: Omod,
+    /// Rounds so whatever the mode.
+    round: Option<Round>,
+}
+
+/// Which bits of a VGPR a result replaces.
+#[derive(Clone, Copy, Debug)]
+struct Placement {
+    shift: u32,
+    /// The bits that come from the shifted result.
+    taken: u32,
+    /// The bits that keep their value.
+    kept: u32,
+    /// The bits that repeat the highest taken one.
+    sign: u32,
+}
+
+/// An arithmetic instruction, ready to run.
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    kernel: Kernel,
+    /// The sources of the result, or of its low half.
+    sources: Vec<Source>,
+    /// The sources of the high half of a packed result.
+    high_sources: Vec<Source>,
+    output: Output,
+    vgpr: Option<(usize, Placement)>,
+    mask_in: Option<Operand>,
+    mask_out: Option<usize>,
+    writes_exec: bool,
+    condition: u8,
+    /// Single-precision denormals are flushed whatever the mode.
+    flushes: bool,
+}
+
+impl Plan {
+    pub fn execute(&self, inst: &Inst, wave: &mut Wave, work: &mut Work, vary_rounding: bool) {
+        let shuffled = cross_lane::dpp(inst, wave);
+        let active = shuffled.as_ref().map_or(wave.exec(), |(_, written)| *written);
+        let mode = if self.flushes { wave.mode & !SINGLE_DENORMALS } else { wave.mode };
+        work.count = LANES - active.leading_zeros() as usize;
+        work.mask_in = self.mask_in.map_or(0, |mask| wave.scalar_mask(mask));
+        work.mask_out = 0;
+        work.condition = self.condition;
+        work.bits = self.sources[0].bits;
+        work.round = match (self.output.round, FloatMode::new(mode, self.output.bits).round) {
+            (Some(round), _) => round,
+            (None, Round::Nearest) if vary_rounding => Round::Zero,
+            (None, round) => round,
+        };
+
+        let first = shuffled.as_ref().map(|(lanes, _)| lanes);
+        self.compute(&self.sources, wave, first, mode, work);
+        if !self.high_sources.is_empty() {
+            let low = work.results;
+            self.compute(&self.high_sources, wave, first, mode, work);
+            for (result, low) in work.results[..work.count].iter_mut().zip(&low) {
+                *result = *result << 16 | low & 0xffff;
+            }
+        }
+
+        if let Some((vgpr, placement)) = self.vgpr {
+            placement.write(&mut wave.vgprs[vgpr], &work.results, 0, active);
+            if self.output.bits == 64 {
+                placement.write(&mut wave.vgprs[vgpr + 1], &work.results, 32, active);
+            }
+        }
+        if let Some(sgpr) = self.mask_out {
+            wave.set_mask(sgpr, work.mask_out & active);
+        }
+        if self.writes_exec {
+            wave.set_mask(EXEC, work.mask_out & active);
+        }
+    }
+
+    fn compute(
+        &self,
+        sources: &[Source],
+        wave: &Wave,
+        mut shuffled: Option<&Lanes>,
+        mode: u32,
+        work: &mut Work,
+    ) {
+        for (source, values) in sources.iter().zip(&mut work.sources) {
+            source.fetch(wave, shuffled.take(), mode, &mut values[..work.count]);
+        }
+        (self.kernel)(work);
+        if self.vgpr.is_some() {
+            self.output.finish(&mut work.results[..work.count], mode, work.round);
+        }
+    }
+}
+
+/// Sets each of `values` from the same lane of `register`.
+#[inline(always)]
+fn sweep(values: &mut [u64], register: &Lanes, convert: impl Fn(u32) -> u64) {
+    let mut lane = 0;
+    while lane < values.len().min(LANES) {
+        values[lane] = convert(register[lane]);
+        lane += 1;
+    }
+}
+
+impl Source {
+    fn fetch(&self, wave: &Wave, shuffled: Option<&Lanes>, mode: u32, values: &mut [u64]) {
+        let flushes = !FloatMode::new(mode, self.bits).keeps_input_denormals;
+        let vgpr = match self.operand {
+            Operand::Reg(reg) if reg.is_vgpr() => reg.index() as usize,
+            Operand::Reg(reg) => {
+                return values.fill(self.convert(wave.scalar_register(reg), flushes));
+            }
+            _ => return values.fill(self.convert(self.constant, flushes)),
+        };
+        let register = shuffled.unwrap_or(&wave.vgprs[vgpr]);
+        let whole = self.part == (0, 32) && self.bits == 32 && self.halves.is_none();
+        let (keep, flip) = (!self.clear as u32, self.flip as u32);
+        let single = |word: u32| f64::from(f32::from_bits(word & keep ^ flip)).to_bits();
+        match self.class {
+            Class::Float if whole && flushes => sweep(values, register, |word| {
+                single(if word & 0x7f80_0000 == 0 { word & 1 << 31 } else { word })
+            }),
+            Class::Float if whole => sweep(values, register, single),
+            Class::Unsigned if whole => sweep(values, register, |word| (word & keep ^ flip).into()),
+            Class::Signed if whole => sweep(values, register, |word| word as i32 as u64),
+            _ if self.bits == 64 => {
+                for ((value, low), high) in
+                    values.iter_mut().zip(register).zip(&wave.vgprs[vgpr + 1])
+                {
+                    *value = self.convert(u64::from(*low) | u64::from(*high) << 32, flushes);
+                }
+            }
+            _ => sweep(values, register, |word| self.convert(word.into(), flushes)),
+        }
+    }
+
+    #[inline]
+    fn convert(&self, raw: u64, flushes: bool) -> u64 {
+        let part = match self.halves {
+            Some([low, high]) => raw >> low & 0xffff | (raw >> high & 0xffff) << 16,
+            None => extend(raw >> self.part.0, self.part.1, self.extends_part),
+        };
+        let value = extend(part & !self.clear ^ self.flip, self.bits, self.class == Class::Signed);
+        match self.class {
+            Class::Float if flushes => {
+                float::widen(float::flush(value, self.bits), self.bits).to_bits()
+            }
+            Class::Float => float::widen(value, self.bits).to_bits(),
+            _ => value,
+        }
+    }
+}
+
+/// The low `bits` of `value`, with their sign or with zeros above.
+#[inline(always)]
+pub(crate) fn extend(value: u64, bits: u32, signed: bool) -> u64 {
+    let unused = 64 - bits;
+    if signed { ((value << unused) as i64 >> unused) as u64 } else { value << unused >> unused }
+}
+
+impl Output {
+    fn finish(&self, results: &mut [u64], mode: u32, round: Round) {
+        let bits = self.bits;
+        match self.class {
+            Class::Float => self.finish_float(results, mode, round),
+            _ if !self.clamp || bits == 64 => {}
+            Class::Signed => saturate(results, -1 << (bits - 1), (1 << (bits - 1)) - 1),
+            Class::Unsigned => saturate(results, 0, (1 << bits) - 1),
+        }
+    }
+
+    fn finish_float(&self, results: &mut [u64], mode: u32, round: Round) {
+        let keeps_denormals = FloatMode::new(mode, self.bits).keeps_output_denormals;
+        let scales = self.omod != Omod::None && !keeps_denormals && mode & IEEE == 0;
+        if scales {
+            let factor = [1.0, 2.0, 4.0, 0.5][self.omod as usize];
+            // Adding zero turns -0 into +0, as the modifier does.
+            update(results, |value| (value * factor + 0.0).to_bits());
+        }
+        if self.clamp {
+            let nan = if mode & DX10_CLAMP != 0 { 0.0 } else { f64::NAN };
+            update(results, |x| if x.is_nan() { nan } else { x.clamp(0.0, 1.0) + 0.0 }.to_bits());
+        }
+        let flush =
+            |value: u64, bits| if keeps_denormals { value } else { float::flush(value, bits) };
+        match self.bits {
+            16 => update(results, |value| {
+                let half = float::to_half(value, round);
+                let overflowed = half & 0x7fff == 0x7c00 && value.is_finite();
+                flush(u64::from(half) - u64::from(overflowed && mode & FP16_OVERFLOW != 0), 16)
+            }),
+            32 if round == Round::Nearest => {
+                update(results, |value| flush((value as f32).to_bits().into(), 32));
+            }
+            32 => update(results, |value| flush(float::to_single(value, round).into(), 32)),
+            _ => update(results, |value| flush(value.to_bits(), 64)),
+        }
+    }
+}
+
+#[inline(always)]
+fn update(results: &mut [u64], change: impl Fn(f64) -> u64) {
+    let mut lane = 0;
+    while lane < results.len() {
+        results[lane] = change(f64::from_bits(results[lane]));
+        lane += 1;
+    }
+}
+
+fn saturate(results: &mut [u64], least: i64, greatest: i64) {
+    for result in results {
+        *result = (*result as i64).clamp(least, greatest) as u64;
+    }
+}
+
+impl Placement {
+    const WHOLE: Self = Self { shift: 0, taken: u32::MAX, kept: 0, sign: 0 };
+
+    /// Writes the results from bit `from` on.
+    #[inline]
+    fn write(self, register: &mut Lanes, results: &Wide, from: u32, active: u64) {
+        let count = active.trailing_ones() as usize;
+        if self.taken == u32::MAX && count == active.count_ones() as usize {
+            let mut lane = 0;
+            while lane < count.min(LANES) {
+                register[lane] = (results[lane] >> from) as u32;
+                lane += 1;
+            }
+            return;
+        }
+        let top = 1 << self.taken.ilog2();
+        for lane in lanes_of(active) {
+            let taken = ((results[lane] >> from) as u32) << self.shift & self.taken;
+            let sign = if taken & top != 0 { self.sign } else { 0 };
+            register[lane] = register[lane] & self.kept | taken | sign;
+        }
+    }
+}
