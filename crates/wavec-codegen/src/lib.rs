@@ -1,18 +1,110 @@
 //! Lowered IR to AMD machine code.
 
+mod allocate;
+mod dead_code;
+mod finish;
 mod interface;
+mod liveness;
+mod mir;
+mod schedule;
+mod select;
+mod spill;
 
 pub use interface::{Code, Error, Request, ScratchSetup, Statistics, WaveKind};
 
-use wavec_ir::Function;
+use mir::File;
+use spill::Spiller;
+use wavec_ir::{Function, Position};
+use wavec_isa::{Generation, Gpu, Usage};
+
+/// Each round of spilling aims this much lower than the one before.
+const SPILL_MARGIN: u32 = 4;
+/// Registers that the scheduler leaves for the gaps between tuples.
+const SCHEDULE_MARGIN: [i32; 2] = [16, 3];
 
 /// Generates code for one function at a time and keeps its buffers in between.
 #[derive(Default)]
-pub struct Generator {}
+pub struct Generator {
+    program: mir::Program,
+    selection: select::Buffers,
+    dead_code: dead_code::DeadCode,
+    liveness: liveness::Liveness,
+    scheduler: schedule::Scheduler,
+    allocation: allocate::Allocation,
+    finisher: finish::Finisher,
+}
 
 impl Generator {
     /// `function` must be lowered and have closed loops. It may hold dead instructions.
-    pub fn generate(&mut self, _function: &Function, _request: &Request) -> Result<Code, Error> {
-        Err(Error::Unsupported { what: "code generation".into(), position: Default::default() })
+    pub fn generate(&mut self, function: &Function, request: &Request) -> Result<Code, Error> {
+        let gpu = request.target.gpu;
+        if gpu.generation() != Generation::Gfx10_3 {
+            return Err(Error::Unsupported { what: format!("code generation for {gpu}"), position: Position::default() });
+        }
+        select::select(function, request, &mut self.selection, &mut self.program)?;
+        self.dead_code.run(&mut self.program);
+        self.liveness.compute(&self.program);
+        let limits = register_limits(request, self.program.insts.len());
+        if self.scheduler.run(&mut self.program, &self.liveness, |peak| schedule_budget(request, limits, peak)) {
+            self.liveness.compute(&self.program);
+        }
+        let mut code = self.allocate(request)?;
+        self.finisher.run(&self.program, &self.allocation, request, &function.constant_data, &mut code)?;
+        Ok(code)
     }
+
+    /// Allocates registers, spilling until they suffice. Gives the code's sizes.
+    fn allocate(&mut self, request: &Request) -> Result<Code, Error> {
+        let spill_base = request.scratch_bytes.next_multiple_of(4);
+        let mut spiller = Spiller::new(request.target, spill_base);
+        let mut rounds = [0; 2];
+        loop {
+            let limits = register_limits(request, self.program.insts.len());
+            let Err(file) = self.allocation.run(&self.program, &mut self.liveness, limits) else { break };
+            // Coalescing has merged the ranges.
+            self.liveness.compute(&self.program);
+            let round = &mut rounds[file as usize];
+            loop {
+                *round += 1;
+                let names = if file == File::Scalar { "SGPRs" } else { "VGPRs" };
+                let goal = limits[file as usize].checked_sub(*round * SPILL_MARGIN).ok_or(Error::OutOfRegisters(names))?;
+                if spiller.run(&mut self.program, &self.liveness, file, goal, *round <= 2) {
+                    break;
+                }
+            }
+            self.liveness.compute(&self.program);
+        }
+        let [sgprs, vgprs] = self.allocation.used;
+        let [spilled_sgprs, spilled_vgprs] = spiller.spilled;
+        Ok(Code {
+            sgprs,
+            vgprs,
+            scratch_bytes: spill_base + 4 * spiller.slots[File::Vector as usize],
+            statistics: Statistics { spilled_sgprs, spilled_vgprs, ..Statistics::default() },
+            ..Code::default()
+        })
+    }
+}
+
+/// By file. All waves of a workgroup must fit on its compute unit at once.
+fn register_limits(request: &Request, instructions: usize) -> [u32; 2] {
+    let (gpu, wave_size) = (request.target.gpu, request.target.wave_size);
+    let simds = if request.workgroup_processor_mode { 4 } else { 2 };
+    let waves_per_simd = request.workgroup_size.div_ceil(wave_size.lanes()).div_ceil(simds).max(1);
+    let sgprs = if finish::may_need_long_branches(instructions) { finish::LONG_BRANCH_SGPRS } else { gpu.addressable_sgprs() };
+    let (most_sgprs, most_vgprs) = request.register_limits.unwrap_or((u32::MAX, Gpu::MAX_VGPRS));
+    [sgprs.min(most_sgprs), gpu.max_vgprs(wave_size, waves_per_simd).min(most_vgprs)]
+}
+
+/// The registers that can be used without losing a wave.
+fn schedule_budget(request: &Request, limits: [u32; 2], peak: [i32; 2]) -> [i32; 2] {
+    let (gpu, wave_size) = (request.target.gpu, request.target.wave_size);
+    let usage = Usage {
+        vgprs: (peak[File::Vector as usize] as u32).min(limits[File::Vector as usize]),
+        sgprs: 0,
+        lds_bytes_per_wave: gpu.lds_bytes_per_wave(wave_size, request.lds_bytes, request.workgroup_size),
+    };
+    let vgprs = gpu.max_vgprs(wave_size, gpu.waves_per_simd(wave_size, usage).max(1));
+    let most = [limits[File::Scalar as usize], vgprs.min(limits[File::Vector as usize])];
+    [0, 1].map(|file| most[file] as i32 - SCHEDULE_MARGIN[file])
 }

@@ -1,0 +1,102 @@
+//! Merges the two sides of copies. The narrower temporary moves into the wider one, if none of its
+//! dwords is live where the host's holds another value. Copies in deeper loops go first.
+
+use crate::liveness::{Liveness, NO_SEGMENT};
+use crate::mir::{Kind, Program};
+
+#[derive(Default)]
+pub struct Coalescing {
+    /// The unit that each has moved into; itself if it has not moved.
+    hosts: Vec<u32>,
+    /// (loop depth inverted, instruction).
+    copies: Vec<(u8, u32)>,
+}
+
+impl Coalescing {
+    #[inline]
+    pub fn host(&mut self, mut unit: usize) -> usize {
+        while self.hosts[unit] as usize != unit {
+            self.hosts[unit] = self.hosts[self.hosts[unit] as usize];
+            unit = self.hosts[unit] as usize;
+        }
+        unit
+    }
+
+    pub fn run(&mut self, program: &Program, liveness: &mut Liveness) {
+        self.hosts.clear();
+        self.hosts.extend(0..program.units.len() as u32);
+        self.copies.clear();
+        for block in 0..program.block_count() {
+            let copies = program.block_range(block).filter(|&index| program.insts[index].kind == Kind::Copy);
+            self.copies.extend(copies.map(|index| (!program.blocks[block].loop_depth, index as u32)));
+        }
+        self.copies.sort_unstable();
+        for index in 0..self.copies.len() {
+            let copy = &program.insts[self.copies[index].1 as usize];
+            if let (Some(to), Some(from)) = (copy.defs[0].temp(), copy.srcs[0].temp())
+                && to.file == from.file
+            {
+                let units = [to, from].map(|temp| self.host(temp.unit as usize));
+                self.try_merge(program, liveness, units);
+            }
+        }
+    }
+
+    fn try_merge(&mut self, program: &Program, liveness: &mut Liveness, mut units: [usize; 2]) {
+        units.sort_unstable_by_key(|&unit| program.units[unit].temp.dwords);
+        let [guest, host] = units.map(|unit| program.units[unit].temp);
+        let Some(offset) = (units[1] - host.unit as usize).checked_sub(units[0] - guest.unit as usize) else { return };
+        let fits = offset + usize::from(guest.dwords) <= host.dwords.into() && offset.is_multiple_of(guest.alignment() as usize);
+        if guest == host || !fits || units.iter().any(|&unit| program.units[unit].whole_wave) {
+            return;
+        }
+        let pairs = guest.units().zip(host.units().skip(offset));
+        if pairs.clone().any(|(guest, host)| interfere(liveness, liveness.heads[guest], liveness.heads[host])) {
+            return;
+        }
+        for (guest, host) in pairs {
+            self.hosts[guest] = host as u32;
+            let moved = std::mem::replace(&mut liveness.heads[guest], NO_SEGMENT);
+            liveness.heads[host] = merge(liveness, moved, liveness.heads[host]);
+        }
+    }
+}
+
+fn interfere(liveness: &Liveness, mut a: u32, mut b: u32) -> bool {
+    while let (Some(x), Some(y)) = (liveness.segments.get(a as usize), liveness.segments.get(b as usize)) {
+        if x.start < y.end && y.start < x.end && x.value != y.value {
+            return true;
+        }
+        if x.end <= y.end { a = x.next } else { b = y.next }
+    }
+    false
+}
+
+/// Joins two sorted lists. Segments that overlap have one value, and become one segment.
+fn merge(liveness: &mut Liveness, mut a: u32, mut b: u32) -> u32 {
+    let segments = &mut liveness.segments;
+    let (mut head, mut tail) = (NO_SEGMENT, NO_SEGMENT);
+    while a != NO_SEGMENT || b != NO_SEGMENT {
+        let start = |index: u32| segments.get(index as usize).map_or(u32::MAX, |segment| segment.start);
+        if start(b) < start(a) {
+            (a, b) = (b, a);
+        }
+        let (taken, segment) = (a, segments[a as usize]);
+        a = segment.next;
+        match segments.get_mut(tail as usize) {
+            Some(last) if segment.start < last.end => {
+                last.end = last.end.max(segment.end);
+                last.next = NO_SEGMENT;
+                continue;
+            }
+            Some(last) => last.next = taken,
+            None => head = taken,
+        }
+        tail = taken;
+        if b == NO_SEGMENT && segments.get(a as usize).is_none_or(|next| next.start >= segment.end) {
+            break;
+        }
+        segments[tail as usize].next = NO_SEGMENT;
+    }
+    head
+}

@@ -1,0 +1,137 @@
+//! Register allocation: coalesce copies, then give each remaining temporary its lowest free place.
+//!
+//! Ranges are never split, so no move is ever added, and tuples are placed with full knowledge of
+//! the future. If something does not fit, the caller spills and tries again.
+
+mod coalesce;
+mod occupancy;
+
+use crate::liveness::{Liveness, NO_SEGMENT};
+use crate::mir::{Arg, File, Kind, Program, Temp};
+use coalesce::Coalescing;
+use occupancy::{Occupancy, RegisterSet};
+use wavec_isa::{Op, OperandType, Reg};
+
+const UNPLACED: u16 = u16::MAX;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Hint {
+    None,
+    /// A lane mask, whose instructions are shorter with VCC.
+    Vcc,
+    /// The instruction is shorter if the result has the register of this unit.
+    Like(u32),
+}
+
+#[derive(Default)]
+pub struct Allocation {
+    coalescing: Coalescing,
+    occupancy: Occupancy,
+    /// By unit, within its file.
+    registers: Vec<u16>,
+    hints: Vec<Hint>,
+    order: Vec<u64>,
+    /// The registers in use in each file, VCC aside.
+    pub used: [u32; 2],
+}
+
+impl Allocation {
+    #[inline]
+    pub fn register(&self, temp: Temp) -> Reg {
+        let index = self.registers[temp.unit as usize].into();
+        if temp.file == File::Vector { Reg::vgpr(index) } else { Reg::sgpr(index) }
+    }
+
+    /// Merges the lists of `liveness`. Fails with the file that is too small.
+    pub fn run(&mut self, program: &Program, liveness: &mut Liveness, limits: [u32; 2]) -> Result<(), File> {
+        self.coalescing.run(program, liveness);
+        self.registers.clear();
+        self.registers.resize(program.units.len(), UNPLACED);
+        self.find_hints(program);
+        self.used = [0; 2];
+        for file in File::BOTH {
+            self.allocate_file(program, liveness, file, limits[file as usize])?;
+        }
+        for unit in 0..program.units.len() {
+            self.registers[unit] = self.registers[self.coalescing.host(unit)];
+        }
+        Ok(())
+    }
+
+    fn find_hints(&mut self, program: &Program) {
+        self.hints.clear();
+        self.hints.resize(program.units.len(), Hint::None);
+        for inst in program.insts.iter().filter(|inst| inst.kind == Kind::Machine) {
+            let (result, hint) = match (inst.op, inst.srcs[2]) {
+                (Op::v_fma_f32 | Op::v_fma_f16 | Op::v_dot4_i32_i8, Arg::Temp(addend)) if addend.file == File::Vector => {
+                    (inst.defs[0], Hint::Like(self.coalescing.host(addend.unit as usize) as u32))
+                }
+                (Op::v_cndmask_b32, mask) => (mask, Hint::Vcc),
+                (op, _) if op.info().defs[0] == OperandType::Mask => (inst.defs[0], Hint::Vcc),
+                (op, _) if op.info().defs[1] == OperandType::Mask => (inst.defs[1], Hint::Vcc),
+                _ => continue,
+            };
+            if let Arg::Temp(result) = result {
+                self.hints[self.coalescing.host(result.unit as usize)] = hint;
+            }
+        }
+    }
+
+    fn allocate_file(&mut self, program: &Program, liveness: &Liveness, file: File, limit: u32) -> Result<(), File> {
+        self.occupancy.clear(program.insts.len());
+        self.place(liveness, Program::arguments(file), 0);
+        self.order.clear();
+        let mut unit = 2 * usize::from(Program::ARGUMENT_DWORDS);
+        while let Some(info) = program.units.get(unit) {
+            let temp = info.temp;
+            unit += usize::from(temp.dwords);
+            if temp.file != file {
+                continue;
+            }
+            let heads = liveness.heads[temp.units()].iter().filter(|&&head| head != NO_SEGMENT);
+            if let Some(start) = heads.map(|&head| liveness.segments[head as usize].start).min() {
+                // Wide tuples first, as they need free neighbours; then in program order.
+                let rank = if file == File::Scalar { 4 - temp.alignment() } else { u32::from(temp.dwords == 1) };
+                self.order.push(u64::from(rank) << 60 | u64::from(start) << 32 | u64::from(temp.unit));
+            }
+        }
+        self.order.sort_unstable();
+        for index in 0..self.order.len() {
+            let temp = program.units[self.order[index] as u32 as usize].temp;
+            let register = self.choose(liveness, temp, limit).ok_or(file)?;
+            self.place(liveness, temp, register);
+        }
+        Ok(())
+    }
+
+    fn choose(&self, liveness: &Liveness, temp: Temp, limit: u32) -> Option<u32> {
+        // The places where the temporary cannot start.
+        let mut blocked = RegisterSet::default();
+        for (offset, unit) in temp.units().enumerate() {
+            let mut taken = RegisterSet::default();
+            for segment in liveness.list(liveness.heads[unit]) {
+                self.occupancy.collect(segment.start as usize..segment.end as usize, &mut taken);
+            }
+            blocked |= taken.shifted_down(offset as u32);
+        }
+        let preferred = match self.hints[temp.unit as usize] {
+            Hint::Vcc if temp.dwords <= 2 => Some(Reg::VCC.0),
+            Hint::Like(other) if temp.dwords == 1 => Some(self.registers[other as usize]),
+            _ => None,
+        };
+        let preferred = preferred.filter(|&register| register != UNPLACED && !blocked.contains(register.into()));
+        preferred.map(u32::from).or_else(|| blocked.first_missing(temp.alignment()).filter(|first| first + u32::from(temp.dwords) <= limit))
+    }
+
+    fn place(&mut self, liveness: &Liveness, temp: Temp, first: u32) {
+        for (unit, register) in temp.units().zip(first..) {
+            self.registers[unit] = register as u16;
+            for segment in liveness.list(liveness.heads[unit]) {
+                self.occupancy.occupy(segment.start as usize..segment.end as usize, register);
+                if temp.file == File::Vector || register < Reg::VCC.index() {
+                    self.used[temp.file as usize] = self.used[temp.file as usize].max(register + 1);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,332 @@
+//! Machine instructions on temporaries, in blocks.
+//!
+//! A temporary is a run of *units*, one for each dword, and liveness is kept by unit. Most units are
+//! written once; phis, lane-mask accumulators and tied operands are written several times.
+//!
+//! Blocks form two graphs. VGPRs live on the *lane* graph, the paths of one invocation: a write
+//! under `exec` leaves waiting lanes alone. SGPRs live on the *wave* graph, the paths of the program
+//! counter. A loop's blocks are contiguous, and its only back edge leads to the first of them.
+
+use std::ops::Range;
+use wavec_ir::Position;
+use wavec_isa::{Encoding, Fields, Inline, Modifiers, Op, Operand, Reg};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum File {
+    Scalar,
+    Vector,
+}
+
+impl File {
+    pub const BOTH: [File; 2] = [File::Scalar, File::Vector];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Temp {
+    pub unit: u32,
+    pub dwords: u8,
+    pub file: File,
+}
+
+impl Temp {
+    #[inline]
+    pub fn units(self) -> Range<usize> {
+        self.unit as usize..self.unit as usize + self.dwords as usize
+    }
+
+    #[inline]
+    pub fn slice(self, first: usize, dwords: usize) -> Temp {
+        debug_assert!(first + dwords <= self.dwords as usize);
+        Temp { unit: self.unit + first as u32, dwords: dwords as u8, file: self.file }
+    }
+
+    #[inline]
+    pub fn dword(self, index: usize) -> Temp {
+        self.slice(index, 1)
+    }
+
+    /// The multiple at which its first register must lie.
+    #[inline]
+    pub fn alignment(self) -> u32 {
+        match (self.file, self.dwords) {
+            (File::Vector, _) | (_, 1) => 1,
+            (_, 2) => 2,
+            _ => 4,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label(pub u32);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Arg {
+    #[default]
+    None,
+    Temp(Temp),
+    Reg(Reg),
+    Inline(Inline),
+    Literal(u32),
+    /// The separate address VGPRs of an image instruction, in [`Program::lists`].
+    List { start: u32, len: u8 },
+    Label(Label),
+}
+
+impl Arg {
+    pub const ZERO: Arg = Arg::Inline(Inline::ZERO);
+    pub const EXEC: Arg = Arg::Reg(Reg::EXEC);
+    pub const NULL: Arg = Arg::Reg(Reg::NULL);
+    pub const M0: Arg = Arg::Reg(Reg::M0);
+
+    #[inline]
+    pub fn int(value: i32) -> Arg {
+        Operand::int(value).into()
+    }
+
+    #[inline]
+    pub fn temp(self) -> Option<Temp> {
+        if let Arg::Temp(temp) = self { Some(temp) } else { None }
+    }
+
+    #[inline]
+    pub fn is_vector(self) -> bool {
+        matches!(self, Arg::Temp(Temp { file: File::Vector, .. }))
+    }
+}
+
+impl From<Temp> for Arg {
+    #[inline]
+    fn from(temp: Temp) -> Arg {
+        Arg::Temp(temp)
+    }
+}
+
+impl From<Operand> for Arg {
+    #[inline]
+    fn from(operand: Operand) -> Arg {
+        match operand {
+            Operand::None => Arg::None,
+            Operand::Reg(reg) => Arg::Reg(reg),
+            Operand::Inline(inline) => Arg::Inline(inline),
+            Operand::Literal(bits) => Arg::Literal(bits),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Machine,
+    /// One dword. It vanishes if both sides get the same register.
+    Copy,
+    /// Starts a temporary's life without code: arguments, undefined values and a loop's phis.
+    Define,
+    /// Reads a temporary without code: a loop's phis, on the edges into its header.
+    Keep,
+    /// A branch to the label in `srcs[0]`.
+    Branch,
+    /// A branch over code that no lane runs. It is dropped if that code is short and harmless.
+    Skip,
+    /// Waits for earlier accesses to the [`Traits::SHARED`] and [`Traits::DEVICE`] memory it names.
+    Fence,
+    /// The address of the constant data.
+    ConstantAddress,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Traits: u8 {
+        /// It stays although nothing reads its results.
+        const EFFECT = 1;
+        /// It touches LDS.
+        const SHARED = 1 << 1;
+        /// It touches memory, other than LDS, that may change.
+        const DEVICE = 1 << 2;
+        /// Nothing moves across it.
+        const BOUNDARY = 1 << 3;
+        /// SCC is live before it. Dead code removal sets this.
+        const SCC_LIVE = 1 << 4;
+        /// It writes an SCC that is read. Dead code removal sets this.
+        const FEEDS_SCC = 1 << 5;
+    }
+}
+
+/// Operands are in the order of [`wavec_isa::Inst`]. A VALU instruction whose encoding is `Native`
+/// obeys the rules of its long form, and gets the short one later if its registers allow.
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub kind: Kind,
+    pub traits: Traits,
+    pub op: Op,
+    pub encoding: Encoding,
+    pub defs: [Arg; 2],
+    pub srcs: [Arg; 4],
+    pub mods: Modifiers,
+    pub fields: Fields,
+    pub position: Position,
+}
+
+impl Inst {
+    #[inline]
+    pub fn new(op: Op, def: impl Into<Arg>, srcs: &[Arg]) -> Inst {
+        Inst {
+            kind: Kind::Machine,
+            traits: Traits::empty(),
+            op,
+            encoding: Encoding::Native,
+            defs: [def.into(), Arg::None],
+            srcs: std::array::from_fn(|index| srcs.get(index).copied().unwrap_or_default()),
+            mods: Modifiers::NONE,
+            fields: Fields::None,
+            position: Position::default(),
+        }
+    }
+
+    #[inline]
+    pub fn pseudo(kind: Kind, def: impl Into<Arg>, source: impl Into<Arg>) -> Inst {
+        Inst { kind, ..Inst::new(Op::s_nop, def, &[source.into()]) }
+    }
+
+    #[inline]
+    pub fn with_fields(self, fields: Fields) -> Inst {
+        Inst { fields, ..self }
+    }
+
+    #[inline]
+    pub fn with_traits(self, traits: Traits) -> Inst {
+        Inst { traits: self.traits | traits, ..self }
+    }
+
+    #[inline]
+    pub fn with_second_def(self, def: impl Into<Arg>) -> Inst {
+        Inst { defs: [self.defs[0], def.into()], ..self }
+    }
+
+    #[inline]
+    pub fn for_each_def(&self, mut visit: impl FnMut(Temp)) {
+        for def in self.defs {
+            if let Arg::Temp(temp) = def {
+                visit(temp);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn for_each_use(&self, lists: &[Temp], mut visit: impl FnMut(Temp)) {
+        for source in self.srcs {
+            match source {
+                Arg::Temp(temp) => visit(temp),
+                Arg::List { start, len } => {
+                    lists[start as usize..][..len as usize].iter().for_each(|&temp| visit(temp));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Block {
+    /// Its first instruction; it ends where the next block starts.
+    pub start: u32,
+    pub lane_successors: [Option<Label>; 2],
+    pub wave_successors: [Option<Label>; 2],
+    /// For a loop's header, the first block after the loop.
+    pub loop_end: Option<Label>,
+    pub loop_depth: u8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Unit {
+    /// The whole temporary that it is part of.
+    pub temp: Temp,
+    pub spillable: bool,
+    /// Its inactive lanes matter, so it shares a register with no copy of itself.
+    pub whole_wave: bool,
+}
+
+/// A whole-wave temporary. It keeps its register to itself over a range of blocks, because lanes
+/// that wait there may hold values in any other.
+#[derive(Clone, Copy, Debug)]
+pub struct Pin {
+    pub temp: Temp,
+    pub from: Label,
+    pub until: Label,
+}
+
+#[derive(Default)]
+pub struct Program {
+    pub insts: Vec<Inst>,
+    /// The last block is empty and marks the end.
+    pub blocks: Vec<Block>,
+    /// The block of each label.
+    pub labels: Vec<u32>,
+    pub units: Vec<Unit>,
+    pub lists: Vec<Temp>,
+    pub pins: Vec<Pin>,
+}
+
+impl Program {
+    pub const ENTRY: Label = Label(0);
+    pub const END: Label = Label(1);
+    /// How many registers of each file [`Self::arguments`] spans.
+    pub const ARGUMENT_DWORDS: u8 = 48;
+
+    pub fn clear(&mut self) {
+        self.insts.clear();
+        self.blocks.clear();
+        self.blocks.push(Block::default());
+        self.labels.clear();
+        self.labels.extend([0, 0]);
+        self.units.clear();
+        self.lists.clear();
+        self.pins.clear();
+        for file in File::BOTH {
+            self.temp(file, Self::ARGUMENT_DWORDS.into());
+        }
+    }
+
+    /// The temporary that is fixed to the first registers of a file, where arguments arrive.
+    pub fn arguments(file: File) -> Temp {
+        Temp { unit: file as u32 * u32::from(Self::ARGUMENT_DWORDS), dwords: Self::ARGUMENT_DWORDS, file }
+    }
+
+    #[inline]
+    pub fn temp(&mut self, file: File, dwords: usize) -> Temp {
+        let temp = Temp { unit: self.units.len() as u32, dwords: dwords as u8, file };
+        let unit = Unit { temp, spillable: true, whole_wave: false };
+        self.units.extend(std::iter::repeat_n(unit, dwords));
+        temp
+    }
+
+    pub fn unspillable_temp(&mut self, file: File, dwords: usize) -> Temp {
+        let temp = self.temp(file, dwords);
+        self.units[temp.units()].iter_mut().for_each(|unit| unit.spillable = false);
+        temp
+    }
+
+    pub fn whole_wave_temp(&mut self, dwords: usize) -> Temp {
+        let temp = self.unspillable_temp(File::Vector, dwords);
+        self.units[temp.units()].iter_mut().for_each(|unit| unit.whole_wave = true);
+        temp
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.blocks.len() - 1
+    }
+
+    #[inline]
+    pub fn block_range(&self, block: usize) -> Range<usize> {
+        self.blocks[block].start as usize..self.blocks[block + 1].start as usize
+    }
+
+    #[inline]
+    pub fn block_of(&self, label: Label) -> usize {
+        self.labels[label.0 as usize] as usize
+    }
+
+    /// The first instruction at or after a label.
+    #[inline]
+    pub fn place_of(&self, label: Label) -> u32 {
+        self.blocks[self.block_of(label)].start
+    }
+}

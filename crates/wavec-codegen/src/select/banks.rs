@@ -1,0 +1,91 @@
+//! Which values the scalar unit computes, and which products every user can fuse.
+//!
+//! A value is scalar if it is uniform, the scalar unit has its operation, and its operands are
+//! scalar. Other uniform values stay in VGPRs until something needs an SGPR. A scalar `Bool` is a
+//! lane mask of all ones or all zeros; any other mask has arbitrary bits for inactive lanes.
+
+use wavec_ir::analysis::{Divergence, Uses};
+use wavec_ir::{Access, Flags, Function, Inst, Op, Type, Value};
+
+#[derive(Default)]
+pub struct Banks {
+    scalar: Vec<bool>,
+    /// Something other than an inexact addition needs the value.
+    needed_unfused: Vec<bool>,
+    /// The last instruction that needs the helper lanes of its quad.
+    pub last_quad_user: Option<Value>,
+}
+
+impl Banks {
+    #[inline]
+    pub fn is_scalar(&self, value: Value) -> bool {
+        self.scalar[value.index()]
+    }
+
+    #[inline]
+    pub fn only_feeds_additions(&self, value: Value) -> bool {
+        !self.needed_unfused[value.index()]
+    }
+
+    pub fn compute(&mut self, function: &Function, uses: &Uses, divergence: &Divergence) {
+        self.scalar.clear();
+        self.scalar.resize(function.insts.len(), true);
+        self.needed_unfused.clear();
+        self.needed_unfused.resize(function.insts.len(), false);
+        self.last_quad_user = None;
+        let mut at = Value(0);
+        while at < function.end() {
+            let inst = &function[at];
+            if inst.op == Op::EndLoop {
+                let start = function.start_of(at);
+                let stale = |phi: Value| self.is_scalar(phi) && !self.is_scalar(function.args(phi)[1]);
+                if function.phis_after(start).any(|phi| uses.is_live(phi) && stale(phi)) {
+                    at = start;
+                }
+            } else if uses.is_live(at) {
+                self.visit(function, at, !divergence.is_divergent(at));
+            }
+            at = at.next();
+        }
+    }
+
+    #[inline]
+    fn visit(&mut self, function: &Function, at: Value, uniform: bool) {
+        let inst = &function[at];
+        let fuses = matches!(inst.op, Op::FAdd | Op::PairAdd | Op::FNeg | Op::PairNeg) && !inst.flags.contains(Flags::EXACT);
+        let mut scalar_operands = true;
+        for &operand in function.args(at) {
+            scalar_operands &= self.is_scalar(operand);
+            if !fuses {
+                self.needed_unfused[operand.index()] = true;
+                if matches!(function[operand].op, Op::FNeg | Op::PairNeg) {
+                    self.needed_unfused[function[operand].args[0].index()] = true;
+                }
+            }
+        }
+        if inst.flags.contains(Flags::NEEDS_QUADS) || matches!(inst.op, Op::Derivative | Op::QuadSwizzle) {
+            self.last_quad_user = self.last_quad_user.max(Some(at));
+        }
+        self.scalar[at.index()] = uniform && is_scalar(function, inst, scalar_operands);
+    }
+}
+
+/// For a uniform instruction.
+#[inline]
+fn is_scalar(function: &Function, inst: &Inst, scalar_operands: bool) -> bool {
+    use Op::*;
+    match inst.op {
+        Const | Undef | Argument | ConstantDataAddress | Clock => true,
+        Ballot | VoteAny | ReadFirstLane | ReadLane | Reduce | Shuffle => true,
+        LoadBuffer | LoadGlobal => {
+            inst.flags.contains(Flags::INVARIANT) && !inst.flags.contains(Flags::VOLATILE) && Access::from(inst.imm).align_log2 >= 2
+        }
+        Phi | Vec | Extract | Pack64 | Half | PackHalves | Select | And | Or | Xor | Not => scalar_operands,
+        IAdd | ISub | IMul | UMul24 | SMul24 | UMulHigh | SMulHigh | Shl | UShr | SShr => scalar_operands,
+        UMin | UMax | SMin | SMax | IAbs | UAddSat | USubSat | UBfe | SBfe => scalar_operands,
+        BitCount | FindLsb | LeadingZeros | LeadingSigns | BitReverse => scalar_operands,
+        ShuffleXor | QuadSwizzle => scalar_operands,
+        ICmp => scalar_operands && (function[inst.args[0]].ty == Type::B32 || matches!(inst.imm & 7, 2 | 5)),
+        _ => false,
+    }
+}

@@ -1,0 +1,363 @@
+//! Control flow, `exec` and phis.
+//!
+//! A divergent construct saves the lanes that will go on after it. Lanes that break are taken out
+//! of `exec` and out of the saved masks between the break and its target. When `exec` runs empty,
+//! the wave skips to the innermost place where lanes wait.
+//!
+//! A phi is a temporary that each edge writes. No edge needs a block of its own: a phi is dead in
+//! the lanes that do not take the edge, so the copy goes before the branch, for all active lanes.
+
+use super::Selector;
+use crate::mir::{Arg, Block, File, Inst, Kind, Label, Pin, Traits};
+use crate::mir::Temp;
+use smallvec::SmallVec;
+use wavec_ir::{Op as Ir, Type, Value};
+use wavec_isa::Op;
+
+#[derive(Clone, Copy)]
+pub(super) struct Construct {
+    start: Value,
+    /// If it is divergent: the lanes that go on after it.
+    saved: Option<Temp>,
+    /// The block in which it starts; for a loop, its header.
+    entry: Label,
+    /// Where its waiting lanes resume: the second arm of an `if`, and later the end.
+    resume: Label,
+    end: Label,
+    /// Lanes may leave it for good, so `exec` can be empty after it.
+    loses_lanes: bool,
+}
+
+impl Selector<'_> {
+    pub(super) fn label(&mut self) -> Label {
+        self.out.labels.push(u32::MAX);
+        Label(self.out.labels.len() as u32 - 1)
+    }
+
+    pub(super) fn block(&mut self) -> &mut Block {
+        let last = self.out.blocks.len() - 1;
+        &mut self.out.blocks[last]
+    }
+
+    /// Starts a block. The successors of the one before must be set.
+    pub(super) fn place(&mut self, label: Label) {
+        self.out.labels[label.0 as usize] = self.out.blocks.len() as u32;
+        let loop_depth = self.block().loop_depth;
+        self.out.blocks.push(Block { start: self.out.insts.len() as u32, loop_depth, ..Block::default() });
+        self.scc = None;
+        self.vector_copies = [None; 4];
+    }
+
+    /// Starts a block that the wave and the lanes fall into.
+    pub(super) fn fall_into(&mut self, label: Label) {
+        self.block().wave_successors[0] = Some(label);
+        self.block().lane_successors[0] = Some(label);
+        self.place(label);
+    }
+
+    pub(super) fn branch(&mut self, kind: Kind, op: Op, target: Label) {
+        let branch = Inst { op, ..Inst::pseudo(kind, Arg::None, Arg::Label(target)) };
+        self.push(branch.with_traits(Traits::EFFECT | Traits::BOUNDARY));
+        self.block().wave_successors[1] = Some(target);
+    }
+
+    /// Ends the block with a conditional branch; some lanes may go to `lanes_to`.
+    fn fork(&mut self, kind: Kind, op: Op, wave_to: Label, lanes_to: Option<Label>) {
+        self.branch(kind, op, wave_to);
+        self.block().lane_successors[1] = lanes_to;
+        let next = self.label();
+        self.fall_into(next);
+    }
+
+    /// Ends the block with a jump. What follows is reached only through labels.
+    fn jump(&mut self, wave_to: Label, lanes_to: Label) {
+        self.branch(Kind::Branch, Op::s_branch, wave_to);
+        self.block().lane_successors[1] = Some(lanes_to);
+        let next = self.label();
+        self.place(next);
+    }
+
+    fn branch_if(&mut self, condition: Value, holds: bool, target: Label) {
+        let op = if self.test(condition) == holds { Op::s_cbranch_scc0 } else { Op::s_cbranch_scc1 };
+        self.fork(Kind::Branch, op, target, Some(target));
+    }
+
+    /// Where the wave goes when no lane is active.
+    fn resume_label(&mut self) -> Label {
+        let waiting = self.constructs.iter().rfind(|construct| construct.saved.is_some());
+        waiting.map(|construct| construct.resume).unwrap_or_else(|| self.early_exit())
+    }
+
+    pub(super) fn skip_if_no_lanes(&mut self) {
+        let resume = self.resume_label();
+        self.fork(Kind::Skip, Op::s_cbranch_execz, resume, None);
+    }
+
+    /// Applies `op` with `lanes` to the saved masks from `depth` inward.
+    pub(super) fn remove_waiting_lanes(&mut self, depth: usize, op: Op, lanes: Arg) {
+        for index in depth..self.constructs.len() {
+            self.constructs[index].loses_lanes = true;
+            if let Some(saved) = self.constructs[index].saved {
+                self.push(Inst::new(op, saved, &[saved.into(), lanes]));
+            }
+        }
+    }
+
+    pub(super) fn lanes_wait_from(&self, depth: usize) -> bool {
+        self.constructs[depth..].iter().any(|construct| construct.saved.is_some())
+    }
+
+    fn live_phis(&self, marker: Value) -> SmallVec<[Value; 16]> {
+        self.function.phis_after(marker).filter(|&phi| self.uses.is_live(phi)).collect()
+    }
+
+    /// Whether a phi after a construct collects its lanes' bits edge by edge.
+    fn accumulates(&self, phi: Value, start: Value) -> bool {
+        self.function[phi].ty == Type::BOOL && self.divergence.is_divergent(start)
+    }
+
+    fn define_phis(&mut self, start: Value) {
+        for phi in self.live_phis(self.function.end_of(start)) {
+            let temp = self.define(phi);
+            if self.accumulates(phi, start) {
+                self.copy_mask(temp, Arg::ZERO);
+            }
+        }
+    }
+
+    fn assign(&mut self, to: Temp, value: Value) {
+        if self.function[value].ty == Type::BOOL {
+            self.copy_mask(to, self.mask_of(value));
+        } else {
+            self.copy_value(to, value);
+        }
+    }
+
+    /// Writes the phis after a construct for one edge, which is taken where `taken` says: by all
+    /// active lanes, or where a condition has the given truth.
+    fn write_phis(&mut self, start: Value, edge: usize, taken: Option<(Value, bool)>) {
+        let mut lanes = None;
+        for phi in self.live_phis(self.function.end_of(start)) {
+            let source = self.function.args(phi)[edge];
+            let Arg::Temp(temp) = self.results[phi.index()].arg else { continue };
+            if !self.accumulates(phi, start) {
+                self.assign(temp, source);
+                continue;
+            }
+            let known = match taken {
+                Some((condition, truth)) if condition == source => Some(truth.into()),
+                _ => self.constant_of(source),
+            };
+            if known == Some(0) {
+                continue;
+            }
+            let bits = match taken {
+                None if known.is_none() => self.lanes_where(source),
+                None => Arg::EXEC,
+                Some((condition, truth)) => {
+                    let lanes = *lanes.get_or_insert_with(|| match truth {
+                        true => self.lanes_where(condition),
+                        false => self.mask_op(self.mask.and_not, &[Arg::EXEC, self.mask_of(condition)]),
+                    });
+                    if known.is_some() { lanes } else { self.mask_op(self.mask.and, &[self.mask_of(source), lanes]) }
+                }
+            };
+            self.push(Inst::new(self.mask.or, temp, &[temp.into(), bits]));
+        }
+    }
+
+    fn is_empty(&self, after: Value, before: Value) -> bool {
+        (after.0 + 1..before.0).map(Value).all(|at| !self.uses.is_live(at) || self.function[at].is_constant())
+    }
+
+    /// The arm of an `if` that has no code, if there is one: 0 or 1.
+    fn empty_arm(&self, start: Value) -> Option<usize> {
+        let (middle, end) = (self.function.else_of(start), self.function.end_of(start));
+        if self.is_empty(middle, end) { Some(1) } else { self.is_empty(start, middle).then_some(0) }
+    }
+
+    fn open(&mut self, start: Value) -> Construct {
+        let (entry, end) = (self.label(), self.label());
+        self.out.labels[entry.0 as usize] = self.out.blocks.len() as u32 - 1;
+        self.define_phis(start);
+        Construct { start, saved: None, entry, resume: end, end, loses_lanes: false }
+    }
+
+    pub(super) fn begin_if(&mut self, start: Value) {
+        let condition = self.ir(start).args[0];
+        let mut construct = self.open(start);
+        let empty_arm = self.empty_arm(start);
+        match empty_arm {
+            Some(arm) => self.write_phis(start, arm, Some((condition, arm == 0))),
+            None => construct.resume = self.label(),
+        }
+        let enters_if = empty_arm != Some(0);
+        if self.divergence.is_divergent(start) {
+            let (plain, inverted) = self.peel_not(condition);
+            let op = if inverted == enters_if { self.mask.not_and_save_exec } else { self.mask.and_save_exec };
+            construct.saved = Some(self.save_exec(op, self.mask_of(plain)));
+            self.fork(Kind::Skip, Op::s_cbranch_execz, construct.resume, Some(construct.resume));
+            self.same_lanes_since = start;
+        } else {
+            self.branch_if(condition, !enters_if, construct.resume);
+        }
+        self.constructs.push(construct);
+    }
+
+    pub(super) fn begin_else(&mut self, marker: Value) {
+        let Some(&construct) = self.constructs.last() else { return };
+        let empty_arm = self.empty_arm(construct.start);
+        let falls = self.function.falls_into(marker);
+        if falls && empty_arm != Some(0) {
+            self.write_phis(construct.start, 0, None);
+        }
+        if empty_arm.is_some() {
+            return;
+        }
+        if let Some(saved) = construct.saved {
+            self.block().wave_successors[0] = Some(construct.resume);
+            self.block().lane_successors[0] = falls.then_some(construct.end);
+            self.place(construct.resume);
+            self.set_exec(self.mask.and_not, &[saved.into(), Arg::EXEC]);
+            self.fork(Kind::Skip, Op::s_cbranch_execz, construct.end, None);
+        } else {
+            if falls {
+                self.jump(construct.end, construct.end);
+            }
+            self.place(construct.resume);
+        }
+        self.same_lanes_since = marker;
+        if let Some(construct) = self.constructs.last_mut() {
+            construct.resume = construct.end;
+        }
+    }
+
+    pub(super) fn begin_breakable(&mut self, start: Value) {
+        let mut construct = self.open(start);
+        if self.divergence.is_divergent(start) {
+            construct.saved = self.mask_op(self.mask.mov, &[Arg::EXEC]).temp();
+        }
+        if self.ir(start).op == Ir::Loop {
+            let phis = self.live_phis(start);
+            let temps: SmallVec<[Temp; 16]> = phis.iter().map(|&phi| self.define(phi)).collect();
+            self.write_loop_phis(start, 0);
+            self.fall_into(construct.entry);
+            self.block().loop_end = Some(construct.end);
+            self.block().loop_depth = self.block().loop_depth.saturating_add(1);
+            for temp in temps {
+                self.push(Inst::pseudo(Kind::Define, temp, Arg::None).with_traits(Traits::BOUNDARY));
+            }
+            self.same_lanes_since = start;
+        }
+        self.constructs.push(construct);
+    }
+
+    fn write_loop_phis(&mut self, start: Value, edge: usize) {
+        let phis = self.live_phis(start);
+        let temps: SmallVec<[Temp; 16]> = phis.iter().filter_map(|phi| self.results[phi.index()].arg.temp()).collect();
+        let (Some(first), Some(last)) = (temps.first(), temps.last()) else { return };
+        let is_header_phi = |arg: Arg| arg.temp().is_some_and(|temp| (first.unit as usize..last.units().end).contains(&(temp.unit as usize)));
+        // The phis change all at once, so one that feeds another is set aside first.
+        let mut aside = SmallVec::<[Option<Temp>; 16]>::new();
+        for (&phi, temp) in phis.iter().zip(&temps) {
+            let source = self.function.args(phi)[edge];
+            let reads_phi = (0..self.function[source].ty.dword_count()).any(|index| is_header_phi(self.dword(source, index)));
+            aside.push(reads_phi.then(|| {
+                let copy = self.out.temp(temp.file, temp.dwords.into());
+                self.assign(copy, source);
+                copy
+            }));
+        }
+        for ((&phi, &temp), aside) in phis.iter().zip(&temps).zip(aside) {
+            match aside {
+                Some(copy) => self.copy_temp(temp, copy),
+                None => self.assign(temp, self.function.args(phi)[edge]),
+            }
+        }
+        for temp in temps {
+            self.push(Inst::pseudo(Kind::Keep, Arg::None, temp).with_traits(Traits::EFFECT));
+        }
+    }
+
+    pub(super) fn end_construct(&mut self, marker: Value) {
+        let Some(construct) = self.constructs.pop() else { return };
+        let (start, falls) = (construct.start, self.function.falls_into(marker));
+        match self.ir(marker).op {
+            Ir::EndLoop => {
+                if falls {
+                    self.write_loop_phis(start, 1);
+                    let op = if construct.saved.is_some() { Op::s_cbranch_execnz } else { Op::s_branch };
+                    self.branch(Kind::Branch, op, construct.entry);
+                }
+                self.block().wave_successors[0] = construct.saved.map(|_| construct.end);
+                self.place(construct.end);
+                self.block().loop_depth = self.block().loop_depth.saturating_sub(1);
+            }
+            op => {
+                let edge = if op == Ir::EndIf { 1 } else { self.function.edge_of(marker) };
+                if falls && (op == Ir::EndBlock || self.empty_arm(start) != Some(1)) {
+                    self.write_phis(start, edge, None);
+                }
+                self.fall_into(construct.end);
+            }
+        }
+        self.same_lanes_since = marker;
+        let Some(saved) = construct.saved else { return };
+        self.set_exec(self.mask.mov, &[saved.into()]);
+        if !self.lanes_wait_from(0) {
+            for temp in std::mem::take(&mut self.whole_wave).into_iter().flatten() {
+                self.out.pins.push(Pin { temp, from: construct.entry, until: construct.end });
+            }
+        }
+        if construct.loses_lanes {
+            self.skip_if_no_lanes();
+        }
+    }
+
+    pub(super) fn leave(&mut self, jump: Value) {
+        let start = self.function.start_of(jump);
+        let depth = self.constructs.partition_point(|construct| construct.start < start);
+        let target = self.constructs[depth].end;
+        let condition = Some(self.ir(jump).args[0]).filter(|&condition| self.constant_of(condition).is_none());
+        self.write_phis(start, self.function.edge_of(jump), condition.map(|condition| (condition, true)));
+        if !self.divergence.is_divergent(jump) {
+            return match condition {
+                Some(condition) => self.branch_if(condition, true, target),
+                None => self.jump(target, target),
+            };
+        }
+        let resume = self.resume_label();
+        let Some(condition) = condition else {
+            self.remove_waiting_lanes(depth + 1, self.mask.and_not, Arg::EXEC);
+            return self.jump(resume, target);
+        };
+        if self.lanes_wait_from(depth + 1) {
+            let leaving = self.lanes_where(condition);
+            self.remove_waiting_lanes(depth + 1, self.mask.and_not, leaving);
+        }
+        self.deactivate(condition);
+        self.fork(Kind::Skip, Op::s_cbranch_execz, resume, Some(target));
+        self.same_lanes_since = jump;
+    }
+
+    /// Takes the lanes where a condition holds out of `exec`.
+    pub(super) fn deactivate(&mut self, condition: Value) {
+        let (plain, inverted) = self.peel_not(condition);
+        self.set_exec(if inverted { self.mask.and } else { self.mask.and_not }, &[Arg::EXEC, self.mask_of(plain)]);
+    }
+
+    /// A VGPR temporary whose inactive lanes may be written. `role` tells apart those in use at once.
+    pub(super) fn whole_wave_temp(&mut self, role: usize, dwords: usize) -> Temp {
+        if !self.lanes_wait_from(0) {
+            return self.out.whole_wave_temp(dwords);
+        }
+        *self.whole_wave[2 * role + dwords - 1].get_or_insert_with(|| self.out.whole_wave_temp(dwords))
+    }
+
+    /// A copy of a value that no reload will stand in for, as a reload fills active lanes only.
+    pub(super) fn held_in_vgprs(&mut self, value: Value) -> Temp {
+        let temp = self.out.unspillable_temp(File::Vector, self.function[value].ty.dword_count());
+        self.copy_value(temp, value);
+        temp
+    }
+}

@@ -1,0 +1,261 @@
+//! Float arithmetic and conversions, with fusion and output modifiers.
+
+use super::Selector;
+use super::legalize::Signed;
+use crate::mir::{Arg, File, Inst};
+use wavec_ir::{CubePart, Flags, Op as Ir, Packing, Type, Value};
+use wavec_isa::{Feature, Omod, Op, OpFlags, OperandType, SdwaSel};
+
+const ONE: u32 = 0x3f80_0000;
+
+/// The opcode of a float operation on operands of type `ty`.
+pub(super) fn float_opcode(op: Ir, ty: Type) -> Option<Op> {
+    use Op::*;
+    let by_size: &[Op] = match op {
+        Ir::FAdd => &[v_add_f32, v_add_f16, v_add_f64],
+        Ir::FMul => &[v_mul_f32, v_mul_f16, v_mul_f64],
+        Ir::FFma => &[v_fma_f32, v_fma_f16, v_fma_f64],
+        Ir::FMin => &[v_min_f32, v_min_f16, v_min_f64],
+        Ir::FMax => &[v_max_f32, v_max_f16, v_max_f64],
+        Ir::FFloor => &[v_floor_f32, v_floor_f16, v_floor_f64],
+        Ir::FCeil => &[v_ceil_f32, v_ceil_f16, v_ceil_f64],
+        Ir::FTrunc => &[v_trunc_f32, v_trunc_f16, v_trunc_f64],
+        Ir::FRoundEven => &[v_rndne_f32, v_rndne_f16, v_rndne_f64],
+        Ir::FFract => &[v_fract_f32, v_fract_f16, v_fract_f64],
+        Ir::FRcp => &[v_rcp_f32, v_rcp_f16, v_rcp_f64],
+        Ir::FRsq => &[v_rsq_f32, v_rsq_f16, v_rsq_f64],
+        Ir::FSqrt => &[v_sqrt_f32, v_sqrt_f16, v_sqrt_f64],
+        Ir::FLdexp => &[v_ldexp_f32, v_ldexp_f16, v_ldexp_f64],
+        Ir::FrexpMantissa => &[v_frexp_mant_f32, v_frexp_mant_f16, v_frexp_mant_f64],
+        Ir::FrexpExponent => &[v_frexp_exp_i32_f32, v_frexp_exp_i16_f16, v_frexp_exp_i32_f64],
+        Ir::FExp2 => &[v_exp_f32, v_exp_f16],
+        Ir::FLog2 => &[v_log_f32, v_log_f16],
+        Ir::FSinTurns => &[v_sin_f32, v_sin_f16],
+        Ir::FCosTurns => &[v_cos_f32, v_cos_f16],
+        Ir::FMed3 => &[v_med3_f32, v_med3_f16],
+        Ir::FMulZeroWins => &[v_mul_legacy_f32],
+        _ => &[],
+    };
+    by_size.get([Type::B32, Type::B16, Type::B64].iter().position(|&size| size == ty)?).copied()
+}
+
+impl Selector<'_> {
+    pub(super) fn float(&mut self, value: Value) {
+        let inst = self.ir(value);
+        let operands = self.function.args(value);
+        let Some(&a) = operands.first() else { return self.unsupported(value) };
+        let ty = self.function[a].ty;
+        let op = match inst.op {
+            Ir::FNeg | Ir::FAbs => return self.change_sign(value),
+            Ir::FSat => return self.saturate(value),
+            Ir::FAdd if self.fuse_product(value) => return,
+            Ir::FMul if self.scale_result(value) => return,
+            Ir::FMin | Ir::FMax if self.fuse_extremes(value) => return,
+            Ir::FAdd | Ir::FMul | Ir::FFma if let Some(mixed) = self.mixed(inst.op, operands) => return self.produce(value, mixed),
+            Ir::FLdexp if ty == Type::B16 => {
+                // The instruction reads 16 bits of the exponent.
+                let exponent = self.valu(Op::v_med3_i32, &[self.dword(operands[1], 0), Arg::int(-64), Arg::int(64)]);
+                return self.produce(value, Inst::new(Op::v_ldexp_f16, Arg::None, &[self.dword(a, 0), exponent]));
+            }
+            Ir::FrexpExponent if ty == Type::B16 => {
+                let narrow = self.valu(Op::v_frexp_exp_i16_f16, &[self.dword(a, 0)]);
+                return self.produce(value, Inst::new(Op::v_bfe_i32, Arg::None, &[narrow, Arg::ZERO, Arg::int(16)]));
+            }
+            Ir::PackConvert => Some(match Packing::from(inst.imm) {
+                Packing::HalfTowardZero => Op::v_cvt_pkrtz_f16_f32,
+                Packing::Unorm16 => Op::v_cvt_pknorm_u16_f32,
+                Packing::Snorm16 => Op::v_cvt_pknorm_i16_f32,
+                Packing::Uint16 => Op::v_cvt_pk_u16_u32,
+                Packing::Sint16 => Op::v_cvt_pk_i16_i32,
+            }),
+            Ir::Cube => Some(match CubePart::from(inst.imm) {
+                CubePart::Face => Op::v_cubeid_f32,
+                CubePart::S => Op::v_cubesc_f32,
+                CubePart::T => Op::v_cubetc_f32,
+                CubePart::MajorAxis => Op::v_cubema_f32,
+            }),
+            op => float_opcode(op, ty),
+        };
+        match op {
+            Some(op) => self.compute(value, op, operands),
+            None => self.unsupported(value),
+        }
+    }
+
+    /// For users that take no modifiers.
+    fn change_sign(&mut self, value: Value) {
+        let Signed { value: source, neg, abs } = self.peel_sign(value);
+        let ty = self.function[value].ty;
+        let top = ty.dword_count() - 1;
+        let sign: u32 = if ty == Type::B16 { 1 << 15 } else { 1 << 31 };
+        let (ops, bits) = match (neg, abs) {
+            (true, true) => ([Op::s_or_b32, Op::v_or_b32], sign),
+            (false, true) => ([Op::s_and_b32, Op::v_and_b32], !sign),
+            _ => ([Op::s_xor_b32, Op::v_xor_b32], if neg { sign } else { 0 }),
+        };
+        let sources = [self.constant32(bits), self.dword(source, top)];
+        let result = self.define_in(value, if sources[1].is_vector() { File::Vector } else { File::Scalar });
+        if top == 1 {
+            self.copy(result.dword(0), self.dword(source, 0));
+        }
+        self.salu_into(ops[result.file as usize], result.dword(top), &sources);
+    }
+
+    /// The instruction that computes a value in this block, if one user alone needs it and it can
+    /// take the output modifier `flag`.
+    fn modifiable(&self, value: Value, flag: OpFlags) -> Option<Inst> {
+        let index = self.results[value.index()].producer.checked_sub(1)?;
+        let inst = self.out.insts[index as usize];
+        let result = inst.op.info().defs[0];
+        let fits = inst.op.has(flag) && result.is_float() && result != OperandType::F16x2 && !inst.mods.clamp;
+        let is_near = self.out.blocks.last().is_some_and(|block| block.start <= index) && value > self.same_lanes_since;
+        (fits && is_near && self.uses.count(value) == 1).then_some(inst)
+    }
+
+    fn saturate(&mut self, value: Value) {
+        let source = self.ir(value).args[0];
+        let mut inst = match (self.modifiable(source, OpFlags::CLAMP), float_opcode(Ir::FMax, self.function[value].ty)) {
+            (Some(inst), _) => inst,
+            (None, Some(max)) => self.build(max, &[source, source]),
+            (None, None) => return self.unsupported(value),
+        };
+        inst.mods.clamp = true;
+        self.produce(value, inst);
+    }
+
+    /// A factor of 2, 4 or ½ as an output modifier, which flushes denormals and negative zero.
+    fn scale_result(&mut self, value: Value) -> bool {
+        let product = self.ir(value);
+        let omod = match self.function.constant(product.args[1]) {
+            Some(0x4000_0000) => Omod::Mul2,
+            Some(0x4080_0000) => Omod::Mul4,
+            Some(0x3f00_0000) => Omod::Div2,
+            _ => return false,
+        };
+        let is_strict = self.request.preserves_denormals || product.flags.intersects(Flags::EXACT | Flags::PRESERVE_SPECIALS);
+        let Some(mut inst) = self.modifiable(product.args[0], OpFlags::OMOD) else { return false };
+        if is_strict || product.ty != Type::B32 || inst.mods.omod != Omod::None {
+            return false;
+        }
+        inst.mods.omod = omod;
+        self.produce(value, inst);
+        true
+    }
+
+    /// Whether `value` is a product that all of its users may absorb.
+    pub(super) fn is_fusable(&self, value: Value, product: Ir) -> bool {
+        let inst = &self.function[value];
+        inst.op == product && !inst.flags.contains(Flags::EXACT) && self.banks.only_feeds_additions(value)
+    }
+
+    fn fuse_product(&mut self, value: Value) -> bool {
+        let sum = self.ir(value);
+        let [a, b, _] = sum.args;
+        if sum.flags.contains(Flags::EXACT) {
+            return false;
+        }
+        // Of two products, the later one: the other's operands can then die sooner.
+        let candidates = [(a, b), (b, a)].into_iter().map(|(term, addend)| (self.peel_sign(term), addend));
+        let best = candidates
+            .filter(|(term, _)| !term.abs && self.is_fusable(term.value, Ir::FMul))
+            .max_by_key(|(term, _)| (self.uses.count(term.value) == 1, term.value));
+        let (Some((term, addend)), Some(op)) = (best, float_opcode(Ir::FFma, sum.ty)) else { return false };
+        let [x, y, _] = self.ir(term.value).args;
+        let mut inst = self.mixed(Ir::FFma, &[x, y, addend]).unwrap_or_else(|| self.build(op, &[x, y, addend]));
+        inst.mods.neg ^= u8::from(term.neg);
+        self.produce(value, inst);
+        true
+    }
+
+    fn fuse_extremes(&mut self, value: Value) -> bool {
+        let outer = self.ir(value);
+        let [a, b, _] = outer.args;
+        let op = match (outer.op, outer.ty) {
+            (Ir::FMin, Type::B32) => Op::v_min3_f32,
+            (Ir::FMax, Type::B32) => Op::v_max3_f32,
+            (Ir::FMin, Type::B16) => Op::v_min3_f16,
+            (Ir::FMax, Type::B16) => Op::v_max3_f16,
+            _ => return false,
+        };
+        for (inner, other) in [(a, b), (b, a)] {
+            if let Some([x, y, _]) = self.sole(inner, outer.op).filter(|&[x, y, _]| self.fit_together(&[x, y, other])) {
+                self.compute(value, op, &[x, y, other]);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The half that a 32-bit operand is widened from.
+    fn widened_half(&self, signed: Signed) -> Option<Signed> {
+        let inst = &self.function[signed.value];
+        (inst.op == Ir::FToF && inst.ty == Type::B32 && self.function[inst.args[0]].ty == Type::B16 && self.constant_of(inst.args[0]).is_none())
+            .then(|| self.peel_more(Signed { value: inst.args[0], ..signed }))
+    }
+
+    /// A 32-bit sum, product or both as `v_fma_mix_f32`, if that saves a conversion from a half.
+    fn mixed(&mut self, op: Ir, operands: &[Value]) -> Option<Inst> {
+        let widens = operands.iter().any(|&operand| self.widened_half(self.peel_sign(operand)).is_some());
+        if !widens || !self.gpu.has(Feature::FmaMix) {
+            return None;
+        }
+        let mut inst = Inst::new(Op::v_fma_mix_f32, Arg::None, &[self.constant32(ONE), Arg::None, Arg::ZERO]);
+        // Adding negative zero keeps the sign of a zero product.
+        inst.mods.neg = if op == Ir::FMul { 1 << 2 } else { 0 };
+        for (&operand, index) in operands.iter().zip(usize::from(op == Ir::FAdd)..) {
+            let mut signed = self.peel_sign(operand);
+            if let Some(half) = self.widened_half(signed) {
+                let (whole, high) = self.half_source(half.value);
+                signed = Signed { value: whole, ..half };
+                inst.mods.op_sel_hi |= 1 << index;
+                inst.mods.op_sel |= u8::from(high) << index;
+            }
+            inst.srcs[index] = self.dword(signed.value, 0);
+            inst.mods.neg |= u8::from(signed.neg) << index;
+            inst.mods.abs |= u8::from(signed.abs) << index;
+        }
+        Some(inst)
+    }
+
+    pub(super) fn convert(&mut self, value: Value) {
+        use Op::*;
+        let inst = self.ir(value);
+        let source = inst.args[0];
+        let byte = self.part_of(source).filter(|part| !part.signed && part.select.shift_and_width().1 == 8);
+        let steps: &[Op] = match (inst.op, self.function[source].ty, inst.ty) {
+            (Ir::UToF | Ir::SToF, Type::B32, Type::B32) if let Some(part) = byte => {
+                const BY_BYTE: [Op; 4] = [v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3];
+                let op = BY_BYTE[part.select as usize - SdwaSel::Byte0 as usize];
+                return self.produce(value, Inst::new(op, Arg::None, &[self.dword(part.whole, 0)]));
+            }
+            (Ir::FToS, Type::B32, Type::B32) if let Some([unrounded, ..]) = self.sole(source, Ir::FFloor)
+                && !inst.flags.contains(Flags::PRESERVE_SPECIALS) => return self.compute(value, v_cvt_flr_i32_f32, &[unrounded]),
+            (Ir::FToF, Type::B16, Type::B32) => &[v_cvt_f32_f16],
+            (Ir::FToF, Type::B16, Type::B64) => &[v_cvt_f32_f16, v_cvt_f64_f32],
+            (Ir::FToF, Type::B32, Type::B16) => &[v_cvt_f16_f32],
+            (Ir::FToF, Type::B32, Type::B64) => &[v_cvt_f64_f32],
+            (Ir::FToF, Type::B64, Type::B32) => &[v_cvt_f32_f64],
+            (Ir::FToS, Type::B16, Type::B32) => &[v_cvt_f32_f16, v_cvt_i32_f32],
+            (Ir::FToS, Type::B32, Type::B32) => &[v_cvt_i32_f32],
+            (Ir::FToS, Type::B64, Type::B32) => &[v_cvt_i32_f64],
+            (Ir::FToU, Type::B16, Type::B32) => &[v_cvt_f32_f16, v_cvt_u32_f32],
+            (Ir::FToU, Type::B32, Type::B32) => &[v_cvt_u32_f32],
+            (Ir::FToU, Type::B64, Type::B32) => &[v_cvt_u32_f64],
+            // Integers that a single rounds are beyond a half's range, so rounding twice is exact.
+            (Ir::SToF, Type::B32, Type::B16) => &[v_cvt_f32_i32, v_cvt_f16_f32],
+            (Ir::SToF, Type::B32, Type::B32) => &[v_cvt_f32_i32],
+            (Ir::SToF, Type::B32, Type::B64) => &[v_cvt_f64_i32],
+            (Ir::UToF, Type::B32, Type::B16) => &[v_cvt_f32_u32, v_cvt_f16_f32],
+            (Ir::UToF, Type::B32, Type::B32) => &[v_cvt_f32_u32],
+            (Ir::UToF, Type::B32, Type::B64) => &[v_cvt_f64_u32],
+            _ => return self.unsupported(value),
+        };
+        let mut step = self.build(steps[0], &[source]);
+        if let Some(&second) = steps.get(1) {
+            step.defs[0] = self.vgpr().into();
+            self.push_valu(step);
+            step = Inst::new(second, Arg::None, &[step.defs[0]]);
+        }
+        self.produce(value, step);
+    }
+}

@@ -1,0 +1,166 @@
+//! Integer arithmetic on the vector unit.
+
+use super::Selector;
+use crate::mir::{Arg, Inst, Temp};
+use wavec_ir::{Dot, DotKind, Op as Ir, Type, Value};
+use wavec_isa::{Modifiers, Op};
+
+/// (outer, inner, opcode): the opcode takes the inner operands, then the outer's other one.
+const FUSIONS: &[(Ir, Ir, Op)] = &[
+    (Ir::IAdd, Ir::UMul24, Op::v_mad_u32_u24),
+    (Ir::IAdd, Ir::SMul24, Op::v_mad_i32_i24),
+    (Ir::IAdd, Ir::Shl, Op::v_lshl_add_u32),
+    (Ir::IAdd, Ir::IAdd, Op::v_add3_u32),
+    (Ir::IAdd, Ir::Xor, Op::v_xad_u32),
+    (Ir::Shl, Ir::IAdd, Op::v_add_lshl_u32),
+    (Ir::Or, Ir::Shl, Op::v_lshl_or_b32),
+    (Ir::Or, Ir::And, Op::v_and_or_b32),
+    (Ir::Or, Ir::Or, Op::v_or3_b32),
+    (Ir::Xor, Ir::Xor, Op::v_xor3_b32),
+    (Ir::UMin, Ir::UMin, Op::v_min3_u32),
+    (Ir::UMax, Ir::UMax, Op::v_max3_u32),
+    (Ir::SMin, Ir::SMin, Op::v_min3_i32),
+    (Ir::SMax, Ir::SMax, Op::v_max3_i32),
+];
+
+/// The two-operand opcode of a 32-bit operation whose operands keep their order.
+pub(super) fn vector_opcode(op: Ir) -> Option<Op> {
+    Some(match op {
+        Ir::And => Op::v_and_b32,
+        Ir::Or => Op::v_or_b32,
+        Ir::Xor => Op::v_xor_b32,
+        Ir::Not => Op::v_not_b32,
+        Ir::IAdd | Ir::UAddSat => Op::v_add_nc_u32,
+        Ir::ISub | Ir::USubSat => Op::v_sub_nc_u32,
+        Ir::SAddSat => Op::v_add_nc_i32,
+        Ir::IMul => Op::v_mul_lo_u32,
+        Ir::UMulHigh => Op::v_mul_hi_u32,
+        Ir::SMulHigh => Op::v_mul_hi_i32,
+        Ir::UMul24 => Op::v_mul_u32_u24,
+        Ir::SMul24 => Op::v_mul_i32_i24,
+        Ir::UMin => Op::v_min_u32,
+        Ir::UMax => Op::v_max_u32,
+        Ir::SMin => Op::v_min_i32,
+        Ir::SMax => Op::v_max_i32,
+        Ir::FindLsb => Op::v_ffbl_b32,
+        Ir::LeadingZeros => Op::v_ffbh_u32,
+        Ir::LeadingSigns => Op::v_ffbh_i32,
+        Ir::BitReverse => Op::v_bfrev_b32,
+        Ir::UBfe => Op::v_bfe_u32,
+        Ir::SBfe => Op::v_bfe_i32,
+        Ir::BitSelect => Op::v_bfi_b32,
+        Ir::BytePermute => Op::v_perm_b32,
+        _ => return None,
+    })
+}
+
+impl Selector<'_> {
+    pub(super) fn vector_integer(&mut self, value: Value) {
+        let inst = self.ir(value);
+        let [a, b, _] = inst.args;
+        if self.function[a].ty == Type::B64 {
+            return self.vector_integer64(value);
+        }
+        if self.fuse_integers(value) {
+            return;
+        }
+        match inst.op {
+            Ir::Shl => self.compute(value, Op::v_lshlrev_b32, &[b, a]),
+            Ir::UShr => self.compute(value, Op::v_lshrrev_b32, &[b, a]),
+            Ir::SShr => self.compute(value, Op::v_ashrrev_i32, &[b, a]),
+            Ir::IAbs => {
+                let source = self.dword(a, 0);
+                let negated = self.valu(Op::v_sub_nc_u32, &[Arg::ZERO, source]);
+                self.produce(value, Inst::new(Op::v_max_i32, Arg::None, &[source, negated]));
+            }
+            Ir::BitCount => self.produce(value, Inst::new(Op::v_bcnt_u32_b32, Arg::None, &[self.dword(a, 0), Arg::ZERO])),
+            Ir::IDot => {
+                let dot = Dot::from(inst.imm);
+                let op = match dot.kind {
+                    DotKind::Unsigned4x8 => Op::v_dot4_u32_u8,
+                    DotKind::Signed4x8 => Op::v_dot4_i32_i8,
+                    DotKind::Unsigned2x16 => Op::v_dot2_u32_u16,
+                    DotKind::Signed2x16 => Op::v_dot2_i32_i16,
+                };
+                // What an inline constant means to a packed operand differs between opcodes.
+                let sources = inst.args.map(|operand| match self.constant_of(operand) {
+                    Some(bits) if bits != 0 => Arg::Literal(bits as u32),
+                    _ => self.dword(operand, 0),
+                });
+                let mods = Modifiers { clamp: dot.saturate, ..Modifiers::PACKED };
+                self.produce(value, Inst { mods, ..Inst::new(op, Arg::None, &sources) });
+            }
+            _ => {
+                let Some(op) = vector_opcode(inst.op) else { return self.unsupported(value) };
+                let mut built = self.build(op, self.function.args(value));
+                built.mods.clamp = matches!(inst.op, Ir::UAddSat | Ir::USubSat | Ir::SAddSat);
+                self.produce(value, built);
+            }
+        }
+    }
+
+    /// Absorbs an operand's operation into a three-operand instruction.
+    fn fuse_integers(&mut self, value: Value) -> bool {
+        let inst = self.ir(value);
+        let [a, b, _] = inst.args;
+        let orders = match inst.op {
+            Ir::IAdd | Ir::Or | Ir::Xor | Ir::And | Ir::UMin | Ir::UMax | Ir::SMin | Ir::SMax => 2,
+            Ir::Shl | Ir::ISub => 1,
+            _ => return false,
+        };
+        for &(inner, other) in &[(a, b), (b, a)][..orders] {
+            let operation = self.ir(inner);
+            let [x, y, _] = operation.args;
+            if self.uses.count(inner) != 1 {
+                continue;
+            }
+            let fusion = FUSIONS.iter().find(|row| (row.0, row.1) == (inst.op, operation.op));
+            let fused = match (inst.op, operation.op) {
+                _ if let Some(&(_, _, op)) = fusion.filter(|_| self.fit_together(&[x, y, other])) => self.build(op, &[x, y, other]),
+                (Ir::IAdd, Ir::BitCount) if self.function[x].ty == Type::B32 => self.build(Op::v_bcnt_u32_b32, &[x, other]),
+                (Ir::Xor, Ir::Not) => self.build(Op::v_xnor_b32, &[x, other]),
+                (Ir::And, Ir::Not) => Inst::new(Op::v_bfi_b32, Arg::None, &[self.dword(x, 0), Arg::ZERO, self.dword(other, 0)]),
+                (Ir::Or, Ir::Not) => Inst::new(Op::v_bfi_b32, Arg::None, &[self.dword(x, 0), self.dword(other, 0), Arg::int(-1)]),
+                (Ir::IAdd, Ir::Select) if [y, operation.args[2]].map(|arm| self.function.constant(arm)) == [Some(1), Some(0)] => {
+                    let sources = [Arg::ZERO, self.dword(other, 0), self.vector_mask(x)];
+                    Inst::new(Op::v_add_co_ci_u32, Arg::None, &sources).with_second_def(Arg::NULL)
+                }
+                _ => continue,
+            };
+            self.produce(value, fused);
+            return true;
+        }
+        false
+    }
+
+    fn vector_integer64(&mut self, value: Value) {
+        let inst = self.ir(value);
+        let [a, b, _] = inst.args;
+        match inst.op {
+            Ir::Shl => self.compute(value, Op::v_lshlrev_b64, &[b, a]),
+            Ir::UShr => self.compute(value, Op::v_lshrrev_b64, &[b, a]),
+            Ir::SShr => self.compute(value, Op::v_ashrrev_i64, &[b, a]),
+            Ir::IAdd | Ir::ISub | Ir::And | Ir::Or | Ir::Xor | Ir::Not => {
+                let [a, b] = [a, b].map(|operand| [0, 1].map(|half| if operand == Value::NONE { Arg::None } else { self.dword(operand, half) }));
+                let result = self.define(value);
+                self.vector_wide(inst.op, result, a, b);
+            }
+            _ => self.unsupported(value),
+        }
+    }
+
+    /// A 64-bit sum, difference or logic operation, half by half.
+    pub(super) fn vector_wide(&mut self, op: Ir, result: Temp, a: [Arg; 2], b: [Arg; 2]) {
+        let chain = match op {
+            Ir::IAdd => [Op::v_add_co_u32, Op::v_add_co_ci_u32],
+            Ir::ISub => [Op::v_sub_co_u32, Op::v_sub_co_ci_u32],
+            _ => {
+                let Some(op) = vector_opcode(op) else { return };
+                return (0..2).for_each(|half| self.push_valu(Inst::new(op, result.dword(half), &[a[half], b[half]])));
+            }
+        };
+        let (carry, unused) = (self.mask_temp(), self.mask_temp());
+        self.push_valu(Inst::new(chain[0], result.dword(0), &[a[0], b[0]]).with_second_def(carry));
+        self.push_valu(Inst::new(chain[1], result.dword(1), &[a[1], b[1], carry.into()]).with_second_def(unused));
+    }
+}

@@ -1,0 +1,205 @@
+//! Builds VALU instructions: folds source modifiers and sub-dword selects, then obeys the limits on
+//! scalar operands.
+
+use super::Selector;
+use crate::mir::{Arg, File, Inst, Temp};
+use wavec_ir::{Op as Ir, Type, Value};
+use wavec_isa::{Encoding, Feature, Fields, Op, OpFlags, OperandType, Sdwa, SdwaSel};
+
+/// A float operand with its sign operations taken off.
+#[derive(Clone, Copy)]
+pub(super) struct Signed {
+    pub value: Value,
+    pub neg: bool,
+    pub abs: bool,
+}
+
+/// A byte or word of a dword.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub whole: Value,
+    pub select: SdwaSel,
+    pub signed: bool,
+}
+
+impl Selector<'_> {
+    #[inline]
+    pub(super) fn peel_sign(&self, value: Value) -> Signed {
+        self.peel_more(Signed { value, neg: false, abs: false })
+    }
+
+    #[inline]
+    pub(super) fn peel_more(&self, mut signed: Signed) -> Signed {
+        loop {
+            let inst = &self.function[signed.value];
+            match inst.op {
+                Ir::FNeg => signed.neg ^= !signed.abs,
+                Ir::FAbs => signed.abs = true,
+                _ => return signed,
+            }
+            signed.value = inst.args[0];
+        }
+    }
+
+    #[inline]
+    pub(super) fn part_of(&self, value: Value) -> Option<Part> {
+        let inst = &self.function[value];
+        let constant = |index: usize| self.function.constant(inst.args[index]);
+        let (offset, width) = match inst.op {
+            Ir::Half if inst.imm == 1 => (16, 16),
+            _ if inst.ty != Type::B32 => return None,
+            Ir::UBfe | Ir::SBfe => (constant(1)?, constant(2)?),
+            Ir::UShr | Ir::SShr => constant(1).map(|shift| (shift, 32 - shift % 32))?,
+            Ir::And => (0, constant(1).filter(|&mask| mask == 0xff || mask == 0xffff)?.count_ones().into()),
+            _ => return None,
+        };
+        let select = SdwaSel::ALL[..6].iter().find(|select| select.shift_and_width() == (offset as u32, width as u32))?;
+        Some(Part { whole: inst.args[0], select: *select, signed: matches!(inst.op, Ir::SBfe | Ir::SShr) })
+    }
+
+    /// Computes `value` with one instruction on IR operands.
+    #[inline]
+    pub(super) fn compute(&mut self, value: Value, op: Op, operands: &[Value]) {
+        let inst = self.build(op, operands);
+        self.produce(value, inst);
+    }
+
+    /// Gives `inst` a new result, which stands for `value`.
+    #[inline]
+    pub(super) fn produce(&mut self, value: Value, mut inst: Inst) {
+        inst.defs[0] = self.define_in(value, File::Vector).into();
+        self.push_valu(inst);
+        self.results[value.index()].producer = self.out.insts.len() as u32;
+    }
+
+    /// An instruction without a result yet, with everything folded in that `op` can take.
+    pub(super) fn build(&mut self, op: Op, operands: &[Value]) -> Inst {
+        let info = op.info();
+        let takes_sign = info.input_modifier_mask();
+        let mut inst = Inst::new(op, Arg::None, &[]);
+        let mut parts = [None; 3];
+        for (index, &operand) in operands.iter().enumerate() {
+            let mut value = operand;
+            let ty = info.srcs[index];
+            if takes_sign >> index & 1 != 0 && (ty.is_float() || self.function[value].ty == Type::B32) {
+                let signed = self.peel_sign(value);
+                value = signed.value;
+                inst.mods.neg |= u8::from(signed.neg) << index;
+                inst.mods.abs |= u8::from(signed.abs) << index;
+            }
+            inst.srcs[index] = self.operand(value, ty);
+            if matches!(ty, OperandType::B32 | OperandType::F16) {
+                parts[index] = self.part_of(value).filter(|_| ty == OperandType::F16 || !self.banks.is_scalar(value));
+            }
+        }
+        if parts.iter().any(Option::is_some) {
+            self.fold_parts(&mut inst, parts);
+        }
+        inst
+    }
+
+    fn fold_parts(&mut self, inst: &mut Inst, parts: [Option<Part>; 3]) {
+        let is_short = inst.op.format(self.gpu.generation()).is_short_valu();
+        if is_short {
+            let has_literal = inst.srcs.iter().any(|source| matches!(source, Arg::Literal(_)));
+            // With SDWA, the mask of a select would have to be VCC.
+            if has_literal || inst.op == Op::v_cndmask_b32 || !inst.op.has(OpFlags::SDWA) || !self.gpu.has(Feature::SdwaScalar) {
+                return;
+            }
+        } else if !inst.op.has(OpFlags::OP_SEL) {
+            return;
+        }
+        let mut sdwa = Sdwa::default();
+        for (index, part) in parts.into_iter().enumerate() {
+            let Some(part) = part.filter(|part| self.constant_of(part.whole).is_none()) else { continue };
+            if is_short {
+                sdwa.src_sel[index] = part.select;
+                sdwa.sext |= u8::from(part.signed) << index;
+                (inst.encoding, inst.fields) = (Encoding::Sdwa, Fields::Sdwa(sdwa));
+            } else if inst.op.info().srcs[index] == OperandType::F16 {
+                inst.mods.op_sel |= 1 << index;
+            } else {
+                continue;
+            }
+            inst.srcs[index] = self.dword(part.whole, 0);
+        }
+    }
+
+    /// Whether one instruction can read all of these without a copy.
+    pub(super) fn fit_together(&self, operands: &[Value]) -> bool {
+        let mut bus = ConstantBus::new(self.gpu.constant_bus_limit());
+        operands.iter().all(|&operand| bus.admit(self.dword(self.peel_sign(operand).value, 0)))
+    }
+
+    /// Appends a VALU instruction, first copying to VGPRs the scalars that it cannot read.
+    #[inline]
+    pub(super) fn push_valu(&mut self, mut inst: Inst) {
+        let scalars = inst.srcs.iter().filter(|&&source| ConstantBus::carries(source)).count();
+        if scalars > 1 {
+            self.relieve_constant_bus(&mut inst);
+        }
+        self.push(inst);
+    }
+
+    fn relieve_constant_bus(&mut self, inst: &mut Inst) {
+        let is_wide_shift = matches!(inst.op, Op::v_lshlrev_b64 | Op::v_lshrrev_b64 | Op::v_ashrrev_i64);
+        let mut bus = ConstantBus::new(if is_wide_shift { 1 } else { self.gpu.constant_bus_limit() });
+        let types = inst.op.info().srcs;
+        let copied = inst.srcs.map(|source| self.vector_copies.iter().flatten().any(|(from, _)| *from == source));
+        // A lane mask cannot move, and a scalar that is already in a VGPR moves for free.
+        let mut order = [2, 1, 0];
+        order.sort_by_key(|&index| (types[index] != OperandType::Mask, copied[index]));
+        for index in order {
+            if !bus.admit(inst.srcs[index]) {
+                inst.srcs[index] = self.widen_to_vgprs(inst.srcs[index], types[index]).into();
+            }
+        }
+    }
+
+    fn widen_to_vgprs(&mut self, source: Arg, ty: OperandType) -> Temp {
+        if ty.dwords(self.request.target.wave_size) == 1 {
+            return self.to_vgpr(source);
+        }
+        let pair = self.out.temp(File::Vector, 2);
+        match source {
+            Arg::Temp(temp) => self.copy_temp(pair, temp),
+            literal => {
+                let place = usize::from(ty == OperandType::F64);
+                self.copy(pair.dword(place), literal);
+                self.copy(pair.dword(1 - place), Arg::ZERO);
+            }
+        }
+        pair
+    }
+}
+
+/// The distinct SGPRs and the literal that one VALU instruction reads.
+struct ConstantBus {
+    read: [Arg; 2],
+    count: usize,
+    limit: usize,
+}
+
+impl ConstantBus {
+    fn new(limit: u32) -> ConstantBus {
+        ConstantBus { read: [Arg::None; 2], count: 0, limit: limit as usize }
+    }
+
+    #[inline]
+    fn carries(source: Arg) -> bool {
+        matches!(source, Arg::Literal(_) | Arg::Reg(_) | Arg::Temp(Temp { file: File::Scalar, .. }))
+    }
+
+    fn admit(&mut self, source: Arg) -> bool {
+        if !Self::carries(source) || self.read.contains(&source) {
+            return true;
+        }
+        let is_literal = |arg: &Arg| matches!(arg, Arg::Literal(_));
+        if self.count == self.limit || is_literal(&source) && self.read.iter().any(is_literal) {
+            return false;
+        }
+        self.read[self.count] = source;
+        self.count += 1;
+        true
+    }
+}

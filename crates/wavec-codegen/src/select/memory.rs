@@ -1,0 +1,194 @@
+//! Loads, stores and barriers. An access is split where the hardware lacks its size or alignment.
+
+use super::Selector;
+use super::address::{Address, Space};
+use crate::mir::{Arg, File, Inst, Kind, Temp, Traits};
+use wavec_ir::{Access, Barrier, Flags, Op as Ir, Scope, Value};
+use wavec_isa::{Cache, Ds, Fields, Op};
+
+/// The opcodes that move 1, 2, 4, 8, 12 and 16 bytes.
+fn vector_access(space: Space, stores: bool, bytes: usize) -> Op {
+    use Op::*;
+    let by_size = match (space, stores) {
+        (Space::Global, false) => [global_load_ubyte, global_load_ushort, global_load_dword, global_load_dwordx2, global_load_dwordx3, global_load_dwordx4],
+        (Space::Global, true) => [global_store_byte, global_store_short, global_store_dword, global_store_dwordx2, global_store_dwordx3, global_store_dwordx4],
+        (Space::Scratch, false) => [scratch_load_ubyte, scratch_load_ushort, scratch_load_dword, scratch_load_dwordx2, scratch_load_dwordx3, scratch_load_dwordx4],
+        (Space::Scratch, true) => [scratch_store_byte, scratch_store_short, scratch_store_dword, scratch_store_dwordx2, scratch_store_dwordx3, scratch_store_dwordx4],
+        (Space::Shared, false) => [ds_read_u8, ds_read_u16, ds_read_b32, ds_read_b64, ds_read_b96, ds_read_b128],
+        (Space::Shared, true) => [ds_write_b8, ds_write_b16, ds_write_b32, ds_write_b64, ds_write_b96, ds_write_b128],
+        (_, false) => [buffer_load_ubyte, buffer_load_ushort, buffer_load_dword, buffer_load_dwordx2, buffer_load_dwordx3, buffer_load_dwordx4],
+        (_, true) => [buffer_store_byte, buffer_store_short, buffer_store_dword, buffer_store_dwordx2, buffer_store_dwordx3, buffer_store_dwordx4],
+    };
+    by_size[if bytes < 4 { bytes - 1 } else { bytes / 4 + 1 }]
+}
+
+pub(super) fn space_of(op: Ir) -> Space {
+    match op {
+        Ir::LoadGlobal | Ir::StoreGlobal | Ir::AtomicGlobal => Space::Global,
+        Ir::LoadShared | Ir::StoreShared | Ir::AtomicShared => Space::Shared,
+        Ir::LoadScratch | Ir::StoreScratch => Space::Scratch,
+        _ => Space::Buffer,
+    }
+}
+
+pub(super) fn cache_policy(flags: Flags, reads: bool) -> Cache {
+    let mut cache = Cache::empty();
+    if flags.intersects(Flags::COHERENT | Flags::VOLATILE) {
+        // Stores always pass the second-level cache by, and must not ask for it.
+        cache |= if reads { Cache::GLC | Cache::DLC } else { Cache::GLC };
+    }
+    cache.set(Cache::SLC, flags.contains(Flags::NON_TEMPORAL));
+    cache
+}
+
+pub(super) fn memory_traits(inst: &wavec_ir::Inst) -> Traits {
+    let mut traits = match space_of(inst.op) {
+        _ if inst.flags.contains(Flags::INVARIANT) && !inst.has_effect() => Traits::empty(),
+        Space::Shared => Traits::SHARED,
+        _ => Traits::DEVICE,
+    };
+    traits.set(Traits::EFFECT, inst.has_effect());
+    traits
+}
+
+/// One instruction's share of an access.
+#[derive(Clone, Copy)]
+struct Piece {
+    start: usize,
+    bytes: usize,
+    /// LDS moves it as two elements, as its alignment allows no more.
+    paired: bool,
+}
+
+fn pieces(address: Address, access: Access) -> impl Iterator<Item = Piece> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = usize::from(access.bytes).checked_sub(start).filter(|&rest| rest > 0)?;
+        let alignment = 1 << (start | 1 << access.align_log2).trailing_zeros();
+        let offset = address.offset as usize + start;
+        let pairs = |element: usize| rest >= 2 * element && alignment >= element && offset.is_multiple_of(element) && offset / element < 255;
+        let (bytes, paired) = match address.space {
+            _ if rest < 4 || alignment < 4 => (alignment.min(rest).min(2), false),
+            Space::Shared if alignment >= 16 => (rest.min(16) & !3, false),
+            Space::Shared if pairs(8) => (16, true),
+            Space::Shared if rest >= 8 && alignment >= 8 => (8, false),
+            Space::Shared if pairs(4) => (8, true),
+            Space::Shared => (4, false),
+            _ => (rest.min(16) & !3, false),
+        };
+        start += bytes;
+        Some(Piece { start: start - bytes, bytes, paired })
+    })
+}
+
+fn paired_access(address: Address, piece: Piece, result: Arg, data: Option<Temp>) -> Inst {
+    let (element, dwords) = (piece.bytes / 2, piece.bytes / 8);
+    let op = [[Op::ds_read2_b32, Op::ds_read2_b64], [Op::ds_write2_b32, Op::ds_write2_b64]][usize::from(data.is_some())][dwords - 1];
+    let [first, second] = [0, dwords].map(|at| data.map_or(Arg::None, |data| data.slice(at, dwords).into()));
+    let index = (address.offset as usize + piece.start) / element;
+    let offsets = Ds { offset0: index as u16, offset1: index as u8 + 1, gds: false };
+    Inst::new(op, result, &[address.operands[0], first, second]).with_fields(Fields::Ds(offsets))
+}
+
+impl Selector<'_> {
+    pub(super) fn load(&mut self, value: Value) {
+        if self.banks.is_scalar(value) {
+            return self.scalar_load(value);
+        }
+        let inst = self.ir(value);
+        let address = self.address(value, space_of(inst.op));
+        let (access, cache, traits) = (Access::from(inst.imm), cache_policy(inst.flags, true), memory_traits(&inst));
+        let result = self.define(value);
+        let mut assembled = Arg::None;
+        for piece in pieces(address, access) {
+            let ends_dword = (piece.start + piece.bytes).is_multiple_of(4) || piece.start + piece.bytes == access.bytes.into();
+            let whole = result.slice(piece.start / 4, piece.bytes.div_ceil(4));
+            let into = if ends_dword && piece.start % 4 == 0 { whole } else { self.vgpr() };
+            let load = match piece.paired {
+                true => paired_access(address, piece, into.into(), None),
+                false => address.instruction(vector_access(address.space, false, piece.bytes), into.into(), Arg::None, piece.start, cache),
+            };
+            self.push(load.with_traits(traits));
+            if piece.start % 4 == 0 {
+                assembled = into.into();
+            } else {
+                let joined = if ends_dword { whole } else { self.vgpr() };
+                self.push(Inst::new(Op::v_lshl_or_b32, joined, &[into.into(), Arg::int(piece.start as i32 % 4 * 8), assembled]));
+                assembled = joined.into();
+            }
+        }
+    }
+
+    fn scalar_load(&mut self, value: Value) {
+        use Op::*;
+        let inst = self.ir(value);
+        let access = Access::from(inst.imm);
+        let (space, by_size) = match inst.op {
+            Ir::LoadBuffer => (Space::ScalarBuffer, [s_buffer_load_dword, s_buffer_load_dwordx2, s_buffer_load_dwordx4, s_buffer_load_dwordx8, s_buffer_load_dwordx16]),
+            _ => (Space::ScalarGlobal, [s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8, s_load_dwordx16]),
+        };
+        let address = self.address(value, space);
+        let dwords = inst.ty.dword_count();
+        // Reading on is harmless in a buffer, which is checked, and within an aligned block.
+        let rounded = dwords.next_power_of_two();
+        let may_round = space == Space::ScalarBuffer || 1 << access.align_log2 >= 4 * rounded;
+        let loaded = self.out.temp(File::Scalar, if may_round && rounded - dwords <= rounded / 4 { rounded } else { dwords });
+        let mut start = 0;
+        while start < usize::from(loaded.dwords) {
+            let size = (usize::from(loaded.dwords) - start).ilog2();
+            let into = loaded.slice(start, 1 << size);
+            self.push(address.instruction(by_size[size as usize], into.into(), Arg::None, 4 * start, Cache::empty()));
+            start += 1 << size;
+        }
+        let result = match access.bytes {
+            bytes @ (1 | 2) => self.salu(s_and_b32, &[loaded.into(), Arg::int((1 << (8 * bytes)) - 1)]),
+            _ => loaded.slice(0, dwords).into(),
+        };
+        self.alias(value, result);
+    }
+
+    pub(super) fn store(&mut self, value: Value) {
+        let inst = self.ir(value);
+        let address = self.address(value, space_of(inst.op));
+        let data = self.in_vgprs(inst.args[self.function.args(value).len() - 1]);
+        for piece in pieces(address, inst.imm.into()) {
+            let mut part = data.slice(piece.start / 4, piece.bytes.div_ceil(4));
+            if piece.start % 4 != 0 {
+                let shifted = self.valu(Op::v_lshrrev_b32, &[Arg::int(piece.start as i32 % 4 * 8), part.into()]);
+                part = self.to_vgpr(shifted);
+            }
+            let op = vector_access(address.space, true, piece.bytes);
+            let store = match piece.paired {
+                true => paired_access(address, piece, Arg::None, Some(part)),
+                false => address.instruction(op, Arg::None, part.into(), piece.start, cache_policy(inst.flags, false)),
+            };
+            let store = store.with_traits(memory_traits(&inst));
+            // A helper lane needs its own variables as any other does.
+            if address.space == Space::Scratch { self.push(store) } else { self.push_without_helpers(store) }
+        }
+    }
+
+    pub(super) fn barrier(&mut self, value: Value) {
+        let barrier = Barrier::from(self.ir(value).imm);
+        // A wave sees its own accesses in order.
+        let has_other_waves = self.request.workgroup_size > self.request.target.wave_size.lanes();
+        let reaches_group = barrier.memory >= Scope::Workgroup && has_other_waves;
+        let orders_device = barrier.device_memory && (reaches_group || barrier.memory == Scope::Device);
+        let mut fence = Traits::EFFECT | Traits::BOUNDARY;
+        let boundary = |op: Op| Inst::new(op, Arg::None, &[]).with_traits(Traits::EFFECT | Traits::BOUNDARY);
+        fence.set(Traits::SHARED, barrier.shared_memory && reaches_group);
+        fence.set(Traits::DEVICE, orders_device);
+        self.push(Inst::pseudo(Kind::Fence, Arg::None, Arg::None).with_traits(fence));
+        if barrier.execution >= Scope::Workgroup && has_other_waves {
+            self.push(boundary(Op::s_barrier));
+        }
+        if barrier.acquire && orders_device {
+            if barrier.memory == Scope::Device {
+                self.push(boundary(Op::buffer_gl1_inv));
+            }
+            if barrier.memory == Scope::Device || self.request.workgroup_processor_mode {
+                self.push(boundary(Op::buffer_gl0_inv));
+            }
+        }
+    }
+}

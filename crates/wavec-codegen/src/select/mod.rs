@@ -1,0 +1,252 @@
+//! Instruction selection: one forward walk from IR to machine instructions on temporaries.
+//!
+//! Every live value is emitted. A user that absorbs an operand's operation reads that operation's
+//! own operands instead, and dead code removal then drops what nobody needs any more.
+
+mod address;
+mod atomic;
+mod banks;
+mod control;
+mod float;
+mod image;
+mod integer;
+mod legalize;
+mod masks;
+mod memory;
+mod operands;
+mod packed;
+mod pixel;
+mod reduce;
+mod scalar;
+mod subgroup;
+
+use crate::mir::{Arg, File, Inst, Kind, Program, Temp, Traits};
+use crate::{Error, Request, WaveKind};
+use banks::Banks;
+use control::Construct;
+use masks::MaskOps;
+use wavec_ir::analysis::{Divergence, Uses};
+use wavec_ir::{self as ir, Argument, Function, Op as Ir, Position, Type, Value};
+use wavec_isa::{Fields, Gpu, Op, OpFlags};
+
+#[derive(Default)]
+pub struct Buffers {
+    uses: Uses,
+    divergence: Divergence,
+    banks: Banks,
+    results: Vec<Selected>,
+    constructs: Vec<Construct>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Selected {
+    arg: Arg,
+    /// One more than the index of the one instruction that computes it, or 0.
+    producer: u32,
+}
+
+struct Selector<'a> {
+    function: &'a Function,
+    request: &'a Request,
+    gpu: Gpu,
+    mask: &'static MaskOps,
+    uses: &'a Uses,
+    divergence: &'a Divergence,
+    banks: &'a Banks,
+    results: &'a mut Vec<Selected>,
+    constructs: &'a mut Vec<Construct>,
+    out: &'a mut Program,
+    position: Position,
+    /// `exec` has not changed since this IR instruction.
+    same_lanes_since: Value,
+    /// The condition that SCC holds, and whether it is inverted.
+    scc: Option<(Value, bool)>,
+    /// Recent copies of scalars to VGPRs in this block.
+    vector_copies: [Option<(Arg, Temp)>; 4],
+    pixel: pixel::State,
+    /// The temporaries of reductions within the outermost divergent construct.
+    whole_wave: [Option<Temp>; 6],
+    error: Option<Error>,
+}
+
+pub fn select(function: &Function, request: &Request, buffers: &mut Buffers, out: &mut Program) -> Result<(), Error> {
+    let Buffers { uses, divergence, banks, results, constructs } = buffers;
+    uses.compute(function);
+    divergence.compute(function);
+    banks.compute(function, uses, divergence);
+    results.clear();
+    results.resize(function.insts.len(), Selected::default());
+    constructs.clear();
+    out.clear();
+    let mut selector = Selector {
+        function,
+        request,
+        gpu: request.target.gpu,
+        mask: MaskOps::of(request.target.wave_size),
+        uses,
+        divergence,
+        banks,
+        results,
+        constructs,
+        out,
+        position: Position::default(),
+        same_lanes_since: Value(0),
+        scc: None,
+        vector_copies: [None; 4],
+        pixel: pixel::State::default(),
+        whole_wave: [None; 6],
+        error: None,
+    };
+    selector.start();
+    for value in function.values().filter(|&value| uses.is_live(value)) {
+        selector.position = function.positions[value.index()];
+        selector.leave_quads_before(value);
+        selector.instruction(value);
+    }
+    selector.finish();
+    selector.error.map_or(Ok(()), Err)
+}
+
+impl Selector<'_> {
+    fn start(&mut self) {
+        for (file, count) in File::BOTH.into_iter().zip([self.request.argument_sgprs, self.request.argument_vgprs]) {
+            let arguments = Program::arguments(file).slice(0, count as usize);
+            self.push(Inst::pseudo(Kind::Define, arguments, Arg::None).with_traits(Traits::BOUNDARY | Traits::EFFECT));
+        }
+        match self.request.kind {
+            WaveKind::Compute => {}
+            WaveKind::Geometry => self.set_exec(self.mask.mov, &[Arg::int(-1)]),
+            WaveKind::Pixel => self.start_pixel(),
+        }
+    }
+
+    fn finish(&mut self) {
+        self.end_program();
+        self.finish_pixel();
+        self.place(Program::END);
+    }
+
+    fn end_program(&mut self) {
+        self.push(Inst::new(Op::s_endpgm, Arg::None, &[]).with_traits(Traits::EFFECT | Traits::BOUNDARY));
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let inst = self.ir(value);
+        match inst.op {
+            Ir::Nop | Ir::Phi | Ir::Const | Ir::Undef => {}
+            Ir::If => self.begin_if(value),
+            Ir::Else => self.begin_else(value),
+            Ir::Block | Ir::Loop => self.begin_breakable(value),
+            Ir::EndIf | Ir::EndBlock | Ir::EndLoop => self.end_construct(value),
+            Ir::Break => self.leave(value),
+
+            Ir::Argument => {
+                let argument = Argument::from(inst.imm);
+                let file = if argument.per_lane { File::Vector } else { File::Scalar };
+                // Through a copy, so that it may be spilled; the copy usually vanishes.
+                let source = Program::arguments(file).slice(argument.register.into(), inst.ty.dword_count());
+                let result = self.define_in(value, file);
+                self.copy_temp(result, source);
+            }
+            Ir::ConstantDataAddress => {
+                let address = self.define(value);
+                self.scc = None;
+                self.push(Inst { op: Op::s_add_u32, ..Inst::pseudo(Kind::ConstantAddress, address, Arg::None) });
+            }
+            Ir::Vec | Ir::Pack64 => {
+                let result = self.define(value);
+                self.copy_value(result, value);
+            }
+            Ir::Extract => {
+                let dword = self.dword(inst.args[0], inst.imm as usize);
+                self.alias(value, dword);
+            }
+            Ir::Half | Ir::PackHalves => self.move_halves(value),
+            Ir::Select => self.select(value),
+            Ir::And | Ir::Or | Ir::Xor | Ir::Not if inst.ty == Type::BOOL => self.logic(value, true),
+            Ir::ICmp | Ir::FCmp => self.compare(value),
+
+            Ir::And | Ir::Or | Ir::Xor | Ir::Not | Ir::IAdd | Ir::ISub | Ir::Shl | Ir::UShr | Ir::SShr
+            | Ir::IMul | Ir::UMulHigh | Ir::SMulHigh | Ir::UMin | Ir::UMax | Ir::SMin | Ir::SMax | Ir::IAbs
+            | Ir::UAddSat | Ir::USubSat | Ir::SAddSat | Ir::BitCount | Ir::FindLsb | Ir::LeadingZeros
+            | Ir::LeadingSigns | Ir::BitReverse | Ir::UMul24 | Ir::SMul24 | Ir::UBfe | Ir::SBfe
+            | Ir::BitSelect | Ir::BytePermute | Ir::IDot => {
+                if self.banks.is_scalar(value) { self.scalar_integer(value) } else { self.vector_integer(value) }
+            }
+            Ir::PairAdd | Ir::PairMul | Ir::PairFma | Ir::PairMin | Ir::PairMax | Ir::PairNeg => self.pair(value),
+            Ir::FToF | Ir::FToS | Ir::FToU | Ir::SToF | Ir::UToF => self.convert(value),
+
+            Ir::LaneId | Ir::BitsBelowLane | Ir::InverseBallot | Ir::Ballot | Ir::VoteAny | Ir::Elect
+            | Ir::ReadFirstLane | Ir::ReadLane | Ir::Shuffle | Ir::ShuffleXor | Ir::QuadSwizzle | Ir::Clock => self.subgroup(value),
+            Ir::Reduce => self.reduce(value),
+            Ir::Derivative => self.derivative(value),
+            Ir::Demote | Ir::Terminate => self.discard(value),
+            Ir::IsHelper => self.is_helper(value),
+            Ir::Interpolate | Ir::LoadAttribute => self.interpolate(value),
+            Ir::Export => self.export(value),
+            Ir::SendMessage => {
+                let payload = self.in_sgprs(inst.args[0]);
+                self.push(Inst::new(Op::s_mov_b32, Arg::M0, &[payload]).with_traits(Traits::EFFECT | Traits::BOUNDARY));
+                let message = Inst::new(Op::s_sendmsg, Arg::None, &[]).with_fields(Fields::Imm(inst.imm as u16));
+                self.push(message.with_traits(Traits::EFFECT | Traits::BOUNDARY));
+            }
+
+            Ir::LoadBuffer | Ir::LoadGlobal | Ir::LoadShared | Ir::LoadScratch => self.load(value),
+            Ir::StoreBuffer | Ir::StoreGlobal | Ir::StoreShared | Ir::StoreScratch => self.store(value),
+            Ir::AtomicBuffer | Ir::AtomicGlobal | Ir::AtomicShared | Ir::AtomicIndexed => self.atomic(value),
+            Ir::Barrier => self.barrier(value),
+            Ir::LoadTyped | Ir::StoreTyped => self.typed_buffer(value),
+            Ir::MachineImageRead | Ir::MachineImageWrite => self.image(value),
+            _ => self.float(value),
+        }
+    }
+
+    #[inline]
+    fn ir(&self, value: Value) -> ir::Inst {
+        self.function[value]
+    }
+
+    #[inline]
+    fn push(&mut self, inst: Inst) {
+        if self.scc.is_some() && inst.op.has(OpFlags::WRITES_SCC) {
+            self.scc = None;
+        }
+        self.out.insts.push(Inst { position: self.position, ..inst });
+    }
+
+    /// A new temporary for a value, in the file that its bank says.
+    #[inline]
+    fn define(&mut self, value: Value) -> Temp {
+        self.define_in(value, if self.banks.is_scalar(value) { File::Scalar } else { File::Vector })
+    }
+
+    #[inline]
+    fn define_in(&mut self, value: Value, file: File) -> Temp {
+        let ty = self.function[value].ty;
+        let temp = if ty == Type::BOOL { self.mask_temp() } else { self.out.temp(file, ty.dword_count()) };
+        self.alias(value, temp);
+        temp
+    }
+
+    #[inline]
+    fn alias(&mut self, value: Value, arg: impl Into<Arg>) {
+        self.results[value.index()].arg = arg.into();
+    }
+
+    fn vgpr(&mut self) -> Temp {
+        self.out.temp(File::Vector, 1)
+    }
+
+    fn sgpr(&mut self) -> Temp {
+        self.out.temp(File::Scalar, 1)
+    }
+
+    /// Records the first error. Selection goes on, and its output is thrown away.
+    #[cold]
+    fn unsupported(&mut self, value: Value) {
+        let inst = self.ir(value);
+        let what = format!("`{}` with a {}-bit result on {}", inst.op.name(), inst.ty.bits(), self.gpu);
+        self.error.get_or_insert(Error::Unsupported { what, position: self.position });
+        self.define(value);
+    }
+}

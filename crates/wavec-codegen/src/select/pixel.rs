@@ -1,0 +1,170 @@
+//! Pixel waves: helper lanes, discarding, derivatives and interpolation. Also exports.
+//!
+//! A wave that takes derivatives runs whole quads until the last of them, keeping the lanes that
+//! are real pixels in a mask apart from `exec`. A store before that point narrows `exec` around itself.
+
+use super::Selector;
+use crate::WaveKind;
+use crate::mir::{Arg, File, Inst, Label, Temp, Traits};
+use wavec_ir::{self as ir, Attribute, Class, Derivative, Op as Ir, Type, Value};
+use wavec_isa::{Dpp16, DppControl, Encoding, Export, ExportTarget, Fields, Interp, Op};
+
+#[derive(Default)]
+pub(super) struct State {
+    /// While whole quads run: the lanes that are not helpers.
+    live: Option<Temp>,
+    early_exit: Option<Label>,
+}
+
+impl Selector<'_> {
+    pub(super) fn start_pixel(&mut self) {
+        let function = self.function;
+        let first_input = function.values().find(|&at| matches!(function[at].op, Ir::Interpolate | Ir::LoadAttribute) && self.uses.is_live(at));
+        if let Some(&primitive) = first_input.and_then(|input| function.args(input).last()) {
+            if function[primitive].op != Ir::Argument {
+                return self.unsupported(primitive);
+            }
+            let register = ir::Argument::from(function[primitive].imm).register;
+            let source = crate::mir::Program::arguments(File::Scalar).dword(register.into());
+            self.push(Inst::new(Op::s_mov_b32, Arg::M0, &[source.into()]).with_traits(Traits::EFFECT | Traits::BOUNDARY));
+        }
+        if self.banks.last_quad_user.is_some() {
+            self.pixel.live = self.mask_op(self.mask.mov, &[Arg::EXEC]).temp();
+            self.set_exec(self.mask.whole_quads, &[Arg::EXEC]);
+        }
+    }
+
+    /// Turns the helpers off, once nothing needs them and `next` is more than arithmetic or a load.
+    #[inline]
+    pub(super) fn leave_quads_before(&mut self, next: Value) {
+        let Some(live) = self.pixel.live else { return };
+        let matters = match self.function[next].op {
+            Ir::If | Ir::Block | Ir::Loop => true,
+            Ir::IsHelper => false,
+            op => matches!(op.class(), Class::Effect | Class::Convergent),
+        };
+        if matters && self.constructs.is_empty() && self.banks.last_quad_user < Some(next) {
+            self.set_exec(self.mask.mov, &[live.into()]);
+            self.pixel.live = None;
+            self.same_lanes_since = Value(next.0 - 1);
+        }
+    }
+
+    /// Appends an instruction that helper lanes must not run.
+    pub(super) fn push_without_helpers(&mut self, inst: Inst) {
+        let Some(live) = self.pixel.live else { return self.push(inst) };
+        let saved = self.save_exec(self.mask.and_save_exec, live.into());
+        self.push(inst);
+        self.set_exec(self.mask.mov, &[saved.into()]);
+    }
+
+    /// Where a wave goes that has no lanes left.
+    pub(super) fn early_exit(&mut self) -> Label {
+        let label = self.pixel.early_exit.unwrap_or_else(|| self.label());
+        *self.pixel.early_exit.insert(label)
+    }
+
+    pub(super) fn finish_pixel(&mut self) {
+        let Some(label) = self.pixel.early_exit else { return };
+        self.place(label);
+        if self.request.kind == WaveKind::Pixel {
+            let export = Export { target: ExportTarget::NULL, done: true, vm: true, ..Export::default() };
+            self.push(Inst::new(Op::exp, Arg::None, &[]).with_fields(Fields::Export(export)).with_traits(Traits::EFFECT));
+        }
+        self.end_program();
+    }
+
+    pub(super) fn discard(&mut self, value: Value) {
+        let condition = self.ir(value).args[0];
+        if let Some(live) = self.pixel.live {
+            let discarded = self.lanes_where(condition);
+            self.push(Inst::new(self.mask.and_not, live, &[live.into(), discarded]));
+            // A quad of helpers alone has nobody to help.
+            let mut kept = self.mask_op(self.mask.whole_quads, &[live.into()]);
+            if self.ir(value).op == Ir::Terminate {
+                kept = self.mask_op(self.mask.and_not, &[kept, discarded]);
+            }
+            self.remove_waiting_lanes(0, self.mask.and, kept);
+            self.set_exec(self.mask.and, &[Arg::EXEC, kept]);
+        } else {
+            if self.lanes_wait_from(0) {
+                let discarded = self.lanes_where(condition);
+                self.remove_waiting_lanes(0, self.mask.and_not, discarded);
+            }
+            self.deactivate(condition);
+        }
+        self.skip_if_no_lanes();
+        self.same_lanes_since = value;
+    }
+
+    pub(super) fn is_helper(&mut self, value: Value) {
+        let helpers = match self.pixel.live {
+            Some(live) => self.mask_op(self.mask.not, &[live.into()]),
+            None => self.mask_op(self.mask.mov, &[Arg::ZERO]),
+        };
+        self.alias(value, helpers);
+    }
+
+    pub(super) fn derivative(&mut self, value: Value) {
+        let inst = self.ir(value);
+        let (from, to) = match Derivative::from(inst.imm) {
+            Derivative::CoarseX => ([0; 4], [1; 4]),
+            Derivative::CoarseY => ([0; 4], [2; 4]),
+            Derivative::FineX => ([0, 0, 2, 2], [1, 1, 3, 3]),
+            Derivative::FineY => ([0, 1, 0, 1], [2, 3, 2, 3]),
+        };
+        let subtract = match inst.ty {
+            Type::B32 => Op::v_sub_f32,
+            Type::B16 => Op::v_sub_f16,
+            _ => return self.unsupported(value),
+        };
+        let source = self.in_vgprs(inst.args[0]);
+        let (origin, result) = (self.vgpr(), self.define_in(value, File::Vector));
+        self.push_dpp(Inst::new(Op::v_mov_b32, origin, &[source.into()]), DppControl::quad_perm(from));
+        self.push_dpp(Inst::new(subtract, result, &[source.into(), origin.into()]), DppControl::quad_perm(to));
+    }
+
+    pub(super) fn push_dpp(&mut self, inst: Inst, control: DppControl) {
+        self.push(Inst { encoding: Encoding::Dpp16, fields: Fields::Dpp16(Dpp16::new(control)), ..inst });
+    }
+
+    pub(super) fn interpolate(&mut self, value: Value) {
+        let inst = self.ir(value);
+        let attribute = Attribute::from(inst.imm);
+        let high = attribute.high && inst.op == Ir::Interpolate && inst.ty == Type::B16;
+        let fields = Fields::Interp(Interp { attr: attribute.index, chan: attribute.channel, high, ..Interp::default() });
+        let result = self.define_in(value, File::Vector);
+        if inst.op == Ir::LoadAttribute {
+            // The hardware's order is second vertex, third, first.
+            let vertex = Arg::int((i32::from(attribute.vertex) + 2) % 3);
+            return self.push(Inst::new(Op::v_interp_mov_f32, result, &[vertex]).with_fields(fields));
+        }
+        let [i, j] = [0, 1].map(|index| Arg::from(self.in_vgprs(inst.args[index])));
+        let (first, second, partial) = match inst.ty {
+            Type::B16 => (Op::v_interp_p1ll_f16, Op::v_interp_p2_f16, self.vgpr()),
+            _ => (Op::v_interp_p1_f32, Op::v_interp_p2_f32, result),
+        };
+        self.push(Inst::new(first, partial, &[i]).with_fields(fields));
+        self.push(Inst::new(second, result, &[j, partial.into()]).with_fields(fields));
+    }
+
+    pub(super) fn export(&mut self, value: Value) {
+        let export = ir::Export::from(self.ir(value).imm);
+        let mut sources = [Arg::None; 4];
+        for (index, &operand) in self.function.args(value).iter().enumerate() {
+            let enabled = if export.compressed { export.mask >> (2 * index) & 3 } else { export.mask >> index & 1 };
+            if enabled != 0 && self.function[operand].op != Ir::Undef {
+                sources[index] = self.in_vgprs(operand).into();
+            }
+        }
+        let fields = Export {
+            target: ExportTarget(export.target),
+            mask: export.mask,
+            done: export.done,
+            compr: export.compressed,
+            vm: export.valid_mask,
+            row_en: false,
+        };
+        self.push(Inst::new(Op::exp, Arg::None, &sources).with_fields(Fields::Export(fields)).with_traits(Traits::EFFECT));
+    }
+}

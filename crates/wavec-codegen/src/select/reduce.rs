@@ -1,0 +1,206 @@
+//! Reductions and scans. They run in all lanes, with the identity in those that were inactive.
+
+use super::Selector;
+use super::float::float_opcode;
+use super::integer::vector_opcode;
+use crate::mir::{Arg, File, Inst, Temp};
+use wavec_ir::{Op as Ir, Reduction, Scan, Type, Value};
+use wavec_isa::{Dpp16, DppControl, Encoding, Fields, Op, Reg};
+
+const ROW: u32 = 16;
+
+/// A reduction under way.
+#[derive(Clone, Copy)]
+struct Work {
+    op: Ir,
+    ty: Type,
+    identity: u64,
+    /// Each lane's result so far.
+    sum: Temp,
+}
+
+fn identity(op: Ir, ty: Type) -> Option<u64> {
+    let sign = 1 << (ty.bits() - 1);
+    let (one, infinity) = match ty {
+        Type::B16 => (0x3c00, 0x7c00),
+        Type::B32 => (1f32.to_bits().into(), f32::INFINITY.to_bits().into()),
+        _ => (1f64.to_bits(), f64::INFINITY.to_bits()),
+    };
+    Some(match op {
+        Ir::IAdd | Ir::Or | Ir::Xor | Ir::UMax | Ir::FAdd => 0,
+        Ir::IMul => 1,
+        Ir::And | Ir::UMin => ty.mask(),
+        Ir::SMin => sign - 1,
+        Ir::SMax => sign,
+        Ir::FMul => one,
+        Ir::FMin => infinity,
+        Ir::FMax => infinity | sign,
+        _ => return None,
+    })
+}
+
+impl Selector<'_> {
+    pub(super) fn reduce(&mut self, value: Value) {
+        let inst = self.ir(value);
+        let Reduction { op, scan, cluster } = inst.imm.into();
+        let Some(identity) = identity(op, inst.ty) else { return self.unsupported(value) };
+        let lanes = self.request.target.wave_size.lanes();
+        let cluster = if cluster == 0 { lanes } else { lanes.min(cluster.into()) };
+        let dwords = inst.ty.dword_count();
+        let source = self.held_in_vgprs(inst.args[0]);
+        let work = Work { op, ty: inst.ty, identity, sum: self.whole_wave_temp(0, dwords) };
+
+        let active = self.save_exec(self.mask.or_save_exec, Arg::int(-1));
+        for index in 0..dwords {
+            let sources = [self.identity_dword(work, index), source.dword(index).into(), active.into()];
+            self.push(Inst::new(Op::v_cndmask_b32, work.sum.dword(index), &sources));
+        }
+        let total = match scan {
+            Scan::Total => self.total(work, cluster),
+            Scan::Inclusive => self.inclusive_scan(work),
+            Scan::Exclusive => self.exclusive_scan(work),
+        };
+        self.set_exec(self.mask.mov, &[active.into()]);
+        let result = self.define_in(value, total.file);
+        self.copy_temp(result, total);
+    }
+
+    fn identity_dword(&self, work: Work, index: usize) -> Arg {
+        self.constant32((work.identity >> (32 * index)) as u32)
+    }
+
+    fn total(&mut self, work: Work, cluster: u32) -> Temp {
+        let lanes = self.request.target.wave_size.lanes();
+        let butterflies = [DppControl::quad_perm([1, 0, 3, 2]), DppControl::quad_perm([2, 3, 0, 1]), DppControl::RowHalfMirror, DppControl::RowMirror];
+        for control in butterflies.into_iter().take(cluster.ilog2() as usize) {
+            self.combine_within_rows(work, control);
+        }
+        if cluster > ROW {
+            let other = self.end_of_other_row(work);
+            self.combine(work, other);
+        }
+        if cluster > 2 * ROW {
+            let lower = self.lane_of(work.sum, 0);
+            self.combine(work, lower);
+        }
+        if cluster == lanes { self.lane_of(work.sum, lanes - 1) } else { work.sum }
+    }
+
+    fn inclusive_scan(&mut self, work: Work) -> Temp {
+        for distance in [1, 2, 4, 8] {
+            self.combine_within_rows(work, DppControl::RowShr(distance));
+        }
+        let other = self.end_of_other_row(work);
+        self.activate_halves([0xffff_0000; 2]);
+        self.combine(work, other);
+        if self.mask.dwords == 2 {
+            let lower = self.lane_of(work.sum, 2 * ROW - 1);
+            self.activate_halves([0, u32::MAX]);
+            self.combine(work, lower);
+        }
+        work.sum
+    }
+
+    fn exclusive_scan(&mut self, work: Work) -> Temp {
+        self.inclusive_scan(work);
+        self.set_exec(self.mask.mov, &[Arg::int(-1)]);
+        let shifted = self.moved_within_rows(work, DppControl::RowShr(1));
+        for first in (ROW..self.request.target.wave_size.lanes()).step_by(ROW as usize) {
+            let carried = self.lane_of(work.sum, first - 1);
+            for index in 0..shifted.dwords.into() {
+                let into = shifted.dword(index);
+                self.push(Inst::new(Op::v_writelane_b32, into, &[carried.dword(index).into(), Arg::int(first as i32), into.into()]));
+            }
+        }
+        shifted
+    }
+
+    fn activate_halves(&mut self, halves: [u32; 2]) {
+        for (index, bits) in halves.into_iter().enumerate().take(self.mask.dwords) {
+            self.push_exec_change(Inst::new(Op::s_mov_b32, Arg::Reg(Reg::EXEC.offset(index as u32)), &[self.constant32(bits)]));
+        }
+    }
+
+    fn lane_of(&mut self, data: Temp, lane: u32) -> Temp {
+        let result = self.out.temp(File::Scalar, data.dwords.into());
+        for index in 0..data.dwords.into() {
+            self.push(Inst::new(Op::v_readlane_b32, result.dword(index), &[data.dword(index).into(), Arg::int(lane as i32)]));
+        }
+        result
+    }
+
+    /// In each lane, the sum of the last lane of the other row among its 32 lanes.
+    fn end_of_other_row(&mut self, work: Work) -> Temp {
+        let other = self.whole_wave_temp(1, work.sum.dwords.into());
+        for index in 0..other.dwords.into() {
+            self.push(Inst::new(Op::v_permlanex16_b32, other.dword(index), &[work.sum.dword(index).into(), Arg::int(-1), Arg::int(-1)]));
+        }
+        other
+    }
+
+    /// Lanes without a source keep the old value of the result, which the last operand keeps alive.
+    fn push_keeping_dpp(&mut self, mut inst: Inst, control: DppControl) {
+        inst.srcs[3] = inst.defs[0];
+        let dpp = Dpp16 { bound_ctrl: false, ..Dpp16::new(control) };
+        self.push(Inst { encoding: Encoding::Dpp16, fields: Fields::Dpp16(dpp), ..inst });
+    }
+
+    /// Another lane's sum, or the identity where there is no such lane.
+    fn moved_within_rows(&mut self, work: Work, control: DppControl) -> Temp {
+        let moved = self.whole_wave_temp(1, work.sum.dwords.into());
+        for index in 0..moved.dwords.into() {
+            let step = Inst::new(Op::v_mov_b32, moved.dword(index), &[work.sum.dword(index).into()]);
+            let identity = self.identity_dword(work, index);
+            if matches!(control, DppControl::RowShr(_)) && identity != Arg::ZERO {
+                self.push(Inst::new(Op::v_mov_b32, moved.dword(index), &[identity]));
+                self.push_keeping_dpp(step, control);
+            } else {
+                self.push_dpp(step, control);
+            }
+        }
+        moved
+    }
+
+    fn opcode(work: Work) -> Option<Op> {
+        float_opcode(work.op, work.ty).or_else(|| vector_opcode(work.op).filter(|_| work.ty == Type::B32))
+    }
+
+    fn combine_within_rows(&mut self, work: Work, control: DppControl) {
+        match Self::opcode(work).filter(|op| op.format(self.gpu.generation()).is_short_valu()) {
+            Some(op) => self.push_keeping_dpp(Inst::new(op, work.sum, &[work.sum.into(); 2]), control),
+            None => {
+                let moved = self.moved_within_rows(work, control);
+                self.combine(work, moved);
+            }
+        }
+    }
+
+    /// Combines `other` into the sum, touching no VGPRs but whole-wave ones.
+    fn combine(&mut self, work: Work, other: Temp) {
+        let sum = work.sum;
+        if let Some(op) = Self::opcode(work) {
+            return self.push(Inst::new(op, sum, &[other.into(), sum.into()]));
+        }
+        let [a, b] = [other, sum].map(|temp| [0, 1].map(|half| Arg::from(temp.dword(half))));
+        let keeps_other = match work.op {
+            Ir::UMin => Op::v_cmp_lt_u64,
+            Ir::UMax => Op::v_cmp_gt_u64,
+            Ir::SMin => Op::v_cmp_lt_i64,
+            Ir::SMax => Op::v_cmp_gt_i64,
+            Ir::IMul => {
+                let cross = self.whole_wave_temp(2, 2);
+                self.push(Inst::new(Op::v_mul_hi_u32, cross.dword(0), &[a[0], b[0]]));
+                self.push(Inst::new(Op::v_mul_lo_u32, cross.dword(1), &[a[1], b[0]]));
+                self.push(Inst::new(Op::v_mul_lo_u32, b[1], &[a[0], b[1]]));
+                self.push(Inst::new(Op::v_add3_u32, b[1], &[b[1], cross.dword(0).into(), cross.dword(1).into()]));
+                return self.push(Inst::new(Op::v_mul_lo_u32, b[0], &[a[0], b[0]]));
+            }
+            op => return self.vector_wide(op, sum, a, b),
+        };
+        let mask = self.mask_temp();
+        self.push(Inst::new(keeps_other, mask, &[other.into(), sum.into()]));
+        for half in 0..2 {
+            self.push(Inst::new(Op::v_cndmask_b32, b[half], &[b[half], a[half], mask.into()]));
+        }
+    }
+}

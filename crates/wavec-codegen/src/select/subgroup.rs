@@ -1,0 +1,150 @@
+//! Votes, ballots, and moving data between lanes.
+
+use super::Selector;
+use crate::mir::{Arg, File, Inst, Kind, Temp, Traits};
+use wavec_ir::{Op as Ir, Value};
+use wavec_isa::{DppControl, Ds, Fields, Op};
+
+/// `s_getreg_b32`'s name for the 20 bits of the shader cycle counter.
+const SHADER_CYCLES: u16 = 19 << 11 | 29;
+
+impl Selector<'_> {
+    pub(super) fn subgroup(&mut self, value: Value) {
+        let inst = self.ir(value);
+        let [a, b, _] = inst.args;
+        match inst.op {
+            Ir::LaneId => {
+                let lane = self.bits_below_lane([Arg::int(-1); 2]);
+                self.alias(value, lane);
+            }
+            Ir::BitsBelowLane => {
+                let count = self.bits_below_lane([0, 1].map(|half| self.dword(a, half)));
+                self.alias(value, count);
+            }
+            Ir::InverseBallot => {
+                let result = self.define(value);
+                (0..self.mask.dwords).for_each(|half| self.copy(result.dword(half), self.dword(a, half)));
+            }
+            Ir::Ballot => {
+                let lanes = match self.lanes_where(a) {
+                    Arg::EXEC => self.mask_op(self.mask.mov, &[Arg::EXEC]),
+                    lanes => lanes,
+                };
+                let result = self.define(value);
+                self.copy_mask(result.slice(0, self.mask.dwords), lanes);
+                if self.mask.dwords == 1 {
+                    self.copy(result.dword(1), Arg::ZERO);
+                }
+            }
+            Ir::VoteAny => self.mask_from_scc(value),
+            Ir::Elect => {
+                let first = self.salu(self.mask.first_one, &[Arg::EXEC]);
+                let elected = self.mask_op(self.mask.shift_left, &[Arg::int(1), first]);
+                self.alias(value, elected);
+            }
+            Ir::Clock => self.clock(value),
+            Ir::ReadFirstLane => self.copy_unchanged(value, a),
+            _ if !self.divergence.is_divergent(a) => self.copy_unchanged(value, a),
+            Ir::ReadLane => self.read_lane(value, a, b),
+            Ir::Shuffle if !self.divergence.is_divergent(b) => self.read_lane(value, a, b),
+            Ir::Shuffle => {
+                let lane = self.in_vgprs(b);
+                self.shuffle(value, lane);
+            }
+            Ir::ShuffleXor => self.shuffle_xor(value, inst.imm as u8 & (self.request.target.wave_size.lanes() - 1) as u8),
+            _ => self.permute(value, DppControl::QuadPerm(inst.imm as u8)),
+        }
+    }
+
+    fn copy_unchanged(&mut self, value: Value, source: Value) {
+        let result = self.define(value);
+        self.copy_value(result, source);
+    }
+
+    fn bits_below_lane(&mut self, mask: [Arg; 2]) -> Arg {
+        let low = self.valu(Op::v_mbcnt_lo_u32_b32, &[mask[0], Arg::ZERO]);
+        if self.mask.dwords == 1 { low } else { self.valu(Op::v_mbcnt_hi_u32_b32, &[mask[1], low]) }
+    }
+
+    fn clock(&mut self, value: Value) {
+        let result = self.define(value);
+        let read = if self.ir(value).imm == 0 {
+            self.copy(result.dword(1), Arg::ZERO);
+            Inst::new(Op::s_getreg_b32, result.dword(0), &[]).with_fields(Fields::Imm(SHADER_CYCLES))
+        } else {
+            Inst::new(Op::s_memrealtime, result, &[])
+        };
+        self.push(read.with_traits(Traits::EFFECT | Traits::BOUNDARY));
+    }
+
+    fn read_lane(&mut self, value: Value, data: Value, lane: Value) {
+        let lane = self.constant_of(lane).map_or_else(|| self.in_sgprs(lane), |lane| Arg::int(lane as i32 & 63));
+        let (data, result) = (self.in_vgprs(data), self.define_in(value, File::Scalar));
+        for index in 0..data.dwords.into() {
+            self.push(Inst::new(Op::v_readlane_b32, result.dword(index), &[data.dword(index).into(), lane]));
+        }
+    }
+
+    fn permute(&mut self, value: Value, control: DppControl) {
+        let (data, result) = (self.in_vgprs(self.ir(value).args[0]), self.define_in(value, File::Vector));
+        for index in 0..data.dwords.into() {
+            self.push_dpp(Inst::new(Op::v_mov_b32, result.dword(index), &[data.dword(index).into()]), control);
+        }
+    }
+
+    fn shuffle_xor(&mut self, value: Value, bits: u8) {
+        if bits < 16 {
+            return self.permute(value, DppControl::RowXmask(bits));
+        }
+        if bits >= 32 {
+            let own = self.bits_below_lane([Arg::int(-1); 2]);
+            let lane = self.valu(Op::v_xor_b32, &[Arg::int(bits.into()), own]);
+            let lane = self.to_vgpr(lane);
+            return self.shuffle(value, lane);
+        }
+        let (data, result) = (self.in_vgprs(self.ir(value).args[0]), self.define_in(value, File::Vector));
+        let pattern = Ds { offset0: u16::from(bits) << 10 | 31, ..Ds::default() };
+        for index in 0..data.dwords.into() {
+            self.push(Inst::new(Op::ds_swizzle_b32, result.dword(index), &[data.dword(index).into()]).with_fields(Fields::Ds(pattern)));
+        }
+    }
+
+    fn shuffle(&mut self, value: Value, lane: Temp) {
+        let data = self.in_vgprs(self.ir(value).args[0]);
+        let result = self.define_in(value, File::Vector);
+        let address = self.valu(Op::v_lshlrev_b32, &[Arg::int(2), lane.into()]);
+        for index in 0..data.dwords.into() {
+            self.push(Inst::new(Op::ds_bpermute_b32, result.dword(index), &[address, data.dword(index).into()]));
+        }
+        if self.mask.dwords == 2 {
+            self.shuffle_across_halves(result, data, lane);
+        }
+    }
+
+    /// `ds_bpermute_b32` stays within 32 lanes. The lanes that read the other half are served by a
+    /// loop, one source lane at a time.
+    fn shuffle_across_halves(&mut self, result: Temp, data: Temp, lane: Temp) {
+        let own = self.bits_below_lane([Arg::int(-1); 2]);
+        let distance = self.valu(Op::v_xor_b32, &[own, lane.into()]);
+        let waiting = self.mask_temp();
+        self.push(Inst::new(Op::v_cmp_le_u32, waiting, &[Arg::int(32), distance]));
+        let [header, end] = [self.label(), self.label()];
+        self.push(Inst::new(self.mask.differs, Arg::None, &[waiting.into(), Arg::ZERO]));
+        self.branch(Kind::Branch, Op::s_cbranch_scc0, end);
+        self.block().lane_successors[1] = Some(end);
+        self.fall_into(header);
+        self.block().loop_end = Some(end);
+
+        let (first, source, served) = (self.salu(self.mask.first_one, &[waiting.into()]), self.sgpr(), self.mask_temp());
+        self.push(Inst::new(Op::v_readlane_b32, source, &[lane.into(), first]));
+        self.push(Inst::new(Op::v_cmp_eq_u32, served, &[source.into(), lane.into()]));
+        for index in 0..data.dwords.into() {
+            let (dword, into) = (self.sgpr(), result.dword(index));
+            self.push(Inst::new(Op::v_readlane_b32, dword, &[data.dword(index).into(), source.into()]));
+            self.push_valu(Inst::new(Op::v_cndmask_b32, into, &[into.into(), dword.into(), served.into()]));
+        }
+        self.push(Inst::new(self.mask.and_not, waiting, &[waiting.into(), served.into()]).with_traits(Traits::EFFECT));
+        self.branch(Kind::Branch, Op::s_cbranch_scc1, header);
+        self.fall_into(end);
+    }
+}
