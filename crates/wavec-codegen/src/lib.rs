@@ -39,17 +39,29 @@ impl Generator {
     pub fn generate(&mut self, function: &Function, request: &Request) -> Result<Code, Error> {
         let gpu = request.target.gpu;
         if gpu.generation() != Generation::Gfx10_3 {
-            return Err(Error::Unsupported { what: format!("code generation for {gpu}"), position: Position::default() });
+            return Err(Error::Unsupported {
+                what: format!("code generation for {gpu}"),
+                position: Position::default(),
+            });
         }
         select::select(function, request, &mut self.selection, &mut self.program)?;
         self.dead_code.run(&mut self.program);
         self.liveness.compute(&self.program);
         let limits = register_limits(request, self.program.insts.len());
-        if self.scheduler.run(&mut self.program, &self.liveness, |peak| schedule_budget(request, limits, peak)) {
+        if self
+            .scheduler
+            .run(&mut self.program, &self.liveness, |peak| schedule_budget(request, limits, peak))
+        {
             self.liveness.compute(&self.program);
         }
         let mut code = self.allocate(request)?;
-        self.finisher.run(&self.program, &self.allocation, request, &function.constant_data, &mut code)?;
+        self.finisher.run(
+            &self.program,
+            &self.allocation,
+            request,
+            &function.constant_data,
+            &mut code,
+        )?;
         Ok(code)
     }
 
@@ -60,14 +72,18 @@ impl Generator {
         let mut rounds = [0; 2];
         loop {
             let limits = register_limits(request, self.program.insts.len());
-            let Err(file) = self.allocation.run(&self.program, &mut self.liveness, limits) else { break };
+            let Err(file) = self.allocation.run(&self.program, &mut self.liveness, limits) else {
+                break;
+            };
             // Coalescing has merged the ranges.
             self.liveness.compute(&self.program);
             let round = &mut rounds[file as usize];
             loop {
                 *round += 1;
                 let names = if file == File::Scalar { "SGPRs" } else { "VGPRs" };
-                let goal = limits[file as usize].checked_sub(*round * SPILL_MARGIN).ok_or(Error::OutOfRegisters(names))?;
+                let goal = limits[file as usize]
+                    .checked_sub(*round * SPILL_MARGIN)
+                    .ok_or(Error::OutOfRegisters(names))?;
                 if spiller.run(&mut self.program, &self.liveness, file, goal, *round <= 2) {
                     break;
                 }
@@ -91,7 +107,11 @@ fn register_limits(request: &Request, instructions: usize) -> [u32; 2] {
     let (gpu, wave_size) = (request.target.gpu, request.target.wave_size);
     let simds = if request.workgroup_processor_mode { 4 } else { 2 };
     let waves_per_simd = request.workgroup_size.div_ceil(wave_size.lanes()).div_ceil(simds).max(1);
-    let sgprs = if finish::may_need_long_branches(instructions) { finish::LONG_BRANCH_SGPRS } else { gpu.addressable_sgprs() };
+    let sgprs = if finish::may_need_long_branches(instructions) {
+        finish::LONG_BRANCH_SGPRS
+    } else {
+        gpu.addressable_sgprs()
+    };
     let (most_sgprs, most_vgprs) = request.register_limits.unwrap_or((u32::MAX, Gpu::MAX_VGPRS));
     [sgprs.min(most_sgprs), gpu.max_vgprs(wave_size, waves_per_simd).min(most_vgprs)]
 }
@@ -102,7 +122,11 @@ fn schedule_budget(request: &Request, limits: [u32; 2], peak: [i32; 2]) -> [i32;
     let usage = Usage {
         vgprs: (peak[File::Vector as usize] as u32).min(limits[File::Vector as usize]),
         sgprs: 0,
-        lds_bytes_per_wave: gpu.lds_bytes_per_wave(wave_size, request.lds_bytes, request.workgroup_size),
+        lds_bytes_per_wave: gpu.lds_bytes_per_wave(
+            wave_size,
+            request.lds_bytes,
+            request.workgroup_size,
+        ),
     };
     let vgprs = gpu.max_vgprs(wave_size, gpu.waves_per_simd(wave_size, usage).max(1));
     let most = [limits[File::Scalar as usize], vgprs.min(limits[File::Vector as usize])];

@@ -44,7 +44,9 @@ pub struct Liveness {
 impl Liveness {
     #[inline]
     pub fn list(&self, head: u32) -> impl Iterator<Item = &Segment> {
-        std::iter::successors(self.segments.get(head as usize), |segment| self.segments.get(segment.next as usize))
+        std::iter::successors(self.segments.get(head as usize), |segment| {
+            self.segments.get(segment.next as usize)
+        })
     }
 
     pub fn compute(&mut self, program: &Program) {
@@ -61,7 +63,11 @@ impl Liveness {
         for pin in &program.pins {
             for unit in pin.temp.units() {
                 self.heads[unit] = NO_SEGMENT;
-                self.prepend(unit, program.place_of(pin.from)..program.place_of(pin.until), unit as u32);
+                self.prepend(
+                    unit,
+                    program.place_of(pin.from)..program.place_of(pin.until),
+                    unit as u32,
+                );
             }
         }
     }
@@ -86,7 +92,12 @@ impl Liveness {
 
     fn find_values(&mut self, program: &Program) {
         self.states.clear();
-        self.states.extend((0..program.units.len() as u32).map(|value| UnitState { first_def: u32::MAX, value, live_until: 0, written_twice: false }));
+        self.states.extend((0..program.units.len() as u32).map(|value| UnitState {
+            first_def: u32::MAX,
+            value,
+            live_until: 0,
+            written_twice: false,
+        }));
         for (place, inst) in program.insts.iter().enumerate() {
             inst.for_each_def(|temp| {
                 for state in &mut self.states[temp.units()] {
@@ -108,10 +119,17 @@ impl Liveness {
     #[inline]
     fn prepend(&mut self, unit: usize, places: Range<u32>, value: u32) {
         match self.segments.get_mut(self.heads[unit] as usize) {
-            Some(first) if first.start == places.end && first.value == value => first.start = places.start,
+            Some(first) if first.start == places.end && first.value == value => {
+                first.start = places.start
+            }
             _ if places.is_empty() => {}
             _ => {
-                self.segments.push(Segment { start: places.start, end: places.end, next: self.heads[unit], value });
+                self.segments.push(Segment {
+                    start: places.start,
+                    end: places.end,
+                    next: self.heads[unit],
+                    value,
+                });
                 self.heads[unit] = self.segments.len() as u32 - 1;
             }
         }
@@ -120,7 +138,9 @@ impl Liveness {
     fn visit(&mut self, program: &Program, index: usize) {
         let (block, range) = (&program.blocks[index], program.block_range(index));
         let (start, end) = (range.start as u32, range.end as u32);
-        for (file, successors) in [block.wave_successors, block.lane_successors].into_iter().enumerate() {
+        for (file, successors) in
+            [block.wave_successors, block.lane_successors].into_iter().enumerate()
+        {
             self.live[file].clear();
             for successor in successors.into_iter().flatten() {
                 let live_in = &self.live_in_ranges[program.block_of(successor)][file];
@@ -136,11 +156,17 @@ impl Liveness {
         for place in range.rev() {
             let inst = &program.insts[place];
             let place = place as u32;
-            let copied = inst.srcs[0].temp().filter(|from| inst.kind == Kind::Copy && !program.units[from.unit as usize].whole_wave);
+            let copied = inst.srcs[0].temp().filter(|from| {
+                inst.kind == Kind::Copy && !program.units[from.unit as usize].whole_wave
+            });
             inst.for_each_def(|temp| {
                 for unit in temp.units() {
                     let until = std::mem::take(&mut self.states[unit].live_until).max(place + 1);
-                    self.prepend(unit, place..until, self.states[copied.map_or(unit, |from| from.unit as usize)].value);
+                    self.prepend(
+                        unit,
+                        place..until,
+                        self.states[copied.map_or(unit, |from| from.unit as usize)].value,
+                    );
                 }
             });
             inst.for_each_use(&program.lists, |temp| {
@@ -164,7 +190,11 @@ impl Liveness {
                 }
                 if let Some(loop_end) = loop_end {
                     until = loop_end;
-                    while let Some(inner) = self.segments.get(self.heads[unit] as usize).filter(|inner| inner.start < loop_end) {
+                    while let Some(inner) = self
+                        .segments
+                        .get(self.heads[unit] as usize)
+                        .filter(|inner| inner.start < loop_end)
+                    {
                         (until, self.heads[unit]) = (until.max(inner.end), inner.next);
                     }
                 }

@@ -68,7 +68,10 @@ pub enum Arg {
     Inline(Inline),
     Literal(u32),
     /// The separate address VGPRs of an image instruction, in [`Program::lists`].
-    List { start: u32, len: u8 },
+    List {
+        start: u32,
+        len: u8,
+    },
     Label(Label),
 }
 
@@ -287,7 +290,11 @@ impl Program {
 
     /// The temporary that is fixed to the first registers of a file, where arguments arrive.
     pub fn arguments(file: File) -> Temp {
-        Temp { unit: file as u32 * u32::from(Self::ARGUMENT_DWORDS), dwords: Self::ARGUMENT_DWORDS, file }
+        Temp {
+            unit: file as u32 * u32::from(Self::ARGUMENT_DWORDS),
+            dwords: Self::ARGUMENT_DWORDS,
+            file,
+        }
     }
 
     #[inline]

@@ -44,16 +44,27 @@ pub struct Scheduler {
 }
 
 fn is_load(inst: &Inst) -> bool {
-    inst.op.has(OpFlags::LOAD) && inst.kind == Kind::Machine && !inst.traits.contains(Traits::EFFECT)
+    inst.op.has(OpFlags::LOAD)
+        && inst.kind == Kind::Machine
+        && !inst.traits.contains(Traits::EFFECT)
         || inst.op.info().format == InstFormat::Mimg && !inst.traits.contains(Traits::EFFECT)
 }
 
 impl Scheduler {
     /// `budget` gives the registers that may be used, for the most that are now. Returns whether
     /// anything moved.
-    pub fn run(&mut self, program: &mut Program, liveness: &Liveness, budget: impl FnOnce([i32; 2]) -> [i32; 2]) -> bool {
+    pub fn run(
+        &mut self,
+        program: &mut Program,
+        liveness: &Liveness,
+        budget: impl FnOnce([i32; 2]) -> [i32; 2],
+    ) -> bool {
         liveness.pressure(program, &mut self.pressure);
-        let budget = budget(self.pressure.iter().fold([0; 2], |peak, now| [peak[0].max(now[0]), peak[1].max(now[1])]));
+        let budget = budget(
+            self.pressure
+                .iter()
+                .fold([0; 2], |peak, now| [peak[0].max(now[0]), peak[1].max(now[1])]),
+        );
         self.writers.clear();
         self.writers.resize(program.units.len(), 0);
         let mut moved = false;
@@ -77,14 +88,22 @@ impl Scheduler {
             let first = self.inputs.len();
             inst.for_each_use(&program.lists, |temp| {
                 for unit in temp.units() {
-                    if let Some(writer) = self.writers[unit].checked_sub(base + 1).filter(|writer| self.inputs[first..].last() != Some(writer)) {
+                    if let Some(writer) = self.writers[unit]
+                        .checked_sub(base + 1)
+                        .filter(|writer| self.inputs[first..].last() != Some(writer))
+                    {
                         self.inputs.push(writer);
-                        self.nodes[writer as usize].readers = self.nodes[writer as usize].readers.saturating_add(1);
+                        self.nodes[writer as usize].readers =
+                            self.nodes[writer as usize].readers.saturating_add(1);
                     }
                 }
             });
             inst.for_each_def(|temp| self.writers[temp.units()].fill(place + 1));
-            self.nodes.push(Node { is_load: is_load(inst), inputs: (first as u32, self.inputs.len() as u32), ..Node::default() });
+            self.nodes.push(Node {
+                is_load: is_load(inst),
+                inputs: (first as u32, self.inputs.len() as u32),
+                ..Node::default()
+            });
         }
     }
 
@@ -102,7 +121,10 @@ impl Scheduler {
             }
             let is_due = next_load < insts.len() && next_load - at <= LEAD;
             let after_boundary = at > 0 && insts[at - 1].traits.contains(Traits::BOUNDARY);
-            if is_due && (tried != next_load || at == next_load || after_boundary) && !insts[at].traits.contains(Traits::SCC_LIVE) {
+            if is_due
+                && (tried != next_load || at == next_load || after_boundary)
+                && !insts[at].traits.contains(Traits::SCC_LIVE)
+            {
                 tried = next_load;
                 self.pull_group(insts, at, base, budget);
             }
@@ -138,7 +160,8 @@ impl Scheduler {
                 if inst.traits.contains(Traits::EFFECT) {
                     written |= inst.traits & (Traits::SHARED | Traits::DEVICE);
                 }
-            } else if inst.traits.intersects(written) || !self.pull(insts, index, at, base, budget) {
+            } else if inst.traits.intersects(written) || !self.pull(insts, index, at, base, budget)
+            {
                 if self.group.is_empty() {
                     break;
                 }
@@ -152,7 +175,14 @@ impl Scheduler {
     }
 
     /// Adds a load to the group, with everything that it needs and that is not yet placed.
-    fn pull(&mut self, insts: &[Inst], load: usize, at: usize, base: usize, budget: [i32; 2]) -> bool {
+    fn pull(
+        &mut self,
+        insts: &[Inst],
+        load: usize,
+        at: usize,
+        base: usize,
+        budget: [i32; 2],
+    ) -> bool {
         let mut cone = SmallVec::<[u32; CONE + 8]>::from_slice(&[load as u32]);
         let mut next = 0;
         while let Some(&index) = cone.get(next) {
@@ -164,7 +194,8 @@ impl Scheduler {
                     return false;
                 }
                 if !node.placed && !cone.contains(&input) {
-                    let is_tied_down = inst.traits.intersects(Traits::EFFECT | Traits::FEEDS_SCC) || inst.op.has(OpFlags::READS_SCC);
+                    let is_tied_down = inst.traits.intersects(Traits::EFFECT | Traits::FEEDS_SCC)
+                        || inst.op.has(OpFlags::READS_SCC);
                     if is_tied_down || node.is_load || cone.len() > CONE {
                         return false;
                     }
@@ -176,11 +207,14 @@ impl Scheduler {
         for &index in &cone {
             // A result with one reader dies within the cone, and takes over from its own operands.
             if index as usize == load || self.nodes[index as usize].readers > 1 {
-                insts[index as usize].for_each_def(|temp| growth[temp.file as usize] += i32::from(temp.dwords));
+                insts[index as usize]
+                    .for_each_def(|temp| growth[temp.file as usize] += i32::from(temp.dwords));
             }
         }
         let passed = &mut self.pressure[base + at..base + load];
-        let overflows = |file: usize| growth[file] > 0 && passed.iter().any(|now| now[file] + growth[file] > budget[file]);
+        let overflows = |file: usize| {
+            growth[file] > 0 && passed.iter().any(|now| now[file] + growth[file] > budget[file])
+        };
         if overflows(File::Scalar as usize) || overflows(File::Vector as usize) {
             return false;
         }
@@ -189,12 +223,18 @@ impl Scheduler {
         for &index in &cone {
             let index = index as usize;
             // Odd ranks compute and even ones are scalar loads, so each wait serves many of those.
-            let after = self.inputs[self.inputs_of(index)].iter().map(|&input| self.nodes[input as usize].rank).max().unwrap_or(0) | 1;
-            self.nodes[index].rank = match (self.nodes[index].is_load, insts[index].op.info().format) {
-                (false, _) => after,
-                (true, InstFormat::Smem) => after.saturating_add(1),
-                (true, _) => VECTOR_LOADS,
-            };
+            let after = self.inputs[self.inputs_of(index)]
+                .iter()
+                .map(|&input| self.nodes[input as usize].rank)
+                .max()
+                .unwrap_or(0)
+                | 1;
+            self.nodes[index].rank =
+                match (self.nodes[index].is_load, insts[index].op.info().format) {
+                    (false, _) => after,
+                    (true, InstFormat::Smem) => after.saturating_add(1),
+                    (true, _) => VECTOR_LOADS,
+                };
             self.nodes[index].placed = true;
         }
         self.group.extend(cone);

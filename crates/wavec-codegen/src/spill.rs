@@ -50,30 +50,48 @@ impl Spiller {
     }
 
     /// Brings the pressure in `file` to about `goal`. Returns false if nothing could be spilled.
-    pub fn run(&mut self, program: &mut Program, liveness: &Liveness, file: File, goal: u32, shares_reloads: bool) -> bool {
+    pub fn run(
+        &mut self,
+        program: &mut Program,
+        liveness: &Liveness,
+        file: File,
+        goal: u32,
+        shares_reloads: bool,
+    ) -> bool {
         let candidates = find_candidates(program, liveness, file);
         let victims = choose_victims(program, liveness, &candidates, file, goal);
         let homes = self.assign_homes(program, &candidates, &victims, file);
         let distance = if shares_reloads { REUSE_DISTANCE } else { 0 };
-        Rewriter { spiller: self, program, homes, distance, recent: Vec::new(), out: Vec::new() }.run();
+        Rewriter { spiller: self, program, homes, distance, recent: Vec::new(), out: Vec::new() }
+            .run();
         !victims.is_empty()
     }
 
     /// Temporaries that are never live together share slots.
-    fn assign_homes(&mut self, program: &mut Program, candidates: &[Candidate], victims: &[Temp], file: File) -> Vec<Home> {
+    fn assign_homes(
+        &mut self,
+        program: &mut Program,
+        candidates: &[Candidate],
+        victims: &[Temp],
+        file: File,
+    ) -> Vec<Home> {
         let mut homes = vec![Home::Register; program.units.len()];
         let mut by_start = victims.to_vec();
         by_start.sort_by_key(|temp| candidates[temp.unit as usize].start);
         let mut by_width = vec![BinaryHeap::<Reverse<(u32, u32)>>::new(); usize::from(u8::MAX)];
         for temp in by_start {
             let candidate = candidates[temp.unit as usize];
-            if let Some(constant) = candidate.constant.filter(|_| candidate.definitions == 1 && temp.dwords == 1) {
+            if let Some(constant) =
+                candidate.constant.filter(|_| candidate.definitions == 1 && temp.dwords == 1)
+            {
                 homes[temp.unit as usize] = Home::Constant(constant);
                 continue;
             }
             let in_use = &mut by_width[usize::from(temp.dwords)];
             let slot = match in_use.peek() {
-                Some(&Reverse((end, slot))) if end < candidate.start => in_use.pop().map_or(slot, |_| slot),
+                Some(&Reverse((end, slot))) if end < candidate.start => {
+                    in_use.pop().map_or(slot, |_| slot)
+                }
                 _ => {
                     self.slots[file as usize] += u32::from(temp.dwords);
                     self.slots[file as usize] - u32::from(temp.dwords)
@@ -83,7 +101,9 @@ impl Spiller {
             homes[temp.unit as usize] = Home::Slot(slot);
             self.spilled[file as usize] += u32::from(temp.dwords);
         }
-        while (self.lane_stores.len() as u32) < self.slots[File::Scalar as usize].div_ceil(self.target.wave_size.lanes()) {
+        while (self.lane_stores.len() as u32)
+            < self.slots[File::Scalar as usize].div_ceil(self.target.wave_size.lanes())
+        {
             let temp = program.whole_wave_temp(1);
             program.pins.push(Pin { temp, from: Program::ENTRY, until: Program::END });
             self.lane_stores.push(temp);
@@ -94,41 +114,69 @@ impl Spiller {
 
 /// By the first unit of each temporary. Those that cannot be spilled have no length.
 fn find_candidates(program: &Program, liveness: &Liveness, file: File) -> Vec<Candidate> {
-    let mut candidates = vec![Candidate { start: u32::MAX, ..Candidate::default() }; program.units.len()];
+    let mut candidates =
+        vec![Candidate { start: u32::MAX, ..Candidate::default() }; program.units.len()];
     let first_unit = |temp: Temp| program.units[temp.unit as usize].temp.unit as usize;
     for block in 0..program.block_count() {
         let weight = 6f32.powi(program.blocks[block].loop_depth.min(8).into());
         for inst in &program.insts[program.block_range(block)] {
-            inst.for_each_use(&program.lists, |temp| candidates[first_unit(temp)].cost += weight * f32::from(temp.dwords));
+            inst.for_each_use(&program.lists, |temp| {
+                candidates[first_unit(temp)].cost += weight * f32::from(temp.dwords)
+            });
             inst.for_each_def(|temp| {
                 let candidate = &mut candidates[first_unit(temp)];
                 candidate.definitions += 1;
-                candidate.constant = Some(inst.srcs[0]).filter(|source| inst.kind == Kind::Copy && source.temp().is_none());
-                candidate.cost += if candidate.constant.is_some() { 0.0 } else { weight * f32::from(temp.dwords) };
+                candidate.constant = Some(inst.srcs[0])
+                    .filter(|source| inst.kind == Kind::Copy && source.temp().is_none());
+                candidate.cost += if candidate.constant.is_some() {
+                    0.0
+                } else {
+                    weight * f32::from(temp.dwords)
+                };
             });
         }
     }
-    for (unit, info) in program.units.iter().enumerate().skip(2 * usize::from(Program::ARGUMENT_DWORDS)) {
-        for segment in liveness.list(liveness.heads[unit]).filter(|_| info.spillable && info.temp.file == file) {
+    for (unit, info) in
+        program.units.iter().enumerate().skip(2 * usize::from(Program::ARGUMENT_DWORDS))
+    {
+        for segment in
+            liveness.list(liveness.heads[unit]).filter(|_| info.spillable && info.temp.file == file)
+        {
             let candidate = &mut candidates[info.temp.unit as usize];
-            (candidate.start, candidate.end) = (candidate.start.min(segment.start), candidate.end.max(segment.end));
+            (candidate.start, candidate.end) =
+                (candidate.start.min(segment.start), candidate.end.max(segment.end));
         }
     }
     candidates
 }
 
-fn choose_victims(program: &Program, liveness: &Liveness, candidates: &[Candidate], file: File, goal: u32) -> Vec<Temp> {
+fn choose_victims(
+    program: &Program,
+    liveness: &Liveness,
+    candidates: &[Candidate],
+    file: File,
+    goal: u32,
+) -> Vec<Temp> {
     let mut pressure = Vec::new();
     liveness.pressure(program, &mut pressure);
-    let mut excess: Vec<i32> = pressure.iter().map(|both| both[file as usize] - goal as i32).collect();
+    let mut excess: Vec<i32> =
+        pressure.iter().map(|both| both[file as usize] - goal as i32).collect();
     let mut crowded_before = vec![0u32];
     for &over in &excess {
         crowded_before.push(crowded_before[crowded_before.len() - 1] + u32::from(over > 0));
     }
     let segments = |temp: Temp| temp.units().flat_map(|unit| liveness.list(liveness.heads[unit]));
     let mut ranked: Vec<(f32, Temp)> = Vec::new();
-    for (candidate, info) in candidates.iter().zip(&program.units).filter(|(candidate, _)| candidate.end > candidate.start.saturating_add(2)) {
-        let relief: u32 = segments(info.temp).map(|segment| crowded_before[segment.end as usize] - crowded_before[segment.start as usize]).sum();
+    for (candidate, info) in candidates
+        .iter()
+        .zip(&program.units)
+        .filter(|(candidate, _)| candidate.end > candidate.start.saturating_add(2))
+    {
+        let relief: u32 = segments(info.temp)
+            .map(|segment| {
+                crowded_before[segment.end as usize] - crowded_before[segment.start as usize]
+            })
+            .sum();
         if relief > 0 {
             ranked.push((candidate.cost / relief as f32, info.temp));
         }
@@ -137,9 +185,12 @@ fn choose_victims(program: &Program, liveness: &Liveness, candidates: &[Candidat
     let mut victims = Vec::new();
     for (_, temp) in ranked {
         // It keeps its register where it is written and where it is last read.
-        let inside = |segment: &crate::liveness::Segment| (segment.start as usize + 1).min(segment.end as usize)..segment.end as usize;
+        let inside = |segment: &crate::liveness::Segment| {
+            (segment.start as usize + 1).min(segment.end as usize)..segment.end as usize
+        };
         if segments(temp).any(|segment| excess[inside(segment)].iter().any(|&over| over > 0)) {
-            segments(temp).for_each(|segment| excess[inside(segment)].iter_mut().for_each(|over| *over -= 1));
+            segments(temp)
+                .for_each(|segment| excess[inside(segment)].iter_mut().for_each(|over| *over -= 1));
             victims.push(temp);
         }
     }
@@ -189,8 +240,12 @@ impl Rewriter<'_> {
 
     fn rewrite(&mut self, index: usize) {
         let mut inst = self.program.insts[index];
-        let is_constant = inst.defs[0].temp().is_some_and(|temp| matches!(self.home(temp), Home::Constant(_)));
-        if is_constant || matches!(inst.kind, Kind::Define | Kind::Keep) && (self.is_spilled(inst.defs[0]) || self.is_spilled(inst.srcs[0])) {
+        let is_constant =
+            inst.defs[0].temp().is_some_and(|temp| matches!(self.home(temp), Home::Constant(_)));
+        if is_constant
+            || matches!(inst.kind, Kind::Define | Kind::Keep)
+                && (self.is_spilled(inst.defs[0]) || self.is_spilled(inst.srcs[0]))
+        {
             return;
         }
         for source in 0..inst.srcs.len() {
@@ -207,14 +262,23 @@ impl Rewriter<'_> {
         let original = self.program.insts[index];
         let mut stores = [None; 2];
         for (def, store) in inst.defs.iter_mut().zip(&mut stores) {
-            let Some((temp, Home::Slot(slot))) = def.temp().map(|temp| (temp, self.home(temp))) else { continue };
+            let Some((temp, Home::Slot(slot))) = def.temp().map(|temp| (temp, self.home(temp)))
+            else {
+                continue;
+            };
             // A result that is also a source stays tied to it.
-            let tied = original.srcs.iter().position(|source| source.temp().is_some_and(|source| source.unit == temp.unit && source.dwords >= temp.dwords));
+            let tied = original.srcs.iter().position(|source| {
+                source
+                    .temp()
+                    .is_some_and(|source| source.unit == temp.unit && source.dwords >= temp.dwords)
+            });
             let stand_in = match tied.and_then(|source| inst.srcs[source].temp()) {
                 Some(source) => source.slice(0, temp.dwords.into()),
                 None => self.program.unspillable_temp(temp.file, temp.dwords.into()),
             };
-            self.recent.retain(|(held, ..)| held.units().end <= temp.units().start || temp.units().end <= held.units().start);
+            self.recent.retain(|(held, ..)| {
+                held.units().end <= temp.units().start || temp.units().end <= held.units().start
+            });
             self.recent.push((temp, stand_in, index));
             (*def, *store) = (stand_in.into(), Some((stand_in, slot)));
         }
@@ -233,17 +297,28 @@ impl Rewriter<'_> {
         if matches!(home, Home::Register) {
             return part;
         }
-        let covers = |held: Temp| held.unit <= part.unit && part.units().end <= held.units().end && (part.unit - held.unit).is_multiple_of(part.alignment());
-        if let Some((held, stand_in, used)) = self.recent.iter_mut().find(|(held, ..)| covers(*held)) {
+        let covers = |held: Temp| {
+            held.unit <= part.unit
+                && part.units().end <= held.units().end
+                && (part.unit - held.unit).is_multiple_of(part.alignment())
+        };
+        if let Some((held, stand_in, used)) =
+            self.recent.iter_mut().find(|(held, ..)| covers(*held))
+        {
             *used = index;
             return stand_in.slice((part.unit - held.unit) as usize, part.dwords.into());
         }
         let stand_in = self.program.temp(part.file, part.dwords.into());
         // One that is shared may yet have to be split up.
-        self.program.units[stand_in.units()].iter_mut().for_each(|unit| unit.spillable = self.distance > 0);
+        self.program.units[stand_in.units()]
+            .iter_mut()
+            .for_each(|unit| unit.spillable = self.distance > 0);
         match home {
             Home::Slot(slot) => self.transfer(stand_in, slot, false, &user),
-            Home::Constant(constant) => self.out.push(Inst { position: user.position, ..Inst::pseudo(Kind::Copy, stand_in, constant) }),
+            Home::Constant(constant) => self.out.push(Inst {
+                position: user.position,
+                ..Inst::pseudo(Kind::Copy, stand_in, constant)
+            }),
             Home::Register => {}
         }
         self.recent.push((part, stand_in, index));
@@ -254,17 +329,29 @@ impl Rewriter<'_> {
     fn transfer(&mut self, temp: Temp, slot: u32, stores: bool, cause: &Inst) {
         let step = if temp.file == File::Scalar { 1 } else { 4 };
         for first in (0..usize::from(temp.dwords)).step_by(step) {
-            let (part, slot) = (temp.slice(first, step.min(usize::from(temp.dwords) - first)), slot + first as u32);
+            let (part, slot) = (
+                temp.slice(first, step.min(usize::from(temp.dwords) - first)),
+                slot + first as u32,
+            );
             let inst = match temp.file {
                 File::Scalar => {
                     let lanes = self.spiller.target.wave_size.lanes();
-                    let (store, lane) = (self.spiller.lane_stores[(slot / lanes) as usize], Arg::int((slot % lanes) as i32));
+                    let (store, lane) = (
+                        self.spiller.lane_stores[(slot / lanes) as usize],
+                        Arg::int((slot % lanes) as i32),
+                    );
                     match stores {
-                        true => Inst::new(Op::v_writelane_b32, store, &[part.into(), lane, store.into()]),
+                        true => Inst::new(
+                            Op::v_writelane_b32,
+                            store,
+                            &[part.into(), lane, store.into()],
+                        ),
                         false => Inst::new(Op::v_readlane_b32, part, &[store.into(), lane]),
                     }
                 }
-                File::Vector => self.scratch_access(part, self.spiller.scratch_base + 4 * slot, stores, cause),
+                File::Vector => {
+                    self.scratch_access(part, self.spiller.scratch_base + 4 * slot, stores, cause)
+                }
             };
             self.out.push(Inst { position: cause.position, ..inst });
         }
@@ -276,12 +363,33 @@ impl Rewriter<'_> {
         let mut base = Arg::None;
         if in_field != offset {
             base = self.program.unspillable_temp(File::Scalar, 1).into();
-            self.out.push(Inst { position: cause.position, ..Inst::pseudo(Kind::Copy, base, Arg::Literal(offset - in_field)) });
+            self.out.push(Inst {
+                position: cause.position,
+                ..Inst::pseudo(Kind::Copy, base, Arg::Literal(offset - in_field))
+            });
         }
         let size = usize::from(part.dwords) - 1;
         let access = match stores {
-            true => Inst::new([scratch_store_dword, scratch_store_dwordx2, scratch_store_dwordx3, scratch_store_dwordx4][size], Arg::None, &[Arg::None, base, part.into()]),
-            false => Inst::new([scratch_load_dword, scratch_load_dwordx2, scratch_load_dwordx3, scratch_load_dwordx4][size], part, &[Arg::None, base]),
+            true => Inst::new(
+                [
+                    scratch_store_dword,
+                    scratch_store_dwordx2,
+                    scratch_store_dwordx3,
+                    scratch_store_dwordx4,
+                ][size],
+                Arg::None,
+                &[Arg::None, base, part.into()],
+            ),
+            false => Inst::new(
+                [
+                    scratch_load_dword,
+                    scratch_load_dwordx2,
+                    scratch_load_dwordx3,
+                    scratch_load_dwordx4,
+                ][size],
+                part,
+                &[Arg::None, base],
+            ),
         };
         access.with_fields(Fields::Flat(Flat { offset: in_field as i32, ..Flat::default() }))
     }

@@ -27,8 +27,10 @@ impl Coalescing {
         self.hosts.extend(0..program.units.len() as u32);
         self.copies.clear();
         for block in 0..program.block_count() {
-            let copies = program.block_range(block).filter(|&index| program.insts[index].kind == Kind::Copy);
-            self.copies.extend(copies.map(|index| (!program.blocks[block].loop_depth, index as u32)));
+            let copies =
+                program.block_range(block).filter(|&index| program.insts[index].kind == Kind::Copy);
+            self.copies
+                .extend(copies.map(|index| (!program.blocks[block].loop_depth, index as u32)));
         }
         self.copies.sort_unstable();
         for index in 0..self.copies.len() {
@@ -45,13 +47,21 @@ impl Coalescing {
     fn try_merge(&mut self, program: &Program, liveness: &mut Liveness, mut units: [usize; 2]) {
         units.sort_unstable_by_key(|&unit| program.units[unit].temp.dwords);
         let [guest, host] = units.map(|unit| program.units[unit].temp);
-        let Some(offset) = (units[1] - host.unit as usize).checked_sub(units[0] - guest.unit as usize) else { return };
-        let fits = offset + usize::from(guest.dwords) <= host.dwords.into() && offset.is_multiple_of(guest.alignment() as usize);
+        let Some(offset) =
+            (units[1] - host.unit as usize).checked_sub(units[0] - guest.unit as usize)
+        else {
+            return;
+        };
+        let fits = offset + usize::from(guest.dwords) <= host.dwords.into()
+            && offset.is_multiple_of(guest.alignment() as usize);
         if guest == host || !fits || units.iter().any(|&unit| program.units[unit].whole_wave) {
             return;
         }
         let pairs = guest.units().zip(host.units().skip(offset));
-        if pairs.clone().any(|(guest, host)| interfere(liveness, liveness.heads[guest], liveness.heads[host])) {
+        if pairs
+            .clone()
+            .any(|(guest, host)| interfere(liveness, liveness.heads[guest], liveness.heads[host]))
+        {
             return;
         }
         for (guest, host) in pairs {
@@ -63,7 +73,9 @@ impl Coalescing {
 }
 
 fn interfere(liveness: &Liveness, mut a: u32, mut b: u32) -> bool {
-    while let (Some(x), Some(y)) = (liveness.segments.get(a as usize), liveness.segments.get(b as usize)) {
+    while let (Some(x), Some(y)) =
+        (liveness.segments.get(a as usize), liveness.segments.get(b as usize))
+    {
         if x.start < y.end && y.start < x.end && x.value != y.value {
             return true;
         }
@@ -77,7 +89,8 @@ fn merge(liveness: &mut Liveness, mut a: u32, mut b: u32) -> u32 {
     let segments = &mut liveness.segments;
     let (mut head, mut tail) = (NO_SEGMENT, NO_SEGMENT);
     while a != NO_SEGMENT || b != NO_SEGMENT {
-        let start = |index: u32| segments.get(index as usize).map_or(u32::MAX, |segment| segment.start);
+        let start =
+            |index: u32| segments.get(index as usize).map_or(u32::MAX, |segment| segment.start);
         if start(b) < start(a) {
             (a, b) = (b, a);
         }
@@ -93,7 +106,8 @@ fn merge(liveness: &mut Liveness, mut a: u32, mut b: u32) -> u32 {
             None => head = taken,
         }
         tail = taken;
-        if b == NO_SEGMENT && segments.get(a as usize).is_none_or(|next| next.start >= segment.end) {
+        if b == NO_SEGMENT && segments.get(a as usize).is_none_or(|next| next.start >= segment.end)
+        {
             break;
         }
         segments[tail as usize].next = NO_SEGMENT;

@@ -43,7 +43,12 @@ impl Allocation {
     }
 
     /// Merges the lists of `liveness`. Fails with the file that is too small.
-    pub fn run(&mut self, program: &Program, liveness: &mut Liveness, limits: [u32; 2]) -> Result<(), File> {
+    pub fn run(
+        &mut self,
+        program: &Program,
+        liveness: &mut Liveness,
+        limits: [u32; 2],
+    ) -> Result<(), File> {
         self.coalescing.run(program, liveness);
         self.registers.clear();
         self.registers.resize(program.units.len(), UNPLACED);
@@ -63,7 +68,9 @@ impl Allocation {
         self.hints.resize(program.units.len(), Hint::None);
         for inst in program.insts.iter().filter(|inst| inst.kind == Kind::Machine) {
             let (result, hint) = match (inst.op, inst.srcs[2]) {
-                (Op::v_fma_f32 | Op::v_fma_f16 | Op::v_dot4_i32_i8, Arg::Temp(addend)) if addend.file == File::Vector => {
+                (Op::v_fma_f32 | Op::v_fma_f16 | Op::v_dot4_i32_i8, Arg::Temp(addend))
+                    if addend.file == File::Vector =>
+                {
                     (inst.defs[0], Hint::Like(self.coalescing.host(addend.unit as usize) as u32))
                 }
                 (Op::v_cndmask_b32, mask) => (mask, Hint::Vcc),
@@ -77,7 +84,13 @@ impl Allocation {
         }
     }
 
-    fn allocate_file(&mut self, program: &Program, liveness: &Liveness, file: File, limit: u32) -> Result<(), File> {
+    fn allocate_file(
+        &mut self,
+        program: &Program,
+        liveness: &Liveness,
+        file: File,
+        limit: u32,
+    ) -> Result<(), File> {
         self.occupancy.clear(program.insts.len());
         self.place(liveness, Program::arguments(file), 0);
         self.order.clear();
@@ -91,8 +104,13 @@ impl Allocation {
             let heads = liveness.heads[temp.units()].iter().filter(|&&head| head != NO_SEGMENT);
             if let Some(start) = heads.map(|&head| liveness.segments[head as usize].start).min() {
                 // Wide tuples first, as they need free neighbours; then in program order.
-                let rank = if file == File::Scalar { 4 - temp.alignment() } else { u32::from(temp.dwords == 1) };
-                self.order.push(u64::from(rank) << 60 | u64::from(start) << 32 | u64::from(temp.unit));
+                let rank = if file == File::Scalar {
+                    4 - temp.alignment()
+                } else {
+                    u32::from(temp.dwords == 1)
+                };
+                self.order
+                    .push(u64::from(rank) << 60 | u64::from(start) << 32 | u64::from(temp.unit));
             }
         }
         self.order.sort_unstable();
@@ -119,8 +137,13 @@ impl Allocation {
             Hint::Like(other) if temp.dwords == 1 => Some(self.registers[other as usize]),
             _ => None,
         };
-        let preferred = preferred.filter(|&register| register != UNPLACED && !blocked.contains(register.into()));
-        preferred.map(u32::from).or_else(|| blocked.first_missing(temp.alignment()).filter(|first| first + u32::from(temp.dwords) <= limit))
+        let preferred = preferred
+            .filter(|&register| register != UNPLACED && !blocked.contains(register.into()));
+        preferred.map(u32::from).or_else(|| {
+            blocked
+                .first_missing(temp.alignment())
+                .filter(|first| first + u32::from(temp.dwords) <= limit)
+        })
     }
 
     fn place(&mut self, liveness: &Liveness, temp: Temp, first: u32) {

@@ -32,7 +32,9 @@ impl RegisterSet {
     pub fn first_missing(&self, alignment: u32) -> Option<u32> {
         let multiples = u64::MAX / ((1 << alignment) - 1);
         let free = self.0.iter().map(|word| !word & multiples);
-        free.zip((0..).step_by(64)).find(|&(word, _)| word != 0).map(|(word, base)| base + word.trailing_zeros())
+        free.zip((0..).step_by(64))
+            .find(|&(word, _)| word != 0)
+            .map(|(word, base)| base + word.trailing_zeros())
     }
 }
 
@@ -55,7 +57,9 @@ pub struct Occupancy {
 /// Each chunk that a range touches, with the places that it has there.
 #[inline]
 fn by_chunk(range: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
-    (range.start / CHUNK..range.end.div_ceil(CHUNK)).map(move |chunk| (chunk, range.start.max(chunk * CHUNK)..range.end.min((chunk + 1) * CHUNK)))
+    (range.start / CHUNK..range.end.div_ceil(CHUNK)).map(move |chunk| {
+        (chunk, range.start.max(chunk * CHUNK)..range.end.min((chunk + 1) * CHUNK))
+    })
 }
 
 impl Occupancy {

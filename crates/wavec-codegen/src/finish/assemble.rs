@@ -43,7 +43,8 @@ impl Writer<'_> {
             format if format.is_vmem() => statistics.vmem += 1,
             _ => statistics.valu += 1,
         }
-        wavec_isa::encode(self.target, inst, &mut self.code.words).map_err(|error| Error::Internal(format!("{error}: {inst:?}")))
+        wavec_isa::encode(self.target, inst, &mut self.code.words)
+            .map_err(|error| Error::Internal(format!("{error}: {inst:?}")))
     }
 
     fn write_wait(&mut self, wait: Wait) -> Result<(), Error> {
@@ -51,7 +52,9 @@ impl Writer<'_> {
             self.write(&Inst::sopp(Op::s_waitcnt, wait.counts.pack(self.target.generation())))?;
         }
         if wait.stores {
-            self.write(&Inst::new(Op::s_waitcnt_vscnt, &[], &[Operand::NULL]).with_fields(Fields::Imm(0)))?;
+            self.write(
+                &Inst::new(Op::s_waitcnt_vscnt, &[], &[Operand::NULL]).with_fields(Fields::Imm(0)),
+            )?;
         }
         Ok(())
     }
@@ -59,7 +62,11 @@ impl Writer<'_> {
     /// Returns the word that takes the distance from the instruction after `s_getpc_b64`.
     fn write_long_branch(&mut self, op: Op, backward: bool) -> Result<usize, Error> {
         const JUMP_WORDS: u16 = 5;
-        let opposites = [[Op::s_cbranch_scc0, Op::s_cbranch_scc1], [Op::s_cbranch_vccz, Op::s_cbranch_vccnz], [Op::s_cbranch_execz, Op::s_cbranch_execnz]];
+        let opposites = [
+            [Op::s_cbranch_scc0, Op::s_cbranch_scc1],
+            [Op::s_cbranch_vccz, Op::s_cbranch_vccnz],
+            [Op::s_cbranch_execz, Op::s_cbranch_execnz],
+        ];
         if let Some(pair) = opposites.iter().find(|pair| pair.contains(&op)) {
             self.write(&Inst::sopp(pair[usize::from(pair[0] == op)], JUMP_WORDS))?;
         }
@@ -67,7 +74,11 @@ impl Writer<'_> {
         self.write(&Inst::new(Op::s_getpc_b64, &[low], &[]))?;
         self.write(&Inst::new(Op::s_add_u32, &[low], &[low, Operand::Literal(0)]))?;
         let distance = self.code.words.len() - 1;
-        self.write(&Inst::new(Op::s_addc_u32, &[high], &[high, Operand::int(-i32::from(backward))]))?;
+        self.write(&Inst::new(
+            Op::s_addc_u32,
+            &[high],
+            &[high, Operand::int(-i32::from(backward))],
+        ))?;
         self.write(&Inst::new(Op::s_setpc_b64, &[], &[low]))?;
         self.code.sgprs = LONG_BRANCH_SGPRS + 2;
         Ok(distance)
@@ -89,12 +100,24 @@ fn clause_class(line: &Line) -> Option<u8> {
 
 fn clause_length(lines: &[Line], waits: &[Wait], start: usize) -> usize {
     let Some(class) = clause_class(&lines[start]) else { return 1 };
-    let joins = |&at: &usize| lines[at].role == Role::Plain && !lines[at].is_target && waits[at] == Wait::NONE && clause_class(&lines[at]) == Some(class);
+    let joins = |&at: &usize| {
+        lines[at].role == Role::Plain
+            && !lines[at].is_target
+            && waits[at] == Wait::NONE
+            && clause_class(&lines[at]) == Some(class)
+    };
     1 + (start + 1..lines.len().min(start + LONGEST_CLAUSE)).take_while(joins).count()
 }
 
 impl Assembler {
-    pub fn run(&mut self, lines: &[Line], waits: &[Wait], target: Target, constant_data: &[u8], code: &mut Code) -> Result<(), Error> {
+    pub fn run(
+        &mut self,
+        lines: &[Line],
+        waits: &[Wait],
+        target: Target,
+        constant_data: &[u8],
+        code: &mut Code,
+    ) -> Result<(), Error> {
         self.is_long.clear();
         self.is_long.resize(lines.len(), false);
         let spills = code.statistics;
@@ -102,7 +125,11 @@ impl Assembler {
         loop {
             code.words.clear();
             code.positions.clear();
-            code.statistics = Statistics { spilled_sgprs: spills.spilled_sgprs, spilled_vgprs: spills.spilled_vgprs, ..Statistics::default() };
+            code.statistics = Statistics {
+                spilled_sgprs: spills.spilled_sgprs,
+                spilled_vgprs: spills.spilled_vgprs,
+                ..Statistics::default()
+            };
             self.write_lines(lines, waits, &mut Writer { target, code })?;
             code.code_words = code.words.len();
             if self.resolve(lines, code) {
@@ -110,11 +137,20 @@ impl Assembler {
             }
         }
         code.words.extend([CODE_END; CODE_END_WORDS]);
-        code.words.extend(constant_data.chunks(4).map(|bytes| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte))));
+        code.words.extend(
+            constant_data
+                .chunks(4)
+                .map(|bytes| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte))),
+        );
         Ok(())
     }
 
-    fn write_lines(&mut self, lines: &[Line], waits: &[Wait], writer: &mut Writer) -> Result<(), Error> {
+    fn write_lines(
+        &mut self,
+        lines: &[Line],
+        waits: &[Wait],
+        writer: &mut Writer,
+    ) -> Result<(), Error> {
         self.starts.clear();
         self.fixups.clear();
         let mut clause_end = if writer.target.gpu.has(Feature::Clauses) { 0 } else { lines.len() };
@@ -124,7 +160,13 @@ impl Assembler {
             if line.role == Role::Removed {
                 continue;
             }
-            if line.makes_code() && writer.code.positions.last().is_none_or(|&(_, position)| position != line.position) {
+            if line.makes_code()
+                && writer
+                    .code
+                    .positions
+                    .last()
+                    .is_none_or(|&(_, position)| position != line.position)
+            {
                 writer.code.positions.push((start, line.position));
             }
             if waits[at] != Wait::NONE {
@@ -142,7 +184,8 @@ impl Assembler {
             writer.code.statistics.copies += u32::from(line.role == Role::Copy);
             writer.code.statistics.branches += u32::from(line.target().is_some());
             if self.is_long[at] {
-                self.fixups.push((at, writer.write_long_branch(line.inst.op, line.target() <= Some(at))?));
+                self.fixups
+                    .push((at, writer.write_long_branch(line.inst.op, line.target() <= Some(at))?));
                 continue;
             }
             writer.write(&line.inst)?;
@@ -157,7 +200,10 @@ impl Assembler {
     fn resolve(&mut self, lines: &[Line], code: &mut Code) -> bool {
         let mut all_reach = true;
         for &(at, word) in &self.fixups {
-            let to = lines[at].target().map_or(code.code_words + CODE_END_WORDS, |target| self.starts[target] as usize) as i64;
+            let to = lines[at]
+                .target()
+                .map_or(code.code_words + CODE_END_WORDS, |target| self.starts[target] as usize)
+                as i64;
             if self.is_long[at] || lines[at].role == Role::ConstantOffset {
                 code.words[word] = (4 * (to - (word as i64 - 1))) as u32;
             } else if let Ok(distance) = i16::try_from(to - (word as i64 + 1)) {

@@ -12,14 +12,21 @@ pub fn simplify(lines: &mut [Line], target: Target) {
         _ => (Op::s_mov_b64, Op::s_cmp_lg_u64),
     };
     mark_targets(lines);
-    let restores_exec = |line: &Line| line.inst.op == mov && line.inst.defs[0] == Operand::EXEC && line.role == Role::Plain;
+    let restores_exec = |line: &Line| {
+        line.inst.op == mov && line.inst.defs[0] == Operand::EXEC && line.role == Role::Plain
+    };
     for at in (0..lines.len()).rev() {
         let next = next_code(lines, at + 1);
         let line = lines[at];
         let is_needless = match line.role {
             Role::Skip(to) => is_harmless(lines, at + 1, to as usize),
             Role::Branch(to) => next_code(lines, to as usize) == next,
-            _ => restores_exec(&line) && lines.get(next).is_some_and(|next| restores_exec(next) || next.inst.op == Op::s_endpgm),
+            _ => {
+                restores_exec(&line)
+                    && lines
+                        .get(next)
+                        .is_some_and(|next| restores_exec(next) || next.inst.op == Op::s_endpgm)
+            }
         };
         if is_needless {
             lines[at].role = Role::Removed;
@@ -52,7 +59,10 @@ fn mark_targets(lines: &mut [Line]) {
 }
 
 fn next_code(lines: &[Line], from: usize) -> usize {
-    lines[from..].iter().position(|line| line.role != Role::Removed).map_or(lines.len(), |offset| from + offset)
+    lines[from..]
+        .iter()
+        .position(|line| line.role != Role::Removed)
+        .map_or(lines.len(), |offset| from + offset)
 }
 
 /// Whether running from `from` without lanes soon and safely ends up as jumping to `to` would.
@@ -65,10 +75,18 @@ fn is_harmless(lines: &[Line], from: usize, to: usize) -> bool {
             // It is not taken, and it ends the loop that the skip leaves.
             Op::s_cbranch_execnz => {}
             // A scalar result of no lane could be an address, or a loop's bound.
-            _ if info.has(OpFlags::SCALAR_DEF) || info.has(OpFlags::WRITES_EXEC) && !is_narrowing(line.inst.op) => return false,
+            _ if info.has(OpFlags::SCALAR_DEF)
+                || info.has(OpFlags::WRITES_EXEC) && !is_narrowing(line.inst.op) =>
+            {
+                return false;
+            }
             _ if info.format == InstFormat::Sopp => return false,
             _ if info.format.is_valu() || info.format.is_salu() => cost += 1,
-            _ if info.format == InstFormat::Ds || info.format.is_vmem() && line.inst.defs[0].is_none() => cost += 3,
+            _ if info.format == InstFormat::Ds
+                || info.format.is_vmem() && line.inst.defs[0].is_none() =>
+            {
+                cost += 3
+            }
             _ => return false,
         }
         if cost > CHEAPER_THAN_A_BRANCH {
@@ -79,7 +97,13 @@ fn is_harmless(lines: &[Line], from: usize, to: usize) -> bool {
 }
 
 fn is_narrowing(op: Op) -> bool {
-    matches!(op, Op::s_and_saveexec_b32 | Op::s_and_saveexec_b64 | Op::s_andn1_saveexec_b32 | Op::s_andn1_saveexec_b64)
+    matches!(
+        op,
+        Op::s_and_saveexec_b32
+            | Op::s_and_saveexec_b64
+            | Op::s_andn1_saveexec_b32
+            | Op::s_andn1_saveexec_b64
+    )
 }
 
 /// A conditional branch over a jump becomes the opposite branch to the jump's target.
@@ -89,7 +113,8 @@ fn branch_over_jump(lines: &mut [Line], at: usize, jump: usize, to: usize) {
         Op::s_cbranch_scc1 => Op::s_cbranch_scc0,
         _ => return,
     };
-    let is_lone_jump = lines.get(jump).is_some_and(|line| line.inst.op == Op::s_branch) && !lines[at + 1..=jump].iter().any(|line| line.is_target);
+    let is_lone_jump = lines.get(jump).is_some_and(|line| line.inst.op == Op::s_branch)
+        && !lines[at + 1..=jump].iter().any(|line| line.is_target);
     if is_lone_jump && next_code(lines, to) == next_code(lines, jump + 1) {
         (lines[at].inst.op, lines[at].role) = (opposite, lines[jump].role);
         lines[jump].role = Role::Removed;

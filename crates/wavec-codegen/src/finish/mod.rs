@@ -63,12 +63,25 @@ pub struct Finisher {
 
 impl Finisher {
     /// Fills in the words, positions and instruction counts of `code`, and may add to its SGPRs.
-    pub fn run(&mut self, program: &Program, allocation: &Allocation, request: &Request, constant_data: &[u8], code: &mut Code) -> Result<(), Error> {
+    pub fn run(
+        &mut self,
+        program: &Program,
+        allocation: &Allocation,
+        request: &Request,
+        constant_data: &[u8],
+        code: &mut Code,
+    ) -> Result<(), Error> {
         self.lines.clear();
         if code.scratch_bytes > 0 {
             physical::set_up_scratch(request, &mut self.lines, code);
         }
-        physical::lower(program, allocation, request.target, &mut self.block_starts, &mut self.lines);
+        physical::lower(
+            program,
+            allocation,
+            request.target,
+            &mut self.block_starts,
+            &mut self.lines,
+        );
         branches::simplify(&mut self.lines, request.target);
         self.waits.compute(&self.lines, request.target);
         self.assembler.run(&self.lines, &self.waits.before, request.target, constant_data, code)

@@ -5,7 +5,9 @@ use crate::allocate::Allocation;
 use crate::mir::{self, Arg, Kind, Program};
 use crate::{Code, Request};
 use wavec_ir::Position;
-use wavec_isa::{Encoding, Fields, Inst, InstFormat, Modifiers, Op, OpFlags, Operand, Reg, Smem, Target};
+use wavec_isa::{
+    Encoding, Fields, Inst, InstFormat, Modifiers, Op, OpFlags, Operand, Reg, Smem, Target,
+};
 
 /// `s_setreg_b32`'s names for the two halves of the scratch base.
 const FLAT_SCRATCH: [u16; 2] = [31 << 11 | 20, 31 << 11 | 21];
@@ -21,11 +23,18 @@ pub fn set_up_scratch(request: &Request, lines: &mut Vec<Line>, code: &mut Code)
     let mut base = [0, 1].map(|half| Operand::sgpr(u32::from(request.scratch.base_sgpr) + half));
     let mut push = |inst: Inst| lines.push(line(inst, Role::Plain, Position::default()));
     if request.scratch.indirect {
-        push(Inst::new(Op::s_load_dwordx2, &[low], &base[..1]).with_fields(Fields::Smem(Smem::default())));
+        push(
+            Inst::new(Op::s_load_dwordx2, &[low], &base[..1])
+                .with_fields(Fields::Smem(Smem::default())),
+        );
         base = [low, high];
     }
     // Above the 48 address bits lie descriptor fields, of which only the swizzle bit is set.
-    push(Inst::new(Op::s_add_u32, &[low], &[base[0], Operand::sgpr(request.scratch.wave_offset_sgpr.into())]));
+    push(Inst::new(
+        Op::s_add_u32,
+        &[low],
+        &[base[0], Operand::sgpr(request.scratch.wave_offset_sgpr.into())],
+    ));
     push(Inst::new(Op::s_addc_u32, &[high], &[base[1], Operand::ZERO]));
     push(Inst::new(Op::s_sext_i32_i16, &[high], &[high]));
     for (half, name) in [low, high].into_iter().zip(FLAT_SCRATCH) {
@@ -34,7 +43,13 @@ pub fn set_up_scratch(request: &Request, lines: &mut Vec<Line>, code: &mut Code)
     code.sgprs = code.sgprs.max(free + 2);
 }
 
-pub fn lower(program: &Program, allocation: &Allocation, target: Target, block_starts: &mut Vec<u32>, lines: &mut Vec<Line>) {
+pub fn lower(
+    program: &Program,
+    allocation: &Allocation,
+    target: Target,
+    block_starts: &mut Vec<u32>,
+    lines: &mut Vec<Line>,
+) {
     block_starts.clear();
     for block in 0..program.block_count() {
         let start = lines.len();
@@ -47,14 +62,22 @@ pub fn lower(program: &Program, allocation: &Allocation, target: Target, block_s
                 Arg::Literal(bits) => Operand::Literal(bits),
                 Arg::None | Arg::List { .. } | Arg::Label(_) => Operand::None,
             };
-            let mut placed = Inst { op: inst.op, encoding: inst.encoding, defs: inst.defs.map(operand), srcs: inst.srcs.map(operand), mods: inst.mods, fields: inst.fields };
+            let mut placed = Inst {
+                op: inst.op,
+                encoding: inst.encoding,
+                defs: inst.defs.map(operand),
+                srcs: inst.srcs.map(operand),
+                mods: inst.mods,
+                fields: inst.fields,
+            };
             let role = match (inst.kind, inst.srcs[0]) {
                 (Kind::Machine, _) => {
                     adapt(&mut placed, inst, program, allocation, target);
                     Role::Plain
                 }
                 (Kind::Copy, _) if placed.defs[0] != placed.srcs[0] => {
-                    placed.op = if placed.defs[0].is_vgpr() { Op::v_mov_b32 } else { Op::s_mov_b32 };
+                    placed.op =
+                        if placed.defs[0].is_vgpr() { Op::v_mov_b32 } else { Op::s_mov_b32 };
                     if lines[start..].last_mut().is_some_and(|last| widen_move(last, &placed)) {
                         continue;
                     }
@@ -64,9 +87,21 @@ pub fn lower(program: &Program, allocation: &Allocation, target: Target, block_s
                 (Kind::Skip, Arg::Label(label)) => Role::Skip(program.block_of(label) as u32),
                 (Kind::Fence, _) => Role::Fence(inst.traits),
                 (Kind::ConstantAddress, _) => {
-                    let [low, high] = [0, 1].map(|half| placed.defs[0].reg().map_or(Operand::None, |first| first.offset(half).into()));
-                    lines.push(line(Inst::new(Op::s_getpc_b64, &[low], &[]), Role::Plain, inst.position));
-                    lines.push(line(Inst::new(Op::s_add_u32, &[low], &[low, Operand::Literal(0)]), Role::ConstantOffset, inst.position));
+                    let [low, high] = [0, 1].map(|half| {
+                        placed.defs[0]
+                            .reg()
+                            .map_or(Operand::None, |first| first.offset(half).into())
+                    });
+                    lines.push(line(
+                        Inst::new(Op::s_getpc_b64, &[low], &[]),
+                        Role::Plain,
+                        inst.position,
+                    ));
+                    lines.push(line(
+                        Inst::new(Op::s_add_u32, &[low], &[low, Operand::Literal(0)]),
+                        Role::ConstantOffset,
+                        inst.position,
+                    ));
                     placed = Inst::new(Op::s_addc_u32, &[high], &[high, Operand::ZERO]);
                     Role::Plain
                 }
@@ -85,12 +120,19 @@ pub fn lower(program: &Program, allocation: &Allocation, target: Target, block_s
 /// Turns a scalar move into one of 64 bits, if `next` moves the other half.
 fn widen_move(last: &mut Line, next: &Inst) -> bool {
     let continues = |first: Operand, second: Operand| match (first, second) {
-        (Operand::Reg(first), Operand::Reg(second)) => first.0 % 2 == 0 && first.offset(1) == second,
-        (Operand::Inline(low), Operand::Inline(high)) => low.as_int().is_some_and(|low| Some(low >> 32) == high.as_int()),
+        (Operand::Reg(first), Operand::Reg(second)) => {
+            first.0 % 2 == 0 && first.offset(1) == second
+        }
+        (Operand::Inline(low), Operand::Inline(high)) => {
+            low.as_int().is_some_and(|low| Some(low >> 32) == high.as_int())
+        }
         _ => false,
     };
     let first = &mut last.inst;
-    let widens = last.role == Role::Copy && [first.op, next.op] == [Op::s_mov_b32; 2] && continues(first.defs[0], next.defs[0]) && continues(first.srcs[0], next.srcs[0]);
+    let widens = last.role == Role::Copy
+        && [first.op, next.op] == [Op::s_mov_b32; 2]
+        && continues(first.defs[0], next.defs[0])
+        && continues(first.srcs[0], next.srcs[0]);
     if widens {
         first.op = Op::s_mov_b64;
     }
@@ -98,20 +140,31 @@ fn widen_move(last: &mut Line, next: &Inst) -> bool {
 }
 
 #[inline]
-fn adapt(placed: &mut Inst, inst: &mir::Inst, program: &Program, allocation: &Allocation, target: Target) {
+fn adapt(
+    placed: &mut Inst,
+    inst: &mir::Inst,
+    program: &Program,
+    allocation: &Allocation,
+    target: Target,
+) {
     let info = placed.op.info();
     // A source that only kept the old result alive.
     if placed.srcs[3] == placed.defs[0] && !info.has(OpFlags::ATOMIC) {
         placed.srcs[3] = Operand::None;
     }
     if let (Arg::List { start, len }, Fields::Image(image)) = (inst.srcs[1], &mut placed.fields) {
-        let mut registers = program.lists[start as usize..][..len.into()].iter().map(|&temp| allocation.register(temp));
+        let mut registers = program.lists[start as usize..][..len.into()]
+            .iter()
+            .map(|&temp| allocation.register(temp));
         let first = registers.next().unwrap_or(Reg::V0);
         placed.srcs[1] = first.into();
         if !registers.clone().zip(1..).all(|(register, offset)| register == first.offset(offset)) {
             image.nsa = registers.collect();
         }
-    } else if info.format.is_valu() && placed.encoding == Encoding::Native && info.format != InstFormat::Vintrp {
+    } else if info.format.is_valu()
+        && placed.encoding == Encoding::Native
+        && info.format != InstFormat::Vintrp
+    {
         shorten(placed, target);
     }
 }
@@ -119,17 +172,27 @@ fn adapt(placed: &mut Inst, inst: &mir::Inst, program: &Program, allocation: &Al
 fn swap_sources(inst: &mut Inst) {
     let swap_bits = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
     inst.srcs.swap(0, 1);
-    inst.mods = Modifiers { neg: swap_bits(inst.mods.neg), abs: swap_bits(inst.mods.abs), ..inst.mods };
+    inst.mods =
+        Modifiers { neg: swap_bits(inst.mods.neg), abs: swap_bits(inst.mods.abs), ..inst.mods };
 }
 
 fn shorten(inst: &mut Inst, target: Target) {
     if inst.mods == (Modifiers { neg: inst.mods.neg, ..Modifiers::NONE }) {
         match (inst.op, inst.mods.neg) {
-            (Op::v_add_f32, 1 | 2) => (inst.op, inst.mods.neg) = ([Op::v_subrev_f32, Op::v_sub_f32][usize::from(inst.mods.neg) - 1], 0),
-            (Op::v_add_f16, 1 | 2) => (inst.op, inst.mods.neg) = ([Op::v_subrev_f16, Op::v_sub_f16][usize::from(inst.mods.neg) - 1], 0),
+            (Op::v_add_f32, 1 | 2) => {
+                (inst.op, inst.mods.neg) =
+                    ([Op::v_subrev_f32, Op::v_sub_f32][usize::from(inst.mods.neg) - 1], 0)
+            }
+            (Op::v_add_f16, 1 | 2) => {
+                (inst.op, inst.mods.neg) =
+                    ([Op::v_subrev_f16, Op::v_sub_f16][usize::from(inst.mods.neg) - 1], 0)
+            }
             _ => {}
         }
-        if !inst.srcs[1].is_vgpr() && inst.srcs[0].is_vgpr() && let Some(op) = inst.op.swapped().filter(|op| op.exists_on(target.gpu)) {
+        if !inst.srcs[1].is_vgpr()
+            && inst.srcs[0].is_vgpr()
+            && let Some(op) = inst.op.swapped().filter(|op| op.exists_on(target.gpu))
+        {
             inst.op = op;
             swap_sources(inst);
         }

@@ -54,7 +54,11 @@ impl State {
         let mut changed = other.unfenced & !self.unfenced != 0;
         self.unfenced |= other.unfenced;
         for new in &other.pending {
-            match self.pending.iter_mut().find(|old| (old.first, old.end, old.queue) == (new.first, new.end, new.queue)) {
+            match self
+                .pending
+                .iter_mut()
+                .find(|old| (old.first, old.end, old.queue) == (new.first, new.end, new.queue))
+            {
                 Some(old) if old.younger <= new.younger => continue,
                 Some(old) => old.younger = new.younger,
                 None => self.pending.push(*new),
@@ -66,7 +70,9 @@ impl State {
 
     #[inline]
     fn require(&self, register: Reg, dwords: u32, writes: bool, counts: &mut WaitCounts) {
-        for pending in self.pending.iter().filter(|pending| pending.first < register.0 + dwords as u16 && register.0 < pending.end) {
+        for pending in self.pending.iter().filter(|pending| {
+            pending.first < register.0 + dwords as u16 && register.0 < pending.end
+        }) {
             match pending.queue {
                 Queue::VectorLoad => counts.vm = counts.vm.min(pending.younger),
                 Queue::Shared => counts.lgkm = counts.lgkm.min(pending.younger),
@@ -85,13 +91,20 @@ impl State {
             Queue::Scalar => counts.lgkm > 0,
             Queue::Export => counts.exp > 0,
         });
-        for (done, kind) in [(counts.vm == 0, LOADS), (wait.stores, STORES), (counts.lgkm == 0, SHARED)] {
+        for (done, kind) in
+            [(counts.vm == 0, LOADS), (wait.stores, STORES), (counts.lgkm == 0, SHARED)]
+        {
             self.unfenced &= if done { !kind } else { !0 };
         }
     }
 
     fn add(&mut self, queue: Queue, register: Reg, dwords: u32) {
-        self.pending.push(Pending { first: register.0, end: register.0 + dwords as u16, queue, younger: 0 });
+        self.pending.push(Pending {
+            first: register.0,
+            end: register.0 + dwords as u16,
+            queue,
+            younger: 0,
+        });
     }
 
     #[inline]
@@ -100,14 +113,20 @@ impl State {
         let info = inst.op.info();
         let (queue, kind) = match info.format {
             InstFormat::Smem => (Queue::Scalar, 0),
-            InstFormat::Ds => (Queue::Shared, if info.has(OpFlags::LOAD | OpFlags::STORE | OpFlags::ATOMIC) { SHARED } else { 0 }),
+            InstFormat::Ds => (
+                Queue::Shared,
+                if info.has(OpFlags::LOAD | OpFlags::STORE | OpFlags::ATOMIC) { SHARED } else { 0 },
+            ),
             InstFormat::Exp => {
                 self.add(Queue::Export, Reg::EXEC, 2);
-                return inst.for_each_read(target, |register, dwords| self.add(Queue::Export, register, dwords));
+                return inst.for_each_read(target, |register, dwords| {
+                    self.add(Queue::Export, register, dwords)
+                });
             }
             format if !format.is_vmem() => return,
             _ if inst.defs[0].is_none() => {
-                self.unfenced |= if info.has(OpFlags::STORE | OpFlags::ATOMIC) { STORES } else { 0 };
+                self.unfenced |=
+                    if info.has(OpFlags::STORE | OpFlags::ATOMIC) { STORES } else { 0 };
                 return;
             }
             _ => (Queue::VectorLoad, LOADS),
@@ -126,13 +145,18 @@ impl State {
     fn needs(&self, line: &Line, target: Target) -> Wait {
         let mut wait = Wait::NONE;
         if let Role::Fence(memory) = line.role {
-            let awaits = |class: Traits, kind: u8| memory.contains(class) && self.unfenced & kind != 0;
+            let awaits =
+                |class: Traits, kind: u8| memory.contains(class) && self.unfenced & kind != 0;
             wait.stores = awaits(Traits::DEVICE, STORES);
             wait.counts.vm = if awaits(Traits::DEVICE, LOADS) { 0 } else { WaitCounts::NO_WAIT };
             wait.counts.lgkm = if awaits(Traits::SHARED, SHARED) { 0 } else { WaitCounts::NO_WAIT };
         } else if !self.pending.is_empty() {
-            line.inst.for_each_read(target, |register, dwords| self.require(register, dwords, false, &mut wait.counts));
-            line.inst.for_each_write(target, |register, dwords| self.require(register, dwords, true, &mut wait.counts));
+            line.inst.for_each_read(target, |register, dwords| {
+                self.require(register, dwords, false, &mut wait.counts)
+            });
+            line.inst.for_each_write(target, |register, dwords| {
+                self.require(register, dwords, true, &mut wait.counts)
+            });
             if line.inst.op.has(OpFlags::WRITES_EXEC) {
                 self.require(Reg::EXEC, 2, true, &mut wait.counts);
             }
@@ -187,7 +211,9 @@ impl Waits {
                 self.state.apply(wait);
             }
             self.state.issue(line, target);
-            let goes_back = line.target().filter(|&to| self.entries[self.entry_of[to] as usize - 1].absorb(&self.state) && to < at);
+            let goes_back = line.target().filter(|&to| {
+                self.entries[self.entry_of[to] as usize - 1].absorb(&self.state) && to < at
+            });
             at = goes_back.unwrap_or(at);
             if goes_back.is_some() || matches!(line.inst.op, Op::s_branch | Op::s_endpgm) {
                 self.state.pending.clear();

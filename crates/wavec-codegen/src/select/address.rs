@@ -27,14 +27,36 @@ pub(super) struct Address {
 
 impl Address {
     /// An instruction that accesses the address plus `extra`.
-    pub(super) fn instruction(&self, op: Op, result: Arg, data: Arg, extra: usize, cache: Cache) -> Inst {
+    pub(super) fn instruction(
+        &self,
+        op: Op,
+        result: Arg,
+        data: Arg,
+        extra: usize,
+        cache: Cache,
+    ) -> Inst {
         let offset = self.offset + extra as i32;
         let [a, b, c] = self.operands;
         let (sources, fields) = match self.space {
-            Space::Buffer => ([a, b, c, data], Fields::Buffer(Buffer { offset: offset as u32, offen: b != Arg::None, cache, ..Buffer::default() })),
-            Space::Global | Space::Scratch => ([a, b, data, Arg::None], Fields::Flat(Flat { offset, cache, ..Flat::default() })),
-            Space::Shared => ([a, data, Arg::None, Arg::None], Fields::Ds(Ds { offset0: offset as u16, ..Ds::default() })),
-            Space::ScalarBuffer | Space::ScalarGlobal => ([a, b, Arg::None, Arg::None], Fields::Smem(Smem { offset, cache })),
+            Space::Buffer => (
+                [a, b, c, data],
+                Fields::Buffer(Buffer {
+                    offset: offset as u32,
+                    offen: b != Arg::None,
+                    cache,
+                    ..Buffer::default()
+                }),
+            ),
+            Space::Global | Space::Scratch => {
+                ([a, b, data, Arg::None], Fields::Flat(Flat { offset, cache, ..Flat::default() }))
+            }
+            Space::Shared => (
+                [a, data, Arg::None, Arg::None],
+                Fields::Ds(Ds { offset0: offset as u16, ..Ds::default() }),
+            ),
+            Space::ScalarBuffer | Space::ScalarGlobal => {
+                ([a, b, Arg::None, Arg::None], Fields::Smem(Smem { offset, cache }))
+            }
         };
         Inst::new(op, result, &sources).with_fields(fields)
     }
@@ -68,20 +90,42 @@ impl Selector<'_> {
                 let mut offset = self.offset(operands[1], access.offset);
                 offset.variable = offset.variable.map(|variable| self.to_scalar(variable));
                 let limit = *self.gpu.smem_offsets(true).end() as u32 - span;
-                let offset = self.limit_constant(offset, if no_wrap || offset.variable.is_none() { limit } else { 0 }, File::Scalar);
+                let offset = self.limit_constant(
+                    offset,
+                    if no_wrap || offset.variable.is_none() { limit } else { 0 },
+                    File::Scalar,
+                );
                 ([descriptor, offset.variable.unwrap_or_default(), Arg::None], offset.constant)
             }
             Space::Shared => {
                 let offset = self.offset(operands[0], access.offset);
                 let offset = self.limit_constant(offset, u32::from(u16::MAX) - span, File::Vector);
-                ([self.to_vgpr(offset.variable.unwrap_or(Arg::ZERO)).into(), Arg::None, Arg::None], offset.constant)
+                (
+                    [
+                        self.to_vgpr(offset.variable.unwrap_or(Arg::ZERO)).into(),
+                        Arg::None,
+                        Arg::None,
+                    ],
+                    offset.constant,
+                )
             }
             Space::Scratch => {
                 let offset = self.offset(operands[0], access.offset);
                 let limit = *self.gpu.global_offsets().end() as u32 - span;
-                let offset = self.limit_constant(offset, if no_wrap || offset.variable.is_none() { limit } else { 0 }, File::Scalar);
+                let offset = self.limit_constant(
+                    offset,
+                    if no_wrap || offset.variable.is_none() { limit } else { 0 },
+                    File::Scalar,
+                );
                 let variable = offset.variable.unwrap_or_default();
-                (if variable.is_vector() { [variable, Arg::None, Arg::None] } else { [Arg::None, variable, Arg::None] }, offset.constant)
+                (
+                    if variable.is_vector() {
+                        [variable, Arg::None, Arg::None]
+                    } else {
+                        [Arg::None, variable, Arg::None]
+                    },
+                    offset.constant,
+                )
             }
         };
         Address { space, operands, offset: offset as i32 }
@@ -89,7 +133,9 @@ impl Selector<'_> {
 
     fn offset(&self, variable: Value, constant: i32) -> Offset {
         match self.constant_of(variable) {
-            Some(bits) => Offset { variable: None, constant: (constant as u32).wrapping_add(bits as u32) },
+            Some(bits) => {
+                Offset { variable: None, constant: (constant as u32).wrapping_add(bits as u32) }
+            }
             None => Offset { variable: Some(self.dword(variable, 0)), constant: constant as u32 },
         }
     }
@@ -101,7 +147,9 @@ impl Selector<'_> {
         }
         let constant = self.constant32(offset.constant);
         let sum = match offset.variable {
-            Some(variable) if variable.is_vector() => self.valu(Op::v_add_nc_u32, &[constant, variable]),
+            Some(variable) if variable.is_vector() => {
+                self.valu(Op::v_add_nc_u32, &[constant, variable])
+            }
             Some(variable) => self.salu(Op::s_add_i32, &[variable, constant]),
             None => {
                 let temp = self.out.temp(file, 1);
@@ -127,11 +175,14 @@ impl Selector<'_> {
     fn split_base(&self, base: Value) -> Option<(Value, Value)> {
         let sum = self.ir(base);
         let [a, b, _] = sum.args;
-        (sum.op == Ir::IAdd).then_some([(a, b), (b, a)])?.into_iter().find_map(|(uniform, widened)| {
-            let [low, high, _] = self.ir(widened).args;
-            let is_widened = self.function[widened].op == Ir::Pack64 && self.constant_of(high) == Some(0);
-            (is_widened && self.banks.is_scalar(uniform)).then_some((uniform, low))
-        })
+        (sum.op == Ir::IAdd).then_some([(a, b), (b, a)])?.into_iter().find_map(
+            |(uniform, widened)| {
+                let [low, high, _] = self.ir(widened).args;
+                let is_widened =
+                    self.function[widened].op == Ir::Pack64 && self.constant_of(high) == Some(0);
+                (is_widened && self.banks.is_scalar(uniform)).then_some((uniform, low))
+            },
+        )
     }
 
     fn global_address(&mut self, value: Value, space: Space, span: u32) -> Address {
@@ -147,18 +198,33 @@ impl Selector<'_> {
         }
         let is_scalar = space == Space::ScalarGlobal;
         let mut base = match self.results[base.index()].arg {
-            Arg::Temp(temp) if temp.file == File::Scalar || self.divergence.is_divergent(base) => temp,
+            Arg::Temp(temp) if temp.file == File::Scalar || self.divergence.is_divergent(base) => {
+                temp
+            }
             _ => self.gather(base, File::Scalar),
         };
-        let range = if is_scalar { 0..=*self.gpu.smem_offsets(false).end() } else { self.gpu.global_offsets() };
-        if constant < i64::from(*range.start()) || constant + i64::from(span) > i64::from(*range.end()) {
-            base = self.add_to_address(base, [constant as u32, (constant >> 32) as u32].map(|half| self.constant32(half)));
+        let range = if is_scalar {
+            0..=*self.gpu.smem_offsets(false).end()
+        } else {
+            self.gpu.global_offsets()
+        };
+        if constant < i64::from(*range.start())
+            || constant + i64::from(span) > i64::from(*range.end())
+        {
+            base = self.add_to_address(
+                base,
+                [constant as u32, (constant >> 32) as u32].map(|half| self.constant32(half)),
+            );
             constant = 0;
         }
         let variable = variable.map(|variable| self.dword(variable, 0));
         let [first, second] = match variable {
-            _ if is_scalar => [base.into(), variable.map_or(Arg::None, |variable| self.to_scalar(variable))],
-            _ if base.file == File::Scalar => [self.to_vgpr(variable.unwrap_or(Arg::ZERO)).into(), base.into()],
+            _ if is_scalar => {
+                [base.into(), variable.map_or(Arg::None, |variable| self.to_scalar(variable))]
+            }
+            _ if base.file == File::Scalar => {
+                [self.to_vgpr(variable.unwrap_or(Arg::ZERO)).into(), base.into()]
+            }
             Some(variable) => [self.add_to_address(base, [variable, Arg::ZERO]).into(), Arg::None],
             None => [base.into(), Arg::None],
         };
@@ -166,7 +232,8 @@ impl Selector<'_> {
     }
 
     fn add_to_address(&mut self, base: Temp, addend: [Arg; 2]) -> Temp {
-        let (sum, halves) = (self.out.temp(base.file, 2), [0, 1].map(|half| base.dword(half).into()));
+        let (sum, halves) =
+            (self.out.temp(base.file, 2), [0, 1].map(|half| base.dword(half).into()));
         match base.file {
             File::Scalar => self.scalar_wide([Op::s_add_u32, Op::s_addc_u32], sum, halves, addend),
             File::Vector => self.vector_wide(Ir::IAdd, sum, addend, halves),

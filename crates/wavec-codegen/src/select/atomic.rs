@@ -13,10 +13,14 @@ fn opcodes(atomic: AtomicOp) -> [[Option<Op>; 4]; 2] {
         ($($narrow:ident)*; $($wide:ident)*) => { [[$(Some(Op::$narrow)),*], [$(Some(Op::$wide)),*]] };
     }
     match atomic {
-        AtomicOp::Exchange => both!(buffer_atomic_swap global_atomic_swap ds_wrxchg_rtn_b32 ds_write_b32;
-            buffer_atomic_swap_x2 global_atomic_swap_x2 ds_wrxchg_rtn_b64 ds_write_b64),
-        AtomicOp::CompareExchange => both!(buffer_atomic_cmpswap global_atomic_cmpswap ds_cmpst_rtn_b32 ds_cmpst_b32;
-            buffer_atomic_cmpswap_x2 global_atomic_cmpswap_x2 ds_cmpst_rtn_b64 ds_cmpst_b64),
+        AtomicOp::Exchange => {
+            both!(buffer_atomic_swap global_atomic_swap ds_wrxchg_rtn_b32 ds_write_b32;
+            buffer_atomic_swap_x2 global_atomic_swap_x2 ds_wrxchg_rtn_b64 ds_write_b64)
+        }
+        AtomicOp::CompareExchange => {
+            both!(buffer_atomic_cmpswap global_atomic_cmpswap ds_cmpst_rtn_b32 ds_cmpst_b32;
+            buffer_atomic_cmpswap_x2 global_atomic_cmpswap_x2 ds_cmpst_rtn_b64 ds_cmpst_b64)
+        }
         AtomicOp::Add => both!(buffer_atomic_add global_atomic_add ds_add_rtn_u32 ds_add_u32;
             buffer_atomic_add_x2 global_atomic_add_x2 ds_add_rtn_u64 ds_add_u64),
         AtomicOp::Sub => both!(buffer_atomic_sub global_atomic_sub ds_sub_rtn_u32 ds_sub_u32;
@@ -40,7 +44,13 @@ fn opcodes(atomic: AtomicOp) -> [[Option<Op>; 4]; 2] {
         AtomicOp::FMax => both!(buffer_atomic_fmax global_atomic_fmax ds_max_rtn_f32 ds_max_f32;
             buffer_atomic_fmax_x2 global_atomic_fmax_x2 ds_max_rtn_f64 ds_max_f64),
         AtomicOp::FAdd => [
-            [Op::buffer_atomic_add_f32, Op::global_atomic_add_f32, Op::ds_add_rtn_f32, Op::ds_add_f32].map(Some),
+            [
+                Op::buffer_atomic_add_f32,
+                Op::global_atomic_add_f32,
+                Op::ds_add_rtn_f32,
+                Op::ds_add_f32,
+            ]
+            .map(Some),
             [None; 4],
         ],
     }
@@ -49,7 +59,8 @@ fn opcodes(atomic: AtomicOp) -> [[Option<Op>; 4]; 2] {
 impl Selector<'_> {
     pub(super) fn atomic(&mut self, value: Value) {
         let inst = self.ir(value);
-        let (operands, access, space) = (self.function.args(value), Access::from(inst.imm), space_of(inst.op));
+        let (operands, access, space) =
+            (self.function.args(value), Access::from(inst.imm), space_of(inst.op));
         let data = &operands[if space == Space::Shared { 1 } else { 2 }..];
         let dwords = self.function[data[0]].ty.dword_count();
         let returns = self.uses.count(value) > 1;
@@ -57,12 +68,15 @@ impl Selector<'_> {
             Space::Shared => 3 - usize::from(returns),
             _ => usize::from(space == Space::Global),
         };
-        let Some(op) = opcodes(access.atomic)[dwords - 1][column].filter(|op| op.exists_on(self.gpu)) else {
+        let Some(op) =
+            opcodes(access.atomic)[dwords - 1][column].filter(|op| op.exists_on(self.gpu))
+        else {
             return self.unsupported(value);
         };
         let address = match inst.op {
             Ir::AtomicIndexed => {
-                let operands = [self.in_sgprs(operands[0]), self.in_vgprs(operands[1]).into(), Arg::ZERO];
+                let operands =
+                    [self.in_sgprs(operands[0]), self.in_vgprs(operands[1]).into(), Arg::ZERO];
                 Address { space, operands, offset: access.offset }
             }
             _ => self.address(value, space),

@@ -38,7 +38,8 @@ impl Banks {
             let inst = &function[at];
             if inst.op == Op::EndLoop {
                 let start = function.start_of(at);
-                let stale = |phi: Value| self.is_scalar(phi) && !self.is_scalar(function.args(phi)[1]);
+                let stale =
+                    |phi: Value| self.is_scalar(phi) && !self.is_scalar(function.args(phi)[1]);
                 if function.phis_after(start).any(|phi| uses.is_live(phi) && stale(phi)) {
                     at = start;
                 }
@@ -52,7 +53,8 @@ impl Banks {
     #[inline]
     fn visit(&mut self, function: &Function, at: Value, uniform: bool) {
         let inst = &function[at];
-        let fuses = matches!(inst.op, Op::FAdd | Op::PairAdd | Op::FNeg | Op::PairNeg) && !inst.flags.contains(Flags::EXACT);
+        let fuses = matches!(inst.op, Op::FAdd | Op::PairAdd | Op::FNeg | Op::PairNeg)
+            && !inst.flags.contains(Flags::EXACT);
         let mut scalar_operands = true;
         for &operand in function.args(at) {
             scalar_operands &= self.is_scalar(operand);
@@ -63,7 +65,9 @@ impl Banks {
                 }
             }
         }
-        if inst.flags.contains(Flags::NEEDS_QUADS) || matches!(inst.op, Op::Derivative | Op::QuadSwizzle) {
+        if inst.flags.contains(Flags::NEEDS_QUADS)
+            || matches!(inst.op, Op::Derivative | Op::QuadSwizzle)
+        {
             self.last_quad_user = self.last_quad_user.max(Some(at));
         }
         self.scalar[at.index()] = uniform && is_scalar(function, inst, scalar_operands);
@@ -78,14 +82,23 @@ fn is_scalar(function: &Function, inst: &Inst, scalar_operands: bool) -> bool {
         Const | Undef | Argument | ConstantDataAddress | Clock => true,
         Ballot | VoteAny | ReadFirstLane | ReadLane | Reduce | Shuffle => true,
         LoadBuffer | LoadGlobal => {
-            inst.flags.contains(Flags::INVARIANT) && !inst.flags.contains(Flags::VOLATILE) && Access::from(inst.imm).align_log2 >= 2
+            inst.flags.contains(Flags::INVARIANT)
+                && !inst.flags.contains(Flags::VOLATILE)
+                && Access::from(inst.imm).align_log2 >= 2
         }
-        Phi | Vec | Extract | Pack64 | Half | PackHalves | Select | And | Or | Xor | Not => scalar_operands,
-        IAdd | ISub | IMul | UMul24 | SMul24 | UMulHigh | SMulHigh | Shl | UShr | SShr => scalar_operands,
+        Phi | Vec | Extract | Pack64 | Half | PackHalves | Select | And | Or | Xor | Not => {
+            scalar_operands
+        }
+        IAdd | ISub | IMul | UMul24 | SMul24 | UMulHigh | SMulHigh | Shl | UShr | SShr => {
+            scalar_operands
+        }
         UMin | UMax | SMin | SMax | IAbs | UAddSat | USubSat | UBfe | SBfe => scalar_operands,
         BitCount | FindLsb | LeadingZeros | LeadingSigns | BitReverse => scalar_operands,
         ShuffleXor | QuadSwizzle => scalar_operands,
-        ICmp => scalar_operands && (function[inst.args[0]].ty == Type::B32 || matches!(inst.imm & 7, 2 | 5)),
+        ICmp => {
+            scalar_operands
+                && (function[inst.args[0]].ty == Type::B32 || matches!(inst.imm & 7, 2 | 5))
+        }
         _ => false,
     }
 }

@@ -8,8 +8,8 @@
 //! the lanes that do not take the edge, so the copy goes before the branch, for all active lanes.
 
 use super::Selector;
-use crate::mir::{Arg, Block, File, Inst, Kind, Label, Pin, Traits};
 use crate::mir::Temp;
+use crate::mir::{Arg, Block, File, Inst, Kind, Label, Pin, Traits};
 use smallvec::SmallVec;
 use wavec_ir::{Op as Ir, Type, Value};
 use wavec_isa::Op;
@@ -43,7 +43,11 @@ impl Selector<'_> {
     pub(super) fn place(&mut self, label: Label) {
         self.out.labels[label.0 as usize] = self.out.blocks.len() as u32;
         let loop_depth = self.block().loop_depth;
-        self.out.blocks.push(Block { start: self.out.insts.len() as u32, loop_depth, ..Block::default() });
+        self.out.blocks.push(Block {
+            start: self.out.insts.len() as u32,
+            loop_depth,
+            ..Block::default()
+        });
         self.scc = None;
         self.vector_copies = [None; 4];
     }
@@ -78,7 +82,8 @@ impl Selector<'_> {
     }
 
     fn branch_if(&mut self, condition: Value, holds: bool, target: Label) {
-        let op = if self.test(condition) == holds { Op::s_cbranch_scc0 } else { Op::s_cbranch_scc1 };
+        let op =
+            if self.test(condition) == holds { Op::s_cbranch_scc0 } else { Op::s_cbranch_scc1 };
         self.fork(Kind::Branch, op, target, Some(target));
     }
 
@@ -157,9 +162,15 @@ impl Selector<'_> {
                 Some((condition, truth)) => {
                     let lanes = *lanes.get_or_insert_with(|| match truth {
                         true => self.lanes_where(condition),
-                        false => self.mask_op(self.mask.and_not, &[Arg::EXEC, self.mask_of(condition)]),
+                        false => {
+                            self.mask_op(self.mask.and_not, &[Arg::EXEC, self.mask_of(condition)])
+                        }
                     });
-                    if known.is_some() { lanes } else { self.mask_op(self.mask.and, &[self.mask_of(source), lanes]) }
+                    if known.is_some() {
+                        lanes
+                    } else {
+                        self.mask_op(self.mask.and, &[self.mask_of(source), lanes])
+                    }
                 }
             };
             self.push(Inst::new(self.mask.or, temp, &[temp.into(), bits]));
@@ -167,7 +178,9 @@ impl Selector<'_> {
     }
 
     fn is_empty(&self, after: Value, before: Value) -> bool {
-        (after.0 + 1..before.0).map(Value).all(|at| !self.uses.is_live(at) || self.function[at].is_constant())
+        (after.0 + 1..before.0)
+            .map(Value)
+            .all(|at| !self.uses.is_live(at) || self.function[at].is_constant())
     }
 
     /// The arm of an `if` that has no code, if there is one: 0 or 1.
@@ -194,7 +207,11 @@ impl Selector<'_> {
         let enters_if = empty_arm != Some(0);
         if self.divergence.is_divergent(start) {
             let (plain, inverted) = self.peel_not(condition);
-            let op = if inverted == enters_if { self.mask.not_and_save_exec } else { self.mask.and_save_exec };
+            let op = if inverted == enters_if {
+                self.mask.not_and_save_exec
+            } else {
+                self.mask.and_save_exec
+            };
             construct.saved = Some(self.save_exec(op, self.mask_of(plain)));
             self.fork(Kind::Skip, Op::s_cbranch_execz, construct.resume, Some(construct.resume));
             self.same_lanes_since = start;
@@ -245,7 +262,9 @@ impl Selector<'_> {
             self.block().loop_end = Some(construct.end);
             self.block().loop_depth = self.block().loop_depth.saturating_add(1);
             for temp in temps {
-                self.push(Inst::pseudo(Kind::Define, temp, Arg::None).with_traits(Traits::BOUNDARY));
+                self.push(
+                    Inst::pseudo(Kind::Define, temp, Arg::None).with_traits(Traits::BOUNDARY),
+                );
             }
             self.same_lanes_since = start;
         }
@@ -254,14 +273,20 @@ impl Selector<'_> {
 
     fn write_loop_phis(&mut self, start: Value, edge: usize) {
         let phis = self.live_phis(start);
-        let temps: SmallVec<[Temp; 16]> = phis.iter().filter_map(|phi| self.results[phi.index()].arg.temp()).collect();
+        let temps: SmallVec<[Temp; 16]> =
+            phis.iter().filter_map(|phi| self.results[phi.index()].arg.temp()).collect();
         let (Some(first), Some(last)) = (temps.first(), temps.last()) else { return };
-        let is_header_phi = |arg: Arg| arg.temp().is_some_and(|temp| (first.unit as usize..last.units().end).contains(&(temp.unit as usize)));
+        let is_header_phi = |arg: Arg| {
+            arg.temp().is_some_and(|temp| {
+                (first.unit as usize..last.units().end).contains(&(temp.unit as usize))
+            })
+        };
         // The phis change all at once, so one that feeds another is set aside first.
         let mut aside = SmallVec::<[Option<Temp>; 16]>::new();
         for (&phi, temp) in phis.iter().zip(&temps) {
             let source = self.function.args(phi)[edge];
-            let reads_phi = (0..self.function[source].ty.dword_count()).any(|index| is_header_phi(self.dword(source, index)));
+            let reads_phi = (0..self.function[source].ty.dword_count())
+                .any(|index| is_header_phi(self.dword(source, index)));
             aside.push(reads_phi.then(|| {
                 let copy = self.out.temp(temp.file, temp.dwords.into());
                 self.assign(copy, source);
@@ -286,7 +311,8 @@ impl Selector<'_> {
             Ir::EndLoop => {
                 if falls {
                     self.write_loop_phis(start, 1);
-                    let op = if construct.saved.is_some() { Op::s_cbranch_execnz } else { Op::s_branch };
+                    let op =
+                        if construct.saved.is_some() { Op::s_cbranch_execnz } else { Op::s_branch };
                     self.branch(Kind::Branch, op, construct.entry);
                 }
                 self.block().wave_successors[0] = construct.saved.map(|_| construct.end);
@@ -318,8 +344,13 @@ impl Selector<'_> {
         let start = self.function.start_of(jump);
         let depth = self.constructs.partition_point(|construct| construct.start < start);
         let target = self.constructs[depth].end;
-        let condition = Some(self.ir(jump).args[0]).filter(|&condition| self.constant_of(condition).is_none());
-        self.write_phis(start, self.function.edge_of(jump), condition.map(|condition| (condition, true)));
+        let condition =
+            Some(self.ir(jump).args[0]).filter(|&condition| self.constant_of(condition).is_none());
+        self.write_phis(
+            start,
+            self.function.edge_of(jump),
+            condition.map(|condition| (condition, true)),
+        );
         if !self.divergence.is_divergent(jump) {
             return match condition {
                 Some(condition) => self.branch_if(condition, true, target),
@@ -343,7 +374,10 @@ impl Selector<'_> {
     /// Takes the lanes where a condition holds out of `exec`.
     pub(super) fn deactivate(&mut self, condition: Value) {
         let (plain, inverted) = self.peel_not(condition);
-        self.set_exec(if inverted { self.mask.and } else { self.mask.and_not }, &[Arg::EXEC, self.mask_of(plain)]);
+        self.set_exec(
+            if inverted { self.mask.and } else { self.mask.and_not },
+            &[Arg::EXEC, self.mask_of(plain)],
+        );
     }
 
     /// A VGPR temporary whose inactive lanes may be written. `role` tells apart those in use at once.
@@ -351,7 +385,8 @@ impl Selector<'_> {
         if !self.lanes_wait_from(0) {
             return self.out.whole_wave_temp(dwords);
         }
-        *self.whole_wave[2 * role + dwords - 1].get_or_insert_with(|| self.out.whole_wave_temp(dwords))
+        *self.whole_wave[2 * role + dwords - 1]
+            .get_or_insert_with(|| self.out.whole_wave_temp(dwords))
     }
 
     /// A copy of a value that no reload will stand in for, as a reload fills active lanes only.

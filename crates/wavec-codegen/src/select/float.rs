@@ -51,15 +51,26 @@ impl Selector<'_> {
             Ir::FAdd if self.fuse_product(value) => return,
             Ir::FMul if self.scale_result(value) => return,
             Ir::FMin | Ir::FMax if self.fuse_extremes(value) => return,
-            Ir::FAdd | Ir::FMul | Ir::FFma if let Some(mixed) = self.mixed(inst.op, operands) => return self.produce(value, mixed),
+            Ir::FAdd | Ir::FMul | Ir::FFma if let Some(mixed) = self.mixed(inst.op, operands) => {
+                return self.produce(value, mixed);
+            }
             Ir::FLdexp if ty == Type::B16 => {
                 // The instruction reads 16 bits of the exponent.
-                let exponent = self.valu(Op::v_med3_i32, &[self.dword(operands[1], 0), Arg::int(-64), Arg::int(64)]);
-                return self.produce(value, Inst::new(Op::v_ldexp_f16, Arg::None, &[self.dword(a, 0), exponent]));
+                let exponent = self.valu(
+                    Op::v_med3_i32,
+                    &[self.dword(operands[1], 0), Arg::int(-64), Arg::int(64)],
+                );
+                return self.produce(
+                    value,
+                    Inst::new(Op::v_ldexp_f16, Arg::None, &[self.dword(a, 0), exponent]),
+                );
             }
             Ir::FrexpExponent if ty == Type::B16 => {
                 let narrow = self.valu(Op::v_frexp_exp_i16_f16, &[self.dword(a, 0)]);
-                return self.produce(value, Inst::new(Op::v_bfe_i32, Arg::None, &[narrow, Arg::ZERO, Arg::int(16)]));
+                return self.produce(
+                    value,
+                    Inst::new(Op::v_bfe_i32, Arg::None, &[narrow, Arg::ZERO, Arg::int(16)]),
+                );
             }
             Ir::PackConvert => Some(match Packing::from(inst.imm) {
                 Packing::HalfTowardZero => Op::v_cvt_pkrtz_f16_f32,
@@ -94,7 +105,8 @@ impl Selector<'_> {
             _ => ([Op::s_xor_b32, Op::v_xor_b32], if neg { sign } else { 0 }),
         };
         let sources = [self.constant32(bits), self.dword(source, top)];
-        let result = self.define_in(value, if sources[1].is_vector() { File::Vector } else { File::Scalar });
+        let result =
+            self.define_in(value, if sources[1].is_vector() { File::Vector } else { File::Scalar });
         if top == 1 {
             self.copy(result.dword(0), self.dword(source, 0));
         }
@@ -107,14 +119,21 @@ impl Selector<'_> {
         let index = self.results[value.index()].producer.checked_sub(1)?;
         let inst = self.out.insts[index as usize];
         let result = inst.op.info().defs[0];
-        let fits = inst.op.has(flag) && result.is_float() && result != OperandType::F16x2 && !inst.mods.clamp;
-        let is_near = self.out.blocks.last().is_some_and(|block| block.start <= index) && value > self.same_lanes_since;
+        let fits = inst.op.has(flag)
+            && result.is_float()
+            && result != OperandType::F16x2
+            && !inst.mods.clamp;
+        let is_near = self.out.blocks.last().is_some_and(|block| block.start <= index)
+            && value > self.same_lanes_since;
         (fits && is_near && self.uses.count(value) == 1).then_some(inst)
     }
 
     fn saturate(&mut self, value: Value) {
         let source = self.ir(value).args[0];
-        let mut inst = match (self.modifiable(source, OpFlags::CLAMP), float_opcode(Ir::FMax, self.function[value].ty)) {
+        let mut inst = match (
+            self.modifiable(source, OpFlags::CLAMP),
+            float_opcode(Ir::FMax, self.function[value].ty),
+        ) {
             (Some(inst), _) => inst,
             (None, Some(max)) => self.build(max, &[source, source]),
             (None, None) => return self.unsupported(value),
@@ -132,7 +151,8 @@ impl Selector<'_> {
             Some(0x3f00_0000) => Omod::Div2,
             _ => return false,
         };
-        let is_strict = self.request.preserves_denormals || product.flags.intersects(Flags::EXACT | Flags::PRESERVE_SPECIALS);
+        let is_strict = self.request.preserves_denormals
+            || product.flags.intersects(Flags::EXACT | Flags::PRESERVE_SPECIALS);
         let Some(mut inst) = self.modifiable(product.args[0], OpFlags::OMOD) else { return false };
         if is_strict || product.ty != Type::B32 || inst.mods.omod != Omod::None {
             return false;
@@ -145,7 +165,9 @@ impl Selector<'_> {
     /// Whether `value` is a product that all of its users may absorb.
     pub(super) fn is_fusable(&self, value: Value, product: Ir) -> bool {
         let inst = &self.function[value];
-        inst.op == product && !inst.flags.contains(Flags::EXACT) && self.banks.only_feeds_additions(value)
+        inst.op == product
+            && !inst.flags.contains(Flags::EXACT)
+            && self.banks.only_feeds_additions(value)
     }
 
     fn fuse_product(&mut self, value: Value) -> bool {
@@ -155,13 +177,18 @@ impl Selector<'_> {
             return false;
         }
         // Of two products, the later one: the other's operands can then die sooner.
-        let candidates = [(a, b), (b, a)].into_iter().map(|(term, addend)| (self.peel_sign(term), addend));
+        let candidates =
+            [(a, b), (b, a)].into_iter().map(|(term, addend)| (self.peel_sign(term), addend));
         let best = candidates
             .filter(|(term, _)| !term.abs && self.is_fusable(term.value, Ir::FMul))
             .max_by_key(|(term, _)| (self.uses.count(term.value) == 1, term.value));
-        let (Some((term, addend)), Some(op)) = (best, float_opcode(Ir::FFma, sum.ty)) else { return false };
+        let (Some((term, addend)), Some(op)) = (best, float_opcode(Ir::FFma, sum.ty)) else {
+            return false;
+        };
         let [x, y, _] = self.ir(term.value).args;
-        let mut inst = self.mixed(Ir::FFma, &[x, y, addend]).unwrap_or_else(|| self.build(op, &[x, y, addend]));
+        let mut inst = self
+            .mixed(Ir::FFma, &[x, y, addend])
+            .unwrap_or_else(|| self.build(op, &[x, y, addend]));
         inst.mods.neg ^= u8::from(term.neg);
         self.produce(value, inst);
         true
@@ -178,7 +205,9 @@ impl Selector<'_> {
             _ => return false,
         };
         for (inner, other) in [(a, b), (b, a)] {
-            if let Some([x, y, _]) = self.sole(inner, outer.op).filter(|&[x, y, _]| self.fit_together(&[x, y, other])) {
+            if let Some([x, y, _]) =
+                self.sole(inner, outer.op).filter(|&[x, y, _]| self.fit_together(&[x, y, other]))
+            {
                 self.compute(value, op, &[x, y, other]);
                 return true;
             }
@@ -189,17 +218,22 @@ impl Selector<'_> {
     /// The half that a 32-bit operand is widened from.
     fn widened_half(&self, signed: Signed) -> Option<Signed> {
         let inst = &self.function[signed.value];
-        (inst.op == Ir::FToF && inst.ty == Type::B32 && self.function[inst.args[0]].ty == Type::B16 && self.constant_of(inst.args[0]).is_none())
-            .then(|| self.peel_more(Signed { value: inst.args[0], ..signed }))
+        (inst.op == Ir::FToF
+            && inst.ty == Type::B32
+            && self.function[inst.args[0]].ty == Type::B16
+            && self.constant_of(inst.args[0]).is_none())
+        .then(|| self.peel_more(Signed { value: inst.args[0], ..signed }))
     }
 
     /// A 32-bit sum, product or both as `v_fma_mix_f32`, if that saves a conversion from a half.
     fn mixed(&mut self, op: Ir, operands: &[Value]) -> Option<Inst> {
-        let widens = operands.iter().any(|&operand| self.widened_half(self.peel_sign(operand)).is_some());
+        let widens =
+            operands.iter().any(|&operand| self.widened_half(self.peel_sign(operand)).is_some());
         if !widens || !self.gpu.has(Feature::FmaMix) {
             return None;
         }
-        let mut inst = Inst::new(Op::v_fma_mix_f32, Arg::None, &[self.constant32(ONE), Arg::None, Arg::ZERO]);
+        let mut inst =
+            Inst::new(Op::v_fma_mix_f32, Arg::None, &[self.constant32(ONE), Arg::None, Arg::ZERO]);
         // Adding negative zero keeps the sign of a zero product.
         inst.mods.neg = if op == Ir::FMul { 1 << 2 } else { 0 };
         for (&operand, index) in operands.iter().zip(usize::from(op == Ir::FAdd)..) {
@@ -221,15 +255,22 @@ impl Selector<'_> {
         use Op::*;
         let inst = self.ir(value);
         let source = inst.args[0];
-        let byte = self.part_of(source).filter(|part| !part.signed && part.select.shift_and_width().1 == 8);
+        let byte = self
+            .part_of(source)
+            .filter(|part| !part.signed && part.select.shift_and_width().1 == 8);
         let steps: &[Op] = match (inst.op, self.function[source].ty, inst.ty) {
             (Ir::UToF | Ir::SToF, Type::B32, Type::B32) if let Some(part) = byte => {
-                const BY_BYTE: [Op; 4] = [v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3];
+                const BY_BYTE: [Op; 4] =
+                    [v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3];
                 let op = BY_BYTE[part.select as usize - SdwaSel::Byte0 as usize];
                 return self.produce(value, Inst::new(op, Arg::None, &[self.dword(part.whole, 0)]));
             }
-            (Ir::FToS, Type::B32, Type::B32) if let Some([unrounded, ..]) = self.sole(source, Ir::FFloor)
-                && !inst.flags.contains(Flags::PRESERVE_SPECIALS) => return self.compute(value, v_cvt_flr_i32_f32, &[unrounded]),
+            (Ir::FToS, Type::B32, Type::B32)
+                if let Some([unrounded, ..]) = self.sole(source, Ir::FFloor)
+                    && !inst.flags.contains(Flags::PRESERVE_SPECIALS) =>
+            {
+                return self.compute(value, v_cvt_flr_i32_f32, &[unrounded]);
+            }
             (Ir::FToF, Type::B16, Type::B32) => &[v_cvt_f32_f16],
             (Ir::FToF, Type::B16, Type::B64) => &[v_cvt_f32_f16, v_cvt_f64_f32],
             (Ir::FToF, Type::B32, Type::B16) => &[v_cvt_f16_f32],

@@ -33,13 +33,34 @@ impl Selector<'_> {
             ..Buffer::default()
         };
         let by_channels = match (loads, access.format) {
-            (false, _) => [buffer_store_format_x, buffer_store_format_xy, buffer_store_format_xyz, buffer_store_format_xyzw],
-            (true, 0) => [buffer_load_format_x, buffer_load_format_xy, buffer_load_format_xyz, buffer_load_format_xyzw],
-            (true, _) => [tbuffer_load_format_x, tbuffer_load_format_xy, tbuffer_load_format_xyz, tbuffer_load_format_xyzw],
+            (false, _) => [
+                buffer_store_format_x,
+                buffer_store_format_xy,
+                buffer_store_format_xyz,
+                buffer_store_format_xyzw,
+            ],
+            _ if access.raw => {
+                [buffer_load_dword, buffer_load_dwordx2, buffer_load_dwordx3, buffer_load_dwordx4]
+            }
+            (true, 0) => [
+                buffer_load_format_x,
+                buffer_load_format_xy,
+                buffer_load_format_xyz,
+                buffer_load_format_xyzw,
+            ],
+            (true, _) => [
+                tbuffer_load_format_x,
+                tbuffer_load_format_xy,
+                tbuffer_load_format_xyz,
+                tbuffer_load_format_xyzw,
+            ],
         };
         let dwords = self.function[if loads { value } else { last }].ty.dword_count();
-        let Some(&op) = by_channels.get(dwords - usize::from(access.sparse) - 1) else { return self.unsupported(value) };
-        let mut sources = [self.in_sgprs(descriptor), self.in_vgprs(index).into(), Arg::ZERO, Arg::None];
+        let Some(&op) = by_channels.get(dwords - usize::from(access.sparse) - 1) else {
+            return self.unsupported(value);
+        };
+        let mut sources =
+            [self.in_sgprs(descriptor), self.in_vgprs(index).into(), Arg::ZERO, Arg::None];
         if !loads {
             sources[3] = self.in_vgprs(last).into();
         } else if self.constant_of(last) != Some(0) {
@@ -48,7 +69,9 @@ impl Selector<'_> {
             self.copy_value(pair.dword(1), last);
             (sources[1], fields.offen) = (pair.into(), true);
         }
-        let mut typed = Inst::new(op, Arg::None, &sources).with_fields(Fields::Buffer(fields)).with_traits(memory_traits(&inst));
+        let mut typed = Inst::new(op, Arg::None, &sources)
+            .with_fields(Fields::Buffer(fields))
+            .with_traits(memory_traits(&inst));
         if loads {
             self.read_into(value, &mut typed, access.sparse);
             self.push(typed);
@@ -61,7 +84,9 @@ impl Selector<'_> {
         let inst = self.ir(value);
         let image = MachineImage::from(inst.imm);
         let operands = self.function.args(value);
-        let Some(&op) = Op::ALL.get(usize::from(image.opcode)) else { return self.unsupported(value) };
+        let Some(&op) = Op::ALL.get(usize::from(image.opcode)) else {
+            return self.unsupported(value);
+        };
         let writes = inst.op == Ir::MachineImageWrite;
         let is_atomic = matches!(op.image().map(|op| op.kind), Some(ImageKind::Atomic(_)));
         let returns = is_atomic && self.uses.count(value) > 1;
@@ -74,16 +99,31 @@ impl Selector<'_> {
             true => Cache::empty(),
             false => cache_policy(inst.flags, !writes),
         };
-        let fields = Image { dmask: image.channel_mask, dim: Dim::ALL[usize::from(image.dim)], flags, cache, ..Image::default() };
-        let address = self.image_address(&operands[1 + usize::from(writes || image.has_sampler)..], image.has_sampler);
+        let fields = Image {
+            dmask: image.channel_mask,
+            dim: Dim::ALL[usize::from(image.dim)],
+            flags,
+            cache,
+            ..Image::default()
+        };
+        let address = self.image_address(
+            &operands[1 + usize::from(writes || image.has_sampler)..],
+            image.has_sampler,
+        );
         let sampler = if image.has_sampler { self.in_sgprs(operands[1]) } else { Arg::None };
         let sources = [self.in_sgprs(operands[0]), address, sampler];
-        let mut access = Inst::new(op, Arg::None, &sources).with_fields(Fields::Image(fields)).with_traits(memory_traits(&inst));
+        let mut access = Inst::new(op, Arg::None, &sources)
+            .with_fields(Fields::Image(fields))
+            .with_traits(memory_traits(&inst));
         if !writes {
             self.read_into(value, &mut access, image.sparse);
             return self.push(access);
         }
-        let data: Temp = if returns { self.gather(operands[1], File::Vector) } else { self.in_vgprs(operands[1]) };
+        let data: Temp = if returns {
+            self.gather(operands[1], File::Vector)
+        } else {
+            self.in_vgprs(operands[1])
+        };
         access.srcs[3] = data.into();
         if returns {
             access.defs[0] = data.into();
@@ -95,7 +135,10 @@ impl Selector<'_> {
     fn image_address(&mut self, dwords: &[Value], samples: bool) -> Arg {
         if dwords.len() as u32 > self.gpu.max_image_addresses(samples) {
             let run = self.out.temp(File::Vector, dwords.len());
-            dwords.iter().enumerate().for_each(|(index, &dword)| self.copy_value(run.dword(index), dword));
+            dwords
+                .iter()
+                .enumerate()
+                .for_each(|(index, &dword)| self.copy_value(run.dword(index), dword));
             return run.into();
         }
         let start = self.out.lists.len() as u32;

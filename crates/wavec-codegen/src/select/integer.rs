@@ -73,7 +73,10 @@ impl Selector<'_> {
                 let negated = self.valu(Op::v_sub_nc_u32, &[Arg::ZERO, source]);
                 self.produce(value, Inst::new(Op::v_max_i32, Arg::None, &[source, negated]));
             }
-            Ir::BitCount => self.produce(value, Inst::new(Op::v_bcnt_u32_b32, Arg::None, &[self.dword(a, 0), Arg::ZERO])),
+            Ir::BitCount => self.produce(
+                value,
+                Inst::new(Op::v_bcnt_u32_b32, Arg::None, &[self.dword(a, 0), Arg::ZERO]),
+            ),
             Ir::IDot => {
                 let dot = Dot::from(inst.imm);
                 let op = match dot.kind {
@@ -116,12 +119,29 @@ impl Selector<'_> {
             }
             let fusion = FUSIONS.iter().find(|row| (row.0, row.1) == (inst.op, operation.op));
             let fused = match (inst.op, operation.op) {
-                _ if let Some(&(_, _, op)) = fusion.filter(|_| self.fit_together(&[x, y, other])) => self.build(op, &[x, y, other]),
-                (Ir::IAdd, Ir::BitCount) if self.function[x].ty == Type::B32 => self.build(Op::v_bcnt_u32_b32, &[x, other]),
+                _ if let Some(&(_, _, op)) =
+                    fusion.filter(|_| self.fit_together(&[x, y, other])) =>
+                {
+                    self.build(op, &[x, y, other])
+                }
+                (Ir::IAdd, Ir::BitCount) if self.function[x].ty == Type::B32 => {
+                    self.build(Op::v_bcnt_u32_b32, &[x, other])
+                }
                 (Ir::Xor, Ir::Not) => self.build(Op::v_xnor_b32, &[x, other]),
-                (Ir::And, Ir::Not) => Inst::new(Op::v_bfi_b32, Arg::None, &[self.dword(x, 0), Arg::ZERO, self.dword(other, 0)]),
-                (Ir::Or, Ir::Not) => Inst::new(Op::v_bfi_b32, Arg::None, &[self.dword(x, 0), self.dword(other, 0), Arg::int(-1)]),
-                (Ir::IAdd, Ir::Select) if [y, operation.args[2]].map(|arm| self.function.constant(arm)) == [Some(1), Some(0)] => {
+                (Ir::And, Ir::Not) => Inst::new(
+                    Op::v_bfi_b32,
+                    Arg::None,
+                    &[self.dword(x, 0), Arg::ZERO, self.dword(other, 0)],
+                ),
+                (Ir::Or, Ir::Not) => Inst::new(
+                    Op::v_bfi_b32,
+                    Arg::None,
+                    &[self.dword(x, 0), self.dword(other, 0), Arg::int(-1)],
+                ),
+                (Ir::IAdd, Ir::Select)
+                    if [y, operation.args[2]].map(|arm| self.function.constant(arm))
+                        == [Some(1), Some(0)] =>
+                {
                     let sources = [Arg::ZERO, self.dword(other, 0), self.vector_mask(x)];
                     Inst::new(Op::v_add_co_ci_u32, Arg::None, &sources).with_second_def(Arg::NULL)
                 }
@@ -141,7 +161,11 @@ impl Selector<'_> {
             Ir::UShr => self.compute(value, Op::v_lshrrev_b64, &[b, a]),
             Ir::SShr => self.compute(value, Op::v_ashrrev_i64, &[b, a]),
             Ir::IAdd | Ir::ISub | Ir::And | Ir::Or | Ir::Xor | Ir::Not => {
-                let [a, b] = [a, b].map(|operand| [0, 1].map(|half| if operand == Value::NONE { Arg::None } else { self.dword(operand, half) }));
+                let [a, b] = [a, b].map(|operand| {
+                    [0, 1].map(|half| {
+                        if operand == Value::NONE { Arg::None } else { self.dword(operand, half) }
+                    })
+                });
                 let result = self.define(value);
                 self.vector_wide(inst.op, result, a, b);
             }
@@ -156,11 +180,16 @@ impl Selector<'_> {
             Ir::ISub => [Op::v_sub_co_u32, Op::v_sub_co_ci_u32],
             _ => {
                 let Some(op) = vector_opcode(op) else { return };
-                return (0..2).for_each(|half| self.push_valu(Inst::new(op, result.dword(half), &[a[half], b[half]])));
+                return (0..2).for_each(|half| {
+                    self.push_valu(Inst::new(op, result.dword(half), &[a[half], b[half]]))
+                });
             }
         };
         let (carry, unused) = (self.mask_temp(), self.mask_temp());
         self.push_valu(Inst::new(chain[0], result.dword(0), &[a[0], b[0]]).with_second_def(carry));
-        self.push_valu(Inst::new(chain[1], result.dword(1), &[a[1], b[1], carry.into()]).with_second_def(unused));
+        self.push_valu(
+            Inst::new(chain[1], result.dword(1), &[a[1], b[1], carry.into()])
+                .with_second_def(unused),
+        );
     }
 }

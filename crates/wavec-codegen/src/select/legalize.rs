@@ -50,11 +50,19 @@ impl Selector<'_> {
             _ if inst.ty != Type::B32 => return None,
             Ir::UBfe | Ir::SBfe => (constant(1)?, constant(2)?),
             Ir::UShr | Ir::SShr => constant(1).map(|shift| (shift, 32 - shift % 32))?,
-            Ir::And => (0, constant(1).filter(|&mask| mask == 0xff || mask == 0xffff)?.count_ones().into()),
+            Ir::And => {
+                (0, constant(1).filter(|&mask| mask == 0xff || mask == 0xffff)?.count_ones().into())
+            }
             _ => return None,
         };
-        let select = SdwaSel::ALL[..6].iter().find(|select| select.shift_and_width() == (offset as u32, width as u32))?;
-        Some(Part { whole: inst.args[0], select: *select, signed: matches!(inst.op, Ir::SBfe | Ir::SShr) })
+        let select = SdwaSel::ALL[..6]
+            .iter()
+            .find(|select| select.shift_and_width() == (offset as u32, width as u32))?;
+        Some(Part {
+            whole: inst.args[0],
+            select: *select,
+            signed: matches!(inst.op, Ir::SBfe | Ir::SShr),
+        })
     }
 
     /// Computes `value` with one instruction on IR operands.
@@ -81,7 +89,9 @@ impl Selector<'_> {
         for (index, &operand) in operands.iter().enumerate() {
             let mut value = operand;
             let ty = info.srcs[index];
-            if takes_sign >> index & 1 != 0 && (ty.is_float() || self.function[value].ty == Type::B32) {
+            if takes_sign >> index & 1 != 0
+                && (ty.is_float() || self.function[value].ty == Type::B32)
+            {
                 let signed = self.peel_sign(value);
                 value = signed.value;
                 inst.mods.neg |= u8::from(signed.neg) << index;
@@ -89,7 +99,9 @@ impl Selector<'_> {
             }
             inst.srcs[index] = self.operand(value, ty);
             if matches!(ty, OperandType::B32 | OperandType::F16) {
-                parts[index] = self.part_of(value).filter(|_| ty == OperandType::F16 || !self.banks.is_scalar(value));
+                parts[index] = self
+                    .part_of(value)
+                    .filter(|_| ty == OperandType::F16 || !self.banks.is_scalar(value));
             }
         }
         if parts.iter().any(Option::is_some) {
@@ -103,7 +115,11 @@ impl Selector<'_> {
         if is_short {
             let has_literal = inst.srcs.iter().any(|source| matches!(source, Arg::Literal(_)));
             // With SDWA, the mask of a select would have to be VCC.
-            if has_literal || inst.op == Op::v_cndmask_b32 || !inst.op.has(OpFlags::SDWA) || !self.gpu.has(Feature::SdwaScalar) {
+            if has_literal
+                || inst.op == Op::v_cndmask_b32
+                || !inst.op.has(OpFlags::SDWA)
+                || !self.gpu.has(Feature::SdwaScalar)
+            {
                 return;
             }
         } else if !inst.op.has(OpFlags::OP_SEL) {
@@ -111,7 +127,9 @@ impl Selector<'_> {
         }
         let mut sdwa = Sdwa::default();
         for (index, part) in parts.into_iter().enumerate() {
-            let Some(part) = part.filter(|part| self.constant_of(part.whole).is_none()) else { continue };
+            let Some(part) = part.filter(|part| self.constant_of(part.whole).is_none()) else {
+                continue;
+            };
             if is_short {
                 sdwa.src_sel[index] = part.select;
                 sdwa.sext |= u8::from(part.signed) << index;
@@ -142,10 +160,14 @@ impl Selector<'_> {
     }
 
     fn relieve_constant_bus(&mut self, inst: &mut Inst) {
-        let is_wide_shift = matches!(inst.op, Op::v_lshlrev_b64 | Op::v_lshrrev_b64 | Op::v_ashrrev_i64);
-        let mut bus = ConstantBus::new(if is_wide_shift { 1 } else { self.gpu.constant_bus_limit() });
+        let is_wide_shift =
+            matches!(inst.op, Op::v_lshlrev_b64 | Op::v_lshrrev_b64 | Op::v_ashrrev_i64);
+        let mut bus =
+            ConstantBus::new(if is_wide_shift { 1 } else { self.gpu.constant_bus_limit() });
         let types = inst.op.info().srcs;
-        let copied = inst.srcs.map(|source| self.vector_copies.iter().flatten().any(|(from, _)| *from == source));
+        let copied = inst
+            .srcs
+            .map(|source| self.vector_copies.iter().flatten().any(|(from, _)| *from == source));
         // A lane mask cannot move, and a scalar that is already in a VGPR moves for free.
         let mut order = [2, 1, 0];
         order.sort_by_key(|&index| (types[index] != OperandType::Mask, copied[index]));

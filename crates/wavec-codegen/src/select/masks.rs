@@ -113,7 +113,10 @@ impl Selector<'_> {
             return self.mask_of(condition);
         }
         let (plain, inverted) = self.peel_not(condition);
-        self.mask_op(if inverted { self.mask.and_not } else { self.mask.and }, &[Arg::EXEC, self.mask_of(plain)])
+        self.mask_op(
+            if inverted { self.mask.and_not } else { self.mask.and },
+            &[Arg::EXEC, self.mask_of(plain)],
+        )
     }
 
     /// Puts a uniform condition in SCC. Returns whether SCC is its opposite.
@@ -142,7 +145,11 @@ impl Selector<'_> {
             // The vote was among other lanes than those active now.
             self.push(Inst::new(self.mask.differs, Arg::None, &[self.mask_of(asker), Arg::ZERO]));
         } else if self.is_clean(condition, 3) {
-            self.push(Inst::new(self.mask.differs, Arg::None, &[self.mask_of(condition), Arg::ZERO]));
+            self.push(Inst::new(
+                self.mask.differs,
+                Arg::None,
+                &[self.mask_of(condition), Arg::ZERO],
+            ));
         } else {
             let (plain, inverted) = self.peel_not(condition);
             let op = if inverted { self.mask.and_not } else { self.mask.and };
@@ -231,9 +238,14 @@ impl Selector<'_> {
     pub(super) fn select(&mut self, value: Value) {
         let inst = self.ir(value);
         let (condition, inverted) = self.peel_not(inst.args[0]);
-        let (taken, other) = if inverted { (inst.args[2], inst.args[1]) } else { (inst.args[1], inst.args[2]) };
+        let (taken, other) =
+            if inverted { (inst.args[2], inst.args[1]) } else { (inst.args[1], inst.args[2]) };
         if inst.ty == Type::BOOL {
-            return self.select_mask(value, condition, [taken, other].map(|operand| self.mask_of(operand)));
+            return self.select_mask(
+                value,
+                condition,
+                [taken, other].map(|operand| self.mask_of(operand)),
+            );
         }
         if inst.ty.dword_count() == 1 && !self.banks.is_scalar(value) {
             let mut choice = self.build(Op::v_cndmask_b32, &[other, taken]);
@@ -250,7 +262,11 @@ impl Selector<'_> {
                 self.salu_into(Op::s_cselect_b32, result.dword(index), &sources);
             } else {
                 let mask = self.vector_mask(condition);
-                self.push_valu(Inst::new(Op::v_cndmask_b32, result.dword(index), &[other, taken, mask]));
+                self.push_valu(Inst::new(
+                    Op::v_cndmask_b32,
+                    result.dword(index),
+                    &[other, taken, mask],
+                ));
             }
         }
     }

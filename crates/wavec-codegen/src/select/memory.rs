@@ -10,14 +10,60 @@ use wavec_isa::{Cache, Ds, Fields, Op};
 fn vector_access(space: Space, stores: bool, bytes: usize) -> Op {
     use Op::*;
     let by_size = match (space, stores) {
-        (Space::Global, false) => [global_load_ubyte, global_load_ushort, global_load_dword, global_load_dwordx2, global_load_dwordx3, global_load_dwordx4],
-        (Space::Global, true) => [global_store_byte, global_store_short, global_store_dword, global_store_dwordx2, global_store_dwordx3, global_store_dwordx4],
-        (Space::Scratch, false) => [scratch_load_ubyte, scratch_load_ushort, scratch_load_dword, scratch_load_dwordx2, scratch_load_dwordx3, scratch_load_dwordx4],
-        (Space::Scratch, true) => [scratch_store_byte, scratch_store_short, scratch_store_dword, scratch_store_dwordx2, scratch_store_dwordx3, scratch_store_dwordx4],
-        (Space::Shared, false) => [ds_read_u8, ds_read_u16, ds_read_b32, ds_read_b64, ds_read_b96, ds_read_b128],
-        (Space::Shared, true) => [ds_write_b8, ds_write_b16, ds_write_b32, ds_write_b64, ds_write_b96, ds_write_b128],
-        (_, false) => [buffer_load_ubyte, buffer_load_ushort, buffer_load_dword, buffer_load_dwordx2, buffer_load_dwordx3, buffer_load_dwordx4],
-        (_, true) => [buffer_store_byte, buffer_store_short, buffer_store_dword, buffer_store_dwordx2, buffer_store_dwordx3, buffer_store_dwordx4],
+        (Space::Global, false) => [
+            global_load_ubyte,
+            global_load_ushort,
+            global_load_dword,
+            global_load_dwordx2,
+            global_load_dwordx3,
+            global_load_dwordx4,
+        ],
+        (Space::Global, true) => [
+            global_store_byte,
+            global_store_short,
+            global_store_dword,
+            global_store_dwordx2,
+            global_store_dwordx3,
+            global_store_dwordx4,
+        ],
+        (Space::Scratch, false) => [
+            scratch_load_ubyte,
+            scratch_load_ushort,
+            scratch_load_dword,
+            scratch_load_dwordx2,
+            scratch_load_dwordx3,
+            scratch_load_dwordx4,
+        ],
+        (Space::Scratch, true) => [
+            scratch_store_byte,
+            scratch_store_short,
+            scratch_store_dword,
+            scratch_store_dwordx2,
+            scratch_store_dwordx3,
+            scratch_store_dwordx4,
+        ],
+        (Space::Shared, false) => {
+            [ds_read_u8, ds_read_u16, ds_read_b32, ds_read_b64, ds_read_b96, ds_read_b128]
+        }
+        (Space::Shared, true) => {
+            [ds_write_b8, ds_write_b16, ds_write_b32, ds_write_b64, ds_write_b96, ds_write_b128]
+        }
+        (_, false) => [
+            buffer_load_ubyte,
+            buffer_load_ushort,
+            buffer_load_dword,
+            buffer_load_dwordx2,
+            buffer_load_dwordx3,
+            buffer_load_dwordx4,
+        ],
+        (_, true) => [
+            buffer_store_byte,
+            buffer_store_short,
+            buffer_store_dword,
+            buffer_store_dwordx2,
+            buffer_store_dwordx3,
+            buffer_store_dwordx4,
+        ],
     };
     by_size[if bytes < 4 { bytes - 1 } else { bytes / 4 + 1 }]
 }
@@ -66,7 +112,12 @@ fn pieces(address: Address, access: Access) -> impl Iterator<Item = Piece> {
         let rest = usize::from(access.bytes).checked_sub(start).filter(|&rest| rest > 0)?;
         let alignment = 1 << (start | 1 << access.align_log2).trailing_zeros();
         let offset = address.offset as usize + start;
-        let pairs = |element: usize| rest >= 2 * element && alignment >= element && offset.is_multiple_of(element) && offset / element < 255;
+        let pairs = |element: usize| {
+            rest >= 2 * element
+                && alignment >= element
+                && offset.is_multiple_of(element)
+                && offset / element < 255
+        };
         let (bytes, paired) = match address.space {
             _ if rest < 4 || alignment < 4 => (alignment.min(rest).min(2), false),
             Space::Shared if alignment >= 16 => (rest.min(16) & !3, false),
@@ -83,8 +134,10 @@ fn pieces(address: Address, access: Access) -> impl Iterator<Item = Piece> {
 
 fn paired_access(address: Address, piece: Piece, result: Arg, data: Option<Temp>) -> Inst {
     let (element, dwords) = (piece.bytes / 2, piece.bytes / 8);
-    let op = [[Op::ds_read2_b32, Op::ds_read2_b64], [Op::ds_write2_b32, Op::ds_write2_b64]][usize::from(data.is_some())][dwords - 1];
-    let [first, second] = [0, dwords].map(|at| data.map_or(Arg::None, |data| data.slice(at, dwords).into()));
+    let op = [[Op::ds_read2_b32, Op::ds_read2_b64], [Op::ds_write2_b32, Op::ds_write2_b64]]
+        [usize::from(data.is_some())][dwords - 1];
+    let [first, second] =
+        [0, dwords].map(|at| data.map_or(Arg::None, |data| data.slice(at, dwords).into()));
     let index = (address.offset as usize + piece.start) / element;
     let offsets = Ds { offset0: index as u16, offset1: index as u8 + 1, gds: false };
     Inst::new(op, result, &[address.operands[0], first, second]).with_fields(Fields::Ds(offsets))
@@ -97,23 +150,35 @@ impl Selector<'_> {
         }
         let inst = self.ir(value);
         let address = self.address(value, space_of(inst.op));
-        let (access, cache, traits) = (Access::from(inst.imm), cache_policy(inst.flags, true), memory_traits(&inst));
+        let (access, cache, traits) =
+            (Access::from(inst.imm), cache_policy(inst.flags, true), memory_traits(&inst));
         let result = self.define(value);
         let mut assembled = Arg::None;
         for piece in pieces(address, access) {
-            let ends_dword = (piece.start + piece.bytes).is_multiple_of(4) || piece.start + piece.bytes == access.bytes.into();
+            let ends_dword = (piece.start + piece.bytes).is_multiple_of(4)
+                || piece.start + piece.bytes == access.bytes.into();
             let whole = result.slice(piece.start / 4, piece.bytes.div_ceil(4));
             let into = if ends_dword && piece.start % 4 == 0 { whole } else { self.vgpr() };
             let load = match piece.paired {
                 true => paired_access(address, piece, into.into(), None),
-                false => address.instruction(vector_access(address.space, false, piece.bytes), into.into(), Arg::None, piece.start, cache),
+                false => address.instruction(
+                    vector_access(address.space, false, piece.bytes),
+                    into.into(),
+                    Arg::None,
+                    piece.start,
+                    cache,
+                ),
             };
             self.push(load.with_traits(traits));
             if piece.start % 4 == 0 {
                 assembled = into.into();
             } else {
                 let joined = if ends_dword { whole } else { self.vgpr() };
-                self.push(Inst::new(Op::v_lshl_or_b32, joined, &[into.into(), Arg::int(piece.start as i32 % 4 * 8), assembled]));
+                self.push(Inst::new(
+                    Op::v_lshl_or_b32,
+                    joined,
+                    &[into.into(), Arg::int(piece.start as i32 % 4 * 8), assembled],
+                ));
                 assembled = joined.into();
             }
         }
@@ -124,24 +189,47 @@ impl Selector<'_> {
         let inst = self.ir(value);
         let access = Access::from(inst.imm);
         let (space, by_size) = match inst.op {
-            Ir::LoadBuffer => (Space::ScalarBuffer, [s_buffer_load_dword, s_buffer_load_dwordx2, s_buffer_load_dwordx4, s_buffer_load_dwordx8, s_buffer_load_dwordx16]),
-            _ => (Space::ScalarGlobal, [s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8, s_load_dwordx16]),
+            Ir::LoadBuffer => (
+                Space::ScalarBuffer,
+                [
+                    s_buffer_load_dword,
+                    s_buffer_load_dwordx2,
+                    s_buffer_load_dwordx4,
+                    s_buffer_load_dwordx8,
+                    s_buffer_load_dwordx16,
+                ],
+            ),
+            _ => (
+                Space::ScalarGlobal,
+                [s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8, s_load_dwordx16],
+            ),
         };
         let address = self.address(value, space);
         let dwords = inst.ty.dword_count();
         // Reading on is harmless in a buffer, which is checked, and within an aligned block.
         let rounded = dwords.next_power_of_two();
         let may_round = space == Space::ScalarBuffer || 1 << access.align_log2 >= 4 * rounded;
-        let loaded = self.out.temp(File::Scalar, if may_round && rounded - dwords <= rounded / 4 { rounded } else { dwords });
+        let loaded = self.out.temp(
+            File::Scalar,
+            if may_round && rounded - dwords <= rounded / 4 { rounded } else { dwords },
+        );
         let mut start = 0;
         while start < usize::from(loaded.dwords) {
             let size = (usize::from(loaded.dwords) - start).ilog2();
             let into = loaded.slice(start, 1 << size);
-            self.push(address.instruction(by_size[size as usize], into.into(), Arg::None, 4 * start, Cache::empty()));
+            self.push(address.instruction(
+                by_size[size as usize],
+                into.into(),
+                Arg::None,
+                4 * start,
+                Cache::empty(),
+            ));
             start += 1 << size;
         }
         let result = match access.bytes {
-            bytes @ (1 | 2) => self.salu(s_and_b32, &[loaded.into(), Arg::int((1 << (8 * bytes)) - 1)]),
+            bytes @ (1 | 2) => {
+                self.salu(s_and_b32, &[loaded.into(), Arg::int((1 << (8 * bytes)) - 1)])
+            }
             _ => loaded.slice(0, dwords).into(),
         };
         self.alias(value, result);
@@ -154,17 +242,28 @@ impl Selector<'_> {
         for piece in pieces(address, inst.imm.into()) {
             let mut part = data.slice(piece.start / 4, piece.bytes.div_ceil(4));
             if piece.start % 4 != 0 {
-                let shifted = self.valu(Op::v_lshrrev_b32, &[Arg::int(piece.start as i32 % 4 * 8), part.into()]);
+                let shifted = self
+                    .valu(Op::v_lshrrev_b32, &[Arg::int(piece.start as i32 % 4 * 8), part.into()]);
                 part = self.to_vgpr(shifted);
             }
             let op = vector_access(address.space, true, piece.bytes);
             let store = match piece.paired {
                 true => paired_access(address, piece, Arg::None, Some(part)),
-                false => address.instruction(op, Arg::None, part.into(), piece.start, cache_policy(inst.flags, false)),
+                false => address.instruction(
+                    op,
+                    Arg::None,
+                    part.into(),
+                    piece.start,
+                    cache_policy(inst.flags, false),
+                ),
             };
             let store = store.with_traits(memory_traits(&inst));
             // A helper lane needs its own variables as any other does.
-            if address.space == Space::Scratch { self.push(store) } else { self.push_without_helpers(store) }
+            if address.space == Space::Scratch {
+                self.push(store)
+            } else {
+                self.push_without_helpers(store)
+            }
         }
     }
 
@@ -173,9 +272,11 @@ impl Selector<'_> {
         // A wave sees its own accesses in order.
         let has_other_waves = self.request.workgroup_size > self.request.target.wave_size.lanes();
         let reaches_group = barrier.memory >= Scope::Workgroup && has_other_waves;
-        let orders_device = barrier.device_memory && (reaches_group || barrier.memory == Scope::Device);
+        let orders_device =
+            barrier.device_memory && (reaches_group || barrier.memory == Scope::Device);
         let mut fence = Traits::EFFECT | Traits::BOUNDARY;
-        let boundary = |op: Op| Inst::new(op, Arg::None, &[]).with_traits(Traits::EFFECT | Traits::BOUNDARY);
+        let boundary =
+            |op: Op| Inst::new(op, Arg::None, &[]).with_traits(Traits::EFFECT | Traits::BOUNDARY);
         fence.set(Traits::SHARED, barrier.shared_memory && reaches_group);
         fence.set(Traits::DEVICE, orders_device);
         self.push(Inst::pseudo(Kind::Fence, Arg::None, Arg::None).with_traits(fence));

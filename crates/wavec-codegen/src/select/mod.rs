@@ -69,7 +69,12 @@ struct Selector<'a> {
     error: Option<Error>,
 }
 
-pub fn select(function: &Function, request: &Request, buffers: &mut Buffers, out: &mut Program) -> Result<(), Error> {
+pub fn select(
+    function: &Function,
+    request: &Request,
+    buffers: &mut Buffers,
+    out: &mut Program,
+) -> Result<(), Error> {
     let Buffers { uses, divergence, banks, results, constructs } = buffers;
     uses.compute(function);
     divergence.compute(function);
@@ -109,9 +114,14 @@ pub fn select(function: &Function, request: &Request, buffers: &mut Buffers, out
 
 impl Selector<'_> {
     fn start(&mut self) {
-        for (file, count) in File::BOTH.into_iter().zip([self.request.argument_sgprs, self.request.argument_vgprs]) {
+        for (file, count) in
+            File::BOTH.into_iter().zip([self.request.argument_sgprs, self.request.argument_vgprs])
+        {
             let arguments = Program::arguments(file).slice(0, count as usize);
-            self.push(Inst::pseudo(Kind::Define, arguments, Arg::None).with_traits(Traits::BOUNDARY | Traits::EFFECT));
+            self.push(
+                Inst::pseudo(Kind::Define, arguments, Arg::None)
+                    .with_traits(Traits::BOUNDARY | Traits::EFFECT),
+            );
         }
         match self.request.kind {
             WaveKind::Compute => {}
@@ -127,7 +137,9 @@ impl Selector<'_> {
     }
 
     fn end_program(&mut self) {
-        self.push(Inst::new(Op::s_endpgm, Arg::None, &[]).with_traits(Traits::EFFECT | Traits::BOUNDARY));
+        self.push(
+            Inst::new(Op::s_endpgm, Arg::None, &[]).with_traits(Traits::EFFECT | Traits::BOUNDARY),
+        );
     }
 
     fn instruction(&mut self, value: Value) {
@@ -144,14 +156,18 @@ impl Selector<'_> {
                 let argument = Argument::from(inst.imm);
                 let file = if argument.per_lane { File::Vector } else { File::Scalar };
                 // Through a copy, so that it may be spilled; the copy usually vanishes.
-                let source = Program::arguments(file).slice(argument.register.into(), inst.ty.dword_count());
+                let source =
+                    Program::arguments(file).slice(argument.register.into(), inst.ty.dword_count());
                 let result = self.define_in(value, file);
                 self.copy_temp(result, source);
             }
             Ir::ConstantDataAddress => {
                 let address = self.define(value);
                 self.scc = None;
-                self.push(Inst { op: Op::s_add_u32, ..Inst::pseudo(Kind::ConstantAddress, address, Arg::None) });
+                self.push(Inst {
+                    op: Op::s_add_u32,
+                    ..Inst::pseudo(Kind::ConstantAddress, address, Arg::None)
+                });
             }
             Ir::Vec | Ir::Pack64 => {
                 let result = self.define(value);
@@ -163,21 +179,66 @@ impl Selector<'_> {
             }
             Ir::Half | Ir::PackHalves => self.move_halves(value),
             Ir::Select => self.select(value),
-            Ir::And | Ir::Or | Ir::Xor | Ir::Not if inst.ty == Type::BOOL => self.logic(value, true),
+            Ir::And | Ir::Or | Ir::Xor | Ir::Not if inst.ty == Type::BOOL => {
+                self.logic(value, true)
+            }
             Ir::ICmp | Ir::FCmp => self.compare(value),
 
-            Ir::And | Ir::Or | Ir::Xor | Ir::Not | Ir::IAdd | Ir::ISub | Ir::Shl | Ir::UShr | Ir::SShr
-            | Ir::IMul | Ir::UMulHigh | Ir::SMulHigh | Ir::UMin | Ir::UMax | Ir::SMin | Ir::SMax | Ir::IAbs
-            | Ir::UAddSat | Ir::USubSat | Ir::SAddSat | Ir::BitCount | Ir::FindLsb | Ir::LeadingZeros
-            | Ir::LeadingSigns | Ir::BitReverse | Ir::UMul24 | Ir::SMul24 | Ir::UBfe | Ir::SBfe
-            | Ir::BitSelect | Ir::BytePermute | Ir::IDot => {
-                if self.banks.is_scalar(value) { self.scalar_integer(value) } else { self.vector_integer(value) }
+            Ir::And
+            | Ir::Or
+            | Ir::Xor
+            | Ir::Not
+            | Ir::IAdd
+            | Ir::ISub
+            | Ir::Shl
+            | Ir::UShr
+            | Ir::SShr
+            | Ir::IMul
+            | Ir::UMulHigh
+            | Ir::SMulHigh
+            | Ir::UMin
+            | Ir::UMax
+            | Ir::SMin
+            | Ir::SMax
+            | Ir::IAbs
+            | Ir::UAddSat
+            | Ir::USubSat
+            | Ir::SAddSat
+            | Ir::BitCount
+            | Ir::FindLsb
+            | Ir::LeadingZeros
+            | Ir::LeadingSigns
+            | Ir::BitReverse
+            | Ir::UMul24
+            | Ir::SMul24
+            | Ir::UBfe
+            | Ir::SBfe
+            | Ir::BitSelect
+            | Ir::BytePermute
+            | Ir::IDot => {
+                if self.banks.is_scalar(value) {
+                    self.scalar_integer(value)
+                } else {
+                    self.vector_integer(value)
+                }
             }
-            Ir::PairAdd | Ir::PairMul | Ir::PairFma | Ir::PairMin | Ir::PairMax | Ir::PairNeg => self.pair(value),
+            Ir::PairAdd | Ir::PairMul | Ir::PairFma | Ir::PairMin | Ir::PairMax | Ir::PairNeg => {
+                self.pair(value)
+            }
             Ir::FToF | Ir::FToS | Ir::FToU | Ir::SToF | Ir::UToF => self.convert(value),
 
-            Ir::LaneId | Ir::BitsBelowLane | Ir::InverseBallot | Ir::Ballot | Ir::VoteAny | Ir::Elect
-            | Ir::ReadFirstLane | Ir::ReadLane | Ir::Shuffle | Ir::ShuffleXor | Ir::QuadSwizzle | Ir::Clock => self.subgroup(value),
+            Ir::LaneId
+            | Ir::BitsBelowLane
+            | Ir::InverseBallot
+            | Ir::Ballot
+            | Ir::VoteAny
+            | Ir::Elect
+            | Ir::ReadFirstLane
+            | Ir::ReadLane
+            | Ir::Shuffle
+            | Ir::ShuffleXor
+            | Ir::QuadSwizzle
+            | Ir::Clock => self.subgroup(value),
             Ir::Reduce => self.reduce(value),
             Ir::Derivative => self.derivative(value),
             Ir::Demote | Ir::Terminate => self.discard(value),
@@ -186,14 +247,22 @@ impl Selector<'_> {
             Ir::Export => self.export(value),
             Ir::SendMessage => {
                 let payload = self.in_sgprs(inst.args[0]);
-                self.push(Inst::new(Op::s_mov_b32, Arg::M0, &[payload]).with_traits(Traits::EFFECT | Traits::BOUNDARY));
-                let message = Inst::new(Op::s_sendmsg, Arg::None, &[]).with_fields(Fields::Imm(inst.imm as u16));
+                self.push(
+                    Inst::new(Op::s_mov_b32, Arg::M0, &[payload])
+                        .with_traits(Traits::EFFECT | Traits::BOUNDARY),
+                );
+                let message = Inst::new(Op::s_sendmsg, Arg::None, &[])
+                    .with_fields(Fields::Imm(inst.imm as u16));
                 self.push(message.with_traits(Traits::EFFECT | Traits::BOUNDARY));
             }
 
             Ir::LoadBuffer | Ir::LoadGlobal | Ir::LoadShared | Ir::LoadScratch => self.load(value),
-            Ir::StoreBuffer | Ir::StoreGlobal | Ir::StoreShared | Ir::StoreScratch => self.store(value),
-            Ir::AtomicBuffer | Ir::AtomicGlobal | Ir::AtomicShared | Ir::AtomicIndexed => self.atomic(value),
+            Ir::StoreBuffer | Ir::StoreGlobal | Ir::StoreShared | Ir::StoreScratch => {
+                self.store(value)
+            }
+            Ir::AtomicBuffer | Ir::AtomicGlobal | Ir::AtomicShared | Ir::AtomicIndexed => {
+                self.atomic(value)
+            }
             Ir::Barrier => self.barrier(value),
             Ir::LoadTyped | Ir::StoreTyped => self.typed_buffer(value),
             Ir::MachineImageRead | Ir::MachineImageWrite => self.image(value),
@@ -223,7 +292,8 @@ impl Selector<'_> {
     #[inline]
     fn define_in(&mut self, value: Value, file: File) -> Temp {
         let ty = self.function[value].ty;
-        let temp = if ty == Type::BOOL { self.mask_temp() } else { self.out.temp(file, ty.dword_count()) };
+        let temp =
+            if ty == Type::BOOL { self.mask_temp() } else { self.out.temp(file, ty.dword_count()) };
         self.alias(value, temp);
         temp
     }
@@ -245,7 +315,8 @@ impl Selector<'_> {
     #[cold]
     fn unsupported(&mut self, value: Value) {
         let inst = self.ir(value);
-        let what = format!("`{}` with a {}-bit result on {}", inst.op.name(), inst.ty.bits(), self.gpu);
+        let what =
+            format!("`{}` with a {}-bit result on {}", inst.op.name(), inst.ty.bits(), self.gpu);
         self.error.get_or_insert(Error::Unsupported { what, position: self.position });
         self.define(value);
     }

@@ -8,7 +8,8 @@ use wavec_isa::{Op, Operand, OperandType};
 impl Selector<'_> {
     #[inline]
     pub(super) fn constant32(&self, bits: u32) -> Arg {
-        Operand::constant(bits.into(), OperandType::B32, self.gpu).map_or(Arg::Literal(bits), Arg::from)
+        Operand::constant(bits.into(), OperandType::B32, self.gpu)
+            .map_or(Arg::Literal(bits), Arg::from)
     }
 
     #[inline]
@@ -55,7 +56,11 @@ impl Selector<'_> {
     pub(super) fn copy_value(&mut self, to: Temp, value: Value) {
         let op = self.function[value].op;
         for index in 0..to.dwords.into() {
-            let part = if matches!(op, Ir::Vec | Ir::Pack64) { self.function.args(value)[index] } else { value };
+            let part = if matches!(op, Ir::Vec | Ir::Pack64) {
+                self.function.args(value)[index]
+            } else {
+                value
+            };
             if self.function[part].op == Ir::Undef {
                 self.push(Inst::pseudo(Kind::Define, to.dword(index), Arg::None));
             } else {
@@ -110,7 +115,9 @@ impl Selector<'_> {
         if let Some(temp) = dword.temp().filter(|temp| temp.file == File::Vector) {
             return temp;
         }
-        if let Some(&(_, temp)) = self.vector_copies.iter().flatten().find(|(source, _)| *source == dword) {
+        if let Some(&(_, temp)) =
+            self.vector_copies.iter().flatten().find(|(source, _)| *source == dword)
+        {
             return temp;
         }
         let temp = self.vgpr();

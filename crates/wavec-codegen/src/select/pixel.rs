@@ -19,14 +19,19 @@ pub(super) struct State {
 impl Selector<'_> {
     pub(super) fn start_pixel(&mut self) {
         let function = self.function;
-        let first_input = function.values().find(|&at| matches!(function[at].op, Ir::Interpolate | Ir::LoadAttribute) && self.uses.is_live(at));
+        let first_input = function.values().find(|&at| {
+            matches!(function[at].op, Ir::Interpolate | Ir::LoadAttribute) && self.uses.is_live(at)
+        });
         if let Some(&primitive) = first_input.and_then(|input| function.args(input).last()) {
             if function[primitive].op != Ir::Argument {
                 return self.unsupported(primitive);
             }
             let register = ir::Argument::from(function[primitive].imm).register;
             let source = crate::mir::Program::arguments(File::Scalar).dword(register.into());
-            self.push(Inst::new(Op::s_mov_b32, Arg::M0, &[source.into()]).with_traits(Traits::EFFECT | Traits::BOUNDARY));
+            self.push(
+                Inst::new(Op::s_mov_b32, Arg::M0, &[source.into()])
+                    .with_traits(Traits::EFFECT | Traits::BOUNDARY),
+            );
         }
         if self.banks.last_quad_user.is_some() {
             self.pixel.live = self.mask_op(self.mask.mov, &[Arg::EXEC]).temp();
@@ -68,8 +73,13 @@ impl Selector<'_> {
         let Some(label) = self.pixel.early_exit else { return };
         self.place(label);
         if self.request.kind == WaveKind::Pixel {
-            let export = Export { target: ExportTarget::NULL, done: true, vm: true, ..Export::default() };
-            self.push(Inst::new(Op::exp, Arg::None, &[]).with_fields(Fields::Export(export)).with_traits(Traits::EFFECT));
+            let export =
+                Export { target: ExportTarget::NULL, done: true, vm: true, ..Export::default() };
+            self.push(
+                Inst::new(Op::exp, Arg::None, &[])
+                    .with_fields(Fields::Export(export))
+                    .with_traits(Traits::EFFECT),
+            );
         }
         self.end_program();
     }
@@ -120,24 +130,40 @@ impl Selector<'_> {
         };
         let source = self.in_vgprs(inst.args[0]);
         let (origin, result) = (self.vgpr(), self.define_in(value, File::Vector));
-        self.push_dpp(Inst::new(Op::v_mov_b32, origin, &[source.into()]), DppControl::quad_perm(from));
-        self.push_dpp(Inst::new(subtract, result, &[source.into(), origin.into()]), DppControl::quad_perm(to));
+        self.push_dpp(
+            Inst::new(Op::v_mov_b32, origin, &[source.into()]),
+            DppControl::quad_perm(from),
+        );
+        self.push_dpp(
+            Inst::new(subtract, result, &[source.into(), origin.into()]),
+            DppControl::quad_perm(to),
+        );
     }
 
     pub(super) fn push_dpp(&mut self, inst: Inst, control: DppControl) {
-        self.push(Inst { encoding: Encoding::Dpp16, fields: Fields::Dpp16(Dpp16::new(control)), ..inst });
+        self.push(Inst {
+            encoding: Encoding::Dpp16,
+            fields: Fields::Dpp16(Dpp16::new(control)),
+            ..inst
+        });
     }
 
     pub(super) fn interpolate(&mut self, value: Value) {
         let inst = self.ir(value);
         let attribute = Attribute::from(inst.imm);
         let high = attribute.high && inst.op == Ir::Interpolate && inst.ty == Type::B16;
-        let fields = Fields::Interp(Interp { attr: attribute.index, chan: attribute.channel, high, ..Interp::default() });
+        let fields = Fields::Interp(Interp {
+            attr: attribute.index,
+            chan: attribute.channel,
+            high,
+            ..Interp::default()
+        });
         let result = self.define_in(value, File::Vector);
         if inst.op == Ir::LoadAttribute {
             // The hardware's order is second vertex, third, first.
             let vertex = Arg::int((i32::from(attribute.vertex) + 2) % 3);
-            return self.push(Inst::new(Op::v_interp_mov_f32, result, &[vertex]).with_fields(fields));
+            return self
+                .push(Inst::new(Op::v_interp_mov_f32, result, &[vertex]).with_fields(fields));
         }
         let [i, j] = [0, 1].map(|index| Arg::from(self.in_vgprs(inst.args[index])));
         let (first, second, partial) = match inst.ty {
@@ -152,7 +178,11 @@ impl Selector<'_> {
         let export = ir::Export::from(self.ir(value).imm);
         let mut sources = [Arg::None; 4];
         for (index, &operand) in self.function.args(value).iter().enumerate() {
-            let enabled = if export.compressed { export.mask >> (2 * index) & 3 } else { export.mask >> index & 1 };
+            let enabled = if export.compressed {
+                export.mask >> (2 * index) & 3
+            } else {
+                export.mask >> index & 1
+            };
             if enabled != 0 && self.function[operand].op != Ir::Undef {
                 sources[index] = self.in_vgprs(operand).into();
             }
@@ -165,6 +195,10 @@ impl Selector<'_> {
             vm: export.valid_mask,
             row_en: false,
         };
-        self.push(Inst::new(Op::exp, Arg::None, &sources).with_fields(Fields::Export(fields)).with_traits(Traits::EFFECT));
+        self.push(
+            Inst::new(Op::exp, Arg::None, &sources)
+                .with_fields(Fields::Export(fields))
+                .with_traits(Traits::EFFECT),
+        );
     }
 }

@@ -52,7 +52,8 @@ impl Selector<'_> {
 
         let active = self.save_exec(self.mask.or_save_exec, Arg::int(-1));
         for index in 0..dwords {
-            let sources = [self.identity_dword(work, index), source.dword(index).into(), active.into()];
+            let sources =
+                [self.identity_dword(work, index), source.dword(index).into(), active.into()];
             self.push(Inst::new(Op::v_cndmask_b32, work.sum.dword(index), &sources));
         }
         let total = match scan {
@@ -71,7 +72,12 @@ impl Selector<'_> {
 
     fn total(&mut self, work: Work, cluster: u32) -> Temp {
         let lanes = self.request.target.wave_size.lanes();
-        let butterflies = [DppControl::quad_perm([1, 0, 3, 2]), DppControl::quad_perm([2, 3, 0, 1]), DppControl::RowHalfMirror, DppControl::RowMirror];
+        let butterflies = [
+            DppControl::quad_perm([1, 0, 3, 2]),
+            DppControl::quad_perm([2, 3, 0, 1]),
+            DppControl::RowHalfMirror,
+            DppControl::RowMirror,
+        ];
         for control in butterflies.into_iter().take(cluster.ilog2() as usize) {
             self.combine_within_rows(work, control);
         }
@@ -109,7 +115,11 @@ impl Selector<'_> {
             let carried = self.lane_of(work.sum, first - 1);
             for index in 0..shifted.dwords.into() {
                 let into = shifted.dword(index);
-                self.push(Inst::new(Op::v_writelane_b32, into, &[carried.dword(index).into(), Arg::int(first as i32), into.into()]));
+                self.push(Inst::new(
+                    Op::v_writelane_b32,
+                    into,
+                    &[carried.dword(index).into(), Arg::int(first as i32), into.into()],
+                ));
             }
         }
         shifted
@@ -117,14 +127,22 @@ impl Selector<'_> {
 
     fn activate_halves(&mut self, halves: [u32; 2]) {
         for (index, bits) in halves.into_iter().enumerate().take(self.mask.dwords) {
-            self.push_exec_change(Inst::new(Op::s_mov_b32, Arg::Reg(Reg::EXEC.offset(index as u32)), &[self.constant32(bits)]));
+            self.push_exec_change(Inst::new(
+                Op::s_mov_b32,
+                Arg::Reg(Reg::EXEC.offset(index as u32)),
+                &[self.constant32(bits)],
+            ));
         }
     }
 
     fn lane_of(&mut self, data: Temp, lane: u32) -> Temp {
         let result = self.out.temp(File::Scalar, data.dwords.into());
         for index in 0..data.dwords.into() {
-            self.push(Inst::new(Op::v_readlane_b32, result.dword(index), &[data.dword(index).into(), Arg::int(lane as i32)]));
+            self.push(Inst::new(
+                Op::v_readlane_b32,
+                result.dword(index),
+                &[data.dword(index).into(), Arg::int(lane as i32)],
+            ));
         }
         result
     }
@@ -133,7 +151,11 @@ impl Selector<'_> {
     fn end_of_other_row(&mut self, work: Work) -> Temp {
         let other = self.whole_wave_temp(1, work.sum.dwords.into());
         for index in 0..other.dwords.into() {
-            self.push(Inst::new(Op::v_permlanex16_b32, other.dword(index), &[work.sum.dword(index).into(), Arg::int(-1), Arg::int(-1)]));
+            self.push(Inst::new(
+                Op::v_permlanex16_b32,
+                other.dword(index),
+                &[work.sum.dword(index).into(), Arg::int(-1), Arg::int(-1)],
+            ));
         }
         other
     }
@@ -149,7 +171,8 @@ impl Selector<'_> {
     fn moved_within_rows(&mut self, work: Work, control: DppControl) -> Temp {
         let moved = self.whole_wave_temp(1, work.sum.dwords.into());
         for index in 0..moved.dwords.into() {
-            let step = Inst::new(Op::v_mov_b32, moved.dword(index), &[work.sum.dword(index).into()]);
+            let step =
+                Inst::new(Op::v_mov_b32, moved.dword(index), &[work.sum.dword(index).into()]);
             let identity = self.identity_dword(work, index);
             if matches!(control, DppControl::RowShr(_)) && identity != Arg::ZERO {
                 self.push(Inst::new(Op::v_mov_b32, moved.dword(index), &[identity]));
@@ -162,12 +185,15 @@ impl Selector<'_> {
     }
 
     fn opcode(work: Work) -> Option<Op> {
-        float_opcode(work.op, work.ty).or_else(|| vector_opcode(work.op).filter(|_| work.ty == Type::B32))
+        float_opcode(work.op, work.ty)
+            .or_else(|| vector_opcode(work.op).filter(|_| work.ty == Type::B32))
     }
 
     fn combine_within_rows(&mut self, work: Work, control: DppControl) {
         match Self::opcode(work).filter(|op| op.format(self.gpu.generation()).is_short_valu()) {
-            Some(op) => self.push_keeping_dpp(Inst::new(op, work.sum, &[work.sum.into(); 2]), control),
+            Some(op) => {
+                self.push_keeping_dpp(Inst::new(op, work.sum, &[work.sum.into(); 2]), control)
+            }
             None => {
                 let moved = self.moved_within_rows(work, control);
                 self.combine(work, moved);
@@ -192,7 +218,11 @@ impl Selector<'_> {
                 self.push(Inst::new(Op::v_mul_hi_u32, cross.dword(0), &[a[0], b[0]]));
                 self.push(Inst::new(Op::v_mul_lo_u32, cross.dword(1), &[a[1], b[0]]));
                 self.push(Inst::new(Op::v_mul_lo_u32, b[1], &[a[0], b[1]]));
-                self.push(Inst::new(Op::v_add3_u32, b[1], &[b[1], cross.dword(0).into(), cross.dword(1).into()]));
+                self.push(Inst::new(
+                    Op::v_add3_u32,
+                    b[1],
+                    &[b[1], cross.dword(0).into(), cross.dword(1).into()],
+                ));
                 return self.push(Inst::new(Op::v_mul_lo_u32, b[0], &[a[0], b[0]]));
             }
             op => return self.vector_wide(op, sum, a, b),

@@ -12,12 +12,20 @@ impl Selector<'_> {
         let wide = self.function[a].ty == Type::B64;
         let op = match (inst.op, wide) {
             (Ir::And | Ir::Or | Ir::Xor | Ir::Not, _) => return self.logic(value, false),
-            (Ir::IAdd, true) => return self.scalar_carry_chain(value, [Op::s_add_u32, Op::s_addc_u32]),
-            (Ir::ISub, true) => return self.scalar_carry_chain(value, [Op::s_sub_u32, Op::s_subb_u32]),
+            (Ir::IAdd, true) => {
+                return self.scalar_carry_chain(value, [Op::s_add_u32, Op::s_addc_u32]);
+            }
+            (Ir::ISub, true) => {
+                return self.scalar_carry_chain(value, [Op::s_sub_u32, Op::s_subb_u32]);
+            }
             (Ir::UBfe | Ir::SBfe, _) => return self.scalar_bit_field(value),
             (Ir::UAddSat, false) => return self.scalar_saturate(value, Op::s_add_u32, -1),
             (Ir::USubSat, false) => return self.scalar_saturate(value, Op::s_sub_u32, 0),
-            (Ir::IAdd, false) if self.scalar_shift_add(value, a, b) || self.scalar_shift_add(value, b, a) => return,
+            (Ir::IAdd, false)
+                if self.scalar_shift_add(value, a, b) || self.scalar_shift_add(value, b, a) =>
+            {
+                return;
+            }
             (Ir::IAdd, false) => Op::s_add_i32,
             (Ir::ISub, false) => Op::s_sub_i32,
             (Ir::Shl, false) => Op::s_lshl_b32,
@@ -50,16 +58,22 @@ impl Selector<'_> {
     }
 
     fn scalar_shift_add(&mut self, value: Value, shifted: Value, addend: Value) -> bool {
-        const BY_SHIFT: [Op; 4] = [Op::s_lshl1_add_u32, Op::s_lshl2_add_u32, Op::s_lshl3_add_u32, Op::s_lshl4_add_u32];
+        const BY_SHIFT: [Op; 4] =
+            [Op::s_lshl1_add_u32, Op::s_lshl2_add_u32, Op::s_lshl3_add_u32, Op::s_lshl4_add_u32];
         let Some([base, shift, _]) = self.sole(shifted, Ir::Shl) else { return false };
         let Some(shift @ 1..=4) = self.function.constant(shift) else { return false };
         let result = self.define(value);
-        self.salu_into(BY_SHIFT[shift as usize - 1], result, &[self.dword(base, 0), self.dword(addend, 0)]);
+        self.salu_into(
+            BY_SHIFT[shift as usize - 1],
+            result,
+            &[self.dword(base, 0), self.dword(addend, 0)],
+        );
         true
     }
 
     fn scalar_carry_chain(&mut self, value: Value, ops: [Op; 2]) {
-        let [a, b] = [0, 1].map(|operand| [0, 1].map(|half| self.dword(self.ir(value).args[operand], half)));
+        let [a, b] =
+            [0, 1].map(|operand| [0, 1].map(|half| self.dword(self.ir(value).args[operand], half)));
         let result = self.define(value);
         self.scalar_wide(ops, result, a, b);
     }
@@ -80,21 +94,32 @@ impl Selector<'_> {
 
     fn scalar_bit_field(&mut self, value: Value) {
         let inst = self.ir(value);
-        let [source, offset, width] = inst.args.map(|operand| self.operand(operand, OperandType::B32));
+        let [source, offset, width] =
+            inst.args.map(|operand| self.operand(operand, OperandType::B32));
         let signed = inst.op == Ir::SBfe;
         let field = match (self.constant_of(inst.args[1]), self.constant_of(inst.args[2])) {
             (Some(0), Some(width @ (8 | 16))) if signed => {
                 let result = self.define(value);
-                return self.salu_into(if width == 8 { Op::s_sext_i32_i8 } else { Op::s_sext_i32_i16 }, result, &[source]);
+                return self.salu_into(
+                    if width == 8 { Op::s_sext_i32_i8 } else { Op::s_sext_i32_i16 },
+                    result,
+                    &[source],
+                );
             }
             (Some(offset), Some(width)) => Arg::int((offset & 31 | (width & 31) << 16) as i32),
-            (_, Some(width)) => self.salu(Op::s_pack_ll_b32_b16, &[offset, Arg::int(width as i32 & 31)]),
+            (_, Some(width)) => {
+                self.salu(Op::s_pack_ll_b32_b16, &[offset, Arg::int(width as i32 & 31)])
+            }
             _ => {
                 let width = self.salu(Op::s_and_b32, &[width, Arg::int(31)]);
                 self.salu(Op::s_pack_ll_b32_b16, &[offset, width])
             }
         };
         let result = self.define(value);
-        self.salu_into(if signed { Op::s_bfe_i32 } else { Op::s_bfe_u32 }, result, &[source, field]);
+        self.salu_into(
+            if signed { Op::s_bfe_i32 } else { Op::s_bfe_u32 },
+            result,
+            &[source, field],
+        );
     }
 }

@@ -23,7 +23,8 @@ impl Selector<'_> {
             }
             Ir::InverseBallot => {
                 let result = self.define(value);
-                (0..self.mask.dwords).for_each(|half| self.copy(result.dword(half), self.dword(a, half)));
+                (0..self.mask.dwords)
+                    .for_each(|half| self.copy(result.dword(half), self.dword(a, half)));
             }
             Ir::Ballot => {
                 let lanes = match self.lanes_where(a) {
@@ -51,7 +52,10 @@ impl Selector<'_> {
                 let lane = self.in_vgprs(b);
                 self.shuffle(value, lane);
             }
-            Ir::ShuffleXor => self.shuffle_xor(value, inst.imm as u8 & (self.request.target.wave_size.lanes() - 1) as u8),
+            Ir::ShuffleXor => self.shuffle_xor(
+                value,
+                inst.imm as u8 & (self.request.target.wave_size.lanes() - 1) as u8,
+            ),
             _ => self.permute(value, DppControl::QuadPerm(inst.imm as u8)),
         }
     }
@@ -70,7 +74,8 @@ impl Selector<'_> {
         let result = self.define(value);
         let read = if self.ir(value).imm == 0 {
             self.copy(result.dword(1), Arg::ZERO);
-            Inst::new(Op::s_getreg_b32, result.dword(0), &[]).with_fields(Fields::Imm(SHADER_CYCLES))
+            Inst::new(Op::s_getreg_b32, result.dword(0), &[])
+                .with_fields(Fields::Imm(SHADER_CYCLES))
         } else {
             Inst::new(Op::s_memrealtime, result, &[])
         };
@@ -78,17 +83,27 @@ impl Selector<'_> {
     }
 
     fn read_lane(&mut self, value: Value, data: Value, lane: Value) {
-        let lane = self.constant_of(lane).map_or_else(|| self.in_sgprs(lane), |lane| Arg::int(lane as i32 & 63));
+        let lane = self
+            .constant_of(lane)
+            .map_or_else(|| self.in_sgprs(lane), |lane| Arg::int(lane as i32 & 63));
         let (data, result) = (self.in_vgprs(data), self.define_in(value, File::Scalar));
         for index in 0..data.dwords.into() {
-            self.push(Inst::new(Op::v_readlane_b32, result.dword(index), &[data.dword(index).into(), lane]));
+            self.push(Inst::new(
+                Op::v_readlane_b32,
+                result.dword(index),
+                &[data.dword(index).into(), lane],
+            ));
         }
     }
 
     fn permute(&mut self, value: Value, control: DppControl) {
-        let (data, result) = (self.in_vgprs(self.ir(value).args[0]), self.define_in(value, File::Vector));
+        let (data, result) =
+            (self.in_vgprs(self.ir(value).args[0]), self.define_in(value, File::Vector));
         for index in 0..data.dwords.into() {
-            self.push_dpp(Inst::new(Op::v_mov_b32, result.dword(index), &[data.dword(index).into()]), control);
+            self.push_dpp(
+                Inst::new(Op::v_mov_b32, result.dword(index), &[data.dword(index).into()]),
+                control,
+            );
         }
     }
 
@@ -102,10 +117,14 @@ impl Selector<'_> {
             let lane = self.to_vgpr(lane);
             return self.shuffle(value, lane);
         }
-        let (data, result) = (self.in_vgprs(self.ir(value).args[0]), self.define_in(value, File::Vector));
+        let (data, result) =
+            (self.in_vgprs(self.ir(value).args[0]), self.define_in(value, File::Vector));
         let pattern = Ds { offset0: u16::from(bits) << 10 | 31, ..Ds::default() };
         for index in 0..data.dwords.into() {
-            self.push(Inst::new(Op::ds_swizzle_b32, result.dword(index), &[data.dword(index).into()]).with_fields(Fields::Ds(pattern)));
+            self.push(
+                Inst::new(Op::ds_swizzle_b32, result.dword(index), &[data.dword(index).into()])
+                    .with_fields(Fields::Ds(pattern)),
+            );
         }
     }
 
@@ -114,7 +133,11 @@ impl Selector<'_> {
         let result = self.define_in(value, File::Vector);
         let address = self.valu(Op::v_lshlrev_b32, &[Arg::int(2), lane.into()]);
         for index in 0..data.dwords.into() {
-            self.push(Inst::new(Op::ds_bpermute_b32, result.dword(index), &[address, data.dword(index).into()]));
+            self.push(Inst::new(
+                Op::ds_bpermute_b32,
+                result.dword(index),
+                &[address, data.dword(index).into()],
+            ));
         }
         if self.mask.dwords == 2 {
             self.shuffle_across_halves(result, data, lane);
@@ -135,15 +158,27 @@ impl Selector<'_> {
         self.fall_into(header);
         self.block().loop_end = Some(end);
 
-        let (first, source, served) = (self.salu(self.mask.first_one, &[waiting.into()]), self.sgpr(), self.mask_temp());
+        let (first, source, served) =
+            (self.salu(self.mask.first_one, &[waiting.into()]), self.sgpr(), self.mask_temp());
         self.push(Inst::new(Op::v_readlane_b32, source, &[lane.into(), first]));
         self.push(Inst::new(Op::v_cmp_eq_u32, served, &[source.into(), lane.into()]));
         for index in 0..data.dwords.into() {
             let (dword, into) = (self.sgpr(), result.dword(index));
-            self.push(Inst::new(Op::v_readlane_b32, dword, &[data.dword(index).into(), source.into()]));
-            self.push_valu(Inst::new(Op::v_cndmask_b32, into, &[into.into(), dword.into(), served.into()]));
+            self.push(Inst::new(
+                Op::v_readlane_b32,
+                dword,
+                &[data.dword(index).into(), source.into()],
+            ));
+            self.push_valu(Inst::new(
+                Op::v_cndmask_b32,
+                into,
+                &[into.into(), dword.into(), served.into()],
+            ));
         }
-        self.push(Inst::new(self.mask.and_not, waiting, &[waiting.into(), served.into()]).with_traits(Traits::EFFECT));
+        self.push(
+            Inst::new(self.mask.and_not, waiting, &[waiting.into(), served.into()])
+                .with_traits(Traits::EFFECT),
+        );
         self.branch(Kind::Branch, Op::s_cbranch_scc1, header);
         self.fall_into(end);
     }
