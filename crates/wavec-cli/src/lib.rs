@@ -6,7 +6,9 @@
 pub mod batch;
 mod compile;
 mod declarations;
+mod disasm;
 pub mod discover;
+mod gpus;
 pub mod load;
 mod options;
 mod output;
@@ -24,6 +26,8 @@ use clap::Parser;
 enum Command {
     Compile(compile::Args),
     Stats(stats::Args),
+    Disasm(disasm::Args),
+    Gpus(gpus::Args),
     Run(run::Args),
 }
 
@@ -46,6 +50,8 @@ pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Compile(args) => compile::run(args),
         Command::Stats(args) => stats::run(args),
+        Command::Disasm(args) => disasm::run(args),
+        Command::Gpus(args) => gpus::run(args),
         Command::Run(args) => run::run(args),
     };
     match outcome {

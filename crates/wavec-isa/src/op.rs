@@ -154,6 +154,7 @@ pub struct OpInfo {
     needs: Option<Feature>,
     swapped: Option<Op>,
     dual_number: Option<u8>,
+    modifier_mask: u8,
 }
 
 impl OpInfo {
@@ -180,17 +181,7 @@ impl OpInfo {
     /// `abs`.
     #[inline]
     pub fn input_modifier_mask(&self) -> u8 {
-        if !self.has(OpFlags::INPUT_MODS) {
-            return 0;
-        }
-        let eight_bit_floats = self.srcs[0] == OperandType::B32 && self.defs[0].is_float();
-        let any_type =
-            (self.format == Format::Vop3p || !self.srcs[0].is_float()) && !eight_bit_floats;
-        let takes = |ty: OperandType| {
-            ty.is_float() || any_type && !matches!(ty, OperandType::None | OperandType::Mask)
-        };
-        let mask = (0..3).fold(0, |mask, i| mask | u8::from(takes(self.srcs[i])) << i);
-        self.tied_src().map_or(mask, |tied| mask & !(1 << tied))
+        self.modifier_mask
     }
 }
 

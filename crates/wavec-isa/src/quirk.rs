@@ -71,7 +71,7 @@ quirks! {
         "aco_instruction_selection.cpp";
     ImageStoreNeedsGlc [Gfx6..=Gfx6]
         "The first-level cache corrupts stores that do not cover whole dwords."
-        "Set GLC on image stores."
+        "Set GLC on image stores, and on buffer stores of less than a dword."
         "ac_shader_util.c, ac_get_hw_cache_flags";
     AnisotropyMaskedByImage [Gfx6..=Gfx7]
         "Anisotropic filtering stays on for an image with one mip level."
@@ -108,7 +108,7 @@ quirks! {
     FmaskRemapsSamples [Gfx6..=Gfx10_3]
         "A compressed multisample image stores fragments, and FMASK maps samples to them."
         "Look the sample index up in FMASK, unless word 1 of its descriptor is 0."
-        "ac_nir_to_llvm.c";
+        "aco_instruction_selection.cpp";
     UnpackedD16 [, Gfx801, Gfx802, Gfx803, Gfx805]
         "16-bit image and format data takes a whole VGPR for each component."
         "Use 32-bit data and convert."
@@ -143,7 +143,7 @@ quirks! {
         "A scratch access with an SGPR address and a negative offset faults."
         "Use no negative offset."
         "aco_ir.cpp";
-    NegativeUnalignedScratchOffset [Gfx10..=Gfx10_3]
+    NegativeUnalignedScratchOffset [Gfx10..=Gfx10]
         "A scratch access with a VGPR address and a negative offset that is no multiple of 4 goes astray."
         "Add such an offset to the address."
         "aco_optimizer.cpp";
@@ -161,6 +161,10 @@ quirks! {
         "Without parameter exports, rasterisation starts at the last position export."
         "Wait for the shader's memory stores before that export."
         "README-ISA.md";
+    ExportNeedsPriorityDrop [Gfx11_5..=Gfx11_5]
+        "Exports of pixel and NGG waves need the wave's priority to drop after them."
+        "Run at priority 2. After each run of exports set it to 0, wait for them, leave 2 `s_nop` and restore it."
+        "aco_insert_NOPs.cpp, required_export_priority";
     EmptyNggGroupHangs [Gfx10..=Gfx10]
         "An NGG workgroup that exports nothing hangs the GPU."
         "Export one degenerate primitive."

@@ -2,6 +2,7 @@
 #![cfg(feature = "glsl")]
 
 mod compile;
+mod disasm;
 mod inputs;
 mod producers;
 mod run;

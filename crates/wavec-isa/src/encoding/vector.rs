@@ -182,6 +182,11 @@ fn write_long(w: &mut Writer, format: InstFormat) {
         }
         _ => {
             let scalar_src1 = !inst.srcs[1].is_none() && !inst.srcs[1].is_vgpr();
+            let eight_bit_floats = format == Vop3p && info.srcs[0] == OperandType::B32;
+            w.require(
+                !eight_bit_floats || inst.srcs[2].is_vgpr(),
+                "with DPP the accumulator is a VGPR",
+            );
             let allowed = w.generation > Gfx11 && format == Vop3;
             w.require(!scalar_src1 || allowed, "with DPP the second source is a VGPR");
             codes[0] = lane_control::write_dpp(w, codes[0], false);
@@ -200,7 +205,7 @@ fn write_long_modifiers(w: &mut Writer, format: InstFormat) {
     w.set(ABS, u32::from(mods.abs | mods.neg_hi) << shift);
     w.set(clamp_field(w.generation), mods.clamp.into());
     if format == Vop3p {
-        let op_sel_hi = u32::from(mods.op_sel_hi | !op.op_sel_mask(w.generation));
+        let op_sel_hi = u32::from(mods.op_sel_hi | !op.op_sel_hi_mask(w.generation));
         w.set(PACKED_OP_SEL, mods.op_sel.into());
         w.set(OP_SEL_HI, op_sel_hi);
         w.set(OP_SEL_HI_2, op_sel_hi >> 2);
@@ -312,13 +317,13 @@ fn read_long_modifiers(r: &Reader, format: InstFormat) -> Modifiers {
         mods.abs = r.byte(ABS) >> shift & sources;
     }
     if format == Vop3p {
-        let heeded = r.inst.op.op_sel_mask(r.generation);
-        mods.op_sel = r.byte(PACKED_OP_SEL) & heeded;
+        let heeded = r.inst.op.op_sel_hi_mask(r.generation);
+        mods.op_sel = r.byte(PACKED_OP_SEL) & sources;
         mods.op_sel_hi = (r.byte(OP_SEL_HI) | r.byte(OP_SEL_HI_2) << 2 | !heeded) & 0b111;
     } else {
         mods.omod = Omod::ALL[r.get(OMOD) as usize];
         if !has_sdst && r.generation >= Gfx9 {
-            mods.op_sel = r.byte(OP_SEL) & (sources | Modifiers::OP_SEL_DST);
+            mods.op_sel = r.byte(OP_SEL) & !info.tied_src().map_or(0, |tied| 1 << tied);
         }
     }
     mods

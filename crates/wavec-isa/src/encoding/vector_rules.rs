@@ -50,6 +50,12 @@ impl Op {
         match self.format(generation) {
             _ if self.is_permlane() => 0b11,
             Vop3p if self.selects_halves(generation) => sources,
+            // The half of each register that holds a 16-bit matrix.
+            Vop3p
+                if matches!(self, Op::v_wmma_f16_16x16x16_f16 | Op::v_wmma_bf16_16x16x16_bf16) =>
+            {
+                0b100
+            }
             Vop3p => 0,
             _ if info.has(OpFlags::SCALAR_DEF) => 0,
             Vop1 if generation >= Gfx11 => halves & !0b110,
@@ -65,8 +71,12 @@ impl Op {
         }
     }
 
-    /// Whether a VOP3P opcode heeds `op_sel` and `op_sel_hi`.
-    pub(crate) fn selects_halves(self, generation: Generation) -> bool {
+    /// The bits of `op_sel_hi` that a VOP3P opcode heeds; the others are encoded as 1.
+    pub fn op_sel_hi_mask(self, generation: Generation) -> u8 {
+        if self.selects_halves(generation) { self.op_sel_mask(generation) } else { 0 }
+    }
+
+    fn selects_halves(self, generation: Generation) -> bool {
         let info = self.info();
         let is_dot_product = info.defs[0] != info.srcs[0];
         info.has(OpFlags::MIX)
@@ -230,8 +240,9 @@ fn check_modifiers(w: &mut Writer) {
     let lacks_abs = is_packed || info.format == Vinterp || info.defs[1] == OperandType::Mask;
     w.require(mods.neg & !negatable == 0, "a source takes no neg");
     w.require(mods.abs & !if lacks_abs { 0 } else { negatable } == 0, "a source takes no abs");
+    let integer_matrix = info.defs[0] == OperandType::Variable && info.has(OpFlags::CLAMP);
     w.require(
-        mods.neg_hi & !if is_packed { negatable } else { 0 } == 0,
+        mods.neg_hi & !if is_packed && !integer_matrix { negatable } else { 0 } == 0,
         "a source takes no neg_hi",
     );
     w.require(mods.op_sel & !op.op_sel_mask(w.generation) == 0, "an operand takes no op_sel");

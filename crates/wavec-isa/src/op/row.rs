@@ -26,6 +26,7 @@ impl OpInfo {
             needs: None,
             swapped: None,
             dual_number: None,
+            modifier_mask: modifier_mask(format, srcs, flags),
         }
     }
 
@@ -57,6 +58,11 @@ impl OpInfo {
     /// `op` computes the same with the first two sources swapped.
     pub(super) const fn swaps(self, op: Op) -> Self {
         Self { swapped: Some(op), ..self }
+    }
+
+    /// Only the sources in `mask` take input modifiers.
+    pub(super) const fn negates(self, mask: u8) -> Self {
+        Self { modifier_mask: mask, ..self }
     }
 
     /// It can be a half of a VOPD instruction, with this number.
@@ -148,6 +154,20 @@ impl OpInfo {
         memory.pair_stride = elements * memory.bytes as u16;
         self
     }
+}
+
+const fn modifier_mask(format: Format, srcs: &[OperandType], flags: OpFlags) -> u8 {
+    let (mut mask, mut index) = (0, 0);
+    while flags.contains(OpFlags::INPUT_MODS)
+        && index < srcs.len() - flags.contains(OpFlags::TIED) as usize
+    {
+        let any_type = matches!(format, Format::Vop3p) || !srcs[0].is_float();
+        if srcs[index].is_float() || any_type && !matches!(srcs[index], OperandType::Mask) {
+            mask |= 1 << index;
+        }
+        index += 1;
+    }
+    mask
 }
 
 const fn padded<const N: usize>(types: &[OperandType]) -> [OperandType; N] {

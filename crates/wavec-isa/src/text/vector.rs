@@ -133,7 +133,7 @@ fn selections(p: &mut Printer, inst: &Inst) {
     let count = written_sources(p, inst);
     let bits = |mask: u8, count: usize| (0..count).map(move |index| mask >> index & 1);
     if info.format == Vop3p {
-        let heeded = op.op_sel_mask(p.generation);
+        let heeded = op.op_sel_hi_mask(p.generation);
         let is_mix = info.has(OpFlags::MIX);
         for (name, mask, default) in [
             ("op_sel", mods.op_sel, 0),

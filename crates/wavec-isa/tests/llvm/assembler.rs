@@ -73,6 +73,12 @@ pub fn assemble_lines<'a>(
         .collect()
 }
 
+/// The `EF_AMDGPU_MACH` that LLVM writes.
+pub fn elf_machine(target: Target) -> u8 {
+    const FLAGS_OFFSET: usize = 48;
+    run(target, "-filetype=obj", "").stdout[FLAGS_OFFSET]
+}
+
 pub fn assemble_program(target: Target, text: &str) -> Vec<u32> {
     let output = run(target, "-filetype=obj", text);
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -5,7 +5,7 @@ mod samples;
 
 use std::collections::BTreeMap;
 
-use assembler::{assemble_lines, assemble_program, llvm_mc_is_installed};
+use assembler::{assemble_lines, assemble_program, elf_machine, llvm_mc_is_installed};
 use wavec_isa::{
     Encoding, Generation, Gpu, Inst, Op, Operand, Target, WaveSize, decode, disassemble, encode,
     listing,
@@ -81,12 +81,13 @@ row_tests! {
 
 /// GPUs of one generation differ in a few opcodes.
 #[test]
-fn each_gpu_has_the_opcodes_that_llvm_gives_it() {
+fn each_gpu_has_the_opcodes_and_elf_number_that_llvm_gives_it() {
     if !llvm_mc_is_installed() {
         return;
     }
     for &gpu in Gpu::ALL {
         let target = Target::new(gpu, WaveSize::Wave64);
+        assert_eq!(gpu.elf_machine(), elf_machine(target), "{gpu}");
         let relatives = || Gpu::ALL.iter().filter(|other| other.generation() == gpu.generation());
         let cases: Vec<(Op, String)> = Op::ALL
             .iter()

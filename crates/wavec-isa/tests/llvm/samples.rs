@@ -32,7 +32,7 @@ pub fn as_decoded(mut inst: Inst, target: Target) -> Inst {
         _ => {}
     }
     if inst.op.info().format == Vop3p {
-        inst.mods.op_sel_hi |= !inst.op.op_sel_mask(generation) & 0b111;
+        inst.mods.op_sel_hi |= !inst.op.op_sel_hi_mask(generation) & 0b111;
     }
     inst
 }

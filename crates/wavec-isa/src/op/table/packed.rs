@@ -67,43 +67,47 @@ macro_rules! packed {
         Vop3p [F32] [B16x2 B16x2 F32] [COMMUTATIVE INPUT_MODS CLAMP DPP] {
             v_dot2_f32_bf16 [_ _ _ _ _ _ 26 26 26];
         }
-        Vop3p [Variable] [Variable Variable Variable] [] {
+        Vop3p [Variable] [Variable Variable Variable] [INPUT_MODS] {
             v_wmma_f32_16x16x16_f16 [_ _ _ _ _ _ 64 64 _] .matrix([8, 8, 8, 8], [4, 8, 8, 4]);
             v_wmma_f32_16x16x16_bf16 [_ _ _ _ _ _ 65 65 _] .matrix([8, 8, 8, 8], [4, 8, 8, 4]);
             v_wmma_f16_16x16x16_f16 [_ _ _ _ _ _ 66 66 _] .matrix([8, 8, 8, 8], [4, 8, 8, 4]);
             v_wmma_bf16_16x16x16_bf16 [_ _ _ _ _ _ 67 67 _] .matrix([8, 8, 8, 8], [4, 8, 8, 4]);
-            v_wmma_i32_16x16x16_iu8 [_ _ _ _ _ _ 68 68 _] .matrix([8, 4, 4, 8], [4, 4, 4, 4]);
-            v_wmma_i32_16x16x16_iu4 [_ _ _ _ _ _ 69 69 _] .matrix([8, 2, 2, 8], [4, 2, 2, 4]);
             v_wmma_f32_16x16x16_f16_gfx12 [_ _ _ _ _ _ _ _ 64] .matrix([8, 4, 4, 8], [4, 2, 2, 4]).named(Gfx12, "v_wmma_f32_16x16x16_f16");
             v_wmma_f32_16x16x16_bf16_gfx12 [_ _ _ _ _ _ _ _ 65] .matrix([8, 4, 4, 8], [4, 2, 2, 4]).named(Gfx12, "v_wmma_f32_16x16x16_bf16");
             v_wmma_f16_16x16x16_f16_gfx12 [_ _ _ _ _ _ _ _ 66] .matrix([4, 4, 4, 4], [2, 2, 2, 2]).named(Gfx12, "v_wmma_f16_16x16x16_f16");
             v_wmma_bf16_16x16x16_bf16_gfx12 [_ _ _ _ _ _ _ _ 67] .matrix([4, 4, 4, 4], [2, 2, 2, 2]).named(Gfx12, "v_wmma_bf16_16x16x16_bf16");
-            v_wmma_i32_16x16x16_iu8_gfx12 [_ _ _ _ _ _ _ _ 68] .matrix([8, 2, 2, 8], [4, 1, 1, 4]).named(Gfx12, "v_wmma_i32_16x16x16_iu8");
-            v_wmma_i32_16x16x16_iu4_gfx12 [_ _ _ _ _ _ _ _ 69] .matrix([8, 1, 1, 8], [4, 1, 1, 4]).named(Gfx12, "v_wmma_i32_16x16x16_iu4");
-            v_wmma_f32_16x16x16_fp8_fp8 [_ _ _ _ _ _ _ _ 70] .matrix([8, 2, 2, 8], [4, 1, 1, 4]);
-            v_wmma_f32_16x16x16_fp8_bf8 [_ _ _ _ _ _ _ _ 71] .matrix([8, 2, 2, 8], [4, 1, 1, 4]);
-            v_wmma_f32_16x16x16_bf8_fp8 [_ _ _ _ _ _ _ _ 72] .matrix([8, 2, 2, 8], [4, 1, 1, 4]);
-            v_wmma_f32_16x16x16_bf8_bf8 [_ _ _ _ _ _ _ _ 73] .matrix([8, 2, 2, 8], [4, 1, 1, 4]);
-            v_wmma_i32_16x16x32_iu4 [_ _ _ _ _ _ _ _ 74] .matrix([8, 2, 2, 8], [4, 1, 1, 4]);
-            v_swmmac_f32_16x16x32_f16 [_ _ _ _ _ _ _ _ 80] .matrix([8, 4, 8, 1], [4, 2, 4, 1]);
-            v_swmmac_f32_16x16x32_bf16 [_ _ _ _ _ _ _ _ 81] .matrix([8, 4, 8, 1], [4, 2, 4, 1]);
-            v_swmmac_f16_16x16x32_f16 [_ _ _ _ _ _ _ _ 82] .matrix([4, 4, 8, 1], [2, 2, 4, 1]);
-            v_swmmac_bf16_16x16x32_bf16 [_ _ _ _ _ _ _ _ 83] .matrix([4, 4, 8, 1], [2, 2, 4, 1]);
-            v_swmmac_i32_16x16x32_iu8 [_ _ _ _ _ _ _ _ 84] .matrix([8, 2, 4, 1], [4, 1, 2, 1]);
-            v_swmmac_i32_16x16x32_iu4 [_ _ _ _ _ _ _ _ 85] .matrix([8, 1, 2, 1], [4, 1, 1, 1]);
-            v_swmmac_i32_16x16x64_iu4 [_ _ _ _ _ _ _ _ 86] .matrix([8, 2, 4, 1], [4, 1, 2, 1]);
+            v_wmma_f32_16x16x16_fp8_fp8 [_ _ _ _ _ _ _ _ 70] .matrix([8, 2, 2, 8], [4, 1, 1, 4]).negates(0b100);
+            v_wmma_f32_16x16x16_fp8_bf8 [_ _ _ _ _ _ _ _ 71] .matrix([8, 2, 2, 8], [4, 1, 1, 4]).negates(0b100);
+            v_wmma_f32_16x16x16_bf8_fp8 [_ _ _ _ _ _ _ _ 72] .matrix([8, 2, 2, 8], [4, 1, 1, 4]).negates(0b100);
+            v_wmma_f32_16x16x16_bf8_bf8 [_ _ _ _ _ _ _ _ 73] .matrix([8, 2, 2, 8], [4, 1, 1, 4]).negates(0b100);
+            v_swmmac_f32_16x16x32_f16 [_ _ _ _ _ _ _ _ 80] .matrix([8, 4, 8, 1], [4, 2, 4, 1]).negates(0b011);
+            v_swmmac_f32_16x16x32_bf16 [_ _ _ _ _ _ _ _ 81] .matrix([8, 4, 8, 1], [4, 2, 4, 1]).negates(0b011);
+            v_swmmac_f16_16x16x32_f16 [_ _ _ _ _ _ _ _ 82] .matrix([4, 4, 8, 1], [2, 2, 4, 1]).negates(0b011);
+            v_swmmac_bf16_16x16x32_bf16 [_ _ _ _ _ _ _ _ 83] .matrix([4, 4, 8, 1], [2, 2, 4, 1]).negates(0b011);
+        }
+        Vop3p [Variable] [Variable Variable Variable] [INPUT_MODS CLAMP] {
+            v_wmma_i32_16x16x16_iu8 [_ _ _ _ _ _ 68 68 _] .matrix([8, 4, 4, 8], [4, 4, 4, 4]).negates(0b011);
+            v_wmma_i32_16x16x16_iu4 [_ _ _ _ _ _ 69 69 _] .matrix([8, 2, 2, 8], [4, 2, 2, 4]).negates(0b011);
+            v_wmma_i32_16x16x16_iu8_gfx12 [_ _ _ _ _ _ _ _ 68] .matrix([8, 2, 2, 8], [4, 1, 1, 4]).named(Gfx12, "v_wmma_i32_16x16x16_iu8").negates(0b011);
+            v_wmma_i32_16x16x16_iu4_gfx12 [_ _ _ _ _ _ _ _ 69] .matrix([8, 1, 1, 8], [4, 1, 1, 4]).named(Gfx12, "v_wmma_i32_16x16x16_iu4").negates(0b011);
+            v_wmma_i32_16x16x32_iu4 [_ _ _ _ _ _ _ _ 74] .matrix([8, 2, 2, 8], [4, 1, 1, 4]).negates(0b011);
+            v_swmmac_i32_16x16x32_iu8 [_ _ _ _ _ _ _ _ 84] .matrix([8, 2, 4, 1], [4, 1, 2, 1]).negates(0b011);
+            v_swmmac_i32_16x16x32_iu4 [_ _ _ _ _ _ _ _ 85] .matrix([8, 1, 2, 1], [4, 1, 1, 1]).negates(0b011);
+            v_swmmac_i32_16x16x64_iu4 [_ _ _ _ _ _ _ _ 86] .matrix([8, 2, 4, 1], [4, 1, 2, 1]).negates(0b011);
+        }
+        Vop3p [Variable] [Variable Variable Variable] [] {
             v_swmmac_f32_16x16x32_fp8_fp8 [_ _ _ _ _ _ _ _ 87] .matrix([8, 2, 4, 1], [4, 1, 2, 1]);
             v_swmmac_f32_16x16x32_fp8_bf8 [_ _ _ _ _ _ _ _ 88] .matrix([8, 2, 4, 1], [4, 1, 2, 1]);
             v_swmmac_f32_16x16x32_bf8_fp8 [_ _ _ _ _ _ _ _ 89] .matrix([8, 2, 4, 1], [4, 1, 2, 1]);
             v_swmmac_f32_16x16x32_bf8_bf8 [_ _ _ _ _ _ _ _ 90] .matrix([8, 2, 4, 1], [4, 1, 2, 1]);
         }
         Vop3p [F32] [B32 B32 F32] [INPUT_MODS DPP] {
-            v_dot4_f32_fp8_bf8 [_ _ _ _ _ _ _ _ 36];
-            v_dot4_f32_bf8_fp8 [_ _ _ _ _ _ _ _ 37];
+            v_dot4_f32_fp8_bf8 [_ _ _ _ _ _ _ _ 36] .negates(0b100);
+            v_dot4_f32_bf8_fp8 [_ _ _ _ _ _ _ _ 37] .negates(0b100);
         }
         Vop3p [F32] [B32 B32 F32] [COMMUTATIVE INPUT_MODS DPP] {
-            v_dot4_f32_fp8_fp8 [_ _ _ _ _ _ _ _ 38];
-            v_dot4_f32_bf8_bf8 [_ _ _ _ _ _ _ _ 39];
+            v_dot4_f32_fp8_fp8 [_ _ _ _ _ _ _ _ 38] .negates(0b100);
+            v_dot4_f32_bf8_bf8 [_ _ _ _ _ _ _ _ 39] .negates(0b100);
         }
     }};
 }
