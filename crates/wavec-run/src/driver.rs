@@ -15,10 +15,7 @@ use wavec_sim::{Device, Fault, Unmapped};
 pub use bindings::{Bindings, Descriptor};
 pub use draw::{Draw, Framebuffer, Indices};
 pub use image::{Image, ImageInfo, Plane, View};
-pub use state::{
-    BlendEquation, BlendFactor, BlendOp, CompareOp, DepthBias, FixedFunction, FrontFace, LogicOp,
-    PolygonMode, StencilFace, StencilOp, Viewport,
-};
+pub use state::FixedFunction;
 
 use crate::{Error, Options, Result};
 

@@ -15,7 +15,7 @@ use std::collections::hash_map::Entry;
 use std::path::Path;
 use std::rc::Rc;
 
-use wavec::{ColorTarget, DescriptorType, PipelineState, Stage, StageInput, Topology};
+use wavec::{DescriptorType, PipelineState, Stage, StageInput, Topology};
 
 use crate::Options;
 use crate::driver::{self, Bindings, Driver};
@@ -245,20 +245,10 @@ impl Executor<'_> {
         )?;
         let fixed = self.script.pipelines[index].fixed.clone();
 
-        let mut state = PipelineState::default();
+        let mut state = framebuffer.pipeline_state(&fixed);
         state.vertex_input = Some(vertex_input);
         state.topology = Some(topology);
-        state.samples = Some(framebuffer.samples());
-        let second_source = [fixed.color_blend, fixed.alpha_blend].map(|b| b.reads_second_source());
-        state.dual_source_blending = Some(fixed.blend && second_source.contains(&true));
-        let target = |view: &Option<driver::View>| {
-            let mut target = ColorTarget::default();
-            target.format = view.map(|view| wavec::Format(view.image.info.format.number()));
-            (target.blend, target.write_mask) = (fixed.blend, fixed.write_mask);
-            target
-        };
-        state.color_targets = Some(framebuffer.colors.iter().map(target).collect());
-
+        state.view_mask = Some(0);
         let compiled = self.compile(index, false, &bindings, state)?;
         self.driver.draw(&compiled, &bindings, &framebuffer, &fixed, &draw)?;
         self.finish_pass(index, &framebuffer)

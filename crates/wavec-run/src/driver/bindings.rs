@@ -50,6 +50,15 @@ impl Bindings {
         Ok(sets)
     }
 
+    pub(super) fn storage_views(&self) -> impl Iterator<Item = &View> {
+        let arrays =
+            self.descriptors.values().filter(|(ty, _)| *ty == DescriptorType::StorageImage);
+        arrays.flat_map(|(_, array)| array).filter_map(|descriptor| match descriptor {
+            Descriptor::Image(view) => Some(view),
+            _ => None,
+        })
+    }
+
     /// The memory of one set or, without a number, of the table of dynamic buffers.
     pub(super) fn encode(
         &self,
@@ -102,10 +111,10 @@ impl Descriptor {
                 Self::Image(view),
                 Type::SampledImage | Type::StorageImage | Type::InputAttachment,
             ) => {
-                view.encode(gpu, place.ty, slot)?;
+                view.encode(gpu, place.ty, slot);
             }
             (Self::CombinedImageSampler(view, sampler), Type::CombinedImageSampler) => {
-                view.encode(gpu, place.ty, slot)?;
+                view.encode(gpu, place.ty, slot);
                 let offset = place.ty.sampler_offset().unwrap_or(0) as usize / 4;
                 write_sampler(gpu, sampler, &mut slot[offset..]);
             }

@@ -1,8 +1,9 @@
 //! Draws.
 
-use wavec::VertexInput;
-use wavec_isa::descriptor::BufferDescriptor;
+use wavec::{PipelineState, Topology, VertexInput};
+use wavec_isa::descriptor::{BufferDescriptor, CompareOp};
 use wavec_isa::format::VulkanFormat;
+use wavec_sim::raster::{self, ColorTarget, DepthTarget, Multisample, StencilTarget};
 
 use super::launch::CommandData;
 use super::{Bindings, Buffer, Driver, FixedFunction, Pipeline, View};
@@ -22,9 +23,23 @@ impl Framebuffer {
         Self { size, colors: Vec::new(), depth_stencil: None }
     }
 
-    pub fn samples(&self) -> u32 {
-        let views = self.colors.iter().flatten().chain(&self.depth_stencil);
-        views.map(|view| view.image.info.samples).max().unwrap_or(1)
+    fn views(&self) -> impl Iterator<Item = &View> {
+        self.colors.iter().flatten().chain(&self.depth_stencil)
+    }
+
+    /// The parts of a pipeline's state that follow from drawing here with `fixed`.
+    pub fn pipeline_state(&self, fixed: &FixedFunction) -> PipelineState {
+        let target = |view: &Option<View>| {
+            let mut target = wavec::ColorTarget::default();
+            target.format = view.map(|view| wavec::Format(view.image.info.format.number()));
+            (target.blend, target.write_mask) = (fixed.blend_enable, fixed.write_mask);
+            target
+        };
+        let mut state = PipelineState::default();
+        state.color_targets = Some(self.colors.iter().map(target).collect());
+        state.samples = self.views().map(|view| view.image.info.samples).max().or(Some(1));
+        state.dual_source_blending = Some(fixed.blends_with_second_source());
+        state
     }
 }
 
@@ -71,21 +86,27 @@ impl Driver {
         &mut self,
         pipeline: &Pipeline,
         bindings: &Bindings,
-        _framebuffer: &Framebuffer,
-        _fixed: &FixedFunction,
+        framebuffer: &Framebuffer,
+        fixed: &FixedFunction,
         draw: &Draw,
     ) -> Result<()> {
         let state = &pipeline.compiled.state;
-        let command = CommandData {
-            vertex_buffers: self
-                .vertex_descriptors(&state.vertex_input.clone().unwrap_or_default(), draw),
+        let work = hardware_draw(state, framebuffer, fixed, draw)?;
+        let vertex_input = state.vertex_input.clone().unwrap_or_default();
+        let mut command = CommandData {
+            vertex_buffers: self.vertex_descriptors(&vertex_input, draw),
             base_vertex: draw.base_vertex,
             base_instance: draw.first_instance,
             draw_index: draw.draw_index,
             ..CommandData::default()
         };
-        self.set_up(pipeline, bindings, &command)?;
-        Err(Error::invalid("draws are not implemented"))
+        let views = state.view_mask.unwrap_or(0).max(1);
+        for view in (0..u32::BITS).filter(|view| views >> view & 1 != 0) {
+            command.view_index = view;
+            self.set_up(pipeline, bindings, &command)?;
+            self.device.draw(&work)?;
+        }
+        Ok(())
     }
 
     /// Each descriptor counts the elements in which all of its attributes are whole.
@@ -111,4 +132,84 @@ impl Driver {
         }
         table.into_flattened()
     }
+}
+
+fn hardware_topology(topology: Topology) -> Result<raster::Topology> {
+    Ok(match topology {
+        Topology::PointList => raster::Topology::PointList,
+        Topology::LineList => raster::Topology::LineList,
+        Topology::LineStrip => raster::Topology::LineStrip,
+        Topology::TriangleList => raster::Topology::TriangleList,
+        Topology::TriangleStrip => raster::Topology::TriangleStrip,
+        Topology::TriangleFan => raster::Topology::TriangleFan,
+        Topology::LineListWithAdjacency => raster::Topology::LineListWithAdjacency,
+        Topology::LineStripWithAdjacency => raster::Topology::LineStripWithAdjacency,
+        Topology::TriangleListWithAdjacency => raster::Topology::TriangleListWithAdjacency,
+        Topology::TriangleStripWithAdjacency => raster::Topology::TriangleStripWithAdjacency,
+        other => return Err(Error::invalid(format!("the driver cannot draw a {other:?}"))),
+    })
+}
+
+fn hardware_draw(
+    state: &PipelineState,
+    framebuffer: &Framebuffer,
+    fixed: &FixedFunction,
+    draw: &Draw,
+) -> Result<raster::Draw> {
+    let samples = state.samples.unwrap_or(1);
+    for View { image, descriptor } in framebuffer.views() {
+        let mut sides = descriptor.size.iter().zip(framebuffer.size);
+        if sides.any(|(side, drawn)| (side >> descriptor.base_level).max(1) < drawn) {
+            return Err(Error::invalid("a target is smaller than the framebuffer"));
+        }
+        if image.info.samples != samples {
+            return Err(Error::invalid(format!(
+                "a target does not have the pipeline's {samples} samples"
+            )));
+        }
+    }
+    let topology = hardware_topology(state.topology.unwrap_or_default())?;
+    let mut work = raster::Draw::new(topology, draw.count, framebuffer.size);
+    work.instances = draw.instances;
+    work.indices = draw.indices.map(|Indices { buffer, index_bytes }| raster::Indices {
+        address: buffer.address,
+        index_bytes,
+        available: (buffer.size / u64::from(index_bytes)) as u32,
+        restart: fixed.primitive_restart,
+    });
+    if fixed.rasterizer_discard {
+        work.viewports.clear();
+    } else if !fixed.viewports.is_empty() {
+        work.viewports = fixed.viewports.clone();
+    }
+    work.rasterizer = fixed.rasterizer;
+    work.rasterizer.depth_bias = fixed.depth_bias_enable.then_some(fixed.depth_bias);
+    work.multisample = Multisample {
+        samples,
+        sample_shading: state.sample_shading,
+        alpha_to_coverage: state.alpha_to_coverage,
+        ..Multisample::default()
+    };
+    if let Some(view) = framebuffer.depth_stencil {
+        let format = view.image.info.format;
+        work.depth = format.has_depth().then_some(DepthTarget {
+            image: view.descriptor,
+            compare: if fixed.depth_test { fixed.depth_compare } else { CompareOp::Always },
+            write: fixed.depth_test && fixed.depth_write,
+            bounds: fixed.depth_bounds_test.then_some(fixed.depth_bounds),
+        });
+        let [front, back] = fixed.stencil;
+        let stencil = StencilTarget { image: view.stencil().descriptor, front, back };
+        work.stencil = (format.has_stencil() && fixed.stencil_test).then_some(stencil);
+    }
+    let color_target = |view: View| ColorTarget {
+        image: view.descriptor,
+        fmask: view.image.fmask,
+        write_mask: fixed.write_mask,
+        blend: (fixed.blend_enable && !fixed.logic_op_enable).then_some(fixed.blend),
+        logic_op: fixed.logic_op_enable.then_some(fixed.logic_op),
+    };
+    work.colors = framebuffer.colors.iter().map(|view| view.map(color_target)).collect();
+    work.blend_constants = fixed.blend_constants;
+    Ok(work)
 }

@@ -3,7 +3,8 @@
 use wavec::{HardwareStage, Shader, Stage, UserData};
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::registers::{
-    Register, compute_dispatch_initiator, compute_pgm_lo, compute_tmpring_size, spi_tmpring_size,
+    Register, compute_dispatch_initiator, compute_pgm_lo, compute_tmpring_size,
+    spi_shader_pgm_lo_es, spi_shader_pgm_lo_ps, spi_tmpring_size,
 };
 
 use super::{Bindings, Driver, Pipeline};
@@ -53,12 +54,15 @@ impl Driver {
         for address in self.transient.drain(..) {
             self.device.memory.free(address)?;
         }
+        bindings.storage_views().try_for_each(|view| self.expand_samples(&view.image))?;
         self.device.registers = Default::default();
         let scratch = self.allocate_scratch(&pipeline.compiled.shaders);
         for (shader, &address) in pipeline.compiled.shaders.iter().zip(&pipeline.code_addresses) {
             self.device.registers.extend(shader.registers.iter());
             let address_register = match shader.hardware_stage {
                 HardwareStage::Compute => compute_pgm_lo::REGISTER,
+                HardwareStage::Ngg => spi_shader_pgm_lo_es::REGISTER,
+                HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
                 other => return Err(Error::invalid(format!("the driver cannot launch {other:?}"))),
             };
             let address = [(address >> 8) as u32, (address >> 40) as u32 & 0xff];

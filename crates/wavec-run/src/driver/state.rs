@@ -1,86 +1,21 @@
-//! The fixed-function state of a draw, in Vulkan's terms and with Vulkan's meanings.
+//! The fixed-function state of a draw, with Vulkan's meanings.
 
-pub use wavec_isa::descriptor::CompareOp;
-
-/// Declares an enumeration whose values can be found by name.
-macro_rules! named_enum {
-    ($(#[$doc:meta])* $name:ident: $($value:ident)*) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum $name { $($value),* }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$value),*];
-        }
-    };
-}
-
-named_enum!(PolygonMode: Fill Line Point);
-named_enum!(FrontFace: CounterClockwise Clockwise);
-named_enum!(StencilOp: Keep Zero Replace IncrementAndClamp DecrementAndClamp Invert
-    IncrementAndWrap DecrementAndWrap);
-named_enum!(BlendOp: Add Subtract ReverseSubtract Min Max);
-named_enum!(BlendFactor: Zero One SrcColor OneMinusSrcColor DstColor OneMinusDstColor SrcAlpha
-    OneMinusSrcAlpha DstAlpha OneMinusDstAlpha ConstantColor OneMinusConstantColor ConstantAlpha
-    OneMinusConstantAlpha SrcAlphaSaturate Src1Color OneMinusSrc1Color Src1Alpha OneMinusSrc1Alpha);
-named_enum!(
-    /// In Vulkan's order, in which each value's number is its truth table.
-    LogicOp: Clear And AndReverse Copy AndInverted NoOp Xor Or Nor Equivalent Invert OrReverse
-    CopyInverted OrInverted Nand Set
-);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Viewport {
-    pub origin: [f32; 2],
-    pub size: [f32; 2],
-    pub depth_range: [f32; 2],
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct DepthBias {
-    pub enable: bool,
-    pub constant: f32,
-    pub clamp: f32,
-    pub slope: f32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct StencilFace {
-    pub fail: StencilOp,
-    pub pass: StencilOp,
-    pub depth_fail: StencilOp,
-    pub compare: CompareOp,
-    pub compare_mask: u8,
-    pub write_mask: u8,
-    pub reference: u8,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct BlendEquation {
-    pub source: BlendFactor,
-    pub destination: BlendFactor,
-    pub op: BlendOp,
-}
-
-impl BlendEquation {
-    pub fn reads_second_source(&self) -> bool {
-        [self.source, self.destination].iter().any(|&f| f as u8 >= BlendFactor::Src1Color as u8)
-    }
-}
+use wavec_isa::descriptor::CompareOp;
+use wavec_sim::raster::{
+    Blend, BlendEquation, BlendFactor, BlendOp, DepthBias, Rasterizer, StencilFace, StencilOp,
+    Viewport,
+};
 
 /// The default draws filled, unculled primitives over the whole framebuffer, with no tests.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct FixedFunction {
     /// None means one that covers the framebuffer.
     pub viewports: Vec<Viewport>,
     pub primitive_restart: bool,
     pub rasterizer_discard: bool,
-    pub polygon_mode: PolygonMode,
-    pub front_face: FrontFace,
-    pub cull_front: bool,
-    pub cull_back: bool,
-    pub line_width: f32,
-    pub depth_clamp: bool,
+    /// Its depth bias is the one below.
+    pub rasterizer: Rasterizer,
+    pub depth_bias_enable: bool,
     pub depth_bias: DepthBias,
     pub depth_test: bool,
     pub depth_write: bool,
@@ -91,14 +26,22 @@ pub struct FixedFunction {
     /// For front faces, then for back faces.
     pub stencil: [StencilFace; 2],
     /// Blending, and what follows, hold for every colour target.
-    pub blend: bool,
-    pub color_blend: BlendEquation,
-    pub alpha_blend: BlendEquation,
+    pub blend_enable: bool,
+    pub blend: Blend,
     pub blend_constants: [f32; 4],
     pub logic_op_enable: bool,
-    pub logic_op: LogicOp,
+    /// A `VkLogicOp`.
+    pub logic_op: u8,
     /// Red in bit 0.
     pub write_mask: u8,
+}
+
+impl FixedFunction {
+    pub fn blends_with_second_source(&self) -> bool {
+        let Blend { color, alpha } = self.blend;
+        let factors = [color.source, color.destination, alpha.source, alpha.destination];
+        self.blend_enable && factors.iter().any(|&f| f as u8 >= BlendFactor::Src1Color as u8)
+    }
 }
 
 impl Default for FixedFunction {
@@ -121,13 +64,9 @@ impl Default for FixedFunction {
             viewports: Vec::new(),
             primitive_restart: false,
             rasterizer_discard: false,
-            polygon_mode: PolygonMode::Fill,
-            front_face: FrontFace::CounterClockwise,
-            cull_front: false,
-            cull_back: false,
-            line_width: 1.0,
-            depth_clamp: false,
-            depth_bias: DepthBias::default(),
+            rasterizer: Rasterizer::default(),
+            depth_bias_enable: false,
+            depth_bias: DepthBias { constant: 0.0, slope: 0.0, clamp: 0.0 },
             depth_test: false,
             depth_write: false,
             depth_compare: CompareOp::Always,
@@ -135,12 +74,11 @@ impl Default for FixedFunction {
             depth_bounds: [0.0; 2],
             stencil_test: false,
             stencil: [face; 2],
-            blend: false,
-            color_blend: replace,
-            alpha_blend: replace,
+            blend_enable: false,
+            blend: Blend { color: replace, alpha: replace },
             blend_constants: [0.0; 4],
             logic_op_enable: false,
-            logic_op: LogicOp::Clear,
+            logic_op: 0,
             write_mask: 0xf,
         }
     }

@@ -123,12 +123,14 @@ fn check_pixels(
             !texels.has(component) || is_near(expected.into(), actual[component], tolerance)
         })
     };
-    let (mut first_wrong, mut wrong) = (None, 0);
+    let (mut first_wrong, mut wrong, mut last_right) = (None, 0, None);
     for y in top..top + height {
         for x in left..left + width {
-            let actual = texels.color(x, y);
-            if !is_right(actual) {
-                first_wrong = first_wrong.or(Some((x, y, actual)));
+            let texel = texels.texel(x, y);
+            if last_right == Some(texel) || is_right(texels.color(texel)) {
+                last_right = Some(texel);
+            } else {
+                first_wrong = first_wrong.or(Some((x, y, texels.color(texel))));
                 wrong += 1;
             }
         }

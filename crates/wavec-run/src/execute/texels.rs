@@ -1,22 +1,72 @@
 //! A script's buffer as colours.
+
+use wavec_isa::format::{Format, NumFormat, Swizzle};
+use wavec_sim::texture::codec;
+
 use crate::error::{Error, Result};
 use crate::report::Picture;
 use crate::script::Buffer;
-pub(super) struct Texels;
-impl Texels {
-    pub fn of(_: &Buffer) -> Result<Self> {
-        Err(Error::invalid("pixel probes are not implemented"))
+
+pub(super) struct Texels<'a> {
+    bytes: &'a [u8],
+    width: u32,
+    format: Format,
+    swizzle: Swizzle,
+    is_color: bool,
+}
+
+impl<'a> Texels<'a> {
+    pub fn of(buffer: &'a Buffer) -> Result<Self> {
+        let vulkan = buffer.format()?;
+        let format = vulkan.hardware().filter(|_| vulkan.channels()[0].1 < 64);
+        let format =
+            format.ok_or_else(|| Error::invalid(format!("{vulkan} has no pixels to probe")))?;
+        let [width, height, _] = buffer.extent;
+        if buffer.bytes.len() < width as usize * height as usize * format.bytes() {
+            return Err(Error::invalid(format!("`{}` holds no image", buffer.name)));
+        }
+        let is_color = !vulkan.has_depth() && !vulkan.has_stencil();
+        Ok(Self { bytes: &buffer.bytes, width, format, swizzle: vulkan.swizzle(), is_color })
     }
-    pub fn has(&self, _: usize) -> bool {
-        true
+
+    /// Whether the format stores red, green, blue or alpha.
+    pub fn has(&self, component: usize) -> bool {
+        self.is_color && self.swizzle.0[component].channel().is_some()
     }
+
     pub fn is_normalized(&self) -> bool {
-        true
+        matches!(self.format.num, NumFormat::Unorm | NumFormat::Snorm | NumFormat::Srgb)
     }
-    pub fn color(&self, _: u32, _: u32) -> [f64; 4] {
-        [0.0; 4]
+
+    /// The stored bytes of a pixel.
+    pub fn texel(&self, x: u32, y: u32) -> &'a [u8] {
+        let size = self.format.bytes();
+        &self.bytes[(y as usize * self.width as usize + x as usize) * size..][..size]
+    }
+
+    /// Red, green, blue and alpha as a shader would read them.
+    pub fn color(&self, texel: &[u8]) -> [f64; 4] {
+        let components = self.swizzle.apply(codec::decode(self.format, texel), self.format.one());
+        components.map(|bits| match self.format.num {
+            NumFormat::Uint => bits.into(),
+            NumFormat::Sint => (bits as i32).into(),
+            _ => f32::from_bits(bits).into(),
+        })
     }
 }
-pub(super) fn picture(_: &Buffer, _: u32) -> Option<Picture> {
-    None
+
+/// The level that the buffer holds. Integers are cut to 0..=255, and other numbers to 0..=1.
+pub(super) fn picture(buffer: &Buffer, level: u32) -> Option<Picture> {
+    let [width, height, _] = buffer.extent.map(|side| (side >> level).max(1));
+    let mut texels = Texels { width, ..Texels::of(buffer).ok()? };
+    if texels.format.num == NumFormat::Srgb {
+        texels.format.num = NumFormat::Unorm;
+    }
+    let scale = if texels.format.num.is_integer() { 1.0 } else { 255.0 };
+    let pixel = |index: u32| {
+        let color = texels.color(texels.texel(index % width, index / width));
+        let [red, green, blue, alpha] = color.map(|value| (value * scale).round() as u8);
+        [red, green, blue, if texels.has(3) { alpha } else { u8::MAX }]
+    };
+    Some(Picture { width, height, pixels: (0..width * height).map(pixel).collect() })
 }

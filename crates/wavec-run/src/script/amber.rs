@@ -9,13 +9,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use wavec::Stage;
-use wavec_isa::descriptor::{AddressMode, BorderColor, Filter, SamplerDescriptor};
+use wavec_isa::descriptor::{AddressMode, BorderColor, CompareOp, Filter, SamplerDescriptor};
 
 use super::layout::DataType;
 use super::names::Named;
 use super::words::Words;
 use super::{Code, Language, Origin, PASSTHROUGH_VERTEX_SHADER, Script, Shader, clean};
-use crate::driver::CompareOp;
+
 use crate::error::{Error, Result};
 
 const RAY_TRACING_WORDS: &[&str] = &[

@@ -3,11 +3,12 @@
 use std::fmt::Debug;
 
 use wavec::Topology;
+use wavec_isa::descriptor::CompareOp;
 use wavec_isa::format::VulkanFormat;
+use wavec_sim::raster::{BlendFactor, BlendOp, PolygonMode, StencilOp};
 
 use super::layout::Element;
 use super::words::Words;
-use crate::driver::{BlendFactor, BlendOp, CompareOp, FrontFace, LogicOp, PolygonMode, StencilOp};
 use crate::error::{Error, Result};
 
 pub(super) trait Named: Copy + Debug + 'static {
@@ -26,31 +27,29 @@ pub(super) trait Named: Copy + Debug + 'static {
 }
 
 macro_rules! named {
-    ($($type:ty: $what:literal, $prefix:literal, $values:expr;)*) => {
+    ($($type:ty, $what:literal, $prefix:literal: $($value:ident)*;)*) => {
         $(impl Named for $type {
             const WHAT: &str = $what;
             const PREFIX: &str = $prefix;
-            const VALUES: &[Self] = $values;
+            const VALUES: &[Self] = &[$(Self::$value),*];
         })*
     };
 }
 
 named! {
-    PolygonMode: "a polygon mode", "VK_POLYGON_MODE_", Self::ALL;
-    FrontFace: "a winding", "VK_FRONT_FACE_", Self::ALL;
-    StencilOp: "a stencil operation", "VK_STENCIL_OP_", Self::ALL;
-    BlendFactor: "a blend factor", "VK_BLEND_FACTOR_", Self::ALL;
-    BlendOp: "a blend operation", "VK_BLEND_OP_", Self::ALL;
-    LogicOp: "a logic operation", "VK_LOGIC_OP_", Self::ALL;
-    CompareOp: "a comparison", "VK_COMPARE_OP_", &[
-        Self::Never, Self::Less, Self::Equal, Self::LessOrEqual, Self::Greater, Self::NotEqual,
-        Self::GreaterOrEqual, Self::Always,
-    ];
-    Topology: "a topology", "VK_PRIMITIVE_TOPOLOGY_", &[
-        Self::PointList, Self::LineList, Self::LineStrip, Self::TriangleList, Self::TriangleStrip,
-        Self::TriangleFan, Self::LineListWithAdjacency, Self::LineStripWithAdjacency,
-        Self::TriangleListWithAdjacency, Self::TriangleStripWithAdjacency, Self::PatchList,
-    ];
+    PolygonMode, "a polygon mode", "VK_POLYGON_MODE_": Fill Line Point;
+    StencilOp, "a stencil operation", "VK_STENCIL_OP_": Keep Zero Replace IncrementAndClamp
+        DecrementAndClamp Invert IncrementAndWrap DecrementAndWrap;
+    BlendFactor, "a blend factor", "VK_BLEND_FACTOR_": Zero One SrcColor OneMinusSrcColor DstColor
+        OneMinusDstColor SrcAlpha OneMinusSrcAlpha DstAlpha OneMinusDstAlpha ConstantColor
+        OneMinusConstantColor ConstantAlpha OneMinusConstantAlpha SrcAlphaSaturate Src1Color
+        OneMinusSrc1Color Src1Alpha OneMinusSrc1Alpha;
+    BlendOp, "a blend operation", "VK_BLEND_OP_": Add Subtract ReverseSubtract Min Max;
+    CompareOp, "a comparison", "VK_COMPARE_OP_": Never Less Equal LessOrEqual Greater NotEqual
+        GreaterOrEqual Always;
+    Topology, "a topology", "VK_PRIMITIVE_TOPOLOGY_": PointList LineList LineStrip TriangleList
+        TriangleStrip TriangleFan LineListWithAdjacency LineStripWithAdjacency
+        TriangleListWithAdjacency TriangleStripWithAdjacency PatchList;
 }
 
 /// Also takes OpenGL's names.

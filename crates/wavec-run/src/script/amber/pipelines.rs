@@ -1,20 +1,20 @@
 //! `PIPELINE` blocks.
 
 use wavec::{DescriptorType, Specialization, Stage};
-use wavec_isa::descriptor::SamplerDescriptor;
+use wavec_isa::descriptor::{CompareOp, SamplerDescriptor};
 use wavec_isa::format::VulkanFormat;
+use wavec_sim::raster::{BlendFactor, DepthBias, PolygonMode, StencilOp, Viewport};
 
 use super::Parser;
 use super::buffers::built_in_type;
-use crate::driver::{
-    BlendFactor, CompareOp, DepthBias, FixedFunction, PolygonMode, StencilOp, Viewport,
-};
+use crate::driver::FixedFunction;
 use crate::error::{Error, Result};
 use crate::script::layout::{DataType, Number};
 use crate::script::names::{self, Named};
 use crate::script::words::{Words, parse_unsigned};
 use crate::script::{
-    Attachment, Binding, Buffer, ColorTarget, Entry, Pipeline, SubgroupSize, VertexData,
+    Attachment, Binding, Buffer, ColorTarget, Entry, MAX_IMAGE_SIDE, Pipeline, SubgroupSize,
+    VertexData,
 };
 
 fn descriptor_type(word: &str) -> Option<DescriptorType> {
@@ -97,7 +97,7 @@ impl Parser<'_> {
             "SUBGROUP" => self.subgroup(pipeline)?,
             "FRAMEBUFFER_SIZE" => pipeline.size = [words.positive()?, words.positive()?],
             "PATCH_CONTROL_POINTS" => pipeline.patch_control_points = words.positive()?,
-            "POLYGON_MODE" => pipeline.fixed.polygon_mode = PolygonMode::read(words)?,
+            "POLYGON_MODE" => pipeline.fixed.rasterizer.polygon_mode = PolygonMode::read(words)?,
             "VIEWPORT" => pipeline.fixed.viewports = vec![viewport(words)?],
             "DEPTH" => depth(words, &mut pipeline.fixed)?,
             "STENCIL" => stencil(words, &mut pipeline.fixed)?,
@@ -293,7 +293,8 @@ impl Parser<'_> {
 fn viewport(words: &mut Words) -> Result<Viewport> {
     let origin = words.floats()?;
     words.expect("SIZE")?;
-    let mut viewport = Viewport { origin, size: words.floats()?, depth_range: [0.0, 1.0] };
+    let mut viewport =
+        Viewport { origin, size: words.floats()?, ..Viewport::whole([MAX_IMAGE_SIDE; 2]) };
     while let Some(end) = words.take_if(|w| ["MIN_DEPTH", "MAX_DEPTH"].iter().position(|&k| k == w))
     {
         viewport.depth_range[end] = words.float()?;
@@ -316,14 +317,15 @@ fn depth(words: &mut Words, fixed: &mut FixedFunction) -> Result<()> {
         match words.word("a setting")? {
             "TEST" => fixed.depth_test = words.switch()?,
             "WRITE" => fixed.depth_write = words.switch()?,
-            "CLAMP" => fixed.depth_clamp = words.switch()?,
+            "CLAMP" => fixed.rasterizer.depth_clamp = words.switch()?,
             "COMPARE_OP" => fixed.depth_compare = CompareOp::read(words)?,
             // AmberScript can state the bounds, but not turn their test on.
             "BOUNDS" => fixed.depth_bounds = labelled_floats(words, ["min", "max"])?,
             "BIAS" => {
                 let [constant, clamp, slope] =
                     labelled_floats(words, ["constant", "clamp", "slope"])?;
-                fixed.depth_bias = DepthBias { enable: true, constant, clamp, slope };
+                (fixed.depth_bias_enable, fixed.depth_bias) =
+                    (true, DepthBias { constant, clamp, slope });
             }
             other => return Err(words.error(format!("DEPTH has no setting `{other}`"))),
         }
@@ -360,15 +362,15 @@ fn stencil(words: &mut Words, fixed: &mut FixedFunction) -> Result<()> {
 }
 
 fn blend(words: &mut Words, fixed: &mut FixedFunction) -> Result<()> {
-    fixed.blend = true;
+    fixed.blend_enable = true;
     while words.seek_in_block("BLEND")? {
         match words.word("a setting")? {
-            "SRC_COLOR_FACTOR" => fixed.color_blend.source = BlendFactor::read(words)?,
-            "DST_COLOR_FACTOR" => fixed.color_blend.destination = BlendFactor::read(words)?,
-            "COLOR_OP" => fixed.color_blend.op = names::blend_op(words)?,
-            "SRC_ALPHA_FACTOR" => fixed.alpha_blend.source = BlendFactor::read(words)?,
-            "DST_ALPHA_FACTOR" => fixed.alpha_blend.destination = BlendFactor::read(words)?,
-            "ALPHA_OP" => fixed.alpha_blend.op = names::blend_op(words)?,
+            "SRC_COLOR_FACTOR" => fixed.blend.color.source = BlendFactor::read(words)?,
+            "DST_COLOR_FACTOR" => fixed.blend.color.destination = BlendFactor::read(words)?,
+            "COLOR_OP" => fixed.blend.color.op = names::blend_op(words)?,
+            "SRC_ALPHA_FACTOR" => fixed.blend.alpha.source = BlendFactor::read(words)?,
+            "DST_ALPHA_FACTOR" => fixed.blend.alpha.destination = BlendFactor::read(words)?,
+            "ALPHA_OP" => fixed.blend.alpha.op = names::blend_op(words)?,
             other => return Err(words.error(format!("BLEND has no setting `{other}`"))),
         }
     }
