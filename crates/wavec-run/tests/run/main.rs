@@ -1,0 +1,8 @@
+//! One test program, so that glslang is linked once.
+
+mod assembly;
+mod bench;
+mod driver;
+mod formats;
+mod suites;
+mod textures;

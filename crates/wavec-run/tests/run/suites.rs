@@ -1,0 +1,56 @@
+//! The project's own scripts, in both wave sizes.
+
+use std::path::{Path, PathBuf};
+
+use wavec_run::{Options, Status, find_scripts, run_file};
+
+pub fn scripts(folder: &str) -> Vec<PathBuf> {
+    let scripts =
+        find_scripts(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests").join(folder));
+    let scripts = scripts.unwrap();
+    assert!(scripts.len() > 1, "{folder} has no scripts");
+    scripts
+}
+
+fn all_pass(folder: &str, wave_size: u32) {
+    let options = Options { wave_size: Some(wave_size), verify: true, ..Options::default() };
+    let failure = |path: &PathBuf| {
+        let report = run_file(path, &options);
+        (report.status != Status::Pass).then(|| format!("{}: {}", path.display(), report.message))
+    };
+    let failures: Vec<String> = scripts(folder).iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+macro_rules! suites {
+    ($($name:ident: $folder:literal,)*) => {
+        $(mod $name {
+            #[test]
+            fn wave32() {
+                super::all_pass($folder, 32);
+            }
+
+            #[test]
+            fn wave64() {
+                super::all_pass($folder, 64);
+            }
+        })*
+    };
+}
+
+suites! {
+    compute_pitfalls: "pitfalls/compute",
+    graphics_pitfalls: "pitfalls/graphics",
+    compute_features: "scripts/compute",
+    graphics_features: "scripts/graphics",
+}
+
+#[test]
+fn tessellation_and_geometry_are_refused_by_name() {
+    for path in scripts("pitfalls/stages") {
+        let report = run_file(&path, &Options::default());
+        let stage = path.file_name().unwrap().to_str().unwrap().split('_').next().unwrap();
+        assert_eq!(report.status, Status::Error);
+        assert!(report.message.contains(stage), "{}: {}", path.display(), report.message);
+    }
+}
