@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use object::{FileFlags, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+use object::{
+    FileFlags, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolFlags, SymbolKind,
+};
 use wavec_isa::{Gpu, Op, Target, WaveSize, can_encode, decode, disassemble};
 
 use crate::load::read_file;
@@ -98,27 +100,33 @@ fn elf_functions<'a>(elf: &object::File<'a>) -> Result<Vec<Function<'a>>> {
     for section in elf.sections().filter(|section| section.kind() == SectionKind::Text) {
         let mut rest = section.data()?;
         let mut symbols: Vec<_> = (elf.symbols().chain(elf.dynamic_symbols()))
-            .filter(|s| s.kind() == SymbolKind::Text && s.section_index() == Some(section.index()))
+            .filter(|s| s.section_index() == Some(section.index()))
+            .filter(|s| s.kind() == SymbolKind::Text || header_bytes(s) > 0)
             .collect();
         symbols.sort_by_key(|symbol| Reverse(symbol.address()));
         symbols.dedup_by_key(|symbol| symbol.address());
         let first = functions.len();
+        let first_header = symbols.last().map_or(0, header_bytes) as usize;
         for symbol in symbols {
             let name = symbol.name()?;
-            let offset = symbol.address().checked_sub(section.address());
+            // A header stays behind, as data after the function before.
+            let address = symbol.address().saturating_add(header_bytes(&symbol));
+            let size = symbol.size().saturating_sub(header_bytes(&symbol));
+            let offset = address.checked_sub(section.address());
             let bytes = offset
                 .and_then(|offset| rest.split_off(offset as usize..))
                 .with_context(|| format!("the symbol {name} lies outside its section"))?;
             functions.push(Function {
                 name: Some(name),
-                address: symbol.address(),
+                address,
                 bytes,
-                code_bytes: Some(symbol.size() as usize).filter(|&size| size > 0),
+                code_bytes: Some(size as usize).filter(|&size| size > 0),
                 wave_size: kernel_wave_size(elf, name),
             });
         }
         if !rest.is_empty() {
-            let (address, code_bytes) = (section.address(), Some(rest.len()));
+            let (address, code_bytes) =
+                (section.address(), Some(rest.len().saturating_sub(first_header)));
             functions.push(Function {
                 name: None,
                 address,
@@ -130,6 +138,15 @@ fn elf_functions<'a>(elf: &object::File<'a>) -> Result<Vec<Function<'a>>> {
         functions[first..].reverse();
     }
     Ok(functions)
+}
+
+/// The `amd_kernel_code_t` before the code of a kernel in the older layout, which Mesa's OpenCL uses.
+fn header_bytes(symbol: &object::Symbol) -> u64 {
+    const STT_AMDGPU_HSA_KERNEL: u8 = 10;
+    match symbol.flags() {
+        SymbolFlags::Elf { st_info, .. } if st_info.0 & 0xf == STT_AMDGPU_HSA_KERNEL => 256,
+        _ => 0,
+    }
 }
 
 /// The wave size in an HSA kernel's descriptor.

@@ -76,6 +76,17 @@ fn unused_fields_may_hold_anything() {
     }
 }
 
+/// The comparison with LLVM sees only the rows that the table has, and LLVM takes a few too many.
+#[test]
+fn the_oldest_gpus_have_their_opcodes() {
+    for op in [Op::v_writelane_b32, Op::image_atomic_cmpswap, Op::image_atomic_fcmpswap] {
+        assert!(op.exists_on(Gpu::Gfx600) && op.exists_on(Gpu::Gfx700), "{op}");
+    }
+    for op in [Op::buffer_load_dwordx3, Op::buffer_store_dwordx3] {
+        assert!(!op.exists_on(Gpu::Gfx600) && op.exists_on(Gpu::Gfx700), "{op}");
+    }
+}
+
 #[test]
 fn a_missing_literal_is_an_error() {
     assert_eq!(decode(GFX1030, &[0x7e00_02ff]), Err(DecodeError::Truncated));

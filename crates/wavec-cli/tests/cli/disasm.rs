@@ -55,18 +55,29 @@ fn an_elf_file_names_its_gpu_functions_and_wave_size() {
     };
     let folder = Folder::new();
     folder.write("a.ll", kernel("first") + &kernel("second"));
-    for (gpu, wave, store) in
-        [("gfx700", 64, "flat_store_dword"), ("gfx1201", 32, "global_store_b32")]
-    {
+    for (gpu, system, wave, store) in [
+        ("gfx600", "mesa3d", 64, "buffer_store_dword"),
+        ("gfx700", "amdhsa", 64, "flat_store_dword"),
+        ("gfx1201", "amdhsa", 32, "global_store_b32"),
+    ] {
         let mut llc = Command::new("llc-22");
-        llc.args(["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", "-o", "-", "-mcpu", gpu]);
+        llc.args([
+            &format!("-mtriple=amdgcn-amd-{system}"),
+            "-filetype=obj",
+            "-o",
+            "-",
+            "-mcpu",
+            gpu,
+        ]);
         folder.write("a.o", tool_output(llc.arg(folder.path("a.ll"))));
         let listing = folder.ok("disasm a.o").out;
-        let headers: Vec<&str> = listing.lines().filter(|line| line.starts_with(';')).collect();
+        let headers: Vec<&str> =
+            listing.lines().filter(|line| line.starts_with("; a.o ")).collect();
         assert_eq!(
             headers,
             ["first", "second"].map(|name| format!("; a.o {name}: {gpu}, wave{wave}"))
         );
+        assert!(!listing.contains("v_cndmask"), "a kernel header was read as code: {listing}");
         assert_eq!(listing.matches(store).count(), 2, "{listing}");
     }
 }

@@ -14,8 +14,8 @@ pub fn llvm_mc_is_installed() -> bool {
     if !installed {
         assert!(std::env::var_os("CI").is_none(), "{LLVM_MC} is missing");
         // Unlike `eprintln!`, this is not captured by the test harness.
-        writeln!(std::io::stderr(), "SKIPPED: the comparison with {LLVM_MC}, which is missing")
-            .unwrap();
+        let note = format!("SKIPPED: the comparison with {LLVM_MC}, which is missing\n");
+        std::io::stderr().write_all(note.as_bytes()).unwrap();
     }
     installed
 }

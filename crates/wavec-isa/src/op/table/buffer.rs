@@ -59,7 +59,7 @@ macro_rules! buffer {
         }
         Mubuf [B96] [B128 Variable B32] [] {
             buffer_load_format_xyz [2 2 2 2 2 2 2 2 2] .loads_format(3);
-            buffer_load_dwordx3 [15 15 22 22 15 15 22 22 22] .loads(12).named(Gfx11, "buffer_load_b96");
+            buffer_load_dwordx3 [_ 15 22 22 15 15 22 22 22] .loads(12).named(Gfx11, "buffer_load_b96");
         }
         Mubuf [B128] [B128 Variable B32] [] {
             buffer_load_format_xyzw [3 3 3 3 3 3 3 3 3] .loads_format(4);
@@ -84,7 +84,7 @@ macro_rules! buffer {
         }
         Mubuf [] [B128 Variable B32 B96] [] {
             buffer_store_format_xyz [6 6 6 6 6 6 6 6 6] .stores_format(3);
-            buffer_store_dwordx3 [31 31 30 30 31 31 28 28 28] .stores(12).named(Gfx11, "buffer_store_b96");
+            buffer_store_dwordx3 [_ 31 30 30 31 31 28 28 28] .stores(12).named(Gfx11, "buffer_store_b96");
         }
         Mubuf [] [B128 Variable B32 B128] [] {
             buffer_store_format_xyzw [7 7 7 7 7 7 7 7 7] .stores_format(4);

@@ -20,7 +20,7 @@ macro_rules! image {
         }
         Mimg [Variable] [B256 Variable None Variable] [] {
             image_atomic_swap [15 15 16 16 15 15 10 10 10] .image(Atomic(Swap), &[]);
-            image_atomic_cmpswap [_ _ 17 17 16 16 11 11 11] .image(Atomic(CompareSwap), &[]);
+            image_atomic_cmpswap [16 16 17 17 16 16 11 11 11] .image(Atomic(CompareSwap), &[]);
             image_atomic_add [17 17 18 18 17 17 12 12 12] .image(Atomic(Add), &[]).named(Gfx12, "image_atomic_add_uint");
             image_atomic_sub [18 18 19 19 18 18 13 13 13] .image(Atomic(Sub), &[]).named(Gfx12, "image_atomic_sub_uint");
             image_atomic_smin [20 20 20 20 20 20 14 14 14] .image(Atomic(SignedMin), &[]).named(Gfx12, "image_atomic_min_int");
@@ -32,7 +32,7 @@ macro_rules! image {
             image_atomic_xor [26 26 26 26 26 26 20 20 20] .image(Atomic(Xor), &[]);
             image_atomic_inc [27 27 27 27 27 27 21 21 21] .image(Atomic(Increment), &[]).named(Gfx12, "image_atomic_inc_uint");
             image_atomic_dec [28 28 28 28 28 28 22 22 22] .image(Atomic(Decrement), &[]).named(Gfx12, "image_atomic_dec_uint");
-            image_atomic_fcmpswap [_ _ _ _ 29 29 _ _ _] .image(Atomic(FloatCompareSwap), &[]);
+            image_atomic_fcmpswap [29 29 _ _ 29 29 _ _ _] .image(Atomic(FloatCompareSwap), &[]);
             image_atomic_fmin [30 30 _ _ 30 30 _ _ 132] .image(Atomic(FloatMin), &[]).named(Gfx12, "image_atomic_min_flt");
             image_atomic_fmax [31 31 _ _ 31 31 _ _ 133] .image(Atomic(FloatMax), &[]).named(Gfx12, "image_atomic_max_flt");
             image_atomic_add_flt [_ _ _ _ _ _ _ _ 131] .image(Atomic(FloatAdd), &[]);

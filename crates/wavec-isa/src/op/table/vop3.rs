@@ -191,7 +191,7 @@ macro_rules! vop3 {
             v_readlane_b32 [1 1 649 649 864 864 864 864 864] .moved(Gfx6, Vop2).moved(Gfx8, Vop3);
         }
         Vop3 [B32] [B32 B32 B32] [TIED] {
-            v_writelane_b32 [_ _ 650 650 865 865 865 865 865];
+            v_writelane_b32 [2 2 650 650 865 865 865 865 865] .moved(Gfx6, Vop2).moved(Gfx8, Vop3);
         }
         Vop3 [F32] [F32 B32] [INPUT_MODS CLAMP OMOD DPP] {
             v_ldexp_f32 [43 43 648 648 866 866 796 796 796] .moved(Gfx6, Vop2).moved(Gfx8, Vop3);
