@@ -230,6 +230,8 @@ operations! {
     BitsBelowLane "bits_below_lane" 1 Pure;
     /// This lane's bit of a uniform mask.
     InverseBallot "inverse_ballot" 1 Pure;
+    /// Whether the lane's number is below bits 16 to 22 of a uniform word whose low byte is zero.
+    FirstLanes "first_lanes" 1 Pure;
     Ballot "ballot" 1 Convergent;
     VoteAny "vote_any" 1 Convergent;
     Elect "elect" 0 Convergent;

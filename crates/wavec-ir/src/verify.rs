@@ -234,6 +234,7 @@ fn has_right_types(function: &Function, inst: &Inst) -> bool {
         op if op.reads_floats() => all(ty) && is_float(ty),
         Ballot => all(Type::BOOL) && ty == Type::B64,
         VoteAny => all(Type::BOOL) && ty == Type::BOOL,
+        FirstLanes => all(B32) && ty == Type::BOOL,
         BitsBelowLane | InverseBallot => all(Type::B64),
         ReadFirstLane | ShuffleXor | QuadSwizzle | Reduce | Op::Derivative => all(ty),
         ReadLane | Shuffle => types == [ty, B32],

@@ -137,6 +137,9 @@ pub struct Options {
     pub dump_passes: bool,
     /// Time every pass, for [`Pipeline::passes`](crate::Pipeline::passes).
     pub time_passes: bool,
+    /// Fewer SGPRs and VGPRs than the hardware has, to test spilling. Not a stable interface.
+    #[doc(hidden)]
+    pub register_limits: Option<(u32, u32)>,
 }
 
 impl Options {

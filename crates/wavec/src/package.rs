@@ -32,7 +32,7 @@ pub(crate) fn request(
         argument_vgprs: lowered.launch.vgprs,
         preserves_denormals: unit.interface.float_controls[1].preserve_denormals,
         workgroup_processor_mode: lowered.workgroup_processor_mode(),
-        register_limits: None,
+        register_limits: options.register_limits,
         verify: options.verify,
     }
 }

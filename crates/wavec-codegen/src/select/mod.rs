@@ -230,6 +230,7 @@ impl Selector<'_> {
             Ir::LaneId
             | Ir::BitsBelowLane
             | Ir::InverseBallot
+            | Ir::FirstLanes
             | Ir::Ballot
             | Ir::VoteAny
             | Ir::Elect

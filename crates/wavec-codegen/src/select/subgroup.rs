@@ -26,6 +26,11 @@ impl Selector<'_> {
                 (0..self.mask.dwords)
                     .for_each(|half| self.copy(result.dword(half), self.dword(a, half)));
             }
+            Ir::FirstLanes => {
+                let op = if self.mask.dwords == 1 { Op::s_bfe_u32 } else { Op::s_bfe_u64 };
+                let lanes = self.mask_op(op, &[Arg::int(-1), self.dword(a, 0)]);
+                self.alias(value, lanes);
+            }
             Ir::Ballot => {
                 let lanes = match self.lanes_where(a) {
                     Arg::EXEC => self.mask_op(self.mask.mov, &[Arg::EXEC]),

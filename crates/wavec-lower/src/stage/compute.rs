@@ -48,7 +48,11 @@ impl Lowering<'_> {
     pub(super) fn local_id(&mut self, b: &mut Builder, axis: usize) -> Value {
         match self.interface.workgroup_size[axis] {
             1 => b.u32(0),
-            _ => self.arguments.local_id(b, axis),
+            size => {
+                let id = self.arguments.local_id(b, axis);
+                b.assume_at_most(id, size - 1);
+                id
+            }
         }
     }
 
@@ -57,7 +61,7 @@ impl Lowering<'_> {
         for (axis, size) in self.interface.workgroup_size.into_iter().enumerate() {
             if size > 1 {
                 let id = self.local_id(b, axis);
-                let term = if stride == 1 { id } else { b.int_op_by(Op::UMul24, id, stride) };
+                let term = b.int_op_by(Op::IMul, id, stride);
                 index = b.iadd(term, index);
                 stride *= u64::from(size);
             }

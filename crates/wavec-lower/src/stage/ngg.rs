@@ -182,10 +182,9 @@ fn request_allocation(b: &mut Builder, wave: Value, group: Value) {
 }
 
 /// Opens an `if` for as many lanes as the byte of `wave` at bit `offset` says.
-fn begin_lanes(b: &mut Builder, wave: Value, offset: u32) {
-    let count = b.bit_field(wave, offset, 8, false);
-    let lane = b.emit(Inst::new(Op::LaneId, Type::B32, &[]));
-    let has_work = b.icmp(Compare::LT, lane, count);
+fn begin_lanes(b: &mut Builder, wave: Value, offset: u64) {
+    let count = b.int_op_by(Op::Shl, wave, 16 - offset);
+    let has_work = b.emit(Inst::new(Op::FirstLanes, Type::BOOL, &[count]));
     b.begin_if(has_work, Flags::KEEP);
 }
 

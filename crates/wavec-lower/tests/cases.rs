@@ -1,0 +1,158 @@
+//! Lowers each file in `cases/` and checks the outcome against the file's own expectations.
+//!
+//! A file holds cases, each opened by `case NAME`. In a case, these lines are directives:
+//!
+//! - `state JSON` gives the pipeline state, and `gpu NAME` the GPU.
+//! - `resource SET BINDING KIND` declares the next resource.
+//! - `compute X Y Z`, `vertex` and `fragment` start a function in IR text.
+//! - `expect WORDS` demands a line of the outcome that has these words in this order. Each looks on
+//!   from the line of the one before. `absent WORDS` demands that no line has them.
+//!
+//! The outcome is, for each stage in the order written, its lowered IR, user SGPRs and registers;
+//! or else the error.
+
+use std::fmt::Write;
+use std::fs;
+
+use wavec_abi::vulkan::{DescriptorLayout, VulkanAbi};
+use wavec_abi::{DescriptorBinding, DescriptorType, PipelineState};
+use wavec_ir::{
+    ArrayLength, Builder, Dim, Function, Interface, Rebuild, RebuildBuffers, Resource,
+    ResourceKind, Stage,
+};
+use wavec_isa::{Gpu, Target, WaveSize};
+use wavec_lower::{Allocation, Context, Linkage, Lowerer, infer_invariance};
+
+#[derive(Default)]
+struct Case<'a> {
+    gpu: Gpu,
+    state: PipelineState,
+    resources: Vec<Resource>,
+    bindings: Vec<(u32, DescriptorBinding)>,
+    stages: Vec<(Interface, String)>,
+    checks: Vec<(bool, &'a str)>,
+}
+
+fn parse(text: &str) -> Case<'_> {
+    let mut case = Case::default();
+    for line in text.lines().skip(1) {
+        let (directive, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let number = |index: usize| rest.split(' ').nth(index).unwrap().parse().unwrap();
+        let mut begin = |stage, workgroup_size| {
+            let resources = case.resources.clone();
+            let interface = Interface { stage, workgroup_size, resources, ..Interface::default() };
+            case.stages.push((interface, String::new()));
+        };
+        match directive {
+            "compute" => begin(Stage::Compute, [0, 1, 2].map(number)),
+            "vertex" => begin(Stage::Vertex, [1; 3]),
+            "fragment" => begin(Stage::Fragment, [1; 3]),
+            "gpu" => case.gpu = rest.parse().unwrap(),
+            "state" => case.state = serde_json::from_str(rest).unwrap(),
+            "resource" => case.declare(number(0), number(1), rest.split(' ').nth(2).unwrap()),
+            "expect" | "absent" => case.checks.push((directive == "expect", rest)),
+            "" | "#" => {}
+            _ => writeln!(case.stages.last_mut().unwrap().1, "{line}").unwrap(),
+        }
+    }
+    case
+}
+
+impl Case<'_> {
+    fn declare(&mut self, set: u32, binding: u32, kind: &str) {
+        let (kind, ty) = match kind {
+            "buffer" => (ResourceKind::StorageBuffer, DescriptorType::StorageBuffer),
+            "dynamic" => (ResourceKind::UniformBuffer, DescriptorType::UniformBufferDynamic),
+            "texture" => (ResourceKind::CombinedImageSampler, DescriptorType::CombinedImageSampler),
+            "image" => (ResourceKind::StorageImage, DescriptorType::StorageImage),
+            _ => panic!("unknown resource kind {kind}"),
+        };
+        self.resources.push(Resource {
+            set,
+            binding,
+            kind,
+            length: ArrayLength::Fixed(4),
+            dim: Dim::D2,
+            arrayed: false,
+            multisampled: false,
+            read: true,
+            written: false,
+            aliased: false,
+        });
+        self.bindings.push((set, DescriptorBinding::new(binding, ty, 4)));
+        self.bindings.dedup();
+    }
+
+    fn outcome(&self) -> Result<String, wavec_lower::Error> {
+        let layout = DescriptorLayout::new(self.bindings.iter().copied()).unwrap();
+        let target = Target::new(self.gpu, WaveSize::Wave64);
+        let (builder, buffers) = (&mut Builder::default(), &mut RebuildBuffers::default());
+        let mut clean = |function: &mut Function, builder: &mut Builder| {
+            Rebuild::new(function, builder, buffers).run(&mut ()).unwrap();
+            builder.finish(function);
+            wavec_ir::verify(function).unwrap();
+        };
+        let mut linkage = Linkage::default();
+        let mut functions = Vec::new();
+        for (interface, text) in &self.stages {
+            let mut function = text.parse::<Function>().unwrap();
+            infer_invariance(&mut function, interface);
+            clean(&mut function, builder);
+            if interface.stage == Stage::Vertex {
+                linkage.offer_outputs(&function);
+            }
+            functions.push(function);
+        }
+        let mut outcome = String::new();
+        for ((interface, _), mut function) in self.stages.iter().zip(functions).rev() {
+            let (state, linkage) = (&self.state, &mut linkage);
+            let abi = &mut VulkanAbi::new(&layout, state);
+            let context = Context { target, interface, state, abi, linkage };
+            let buffers = &mut RebuildBuffers::default();
+            let lowered = Lowerer::default().lower(&mut function, context, builder, buffers)?;
+            builder.finish(&mut function);
+            clean(&mut function, builder);
+
+            let mut text = format!("{function}scratch {}\n", lowered.scratch_bytes);
+            let allocation = Allocation { vgprs: 8, lds_bytes: 0, scratch_bytes: 0 };
+            let (registers, user_sgprs) = lowered.finish(target, allocation);
+            for entry in user_sgprs {
+                writeln!(text, "s{} {:?}", entry.sgpr, entry.data).unwrap();
+            }
+            let mut registers: Vec<_> = registers.iter().collect();
+            registers.sort();
+            for (register, value) in registers {
+                writeln!(text, "{register} {value:#x}").unwrap();
+            }
+            outcome.insert_str(0, &text);
+        }
+        Ok(outcome)
+    }
+}
+
+fn has_words(line: &str, wanted: &str) -> bool {
+    let mut words = line.split([' ', ',']);
+    wanted.split(' ').all(|wanted| words.any(|word| word == wanted))
+}
+
+#[test]
+fn every_case_meets_its_expectations() {
+    let mut failures = String::new();
+    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap() {
+        let file = format!("\n{}", fs::read_to_string(entry.unwrap().path()).unwrap());
+        for text in file.split("\ncase ").skip(1) {
+            let (name, case) = (text.lines().next().unwrap(), parse(text));
+            assert!(!case.checks.is_empty(), "`{name}` expects nothing");
+            let outcome = case.outcome().unwrap_or_else(|error| format!("error: {error}"));
+            let mut lines = outcome.lines();
+            let unmet = case.checks.iter().find(|&&(expected, words)| match expected {
+                true => !lines.any(|line| has_words(line, words)),
+                false => outcome.lines().any(|line| has_words(line, words)),
+            });
+            if let Some((_, words)) = unmet {
+                writeln!(failures, "`{name}` fails at `{words}`:\n{outcome}").unwrap();
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
