@@ -55,6 +55,9 @@ impl Generator {
             self.liveness.compute(&self.program);
         }
         let mut code = self.allocate(request)?;
+        if request.verify {
+            allocate::check(&self.program, &self.allocation).map_err(Error::Internal)?;
+        }
         self.finisher.run(
             &self.program,
             &self.allocation,

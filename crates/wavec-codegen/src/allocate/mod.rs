@@ -3,8 +3,11 @@
 //! Ranges are never split, so no move is ever added, and tuples are placed with full knowledge of
 //! the future. If something does not fit, the caller spills and tries again.
 
+mod check;
 mod coalesce;
 mod occupancy;
+
+pub use check::check;
 
 use crate::liveness::{Liveness, NO_SEGMENT};
 use crate::mir::{Arg, File, Kind, Program, Temp};

@@ -88,7 +88,7 @@ impl Selector<'_> {
             Space::ScalarBuffer => {
                 let descriptor = self.in_sgprs(operands[0]);
                 let mut offset = self.offset(operands[1], access.offset);
-                offset.variable = offset.variable.map(|variable| self.to_scalar(variable));
+                offset.variable = offset.variable.map(|variable| self.dword_in_sgpr(variable));
                 let limit = *self.gpu.smem_offsets(true).end() as u32 - span;
                 let offset = self.limit_constant(
                     offset,
@@ -102,7 +102,7 @@ impl Selector<'_> {
                 let offset = self.limit_constant(offset, u32::from(u16::MAX) - span, File::Vector);
                 (
                     [
-                        self.to_vgpr(offset.variable.unwrap_or(Arg::ZERO)).into(),
+                        self.dword_in_vgpr(offset.variable.unwrap_or(Arg::ZERO)).into(),
                         Arg::None,
                         Arg::None,
                     ],
@@ -220,10 +220,10 @@ impl Selector<'_> {
         let variable = variable.map(|variable| self.dword(variable, 0));
         let [first, second] = match variable {
             _ if is_scalar => {
-                [base.into(), variable.map_or(Arg::None, |variable| self.to_scalar(variable))]
+                [base.into(), variable.map_or(Arg::None, |variable| self.dword_in_sgpr(variable))]
             }
             _ if base.file == File::Scalar => {
-                [self.to_vgpr(variable.unwrap_or(Arg::ZERO)).into(), base.into()]
+                [self.dword_in_vgpr(variable.unwrap_or(Arg::ZERO)).into(), base.into()]
             }
             Some(variable) => [self.add_to_address(base, [variable, Arg::ZERO]).into(), Arg::None],
             None => [base.into(), Arg::None],

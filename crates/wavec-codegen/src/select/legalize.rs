@@ -180,7 +180,7 @@ impl Selector<'_> {
 
     fn widen_to_vgprs(&mut self, source: Arg, ty: OperandType) -> Temp {
         if ty.dwords(self.request.target.wave_size) == 1 {
-            return self.to_vgpr(source);
+            return self.dword_in_vgpr(source);
         }
         let pair = self.out.temp(File::Vector, 2);
         match source {

@@ -244,7 +244,7 @@ impl Selector<'_> {
             if piece.start % 4 != 0 {
                 let shifted = self
                     .valu(Op::v_lshrrev_b32, &[Arg::int(piece.start as i32 % 4 * 8), part.into()]);
-                part = self.to_vgpr(shifted);
+                part = self.dword_in_vgpr(shifted);
             }
             let op = vector_access(address.space, true, piece.bytes);
             let store = match piece.paired {

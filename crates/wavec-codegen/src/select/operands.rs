@@ -88,7 +88,9 @@ impl Selector<'_> {
     pub(super) fn in_vgprs(&mut self, value: Value) -> Temp {
         match self.results[value.index()].arg {
             Arg::Temp(temp) if temp.file == File::Vector => temp,
-            _ if self.function[value].ty.dword_count() == 1 => self.to_vgpr(self.dword(value, 0)),
+            _ if self.function[value].ty.dword_count() == 1 => {
+                self.dword_in_vgpr(self.dword(value, 0))
+            }
             _ => self.gather(value, File::Vector),
         }
     }
@@ -97,12 +99,14 @@ impl Selector<'_> {
     pub(super) fn in_sgprs(&mut self, value: Value) -> Arg {
         match self.results[value.index()].arg {
             Arg::Temp(temp) if temp.file == File::Scalar => temp.into(),
-            _ if self.function[value].ty.dword_count() == 1 => self.to_scalar(self.dword(value, 0)),
+            _ if self.function[value].ty.dword_count() == 1 => {
+                self.dword_in_sgpr(self.dword(value, 0))
+            }
             _ => self.gather(value, File::Scalar).into(),
         }
     }
 
-    pub(super) fn to_scalar(&mut self, dword: Arg) -> Arg {
+    pub(super) fn dword_in_sgpr(&mut self, dword: Arg) -> Arg {
         if !dword.is_vector() {
             return dword;
         }
@@ -111,7 +115,7 @@ impl Selector<'_> {
         temp.into()
     }
 
-    pub(super) fn to_vgpr(&mut self, dword: Arg) -> Temp {
+    pub(super) fn dword_in_vgpr(&mut self, dword: Arg) -> Temp {
         if let Some(temp) = dword.temp().filter(|temp| temp.file == File::Vector) {
             return temp;
         }

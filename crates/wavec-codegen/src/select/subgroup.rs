@@ -119,7 +119,7 @@ impl Selector<'_> {
         if bits >= 32 {
             let own = self.bits_below_lane([Arg::int(-1); 2]);
             let lane = self.valu(Op::v_xor_b32, &[Arg::int(bits.into()), own]);
-            let lane = self.to_vgpr(lane);
+            let lane = self.dword_in_vgpr(lane);
             return self.shuffle(value, lane);
         }
         let (data, result) =

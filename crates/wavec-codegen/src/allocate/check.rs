@@ -1,0 +1,134 @@
+//! Checks an allocation without its live ranges: follows which units each register holds, forward
+//! along the file's graph, and demands that every operand is found in its register.
+
+use super::Allocation;
+use crate::mir::{File, Kind, Program, Temp};
+use smallvec::SmallVec;
+use wavec_isa::Reg;
+
+type Contents = Vec<SmallVec<[u32; 4]>>;
+
+/// What holds on every edge into a block that has been seen.
+#[derive(Clone)]
+struct Entry {
+    contents: Contents,
+    /// The latest place from which an edge comes.
+    latest: u32,
+}
+
+pub fn check(program: &Program, allocation: &Allocation) -> Result<(), String> {
+    let mut first_defs = vec![u32::MAX; program.units.len()];
+    for (place, inst) in program.insts.iter().enumerate().rev() {
+        inst.for_each_def(|temp| first_defs[temp.units()].fill(place as u32));
+    }
+    File::BOTH
+        .into_iter()
+        .try_for_each(|file| Checker { program, allocation, first_defs: &first_defs, file }.run())
+}
+
+struct Checker<'a> {
+    program: &'a Program,
+    allocation: &'a Allocation,
+    first_defs: &'a [u32],
+    file: File,
+}
+
+impl Checker<'_> {
+    fn run(&self) -> Result<(), String> {
+        let mut entries: Vec<Option<Entry>> = vec![None; self.program.blocks.len()];
+        entries[0] = Some(Entry { contents: vec![SmallVec::new(); Reg::COUNT / 2], latest: 0 });
+        let mut next = 0;
+        while next < self.program.block_count() {
+            let index = next;
+            next += 1;
+            let Some(mut contents) = entries[index].as_ref().map(|entry| entry.contents.clone())
+            else {
+                continue;
+            };
+            let range = self.program.block_range(index);
+            range.clone().try_for_each(|place| self.step(place, &mut contents))?;
+            let block = &self.program.blocks[index];
+            let successors = if self.file == File::Vector {
+                block.lane_successors
+            } else {
+                block.wave_successors
+            };
+            for successor in
+                successors.into_iter().flatten().map(|label| self.program.block_of(label))
+            {
+                if self.meet(
+                    &mut entries[successor],
+                    &contents,
+                    range.end as u32,
+                    successor > index,
+                ) && successor <= index
+                {
+                    next = successor;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// An edge that passes a unit's first definition by says nothing about that unit: no lane that
+    /// takes it reads the unit. Returns whether the entry lost anything.
+    fn meet(
+        &self,
+        entry: &mut Option<Entry>,
+        arriving: &Contents,
+        from: u32,
+        forward: bool,
+    ) -> bool {
+        let entry = entry.get_or_insert_with(|| Entry { contents: arriving.clone(), latest: from });
+        let mut lost = false;
+        for (held, arriving) in entry.contents.iter_mut().zip(arriving) {
+            let before = held.len();
+            held.retain(|unit| arriving.contains(unit) || self.first_defs[*unit as usize] >= from);
+            lost |= held.len() < before;
+            held.extend(
+                arriving
+                    .iter()
+                    .copied()
+                    .filter(|&unit| forward && self.first_defs[unit as usize] >= entry.latest),
+            );
+        }
+        entry.latest = entry.latest.max(from);
+        lost
+    }
+
+    fn registers(&self, temp: Temp) -> impl Iterator<Item = (u32, usize)> + use<> {
+        let first = self.allocation.register(temp).index() as usize;
+        (temp.unit..).zip(first..).take(if temp.file == self.file { temp.dwords.into() } else { 0 })
+    }
+
+    fn step(&self, place: usize, contents: &mut Contents) -> Result<(), String> {
+        let inst = &self.program.insts[place];
+        let mut fault = None;
+        inst.for_each_use(&self.program.lists, |temp| {
+            let is_misaligned =
+                !self.allocation.register(temp).index().is_multiple_of(temp.alignment());
+            for (unit, register) in self.registers(temp) {
+                // The first write of a part of a register also reads it.
+                let is_written = self.first_defs[unit as usize] < place as u32;
+                if is_misaligned || is_written && !contents[register].contains(&unit) {
+                    fault = Some(format!(
+                        "unit {unit} is not in register {register} at {place}: {inst:?}"
+                    ));
+                }
+            }
+        });
+        let is_copy = inst.kind == Kind::Copy;
+        let source =
+            inst.srcs[0].temp().filter(|_| is_copy).map(|temp| self.allocation.register(temp));
+        inst.for_each_def(|temp| {
+            for (unit, register) in self.registers(temp) {
+                if source != Some(self.allocation.register(temp)) {
+                    contents[register].clear();
+                }
+                contents[register].retain(|held| *held != unit);
+                contents[register].push(unit);
+            }
+        });
+        fault.map_or(Ok(()), Err)
+    }
+}
