@@ -45,7 +45,12 @@ pub fn run(args: Args) -> Result<bool> {
 }
 
 fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) -> Result<bool> {
-    let options = Options { gpu: args.sample.gpu, wave_size: Some(lanes), verify: true };
+    let options = Options {
+        gpu: args.sample.gpu,
+        wave_size: Some(lanes),
+        verify: true,
+        register_limits: None,
+    };
     let start = Instant::now();
     let work = |(): &mut (), path: &PathBuf| {
         let start = Instant::now();

@@ -56,6 +56,7 @@ impl Driver {
         let mut compile_options = wavec::Options::new(options.gpu);
         compile_options.wave_size = options.wave_size;
         compile_options.verify = options.verify;
+        compile_options.register_limits = options.register_limits;
         Self {
             device: Device::new(options.gpu),
             compiler: Compiler::new(),

@@ -23,6 +23,8 @@ pub struct Options {
     pub wave_size: Option<u32>,
     /// Check the compiler's own work after every pass.
     pub verify: bool,
+    /// Lower limits on (SGPRs, VGPRs), to make spilling common.
+    pub register_limits: Option<(u32, u32)>,
 }
 
 /// Runs an AmberScript or VkScript file up to its first failure.
