@@ -6,6 +6,7 @@ mod bench;
 mod conformance;
 mod corpus;
 mod sample;
+mod versus;
 
 use std::process::ExitCode;
 
@@ -18,6 +19,7 @@ enum Task {
     Bench(bench::Args),
     Conformance(conformance::Args),
     Corpus(corpus::Args),
+    Versus(versus::Args),
 }
 
 fn main() -> ExitCode {
@@ -25,6 +27,7 @@ fn main() -> ExitCode {
         Task::Bench(args) => bench::run(args),
         Task::Conformance(args) => conformance::run(args),
         Task::Corpus(args) => corpus::run(args),
+        Task::Versus(args) => versus::run(args),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

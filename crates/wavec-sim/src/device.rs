@@ -3,6 +3,7 @@
 use wavec_isa::Gpu;
 use wavec_isa::registers::{Register, RegisterValues};
 
+use crate::float::Round;
 use crate::memory::Memory;
 use crate::workgroup::Launches;
 
@@ -17,8 +18,8 @@ pub struct Options {
     pub junk_seed: u32,
     /// Runs workgroups, waves and the lanes of a store or an atomic last to first.
     pub reverse_order: bool,
-    /// Rounds toward zero where the shader asks for the nearest value.
-    pub vary_rounding: bool,
+    /// How arithmetic rounds where the shader asks for the nearest value.
+    pub rounding: Round,
     /// Faults on loads that the caches may answer with old data. A shader that lacks a barrier or
     /// `coherent` sets these checks off however well it is compiled.
     pub check_coherence: bool,
@@ -32,7 +33,7 @@ impl Default for Options {
             step_budget: 200_000_000,
             junk_seed: 0,
             reverse_order: false,
-            vary_rounding: false,
+            rounding: Round::Nearest,
             check_coherence: true,
             trace: None,
         }

@@ -128,7 +128,7 @@ impl Machine<'_> {
 
         let (mut flow, mut missed) = (Flow::Next, false);
         match &step.unit {
-            Unit::Valu(plan) => plan.execute(inst, wave, self.work, self.options.vary_rounding),
+            Unit::Valu(plan) => plan.execute(inst, wave, self.work, self.options.rounding),
             Unit::Salu => salu::execute(inst, wave)?,
             Unit::Control => {
                 flow = control::execute(inst, next, wave, &mut progress.scoreboard, self.stage)?

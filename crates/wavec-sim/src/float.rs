@@ -5,8 +5,9 @@
 
 use half::f16;
 
+/// A rounding direction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Round {
+pub enum Round {
     #[default]
     Nearest,
     Up,

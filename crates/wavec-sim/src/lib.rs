@@ -28,4 +28,5 @@ mod workgroup;
 
 pub use device::{Counters, Coverage, Device, Options, TraceFilter};
 pub use fault::{Fault, FaultKind};
+pub use float::Round;
 pub use memory::{Memory, Unmapped};

@@ -121,10 +121,12 @@ pub(crate) struct Plan {
     condition: u8,
     /// Single-precision denormals are flushed whatever the mode.
     flushes: bool,
+    /// It scales the reciprocal of an integer division, which must never come out too large.
+    underestimates: bool,
 }
 
 impl Plan {
-    pub fn execute(&self, inst: &Inst, wave: &mut Wave, work: &mut Work, vary_rounding: bool) {
+    pub fn execute(&self, inst: &Inst, wave: &mut Wave, work: &mut Work, rounding: Round) {
         let shuffled = cross_lane::dpp(inst, wave);
         let active = shuffled.as_ref().map_or(wave.exec(), |(_, written)| *written);
         let mode = if self.flushes { wave.mode & !SINGLE_DENORMALS } else { wave.mode };
@@ -135,7 +137,8 @@ impl Plan {
         work.bits = self.sources[0].bits;
         work.round = match (self.output.round, FloatMode::new(mode, self.output.bits).round) {
             (Some(round), _) => round,
-            (None, Round::Nearest) if vary_rounding => Round::Zero,
+            (None, Round::Nearest) if rounding == Round::Up && self.underestimates => Round::Zero,
+            (None, Round::Nearest) => rounding,
             (None, round) => round,
         };
 

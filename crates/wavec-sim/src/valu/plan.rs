@@ -1,11 +1,14 @@
 //! Works out once how an arithmetic instruction reads its sources and writes its result.
 
 use wavec_isa::{
-    Fields, Generation, Inst, InstFormat, Modifiers, Op, OpFlags, OperandType, SdwaUnused,
+    Fields, Generation, Inst, InstFormat, Modifiers, Op, OpFlags, Operand, OperandType, SdwaUnused,
 };
 
 use super::{Class, Output, Placement, Plan, Source, kernels};
 use crate::float::Round;
+
+/// The single just below 2³² with which every compiler starts an integer division.
+const RECIPROCAL_SCALE: u32 = 0x4f7f_fffe;
 
 /// How the halves of a result come about.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,6 +55,7 @@ pub(crate) fn plan(inst: &Inst, generation: Generation) -> Option<Plan> {
         mask_out: mask_def.and_then(|index| inst.defs[index].reg()).map(|reg| reg.0.into()),
         writes_exec: info.name.starts_with("v_cmpx"),
         condition: inst.op.compare().map_or(0, |compare| compare.condition as u8),
+        underestimates: inst.srcs.contains(&Operand::Literal(RECIPROCAL_SCALE)),
         flushes: matches!(
             inst.op,
             v_rcp_f32

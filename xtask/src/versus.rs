@@ -1,0 +1,188 @@
+//! Runs our code and RADV's on the same seeded input, and compares what they write.
+//!
+//! `docs/simulator.md` has the rules. A kind of pipeline is a [`run::Workload`].
+
+mod compare;
+mod compute;
+mod inputs;
+mod judge;
+mod module;
+mod run;
+mod search;
+mod side;
+#[cfg(test)]
+mod tests;
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use wavec::{Compiler, Gpu, Options, PipelineState};
+use wavec_cli::batch;
+use wavec_cli::discover::{self, Job};
+use wavec_cli::load::ShaderArgs;
+use wavec_sim::TraceFilter;
+
+use judge::{Status, Verdict};
+use run::Workload;
+use side::Side;
+
+/// Runs our code and RADV's on the same input, and compares the results
+#[derive(clap::Args)]
+pub struct Args {
+    /// A tree of pipeline folders
+    corpus: PathBuf,
+    /// What `radv-stats --dump` wrote for it. The inputs that are found are kept there
+    dumps: PathBuf,
+    #[arg(long, default_value_t)]
+    gpu: Gpu,
+    /// Print a line of JSON for each pipeline
+    #[arg(long)]
+    json: bool,
+    /// Take only the pipelines whose name has one of these in it
+    #[arg(long = "match", value_name = "TEXT", value_delimiter = ',')]
+    patterns: Vec<String>,
+    /// Take only this kind of pipeline
+    #[arg(long, value_enum)]
+    kind: Option<Kind>,
+    /// Take only every Nth pipeline
+    #[arg(long, default_value = "1", value_name = "N")]
+    every: NonZeroUsize,
+    /// Threads [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Run RADV's code on both sides, which tests the simulator and the inputs alone
+    #[arg(long)]
+    peer_only: bool,
+    /// Search for inputs anew, even where some are kept
+    #[arg(long)]
+    search: bool,
+    /// Write the input and a trace of each side into this folder
+    #[arg(long, value_name = "DIR")]
+    trace: Option<PathBuf>,
+    /// The wave to trace, in the order of launch
+    #[arg(long, default_value_t = 0, value_name = "N", requires = "trace")]
+    trace_wave: u64,
+    /// The lane whose values the trace shows
+    #[arg(long, default_value_t = 0, value_name = "N", requires = "trace")]
+    trace_lane: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Kind {
+    Compute,
+}
+
+impl Kind {
+    /// The kind of the pipeline in a dump's folder, if RADV compiled it and it can be run.
+    fn of(dump: &Path) -> Option<Self> {
+        dump.join("comp.bin").exists().then_some(Self::Compute)
+    }
+}
+
+pub fn run(args: Args) -> Result<bool> {
+    let is_wanted = |job: &Job| {
+        let named = args.patterns.iter().any(|pattern| job.name.contains(pattern));
+        let kind = Kind::of(&args.dumps.join(&job.name));
+        (named || args.patterns.is_empty())
+            && kind.is_some_and(|kind| args.kind.is_none_or(|wanted| wanted == kind))
+    };
+    let all = discover::pipelines(std::slice::from_ref(&args.corpus));
+    let jobs: Vec<Job> = all.into_iter().filter(is_wanted).step_by(args.every.get()).collect();
+    ensure!(!jobs.is_empty(), "{} has no dump of a matching pipeline", args.dumps.display());
+
+    let mut verdicts = Vec::new();
+    let work = |compiler: &mut Compiler, job: &Job| check(compiler, job, &args);
+    batch::for_each(&jobs, args.jobs, work, |job, verdict| {
+        let verdict =
+            verdict.unwrap_or_else(|error| Verdict::new(Status::Error, format!("{error:#}")));
+        print(&job.name, &verdict, args.json)?;
+        verdicts.push(verdict);
+        Ok(())
+    })?;
+    eprintln!("{}", summary(&verdicts));
+    Ok(verdicts
+        .iter()
+        .all(|verdict| matches!(verdict.status, Status::Agree | Status::Inconclusive)))
+}
+
+fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
+    let dump = args.dumps.join(&job.name);
+    let shaders = ShaderArgs::default().load(job)?;
+    let modules: Vec<&[u32]> = shaders.modules.iter().map(|module| &module.words[..]).collect();
+    let peer = Side::from_dump(&dump, &["comp"])?;
+    let workload: Box<dyn Workload> =
+        Box::new(compute::Compute::new(args.gpu, &modules, &dump, &peer)?);
+    let recipes = search::kept_or_found(&dump, args.search, &*workload, &peer)?;
+
+    let ours = if args.peer_only {
+        peer.clone()
+    } else {
+        let mut options = Options::new(args.gpu);
+        // What a subgroup operation gives depends on the wave size.
+        (options.wave_size, options.verify) = (Some(peer.shaders[0].wave_size), true);
+        Side::from_pipeline(&shaders.compile(compiler, &PipelineState::default(), &options)?)
+    };
+    let (verdict, recipe) = judge::judge(&*workload, &ours, &peer, &recipes);
+
+    if let Some(folder) = &args.trace {
+        let folder = folder.join(&job.name);
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join("input.txt"), workload.inputs().describe(recipe))?;
+        let mut options = run::options(recipe);
+        options.trace = Some(TraceFilter { wave: args.trace_wave, lane: args.trace_lane });
+        for (name, side) in [("ours.trace", &ours), ("peer.trace", &peer)] {
+            fs::write(
+                folder.join(name),
+                run::run(&*workload, side, recipe, &options).device.trace(),
+            )?;
+        }
+    }
+    Ok(verdict)
+}
+
+fn print(pipeline: &str, verdict: &Verdict, json: bool) -> Result<()> {
+    #[derive(serde::Serialize)]
+    struct Line<'a> {
+        pipeline: &'a str,
+        #[serde(flatten)]
+        verdict: &'a Verdict,
+    }
+    if json {
+        println!("{}", serde_json::to_string(&Line { pipeline, verdict })?);
+    } else {
+        let Verdict { status, executed: [ours, peer], coverage, message, .. } = verdict;
+        let status = format!("{status:?}").to_lowercase();
+        println!(
+            "{status:12} {pipeline:48} {ours:7}/{peer:<7} {:3.0}% {message}",
+            100.0 * coverage
+        );
+    }
+    Ok(())
+}
+
+fn summary(verdicts: &[Verdict]) -> String {
+    let with = |status| verdicts.iter().filter(move |verdict| verdict.status == status);
+    let agreeing: Vec<&Verdict> = with(Status::Agree).collect();
+    let mut coverage: Vec<f64> = agreeing.iter().map(|verdict| verdict.coverage).collect();
+    coverage.sort_by(f64::total_cmp);
+    let mean_ratio = |pair: fn(&Verdict) -> [u64; 2]| {
+        let logs =
+            agreeing.iter().map(|verdict| pair(verdict)).map(|[a, b]| (a as f64 / b as f64).ln());
+        (logs.sum::<f64>() / agreeing.len() as f64).exp()
+    };
+    format!(
+        "{} pipelines: {} agree ({:.1}%), {} differ, {} inconclusive, {} errors\n\
+         where they agree: median coverage {:.0}%; ours / RADV's: executed {:.3}, cycles {:.3}",
+        verdicts.len(),
+        agreeing.len(),
+        100.0 * agreeing.len() as f64 / verdicts.len() as f64,
+        with(Status::Differ).count(),
+        with(Status::Inconclusive).count(),
+        with(Status::Error).count(),
+        100.0 * coverage.get(coverage.len() / 2).unwrap_or(&0.0),
+        mean_ratio(|verdict| verdict.executed),
+        mean_ratio(|verdict| verdict.cycles),
+    )
+}

@@ -1,0 +1,63 @@
+//! A dispatch.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use wavec::{Gpu, UserData};
+use wavec_isa::registers::{compute_dispatch_initiator, compute_num_thread_x};
+use wavec_sim::{Device, Fault};
+
+use super::compare::Output;
+use super::inputs::{Inputs, Recipe, Scene};
+use super::run::Workload;
+use super::side::Side;
+
+const GRIDS: [[u32; 3]; 4] = [[2, 1, 1], [2, 2, 1], [2, 2, 2], [1, 1, 1]];
+
+pub struct Compute {
+    pub inputs: Inputs,
+    pub workgroup_size: [u32; 3],
+}
+
+impl Compute {
+    pub fn new(gpu: Gpu, modules: &[&[u32]], dump: &Path, peer: &Side) -> Result<Self> {
+        let nir = fs::read_to_string(dump.join("comp.nir"))?;
+        let size = nir.lines().find_map(|line| line.strip_prefix("workgroup_size: "));
+        let size = size.context("the dump has no workgroup size")?;
+        let workgroup_size = serde_json::from_str(&format!("[{size}]"))?;
+        Ok(Self { inputs: Inputs::new(gpu, modules, &peer.bindings), workgroup_size })
+    }
+}
+
+impl Workload for Compute {
+    fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    fn shapes(&self) -> usize {
+        GRIDS.len()
+    }
+
+    fn launch(
+        &self,
+        side: &Side,
+        device: &mut Device,
+        scene: &Scene,
+        recipe: &Recipe,
+    ) -> Result<Vec<Output>, Fault> {
+        let grid = GRIDS[recipe.shape % GRIDS.len()];
+        side.bind(device, scene, |data| match data {
+            UserData::WorkgroupCount(axis) => grid[axis as usize],
+            _ => 0,
+        });
+        // Like a driver, take the workgroup's size from our compiler where it states one.
+        if device.registers.word(compute_num_thread_x::REGISTER) == 0 {
+            device.write_registers(compute_num_thread_x::REGISTER, &self.workgroup_size);
+        }
+        let is_wave32 = side.shaders[0].wave_size == 32;
+        device.registers.set_flag(compute_dispatch_initiator::CS_W32_EN, is_wave32);
+        device.dispatch(grid)?;
+        Ok(Vec::new())
+    }
+}

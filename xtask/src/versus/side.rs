@@ -1,0 +1,250 @@
+//! One compiler's pipeline in the form that both share, and how it is bound to a scene.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use wavec::{ADDRESS_HIGH, DescriptorType, HardwareStage, Pipeline, UserData};
+use wavec_isa::descriptor::BufferDescriptor;
+use wavec_isa::registers::{
+    Register, RegisterValues, compute_pgm_lo, compute_pgm_rsrc1, compute_pgm_rsrc2,
+    compute_pgm_rsrc3, compute_tmpring_size, compute_user_data_0, spi_shader_pgm_lo_es,
+    spi_shader_pgm_lo_ps, spi_tmpring_size,
+};
+use wavec_sim::Device;
+
+use super::inputs::Scene;
+
+/// Enough for the largest workgroup.
+const SCRATCH_WAVES: u32 = 32;
+
+/// Where the descriptors of a binding lie in their set.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Binding {
+    #[serde(default)]
+    pub set: u32,
+    pub binding: u32,
+    #[serde(rename = "type")]
+    pub ty: DescriptorType,
+    pub count: u32,
+    pub offset: u32,
+    pub stride: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Shader {
+    pub stage: HardwareStage,
+    pub code: Vec<u8>,
+    pub instructions: u32,
+    pub wave_size: u32,
+    pub scratch_bytes: u32,
+    pub registers: RegisterValues,
+    pub user_data: Vec<(UserData, Register)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Side {
+    pub shaders: Vec<Shader>,
+    pub bindings: Vec<Binding>,
+}
+
+#[derive(Deserialize)]
+struct DumpedPipeline {
+    descriptor_sets: Vec<Vec<Binding>>,
+}
+
+#[derive(Deserialize)]
+struct DumpedShader {
+    wave_size: u32,
+    instructions: u32,
+    scratch_bytes: u32,
+    config: Config,
+}
+
+#[derive(Deserialize)]
+struct Config {
+    pgm_rsrc1: u32,
+    pgm_rsrc2: u32,
+    pgm_rsrc3: u32,
+    user_sgprs: Vec<DumpedSgprs>,
+    inline_push_constant_dwords: Vec<u32>,
+}
+
+#[derive(Deserialize)]
+struct DumpedSgprs {
+    name: String,
+    sgpr: u32,
+    count: u32,
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let parse = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
+    parse().with_context(|| path.display().to_string())
+}
+
+impl Config {
+    /// What RADV passes in the SGPR `index` places into `entry`, unless it continues the last.
+    fn user_data(&self, entry: &DumpedSgprs, index: u32) -> Result<Option<UserData>> {
+        Ok(Some(match entry.name.as_str() {
+            "ring_table" if index == 0 => UserData::Scratch,
+            "ring_table" => return Ok(None),
+            "push_constants" => UserData::PushConstants,
+            "descriptor_set_table" => UserData::DescriptorSetTable,
+            "grid_size" => UserData::WorkgroupCount(index),
+            "inline_push_constants" => {
+                let dword = self.inline_push_constant_dwords.get(index as usize);
+                UserData::InlinePushConstant(*dword.context("too few inlined push constants")?)
+            }
+            name => match name.strip_prefix("descriptor_set_") {
+                Some(set) => UserData::DescriptorSet(set.parse()?),
+                None => bail!("the user SGPR `{name}` is unknown"),
+            },
+        }))
+    }
+}
+
+impl Shader {
+    fn from_dump(folder: &Path, name: &str) -> Result<Self> {
+        let dumped: DumpedShader = read_json(&folder.join(format!("{name}.json")))?;
+        let config = &dumped.config;
+        let mut registers = RegisterValues::default();
+        registers.extend([
+            (compute_pgm_rsrc1::REGISTER, config.pgm_rsrc1),
+            (compute_pgm_rsrc2::REGISTER, config.pgm_rsrc2),
+            (compute_pgm_rsrc3::REGISTER, config.pgm_rsrc3),
+        ]);
+        let mut user_data = Vec::new();
+        for entry in &config.user_sgprs {
+            for index in 0..entry.count {
+                let register = compute_user_data_0::REGISTER.at(entry.sgpr + index);
+                user_data.extend(config.user_data(entry, index)?.map(|data| (data, register)));
+            }
+        }
+        Ok(Self {
+            stage: HardwareStage::Compute,
+            code: fs::read(folder.join(format!("{name}.bin")))?,
+            instructions: dumped.instructions,
+            wave_size: dumped.wave_size,
+            scratch_bytes: dumped.scratch_bytes,
+            registers,
+            user_data,
+        })
+    }
+}
+
+impl Side {
+    /// RADV's pipeline, with the hardware shaders of these names.
+    pub fn from_dump(folder: &Path, shaders: &[&str]) -> Result<Self> {
+        let pipeline: DumpedPipeline = read_json(&folder.join("pipeline.json"))?;
+        let sets = (0..).zip(pipeline.descriptor_sets);
+        let numbered = |(set, bindings): (u32, Vec<Binding>)| {
+            bindings.into_iter().map(move |binding| Binding { set, ..binding })
+        };
+        Ok(Self {
+            shaders: shaders
+                .iter()
+                .map(|name| Shader::from_dump(folder, name))
+                .collect::<Result<_>>()?,
+            bindings: sets.flat_map(numbered).collect(),
+        })
+    }
+
+    pub fn from_pipeline(pipeline: &Pipeline) -> Self {
+        let shader = |shader: &wavec::Shader| Shader {
+            stage: shader.hardware_stage,
+            code: shader.bytes(),
+            instructions: shader.statistics.instructions,
+            wave_size: shader.statistics.wave_size,
+            scratch_bytes: shader.statistics.scratch_bytes,
+            registers: shader.registers.clone(),
+            user_data: shader
+                .user_sgprs
+                .iter()
+                .map(|user| (user.data, Register(user.register)))
+                .collect(),
+        };
+        let binding = |&wavec::BindingLayout {
+                           set, binding, ty, count, offset, stride, ..
+                       }| {
+            Binding { set, binding, ty, count, offset, stride }
+        };
+        Self {
+            shaders: pipeline.shaders.iter().map(shader).collect(),
+            bindings: pipeline.layout.bindings().iter().map(binding).collect(),
+        }
+    }
+
+    /// Uploads the code and the descriptor sets, and writes the shaders' registers. `command`
+    /// gives the user data that the dispatch or the draw decides.
+    pub fn bind(&self, device: &mut Device, scene: &Scene, command: impl Fn(UserData) -> u32) {
+        let scratch = self.allocate_scratch(device);
+        let set_count = self.bindings.iter().map(|binding| binding.set + 1).max().unwrap_or(0);
+        let sets: Vec<u32> =
+            (0..set_count).map(|set| upload_words(device, &self.set_words(set, scene))).collect();
+        let set_table = upload_words(device, &sets);
+        let push_constants = upload_words(device, &scene.push_constants);
+        for shader in &self.shaders {
+            device.registers.extend(shader.registers.iter());
+            let address = device.memory.upload_from(u64::from(ADDRESS_HIGH) << 32, &shader.code);
+            let register = match shader.stage {
+                HardwareStage::Compute => compute_pgm_lo::REGISTER,
+                HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
+                _ => spi_shader_pgm_lo_es::REGISTER,
+            };
+            device
+                .write_registers(register, &[(address >> 8) as u32, (address >> 40) as u32 & 0xff]);
+            for &(data, register) in &shader.user_data {
+                let word = match data {
+                    UserData::Scratch => {
+                        device.write_register(register.at(1), scratch[1]);
+                        scratch[0]
+                    }
+                    UserData::AddressHigh => ADDRESS_HIGH,
+                    UserData::DescriptorSet(set) => sets[set as usize],
+                    UserData::DescriptorSetTable => set_table,
+                    UserData::PushConstants => push_constants,
+                    UserData::InlinePushConstant(index) => scene.push_constants[index as usize],
+                    other => command(other),
+                };
+                device.write_register(register, word);
+            }
+        }
+    }
+
+    fn set_words(&self, set: u32, scene: &Scene) -> Vec<u32> {
+        let mut words = Vec::new();
+        for binding in self.bindings.iter().filter(|binding| binding.set == set) {
+            let end = (binding.offset + binding.count * binding.stride) as usize / 4;
+            words.resize(words.len().max(end), 0);
+            let slots =
+                words[binding.offset as usize / 4..end].chunks_mut(binding.stride as usize / 4);
+            for (index, slot) in slots.enumerate() {
+                scene.write_descriptor(binding, index, slot);
+            }
+        }
+        words
+    }
+
+    /// Returns the ring's descriptor.
+    fn allocate_scratch(&self, device: &mut Device) -> [u32; 4] {
+        let step = device.gpu().scratch_step();
+        let most = self.shaders.iter().map(|shader| shader.scratch_bytes).max().unwrap_or(0);
+        let granules = most.div_ceil(step);
+        let address = device.memory.allocate((granules * step * SCRATCH_WAVES) as usize);
+        device.registers.set(compute_tmpring_size::WAVES, SCRATCH_WAVES);
+        device.registers.set(compute_tmpring_size::WAVESIZE, granules);
+        device.registers.set(spi_tmpring_size::WAVES, SCRATCH_WAVES);
+        device.registers.set(spi_tmpring_size::WAVESIZE, granules);
+        let ring = BufferDescriptor::raw(address, u32::MAX);
+        BufferDescriptor { swizzle_element_bytes: Some(4), ..ring }
+            .encode(device.gpu().generation())
+    }
+}
+
+/// Returns the low half of the copy's address.
+pub fn upload_words(device: &mut Device, words: &[u32]) -> u32 {
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    device.memory.upload_from(u64::from(ADDRESS_HIGH) << 32, &bytes) as u32
+}
