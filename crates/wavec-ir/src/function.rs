@@ -303,6 +303,21 @@ impl Function {
         !self[marker].flags.contains(Flags::DEAD_END)
     }
 
+    /// The marker whose phis an instruction feeds, and through which of their operands.
+    #[inline]
+    pub fn edge_from(&self, at: Value) -> Option<(Value, usize)> {
+        match self[at].op {
+            Op::Break => Some((self.end_of(self.start_of(at)), self.edge_of(at))),
+            Op::Loop => Some((at, 0)),
+            _ if !self.falls_into(at) => None,
+            Op::Else => Some((self.end_of(self.start_of(at)), 0)),
+            Op::EndIf => Some((at, 1)),
+            Op::EndBlock => Some((at, self.edge_of(at))),
+            Op::EndLoop => Some((self.start_of(at), 1)),
+            _ => None,
+        }
+    }
+
     /// The phis that follow a `loop` marker or an end marker.
     #[inline]
     pub fn phis_after(&self, marker: Value) -> impl Iterator<Item = Value> + Clone + '_ {

@@ -60,6 +60,26 @@ impl Op {
             && !matches!(self, Op::SToF | Op::UToF)
     }
 
+    /// Whether it usually takes no instruction of its own.
+    #[inline]
+    pub fn is_free(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Nop | Const
+                | Undef
+                | Argument
+                | Vec
+                | Extract
+                | Pack64
+                | Half
+                | FNeg
+                | FAbs
+                | FSat
+                | PairNeg
+        )
+    }
+
     /// For a load, store or atomic with a byte offset: which operand that is. Any data follows it.
     #[inline]
     pub fn offset_operand(self) -> Option<usize> {

@@ -104,7 +104,11 @@ impl Compiler {
                 Ok(lowered)
             })?;
             passes.run("finalize", unit, |unit| {
-                tools.optimizer.finalize(&mut tools.builder, &mut unit.function);
+                tools.optimizer.finalize(
+                    &mut tools.builder,
+                    &mut unit.function,
+                    state.robust_buffer_access,
+                );
                 Ok(())
             })?;
             state.sample_shading |= lowered.per_sample;

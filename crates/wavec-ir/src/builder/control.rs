@@ -9,9 +9,6 @@ use smallvec::SmallVec;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(u32);
 
-/// An `if` is flattened when its instructions and selects number at most this.
-const FLATTEN_LIMIT: usize = 8;
-
 #[derive(Default)]
 pub(super) struct Frame {
     /// `None` if the construct is unreachable, or is an `if` on a constant.
@@ -26,6 +23,10 @@ pub(super) struct Frame {
     /// The earliest loop that one of the edges leaves.
     left_loop: Option<Value>,
     last_break: Option<Value>,
+}
+
+fn is_filler(inst: &Inst) -> bool {
+    inst.op == Op::Nop || inst.is_constant()
 }
 
 impl Builder {
@@ -72,7 +73,8 @@ impl Builder {
         let (Some(start), Some(middle)) = (frame.start, frame.middle) else {
             return self.assign_merged(&frame);
         };
-        if self.flatten(&frame, start, middle) || self.make_conditional_break(&frame, start, middle)
+        if (frame.edges.len() == 2 && self.flatten(start, middle))
+            || self.make_conditional_break(&frame, start, middle)
         {
             return;
         }
@@ -97,7 +99,7 @@ impl Builder {
         if let Some(last) = frame.last_break
             && !falls
             && self.function.constant(self.function[last].args[0]).is_some()
-            && self.cost_between(last, self.function.end()) == Some(0)
+            && self.is_empty_between(last, self.function.end())
         {
             self.erase(last);
             falls = true;
@@ -205,7 +207,7 @@ impl Builder {
         self.push(phi)
     }
 
-    fn erase(&mut self, value: Value) {
+    pub(super) fn erase(&mut self, value: Value) {
         self.function.insts[value.index()] = Inst::new(Op::Nop, Type::VOID, &[]);
     }
 
@@ -235,40 +237,9 @@ impl Builder {
             .then_some(first)
     }
 
-    /// The instructions strictly between two places, if they are few and may run in any lane.
-    fn cost_between(&self, after: Value, before: Value) -> Option<usize> {
-        let mut cost = 0;
-        for inst in &self.function.insts[after.index() + 1..before.index()] {
-            match inst.op {
-                Op::Nop | Op::Const | Op::Undef => {}
-                Op::UDiv | Op::URem | Op::SDiv | Op::SRem => return None,
-                // Lowering turns these into loads, whose index may be valid only under the branch.
-                Op::BufferDescriptor | Op::ImageDescriptor | Op::SamplerDescriptor => return None,
-                _ if inst.is_pure() && cost < FLATTEN_LIMIT => cost += 1,
-                _ => return None,
-            }
-        }
-        Some(cost)
-    }
-
-    /// Replaces a small `if` by selects.
-    fn flatten(&mut self, frame: &Frame, start: Value, middle: Value) -> bool {
-        let costs =
-            self.cost_between(start, middle).zip(self.cost_between(middle, self.function.end()));
-        let Some((first, second)) = costs.filter(|_| frame.edges.len() == 2) else { return false };
-        let selects = self.variables.table.chunks(2).filter(|pair| pair[0] != pair[1]).count();
-        if first + second + selects > FLATTEN_LIMIT {
-            return false;
-        }
-        let condition = self.function[start].args[0];
-        self.erase(start);
-        self.erase(middle);
-        for row in 0..self.variables.merged.len() {
-            let [taken, other] = [0, 1].map(|column| self.variables.table[2 * row + column]);
-            let value = self.select(condition, taken, other);
-            self.set(self.variables.merged[row], value);
-        }
-        true
+    /// Whether no code stands strictly between two places.
+    fn is_empty_between(&self, after: Value, before: Value) -> bool {
+        self.function.insts[after.index() + 1..before.index()].iter().all(is_filler)
     }
 
     /// Replaces an `if` that only breaks in one arm by a conditional break.
@@ -280,10 +251,9 @@ impl Builder {
         } else {
             ((middle, end), (start, middle))
         };
-        if frame.edges.len() != 1 || self.cost_between(other.0, other.1) != Some(0) {
+        if frame.edges.len() != 1 || !self.is_empty_between(other.0, other.1) {
             return false;
         }
-        let is_filler = |inst: &Inst| inst.op == Op::Nop || inst.is_constant();
         let mut body =
             (arm.0.0 + 1..arm.1.0).map(Value).filter(|&at| !is_filler(&self.function[at]));
         let (Some(jump), None) = (body.next(), body.next()) else { return false };

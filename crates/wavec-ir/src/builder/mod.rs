@@ -3,6 +3,7 @@
 mod control;
 mod expand;
 pub(crate) mod facts;
+mod flatten;
 mod numbering;
 mod shorthand;
 mod simplify;

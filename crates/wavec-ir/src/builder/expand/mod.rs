@@ -1,7 +1,8 @@
-//! Replaces the operations that the hardware lacks by exact sequences of those that it has.
+//! Replaces the operations that the hardware lacks by sequences of those that it has.
 
 mod convert;
 mod division;
+mod double;
 mod wide;
 
 use super::Builder;
@@ -14,6 +15,7 @@ impl Builder {
         use Op::*;
         let expander = match inst.op {
             UDiv | URem | SDiv | SRem => Self::expand_division,
+            FRcp | FRsq | FSqrt if inst.ty == Type::B64 => Self::refine_double,
             FToF | FToS | FToU | SToF | UToF => Self::expand_conversion,
             IMul | UMulHigh | SMulHigh | UMin | UMax | SMin | SMax | IAbs | UAddSat | USubSat
             | SAddSat | BitCount | FindLsb | LeadingZeros | LeadingSigns | BitReverse

@@ -36,6 +36,15 @@ impl Builder {
         }) {
             inst.flags |= Flags::NO_WRAP;
         }
+        // Nothing is known here of a device address, and of a buffer only that it starts at a dword.
+        let start_zeros = match inst.op {
+            Op::LoadGlobal | Op::StoreGlobal | Op::AtomicGlobal => 0,
+            Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::LoadPushConstant => 2,
+            _ => 4,
+        };
+        let ones =
+            address.last().map_or(0, |&offset| self.facts(offset).ones) | access.offset as u32;
+        access.align_log2 = access.align_log2.max(ones.trailing_zeros().min(start_zeros) as u8);
         inst.imm = access.into();
     }
 

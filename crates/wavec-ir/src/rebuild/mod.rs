@@ -1,6 +1,8 @@
 //! Copies a function through the builder, which drops dead code and simplifies the rest. A pass is
 //! a [`Rewrite`] that emits something else for some instructions or constructs.
 
+mod shape;
+
 use crate::analysis::Uses;
 use crate::{Builder, Flags, Function, Inst, Label, Op, Value, Var};
 use smallvec::SmallVec;
@@ -19,6 +21,11 @@ pub trait Rewrite: Sized {
     fn construct(&mut self, rebuild: &mut Rebuild, start: Value) -> Result<(), Self::Error> {
         rebuild.copy_construct(self, start)
     }
+
+    /// The rewrite's own variables that it may set within the loop at `start`.
+    fn carried(&mut self, _rebuild: &Rebuild, _start: Value) -> SmallVec<[Var; 16]> {
+        SmallVec::new()
+    }
 }
 
 /// The rewrite that changes nothing of its own.
@@ -28,7 +35,7 @@ impl Rewrite for () {
 
 #[derive(Default)]
 pub struct RebuildBuffers {
-    uses: Uses,
+    pub(crate) uses: Uses,
     map: Vec<Value>,
     /// For values used after their loop without a phi, the variable that carries them out.
     /// Empty if there are none.
@@ -181,25 +188,23 @@ impl<'a> Rebuild<'a> {
         let (inst, end) = (&source[start], source.end_of(start));
         let results = self.declare_results(end);
         match inst.op {
-            Op::If => {
-                let condition = self.get(inst.args[0]);
-                self.b.begin_if(condition, inst.flags);
-                self.range(rewrite, start.next(), source.else_of(start))?;
-                self.set_results(results, 0);
-                self.b.begin_else();
-                self.range(rewrite, source.else_of(start).next(), end)?;
-                self.set_results(results, 1);
-                self.b.end_if();
+            Op::If => self.copy_if(rewrite, start, results)?,
+            Op::Loop if self.is_idle_loop(start) => {}
+            Op::Loop if source.falls_into(end) => {
+                let phis = source.phis_after(start).filter(|&phi| self.buffers.uses.is_live(phi));
+                let phis: SmallVec<[Value; 16]> = phis.collect();
+                let first = self.phi_operands(&phis, 0);
+                self.copy_loop_from(rewrite, start, &phis, &first, results)?;
             }
-            Op::Loop if source.falls_into(end) => self.copy_loop(rewrite, start, results)?,
             _ => {
                 for phi in source.phis_after(start) {
-                    let first = self.get(source.args(phi)[0]);
-                    self.define(phi, first);
+                    if self.buffers.uses.is_live(phi) {
+                        let first = self.get(source.args(phi)[0]);
+                        self.define(phi, first);
+                    }
                 }
                 let label = self.b.begin_block();
-                self.body(rewrite, start, label, results)?;
-                self.set_results(results, source.edge_of(end));
+                self.copy_block(rewrite, start, label, results)?;
                 self.b.end_block();
             }
         }
@@ -207,33 +212,38 @@ impl<'a> Rebuild<'a> {
         Ok(())
     }
 
-    fn copy_loop<R: Rewrite>(
+    /// The new values of phis on one edge.
+    pub(crate) fn phi_operands(&mut self, phis: &[Value], edge: usize) -> SmallVec<[Value; 16]> {
+        phis.iter().map(|&phi| self.get(self.source.args(phi)[edge])).collect()
+    }
+
+    /// Emits a loop whose live header phis start with the values `first`.
+    pub(crate) fn copy_loop_from<R: Rewrite>(
         &mut self,
         rewrite: &mut R,
         start: Value,
+        phis: &[Value],
+        first: &[Value],
         results: Results,
     ) -> Result<(), R::Error> {
-        let mut phis = SmallVec::<[Value; 16]>::new();
-        let mut carried = SmallVec::<[Var; 16]>::new();
-        for phi in self.source.phis_after(start) {
-            if !self.buffers.uses.is_live(phi) {
-                continue;
-            }
+        let mut changing = SmallVec::<[(Value, Var); 16]>::new();
+        for (&phi, &first) in phis.iter().zip(first) {
             let operands = self.source.args(phi);
-            let first = self.get(operands[0]);
-            if operands[1] == phi || operands[1] == operands[0] {
+            if operands[1] == phi || (operands[1] == operands[0] && self.get(operands[0]) == first)
+            {
                 self.define(phi, first);
             } else {
-                phis.push(phi);
-                carried.push(self.b.declare_with(first));
+                changing.push((phi, self.b.declare_with(first)));
             }
         }
+        let mut carried = rewrite.carried(self, start);
+        carried.extend(changing.iter().map(|&(_, var)| var));
         let label = self.b.begin_loop(&carried, self.source[start].flags);
-        for (&phi, &var) in phis.iter().zip(&carried) {
+        for &(phi, var) in &changing {
             self.define(phi, self.b.get(var));
         }
         self.body(rewrite, start, label, results)?;
-        for (&phi, &var) in phis.iter().zip(&carried) {
+        for &(phi, var) in &changing {
             let next = self.get(self.source.args(phi)[1]);
             self.b.set(var, next);
         }
@@ -314,18 +324,7 @@ impl<'a> Rebuild<'a> {
                         .get_or_insert_with(|| self.b.declare(source[operand].ty));
                 }
             };
-            // The phis that this instruction feeds, and through which operand.
-            let edge = match source[at].op {
-                Op::Break => Some((source.end_of(source.start_of(at)), source.edge_of(at))),
-                Op::Loop => Some((at, 0)),
-                Op::Else | Op::EndIf | Op::EndBlock | Op::EndLoop if !source.falls_into(at) => None,
-                Op::Else => Some((source.end_of(source.start_of(at)), 0)),
-                Op::EndIf => Some((at, 1)),
-                Op::EndBlock => Some((at, source.edge_of(at))),
-                Op::EndLoop => Some((source.start_of(at), 1)),
-                _ => None,
-            };
-            if let Some((marker, edge)) = edge {
+            if let Some((marker, edge)) = source.edge_from(at) {
                 for phi in source.phis_after(marker).filter(|&phi| uses.is_live(phi)) {
                     check(source.args(phi)[edge]);
                 }

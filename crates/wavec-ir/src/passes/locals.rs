@@ -1,0 +1,342 @@
+//! Turns locals into variables, a dword each, or into tables of constants.
+//!
+//! Runs after unrolling. An index that is still unknown becomes a tree of selects if the local is
+//! small. The locals that remain are left to lowering.
+
+use crate::{Access, Builder, Compare, Function, Inst, Op, Rebuild, Rewrite, Type, Value, Var};
+use smallvec::SmallVec;
+use std::convert::Infallible;
+use std::ops::Range;
+
+/// A larger local would not fit the registers.
+pub(super) const MAX_PROMOTED_BYTES: u32 = 1024;
+const MAX_INDEXED_BYTES: u32 = 256;
+/// The most selects that the accesses to one local may take together.
+const MAX_SELECTS: u32 = 2048;
+/// Up to this many elements are told apart by comparing; a table with more is loaded from.
+const FEW_ELEMENTS: usize = 4;
+const MAX_TABLE_BYTES: u32 = 1 << 20;
+
+#[derive(Clone, Copy)]
+enum Home {
+    Memory,
+    /// It is never read.
+    Nowhere,
+    /// It holds its initial contents whenever it is read.
+    Table,
+    Variables(Var),
+}
+
+#[derive(Default)]
+struct Usage {
+    read: bool,
+    indexed_accesses: u32,
+    /// An index may pick a part of a dword.
+    indexed_finely: bool,
+    /// The bytes that it is given, if each is only ever given one constant.
+    table: Vec<Option<u8>>,
+    varies: bool,
+}
+
+pub(super) struct Promote {
+    homes: Vec<Home>,
+}
+
+impl Promote {
+    pub(super) fn new(r: &mut Rebuild) -> Promote {
+        let source = r.source;
+        let mut usages = Vec::from_iter(source.locals.iter().map(|local| Usage {
+            table: local.initial.iter().flatten().copied().map(Some).collect(),
+            varies: local.bytes > MAX_TABLE_BYTES,
+            ..Usage::default()
+        }));
+        for at in source.values().filter(|&at| is_access(&source[at]) && r.uses().is_live(at)) {
+            usages[local_of(&source[at])].record(source, &source[at]);
+        }
+        let homes = usages.iter().enumerate().map(|(index, usage)| settle(r.b, index, usage));
+        Promote { homes: homes.collect() }
+    }
+}
+
+fn is_access(inst: &Inst) -> bool {
+    matches!(inst.op, Op::LoadLocal | Op::StoreLocal)
+}
+
+fn local_of(inst: &Inst) -> usize {
+    Access::from(inst.imm).object.into()
+}
+
+/// The bytes that an access touches, if they are known. They may lie outside the local.
+fn fixed_range(function: &Function, offset: Value, access: Access) -> Option<Range<usize>> {
+    let start = (function.constant(offset)? as u32).wrapping_add_signed(access.offset) as usize;
+    Some(start..start + usize::from(access.bytes))
+}
+
+impl Usage {
+    fn record(&mut self, source: &Function, inst: &Inst) {
+        let access = Access::from(inst.imm);
+        let range = fixed_range(source, inst.args[0], access);
+        self.read |= inst.op == Op::LoadLocal;
+        self.indexed_accesses += u32::from(range.is_none());
+        self.indexed_finely |= range.is_none() && (access.bytes < 4 || access.align_log2 < 2);
+        if inst.op == Op::StoreLocal && !self.varies {
+            let size = source.locals[local_of(inst)].bytes as usize;
+            let range = range.filter(|range| range.end <= size);
+            self.varies = range.and_then(|range| self.fill(source, range, inst.args[1])).is_none();
+        }
+    }
+
+    fn fill(&mut self, source: &Function, range: Range<usize>, data: Value) -> Option<()> {
+        let dwords = if source[data].op == Op::Vec { source.args(data) } else { &[data] };
+        self.table.resize(self.table.len().max(range.end), None);
+        for (index, byte) in self.table[range].iter_mut().enumerate() {
+            let given = source.constant(*dwords.get(index / 4)?)?.to_le_bytes()[index % 4];
+            (*byte.get_or_insert(given) == given).then_some(())?;
+        }
+        Some(())
+    }
+}
+
+fn settle(b: &mut Builder, index: usize, usage: &Usage) -> Home {
+    let bytes = b.function.locals[index].bytes;
+    if !usage.read {
+        return Home::Nowhere;
+    }
+    if !usage.varies {
+        let mut table = Vec::from_iter(usage.table.iter().map(|byte| byte.unwrap_or(0)));
+        table.resize(bytes as usize, 0);
+        b.function.locals[index].initial = Some(table);
+        return Home::Table;
+    }
+    let limit = if usage.indexed_accesses == 0 { MAX_PROMOTED_BYTES } else { MAX_INDEXED_BYTES };
+    if bytes > limit
+        || usage.indexed_finely
+        || usage.indexed_accesses > MAX_SELECTS / bytes.div_ceil(4).max(1)
+    {
+        return Home::Memory;
+    }
+    let variables = (0..bytes.div_ceil(4) as usize).map(|dword| {
+        let value = initial_dword(b, index, dword);
+        b.declare_with(value)
+    });
+    variables.min().map_or(Home::Nowhere, Home::Variables)
+}
+
+fn initial_dword(b: &mut Builder, local: usize, dword: usize) -> Value {
+    let Some(initial) = &b.function.locals[local].initial else { return b.undef(Type::B32) };
+    let bytes = std::array::from_fn(|byte| initial.get(4 * dword + byte).copied().unwrap_or(0));
+    b.u32(u32::from_le_bytes(bytes))
+}
+
+impl Rewrite for Promote {
+    type Error = Infallible;
+
+    #[inline]
+    fn instruction(&mut self, r: &mut Rebuild, old: Value) -> Result<Value, Infallible> {
+        let inst = &r.source[old];
+        let replaced = is_access(inst).then(|| self.access(r, inst)).flatten();
+        Ok(replaced.unwrap_or_else(|| r.copy(old)))
+    }
+
+    fn carried(&mut self, r: &Rebuild, start: Value) -> SmallVec<[Var; 16]> {
+        let source = r.source;
+        let mut carried = SmallVec::<[Var; 16]>::new();
+        for inst in &source.insts[start.index()..source.end_of(start).index()] {
+            if inst.op == Op::StoreLocal
+                && let Home::Variables(first) = self.homes[local_of(inst)]
+            {
+                let size = source.locals[local_of(inst)].bytes as usize;
+                let bytes = fixed_range(source, inst.args[0], inst.imm.into()).unwrap_or(0..size);
+                let dwords = bytes.start / 4..bytes.end.min(size).div_ceil(4);
+                carried.extend(dwords.map(|dword| Var(first.0 + dword as u32)));
+            }
+        }
+        carried.sort_unstable();
+        carried.dedup();
+        carried
+    }
+}
+
+impl Promote {
+    /// `None` if the access stays.
+    fn access(&self, r: &mut Rebuild, inst: &Inst) -> Option<Value> {
+        let (access, local) = (Access::from(inst.imm), local_of(inst));
+        let is_store = inst.op == Op::StoreLocal;
+        let first = match self.homes[local] {
+            Home::Memory => return None,
+            Home::Variables(first) => Some(first),
+            Home::Table if !is_store => None,
+            _ => return Some(r.b.undef(inst.ty)),
+        };
+        let (offset, size) = (r.get(inst.args[0]), r.source.locals[local].bytes);
+        let data = is_store.then(|| r.get(inst.args[1]));
+        let mut storage = Storage { b: r.b, local, first };
+        if let Some(range) = fixed_range(&storage.b.function, offset, access) {
+            match data {
+                _ if range.end > size as usize => {}
+                Some(data) => storage.write(range, data),
+                None => return Some(storage.read(range)),
+            }
+        } else if access.bytes >= 4 && access.align_log2 >= 2 {
+            let elements = Elements::new(storage.b, offset, access, size);
+            match data {
+                Some(data) => storage.write_indexed(&elements, data),
+                None if first.is_none() && elements.numbers.len() > FEW_ELEMENTS => return None,
+                None => return Some(storage.read_indexed(&elements, inst.ty)),
+            }
+        } else {
+            return None;
+        }
+        Some(r.b.undef(inst.ty))
+    }
+}
+
+/// The places that an access with an unknown offset can reach: `constant + number * stride`.
+struct Elements {
+    /// The variable part of the offset, which is `index * stride`.
+    offset: Value,
+    index: Value,
+    stride: i32,
+    constant: i32,
+    numbers: Range<i32>,
+}
+
+impl Elements {
+    fn new(b: &mut Builder, mut offset: Value, access: Access, size: u32) -> Elements {
+        let mut constant = access.offset;
+        if b.facts(offset).low_zeros() < 2 || constant.unsigned_abs() > MAX_TABLE_BYTES {
+            offset = b.int_op_by(Op::IAdd, offset, std::mem::take(&mut constant) as u64);
+        }
+        let scaled =
+            b.scaled(offset).filter(|&(_, stride)| stride % 4 == 0 && stride <= size.into());
+        let (index, stride) = scaled.unwrap_or_else(|| {
+            let zeros = b.facts(offset).low_zeros().clamp(2, 16);
+            (b.int_op_by(Op::UShr, offset, zeros.into()), 1 << zeros)
+        });
+        let stride = stride as i32;
+        let last = size as i32 - i32::from(access.bytes);
+        let mut numbers = -constant.div_euclid(stride)..(last - constant).div_euclid(stride) + 1;
+        if let Ok(most) = i32::try_from(b.upper_bound(offset)) {
+            numbers = numbers.start.max(0)..numbers.end.min(most / stride + 1);
+        }
+        Elements { offset, index, stride, constant, numbers }
+    }
+
+    fn first_dword(&self, number: i32) -> usize {
+        (self.constant + number * self.stride) as usize / 4
+    }
+
+    fn is_picked(&self, b: &mut Builder, number: i32) -> Value {
+        match b.upper_bound(self.index).checked_mul(self.stride as u32) {
+            Some(..0x8000_0000) => b.compare_with(Compare::EQ, self.index, number as u64),
+            _ => b.compare_with(Compare::EQ, self.offset, (number * self.stride) as u64),
+        }
+    }
+}
+
+/// The dwords of a local: variables, or else its initial contents.
+struct Storage<'a> {
+    b: &'a mut Builder,
+    local: usize,
+    first: Option<Var>,
+}
+
+impl Storage<'_> {
+    fn get(&mut self, dword: usize) -> Value {
+        match self.first {
+            Some(first) => self.b.get(Var(first.0 + dword as u32)),
+            None => initial_dword(self.b, self.local, dword),
+        }
+    }
+
+    fn set(&mut self, dword: usize, value: Value) {
+        if let Some(first) = self.first {
+            self.b.set(Var(first.0 + dword as u32), value);
+        }
+    }
+
+    fn read(&mut self, bytes: Range<usize>) -> Value {
+        let mut dwords = SmallVec::<[Value; 16]>::new();
+        for at in bytes.clone().step_by(4) {
+            let (skipped, width) = (8 * (at % 4) as u32, 8 * (bytes.end - at).min(4) as u32);
+            let dword = self.get(at / 4);
+            let mut value = self.b.int_op_by(Op::UShr, dword, skipped.into());
+            if skipped + width > 32 {
+                let next = self.get(at / 4 + 1);
+                let rest = self.b.int_op_by(Op::Shl, next, (32 - skipped).into());
+                value = self.b.or(value, rest);
+            }
+            dwords.push(self.b.bit_field(value, 0, width, false));
+        }
+        self.b.vec(&dwords)
+    }
+
+    fn write(&mut self, bytes: Range<usize>, data: Value) {
+        for (index, at) in bytes.clone().step_by(4).enumerate() {
+            let (skipped, width) = (8 * (at % 4) as u64, 8 * (bytes.end - at).min(4));
+            let value = self.b.extract(data, index);
+            let mask = ((1u64 << width) - 1) << skipped;
+            let low = self.b.int_op_by(Op::Shl, value, skipped);
+            self.blend(at / 4, low, mask as u32);
+            if mask >> 32 != 0 {
+                let high = self.b.int_op_by(Op::UShr, value, 32 - skipped);
+                self.blend(at / 4 + 1, high, (mask >> 32) as u32);
+            }
+        }
+    }
+
+    fn blend(&mut self, dword: usize, mut value: Value, mask: u32) {
+        let old = self.get(dword);
+        if mask != u32::MAX && self.b.function[old].op != Op::Undef {
+            let mask = self.b.u32(mask);
+            value = self.b.int_op(Op::BitSelect, &[mask, value, old]);
+        }
+        self.set(dword, value);
+    }
+
+    fn write_indexed(&mut self, elements: &Elements, data: Value) {
+        for number in elements.numbers.clone() {
+            let picked = elements.is_picked(self.b, number);
+            for index in 0..self.b.ty(data).dword_count() {
+                let dword = elements.first_dword(number) + index;
+                let (new, old) = (self.b.extract(data, index), self.get(dword));
+                let value = self.b.select(picked, new, old);
+                self.set(dword, value);
+            }
+        }
+    }
+
+    fn read_indexed(&mut self, elements: &Elements, ty: Type) -> Value {
+        let dwords = (0..ty.dword_count()).map(|dword| self.pick(elements, dword));
+        let dwords: SmallVec<[Value; 16]> = dwords.collect();
+        self.b.vec(&dwords)
+    }
+
+    fn pick(&mut self, elements: &Elements, dword: usize) -> Value {
+        let mut value = self.b.undef(Type::B32);
+        if elements.numbers.len() <= FEW_ELEMENTS {
+            for number in elements.numbers.clone() {
+                let (picked, own) = (
+                    elements.is_picked(self.b, number),
+                    self.get(elements.first_dword(number) + dword),
+                );
+                value = self.b.select(picked, own, value);
+            }
+            return value;
+        }
+        // Consecutive numbers differ in their low bits, so each bit halves the candidates.
+        let count = elements.numbers.len().next_power_of_two();
+        let mut candidates = SmallVec::<[Value; 64]>::from_elem(value, count);
+        for number in elements.numbers.clone() {
+            candidates[number as usize % count] = self.get(elements.first_dword(number) + dword);
+        }
+        for half in (0..count.ilog2()).rev().map(|bit| 1 << bit) {
+            let bit = self.b.int_op_by(Op::And, elements.index, half as u64);
+            let is_set = self.b.compare_with(Compare::NE, bit, 0);
+            for low in 0..half {
+                candidates[low] = self.b.select(is_set, candidates[low + half], candidates[low]);
+            }
+        }
+        candidates[0]
+    }
+}

@@ -1,0 +1,160 @@
+//! Merges neighbouring loads and stores, drops the dwords that nothing uses, and takes loads from
+//! the stores before them. Nothing moves across control flow.
+//!
+//! Accesses that differ only in their constant offset form a group until something that may alias
+//! closes it ([`group`]). Its pieces are then cut into chunks ([`chunk`]), each one new access: a
+//! load where its first piece was, a store where its last piece was.
+
+mod chunk;
+mod group;
+
+use crate::analysis::Divergence;
+use crate::{Access, Builder, Flags, Function, Op, Rebuild, Rewrite, Type, Value};
+use group::Group;
+use smallvec::SmallVec;
+use std::convert::Infallible;
+use std::ops::Range;
+
+/// A part of an access that is moved as one: a dword, a part of one, or a vector that is used whole.
+#[derive(Clone, Copy)]
+struct Piece {
+    access: Value,
+    /// Its first dword in the data of its access.
+    dword: u8,
+    bytes: u8,
+    offset: i32,
+    chunk: u32,
+}
+
+impl Piece {
+    fn end(&self) -> i32 {
+        self.offset + i32::from(self.bytes)
+    }
+}
+
+/// A new access.
+struct Chunk {
+    access: Access,
+    flags: Flags,
+    pieces: Range<usize>,
+    /// The result of a load, once it is emitted.
+    loaded: Value,
+}
+
+#[derive(Clone, Copy)]
+enum Action {
+    Copy,
+    /// The first of its steps, which are sorted by access.
+    Steps(u32),
+    /// A load whose data this store has written.
+    Forward(Value),
+    /// A store that later ones take along or overwrite.
+    Drop,
+}
+
+#[derive(Default)]
+pub(super) struct Merge {
+    /// By value: a bit for each dword that is extracted, and [`USED_WHOLE`].
+    used: Vec<u32>,
+    groups: Vec<Group>,
+    pieces: Vec<Piece>,
+    chunks: Vec<Chunk>,
+    /// For a load, its pieces; for a store, a piece of each chunk that it emits.
+    steps: Vec<Piece>,
+    actions: Vec<Action>,
+    divergence: Divergence,
+    knows_divergence: bool,
+    /// Whether an access out of bounds must leave its neighbours alone.
+    robust: bool,
+}
+
+const USED_WHOLE: u32 = 1 << 31;
+
+impl Rewrite for Merge {
+    type Error = Infallible;
+
+    #[inline]
+    fn instruction(&mut self, r: &mut Rebuild, old: Value) -> Result<Value, Infallible> {
+        Ok(match self.actions[old.index()] {
+            Action::Copy => r.copy(old),
+            Action::Steps(first) if r.source[old].ty == Type::VOID => self.store(r, old, first),
+            Action::Steps(first) => self.load(r, old, first),
+            Action::Forward(store) => forward(r, old, store),
+            Action::Drop => Value::NONE,
+        })
+    }
+}
+
+impl Merge {
+    fn steps_of(&self, old: Value, first: u32) -> SmallVec<[Piece; 16]> {
+        self.steps[first as usize..].iter().copied().take_while(|step| step.access == old).collect()
+    }
+
+    fn load(&mut self, r: &mut Rebuild, old: Value, first: u32) -> Value {
+        let inst = r.source[old];
+        let mut dwords =
+            SmallVec::<[Value; 16]>::from_elem(r.b.undef(Type::B32), inst.ty.dword_count());
+        for piece in self.steps_of(old, first) {
+            let chunk = &mut self.chunks[piece.chunk as usize];
+            if chunk.loaded == Value::NONE {
+                let address = r.operands(old);
+                chunk.loaded = r.b.load(inst.op, &address, chunk.access, chunk.flags);
+            }
+            let at = (piece.offset - chunk.access.offset) as usize;
+            for index in 0..usize::from(piece.bytes).div_ceil(4) {
+                dwords[usize::from(piece.dword) + index] =
+                    field(r.b, chunk.loaded, at + 4 * index, piece.bytes);
+            }
+        }
+        r.b.vec(&dwords)
+    }
+
+    fn store(&mut self, r: &mut Rebuild, old: Value, first: u32) -> Value {
+        for step in self.steps_of(old, first) {
+            let chunk = &self.chunks[step.chunk as usize];
+            let mut dwords = SmallVec::<[Value; 4]>::new();
+            for piece in &self.pieces[chunk.pieces.clone()] {
+                let data = r.get(stored(r.source, piece.access));
+                let part = r.b.extract(data, piece.dword.into());
+                let at = (piece.offset - chunk.access.offset) as u32 % 4;
+                let low = if at == 0 { None } else { dwords.pop() };
+                dwords.push(low.map_or(part, |low| append(r.b, low, at, part)));
+            }
+            let mut operands = r.operands(old);
+            operands.pop();
+            operands.push(r.b.vec(&dwords));
+            r.b.store(r.source[old].op, &operands, chunk.access, chunk.flags);
+        }
+        Value::NONE
+    }
+}
+
+fn stored(function: &Function, store: Value) -> Value {
+    function.args(store).last().copied().unwrap_or(Value::NONE)
+}
+
+/// Up to a dword of `data`, from the byte `at` on.
+fn field(b: &mut Builder, data: Value, at: usize, bytes: u8) -> Value {
+    let dword = b.extract(data, at / 4);
+    b.bit_field(dword, 8 * (at % 4) as u32, 8 * u32::from(bytes), false)
+}
+
+/// The first `kept` bytes of `low`, then those of `high`.
+fn append(b: &mut Builder, low: Value, kept: u32, high: Value) -> Value {
+    if kept == 2 {
+        let (low, high) = (b.half(low, 0), b.half(high, 0));
+        return b.pack_halves(low, high);
+    }
+    let selector = b.u32(if kept == 1 { 0x0605_0400 } else { 0x0402_0100 });
+    b.int_op(Op::BytePermute, &[high, low, selector])
+}
+
+fn forward(r: &mut Rebuild, load: Value, store: Value) -> Value {
+    let [wanted, written] = [load, store].map(|access| Access::from(r.source[access].imm));
+    let data = r.get(stored(r.source, store));
+    let start = (wanted.offset - written.offset) as usize;
+    let places = (start..start + usize::from(wanted.bytes)).step_by(4);
+    let dwords: SmallVec<[Value; 4]> =
+        places.map(|at| field(r.b, data, at, wanted.bytes)).collect();
+    r.b.vec(&dwords)
+}
