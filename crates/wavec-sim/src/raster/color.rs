@@ -1,0 +1,222 @@
+//! Blending, and the writing of colour targets.
+
+use wavec_isa::Generation;
+use wavec_isa::format::NumFormat;
+
+use super::depth::{locate, target_view};
+use super::exports::PixelExports;
+use super::{Blend, BlendFactor, BlendOp, ColorTarget, Draw};
+use crate::fault::FaultKind;
+use crate::memory::Memory;
+use crate::texture::codec;
+use crate::texture::view::View;
+
+const MAX_SAMPLES: usize = 8;
+const MAX_TEXEL_BYTES: usize = 16;
+const ALPHA: usize = 3;
+
+type Color = [f32; 4];
+
+pub(super) struct ColorWriter<'a> {
+    target: &'a ColorTarget,
+    view: View,
+    fmask: Option<View>,
+    export: usize,
+    /// For each stored channel, all ones if it is written.
+    written: [u32; 4],
+    blend: Option<Blend>,
+    logic_op: Option<u8>,
+    constants: Color,
+    /// Whether a write needs nothing of the old texel.
+    replaces: bool,
+}
+
+impl<'a> ColorWriter<'a> {
+    pub fn new(
+        generation: Generation,
+        draw: &Draw,
+        target: &'a ColorTarget,
+        (export, channels): (usize, u8),
+    ) -> Result<Self, FaultKind> {
+        let image = target.image;
+        let fmask = target.fmask.and_then(|address| image.fmask(address));
+        let mask = target.write_mask & channels;
+        let written = image
+            .swizzle
+            .invert([0, 1, 2, 3].map(|i| if mask >> i & 1 == 0 { 0 } else { u32::MAX }));
+        let blend =
+            target.blend.filter(|_| !image.format.num.is_integer() && target.logic_op.is_none());
+        let logic_op = target
+            .logic_op
+            .filter(|_| !matches!(image.format.num, NumFormat::Float | NumFormat::Srgb));
+        let writes_all = !written[..image.format.data.channels()].contains(&0);
+        Ok(Self {
+            target,
+            view: target_view(generation, draw, image)?,
+            fmask: fmask.map(|fmask| View::new(generation, fmask)),
+            export,
+            written,
+            blend,
+            logic_op,
+            constants: draw.blend_constants,
+            replaces: writes_all && blend.is_none() && logic_op.is_none(),
+        })
+    }
+
+    /// Writes what a lane exported to some samples of a pixel.
+    #[inline]
+    pub fn write(
+        &self,
+        memory: &mut Memory,
+        exports: &PixelExports,
+        lane: usize,
+        pixel: [u32; 2],
+        layer: u32,
+        samples: u8,
+    ) -> Result<(), FaultKind> {
+        let (Some(source), Some(address)) =
+            (exports.color(self.export, lane), locate(&self.view, pixel, layer, 0))
+        else {
+            return Ok(());
+        };
+        let second = self.blend.and_then(|_| exports.color(1, lane)).unwrap_or_default();
+        let (size, count) = (self.target.image.format.bytes(), self.target.image.samples as usize);
+        let update = |texels: &mut [u8]| {
+            for sample in (0..count).filter(|sample| samples >> sample & 1 != 0) {
+                self.update(&mut texels[sample * size..][..size], source, second);
+            }
+        };
+        let Some((fmask, entry)) =
+            self.fmask.as_ref().and_then(|view| Some((view, locate(view, pixel, layer, 0)?)))
+        else {
+            update(memory.bytes_mut(address, size * count)?);
+            return Ok(());
+        };
+
+        let format = fmask.image.format;
+        let old_slots = codec::decode(format, memory.read(entry, format.bytes())?)[0] as usize;
+        let stored = memory.bytes_mut(address, size * count)?;
+        let texels = &mut [0; MAX_SAMPLES * MAX_TEXEL_BYTES][..size * count];
+        for (sample, texel) in texels.chunks_exact_mut(size).enumerate() {
+            texel.copy_from_slice(
+                &stored[(old_slots >> (4 * sample) & (count - 1)) * size..][..size],
+            );
+        }
+        update(texels);
+        let (mut slots, mut used) = (0, 0);
+        for (sample, texel) in texels.chunks_exact(size).enumerate() {
+            let slot = stored
+                .chunks_exact(size)
+                .take(used)
+                .position(|other| other == texel)
+                .unwrap_or(used);
+            stored[slot * size..][..size].copy_from_slice(texel);
+            used = used.max(slot + 1);
+            slots |= (slot as u32) << (4 * sample);
+        }
+        codec::encode(format, [slots, 0, 0, 0], memory.bytes_mut(entry, format.bytes())?);
+        Ok(())
+    }
+
+    #[inline]
+    fn update(&self, texel: &mut [u8], source: [u32; 4], second: [u32; 4]) {
+        let (format, swizzle) = (self.target.image.format, self.target.image.swizzle);
+        if self.replaces {
+            return codec::encode(format, swizzle.invert(source), texel);
+        }
+        let color = self.blend.map_or(source, |blend| {
+            let range = match format.num {
+                NumFormat::Unorm | NumFormat::Srgb => Some(0.0),
+                NumFormat::Snorm => Some(-1.0),
+                _ => None,
+            };
+            let limited =
+                |color: Color| color.map(|c| range.map_or(c, |least| c.max(least).min(1.0)));
+            let inputs = BlendInputs {
+                source: limited(source.map(f32::from_bits)),
+                second: limited(second.map(f32::from_bits)),
+                destination: swizzle
+                    .apply(codec::decode(format, texel), format.one())
+                    .map(f32::from_bits),
+                constant: limited(self.constants),
+            };
+            inputs.blend(&blend).map(f32::to_bits)
+        });
+        let old = codec::unpack(format, texel);
+        codec::encode(format, swizzle.invert(color), texel);
+        let new = codec::unpack(format, texel);
+        let combined = |i: usize| self.logic_op.map_or(new[i], |op| logic(op, new[i], old[i]));
+        codec::pack(
+            format,
+            std::array::from_fn(|i| combined(i) & self.written[i] | old[i] & !self.written[i]),
+            texel,
+        );
+    }
+}
+
+/// A `VkLogicOp` is its own truth table.
+fn logic(op: u8, source: u32, destination: u32) -> u32 {
+    let terms = [
+        source & destination,
+        source & !destination,
+        !source & destination,
+        !source & !destination,
+    ];
+    (0..4).filter(|bit| op >> bit & 1 != 0).fold(0, |result, bit| result | terms[bit])
+}
+
+struct BlendInputs {
+    source: Color,
+    second: Color,
+    destination: Color,
+    constant: Color,
+}
+
+impl BlendInputs {
+    fn blend(&self, blend: &Blend) -> Color {
+        std::array::from_fn(|channel| {
+            let equation = if channel == ALPHA { &blend.alpha } else { &blend.color };
+            let (source, destination) = (self.source[channel], self.destination[channel]);
+            // A factor of zero removes even an infinity.
+            let weigh = |value: f32, factor| match self.factor(factor, channel) {
+                0.0 => 0.0,
+                factor => value * factor,
+            };
+            let (new, old) =
+                (weigh(source, equation.source), weigh(destination, equation.destination));
+            match equation.op {
+                BlendOp::Add => new + old,
+                BlendOp::Subtract => new - old,
+                BlendOp::ReverseSubtract => old - new,
+                BlendOp::Min => source.min(destination),
+                BlendOp::Max => source.max(destination),
+            }
+        })
+    }
+
+    fn factor(&self, factor: BlendFactor, channel: usize) -> f32 {
+        use BlendFactor::*;
+        match factor {
+            Zero => 0.0,
+            One => 1.0,
+            SrcColor => self.source[channel],
+            OneMinusSrcColor => 1.0 - self.source[channel],
+            DstColor => self.destination[channel],
+            OneMinusDstColor => 1.0 - self.destination[channel],
+            SrcAlpha => self.source[ALPHA],
+            OneMinusSrcAlpha => 1.0 - self.source[ALPHA],
+            DstAlpha => self.destination[ALPHA],
+            OneMinusDstAlpha => 1.0 - self.destination[ALPHA],
+            ConstantColor => self.constant[channel],
+            OneMinusConstantColor => 1.0 - self.constant[channel],
+            ConstantAlpha => self.constant[ALPHA],
+            OneMinusConstantAlpha => 1.0 - self.constant[ALPHA],
+            SrcAlphaSaturate if channel == ALPHA => 1.0,
+            SrcAlphaSaturate => self.source[ALPHA].min(1.0 - self.destination[ALPHA]),
+            Src1Color => self.second[channel],
+            OneMinusSrc1Color => 1.0 - self.second[channel],
+            Src1Alpha => self.second[ALPHA],
+            OneMinusSrc1Alpha => 1.0 - self.second[ALPHA],
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! What a pixel wave exports, and how the export formats unpack it.
+
+use half::f16;
+use wavec_isa::registers::{
+    ExportFormat, RegisterValues, cb_shader_mask, db_shader_control as db, spi_shader_col_format,
+    spi_shader_z_format,
+};
+use wavec_isa::{Export, ExportTarget};
+
+use super::pixel::{Quad, Surface};
+use crate::fault::FaultKind;
+use crate::stage::Stage;
+use crate::wave::{LANES, Lanes, Wave, lanes_of};
+
+const COLOR_TARGETS: usize = 8;
+const DEPTH: usize = ExportTarget::MRTZ.0 as usize;
+
+/// The exports that the registers declare, and the values that the last wave gave them.
+pub(super) struct PixelExports {
+    /// By export target. Colour exports are numbered without gaps.
+    formats: [ExportFormat; COLOR_TARGETS + 1],
+    /// For each colour target, its export and the channels that it takes from it.
+    pub routes: [Option<(usize, u8)>; COLOR_TARGETS],
+    pub may_kill: bool,
+    values: Vec<[Lanes; 4]>,
+    /// For each export, the lanes that made it.
+    lanes: [u64; COLOR_TARGETS + 1],
+    /// The pixels that are not killed.
+    pub valid: u64,
+    has_valid_mask: bool,
+    is_done: bool,
+    junk: u32,
+}
+
+impl PixelExports {
+    pub fn new(registers: &RegisterValues, junk: u32) -> Result<Self, FaultKind> {
+        let mut formats = [ExportFormat::Zero; COLOR_TARGETS + 1];
+        for (target, format) in formats.iter_mut().enumerate() {
+            let value = registers.get(match target {
+                DEPTH => spi_shader_z_format::Z_EXPORT_FORMAT,
+                _ => spi_shader_col_format::COL0_EXPORT_FORMAT.nibble(target as u32),
+            });
+            *format = ExportFormat::from_field(value)
+                .ok_or_else(|| FaultKind::InvalidState(format!("export format {value}")))?;
+        }
+        let mut exports = 0..;
+        let routes = std::array::from_fn(|target| {
+            let channels =
+                registers.get(cb_shader_mask::OUTPUT0_ENABLE.nibble(target as u32)) as u8;
+            if channels == 0 { None } else { Some((exports.next()?, channels)) }
+        });
+        Ok(Self {
+            formats,
+            routes,
+            may_kill: registers.flag(db::KILL_ENABLE),
+            values: vec![[[junk; LANES]; 4]; COLOR_TARGETS + 1],
+            lanes: [0; COLOR_TARGETS + 1],
+            valid: 0,
+            has_valid_mask: false,
+            is_done: false,
+            junk,
+        })
+    }
+
+    pub fn any_declared(&self) -> bool {
+        self.formats.iter().any(|&format| format != ExportFormat::Zero)
+    }
+
+    /// Forgets the last wave, for one that starts with the pixels of `exec`.
+    pub fn reset(&mut self, exec: u64) {
+        (self.lanes, self.valid) = ([0; COLOR_TARGETS + 1], exec);
+        (self.has_valid_mask, self.is_done) = (false, false);
+    }
+
+    /// The red, green, blue and alpha of a colour export, if the lane made it.
+    #[inline]
+    pub fn color(&self, export: usize, lane: usize) -> Option<[u32; 4]> {
+        if self.lanes[export] >> lane & 1 == 0 {
+            return None;
+        }
+        let [x, y, z, w] = &self.values[export];
+        let (x, y, one) = (x[lane], y[lane], 1f32.to_bits());
+        let halves = |widen: fn(u16) -> u32| {
+            [widen(x as u16), widen((x >> 16) as u16), widen(y as u16), widen((y >> 16) as u16)]
+        };
+        Some(match self.formats[export] {
+            ExportFormat::Zero => return None,
+            ExportFormat::R32 => [x, 0, 0, one],
+            ExportFormat::Gr32 => [x, y, 0, one],
+            ExportFormat::Ar32 => [x, 0, 0, y],
+            ExportFormat::Abgr32 => [x, y, z[lane], w[lane]],
+            ExportFormat::Fp16 => halves(|half| f16::from_bits(half).to_f32_const().to_bits()),
+            ExportFormat::Unorm16 => halves(|half| (f32::from(half) / 65535.0).to_bits()),
+            ExportFormat::Snorm16 => {
+                halves(|half| (f32::from(half as i16) / 32767.0).max(-1.0).to_bits())
+            }
+            ExportFormat::Uint16 => halves(u32::from),
+            ExportFormat::Sint16 => halves(|half| half as i16 as u32),
+        })
+    }
+
+    /// The depth, stencil reference and sample mask of the depth export.
+    #[inline]
+    pub fn depth(&self, lane: usize) -> (f32, u8, u8) {
+        let [depth, stencil, mask, _] = self.color(DEPTH, lane).unwrap_or([self.junk; 4]);
+        (f32::from_bits(depth), stencil as u8, mask as u8)
+    }
+
+    fn record(
+        &mut self,
+        wave: &Wave,
+        export: &Export,
+        sources: [usize; 4],
+    ) -> Result<(), FaultKind> {
+        use ExportFormat::*;
+        let target = usize::from(export.target.0);
+        let format = self.formats.get(target).copied().unwrap_or(Zero);
+        // A wave that has nothing to write still exports to say that it is done.
+        if export.mask == 0 && (format == Zero || wave.exec() == 0) {
+            return Ok(());
+        }
+        if format == Zero
+            || export.compr != matches!(format, Fp16 | Unorm16 | Snorm16 | Uint16 | Sint16)
+        {
+            return Err(FaultKind::Illegal(format!(
+                "the export does not suit its format, {format:?}"
+            )));
+        }
+        let fresh = wave.exec() & !self.lanes[target];
+        self.lanes[target] |= wave.exec();
+        for (index, values) in self.values[target].iter_mut().enumerate() {
+            if export.enables(index) {
+                let source = &wave.vgprs[sources[index]];
+                lanes_of(wave.exec()).for_each(|lane| values[lane] = source[lane]);
+            } else if !export.compr || index < 2 {
+                lanes_of(fresh).for_each(|lane| values[lane] = self.junk);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The fixed function around one running pixel wave.
+pub(super) struct PixelWave<'a> {
+    pub exports: &'a mut PixelExports,
+    pub quads: &'a [Quad],
+    pub surfaces: &'a [Surface],
+    /// The SGPR that locates the wave's parameters, which interpolation needs in `m0`.
+    pub primitive_mask: u32,
+}
+
+impl Stage for PixelWave<'_> {
+    fn export(
+        &mut self,
+        wave: &Wave,
+        export: &Export,
+        sources: [usize; 4],
+    ) -> Result<(), FaultKind> {
+        let exports = &mut *self.exports;
+        if exports.is_done {
+            return Err(FaultKind::Illegal("an export after `done`".into()));
+        }
+        exports.is_done = export.done;
+        if export.vm {
+            if exports.valid & !wave.exec() != 0 && !exports.may_kill {
+                return Err(FaultKind::InvalidState(
+                    "pixels are killed without KILL_ENABLE".into(),
+                ));
+            }
+            exports.valid &= wave.exec();
+            exports.has_valid_mask = true;
+        }
+        exports.record(wave, export, sources)
+    }
+
+    fn parameter(
+        &mut self,
+        wave: &Wave,
+        quad: usize,
+        attribute: u32,
+        channel: u32,
+    ) -> Result<[u32; 3], FaultKind> {
+        if wave.m0() != self.primitive_mask {
+            return Err(FaultKind::Illegal(
+                "interpolation without the primitive mask in m0".into(),
+            ));
+        }
+        // Whole-wave code may run in lanes that have no pixel.
+        let Some(quad) = self.quads.get(quad) else { return Ok([self.exports.junk; 3]) };
+        match self.surfaces[quad.surface].attributes.get(attribute as usize) {
+            Some(attribute) => Ok(attribute[channel as usize]),
+            None => Err(FaultKind::Illegal("the attribute is beyond NUM_INTERP".into())),
+        }
+    }
+
+    fn end(&mut self, _wave: &Wave) -> Result<(), FaultKind> {
+        let exports = &self.exports;
+        if (exports.any_declared() || exports.may_kill)
+            && !(exports.is_done && exports.has_valid_mask)
+        {
+            return Err(FaultKind::Illegal(
+                "a pixel wave ends without exporting `done` and `vm`".into(),
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,404 @@
+//! Packs quads into pixel waves, runs them, and passes their results on in primitive order.
+
+use std::rc::Rc;
+
+use wavec_isa::WaveSize;
+use wavec_isa::registers::{
+    ZOrder, db_shader_control as db, pa_cl_vs_out_cntl, spi_ps_in_control, spi_shader_pgm_lo_ps,
+    spi_shader_pgm_rsrc1_ps as rsrc1, spi_shader_pgm_rsrc2_ps as rsrc2, spi_shader_user_data_ps_0,
+};
+
+use super::clip::Clipper;
+use super::color::ColorWriter;
+use super::depth::{DepthStencil, Fragment};
+use super::exports::{PixelExports, PixelWave};
+use super::inputs::{Attribute, Corners, Launch, ParameterMap};
+use super::scan::{Planes, Polygon, QUAD, point_in, sample_locations};
+use super::{Draw, Geometry, Primitive, Vertex, Viewport, program_address, user_data};
+use crate::device::Device;
+use crate::fault::{Fault, FaultKind};
+use crate::memory::Memory;
+use crate::wave::{Junk, Shader, lanes_of};
+
+/// One polygon of a primitive, with all that its pixels share.
+#[derive(Clone)]
+pub(super) struct Surface {
+    pub planes: Planes,
+    pub attributes: Rc<[Attribute]>,
+    pub is_back: bool,
+    pub layer: u32,
+    /// 0 for a point, 1 for a line and 2 for a triangle.
+    pub kind: u32,
+    /// The place of the primitive's first vertex among those that the barycentrics weigh.
+    rotation: u32,
+    depth_limits: [f32; 2],
+}
+
+/// Four lanes of a wave.
+#[derive(Clone, Copy)]
+pub(super) struct Quad {
+    first: [u32; 2],
+    pub surface: usize,
+    /// With sample shading, the sample that these lanes shade.
+    pub sample: Option<u8>,
+    /// For each lane, the coverage that the shader sees.
+    pub covered: [u8; 4],
+    /// For each lane, the samples that its results go to. A helper has none.
+    live: [u8; 4],
+}
+
+impl Quad {
+    #[inline]
+    pub fn pixel(&self, lane: usize) -> [u32; 2] {
+        [self.first[0] + QUAD[lane][0], self.first[1] + QUAD[lane][1]]
+    }
+}
+
+/// A pixel shader and how it is launched.
+struct Program {
+    shader: Shader,
+    user_data: Vec<u32>,
+    loads_rotations: bool,
+    launch: Launch,
+    parameters: ParameterMap,
+}
+
+impl Program {
+    fn new(
+        device: &Device,
+        address: u64,
+        locations: &'static [[u8; 2]],
+        junk: u32,
+    ) -> Result<Self, FaultKind> {
+        let registers = &device.registers;
+        let user_sgprs = registers.get(rsrc2::USER_SGPR) | registers.get(rsrc2::USER_SGPR_MSB) << 5;
+        let (scratch_bytes, scratch_waves) = device.scratch_ring(registers.flag(rsrc2::SCRATCH_EN));
+        let is_wave32 = registers.flag(spi_ps_in_control::PS_W32_EN);
+        Ok(Self {
+            shader: Shader {
+                address,
+                wave_size: if is_wave32 { WaveSize::Wave32 } else { WaveSize::Wave64 },
+                vgprs_field: registers.get(rsrc1::VGPRS),
+                shared_vgprs_field: registers.get(rsrc2::SHARED_VGPR_CNT),
+                float_mode: registers.get(rsrc1::FLOAT_MODE),
+                dx10_clamp: registers.flag(rsrc1::DX10_CLAMP),
+                ieee_mode: registers.flag(rsrc1::IEEE_MODE),
+                fp16_overflow: registers.flag(rsrc1::FP16_OVFL),
+                wgp_mode: false,
+                lds_bytes: registers.get(rsrc2::EXTRA_LDS_SIZE) * device.gpu.lds_encoding_step(),
+                scratch_bytes,
+                scratch_waves,
+            },
+            user_data: user_data(registers, spi_shader_user_data_ps_0::REGISTER, user_sgprs)?,
+            loads_rotations: registers.flag(rsrc1::LOAD_PROVOKING_VTX),
+            launch: Launch::new(registers, locations)?,
+            parameters: ParameterMap::new(registers, junk)?,
+        })
+    }
+}
+
+pub(super) struct PixelStage<'a> {
+    draw: &'a Draw,
+    locations: &'static [[u8; 2]],
+    program: Option<Program>,
+    exports: PixelExports,
+    /// `DB_SHADER_CONTROL` and `PA_CL_VS_OUT_CNTL`.
+    depth_control: u32,
+    clip_control: u32,
+    tests_early: bool,
+    alpha_to_coverage: bool,
+    depth_stencil: DepthStencil<'a>,
+    colors: Vec<ColorWriter<'a>>,
+    /// The wave that is being filled.
+    quads: Vec<Quad>,
+    surfaces: Vec<Surface>,
+    primitives_seen: u32,
+    pub quads_launched: u64,
+}
+
+impl<'a> PixelStage<'a> {
+    pub fn new(device: &Device, draw: &'a Draw) -> Result<Self, FaultKind> {
+        let (registers, generation) = (&device.registers, device.gpu.generation());
+        let samples = draw.multisample.samples;
+        let locations = sample_locations(samples)
+            .ok_or_else(|| FaultKind::InvalidState(format!("{samples} samples for each pixel")))?;
+        let junk = Junk(device.options.junk_seed).next();
+        let exports = PixelExports::new(registers, junk)?;
+        let alpha_to_coverage =
+            draw.multisample.alpha_to_coverage && !registers.flag(db::ALPHA_TO_MASK_DISABLE);
+        let decides = [
+            db::KILL_ENABLE,
+            db::Z_EXPORT_ENABLE,
+            db::STENCIL_TEST_VAL_EXPORT_ENABLE,
+            db::MASK_EXPORT_ENABLE,
+        ];
+        let must_be_late =
+            alpha_to_coverage || decides.into_iter().any(|field| registers.flag(field));
+        let mut colors = Vec::new();
+        for (target, route) in draw.colors.iter().zip(exports.routes) {
+            if let (Some(target), Some(route)) = (target, route) {
+                colors.push(ColorWriter::new(generation, draw, target, route)?);
+            }
+        }
+        // The hardware skips a shader whose results nothing takes, unless it is told not to.
+        let address = program_address(registers, spi_shader_pgm_lo_ps::REGISTER);
+        let runs = address != 0
+            && (!colors.is_empty() || must_be_late || registers.flag(db::EXEC_ON_NOOP));
+        Ok(Self {
+            draw,
+            locations,
+            program: runs.then(|| Program::new(device, address, locations, junk)).transpose()?,
+            exports,
+            depth_control: registers.word(db::REGISTER),
+            clip_control: registers.word(pa_cl_vs_out_cntl::REGISTER),
+            tests_early: !runs
+                || registers.flag(db::DEPTH_BEFORE_SHADER)
+                || registers.get(db::Z_ORDER) == ZOrder::EarlyThenLate as u32 && !must_be_late,
+            alpha_to_coverage,
+            depth_stencil: DepthStencil::new(generation, draw)?,
+            colors,
+            quads: Vec::new(),
+            surfaces: Vec::new(),
+            primitives_seen: 0,
+            quads_launched: 0,
+        })
+    }
+
+    /// Shades the primitives, but for a last wave that is not full yet.
+    pub fn rasterize(&mut self, device: &mut Device, geometry: &Geometry) -> Result<(), Fault> {
+        for primitive in &geometry.primitives {
+            let vertices = primitive.vertices.map(|index| &geometry.vertices[index]);
+            self.primitive(device, primitive, &vertices[..geometry.corners])?;
+        }
+        Ok(())
+    }
+
+    fn primitive(
+        &mut self,
+        device: &mut Device,
+        primitive: &Primitive,
+        exported: &[&Vertex],
+    ) -> Result<(), Fault> {
+        let draw = self.draw;
+        let provoking =
+            exported[if draw.rasterizer.provoking_last { exported.len() - 1 } else { 0 }];
+        let Some(viewport) =
+            draw.viewports.get(provoking.viewport as usize).or(draw.viewports.first())
+        else {
+            return Ok(());
+        };
+        // The hardware is free to rotate a triangle. This does so whenever the shader can tell.
+        let may_rotate =
+            exported.len() == 3 && self.program.as_ref().is_some_and(|p| p.loads_rotations);
+        self.primitives_seen = self.primitives_seen.wrapping_add(1);
+        let rotation = if may_rotate { self.primitives_seen % 3 } else { 0 };
+        let mut weighed = exported.to_vec();
+        weighed.rotate_right(rotation as usize);
+
+        let clip_mask = pa_cl_vs_out_cntl::CLIP_DIST_ENA.extract(self.clip_control);
+        let cull_mask = pa_cl_vs_out_cntl::CULL_DIST_ENA.extract(self.clip_control);
+        let shapes = Clipper { draw, viewport, clip_mask, cull_mask }.shapes(&weighed);
+        if shapes.polygons.is_empty() {
+            return Ok(());
+        }
+        let corners = Corners {
+            weighed: &weighed,
+            exported,
+            provoking,
+            primitive_parameters: &primitive.parameters,
+        };
+        let attributes =
+            self.program.as_ref().map(|program| program.parameters.attributes(&corners));
+        let attributes: Rc<[Attribute]> = attributes.unwrap_or_default().into();
+        let [near, far] = viewport.depth_range;
+        for corners in &shapes.polygons {
+            let Some(polygon) = Polygon::new(corners) else { continue };
+            let mut surface = Surface {
+                planes: polygon.planes,
+                attributes: attributes.clone(),
+                is_back: shapes.is_back,
+                layer: provoking.layer,
+                kind: exported.len() as u32 - 1,
+                rotation,
+                depth_limits: if draw.rasterizer.depth_clamp {
+                    [near.min(far), near.max(far)]
+                } else {
+                    [0.0, 1.0]
+                },
+            };
+            if exported.len() == 3 {
+                surface.planes.z.raise(self.depth_stencil.bias(corners, &polygon.planes.z));
+            }
+            self.surfaces.truncate(self.quads.last().map_or(0, |quad| quad.surface + 1));
+            self.surfaces.push(surface);
+            let scissor = scissor(draw, viewport, exported.len() == 3);
+            polygon.for_each_quad(scissor, self.locations, |first, masks| {
+                self.quad(device, first, masks)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Takes a quad of the newest surface.
+    fn quad(&mut self, device: &mut Device, first: [u32; 2], masks: [u8; 4]) -> Result<(), Fault> {
+        let covered = masks.map(|mask| mask & self.draw.multisample.mask as u8);
+        let mut quad =
+            Quad { first, surface: self.surfaces.len() - 1, sample: None, covered, live: covered };
+        if self.tests_early {
+            for lane in 0..QUAD.len() {
+                quad.live[lane] =
+                    self.test(&mut device.memory, &quad, lane, quad.live[lane], None, None)?;
+            }
+            if db::PRE_SHADER_DEPTH_COVERAGE_ENABLE.extract(self.depth_control) != 0 {
+                quad.covered = quad.live;
+            }
+        }
+        let Some(program) = &self.program else { return Ok(()) };
+        let capacity = program.shader.wave_size.lanes() as usize / QUAD.len();
+        let is_per_sample = self.draw.multisample.sample_shading;
+        for sample in 0..if is_per_sample { self.locations.len() as u8 } else { 1 } {
+            let live = quad.live.map(|mask| if is_per_sample { mask & 1 << sample } else { mask });
+            if live != [0; 4] {
+                let surface = self.surfaces.len() - 1;
+                self.quads.push(Quad {
+                    sample: is_per_sample.then_some(sample),
+                    live,
+                    surface,
+                    ..quad
+                });
+            }
+            if self.quads.len() == capacity {
+                self.flush(device)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the quads that are waiting.
+    pub fn flush(&mut self, device: &mut Device) -> Result<(), Fault> {
+        let Some(program) = self.program.as_ref().filter(|_| !self.quads.is_empty()) else {
+            return Ok(());
+        };
+        let (mut exec, mut rotations, mut primitive_mask) = (0, 0, 0);
+        for (index, quad) in self.quads.iter().enumerate() {
+            let lanes =
+                quad.live.iter().rev().fold(0, |lanes, &mask| lanes << 1 | u64::from(mask != 0));
+            exec |= lanes << (4 * index);
+            rotations |= self.surfaces[quad.surface].rotation << (2 * index);
+            if index > 0 && quad.surface != self.quads[index - 1].surface {
+                primitive_mask |= 1 << (15 + index);
+            }
+        }
+        // The low half is the parameters' place in LDS. It varies so that no constant passes for it.
+        primitive_mask |= (self.quads_launched as u32 % 127 + 1) << 9;
+
+        let mut waves = device.new_waves(&program.shader, 1)?;
+        let wave = &mut waves[0];
+        let system = [
+            Some(primitive_mask),
+            program.loads_rotations.then_some(rotations),
+            (program.shader.scratch_bytes != 0).then_some(wave.scratch_offset),
+        ];
+        let values = program.user_data.iter().copied().chain(system.into_iter().flatten());
+        wave.sgprs.iter_mut().zip(values).for_each(|(sgpr, value)| *sgpr = value);
+        wave.set_exec(exec);
+        program.launch.fill(wave, &self.quads, &self.surfaces)?;
+        self.exports.reset(exec);
+        let mut stage = PixelWave {
+            exports: &mut self.exports,
+            quads: &self.quads,
+            surfaces: &self.surfaces,
+            primitive_mask,
+        };
+        device.run_workgroup(&program.shader, &mut waves, &mut stage)?;
+
+        for lane in lanes_of(self.exports.valid) {
+            self.merge(&mut device.memory, lane)?;
+        }
+        self.quads_launched += self.quads.len() as u64;
+        self.quads.clear();
+        self.surfaces.drain(..self.surfaces.len() - 1);
+        Ok(())
+    }
+
+    /// Takes one lane's exports through the late tests to the colour targets.
+    #[inline]
+    fn merge(&self, memory: &mut Memory, lane: usize) -> Result<(), FaultKind> {
+        let quad = &self.quads[lane / 4];
+        let exported = |field: wavec_isa::registers::Field| field.extract(self.depth_control) != 0;
+        let (depth, reference, mask) = self.exports.depth(lane);
+        let mut samples =
+            quad.live[lane % 4] & if exported(db::MASK_EXPORT_ENABLE) { mask } else { u8::MAX };
+        if self.alpha_to_coverage
+            && let Some([.., alpha]) = self.exports.color(0, lane)
+        {
+            let count = (f32::from_bits(alpha).clamp(0.0, 1.0) * self.locations.len() as f32)
+                .round() as u32;
+            samples &= ((1u32 << count) - 1) as u8;
+        }
+        if !self.tests_early {
+            let depth = exported(db::Z_EXPORT_ENABLE).then_some(depth);
+            let reference = exported(db::STENCIL_TEST_VAL_EXPORT_ENABLE).then_some(reference);
+            samples = self.test(memory, quad, lane % 4, samples, depth, reference)?;
+        }
+        for color in self.colors.iter().filter(|_| samples != 0) {
+            color.write(
+                memory,
+                &self.exports,
+                lane,
+                quad.pixel(lane % 4),
+                self.surfaces[quad.surface].layer,
+                samples,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Those of a lane's `samples` that pass the depth and stencil tests.
+    #[inline]
+    fn test(
+        &self,
+        memory: &mut Memory,
+        quad: &Quad,
+        lane: usize,
+        mut samples: u8,
+        depth: Option<f32>,
+        reference: Option<u8>,
+    ) -> Result<u8, FaultKind> {
+        if self.depth_stencil.is_off() {
+            return Ok(samples);
+        }
+        let (surface, pixel) = (&self.surfaces[quad.surface], quad.pixel(lane));
+        for sample in lanes_of(samples.into()) {
+            let depth = depth.unwrap_or_else(|| {
+                surface.planes.z.at(point_in(pixel, self.locations[sample])) as f32
+            });
+            let fragment = Fragment {
+                pixel,
+                layer: surface.layer,
+                sample: sample as u32,
+                depth: depth.max(surface.depth_limits[0]).min(surface.depth_limits[1]),
+                reference,
+                is_back: surface.is_back,
+            };
+            if !self.depth_stencil.test(memory, &fragment)? {
+                samples &= !(1 << sample);
+            }
+        }
+        Ok(samples)
+    }
+}
+
+/// The pixels that a primitive may touch. Wide points and lines may leave the viewport.
+fn scissor(draw: &Draw, viewport: &Viewport, is_triangle: bool) -> [[u32; 2]; 2] {
+    let [mut first, mut end] = viewport.scissor;
+    for axis in 0..2 {
+        end[axis] = end[axis].min(draw.size[axis]);
+        if is_triangle {
+            let (from, to) = (viewport.origin[axis], viewport.origin[axis] + viewport.size[axis]);
+            first[axis] = first[axis].max(from.min(to) as u32);
+            end[axis] = end[axis].min(from.max(to).ceil() as u32);
+        }
+    }
+    [first, end]
+}

@@ -1,0 +1,212 @@
+//! The instructions that use a sampler: their level of detail, and the choice of levels.
+
+use wavec_isa::descriptor::{ImageType, MipFilter, SamplerDescriptor};
+use wavec_isa::{Gpu, Image, ImageKind, ImageOp, ImageParts, Quirk};
+
+use super::address::{Address, floats};
+use super::filter::{Mix, Point, Texture};
+use super::view::View;
+use super::{Results, cube};
+use crate::coherence::Port;
+use crate::fault::FaultKind;
+use crate::wave::lanes_of;
+
+const LOD_STEPS: f32 = 256.0;
+/// The level of detail is a fixed-point number, so it has no infinities.
+const LOD_LIMIT: f32 = 32.0;
+const GATHER_SQUARE: [[i32; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
+const GATHER_ROW: [[i32; 2]; 4] = [[-1, 0], [0, 0], [1, 0], [2, 0]];
+
+/// What a pixel covers of the image.
+#[derive(Clone, Copy)]
+struct Extent {
+    lod: f32,
+    /// The number of anisotropic probes, and the line that they lie on.
+    probes: u32,
+    line: [f32; 3],
+}
+
+impl Extent {
+    fn at(lod: f32) -> Self {
+        Self { lod, probes: 1, line: [0.0; 3] }
+    }
+}
+
+pub(super) struct Sampling<'a> {
+    op: ImageOp,
+    gathered: usize,
+    texture: Texture<'a>,
+    truncates_layer: bool,
+    gather_truncates: bool,
+}
+
+impl<'a> Sampling<'a> {
+    pub fn new(
+        op: ImageOp,
+        fields: &Image,
+        view: &'a View,
+        sampler: SamplerDescriptor,
+        gpu: Gpu,
+    ) -> Result<Self, FaultKind> {
+        if op.returns_four() && fields.dmask.count_ones() != 1 {
+            return Err(FaultKind::Illegal("a gather selects exactly one component".into()));
+        }
+        Ok(Self {
+            op,
+            gathered: fields.dmask.trailing_zeros() as usize,
+            texture: Texture::new(view, sampler)?,
+            truncates_layer: gpu.has_quirk(Quirk::ArrayLayerTruncated),
+            gather_truncates: sampler.truncate_coordinates
+                && gpu.has_quirk(Quirk::GatherTruncatesCoordinates),
+        })
+    }
+
+    pub fn run(
+        &self,
+        address: &Address,
+        exec: u64,
+        port: &mut Port,
+        results: &mut Results,
+    ) -> Result<(), FaultKind> {
+        let image = &self.texture.view.image;
+        let swizzled = |channels| image.swizzle.apply(channels, image.format.one());
+        let (mut quad, mut extent) = (None, Extent::at(0.0));
+        for lane in lanes_of(exec) {
+            if self.op.parts.contains(ImageParts::GRADIENTS) {
+                extent = self.extent(address.gradients.each_ref().map(|slots| floats(slots, lane)));
+            } else if self.op.parts.contains(ImageParts::LOD) {
+                extent.lod = address.lod.map_or(0.0, |slot| slot.float(lane));
+            } else if self.op.has_implicit_lod() && quad.replace(lane / 4) != Some(lane / 4) {
+                extent = self.extent(self.quad_gradients(address, lane & !3));
+            }
+            let [unclamped, lod] = self.lod(extent.lod, address, lane);
+            let point = self.point(address, lane);
+            results[lane] = match self.op.kind {
+                ImageKind::GetLod => [self.level(lod), unclamped, 0.0, 0.0].map(f32::to_bits),
+                ImageKind::Sample => swizzled(self.sample(&point, &extent, lod, port)?),
+                kind => {
+                    let level = &self.texture.view.levels[self.level(lod) as usize];
+                    let steps = if kind == ImageKind::Gather { GATHER_SQUARE } else { GATHER_ROW };
+                    let texels =
+                        self.texture.gather(level, &point, steps, self.gather_truncates, port)?;
+                    texels.map(|texel| swizzled(texel)[self.gathered])
+                }
+            };
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn point(&self, address: &Address, lane: usize) -> Point {
+        let view = self.texture.view;
+        let mut position = floats(&address.position, lane);
+        let layer = address.layer.map_or(0.0, |slot| slot.float(lane));
+        let layer = if view.image.kind == ImageType::Cube {
+            // The shader gives face coordinates from 1 to 2.
+            position = [position[0] - 1.0, position[1] - 1.0, 0.0];
+            let last_cube = (view.layers / 6).saturating_sub(1);
+            (layer as u32 / 8).min(last_cube) * 6 + (layer as i32 & 7).min(5) as u32
+        } else if self.truncates_layer {
+            layer as u32
+        } else {
+            layer.round_ties_even() as u32
+        };
+        let reference = address.reference.map(|slot| slot.float(lane));
+        Point { position, offsets: address.offsets(lane), layer, reference }
+    }
+
+    /// The differences to the first lane's neighbours, whether or not those lanes are active.
+    fn quad_gradients(&self, address: &Address, first: usize) -> [[f32; 3]; 2] {
+        let origin = self.point(address, first);
+        [1, 2].map(|step| {
+            let Point { mut position, layer, .. } = self.point(address, first + step);
+            if self.texture.view.image.kind == ImageType::Cube {
+                let [s, t] = cube::project(layer % 6, [position[0], position[1]], origin.layer % 6);
+                position = [s, t, 0.0];
+            }
+            std::array::from_fn(|axis| position[axis] - origin.position[axis])
+        })
+    }
+
+    fn extent(&self, gradients: [[f32; 3]; 2]) -> Extent {
+        let Texture { view, sampler, .. } = &self.texture;
+        if sampler.unnormalized {
+            return Extent::at(0.0);
+        }
+        let size = view.levels[0].size;
+        let [across, down] = gradients.map(|gradient| {
+            let texels = (0..view.image.kind.axes()).map(|axis| gradient[axis] * size[axis] as f32);
+            texels.map(|texels| texels * texels).sum::<f32>().sqrt()
+        });
+        let (long, short) = (across.max(down), across.min(down));
+        let ratio = (long / short.max(1.0)).ceil() as u32;
+        let probes = if view.image.format.num.is_integer() {
+            1
+        } else {
+            ratio.clamp(1, sampler.max_anisotropy)
+        };
+        Extent {
+            lod: (long / probes as f32).log2(),
+            probes,
+            line: gradients[usize::from(down > across)],
+        }
+    }
+
+    /// The biased level of detail, before and after the sampler's and the instruction's limits.
+    #[inline]
+    fn lod(&self, base: f32, address: &Address, lane: usize) -> [f32; 2] {
+        let sampler = &self.texture.sampler;
+        let biased = base + sampler.lod_bias + address.bias.map_or(0.0, |slot| slot.float(lane));
+        let steps = biased.clamp(-LOD_LIMIT, LOD_LIMIT) * LOD_STEPS;
+        let lod = (steps + 0.5f32.copysign(steps)) as i32 as f32 / LOD_STEPS;
+        let least = address.lod.filter(|_| self.op.parts.contains(ImageParts::MIN_LOD));
+        let least = least.map_or(0.0, |slot| slot.float(lane)).max(sampler.min_lod);
+        [lod, lod.max(least).min(sampler.max_lod)]
+    }
+
+    /// The level that is read, with a fraction if two are mixed.
+    #[inline]
+    fn level(&self, lod: f32) -> f32 {
+        let Texture { view, sampler, .. } = &self.texture;
+        let least = view.image.min_lod - view.image.base_level as f32;
+        let level = lod.max(least).min((view.levels.len() - 1) as f32);
+        match sampler.mip_filter {
+            MipFilter::None => 0.0,
+            MipFilter::Linear if !view.image.format.num.is_integer() => level,
+            _ => (level + 0.5) as u32 as f32,
+        }
+    }
+
+    #[inline]
+    fn sample(
+        &self,
+        point: &Point,
+        extent: &Extent,
+        lod: f32,
+        port: &mut Port,
+    ) -> Result<[u32; 4], FaultKind> {
+        let Texture { view, sampler, .. } = &self.texture;
+        let filter = if lod > 0.0 { sampler.min_filter } else { sampler.mag_filter };
+        let level = self.level(lod);
+        let (first, fraction) = (level as usize, level - level as usize as f32);
+        if fraction == 0.0 && extent.probes == 1 {
+            return self.texture.filter(filter, &view.levels[first], point, port);
+        }
+        let mut mix = Mix::new(sampler.reduction);
+        for probe in 0..extent.probes {
+            let along = (probe as f32 + 0.5) / extent.probes as f32 - 0.5;
+            let mut point = *point;
+            if along != 0.0 {
+                point.position =
+                    std::array::from_fn(|i| point.position[i] + along * extent.line[i]);
+            }
+            for (level, weight) in view.levels[first..].iter().zip([1.0 - fraction, fraction]) {
+                if weight > 0.0 {
+                    let texel = self.texture.filter(filter, level, &point, port)?;
+                    mix.add(texel, weight / extent.probes as f32);
+                }
+            }
+        }
+        Ok(mix.result())
+    }
+}
