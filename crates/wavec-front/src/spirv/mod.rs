@@ -1,15 +1,43 @@
 //! SPIR-V to IR.
+//!
+//! The words are read in place. The declarations fill a table by id, a survey of the functions
+//! finds their blocks and what becomes of each variable, and the entry point is then translated in
+//! one walk that inlines calls and skips whatever a constant condition rules out.
 
+mod composite;
+mod declarations;
 mod error;
+mod flow;
+mod ids;
+mod image;
+mod instruction;
+mod io;
 mod lines;
+mod math;
+mod memory;
+mod pointer;
+mod registers;
+mod subgroup;
 mod summary;
+mod switch;
+mod synchronization;
+mod types;
+mod usage;
+mod variables;
 mod words;
 
 pub use error::{Error, ErrorKind};
 pub use lines::{LineTable, SourceLine};
 pub use summary::{ConstantKind, EntryPoint, SpecConstant, Summary, summarize};
 
-use wavec_ir::{Builder, Function, Interface, Stage};
+use error::{Fault, Result, unsupported};
+use wavec_ir::{Builder, Flags, Function, Interface, Stage};
+
+/// Of constructs and calls together.
+const MAX_NESTING: usize = 256;
+
+/// Bounds time and memory: roughly the instructions and scalars met, with all calls inlined.
+const MAX_WORK: u32 = 1 << 23;
 
 /// Which entry point to read, and how to specialise it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,18 +52,137 @@ pub struct Request<'a> {
 
 /// Reads one module at a time and keeps its buffers in between.
 #[derive(Default)]
-pub struct Reader {}
+pub struct Reader {
+    ids: ids::Ids,
+    survey: usage::Survey,
+    pointers: Vec<pointer::Pointer>,
+    packings: Vec<registers::Packing>,
+    targets: Vec<flow::Target>,
+    ports: io::Ports,
+    globals: Vec<u32>,
+}
 
 impl Reader {
     /// Overwrites `function` and `interface` with one entry point of the module in `words`.
     pub fn read(
         &mut self,
         words: &[u32],
-        _request: &Request,
-        _builder: &mut Builder,
-        _function: &mut Function,
-        _interface: &mut Interface,
-    ) -> Result<(), Error> {
-        Err(error::unsupported("translation").locate(words))
+        request: &Request,
+        builder: &mut Builder,
+        function: &mut Function,
+        interface: &mut Interface,
+    ) -> std::result::Result<(), Error> {
+        self.translate(words, request, builder, interface).map_err(|fault| fault.locate(words))?;
+        builder.finish(function);
+        Ok(())
     }
+
+    fn translate(
+        &mut self,
+        words: &[u32],
+        request: &Request,
+        b: &mut Builder,
+        interface: &mut Interface,
+    ) -> Result<()> {
+        let Reader { ids, survey, pointers, packings, targets, ports, globals } = self;
+        ids.reset(words::id_bound(words)?);
+        survey.reset();
+        pointers.clear();
+        packings.clear();
+        targets.clear();
+        ports.reset();
+        globals.clear();
+        clear_interface(interface);
+        b.start((words.len() / 4).min(1 << 16));
+        let mut translator = Translator {
+            words,
+            request,
+            b,
+            interface,
+            ids,
+            survey,
+            pointers,
+            packings,
+            targets,
+            ports,
+            globals,
+            entry: declarations::Entry::default(),
+            current_call: None,
+            loop_depth: 0,
+            work: 0,
+            global_usages: 0,
+            constants_end: 0,
+            copied_by: 0,
+            tables: Vec::new(),
+            shared_layout: types::Layout::Tight,
+            variable_pointer_flags: Flags::empty(),
+        };
+        translator.module()
+    }
+}
+
+fn clear_interface(interface: &mut Interface) {
+    let Interface { mut resources, mut inputs, mut outputs, .. } = std::mem::take(interface);
+    resources.clear();
+    inputs.clear();
+    outputs.clear();
+    *interface = Interface { resources, inputs, outputs, ..Interface::default() };
+}
+
+struct Translator<'a> {
+    words: &'a [u32],
+    request: &'a Request<'a>,
+    b: &'a mut Builder,
+    interface: &'a mut Interface,
+    ids: &'a mut ids::Ids,
+    survey: &'a mut usage::Survey,
+    pointers: &'a mut Vec<pointer::Pointer>,
+    /// By builder variable.
+    packings: &'a mut Vec<registers::Packing>,
+    targets: &'a mut Vec<flow::Target>,
+    ports: &'a mut io::Ports,
+    /// The offsets of the module's variables.
+    globals: &'a mut Vec<u32>,
+    entry: declarations::Entry<'a>,
+    current_call: Option<flow::Call>,
+    loop_depth: u32,
+    work: u32,
+    /// The usages up to this one are of the module's variables.
+    global_usages: u32,
+    /// The slots before this one hold the module's constants.
+    constants_end: u32,
+    /// The offset of a store whose work the load before it has done.
+    copied_by: u32,
+    tables: Vec<variables::Table>,
+    shared_layout: types::Layout,
+    /// The qualifiers of every buffer that a variable pointer has pointed into.
+    variable_pointer_flags: Flags,
+}
+
+impl Translator<'_> {
+    fn module(&mut self) -> Result<()> {
+        let first_function = self.declarations()?;
+        self.constants_end = self.ids.end();
+        self.global_usages = self.survey.usages.len() as u32 - 1;
+        self.index_functions(first_function)?;
+        self.survey_function(self.entry.function, 0)?;
+        self.declare_globals()?;
+        self.call(self.entry.function, &[], types::TypeId::default())?;
+        self.store_outputs()
+    }
+
+    #[inline]
+    fn spend(&mut self, work: u32) -> Result<()> {
+        self.work = self.work.saturating_add(work);
+        if self.work > MAX_WORK {
+            return Err(unsupported(
+                "a shader of over 8 million operations, with its calls inlined,",
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn too_deep() -> Fault {
+    unsupported(format_args!("nesting constructs and calls more than {MAX_NESTING} deep"))
 }

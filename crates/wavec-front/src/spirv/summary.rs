@@ -52,18 +52,16 @@ pub fn summarize(words: &[u32]) -> std::result::Result<Summary, Error> {
                 let stage = stage_of(model).ok();
                 summary.entry_points.push(EntryPoint { name: inst.string(2), stage });
             }
-            (Spv::Name, &[id, ..]) => drop(names.insert(id, inst)),
+            (Spv::Name, &[id, ..]) => _ = names.insert(id, inst),
             (Spv::Decorate, &[id, kind, spec_id]) if kind == Decoration::SpecId as u32 => {
                 spec_ids.insert(id, spec_id);
             }
-            (Spv::TypeBool, &[id]) => drop(scalars.insert(id, (ConstantKind::Bool, 32))),
+            (Spv::TypeBool, &[id]) => _ = scalars.insert(id, (ConstantKind::Bool, 32)),
             (Spv::TypeInt, &[id, bits, 0]) => {
-                drop(scalars.insert(id, (ConstantKind::Unsigned, bits)))
+                _ = scalars.insert(id, (ConstantKind::Unsigned, bits))
             }
-            (Spv::TypeInt, &[id, bits, _]) => {
-                drop(scalars.insert(id, (ConstantKind::Signed, bits)))
-            }
-            (Spv::TypeFloat, &[id, bits]) => drop(scalars.insert(id, (ConstantKind::Float, bits))),
+            (Spv::TypeInt, &[id, bits, _]) => _ = scalars.insert(id, (ConstantKind::Signed, bits)),
+            (Spv::TypeFloat, &[id, bits]) => _ = scalars.insert(id, (ConstantKind::Float, bits)),
             (
                 op @ (Spv::SpecConstant | Spv::SpecConstantTrue | Spv::SpecConstantFalse),
                 [ty, result, value @ ..],

@@ -105,6 +105,12 @@ impl Builder {
         Var(self.variables.states.len() as u32 - 1)
     }
 
+    /// The variable that the next declaration gives; those from it on have ended.
+    #[inline]
+    pub fn next_variable(&self) -> Var {
+        Var(self.variables.states.len() as u32)
+    }
+
     #[inline]
     pub fn get(&self, var: Var) -> Value {
         self.variables.states[var.0 as usize].value

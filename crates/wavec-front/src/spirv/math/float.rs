@@ -1,0 +1,190 @@
+//! Float arithmetic on one component, or on a pair of halves.
+
+use wavec_ir::{Builder, Compare, Flags, Inst, Op, Packing, Type, Value};
+
+/// The operations that a pair of halves has too.
+pub(super) struct Lanes<'a> {
+    pub b: &'a mut Builder,
+    /// Of one component.
+    pub ty: Type,
+    pub paired: bool,
+}
+
+impl Lanes<'_> {
+    #[inline]
+    fn op(&mut self, single: Op, pair: Op, operands: &[Value]) -> Value {
+        self.b.float_op(if self.paired { pair } else { single }, operands)
+    }
+
+    pub fn constant(&mut self, value: f64) -> Value {
+        let one = self.b.float(self.ty, value);
+        if self.paired { self.b.pack_halves(one, one) } else { one }
+    }
+
+    #[inline]
+    pub fn add(&mut self, x: Value, y: Value) -> Value {
+        self.op(Op::FAdd, Op::PairAdd, &[x, y])
+    }
+
+    #[inline]
+    pub fn sub(&mut self, x: Value, y: Value) -> Value {
+        let negated = self.neg(y);
+        self.add(x, negated)
+    }
+
+    #[inline]
+    pub fn mul(&mut self, x: Value, y: Value) -> Value {
+        self.op(Op::FMul, Op::PairMul, &[x, y])
+    }
+
+    #[inline]
+    pub fn neg(&mut self, x: Value) -> Value {
+        self.op(Op::FNeg, Op::PairNeg, &[x])
+    }
+
+    pub fn fma(&mut self, x: Value, y: Value, z: Value) -> Value {
+        self.op(Op::FFma, Op::PairFma, &[x, y, z])
+    }
+
+    pub fn min(&mut self, x: Value, y: Value) -> Value {
+        self.op(Op::FMin, Op::PairMin, &[x, y])
+    }
+
+    pub fn max(&mut self, x: Value, y: Value) -> Value {
+        self.op(Op::FMax, Op::PairMax, &[x, y])
+    }
+
+    pub fn clamp(&mut self, x: Value, low: Value, high: Value) -> Value {
+        if !self.paired && low == self.constant(0.0) && high == self.constant(1.0) {
+            return self.b.float_op(Op::FSat, &[x]);
+        }
+        let raised = self.max(x, low);
+        self.min(raised, high)
+    }
+
+    /// Two fused operations that are exact at both ends, or one between constants.
+    pub fn mix(&mut self, x: Value, y: Value, t: Value) -> Value {
+        let is_constant = |value: Value| self.b.function[value].is_constant();
+        let (ends_known, t_known) = (is_constant(x) && is_constant(y), is_constant(t));
+        let exact = self.b.float_flags.contains(Flags::EXACT);
+        let (from_x, factor) = if exact || t_known {
+            let one = self.constant(1.0);
+            let rest = self.sub(one, t);
+            (self.mul(x, rest), y)
+        } else if ends_known && self.similar_sizes(x, y) {
+            (x, self.sub(y, x))
+        } else {
+            let lost = self.mul(x, t);
+            (self.sub(x, lost), y)
+        };
+        let from_y = self.mul(factor, t);
+        self.add(from_y, from_x)
+    }
+
+    /// Whether the second constant survives being subtracted from the first.
+    fn similar_sizes(&self, x: Value, y: Value) -> bool {
+        let size = |value: Value| f32::from_bits(self.b.function[value].imm as u32).abs();
+        self.ty == Type::B32 && (size(y) == 0.0 || size(x) <= size(y) * 64.0)
+    }
+}
+
+pub(super) fn scale(b: &mut Builder, x: Value, factor: f64) -> Value {
+    let factor = b.float(b.ty(x), factor);
+    b.fmul(x, factor)
+}
+
+pub(super) fn offset(b: &mut Builder, x: Value, term: f64) -> Value {
+    let term = b.float(b.ty(x), term);
+    b.fadd(x, term)
+}
+
+/// `x * y + z`, which the code generator may fuse.
+pub(super) fn multiply_add(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
+    let product = b.fmul(x, y);
+    b.fadd(product, z)
+}
+
+pub(super) fn compare_with(b: &mut Builder, compare: Compare, x: Value, constant: f64) -> Value {
+    let constant = b.float(b.ty(x), constant);
+    b.fcmp(compare, x, constant)
+}
+
+fn with_flags(b: &mut Builder, flags: Flags, emit: impl FnOnce(&mut Builder) -> Value) -> Value {
+    let before = b.float_flags;
+    b.float_flags |= flags;
+    let result = emit(b);
+    b.float_flags = before;
+    result
+}
+
+pub(super) fn is_nan(b: &mut Builder, x: Value) -> Value {
+    with_flags(b, Flags::PRESERVE_SPECIALS, |b| b.fcmp(Compare::UNORDERED, x, x))
+}
+
+/// `rounding` makes the quotient whole.
+pub(super) fn remainder(b: &mut Builder, rounding: Op, x: Value, y: Value) -> Value {
+    if rounding == Op::FFloor && y == b.float(b.ty(y), 1.0) {
+        return b.float_op(Op::FFract, &[x]);
+    }
+    let quotient = b.fdiv(x, y);
+    let whole = b.float_op(rounding, &[quotient]);
+    let taken = b.fmul(y, whole);
+    b.fsub(x, taken)
+}
+
+/// Any number but zero is scaled beyond 1, and then clamped.
+pub(super) fn sign(b: &mut Builder, x: Value) -> Value {
+    let ty = b.ty(x);
+    let power = b.u32(match ty {
+        Type::B16 => 32,
+        Type::B32 => 160,
+        _ => 1100,
+    });
+    let (low, high) = (b.float(ty, -1.0), b.float(ty, 1.0));
+    with_flags(b, Flags::PRESERVE_SPECIALS, |b| {
+        let large = b.float_op(Op::FLdexp, &[x, power]);
+        if ty == Type::B64 {
+            Lanes { b, ty, paired: false }.clamp(large, low, high)
+        } else {
+            b.float_op(Op::FMed3, &[large, low, high])
+        }
+    })
+}
+
+pub(super) fn pack_convert(b: &mut Builder, packing: Packing, low: Value, high: Value) -> Value {
+    b.emit(Inst::new(Op::PackConvert, Type::B32, &[low, high]).with_imm(packing))
+}
+
+pub(super) fn to_half_toward_zero(b: &mut Builder, mut x: Value) -> Value {
+    if b.ty(x) == Type::B64 {
+        // Without its low 29 bits it is a float exactly, so nothing rounds up on the way.
+        let truncated = b.int_op_by(Op::And, x, !0 << 29);
+        let limit = b.float(Type::B64, 1e38);
+        let finite = with_flags(b, Flags::PRESERVE_SPECIALS, |b| {
+            let size = b.float_op(Op::FAbs, &[x]);
+            let (large, finite) = (
+                b.fcmp(Compare::GT, size, limit),
+                compare_with(b, Compare::LT, size, f64::INFINITY),
+            );
+            b.and(large, finite)
+        });
+        let sign = b.int_op_by(Op::And, x, 1 << 63);
+        let largest = b.or(sign, limit);
+        let bounded = b.select(finite, largest, truncated);
+        x = b.convert(Op::FToF, Type::B32, bounded);
+    }
+    let pair = pack_convert(b, Packing::HalfTowardZero, x, x);
+    b.half(pair, 0)
+}
+
+/// What is too small for a normal half becomes zero.
+pub(super) fn quantize(b: &mut Builder, x: Value) -> Value {
+    with_flags(b, Flags::EXACT | Flags::PRESERVE_SPECIALS, |b| {
+        let half = b.convert(Op::FToF, Type::B16, x);
+        let rounded = b.convert(Op::FToF, Type::B32, half);
+        let size = b.float_op(Op::FAbs, &[x]);
+        let tiny = compare_with(b, Compare::LT, size, 1.0 / 16384.0);
+        let zero = b.int_op_by(Op::And, x, 1 << 31);
+        b.select(tiny, zero, rounded)
+    })
+}
