@@ -22,11 +22,15 @@ pub struct Args {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     sample: Sample,
+    /// Compile for 32 SGPRs and 24 VGPRs, so that most shaders spill
+    #[arg(long)]
+    few_registers: bool,
     /// Run nothing, but write each script's shaders as DIR/SCRIPT/SHADER.spv
     #[arg(long, value_name = "DIR")]
     extract: Option<PathBuf>,
 }
 
+const FEW_REGISTERS: (u32, u32) = (32, 24);
 const SLOWEST_SHOWN: usize = 3;
 
 pub fn run(args: Args) -> Result<bool> {
@@ -45,12 +49,9 @@ pub fn run(args: Args) -> Result<bool> {
 }
 
 fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) -> Result<bool> {
-    let options = Options {
-        gpu: args.sample.gpu,
-        wave_size: Some(lanes),
-        verify: true,
-        register_limits: None,
-    };
+    let mut options = Options::new(args.sample.gpu);
+    (options.wave_size, options.verify) = (Some(lanes), true);
+    options.register_limits = args.few_registers.then_some(FEW_REGISTERS);
     let start = Instant::now();
     let work = |(): &mut (), path: &PathBuf| {
         let start = Instant::now();

@@ -70,19 +70,14 @@ pub fn run(args: Args) -> Result<bool> {
         ));
     }
 
-    let run_options = wavec_run::Options {
-        gpu: options.gpu,
-        wave_size: options.wave_size,
-        verify: options.verify,
-    };
     let work = |compiler: &mut Compiler, input: &Input| match input {
-        Input::Script(path) => Ok(wavec_run::run_file(path, &run_options)),
+        Input::Script(path) => Ok(wavec_run::run_file(path, &options)),
         Input::Failed(_, cause) => Err(anyhow!("{cause}")),
         Input::Shaders(job) => {
             let shaders = args.shaders.load(job)?;
             let pipeline = shaders.compile(compiler, &Default::default(), &options)?;
             let script = args.harness.script(&shaders, &pipeline)?;
-            Ok(harness::without_line(wavec_run::run_text(&script, &job.path, &run_options)))
+            Ok(harness::without_line(wavec_run::run_text(&script, &job.path, &options)))
         }
     };
 

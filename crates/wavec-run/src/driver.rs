@@ -46,21 +46,17 @@ pub struct Pipeline {
 pub struct Driver {
     pub device: Device,
     compiler: Compiler,
-    options: wavec::Options,
+    options: Options,
     /// Allocations that last for one dispatch or draw.
     transient: Vec<u64>,
 }
 
 impl Driver {
     pub fn new(options: &Options) -> Self {
-        let mut compile_options = wavec::Options::new(options.gpu);
-        compile_options.wave_size = options.wave_size;
-        compile_options.verify = options.verify;
-        compile_options.register_limits = options.register_limits;
         Self {
             device: Device::new(options.gpu),
             compiler: Compiler::new(),
-            options: compile_options,
+            options: options.clone(),
             transient: Vec::new(),
         }
     }

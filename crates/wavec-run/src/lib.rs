@@ -12,20 +12,9 @@ use std::{fs, io};
 pub use error::{Error, Result};
 pub use report::{BufferContents, Picture, Report, Status};
 use script::Script;
+pub use wavec::Options;
 
 const SCRIPT_EXTENSIONS: [&str; 3] = ["amber", "vkscript", "shader_test"];
-
-/// What to compile for, and how.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub gpu: wavec_isa::Gpu,
-    /// 32 or 64; by default the compiler chooses.
-    pub wave_size: Option<u32>,
-    /// Check the compiler's own work after every pass.
-    pub verify: bool,
-    /// Lower limits on (SGPRs, VGPRs), to make spilling common.
-    pub register_limits: Option<(u32, u32)>,
-}
 
 /// Runs an AmberScript or VkScript file up to its first failure.
 pub fn run_file(path: &Path, options: &Options) -> Report {

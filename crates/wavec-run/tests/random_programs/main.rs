@@ -38,12 +38,9 @@ fn random_programs_match_the_reference() {
         let wave_size = 32 << (seed % 2);
         let register_limits = (seed % 4 >= 2).then_some((32, 16));
         let script = script(seed, wave_size);
-        let options = Options {
-            wave_size: Some(wave_size),
-            verify: true,
-            register_limits,
-            ..Options::default()
-        };
+        let mut options = Options::default();
+        (options.wave_size, options.verify) = (Some(wave_size), true);
+        options.register_limits = register_limits;
         let report = run_text(&script, Path::new("random.amber"), &options);
         if report.status != Status::Pass {
             let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seed-{seed}.amber"));

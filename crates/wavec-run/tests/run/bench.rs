@@ -33,11 +33,16 @@ pub struct Bench {
     pub fixed: FixedFunction,
 }
 
+pub fn options(wave_size: u32) -> Options {
+    let mut options = Options::default();
+    (options.wave_size, options.verify) = (Some(wave_size), true);
+    options
+}
+
 pub fn in_both_wave_sizes(test: impl Fn(&mut Bench)) {
     for wave_size in [32, 64] {
-        let options = Options { wave_size: Some(wave_size), verify: true, ..Options::default() };
         let (bindings, fixed) = Default::default();
-        test(&mut Bench { driver: Driver::new(&options), bindings, fixed });
+        test(&mut Bench { driver: Driver::new(&options(wave_size)), bindings, fixed });
     }
 }
 
