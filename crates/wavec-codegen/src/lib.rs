@@ -7,6 +7,7 @@ mod interface;
 mod liveness;
 mod mir;
 mod schedule;
+mod scratch;
 mod select;
 mod spill;
 
@@ -14,7 +15,7 @@ pub use interface::{Code, Error, Request, ScratchSetup, Statistics, WaveKind};
 
 use mir::File;
 use spill::Spiller;
-use wavec_ir::{Function, Position};
+use wavec_ir::Function;
 use wavec_isa::{Generation, Gpu, Usage};
 
 /// Each round of spilling aims this much lower than the one before.
@@ -37,13 +38,6 @@ pub struct Generator {
 impl Generator {
     /// `function` must be lowered and have closed loops. It may hold dead instructions.
     pub fn generate(&mut self, function: &Function, request: &Request) -> Result<Code, Error> {
-        let gpu = request.target.gpu;
-        if gpu.generation() != Generation::Gfx10_3 {
-            return Err(Error::Unsupported {
-                what: format!("code generation for {gpu}"),
-                position: Position::default(),
-            });
-        }
         select::select(function, request, &mut self.selection, &mut self.program)?;
         self.dead_code.run(&mut self.program);
         self.liveness.compute(&self.program);
@@ -108,10 +102,14 @@ impl Generator {
 /// By file. All waves of a workgroup must fit on its compute unit at once.
 fn register_limits(request: &Request, instructions: usize) -> [u32; 2] {
     let (gpu, wave_size) = (request.target.gpu, request.target.wave_size);
-    let simds = if request.workgroup_processor_mode { 4 } else { 2 };
+    let simds = if request.workgroup_processor_mode || gpu.generation() < Generation::Gfx10 {
+        4
+    } else {
+        2
+    };
     let waves_per_simd = request.workgroup_size.div_ceil(wave_size.lanes()).div_ceil(simds).max(1);
     let sgprs = if finish::may_need_long_branches(instructions) {
-        finish::LONG_BRANCH_SGPRS
+        finish::long_branch_sgprs(gpu)
     } else {
         gpu.addressable_sgprs()
     };
@@ -122,16 +120,13 @@ fn register_limits(request: &Request, instructions: usize) -> [u32; 2] {
 /// The registers that can be used without losing a wave.
 fn schedule_budget(request: &Request, limits: [u32; 2], peak: [i32; 2]) -> [i32; 2] {
     let (gpu, wave_size) = (request.target.gpu, request.target.wave_size);
-    let usage = Usage {
-        vgprs: (peak[File::Vector as usize] as u32).min(limits[File::Vector as usize]),
-        sgprs: 0,
-        lds_bytes_per_wave: gpu.lds_bytes_per_wave(
-            wave_size,
-            request.lds_bytes,
-            request.workgroup_size,
-        ),
-    };
-    let vgprs = gpu.max_vgprs(wave_size, gpu.waves_per_simd(wave_size, usage).max(1));
-    let most = [limits[File::Scalar as usize], vgprs.min(limits[File::Vector as usize])];
-    [0, 1].map(|file| most[file] as i32 - SCHEDULE_MARGIN[file])
+    let [sgprs, vgprs] = [0, 1].map(|file| (peak[file] as u32).min(limits[file]));
+    let extra_sgprs = gpu.extra_sgprs(true, false);
+    let lds_bytes_per_wave =
+        gpu.lds_bytes_per_wave(wave_size, request.lds_bytes, request.workgroup_size);
+    let waves = gpu
+        .waves_per_simd(wave_size, Usage { vgprs, sgprs: sgprs + extra_sgprs, lds_bytes_per_wave })
+        .max(1);
+    let most = [gpu.max_sgprs(waves, extra_sgprs), gpu.max_vgprs(wave_size, waves)];
+    [0, 1].map(|file| most[file].min(limits[file]) as i32 - SCHEDULE_MARGIN[file])
 }

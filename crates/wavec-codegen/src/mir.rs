@@ -150,6 +150,8 @@ bitflags::bitflags! {
         const SCC_LIVE = 1 << 4;
         /// It writes an SCC that is read. Dead code removal sets this.
         const FEEDS_SCC = 1 << 5;
+        /// Only its short form can hold its literal, so its second result, which is unused, is VCC.
+        const CARRIES_TO_VCC = 1 << 6;
     }
 }
 
@@ -266,6 +268,7 @@ pub struct Program {
     pub units: Vec<Unit>,
     pub lists: Vec<Temp>,
     pub pins: Vec<Pin>,
+    pub scratch_descriptor: Option<Temp>,
 }
 
 impl Program {
@@ -283,6 +286,7 @@ impl Program {
         self.units.clear();
         self.lists.clear();
         self.pins.clear();
+        self.scratch_descriptor = None;
         for file in File::BOTH {
             self.temp(file, Self::ARGUMENT_DWORDS.into());
         }

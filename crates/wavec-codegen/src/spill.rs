@@ -10,7 +10,7 @@ use crate::liveness::Liveness;
 use crate::mir::{Arg, File, Inst, Kind, Pin, Program, Temp, Traits};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use wavec_isa::{Fields, Flat, Op, Target};
+use wavec_isa::{Buffer, Feature, Fields, Flat, Op, Target};
 
 /// A reload serves the uses within this many instructions of the one before.
 const REUSE_DISTANCE: usize = 12;
@@ -327,7 +327,14 @@ impl Rewriter<'_> {
 
     /// Stores or loads a temporary, without touching SCC.
     fn transfer(&mut self, temp: Temp, slot: u32, stores: bool, cause: &Inst) {
-        let step = if temp.file == File::Scalar { 1 } else { 4 };
+        // A swizzled buffer keeps only dwords together.
+        let step = if temp.file == File::Vector
+            && self.spiller.target.gpu.has(Feature::GlobalAddressing)
+        {
+            4
+        } else {
+            1
+        };
         for first in (0..usize::from(temp.dwords)).step_by(step) {
             let (part, slot) = (
                 temp.slice(first, step.min(usize::from(temp.dwords) - first)),
@@ -359,38 +366,45 @@ impl Rewriter<'_> {
 
     fn scratch_access(&mut self, part: Temp, offset: u32, stores: bool, cause: &Inst) -> Inst {
         use Op::*;
-        let in_field = offset & *self.spiller.target.gpu.global_offsets().end() as u32;
-        let mut base = Arg::None;
-        if in_field != offset {
-            base = self.program.unspillable_temp(File::Scalar, 1).into();
-            self.out.push(Inst {
-                position: cause.position,
-                ..Inst::pseudo(Kind::Copy, base, Arg::Literal(offset - in_field))
-            });
-        }
-        let size = usize::from(part.dwords) - 1;
-        let access = match stores {
-            true => Inst::new(
-                [
-                    scratch_store_dword,
-                    scratch_store_dwordx2,
-                    scratch_store_dwordx3,
-                    scratch_store_dwordx4,
-                ][size],
-                Arg::None,
-                &[Arg::None, base, part.into()],
-            ),
-            false => Inst::new(
-                [
-                    scratch_load_dword,
-                    scratch_load_dwordx2,
-                    scratch_load_dwordx3,
-                    scratch_load_dwordx4,
-                ][size],
-                part,
-                &[Arg::None, base],
-            ),
+        let target = self.spiller.target;
+        let buffer = self.program.scratch_buffer(target.gpu);
+        let (limit, scale) = match buffer {
+            // The scalar offset is added after swizzling, so it counts the bytes of all lanes.
+            Some(_) => (target.gpu.max_buffer_offset(), target.wave_size.lanes()),
+            None => (*target.gpu.global_offsets().end() as u32, 1),
         };
-        access.with_fields(Fields::Flat(Flat { offset: in_field as i32, ..Flat::default() }))
+        let in_field = offset & limit;
+        let mut base = if buffer.is_some() { Arg::ZERO } else { Arg::None };
+        if in_field != offset
+            || buffer.is_none() && crate::scratch::needs_address_register(target.gpu)
+        {
+            base = self.program.unspillable_temp(File::Scalar, 1).into();
+            let copy =
+                Inst::pseudo(Kind::Copy, base, Arg::int(((offset - in_field) * scale) as i32));
+            self.out.push(Inst { position: cause.position, ..copy });
+        }
+        let (result, data) =
+            if stores { (Arg::None, part.into()) } else { (part.into(), Arg::None) };
+        if let Some(buffer) = buffer {
+            let op = if stores { buffer_store_dword } else { buffer_load_dword };
+            return Inst::new(op, result, &[buffer, Arg::None, base, data])
+                .with_fields(Fields::Buffer(Buffer { offset: in_field, ..Buffer::default() }));
+        }
+        let by_size = match stores {
+            true => [
+                scratch_store_dword,
+                scratch_store_dwordx2,
+                scratch_store_dwordx3,
+                scratch_store_dwordx4,
+            ],
+            false => [
+                scratch_load_dword,
+                scratch_load_dwordx2,
+                scratch_load_dwordx3,
+                scratch_load_dwordx4,
+            ],
+        };
+        Inst::new(by_size[usize::from(part.dwords) - 1], result, &[Arg::None, base, data])
+            .with_fields(Fields::Flat(Flat { offset: in_field as i32, ..Flat::default() }))
     }
 }

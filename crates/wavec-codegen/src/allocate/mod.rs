@@ -10,7 +10,7 @@ mod occupancy;
 pub use check::check;
 
 use crate::liveness::{Liveness, NO_SEGMENT};
-use crate::mir::{Arg, File, Kind, Program, Temp};
+use crate::mir::{Arg, File, Kind, Program, Temp, Traits};
 use coalesce::Coalescing;
 use occupancy::{Occupancy, RegisterSet};
 use wavec_isa::{Op, OperandType, Reg};
@@ -22,6 +22,8 @@ enum Hint {
     None,
     /// A lane mask, whose instructions are shorter with VCC.
     Vcc,
+    /// It fits nowhere else, and lives for one instruction.
+    OnlyVcc,
     /// The instruction is shorter if the result has the register of this unit.
     Like(u32),
 }
@@ -71,11 +73,12 @@ impl Allocation {
         self.hints.resize(program.units.len(), Hint::None);
         for inst in program.insts.iter().filter(|inst| inst.kind == Kind::Machine) {
             let (result, hint) = match (inst.op, inst.srcs[2]) {
-                (Op::v_fma_f32 | Op::v_fma_f16 | Op::v_dot4_i32_i8, Arg::Temp(addend))
+                (Op::v_fma_f32 | Op::v_mad_f32, Arg::Temp(addend))
                     if addend.file == File::Vector =>
                 {
                     (inst.defs[0], Hint::Like(self.coalescing.host(addend.unit as usize) as u32))
                 }
+                _ if inst.traits.contains(Traits::CARRIES_TO_VCC) => (inst.defs[1], Hint::OnlyVcc),
                 (Op::v_cndmask_b32, mask) => (mask, Hint::Vcc),
                 (op, _) if op.info().defs[0] == OperandType::Mask => (inst.defs[0], Hint::Vcc),
                 (op, _) if op.info().defs[1] == OperandType::Mask => (inst.defs[1], Hint::Vcc),
@@ -107,10 +110,10 @@ impl Allocation {
             let heads = liveness.heads[temp.units()].iter().filter(|&&head| head != NO_SEGMENT);
             if let Some(start) = heads.map(|&head| liveness.segments[head as usize].start).min() {
                 // Wide tuples first, as they need free neighbours; then in program order.
-                let rank = if file == File::Scalar {
-                    4 - temp.alignment()
-                } else {
-                    u32::from(temp.dwords == 1)
+                let rank = match file {
+                    _ if self.hints[temp.unit as usize] == Hint::OnlyVcc => 0,
+                    File::Scalar => 5 - temp.alignment(),
+                    File::Vector => u32::from(temp.dwords == 1),
                 };
                 self.order
                     .push(u64::from(rank) << 60 | u64::from(start) << 32 | u64::from(temp.unit));
@@ -136,7 +139,7 @@ impl Allocation {
             blocked |= taken.shifted_down(offset as u32);
         }
         let preferred = match self.hints[temp.unit as usize] {
-            Hint::Vcc if temp.dwords <= 2 => Some(Reg::VCC.0),
+            Hint::Vcc | Hint::OnlyVcc if temp.dwords <= 2 => Some(Reg::VCC.0),
             Hint::Like(other) if temp.dwords == 1 => Some(self.registers[other as usize]),
             _ => None,
         };

@@ -1,16 +1,18 @@
 //! Encodes the lines with their waits and clauses, resolves branches, and appends the constant data.
 
-use super::waits::Wait;
 use super::{Line, Role};
 use crate::{Code, Error, Statistics};
-use wavec_isa::{Feature, Fields, Inst, InstFormat, Op, Operand, Target, WaitCounts};
+use wavec_isa::{Feature, Fields, Gpu, Inst, InstFormat, Op, Operand, Quirk, Target};
 
-/// The first of two SGPRs that are kept free where a branch might not reach its target.
-pub const LONG_BRANCH_SGPRS: u32 = 104;
 const CODE_END: u32 = 0xbf9f_0000;
 /// The instruction prefetcher reads on after the last instruction.
 const CODE_END_WORDS: usize = 5;
 const LONGEST_CLAUSE: usize = 63;
+
+/// The first of two SGPRs that are kept free where a branch might not reach its target.
+pub fn long_branch_sgprs(gpu: Gpu) -> u32 {
+    (gpu.addressable_sgprs() - 2) & !1
+}
 
 pub fn may_need_long_branches(instructions: usize) -> bool {
     // The longest instruction has five words, and may come with two waits and a clause.
@@ -22,8 +24,10 @@ pub struct Assembler {
     /// For each line, its first word, waits included.
     starts: Vec<u32>,
     is_long: Vec<bool>,
-    /// (line, the word that holds its distance).
-    fixups: Vec<(usize, usize)>,
+    /// The `s_nop`s after each branch, which keep its distance from a value that hardware gets wrong.
+    spacers: Vec<u8>,
+    /// (line, (the word that holds its distance, the word from which that counts)).
+    fixups: Vec<(usize, (usize, usize))>,
 }
 
 struct Writer<'a> {
@@ -47,31 +51,37 @@ impl Writer<'_> {
             .map_err(|error| Error::Internal(format!("{error}: {inst:?}")))
     }
 
-    fn write_wait(&mut self, wait: Wait) -> Result<(), Error> {
-        if wait.counts != WaitCounts::NONE {
-            self.write(&Inst::sopp(Op::s_waitcnt, wait.counts.pack(self.target.generation())))?;
-        }
-        if wait.stores {
-            self.write(
-                &Inst::new(Op::s_waitcnt_vscnt, &[], &[Operand::NULL]).with_fields(Fields::Imm(0)),
-            )?;
-        }
-        Ok(())
+    fn write_before(&mut self, line: &Line) -> Result<(), Error> {
+        let delay = (line.delay != 0).then(|| Inst::sopp(Op::s_delay_alu, line.delay));
+        line.wait
+            .instructions(self.target)
+            .chain(line.padding.instructions())
+            .chain(delay)
+            .try_for_each(|inst| self.write(&inst))
     }
 
-    /// Returns the word that takes the distance from the instruction after `s_getpc_b64`.
-    fn write_long_branch(&mut self, op: Op, backward: bool) -> Result<usize, Error> {
-        const JUMP_WORDS: u16 = 5;
+    /// Returns the word that takes the distance, and the word from which that counts.
+    fn write_long_branch(&mut self, op: Op, backward: bool) -> Result<(usize, usize), Error> {
+        // GFX12 waits before each read of an SGPR that the VALU may have read.
+        let guard = self
+            .target
+            .gpu
+            .has_quirk(Quirk::ValuReadSgpr)
+            .then(|| Inst::sopp(Op::s_waitcnt_depctr, 0xfffe));
+        let jump_words = 5 + 2 * u16::from(guard.is_some());
         let opposites = [
             [Op::s_cbranch_scc0, Op::s_cbranch_scc1],
             [Op::s_cbranch_vccz, Op::s_cbranch_vccnz],
             [Op::s_cbranch_execz, Op::s_cbranch_execnz],
         ];
         if let Some(pair) = opposites.iter().find(|pair| pair.contains(&op)) {
-            self.write(&Inst::sopp(pair[usize::from(pair[0] == op)], JUMP_WORDS))?;
+            self.write(&Inst::sopp(pair[usize::from(pair[0] == op)], jump_words))?;
         }
-        let [low, high] = [0, 1].map(|half| Operand::sgpr(LONG_BRANCH_SGPRS + half));
+        let [low, high] =
+            [0, 1].map(|half| Operand::sgpr(long_branch_sgprs(self.target.gpu) + half));
         self.write(&Inst::new(Op::s_getpc_b64, &[low], &[]))?;
+        let origin = self.code.words.len();
+        guard.iter().try_for_each(|guard| self.write(guard))?;
         self.write(&Inst::new(Op::s_add_u32, &[low], &[low, Operand::Literal(0)]))?;
         let distance = self.code.words.len() - 1;
         self.write(&Inst::new(
@@ -79,17 +89,23 @@ impl Writer<'_> {
             &[high],
             &[high, Operand::int(-i32::from(backward))],
         ))?;
+        guard.iter().try_for_each(|guard| self.write(guard))?;
         self.write(&Inst::new(Op::s_setpc_b64, &[], &[low]))?;
-        self.code.sgprs = LONG_BRANCH_SGPRS + 2;
-        Ok(distance)
+        self.code.sgprs = long_branch_sgprs(self.target.gpu) + 2;
+        Ok((distance, origin))
     }
 }
 
 /// Loads of one class may form a clause.
 #[inline]
-fn clause_class(line: &Line) -> Option<u8> {
+fn clause_class(line: &Line, target: Target) -> Option<u8> {
     match line.inst.op.info().format {
         _ if line.inst.defs[0].is_none() || line.inst.op.has(wavec_isa::OpFlags::ATOMIC) => None,
+        _ if matches!(line.inst.fields, Fields::Image(image) if !image.nsa.is_empty())
+            && target.gpu.has_quirk(Quirk::NsaInClause) =>
+        {
+            None
+        }
         InstFormat::Smem => Some(0),
         InstFormat::Mubuf | InstFormat::Mtbuf => Some(1),
         InstFormat::Mimg => Some(2 + u8::from(line.inst.srcs[2].is_none())),
@@ -98,13 +114,13 @@ fn clause_class(line: &Line) -> Option<u8> {
     }
 }
 
-fn clause_length(lines: &[Line], waits: &[Wait], start: usize) -> usize {
-    let Some(class) = clause_class(&lines[start]) else { return 1 };
+fn clause_length(lines: &[Line], start: usize, target: Target) -> usize {
+    let Some(class) = clause_class(&lines[start], target) else { return 1 };
     let joins = |&at: &usize| {
         lines[at].role == Role::Plain
             && !lines[at].is_target
-            && waits[at] == Wait::NONE
-            && clause_class(&lines[at]) == Some(class)
+            && lines[at].is_bare()
+            && clause_class(&lines[at], target) == Some(class)
     };
     1 + (start + 1..lines.len().min(start + LONGEST_CLAUSE)).take_while(joins).count()
 }
@@ -113,13 +129,14 @@ impl Assembler {
     pub fn run(
         &mut self,
         lines: &[Line],
-        waits: &[Wait],
         target: Target,
         constant_data: &[u8],
         code: &mut Code,
     ) -> Result<(), Error> {
         self.is_long.clear();
         self.is_long.resize(lines.len(), false);
+        self.spacers.clear();
+        self.spacers.resize(lines.len(), 0);
         let spills = code.statistics;
         code.words.reserve(2 * lines.len() + CODE_END_WORDS + constant_data.len().div_ceil(4));
         loop {
@@ -130,9 +147,9 @@ impl Assembler {
                 spilled_vgprs: spills.spilled_vgprs,
                 ..Statistics::default()
             };
-            self.write_lines(lines, waits, &mut Writer { target, code })?;
+            self.write_lines(lines, &mut Writer { target, code })?;
             code.code_words = code.words.len();
-            if self.resolve(lines, code) {
+            if self.resolve(lines, target, code) {
                 break;
             }
         }
@@ -145,12 +162,7 @@ impl Assembler {
         Ok(())
     }
 
-    fn write_lines(
-        &mut self,
-        lines: &[Line],
-        waits: &[Wait],
-        writer: &mut Writer,
-    ) -> Result<(), Error> {
+    fn write_lines(&mut self, lines: &[Line], writer: &mut Writer) -> Result<(), Error> {
         self.starts.clear();
         self.fixups.clear();
         let mut clause_end = if writer.target.gpu.has(Feature::Clauses) { 0 } else { lines.len() };
@@ -169,14 +181,14 @@ impl Assembler {
             {
                 writer.code.positions.push((start, line.position));
             }
-            if waits[at] != Wait::NONE {
-                writer.write_wait(waits[at])?;
+            if !line.is_bare() {
+                writer.write_before(line)?;
             }
             if !line.makes_code() {
                 continue;
             }
             if at >= clause_end {
-                clause_end = at + clause_length(lines, waits, at);
+                clause_end = at + clause_length(lines, at, writer.target);
                 if clause_end > at + 1 {
                     writer.write(&Inst::sopp(Op::s_clause, (clause_end - at - 1) as u16))?;
                 }
@@ -190,24 +202,34 @@ impl Assembler {
             }
             writer.write(&line.inst)?;
             if line.target().is_some() || line.role == Role::ConstantOffset {
-                self.fixups.push((at, writer.code.words.len() - 1));
+                let end = writer.code.words.len();
+                // The sum comes right after `s_getpc_b64`, but for its padding.
+                self.fixups.push((
+                    at,
+                    (end - 1, if line.target().is_some() { end } else { start as usize }),
+                ));
+                (0..self.spacers[at]).try_for_each(|_| writer.write(&Inst::sopp(Op::s_nop, 0)))?;
             }
         }
         Ok(())
     }
 
-    /// Returns false if a branch turned out to need the long form.
-    fn resolve(&mut self, lines: &[Line], code: &mut Code) -> bool {
+    /// Returns false if a branch turned out to need the long form, or another distance.
+    fn resolve(&mut self, lines: &[Line], target: Target, code: &mut Code) -> bool {
         let mut all_reach = true;
-        for &(at, word) in &self.fixups {
+        for &(at, (word, origin)) in &self.fixups {
             let to = lines[at]
                 .target()
                 .map_or(code.code_words + CODE_END_WORDS, |target| self.starts[target] as usize)
                 as i64;
             if self.is_long[at] || lines[at].role == Role::ConstantOffset {
-                code.words[word] = (4 * (to - (word as i64 - 1))) as u32;
-            } else if let Ok(distance) = i16::try_from(to - (word as i64 + 1)) {
+                code.words[word] = (4 * (to - origin as i64)) as u32;
+            } else if let Ok(distance) = i16::try_from(to - origin as i64) {
                 code.words[word] |= u32::from(distance as u16);
+                if distance == 0x3f && target.gpu.has_quirk(Quirk::BranchOffset3f) {
+                    self.spacers[at] += 1;
+                    all_reach = false;
+                }
             } else {
                 self.is_long[at] = true;
                 all_reach = false;

@@ -1,7 +1,7 @@
 //! Drops the branches and `exec` writes that the final code does not need.
 
 use super::{Line, Role};
-use wavec_isa::{InstFormat, Op, OpFlags, Operand, Target};
+use wavec_isa::{InstFormat, Op, OpFlags, Operand, Quirk, Target};
 
 /// Code that no lane runs is not skipped if it has at most this many instructions.
 const CHEAPER_THAN_A_BRANCH: usize = 12;
@@ -32,7 +32,11 @@ pub fn simplify(lines: &mut [Line], target: Target) {
             lines[at].role = Role::Removed;
         } else if let Role::Branch(to) = line.role {
             branch_over_jump(lines, at, next, to as usize);
-            if at > 0 && !line.is_target && lines[at - 1].inst.op == differs {
+            if at > 0
+                && !line.is_target
+                && lines[at - 1].inst.op == differs
+                && !target.gpu.has_quirk(Quirk::SmemCorruptsVccz)
+            {
                 branch_on_vcc(lines, at);
             }
         }

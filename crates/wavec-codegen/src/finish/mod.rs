@@ -2,16 +2,21 @@
 
 mod assemble;
 mod branches;
+mod delays;
+mod flow;
+mod hazards;
 mod physical;
 mod waits;
 
-pub use assemble::{LONG_BRANCH_SGPRS, may_need_long_branches};
+pub use assemble::{long_branch_sgprs, may_need_long_branches};
 
 use crate::allocate::Allocation;
 use crate::mir::{Program, Traits};
 use crate::{Code, Error, Request};
+use hazards::Padding;
+use waits::Wait;
 use wavec_ir::Position;
-use wavec_isa::Inst;
+use wavec_isa::{Feature, Inst};
 
 /// What a line is besides an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +41,32 @@ struct Line {
     /// A branch leads here.
     is_target: bool,
     position: Position,
+    wait: Wait,
+    padding: Padding,
+    /// The immediate of an `s_delay_alu` before it, or 0.
+    delay: u16,
 }
 
 impl Line {
+    #[inline]
+    fn new(inst: Inst, role: Role, position: Position) -> Line {
+        Line {
+            inst,
+            role,
+            is_target: false,
+            position,
+            wait: Wait::NONE,
+            padding: Padding::NONE,
+            delay: 0,
+        }
+    }
+
+    /// Whether no instruction is put before it.
+    #[inline]
+    fn is_bare(&self) -> bool {
+        self.wait == Wait::NONE && self.padding == Padding::NONE && self.delay == 0
+    }
+
     #[inline]
     fn target(&self) -> Option<usize> {
         match self.role {
@@ -58,6 +86,7 @@ pub struct Finisher {
     lines: Vec<Line>,
     block_starts: Vec<u32>,
     waits: waits::Waits,
+    hazards: hazards::Hazards,
     assembler: assemble::Assembler,
 }
 
@@ -71,19 +100,22 @@ impl Finisher {
         constant_data: &[u8],
         code: &mut Code,
     ) -> Result<(), Error> {
-        self.lines.clear();
+        let (lines, target) = (&mut self.lines, request.target);
+        lines.clear();
         if code.scratch_bytes > 0 {
-            physical::set_up_scratch(request, &mut self.lines, code);
+            let descriptor = program.scratch_descriptor.map(|temp| allocation.register(temp));
+            let sgprs = crate::scratch::set_up(request, descriptor, |inst| {
+                lines.push(Line::new(inst, Role::Plain, Position::default()))
+            });
+            code.sgprs = code.sgprs.max(sgprs);
         }
-        physical::lower(
-            program,
-            allocation,
-            request.target,
-            &mut self.block_starts,
-            &mut self.lines,
-        );
-        branches::simplify(&mut self.lines, request.target);
-        self.waits.compute(&self.lines, request.target);
-        self.assembler.run(&self.lines, &self.waits.before, request.target, constant_data, code)
+        physical::lower(program, allocation, target, &mut self.block_starts, lines);
+        branches::simplify(lines, target);
+        self.waits.insert(lines, target);
+        self.hazards.pad(lines, target);
+        if target.gpu.has(Feature::DelayAlu) {
+            delays::insert(lines, target);
+        }
+        self.assembler.run(lines, target, constant_data, code)
     }
 }

@@ -3,45 +3,9 @@
 use super::{Line, Role};
 use crate::allocate::Allocation;
 use crate::mir::{self, Arg, Kind, Program};
-use crate::{Code, Request};
-use wavec_ir::Position;
 use wavec_isa::{
-    Encoding, Fields, Inst, InstFormat, Modifiers, Op, OpFlags, Operand, Reg, Smem, Target,
+    Encoding, Fields, Generation, Inst, InstFormat, Modifiers, Op, OpFlags, Operand, Reg, Target,
 };
-
-/// `s_setreg_b32`'s names for the two halves of the scratch base.
-const FLAT_SCRATCH: [u16; 2] = [31 << 11 | 20, 31 << 11 | 21];
-
-fn line(inst: Inst, role: Role, position: Position) -> Line {
-    Line { inst, role, is_target: false, position }
-}
-
-/// Runs first, when only arguments are live, so the registers after them are free.
-pub fn set_up_scratch(request: &Request, lines: &mut Vec<Line>, code: &mut Code) {
-    let free = request.argument_sgprs.next_multiple_of(2);
-    let [low, high] = [free, free + 1].map(Operand::sgpr);
-    let mut base = [0, 1].map(|half| Operand::sgpr(u32::from(request.scratch.base_sgpr) + half));
-    let mut push = |inst: Inst| lines.push(line(inst, Role::Plain, Position::default()));
-    if request.scratch.indirect {
-        push(
-            Inst::new(Op::s_load_dwordx2, &[low], &base[..1])
-                .with_fields(Fields::Smem(Smem::default())),
-        );
-        base = [low, high];
-    }
-    // Above the 48 address bits lie descriptor fields, of which only the swizzle bit is set.
-    push(Inst::new(
-        Op::s_add_u32,
-        &[low],
-        &[base[0], Operand::sgpr(request.scratch.wave_offset_sgpr.into())],
-    ));
-    push(Inst::new(Op::s_addc_u32, &[high], &[base[1], Operand::ZERO]));
-    push(Inst::new(Op::s_sext_i32_i16, &[high], &[high]));
-    for (half, name) in [low, high].into_iter().zip(FLAT_SCRATCH) {
-        push(Inst::new(Op::s_setreg_b32, &[], &[half]).with_fields(Fields::Imm(name)));
-    }
-    code.sgprs = code.sgprs.max(free + 2);
-}
 
 pub fn lower(
     program: &Program,
@@ -92,22 +56,30 @@ pub fn lower(
                             .reg()
                             .map_or(Operand::None, |first| first.offset(half).into())
                     });
-                    lines.push(line(
+                    lines.push(Line::new(
                         Inst::new(Op::s_getpc_b64, &[low], &[]),
                         Role::Plain,
                         inst.position,
                     ));
-                    lines.push(line(
+                    lines.push(Line::new(
                         Inst::new(Op::s_add_u32, &[low], &[low, Operand::Literal(0)]),
                         Role::ConstantOffset,
                         inst.position,
                     ));
+                    if target.generation() >= Generation::Gfx12 {
+                        // The program counter comes without its sign.
+                        lines.push(Line::new(
+                            Inst::new(Op::s_sext_i32_i16, &[high], &[high]),
+                            Role::Plain,
+                            inst.position,
+                        ));
+                    }
                     placed = Inst::new(Op::s_addc_u32, &[high], &[high, Operand::ZERO]);
                     Role::Plain
                 }
                 _ => continue,
             };
-            lines.push(line(placed, role, inst.position));
+            lines.push(Line::new(placed, role, inst.position));
         }
     }
     for line in lines {
@@ -152,6 +124,18 @@ fn adapt(
     if placed.srcs[3] == placed.defs[0] && !info.has(OpFlags::ATOMIC) {
         placed.srcs[3] = Operand::None;
     }
+    if matches!(placed.fields, Fields::Buffer(_))
+        && placed.srcs[2] == Operand::ZERO
+        && target.generation() >= Generation::Gfx12
+    {
+        placed.srcs[2] = Operand::NULL;
+    }
+    if placed.encoding == Encoding::Dpp16
+        && target.generation() >= Generation::Gfx11
+        && !wavec_isa::can_encode(target, placed)
+    {
+        placed.encoding = Encoding::Vop3Dpp16;
+    }
     if let (Arg::List { start, len }, Fields::Image(image)) = (inst.srcs[1], &mut placed.fields) {
         let mut registers = program.lists[start as usize..][..len.into()]
             .iter()
@@ -176,19 +160,14 @@ fn swap_sources(inst: &mut Inst) {
         Modifiers { neg: swap_bits(inst.mods.neg), abs: swap_bits(inst.mods.abs), ..inst.mods };
 }
 
+/// A multiply-add, and its short forms: accumulating, with a literal addend, with a literal factor.
+const MULTIPLY_ADDS: [[Op; 4]; 2] = [
+    [Op::v_fma_f32, Op::v_fmac_f32, Op::v_fmaak_f32, Op::v_fmamk_f32],
+    [Op::v_mad_f32, Op::v_mac_f32, Op::v_madak_f32, Op::v_madmk_f32],
+];
+
 fn shorten(inst: &mut Inst, target: Target) {
     if inst.mods == (Modifiers { neg: inst.mods.neg, ..Modifiers::NONE }) {
-        match (inst.op, inst.mods.neg) {
-            (Op::v_add_f32, 1 | 2) => {
-                (inst.op, inst.mods.neg) =
-                    ([Op::v_subrev_f32, Op::v_sub_f32][usize::from(inst.mods.neg) - 1], 0)
-            }
-            (Op::v_add_f16, 1 | 2) => {
-                (inst.op, inst.mods.neg) =
-                    ([Op::v_subrev_f16, Op::v_sub_f16][usize::from(inst.mods.neg) - 1], 0)
-            }
-            _ => {}
-        }
         if !inst.srcs[1].is_vgpr()
             && inst.srcs[0].is_vgpr()
             && let Some(op) = inst.op.swapped().filter(|op| op.exists_on(target.gpu))
@@ -196,14 +175,18 @@ fn shorten(inst: &mut Inst, target: Target) {
             inst.op = op;
             swap_sources(inst);
         }
-        if inst.op == Op::v_fma_f32 && inst.mods.neg == 0 && inst.srcs[1].is_vgpr() {
+        if let Some(&[_, accumulates, adds_literal, scales]) =
+            MULTIPLY_ADDS.iter().find(|forms| forms[0] == inst.op)
+            && inst.mods.neg == 0
+            && inst.srcs[1].is_vgpr()
+        {
             let is_literal = |source: Operand| matches!(source, Operand::Literal(_));
-            if inst.defs[0] == inst.srcs[2] {
-                inst.op = Op::v_fmac_f32;
+            if inst.defs[0] == inst.srcs[2] && accumulates.exists_on(target.gpu) {
+                inst.op = accumulates;
             } else if is_literal(inst.srcs[2]) && !is_literal(inst.srcs[0]) {
-                inst.op = Op::v_fmaak_f32;
+                inst.op = adds_literal;
             } else if is_literal(inst.srcs[0]) && inst.srcs[2].is_vgpr() {
-                inst.op = Op::v_fmamk_f32;
+                inst.op = scales;
                 swap_sources(inst);
             }
         }

@@ -1,55 +1,119 @@
 //! Finds the wait counts that each instruction needs.
 //!
-//! A forward data flow over the final code. Vector loads and LDS accesses each return in order, so
-//! waiting for one allows as many to be in flight as were issued after it. Scalar loads and exports
-//! keep no order and are waited for in full. A loop is visited again until its entry state is stable.
+//! Accesses of one queue finish in order, so waiting for one allows as many to be in flight as were
+//! issued after it. Scalar loads, flat loads and exports keep no order and are waited for in full.
 
+use super::flow::{self, Flow};
 use super::{Line, Role};
 use crate::mir::Traits;
-use wavec_isa::{InstFormat, Op, OpFlags, Reg, Target, WaitCounts};
+use wavec_isa::{
+    Feature, Fields, Generation, Inst, InstFormat, Op, OpFlags, Operand, Reg, Target, WaitCounts,
+};
 
+/// GFX12's counters. Earlier generations count samples as loads and scalar loads as LDS accesses,
+/// and before GFX10 stores as loads.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Wait {
-    pub counts: WaitCounts,
-    pub stores: bool,
-}
-
-impl Wait {
-    pub const NONE: Wait = Wait { counts: WaitCounts::NONE, stores: false };
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Queue {
-    VectorLoad,
+enum Counter {
+    Load,
+    Sample,
+    Store,
     Shared,
     Scalar,
-    /// Its registers are still being read.
     Export,
 }
 
+const COUNTERS: usize = 6;
+const ANY: u8 = WaitCounts::NO_WAIT;
+
+/// For each counter, how many accesses may stay in flight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wait([u8; COUNTERS]);
+
+impl Wait {
+    pub const NONE: Wait = Wait([ANY; COUNTERS]);
+
+    fn limit(&mut self, counter: Counter, count: u8) {
+        self.0[counter as usize] = self.0[counter as usize].min(count);
+    }
+
+    pub fn drain_stores(&mut self) {
+        self.limit(Counter::Store, 0);
+    }
+
+    /// Whether all vector memory instructions have then read their operands.
+    pub fn drains_vector_memory(self) -> bool {
+        [Counter::Load, Counter::Store, Counter::Shared]
+            .iter()
+            .all(|&counter| self.0[counter as usize] == 0)
+    }
+
+    pub fn drains_scalar_loads(self) -> bool {
+        self.0[Counter::Shared as usize] == 0
+    }
+
+    pub fn instructions(self, target: Target) -> impl Iterator<Item = Inst> {
+        let [load, sample, store, shared, scalar, export] =
+            self.0.map(|count| Some(u16::from(count)).filter(|_| count != ANY));
+        let wait = |op: Op, count: Option<u16>| count.map(|count| Inst::sopp(op, count));
+        let instructions = if target.gpu.has(Feature::SplitWaitCounters) {
+            let both = load.zip(shared).map(|(load, shared)| load << 8 | shared);
+            [
+                wait(Op::s_wait_loadcnt_dscnt, both)
+                    .or(wait(Op::s_wait_loadcnt, load))
+                    .or(wait(Op::s_wait_dscnt, shared)),
+                wait(Op::s_wait_samplecnt, sample),
+                wait(Op::s_wait_storecnt, store),
+                wait(Op::s_wait_kmcnt, scalar),
+                wait(Op::s_wait_expcnt, export),
+            ]
+        } else {
+            let [vm, lgkm, exp] = [Counter::Load, Counter::Shared, Counter::Export]
+                .map(|counter| self.0[counter as usize]);
+            let counts =
+                Some(WaitCounts { vm, exp, lgkm }).filter(|&counts| counts != WaitCounts::NONE);
+            let stores = store.map(|count| {
+                Inst::new(Op::s_waitcnt_vscnt, &[], &[Operand::NULL])
+                    .with_fields(Fields::Imm(count))
+            });
+            [
+                wait(Op::s_waitcnt, counts.map(|counts| counts.pack(target.generation()))),
+                stores,
+                None,
+                None,
+                None,
+            ]
+        };
+        instructions.into_iter().flatten()
+    }
+}
+
 /// Registers that an instruction in flight will write or read.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Pending {
     first: u16,
     end: u16,
-    queue: Queue,
-    /// How many of its queue were issued after it, at least.
+    counter: Counter,
+    in_order: bool,
+    /// The registers are only read, so reading them needs no wait.
+    is_source: bool,
+    /// How many ordered accesses of its counter were issued after it, at least.
     younger: u8,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct State {
     pending: Vec<Pending>,
-    /// Bits for the kinds of access that a fence would have to wait for.
-    unfenced: u8,
+    /// A bit for each counter that has accesses which a fence waits for: in the low byte for device
+    /// memory, in the high byte for LDS.
+    unfenced: u16,
 }
 
-const LOADS: u8 = 1;
-const STORES: u8 = 2;
-const SHARED: u8 = 4;
+impl flow::State for State {
+    fn reset(&mut self) {
+        self.pending.clear();
+        self.unfenced = 0;
+    }
 
-impl State {
-    /// Makes this state cover `other` too. Returns whether that changed it.
     fn absorb(&mut self, other: &State) -> bool {
         let mut changed = other.unfenced & !self.unfenced != 0;
         self.unfenced |= other.unfenced;
@@ -57,7 +121,7 @@ impl State {
             match self
                 .pending
                 .iter_mut()
-                .find(|old| (old.first, old.end, old.queue) == (new.first, new.end, new.queue))
+                .find(|old| Pending { younger: new.younger, ..**old } == *new)
             {
                 Some(old) if old.younger <= new.younger => continue,
                 Some(old) => old.younger = new.younger,
@@ -67,158 +131,165 @@ impl State {
         }
         changed
     }
+}
 
+impl State {
     #[inline]
-    fn require(&self, register: Reg, dwords: u32, writes: bool, counts: &mut WaitCounts) {
-        for pending in self.pending.iter().filter(|pending| {
-            pending.first < register.0 + dwords as u16 && register.0 < pending.end
-        }) {
-            match pending.queue {
-                Queue::VectorLoad => counts.vm = counts.vm.min(pending.younger),
-                Queue::Shared => counts.lgkm = counts.lgkm.min(pending.younger),
-                Queue::Scalar => counts.lgkm = 0,
-                Queue::Export if writes => counts.exp = 0,
-                Queue::Export => {}
+    fn require(&self, register: Reg, dwords: u32, writes: bool, wait: &mut Wait) {
+        let (first, end) = (register.0, register.0 + dwords as u16);
+        for pending in &self.pending {
+            if pending.first < end && first < pending.end && (writes || !pending.is_source) {
+                wait.limit(pending.counter, pending.younger);
             }
         }
-    }
-
-    fn apply(&mut self, wait: Wait) {
-        let counts = wait.counts;
-        self.pending.retain(|pending| match pending.queue {
-            Queue::VectorLoad => pending.younger < counts.vm,
-            Queue::Shared => pending.younger < counts.lgkm,
-            Queue::Scalar => counts.lgkm > 0,
-            Queue::Export => counts.exp > 0,
-        });
-        for (done, kind) in
-            [(counts.vm == 0, LOADS), (wait.stores, STORES), (counts.lgkm == 0, SHARED)]
-        {
-            self.unfenced &= if done { !kind } else { !0 };
-        }
-    }
-
-    fn add(&mut self, queue: Queue, register: Reg, dwords: u32) {
-        self.pending.push(Pending {
-            first: register.0,
-            end: register.0 + dwords as u16,
-            queue,
-            younger: 0,
-        });
-    }
-
-    #[inline]
-    fn issue(&mut self, line: &Line, target: Target) {
-        let inst = &line.inst;
-        let info = inst.op.info();
-        let (queue, kind) = match info.format {
-            InstFormat::Smem => (Queue::Scalar, 0),
-            InstFormat::Ds => (
-                Queue::Shared,
-                if info.has(OpFlags::LOAD | OpFlags::STORE | OpFlags::ATOMIC) { SHARED } else { 0 },
-            ),
-            InstFormat::Exp => {
-                self.add(Queue::Export, Reg::EXEC, 2);
-                return inst.for_each_read(target, |register, dwords| {
-                    self.add(Queue::Export, register, dwords)
-                });
-            }
-            format if !format.is_vmem() => return,
-            _ if inst.defs[0].is_none() => {
-                self.unfenced |=
-                    if info.has(OpFlags::STORE | OpFlags::ATOMIC) { STORES } else { 0 };
-                return;
-            }
-            _ => (Queue::VectorLoad, LOADS),
-        };
-        self.unfenced |= kind;
-        // A count at the field's limit would wait for nothing.
-        let limits = WaitCounts::limits(target.generation());
-        let most = if queue == Queue::VectorLoad { limits.vm } else { limits.lgkm } - 1;
-        for pending in self.pending.iter_mut().filter(|pending| pending.queue == queue) {
-            pending.younger = most.min(pending.younger + 1);
-        }
-        inst.for_each_write(target, |register, dwords| self.add(queue, register, dwords));
     }
 
     #[inline]
     fn needs(&self, line: &Line, target: Target) -> Wait {
         let mut wait = Wait::NONE;
         if let Role::Fence(memory) = line.role {
-            let awaits =
-                |class: Traits, kind: u8| memory.contains(class) && self.unfenced & kind != 0;
-            wait.stores = awaits(Traits::DEVICE, STORES);
-            wait.counts.vm = if awaits(Traits::DEVICE, LOADS) { 0 } else { WaitCounts::NO_WAIT };
-            wait.counts.lgkm = if awaits(Traits::SHARED, SHARED) { 0 } else { WaitCounts::NO_WAIT };
+            let [device, shared] = self.unfenced.to_le_bytes();
+            let awaited = (device * u8::from(memory.contains(Traits::DEVICE)))
+                | (shared * u8::from(memory.contains(Traits::SHARED)));
+            wait = Wait(std::array::from_fn(
+                |counter| if awaited >> counter & 1 != 0 { 0 } else { ANY },
+            ));
         } else if !self.pending.is_empty() {
             line.inst.for_each_read(target, |register, dwords| {
-                self.require(register, dwords, false, &mut wait.counts)
+                self.require(register, dwords, false, &mut wait)
             });
             line.inst.for_each_write(target, |register, dwords| {
-                self.require(register, dwords, true, &mut wait.counts)
+                self.require(register, dwords, true, &mut wait)
             });
             if line.inst.op.has(OpFlags::WRITES_EXEC) {
-                self.require(Reg::EXEC, 2, true, &mut wait.counts);
+                self.require(Reg::EXEC, 2, true, &mut wait);
             }
             if line.inst.op.has(OpFlags::READS_VCC) {
-                self.require(Reg::VCC, 2, false, &mut wait.counts);
+                self.require(Reg::VCC, 2, false, &mut wait);
             }
         }
         wait
     }
+
+    fn apply(&mut self, wait: Wait) {
+        self.pending.retain(|pending| pending.younger < wait.0[pending.counter as usize]);
+        for counter in (0..COUNTERS).filter(|&counter| wait.0[counter] == 0) {
+            self.unfenced &= !(0x101 << counter);
+        }
+    }
+
+    /// Notes an ordered access.
+    fn advance(&mut self, counter: Counter, target: Target) {
+        // A count at the field's limit would wait for nothing.
+        let limits = WaitCounts::limits(target.generation());
+        let most = match counter {
+            Counter::Shared => limits.lgkm,
+            Counter::Export => limits.exp,
+            _ => limits.vm,
+        } - 1;
+        for pending in
+            self.pending.iter_mut().filter(|pending| pending.counter == counter && pending.in_order)
+        {
+            pending.younger = most.min(pending.younger + 1);
+        }
+    }
+
+    fn add(
+        &mut self,
+        counter: Counter,
+        in_order: bool,
+        is_source: bool,
+        register: Reg,
+        dwords: u32,
+    ) {
+        let (first, end) = (register.0, register.0 + dwords as u16);
+        let new = Pending { first, end, counter, in_order, is_source, younger: 0 };
+        if !is_source || !self.pending.contains(&new) {
+            self.pending.push(new);
+        }
+    }
+
+    fn add_results(&mut self, inst: &Inst, counter: Counter, in_order: bool, target: Target) {
+        if in_order {
+            self.advance(counter, target);
+        }
+        inst.for_each_write(target, |register, dwords| {
+            self.add(counter, in_order, false, register, dwords)
+        });
+    }
+
+    #[inline]
+    fn issue(&mut self, inst: &Inst, target: Target) {
+        let info = inst.op.info();
+        let is_split = target.gpu.has(Feature::SplitWaitCounters);
+        let touches_memory = info.has(OpFlags::LOAD | OpFlags::STORE | OpFlags::ATOMIC);
+        match info.format {
+            _ if info.format == InstFormat::Smem || inst.op == Op::s_sendmsg_rtn_b64 => {
+                self.add_results(
+                    inst,
+                    if is_split { Counter::Scalar } else { Counter::Shared },
+                    false,
+                    target,
+                );
+            }
+            InstFormat::Ds => {
+                self.unfenced |= u16::from(touches_memory) << 8 << Counter::Shared as u16;
+                self.add_results(inst, Counter::Shared, true, target);
+            }
+            InstFormat::Ldsdir => self.add_results(inst, Counter::Export, true, target),
+            InstFormat::Exp => {
+                self.add(Counter::Export, false, true, Reg::EXEC, 2);
+                inst.for_each_read(target, |register, dwords| {
+                    self.add(Counter::Export, false, true, register, dwords)
+                });
+            }
+            format if format.is_vmem() && (touches_memory || format == InstFormat::Mimg) => {
+                self.issue_vector_memory(inst, target)
+            }
+            _ => {}
+        }
+    }
+
+    fn issue_vector_memory(&mut self, inst: &Inst, target: Target) {
+        let info = inst.op.info();
+        let counter = match inst.defs[0] {
+            Operand::None if target.gpu.has(Feature::StoreCounter) => Counter::Store,
+            _ if target.gpu.has(Feature::SplitWaitCounters)
+                && inst.op.image().is_some_and(|op| op.has_sampler()) =>
+            {
+                Counter::Sample
+            }
+            _ => Counter::Load,
+        };
+        self.unfenced |= 1 << counter as u16;
+        let is_flat = info.format == InstFormat::Flat;
+        self.add_results(inst, counter, !is_flat, target);
+        if is_flat {
+            self.add_results(inst, Counter::Shared, false, target);
+        }
+        if let (Generation::Gfx6, Operand::Reg(data)) = (target.generation(), inst.srcs[3]) {
+            self.add(Counter::Export, false, true, data, inst.src_dwords(3, target));
+        }
+    }
 }
 
 #[derive(Default)]
-pub struct Waits {
-    /// For each line.
-    pub before: Vec<Wait>,
-    /// For each line that a branch leads to, one more than its index in `entries`.
-    entry_of: Vec<u32>,
-    entries: Vec<State>,
-    state: State,
-}
+pub struct Waits(Flow<State>);
 
 impl Waits {
-    pub fn compute(&mut self, lines: &[Line], target: Target) {
-        self.before.clear();
-        self.before.resize(lines.len(), Wait::NONE);
-        self.entry_of.clear();
-        let mut count = 0;
-        self.entry_of.extend(lines.iter().map(|line| {
-            count += u32::from(line.is_target);
-            count
-        }));
-        self.entries.resize_with(self.entries.len().max(count as usize), State::default);
-        for state in self.entries[..count as usize].iter_mut().chain([&mut self.state]) {
-            state.pending.clear();
-            state.unfenced = 0;
-        }
-        let mut at = 0;
-        while let Some(line) = lines.get(at) {
-            if line.is_target {
-                let entry = &mut self.entries[self.entry_of[at] as usize - 1];
-                entry.absorb(&self.state);
-                self.state.pending.clone_from(&entry.pending);
-                self.state.unfenced = entry.unfenced;
+    pub fn insert(&mut self, lines: &mut [Line], target: Target) {
+        self.0.run(lines, |state, line| {
+            line.wait = state.needs(line, target);
+            if line.wait != Wait::NONE {
+                state.apply(line.wait);
             }
-            at += 1;
-            if line.role == Role::Removed {
-                continue;
+            state.issue(&line.inst, target);
+            // These have a field for their wait on parameter loads.
+            if line.inst.op.info().format == InstFormat::Vinterp {
+                let count = std::mem::replace(&mut line.wait.0[Counter::Export as usize], ANY);
+                line.inst.fields =
+                    Fields::Imm(count.min(WaitCounts::limits(target.generation()).exp).into());
             }
-            let wait = self.state.needs(line, target);
-            self.before[at - 1] = wait;
-            if wait != Wait::NONE {
-                self.state.apply(wait);
-            }
-            self.state.issue(line, target);
-            let goes_back = line.target().filter(|&to| {
-                self.entries[self.entry_of[to] as usize - 1].absorb(&self.state) && to < at
-            });
-            at = goes_back.unwrap_or(at);
-            if goes_back.is_some() || matches!(line.inst.op, Op::s_branch | Op::s_endpgm) {
-                self.state.pending.clear();
-                self.state.unfenced = 0;
-            }
-        }
+        });
     }
 }

@@ -3,7 +3,8 @@
 use super::Selector;
 use crate::mir::{Arg, File, Inst, Temp};
 use wavec_ir::{Access, Flags, Op as Ir, Value};
-use wavec_isa::{Buffer, Cache, Ds, Fields, Flat, Op, Smem};
+use wavec_isa::descriptor::BufferDescriptor;
+use wavec_isa::{Buffer, Cache, Ds, Feature, Fields, Flat, Generation, Op, Quirk, Smem};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Space {
@@ -11,6 +12,11 @@ pub(super) enum Space {
     Global,
     Shared,
     Scratch,
+    /// Global memory before GFX9: a buffer with a 64-bit address, or on GFX8 the flat space.
+    WideBuffer,
+    Flat,
+    /// Scratch memory before GFX9.
+    SwizzledBuffer,
     /// Through the scalar unit.
     ScalarBuffer,
     ScalarGlobal,
@@ -38,16 +44,20 @@ impl Address {
         let offset = self.offset + extra as i32;
         let [a, b, c] = self.operands;
         let (sources, fields) = match self.space {
-            Space::Buffer => (
-                [a, b, c, data],
-                Fields::Buffer(Buffer {
-                    offset: offset as u32,
-                    offen: b != Arg::None,
-                    cache,
-                    ..Buffer::default()
-                }),
-            ),
-            Space::Global | Space::Scratch => {
+            Space::Buffer | Space::WideBuffer | Space::SwizzledBuffer => {
+                let addr64 = self.space == Space::WideBuffer;
+                (
+                    [a, b, c, data],
+                    Fields::Buffer(Buffer {
+                        offset: offset as u32,
+                        offen: b != Arg::None && !addr64,
+                        addr64,
+                        cache,
+                        ..Buffer::default()
+                    }),
+                )
+            }
+            Space::Global | Space::Flat | Space::Scratch => {
                 ([a, b, data, Arg::None], Fields::Flat(Flat { offset, cache, ..Flat::default() }))
             }
             Space::Shared => (
@@ -70,65 +80,147 @@ struct Offset {
 }
 
 impl Selector<'_> {
+    pub(super) fn space_of(&self, op: Ir) -> Space {
+        let is_old = !self.gpu.has(Feature::GlobalAddressing);
+        match op {
+            Ir::LoadGlobal | Ir::StoreGlobal | Ir::AtomicGlobal
+                if self.gpu.has(Feature::BufferAddr64) =>
+            {
+                Space::WideBuffer
+            }
+            Ir::LoadGlobal | Ir::StoreGlobal | Ir::AtomicGlobal => {
+                if is_old {
+                    Space::Flat
+                } else {
+                    Space::Global
+                }
+            }
+            Ir::LoadShared | Ir::StoreShared | Ir::AtomicShared => Space::Shared,
+            Ir::LoadScratch | Ir::StoreScratch => {
+                if is_old {
+                    Space::SwizzledBuffer
+                } else {
+                    Space::Scratch
+                }
+            }
+            _ => Space::Buffer,
+        }
+    }
+
     pub(super) fn address(&mut self, value: Value, space: Space) -> Address {
         let inst = self.ir(value);
         let access = Access::from(inst.imm);
         let operands = self.function.args(value);
         // Room for the pieces of a split access.
         let span = u32::from(access.bytes.max(1)) - 1;
-        let no_wrap = inst.flags.contains(Flags::NO_WRAP) && access.offset >= 0;
-        let (operands, offset) = match space {
-            Space::Global | Space::ScalarGlobal => return self.global_address(value, space, span),
+        if matches!(space, Space::Global | Space::ScalarGlobal | Space::WideBuffer | Space::Flat) {
+            return self.global_address(value, space, span);
+        }
+        let mut offset = self.offset(
+            operands[usize::from(matches!(space, Space::Buffer | Space::ScalarBuffer))],
+            access.offset,
+        );
+        // The limit of a field that is not added modulo 2^32.
+        let no_wrap =
+            offset.variable.is_none() || inst.flags.contains(Flags::NO_WRAP) && access.offset >= 0;
+        let unwrapped = |limit: u32| if no_wrap { limit - span } else { 0 };
+        let operands = match space {
             Space::Buffer => {
                 let descriptor = self.in_sgprs(operands[0]);
-                let offset = self.offset(operands[1], access.offset);
-                let (per_lane, scalar, offset) = self.buffer_offset(offset, no_wrap, span);
-                ([descriptor, per_lane, scalar], offset)
+                let may_be_scalar = !self.gpu.has_quirk(Quirk::BufferScalarOffsetUnchecked);
+                let is_scalar = may_be_scalar && !offset.variable.is_some_and(Arg::is_vector);
+                let limit = if is_scalar {
+                    unwrapped(self.gpu.max_buffer_offset())
+                } else {
+                    self.gpu.max_buffer_offset() - span
+                };
+                offset = self.limit_constant(
+                    offset,
+                    limit,
+                    if is_scalar { File::Scalar } else { File::Vector },
+                );
+                match offset.variable {
+                    Some(per_lane) if !is_scalar => {
+                        [descriptor, self.dword_in_vgpr(per_lane).into(), Arg::ZERO]
+                    }
+                    scalar => [descriptor, Arg::None, scalar.unwrap_or(Arg::ZERO)],
+                }
             }
             Space::ScalarBuffer => {
-                let descriptor = self.in_sgprs(operands[0]);
-                let mut offset = self.offset(operands[1], access.offset);
                 offset.variable = offset.variable.map(|variable| self.dword_in_sgpr(variable));
-                let limit = *self.gpu.smem_offsets(true).end() as u32 - span;
-                let offset = self.limit_constant(
-                    offset,
-                    if no_wrap || offset.variable.is_none() { limit } else { 0 },
-                    File::Scalar,
-                );
-                ([descriptor, offset.variable.unwrap_or_default(), Arg::None], offset.constant)
+                let adds_both =
+                    offset.variable.is_none() || self.gpu.generation() >= Generation::Gfx9;
+                let limit = if adds_both {
+                    unwrapped(*self.gpu.smem_offsets(true).end() as u32)
+                } else {
+                    0
+                };
+                offset = self.limit_constant(offset, limit, File::Scalar);
+                [self.in_sgprs(operands[0]), offset.variable.unwrap_or_default(), Arg::None]
             }
             Space::Shared => {
-                let offset = self.offset(operands[0], access.offset);
-                let offset = self.limit_constant(offset, u32::from(u16::MAX) - span, File::Vector);
-                (
-                    [
-                        self.dword_in_vgpr(offset.variable.unwrap_or(Arg::ZERO)).into(),
-                        Arg::None,
-                        Arg::None,
-                    ],
-                    offset.constant,
-                )
-            }
-            Space::Scratch => {
-                let offset = self.offset(operands[0], access.offset);
-                let limit = *self.gpu.global_offsets().end() as u32 - span;
-                let offset = self.limit_constant(
+                let wraps = !self.gpu.has_quirk(Quirk::LdsNegativeBaseOutOfRange);
+                offset = self.limit_constant(
                     offset,
-                    if no_wrap || offset.variable.is_none() { limit } else { 0 },
+                    if wraps { u32::from(u16::MAX) - span } else { unwrapped(u16::MAX.into()) },
+                    File::Vector,
+                );
+                [
+                    self.dword_in_vgpr(offset.variable.unwrap_or(Arg::ZERO)).into(),
+                    Arg::None,
+                    Arg::None,
+                ]
+            }
+            _ if let Some(buffer) = self.out.scratch_buffer(self.gpu) => {
+                offset = self.limit_constant(
+                    offset,
+                    unwrapped(self.gpu.max_buffer_offset()),
+                    File::Vector,
+                );
+                [
+                    buffer,
+                    offset
+                        .variable
+                        .map_or(Arg::None, |variable| self.dword_in_vgpr(variable).into()),
+                    Arg::ZERO,
+                ]
+            }
+            _ => {
+                offset = self.limit_constant(
+                    offset,
+                    unwrapped(*self.gpu.global_offsets().end() as u32),
                     File::Scalar,
                 );
-                let variable = offset.variable.unwrap_or_default();
-                (
-                    if variable.is_vector() {
-                        [variable, Arg::None, Arg::None]
-                    } else {
-                        [Arg::None, variable, Arg::None]
-                    },
-                    offset.constant,
-                )
+                match offset.variable {
+                    None if crate::scratch::needs_address_register(self.gpu) => {
+                        [self.dword_in_vgpr(Arg::ZERO).into(), Arg::None, Arg::None]
+                    }
+                    Some(per_lane) if per_lane.is_vector() => [per_lane, Arg::None, Arg::None],
+                    scalar => [Arg::None, scalar.unwrap_or_default(), Arg::None],
+                }
             }
         };
-        Address { space, operands, offset: offset as i32 }
+        Address { space, operands, offset: offset.constant as i32 }
+    }
+
+    /// The address of a later piece of an access, where the offset field cannot reach it.
+    pub(super) fn advance(&mut self, address: Address, bytes: usize) -> Address {
+        let [first, second, _] = address.operands;
+        let operands = match (address.space, first) {
+            _ if bytes == 0 => return address,
+            (Space::Flat, Arg::Temp(base)) => [
+                self.add_to_address(base, [Arg::int(bytes as i32), Arg::ZERO]).into(),
+                Arg::None,
+                Arg::None,
+            ],
+            (Space::ScalarBuffer | Space::ScalarGlobal, _)
+                if second != Arg::None && self.gpu.generation() < Generation::Gfx9 =>
+            {
+                [first, self.salu(Op::s_add_i32, &[second, Arg::int(bytes as i32)]), Arg::None]
+            }
+            _ => return address,
+        };
+        Address { operands, offset: address.offset - bytes as i32, ..address }
     }
 
     fn offset(&self, variable: Value, constant: i32) -> Offset {
@@ -160,17 +252,6 @@ impl Selector<'_> {
         Offset { variable: Some(sum), constant: 0 }
     }
 
-    /// The VGPR, the scalar operand and the offset field. Only the first and last add up modulo 2^32.
-    fn buffer_offset(&mut self, offset: Offset, no_wrap: bool, span: u32) -> (Arg, Arg, u32) {
-        let is_scalar = offset.variable.is_some_and(|variable| !variable.is_vector());
-        let limit = if is_scalar && !no_wrap { 0 } else { self.gpu.max_buffer_offset() - span };
-        let Offset { variable, constant } = self.limit_constant(offset, limit, File::Scalar);
-        match variable {
-            Some(per_lane) if per_lane.is_vector() => (per_lane, Arg::ZERO, constant),
-            scalar => (Arg::None, scalar.unwrap_or(Arg::ZERO), constant),
-        }
-    }
-
     /// A 64-bit base as an SGPR pair plus an unsigned 32-bit value, if it is made that way.
     fn split_base(&self, base: Value) -> Option<(Value, Value)> {
         let sum = self.ir(base);
@@ -196,20 +277,26 @@ impl Selector<'_> {
                 (base, variable) = (uniform, Some(low));
             }
         }
-        let is_scalar = space == Space::ScalarGlobal;
         let mut base = match self.results[base.index()].arg {
             Arg::Temp(temp) if temp.file == File::Scalar || self.divergence.is_divergent(base) => {
                 temp
             }
             _ => self.gather(base, File::Scalar),
         };
-        let range = if is_scalar {
-            0..=*self.gpu.smem_offsets(false).end()
-        } else {
-            self.gpu.global_offsets()
+        let mut variable = variable.map(|variable| self.dword(variable, 0));
+        let range = match space {
+            Space::ScalarGlobal
+                if variable.is_some() && self.gpu.generation() < Generation::Gfx9 =>
+            {
+                0..=0
+            }
+            Space::ScalarGlobal => 0..=*self.gpu.smem_offsets(false).end(),
+            Space::WideBuffer => 0..=self.gpu.max_buffer_offset() as i32,
+            _ => self.gpu.global_offsets(),
         };
-        if constant < i64::from(*range.start())
-            || constant + i64::from(span) > i64::from(*range.end())
+        if constant != 0
+            && (constant < i64::from(*range.start())
+                || constant + i64::from(span) > i64::from(*range.end()))
         {
             base = self.add_to_address(
                 base,
@@ -217,18 +304,45 @@ impl Selector<'_> {
             );
             constant = 0;
         }
-        let variable = variable.map(|variable| self.dword(variable, 0));
-        let [first, second] = match variable {
-            _ if is_scalar => {
-                [base.into(), variable.map_or(Arg::None, |variable| self.dword_in_sgpr(variable))]
+        let operands = match space {
+            Space::ScalarGlobal => [
+                base.into(),
+                variable.map_or(Arg::None, |variable| self.dword_in_sgpr(variable)),
+                Arg::None,
+            ],
+            Space::Global if base.file == File::Scalar => {
+                [self.dword_in_vgpr(variable.unwrap_or(Arg::ZERO)).into(), base.into(), Arg::None]
             }
-            _ if base.file == File::Scalar => {
-                [self.dword_in_vgpr(variable.unwrap_or(Arg::ZERO)).into(), base.into()]
+            _ => {
+                let whole = self.out.temp(File::Vector, 2);
+                match variable.take() {
+                    Some(variable) => self.vector_wide(
+                        Ir::IAdd,
+                        whole,
+                        [0, 1].map(|half| base.dword(half).into()),
+                        [variable, Arg::ZERO],
+                    ),
+                    None => self.copy_temp(whole, base),
+                }
+                if space == Space::WideBuffer {
+                    [self.everything_buffer(), whole.into(), Arg::ZERO]
+                } else {
+                    [whole.into(), Arg::None, Arg::None]
+                }
             }
-            Some(variable) => [self.add_to_address(base, [variable, Arg::ZERO]).into(), Arg::None],
-            None => [base.into(), Arg::None],
         };
-        Address { space, operands: [first, second, Arg::None], offset: constant as i32 }
+        Address { space, operands, offset: constant as i32 }
+    }
+
+    /// The descriptor of a buffer at address 0.
+    fn everything_buffer(&mut self) -> Arg {
+        let descriptor = self.out.temp(File::Scalar, 4);
+        for (index, word) in
+            BufferDescriptor::raw(0, u32::MAX).encode(self.gpu.generation()).into_iter().enumerate()
+        {
+            self.copy(descriptor.dword(index), self.constant32(word));
+        }
+        descriptor.into()
     }
 
     fn add_to_address(&mut self, base: Temp, addend: [Arg; 2]) -> Temp {

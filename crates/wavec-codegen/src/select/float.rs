@@ -88,7 +88,19 @@ impl Selector<'_> {
             op => float_opcode(op, ty),
         };
         match op {
-            Some(op) => self.compute(value, op, operands),
+            Some(op) => {
+                let mut built = self.build(op, operands);
+                // A difference needs no modifier, and so has a short form.
+                let differences = if ty == Type::B16 {
+                    [Op::v_subrev_f16, Op::v_sub_f16]
+                } else {
+                    [Op::v_subrev_f32, Op::v_sub_f32]
+                };
+                if let (Op::v_add_f32 | Op::v_add_f16, negated @ (1 | 2)) = (op, built.mods.neg) {
+                    (built.op, built.mods.neg) = (differences[usize::from(negated) - 1], 0);
+                }
+                self.produce(value, built);
+            }
             None => self.unsupported(value),
         }
     }
@@ -185,6 +197,14 @@ impl Selector<'_> {
         let (Some((term, addend)), Some(op)) = (best, float_opcode(Ir::FFma, sum.ty)) else {
             return false;
         };
+        // Where fusing is slow or has no short form, the unfused opcode serves; it flushes denormals.
+        let prefers_unfused = sum.ty == Type::B32 && !self.gpu.has(Feature::Fmac32);
+        if prefers_unfused && self.request.preserves_denormals && !self.gpu.has(Feature::FastFma32)
+        {
+            return false;
+        }
+        let op =
+            if prefers_unfused && !self.request.preserves_denormals { Op::v_mad_f32 } else { op };
         let [x, y, _] = self.ir(term.value).args;
         let mut inst = self
             .mixed(Ir::FFma, &[x, y, addend])
@@ -200,6 +220,7 @@ impl Selector<'_> {
         let op = match (outer.op, outer.ty) {
             (Ir::FMin, Type::B32) => Op::v_min3_f32,
             (Ir::FMax, Type::B32) => Op::v_max3_f32,
+            (_, Type::B16) if !Op::v_min3_f16.exists_on(self.gpu) => return false,
             (Ir::FMin, Type::B16) => Op::v_min3_f16,
             (Ir::FMax, Type::B16) => Op::v_max3_f16,
             _ => return false,

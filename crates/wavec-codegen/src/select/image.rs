@@ -1,10 +1,10 @@
 //! Image instructions, and buffer accesses with format conversion.
 
 use super::Selector;
-use super::memory::{cache_policy, memory_traits};
+use super::memory::{atomic_policy, cache_policy, memory_traits};
 use crate::mir::{Arg, File, Inst, Temp};
 use wavec_ir::{MachineImage, Op as Ir, TypedAccess, Value};
-use wavec_isa::{Buffer, Cache, Dim, Fields, Image, ImageFlags, ImageKind, Op};
+use wavec_isa::{Buffer, Dim, Fields, Generation, Image, ImageFlags, ImageKind, Op};
 
 impl Selector<'_> {
     /// A sparse read writes only what is resident, so its result starts as zeros. It is then tied
@@ -29,7 +29,7 @@ impl Selector<'_> {
             idxen: true,
             tfe: access.sparse,
             format: access.format,
-            cache: cache_policy(inst.flags, loads),
+            cache: cache_policy(self.gpu, inst.flags, loads),
             ..Buffer::default()
         };
         let by_channels = match (loads, access.format) {
@@ -95,9 +95,8 @@ impl Selector<'_> {
         flags.set(ImageFlags::UNORM, image.unnormalized);
         flags.set(ImageFlags::TFE, image.sparse);
         let cache = match is_atomic {
-            true if returns => Cache::GLC,
-            true => Cache::empty(),
-            false => cache_policy(inst.flags, !writes),
+            true => atomic_policy(self.gpu, returns),
+            false => cache_policy(self.gpu, inst.flags, !writes),
         };
         let fields = Image {
             dmask: image.channel_mask,
@@ -133,19 +132,26 @@ impl Selector<'_> {
     }
 
     fn image_address(&mut self, dwords: &[Value], samples: bool) -> Arg {
-        if dwords.len() as u32 > self.gpu.max_image_addresses(samples) {
-            let run = self.out.temp(File::Vector, dwords.len());
-            dwords
-                .iter()
-                .enumerate()
-                .for_each(|(index, &dword)| self.copy_value(run.dword(index), dword));
-            return run.into();
-        }
-        let start = self.out.lists.len() as u32;
-        for &dword in dwords {
+        let most = self.gpu.max_image_addresses(samples) as usize;
+        // From GFX11 on, the last address register may start a run that holds the rest.
+        let separate = match dwords.len() {
+            count if count <= most => count,
+            _ if self.gpu.generation() >= Generation::Gfx11 => most - 1,
+            _ => 0,
+        };
+        let (separate, rest) = dwords.split_at(separate);
+        let start = self.out.lists.len();
+        for &dword in separate {
             let register = self.in_vgprs(dword);
             self.out.lists.push(register);
         }
-        Arg::List { start, len: dwords.len() as u8 }
+        if !rest.is_empty() {
+            let run = self.out.temp(File::Vector, rest.len());
+            rest.iter()
+                .enumerate()
+                .for_each(|(index, &dword)| self.copy_value(run.dword(index), dword));
+            self.out.lists.push(run);
+        }
+        Arg::List { start: start as u32, len: (self.out.lists.len() - start) as u8 }
     }
 }

@@ -117,7 +117,9 @@ impl Selector<'_> {
             if self.uses.count(inner) != 1 {
                 continue;
             }
-            let fusion = FUSIONS.iter().find(|row| (row.0, row.1) == (inst.op, operation.op));
+            let fusion = FUSIONS
+                .iter()
+                .find(|row| (row.0, row.1) == (inst.op, operation.op) && row.2.exists_on(self.gpu));
             let fused = match (inst.op, operation.op) {
                 _ if let Some(&(_, _, op)) =
                     fusion.filter(|_| self.fit_together(&[x, y, other])) =>
@@ -127,7 +129,9 @@ impl Selector<'_> {
                 (Ir::IAdd, Ir::BitCount) if self.function[x].ty == Type::B32 => {
                     self.build(Op::v_bcnt_u32_b32, &[x, other])
                 }
-                (Ir::Xor, Ir::Not) => self.build(Op::v_xnor_b32, &[x, other]),
+                (Ir::Xor, Ir::Not) if Op::v_xnor_b32.exists_on(self.gpu) => {
+                    self.build(Op::v_xnor_b32, &[x, other])
+                }
                 (Ir::And, Ir::Not) => Inst::new(
                     Op::v_bfi_b32,
                     Arg::None,
@@ -143,7 +147,8 @@ impl Selector<'_> {
                         == [Some(1), Some(0)] =>
                 {
                     let sources = [Arg::ZERO, self.dword(other, 0), self.vector_mask(x)];
-                    Inst::new(Op::v_add_co_ci_u32, Arg::None, &sources).with_second_def(Arg::NULL)
+                    Inst::new(Op::v_add_co_ci_u32, Arg::None, &sources)
+                        .with_second_def(self.unused_mask())
                 }
                 _ => continue,
             };

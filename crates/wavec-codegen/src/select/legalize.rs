@@ -2,9 +2,9 @@
 //! scalar operands.
 
 use super::Selector;
-use crate::mir::{Arg, File, Inst, Temp};
+use crate::mir::{Arg, File, Inst, Temp, Traits};
 use wavec_ir::{Op as Ir, Type, Value};
-use wavec_isa::{Encoding, Feature, Fields, Op, OpFlags, OperandType, Sdwa, SdwaSel};
+use wavec_isa::{Encoding, Feature, Fields, InstFormat, Modifiers, Op, OperandType, Sdwa, SdwaSel};
 
 /// A float operand with its sign operations taken off.
 #[derive(Clone, Copy)]
@@ -111,30 +111,24 @@ impl Selector<'_> {
     }
 
     fn fold_parts(&mut self, inst: &mut Inst, parts: [Option<Part>; 3]) {
-        let is_short = inst.op.format(self.gpu.generation()).is_short_valu();
-        if is_short {
-            let has_literal = inst.srcs.iter().any(|source| matches!(source, Arg::Literal(_)));
-            // With SDWA, the mask of a select would have to be VCC.
-            if has_literal
-                || inst.op == Op::v_cndmask_b32
-                || !inst.op.has(OpFlags::SDWA)
-                || !self.gpu.has(Feature::SdwaScalar)
-            {
-                return;
-            }
-        } else if !inst.op.has(OpFlags::OP_SEL) {
-            return;
-        }
+        let has_literal = inst.srcs.iter().any(|source| matches!(source, Arg::Literal(_)));
+        // With SDWA, the mask of a select would have to be VCC.
+        let takes_sdwa = self.gpu.has(Feature::SdwaScalar)
+            && inst.op.has_encoding(Encoding::Sdwa, self.gpu)
+            && !has_literal
+            && inst.op != Op::v_cndmask_b32;
         let mut sdwa = Sdwa::default();
         for (index, part) in parts.into_iter().enumerate() {
             let Some(part) = part.filter(|part| self.constant_of(part.whole).is_none()) else {
                 continue;
             };
-            if is_short {
+            if takes_sdwa {
                 sdwa.src_sel[index] = part.select;
                 sdwa.sext |= u8::from(part.signed) << index;
                 (inst.encoding, inst.fields) = (Encoding::Sdwa, Fields::Sdwa(sdwa));
-            } else if inst.op.info().srcs[index] == OperandType::F16 {
+            } else if inst.op.info().srcs[index] == OperandType::F16
+                && inst.op.op_sel_mask(self.gpu.generation()) >> index & 1 != 0
+            {
                 inst.mods.op_sel |= 1 << index;
             } else {
                 continue;
@@ -146,7 +140,10 @@ impl Selector<'_> {
     /// Whether one instruction can read all of these without a copy.
     pub(super) fn fit_together(&self, operands: &[Value]) -> bool {
         let mut bus = ConstantBus::new(self.gpu.constant_bus_limit());
-        operands.iter().all(|&operand| bus.admit(self.dword(self.peel_sign(operand).value, 0)))
+        operands.iter().map(|&operand| self.dword(self.peel_sign(operand).value, 0)).all(|source| {
+            bus.admit(source)
+                && (self.gpu.has(Feature::Vop3Literal) || !matches!(source, Arg::Literal(_)))
+        })
     }
 
     /// Appends a VALU instruction, first copying to VGPRs the scalars that it cannot read.
@@ -156,7 +153,41 @@ impl Selector<'_> {
         if scalars > 1 {
             self.relieve_constant_bus(&mut inst);
         }
+        if scalars > 0 && !self.gpu.has(Feature::Vop3Literal) {
+            self.place_literal(&mut inst);
+        }
         self.push(inst);
+    }
+
+    /// Before GFX10 only the short forms hold a literal. Any other gets it in SGPRs.
+    fn place_literal(&mut self, inst: &mut Inst) {
+        let Some(index) = inst.srcs.iter().position(|source| matches!(source, Arg::Literal(_)))
+        else {
+            return;
+        };
+        let [a, b, c, _] = inst.srcs;
+        let carries =
+            matches!(inst.op, Op::v_add_nc_u32 | Op::v_sub_nc_u32) && !inst.op.exists_on(self.gpu);
+        let swaps = carries || inst.op.swapped().is_some_and(|op| op.exists_on(self.gpu));
+        let is_short = match inst.op.format(self.gpu.generation()) {
+            _ if inst.op == Op::v_mad_f32 => {
+                [a, b, c].iter().filter(|source| source.is_vector()).count() == 2
+            }
+            InstFormat::Vop1 => true,
+            format if carries || format == InstFormat::Vop2 => {
+                inst.defs[1] == Arg::None
+                    && c == Arg::None
+                    && (b.is_vector() || a.is_vector() && swaps)
+            }
+            _ => false,
+        };
+        if is_short && inst.mods == Modifiers::NONE {
+            inst.traits.set(Traits::CARRIES_TO_VCC, carries);
+            return;
+        }
+        let literal = inst.srcs[index];
+        let held = self.copy_to_file(literal, inst.op.info().srcs[index], File::Scalar);
+        inst.srcs = inst.srcs.map(|source| if source == literal { held.into() } else { source });
     }
 
     fn relieve_constant_bus(&mut self, inst: &mut Inst) {
@@ -173,25 +204,28 @@ impl Selector<'_> {
         order.sort_by_key(|&index| (types[index] != OperandType::Mask, copied[index]));
         for index in order {
             if !bus.admit(inst.srcs[index]) {
-                inst.srcs[index] = self.widen_to_vgprs(inst.srcs[index], types[index]).into();
+                inst.srcs[index] =
+                    self.copy_to_file(inst.srcs[index], types[index], File::Vector).into();
             }
         }
     }
 
-    fn widen_to_vgprs(&mut self, source: Arg, ty: OperandType) -> Temp {
-        if ty.dwords(self.request.target.wave_size) == 1 {
+    fn copy_to_file(&mut self, source: Arg, ty: OperandType, file: File) -> Temp {
+        let dwords = ty.dwords(self.request.target.wave_size) as usize;
+        if (dwords, file) == (1, File::Vector) {
             return self.dword_in_vgpr(source);
         }
-        let pair = self.out.temp(File::Vector, 2);
+        let copy = self.out.temp(file, dwords);
         match source {
-            Arg::Temp(temp) => self.copy_temp(pair, temp),
+            Arg::Temp(temp) => self.copy_temp(copy, temp),
             literal => {
                 let place = usize::from(ty == OperandType::F64);
-                self.copy(pair.dword(place), literal);
-                self.copy(pair.dword(1 - place), Arg::ZERO);
+                (0..dwords).for_each(|index| {
+                    self.copy(copy.dword(index), if index == place { literal } else { Arg::ZERO })
+                });
             }
         }
-        pair
+        copy
     }
 }
 

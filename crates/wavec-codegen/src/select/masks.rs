@@ -153,7 +153,8 @@ impl Selector<'_> {
         } else {
             let (plain, inverted) = self.peel_not(condition);
             let op = if inverted { self.mask.and_not } else { self.mask.and };
-            self.push(Inst::new(op, Arg::NULL, &[Arg::EXEC, self.mask_of(plain)]));
+            let unused = self.unused_mask();
+            self.push(Inst::new(op, unused, &[Arg::EXEC, self.mask_of(plain)]));
         }
     }
 

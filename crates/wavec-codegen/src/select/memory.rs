@@ -4,7 +4,7 @@ use super::Selector;
 use super::address::{Address, Space};
 use crate::mir::{Arg, File, Inst, Kind, Temp, Traits};
 use wavec_ir::{Access, Barrier, Flags, Op as Ir, Scope, Value};
-use wavec_isa::{Cache, Ds, Fields, Op};
+use wavec_isa::{Cache, Ds, Fields, Flat, Generation, Gpu, Op};
 
 /// The opcodes that move 1, 2, 4, 8, 12 and 16 bytes.
 fn vector_access(space: Space, stores: bool, bytes: usize) -> Op {
@@ -25,6 +25,22 @@ fn vector_access(space: Space, stores: bool, bytes: usize) -> Op {
             global_store_dwordx2,
             global_store_dwordx3,
             global_store_dwordx4,
+        ],
+        (Space::Flat, false) => [
+            flat_load_ubyte,
+            flat_load_ushort,
+            flat_load_dword,
+            flat_load_dwordx2,
+            flat_load_dwordx3,
+            flat_load_dwordx4,
+        ],
+        (Space::Flat, true) => [
+            flat_store_byte,
+            flat_store_short,
+            flat_store_dword,
+            flat_store_dwordx2,
+            flat_store_dwordx3,
+            flat_store_dwordx4,
         ],
         (Space::Scratch, false) => [
             scratch_load_ubyte,
@@ -68,29 +84,34 @@ fn vector_access(space: Space, stores: bool, bytes: usize) -> Op {
     by_size[if bytes < 4 { bytes - 1 } else { bytes / 4 + 1 }]
 }
 
-pub(super) fn space_of(op: Ir) -> Space {
-    match op {
-        Ir::LoadGlobal | Ir::StoreGlobal | Ir::AtomicGlobal => Space::Global,
-        Ir::LoadShared | Ir::StoreShared | Ir::AtomicShared => Space::Shared,
-        Ir::LoadScratch | Ir::StoreScratch => Space::Scratch,
-        _ => Space::Buffer,
-    }
+pub(super) fn cache_policy(gpu: Gpu, flags: Flags, reads: bool) -> Cache {
+    let (is_coherent, streams) =
+        (flags.intersects(Flags::COHERENT | Flags::VOLATILE), flags.contains(Flags::NON_TEMPORAL));
+    let mut cache = match gpu.generation() {
+        Generation::Gfx12 => {
+            return Cache::gfx12(streams.into(), 0)
+                | if is_coherent { Cache::SCOPE_DEVICE } else { Cache::empty() };
+        }
+        _ if !is_coherent => Cache::empty(),
+        // Stores always pass the second-level cache by, and must not ask for it.
+        Generation::Gfx10 | Generation::Gfx10_3 if reads => Cache::GLC | Cache::DLC,
+        _ => Cache::GLC,
+    };
+    cache.set(Cache::SLC, streams);
+    cache
 }
 
-pub(super) fn cache_policy(flags: Flags, reads: bool) -> Cache {
-    let mut cache = Cache::empty();
-    if flags.intersects(Flags::COHERENT | Flags::VOLATILE) {
-        // Stores always pass the second-level cache by, and must not ask for it.
-        cache |= if reads { Cache::GLC | Cache::DLC } else { Cache::GLC };
-    }
-    cache.set(Cache::SLC, flags.contains(Flags::NON_TEMPORAL));
+pub(super) fn atomic_policy(gpu: Gpu, returns: bool) -> Cache {
+    let mut cache =
+        if gpu.generation() >= Generation::Gfx12 { Cache::SCOPE_DEVICE } else { Cache::empty() };
+    cache.set(Cache::GLC, returns);
     cache
 }
 
 pub(super) fn memory_traits(inst: &wavec_ir::Inst) -> Traits {
-    let mut traits = match space_of(inst.op) {
+    let mut traits = match inst.op {
         _ if inst.flags.contains(Flags::INVARIANT) && !inst.has_effect() => Traits::empty(),
-        Space::Shared => Traits::SHARED,
+        Ir::LoadShared | Ir::StoreShared | Ir::AtomicShared => Traits::SHARED,
         _ => Traits::DEVICE,
     };
     traits.set(Traits::EFFECT, inst.has_effect());
@@ -106,7 +127,7 @@ struct Piece {
     paired: bool,
 }
 
-fn pieces(address: Address, access: Access) -> impl Iterator<Item = Piece> {
+fn pieces(gpu: Gpu, address: Address, access: Access) -> impl Iterator<Item = Piece> {
     let mut start = 0;
     std::iter::from_fn(move || {
         let rest = usize::from(access.bytes).checked_sub(start).filter(|&rest| rest > 0)?;
@@ -120,11 +141,15 @@ fn pieces(address: Address, access: Access) -> impl Iterator<Item = Piece> {
         };
         let (bytes, paired) = match address.space {
             _ if rest < 4 || alignment < 4 => (alignment.min(rest).min(2), false),
-            Space::Shared if alignment >= 16 => (rest.min(16) & !3, false),
+            Space::SwizzledBuffer => (4, false),
+            Space::Shared if alignment >= 16 && Op::ds_read_b128.exists_on(gpu) => {
+                (rest.min(16) & !3, false)
+            }
             Space::Shared if pairs(8) => (16, true),
             Space::Shared if rest >= 8 && alignment >= 8 => (8, false),
             Space::Shared if pairs(4) => (8, true),
             Space::Shared => (4, false),
+            _ if rest / 4 == 3 && !Op::buffer_load_dwordx3.exists_on(gpu) => (8, false),
             _ => (rest.min(16) & !3, false),
         };
         start += bytes;
@@ -149,19 +174,22 @@ impl Selector<'_> {
             return self.scalar_load(value);
         }
         let inst = self.ir(value);
-        let address = self.address(value, space_of(inst.op));
-        let (access, cache, traits) =
-            (Access::from(inst.imm), cache_policy(inst.flags, true), memory_traits(&inst));
+        let address = self.address(value, self.space_of(inst.op));
+        let (access, cache, traits) = (
+            Access::from(inst.imm),
+            cache_policy(self.gpu, inst.flags, true),
+            memory_traits(&inst),
+        );
         let result = self.define(value);
         let mut assembled = Arg::None;
-        for piece in pieces(address, access) {
+        for piece in pieces(self.gpu, address, access) {
             let ends_dword = (piece.start + piece.bytes).is_multiple_of(4)
                 || piece.start + piece.bytes == access.bytes.into();
             let whole = result.slice(piece.start / 4, piece.bytes.div_ceil(4));
             let into = if ends_dword && piece.start % 4 == 0 { whole } else { self.vgpr() };
             let load = match piece.paired {
                 true => paired_access(address, piece, into.into(), None),
-                false => address.instruction(
+                false => self.advance(address, piece.start).instruction(
                     vector_access(address.space, false, piece.bytes),
                     into.into(),
                     Arg::None,
@@ -217,6 +245,7 @@ impl Selector<'_> {
         while start < usize::from(loaded.dwords) {
             let size = (usize::from(loaded.dwords) - start).ilog2();
             let into = loaded.slice(start, 1 << size);
+            let address = self.advance(address, 4 * start);
             self.push(address.instruction(
                 by_size[size as usize],
                 into.into(),
@@ -237,9 +266,9 @@ impl Selector<'_> {
 
     pub(super) fn store(&mut self, value: Value) {
         let inst = self.ir(value);
-        let address = self.address(value, space_of(inst.op));
+        let address = self.address(value, self.space_of(inst.op));
         let data = self.in_vgprs(inst.args[self.function.args(value).len() - 1]);
-        for piece in pieces(address, inst.imm.into()) {
+        for piece in pieces(self.gpu, address, inst.imm.into()) {
             let mut part = data.slice(piece.start / 4, piece.bytes.div_ceil(4));
             if piece.start % 4 != 0 {
                 let shifted = self
@@ -249,17 +278,17 @@ impl Selector<'_> {
             let op = vector_access(address.space, true, piece.bytes);
             let store = match piece.paired {
                 true => paired_access(address, piece, Arg::None, Some(part)),
-                false => address.instruction(
+                false => self.advance(address, piece.start).instruction(
                     op,
                     Arg::None,
                     part.into(),
                     piece.start,
-                    cache_policy(inst.flags, false),
+                    cache_policy(self.gpu, inst.flags, false),
                 ),
             };
             let store = store.with_traits(memory_traits(&inst));
             // A helper lane needs its own variables as any other does.
-            if address.space == Space::Scratch {
+            if inst.op == Ir::StoreScratch {
                 self.push(store)
             } else {
                 self.push_without_helpers(store)
@@ -281,15 +310,38 @@ impl Selector<'_> {
         fence.set(Traits::DEVICE, orders_device);
         self.push(Inst::pseudo(Kind::Fence, Arg::None, Arg::None).with_traits(fence));
         if barrier.execution >= Scope::Workgroup && has_other_waves {
-            self.push(boundary(Op::s_barrier));
-        }
-        if barrier.acquire && orders_device {
-            if barrier.memory == Scope::Device {
-                self.push(boundary(Op::buffer_gl1_inv));
+            if Op::s_barrier.exists_on(self.gpu) {
+                self.push(boundary(Op::s_barrier));
+            } else {
+                self.push(Inst {
+                    srcs: [Arg::int(-1), Arg::None, Arg::None, Arg::None],
+                    ..boundary(Op::s_barrier_signal)
+                });
+                self.push(boundary(Op::s_barrier_wait).with_fields(Fields::Imm(u16::MAX)));
             }
-            if barrier.memory == Scope::Device || self.request.workgroup_processor_mode {
+        }
+        let is_device_wide = barrier.memory == Scope::Device;
+        if !barrier.acquire
+            || !orders_device
+            || !is_device_wide && !self.request.workgroup_processor_mode
+        {
+            return;
+        }
+        match self.gpu.generation() {
+            Generation::Gfx12 => {
+                let cache = if is_device_wide { Cache::SCOPE_DEVICE } else { Cache::SCOPE_ENGINE };
+                self.push(
+                    boundary(Op::global_inv)
+                        .with_fields(Fields::Flat(Flat { cache, ..Flat::default() })),
+                );
+            }
+            generation if generation >= Generation::Gfx10 => {
+                if is_device_wide {
+                    self.push(boundary(Op::buffer_gl1_inv));
+                }
                 self.push(boundary(Op::buffer_gl0_inv));
             }
+            _ => self.push(boundary(Op::buffer_wbinvl1)),
         }
     }
 }

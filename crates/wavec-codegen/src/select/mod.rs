@@ -19,6 +19,7 @@ mod pixel;
 mod reduce;
 mod scalar;
 mod subgroup;
+mod substitute;
 
 use crate::mir::{Arg, File, Inst, Kind, Program, Temp, Traits};
 use crate::{Error, Request, WaveKind};
@@ -27,7 +28,7 @@ use control::Construct;
 use masks::MaskOps;
 use wavec_ir::analysis::{Divergence, Uses};
 use wavec_ir::{self as ir, Argument, Function, Op as Ir, Position, Type, Value};
-use wavec_isa::{Fields, Gpu, Op, OpFlags};
+use wavec_isa::{Feature, Fields, Gpu, Op, OpFlags, Quirk};
 
 #[derive(Default)]
 pub struct Buffers {
@@ -123,6 +124,15 @@ impl Selector<'_> {
                     .with_traits(Traits::BOUNDARY | Traits::EFFECT),
             );
         }
+        let is_shared = |inst: &ir::Inst| {
+            matches!(
+                inst.op,
+                Ir::LoadShared | Ir::StoreShared | Ir::AtomicShared | Ir::Shuffle | Ir::ShuffleXor
+            )
+        };
+        if self.gpu.has_quirk(Quirk::LdsNeedsM0Limit) && self.function.insts.iter().any(is_shared) {
+            self.set_m0(Arg::int(-1));
+        }
         match self.request.kind {
             WaveKind::Compute => {}
             WaveKind::Geometry => self.set_exec(self.mask.mov, &[Arg::int(-1)]),
@@ -134,6 +144,18 @@ impl Selector<'_> {
         self.end_program();
         self.finish_pixel();
         self.place(Program::END);
+    }
+
+    fn set_m0(&mut self, source: Arg) {
+        self.push(
+            Inst::new(Op::s_mov_b32, Arg::M0, &[source])
+                .with_traits(Traits::EFFECT | Traits::BOUNDARY),
+        );
+    }
+
+    /// The place for a lane mask that nothing reads.
+    fn unused_mask(&mut self) -> Arg {
+        if self.gpu.has(Feature::NullRegister) { Arg::NULL } else { self.mask_temp().into() }
     }
 
     fn end_program(&mut self) {
@@ -248,10 +270,7 @@ impl Selector<'_> {
             Ir::Export => self.export(value),
             Ir::SendMessage => {
                 let payload = self.in_sgprs(inst.args[0]);
-                self.push(
-                    Inst::new(Op::s_mov_b32, Arg::M0, &[payload])
-                        .with_traits(Traits::EFFECT | Traits::BOUNDARY),
-                );
+                self.set_m0(payload);
                 let message = Inst::new(Op::s_sendmsg, Arg::None, &[])
                     .with_fields(Fields::Imm(inst.imm as u16));
                 self.push(message.with_traits(Traits::EFFECT | Traits::BOUNDARY));
@@ -278,6 +297,9 @@ impl Selector<'_> {
 
     #[inline]
     fn push(&mut self, inst: Inst) {
+        if !inst.op.exists_on(self.gpu) {
+            return self.substitute(inst);
+        }
         if self.scc.is_some() && inst.op.has(OpFlags::WRITES_SCC) {
             self.scc = None;
         }

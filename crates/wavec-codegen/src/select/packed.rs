@@ -53,6 +53,13 @@ impl Selector<'_> {
             )
         } else if self.constant_of(low) == Some(0) && !high_is_high {
             self.valu(Op::v_lshlrev_b32, &[Arg::int(16), high_dword])
+        } else if !Op::v_perm_b32.exists_on(self.gpu) {
+            let high = if high_is_high {
+                high_dword
+            } else {
+                self.valu(Op::v_lshlrev_b32, &[Arg::int(16), high_dword])
+            };
+            self.valu(Op::v_bfi_b32, &[Arg::Literal(0xffff), self.dword(low, 0), high])
         } else {
             // A permutation keeps every bit, which `v_pack_b32_f16` does not for NaNs and denormals.
             let selector = 0x0504_0100

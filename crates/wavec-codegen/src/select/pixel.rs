@@ -5,9 +5,11 @@
 
 use super::Selector;
 use crate::WaveKind;
-use crate::mir::{Arg, File, Inst, Label, Temp, Traits};
+use crate::mir::{Arg, File, Inst, Kind, Label, Temp, Traits};
 use wavec_ir::{self as ir, Attribute, Class, Derivative, Op as Ir, Type, Value};
-use wavec_isa::{Dpp16, DppControl, Encoding, Export, ExportTarget, Fields, Interp, Op};
+use wavec_isa::{
+    Dpp16, DppControl, Encoding, Export, ExportTarget, Feature, Fields, Generation, Interp, Op,
+};
 
 #[derive(Default)]
 pub(super) struct State {
@@ -28,10 +30,7 @@ impl Selector<'_> {
             }
             let register = ir::Argument::from(function[primitive].imm).register;
             let source = crate::mir::Program::arguments(File::Scalar).dword(register.into());
-            self.push(
-                Inst::new(Op::s_mov_b32, Arg::M0, &[source.into()])
-                    .with_traits(Traits::EFFECT | Traits::BOUNDARY),
-            );
+            self.set_m0(source.into());
         }
         if self.banks.last_quad_user.is_some() {
             self.pixel.live = self.mask_op(self.mask.mov, &[Arg::EXEC]).temp();
@@ -73,8 +72,12 @@ impl Selector<'_> {
         let Some(label) = self.pixel.early_exit else { return };
         self.place(label);
         if self.request.kind == WaveKind::Pixel {
-            let export =
-                Export { target: ExportTarget::NULL, done: true, vm: true, ..Export::default() };
+            let export = match self.gpu.generation() < Generation::Gfx11 {
+                true => {
+                    Export { target: ExportTarget::NULL, done: true, vm: true, ..Export::default() }
+                }
+                false => Export { target: ExportTarget::MRT0, done: true, ..Export::default() },
+            };
             self.push(
                 Inst::new(Op::exp, Arg::None, &[])
                     .with_fields(Fields::Export(export))
@@ -130,14 +133,49 @@ impl Selector<'_> {
         };
         let source = self.in_vgprs(inst.args[0]);
         let (origin, result) = (self.vgpr(), self.define_in(value, File::Vector));
-        self.push_dpp(
-            Inst::new(Op::v_mov_b32, origin, &[source.into()]),
-            DppControl::quad_perm(from),
-        );
-        self.push_dpp(
-            Inst::new(subtract, result, &[source.into(), origin.into()]),
-            DppControl::quad_perm(to),
-        );
+        self.move_between_lanes(origin, source, DppControl::quad_perm(from));
+        if self.gpu.has(Feature::Dpp16) {
+            return self.push_dpp(
+                Inst::new(subtract, result, &[source.into(), origin.into()]),
+                DppControl::quad_perm(to),
+            );
+        }
+        let neighbour = self.vgpr();
+        self.move_between_lanes(neighbour, source, DppControl::quad_perm(to));
+        self.push(Inst::new(subtract, result, &[neighbour.into(), origin.into()]));
+    }
+
+    /// From GFX11 on: the three vertices' values go to the lanes of each quad, active or not, and
+    /// the arithmetic reads them from there.
+    fn interpolate_in_registers(&mut self, value: Value, load: Fields) {
+        let inst = self.ir(value);
+        let attribute = Attribute::from(inst.imm);
+        let parameters = self.whole_wave_temp(1, 1);
+        self.push(Inst::new(Op::lds_param_load, parameters, &[]).with_fields(load));
+        let result = self.define_in(value, File::Vector);
+        if inst.op == Ir::LoadAttribute {
+            let dpp = Dpp16 {
+                fetch_inactive: true,
+                ..Dpp16::new(DppControl::quad_perm([attribute.vertex; 4]))
+            };
+            let read = Inst::new(Op::v_mov_b32, result, &[parameters.into()])
+                .with_fields(Fields::Dpp16(dpp));
+            return self.push(Inst { encoding: Encoding::Dpp16, ..read });
+        }
+        let [i, j] = [0, 1].map(|index| Arg::from(self.in_vgprs(inst.args[index])));
+        let (first, second) = match inst.ty {
+            Type::B16 => (Op::v_interp_p10_f16_f32, Op::v_interp_p2_f16_f32),
+            _ => (Op::v_interp_p10_f32, Op::v_interp_p2_f32_inreg),
+        };
+        let partial = self.vgpr();
+        let mut steps = [
+            Inst::new(first, partial, &[parameters.into(), i, parameters.into()]),
+            Inst::new(second, result, &[parameters.into(), j, partial.into()]),
+        ];
+        if attribute.high && inst.ty == Type::B16 {
+            (steps[0].mods.op_sel, steps[1].mods.op_sel) = (0b101, 0b001);
+        }
+        steps.into_iter().for_each(|step| self.push(step));
     }
 
     pub(super) fn push_dpp(&mut self, inst: Inst, control: DppControl) {
@@ -151,13 +189,19 @@ impl Selector<'_> {
     pub(super) fn interpolate(&mut self, value: Value) {
         let inst = self.ir(value);
         let attribute = Attribute::from(inst.imm);
-        let high = attribute.high && inst.op == Ir::Interpolate && inst.ty == Type::B16;
+        let high = attribute.high
+            && inst.op == Ir::Interpolate
+            && inst.ty == Type::B16
+            && !self.gpu.has(Feature::ParameterLoads);
         let fields = Fields::Interp(Interp {
             attr: attribute.index,
             chan: attribute.channel,
             high,
             ..Interp::default()
         });
+        if self.gpu.has(Feature::ParameterLoads) {
+            return self.interpolate_in_registers(value, fields);
+        }
         let result = self.define_in(value, File::Vector);
         if inst.op == Ir::LoadAttribute {
             // The hardware's order is second vertex, third, first.
@@ -170,7 +214,27 @@ impl Selector<'_> {
             Type::B16 => (Op::v_interp_p1ll_f16, Op::v_interp_p2_f16, self.vgpr()),
             _ => (Op::v_interp_p1_f32, Op::v_interp_p2_f32, result),
         };
-        self.push(Inst::new(first, partial, &[i]).with_fields(fields));
+        if !self.gpu.has(Feature::Lds16Banks) {
+            self.push(Inst::new(first, partial, &[i]).with_fields(fields));
+        } else if inst.ty == Type::B16 {
+            let origin = self.vgpr();
+            let whole =
+                Interp { attr: attribute.index, chan: attribute.channel, ..Interp::default() };
+            self.push(
+                Inst::new(Op::v_interp_mov_f32, origin, &[Arg::int(2)])
+                    .with_fields(Fields::Interp(whole)),
+            );
+            self.push(
+                Inst::new(Op::v_interp_p1lv_f16, partial, &[i, origin.into()]).with_fields(fields),
+            );
+        } else {
+            // The result may not take the register of `i`.
+            self.push(Inst::new(first, partial, &[i]).with_fields(fields));
+            self.push(
+                Inst::pseudo(Kind::Keep, Arg::None, i)
+                    .with_traits(Traits::EFFECT | Traits::BOUNDARY),
+            );
+        }
         self.push(Inst::new(second, result, &[j, partial.into()]).with_fields(fields));
     }
 

@@ -5,7 +5,7 @@ use super::float::float_opcode;
 use super::integer::vector_opcode;
 use crate::mir::{Arg, File, Inst, Temp};
 use wavec_ir::{Op as Ir, Reduction, Scan, Type, Value};
-use wavec_isa::{Dpp16, DppControl, Encoding, Fields, Op, Reg};
+use wavec_isa::{Dpp16, DppControl, Ds, Encoding, Feature, Fields, Op, Reg};
 
 const ROW: u32 = 16;
 
@@ -52,9 +52,16 @@ impl Selector<'_> {
 
         let active = self.save_exec(self.mask.or_save_exec, Arg::int(-1));
         for index in 0..dwords {
-            let sources =
-                [self.identity_dword(work, index), source.dword(index).into(), active.into()];
-            self.push(Inst::new(Op::v_cndmask_b32, work.sum.dword(index), &sources));
+            let (sum, mut identity) = (work.sum.dword(index), self.identity_dword(work, index));
+            if matches!(identity, Arg::Literal(_)) && !self.gpu.has(Feature::Vop3Literal) {
+                self.push(Inst::new(Op::v_mov_b32, sum, &[identity]));
+                identity = sum.into();
+            }
+            self.push(Inst::new(
+                Op::v_cndmask_b32,
+                sum,
+                &[identity, source.dword(index).into(), active.into()],
+            ));
         }
         let total = match scan {
             Scan::Total => self.total(work, cluster),
@@ -78,39 +85,105 @@ impl Selector<'_> {
             DppControl::RowHalfMirror,
             DppControl::RowMirror,
         ];
-        for control in butterflies.into_iter().take(cluster.ilog2() as usize) {
-            self.combine_within_rows(work, control);
-        }
-        if cluster > ROW {
-            let other = self.end_of_other_row(work);
+        for step in 0..cluster.min(2 * ROW).ilog2() {
+            let other = match butterflies.get(step as usize) {
+                Some(&control) if self.gpu.has(Feature::Dpp16) => {
+                    self.combine_within_rows(work, control);
+                    continue;
+                }
+                None if Op::v_permlanex16_b32.exists_on(self.gpu) => self.end_of_other_row(work),
+                _ => self.swizzled(work, 31, 0, 1 << step),
+            };
             self.combine(work, other);
         }
         if cluster > 2 * ROW {
-            let lower = self.lane_of(work.sum, 0);
-            self.combine(work, lower);
+            self.combine_lane(work, 0);
         }
         if cluster == lanes { self.lane_of(work.sum, lanes - 1) } else { work.sum }
     }
 
-    fn inclusive_scan(&mut self, work: Work) -> Temp {
-        for distance in [1, 2, 4, 8] {
-            self.combine_within_rows(work, DppControl::RowShr(distance));
+    /// The sum of lane `(own & keep | set) ^ flip` among each 32 lanes.
+    fn swizzled(&mut self, work: Work, keep: u16, set: u16, flip: u16) -> Temp {
+        let other = self.whole_wave_temp(1, work.sum.dwords.into());
+        let pattern = Fields::Ds(Ds { offset0: keep | set << 5 | flip << 10, ..Ds::default() });
+        for index in 0..other.dwords.into() {
+            self.push(
+                Inst::new(Op::ds_swizzle_b32, other.dword(index), &[work.sum.dword(index).into()])
+                    .with_fields(pattern),
+            );
         }
-        let other = self.end_of_other_row(work);
-        self.activate_halves([0xffff_0000; 2]);
+        other
+    }
+
+    /// Combines one lane's sum into those of all active lanes.
+    fn combine_lane(&mut self, work: Work, lane: u32) {
+        let mut other = self.lane_of(work.sum, lane);
+        if other.dwords > 1 && self.gpu.constant_bus_limit() < 2 {
+            let in_vgprs = self.whole_wave_temp(1, other.dwords.into());
+            self.copy_temp(in_vgprs, other);
+            other = in_vgprs;
+        }
         self.combine(work, other);
+    }
+
+    fn inclusive_scan(&mut self, work: Work) -> Temp {
+        for distance in [1, 2, 4, 8, 16] {
+            if distance < 16 && self.gpu.has(Feature::Dpp16) {
+                self.combine_within_rows(work, DppControl::RowShr(distance));
+                continue;
+            }
+            // The upper half of each group of lanes takes in the last sum of the lower half.
+            let other = match Op::v_permlanex16_b32.exists_on(self.gpu) {
+                true => self.end_of_other_row(work),
+                false => self.swizzled(
+                    work,
+                    31 & !(2 * u16::from(distance) - 1),
+                    u16::from(distance) - 1,
+                    0,
+                ),
+            };
+            self.activate_halves([!(u32::MAX / ((1 << distance) + 1)); 2]);
+            self.combine(work, other);
+            if distance < 16 {
+                self.set_exec(self.mask.mov, &[Arg::int(-1)]);
+            }
+        }
         if self.mask.dwords == 2 {
-            let lower = self.lane_of(work.sum, 2 * ROW - 1);
             self.activate_halves([0, u32::MAX]);
-            self.combine(work, lower);
+            self.combine_lane(work, 2 * ROW - 1);
         }
         work.sum
+    }
+
+    /// Without DPP: each lane gets the sum of the one before it, by the number of its trailing zeros.
+    fn swizzled_down(&mut self, work: Work) -> Temp {
+        let shifted = self.whole_wave_temp(2, work.sum.dwords.into());
+        (0..shifted.dwords.into())
+            .for_each(|index| self.copy(shifted.dword(index), self.identity_dword(work, index)));
+        for zeros in 0..4 {
+            let other = self.swizzled(work, 31, 0, (2 << zeros) - 1);
+            self.activate_halves([(u32::MAX / ((1 << (2 << zeros)) - 1)) << (1 << zeros); 2]);
+            for index in 0..shifted.dwords.into() {
+                let (into, from) = (shifted.dword(index), other.dword(index));
+                self.push(Inst::new(
+                    Op::v_mov_b32,
+                    into,
+                    &[from.into(), Arg::None, Arg::None, into.into()],
+                ));
+            }
+            self.set_exec(self.mask.mov, &[Arg::int(-1)]);
+        }
+        shifted
     }
 
     fn exclusive_scan(&mut self, work: Work) -> Temp {
         self.inclusive_scan(work);
         self.set_exec(self.mask.mov, &[Arg::int(-1)]);
-        let shifted = self.moved_within_rows(work, DppControl::RowShr(1));
+        let shifted = if self.gpu.has(Feature::Dpp16) {
+            self.moved_within_rows(work, DppControl::RowShr(1))
+        } else {
+            self.swizzled_down(work)
+        };
         for first in (ROW..self.request.target.wave_size.lanes()).step_by(ROW as usize) {
             let carried = self.lane_of(work.sum, first - 1);
             for index in 0..shifted.dwords.into() {
@@ -190,7 +263,9 @@ impl Selector<'_> {
     }
 
     fn combine_within_rows(&mut self, work: Work, control: DppControl) {
-        match Self::opcode(work).filter(|op| op.format(self.gpu.generation()).is_short_valu()) {
+        match Self::opcode(work)
+            .filter(|op| op.exists_on(self.gpu) && op.format(self.gpu.generation()).is_short_valu())
+        {
             Some(op) => {
                 self.push_keeping_dpp(Inst::new(op, work.sum, &[work.sum.into(); 2]), control)
             }
@@ -218,11 +293,9 @@ impl Selector<'_> {
                 self.push(Inst::new(Op::v_mul_hi_u32, cross.dword(0), &[a[0], b[0]]));
                 self.push(Inst::new(Op::v_mul_lo_u32, cross.dword(1), &[a[1], b[0]]));
                 self.push(Inst::new(Op::v_mul_lo_u32, b[1], &[a[0], b[1]]));
-                self.push(Inst::new(
-                    Op::v_add3_u32,
-                    b[1],
-                    &[b[1], cross.dword(0).into(), cross.dword(1).into()],
-                ));
+                for part in 0..2 {
+                    self.push(Inst::new(Op::v_add_nc_u32, b[1], &[b[1], cross.dword(part).into()]));
+                }
                 return self.push(Inst::new(Op::v_mul_lo_u32, b[0], &[a[0], b[0]]));
             }
             op => return self.vector_wide(op, sum, a, b),

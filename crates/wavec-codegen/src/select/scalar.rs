@@ -60,7 +60,11 @@ impl Selector<'_> {
     fn scalar_shift_add(&mut self, value: Value, shifted: Value, addend: Value) -> bool {
         const BY_SHIFT: [Op; 4] =
             [Op::s_lshl1_add_u32, Op::s_lshl2_add_u32, Op::s_lshl3_add_u32, Op::s_lshl4_add_u32];
-        let Some([base, shift, _]) = self.sole(shifted, Ir::Shl) else { return false };
+        let Some([base, shift, _]) =
+            self.sole(shifted, Ir::Shl).filter(|_| BY_SHIFT[0].exists_on(self.gpu))
+        else {
+            return false;
+        };
         let Some(shift @ 1..=4) = self.function.constant(shift) else { return false };
         let result = self.define(value);
         self.salu_into(

@@ -3,10 +3,12 @@
 use super::Selector;
 use crate::mir::{Arg, File, Inst, Kind, Temp, Traits};
 use wavec_ir::{Op as Ir, Value};
-use wavec_isa::{DppControl, Ds, Fields, Op};
+use wavec_isa::{DppControl, Ds, Feature, Fields, Generation, Op};
 
 /// `s_getreg_b32`'s name for the 20 bits of the shader cycle counter.
 const SHADER_CYCLES: u16 = 19 << 11 | 29;
+
+const GET_REAL_TIME: u16 = 0x83;
 
 impl Selector<'_> {
     pub(super) fn subgroup(&mut self, value: Value) {
@@ -76,13 +78,17 @@ impl Selector<'_> {
     }
 
     fn clock(&mut self, value: Value) {
-        let result = self.define(value);
-        let read = if self.ir(value).imm == 0 {
-            self.copy(result.dword(1), Arg::ZERO);
-            Inst::new(Op::s_getreg_b32, result.dword(0), &[])
-                .with_fields(Fields::Imm(SHADER_CYCLES))
-        } else {
-            Inst::new(Op::s_memrealtime, result, &[])
+        let (result, generation) = (self.define(value), self.gpu.generation());
+        let read = match self.ir(value).imm {
+            0 if generation >= Generation::Gfx10_3 => {
+                self.copy(result.dword(1), Arg::ZERO);
+                Inst::new(Op::s_getreg_b32, result.dword(0), &[])
+                    .with_fields(Fields::Imm(SHADER_CYCLES))
+            }
+            1 if generation >= Generation::Gfx11 => Inst::new(Op::s_sendmsg_rtn_b64, result, &[])
+                .with_fields(Fields::Imm(GET_REAL_TIME)),
+            1 if generation >= Generation::Gfx8 => Inst::new(Op::s_memrealtime, result, &[]),
+            _ => Inst::new(Op::s_memtime, result, &[]),
         };
         self.push(read.with_traits(Traits::EFFECT | Traits::BOUNDARY));
     }
@@ -104,38 +110,56 @@ impl Selector<'_> {
     fn permute(&mut self, value: Value, control: DppControl) {
         let (data, result) =
             (self.in_vgprs(self.ir(value).args[0]), self.define_in(value, File::Vector));
-        for index in 0..data.dwords.into() {
-            self.push_dpp(
-                Inst::new(Op::v_mov_b32, result.dword(index), &[data.dword(index).into()]),
-                control,
-            );
+        self.move_between_lanes(result, data, control);
+    }
+
+    /// A permutation within quads or, for `RowXmask`, within 32 lanes.
+    pub(super) fn move_between_lanes(&mut self, to: Temp, from: Temp, control: DppControl) {
+        let swizzle = match control {
+            DppControl::QuadPerm(lanes) if !self.gpu.has(Feature::Dpp16) => {
+                Some(1 << 15 | u16::from(lanes))
+            }
+            DppControl::RowXmask(bits) if bits >= 16 || !self.gpu.has(Feature::DppRowShare) => {
+                Some(u16::from(bits) << 10 | 31)
+            }
+            _ => None,
+        };
+        for index in 0..to.dwords.into() {
+            let step = Inst::new(Op::v_mov_b32, to.dword(index), &[from.dword(index).into()]);
+            match swizzle {
+                Some(offset0) => self.push(
+                    Inst { op: Op::ds_swizzle_b32, ..step }
+                        .with_fields(Fields::Ds(Ds { offset0, ..Ds::default() })),
+                ),
+                None => self.push_dpp(step, control),
+            }
         }
     }
 
     fn shuffle_xor(&mut self, value: Value, bits: u8) {
-        if bits < 16 {
-            return self.permute(value, DppControl::RowXmask(bits));
-        }
-        if bits >= 32 {
-            let own = self.bits_below_lane([Arg::int(-1); 2]);
-            let lane = self.valu(Op::v_xor_b32, &[Arg::int(bits.into()), own]);
-            let lane = self.dword_in_vgpr(lane);
-            return self.shuffle(value, lane);
-        }
-        let (data, result) =
-            (self.in_vgprs(self.ir(value).args[0]), self.define_in(value, File::Vector));
-        let pattern = Ds { offset0: u16::from(bits) << 10 | 31, ..Ds::default() };
-        for index in 0..data.dwords.into() {
-            self.push(
-                Inst::new(Op::ds_swizzle_b32, result.dword(index), &[data.dword(index).into()])
-                    .with_fields(Fields::Ds(pattern)),
-            );
+        match bits {
+            0..4 => {
+                self.permute(value, DppControl::quad_perm([0, 1, 2, 3].map(|lane| lane ^ bits)))
+            }
+            4..32 => self.permute(value, DppControl::RowXmask(bits)),
+            _ => {
+                let own = self.bits_below_lane([Arg::int(-1); 2]);
+                let lane = self.valu(Op::v_xor_b32, &[Arg::int(bits.into()), own]);
+                let lane = self.dword_in_vgpr(lane);
+                self.shuffle(value, lane);
+            }
         }
     }
 
     fn shuffle(&mut self, value: Value, lane: Temp) {
         let data = self.in_vgprs(self.ir(value).args[0]);
         let result = self.define_in(value, File::Vector);
+        let waiting = self.mask_temp();
+        if !Op::ds_bpermute_b32.exists_on(self.gpu) {
+            self.push(Inst::pseudo(Kind::Define, result, Arg::None));
+            self.push(Inst::new(self.mask.mov, waiting, &[Arg::EXEC]));
+            return self.shuffle_lane_by_lane(result, data, lane, waiting);
+        }
         let address = self.valu(Op::v_lshlrev_b32, &[Arg::int(2), lane.into()]);
         for index in 0..data.dwords.into() {
             self.push(Inst::new(
@@ -144,18 +168,17 @@ impl Selector<'_> {
                 &[address, data.dword(index).into()],
             ));
         }
-        if self.mask.dwords == 2 {
-            self.shuffle_across_halves(result, data, lane);
+        // From GFX10 on, the instruction stays within 32 lanes.
+        if self.mask.dwords == 2 && self.gpu.has(Feature::Wave32) {
+            let own = self.bits_below_lane([Arg::int(-1); 2]);
+            let distance = self.valu(Op::v_xor_b32, &[own, lane.into()]);
+            self.push(Inst::new(Op::v_cmp_le_u32, waiting, &[Arg::int(32), distance]));
+            self.shuffle_lane_by_lane(result, data, lane, waiting);
         }
     }
 
-    /// `ds_bpermute_b32` stays within 32 lanes. The lanes that read the other half are served by a
-    /// loop, one source lane at a time.
-    fn shuffle_across_halves(&mut self, result: Temp, data: Temp, lane: Temp) {
-        let own = self.bits_below_lane([Arg::int(-1); 2]);
-        let distance = self.valu(Op::v_xor_b32, &[own, lane.into()]);
-        let waiting = self.mask_temp();
-        self.push(Inst::new(Op::v_cmp_le_u32, waiting, &[Arg::int(32), distance]));
+    /// Serves the `waiting` lanes by a loop, one source lane at a time.
+    fn shuffle_lane_by_lane(&mut self, result: Temp, data: Temp, lane: Temp, waiting: Temp) {
         let [header, end] = [self.label(), self.label()];
         self.push(Inst::new(self.mask.differs, Arg::None, &[waiting.into(), Arg::ZERO]));
         self.branch(Kind::Branch, Op::s_cbranch_scc0, end);

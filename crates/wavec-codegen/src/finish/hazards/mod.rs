@@ -1,0 +1,101 @@
+//! Pads the instructions that the hardware would get wrong after those before them.
+
+mod rdna1;
+mod rdna3;
+mod wait_states;
+
+use super::Line;
+use super::flow::Flow;
+use wavec_isa::{DepCounters, Generation, Inst, Op, OpFlags, Operand, Quirk, Reg, Target};
+
+/// What goes before an instruction, after its waits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Padding {
+    idle_cycles: u8,
+    /// A scalar instruction that does nothing.
+    scalar_filler: bool,
+    /// The immediate of `s_waitcnt_depctr`.
+    dependencies: u16,
+}
+
+impl Padding {
+    pub const NONE: Padding =
+        Padding { idle_cycles: 0, scalar_filler: false, dependencies: u16::MAX };
+
+    fn drain(&mut self, clear: impl FnOnce(&mut DepCounters)) {
+        let mut counters = DepCounters::unpack(self.dependencies);
+        clear(&mut counters);
+        self.dependencies = counters.pack();
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = Inst> {
+        [
+            self.scalar_filler
+                .then(|| Inst::new(Op::s_mov_b32, &[Operand::NULL], &[Operand::ZERO])),
+            (self.dependencies != u16::MAX)
+                .then(|| Inst::sopp(Op::s_waitcnt_depctr, self.dependencies)),
+            self.idle_cycles.checked_sub(1).map(|more| Inst::sopp(Op::s_nop, more.into())),
+        ]
+        .into_iter()
+        .flatten()
+    }
+}
+
+/// The scalar registers that an instruction reads and writes, a bit each.
+#[derive(Clone, Copy)]
+struct Scalars {
+    read: u128,
+    written: u128,
+}
+
+const EXEC: u128 = 3 << Reg::EXEC.0;
+const VCC: u128 = 3 << Reg::VCC.0;
+const M0: u128 = 1 << Reg::M0.0;
+
+fn scalar_bits(register: Reg, dwords: u32) -> u128 {
+    if register.is_scalar() && register != Reg::NULL {
+        ((1 << dwords) - 1) << register.0
+    } else {
+        0
+    }
+}
+
+impl Scalars {
+    #[inline]
+    fn of(inst: &Inst, target: Target) -> Scalars {
+        let implied = |flag: OpFlags, bits: u128| if inst.op.has(flag) { bits } else { 0 };
+        let mut read = implied(OpFlags::READS_EXEC, EXEC)
+            | implied(OpFlags::READS_VCC, VCC)
+            | implied(OpFlags::READS_M0, M0);
+        let mut written = implied(OpFlags::WRITES_EXEC, EXEC);
+        inst.for_each_read(target, |register, dwords| read |= scalar_bits(register, dwords));
+        inst.for_each_write(target, |register, dwords| written |= scalar_bits(register, dwords));
+        Scalars { read, written }
+    }
+}
+
+/// Adds bits to a set. Returns whether any was new.
+fn include(set: &mut u128, more: u128) -> bool {
+    let before = *set;
+    *set |= more;
+    *set != before
+}
+
+#[derive(Default)]
+pub struct Hazards {
+    wait_states: Flow<wait_states::State>,
+    rdna1: Flow<rdna1::State>,
+    rdna3: Flow<rdna3::State>,
+}
+
+impl Hazards {
+    pub fn pad(&mut self, lines: &mut [Line], target: Target) {
+        if target.gpu.has_quirk(Quirk::ManualWaitStates) {
+            self.wait_states.run(lines, |state, line| state.step(line, target));
+        } else if target.generation() == Generation::Gfx10 {
+            self.rdna1.run(lines, |state, line| state.step(line, target));
+        } else if target.generation() >= Generation::Gfx11 {
+            self.rdna3.run(lines, |state, line| state.step(line, target));
+        }
+    }
+}

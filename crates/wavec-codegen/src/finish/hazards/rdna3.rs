@@ -1,0 +1,173 @@
+//! The hazards of GFX11 and GFX12.
+
+use super::{EXEC, Scalars, VCC, include, scalar_bits};
+use crate::finish::{Line, flow};
+use wavec_isa::{Inst, InstFormat, OpFlags, OperandType, Quirk, Reg, Target, WaveSize};
+
+/// A transcendental result is safe after this many VALU instructions, or transcendental ones.
+const SAFE_AFTER: (u8, u8) = (6, 2);
+/// After this many VALU instructions a result is no longer forwarded.
+const FORWARDED_FOR: u8 = 9;
+
+/// A recent VALU result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Write {
+    first: u16,
+    end: u16,
+    /// The VALU instructions since.
+    age: u8,
+    /// For a transcendental result that is not yet safe, the transcendental instructions since.
+    transcendental_age: Option<u8>,
+    exec_written_since: bool,
+}
+
+#[derive(Default)]
+pub struct State {
+    writes: Vec<Write>,
+    /// Not 0 if a memory instruction may still read VGPRs.
+    memory_reads_vgprs: u128,
+    /// The SGPRs that the VALU may still be reading, as far as the generation's quirk counts them.
+    read_by_valu: u128,
+    /// Those of them that have been written since.
+    written_by_salu: u128,
+    written_by_valu: u128,
+}
+
+impl flow::State for State {
+    fn reset(&mut self) {
+        self.writes.clear();
+        *self = State { writes: std::mem::take(&mut self.writes), ..State::default() };
+    }
+
+    fn absorb(&mut self, other: &State) -> bool {
+        let before = self.writes.len();
+        for write in &other.writes {
+            if !self.writes.contains(write) {
+                self.writes.push(*write);
+            }
+        }
+        include(&mut self.memory_reads_vgprs, other.memory_reads_vgprs)
+            | include(&mut self.read_by_valu, other.read_by_valu)
+            | include(&mut self.written_by_salu, other.written_by_salu)
+            | include(&mut self.written_by_valu, other.written_by_valu)
+            | (self.writes.len() > before)
+    }
+}
+
+/// Both registers of each even-numbered pair that has one in `bits`.
+fn whole_pairs(bits: u128) -> u128 {
+    const EVEN: u128 = u128::MAX / 3;
+    ((bits | bits >> 1) & EVEN) * 3
+}
+
+impl State {
+    pub(super) fn step(&mut self, line: &mut Line, target: Target) {
+        if !line.makes_code() {
+            return;
+        }
+        let format = line.inst.op.info().format;
+        let scalars = Scalars::of(&line.inst, target);
+        if format == InstFormat::Ldsdir {
+            // Its own field waits for all VALU instructions.
+            self.writes.clear();
+            if std::mem::take(&mut self.memory_reads_vgprs) != 0
+                && target.generation() < wavec_isa::Generation::Gfx12
+            {
+                line.padding.drain(|counters| counters.vm_vsrc = 0);
+            }
+        } else if format.is_vmem() || format == InstFormat::Ds {
+            self.memory_reads_vgprs = 1;
+        } else if format.is_valu() {
+            self.memory_reads_vgprs = 0;
+            if self.reads_unsafe_result(&line.inst, target) {
+                line.padding.drain(|counters| counters.va_vdst = 0);
+                self.writes.clear();
+            }
+            self.note_results(&line.inst, target);
+        } else if scalars.written & EXEC != 0 {
+            self.writes.iter_mut().for_each(|write| write.exec_written_since = true);
+        }
+        if format.is_valu() || format.is_salu() {
+            self.guard_scalars(line, scalars, target);
+        }
+    }
+
+    fn reads_unsafe_result(&self, inst: &Inst, target: Target) -> bool {
+        let (mut transcendental, mut before_exec, mut after_exec) = (false, false, false);
+        inst.for_each_read(target, |register: Reg, dwords| {
+            for write in self
+                .writes
+                .iter()
+                .filter(|write| write.first < register.0 + dwords as u16 && register.0 < write.end)
+            {
+                transcendental |= write.transcendental_age.is_some();
+                before_exec |= write.exec_written_since;
+                after_exec |= !write.exec_written_since;
+            }
+        });
+        transcendental
+            || before_exec
+                && after_exec
+                && target.wave_size == WaveSize::Wave64
+                && target.gpu.has_quirk(Quirk::PartialForwarding)
+    }
+
+    fn note_results(&mut self, inst: &Inst, target: Target) {
+        let is_transcendental =
+            inst.op.has(OpFlags::TRANSCENDENTAL) && target.gpu.has_quirk(Quirk::TranscendentalUse);
+        self.writes.retain_mut(|write| {
+            write.age += 1;
+            let age = write.transcendental_age.map(|age| age + u8::from(is_transcendental));
+            write.transcendental_age =
+                age.filter(|&age| write.age < SAFE_AFTER.0 && age < SAFE_AFTER.1);
+            write.age < FORWARDED_FOR
+        });
+        inst.for_each_write(target, |register, dwords| {
+            if register.is_vgpr() {
+                let (first, end) = (register.0, register.0 + dwords as u16);
+                self.writes.push(Write {
+                    first,
+                    end,
+                    age: 0,
+                    transcendental_age: is_transcendental.then_some(0),
+                    exec_written_since: false,
+                });
+            }
+        });
+    }
+
+    /// An SGPR that the VALU reads, and that is then written, needs a wait before its next read.
+    fn guard_scalars(&mut self, line: &mut Line, scalars: Scalars, target: Target) {
+        let is_valu = line.inst.op.info().format.is_valu();
+        let any_read_counts = target.gpu.has_quirk(Quirk::ValuReadSgpr);
+        if !any_read_counts && target.wave_size == WaveSize::Wave32 {
+            return;
+        }
+        if scalars.read & self.written_by_salu != 0 {
+            line.padding.drain(|counters| counters.sa_sdst = 0);
+            self.written_by_salu = 0;
+        }
+        let at_risk = scalars.read & self.written_by_valu;
+        if is_valu || !any_read_counts {
+            if at_risk & VCC != 0 {
+                line.padding.drain(|counters| counters.va_vcc = 0);
+                self.written_by_valu &= !VCC;
+            }
+            if at_risk & !VCC != 0 {
+                line.padding.drain(|counters| counters.va_sdst = 0);
+                self.written_by_valu &= VCC;
+            }
+        }
+        if is_valu && any_read_counts {
+            self.read_by_valu |= whole_pairs(scalars.read & !EXEC);
+        } else if is_valu && scalars.read & !EXEC != 0 {
+            // Reading any other SGPR ends the danger of the masks before.
+            let mask = line.inst.srcs[2]
+                .reg()
+                .filter(|_| line.inst.op.info().srcs[2] == OperandType::Mask);
+            self.read_by_valu = mask.map_or(0, |mask| self.read_by_valu | scalar_bits(mask, 2));
+        }
+        *(if is_valu { &mut self.written_by_valu } else { &mut self.written_by_salu }) |=
+            scalars.written & self.read_by_valu;
+    }
+}
