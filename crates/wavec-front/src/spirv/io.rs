@@ -398,7 +398,10 @@ impl Translator<'_> {
                     kind,
                     System::SubgroupId | System::NumSubgroups | System::SubgroupSize
                 );
-                let is_bool = matches!(kind, System::FrontFacing | System::HelperAtStart);
+                let is_bool = matches!(
+                    kind,
+                    System::FrontFacing | System::HelperAtStart | System::FullyCovered
+                );
                 let interpolated =
                     matches!(kind, System::Barycentric | System::BarycentricNoPerspective);
                 let sampling = if interpolated { sampling } else { Sampling::Center };
@@ -407,12 +410,7 @@ impl Translator<'_> {
                     if is_bool { Type::BOOL } else { Type::B32 },
                     &[],
                 );
-                let value = self.b.emit(inst.with_imm(SystemValue { kind, component, sampling }));
-                if kind == System::FullyCovered {
-                    super::math::bits::is_nonzero(self.b, value)
-                } else {
-                    value
-                }
+                self.b.emit(inst.with_imm(SystemValue { kind, component, sampling }))
             }
         })
     }
