@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::json;
-use wavec::{Compiler, Pipeline, Shader};
+use wavec::{Pipeline, Shader};
 
+use crate::case::{Case, Errors, Worker, cases};
 use crate::discover::{self, Job};
 use crate::options::PipelineArgs;
 use crate::output::{self, one_line};
@@ -21,7 +22,7 @@ pub struct Args {
     /// What to give [default: asm; with -o, asm,bin,json]
     #[arg(long, value_enum, value_delimiter = ',', ignore_case = true, value_name = "LIST")]
     emit: Vec<Emit>,
-    /// Write STAGES.s and so on here; for a batch, in a folder for each pipeline
+    /// Write STAGES.s and so on here; for a batch, in a folder for each GPU and pipeline
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -66,24 +67,26 @@ pub fn run(args: Args) -> Result<bool> {
     if emit.contains(&Emit::Bin) && args.output.is_none() {
         bail!(usage("`--emit bin` needs `-o DIR`"));
     }
-    let (state, mut options) = args.pipeline.settings()?;
-    options.keep_ir = emit.contains(&Emit::Ir);
+    let (state, mut targets) = args.pipeline.settings()?;
+    targets.iter_mut().for_each(|options| options.keep_ir = emit.contains(&Emit::Ir));
 
     let jobs = discover::pipelines(&args.pipeline.paths);
     let is_batch = !matches!(&jobs[..], [job] if job.named_directly);
-    let work = |compiler: &mut Compiler, job: &Job| {
-        let pipeline = args.pipeline.shaders.load(job)?.compile(compiler, &state, &options)?;
+    let work = |worker: &mut Worker, case: &Case<Job>| {
+        let (pipeline, ..) =
+            worker.compile(case.input, &args.pipeline.shaders, &state, case.options)?;
         let mut files = Vec::new();
         for shader in &pipeline.shaders {
             for &kind in emit {
-                files.push(render(kind, job, &pipeline, shader)?);
+                files.push(render(kind, case.input, &pipeline, shader)?);
             }
         }
         Ok((files, pipeline.passes))
     };
 
-    let (mut succeeded, mut times, mut names) = (true, PassTimes::default(), HashSet::new());
-    batch::for_each(&jobs, args.pipeline.target.jobs, work, |job, result| {
+    let (mut errors, mut times, mut taken) =
+        (Errors::default(), PassTimes::default(), HashSet::new());
+    batch::for_each(&cases(&jobs, &targets), args.pipeline.target.jobs, work, |case, result| {
         let result = result.map(|(files, passes)| {
             times.add(&passes);
             files
@@ -95,16 +98,18 @@ pub fn run(args: Args) -> Result<bool> {
                     .iter()
                     .try_for_each(|file| output::print(&String::from_utf8_lossy(&file.content)));
             }
-            (Ok(files), Some(folder)) if is_batch => {
-                subfolder(job, &mut names).and_then(|name| write(&folder.join(name), &files))
+            (Ok(files), Some(root)) => {
+                let mut folder = root.clone();
+                folder.extend(case.label.map(|gpu| gpu.to_string()));
+                folder.extend(is_batch.then_some(&case.input.name));
+                claim(&folder, case.input, &mut taken).and_then(|()| write(&folder, &files))
             }
-            (Ok(files), Some(folder)) => write(folder, &files),
         };
-        succeeded &= outcome.inspect_err(output::report).is_ok();
+        outcome.unwrap_or_else(|error| errors.report(case.label, &error));
         Ok(())
     })?;
     times.print();
-    Ok(succeeded)
+    Ok(errors.is_empty())
 }
 
 struct OutputFile {
@@ -169,14 +174,14 @@ fn header(job: &Job, pipeline: &Pipeline, shader: &Shader) -> String {
     lines.map(|line| format!("; {line}\n")).concat()
 }
 
-fn subfolder<'a>(job: &'a Job, taken: &mut HashSet<String>) -> Result<&'a str> {
+fn claim(folder: &Path, job: &Job, taken: &mut HashSet<PathBuf>) -> Result<()> {
     ensure!(
-        taken.insert(job.name.clone()),
+        taken.insert(folder.to_owned()),
         "{}: an earlier pipeline is also named `{}`, and this one would replace its files",
         job.path.display(),
         job.name
     );
-    Ok(&job.name)
+    Ok(())
 }
 
 fn write(folder: &Path, files: &[OutputFile]) -> Result<()> {

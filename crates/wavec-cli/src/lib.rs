@@ -4,6 +4,7 @@
 //! Each subcommand is a module with its `Args` and a `run` that says whether every input succeeded.
 
 pub mod batch;
+mod case;
 mod compile;
 mod declarations;
 mod disasm;

@@ -1,5 +1,6 @@
 //! The options that several subcommands share.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -29,9 +30,9 @@ enum Abi {
 
 #[derive(clap::Args)]
 pub struct TargetArgs {
-    /// The GPU to compile for
-    #[arg(long, default_value_t)]
-    pub gpu: Gpu,
+    /// The GPUs to compile for, by any name that `wavec gpus` lists, or `all`
+    #[arg(long = "gpu", value_name = "GPU,...", default_value = "gfx1030", value_delimiter = ',', value_parser = parse_gpu)]
+    gpus: Vec<Option<Gpu>>,
     /// The wave size [default: 64, but 32 for workgroups of at most 32 invocations]
     #[arg(long, value_parser = PossibleValuesParser::new(["32", "64"]).try_map(|size| size.parse::<u32>()))]
     wave: Option<u32>,
@@ -46,15 +47,37 @@ pub struct TargetArgs {
     pub jobs: Option<NonZeroUsize>,
 }
 
+/// `None` is every GPU.
+fn parse_gpu(name: &str) -> Result<Option<Gpu>> {
+    Ok(if name.eq_ignore_ascii_case("all") { None } else { Some(name.parse()?) })
+}
+
 impl TargetArgs {
-    pub fn options(&self) -> Result<Options> {
+    /// The options for each GPU. `all` leaves out those that lack the wave size.
+    pub fn options(&self) -> Result<Vec<Options>> {
         if self.backend == Backend::Llvm {
             bail!(usage("`--backend llvm` is not available yet"));
         }
-        let mut options = Options::new(self.gpu);
-        options.wave_size = self.wave;
-        options.verify = self.verify;
-        Ok(options)
+        let lacked = |gpu: Gpu| {
+            self.wave.filter(|&wave| gpu.wave_sizes().iter().all(|size| size.lanes() != wave))
+        };
+        let mut gpus = Vec::new();
+        for &choice in &self.gpus {
+            match choice {
+                Some(gpu) if let Some(wave) = lacked(gpu) => {
+                    bail!(usage(format!("{gpu} has no wave{wave}")))
+                }
+                Some(gpu) => gpus.push(gpu),
+                None => gpus.extend(Gpu::ALL.iter().filter(|&&gpu| lacked(gpu).is_none())),
+            }
+        }
+        let mut seen = HashSet::new();
+        let targets = gpus.into_iter().filter(|&gpu| seen.insert(gpu)).map(|gpu| {
+            let mut options = Options::new(gpu);
+            (options.wave_size, options.verify) = (self.wave, self.verify);
+            options
+        });
+        Ok(targets.collect())
     }
 }
 
@@ -80,17 +103,17 @@ pub struct PipelineArgs {
 }
 
 impl PipelineArgs {
-    pub fn settings(&self) -> Result<(PipelineState, Options)> {
+    pub fn settings(&self) -> Result<(PipelineState, Vec<Options>)> {
         if self.abi != Abi::Vulkan {
             bail!(usage("only `--abi vulkan` is available yet"));
         }
-        let mut options = self.target.options()?;
-        options.time_passes = self.time_passes;
+        let mut targets = self.target.options()?;
+        targets.iter_mut().for_each(|options| options.time_passes = self.time_passes);
         let state = match &self.state {
             Some(path) => read_state(path).with_context(|| path.display().to_string())?,
             None => PipelineState::default(),
         };
-        Ok((state, options))
+        Ok((state, targets))
     }
 }
 

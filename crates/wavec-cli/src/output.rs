@@ -1,5 +1,6 @@
 //! Standard output, standard error and output files.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 use std::{fs, process};
@@ -21,7 +22,7 @@ pub fn note(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-pub fn report(error: &anyhow::Error) {
+pub fn report(error: &impl Display) {
     for line in format!("{error:#}").lines() {
         note(&format!("error: {}", one_line(line)));
     }

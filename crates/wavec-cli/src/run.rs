@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 use serde_json::Value;
-use wavec::Compiler;
 use wavec_run::{BufferContents, Report, Status};
 
+use crate::case::{Case, Worker, cases};
 use crate::discover::{self, Job};
 use crate::load::ShaderArgs;
 use crate::options::TargetArgs;
@@ -51,6 +51,8 @@ enum Input {
 #[derive(Serialize)]
 struct Record<'a> {
     script: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gpu: Option<String>,
     status: &'static str,
     message: &'a str,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -58,11 +60,11 @@ struct Record<'a> {
 }
 
 pub fn run(args: Args) -> Result<bool> {
-    let options = args.target.options()?;
+    let targets = args.target.options()?;
     let inputs = inputs(&args.paths);
     let has_shaders = inputs.iter().any(|input| matches!(input, Input::Shaders(_)));
-    if args.image.is_some() && inputs.len() > 1 {
-        bail!(usage("`--image` takes one script or pipeline"));
+    if args.image.is_some() && inputs.len() * targets.len() > 1 {
+        bail!(usage("`--image` takes one script or pipeline, and one GPU"));
     }
     if !(has_shaders || args.shaders.is_empty() && args.harness.is_empty()) {
         bail!(usage(
@@ -70,24 +72,24 @@ pub fn run(args: Args) -> Result<bool> {
         ));
     }
 
-    let work = |compiler: &mut Compiler, input: &Input| match input {
-        Input::Script(path) => Ok(wavec_run::run_file(path, &options)),
+    let work = |worker: &mut Worker, case: &Case<Input>| match case.input {
+        Input::Script(path) => Ok(wavec_run::run_file(path, case.options)),
         Input::Failed(_, cause) => Err(anyhow!("{cause}")),
         Input::Shaders(job) => {
-            let shaders = args.shaders.load(job)?;
-            let pipeline = shaders.compile(compiler, &Default::default(), &options)?;
-            let script = args.harness.script(&shaders, &pipeline)?;
-            Ok(harness::without_line(wavec_run::run_text(&script, &job.path, &options)))
+            let (pipeline, shaders, _) =
+                worker.compile(job, &args.shaders, &Default::default(), case.options)?;
+            let script = args.harness.script(shaders, &pipeline)?;
+            Ok(harness::without_line(wavec_run::run_text(&script, &job.path, case.options)))
         }
     };
 
     let mut statuses = Vec::new();
     let mut delivered = true;
-    batch::for_each(&inputs, args.target.jobs, work, |input, result| {
+    batch::for_each(&cases(&inputs, &targets), args.target.jobs, work, |case, result| {
         let report = result.unwrap_or_else(failure);
         statuses.push(report.status);
-        let shown = args.shown(input, &report).inspect_err(output::report);
-        args.print(input, &report, shown.as_deref().unwrap_or_default())?;
+        let shown = args.shown(case.input, &report).inspect_err(output::report);
+        args.print(case, &report, shown.as_deref().unwrap_or_default())?;
         delivered &= shown.is_ok() & args.write_image(&report).inspect_err(output::report).is_ok();
         Ok(())
     })?;
@@ -152,7 +154,13 @@ impl Args {
         names.iter().map(find).collect()
     }
 
-    fn print(&self, input: &Input, report: &Report, buffers: &[&BufferContents]) -> Result<()> {
+    fn print(
+        &self,
+        case: &Case<Input>,
+        report: &Report,
+        buffers: &[&BufferContents],
+    ) -> Result<()> {
+        let input = case.input;
         let (Input::Script(path) | Input::Failed(path, _) | Input::Shaders(Job { path, .. })) =
             input;
         let (script, status) = (&path.to_string_lossy(), report.status.name());
@@ -164,19 +172,21 @@ impl Args {
                 .map(|buffer| (buffer.name.as_str(), buffer.values().map(number).collect()));
             return output::print_json_line(&Record {
                 script,
+                gpu: case.label.map(|gpu| gpu.to_string()),
                 status,
                 message: &report.message,
                 buffers: buffers.collect(),
             });
         }
-        if !matches!(input, Input::Shaders(_)) {
-            output::print(&format!("{status:5} {}\n", one_line(script)))?;
+        let gpu = case.label.map_or(String::new(), |gpu| format!("{gpu}: "));
+        if case.label.is_some() || !matches!(input, Input::Shaders(_)) {
+            output::print(&format!("{status:5} {gpu}{}\n", one_line(script)))?;
         }
         if report.status != Status::Pass {
             let is_placed =
                 matches!(input, Input::Shaders(_)) && report.message.contains(&**script);
             let place = if is_placed { String::new() } else { format!("{script}: ") };
-            output::report(&anyhow!("{place}{}", report.message));
+            output::report(&format!("{gpu}{place}{}", report.message));
         }
         buffers.iter().try_for_each(|buffer| output::print(&buffer_text(buffer)))
     }

@@ -8,9 +8,10 @@ use std::time::Duration;
 use anyhow::Result;
 use cpu_time::ThreadTime;
 use serde::Serialize;
-use wavec::{Compiler, Pass, Pipeline, PipelineForm, Shader, Stage, Statistics};
+use wavec::{Pass, Pipeline, PipelineForm, Shader, Stage, Statistics};
 
 use crate::batch;
+use crate::case::{Case, Errors, Worker, cases};
 use crate::discover::{self, Job};
 use crate::options::PipelineArgs;
 use crate::output::{self, one_line};
@@ -73,13 +74,13 @@ const COLUMNS: [Column; 10] = [
 ];
 
 pub fn run(args: Args) -> Result<bool> {
-    let (state, options) = args.pipeline.settings()?;
-    let mut timed = options.clone();
-    (timed.verify, timed.time_passes) = (false, false);
-    let measure = |compiler: &mut Compiler, job: &Job| {
-        let shaders = args.pipeline.shaders.load(job)?;
+    let (state, targets) = args.pipeline.settings()?;
+    let measure = |worker: &mut Worker, case: &Case<Job>| {
         // As with the peer, an untimed compilation gives the statistics and warms the caches.
-        let pipeline = shaders.compile(compiler, &state, &options)?;
+        let (pipeline, shaders, compiler) =
+            worker.compile(case.input, &args.pipeline.shaders, &state, case.options)?;
+        let mut timed = case.options.clone();
+        (timed.verify, timed.time_passes) = (false, false);
         let (inputs, mut least) = (shaders.inputs(), Duration::MAX);
         for _ in 0..args.repeat.get() {
             let start = ThreadTime::try_now()?;
@@ -92,28 +93,33 @@ pub fn run(args: Args) -> Result<bool> {
     let jobs = discover::pipelines(&args.pipeline.paths);
     let widths = jobs.iter().map(|job| one_line(&job.name).chars().count());
     let mut table = Table { name_width: widths.fold("pipeline".len(), usize::max), started: false };
-    let (mut succeeded, mut times) = (true, PassTimes::default());
-    batch::for_each(&jobs, args.pipeline.target.jobs, measure, |job, result| {
-        match &result {
-            Ok((pipeline, _)) => times.add(&pipeline.passes),
-            Err(error) => output::report(error),
-        }
-        succeeded &= result.is_ok();
-        if args.json {
-            let compiler = concat!("wavec ", env!("CARGO_PKG_VERSION"));
-            let gpu = options.gpu.to_string();
-            output::print_json_line(&Record {
-                pipeline: &job.name,
-                gpu,
-                compiler,
-                outcome: outcome(&result),
-            })
-        } else {
-            result.map_or(Ok(()), |(pipeline, time)| table.print(&job.name, &pipeline, time))
-        }
-    })?;
+    let (mut errors, mut times) = (Errors::default(), PassTimes::default());
+    batch::for_each(
+        &cases(&jobs, &targets),
+        args.pipeline.target.jobs,
+        measure,
+        |case, result| {
+            let job = case.input;
+            match &result {
+                Ok((pipeline, _)) => times.add(&pipeline.passes),
+                Err(error) => errors.report(case.label, error),
+            }
+            if args.json {
+                let compiler = concat!("wavec ", env!("CARGO_PKG_VERSION"));
+                let gpu = case.options.gpu.to_string();
+                output::print_json_line(&Record {
+                    pipeline: &job.name,
+                    gpu,
+                    compiler,
+                    outcome: outcome(&result),
+                })
+            } else {
+                result.map_or(Ok(()), |(pipeline, time)| table.print(&job.name, &pipeline, time))
+            }
+        },
+    )?;
     times.print();
-    Ok(succeeded)
+    Ok(errors.is_empty())
 }
 
 fn outcome(result: &Result<(Pipeline, f64)>) -> Outcome<'_> {
@@ -136,13 +142,25 @@ struct Table {
 impl Table {
     fn print(&mut self, name: &str, pipeline: &Pipeline, compile_us: f64) -> Result<()> {
         if !std::mem::replace(&mut self.started, true) {
-            self.row("pipeline", "stages", COLUMNS.map(|column| column.0.into()), "time (us)")?;
+            self.row(
+                "pipeline",
+                "gpu",
+                "stages",
+                COLUMNS.map(|column| column.0.into()),
+                "time (us)",
+            )?;
         }
         // The time is the whole pipeline's, so it stands in the first row only.
         let mut time = format!("{compile_us:.0}");
         for shader in &pipeline.shaders {
             let cells = COLUMNS.map(|column| column.1(&shader.statistics).to_string());
-            self.row(&one_line(name), &shader.name(), cells, &std::mem::take(&mut time))?;
+            self.row(
+                &one_line(name),
+                &pipeline.gpu.to_string(),
+                &shader.name(),
+                cells,
+                &std::mem::take(&mut time),
+            )?;
         }
         Ok(())
     }
@@ -150,12 +168,16 @@ impl Table {
     fn row(
         &self,
         name: &str,
+        gpu: &str,
         stages: &str,
         cells: [String; COLUMNS.len()],
         time: &str,
     ) -> Result<()> {
         let cells = cells.map(|cell| format!(" {cell:>7}")).concat();
-        let row = format!("{name:width$}  {stages:6}{cells} {time:>10}", width = self.name_width);
+        let row = format!(
+            "{name:width$}  {gpu:7}  {stages:6}{cells} {time:>10}",
+            width = self.name_width
+        );
         output::print(&format!("{}\n", row.trim_end()))
     }
 }

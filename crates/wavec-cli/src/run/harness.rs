@@ -215,7 +215,7 @@ impl Script<'_> {
             given = values;
         }
         let values = given.split([',', ' ']).filter(|text| !text.is_empty());
-        let values = values.map(|text| Ok(format!("{:#x} ", value_bits(text, scalar)?)));
+        let values = values.map(|text| Ok(script_value(value_bits(text, scalar)?, scalar) + " "));
         let mut values =
             values.collect::<Result<Vec<_>>>().with_context(|| format!("buffer `{name}`"))?;
 
@@ -271,6 +271,17 @@ fn value_bits(text: &str, scalar: Option<Scalar>) -> Result<u64> {
             .or_else(|_| Scalar::Int(32).parse(text))
             .or_else(|_| Scalar::Float(32).parse(text)),
     }
+}
+
+/// The number that a script turns into exactly these bits.
+fn script_value(bits: u64, scalar: Option<Scalar>) -> String {
+    let float = match scalar {
+        Some(Scalar::Float(16)) => half::f16::from_bits(bits as u16).to_f64(),
+        Some(Scalar::Float(32)) => f32::from_bits(bits as u32).into(),
+        Some(Scalar::Float(_)) => f64::from_bits(bits),
+        _ => return bits.to_string(),
+    };
+    format!("{float:?}")
 }
 
 /// Whether a name from a shader is one word in a script.

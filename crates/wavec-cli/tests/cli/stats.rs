@@ -65,12 +65,12 @@ fn a_line_has_the_peers_fields() {
 fn the_table_has_a_row_for_each_shader() {
     let printed = corpus().exits(1, "stats --time-passes corpus/a missing");
     let starts: Vec<Vec<_>> =
-        printed.out.lines().map(|row| row.split_whitespace().take(3).collect()).collect();
+        printed.out.lines().map(|row| row.split_whitespace().take(4).collect()).collect();
     let expected = [
-        ["pipeline", "stages", "wave"],
-        ["both", "vert", "64"],
-        ["both", "frag", "64"],
-        ["fragment", "frag", "64"],
+        ["pipeline", "gpu", "stages", "wave"],
+        ["both", "gfx1030", "vert", "64"],
+        ["both", "gfx1030", "frag", "64"],
+        ["fragment", "gfx1030", "frag", "64"],
     ];
     assert_eq!(starts, expected);
     assert!(
@@ -78,4 +78,28 @@ fn the_table_has_a_row_for_each_shader() {
         "{}",
         printed.err
     );
+}
+
+#[test]
+fn several_gpus_each_get_their_results() {
+    let folder = corpus();
+    let printed =
+        folder.ok("stats --json --gpu SteamDeck,navi21 --gpu gfx1030 corpus/z corpus/a-b");
+    assert_eq!(printed.field("gpu"), ["gfx1033", "gfx1030", "gfx1033", "gfx1030"]);
+    assert_eq!(printed.field("pipeline"), ["z", "z", "a-b", "a-b"]);
+
+    let all = |options: &str| {
+        folder.ok(&format!("stats --json --gpu ALL {options}corpus/z")).field("gpu")
+    };
+    assert_eq!(all("").len(), wavec::Gpu::ALL.len());
+    assert_eq!(all("--wave 32 ")[0], "gfx1010");
+    folder.refuses(2, "stats --gpu polaris10 --wave 32 corpus/z", "gfx803 has no wave32");
+
+    folder.ok("compile --gpu gfx900,gfx1030 --emit asm -o out corpus/z");
+    assert_eq!(folder.list("out"), ["gfx1030/comp.s", "gfx900/comp.s"]);
+    assert_eq!(folder.exits(1, "compile --gpu all missing.comp").err.lines().count(), 1);
+
+    let printed = folder.ok("run --json --gpu gfx900,gfx1030 corpus/z/comp.spv");
+    assert_eq!(printed.field("gpu"), ["gfx900", "gfx1030"]);
+    assert!(printed.json().iter().all(|line| line["buffers"]["result"] == json!([7, 7, 7, 7])));
 }

@@ -1,0 +1,78 @@
+//! One input for one GPU: the unit of work of `compile`, `stats` and `run`.
+
+use anyhow::Result;
+use wavec::{Compiler, Gpu, Options, Pipeline, PipelineState};
+
+use crate::discover::Job;
+use crate::load::{ShaderArgs, Shaders};
+use crate::output;
+
+pub struct Case<'a, Input> {
+    pub input: &'a Input,
+    pub options: &'a Options,
+    /// The GPU, where there are several for the output to tell apart.
+    pub label: Option<Gpu>,
+}
+
+/// Each input with each target, the targets of one input together.
+pub fn cases<'a, Input>(inputs: &'a [Input], targets: &'a [Options]) -> Vec<Case<'a, Input>> {
+    let with_targets = |input| {
+        targets.iter().map(move |options| Case {
+            input,
+            options,
+            label: (targets.len() > 1).then_some(options.gpu),
+        })
+    };
+    inputs.iter().flat_map(with_targets).collect()
+}
+
+/// What a thread keeps from case to case.
+#[derive(Default)]
+pub struct Worker {
+    compiler: Compiler,
+    /// The last pipeline that was read, so that glslang need not run again for each GPU.
+    /// Jobs outlive the batch, so an address identifies one.
+    loaded: Option<(*const Job, Shaders)>,
+}
+
+impl Worker {
+    /// Also lends what it takes to compile the pipeline again.
+    pub fn compile(
+        &mut self,
+        job: &Job,
+        args: &ShaderArgs,
+        state: &PipelineState,
+        options: &Options,
+    ) -> Result<(Pipeline, &Shaders, &mut Compiler)> {
+        let loaded = match self.loaded.take() {
+            Some(loaded) if std::ptr::eq(loaded.0, job) => loaded,
+            _ => (std::ptr::from_ref(job), args.load(job)?),
+        };
+        let shaders = &self.loaded.insert(loaded).1;
+        Ok((shaders.compile(&mut self.compiler, state, options)?, shaders, &mut self.compiler))
+    }
+}
+
+/// Prints the errors of a batch, and remembers that there were any.
+#[derive(Default)]
+pub struct Errors {
+    last: Option<String>,
+}
+
+impl Errors {
+    /// A fault in a file is the same for every GPU, and is printed once.
+    pub fn report(&mut self, label: Option<Gpu>, error: &anyhow::Error) {
+        let text = match label.filter(|_| error.is::<wavec::Error>()) {
+            Some(gpu) => format!("{gpu}: {error:#}"),
+            None => format!("{error:#}"),
+        };
+        if self.last.as_ref() != Some(&text) {
+            output::report(&text);
+            self.last = Some(text);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.last.is_none()
+    }
+}
