@@ -152,6 +152,29 @@ quirks! {
         "Wait for the load before touching the register in any lane."
         "README-ISA.md";
 
+    StoreDataCountsAsExport [Gfx6..=Gfx6]
+        "A store or an atomic reads its data after it has issued, and counts that in `expcnt`."
+        "Wait for `expcnt` before overwriting the data."
+        "aco_insert_waitcnt.cpp";
+
+    // Arithmetic.
+    SineRangeLimited [Gfx6..=Gfx8]
+        "Sine and cosine work only for angles of up to 256 turns."
+        "Take the fraction of the angle first."
+        "aco_instruction_selection.cpp";
+    MinMaxKeepDenormals [Gfx6..=Gfx8]
+        "Minimum, maximum and median pass denormals on whatever the float mode."
+        "Multiply the result by 1 where it must be flushed."
+        "aco_instruction_selection.cpp";
+    DoubleFractReachesOne [Gfx6..=Gfx6]
+        "`v_fract_f64` gives 1 for a tiny negative number."
+        "Clamp the result to just below 1, unless it is NaN."
+        "aco_instruction_selection.cpp, emit_floor_f64";
+    DivScaleFlagUnusable [Gfx6..=Gfx6]
+        "The lane mask that `v_div_scale_f64` writes is wrong."
+        "Compare the high halves of its source and its result instead."
+        "LLVM, SIISelLowering.cpp, hasUsableDivScaleConditionOutput";
+
     // Stages.
     PositionExportOvertakesAttributes [Gfx11..=Gfx11_5]
         "Pixel waves can start after the position export, before the attribute stores have landed."

@@ -4,6 +4,7 @@ pub(crate) mod buffer;
 pub(crate) mod flat;
 pub(crate) mod lds;
 pub(crate) mod scalar;
+pub(crate) mod scratch;
 
 use wavec_isa::{Atomic, Half, Inst, MemoryOp, Operand};
 

@@ -56,6 +56,8 @@ pub(crate) struct Ordering {
     pub checked: bool,
     /// Whether the workgroup's waves may sit behind different L0 caches.
     pub split_caches: bool,
+    /// Whether a load can overtake the store of another wave.
+    pub unordered_stores: bool,
     /// The newest stamp at the last barrier.
     pub barrier: u32,
     /// The stores that were in flight at the last barrier: their stamp and wave.
@@ -78,7 +80,7 @@ pub(crate) struct Port<'a> {
     pub(crate) wave: usize,
     /// The instruction's own stamp.
     pub(crate) stamp: u32,
-    /// The instruction has GLC set.
+    /// The instruction has GLC set or, on GFX12, a scope beyond its compute unit.
     pub(crate) bypass: bool,
     /// [`crate::Options::reverse_order`]: stores and atomics take the lanes last to first.
     pub(crate) reverse: bool,
@@ -96,10 +98,10 @@ impl Port<'_> {
         }
         let filled = self.cache.look_up(address, self.stamp);
         self.missed |= filled.is_none();
-        if self.ordering.checked && self.ordering.split_caches && !stamps.is_empty() {
+        if self.ordering.checked && self.ordering.unordered_stores && !stamps.is_empty() {
             // A wave's own stores evict their line, so a newer stamp is another wave's.
             let stale = |filled| stamps[0] > filled && stamps[0] <= self.ordering.barrier;
-            if filled.is_some_and(stale) {
+            if self.ordering.split_caches && filled.is_some_and(stale) {
                 return Err(FaultKind::StaleVectorCache(address));
             }
             if self.ordering.meets_unfinished(stamps, self.wave) {

@@ -1,12 +1,12 @@
 //! The launch of compute waves.
 
-use wavec_isa::WaveSize;
 use wavec_isa::registers::{
-    compute_dispatch_initiator as initiator, compute_num_thread_x, compute_num_thread_y,
-    compute_num_thread_z, compute_pgm_hi, compute_pgm_lo, compute_pgm_rsrc1 as rsrc1,
-    compute_pgm_rsrc2 as rsrc2, compute_pgm_rsrc3 as rsrc3, compute_tmpring_size as tmpring,
-    compute_user_data_0,
+    compute_dispatch_initiator as initiator, compute_dispatch_scratch_base_lo,
+    compute_num_thread_x, compute_num_thread_y, compute_num_thread_z, compute_pgm_lo,
+    compute_pgm_rsrc1 as rsrc1, compute_pgm_rsrc2 as rsrc2, compute_pgm_rsrc3 as rsrc3,
+    compute_tmpring_size as tmpring, compute_user_data_0,
 };
+use wavec_isa::{Feature, Generation, Reg, WaveSize};
 
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
@@ -58,17 +58,16 @@ impl Device {
 
     fn compute_shader(&self) -> Shader {
         let registers = &self.registers;
-        let address = u64::from(registers.word(compute_pgm_hi::REGISTER) & 0xff) << 40
-            | u64::from(registers.word(compute_pgm_lo::REGISTER)) << 8;
         let scratch = registers.get(rsrc2::SCRATCH_EN) * registers.get(tmpring::WAVESIZE);
         Shader {
-            address,
+            address: self.address_in(compute_pgm_lo::REGISTER),
             wave_size: if registers.flag(initiator::CS_W32_EN) {
                 WaveSize::Wave32
             } else {
                 WaveSize::Wave64
             },
             vgprs_field: registers.get(rsrc1::VGPRS),
+            sgprs_field: registers.get(rsrc1::SGPRS),
             shared_vgprs_field: registers.get(rsrc3::SHARED_VGPR_CNT),
             float_mode: registers.get(rsrc1::FLOAT_MODE),
             dx10_clamp: registers.flag(rsrc1::DX10_CLAMP),
@@ -78,6 +77,7 @@ impl Device {
             lds_bytes: registers.get(rsrc2::LDS_SIZE) * self.gpu.lds_encoding_step(),
             scratch_bytes: scratch * self.gpu.scratch_step(),
             scratch_waves: registers.get(tmpring::WAVES),
+            scratch_base: self.address_in(compute_dispatch_scratch_base_lo::REGISTER),
         }
     }
 
@@ -103,7 +103,8 @@ impl Device {
             group_id_enabled: [rsrc2::TGID_X_EN, rsrc2::TGID_Y_EN, rsrc2::TGID_Z_EN]
                 .map(|field| registers.flag(field)),
             group_size_enabled: registers.flag(rsrc2::TG_SIZE_EN),
-            scratch_enabled: registers.flag(rsrc2::SCRATCH_EN),
+            scratch_enabled: registers.flag(rsrc2::SCRATCH_EN)
+                && !self.gpu.has(Feature::ArchitectedScratch),
             id_components: (registers.get(rsrc2::TIDIG_COMP_CNT) as usize + 1).min(3),
         })
     }
@@ -115,26 +116,50 @@ impl Dispatch {
         let threads = width * height * depth;
         let (index, wave_size) = (wave.index as u32, wave.size as u32);
 
-        // The wave's number stands twice: as the ordered append term, and in its own field.
-        let group_size =
-            u32::from(index == 0) << 31 | index << 20 | index << 6 | threads.div_ceil(wave_size);
-        let system = (self.group_id_enabled.into_iter().zip(group_id))
-            .chain([(self.group_size_enabled, group_size)])
-            .chain([(self.scratch_enabled, wave.scratch_offset)])
-            .filter_map(|(enabled, value)| enabled.then_some(value));
-        for (sgpr, value) in wave.sgprs.iter_mut().zip(self.user_data.iter().copied().chain(system))
-        {
-            *sgpr = value;
+        wave.sgprs[..self.user_data.len()].copy_from_slice(&self.user_data);
+        match wave.target.generation() {
+            Generation::Gfx12 => self.set_trap_temporaries(wave, group_id),
+            _ => self.set_system_sgprs(wave, group_id, threads.div_ceil(wave_size)),
         }
 
+        let is_packed = wave.target.gpu.has(Feature::PackedLocalIds);
         let first = index * wave_size;
         let active = (threads - first).min(wave_size);
         wave.set_exec(u64::MAX >> (64 - active));
         for (lane, thread) in (first..first + active).enumerate() {
             let id = [thread % width, thread / width % height, thread / width / height];
-            for (vgpr, part) in wave.vgprs.iter_mut().zip(&id[..self.id_components]) {
-                vgpr[lane] = *part;
+            let id = &id[..self.id_components];
+            if is_packed {
+                wave.vgprs[0][lane] = id.iter().rev().fold(0, |all, part| all << 10 | part);
+            } else {
+                wave.vgprs.iter_mut().zip(id).for_each(|(vgpr, part)| vgpr[lane] = *part);
             }
         }
+    }
+
+    fn set_system_sgprs(&self, wave: &mut Wave, group_id: [u32; 3], waves: u32) {
+        // The wave's number is the ordered append term, and from GFX10.3 on has its own field too.
+        let index = wave.index as u32;
+        let own_field = if wave.target.generation() >= Generation::Gfx10_3 { index } else { 0 };
+        let group_size = u32::from(index == 0) << 31 | own_field << 20 | index << 6 | waves;
+        let system = (self.group_id_enabled.into_iter().zip(group_id))
+            .chain([(self.group_size_enabled, group_size)])
+            .chain([(self.scratch_enabled, wave.scratch_offset)])
+            .filter_map(|(enabled, value)| enabled.then_some(value));
+        for (sgpr, value) in wave.sgprs[self.user_data.len()..].iter_mut().zip(system) {
+            *sgpr = value;
+        }
+    }
+
+    fn set_trap_temporaries(&self, wave: &mut Wave, [x, y, z]: [u32; 3]) {
+        let [_, has_y, has_z] = self.group_id_enabled;
+        let temporaries = &mut wave.sgprs[Reg::TTMP0.0.into()..];
+        if has_y || has_z {
+            temporaries[7] = y & 0xffff | if has_z { z << 16 } else { 0 };
+        }
+        let dispatch_index = temporaries[8] >> 7;
+        temporaries[8] =
+            u32::from(has_y || has_z) << 30 | (wave.index as u32) << 25 | dispatch_index;
+        temporaries[9] = x;
     }
 }

@@ -1,16 +1,23 @@
 //! Branches, waits, messages and the wave's own hardware registers.
 
-use wavec_isa::{Inst, InstFormat, Op, WaitCounts};
+use wavec_isa::{Generation, Inst, InstFormat, Op};
 
+use crate::execute::Progress;
 use crate::fault::FaultKind;
-use crate::scoreboard::{Counter, Scoreboard};
 use crate::stage::Stage;
-use crate::wave::{VCC, Wave, index_of};
+use crate::wave::{GPR_INDEXING, M0, VCC, Wave, index_of};
 
 const HW_REG_MODE: u16 = 1;
 const HW_REG_FLAT_SCRATCH_LOW: u16 = 20;
 const HW_REG_FLAT_SCRATCH_HIGH: u16 = 21;
 const HW_REG_SHADER_CYCLES: u16 = 29;
+const HW_REG_SHADER_CYCLES_HIGH: u16 = 30;
+
+/// The message with which a wave gives up its VGPRs, from GFX11 on.
+pub(crate) const RELEASE_VGPRS: u16 = 3;
+const GET_REALTIME: u16 = 0x83;
+/// The number of the barrier that all waves of a workgroup share.
+const WORKGROUP_BARRIER: u16 = 0xffff;
 
 /// What a wave does after an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +49,12 @@ pub(crate) fn handles(op: Op) -> bool {
                 | s_waitcnt_expcnt
                 | s_waitcnt_lgkmcnt
                 | s_version
+                | s_barrier_signal
+                | s_sendmsg_rtn_b32
+                | s_sendmsg_rtn_b64
+                | s_sleep_var
+                | s_set_gpr_idx_on
+                | s_set_gpr_idx_idx
         )
 }
 
@@ -50,14 +63,14 @@ pub(crate) fn execute(
     inst: &Inst,
     next: u64,
     wave: &mut Wave,
-    scoreboard: &mut Scoreboard,
+    progress: &mut Progress,
     stage: &mut dyn Stage,
 ) -> Result<Flow, FaultKind> {
     use Op::*;
     let immediate = inst.imm();
     let target = next.wrapping_add_signed(4 * i64::from(immediate as i16));
     let branch = |taken: bool| Ok(if taken { Flow::Jump(target) } else { Flow::Next });
-    let count = || (wave.scalar(inst.srcs[0]) as usize & 63) + usize::from(immediate & 63);
+    let (generation, scoreboard) = (wave.target.generation(), &mut progress.scoreboard);
     match inst.op {
         s_branch => return branch(true),
         s_cbranch_scc0 => return branch(!wave.scc),
@@ -76,20 +89,18 @@ pub(crate) fn execute(
         }
         s_endpgm | s_endpgm_ordered_ps_done => return stage.end(wave).map(|()| Flow::End),
         s_barrier => return Ok(Flow::Barrier),
-        s_sleep => return Ok(Flow::Yield),
-        s_waitcnt => {
-            let counts = WaitCounts::unpack(immediate, wave.target.generation());
-            let counters = [Counter::Vm, Counter::Exp, Counter::Lgkm];
-            for (counter, count) in counters.into_iter().zip([counts.vm, counts.exp, counts.lgkm]) {
-                if count != WaitCounts::NO_WAIT {
-                    scoreboard.wait(counter, count.into());
-                }
-            }
+        s_sleep | s_sleep_var => return Ok(Flow::Yield),
+        s_barrier_signal | s_barrier_wait => return split_barrier(inst, wave, progress),
+        s_sendmsg if immediate == RELEASE_VGPRS && generation >= Generation::Gfx11 => {}
+        s_sendmsg_rtn_b32 if immediate == GET_REALTIME => {
+            wave.set_sgpr(index_of(inst.defs[0]), scoreboard.clock as u32);
         }
-        s_waitcnt_vscnt => scoreboard.wait(Counter::Vs, count()),
-        s_waitcnt_vmcnt => scoreboard.wait(Counter::Vm, count()),
-        s_waitcnt_expcnt => scoreboard.wait(Counter::Exp, count()),
-        s_waitcnt_lgkmcnt => scoreboard.wait(Counter::Lgkm, count()),
+        s_sendmsg_rtn_b64 if immediate == GET_REALTIME => {
+            wave.set_pair(index_of(inst.defs[0]), scoreboard.clock);
+        }
+        s_set_gpr_idx_on | s_set_gpr_idx_off | s_set_gpr_idx_idx | s_set_gpr_idx_mode => {
+            set_indexing(inst, wave);
+        }
         s_sendmsg => stage.send_message(wave, immediate)?,
         s_round_mode => wave.mode = wave.mode & !0xf | u32::from(immediate & 0xf),
         s_denorm_mode => wave.mode = wave.mode & !0xf0 | u32::from(immediate & 0xf) << 4,
@@ -97,6 +108,26 @@ pub(crate) fn execute(
             hardware_register(inst, wave, scoreboard.clock)?;
         }
         s_nop => scoreboard.clock += u64::from(immediate & 0xf),
+        s_waitcnt if generation >= Generation::Gfx12 => {
+            return Err(FaultKind::Illegal("GFX12 has an instruction for each counter".into()));
+        }
+        // The wait is over by now.
+        s_waitcnt
+        | s_waitcnt_vscnt
+        | s_waitcnt_vmcnt
+        | s_waitcnt_expcnt
+        | s_waitcnt_lgkmcnt
+        | s_wait_loadcnt
+        | s_wait_storecnt
+        | s_wait_samplecnt
+        | s_wait_bvhcnt
+        | s_wait_expcnt
+        | s_wait_dscnt
+        | s_wait_kmcnt
+        | s_wait_loadcnt_dscnt
+        | s_wait_storecnt_dscnt
+        | s_wait_idle
+        | s_wait_event => {}
         // No debugger is attached, and the rest are hints.
         s_cbranch_cdbgsys
         | s_cbranch_cdbguser
@@ -107,6 +138,7 @@ pub(crate) fn execute(
         | s_decperflevel
         | s_inst_prefetch
         | s_clause
+        | s_delay_alu
         | s_waitcnt_depctr
         | s_ttracedata
         | s_ttracedata_imm
@@ -119,16 +151,50 @@ pub(crate) fn execute(
     Ok(Flow::Next)
 }
 
+/// The waves meet where they wait, but only what was done before the signal is ordered.
+fn split_barrier(inst: &Inst, wave: &Wave, progress: &mut Progress) -> Result<Flow, FaultKind> {
+    let signals = inst.op == Op::s_barrier_signal;
+    let barrier = if signals { wave.scalar(inst.srcs[0]) as u16 } else { inst.imm() };
+    if barrier != WORKGROUP_BARRIER {
+        return Err(FaultKind::Unsupported("a named barrier".into()));
+    }
+    match (signals, progress.signalled.is_some()) {
+        (true, false) => {
+            progress.signalled = Some(progress.scoreboard.unfinished_stores().collect());
+            Ok(Flow::Next)
+        }
+        (false, true) => Ok(Flow::Barrier),
+        _ => Err(FaultKind::Hazard("barrier signals and waits do not alternate")),
+    }
+}
+
+/// `m0` holds the index in its low byte, and from bit 12 on which operands it moves.
+fn set_indexing(inst: &Inst, wave: &mut Wave) {
+    let (index, operands) = (wave.scalar(inst.srcs[0]) & 0xff, u32::from(inst.imm() & 15) << 12);
+    let m0 = &mut wave.sgprs[M0];
+    match inst.op {
+        Op::s_set_gpr_idx_off => wave.mode &= !GPR_INDEXING,
+        Op::s_set_gpr_idx_idx => *m0 = *m0 & !0xff | index,
+        Op::s_set_gpr_idx_mode => *m0 = *m0 & !0xf000 | operands,
+        _ => (*m0, wave.mode) = (*m0 & !0xf0ff | operands | index, wave.mode | GPR_INDEXING),
+    }
+}
+
 fn hardware_register(inst: &Inst, wave: &mut Wave, clock: u64) -> Result<(), FaultKind> {
     let (id, shift, width) = (inst.imm() & 63, inst.imm() >> 6 & 31, (inst.imm() >> 11) + 1);
     let mask = u32::MAX >> (32 - width) << shift;
     let source = wave.scalar(inst.srcs[0]);
-    let mut cycles = clock as u32 & 0xf_ffff;
+    let generation = wave.target.generation();
+    let sets_scratch = matches!(generation, Generation::Gfx10 | Generation::Gfx10_3);
+    let has_long_clock = generation >= Generation::Gfx12;
+    let mut cycles = if has_long_clock { clock as u32 } else { clock as u32 & 0xf_ffff };
+    let mut cycles_high = (clock >> 32) as u32;
     let register = match id {
         HW_REG_MODE => &mut wave.mode,
-        HW_REG_FLAT_SCRATCH_LOW => &mut wave.flat_scratch[0],
-        HW_REG_FLAT_SCRATCH_HIGH => &mut wave.flat_scratch[1],
-        HW_REG_SHADER_CYCLES => &mut cycles,
+        HW_REG_FLAT_SCRATCH_LOW if sets_scratch => &mut wave.flat_scratch[0],
+        HW_REG_FLAT_SCRATCH_HIGH if sets_scratch => &mut wave.flat_scratch[1],
+        HW_REG_SHADER_CYCLES if generation >= Generation::Gfx10_3 => &mut cycles,
+        HW_REG_SHADER_CYCLES_HIGH if has_long_clock => &mut cycles_high,
         _ => return Err(FaultKind::Unsupported(format!("hardware register {id}"))),
     };
     if inst.op == Op::s_getreg_b32 {

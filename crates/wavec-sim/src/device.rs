@@ -112,6 +112,12 @@ impl Device {
         self.registers.extend((0..).map(|index| first.at(index)).zip(values.iter().copied()));
     }
 
+    /// The address whose bits from 8 on are in a register and the next.
+    pub(crate) fn address_in(&self, low: Register) -> u64 {
+        let [low, high] = [low, low.at(1)].map(|register| u64::from(self.registers.word(register)));
+        (high & 0xff) << 40 | low << 8
+    }
+
     /// What has run so far.
     pub fn counters(&self) -> Counters {
         self.counters

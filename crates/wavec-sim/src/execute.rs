@@ -1,12 +1,13 @@
 //! Runs one wave, instruction by instruction.
 
 use std::fmt::Write;
+use std::ops::Range;
 
-use wavec_isa::{Fields, InstFormat, Reg};
+use wavec_isa::{Fields, Generation, InstFormat, Quirk, Reg};
 
-use crate::access::flat::Scratch;
 use crate::access::lds::Lds;
 use crate::access::scalar::ScalarPort;
+use crate::access::scratch::Scratch;
 use crate::access::{buffer, flat, lds, scalar};
 use crate::coherence::{Cache, Ordering, Port};
 use crate::control::{self, Flow};
@@ -17,7 +18,7 @@ use crate::memory::{ADDRESS_MASK, Memory};
 use crate::program::{Program, Step, Unit};
 use crate::scoreboard::{Event, Pending, Scoreboard, register_name};
 use crate::stage::Stage;
-use crate::valu::{Work, cross_lane, interpolate};
+use crate::valu::{self, Work, cross_lane, interpolate};
 use crate::wave::{LANES, Lanes, Shader, Wave, index_of};
 use crate::{salu, texture, timing};
 
@@ -31,6 +32,10 @@ pub(crate) struct Progress {
     pub scoreboard: Scoreboard,
     /// The lane to show, if the wave is traced.
     pub traced_lane: Option<usize>,
+    /// On GFX12, the stores that were in flight when the wave signalled the barrier.
+    pub signalled: Option<Vec<u32>>,
+    /// The most of [`Step::sgprs`] so far.
+    sgprs: [u32; 2],
     hazards: Hazards,
     cache: Cache,
     scratch: Scratch,
@@ -44,11 +49,24 @@ impl Progress {
             offset: 0,
             scoreboard: Scoreboard::new(wave.target.generation()),
             traced_lane: None,
-            hazards: Hazards::default(),
+            signalled: None,
+            sgprs: [0; 2],
+            hazards: Hazards::new(wave.target),
             cache: Cache::default(),
             scratch: Scratch::new(shader.scratch_bytes, junk_seed),
             scalar_clean: launch_stamp,
         }
+    }
+
+    /// Before GFX10, `vcc` and `flat_scratch` are the last registers of the allocation.
+    fn check_sgprs(&mut self, step: &Step, wave: &Wave) -> Result<(), FaultKind> {
+        self.sgprs = [0, 1].map(|index| self.sgprs[index].max(step.sgprs[index]));
+        let [numbered, named] = self.sgprs;
+        if numbered + named <= wave.allocated_sgprs {
+            return Ok(());
+        }
+        let register = format!("s{}", numbered - 1);
+        Err(FaultKind::BeyondAllocation { register, allocated: wave.allocated_sgprs - named })
     }
 }
 
@@ -79,6 +97,7 @@ impl Machine<'_> {
         progress: &mut Progress,
     ) -> Result<Flow, FaultKind> {
         let entry = program.address;
+        let is_gcn = wave.target.generation() < Generation::Gfx10;
         for _ in 0..TIME_SLICE {
             if self.counters.executed >= self.last_step {
                 return Err(FaultKind::StepBudget(self.options.step_budget));
@@ -86,6 +105,11 @@ impl Machine<'_> {
             self.counters.executed += 1;
             let step = program.step(progress.offset)?;
             step.has_run |= !step.is_vector || wave.exec() != 0;
+            let adapted = if is_gcn { step.adapted(wave)? } else { None };
+            let step = adapted.as_deref().unwrap_or(step);
+            if is_gcn {
+                progress.check_sgprs(step, wave)?;
+            }
             let next = progress.offset + step.bytes;
             let flow = self.step(step, entry + u64::from(next), wave, progress)?;
             if let Some(lane) = progress.traced_lane {
@@ -120,7 +144,11 @@ impl Machine<'_> {
         if step.vgprs > wave.vgprs.len() {
             wave.vgpr_mut(step.vgprs - 1)?;
         }
-        progress.hazards.check(inst)?;
+        progress.hazards.check(step, &progress.scoreboard)?;
+        for &(counter, count) in &step.waits {
+            let added = if step.format == InstFormat::Sopk { wave.scalar(inst.srcs[0]) } else { 0 };
+            progress.scoreboard.wait(counter, usize::from(count) + (added as usize & 63));
+        }
         let exec = wave.exec();
         issue(step, wave, &mut progress.scoreboard)?;
         let shared =
@@ -129,10 +157,14 @@ impl Machine<'_> {
         let (mut flow, mut missed) = (Flow::Next, false);
         match &step.unit {
             Unit::Valu(plan) => plan.execute(inst, wave, self.work, self.options.rounding),
-            Unit::Salu => salu::execute(inst, wave)?,
-            Unit::Control => {
-                flow = control::execute(inst, next, wave, &mut progress.scoreboard, self.stage)?
+            Unit::Dual(halves) => {
+                valu::execute_dual(halves, wave, self.work, self.options.rounding)
             }
+            Unit::ScalarFloat(plan) => {
+                plan.execute_scalar(inst, wave, self.work, self.options.rounding);
+            }
+            Unit::Salu => salu::execute(inst, wave)?,
+            Unit::Control => flow = control::execute(inst, next, wave, progress, self.stage)?,
             Unit::CrossLane => cross_lane::execute(inst, wave)?,
             Unit::Interpolate => interpolate::execute(inst, wave, self.stage)?,
             Unit::Export => {
@@ -152,15 +184,23 @@ impl Machine<'_> {
             let pending = Pending {
                 event,
                 registers: step.locked.clone(),
-                lanes: exec,
+                lanes: locked_lanes(event, exec, wave),
                 offset: progress.offset,
                 stamp: step.stores.then_some(*self.stamp),
                 done: scoreboard.clock + timing::completion(event, missed),
             };
-            if inst.op.info().format == InstFormat::Flat {
+            if step.format == InstFormat::Flat {
                 scoreboard.issue(Pending { event: Event::FlatLds, ..pending.clone() });
             }
+            let data = late_store_data(step, wave).map(|data| Pending {
+                event: Event::StoreData,
+                registers: [data, 0..0, 0..0, 0..0, 0..0],
+                stamp: None,
+                done: scoreboard.clock + timing::completion(Event::StoreData, false),
+                ..pending
+            });
             scoreboard.issue(pending);
+            data.into_iter().for_each(|data| scoreboard.issue(data));
         }
         Ok(flow)
     }
@@ -208,7 +248,10 @@ impl Machine<'_> {
         let inst = &step.inst;
         match step.unit {
             Unit::Lds => lds::execute(inst, wave, self.lds, &port)?,
-            Unit::Buffer => self.counters.out_of_range += buffer::execute(inst, wave, &mut port)?,
+            Unit::Buffer => {
+                let scratch = &mut progress.scratch;
+                self.counters.out_of_range += buffer::execute(inst, wave, &mut port, scratch)?;
+            }
             Unit::Flat => flat::execute(inst, wave, &mut port, self.lds, &mut progress.scratch)?,
             _ => texture::execute(inst, wave, &mut port)?,
         }
@@ -234,6 +277,26 @@ impl Machine<'_> {
         }
         self.trace.push('\n');
     }
+}
+
+/// The lanes of its registers that an operation locks.
+#[inline]
+fn locked_lanes(event: Event, exec: u64, wave: &Wave) -> u64 {
+    let loads = matches!(event, Event::Load | Event::Sample | Event::Lds | Event::ParameterLoad);
+    if loads && wave.target.gpu.has_quirk(Quirk::LoadClobbersInactiveLanes) {
+        u64::MAX
+    } else {
+        exec
+    }
+}
+
+/// The data of a store or an atomic, where `expcnt` guards it.
+#[inline]
+fn late_store_data(step: &Step, wave: &Wave) -> Option<Range<u16>> {
+    let is_late =
+        step.format.is_vmem() && wave.target.gpu.has_quirk(Quirk::StoreDataCountsAsExport);
+    let data = step.inst.srcs[3].reg().filter(|_| is_late)?;
+    Some(data.0..data.offset(step.inst.src_dwords(3, wave.target)).0)
 }
 
 /// Checks that the instruction's registers are free, and moves the clock past its issue.

@@ -1,11 +1,80 @@
 //! Instructions and sequences that the hardware does not execute reliably.
+//!
+//! Each submodule follows the path that a wave really takes, and remembers what it forbids.
 
-use wavec_isa::{Fields, Inst, InstFormat, Op, OpFlags, Quirk, Reg, Target};
+mod clause;
+mod forwarding;
+mod gfx10;
+mod sgpr_writes;
+mod wait_states;
 
+use wavec_isa::{
+    Encoding, Feature, Fields, Generation, Inst, InstFormat, Op, OpFlags, Quirk, Reg, Target,
+};
+
+use crate::control::RELEASE_VGPRS;
 use crate::fault::FaultKind;
+use crate::program::Step;
+use crate::scoreboard::{Event, Scoreboard};
+
+/// A set of scalar registers, by their numbers.
+pub(crate) type Sgprs = u128;
+
+const VCC: Sgprs = 3 << Reg::VCC.0;
+const EXEC: Sgprs = 3 << Reg::EXEC.0;
+const M0: Sgprs = 1 << Reg::M0.0;
+
+fn forbid(happens: bool, hazard: &'static str) -> Result<(), FaultKind> {
+    if happens { Err(FaultKind::Hazard(hazard)) } else { Ok(()) }
+}
+
+/// The numbers of the VGPRs among some registers.
+fn vgprs(registers: &[u16]) -> impl Iterator<Item = usize> + Clone {
+    registers.iter().filter_map(|register| register.checked_sub(Reg::V0.0)).map(usize::from)
+}
 
 /// Checks what an instruction shows by itself.
 pub(crate) fn check_instruction(inst: &Inst, target: Target) -> Result<(), FaultKind> {
+    check_operands(inst, target).map_err(|cause| FaultKind::Illegal(cause.into()))?;
+    let (op, format) = (inst.op, inst.op.info().format);
+    let has = |quirk| target.gpu.has_quirk(quirk);
+    if let Fields::Flat(flat) = inst.fields {
+        let is_negative_scratch = format == InstFormat::Scratch && flat.offset < 0;
+        let by_vgpr = inst.srcs[0].is_vgpr();
+        forbid(
+            has(Quirk::NegativeUnalignedScratchOffset)
+                && is_negative_scratch
+                && by_vgpr
+                && flat.offset % 4 != 0,
+            "a negative, unaligned scratch offset with a VGPR address",
+        )?;
+        forbid(
+            has(Quirk::NegativeScratchOffset) && is_negative_scratch && !by_vgpr,
+            "a negative scratch offset with an SGPR address",
+        )?;
+        forbid(
+            has(Quirk::FlatOffsetIgnored) && format == InstFormat::Flat && flat.offset != 0,
+            "an offset on a flat instruction",
+        )?;
+    }
+    forbid(
+        has(Quirk::BranchOffset3f) && op.has(OpFlags::BRANCH) && inst.imm() == 0x3f,
+        "a branch whose offset is 0x3f",
+    )?;
+    forbid(has(Quirk::InstPrefetchHangs) && op == Op::s_inst_prefetch, "s_inst_prefetch can hang")?;
+    forbid(
+        target.gpu.has(Feature::Lds16Banks)
+            && op == Op::v_interp_p1_f32
+            && inst.defs[0] == inst.srcs[0],
+        "v_interp_p1_f32 overwrites its own source, which LDS with 16 banks reads twice",
+    )?;
+    forbid(
+        target.generation() == Generation::Gfx10 && separate_addresses(inst) > 5,
+        "an image instruction with more than five separate addresses",
+    )
+}
+
+fn check_operands(inst: &Inst, target: Target) -> Result<(), &'static str> {
     let mut misaligned = false;
     let mut check_alignment = |reg: Reg, dwords: u32| {
         let aligned = reg.index().is_multiple_of(dwords.next_power_of_two().min(4));
@@ -13,72 +82,116 @@ pub(crate) fn check_instruction(inst: &Inst, target: Target) -> Result<(), Fault
     };
     inst.for_each_read(target, &mut check_alignment);
     inst.for_each_write(target, &mut check_alignment);
+    let is_valu = inst.op.info().format.is_valu();
     if misaligned {
-        return Err(FaultKind::Illegal("a misaligned SGPR tuple".into()));
+        Err("a misaligned SGPR tuple")
+    } else if is_valu && inst.constant_bus_reads(target) > inst.op.constant_bus_limit(target.gpu) {
+        Err("more scalar sources than the constant bus carries")
+    } else if inst.encoding == Encoding::Dual && !wavec_isa::can_encode(target, inst) {
+        Err("the halves of a dual instruction cannot issue together")
+    } else {
+        Ok(())
     }
-    let format = inst.op.info().format;
-    if format.is_valu() && inst.constant_bus_reads(target) > inst.op.constant_bus_limit(target.gpu)
-    {
-        return Err(FaultKind::Illegal("more scalar sources than the constant bus carries".into()));
-    }
-    if let (InstFormat::Scratch, Fields::Flat(flat)) = (format, inst.fields)
-        && target.gpu.has_quirk(Quirk::NegativeUnalignedScratchOffset)
-        && inst.srcs[0].is_vgpr()
-        && flat.offset < 0
-        && flat.offset % 4 != 0
-    {
-        return Err(FaultKind::Hazard("a negative, unaligned scratch offset with a VGPR address"));
-    }
-    Ok(())
 }
 
-/// The instructions that may share a clause.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum ClauseType {
-    Valu,
-    Smem,
-    Lds,
-    Flat,
-    Vmem,
+/// How many address operands an image instruction names, if it names more than one.
+fn separate_addresses(inst: &Inst) -> usize {
+    match inst.fields {
+        Fields::Image(image) if !image.nsa.is_empty() => image.nsa.len() + 1,
+        _ => 0,
+    }
 }
 
-fn clause_type(format: InstFormat) -> Option<ClauseType> {
-    match format {
-        InstFormat::Smem => Some(ClauseType::Smem),
-        InstFormat::Ds => Some(ClauseType::Lds),
-        InstFormat::Flat => Some(ClauseType::Flat),
-        _ if format.is_vmem() => Some(ClauseType::Vmem),
-        _ => format.is_valu().then_some(ClauseType::Valu),
-    }
+/// The hazards that only some generations have.
+enum Family {
+    WaitStates(Box<wait_states::WaitStates>),
+    Gfx10(gfx10::Gfx10),
+    Interlocked,
+    Counted(Box<forwarding::Forwarding>, Box<sgpr_writes::SgprWrites>),
 }
 
 /// What the last instructions of a wave forbid.
-#[derive(Default)]
 pub(crate) struct Hazards {
-    clause_left: u16,
-    clause_type: Option<ClauseType>,
+    target: Target,
+    family: Family,
+    clause: clause::Clause,
+    previous: Option<Op>,
     after_cmpx: bool,
+    has_released_vgprs: bool,
 }
 
 impl Hazards {
+    pub fn new(target: Target) -> Self {
+        let family = match target.generation() {
+            _ if target.gpu.has_quirk(Quirk::ManualWaitStates) => {
+                Family::WaitStates(Box::new(wait_states::WaitStates::new(target.gpu)))
+            }
+            Generation::Gfx10 => Family::Gfx10(gfx10::Gfx10::default()),
+            Generation::Gfx10_3 => Family::Interlocked,
+            _ => Family::Counted(
+                Box::new(forwarding::Forwarding::new(target)),
+                Box::new(sgpr_writes::SgprWrites::new(target)),
+            ),
+        };
+        Self {
+            target,
+            family,
+            clause: clause::Clause::default(),
+            previous: None,
+            after_cmpx: false,
+            has_released_vgprs: false,
+        }
+    }
+
     /// Checks the next instruction of the wave.
     #[inline]
-    pub fn check(&mut self, inst: &Inst) -> Result<(), FaultKind> {
-        let info = inst.op.info();
-        if self.clause_left > 0 {
-            self.clause_left -= 1;
-            let own = clause_type(info.format);
-            let fits = own.is_some_and(|own| *self.clause_type.get_or_insert(own) == own);
-            if !fits && inst.op != Op::s_nop {
-                return Err(FaultKind::Hazard("an instruction of another type inside a clause"));
+    pub fn check(&mut self, step: &Step, scoreboard: &Scoreboard) -> Result<(), FaultKind> {
+        self.clause.check(step, self.target)?;
+        self.check_permlane(step)?;
+        match &mut self.family {
+            Family::WaitStates(states) => states.check(step, scoreboard),
+            Family::Gfx10(state) => state.check(step),
+            Family::Interlocked => Ok(()),
+            Family::Counted(forwarding, sgpr_writes) => {
+                forwarding.check(step)?;
+                sgpr_writes.check(step)?;
+                self.check_ending(step, scoreboard)
             }
-        } else if inst.op == Op::s_clause {
-            (self.clause_left, self.clause_type) = ((inst.imm() & 63) + 1, None);
         }
-        if self.after_cmpx && matches!(inst.op, Op::v_permlane16_b32 | Op::v_permlanex16_b32) {
-            return Err(FaultKind::Hazard("v_permlane directly after v_cmpx"));
+    }
+
+    #[inline]
+    fn check_permlane(&mut self, step: &Step) -> Result<(), FaultKind> {
+        let op = step.inst.op;
+        forbid(self.after_cmpx && op.name().starts_with("v_permlane"), "v_permlane after v_cmpx")?;
+        let separates = match self.target.generation() {
+            Generation::Gfx10 => step.format.is_valu() && op != Op::v_nop,
+            Generation::Gfx10_3 => true,
+            _ => step.format.is_valu(),
+        };
+        if separates {
+            self.after_cmpx = step.format == InstFormat::Vopc && op.has(OpFlags::WRITES_EXEC);
         }
-        self.after_cmpx = info.format == InstFormat::Vopc && info.has(OpFlags::WRITES_EXEC);
+        Ok(())
+    }
+
+    /// The rules for exports and for the early release of VGPRs.
+    fn check_ending(&mut self, step: &Step, scoreboard: &Scoreboard) -> Result<(), FaultKind> {
+        let inst = &step.inst;
+        let previous = self.previous.replace(inst.op);
+        if previous == Some(Op::exp) && self.target.gpu.has_quirk(Quirk::ExportNeedsPriorityDrop) {
+            let drops = inst.op == Op::s_setprio && inst.imm() == 0;
+            forbid(inst.op != Op::exp && !drops, "exports without `s_setprio 0` after them")?;
+        }
+        forbid(self.has_released_vgprs && step.is_vector, "a VGPR is used after its release")?;
+        if inst.op == Op::s_sendmsg && inst.imm() == RELEASE_VGPRS {
+            forbid(previous != Some(Op::s_nop), "VGPRs are released without an s_nop before")?;
+            forbid(
+                scoreboard.has_in_flight(Event::ScratchStore),
+                "VGPRs are released during a scratch store",
+            )?;
+            self.has_released_vgprs = true;
+        }
         Ok(())
     }
 }

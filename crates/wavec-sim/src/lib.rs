@@ -23,6 +23,7 @@ mod stage;
 pub mod texture;
 mod timing;
 mod valu;
+mod waits;
 mod wave;
 mod workgroup;
 

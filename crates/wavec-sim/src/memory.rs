@@ -110,8 +110,9 @@ impl Memory {
         self.find(address, 1).is_ok_and(|(index, _)| !self.regions[index].stamps.is_empty())
     }
 
-    pub(crate) fn starts_allocation(&self, address: u64) -> bool {
-        self.find(address, 1).is_ok_and(|(_, span)| span.start == 0)
+    /// The first address of the allocation that holds `address`.
+    pub(crate) fn allocation_start(&self, address: u64) -> Option<u64> {
+        self.find(address, 1).ok().map(|(_, span)| address - span.start as u64)
     }
 
     /// The bytes from `address` to the end of their allocation.

@@ -3,15 +3,18 @@
 use std::ops::Range;
 
 use wavec_isa::{
-    Cache, ExportTarget, Fields, Generation, Inst, InstFormat, Op, OpFlags, Reg, Target,
+    Cache, DepCounters, Dim, ExportTarget, Fields, Generation, Gpu, Inst, InstFormat, Op, OpFlags,
+    Operand, Quirk, Reg, Target,
 };
 
 use crate::device::Coverage;
 use crate::fault::FaultKind;
-use crate::scoreboard::Event;
+use crate::hazards::Sgprs;
+use crate::scoreboard::{Counter, Event};
 use crate::timing::{self, Cost};
 use crate::valu::{self, Plan, cross_lane, interpolate};
-use crate::{control, hazards};
+use crate::wave::{GPR_INDEXING, Wave};
+use crate::{control, hazards, waits};
 
 /// The longest instruction.
 const MAX_DWORDS: usize = 5;
@@ -22,6 +25,9 @@ pub(crate) enum Unit {
     Control,
     Salu,
     Valu(Plan),
+    /// The halves of a VOPD instruction.
+    Dual(Box<[Plan; 2]>),
+    ScalarFloat(Plan),
     CrossLane,
     Interpolate,
     ScalarMemory,
@@ -36,13 +42,22 @@ pub(crate) enum Unit {
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
     pub inst: Inst,
+    pub format: InstFormat,
     pub bytes: u32,
     pub unit: Unit,
     /// Every register that is read or written, in the numbers of [`Reg`].
     pub reads: Vec<u16>,
     pub writes: Vec<u16>,
+    /// The scalar ones among them.
+    pub scalar_reads: Sgprs,
+    pub scalar_writes: Sgprs,
     /// One more than its highest VGPR.
     pub vgprs: usize,
+    /// One more than its highest numbered SGPR, and the room that its named ones take above all.
+    pub sgprs: [u32; 2],
+    /// What it waits for before it issues.
+    pub waits: Vec<(Counter, u8)>,
+    pub dependencies: DepCounters,
     pub is_vector: bool,
     pub cost: Cost,
     /// What it leaves in flight, and the registers that this locks.
@@ -103,6 +118,26 @@ impl Program {
 }
 
 impl Step {
+    /// The counters that it waits to be 0.
+    #[inline]
+    pub fn drained_counters(&self) -> impl Iterator<Item = Counter> {
+        self.waits.iter().filter(|(_, count)| *count == 0).map(|(counter, _)| *counter)
+    }
+
+    /// The step as the wave's state changes it. Before GFX10, VGPR indexing moves operands, and
+    /// only the descriptor tells how many coordinates an image has.
+    pub fn adapted(&self, wave: &Wave) -> Result<Option<Box<Self>>, FaultKind> {
+        let mut inst = self.inst;
+        match &mut inst.fields {
+            Fields::Image(image) => image.dim = shape(wave, self.inst.srcs[0], image.dim),
+            _ if self.format.is_valu() && wave.mode & GPR_INDEXING != 0 => {
+                cross_lane::index_operands(&mut inst, wave.m0())?;
+            }
+            _ => return Ok(None),
+        }
+        Ok(Some(Box::new(Self::new(inst, self.bytes as usize / 4, wave.target)?)))
+    }
+
     fn new(inst: Inst, dwords: usize, target: Target) -> Result<Self, FaultKind> {
         hazards::check_instruction(&inst, target)?;
         let info = inst.op.info();
@@ -127,7 +162,10 @@ impl Step {
             locked[0] = *first..last + 1;
         }
 
-        if info.has(OpFlags::READS_M0) {
+        let is_lds_access = info.format == InstFormat::Ds && inst.op.memory().is_some();
+        if info.has(OpFlags::READS_M0)
+            || is_lds_access && target.gpu.has_quirk(Quirk::LdsNeedsM0Limit)
+        {
             add(&mut reads, Reg::M0, 1);
         }
         if info.has(OpFlags::READS_VCC) {
@@ -138,10 +176,23 @@ impl Step {
         }
         let end = reads.iter().chain(&writes).map(|&register| usize::from(register) + 1).max();
         let vgprs = end.unwrap_or(0).saturating_sub(Reg::V0.0.into());
+        let scalars = |list: &[u16]| {
+            let scalars = list.iter().filter(|&&register| Reg(register).is_scalar());
+            scalars.fold(0, |set: Sgprs, register| set | 1 << register)
+        };
+        let (scalar_reads, scalar_writes) = (scalars(&reads), scalars(&writes));
+        let generation = target.generation();
+        let cache = cache_policy(&inst);
         Ok(Self {
             inst,
+            format: info.format,
+            scalar_reads,
+            scalar_writes,
+            sgprs: sgpr_demand(scalar_reads | scalar_writes, target.gpu),
+            waits: waits::counters(&inst, generation),
+            dependencies: waits::dependencies(&inst, generation),
             bytes: 4 * dwords as u32,
-            unit: unit(&inst, target.generation())?,
+            unit: unit(&inst, target.gpu)?,
             reads,
             writes,
             vgprs,
@@ -152,14 +203,52 @@ impl Step {
             // An atomic goes to the shared cache, so only plain stores can be overtaken.
             stores: info.has(OpFlags::STORE) && !info.has(OpFlags::ATOMIC)
                 || info.format == InstFormat::Ds && info.has(OpFlags::ATOMIC),
-            bypasses_cache: cache_policy(&inst).contains(Cache::GLC),
+            bypasses_cache: match generation {
+                Generation::Gfx12 => cache.scope() > 0,
+                _ => cache.contains(Cache::GLC),
+            },
             has_run: false,
         })
     }
 }
 
-fn unit(inst: &Inst, generation: Generation) -> Result<Unit, FaultKind> {
+fn sgpr_demand(used: Sgprs, gpu: Gpu) -> [u32; 2] {
+    let numbered = used & ((1 << gpu.addressable_sgprs()) - 1);
+    let uses = |pair: Reg| used >> pair.0 & 3 != 0;
+    let uses_flat_scratch = Reg::flat_scratch(gpu.generation()).is_some_and(uses);
+    let named = if uses(Reg::VCC) || uses_flat_scratch {
+        gpu.extra_sgprs(true, uses_flat_scratch)
+    } else {
+        0
+    };
+    [Sgprs::BITS - numbered.leading_zeros(), named]
+}
+
+/// The shape of the image behind `descriptor`, for an instruction that says only whether it has layers.
+fn shape(wave: &Wave, descriptor: Operand, given: Dim) -> Dim {
+    // The resource types of images follow the order of `Dim` from 8 on.
+    let ty = Dim::ALL[(wave.descriptor(descriptor)[3] >> 28) as usize & 7];
+    match (ty, given.is_layered()) {
+        (Dim::D1 | Dim::D1Array, _) => given,
+        (Dim::D3 | Dim::Cube, _) => ty,
+        (Dim::D2 | Dim::D2Array, false) => Dim::D2,
+        (Dim::D2 | Dim::D2Array, true) => Dim::D2Array,
+        (_, false) => Dim::D2Msaa,
+        (_, true) => Dim::D2MsaaArray,
+    }
+}
+
+fn unit(inst: &Inst, gpu: Gpu) -> Result<Unit, FaultKind> {
     let op = inst.op;
+    let plan = |inst: &Inst| {
+        valu::plan(inst, gpu).ok_or_else(|| FaultKind::Unsupported(inst.op.to_string()))
+    };
+    if let Some([x, y]) = inst.halves() {
+        return Ok(Unit::Dual(Box::new([plan(&x)?, plan(&y)?])));
+    }
+    if let Some(plan) = valu::plan_scalar(inst, gpu) {
+        return Ok(Unit::ScalarFloat(plan));
+    }
     Ok(match op.info().format {
         InstFormat::Smem => Unit::ScalarMemory,
         InstFormat::Ds => Unit::Lds,
@@ -171,14 +260,13 @@ fn unit(inst: &Inst, generation: Generation) -> Result<Unit, FaultKind> {
         format if format.is_salu() => Unit::Salu,
         _ if cross_lane::handles(op) => Unit::CrossLane,
         _ if interpolate::handles(op) => Unit::Interpolate,
-        _ => Unit::Valu(
-            valu::plan(inst, generation).ok_or_else(|| FaultKind::Unsupported(op.to_string()))?,
-        ),
+        _ => Unit::Valu(plan(inst)?),
     })
 }
 
 fn event(inst: &Inst, target: Target) -> Option<Event> {
-    let info = inst.op.info();
+    use Op::*;
+    let (info, generation) = (inst.op.info(), target.generation());
     let returns = !inst.defs[0].is_none() || info.has(OpFlags::LOAD);
     Some(match (info.format, inst.fields) {
         (_, Fields::Export(export)) => match export.target {
@@ -188,12 +276,17 @@ fn event(inst: &Inst, target: Target) -> Option<Event> {
         },
         (InstFormat::Smem, _) => Event::Scalar,
         (InstFormat::Ds, _) => Event::Lds,
-        _ if inst.op == Op::s_sendmsg => Event::Message,
+        (InstFormat::Ldsdir, _) => Event::ParameterLoad,
+        _ if matches!(inst.op, s_sendmsg | s_sendmsg_rtn_b32 | s_sendmsg_rtn_b64) => Event::Message,
         (format, _) if !format.is_vmem() => return None,
+        (InstFormat::Flat, _) if generation < Generation::Gfx10 => Event::FlatMemory,
         _ if inst.op.image().is_some_and(|image| image.has_sampler()) => Event::Sample,
-        _ if !returns && !info.has(OpFlags::STORE | OpFlags::ATOMIC) => return None,
-        _ if returns || target.generation() < Generation::Gfx10 => Event::Load,
-        _ => Event::Store,
+        _ if inst.op == image_msaa_load && generation >= Generation::Gfx12 => Event::Sample,
+        _ if returns || inst.op == global_inv => Event::Load,
+        (InstFormat::Scratch, _) => Event::ScratchStore,
+        _ if info.has(OpFlags::STORE | OpFlags::ATOMIC) => Event::Store,
+        _ if matches!(inst.op, global_wb | global_wbinv) => Event::Store,
+        _ => return None,
     })
 }
 

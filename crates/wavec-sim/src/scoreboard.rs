@@ -9,39 +9,68 @@ use wavec_isa::{Generation, Reg, WaitCounts};
 
 use crate::fault::FaultKind;
 
+/// A wait counter, by its name before GFX12.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Counter {
     Vm,
     Vs,
     Lgkm,
     Exp,
+    /// On GFX12, loads through a sampler.
+    Sample,
+    /// On GFX12, scalar loads and messages.
+    Km,
+}
+
+impl Counter {
+    pub const COUNT: usize = 6;
+
+    fn name(self, generation: Generation) -> &'static str {
+        let names = match generation {
+            Generation::Gfx12 => ["loadcnt", "storecnt", "dscnt", "expcnt", "samplecnt", "kmcnt"],
+            _ => ["vmcnt", "vscnt", "lgkmcnt", "expcnt", "vmcnt", "lgkmcnt"],
+        };
+        names[self as usize]
+    }
 }
 
 /// A kind of operation that finishes later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Event {
     Load,
-    /// A load through a sampler. It counts in order with the others, but may write first.
+    /// A load through a sampler. Before GFX12 it counts in order with the others, but may write
+    /// first.
     Sample,
     Store,
+    ScratchStore,
+    /// On GFX6, the reading of a store's data.
+    StoreData,
     Lds,
     Scalar,
     Message,
+    /// Before GFX10, the memory side of a flat instruction.
+    FlatMemory,
     /// The LDS side of a flat instruction.
     FlatLds,
+    ParameterLoad,
     ColorExport,
     PositionExport,
     ParameterExport,
 }
 
-const QUEUES: usize = 9;
+const QUEUES: usize = Event::ParameterExport as usize + 1;
 
 impl Event {
-    fn counter(self) -> Counter {
+    pub fn counter(self, generation: Generation) -> Counter {
+        let is_split = generation >= Generation::Gfx12;
         match self {
-            Self::Load | Self::Sample => Counter::Vm,
-            Self::Store => Counter::Vs,
+            Self::Sample if is_split => Counter::Sample,
+            Self::Scalar | Self::Message if is_split => Counter::Km,
+            Self::Store | Self::ScratchStore if generation >= Generation::Gfx10 => Counter::Vs,
+            Self::Load | Self::Sample | Self::Store | Self::ScratchStore => Counter::Vm,
+            Self::FlatMemory => Counter::Vm,
             Self::Lds | Self::Scalar | Self::Message | Self::FlatLds => Counter::Lgkm,
+            Self::StoreData | Self::ParameterLoad => Counter::Exp,
             Self::ColorExport | Self::PositionExport | Self::ParameterExport => Counter::Exp,
         }
     }
@@ -49,12 +78,28 @@ impl Event {
     /// Operations of one queue leave their counter in the order of their issue.
     fn queue(self) -> Option<usize> {
         match self {
-            Self::Scalar | Self::FlatLds => None,
-            Self::Load | Self::Sample => Some(0),
-            other => Some(other as usize - 1),
+            Self::Scalar | Self::FlatMemory | Self::FlatLds => None,
+            Self::Load | Self::Sample | Self::Store | Self::ScratchStore => Some(0),
+            other => Some(other as usize),
+        }
+    }
+
+    /// Whether its registers are ones that it has yet to read.
+    fn only_reads(self) -> bool {
+        use Event::*;
+        matches!(self, StoreData | ColorExport | PositionExport | ParameterExport)
+    }
+
+    /// Whether two of its kind write their registers in the order of their issue.
+    fn writes_in_order(self, generation: Generation) -> bool {
+        match self {
+            Self::Load | Self::Sample => generation < Generation::Gfx12,
+            other => other.queue().is_some(),
         }
     }
 }
+
+const MAX_KM: u8 = 31;
 
 /// An operation in flight.
 #[derive(Clone, Debug)]
@@ -72,27 +117,29 @@ pub(crate) struct Pending {
 }
 
 pub(crate) struct Scoreboard {
+    generation: Generation,
     pub clock: u64,
     /// The cycle from which each register's ALU result can be read.
     pub ready: [u64; Reg::COUNT],
     /// How many pending operations name each register.
     locks: [u8; Reg::COUNT],
     pending: Vec<Pending>,
-    in_flight: [usize; 4],
+    in_flight: [usize; Counter::COUNT],
     /// Where each counter stalls the wave.
-    limits: [usize; 4],
+    limits: [usize; Counter::COUNT],
 }
 
 impl Scoreboard {
     pub fn new(generation: Generation) -> Self {
         let WaitCounts { vm, exp, lgkm } = WaitCounts::limits(generation);
         Self {
+            generation,
             clock: 0,
             ready: [0; Reg::COUNT],
             locks: [0; Reg::COUNT],
             pending: Vec::new(),
-            in_flight: [0; 4],
-            limits: [vm, WaitCounts::MAX_STORES, lgkm, exp].map(usize::from),
+            in_flight: [0; Counter::COUNT],
+            limits: [vm, WaitCounts::MAX_STORES, lgkm, exp, vm, MAX_KM].map(usize::from),
         }
     }
 
@@ -112,8 +159,8 @@ impl Scoreboard {
         let is_vgpr = Reg(register).is_vgpr();
         let conflicts = |pending: &&Pending| {
             let harmless = match pending.event {
-                event if event.counter() == Counter::Exp => !writes,
-                event => writes && by == Some(event) && event.queue().is_some(),
+                event if event.only_reads() => !writes,
+                event => writes && by == Some(event) && event.writes_in_order(self.generation),
             };
             !harmless
                 && (!is_vgpr || pending.lanes & lanes != 0)
@@ -123,14 +170,14 @@ impl Scoreboard {
             None => Ok(()),
             Some(pending) => Err(FaultKind::MissingWait {
                 register: register_name(register),
-                counter: ["vmcnt", "vscnt", "lgkmcnt", "expcnt"][pending.event.counter() as usize],
+                counter: pending.event.counter(self.generation).name(self.generation),
                 producer: pending.offset,
             }),
         }
     }
 
     pub fn issue(&mut self, pending: Pending) {
-        let counter = pending.event.counter();
+        let counter = pending.event.counter(self.generation);
         let limit = self.limits[counter as usize];
         if self.in_flight[counter as usize] >= limit {
             self.wait(counter, limit - 1);
@@ -151,7 +198,7 @@ impl Scoreboard {
         let mut later = [0; QUEUES];
         for index in (0..self.pending.len()).rev() {
             let event = self.pending[index].event;
-            if event.counter() != counter {
+            if event.counter(self.generation) != counter {
                 continue;
             }
             let finished = match event.queue() {
@@ -162,15 +209,33 @@ impl Scoreboard {
                 None => count == 0,
             };
             if finished {
-                let pending = self.pending.remove(index);
-                self.clock = self.clock.max(pending.done);
-                self.in_flight[counter as usize] -= 1;
-                for register in pending.registers.into_iter().flatten() {
-                    let locks = &mut self.locks[usize::from(register)];
-                    *locks = locks.wrapping_sub(1);
+                let offset = self.retire(index);
+                // A store that has finished has read its data.
+                let is_own_data = |next: &Pending| {
+                    counter == Counter::Vm
+                        && (next.event, next.offset) == (Event::StoreData, offset)
+                };
+                if self.pending.get(index).is_some_and(is_own_data) {
+                    self.retire(index);
                 }
             }
         }
+    }
+
+    /// Returns the offset of the operation's instruction.
+    fn retire(&mut self, index: usize) -> u32 {
+        let pending = self.pending.remove(index);
+        self.clock = self.clock.max(pending.done);
+        self.in_flight[pending.event.counter(self.generation) as usize] -= 1;
+        for register in pending.registers.into_iter().flatten() {
+            let locks = &mut self.locks[usize::from(register)];
+            *locks = locks.wrapping_sub(1);
+        }
+        pending.offset
+    }
+
+    pub fn has_in_flight(&self, event: Event) -> bool {
+        self.pending.iter().any(|pending| pending.event == event)
     }
 
     /// The stamps of the stores that no wait has covered.

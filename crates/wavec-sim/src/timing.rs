@@ -40,11 +40,11 @@ pub(crate) fn completion(event: Event, missed: bool) -> u64 {
     match (event, missed) {
         (Event::Scalar, false) => 30,
         (Event::Scalar, true) => 200,
-        (Event::Load, false) => 100,
-        (Event::Load, true) | (Event::Store, _) => 320,
+        (Event::Load | Event::FlatMemory, false) => 100,
+        (Event::Load | Event::FlatMemory, true) | (Event::Store | Event::ScratchStore, _) => 320,
         (Event::Sample, false) => 160,
         (Event::Sample, true) => 380,
-        (Event::Lds | Event::FlatLds, _) => 40,
+        (Event::Lds | Event::FlatLds | Event::ParameterLoad, _) => 40,
         _ => 16,
     }
 }

@@ -9,6 +9,7 @@ mod divide;
 pub(crate) mod interpolate;
 mod kernels;
 mod plan;
+mod scalar;
 
 use wavec_isa::{Inst, Omod, Operand};
 
@@ -16,6 +17,7 @@ use crate::float::{self, FloatMode, Round};
 use crate::wave::{EXEC, LANES, Lanes, Wave, lanes_of};
 
 pub(crate) use plan::plan;
+pub(crate) use scalar::plan_scalar;
 
 type Wide = [u64; LANES];
 
@@ -24,6 +26,8 @@ const IEEE: u32 = 1 << 9;
 const FP16_OVERFLOW: u32 = 1 << 23;
 /// The MODE bits that keep single-precision denormals.
 const SINGLE_DENORMALS: u32 = 0x30;
+/// The same for halves and doubles.
+const OTHER_DENORMALS: u32 = 0xc0;
 
 /// The operands of a kernel. One serves all instructions, so that nothing is cleared.
 pub(crate) struct Work {
@@ -36,7 +40,7 @@ pub(crate) struct Work {
     round: Round,
     /// The width of the first source.
     bits: u32,
-    /// The truth table of a comparison.
+    /// The truth table of a comparison, or which sources of a dot product are signed.
     condition: u8,
 }
 
@@ -119,8 +123,9 @@ pub(crate) struct Plan {
     mask_out: Option<usize>,
     writes_exec: bool,
     condition: u8,
-    /// Single-precision denormals are flushed whatever the mode.
-    flushes: bool,
+    /// The MODE bits that the opcode takes as clear, and as set.
+    mode_cleared: u32,
+    mode_set: u32,
     /// It scales the reciprocal of an integer division, which must never come out too large.
     underestimates: bool,
 }
@@ -129,7 +134,21 @@ impl Plan {
     pub fn execute(&self, inst: &Inst, wave: &mut Wave, work: &mut Work, rounding: Round) {
         let shuffled = cross_lane::dpp(inst, wave);
         let active = shuffled.as_ref().map_or(wave.exec(), |(_, written)| *written);
-        let mode = if self.flushes { wave.mode & !SINGLE_DENORMALS } else { wave.mode };
+        self.evaluate(wave, shuffled.as_ref().map(|(lanes, _)| lanes), active, work, rounding);
+        self.write(wave, work, active);
+    }
+
+    /// Leaves the results of the `active` lanes in `work`. `first` replaces the first source.
+    #[inline]
+    fn evaluate(
+        &self,
+        wave: &Wave,
+        first: Option<&Lanes>,
+        active: u64,
+        work: &mut Work,
+        rounding: Round,
+    ) {
+        let mode = wave.mode & !self.mode_cleared | self.mode_set;
         work.count = LANES - active.leading_zeros() as usize;
         work.mask_in = self.mask_in.map_or(0, |mask| wave.scalar_mask(mask));
         work.mask_out = 0;
@@ -142,7 +161,6 @@ impl Plan {
             (None, round) => round,
         };
 
-        let first = shuffled.as_ref().map(|(lanes, _)| lanes);
         self.compute(&self.sources, wave, first, mode, work);
         if !self.high_sources.is_empty() {
             let low = work.results;
@@ -151,7 +169,10 @@ impl Plan {
                 *result = *result << 16 | low & 0xffff;
             }
         }
+    }
 
+    #[inline]
+    fn write(&self, wave: &mut Wave, work: &Work, active: u64) {
         if let Some((vgpr, placement)) = self.vgpr {
             placement.write(&mut wave.vgprs[vgpr], &work.results, 0, active);
             if self.output.bits == 64 {
@@ -182,6 +203,17 @@ impl Plan {
             self.output.finish(&mut work.results[..work.count], mode, work.round);
         }
     }
+}
+
+/// Runs the halves of a VOPD instruction, which both read before either writes.
+pub(crate) fn execute_dual([x, y]: &[Plan; 2], wave: &mut Wave, work: &mut Work, rounding: Round) {
+    let exec = wave.exec();
+    x.evaluate(wave, None, exec, work, rounding);
+    let first_results = work.results;
+    y.evaluate(wave, None, exec, work, rounding);
+    y.write(wave, work, exec);
+    work.results = first_results;
+    x.write(wave, work, exec);
 }
 
 /// Sets each of `values` from the same lane of `register`.

@@ -1,6 +1,6 @@
 //! The registers of a wave.
 
-use wavec_isa::{Gpu, Operand, OperandType, Reg, Target, WaveSize};
+use wavec_isa::{Feature, Generation, Gpu, Operand, OperandType, Reg, Target, WaveSize};
 
 use crate::fault::FaultKind;
 
@@ -15,6 +15,9 @@ pub(crate) const M0: usize = 124;
 pub(crate) const NULL: usize = 125;
 pub(crate) const EXEC: usize = 126;
 pub(crate) const SGPRS: usize = 128;
+
+/// The MODE bit that makes `m0` index VGPRs, on GFX8 and GFX9.
+pub(crate) const GPR_INDEXING: u32 = 1 << 27;
 
 /// Where flat addresses mean LDS and scratch.
 pub(crate) const SHARED_APERTURE: u64 = 1 << 48;
@@ -34,6 +37,8 @@ pub(crate) struct Shader {
     pub wave_size: WaveSize,
     /// The `VGPRS` field of `RSRC1`.
     pub vgprs_field: u32,
+    /// The `SGPRS` field of `RSRC1`, which counts before GFX10.
+    pub sgprs_field: u32,
     /// The `SHARED_VGPR_CNT` field.
     pub shared_vgprs_field: u32,
     /// The `FLOAT_MODE` field of `RSRC1`.
@@ -47,6 +52,8 @@ pub(crate) struct Shader {
     pub scratch_bytes: u32,
     /// The `WAVES` of the scratch ring.
     pub scratch_waves: u32,
+    /// The address of the scratch ring, where the hardware gives each wave its part.
+    pub scratch_base: u64,
 }
 
 /// The state that a wave's instructions read and write.
@@ -67,6 +74,8 @@ pub(crate) struct Wave {
     pub(crate) flat_scratch: [u32; 2],
     /// The first shared VGPR.
     pub(crate) private_vgprs: usize,
+    pub(crate) allocated_sgprs: u32,
+    pub(crate) wgp_mode: bool,
 }
 
 impl Wave {
@@ -75,6 +84,8 @@ impl Wave {
         let encoded = (shader.vgprs_field + 1) * gpu.vgpr_encoding_step(shader.wave_size);
         let private_vgprs = gpu.allocated_vgprs(shader.wave_size, encoded) as usize;
         let count = (private_vgprs + 8 * shader.shared_vgprs_field as usize).min(256);
+        // GFX12 has neither mode bit: it always clamps NaN to 0.
+        let has_modes = gpu.generation() < Generation::Gfx12;
         let mut wave = Self {
             index,
             target: Target::new(gpu, shader.wave_size),
@@ -84,12 +95,18 @@ impl Wave {
             scratch_offset: slot * shader.scratch_bytes,
             scc: junk.next() & 4 != 0,
             mode: shader.float_mode
-                | u32::from(shader.dx10_clamp) << 8
-                | u32::from(shader.ieee_mode) << 9
+                | u32::from(shader.dx10_clamp || !has_modes) << 8
+                | u32::from(shader.ieee_mode && has_modes) << 9
                 | u32::from(shader.fp16_overflow) << 23,
             flat_scratch: [junk.next(), junk.next()],
             private_vgprs,
+            wgp_mode: shader.wgp_mode,
+            allocated_sgprs: gpu.allocated_sgprs(8 * (shader.sgprs_field + 1)),
         };
+        if gpu.has(Feature::ArchitectedScratch) {
+            let base = shader.scratch_base + u64::from(wave.scratch_offset);
+            wave.flat_scratch = [base as u32, (base >> 32) as u32];
+        }
         wave.sgprs[NULL] = 0;
         wave.sgprs[EXEC + 1] = 0;
         wave.set_exec(u64::MAX);

@@ -64,8 +64,8 @@ impl Device {
 
     /// The waves of one workgroup, for the caller to give their first SGPRs, VGPRs and `exec`.
     pub(crate) fn new_waves(&mut self, shader: &Shader, count: usize) -> Result<Vec<Wave>, Fault> {
-        if self.gpu.generation() != Generation::Gfx10_3 {
-            return Err(FaultKind::Unsupported(self.gpu.to_string()).into());
+        if !self.gpu.wave_sizes().contains(&shader.wave_size) {
+            return Err(FaultKind::InvalidState(format!("{} has no wave32", self.gpu)).into());
         }
         let slots = shader.scratch_waves;
         if shader.scratch_bytes != 0 && (slots as usize) < count {
@@ -102,6 +102,8 @@ impl Device {
             progress.push(start);
             counters.waves += 1;
         }
+        let split_caches =
+            shader.wgp_mode && waves.len() > 1 && target.generation() >= Generation::Gfx10;
         let mut machine = Machine {
             options,
             memory: &mut self.memory,
@@ -115,7 +117,8 @@ impl Device {
             last_step: launches.last_step,
             ordering: Ordering {
                 checked: options.check_coherence,
-                split_caches: shader.wgp_mode && waves.len() > 1,
+                split_caches,
+                unordered_stores: split_caches || target.generation() >= Generation::Gfx11,
                 ..Ordering::default()
             },
         };
@@ -162,8 +165,9 @@ impl Machine<'_> {
             if *state == Flow::Barrier {
                 *state = Flow::Yield;
                 wave.scoreboard.clock = last;
-                let stores = wave.scoreboard.unfinished_stores();
-                self.ordering.unfinished.extend(stores.map(|stamp| (stamp, index)));
+                let in_flight = || wave.scoreboard.unfinished_stores().collect();
+                let stores = wave.signalled.take().unwrap_or_else(in_flight);
+                self.ordering.unfinished.extend(stores.into_iter().map(|stamp| (stamp, index)));
             }
         }
     }

@@ -64,7 +64,8 @@ impl BufferFields {
     }
 }
 
-/// What makes an access out of range (`OOB_SELECT`). Before GFX10 the stride decides.
+/// What makes an access out of range (`OOB_SELECT`). Before GFX10 the stride decides, but on GFX8
+/// only a swizzled buffer counts records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BoundsCheck {
     /// The index reaches the record count, or the offset reaches the stride.
@@ -139,7 +140,11 @@ impl BufferDescriptor {
         fields.address.set(&mut words, self.address);
         fields.stride.set(&mut words, self.stride);
         fields.swizzle_enable.set(&mut words, enable);
-        fields.records.set(&mut words, self.records);
+        let in_bytes = generation == Generation::Gfx8
+            && self.swizzle_element_bytes.is_none()
+            && self.bounds_check != BoundsCheck::Bytes;
+        let unit = if in_bytes { self.stride.max(1) } else { 1 };
+        fields.records.set(&mut words, self.records.saturating_mul(unit));
         fields.swizzle.set(&mut words, self.swizzle.bits());
         fields.format.set(&mut words, format);
         fields.num_format.set(&mut words, format >> fields.format.width);
@@ -155,7 +160,9 @@ impl BufferDescriptor {
         let fields = BufferFields::of(generation);
         let stride = fields.stride.get(words);
         let format = fields.format.get(words) | fields.num_format.get(words) << fields.format.width;
+        let is_swizzled = fields.swizzle_enable.get(words) != 0;
         let bounds_check = match fields.bounds_check.get(words) {
+            _ if generation == Generation::Gfx8 && !is_swizzled => BoundsCheck::Bytes,
             _ if !fields.bounds_check.exists() && stride == 0 => BoundsCheck::Bytes,
             _ if !fields.bounds_check.exists() => BoundsCheck::Index,
             0 => BoundsCheck::IndexAndOffset,

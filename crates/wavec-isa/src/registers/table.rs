@@ -67,6 +67,8 @@ registers! {
     compute_pgm_lo = 0xb830 {}
     /// Bits 40 to 47 of that address.
     compute_pgm_hi = 0xb834 {}
+    /// From GFX11 on, with the next register: the address of the compute scratch ring, over 256.
+    compute_dispatch_scratch_base_lo = 0xb840 {}
     /// Registers and float mode of a compute shader.
     compute_pgm_rsrc1 = 0xb848 {
         VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,
@@ -78,7 +80,7 @@ registers! {
         TG_SIZE_EN: 10..=10, TIDIG_COMP_CNT: 11..=12, LDS_SIZE: 15..=23,
     }
     /// Scratch memory of a compute wave.
-    compute_tmpring_size = 0xb860 { WAVES: 0..=11, WAVESIZE: 12..=24 }
+    compute_tmpring_size = 0xb860 { WAVES: 0..=11, WAVESIZE: 12..=26 }
     /// VGPRs that the halves of a wave64 share.
     compute_pgm_rsrc3 = 0xb8a0 { SHARED_VGPR_CNT: 0..=3 }
     /// The first of the compute shader's user SGPR values.
@@ -113,7 +115,9 @@ registers! {
         POS_FLOAT_LOCATION: 16..=17, POS_FLOAT_ULC: 20..=20, FRONT_FACE_ALL_BITS: 24..=24,
     }
     /// Scratch memory of a graphics wave.
-    spi_tmpring_size = 0x286e8 { WAVES: 0..=11, WAVESIZE: 12..=24 }
+    spi_tmpring_size = 0x286e8 { WAVES: 0..=11, WAVESIZE: 12..=26 }
+    /// From GFX11 on, with the next register: the address of the graphics scratch ring, over 256.
+    spi_gfx_scratch_base_lo = 0x286ec {}
     /// The format of the primitive export.
     spi_shader_idx_format = 0x28708 { IDX0_EXPORT_FORMAT: 0..=3 }
     /// The format of each position export; export `n` is `.nibble(n)`.

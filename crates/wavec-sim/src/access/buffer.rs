@@ -2,9 +2,10 @@
 
 use wavec_isa::descriptor::{BoundsCheck, BufferDescriptor};
 use wavec_isa::format::{Format, Swizzle};
-use wavec_isa::{Access, Buffer, Fields, Half, Inst, InstFormat, MemoryOp, Op};
+use wavec_isa::{Access, Buffer, Fields, Generation, Half, Inst, InstFormat, MemoryOp, Op, Quirk};
 
-use super::{MAX_BYTES, atomic_operands, collect, deliver, memory_op, return_old};
+use super::scratch::Scratch;
+use super::{MAX_BYTES, atomic_operands, collect, deliver, memory_op, number, return_old};
 use crate::coherence::{Cache, Port};
 use crate::fault::FaultKind;
 use crate::texture::codec;
@@ -17,6 +18,10 @@ struct Addressing<'a> {
     buffer: BufferDescriptor,
     fields: Buffer,
     scalar_offset: u64,
+    /// How much of it the range check sees.
+    checked_offset: u64,
+    /// The hardware drops the address bits below this.
+    alignment: u64,
 }
 
 /// A lane's record, and its byte offset in that.
@@ -24,12 +29,22 @@ struct Addressing<'a> {
 struct Position {
     index: u64,
     offset: u32,
+    /// What `addr64` adds.
+    address: u64,
 }
 
 /// Returns the number of lanes that were out of range.
-pub(crate) fn execute(inst: &Inst, wave: &mut Wave, port: &mut Port) -> Result<u64, FaultKind> {
+pub(crate) fn execute(
+    inst: &Inst,
+    wave: &mut Wave,
+    port: &mut Port,
+    scratch: &mut Scratch,
+) -> Result<u64, FaultKind> {
     match inst.op {
-        Op::buffer_gl0_inv | Op::buffer_wbinvl1 | Op::buffer_wbinvl1_vol => {
+        Op::buffer_gl0_inv
+        | Op::buffer_wbinvl1
+        | Op::buffer_wbinvl1_vol
+        | Op::buffer_wbinvl1_sc => {
             *port.cache = Cache::default();
             return Ok(0);
         }
@@ -49,9 +64,28 @@ pub(crate) fn execute(inst: &Inst, wave: &mut Wave, port: &mut Port) -> Result<u
         (buffer.format, buffer.swizzle) = (Some(format), Swizzle::first(format.data.channels()));
     }
     let scalar_offset = wave.scalar(inst.srcs[2]).into();
-    let addressing = Addressing { inst, op, buffer, fields, scalar_offset };
+    let mut addressing = Addressing {
+        inst,
+        op,
+        buffer,
+        fields,
+        scalar_offset,
+        checked_offset: scalar_offset,
+        alignment: 1,
+    };
+    if generation < Generation::Gfx10 {
+        addressing.apply_gcn_rules(wave)?;
+    }
+    let is_scratch = buffer.add_lane && buffer.stride == 0 && buffer.records == u32::MAX;
+    let start = buffer.address.wrapping_add(scalar_offset);
+    let origin = (is_scratch && wave.exec() != 0).then(|| scratch.buffer_origin(start, wave, port));
+    let origin = origin.transpose()?;
     let mut out_of_range = 0;
     for lane in lanes_in_order(wave.exec(), port.reverse) {
+        if let Some(origin) = origin {
+            let offset = i64::from(addressing.position(wave, lane).offset);
+            scratch.check(origin + offset, op.bytes.into(), wave)?;
+        }
         let in_range = match op.components {
             0 => addressing.untyped(wave, lane, port)?,
             _ => addressing.formatted(wave, lane, port)?,
@@ -66,14 +100,39 @@ pub(crate) fn execute(inst: &Inst, wave: &mut Wave, port: &mut Port) -> Result<u
 }
 
 impl Addressing<'_> {
+    /// What differs before GFX10.
+    fn apply_gcn_rules(&mut self, wave: &Wave) -> Result<(), FaultKind> {
+        let (generation, buffer) = (wave.target.generation(), &mut self.buffer);
+        let is_untyped = self.op.components == 0;
+        // With the lane as its index, an untyped access has no use for the format field.
+        if generation >= Generation::Gfx8 && buffer.add_lane && is_untyped {
+            buffer.format = BufferDescriptor::raw(0, 0).format;
+        }
+        if generation == Generation::Gfx9 && !self.fields.idxen && !buffer.add_lane {
+            buffer.bounds_check = BoundsCheck::Bytes;
+        }
+        if wave.target.gpu.has_quirk(Quirk::BufferScalarOffsetUnchecked) {
+            self.checked_offset = 0;
+        }
+        if generation == Generation::Gfx6 && is_untyped {
+            self.alignment = self.op.bytes.min(4).into();
+        }
+        let is_too_wide = |element: u32| u32::from(self.op.bytes) > element;
+        if generation <= Generation::Gfx8 && buffer.swizzle_element_bytes.is_some_and(is_too_wide) {
+            return Err(FaultKind::Hazard("an access is wider than its buffer's swizzle element"));
+        }
+        Ok(())
+    }
+
     #[inline]
     fn position(&self, wave: &Wave, lane: usize) -> Position {
         let Buffer { idxen, offen, offset, .. } = self.fields;
         let first = index_of(self.inst.srcs[1]);
         let index = if idxen { wave.vgprs[first][lane] } else { 0 };
         let own = if offen { wave.vgprs[first + usize::from(idxen)][lane] } else { 0 };
+        let address = if self.fields.addr64 { number(wave, first, lane, 8) } else { 0 };
         let added = if self.buffer.add_lane { lane as u64 } else { 0 };
-        Position { index: u64::from(index) + added, offset: own.wrapping_add(offset) }
+        Position { index: u64::from(index) + added, offset: own.wrapping_add(offset), address }
     }
 
     /// The address of `size` bytes that start `skip` bytes after `position`, if they are in range.
@@ -83,23 +142,25 @@ impl Addressing<'_> {
         let (index, offset) =
             (position.index, u64::from(position.offset.wrapping_add(skip as u32)));
         let (stride, records) = (u64::from(buffer.stride), u64::from(buffer.records));
-        let in_buffer = self.scalar_offset
-            + match buffer.swizzle_element_bytes.map(u64::from) {
-                None => index * stride + offset,
-                Some(element) => {
-                    let group = u64::from(buffer.index_stride);
-                    (index / group * stride + offset / element * element) * group
-                        + index % group * element
-                        + offset % element
-                }
-            };
+        let in_buffer = match buffer.swizzle_element_bytes.map(u64::from) {
+            None => index * stride + offset,
+            Some(element) => {
+                let group = u64::from(buffer.index_stride);
+                (index / group * stride + offset / element * element) * group
+                    + index % group * element
+                    + offset % element
+            }
+        };
         let in_range = match buffer.bounds_check {
+            _ if self.fields.addr64 => true,
             BoundsCheck::IndexAndOffset => index < records && offset < stride,
             BoundsCheck::Index => index < records,
             BoundsCheck::Empty => records != 0,
-            BoundsCheck::Bytes => in_buffer + size as u64 <= records,
+            BoundsCheck::Bytes => self.checked_offset + in_buffer + size as u64 <= records,
         };
-        (in_range && buffer.format.is_some()).then(|| buffer.address.wrapping_add(in_buffer))
+        let base = buffer.address.wrapping_add(position.address);
+        let address = base.wrapping_add(self.scalar_offset + in_buffer) & !(self.alignment - 1);
+        (in_range && buffer.format.is_some()).then_some(address)
     }
 
     /// Returns whether the lane's first dword was in range. Each dword is checked by itself.
@@ -146,9 +207,11 @@ impl Addressing<'_> {
             self.address(position, 0, format.bytes()).map(|address| (format, address))
         });
         let narrow = |value| buffer.format.map_or(0, |format| codec::to_16_bits(format, value));
+        let is_unpacked = wave.target.gpu.has_quirk(Quirk::UnpackedD16);
         // Where each component lies: its VGPR after the first, and for a half its lowest bit.
         let places = (0..usize::from(op.components)).map(|component| match op.half {
             None => (component, None),
+            Some(Half::Low) if is_unpacked => (component, Some(0)),
             Some(Half::Low) => (component / 2, Some(16 * (component % 2))),
             Some(Half::High) => (0, Some(16)),
         });

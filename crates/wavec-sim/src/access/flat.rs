@@ -1,40 +1,14 @@
 //! Global, scratch and flat memory.
 
-use wavec_isa::{Access, Fields, Flat, Inst, InstFormat, MemoryOp};
+use wavec_isa::{Access, Fields, Flat, Inst, InstFormat, MemoryOp, Op};
 
 use super::lds::Lds;
+use super::scratch::Scratch;
 use super::{MAX_BYTES, atomic_operands, collect, deliver, memory_op, number, return_old};
 use crate::atomic;
-use crate::coherence::Port;
+use crate::coherence::{Cache, Port};
 use crate::fault::FaultKind;
-use crate::wave::{Junk, PRIVATE_APERTURE, SHARED_APERTURE, Wave, index_of, lanes_in_order};
-
-/// A wave's part of the scratch ring.
-pub(crate) struct Scratch {
-    bytes: u32,
-    /// Fills the part when the wave first touches it.
-    junk: Option<Junk>,
-}
-
-impl Scratch {
-    pub fn new(bytes: u32, junk_seed: u32) -> Self {
-        Self { bytes, junk: Some(Junk(junk_seed)) }
-    }
-
-    /// The part's address. The ring is an allocation of its own.
-    fn base(&mut self, wave: &Wave, port: &mut Port) -> Result<u64, FaultKind> {
-        let base = u64::from(wave.flat_scratch[1]) << 32 | u64::from(wave.flat_scratch[0]);
-        if !port.memory.starts_allocation(base.wrapping_sub(wave.scratch_offset.into())) {
-            return Err(FaultKind::ScratchBase(base));
-        }
-        if let Some(mut junk) = self.junk.take() {
-            for word in port.memory.bytes_mut(base, self.bytes as usize)?.as_chunks_mut().0 {
-                *word = junk.next().to_le_bytes();
-            }
-        }
-        Ok(base)
-    }
-}
+use crate::wave::{PRIVATE_APERTURE, SHARED_APERTURE, Wave, index_of, lanes_in_order};
 
 /// Where one lane's access goes.
 enum Place {
@@ -71,6 +45,12 @@ pub(crate) fn execute(
     lds: &mut Lds,
     scratch: &mut Scratch,
 ) -> Result<(), FaultKind> {
+    if matches!(inst.op, Op::global_inv | Op::global_wb | Op::global_wbinv) {
+        if inst.op != Op::global_wb && port.bypass {
+            *port.cache = Cache::default();
+        }
+        return Ok(());
+    }
     let op = memory_op(inst)?;
     let fields = if let Fields::Flat(fields) = inst.fields { fields } else { Flat::default() };
     if fields.lds {
@@ -103,13 +83,10 @@ pub(crate) fn execute(
                 return_old(inst, wave, lane, op, old);
             }
             (Place::Scratch(offset), _) => {
-                let limit = scratch.bytes / wave.size as u32;
-                if offset < 0 || offset + size as i64 > limit.into() {
-                    return Err(FaultKind::OutsideScratch { offset, size: limit });
-                }
+                scratch.check(offset, size, wave)?;
                 let base = match scratch_base {
                     Some(base) => base,
-                    None => *scratch_base.insert(scratch.base(wave, port)?),
+                    None => *scratch_base.insert(scratch.flat_base(wave, port)?),
                 };
                 access_scratch(inst, op, wave, lane, port, base, offset as usize)?;
             }

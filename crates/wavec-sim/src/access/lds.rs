@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wavec_isa::{Access, Atomic, Ds, Fields, Generation, Inst, MemoryOp, Op};
+use wavec_isa::{Access, Atomic, Ds, Fields, Generation, Inst, MemoryOp, Op, Quirk};
 
 use super::{collect, deliver, memory_op, number};
 use crate::atomic;
@@ -72,17 +72,28 @@ pub(crate) fn execute(
     }
     let (destination, exec) = (index_of(inst.defs[0]), wave.exec());
     let register = |index: usize| &wave.vgprs[index_of(inst.srcs[index])];
-    // Each half of a wave64 permutes on its own.
+    // From GFX10 to GFX11 each half of a wave64 permutes on its own.
+    let generation = wave.target.generation();
+    let is_split = (Generation::Gfx10..Generation::Gfx12).contains(&generation);
+    let reach = if is_split { 31 } else { wave.size - 1 };
     let addressed = |lane: usize| {
-        lane & 32 | (register(0)[lane].wrapping_add(fields.offset0.into()) as usize / 4) & 31
+        lane & !reach | (register(0)[lane].wrapping_add(fields.offset0.into()) as usize / 4) & reach
     };
     let values = match inst.op {
         Op::ds_nop => return Ok(()),
         Op::ds_swizzle_b32 => {
-            let from = |lane: usize| Some(lane & 32 | swizzle(fields.offset0.into(), lane & 31));
+            let pattern = match usize::from(fields.offset0) {
+                // The rotations and the FFT pattern came with GFX8.
+                pattern @ 0x8000.. if generation < Generation::Gfx8 => pattern & 0x80ff,
+                pattern => pattern,
+            };
+            let from = |lane: usize| Some(lane & 32 | swizzle(pattern, lane & 31));
             gather(wave, register(0), false, from).0
         }
-        Op::ds_bpermute_b32 => gather(wave, register(1), false, |lane| Some(addressed(lane))).0,
+        Op::ds_bpermute_b32 | Op::ds_bpermute_fi_b32 => {
+            let fetch_inactive = inst.op == Op::ds_bpermute_fi_b32;
+            gather(wave, register(1), fetch_inactive, |lane| Some(addressed(lane))).0
+        }
         Op::ds_permute_b32 => {
             let mut values = [0; LANES];
             lanes_of(exec).for_each(|lane| values[addressed(lane)] = register(1)[lane]);
@@ -132,6 +143,10 @@ fn access(
         let mut old = [0; 2];
         for (index, offset) in offsets.iter().enumerate() {
             let address = base.wrapping_add(*offset);
+            if wave.target.generation() <= Generation::Gfx10 {
+                lds.span(address, size)?;
+                check_address(base, address, size, wave)?;
+            }
             match op.access {
                 Access::Load => {
                     let vgpr = index_of(inst.defs[0]) + index * size / 4;
@@ -155,6 +170,25 @@ fn access(
         }
     }
     Ok(())
+}
+
+/// What the older generations ask of an address within the allocation.
+fn check_address(base: u32, address: u32, size: usize, wave: &Wave) -> Result<(), FaultKind> {
+    let gpu = wave.target.gpu;
+    let needs_alignment = gpu.generation() < Generation::Gfx9
+        || wave.wgp_mode && size > 4 && gpu.has_quirk(Quirk::LdsMisalignedInWgpMode);
+    let hazard = if needs_alignment && !(address as usize).is_multiple_of(size.next_power_of_two())
+    {
+        "a misaligned LDS access"
+    } else if gpu.has_quirk(Quirk::LdsNeedsM0Limit) && address + size as u32 > wave.m0() & 0x1_ffff
+    {
+        "an LDS access beyond the limit in m0"
+    } else if gpu.has_quirk(Quirk::LdsNegativeBaseOutOfRange) && (base as i32) < 0 {
+        "an LDS access with a negative base"
+    } else {
+        return Ok(());
+    };
+    Err(FaultKind::Hazard(hazard))
 }
 
 /// The operands of an atomic at the instruction's address number `index`.

@@ -8,6 +8,7 @@ use crate::coherence::Cache;
 use crate::fault::FaultKind;
 use crate::memory::{Memory, PAGE};
 use crate::scoreboard::Scoreboard;
+use crate::valu::extend;
 use crate::wave::{Junk, Wave, index_of};
 
 /// The way of one scalar instruction to memory.
@@ -53,6 +54,7 @@ pub(crate) fn execute(
             *port.cache = Cache::default();
         }
         Op::s_gl1_inv | Op::s_dcache_wb | Op::s_atc_probe | Op::s_atc_probe_buffer => {}
+        op if op.name().contains("_prefetch_") => {}
         Op::s_memtime | Op::s_memrealtime => wave.set_pair(destination, port.scoreboard.clock),
         Op::s_get_waveid_in_workgroup => wave.set_sgpr(destination, wave.index as u32),
         _ => load(inst, wave, port)?,
@@ -62,10 +64,12 @@ pub(crate) fn execute(
 
 fn load(inst: &Inst, wave: &mut Wave, port: &mut ScalarPort) -> Result<(), FaultKind> {
     let op = memory_op(inst)?;
-    let (Access::Load, Fields::Smem(fields), 4..) = (op.access, inst.fields, op.bytes) else {
+    let (Access::Load, Fields::Smem(fields)) = (op.access, inst.fields) else {
         return Err(FaultKind::Unsupported(inst.op.to_string()));
     };
-    let offset = i64::from(fields.offset & !3) + i64::from(wave.scalar(inst.srcs[1]) & !3);
+    let aligned = -i64::from(op.bytes.min(4));
+    let offset =
+        (i64::from(fields.offset) & aligned) + (i64::from(wave.scalar(inst.srcs[1])) & aligned);
     let (base, size) = if inst.op.info().srcs[0] == OperandType::B128 {
         let buffer =
             BufferDescriptor::decode(wave.target.generation(), wave.descriptor(inst.srcs[0]));
@@ -73,11 +77,12 @@ fn load(inst: &Inst, wave: &mut Wave, port: &mut ScalarPort) -> Result<(), Fault
     } else {
         (wave.pair(index_of(inst.srcs[0])), None)
     };
-    let first = (base & !3).wrapping_add_signed(offset);
+    let start = (base & aligned as u64).wrapping_add_signed(offset);
+    let first = start & !3;
     if size.is_some_and(|size| offset as u64 >= size) {
         *port.out_of_range += 1;
     }
-    for index in 0..u64::from(op.bytes / 4) {
+    for index in 0..u64::from(op.bytes.div_ceil(4)) {
         let address = first.wrapping_add(4 * index);
         let in_range = size.is_none_or(|size| (offset as u64).saturating_add(4 * index) < size);
         let value = match if in_range { port.load(address) } else { Ok(0) } {
@@ -87,7 +92,9 @@ fn load(inst: &Inst, wave: &mut Wave, port: &mut ScalarPort) -> Result<(), Fault
             }
             other => other?,
         };
-        wave.set_sgpr(index_of(inst.defs[0]) + index as usize, value);
+        let bits = 8 * u32::from(op.bytes.min(4));
+        let part = extend(u64::from(value) >> (8 * (start & 3)), bits, op.signed);
+        wave.set_sgpr(index_of(inst.defs[0]) + index as usize, part as u32);
     }
     Ok(())
 }

@@ -1,10 +1,10 @@
 //! The launch of NGG groups, and what they export.
 
 use wavec_isa::registers::{
-    POSITION_FOUR_COMPONENTS, ge_cntl, pa_cl_vs_out_cntl as out_cntl, spi_shader_pgm_lo_es,
-    spi_shader_pgm_rsrc1_gs as rsrc1, spi_shader_pgm_rsrc2_gs as rsrc2, spi_shader_pos_format,
-    spi_shader_user_data_addr_lo_gs, spi_shader_user_data_gs_0, spi_vs_out_config,
-    vgt_esgs_ring_itemsize, vgt_gs_onchip_cntl, vgt_shader_stages_en as stages,
+    POSITION_FOUR_COMPONENTS, ge_cntl, pa_cl_vs_out_cntl as out_cntl, spi_gfx_scratch_base_lo,
+    spi_shader_pgm_lo_es, spi_shader_pgm_rsrc1_gs as rsrc1, spi_shader_pgm_rsrc2_gs as rsrc2,
+    spi_shader_pos_format, spi_shader_user_data_addr_lo_gs, spi_shader_user_data_gs_0,
+    spi_vs_out_config, vgt_esgs_ring_itemsize, vgt_gs_onchip_cntl, vgt_shader_stages_en as stages,
 };
 use wavec_isa::{Export, ExportTarget, WaveSize};
 
@@ -78,6 +78,7 @@ impl NggStage {
                 address: program_address(registers, spi_shader_pgm_lo_es::REGISTER),
                 wave_size: if is_wave32 { WaveSize::Wave32 } else { WaveSize::Wave64 },
                 vgprs_field: registers.get(rsrc1::VGPRS),
+                sgprs_field: registers.get(rsrc1::SGPRS),
                 shared_vgprs_field: registers.get(rsrc2::SHARED_VGPR_CNT),
                 float_mode: registers.get(rsrc1::FLOAT_MODE),
                 dx10_clamp: registers.flag(rsrc1::DX10_CLAMP),
@@ -87,6 +88,7 @@ impl NggStage {
                 lds_bytes: registers.get(rsrc2::LDS_SIZE) * device.gpu.lds_encoding_step(),
                 scratch_bytes,
                 scratch_waves,
+                scratch_base: device.address_in(spi_gfx_scratch_base_lo::REGISTER),
             },
             corners,
             is_passthrough: registers.flag(stages::PRIMGEN_PASSTHRU_EN),

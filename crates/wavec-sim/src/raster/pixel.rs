@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use wavec_isa::WaveSize;
 use wavec_isa::registers::{
-    ZOrder, db_shader_control as db, pa_cl_vs_out_cntl, spi_ps_in_control, spi_shader_pgm_lo_ps,
-    spi_shader_pgm_rsrc1_ps as rsrc1, spi_shader_pgm_rsrc2_ps as rsrc2, spi_shader_user_data_ps_0,
+    ZOrder, db_shader_control as db, pa_cl_vs_out_cntl, spi_gfx_scratch_base_lo, spi_ps_in_control,
+    spi_shader_pgm_lo_ps, spi_shader_pgm_rsrc1_ps as rsrc1, spi_shader_pgm_rsrc2_ps as rsrc2,
+    spi_shader_user_data_ps_0,
 };
 
 use super::clip::Clipper;
@@ -79,6 +80,7 @@ impl Program {
                 address,
                 wave_size: if is_wave32 { WaveSize::Wave32 } else { WaveSize::Wave64 },
                 vgprs_field: registers.get(rsrc1::VGPRS),
+                sgprs_field: registers.get(rsrc1::SGPRS),
                 shared_vgprs_field: registers.get(rsrc2::SHARED_VGPR_CNT),
                 float_mode: registers.get(rsrc1::FLOAT_MODE),
                 dx10_clamp: registers.flag(rsrc1::DX10_CLAMP),
@@ -88,6 +90,7 @@ impl Program {
                 lds_bytes: registers.get(rsrc2::EXTRA_LDS_SIZE) * device.gpu.lds_encoding_step(),
                 scratch_bytes,
                 scratch_waves,
+                scratch_base: device.address_in(spi_gfx_scratch_base_lo::REGISTER),
             },
             user_data: user_data(registers, spi_shader_user_data_ps_0::REGISTER, user_sgprs)?,
             loads_rotations: registers.flag(rsrc1::LOAD_PROVOKING_VTX),

@@ -1,6 +1,6 @@
 //! Vector instructions that move data between lanes or between registers.
 
-use wavec_isa::{DppControl, Fields, Inst, Op, Operand};
+use wavec_isa::{DppControl, Fields, Gpu, Inst, Op, Operand, Reg};
 
 use crate::fault::FaultKind;
 use crate::wave::{LANES, Lanes, Wave, index_of, lanes_of};
@@ -85,6 +85,9 @@ pub(crate) fn handles(op: Op) -> bool {
             | v_permlanex16_b32
             | v_permlane64_b32
             | v_swap_b32
+            | v_swap_b16
+            | v_permlane16_var_b32
+            | v_permlanex16_var_b32
     ) || relative_offsets(op, 0).is_some()
 }
 
@@ -101,6 +104,20 @@ pub(crate) fn relative_offsets(op: Op, m0: u32) -> Option<[usize; 2]> {
         }
         _ => None,
     }
+}
+
+/// Moves the VGPR operands that `m0` names while VGPR indexing is on.
+pub(crate) fn index_operands(inst: &mut Inst, m0: u32) -> Result<(), FaultKind> {
+    let operands = inst.srcs[..3].iter_mut().chain(&mut inst.defs[..1]);
+    for (bit, operand) in (12..).zip(operands).filter(|(_, operand)| operand.is_vgpr()) {
+        let vgpr = index_of(*operand) as u32 + (m0 >> bit & 1) * (m0 & 0xff);
+        if vgpr >= Gpu::MAX_VGPRS {
+            let register = format!("v{vgpr}");
+            return Err(FaultKind::BeyondAllocation { register, allocated: Gpu::MAX_VGPRS });
+        }
+        *operand = Reg::vgpr(vgpr).into();
+    }
+    Ok(())
 }
 
 /// The lanes of its VGPRs that an instruction reads or writes.
@@ -143,12 +160,25 @@ pub(crate) fn execute(inst: &Inst, wave: &mut Wave) -> Result<(), FaultKind> {
             let lane = chosen_lane(inst, wave);
             wave.vgprs[destination][lane] = wave.scalar(inst.srcs[0]);
         }
-        v_permlane16_b32 | v_permlanex16_b32 => {
-            let selects = [1, 2].map(|index| wave.scalar(inst.srcs[index]) as usize);
-            let other_row = if inst.op == v_permlanex16_b32 { 16 } else { 0 };
-            let from = |lane: usize| {
-                Some(lane & !15 ^ other_row | selects[lane >> 3 & 1] >> (4 * (lane & 7)) & 15)
+        v_swap_b16 => {
+            let source = index_of(inst.srcs[0]);
+            let [from, to] = [0, 3].map(|bit| 16 * (inst.mods.op_sel >> bit & 1));
+            for lane in lanes_of(exec) {
+                let differing =
+                    wave.vgprs[source][lane] >> from ^ wave.vgprs[destination][lane] >> to;
+                wave.vgprs[source][lane] ^= (differing & 0xffff) << from;
+                wave.vgprs[destination][lane] ^= (differing & 0xffff) << to;
+            }
+        }
+        v_permlane16_b32 | v_permlanex16_b32 | v_permlane16_var_b32 | v_permlanex16_var_b32 => {
+            let selects = [1, 2].map(|index| lanes(inst.srcs[index], wave));
+            let select = |lane: usize| match inst.op {
+                v_permlane16_var_b32 | v_permlanex16_var_b32 => selects[0][lane],
+                _ => selects[lane >> 3 & 1][0] >> (4 * (lane & 7)),
             };
+            let crosses = matches!(inst.op, v_permlanex16_b32 | v_permlanex16_var_b32);
+            let other_row = if crosses { 16 } else { 0 };
+            let from = |lane: usize| Some(lane & !15 ^ other_row | select(lane) as usize & 15);
             let (fetch_inactive, bound_ctrl) =
                 (inst.mods.op_sel & 1 != 0, inst.mods.op_sel & 2 != 0);
             let (values, found) = gather(wave, &lanes(inst.srcs[0], wave), fetch_inactive, from);

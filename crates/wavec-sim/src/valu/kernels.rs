@@ -5,7 +5,7 @@
 
 use std::f64::consts::TAU;
 
-use wavec_isa::{CompareType, Op};
+use wavec_isa::{CompareType, Gpu, Op, Quirk};
 
 use super::{Kernel, Work, divide, extend};
 use crate::float::{self, Round, fma_double, max, min, sum_to_odd};
@@ -74,10 +74,36 @@ macro_rules! flagged {
     };
 }
 
-pub(super) fn kernel(op: Op) -> Option<Kernel> {
-    [comparison, float_arithmetic, float_function, conversion, integer, bitwise, byte_wise]
-        .iter()
-        .find_map(|family| family(op))
+pub(super) fn kernel(op: Op, gpu: Gpu) -> Option<Kernel> {
+    let families = [
+        comparison,
+        float_arithmetic,
+        selection,
+        float_function,
+        conversion,
+        integer,
+        bitwise,
+        byte_wise,
+    ];
+    flawed(op, gpu).or_else(|| families.iter().find_map(|family| family(op)))
+}
+
+/// The opcodes that a GPU gets wrong.
+fn flawed(op: Op, gpu: Gpu) -> Option<Kernel> {
+    use Op::*;
+    fn limited(turns: f64) -> f64 {
+        if turns.is_finite() && turns.abs() > 256.0 { 0.0 } else { turns }
+    }
+    let has = |quirk| gpu.has_quirk(quirk);
+    Some(match op {
+        v_sin_f16 | v_sin_f32 if has(Quirk::SineRangeLimited) => each!(|a: f64| sine(limited(a))),
+        v_cos_f16 | v_cos_f32 if has(Quirk::SineRangeLimited) => each!(|a: f64| cosine(limited(a))),
+        v_fract_f64 if has(Quirk::DoubleFractReachesOne) => each!(|a: f64| a - a.floor()),
+        v_div_scale_f64 if has(Quirk::DivScaleFlagUnusable) => {
+            flagged!(work, lane; |a: f64, b: f64, c: f64| (divide::scale(a, b, c, 64).0, lane & 1 != 0))
+        }
+        _ => return None,
+    })
 }
 
 fn comparison(op: Op) -> Option<Kernel> {
@@ -119,6 +145,16 @@ fn legacy_product(a: f64, b: f64) -> f64 {
     if a == 0.0 || b == 0.0 { 0.0 } else { a * b }
 }
 
+/// A sum whose product is first rounded to `bits` and flushed.
+#[inline]
+fn unfused(product: f64, addend: f64, bits: u32, round: Round) -> f64 {
+    let rounded = match bits {
+        16 => float::to_half(product, round).into(),
+        _ => float::to_single(product, round).into(),
+    };
+    sum_to_odd(float::widen(float::flush(rounded, bits), bits), addend)
+}
+
 fn float_arithmetic(op: Op) -> Option<Kernel> {
     use Op::*;
     Some(match op {
@@ -129,15 +165,21 @@ fn float_arithmetic(op: Op) -> Option<Kernel> {
         v_mul_legacy_f32 => each!(|a: f64, b: f64| legacy_product(a, b)),
         v_fma_f32 | v_fmac_f32 | v_fmamk_f32 | v_fmaak_f32 | v_fma_f16 | v_fmac_f16
         | v_fmamk_f16 | v_fmaak_f16 | v_pk_fma_f16 | v_pk_fmac_f16 | v_fma_mix_f32
-        | v_fma_mixlo_f16 | v_fma_mixhi_f16 => each!(|a: f64, b: f64, c: f64| sum_to_odd(a * b, c)),
+        | v_fma_legacy_f16 | v_fma_mixlo_f16 | v_fma_mixhi_f16 => {
+            each!(|a: f64, b: f64, c: f64| sum_to_odd(a * b, c))
+        }
         v_fma_legacy_f32 | v_fmac_legacy_f32 => {
             each!(|a: f64, b: f64, c: f64| sum_to_odd(legacy_product(a, b), c))
         }
-        v_mad_f32 | v_mac_f32 | v_madmk_f32 | v_madak_f32 => {
-            each!(work, lane; |a: f64, b: f64, c: f64| {
-                let product = float::flush(float::to_single(a * b, work.round).into(), 32);
-                sum_to_odd(float::widen(product, 32), c)
-            })
+        v_mad_f32 | v_mac_f32 | v_madmk_f32 | v_madak_f32 | v_mad_mix_f32 | v_mad_mixlo_f16
+        | v_mad_mixhi_f16 => {
+            each!(work, lane; |a: f64, b: f64, c: f64| unfused(a * b, c, 32, work.round))
+        }
+        v_mad_legacy_f32 | v_mac_legacy_f32 => {
+            each!(work, lane; |a: f64, b: f64, c: f64| unfused(legacy_product(a, b), c, 32, work.round))
+        }
+        v_mad_f16 | v_mad_legacy_f16 | v_mac_f16 | v_madmk_f16 | v_madak_f16 => {
+            each!(work, lane; |a: f64, b: f64, c: f64| unfused(a * b, c, 16, work.round))
         }
         v_mullit_f32 => each!(|a: f64, b: f64, c: f64| {
             let unlit = b.is_nan() || b <= f64::from(f32::MIN) || c.is_nan() || c <= 0.0;
@@ -146,17 +188,9 @@ fn float_arithmetic(op: Op) -> Option<Kernel> {
         v_add_f64 => each!(work, lane; |a: f64, b: f64| fma_double(a, 1.0, b, work.round)),
         v_mul_f64 => each!(work, lane; |a: f64, b: f64| fma_double(a, b, -0.0, work.round)),
         v_fma_f64 => each!(work, lane; |a: f64, b: f64, c: f64| fma_double(a, b, c, work.round)),
-        v_dot2_f32_f16 | v_dot2c_f32_f16 => each!(|a: u64, b: u64, c: f64| {
+        v_dot2_f32_f16 | v_dot2c_f32_f16 | v_dot2_f16_f16 => each!(|a: u64, b: u64, c: f64| {
             let product = |shift: u32| float::widen(a >> shift, 16) * float::widen(b >> shift, 16);
             sum_to_odd(sum_to_odd(product(0), product(16)), c)
-        }),
-        v_min_f16 | v_min_f32 | v_min_f64 | v_pk_min_f16 => each!(|a: f64, b: f64| min(a, b)),
-        v_max_f16 | v_max_f32 | v_max_f64 | v_pk_max_f16 => each!(|a: f64, b: f64| max(a, b)),
-        v_min3_f16 | v_min3_f32 => each!(|a: f64, b: f64, c: f64| min(min(a, b), c)),
-        v_max3_f16 | v_max3_f32 => each!(|a: f64, b: f64, c: f64| max(max(a, b), c)),
-        v_med3_f16 | v_med3_f32 => each!(|a: f64, b: f64, c: f64| {
-            let has_nan = a.is_nan() || b.is_nan() || c.is_nan();
-            if has_nan { min(min(a, b), c) } else { max(min(a, b), min(max(a, b), c)) }
         }),
         v_ldexp_f16 | v_ldexp_f32 => each!(|a: f64, b: i64| float::ldexp(a, b.clamp(-500, 500))),
         v_ldexp_f64 => each!(|a: f64, b: i64| float::ldexp(a, b)),
@@ -166,13 +200,59 @@ fn float_arithmetic(op: Op) -> Option<Kernel> {
         v_div_fmas_f32 | v_div_fmas_f64 => each!(work, lane; |a: f64, b: f64, c: f64| {
             divide::fmas([a, b, c], work.mask_in >> lane & 1 != 0, work.bits, work.round)
         }),
-        v_div_fixup_f16 | v_div_fixup_f32 | v_div_fixup_f64 => {
+        v_div_fixup_f16 | v_div_fixup_legacy_f16 | v_div_fixup_f32 | v_div_fixup_f64 => {
             each!(|a: f64, b: f64, c: f64| divide::fix_up(a, b, c))
         }
         v_cubeid_f32 => each!(|x: f64, y: f64, z: f64| cube(x, y, z)[0]),
         v_cubesc_f32 => each!(|x: f64, y: f64, z: f64| cube(x, y, z)[1]),
         v_cubetc_f32 => each!(|x: f64, y: f64, z: f64| cube(x, y, z)[2]),
         v_cubema_f32 => each!(|x: f64, y: f64, z: f64| 2.0 * cube(x, y, z)[3]),
+        _ => return None,
+    })
+}
+
+/// Minimum, maximum and their combinations.
+fn selection(op: Op) -> Option<Kernel> {
+    use Op::*;
+    fn minimum(a: f64, b: f64) -> f64 {
+        if a.is_nan() || b.is_nan() { f64::NAN } else { min(a, b) }
+    }
+    fn maximum(a: f64, b: f64) -> f64 {
+        -minimum(-a, -b)
+    }
+    Some(match op {
+        v_min_f16 | v_min_f32 | v_min_f64 | v_pk_min_f16 => each!(|a: f64, b: f64| min(a, b)),
+        v_max_f16 | v_max_f32 | v_max_f64 | v_pk_max_f16 => each!(|a: f64, b: f64| max(a, b)),
+        v_min3_f16 | v_min3_f32 => each!(|a: f64, b: f64, c: f64| min(min(a, b), c)),
+        v_max3_f16 | v_max3_f32 => each!(|a: f64, b: f64, c: f64| max(max(a, b), c)),
+        v_minmax_f16 | v_minmax_f32 => each!(|a: f64, b: f64, c: f64| max(min(a, b), c)),
+        v_maxmin_f16 | v_maxmin_f32 => each!(|a: f64, b: f64, c: f64| min(max(a, b), c)),
+        v_minmax_i32 | v_minmax_u32 => each!(|a: i64, b: i64, c: i64| a.min(b).max(c)),
+        v_maxmin_i32 | v_maxmin_u32 => each!(|a: i64, b: i64, c: i64| a.max(b).min(c)),
+        v_med3_f16 | v_med3_f32 => each!(|a: f64, b: f64, c: f64| {
+            let has_nan = a.is_nan() || b.is_nan() || c.is_nan();
+            if has_nan { min(min(a, b), c) } else { max(min(a, b), min(max(a, b), c)) }
+        }),
+        v_min_legacy_f32 => each!(|a: f64, b: f64| if a < b { a } else { b }),
+        v_max_legacy_f32 => each!(|a: f64, b: f64| if a >= b { a } else { b }),
+        v_minimum_f16 | v_minimum_f32 | v_minimum_f64 | v_pk_minimum_f16 => {
+            each!(|a: f64, b: f64| minimum(a, b))
+        }
+        v_maximum_f16 | v_maximum_f32 | v_maximum_f64 | v_pk_maximum_f16 => {
+            each!(|a: f64, b: f64| maximum(a, b))
+        }
+        v_minimum3_f16 | v_minimum3_f32 => {
+            each!(|a: f64, b: f64, c: f64| minimum(minimum(a, b), c))
+        }
+        v_maximum3_f16 | v_maximum3_f32 => {
+            each!(|a: f64, b: f64, c: f64| maximum(maximum(a, b), c))
+        }
+        v_minimummaximum_f16 | v_minimummaximum_f32 => {
+            each!(|a: f64, b: f64, c: f64| maximum(minimum(a, b), c))
+        }
+        v_maximumminimum_f16 | v_maximumminimum_f32 => {
+            each!(|a: f64, b: f64, c: f64| minimum(maximum(a, b), c))
+        }
         _ => return None,
     })
 }
@@ -196,6 +276,10 @@ fn sine(turns: f64) -> f64 {
     (if near.abs() > 0.25 { 0.5f64.copysign(near) - near } else { near } * TAU).sin()
 }
 
+fn cosine(turns: f64) -> f64 {
+    sine(0.25 - (turns - turns.round_ties_even()).abs())
+}
+
 fn float_function(op: Op) -> Option<Kernel> {
     use Op::*;
     Some(match op {
@@ -217,10 +301,10 @@ fn float_function(op: Op) -> Option<Kernel> {
         v_rcp_f64 => each!(|a: f64| estimate(1.0 / a)),
         v_rsq_f64 => each!(|a: f64| estimate(1.0 / a.sqrt())),
         v_sqrt_f64 => each!(|a: f64| estimate(a.sqrt())),
-        v_exp_f16 | v_exp_f32 => each!(|a: f64| a.exp2()),
-        v_log_f16 | v_log_f32 => each!(|a: f64| a.log2()),
+        v_exp_f16 | v_exp_f32 | v_exp_legacy_f32 => each!(|a: f64| a.exp2()),
+        v_log_f16 | v_log_f32 | v_log_legacy_f32 => each!(|a: f64| a.log2()),
         v_sin_f16 | v_sin_f32 => each!(|a: f64| sine(a)),
-        v_cos_f16 | v_cos_f32 => each!(|a: f64| sine(0.25 - (a - a.round_ties_even()).abs())),
+        v_cos_f16 | v_cos_f32 => each!(|a: f64| cosine(a)),
         _ => return None,
     })
 }
@@ -234,10 +318,9 @@ fn estimate(exact: f64) -> f64 {
 fn conversion(op: Op) -> Option<Kernel> {
     use Op::*;
     Some(match op {
-        v_mov_b32 | v_cvt_f16_f32 | v_cvt_f32_f16 | v_cvt_f32_f64 | v_cvt_f64_f32
-        | v_cvt_pkrtz_f16_f32 | v_pack_b32_f16 | v_cvt_pk_u16_u32 | v_cvt_pk_i16_i32 => {
-            |work: &mut Work| work.results = work.sources[0]
-        }
+        v_mov_b32 | v_mov_b16 | v_cvt_i32_i16 | v_cvt_u32_u16 | v_cvt_f16_f32 | v_cvt_f32_f16
+        | v_cvt_f32_f64 | v_cvt_f64_f32 | v_cvt_pkrtz_f16_f32 | v_pack_b32_f16
+        | v_cvt_pk_u16_u32 | v_cvt_pk_i16_i32 => |work: &mut Work| work.results = work.sources[0],
         v_cvt_f32_i32 | v_cvt_f32_u32 | v_cvt_f64_i32 | v_cvt_f64_u32 | v_cvt_f16_i16
         | v_cvt_f16_u16 => each!(|a: i64| a as f64),
         v_cvt_i32_f32 | v_cvt_u32_f32 | v_cvt_i32_f64 | v_cvt_u32_f64 | v_cvt_i16_f16
@@ -299,7 +382,9 @@ fn integer(op: Op) -> Option<Kernel> {
             each!(|a: i64, b: i64| a.wrapping_mul(b) >> 32)
         }
         v_mad_u32_u24 | v_mad_i32_i24 | v_mad_u16 | v_mad_i16 | v_pk_mad_u16 | v_pk_mad_i16
-        | v_mad_u32_u16 | v_mad_i32_i16 => each!(|a: i64, b: i64, c: i64| a * b + c),
+        | v_mad_legacy_u16 | v_mad_legacy_i16 | v_mad_u32_u16 | v_mad_i32_i16 => {
+            each!(|a: i64, b: i64, c: i64| a * b + c)
+        }
         v_mad_u64_u32 => flagged!(work, lane; |a: u64, b: u64, c: u64| (a * b).overflowing_add(c)),
         v_mad_i64_i32 => flagged!(work, lane; |a: i64, b: i64, c: i64| {
             let exact = i128::from(a * b) + i128::from(c);
@@ -320,7 +405,7 @@ fn integer(op: Op) -> Option<Kernel> {
         v_med3_i32 | v_med3_u32 | v_med3_i16 | v_med3_u16 => {
             each!(|a: i64, b: i64, c: i64| c.clamp(a.min(b), a.max(b)))
         }
-        v_cndmask_b32 => {
+        v_cndmask_b16 | v_cndmask_b32 => {
             each!(work, lane; |a: u64, b: u64| if work.mask_in >> lane & 1 != 0 { b } else { a })
         }
         _ => return None,
@@ -330,10 +415,10 @@ fn integer(op: Op) -> Option<Kernel> {
 fn bitwise(op: Op) -> Option<Kernel> {
     use Op::*;
     Some(match op {
-        v_not_b32 => each!(|a: u64| !a),
-        v_and_b32 => each!(|a: u64, b: u64| a & b),
-        v_or_b32 => each!(|a: u64, b: u64| a | b),
-        v_xor_b32 => each!(|a: u64, b: u64| a ^ b),
+        v_not_b16 | v_not_b32 => each!(|a: u64| !a),
+        v_and_b16 | v_and_b32 => each!(|a: u64, b: u64| a & b),
+        v_or_b16 | v_or_b32 => each!(|a: u64, b: u64| a | b),
+        v_xor_b16 | v_xor_b32 => each!(|a: u64, b: u64| a ^ b),
         v_xnor_b32 => each!(|a: u64, b: u64| !(a ^ b)),
         v_or3_b32 => each!(|a: u64, b: u64, c: u64| a | b | c),
         v_xor3_b32 => each!(|a: u64, b: u64, c: u64| a ^ b ^ c),
@@ -349,6 +434,11 @@ fn bitwise(op: Op) -> Option<Kernel> {
         v_lshrrev_b32 | v_ashrrev_i32 => each!(|a: u64, b: i64| b >> (a & 31)),
         v_lshrrev_b64 => each!(|a: u64, b: u64| b >> (a & 63)),
         v_ashrrev_i64 => each!(|a: u64, b: i64| b >> (a & 63)),
+        v_lshl_b32 => each!(|a: u64, b: u64| a << (b & 31)),
+        v_lshl_b64 => each!(|a: u64, b: u64| a << (b & 63)),
+        v_lshr_b32 | v_ashr_i32 => each!(|a: i64, b: u64| a >> (b & 31)),
+        v_lshr_b64 => each!(|a: u64, b: u64| a >> (b & 63)),
+        v_ashr_i64 => each!(|a: i64, b: u64| a >> (b & 63)),
         v_lshl_add_u32 => each!(|a: u64, b: u64, c: u64| (a << (b & 31)) + c),
         v_add_lshl_u32 => each!(|a: u64, b: u64, c: u64| (a + b) << (c & 31)),
         v_lshl_or_b32 => each!(|a: u64, b: u64, c: u64| a << (b & 31) | c),
@@ -389,6 +479,12 @@ fn dot(a: u64, b: u64, bits: u32, signed: bool) -> i64 {
     sum_parts(a, b, bits, signed, |a, b| a * b)
 }
 
+/// Bit 0 of `signed` belongs to `a`, and bit 1 to `b`.
+fn mixed_dot(a: u64, b: u64, bits: u32, signed: u8) -> i64 {
+    let value = |part: i64, bit: u8| extend(part as u64, bits, signed & bit != 0) as i64;
+    sum_parts(a, b, bits, false, |a, b| value(a, 1) * value(b, 2))
+}
+
 fn differences(a: u64, b: u64, bits: u32) -> i64 {
     sum_parts(a, b, bits, false, |a, b| (a - b).abs())
 }
@@ -422,6 +518,12 @@ fn byte_wise(op: Op) -> Option<Kernel> {
         v_dot4_u32_u8 => each!(|a: u64, b: u64, c: i64| dot(a, b, 8, false) + c),
         v_dot8_i32_i4 => each!(|a: u64, b: u64, c: i64| dot(a, b, 4, true) + c),
         v_dot8_u32_u4 => each!(|a: u64, b: u64, c: i64| dot(a, b, 4, false) + c),
+        v_dot4_i32_iu8 => {
+            each!(work, lane; |a: u64, b: u64, c: i64| mixed_dot(a, b, 8, work.condition) + c)
+        }
+        v_dot8_i32_iu4 => {
+            each!(work, lane; |a: u64, b: u64, c: i64| mixed_dot(a, b, 4, work.condition) + c)
+        }
         v_sad_u8 => each!(|a: u64, b: u64, c: i64| differences(a, b, 8) + c),
         v_sad_hi_u8 => each!(|a: u64, b: u64, c: i64| (differences(a, b, 8) << 16) + c),
         v_sad_u16 => each!(|a: u64, b: u64, c: i64| differences(a, b, 16) + c),

@@ -1,10 +1,11 @@
 //! Works out once how an arithmetic instruction reads its sources and writes its result.
 
 use wavec_isa::{
-    Fields, Generation, Inst, InstFormat, Modifiers, Op, OpFlags, Operand, OperandType, SdwaUnused,
+    Fields, Generation, Gpu, Inst, InstFormat, Modifiers, Op, OpFlags, Operand, OperandType, Quirk,
+    SdwaUnused,
 };
 
-use super::{Class, Output, Placement, Plan, Source, kernels};
+use super::{Class, OTHER_DENORMALS, Output, Placement, Plan, SINGLE_DENORMALS, Source, kernels};
 use crate::float::Round;
 
 /// The single just below 2³² with which every compiler starts an integer division.
@@ -21,9 +22,9 @@ enum Shape {
 }
 
 /// The plan of an instruction that has a kernel.
-pub(crate) fn plan(inst: &Inst, generation: Generation) -> Option<Plan> {
+pub(crate) fn plan(inst: &Inst, gpu: Gpu) -> Option<Plan> {
     use Op::*;
-    let kernel = kernels::kernel(inst.op)?;
+    let kernel = kernels::kernel(inst.op, gpu)?;
     let info = inst.op.info();
     let shape = match inst.op {
         v_cvt_pkrtz_f16_f32 | v_pack_b32_f16 | v_cvt_pknorm_i16_f16 | v_cvt_pknorm_u16_f16
@@ -45,33 +46,38 @@ pub(crate) fn plan(inst: &Inst, generation: Generation) -> Option<Plan> {
     let mask_def = (0..2).find(|&index| info.defs[index] == OperandType::Mask);
     let mask_src = (0..4).find(|&index| info.srcs[index] == OperandType::Mask);
     let vgpr = inst.defs[0].reg().filter(|reg| reg.is_vgpr());
+    let selects = ["v_min", "v_max", "v_med3"].iter().any(|name| info.name.starts_with(name));
     Some(Plan {
         kernel,
         sources,
         high_sources,
         output,
-        vgpr: vgpr.map(|reg| (reg.index() as usize, placement(inst, generation))),
+        vgpr: vgpr.map(|reg| (reg.index() as usize, placement(inst, gpu.generation()))),
         mask_in: mask_src.map(|index| inst.srcs[index]),
         mask_out: mask_def.and_then(|index| inst.defs[index].reg()).map(|reg| reg.0.into()),
         writes_exec: info.name.starts_with("v_cmpx"),
-        condition: inst.op.compare().map_or(0, |compare| compare.condition as u8),
         underestimates: inst.srcs.contains(&Operand::Literal(RECIPROCAL_SCALE)),
-        flushes: matches!(
-            inst.op,
-            v_rcp_f32
-                | v_rcp_iflag_f32
-                | v_rsq_f32
-                | v_sqrt_f32
-                | v_exp_f32
-                | v_log_f32
-                | v_mad_f32
-                | v_mac_f32
-                | v_madmk_f32
-                | v_madak_f32
-                | v_dot2_f32_f16
-                | v_dot2c_f32_f16
-        ),
+        condition: inst.op.compare().map_or(inst.mods.neg, |compare| compare.condition as u8),
+        mode_cleared: flushed_denormals(inst.op),
+        mode_set: if selects && gpu.has_quirk(Quirk::MinMaxKeepDenormals) {
+            SINGLE_DENORMALS | OTHER_DENORMALS
+        } else {
+            0
+        },
     })
+}
+
+/// The denormals that an opcode flushes whatever the mode.
+fn flushed_denormals(op: Op) -> u32 {
+    use Op::*;
+    match op {
+        v_rcp_f32 | v_rcp_iflag_f32 | v_rsq_f32 | v_sqrt_f32 | v_exp_f32 | v_log_f32
+        | v_mad_f32 | v_mac_f32 | v_madmk_f32 | v_madak_f32 | v_mad_legacy_f32
+        | v_mac_legacy_f32 | v_mad_mix_f32 | v_mad_mixlo_f16 | v_mad_mixhi_f16 | v_dot2_f32_f16
+        | v_dot2c_f32_f16 => SINGLE_DENORMALS,
+        v_mad_f16 | v_mad_legacy_f16 | v_mac_f16 | v_madmk_f16 | v_madak_f16 => OTHER_DENORMALS,
+        _ => 0,
+    }
 }
 
 /// The parts of a mnemonic such as `i32`. The first is the result's type, the last the sources'.
@@ -136,6 +142,10 @@ fn source(inst: &Inst, index: usize) -> Source {
         source.halves = Some([mods.op_sel, mods.op_sel_hi].map(|sel| 16 * u32::from(bit(sel))));
         source.flip = u64::from(bit(mods.neg)) << 15 | u64::from(bit(mods.neg_hi)) << 31;
     }
+    // These keep the signedness of their sources in the place of `neg`.
+    if matches!(op, Op::v_dot4_i32_iu8 | Op::v_dot8_i32_iu4) {
+        (source.class, source.flip) = (Class::Signed, 0);
+    }
     if matches!(op, Op::v_alignbit_b32 | Op::v_alignbyte_b32) && index == 2 && bit(mods.op_sel) {
         source.part = (16, 16);
     }
@@ -199,8 +209,14 @@ fn placement(inst: &Inst, generation: Generation) -> Placement {
     let high = matches!(inst.op, Op::v_fma_mixhi_f16 | Op::v_mad_mixhi_f16)
         || inst.mods.op_sel & Modifiers::OP_SEL_DST != 0;
     let shift = if high { 16 } else { 0 };
-    let keeps = generation >= Generation::Gfx10
-        || inst.op.has(OpFlags::OP_SEL | OpFlags::MIX) && generation == Generation::Gfx9;
+    let keeps = match generation {
+        Generation::Gfx9 => {
+            inst.op.has(OpFlags::OP_SEL | OpFlags::MIX)
+                && !inst.op.format(generation).is_short_valu()
+                || matches!(inst.op, Op::v_mac_f16 | Op::v_madmk_f16 | Op::v_madak_f16)
+        }
+        _ => generation >= Generation::Gfx10,
+    };
     let taken = result_mask << shift;
     Placement { shift, taken, kept: if keeps { !taken } else { 0 }, sign: 0 }
 }

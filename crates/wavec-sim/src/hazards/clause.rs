@@ -1,0 +1,66 @@
+//! What may stand in an `s_clause`.
+
+use wavec_isa::{Generation, InstFormat, Op, OpFlags, Quirk, Target};
+
+use super::{forbid, separate_addresses};
+use crate::fault::FaultKind;
+use crate::program::Step;
+use crate::scoreboard::Event;
+
+/// The instructions that may share a clause.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Type {
+    Valu,
+    Smem,
+    Lds,
+    Flat(Option<OpFlags>),
+    /// From GFX11 on, with its direction.
+    Vmem(Option<OpFlags>),
+    Image(OpFlags),
+    Sample,
+}
+
+impl Type {
+    fn of(step: &Step, generation: Generation) -> Option<Self> {
+        let kinds = OpFlags::LOAD | OpFlags::STORE | OpFlags::ATOMIC;
+        let direction =
+            (generation >= Generation::Gfx11).then(|| step.inst.op.info().flags & kinds);
+        Some(match (step.format, direction) {
+            (InstFormat::Smem, _) => Self::Smem,
+            (InstFormat::Ds, _) => Self::Lds,
+            (InstFormat::Flat, _) => Self::Flat(direction),
+            (InstFormat::Mimg, Some(_)) if step.event == Some(Event::Sample) => Self::Sample,
+            (InstFormat::Mimg, Some(direction)) => Self::Image(direction),
+            (format, _) if format.is_vmem() => Self::Vmem(direction),
+            (format, _) if format.is_valu() => Self::Valu,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Clause {
+    left: u16,
+    ty: Option<Type>,
+}
+
+impl Clause {
+    #[inline]
+    pub fn check(&mut self, step: &Step, target: Target) -> Result<(), FaultKind> {
+        let inst = &step.inst;
+        if self.left == 0 {
+            if inst.op == Op::s_clause {
+                *self = Self { left: (inst.imm() & 63) + 1, ty: None };
+            }
+            return Ok(());
+        }
+        self.left -= 1;
+        let own = Type::of(step, target.generation());
+        let fits = own.is_some_and(|own| *self.ty.get_or_insert(own) == own);
+        forbid(!fits && inst.op != Op::s_nop, "an instruction of another type inside a clause")?;
+        forbid(
+            target.gpu.has_quirk(Quirk::NsaInClause) && separate_addresses(inst) != 0,
+            "an image instruction with separate addresses inside a clause",
+        )
+    }
+}
