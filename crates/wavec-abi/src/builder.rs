@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use wavec_ir::{Access, Argument, Builder, Flags, Inst, Op, Type, Value};
 use wavec_isa::Gpu;
 
-use crate::{ADDRESS_HIGH, UserData};
+use crate::UserData;
 
 /// A value in the shader: a 32-bit word, an address or a descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,9 +62,9 @@ impl<'a> AbiBuilder<'a> {
         self.user_argument(data, Type::B64)
     }
 
-    /// The address whose halves are `low` and [`ADDRESS_HIGH`].
+    /// The address whose halves are `low` and [`Gpu::address_high`].
     pub fn address(&mut self, low: Handle) -> Handle {
-        let high = self.b.u32(ADDRESS_HIGH);
+        let high = self.b.u32(self.gpu.address_high());
         Handle(self.b.pack64(low.0, high))
     }
 

@@ -17,5 +17,5 @@ pub use state::{
     ColorTarget, DescriptorBinding, DescriptorType, PipelineState, StateVersion, Topology,
     VertexAttribute, VertexBinding, VertexInput,
 };
-pub use user_data::{ADDRESS_HIGH, UserData, UserSgpr};
+pub use user_data::{UserData, UserSgpr};
 pub use varying::{Varying, VaryingName};

@@ -2,9 +2,6 @@
 
 use serde::Serialize;
 
-/// The high half of every address that is passed in one SGPR, from GFX9 on.
-pub const ADDRESS_HIGH: u32 = 0xffff_8000;
-
 /// Something that the driver passes in user SGPRs. Each takes one, unless it says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -12,7 +9,7 @@ pub const ADDRESS_HIGH: u32 = 0xffff_8000;
 pub enum UserData {
     /// Two SGPRs, `s[0:1]`: the first two words of the scratch buffer's descriptor.
     Scratch,
-    /// The constant [`ADDRESS_HIGH`]. Where SGPRs are to spare it follows an address, which saves
+    /// `Gpu::address_high`. Where SGPRs are to spare it follows an address, which saves
     /// the code from completing that address.
     AddressHigh,
     /// The address of a descriptor set.

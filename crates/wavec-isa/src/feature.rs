@@ -166,6 +166,12 @@ impl Gpu {
         }
     }
 
+    /// The high half of every address that a driver passes in one SGPR. Before GFX9 addresses
+    /// have only 40 bits.
+    pub const fn address_high(self) -> u32 {
+        if self.is_from(Generation::Gfx9) { 0xffff_8000 } else { 0 }
+    }
+
     /// The largest byte offset of a buffer instruction.
     pub const fn max_buffer_offset(self) -> u32 {
         if self.is_from(Generation::Gfx12) { 0x7f_ffff } else { 0xfff }

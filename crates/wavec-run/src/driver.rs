@@ -95,7 +95,8 @@ impl Driver {
 
     /// Allocates a copy of `bytes` where 32-bit pointers reach it.
     fn upload_near(&mut self, bytes: &[u8]) -> u64 {
-        self.device.memory.upload_from(u64::from(wavec::ADDRESS_HIGH) << 32, bytes)
+        let window = u64::from(self.device.gpu().address_high()) << 32;
+        self.device.memory.upload_from(window, bytes)
     }
 }
 

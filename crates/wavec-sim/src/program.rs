@@ -310,7 +310,7 @@ mod tests {
     fn the_vector_alu_has_every_opcode_that_a_compiler_uses() {
         let lacks = |op: &&Op| {
             let inst = Inst::new(**op, &[Operand::vgpr(0)], &[Operand::vgpr(0); 3]);
-            op.exists_on(Gpu::Gfx1030) && unit(&inst, Generation::Gfx10_3).is_err()
+            op.exists_on(Gpu::Gfx1030) && unit(&inst, Gpu::Gfx1030).is_err()
         };
         let missing: Vec<_> = Op::ALL.iter().filter(lacks).map(|op| op.name()).collect();
         assert_eq!(missing, ["v_trig_preop_f64", "v_mqsad_u32_u8"]);

@@ -6,12 +6,12 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use wavec::{ADDRESS_HIGH, DescriptorType, HardwareStage, Pipeline, UserData};
+use wavec::{DescriptorType, HardwareStage, Pipeline, UserData};
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::registers::{
-    Register, RegisterValues, compute_pgm_lo, compute_pgm_rsrc1, compute_pgm_rsrc2,
-    compute_pgm_rsrc3, compute_tmpring_size, compute_user_data_0, spi_shader_pgm_lo_es,
-    spi_shader_pgm_lo_ps, spi_tmpring_size,
+    Register, RegisterValues, compute_dispatch_scratch_base_lo, compute_pgm_lo, compute_pgm_rsrc1,
+    compute_pgm_rsrc2, compute_pgm_rsrc3, compute_tmpring_size, compute_user_data_0,
+    spi_gfx_scratch_base_lo, spi_shader_pgm_lo_es, spi_shader_pgm_lo_ps, spi_tmpring_size,
 };
 use wavec_sim::Device;
 
@@ -42,6 +42,8 @@ pub struct Shader {
     pub scratch_bytes: u32,
     pub registers: RegisterValues,
     pub user_data: Vec<(UserData, Register)>,
+    /// Before GFX10.3, RADV passes the address of the workgroup counts in these two registers.
+    pub grid_pointer: Option<Register>,
 }
 
 #[derive(Clone, Debug)]
@@ -79,6 +81,12 @@ struct DumpedSgprs {
     count: u32,
 }
 
+impl DumpedSgprs {
+    fn is_grid_pointer(&self) -> bool {
+        self.name == "grid_size" && self.count == 2
+    }
+}
+
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let parse = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
     parse().with_context(|| path.display().to_string())
@@ -92,6 +100,7 @@ impl Config {
             "ring_table" => return Ok(None),
             "push_constants" => UserData::PushConstants,
             "descriptor_set_table" => UserData::DescriptorSetTable,
+            "grid_size" if entry.is_grid_pointer() => return Ok(None),
             "grid_size" => UserData::WorkgroupCount(index),
             "inline_push_constants" => {
                 let dword = self.inline_push_constant_dwords.get(index as usize);
@@ -130,6 +139,8 @@ impl Shader {
             scratch_bytes: dumped.scratch_bytes,
             registers,
             user_data,
+            grid_pointer: (config.user_sgprs.iter().find(|entry| entry.is_grid_pointer()))
+                .map(|entry| compute_user_data_0::REGISTER.at(entry.sgpr)),
         })
     }
 }
@@ -159,6 +170,7 @@ impl Side {
             wave_size: shader.statistics.wave_size,
             scratch_bytes: shader.statistics.scratch_bytes,
             registers: shader.registers.clone(),
+            grid_pointer: None,
             user_data: shader
                 .user_sgprs
                 .iter()
@@ -187,7 +199,9 @@ impl Side {
         let push_constants = upload_words(device, &scene.push_constants);
         for shader in &self.shaders {
             device.registers.extend(shader.registers.iter());
-            let address = device.memory.upload_from(u64::from(ADDRESS_HIGH) << 32, &shader.code);
+            let address = device
+                .memory
+                .upload_from(u64::from(device.gpu().address_high()) << 32, &shader.code);
             let register = match shader.stage {
                 HardwareStage::Compute => compute_pgm_lo::REGISTER,
                 HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
@@ -195,13 +209,18 @@ impl Side {
             };
             device
                 .write_registers(register, &[(address >> 8) as u32, (address >> 40) as u32 & 0xff]);
+            if let Some(register) = shader.grid_pointer {
+                let grid = [0, 1, 2].map(|axis| command(UserData::WorkgroupCount(axis)));
+                let address = [upload_words(device, &grid), device.gpu().address_high()];
+                device.write_registers(register, &address);
+            }
             for &(data, register) in &shader.user_data {
                 let word = match data {
                     UserData::Scratch => {
                         device.write_register(register.at(1), scratch[1]);
                         scratch[0]
                     }
-                    UserData::AddressHigh => ADDRESS_HIGH,
+                    UserData::AddressHigh => device.gpu().address_high(),
                     UserData::DescriptorSet(set) => sets[set as usize],
                     UserData::DescriptorSetTable => set_table,
                     UserData::PushConstants => push_constants,
@@ -237,6 +256,9 @@ impl Side {
         device.registers.set(compute_tmpring_size::WAVESIZE, granules);
         device.registers.set(spi_tmpring_size::WAVES, SCRATCH_WAVES);
         device.registers.set(spi_tmpring_size::WAVESIZE, granules);
+        let base = [(address >> 8) as u32, (address >> 40) as u32];
+        device.write_registers(compute_dispatch_scratch_base_lo::REGISTER, &base);
+        device.write_registers(spi_gfx_scratch_base_lo::REGISTER, &base);
         let ring = BufferDescriptor::raw(address, u32::MAX);
         BufferDescriptor { swizzle_element_bytes: Some(4), ..ring }
             .encode(device.gpu().generation())
@@ -246,5 +268,5 @@ impl Side {
 /// Returns the low half of the copy's address.
 pub fn upload_words(device: &mut Device, words: &[u32]) -> u32 {
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    device.memory.upload_from(u64::from(ADDRESS_HIGH) << 32, &bytes) as u32
+    device.memory.upload_from(u64::from(device.gpu().address_high()) << 32, &bytes) as u32
 }

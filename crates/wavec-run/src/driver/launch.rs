@@ -3,8 +3,9 @@
 use wavec::{HardwareStage, Shader, Stage, UserData};
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::registers::{
-    Register, compute_dispatch_initiator, compute_pgm_lo, compute_tmpring_size,
-    spi_shader_pgm_lo_es, spi_shader_pgm_lo_ps, spi_tmpring_size,
+    Register, compute_dispatch_initiator, compute_dispatch_scratch_base_lo, compute_pgm_lo,
+    compute_tmpring_size, spi_gfx_scratch_base_lo, spi_shader_pgm_lo_es, spi_shader_pgm_lo_ps,
+    spi_tmpring_size,
 };
 
 use super::{Bindings, Driver, Pipeline};
@@ -12,7 +13,6 @@ use crate::{Error, Result};
 
 /// Enough for the largest workgroup.
 const SCRATCH_WAVES: u32 = 32;
-const SCRATCH_GRANULE: u32 = 1024;
 /// Vulkan's drivers offer this much; what the application has not set reads as zero here.
 const PUSH_CONSTANT_BYTES: usize = 256;
 
@@ -83,11 +83,11 @@ impl Driver {
     /// Returns the descriptor of a ring that serves all of `shaders`.
     fn allocate_scratch(&mut self, shaders: &[Shader]) -> [u32; 4] {
         let most = shaders.iter().map(|shader| shader.statistics.scratch_bytes).max().unwrap_or(0);
-        let granules = most.div_ceil(SCRATCH_GRANULE);
+        let granules = most.div_ceil(self.device.gpu().scratch_step());
         if granules == 0 {
             return [0; 4];
         }
-        let bytes = (granules * SCRATCH_GRANULE * SCRATCH_WAVES) as usize;
+        let bytes = (granules * self.device.gpu().scratch_step() * SCRATCH_WAVES) as usize;
         let address = self.device.memory.allocate(bytes);
         self.transient.push(address);
         let registers = &mut self.device.registers;
@@ -95,6 +95,9 @@ impl Driver {
         registers.set(compute_tmpring_size::WAVESIZE, granules);
         registers.set(spi_tmpring_size::WAVES, SCRATCH_WAVES);
         registers.set(spi_tmpring_size::WAVESIZE, granules);
+        let base = [(address >> 8) as u32, (address >> 40) as u32];
+        self.device.write_registers(compute_dispatch_scratch_base_lo::REGISTER, &base);
+        self.device.write_registers(spi_gfx_scratch_base_lo::REGISTER, &base);
         let ring = BufferDescriptor::raw(address, u32::MAX);
         BufferDescriptor { swizzle_element_bytes: Some(4), ..ring }
             .encode(self.device.gpu().generation())
@@ -110,7 +113,7 @@ impl Driver {
         let (gpu, layout) = (self.device.gpu(), &pipeline.compiled.layout);
         let table = match data {
             UserData::WorkgroupCount(axis) => return Ok(command.groups[axis as usize]),
-            UserData::AddressHigh => return Ok(wavec::ADDRESS_HIGH),
+            UserData::AddressHigh => return Ok(gpu.address_high()),
             UserData::BaseVertex => return Ok(command.base_vertex),
             UserData::BaseInstance => return Ok(command.base_instance),
             UserData::DrawIndex => return Ok(command.draw_index),

@@ -76,7 +76,10 @@ pub(crate) fn execute(
     if generation < Generation::Gfx10 {
         addressing.apply_gcn_rules(wave)?;
     }
-    let is_scratch = buffer.add_lane && buffer.stride == 0 && buffer.records == u32::MAX;
+    let is_scratch = generation < Generation::Gfx10
+        && buffer.add_lane
+        && buffer.stride == 0
+        && buffer.records == u32::MAX;
     let start = buffer.address.wrapping_add(scalar_offset);
     let origin = (is_scratch && wave.exec() != 0).then(|| scratch.buffer_origin(start, wave, port));
     let origin = origin.transpose()?;
