@@ -40,15 +40,9 @@ impl Generator {
     pub fn generate(&mut self, function: &Function, request: &Request) -> Result<Code, Error> {
         select::select(function, request, &mut self.selection, &mut self.program)?;
         self.dead_code.run(&mut self.program);
-        self.liveness.compute(&self.program);
-        let limits = register_limits(request, self.program.insts.len());
-        if self
-            .scheduler
-            .run(&mut self.program, &self.liveness, |peak| schedule_budget(request, limits, peak))
-        {
-            self.liveness.compute(&self.program);
-        }
-        let mut code = self.allocate(request)?;
+        let mut spiller = Spiller::new(request.target, request.scratch_bytes.next_multiple_of(4));
+        self.schedule(request, &mut spiller);
+        let mut code = self.allocate(request, &mut spiller)?;
         if request.verify {
             allocate::check(&self.program, &self.allocation).map_err(Error::Internal)?;
         }
@@ -62,10 +56,27 @@ impl Generator {
         Ok(code)
     }
 
+    /// Leaves `liveness` up to date. SGPRs that cannot fit are spilled first, so that the scalar
+    /// loads which that repeats are scheduled too.
+    fn schedule(&mut self, request: &Request, spiller: &mut Spiller) {
+        let limits = register_limits(request, self.program.insts.len());
+        self.liveness.compute(&self.program);
+        let mut peak = self.scheduler.measure(&self.program, &self.liveness);
+        let goal = limits[File::Scalar as usize]
+            .saturating_sub(SCHEDULE_MARGIN[File::Scalar as usize] as u32);
+        if peak[File::Scalar as usize] > limits[File::Scalar as usize] as i32
+            && spiller.run(&mut self.program, &self.liveness, File::Scalar, goal, true)
+        {
+            self.liveness.compute(&self.program);
+            peak = self.scheduler.measure(&self.program, &self.liveness);
+        }
+        if self.scheduler.run(&mut self.program, schedule_budget(request, limits, peak)) {
+            self.liveness.compute(&self.program);
+        }
+    }
+
     /// Allocates registers, spilling until they suffice. Gives the code's sizes.
-    fn allocate(&mut self, request: &Request) -> Result<Code, Error> {
-        let spill_base = request.scratch_bytes.next_multiple_of(4);
-        let mut spiller = Spiller::new(request.target, spill_base);
+    fn allocate(&mut self, request: &Request, spiller: &mut Spiller) -> Result<Code, Error> {
         let mut rounds = [0; 2];
         loop {
             let limits = register_limits(request, self.program.insts.len());
@@ -92,7 +103,7 @@ impl Generator {
         Ok(Code {
             sgprs,
             vgprs,
-            scratch_bytes: spill_base + 4 * spiller.slots[File::Vector as usize],
+            scratch_bytes: spiller.scratch_bytes(),
             statistics: Statistics { spilled_sgprs, spilled_vgprs, ..Statistics::default() },
             ..Code::default()
         })

@@ -341,3 +341,19 @@ impl Program {
         self.blocks[self.block_of(label)].start
     }
 }
+
+/// The scalar load of a power of two of dwords, from a buffer or from an address.
+pub fn scalar_load(from_buffer: bool, dwords: usize) -> Op {
+    use Op::*;
+    let by_size = match from_buffer {
+        true => [
+            s_buffer_load_dword,
+            s_buffer_load_dwordx2,
+            s_buffer_load_dwordx4,
+            s_buffer_load_dwordx8,
+            s_buffer_load_dwordx16,
+        ],
+        false => [s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8, s_load_dwordx16],
+    };
+    by_size[dwords.ilog2() as usize]
+}

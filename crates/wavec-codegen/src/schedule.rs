@@ -51,20 +51,14 @@ fn is_load(inst: &Inst) -> bool {
 }
 
 impl Scheduler {
-    /// `budget` gives the registers that may be used, for the most that are now. Returns whether
-    /// anything moved.
-    pub fn run(
-        &mut self,
-        program: &mut Program,
-        liveness: &Liveness,
-        budget: impl FnOnce([i32; 2]) -> [i32; 2],
-    ) -> bool {
+    /// The most registers in use at once, by file.
+    pub fn measure(&mut self, program: &Program, liveness: &Liveness) -> [i32; 2] {
         liveness.pressure(program, &mut self.pressure);
-        let budget = budget(
-            self.pressure
-                .iter()
-                .fold([0; 2], |peak, now| [peak[0].max(now[0]), peak[1].max(now[1])]),
-        );
+        self.pressure.iter().fold([0; 2], |peak, now| [peak[0].max(now[0]), peak[1].max(now[1])])
+    }
+
+    /// Follows [`Self::measure`]. Returns whether anything may have moved.
+    pub fn run(&mut self, program: &mut Program, budget: [i32; 2]) -> bool {
         self.writers.clear();
         self.writers.resize(program.units.len(), 0);
         let mut moved = false;

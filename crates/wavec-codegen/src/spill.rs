@@ -2,25 +2,28 @@
 //!
 //! Wherever too much is live, the temporary with the fewest references for the length of its life
 //! is chosen, references in loops counting more. It is then stored after each definition and
-//! reloaded before its uses; uses that follow closely within a block share a reload. A constant is
-//! made again instead. This departs from Braun and Hack (2009), whose reloads outlive their blocks
+//! reloaded before its uses; uses that follow closely within a block share a reload. Constants and
+//! scalar loads are made again instead. This departs from Braun and Hack (2009), whose reloads outlive their blocks
 //! and need new phis on both graphs.
 
 use crate::liveness::Liveness;
-use crate::mir::{Arg, File, Inst, Kind, Pin, Program, Temp, Traits};
+use crate::mir::{Arg, File, Inst, Kind, Pin, Program, Temp, Traits, scalar_load};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use wavec_isa::{Buffer, Feature, Fields, Flat, Op, Target};
 
 /// A reload serves the uses within this many instructions of the one before.
 const REUSE_DISTANCE: usize = 12;
+/// The cost of making a value again, as a share of storing and reloading it.
+const RECIPE_DISCOUNT: f32 = 0.25;
 
 #[derive(Clone, Copy)]
 enum Home {
     Register,
     /// The slot of the temporary's first dword.
     Slot(u32),
-    Constant(Arg),
+    /// The instruction that makes the temporary, and can be repeated.
+    Recipe(u32),
 }
 
 pub struct Spiller {
@@ -30,7 +33,7 @@ pub struct Spiller {
     /// The VGPRs whose lanes hold SGPRs.
     lane_stores: Vec<Temp>,
     /// The slots and the spilled dwords so far, by file.
-    pub slots: [u32; 2],
+    slots: [u32; 2],
     pub spilled: [u32; 2],
 }
 
@@ -38,8 +41,8 @@ pub struct Spiller {
 #[derive(Clone, Copy, Default)]
 struct Candidate {
     cost: f32,
-    definitions: u32,
-    constant: Option<Arg>,
+    is_defined: bool,
+    recipe: Option<u32>,
     start: u32,
     end: u32,
 }
@@ -47,6 +50,11 @@ struct Candidate {
 impl Spiller {
     pub fn new(target: Target, scratch_base: u32) -> Spiller {
         Spiller { target, scratch_base, lane_stores: Vec::new(), slots: [0; 2], spilled: [0; 2] }
+    }
+
+    /// All that a lane needs, spills included.
+    pub fn scratch_bytes(&self) -> u32 {
+        self.scratch_base + 4 * self.slots[File::Vector as usize]
     }
 
     /// Brings the pressure in `file` to about `goal`. Returns false if nothing could be spilled.
@@ -81,10 +89,8 @@ impl Spiller {
         let mut by_width = vec![BinaryHeap::<Reverse<(u32, u32)>>::new(); usize::from(u8::MAX)];
         for temp in by_start {
             let candidate = candidates[temp.unit as usize];
-            if let Some(constant) =
-                candidate.constant.filter(|_| candidate.definitions == 1 && temp.dwords == 1)
-            {
-                homes[temp.unit as usize] = Home::Constant(constant);
+            if let Some(recipe) = candidate.recipe {
+                homes[temp.unit as usize] = Home::Recipe(recipe);
                 continue;
             }
             let in_use = &mut by_width[usize::from(temp.dwords)];
@@ -116,23 +122,21 @@ impl Spiller {
 fn find_candidates(program: &Program, liveness: &Liveness, file: File) -> Vec<Candidate> {
     let mut candidates =
         vec![Candidate { start: u32::MAX, ..Candidate::default() }; program.units.len()];
-    let first_unit = |temp: Temp| program.units[temp.unit as usize].temp.unit as usize;
+    let whole = |temp: Temp| program.units[temp.unit as usize].temp;
     for block in 0..program.block_count() {
         let weight = 6f32.powi(program.blocks[block].loop_depth.min(8).into());
-        for inst in &program.insts[program.block_range(block)] {
+        for index in program.block_range(block) {
+            let inst = &program.insts[index];
             inst.for_each_use(&program.lists, |temp| {
-                candidates[first_unit(temp)].cost += weight * f32::from(temp.dwords)
+                candidates[whole(temp).unit as usize].cost += weight * f32::from(temp.dwords)
             });
             inst.for_each_def(|temp| {
-                let candidate = &mut candidates[first_unit(temp)];
-                candidate.definitions += 1;
-                candidate.constant = Some(inst.srcs[0])
-                    .filter(|source| inst.kind == Kind::Copy && source.temp().is_none());
-                candidate.cost += if candidate.constant.is_some() {
-                    0.0
-                } else {
-                    weight * f32::from(temp.dwords)
-                };
+                let candidate = &mut candidates[whole(temp).unit as usize];
+                let is_sole =
+                    !std::mem::replace(&mut candidate.is_defined, true) && temp == whole(temp);
+                candidate.recipe =
+                    (is_sole && is_repeatable(program, inst)).then_some(index as u32);
+                candidate.cost += weight * f32::from(temp.dwords);
             });
         }
     }
@@ -148,6 +152,21 @@ fn find_candidates(program: &Program, liveness: &Liveness, file: File) -> Vec<Ca
         }
     }
     candidates
+        .iter_mut()
+        .filter(|candidate| candidate.recipe.is_some())
+        .for_each(|candidate| candidate.cost *= RECIPE_DISCOUNT);
+    candidates
+}
+
+/// A scalar load reads memory that does not change. Its base then lives longer, or is spilled too.
+fn is_repeatable(program: &Program, inst: &Inst) -> bool {
+    match (inst.kind, inst.srcs) {
+        (Kind::Copy, [source, ..]) => source.temp().is_none(),
+        (_, [Arg::Temp(base), Arg::None, ..]) => {
+            matches!(inst.fields, Fields::Smem(_)) && program.units[base.unit as usize].spillable
+        }
+        _ => false,
+    }
 }
 
 fn choose_victims(
@@ -240,9 +259,9 @@ impl Rewriter<'_> {
 
     fn rewrite(&mut self, index: usize) {
         let mut inst = self.program.insts[index];
-        let is_constant =
-            inst.defs[0].temp().is_some_and(|temp| matches!(self.home(temp), Home::Constant(_)));
-        if is_constant
+        let is_repeated =
+            inst.defs[0].temp().is_some_and(|temp| matches!(self.home(temp), Home::Recipe(_)));
+        if is_repeated
             || matches!(inst.kind, Kind::Define | Kind::Keep)
                 && (self.is_spilled(inst.defs[0]) || self.is_spilled(inst.srcs[0]))
         {
@@ -308,21 +327,42 @@ impl Rewriter<'_> {
             *used = index;
             return stand_in.slice((part.unit - held.unit) as usize, part.dwords.into());
         }
-        let stand_in = self.program.temp(part.file, part.dwords.into());
+        let whole = self.program.units[part.unit as usize].temp;
+        let mut loaded = part;
+        if matches!(home, Home::Recipe(_)) {
+            // Neighbouring dwords are likely to be wanted next, and cost nothing.
+            let holds_part = |wider: &Temp| part.units().end <= wider.units().end;
+            let sizes = [4, 8, 16].map(|dwords: usize| dwords.min(whole.dwords.into()));
+            let first = (part.unit - whole.unit) as usize;
+            loaded = sizes
+                .into_iter()
+                .map(|dwords| whole.slice(first / dwords * dwords, dwords))
+                .find(holds_part)
+                .unwrap_or(whole);
+        }
+        let stand_in = self.program.temp(part.file, loaded.dwords.into());
         // One that is shared may yet have to be split up.
         self.program.units[stand_in.units()]
             .iter_mut()
             .for_each(|unit| unit.spillable = self.distance > 0);
         match home {
             Home::Slot(slot) => self.transfer(stand_in, slot, false, &user),
-            Home::Constant(constant) => self.out.push(Inst {
-                position: user.position,
-                ..Inst::pseudo(Kind::Copy, stand_in, constant)
-            }),
+            Home::Recipe(recipe) => {
+                let mut again = self.program.insts[recipe as usize];
+                if let (Fields::Smem(fields), Arg::Temp(base)) = (&mut again.fields, again.srcs[0])
+                {
+                    fields.offset += 4 * (loaded.unit - whole.unit) as i32;
+                    again.op = scalar_load(base.dwords == 4, loaded.dwords.into());
+                    again.srcs[0] = self.reload(base, index).into();
+                }
+                again.defs[0] = stand_in.into();
+                again.traits = user.traits & Traits::SCC_LIVE;
+                self.out.push(again);
+            }
             Home::Register => {}
         }
-        self.recent.push((part, stand_in, index));
-        stand_in
+        self.recent.push((loaded, stand_in, index));
+        stand_in.slice((part.unit - loaded.unit) as usize, part.dwords.into())
     }
 
     /// Stores or loads a temporary, without touching SCC.
@@ -360,7 +400,15 @@ impl Rewriter<'_> {
                     self.scratch_access(part, self.spiller.scratch_base + 4 * slot, stores, cause)
                 }
             };
-            self.out.push(Inst { position: cause.position, ..inst });
+            // The scheduler knows nothing of slots, so it leaves these in order.
+            let traits = if cause.traits.intersects(Traits::SCC_LIVE | Traits::FEEDS_SCC) {
+                Traits::SCC_LIVE
+            } else {
+                Traits::empty()
+            };
+            self.out.push(
+                Inst { position: cause.position, ..inst }.with_traits(traits | Traits::EFFECT),
+            );
         }
     }
 

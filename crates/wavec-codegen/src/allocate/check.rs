@@ -6,6 +6,9 @@ use crate::mir::{File, Kind, Program, Temp};
 use smallvec::SmallVec;
 use wavec_isa::Reg;
 
+/// Marks an entry that stands for the present value of a unit that lives in some other register.
+const COPY_OF: u32 = 1 << 31;
+
 type Contents = Vec<SmallVec<[u32; 4]>>;
 
 /// What holds on every edge into a block that has been seen.
@@ -18,18 +21,43 @@ struct Entry {
 
 pub fn check(program: &Program, allocation: &Allocation) -> Result<(), String> {
     let mut first_defs = vec![u32::MAX; program.units.len()];
+    let mut rewritten = vec![false; program.units.len()];
     for (place, inst) in program.insts.iter().enumerate().rev() {
-        inst.for_each_def(|temp| first_defs[temp.units()].fill(place as u32));
+        inst.for_each_def(|temp| {
+            for unit in temp.units() {
+                rewritten[unit] =
+                    std::mem::replace(&mut first_defs[unit], place as u32) != u32::MAX;
+            }
+        });
     }
-    File::BOTH
-        .into_iter()
-        .try_for_each(|file| Checker { program, allocation, first_defs: &first_defs, file }.run())
+    let mut origins: Vec<u32> = (0..program.units.len() as u32).collect();
+    for inst in program.insts.iter().filter(|inst| inst.kind == Kind::Copy) {
+        if let (Some(to), Some(from)) = (inst.defs[0].temp(), inst.srcs[0].temp())
+            && !rewritten[to.unit as usize]
+        {
+            origins[to.unit as usize] = origins[from.unit as usize];
+        }
+    }
+    File::BOTH.into_iter().try_for_each(|file| {
+        Checker {
+            program,
+            allocation,
+            first_defs: &first_defs,
+            rewritten: &rewritten,
+            origins: &origins,
+            file,
+        }
+        .run()
+    })
 }
 
 struct Checker<'a> {
     program: &'a Program,
     allocation: &'a Allocation,
     first_defs: &'a [u32],
+    rewritten: &'a [bool],
+    /// The unit that each is a copy of, or itself.
+    origins: &'a [u32],
     file: File,
 }
 
@@ -83,14 +111,13 @@ impl Checker<'_> {
         let mut lost = false;
         for (held, arriving) in entry.contents.iter_mut().zip(arriving) {
             let before = held.len();
-            held.retain(|unit| arriving.contains(unit) || self.first_defs[*unit as usize] >= from);
+            held.retain(|unit| {
+                arriving.contains(unit) || self.first_defs[(*unit & !COPY_OF) as usize] >= from
+            });
             lost |= held.len() < before;
-            held.extend(
-                arriving
-                    .iter()
-                    .copied()
-                    .filter(|&unit| forward && self.first_defs[unit as usize] >= entry.latest),
-            );
+            held.extend(arriving.iter().copied().filter(|&unit| {
+                forward && self.first_defs[(unit & !COPY_OF) as usize] >= entry.latest
+            }));
         }
         entry.latest = entry.latest.max(from);
         lost
@@ -117,16 +144,30 @@ impl Checker<'_> {
                 }
             }
         });
-        let is_copy = inst.kind == Kind::Copy;
-        let source =
-            inst.srcs[0].temp().filter(|_| is_copy).map(|temp| self.allocation.register(temp));
+        let source = inst.srcs[0].temp().filter(|_| inst.kind == Kind::Copy);
+        let origin = source.map(|source| self.origins[source.unit as usize]);
         inst.for_each_def(|temp| {
+            for unit in temp.units().filter(|&unit| self.rewritten[unit]) {
+                contents
+                    .iter_mut()
+                    .for_each(|held| held.retain(|entry| *entry != unit as u32 | COPY_OF));
+            }
             for (unit, register) in self.registers(temp) {
-                if source != Some(self.allocation.register(temp)) {
-                    contents[register].clear();
+                let held = &mut contents[register];
+                let stays = source.is_some_and(|source| {
+                    self.allocation.register(source) == self.allocation.register(temp)
+                });
+                if !stays
+                    && !origin
+                        .is_some_and(|origin| held.iter().any(|entry| entry & !COPY_OF == origin))
+                {
+                    held.clear();
                 }
-                contents[register].retain(|held| *held != unit);
-                contents[register].push(unit);
+                for entry in origin.map(|origin| origin | COPY_OF).into_iter().chain([unit]) {
+                    if !held.contains(&entry) {
+                        held.push(entry);
+                    }
+                }
             }
         });
         fault.map_or(Ok(()), Err)

@@ -21,12 +21,7 @@ pub fn simplify(lines: &mut [Line], target: Target) {
         let is_needless = match line.role {
             Role::Skip(to) => is_harmless(lines, at + 1, to as usize),
             Role::Branch(to) => next_code(lines, to as usize) == next,
-            _ => {
-                restores_exec(&line)
-                    && lines
-                        .get(next)
-                        .is_some_and(|next| restores_exec(next) || next.inst.op == Op::s_endpgm)
-            }
+            _ => restores_exec(&line) && replaces_exec_unread(&lines[next..], mov),
         };
         if is_needless {
             lines[at].role = Role::Removed;
@@ -51,6 +46,23 @@ pub fn simplify(lines: &mut [Line], target: Target) {
             reachable = false;
         }
     }
+}
+
+/// Whether the code soon ends, or sets all of `exec`, without having read it.
+fn replaces_exec_unread(lines: &[Line], mov: Op) -> bool {
+    for line in lines.iter().filter(|line| line.makes_code()).take(6) {
+        let (inst, info) = (&line.inst, line.inst.op.info());
+        let reads_exec = info.has(OpFlags::READS_EXEC) || inst.srcs.contains(&Operand::EXEC);
+        if inst.op == Op::s_endpgm
+            || inst.defs[0] == Operand::EXEC && info.defs[0] == mov.info().defs[0] && !reads_exec
+        {
+            return true;
+        }
+        if reads_exec || !info.format.is_salu() || info.format == InstFormat::Sopp {
+            return false;
+        }
+    }
+    false
 }
 
 fn mark_targets(lines: &mut [Line]) {
@@ -84,7 +96,11 @@ fn is_harmless(lines: &[Line], from: usize, to: usize) -> bool {
             {
                 return false;
             }
-            _ if info.format == InstFormat::Sopp => return false,
+            _ if info.format == InstFormat::Sopp
+                || line.inst.defs[0] == Operand::EXEC && line.inst.srcs[0].is_constant() =>
+            {
+                return false;
+            }
             _ if info.format.is_valu() || info.format.is_salu() => cost += 1,
             _ if info.format == InstFormat::Ds
                 || info.format.is_vmem() && line.inst.defs[0].is_none() =>

@@ -8,6 +8,7 @@
 //! the lanes that do not take the edge, so the copy goes before the branch, for all active lanes.
 
 use super::Selector;
+use crate::WaveKind;
 use crate::mir::Temp;
 use crate::mir::{Arg, Block, File, Inst, Kind, Label, Pin, Traits};
 use smallvec::SmallVec;
@@ -18,7 +19,7 @@ use wavec_isa::Op;
 pub(super) struct Construct {
     start: Value,
     /// If it is divergent: the lanes that go on after it.
-    saved: Option<Temp>,
+    saved: Option<Arg>,
     /// The block in which it starts; for a loop, its header.
     entry: Label,
     /// Where its waiting lanes resume: the second arm of an `if`, and later the end.
@@ -102,7 +103,7 @@ impl Selector<'_> {
     pub(super) fn remove_waiting_lanes(&mut self, depth: usize, op: Op, lanes: Arg) {
         for index in depth..self.constructs.len() {
             self.constructs[index].loses_lanes = true;
-            if let Some(saved) = self.constructs[index].saved {
+            if let Some(Arg::Temp(saved)) = self.constructs[index].saved {
                 self.push(Inst::new(op, saved, &[saved.into(), lanes]));
             }
         }
@@ -212,7 +213,16 @@ impl Selector<'_> {
             } else {
                 self.mask.and_save_exec
             };
-            construct.saved = Some(self.save_exec(op, self.mask_of(plain)));
+            let starts_full = self.request.kind == WaveKind::Geometry && self.constructs.is_empty();
+            construct.saved = Some(
+                if starts_full && enters_if && self.function[condition].op == Ir::FirstLanes {
+                    let op = if self.mask.dwords == 1 { Op::s_bfe_u32 } else { Op::s_bfe_u64 };
+                    self.set_exec(op, &[Arg::int(-1), self.dword(self.ir(condition).args[0], 0)]);
+                    Arg::int(-1)
+                } else {
+                    self.save_exec(op, self.mask_of(plain)).into()
+                },
+            );
             self.fork(Kind::Skip, Op::s_cbranch_execz, construct.resume, Some(construct.resume));
             self.same_lanes_since = start;
         } else {
@@ -235,7 +245,7 @@ impl Selector<'_> {
             self.block().wave_successors[0] = Some(construct.resume);
             self.block().lane_successors[0] = falls.then_some(construct.end);
             self.place(construct.resume);
-            self.set_exec(self.mask.and_not, &[saved.into(), Arg::EXEC]);
+            self.set_exec(self.mask.and_not, &[saved, Arg::EXEC]);
             self.fork(Kind::Skip, Op::s_cbranch_execz, construct.end, None);
         } else {
             if falls {
@@ -252,7 +262,7 @@ impl Selector<'_> {
     pub(super) fn begin_breakable(&mut self, start: Value) {
         let mut construct = self.open(start);
         if self.divergence.is_divergent(start) {
-            construct.saved = self.mask_op(self.mask.mov, &[Arg::EXEC]).temp();
+            construct.saved = Some(self.mask_op(self.mask.mov, &[Arg::EXEC]));
         }
         if self.ir(start).op == Ir::Loop {
             let phis = self.live_phis(start);
@@ -329,7 +339,7 @@ impl Selector<'_> {
         }
         self.same_lanes_since = marker;
         let Some(saved) = construct.saved else { return };
-        self.set_exec(self.mask.mov, &[saved.into()]);
+        self.set_exec(self.mask.mov, &[saved]);
         if !self.lanes_wait_from(0) {
             for temp in std::mem::take(&mut self.whole_wave).into_iter().flatten() {
                 self.out.pins.push(Pin { temp, from: construct.entry, until: construct.end });

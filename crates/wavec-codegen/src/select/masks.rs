@@ -130,6 +130,9 @@ impl Selector<'_> {
             self.test_any(inst.args[0], plain);
         } else if !self.banks.is_scalar(plain) {
             self.test_any(plain, plain);
+        } else if let Some(inverted) = self.scc_of_last_result(plain) {
+            self.scc = Some((plain, inverted));
+            return inverted != flipped;
         } else if inst.op == Ir::ICmp {
             self.scalar_compare(plain);
         } else {
@@ -160,9 +163,27 @@ impl Selector<'_> {
 
     /// Defines a scalar `Bool` through SCC.
     pub(super) fn mask_from_scc(&mut self, value: Value) {
-        self.test(value);
+        let sources = if self.test(value) { [0, -1] } else { [-1, 0] };
         let result = self.define(value);
-        self.push(Inst::new(self.mask.select, result, &[Arg::int(-1), Arg::ZERO]));
+        self.push(Inst::new(self.mask.select, result, &sources.map(Arg::int)));
+    }
+
+    /// If `comparison` asks whether the last instruction's result is zero, and that instruction has
+    /// said so in SCC: whether SCC is the comparison's opposite.
+    fn scc_of_last_result(&self, comparison: Value) -> Option<bool> {
+        use Op::*;
+        let inst = &self.function[comparison];
+        let compare = Compare::from(inst.imm);
+        let last = self.out.insts[self.out.blocks.last()?.start as usize..].last()?;
+        let tests_result = matches!(
+            last.op,
+            s_and_b32 | s_or_b32 | s_xor_b32 | s_andn2_b32 | s_lshl_b32 | s_lshr_b32 | s_bfe_u32
+        );
+        let asks = inst.op == Ir::ICmp
+            && !compare.is_ordering()
+            && self.function.constant(inst.args[1]) == Some(0);
+        (tests_result && asks && last.defs[0] == self.results[inst.args[0].index()].arg)
+            .then_some(compare.outcomes() == Compare::EQ.0)
     }
 
     fn compare_parts(&self, value: Value) -> (Condition, CompareType) {

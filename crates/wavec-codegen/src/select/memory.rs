@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::address::{Address, Space};
-use crate::mir::{Arg, File, Inst, Kind, Temp, Traits};
+use crate::mir::{Arg, File, Inst, Kind, Temp, Traits, scalar_load};
 use wavec_ir::{Access, Barrier, Flags, Op as Ir, Scope, Value};
 use wavec_isa::{Cache, Ds, Fields, Flat, Generation, Gpu, Op};
 
@@ -213,25 +213,10 @@ impl Selector<'_> {
     }
 
     fn scalar_load(&mut self, value: Value) {
-        use Op::*;
         let inst = self.ir(value);
         let access = Access::from(inst.imm);
-        let (space, by_size) = match inst.op {
-            Ir::LoadBuffer => (
-                Space::ScalarBuffer,
-                [
-                    s_buffer_load_dword,
-                    s_buffer_load_dwordx2,
-                    s_buffer_load_dwordx4,
-                    s_buffer_load_dwordx8,
-                    s_buffer_load_dwordx16,
-                ],
-            ),
-            _ => (
-                Space::ScalarGlobal,
-                [s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8, s_load_dwordx16],
-            ),
-        };
+        let space =
+            if inst.op == Ir::LoadBuffer { Space::ScalarBuffer } else { Space::ScalarGlobal };
         let address = self.address(value, space);
         let dwords = inst.ty.dword_count();
         // Reading on is harmless in a buffer, which is checked, and within an aligned block.
@@ -247,7 +232,7 @@ impl Selector<'_> {
             let into = loaded.slice(start, 1 << size);
             let address = self.advance(address, 4 * start);
             self.push(address.instruction(
-                by_size[size as usize],
+                scalar_load(space == Space::ScalarBuffer, 1 << size),
                 into.into(),
                 Arg::None,
                 4 * start,
@@ -257,7 +242,7 @@ impl Selector<'_> {
         }
         let result = match access.bytes {
             bytes @ (1 | 2) => {
-                self.salu(s_and_b32, &[loaded.into(), Arg::int((1 << (8 * bytes)) - 1)])
+                self.salu(Op::s_and_b32, &[loaded.into(), Arg::int((1 << (8 * bytes)) - 1)])
             }
             _ => loaded.slice(0, dwords).into(),
         };
