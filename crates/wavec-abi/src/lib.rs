@@ -11,7 +11,7 @@ pub mod vulkan;
 pub use builder::{AbiBuilder, Handle, UserArguments};
 pub use format::{Format, FormatLayout};
 pub use shader_abi::{
-    DescriptorKind, DescriptorRequest, Needs, Parameter, ShaderAbi, VertexIds, VertexSource,
+    DescriptorKind, DescriptorRequest, Needs, Parameter, Ring, ShaderAbi, VertexIds, VertexSource,
 };
 pub use state::{
     ColorTarget, DescriptorBinding, DescriptorType, PipelineState, StateVersion, Topology,

@@ -23,6 +23,9 @@ pub trait ShaderAbi {
     /// A value that the draw or dispatch command decides.
     fn parameter(&mut self, b: &mut AbiBuilder<'_>, parameter: Parameter) -> Handle;
 
+    /// The descriptor of a ring buffer.
+    fn ring(&mut self, b: &mut AbiBuilder<'_>, ring: Ring) -> Handle;
+
     /// Where the vertex input at `location` is fetched from; `None` if it reads as (0, 0, 0, 1).
     /// `ids` are the hardware's.
     fn vertex_source(
@@ -46,6 +49,8 @@ pub struct Needs<'a> {
     /// Whether push constants are read in any other way.
     pub loads_push_constants: bool,
     pub fetches_vertices: bool,
+    /// The number of different [`Ring`]s.
+    pub rings: u32,
     /// At most this many different [`Parameter`]s.
     pub parameters: u32,
 }
@@ -100,6 +105,14 @@ pub enum Parameter {
     VertexIndex(Handle),
     /// The instance index as the API defines it, from the hardware's.
     InstanceIndex(Handle),
+}
+
+/// Memory through which one stage passes data to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ring {
+    /// The pixel inputs, from GFX11 on. The descriptor's stride is zero; the shader sets it.
+    Attribute,
 }
 
 /// The numbers that the hardware gives a vertex: without base vertex and base instance.

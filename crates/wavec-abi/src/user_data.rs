@@ -7,7 +7,7 @@ use serde::Serialize;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum UserData {
-    /// Two SGPRs, `s[0:1]`: the first two words of the scratch buffer's descriptor.
+    /// Two SGPRs, `s[0:1]`: the first two words of the scratch buffer's descriptor. Before GFX11.
     Scratch,
     /// `Gpu::address_high`. Where SGPRs are to spare it follows an address, which saves
     /// the code from completing that address.
@@ -37,6 +37,8 @@ pub enum UserData {
     DrawIndex,
     /// The view that is being drawn.
     ViewIndex,
+    /// From GFX11 on, the address of the attribute ring's descriptor, whose stride is zero.
+    AttributeRing,
 }
 
 impl UserData {

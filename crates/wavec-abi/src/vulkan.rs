@@ -6,7 +6,7 @@ pub use layout::{BindingLayout, DescriptorLayout, MAX_DESCRIPTOR_SETS};
 
 use crate::{
     AbiBuilder, DescriptorKind, DescriptorRequest, DescriptorType, Handle, Needs, Parameter,
-    PipelineState, ShaderAbi, UserData, VertexIds, VertexSource,
+    PipelineState, Ring, ShaderAbi, UserData, VertexIds, VertexSource,
 };
 
 /// The most vertex buffers that a pipeline can have.
@@ -56,7 +56,7 @@ impl ShaderAbi for VulkanAbi<'_> {
         }
         let words = needs.push_constant_words;
         let has_push_constants = words != 0 || needs.loads_push_constants;
-        let mut addresses = u32::from(dynamic) + u32::from(needs.fetches_vertices);
+        let mut addresses = u32::from(dynamic) + u32::from(needs.fetches_vertices) + needs.rings;
         let room = needs.user_sgprs - needs.parameters;
 
         let room_for_sets = room - addresses - u32::from(has_push_constants);
@@ -117,6 +117,11 @@ impl ShaderAbi for VulkanAbi<'_> {
         };
         let word = b.user_word(data);
         added.map_or(word, |id| b.add(id, word))
+    }
+
+    fn ring(&mut self, b: &mut AbiBuilder<'_>, Ring::Attribute: Ring) -> Handle {
+        let address = self.address(b, UserData::AttributeRing);
+        b.load(address, None, 0, 4)
     }
 
     fn vertex_source(

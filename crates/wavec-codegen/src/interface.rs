@@ -7,6 +7,8 @@ use wavec_isa::Target;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WaveKind {
     Compute,
+    /// A wave of the hardware vertex stage.
+    Vertex,
     /// An NGG or merged wave. Its code turns all lanes on, and the IR picks those that have work.
     Geometry,
     /// Has helper lanes. The IR ends with the exports, of which the last is `done`.

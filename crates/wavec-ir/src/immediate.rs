@@ -418,6 +418,11 @@ packed! {
     Argument { register: u8 = 8, per_lane: bool = 1, }
 }
 
+impl Argument {
+    /// The number of `ttmp0` among the scalar registers.
+    pub const FIRST_TRAP_REGISTER: u8 = 108;
+}
+
 packed! {
     /// A buffer access with format conversion. The data's type says how many channels.
     TypedAccess {
@@ -426,7 +431,7 @@ packed! {
         format: u8 = 8,
         /// The last dword of the result is the residency code.
         sparse: bool = 1,
-        /// A load of plain dwords, without any format.
+        /// Plain dwords, without any format.
         raw: bool = 1,
     }
 }

@@ -77,6 +77,15 @@ pub enum Feature {
     Ngg,
     MeshShaders,
     VariableRateShading,
+    /// An NGG shader can give a pixel input for each primitive instead of each vertex.
+    PrimitiveAttributes,
+    /// An NGG shader in passthrough mode need not ask for room for its exports.
+    PassthroughWithoutMessage,
+    /// A pixel shader can learn the API's order of its primitive's vertices.
+    Barycentrics,
+    PostDepthCoverage,
+    /// A compute wave gets its workgroup's ID and its own in trap temporaries.
+    IdsInTrapRegisters,
     /// Parameters go through memory instead of exports.
     AttributeRing,
     /// Pixel inputs come through `lds_param_load` and VINTERP instead of VINTRP.
@@ -112,7 +121,14 @@ impl Gpu {
             PackedMath | GlobalAddressing | D16 | MergedStages => self.is_from(Gfx9),
             Wave32 | DppRowShare | Dpp8 | Vop3Literal | NullRegister | NonSequentialAddress
             | StoreCounter | Clauses | Ngg => self.is_from(Gfx10),
-            MeshShaders | VariableRateShading => self.is_from(Gfx10_3),
+            MeshShaders | VariableRateShading | PrimitiveAttributes | Barycentrics => {
+                self.is_from(Gfx10_3)
+            }
+            PostDepthCoverage => self.is_from(Gfx10),
+            IdsInTrapRegisters => self.is_from(Gfx12),
+            PassthroughWithoutMessage => {
+                self.is_from(Gfx11) || matches!(self, Gfx1032 | Gfx1034 | Gfx1035 | Gfx1036)
+            }
             True16 | Vop3Dpp | DualIssue | ArchitectedScratch | ConformantTruncation | DelayAlu
             | AttributeRing | ParameterLoads | PackedLocalIds => self.is_from(Gfx11),
             ScalarFloat => self.is_from(Gfx11_5),

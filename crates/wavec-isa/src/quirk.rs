@@ -192,6 +192,18 @@ quirks! {
         "An NGG workgroup that exports nothing hangs the GPU."
         "Export one degenerate primitive."
         "ac_gpu_info.c, has_ngg_fully_culled_bug";
+    NggAllocationNeedsAllWaves [Gfx10..=Gfx10]
+        "An NGG workgroup's allocation request goes wrong before all its waves have launched."
+        "Put `s_barrier` before it."
+        "aco_instruction_selection.cpp";
+    PositionExportNeedsValidMask [Gfx10..=Gfx10]
+        "The first position export is skipped when `exec` is empty and it is not the last, which hangs."
+        "Set its `vm` bit."
+        "ac_nir_prerast_utils.c";
+    IntegerExportsUnclamped [Gfx6..=Gfx7]
+        "A 16-bit integer export is not clamped to a target of 8 or 10 bits."
+        "Clamp it in the shader."
+        "radv_pipeline_graphics.c";
     LsVgprsShifted [, Gfx900, Gfx902]
         "In a merged wave without hull-shader lanes, the vertex shader's VGPRs start at `v0`."
         "Select them by the hull-shader lane count."

@@ -1,5 +1,6 @@
 //! The hardware registers that describe a shader to the GPU.
 //!
+//! They have the offsets of GFX10.3 on every GPU; [`RegisterValues::placed`] gives the real ones.
 //! Each register is a module with its offset (`REGISTER`) and its fields:
 //!
 //! ```
@@ -12,6 +13,7 @@
 //! assert_eq!(values.get(compute_pgm_rsrc2::USER_SGPR), 3);
 //! ```
 
+mod placement;
 mod table;
 
 use std::fmt;

@@ -3,13 +3,13 @@
 mod address;
 mod cube;
 mod query;
+mod quirks;
 
 use smallvec::SmallVec;
 use wavec_ir::{
     Access, AtomicOp, Builder, Compare, Dim, Flags, ImageAction, ImageInfo, ImageOperands, Inst,
     MachineImage, Op, Rebuild, Type, TypedAccess, Value,
 };
-use wavec_isa::descriptor::{Field, ImageFields, SamplerFields};
 use wavec_isa::{Atomic, ImageKind, Op as Instruction, Quirk};
 
 use crate::atomic::swap_loop;
@@ -107,7 +107,7 @@ impl Lowering<'_> {
         uniform: &[Uniform],
         mut address: Address,
     ) -> Result<Value> {
-        let (gpu, info) = (self.target.gpu, operation.info);
+        let info = operation.info;
         let kind = match info.action {
             ImageAction::Sample => ImageKind::Sample,
             ImageAction::Gather => ImageKind::Gather,
@@ -123,16 +123,9 @@ impl Lowering<'_> {
             };
             sampler = Some(self.descriptor(r, uniform)?);
         }
-        if kind == ImageKind::Gather && gpu.has_quirk(Quirk::GatherTruncatesCoordinates) {
-            let truncate = SamplerFields::of(gpu.generation()).truncate_coordinates;
-            sampler = sampler.map(|sampler| clear(r.b, sampler, truncate));
-        }
-        if info.action == ImageAction::Load && gpu.has_quirk(Quirk::ImageLoadNeedsWriteCompressOff)
-        {
-            image = clear(r.b, image, ImageFields::of(gpu.generation()).write_compress_enable);
-        }
+        let scaled = self.mend_read(r.b, operation, &mut image, sampler.as_mut(), &mut address);
         if info.multisampled
-            && gpu.has_quirk(Quirk::FmaskRemapsSamples)
+            && self.has_quirk(Quirk::FmaskRemapsSamples)
             && let Some(fmask) = self.fmask_descriptor(r, uniform[0])?
         {
             self.remap_sample(r.b, fmask, &mut address)?;
@@ -154,7 +147,10 @@ impl Lowering<'_> {
         };
         let ty = Type::dwords(channels.count_ones() as usize + usize::from(info.sparse));
         let inst = Inst::new(Op::MachineImageRead, ty, &[]).with_flags(operation.inst.flags);
-        let data = emit(r.b, inst.with_imm(machine), image, sampler, &address);
+        let mut data = emit(r.b, inst.with_imm(machine), image, sampler, &address);
+        if let Some(scaled) = scaled {
+            data = quirks::unscale(r.b, data, info.kind, scaled);
+        }
         Ok(operation.spread(r.b, data, channels))
     }
 
@@ -190,9 +186,10 @@ impl Lowering<'_> {
         image: Value,
         address: &Address,
     ) -> Result<Value> {
+        let (image, flags) = self.mend_write(b, operation, image);
         let write = |b: &mut Builder, machine: MachineImage, ty: Type, data: Value| {
             let channel_mask = (1 << b.ty(data).dword_count()) - 1;
-            let inst = Inst::new(Op::MachineImageWrite, ty, &[]).with_flags(operation.inst.flags);
+            let inst = Inst::new(Op::MachineImageWrite, ty, &[]).with_flags(flags);
             let machine = MachineImage { channel_mask, unnormalized: true, ..machine };
             emit(b, inst.with_imm(machine), image, Some(data), address)
         };
@@ -274,15 +271,6 @@ fn emit(b: &mut Builder, inst: Inst, image: Value, second: Option<Value>, at: &A
     operands.extend(second);
     operands.extend_from_slice(&at.dwords);
     b.emit_many(inst, &operands)
-}
-
-/// `descriptor` with zero in `field`.
-fn clear(b: &mut Builder, descriptor: Value, field: Field) -> Value {
-    let count = b.ty(descriptor).dword_count();
-    let mut words: SmallVec<[Value; 8]> = (0..count).map(|i| b.extract(descriptor, i)).collect();
-    let word = &mut words[usize::from(field.word)];
-    *word = b.int_op_by(Op::And, *word, (!field.mask()).into());
-    b.vec(&words)
 }
 
 fn hardware_atomic(atomic: AtomicOp) -> Atomic {

@@ -6,6 +6,7 @@
 mod arguments;
 mod atomic;
 mod descriptor;
+mod emulate;
 mod image;
 mod invariance;
 mod link;
@@ -16,6 +17,8 @@ mod registers;
 mod stage;
 mod survey;
 
+pub use arguments::HardwareStage;
+pub use emulate::emulate;
 pub use invariance::infer_invariance;
 pub use link::Linkage;
 pub use lowering::{Context, Lowered, Lowerer};

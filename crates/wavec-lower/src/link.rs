@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use wavec_abi::{Varying, VaryingName};
 use wavec_ir::{Function, Interpolation, Io, NumberKind, Op, Semantic, Type, Value};
 use wavec_isa::registers::PIXEL_INPUT_COUNT;
+use wavec_isa::{Feature, Gpu};
 
 use crate::{ErrorKind, Result};
 
@@ -232,8 +233,13 @@ impl Linkage {
         self.exported[PRIMITIVE_ID]
     }
 
+    /// The primitive ID follows the vertices' parameters, of which the ring has at least one.
+    pub(crate) fn primitive_id_parameter(&self, gpu: Gpu) -> u32 {
+        (self.vertex_slots().len() as u32).max(gpu.has(Feature::AttributeRing).into())
+    }
+
     /// Where each value lies among the pixel inputs, or else among the parameter exports.
-    pub fn varyings(&self, of_pixel_inputs: bool) -> Vec<Varying> {
+    pub fn varyings(&self, gpu: Gpu, of_pixel_inputs: bool) -> Vec<Varying> {
         let mut varyings = Vec::with_capacity(4 * self.slots.len());
         for (key, &source) in self.sources.iter().enumerate() {
             let Source::Channel { slot, channel } = source else { continue };
@@ -248,7 +254,7 @@ impl Linkage {
                 _ => (VaryingName::PrimitiveId, PRIMITIVE_ID),
             };
             if name == VaryingName::PrimitiveId && !of_pixel_inputs {
-                slot = self.vertex_slots().len() as u32;
+                slot = self.primitive_id_parameter(gpu);
             }
             varyings.push(Varying::new(name, (key - first) as u32, slot, channel.into()));
         }

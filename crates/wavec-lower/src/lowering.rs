@@ -6,14 +6,14 @@ use wavec_ir::analysis::Divergence;
 use wavec_ir::{
     Builder, Function, Interface, Io, Op, Rebuild, RebuildBuffers, Rewrite, Stage, Value,
 };
-use wavec_isa::Target;
 use wavec_isa::registers::RegisterValues;
+use wavec_isa::{Feature, Quirk, Target};
 
-use crate::arguments::{Arguments, Launch, available_user_sgprs};
+use crate::arguments::{Arguments, HardwareStage, Launch};
 use crate::local::Home;
 use crate::stage::{self, PixelPrologue};
 use crate::survey::Survey;
-use crate::{Error, ErrorKind, Linkage, Result};
+use crate::{Error, Linkage, Result};
 
 /// What a stage is lowered for.
 pub struct Context<'a> {
@@ -24,12 +24,14 @@ pub struct Context<'a> {
     pub abi: &'a mut dyn ShaderAbi,
     /// A fragment shader fills it, and the stage before it, lowered afterwards, follows it.
     pub linkage: &'a mut Linkage,
+    /// A quirk whose workaround is left out, for tests.
+    pub ignored_quirk: Option<Quirk>,
 }
 
 /// What the code generator and the driver must know of a lowered function.
 #[derive(Clone, Debug)]
 pub struct Lowered {
-    pub stage: Stage,
+    pub stage: HardwareStage,
     pub launch: Launch,
     /// The invocations that run as one workgroup.
     pub workgroup_size: u32,
@@ -69,6 +71,7 @@ pub(crate) struct Lowering<'a> {
     abi: &'a mut dyn ShaderAbi,
     divergence: &'a mut Divergence,
     knows_divergence: bool,
+    ignored_quirk: Option<Quirk>,
 }
 
 impl Lowerer {
@@ -81,21 +84,22 @@ impl Lowerer {
         builder: &mut Builder,
         buffers: &mut RebuildBuffers,
     ) -> Result<Lowered> {
-        let Context { target, interface, state, abi, linkage } = context;
-        let stage = interface.stage;
-        stage::remove_unread_outputs(function, stage, state, linkage)?;
+        let Context { target, interface, state, abi, linkage, ignored_quirk } = context;
+        let stage = HardwareStage::of(interface.stage, target.gpu, linkage)?;
+        stage::remove_unread_outputs(function, interface.stage, state, linkage)?;
         let r = &mut Rebuild::new(function, builder, buffers);
         r.b.expands = true;
         self.survey.compute(r.source, interface, r.uses());
         self.outputs.clear();
-        abi.begin(&needs(&self.survey, stage));
+        let arguments = Arguments::new(target.gpu, stage);
+        abi.begin(&needs(&self.survey, &arguments));
         let mut lowering = Lowering {
             target,
             interface,
             state,
             linkage,
             survey: &self.survey,
-            arguments: Arguments::default(),
+            arguments,
             registers: RegisterValues::with_capacity(24),
             homes: SmallVec::new(),
             scratch_bytes: 0,
@@ -105,36 +109,41 @@ impl Lowerer {
             abi,
             divergence: &mut self.divergence,
             knows_divergence: false,
+            ignored_quirk,
         };
         let workgroup_size = match stage {
-            Stage::Compute => lowering.compute_shader(r),
-            Stage::Vertex => lowering.ngg_shader(r),
-            Stage::Fragment => lowering.pixel_shader(r),
-            _ => Err(ErrorKind::Unimplemented.because("this stage is not supported yet")),
+            HardwareStage::Compute => lowering.compute_shader(r),
+            HardwareStage::Vertex => lowering.vertex_shader(r),
+            HardwareStage::Ngg => lowering.ngg_shader(r),
+            HardwareStage::Pixel => lowering.pixel_shader(r),
         }?;
         Ok(Lowered {
             stage,
-            launch: lowering.arguments.assign(&mut r.b.function, stage)?,
+            launch: lowering.arguments.assign(&mut r.b.function)?,
             workgroup_size,
             lds_bytes: interface.shared_bytes,
             scratch_bytes: lowering.scratch_bytes,
-            per_sample: stage == Stage::Fragment && lowering.is_per_sample(),
+            per_sample: stage == HardwareStage::Pixel && lowering.is_per_sample(),
             registers: lowering.registers,
             float_mode: crate::registers::float_mode(interface),
         })
     }
 }
 
-fn needs(survey: &Survey, stage: Stage) -> Needs<'_> {
+fn needs<'a>(survey: &'a Survey, arguments: &Arguments) -> Needs<'a> {
+    let stage = arguments.stage;
     let mut needs = Needs::default();
-    needs.user_sgprs = available_user_sgprs(stage);
+    needs.user_sgprs = arguments.available_user_sgprs();
+    needs.rings =
+        u32::from(stage == HardwareStage::Ngg && arguments.gpu.has(Feature::AttributeRing));
     needs.bindings = &survey.bindings;
     needs.push_constant_words = survey.facts.push_constant_words;
     needs.loads_push_constants = survey.facts.loads_push_constants;
-    needs.fetches_vertices = stage == Stage::Vertex && !survey.inputs.is_empty();
+    needs.fetches_vertices =
+        matches!(stage, HardwareStage::Vertex | HardwareStage::Ngg) && !survey.inputs.is_empty();
     needs.parameters = match stage {
-        Stage::Compute => survey.facts.workgroup_counts.count_ones(),
-        Stage::Fragment => 1,
+        HardwareStage::Compute => survey.facts.workgroup_counts.count_ones(),
+        HardwareStage::Pixel => 1,
         _ => 4,
     };
     needs
@@ -147,6 +156,15 @@ impl Lowering<'_> {
         r.run(self).map_err(|error| Error { position: r.b.position, ..error })?;
         r.b.float_flags = wavec_ir::Flags::empty();
         Ok(())
+    }
+
+    /// Whether to work around `quirk`.
+    pub fn has_quirk(&self, quirk: Quirk) -> bool {
+        self.target.gpu.has_quirk(quirk) && self.ignored_quirk != Some(quirk)
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        self.target.gpu.has(feature)
     }
 
     /// Lets the driver emit something.

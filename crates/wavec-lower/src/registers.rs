@@ -1,12 +1,12 @@
 //! The register values that depend on the generated code.
 
 use wavec_abi::{UserData, UserSgpr};
-use wavec_ir::{FloatControls, Interface, Stage};
-use wavec_isa::Target;
+use wavec_ir::{FloatControls, Interface};
 use wavec_isa::registers::*;
+use wavec_isa::{Feature, Generation, Target};
 
 use crate::Lowered;
-use crate::arguments::{NggVgpr, SystemSgpr, user_sgpr};
+use crate::arguments::{HardwareStage, SystemSgpr, VertexVgpr};
 
 const ROUND_TOWARD_ZERO: u32 = 3;
 const KEEP_DENORMALS: u32 = 3;
@@ -14,6 +14,7 @@ const KEEP_DENORMALS: u32 = 3;
 /// What the hardware sets aside for a wave, each rounded as it is allocated.
 #[derive(Clone, Copy, Debug)]
 pub struct Allocation {
+    pub sgprs: u32,
     pub vgprs: u32,
     pub lds_bytes: u32,
     /// For the whole wave.
@@ -33,13 +34,14 @@ pub fn float_mode(interface: &Interface) -> u32 {
 
 impl Lowered {
     /// Whether a workgroup may spread over both compute units of a workgroup processor.
-    pub fn workgroup_processor_mode(&self) -> bool {
-        self.stage == Stage::Compute
+    pub fn workgroup_processor_mode(&self, target: Target) -> bool {
+        self.stage == HardwareStage::Compute && target.generation() >= Generation::Gfx10
     }
 
     /// The shader's register values and its user SGPR map.
     pub fn finish(self, target: Target, allocation: Allocation) -> (RegisterValues, Vec<UserSgpr>) {
-        let (gpu, wgp_mode) = (target.gpu, self.workgroup_processor_mode());
+        let (gpu, wgp_mode) = (target.gpu, self.workgroup_processor_mode(target));
+        let generation = target.generation();
         let Self { stage, mut launch, mut registers, float_mode, .. } = self;
         let uses_scratch = allocation.scratch_bytes != 0;
         let lds_size = allocation.lds_bytes / gpu.lds_encoding_step();
@@ -51,15 +53,20 @@ impl Lowered {
                 // The allocation step need not divide 256, but the field ends there.
                 registers.set($rsrc1::VGPRS, (allocation.vgprs.min(256) - 1) / vgpr_step);
                 registers.set($rsrc1::FLOAT_MODE, float_mode);
-                registers.set_flag($rsrc1::DX10_CLAMP, true);
-                registers.set_flag($rsrc1::MEM_ORDERED, true);
+                if generation < Generation::Gfx10 {
+                    registers.set($rsrc1::SGPRS, (allocation.sgprs - 1) / 8);
+                }
+                if generation < Generation::Gfx12 {
+                    registers.set_flag($rsrc1::DX10_CLAMP, true);
+                    registers.set_flag($rsrc1::MEM_ORDERED, generation >= Generation::Gfx10);
+                }
                 registers.set_flag($rsrc2::SCRATCH_EN, uses_scratch);
                 registers.set($rsrc2::USER_SGPR, launch.user_sgpr_count % 32);
                 registers.set($scratch::WAVESIZE, allocation.scratch_bytes / gpu.scratch_step());
             };
         }
         match stage {
-            Stage::Compute => {
+            HardwareStage::Compute => {
                 use compute_pgm_rsrc2::*;
                 set_common!(compute_pgm_rsrc1, compute_pgm_rsrc2, compute_tmpring_size);
                 registers.set_flag(compute_pgm_rsrc1::WGP_MODE, wgp_mode);
@@ -67,30 +74,38 @@ impl Lowered {
                 registers.set_flag(TGID_Y_EN, launch.has(SystemSgpr::WorkgroupIdY));
                 registers.set_flag(TGID_Z_EN, launch.has(SystemSgpr::WorkgroupIdZ));
                 registers.set_flag(TG_SIZE_EN, launch.has(SystemSgpr::WorkgroupInfo));
-                registers.set(TIDIG_COMP_CNT, launch.vgprs - 1);
+                registers.set(TIDIG_COMP_CNT, (launch.enabled_vgprs | 1).ilog2());
                 registers.set(LDS_SIZE, lds_size);
-                registers.set_word(compute_pgm_rsrc3::REGISTER, 0);
+                if generation >= Generation::Gfx10 {
+                    registers.set_word(compute_pgm_rsrc3::REGISTER, 0);
+                }
             }
-            Stage::Fragment => {
+            HardwareStage::Pixel => {
                 set_common!(spi_shader_pgm_rsrc1_ps, spi_shader_pgm_rsrc2_ps, spi_tmpring_size);
                 let provoking = launch.has(SystemSgpr::ProvokingVertex);
                 registers.set_flag(spi_shader_pgm_rsrc1_ps::LOAD_PROVOKING_VTX, provoking);
-                registers.set(spi_shader_pgm_rsrc2_ps::USER_SGPR_MSB, launch.user_sgpr_count / 32);
+
                 registers.set_word(spi_ps_input_ena::REGISTER, launch.enabled_vgprs.into());
                 registers.set_word(spi_ps_input_addr::REGISTER, launch.enabled_vgprs.into());
             }
-            _ => {
+            HardwareStage::Vertex => {
+                set_common!(spi_shader_pgm_rsrc1_vs, spi_shader_pgm_rsrc2_vs, spi_tmpring_size);
+                registers.set(spi_shader_pgm_rsrc1_vs::VGPR_COMP_CNT, launch.vgprs - 1);
+            }
+            HardwareStage::Ngg => {
                 use spi_shader_pgm_rsrc2_gs::*;
                 set_common!(spi_shader_pgm_rsrc1_gs, spi_shader_pgm_rsrc2_gs, spi_tmpring_size);
-                let primitive_vgprs = 2 * u32::from(launch.has_ngg(NggVgpr::PrimitiveId));
+                let vgpr = |vgpr: VertexVgpr| u32::from(vgpr.register(gpu, stage));
+                let has_id = launch.enabled_vgprs >> vgpr(VertexVgpr::PrimitiveId) & 1 != 0;
+                let primitive_vgprs = if has_id { vgpr(VertexVgpr::PrimitiveId) } else { 0 };
                 registers.set(spi_shader_pgm_rsrc1_gs::GS_VGPR_COMP_CNT, primitive_vgprs);
-                registers.set(ES_VGPR_COMP_CNT, 3 * u32::from(launch.has_ngg(NggVgpr::InstanceId)));
+                registers.set(ES_VGPR_COMP_CNT, launch.vgprs - 1 - vgpr(VertexVgpr::VertexId));
                 registers.set(USER_SGPR_MSB, launch.user_sgpr_count / 32);
                 registers.set(LDS_SIZE, lds_size);
             }
         }
-        if uses_scratch {
-            launch.user_sgprs.insert(0, user_sgpr(stage, UserData::Scratch, 0));
+        if uses_scratch && !gpu.has(Feature::ArchitectedScratch) {
+            launch.user_sgprs.insert(0, stage.user_sgpr(UserData::Scratch, 0));
         }
         (registers, launch.user_sgprs)
     }

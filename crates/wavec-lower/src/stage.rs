@@ -6,6 +6,7 @@ mod pixel_input;
 mod pixel_output;
 mod system_value;
 mod vertex_fetch;
+mod vertex_output;
 
 pub use pixel_input::PixelPrologue;
 

@@ -21,7 +21,7 @@ use wavec_ir::{
     ResourceKind, Stage,
 };
 use wavec_isa::{Gpu, Target, WaveSize};
-use wavec_lower::{Allocation, Context, Linkage, Lowerer, infer_invariance};
+use wavec_lower::{Allocation, Context, Linkage, Lowerer, emulate, infer_invariance};
 
 #[derive(Default)]
 struct Case<'a> {
@@ -107,14 +107,15 @@ impl Case<'_> {
         for ((interface, _), mut function) in self.stages.iter().zip(functions).rev() {
             let (state, linkage) = (&self.state, &mut linkage);
             let abi = &mut VulkanAbi::new(&layout, state);
-            let context = Context { target, interface, state, abi, linkage };
+            let context = Context { target, interface, state, abi, linkage, ignored_quirk: None };
             let buffers = &mut RebuildBuffers::default();
             let lowered = Lowerer::default().lower(&mut function, context, builder, buffers)?;
             builder.finish(&mut function);
+            emulate(&mut function, self.gpu, builder, buffers);
             clean(&mut function, builder);
 
             let mut text = format!("{function}scratch {}\n", lowered.scratch_bytes);
-            let allocation = Allocation { vgprs: 8, lds_bytes: 0, scratch_bytes: 0 };
+            let allocation = Allocation { sgprs: 16, vgprs: 8, lds_bytes: 0, scratch_bytes: 0 };
             let (registers, user_sgprs) = lowered.finish(target, allocation);
             for entry in user_sgprs {
                 writeln!(text, "s{} {:?}", entry.sgpr, entry.data).unwrap();

@@ -6,7 +6,7 @@ use wavec_abi::vulkan::VulkanAbi;
 use wavec_codegen::Generator;
 use wavec_front::spirv;
 use wavec_ir::{Builder, Function, Interface, Optimizer, RebuildBuffers};
-use wavec_isa::{Generation, Target};
+use wavec_isa::Target;
 use wavec_lower::{Context, Linkage, Lowerer};
 
 use crate::{
@@ -54,11 +54,6 @@ impl Compiler {
         options: &Options,
     ) -> Result<Pipeline, Error> {
         let (gpu, tools) = (options.gpu, &mut self.tools);
-        if gpu.generation() != Generation::Gfx10_3 {
-            let message =
-                format!("code for {gpu} is not supported yet, only for gfx1030 to gfx1036");
-            return Err(Error::new(ErrorKind::Unimplemented, message));
-        }
         let units = stages::reserve(&mut self.units, inputs.len())?;
         let mut passes = Passes { options, inputs, record: Vec::new() };
 
@@ -92,8 +87,14 @@ impl Compiler {
             let target = Target::new(gpu, stages::wave_size(unit, &inputs[unit.input], options)?);
             let lowered = passes.run("lower", unit, |Unit { function, interface, .. }| {
                 let abi = &mut VulkanAbi::new(&layout, &state);
-                let context =
-                    Context { target, interface, state: &state, abi, linkage: &mut linkage };
+                let context = Context {
+                    target,
+                    interface,
+                    state: &state,
+                    abi,
+                    linkage: &mut linkage,
+                    ignored_quirk: options.ignored_quirk,
+                };
                 let lowered = tools.lowerer.lower(
                     function,
                     context,
@@ -108,6 +109,15 @@ impl Compiler {
                     &mut tools.builder,
                     &mut unit.function,
                     state.robust_buffer_access,
+                );
+                Ok(())
+            })?;
+            passes.run("emulate", unit, |unit| {
+                wavec_lower::emulate(
+                    &mut unit.function,
+                    gpu,
+                    &mut tools.builder,
+                    &mut tools.buffers,
                 );
                 Ok(())
             })?;

@@ -140,6 +140,9 @@ pub struct Options {
     /// Fewer SGPRs and VGPRs than the hardware has, to test spilling. Not a stable interface.
     #[doc(hidden)]
     pub register_limits: Option<(u32, u32)>,
+    /// A quirk whose workaround is left out, to show that a test needs it. Not a stable interface.
+    #[doc(hidden)]
+    pub ignored_quirk: Option<wavec_isa::Quirk>,
 }
 
 impl Options {

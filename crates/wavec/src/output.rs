@@ -55,6 +55,8 @@ pub enum PipelineForm {
 #[non_exhaustive]
 pub enum HardwareStage {
     Compute,
+    /// The vertex stage of GFX6 to GFX10, which exports vertices.
+    Vertex,
     /// The geometry stage of GFX10 and later, which exports vertices and primitives.
     Ngg,
     Pixel,
@@ -71,6 +73,7 @@ pub struct Shader {
     /// instructions, then padding and constant data.
     pub code: Vec<u32>,
     /// The values that the driver writes to hardware registers, besides addresses and user data.
+    /// They go by their names on GFX10.3; [`register_writes`](Self::register_writes) places them.
     pub registers: RegisterValues,
     /// What the driver passes in SGPRs.
     pub user_sgprs: Vec<UserSgpr>,
@@ -93,6 +96,12 @@ impl Shader {
     /// The bytes of [`code`](Self::code).
     pub fn bytes(&self) -> Vec<u8> {
         self.code.iter().flat_map(|word| word.to_le_bytes()).collect()
+    }
+
+    /// The byte offset on this GPU, and the value, of each of [`registers`](Self::registers). Where
+    /// two shaders of a pipeline give the same offset, write the OR of their values.
+    pub fn register_writes(&self) -> Vec<(u32, u32)> {
+        self.registers.placed(self.target.generation())
     }
 
     /// Assembly text that `llvm-mc` turns into the code.

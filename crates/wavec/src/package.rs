@@ -1,14 +1,14 @@
 //! From a lowered stage to the code generator, and from its code to a hardware shader.
 
 use wavec_codegen::{Code, Request, ScratchSetup, WaveKind};
-use wavec_isa::{Gpu, Target, Usage};
-use wavec_lower::{Allocation, Linkage, Lowered};
+use wavec_isa::{Feature, Gpu, Target, Usage};
+use wavec_lower::{Allocation, HardwareStage as Engine, Linkage, Lowered};
 
 use crate::compiler::Unit;
 use crate::{Error, ErrorKind, HardwareStage, Options, Shader, Stage, Statistics};
 
-/// The most that the `WAVESIZE` register field can give one wave.
-const MAX_SCRATCH_STEPS: u32 = (1 << 13) - 1;
+/// The most that the `WAVESIZE` register field can give one wave on every GPU.
+const MAX_SCRATCH_BYTES: u32 = ((1 << 13) - 1) << 10;
 
 pub(crate) fn request(
     target: Target,
@@ -19,10 +19,11 @@ pub(crate) fn request(
     let wave_offset_sgpr = lowered.launch.scratch_offset_sgpr as u8;
     Request {
         target,
-        kind: match unit.stage() {
-            Stage::Compute => WaveKind::Compute,
-            Stage::Fragment => WaveKind::Pixel,
-            _ => WaveKind::Geometry,
+        kind: match lowered.stage {
+            Engine::Compute => WaveKind::Compute,
+            Engine::Vertex => WaveKind::Vertex,
+            Engine::Ngg => WaveKind::Geometry,
+            Engine::Pixel => WaveKind::Pixel,
         },
         workgroup_size: lowered.workgroup_size,
         lds_bytes: lowered.lds_bytes,
@@ -31,7 +32,7 @@ pub(crate) fn request(
         argument_sgprs: lowered.launch.sgprs,
         argument_vgprs: lowered.launch.vgprs,
         preserves_denormals: unit.interface.float_controls[1].preserve_denormals,
-        workgroup_processor_mode: lowered.workgroup_processor_mode(),
+        workgroup_processor_mode: lowered.workgroup_processor_mode(target),
         register_limits: options.register_limits,
         verify: options.verify,
     }
@@ -46,24 +47,27 @@ pub(crate) fn shader(
     options: &Options,
 ) -> Result<Shader, Error> {
     let Target { gpu, wave_size } = target;
-    let (stages, hardware_stage): (&[Stage], _) = match unit.stage() {
-        Stage::Compute => (&[Stage::Compute], HardwareStage::Compute),
-        Stage::Fragment => (&[Stage::Fragment], HardwareStage::Pixel),
-        _ => (&[Stage::Vertex], HardwareStage::Ngg),
+    let (stages, hardware_stage): (&[Stage], _) = match lowered.stage {
+        Engine::Compute => (&[Stage::Compute], HardwareStage::Compute),
+        Engine::Pixel => (&[Stage::Fragment], HardwareStage::Pixel),
+        Engine::Vertex => (&[Stage::Vertex], HardwareStage::Vertex),
+        Engine::Ngg => (&[Stage::Vertex], HardwareStage::Ngg),
     };
     let scratch_steps =
         code.scratch_bytes.saturating_mul(wave_size.lanes()).div_ceil(gpu.scratch_step());
-    if scratch_steps > MAX_SCRATCH_STEPS {
+    if scratch_steps > MAX_SCRATCH_BYTES / gpu.scratch_step() {
         let message = "arrays and spills take more scratch memory than a wave can have";
         return Err(unit.error(ErrorKind::Limit, message));
     }
+    let extra_sgprs =
+        gpu.extra_sgprs(true, scratch_steps != 0 && gpu.has(Feature::GlobalAddressing));
+    let sgprs = gpu.allocated_sgprs(code.sgprs.max(lowered.launch.sgprs) + extra_sgprs);
     let allocation = Allocation {
+        sgprs,
         vgprs: gpu.allocated_vgprs(wave_size, code.vgprs.max(lowered.launch.vgprs)),
         lds_bytes: lowered.lds_bytes.next_multiple_of(gpu.lds_step()),
         scratch_bytes: scratch_steps * gpu.scratch_step(),
     };
-    let sgprs =
-        gpu.allocated_sgprs(code.sgprs.max(lowered.launch.sgprs) + gpu.extra_sgprs(true, false));
     let is_pixel = hardware_stage == HardwareStage::Pixel;
     let input_bytes = u32::from(is_pixel) * linkage.slot_count() * Gpu::LDS_BYTES_PER_PIXEL_INPUT;
     let lds_bytes_per_wave = gpu.lds_bytes_per_wave(
@@ -97,7 +101,7 @@ pub(crate) fn shader(
         code: code.words,
         registers,
         user_sgprs,
-        varyings: linkage.varyings(is_pixel),
+        varyings: linkage.varyings(gpu, is_pixel),
         statistics,
         ir: options.keep_ir.then(|| unit.function.to_string()),
         target,

@@ -33,6 +33,12 @@ impl Selector<'_> {
             ..Buffer::default()
         };
         let by_channels = match (loads, access.format) {
+            (false, _) if access.raw => [
+                buffer_store_dword,
+                buffer_store_dwordx2,
+                buffer_store_dwordx3,
+                buffer_store_dwordx4,
+            ],
             (false, _) => [
                 buffer_store_format_x,
                 buffer_store_format_xy,

@@ -134,7 +134,7 @@ impl Selector<'_> {
             self.set_m0(Arg::int(-1));
         }
         match self.request.kind {
-            WaveKind::Compute => {}
+            WaveKind::Compute | WaveKind::Vertex => {}
             WaveKind::Geometry => self.set_exec(self.mask.mov, &[Arg::int(-1)]),
             WaveKind::Pixel => self.start_pixel(),
         }
@@ -174,6 +174,11 @@ impl Selector<'_> {
             Ir::EndIf | Ir::EndBlock | Ir::EndLoop => self.end_construct(value),
             Ir::Break => self.leave(value),
 
+            Ir::Argument if Argument::from(inst.imm).register >= Argument::FIRST_TRAP_REGISTER => {
+                let register = wavec_isa::Reg(Argument::from(inst.imm).register.into());
+                let result = self.define_in(value, File::Scalar);
+                self.push(Inst::new(Op::s_mov_b32, result, &[Arg::Reg(register)]));
+            }
             Ir::Argument => {
                 let argument = Argument::from(inst.imm);
                 let file = if argument.per_lane { File::Vector } else { File::Scalar };

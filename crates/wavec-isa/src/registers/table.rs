@@ -37,6 +37,19 @@ registers! {
     }
     /// The first of the pixel shader's user SGPR values.
     spi_shader_user_data_ps_0 = 0xb030 {}
+    /// Bits 8 to 39 of the address of a hardware vertex shader.
+    spi_shader_pgm_lo_vs = 0xb120 {}
+    /// Bits 40 to 47 of that address.
+    spi_shader_pgm_hi_vs = 0xb124 {}
+    /// Registers and float mode of a hardware vertex shader.
+    spi_shader_pgm_rsrc1_vs = 0xb128 {
+        VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,
+        VGPR_COMP_CNT: 24..=25, MEM_ORDERED: 27..=27, FP16_OVFL: 31..=31,
+    }
+    /// What a hardware vertex wave starts with.
+    spi_shader_pgm_rsrc2_vs = 0xb12c { SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, USER_SGPR_MSB: 27..=27 }
+    /// The first of the hardware vertex shader's user SGPR values.
+    spi_shader_user_data_vs_0 = 0xb130 {}
     /// Registers and float mode of an NGG or geometry shader.
     spi_shader_pgm_rsrc1_gs = 0xb228 {
         VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,
@@ -90,6 +103,7 @@ registers! {
     /// Where a pixel input comes from; input `n` is `.at(n)`.
     spi_ps_input_cntl_0 = 0x28644 {
         OFFSET: 0..=5, DEFAULT_VAL: 8..=9, FLAT_SHADE: 10..=10, ROTATE_PC_PTR: 11..=11,
+        PRIM_ATTR: 12..=12,
         PT_SPRITE_TEX: 17..=17, FP16_INTERP_MODE: 19..=19, USE_DEFAULT_ATTR1: 20..=20,
         DEFAULT_VAL_ATTR1: 21..=22, ATTR0_VALID: 24..=24, ATTR1_VALID: 25..=25,
     }
@@ -143,6 +157,8 @@ registers! {
         VS_OUT_CCDIST0_VEC_ENA: 22..=22, VS_OUT_CCDIST1_VEC_ENA: 23..=23,
         VS_OUT_MISC_SIDE_BUS_ENA: 24..=24, USE_VTX_VRS_RATE: 28..=28,
     }
+    /// How the legacy geometry stages are joined.
+    vgt_gs_mode = 0x28a40 { MODE: 0..=2 }
     /// The size of an NGG or geometry group.
     vgt_gs_onchip_cntl = 0x28a44 {
         ES_VERTS_PER_SUBGRP: 0..=10, GS_PRIMS_PER_SUBGRP: 11..=21, GS_INST_PRIMS_IN_SUBGRP: 22..=31,
@@ -160,5 +176,5 @@ registers! {
         PRIMGEN_PASSTHRU_EN: 25..=25, PRIMGEN_PASSTHRU_NO_MSG: 26..=26,
     }
     /// How the geometry engine groups primitives.
-    ge_cntl = 0x3096c { PRIM_GRP_SIZE: 0..=8, VERT_GRP_SIZE: 9..=17 }
+    ge_cntl = 0x3096c { PRIM_GRP_SIZE: 0..=8, VERT_GRP_SIZE: 9..=17, PRIM_GRP_SIZE_GFX11: 21..=29 }
 }

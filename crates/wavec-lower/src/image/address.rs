@@ -13,6 +13,8 @@ pub struct Address {
     pub dwords: SmallVec<[Value; 13]>,
     pub parts: ImageParts,
     pub dim: HardwareDim,
+    /// Where the coordinates start among the dwords.
+    pub coordinates: usize,
 }
 
 impl Address {
@@ -48,12 +50,17 @@ impl Lowering<'_> {
             info.action,
             ImageAction::Sample | ImageAction::Gather | ImageAction::QueryLod
         );
-        let dim = hardware_dim(info, samples);
-        let mut address = Address { dwords: SmallVec::new(), parts: ImageParts::empty(), dim };
+        let is_flat_line = info.dim == Dim::D1 && self.has_quirk(Quirk::Image1dIs2d);
+        let dim = hardware_dim(
+            if is_flat_line { ImageInfo { dim: Dim::D2, ..info } } else { info },
+            samples,
+        );
+        let mut address =
+            Address { dwords: SmallVec::new(), parts: ImageParts::empty(), dim, coordinates: 0 };
         if samples {
-            self.sampling_address(b, operation, &mut address)?;
+            self.sampling_address(b, operation, is_flat_line, &mut address)?;
         } else {
-            self.texel_address(b, operation, &mut address)?;
+            self.texel_address(b, operation, is_flat_line, &mut address)?;
         }
         if address.dwords.is_empty() {
             return Err(
@@ -67,6 +74,7 @@ impl Lowering<'_> {
         &mut self,
         b: &mut Builder,
         operation: &Operation,
+        is_flat_line: bool,
         address: &mut Address,
     ) -> Result<()> {
         let operands = &operation.operands;
@@ -81,6 +89,7 @@ impl Lowering<'_> {
         } else {
             address.dwords.extend_from_slice(&operands.coordinates);
             add_offset(b, &mut address.dwords, &operands.offset);
+            address.dwords.extend(is_flat_line.then(|| b.u32(0)));
             address.dwords.extend(operands.layer);
         }
         if operation.info.multisampled {
@@ -95,6 +104,7 @@ impl Lowering<'_> {
         &self,
         b: &mut Builder,
         operation: &Operation,
+        is_flat_line: bool,
         address: &mut Address,
     ) -> Result<()> {
         let (info, operands) = (operation.info, &operation.operands);
@@ -123,10 +133,16 @@ impl Lowering<'_> {
             Quirk::ArrayLayerTruncated
         };
         let mut layer = operands.layer.filter(|_| info.action != ImageAction::QueryLod);
-        if self.target.gpu.has_quirk(rounding) {
+        if self.has_quirk(rounding) {
             layer = layer.map(|layer| b.float_op(Op::FRoundEven, &[layer]));
         }
         if info.dim == Dim::Cube {
+            if self.has_quirk(Quirk::CubeLayerClampsFace) {
+                layer = layer.map(|layer| {
+                    let zero = b.f32(0.0);
+                    b.fmax(layer, zero)
+                });
+            }
             let triple = |part: &[Value]| {
                 <[Value; 3]>::try_from(part).map_err(|_| {
                     ErrorKind::InvalidShader.because("a cube direction needs three components")
@@ -137,10 +153,17 @@ impl Lowering<'_> {
                 address.dwords.extend(face.gradient(b, triple(&operands.gradient_x)?));
                 address.dwords.extend(face.gradient(b, triple(&operands.gradient_y)?));
             }
+            address.coordinates = address.dwords.len();
             address.dwords.extend(face.coordinates(b, layer));
         } else {
-            for part in [&operands.gradient_x, &operands.gradient_y, &operands.coordinates] {
+            for (part, filler) in [
+                (&operands.gradient_x, 0.0),
+                (&operands.gradient_y, 0.0),
+                (&operands.coordinates, 0.5),
+            ] {
+                address.coordinates = address.dwords.len();
                 address.dwords.extend_from_slice(part);
+                address.dwords.extend((is_flat_line && !part.is_empty()).then(|| b.f32(filler)));
             }
             address.dwords.extend(layer);
         }

@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 use wavec_ir::{Builder, Dim, ImageAction, Op, Type, Value};
-use wavec_isa::descriptor::{Field, ImageFields};
+use wavec_isa::Quirk;
+use wavec_isa::descriptor::{BufferFields, Field, ImageFields};
 
 use super::Operation;
 use crate::lowering::Lowering;
@@ -11,7 +12,14 @@ impl Lowering<'_> {
     pub(super) fn query(&self, b: &mut Builder, operation: &Operation, image: Value) -> Value {
         let (info, fields) = (operation.info, ImageFields::of(self.target.generation()));
         match info.action {
-            ImageAction::QuerySize if info.dim == Dim::Buffer => b.extract(image, 2),
+            ImageAction::QuerySize if info.dim == Dim::Buffer => {
+                let records = b.extract(image, 2);
+                if !self.has_quirk(Quirk::TexelBufferSizeInBytes) {
+                    return records;
+                }
+                let stride = read(b, image, BufferFields::of(self.target.generation()).stride);
+                b.int_op(Op::UDiv, &[records, stride])
+            }
             ImageAction::QuerySize => size(b, operation, image, fields),
             // A multisampled image keeps the logarithm of its samples as its last level.
             ImageAction::QuerySamples if info.multisampled => {
@@ -41,8 +49,7 @@ fn size(b: &mut Builder, operation: &Operation, image: Value, fields: &ImageFiel
     });
     let mut sizes = SmallVec::<[Value; 4]>::new();
     for &axis in axes {
-        let last = read(b, image, axis);
-        let size = b.int_op_by(Op::IAdd, last, 1);
+        let size = extent(b, image, axis);
         sizes.push(level.map_or(size, |level| {
             let size = b.ushr(size, level);
             // Only the shorter side of an oblong image can shrink to nothing.
@@ -68,7 +75,13 @@ fn count(b: &mut Builder, image: Value, first: Field, last: Field) -> Value {
     b.int_op_by(Op::IAdd, difference, 1)
 }
 
-fn read(b: &mut Builder, descriptor: Value, field: Field) -> Value {
+/// The size along an axis of the image's largest level, whether or not the view has that level.
+pub fn extent(b: &mut Builder, image: Value, axis: Field) -> Value {
+    let last = read(b, image, axis);
+    b.int_op_by(Op::IAdd, last, 1)
+}
+
+pub fn read(b: &mut Builder, descriptor: Value, field: Field) -> Value {
     let (low, width) = (u32::from(field.low), u32::from(field.width));
     let word = b.extract(descriptor, field.word.into());
     if !field.straddles() {

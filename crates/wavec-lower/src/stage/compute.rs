@@ -4,9 +4,9 @@ use wavec_ir::{Builder, Op, Rebuild, Value};
 use wavec_isa::registers::{
     compute_dispatch_initiator, compute_num_thread_x, compute_num_thread_y, compute_num_thread_z,
 };
-use wavec_isa::{Generation, WaveSize};
+use wavec_isa::{Feature, Generation, WaveSize};
 
-use crate::arguments::SystemSgpr;
+use crate::arguments::{Arguments, SystemSgpr};
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result};
 
@@ -48,11 +48,7 @@ impl Lowering<'_> {
     pub(super) fn local_id(&mut self, b: &mut Builder, axis: usize) -> Value {
         match self.interface.workgroup_size[axis] {
             1 => b.u32(0),
-            size => {
-                let id = self.arguments.local_id(b, axis);
-                b.assume_at_most(id, size - 1);
-                id
-            }
+            _ => self.arguments.local_id(b, axis, self.interface.workgroup_size),
         }
     }
 
@@ -69,9 +65,27 @@ impl Lowering<'_> {
         index
     }
 
+    pub(super) fn workgroup_id(&mut self, b: &mut Builder, axis: usize) -> Value {
+        use SystemSgpr::{WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ};
+        let sgpr = [WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ][axis];
+        if !self.has(Feature::IdsInTrapRegisters) {
+            return self.arguments.sgpr(b, sgpr);
+        }
+        self.arguments.enable(sgpr);
+        if axis == 0 {
+            return Arguments::trap_register(b, 9);
+        }
+        let y_and_z = Arguments::trap_register(b, 7);
+        b.bit_field(y_and_z, 16 * (axis as u32 - 1), 16, false)
+    }
+
     pub(super) fn wave_index(&mut self, b: &mut Builder) -> Value {
         if self.waves_per_workgroup() == 1 {
             return b.u32(0);
+        }
+        if self.has(Feature::IdsInTrapRegisters) {
+            let info = Arguments::trap_register(b, 8);
+            return b.bit_field(info, 25, 5, false);
         }
         let info = self.arguments.sgpr(b, SystemSgpr::WorkgroupInfo);
         let has_own_field = self.target.generation() >= Generation::Gfx10_3;

@@ -4,8 +4,8 @@ use wavec_ir::{
     Attribute, Builder, Compare, Derivative, Inst, Interpolation, Io, Op, Rebuild, Sampling,
     Semantic, SystemValue, SystemValueKind as Kind, Type, Value,
 };
-use wavec_isa::WaveSize;
 use wavec_isa::registers::{spi_ps_input_ena::*, *};
+use wavec_isa::{Feature, WaveSize};
 
 use super::narrow_input;
 use crate::Result;
@@ -38,6 +38,12 @@ impl Lowering<'_> {
     /// Returns the size of the workgroup.
     pub fn pixel_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
         self.linkage.place_inputs(&self.survey.inputs)?;
+        if self.linkage.slots.iter().any(|slot| slot.kind == SlotKind::PerVertex) {
+            self.require(Feature::Barycentrics, "per-vertex pixel inputs")?;
+        }
+        if self.interface.post_depth_coverage {
+            self.require(Feature::PostDepthCoverage, "post-depth coverage")?;
+        }
         if self.survey.facts.reads(Kind::HelperAtStart) {
             self.prologue.is_helper = Some(r.b.emit(Inst::new(Op::IsHelper, Type::BOOL, &[])));
         }
@@ -182,6 +188,7 @@ impl Lowering<'_> {
                     (self.arguments.pixel_vgpr(b, SAMPLE_COVERAGE_ENA, 0), b.u32(0));
                 b.icmp(Compare::NE, coverage, zero)
             }
+            Kind::ShadingRate if !self.has(Feature::VariableRateShading) => b.u32(0),
             // The hardware coarsens by at most 2: X in bit 2, where Vulkan has it too, Y in bit 4.
             Kind::ShadingRate => {
                 let ancillary = self.arguments.pixel_vgpr(b, ANCILLARY_ENA, 0);
@@ -221,7 +228,9 @@ impl Lowering<'_> {
 
     fn set_input_registers(&mut self) {
         use spi_ps_input_cntl_0::*;
-        let parameters = self.linkage.vertex_slots().len() as u32;
+        let has_ring = self.has(Feature::AttributeRing);
+        let id_per_primitive = self.has(Feature::PrimitiveAttributes);
+        let id_parameter = self.linkage.primitive_id_parameter(self.target.gpu);
         for (index, slot) in (0..).zip(&self.linkage.slots) {
             let control = match slot.kind {
                 SlotKind::Interpolated => OFFSET.encode(index),
@@ -234,11 +243,17 @@ impl Lowering<'_> {
                 SlotKind::PointCoord => {
                     OFFSET.encode(PIXEL_INPUT_DEFAULT) | PT_SPRITE_TEX.encode(1)
                 }
-                SlotKind::PrimitiveId => OFFSET.encode(parameters),
+                SlotKind::PrimitiveId => {
+                    OFFSET.encode(id_parameter)
+                        | FLAT_SHADE.encode((!id_per_primitive).into())
+                        | PRIM_ATTR.encode(has_ring.into())
+                }
             };
             self.registers.set_word(REGISTER.at(index), control);
         }
-        let per_primitive = u32::from(self.linkage.has_primitive_id());
+        // With the ring, each input says for itself whether it is per primitive.
+        let per_primitive =
+            u32::from(self.linkage.has_primitive_id() && id_per_primitive && !has_ring);
         let is_wave32 = self.target.wave_size == WaveSize::Wave32;
         let location = if self.is_per_sample() { POSITION_AT_SAMPLE } else { 0 };
         let registers = &mut self.registers;

@@ -3,11 +3,11 @@
 use smallvec::SmallVec;
 use wavec_abi::{ColorTarget, PipelineState};
 use wavec_ir::{
-    Builder, DepthChange, Export, Inst, Io, NumberKind, Op, Packing, Semantic, Type, Value,
+    Builder, Compare, DepthChange, Export, Inst, Io, NumberKind, Op, Packing, Semantic, Type, Value,
 };
-use wavec_isa::ExportTarget;
 use wavec_isa::format::NumFormat;
 use wavec_isa::registers::*;
+use wavec_isa::{ExportTarget, Generation, Quirk};
 
 use super::{Channels, export, widen_float};
 use crate::lowering::Lowering;
@@ -77,9 +77,14 @@ pub fn is_read(exports: &ColorExports, io: Io) -> bool {
 impl Lowering<'_> {
     pub(super) fn export_pixel(&mut self, b: &mut Builder) -> Result<()> {
         let mut exports = SmallVec::<[(Export, Channels); COLOR_TARGETS + 1]>::new();
+        let generation = self.target.generation();
+        // GFX11 has no null target, valid mask or compression bit, and mixes dual sources differently.
+        let is_gfx11 = generation >= Generation::Gfx11;
         let depth = self.depth_export();
         if depth != [None; 4] {
-            exports.push((Export { target: ExportTarget::MRTZ.0, ..Export::default() }, depth));
+            let mask = self.has_quirk(Quirk::DepthExportChecksOnlyX).into();
+            exports
+                .push((Export { target: ExportTarget::MRTZ.0, mask, ..Export::default() }, depth));
         }
 
         let is_dual = self.state.dual_source_blending == Some(true);
@@ -100,7 +105,15 @@ impl Lowering<'_> {
             if colors[index] == [None; 4] && !is_awaited {
                 continue;
             }
-            let (compressed, channels) = pack_color(b, format, colors[index]);
+            let mut color = colors[index];
+            if self.has_quirk(Quirk::IntegerExportsUnclamped) {
+                self.clamp_to_target(b, index, &mut color);
+            }
+            if format == ExportFormat::Ar32 && generation >= Generation::Gfx10 {
+                color = [color[0], color[3], None, None];
+            }
+            let (is_packed, channels) = pack_color(b, format, color);
+            let compressed = is_packed && !is_gfx11;
             let target = ExportTarget::MRT0.0 + number as u8;
             exports.push((Export { target, compressed, ..Export::default() }, channels));
             self.registers
@@ -110,19 +123,50 @@ impl Lowering<'_> {
             number += 1;
         }
 
+        if is_dual
+            && is_gfx11
+            && number == 2
+            && let [.., first, second] = &mut exports[..]
+        {
+            interleave_sources(b, &mut first.1, &mut second.1);
+            first.0.target = ExportTarget::DUAL_SRC_BLEND0.0;
+            second.0.target = ExportTarget::DUAL_SRC_BLEND1.0;
+        }
         if exports.is_empty() {
-            exports.push((Export { target: ExportTarget::NULL.0, ..Export::default() }, [None; 4]));
-            if self.survey.facts.discards {
-                // The valid mask is lost unless the wave has export memory.
+            let target = if is_gfx11 { ExportTarget::MRT0 } else { ExportTarget::NULL };
+            exports.push((Export { target: target.0, ..Export::default() }, [None; 4]));
+            if self.survey.facts.discards || generation < Generation::Gfx10 {
+                // Without export memory the valid mask is lost, and before GFX10 the export stalls.
                 let format = spi_shader_col_format::COL0_EXPORT_FORMAT;
                 self.registers.set(format, ExportFormat::R32 as u32);
             }
         }
         for (index, &(fields, channels)) in exports.iter().enumerate() {
             let done = index + 1 == exports.len();
-            export(b, Export { done, valid_mask: done, ..fields }, channels);
+            export(b, Export { done, valid_mask: done && !is_gfx11, ..fields }, channels);
         }
         Ok(())
+    }
+
+    /// Saturates an integer colour to the widths of a target that is narrower than its export.
+    fn clamp_to_target(&self, b: &mut Builder, index: usize, color: &mut Channels) {
+        let target = self.state.color_targets.as_ref().and_then(|targets| targets.get(index));
+        let layout = target.and_then(|target| target.format?.layout());
+        let Some(layout) =
+            layout.filter(|layout| layout.number.is_integer() && layout.bits[0] < 16)
+        else {
+            return;
+        };
+        for (value, select) in color.iter_mut().zip(layout.swizzle.0) {
+            let (Some(value), Some(channel)) = (value, select.channel()) else { continue };
+            let largest = (1 << layout.bits[channel]) - 1;
+            *value = if layout.number == NumFormat::Uint {
+                b.int_op_by(Op::UMin, *value, largest)
+            } else {
+                let below = b.int_op_by(Op::SMin, *value, largest / 2);
+                b.int_op_by(Op::SMax, below, !(largest / 2))
+            };
+        }
     }
 
     /// Depth, stencil and sample mask. Also sets the depth unit's registers.
@@ -171,7 +215,7 @@ fn extend(b: &mut Builder, io: Io, value: Value) -> Value {
     }
 }
 
-/// Whether the export is compressed, and its operands.
+/// Whether the channels are packed in pairs, and its operands.
 fn pack_color(b: &mut Builder, format: ExportFormat, color: Channels) -> (bool, Channels) {
     let packing = match format {
         ExportFormat::Fp16 => Packing::HalfTowardZero,
@@ -180,12 +224,7 @@ fn pack_color(b: &mut Builder, format: ExportFormat, color: Channels) -> (bool, 
         ExportFormat::Uint16 => Packing::Uint16,
         ExportFormat::Sint16 => Packing::Sint16,
         _ => {
-            let color = color.map(|channel| channel.map(|value| widen_float(b, value)));
-            let is_red_and_alpha = format == ExportFormat::Ar32;
-            return (
-                false,
-                if is_red_and_alpha { [color[0], color[3], None, None] } else { color },
-            );
+            return (false, color.map(|channel| channel.map(|value| widen_float(b, value))));
         }
     };
     let [low, high] = [[color[0], color[1]], [color[2], color[3]]].map(|pair| {
@@ -198,4 +237,23 @@ fn pack_color(b: &mut Builder, format: ExportFormat, color: Channels) -> (bool, 
         Some(b.emit(Inst::new(Op::PackConvert, Type::B32, &pair).with_imm(packing)))
     });
     (true, [low, high, None, None])
+}
+
+/// Of each pair of lanes, leaves both colours of the even lane in `first`, and both of the odd one
+/// in `second`. Each result comes from a quad operation, so that helper lanes get theirs too.
+fn interleave_sources(b: &mut Builder, first: &mut Channels, second: &mut Channels) {
+    const NEIGHBOURS: u64 = 0b10_11_00_01;
+    let swap = |b: &mut Builder, value| {
+        b.emit(Inst::new(Op::QuadSwizzle, Type::B32, &[value]).with_imm(NEIGHBOURS))
+    };
+    let lane = b.emit(Inst::new(Op::LaneId, Type::B32, &[]));
+    let (parity, zero) = (b.int_op_by(Op::And, lane, 1), b.u32(0));
+    let is_even = b.icmp(Compare::EQ, parity, zero);
+    for (first, second) in first.iter_mut().zip(second) {
+        let Some(either) = first.or(*second) else { continue };
+        let own = [first.unwrap_or(either), second.unwrap_or(either)];
+        let other = own.map(|value| swap(b, value));
+        let crossed = [b.select(is_even, own[1], other[0]), b.select(is_even, other[1], own[0])];
+        [*first, *second] = crossed.map(|value| Some(swap(b, value)));
+    }
 }

@@ -3,21 +3,20 @@
 use wavec_abi::{Handle, Parameter};
 use wavec_ir::{Builder, Stage, SystemValue, SystemValueKind as Kind, Value};
 
-use crate::arguments::{NggVgpr, SystemSgpr};
+use wavec_isa::Feature;
+
+use crate::arguments::VertexVgpr;
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result};
 
 impl Lowering<'_> {
     pub fn system_value(&mut self, b: &mut Builder, value: SystemValue) -> Result<Value> {
-        use SystemSgpr::{WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ};
         let axis = usize::from(value.component).min(2);
         let found = match (self.interface.stage, value.kind) {
             (_, Kind::SubgroupSize) => Some(b.u32(self.target.wave_size.lanes())),
             (Stage::Compute, Kind::LocalInvocationId) => Some(self.local_id(b, axis)),
             (Stage::Compute, Kind::LocalInvocationIndex) => Some(self.local_index(b)),
-            (Stage::Compute, Kind::WorkgroupId) => {
-                Some(self.arguments.sgpr(b, [WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ][axis]))
-            }
+            (Stage::Compute, Kind::WorkgroupId) => Some(self.workgroup_id(b, axis)),
             (Stage::Compute, Kind::NumWorkgroups) => {
                 Some(self.parameter(b, Parameter::WorkgroupCount(axis as u32)))
             }
@@ -25,13 +24,17 @@ impl Lowering<'_> {
             (Stage::Compute, Kind::NumSubgroups) => Some(b.u32(self.waves_per_workgroup())),
             (Stage::Compute, _) => None,
             (_, Kind::ViewIndex) => Some(self.parameter(b, Parameter::ViewIndex)),
+            (Stage::Fragment, Kind::Barycentric | Kind::BarycentricNoPerspective) => {
+                self.require(Feature::Barycentrics, "barycentric coordinates")?;
+                self.pixel_system_value(b, value)
+            }
             (Stage::Fragment, _) => self.pixel_system_value(b, value),
             (_, Kind::VertexIndex) => {
-                let id = self.arguments.ngg_vgpr(b, NggVgpr::VertexId);
+                let id = self.arguments.vertex_vgpr(b, VertexVgpr::VertexId);
                 Some(self.parameter(b, Parameter::VertexIndex(Handle(id))))
             }
             (_, Kind::InstanceIndex) => {
-                let id = self.arguments.ngg_vgpr(b, NggVgpr::InstanceId);
+                let id = self.arguments.vertex_vgpr(b, VertexVgpr::InstanceId);
                 Some(self.parameter(b, Parameter::InstanceIndex(Handle(id))))
             }
             (_, Kind::BaseVertex) => Some(self.parameter(b, Parameter::BaseVertex)),
@@ -42,6 +45,13 @@ impl Lowering<'_> {
         found.ok_or_else(|| {
             ErrorKind::InvalidShader.because(format!("this stage has no {:?}", value.kind))
         })
+    }
+
+    pub(super) fn require(&self, feature: Feature, what: &str) -> Result<()> {
+        if self.has(feature) {
+            return Ok(());
+        }
+        Err(ErrorKind::MissingHardware.because(format!("{} has no {what}", self.target.gpu)))
     }
 
     pub(super) fn parameter(&mut self, b: &mut Builder, parameter: Parameter) -> Value {

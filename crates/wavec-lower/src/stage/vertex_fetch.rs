@@ -2,10 +2,11 @@
 
 use wavec_abi::{FormatLayout, Handle, VertexIds, VertexSource};
 use wavec_ir::{Builder, Flags, Inst, Io, NumberKind, Op, Type, TypedAccess, Value};
-use wavec_isa::format::{DataFormat, Format, Select};
+use wavec_isa::format::{DataFormat, Format, NumFormat, Select};
+use wavec_isa::{Op as Instruction, Quirk};
 
 use super::narrow_input;
-use crate::arguments::{Arguments, NggVgpr};
+use crate::arguments::VertexVgpr;
 use crate::link::check_location;
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result, bits};
@@ -21,8 +22,8 @@ impl Lowering<'_> {
             locations |= 1 << io.location;
         }
         let ids = VertexIds {
-            vertex: Handle(self.arguments.ngg_vgpr(b, NggVgpr::VertexId)),
-            instance: Handle(Arguments::ngg_vgpr_on_offer(b, NggVgpr::InstanceId)),
+            vertex: Handle(self.arguments.vertex_vgpr(b, VertexVgpr::VertexId)),
+            instance: Handle(self.arguments.vertex_vgpr_on_offer(b, VertexVgpr::InstanceId)),
         };
         for location in bits(locations) {
             let source = self.ask(b, |abi, b| abi.vertex_source(b, location as u32, ids));
@@ -37,7 +38,7 @@ impl Lowering<'_> {
         }
         let since = ids.instance.0.next().0..b.function.end().0;
         if since.map(Value).any(|user| b.function.args(user).contains(&ids.instance.0)) {
-            self.arguments.ngg_vgpr(b, NggVgpr::InstanceId);
+            self.arguments.vertex_vgpr(b, VertexVgpr::InstanceId);
         }
         Ok(())
     }
@@ -84,7 +85,12 @@ impl Lowering<'_> {
             let is_aligned = (source.alignment | source.offset).is_multiple_of(bytes.min(4));
             if widths[0] == 32 {
                 let raw = TypedAccess { raw: true, ..TypedAccess::default() };
-                fetch(first, last + 1 - first, 4 * first as u32, raw);
+                let lacks_three = !Instruction::buffer_load_dwordx3.exists_on(self.target.gpu);
+                let whole = last + 1 - first;
+                let most = if whole == 3 && lacks_three { 2 } else { whole };
+                for start in (first..=last).step_by(most) {
+                    fetch(start, most.min(last + 1 - start), 4 * start as u32, raw);
+                }
             } else if is_packed || is_aligned && count != 3 {
                 fetch(0, last + 1, 0, typed(widths).ok_or_else(refusal)?);
             } else {
@@ -94,10 +100,27 @@ impl Lowering<'_> {
                 }
             }
         }
+        if widths[3] == 2 && needed & 8 != 0 && self.has_quirk(Quirk::SignedAlphaFetchedUnsigned) {
+            channels[3] = signed_alpha(b, channels[3], number);
+        }
         let one = if number.is_integer() { 1 } else { 1f32.to_bits() };
         Ok(swizzle.0.map(|select| match select.channel() {
             Some(channel) => channels[channel],
             None => b.u32(if select == Select::One { one } else { 0 }),
         }))
     }
+}
+
+/// A two-bit channel of the format `number`, from what the hardware made of it without its sign.
+fn signed_alpha(b: &mut Builder, fetched: Value, number: NumFormat) -> Value {
+    let unsigned = match number {
+        NumFormat::Sint => return b.bit_field(fetched, 0, 2, true),
+        NumFormat::Sscaled => b.convert(Op::FToU, Type::B32, fetched),
+        // The exponents of 0, 1/3, 2/3 and 1 end in 0, 1, 2 and 3.
+        NumFormat::Snorm => b.int_op_by(Op::UShr, fetched, 23),
+        _ => return fetched,
+    };
+    let signed = b.bit_field(unsigned, 0, 2, true);
+    let (alpha, least) = (b.convert(Op::SToF, Type::B32, signed), b.f32(-1.0));
+    if number == NumFormat::Snorm { b.fmax(alpha, least) } else { alpha }
 }

@@ -1,0 +1,159 @@
+//! What a vertex gives the rasteriser; and the hardware vertex stage, which does nothing else.
+
+use smallvec::SmallVec;
+use wavec_abi::Parameter;
+use wavec_ir::{Barrier, Builder, Export, Inst, Op, Rebuild, Scope, Semantic, Type};
+use wavec_isa::registers::*;
+use wavec_isa::{ExportTarget, Feature, Generation, Quirk, WaveSize};
+
+use super::{Channels, export, widen_float};
+use crate::arguments::VertexVgpr;
+use crate::link::Source;
+use crate::lowering::Lowering;
+use crate::{ErrorKind, Result};
+
+/// The value of `VGT_GS_MODE.MODE` that gives a vertex shader its primitive's ID.
+const PRIMITIVE_ID_MODE: u32 = 1;
+
+impl Lowering<'_> {
+    /// Returns the size of the workgroup.
+    pub fn vertex_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
+        self.fetch_vertex(r.b)?;
+        self.body(r)?;
+        self.export_positions(r.b)?;
+        let mut parameters = self.parameters(r.b);
+        let has_id = self.linkage.has_primitive_id();
+        if has_id {
+            let id = self.arguments.vertex_vgpr(r.b, VertexVgpr::PrimitiveId);
+            parameters.push([Some(id), None, None, None]);
+        }
+        export_parameters(r.b, 0, &parameters);
+
+        self.count_parameters(parameters.len() as u32, 0);
+        self.registers.set_flag(vgt_primitiveid_en::PRIMITIVEID_EN, has_id);
+        self.registers.set(vgt_gs_mode::MODE, u32::from(has_id) * PRIMITIVE_ID_MODE);
+        let is_wave32 = self.target.wave_size == WaveSize::Wave32;
+        self.registers.set_flag(vgt_shader_stages_en::VS_W32_EN, is_wave32);
+        if self.has(Feature::MergedStages) {
+            self.registers.set(vgt_shader_stages_en::MAX_PRIMGRP_IN_WAVE, 2);
+        }
+        Ok(self.target.wave_size.lanes())
+    }
+
+    pub(super) fn count_parameters(&mut self, per_vertex: u32, per_primitive: u32) {
+        use spi_vs_out_config::*;
+        let has_none = per_vertex + per_primitive == 0 && self.has(Feature::Ngg);
+        self.registers.set(VS_EXPORT_COUNT, per_vertex.saturating_sub(1));
+        self.registers.set(PRIM_EXPORT_COUNT, per_primitive);
+        self.registers.set_flag(NO_PC_EXPORT, has_none);
+    }
+
+    /// The channels of each of the vertex's parameters.
+    pub(super) fn parameters(&self, b: &mut Builder) -> SmallVec<[Channels; 16]> {
+        let mut slots =
+            SmallVec::<[Channels; 16]>::from_elem([None; 4], self.linkage.vertex_slots().len());
+        for &(io, value) in self.outputs.iter().filter(|(io, _)| self.linkage.is_exported(*io)) {
+            if let Source::Channel { slot, channel } = self.linkage.source(io)
+                && let Some(channels) = slots.get_mut(usize::from(slot))
+            {
+                channels[usize::from(channel)] = Some(widen_float(b, value));
+            }
+        }
+        slots
+    }
+
+    pub(super) fn export_positions(&mut self, b: &mut Builder) -> Result<()> {
+        use pa_cl_vs_out_cntl::*;
+        let position = [0, 1, 2, 3].map(|component| {
+            let written = self.built_in_output(Semantic::Position, component);
+            Some(written.unwrap_or_else(|| b.f32(f32::from(component == 3))))
+        });
+        let mut exports = SmallVec::<[Channels; 4]>::from_elem(position, 1);
+        let miscellany = self.miscellany(b);
+        let has_miscellany = miscellany != [None; 4];
+        exports.extend(has_miscellany.then_some(miscellany));
+
+        let mut distances = SmallVec::<[_; 16]>::new();
+        let mut clip_count = 0;
+        for semantic in [Semantic::ClipDistance, Semantic::CullDistance] {
+            clip_count = distances.len();
+            distances.extend((0..8).filter_map(|n| self.built_in_output(semantic, n)).map(Some));
+        }
+        if distances.len() > 8 {
+            let message = "clip and cull distances number more than the hardware's 8";
+            return Err(ErrorKind::MissingHardware.because(message));
+        }
+        for four in distances.chunks(4) {
+            exports.push(std::array::from_fn(|index| four.get(index).copied().flatten()));
+        }
+        self.registers.set(CLIP_DIST_ENA, (1 << clip_count) - 1);
+        self.registers.set(CULL_DIST_ENA, (1 << distances.len()) - 1);
+        self.registers.set_flag(VS_OUT_CCDIST0_VEC_ENA, !distances.is_empty());
+        self.registers.set_flag(VS_OUT_CCDIST1_VEC_ENA, distances.len() > 4);
+        self.registers.set_flag(VS_OUT_MISC_VEC_ENA, has_miscellany);
+        self.registers.set_flag(VS_OUT_MISC_SIDE_BUS_ENA, exports.len() > 1);
+
+        if self.survey.facts.writes_memory
+            && (self.linkage.vertex_slots().is_empty() || self.has(Feature::AttributeRing))
+            && self.has_quirk(Quirk::PositionExportOvertakesStores)
+        {
+            wait_for_stores(b);
+        }
+        for (index, &channels) in exports.iter().enumerate() {
+            let (target, done) = (ExportTarget::POS0.0 + index as u8, index + 1 == exports.len());
+            let valid_mask = index == 0 && self.has_quirk(Quirk::PositionExportNeedsValidMask);
+            export(b, Export { target, done, valid_mask, ..Export::default() }, channels);
+            let format = spi_shader_pos_format::POS0_EXPORT_FORMAT.nibble(index as u32);
+            self.registers.set(format, POSITION_FOUR_COMPONENTS);
+        }
+        Ok(())
+    }
+
+    /// The position export that holds the point size, the shading rate, the layer and the viewport.
+    fn miscellany(&mut self, b: &mut Builder) -> Channels {
+        use pa_cl_vs_out_cntl::*;
+        let point_size = self.built_in_output(Semantic::PointSize, 0);
+        let viewport = self.built_in_output(Semantic::ViewportIndex, 0);
+        let rate = self
+            .built_in_output(Semantic::PrimitiveShadingRate, 0)
+            .filter(|_| self.has(Feature::VariableRateShading));
+        let layer = match self.state.view_mask.unwrap_or(0) {
+            0 => self.built_in_output(Semantic::Layer, 0),
+            _ => Some(self.parameter(b, Parameter::ViewIndex)),
+        };
+        self.registers.set_flag(USE_VTX_POINT_SIZE, point_size.is_some());
+        self.registers.set_flag(USE_VTX_VRS_RATE, rate.is_some());
+        self.registers.set_flag(USE_VTX_RENDER_TARGET_INDX, layer.is_some());
+        self.registers.set_flag(USE_VTX_VIEWPORT_INDX, viewport.is_some());
+
+        // The hardware coarsens by at most 2 each way.
+        let generation = self.target.generation();
+        let places = if generation >= Generation::Gfx11 { [4, 2] } else { [2, 4] };
+        let rate = rate.map(|rate| {
+            let [x, y] = [0, 1].map(|axis| {
+                let logarithm = b.bit_field(rate, 2 - 2 * axis as u32, 2, false);
+                let is_coarse = b.int_op_by(Op::UMin, logarithm, 1);
+                b.int_op_by(Op::Shl, is_coarse, places[axis])
+            });
+            b.or(x, y)
+        });
+        if generation < Generation::Gfx9 {
+            return [point_size, rate, layer, viewport];
+        }
+        let viewport = viewport.map(|viewport| b.int_op_by(Op::Shl, viewport, 16));
+        let place = layer.into_iter().chain(viewport).reduce(|low, high| b.or(low, high));
+        [point_size, rate, place, None]
+    }
+}
+
+pub fn export_parameters(b: &mut Builder, first: u32, parameters: &[Channels]) {
+    for (target, &channels) in (ExportTarget::PARAM0.0 + first as u8..).zip(parameters) {
+        export(b, Export { target, ..Export::default() }, channels);
+    }
+}
+
+pub fn wait_for_stores(b: &mut Builder) {
+    let barrier =
+        Barrier { memory: Scope::Device, release: true, device_memory: true, ..Barrier::default() };
+    b.emit(Inst::new(Op::Barrier, Type::VOID, &[]).with_imm(barrier));
+}
