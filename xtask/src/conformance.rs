@@ -30,7 +30,7 @@ pub struct Args {
     extract: Option<PathBuf>,
 }
 
-const FEW_REGISTERS: (u32, u32) = (32, 24);
+pub const FEW_REGISTERS: (u32, u32) = (32, 24);
 const SLOWEST_SHOWN: usize = 3;
 
 pub fn run(args: Args) -> Result<bool> {

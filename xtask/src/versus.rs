@@ -5,6 +5,7 @@
 mod compare;
 mod compute;
 mod inputs;
+mod instrument;
 mod judge;
 mod module;
 mod run;
@@ -13,6 +14,7 @@ mod side;
 #[cfg(test)]
 mod tests;
 
+use std::cell::LazyCell;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -24,7 +26,8 @@ use wavec_cli::discover::{self, Job};
 use wavec_cli::load::ShaderArgs;
 use wavec_sim::TraceFilter;
 
-use judge::{Status, Verdict};
+use crate::conformance::FEW_REGISTERS;
+use judge::{Judge, Status, Verdict};
 use run::Workload;
 use side::Side;
 
@@ -55,6 +58,12 @@ pub struct Args {
     /// Run RADV's code on both sides, which tests the simulator and the inputs alone
     #[arg(long)]
     peer_only: bool,
+    /// Compare on every input that the search kept, not only on the best
+    #[arg(long)]
+    thorough: bool,
+    /// Compile with so few registers that most shaders spill
+    #[arg(long)]
+    few_registers: bool,
     /// Search for inputs anew, even where some are kept
     #[arg(long)]
     search: bool,
@@ -116,15 +125,19 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
         Box::new(compute::Compute::new(args.gpu, &modules, &dump, &peer)?);
     let recipes = search::kept_or_found(&dump, args.search, &*workload, &peer)?;
 
+    let mut options = Options::new(args.gpu);
+    // What a subgroup operation gives depends on the wave size.
+    (options.wave_size, options.verify) = (Some(peer.shaders[0].wave_size), true);
+    options.register_limits = args.few_registers.then_some(FEW_REGISTERS);
     let ours = if args.peer_only {
         peer.clone()
     } else {
-        let mut options = Options::new(args.gpu);
-        // What a subgroup operation gives depends on the wave size.
-        (options.wave_size, options.verify) = (Some(peer.shaders[0].wave_size), true);
         Side::from_pipeline(&shaders.compile(compiler, &PipelineState::default(), &options)?)
     };
-    let (verdict, recipe) = judge::judge(&*workload, &ours, &peer, &recipes);
+    let instrumented = LazyCell::new(|| instrument::compile(&shaders.inputs(), &options));
+    let instrumented = &|| instrumented.as_ref();
+    let judge = Judge { workload: &*workload, ours: &ours, peer: &peer, instrumented };
+    let (verdict, recipe) = judge.decide(&recipes, args.thorough);
 
     if let Some(folder) = &args.trace {
         let folder = folder.join(&job.name);

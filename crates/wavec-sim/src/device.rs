@@ -7,8 +7,8 @@ use crate::float::Round;
 use crate::memory::Memory;
 use crate::workgroup::Launches;
 
-/// How the simulator runs. What a correct shader computes depends on none of these, except for
-/// its rounding.
+/// How the simulator runs. What a correct shader computes depends on none of these, except in
+/// its last bits.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -20,6 +20,9 @@ pub struct Options {
     pub reverse_order: bool,
     /// How arithmetic rounds where the shader asks for the nearest value.
     pub rounding: Round,
+    /// Gives an ordinary number in place of each NaN that arithmetic returns, and of each infinity
+    /// from a function such as `v_rcp_f32`. Vulkan leaves those results undefined.
+    pub replace_undefined_floats: bool,
     /// Faults on loads that the caches may answer with old data. A shader that lacks a barrier or
     /// `coherent` sets these checks off however well it is compiled.
     pub check_coherence: bool,
@@ -34,6 +37,7 @@ impl Default for Options {
             junk_seed: 0,
             reverse_order: false,
             rounding: Round::Nearest,
+            replace_undefined_floats: false,
             check_coherence: true,
             trace: None,
         }

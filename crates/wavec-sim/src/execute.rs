@@ -156,12 +156,10 @@ impl Machine<'_> {
 
         let (mut flow, mut missed) = (Flow::Next, false);
         match &step.unit {
-            Unit::Valu(plan) => plan.execute(inst, wave, self.work, self.options.rounding),
-            Unit::Dual(halves) => {
-                valu::execute_dual(halves, wave, self.work, self.options.rounding)
-            }
+            Unit::Valu(plan) => plan.execute(inst, wave, self.work),
+            Unit::Dual(halves) => valu::execute_dual(halves, wave, self.work),
             Unit::ScalarFloat(plan) => {
-                plan.execute_scalar(inst, wave, self.work, self.options.rounding);
+                plan.execute_scalar(inst, wave, self.work);
             }
             Unit::Salu => salu::execute(inst, wave)?,
             Unit::Control => flow = control::execute(inst, next, wave, progress, self.stage)?,

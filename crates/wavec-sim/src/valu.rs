@@ -13,6 +13,7 @@ mod scalar;
 
 use wavec_isa::{Inst, Omod, Operand};
 
+use crate::device::Options;
 use crate::float::{self, FloatMode, Round};
 use crate::wave::{EXEC, LANES, Lanes, Wave, lanes_of};
 
@@ -29,6 +30,9 @@ const SINGLE_DENORMALS: u32 = 0x30;
 /// The same for halves and doubles.
 const OTHER_DENORMALS: u32 = 0xc0;
 
+/// What [`Options::replace_undefined_floats`] gives.
+const STAND_IN: f64 = 0.6875;
+
 /// The operands of a kernel. One serves all instructions, so that nothing is cleared.
 pub(crate) struct Work {
     sources: [Wide; 3],
@@ -42,6 +46,9 @@ pub(crate) struct Work {
     bits: u32,
     /// The truth table of a comparison, or which sources of a dot product are signed.
     condition: u8,
+    /// What the options put in the place of rounding to nearest.
+    nearest: Round,
+    replaces_undefined: bool,
 }
 
 impl Default for Work {
@@ -55,7 +62,16 @@ impl Default for Work {
             round: Round::Nearest,
             bits: 0,
             condition: 0,
+            nearest: Round::Nearest,
+            replaces_undefined: false,
         }
+    }
+}
+
+impl Work {
+    pub fn configure(&mut self, options: &Options) {
+        self.nearest = options.rounding;
+        self.replaces_undefined = options.replace_undefined_floats;
     }
 }
 
@@ -128,26 +144,20 @@ pub(crate) struct Plan {
     mode_set: u32,
     /// It scales the reciprocal of an integer division, which must never come out too large.
     underestimates: bool,
+    is_transcendental: bool,
 }
 
 impl Plan {
-    pub fn execute(&self, inst: &Inst, wave: &mut Wave, work: &mut Work, rounding: Round) {
+    pub fn execute(&self, inst: &Inst, wave: &mut Wave, work: &mut Work) {
         let shuffled = cross_lane::dpp(inst, wave);
         let active = shuffled.as_ref().map_or(wave.exec(), |(_, written)| *written);
-        self.evaluate(wave, shuffled.as_ref().map(|(lanes, _)| lanes), active, work, rounding);
+        self.evaluate(wave, shuffled.as_ref().map(|(lanes, _)| lanes), active, work);
         self.write(wave, work, active);
     }
 
     /// Leaves the results of the `active` lanes in `work`. `first` replaces the first source.
     #[inline]
-    fn evaluate(
-        &self,
-        wave: &Wave,
-        first: Option<&Lanes>,
-        active: u64,
-        work: &mut Work,
-        rounding: Round,
-    ) {
+    fn evaluate(&self, wave: &Wave, first: Option<&Lanes>, active: u64, work: &mut Work) {
         let mode = wave.mode & !self.mode_cleared | self.mode_set;
         work.count = LANES - active.leading_zeros() as usize;
         work.mask_in = self.mask_in.map_or(0, |mask| wave.scalar_mask(mask));
@@ -156,8 +166,10 @@ impl Plan {
         work.bits = self.sources[0].bits;
         work.round = match (self.output.round, FloatMode::new(mode, self.output.bits).round) {
             (Some(round), _) => round,
-            (None, Round::Nearest) if rounding == Round::Up && self.underestimates => Round::Zero,
-            (None, Round::Nearest) => rounding,
+            (None, Round::Nearest) if work.nearest == Round::Up && self.underestimates => {
+                Round::Zero
+            }
+            (None, Round::Nearest) => work.nearest,
             (None, round) => round,
         };
 
@@ -199,6 +211,10 @@ impl Plan {
             source.fetch(wave, shuffled.take(), mode, &mut values[..work.count]);
         }
         (self.kernel)(work);
+        if work.replaces_undefined && self.output.class == Class::Float {
+            let is_undefined = |x: f64| x.is_nan() || x.is_infinite() && self.is_transcendental;
+            update(&mut work.results, |x| if is_undefined(x) { STAND_IN } else { x }.to_bits());
+        }
         if self.vgpr.is_some() {
             self.output.finish(&mut work.results[..work.count], mode, work.round);
         }
@@ -206,11 +222,11 @@ impl Plan {
 }
 
 /// Runs the halves of a VOPD instruction, which both read before either writes.
-pub(crate) fn execute_dual([x, y]: &[Plan; 2], wave: &mut Wave, work: &mut Work, rounding: Round) {
+pub(crate) fn execute_dual([x, y]: &[Plan; 2], wave: &mut Wave, work: &mut Work) {
     let exec = wave.exec();
-    x.evaluate(wave, None, exec, work, rounding);
+    x.evaluate(wave, None, exec, work);
     let first_results = work.results;
-    y.evaluate(wave, None, exec, work, rounding);
+    y.evaluate(wave, None, exec, work);
     y.write(wave, work, exec);
     work.results = first_results;
     x.write(wave, work, exec);

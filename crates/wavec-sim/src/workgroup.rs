@@ -57,6 +57,7 @@ impl Device {
     pub(crate) fn begin_launch(&mut self) {
         let launches = &mut self.launches;
         launches.number += 1;
+        launches.work.configure(&self.options);
         launches.last_step = self.counters.executed.saturating_add(self.options.step_budget);
         launches.first_stamp = launches.stamp;
         launches.scalar_cache = Cache::default();

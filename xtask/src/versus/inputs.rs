@@ -14,6 +14,7 @@ use wavec_isa::descriptor::BufferDescriptor;
 use wavec_sim::Memory;
 
 use super::compare::{Form, Output};
+use super::instrument::FLAG_BINDING;
 use super::module::{Leaf, Module, Scalar};
 use super::side::Binding;
 use images::Texture;
@@ -190,7 +191,14 @@ impl Inputs {
                 elements.map(|element| builder.add_resource(binding, element)).collect();
             builder.inputs.bound.insert((binding.set, binding.binding), resources);
         }
+        let flag = builder.add_buffer("range flag".into(), 4, &[]);
+        builder.inputs.bound.insert(FLAG_BINDING, vec![Resource::Buffer(flag)]);
         builder.inputs
+    }
+
+    /// Whether an instrumented shader has raised its flag, which is the last buffer.
+    pub fn is_flagged(&self, memory: &Memory) -> bool {
+        self.buffers.last().is_some_and(|flag| memory.read(flag.address, 4) == Ok(&[0xff; 4]))
     }
 
     /// The scalars whose values a recipe can choose.
@@ -274,29 +282,18 @@ impl Scene<'_> {
         memory
     }
 
-    /// How many bytes of the resources shaders have changed.
-    pub fn changed_bytes(&self, after: &Memory) -> usize {
+    /// How many bytes of the resources shaders have changed, counting no further than `enough`.
+    pub fn changed_bytes(&self, after: &Memory, enough: usize) -> usize {
+        let before = self.memory();
         let changed = |output: &Output| {
-            let read = |memory: &Memory| {
-                memory.read(output.address, output.size).unwrap_or_default().to_vec()
-            };
-            let mut before = read(&self.data);
-            for (address, bytes) in &self.parameters {
-                let offset = address.wrapping_sub(output.address) as usize;
-                if offset < output.size {
-                    before[offset..][..bytes.len()].copy_from_slice(bytes);
-                }
-            }
-            let after = read(after);
-            let blocks = before.chunks(64).zip(after.chunks(64)).filter(|(a, b)| a != b);
-            blocks.map(|(a, b)| a.iter().zip(b).filter(|(a, b)| a != b).count()).sum::<usize>()
+            let [before, after] = [&before, after]
+                .map(|memory| memory.read(output.address, output.size).unwrap_or_default());
+            let blocks = before.chunks(1024).zip(after.chunks(1024)).filter(|(a, b)| a != b);
+            let bytes = blocks.flat_map(|(a, b)| a.iter().zip(b));
+            bytes.filter(|(a, b)| a != b).take(enough).count()
         };
-        self.inputs
-            .outputs()
-            .iter()
-            .filter(|output| after.was_stored_to(output.address))
-            .map(changed)
-            .sum()
+        let outputs = self.inputs.outputs();
+        outputs.iter().filter(|output| after.was_stored_to(output.address)).map(changed).sum()
     }
 
     /// Fills the slot of one element of a binding.

@@ -37,84 +37,100 @@ impl Verdict {
     }
 }
 
-/// Goes through the recipes, best first, until one decides. Returns that one too.
-pub fn judge<'a>(
-    workload: &dyn Workload,
-    ours: &Side,
-    peer: &Side,
-    recipes: &'a [Recipe],
-) -> (Verdict, &'a Recipe) {
-    let first = judge_one(workload, ours, peer, &recipes[0]);
-    if first.status == Status::Inconclusive {
+pub struct Judge<'a> {
+    pub workload: &'a dyn Workload,
+    pub ours: &'a Side,
+    pub peer: &'a Side,
+    /// The pipeline that flags an index or an argument out of range, compiled when first needed.
+    pub instrumented: &'a dyn Fn() -> Option<&'a Side>,
+}
+
+impl Judge<'_> {
+    /// Goes through the recipes, best first, until one decides, and returns that one too.
+    /// If `thorough`, an agreement decides only once no other recipe shows a fault.
+    pub fn decide<'r>(&self, recipes: &'r [Recipe], thorough: bool) -> (Verdict, &'r Recipe) {
+        let mut best = (self.compare(&recipes[0]), &recipes[0]);
         for recipe in &recipes[1..] {
-            let mut verdict = judge_one(workload, ours, peer, recipe);
-            if verdict.status == Status::Agree {
-                verdict.message = format!("on a lesser input; on the best, {}", first.message);
+            let is_open = best.0.status == Status::Inconclusive;
+            if !(is_open || thorough && best.0.status == Status::Agree) {
+                break;
             }
-            if verdict.status != Status::Inconclusive {
-                return (verdict, recipe);
+            let verdict = self.compare(recipe);
+            match verdict.status {
+                Status::Differ | Status::Error => best = (verdict, recipe),
+                Status::Agree if is_open => {
+                    let message = format!("on a lesser input; on the best, {}", best.0.message);
+                    best = (Verdict { message, ..verdict }, recipe);
+                }
+                _ => {}
             }
         }
+        best
     }
-    (first, &recipes[0])
-}
 
-fn judge_one(workload: &dyn Workload, ours: &Side, peer: &Side, recipe: &Recipe) -> Verdict {
-    let mut options = run::options(recipe);
-    let reference = run::run(workload, peer, recipe, &options);
-    let verdict = |status, message, ours: Option<&Run>| {
-        let counters = [ours, Some(&reference)].map(|run| run.map(|run| run.device.counters()));
-        let counters = counters.map(Option::unwrap_or_default);
-        Verdict {
-            executed: counters.map(|counters| counters.executed),
-            cycles: counters.map(|counters| counters.cycles),
-            coverage: reference.coverage,
-            ..Verdict::new(status, message)
+    fn compare(&self, recipe: &Recipe) -> Verdict {
+        let mut options = run::options(recipe);
+        let reference = run::run(self.workload, self.peer, recipe, &options);
+        let verdict = |status, message, ours: Option<&Run>| {
+            let counters = [ours, Some(&reference)].map(|run| run.map(|run| run.device.counters()));
+            let counters = counters.map(Option::unwrap_or_default);
+            Verdict {
+                executed: counters.map(|counters| counters.executed),
+                cycles: counters.map(|counters| counters.cycles),
+                coverage: reference.coverage,
+                ..Verdict::new(status, message)
+            }
+        };
+        if let Some(flaw) = reference.flaw() {
+            let is_excused = reference.strictness_fault().is_none();
+            return verdict(
+                if is_excused { Status::Inconclusive } else { Status::Error },
+                flaw,
+                None,
+            );
         }
-    };
-    if let Some(flaw) = reference.flaw() {
-        let is_excused = reference.strictness_fault().is_none();
-        return verdict(if is_excused { Status::Inconclusive } else { Status::Error }, flaw, None);
+
+        options.step_budget *= BUDGET_FACTOR;
+        let result = run::run(self.workload, self.ours, recipe, &options);
+        let (status, message) = match &result.fault {
+            Some(fault) => (Status::Error, format!("our code stops {fault}")),
+            None => match first_difference(&result, &reference) {
+                Some(difference) => (Status::Differ, difference),
+                None => return verdict(Status::Agree, String::new(), Some(&result)),
+            },
+        };
+        if result.strictness_fault().is_none()
+            && let Some(cause) = self.excuse(recipe, &options, &reference)
+        {
+            let message = format!("the result depends on {cause} ({message})");
+            return verdict(Status::Inconclusive, message, Some(&result));
+        }
+        verdict(status, message, Some(&result))
     }
 
-    options.step_budget *= BUDGET_FACTOR;
-    let result = run::run(workload, ours, recipe, &options);
-    let (status, message) = match &result.fault {
-        Some(fault) => (Status::Error, format!("our code stops {fault}")),
-        None => match first_difference(&result, &reference) {
-            Some(difference) => (Status::Differ, difference),
-            None => return verdict(Status::Agree, String::new(), Some(&result)),
-        },
-    };
-    if result.strictness_fault().is_none()
-        && let Some(cause) = instability(workload, peer, recipe, &options, &reference)
-    {
-        let message = format!("the result depends on {cause} ({message})");
-        return verdict(Status::Inconclusive, message, Some(&result));
+    /// What the shader leaves open on this input, if anything.
+    fn excuse(&self, recipe: &Recipe, options: &Options, reference: &Run) -> Option<&'static str> {
+        type Change = fn(&mut Options);
+        let variations: [(&str, Change); 6] = [
+            ("order", |options| options.reverse_order = true),
+            ("unwritten values", |options| options.junk_seed = 0x5eed),
+            ("rounding", |options| options.rounding = Round::Zero),
+            ("rounding", |options| options.rounding = Round::Up),
+            ("rounding", |options| options.rounding = Round::Down),
+            ("undefined floats", |options| options.replace_undefined_floats = true),
+        ];
+        let unstable = variations.into_iter().find(|(_, change)| {
+            let mut options = options.clone();
+            change(&mut options);
+            let varied = run::run(self.workload, self.peer, recipe, &options);
+            varied.fault.is_some() || first_difference(&varied, reference).is_some()
+        });
+        unstable.map(|(cause, _)| cause).or_else(|| {
+            let checked = run::run(self.workload, (self.instrumented)()?, recipe, options);
+            self.workload
+                .inputs()
+                .is_flagged(&checked.device.memory)
+                .then_some("an index or argument out of range")
+        })
     }
-    verdict(status, message, Some(&result))
-}
-
-/// What makes RADV's code disagree with itself, if anything does.
-fn instability(
-    workload: &dyn Workload,
-    peer: &Side,
-    recipe: &Recipe,
-    options: &Options,
-    reference: &Run,
-) -> Option<&'static str> {
-    type Change = fn(&mut Options);
-    let variations: [(&str, Change); 5] = [
-        ("order", |options| options.reverse_order = true),
-        ("unwritten values", |options| options.junk_seed = 0x5eed),
-        ("rounding", |options| options.rounding = Round::Zero),
-        ("rounding", |options| options.rounding = Round::Up),
-        ("rounding", |options| options.rounding = Round::Down),
-    ];
-    variations.into_iter().find_map(|(cause, change)| {
-        let mut options = options.clone();
-        change(&mut options);
-        let varied = run::run(workload, peer, recipe, &options);
-        (varied.fault.is_some() || first_difference(&varied, reference).is_some()).then_some(cause)
-    })
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use spirv::{Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
 
-const HEADER_WORDS: usize = 5;
+pub const HEADER_WORDS: usize = 5;
 /// The elements of a longer array are data, not parameters.
 const MAX_PARAMETER_ARRAY: u32 = 16;
 
@@ -61,19 +61,21 @@ pub struct Module {
     has_addresses: bool,
 }
 
+/// The opcode and all words of each instruction.
+pub fn instructions(words: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
+    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let first = *rest.first()?;
+        let instruction = rest.split_off(..(first >> 16).max(1) as usize)?;
+        Some((Op::from_u32(first & 0xffff).unwrap_or(Op::Nop), instruction))
+    })
+}
+
 impl Module {
     pub fn parse(words: &[u32]) -> Self {
         let mut module = Self::default();
-        let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
-        while let Some((instruction, after)) =
-            rest.first().and_then(|first| rest.split_at_checked((first >> 16).max(1) as usize))
-        {
-            match Op::from_u32(instruction[0] & 0xffff) {
-                Some(Op::Function) => break,
-                Some(op) => module.declare(op, &instruction[1..]),
-                None => {}
-            }
-            rest = after;
+        for (op, instruction) in instructions(words).take_while(|(op, _)| *op != Op::Function) {
+            module.declare(op, &instruction[1..]);
         }
         module
     }

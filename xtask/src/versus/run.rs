@@ -6,6 +6,9 @@ use super::compare::Output;
 use super::inputs::{Inputs, Recipe, Scene};
 use super::side::Side;
 
+/// An input that changes so many bytes is as good as any.
+pub const ENOUGH_CHANGED_BYTES: usize = 64;
+
 /// A way to run a pipeline.
 pub trait Workload {
     fn inputs(&self) -> &Inputs;
@@ -49,8 +52,8 @@ pub fn run(workload: &dyn Workload, side: &Side, recipe: &Recipe, options: &Opti
         Ok(outputs) => (outputs, None),
         Err(fault) => (Vec::new(), Some(fault)),
     };
-    let changed_bytes =
-        scene.changed_bytes(&device.memory) + own.iter().map(|output| output.size).sum::<usize>();
+    let changed_bytes = scene.changed_bytes(&device.memory, ENOUGH_CHANGED_BYTES)
+        + own.iter().map(|output| output.size).sum::<usize>();
     let ran: usize = device.coverage().iter().map(|shader| shader.offsets.len()).sum();
     let instructions: u32 = side.shaders.iter().map(|shader| shader.instructions).sum();
     Run {

@@ -13,7 +13,7 @@ use wavec_sim::FaultKind;
 
 use super::inputs::{Data, Parameters, Recipe};
 use super::module::{Leaf, Scalar};
-use super::run::{self, Run, Workload};
+use super::run::{self, ENOUGH_CHANGED_BYTES, Run, Workload};
 use super::side::{Side, read_json};
 
 /// Raise this with any change to what a recipe means or how it is found.
@@ -28,7 +28,6 @@ const EFFORT: u64 = 1_000_000;
 /// What setting a run up costs, in instructions.
 const RUN_EFFORT: u64 = 2_000;
 const ENOUGH_COVERAGE: f64 = 0.95;
-const ENOUGH_CHANGED_BYTES: usize = 64;
 const MAX_RECIPES: usize = 8;
 
 const INTEGERS: [f64; 16] =

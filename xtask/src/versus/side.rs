@@ -191,6 +191,7 @@ impl Side {
     /// Uploads the code and the descriptor sets, and writes the shaders' registers. `command`
     /// gives the user data that the dispatch or the draw decides.
     pub fn bind(&self, device: &mut Device, scene: &Scene, command: impl Fn(UserData) -> u32) {
+        device.registers.extend(self.shaders.iter().flat_map(|shader| shader.registers.iter()));
         let scratch = self.allocate_scratch(device);
         let set_count = self.bindings.iter().map(|binding| binding.set + 1).max().unwrap_or(0);
         let sets: Vec<u32> =
@@ -198,7 +199,6 @@ impl Side {
         let set_table = upload_words(device, &sets);
         let push_constants = upload_words(device, &scene.push_constants);
         for shader in &self.shaders {
-            device.registers.extend(shader.registers.iter());
             let address = device
                 .memory
                 .upload_from(u64::from(device.gpu().address_high()) << 32, &shader.code);

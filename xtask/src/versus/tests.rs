@@ -1,1 +1,126 @@
+//! The verdicts, with our own code standing in for RADV's.
 
+use std::collections::BTreeMap;
+
+use wavec::source::{self, Language, SourceOptions};
+use wavec::{Compiler, Gpu, Options, PipelineState, Stage, StageInput};
+use wavec_isa::{Inst, Op, Target, WaveSize};
+
+use super::compute::Compute;
+use super::inputs::{Data, Inputs, Parameters, Recipe};
+use super::instrument;
+use super::judge::{Judge, Status, Verdict};
+use super::search::Search;
+use super::side::Side;
+
+const TARGET: Target = Target::new(Gpu::Gfx1030, WaveSize::Wave64);
+
+struct Case {
+    workload: Compute,
+    side: Side,
+    instrumented: Option<Side>,
+}
+
+impl Case {
+    fn new(body: &str) -> Self {
+        let text = format!(
+            "#version 450
+            layout(local_size_x = 64) in;
+            layout(push_constant) uniform P {{ uint count; uint mode; }};
+            layout(binding = 0) readonly buffer A {{ float table[4]; float a[]; }};
+            layout(binding = 1) buffer B {{ float b[]; }};
+            void main() {{ uint i = gl_GlobalInvocationID.x; {body} }}"
+        );
+        let source = SourceOptions::new(Language::Glsl, Stage::Compute, "test.comp");
+        let words = source::to_spirv(&text, &source).unwrap();
+        let mut options = Options::new(TARGET.gpu);
+        options.wave_size = Some(64);
+        let stages = [StageInput::new(&words)];
+        let pipeline = Compiler::new().compile(&stages, &PipelineState::default(), &options);
+        let side = Side::from_pipeline(&pipeline.unwrap());
+        let inputs = Inputs::new(TARGET.gpu, &[&words], &side.bindings);
+        let workload = Compute { inputs, workgroup_size: [64, 1, 1] };
+        Self { workload, side, instrumented: instrument::compile(&stages, &options) }
+    }
+
+    /// The code with its first `old` instruction changed.
+    fn with(&self, old: Op, change: impl Fn(Inst) -> Inst) -> Side {
+        let mut side = self.side.clone();
+        let code = &mut side.shaders[0].code;
+        let mut words: Vec<u32> =
+            code.as_chunks().0.iter().map(|w| u32::from_le_bytes(*w)).collect();
+        let mut at = 0;
+        loop {
+            let (inst, dwords) = wavec_isa::decode(TARGET, &words[at..]).unwrap();
+            if inst.op == old {
+                let mut new = Vec::new();
+                wavec_isa::encode(TARGET, &change(inst), &mut new).unwrap();
+                words[at..at + dwords].copy_from_slice(&new);
+                break;
+            }
+            at += dwords;
+        }
+        *code = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        side
+    }
+
+    fn with_a_subtraction(&self) -> Side {
+        self.with(Op::v_add_f32, |inst| Inst { op: Op::v_sub_f32, ..inst })
+    }
+
+    fn judge(&self, ours: &Side, recipes: &[Recipe]) -> Verdict {
+        let instrumented = &|| self.instrumented.as_ref();
+        let judge = Judge { workload: &self.workload, ours, peer: &self.side, instrumented };
+        judge.decide(recipes, false).0
+    }
+
+    /// The verdict with every integer parameter at `value`.
+    fn verdict(&self, ours: &Side, value: u32) -> Verdict {
+        let data = Data { integer_bits: 2, signed: false, noisy: false };
+        let (parameters, overrides) = (Parameters::All(value), BTreeMap::new());
+        self.judge(ours, &[Recipe { data, parameters, overrides, shape: 0, step_budget: 10_000 }])
+    }
+}
+
+#[track_caller]
+fn assert_verdict(verdict: Verdict, status: Status, text: &str) {
+    assert!(verdict.status == status && verdict.message.contains(text), "{verdict:?}");
+}
+
+#[test]
+fn one_changed_instruction_differs() {
+    let case = Case::new("b[i] = a[i] + table[count];");
+    assert_verdict(case.verdict(&case.side, 3), Status::Agree, "");
+    assert_verdict(
+        case.verdict(&case.with_a_subtraction(), 3),
+        Status::Differ,
+        "binding 0:1[0] at byte 0x0",
+    );
+    let hasty = case.with(Op::s_waitcnt, |_| Inst::sopp(Op::s_nop, 0));
+    assert_verdict(case.verdict(&hasty, 3), Status::Error, "is used before");
+}
+
+#[test]
+fn what_a_shader_leaves_open_is_inconclusive() {
+    for (body, cause) in [
+        ("b[i] = a[i] + table[count];", "an index or argument"),
+        ("b[i] = clamp(a[i], 2.0, table[1]) + table[0];", "an index or argument"),
+        ("b[0] = a[i] + table[0];", "order"),
+        ("b[i] = fract(1e6 / a[i]) + table[0];", "rounding"),
+        ("b[i] = min(sqrt(-a[i]), 3.0) + table[0];", "undefined floats"),
+        ("b[i * 1000000] = a[i] + table[0];", "out of range"),
+        ("if (count == 0) b[i] = a[i] + table[0];", "writes nothing"),
+        ("for (uint k = 0; k < count << 20; k++) b[i] += a[k & 7];", "step budget"),
+    ] {
+        let case = Case::new(body);
+        assert_verdict(case.verdict(&case.with_a_subtraction(), 4), Status::Inconclusive, cause);
+    }
+}
+
+#[test]
+fn the_search_reaches_code_behind_its_parameters() {
+    let case = Case::new("if (count == 7) b[i] = sin(a[i]) * a[i + 1] / a[i + 2] + exp(a[i + 3]);");
+    let recipes = Search::new(&case.workload, &case.side).find();
+    let verdict = case.judge(&case.side, &recipes);
+    assert!(verdict.status == Status::Agree && verdict.coverage > 0.9, "{verdict:?}");
+}

@@ -56,6 +56,7 @@ pub(crate) fn plan(inst: &Inst, gpu: Gpu) -> Option<Plan> {
         mask_in: mask_src.map(|index| inst.srcs[index]),
         mask_out: mask_def.and_then(|index| inst.defs[index].reg()).map(|reg| reg.0.into()),
         writes_exec: info.name.starts_with("v_cmpx"),
+        is_transcendental: info.has(OpFlags::TRANSCENDENTAL),
         underestimates: inst.srcs.contains(&Operand::Literal(RECIPROCAL_SCALE)),
         condition: inst.op.compare().map_or(inst.mods.neg, |compare| compare.condition as u8),
         mode_cleared: flushed_denormals(inst.op),

@@ -3,7 +3,6 @@
 use wavec_isa::{Gpu, Inst, InstFormat, Modifiers, Op, Reg};
 
 use super::{Plan, Work, extend, plan};
-use crate::float::Round;
 use crate::wave::{Wave, index_of};
 
 /// The plan of an `s_*` float or a `v_s_*` instruction.
@@ -29,8 +28,8 @@ pub(crate) fn plan_scalar(inst: &Inst, gpu: Gpu) -> Option<Plan> {
 
 impl Plan {
     /// Runs a plan from [`plan_scalar`], whatever `exec` is.
-    pub fn execute_scalar(&self, inst: &Inst, wave: &mut Wave, work: &mut Work, rounding: Round) {
-        self.evaluate(wave, None, 1, work, rounding);
+    pub fn execute_scalar(&self, inst: &Inst, wave: &mut Wave, work: &mut Work) {
+        self.evaluate(wave, None, 1, work);
         if inst.defs[0].is_none() {
             wave.scc = work.mask_out & 1 != 0;
         } else {

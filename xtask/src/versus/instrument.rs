@@ -1,0 +1,197 @@
+//! Makes a shader report an index past the end of an array, or arguments for which a function of
+//! GLSL.std.450 is undefined.
+//!
+//! The simulator cannot see either, yet each compiler may do with them as it likes.
+//! The report only ever rejects an input.
+
+use std::collections::HashMap;
+
+use spirv::{Decoration, GlslStd450Op, Op, Scope, StorageClass};
+use wavec::{Compiler, Options, PipelineState, StageInput};
+
+use super::module::{HEADER_WORDS, instructions};
+use super::side::Side;
+
+/// The set and binding of the buffer whose first word gets all its bits set.
+pub const FLAG_BINDING: (u32, u32) = (31, 0);
+const ID_BOUND: usize = 3;
+
+pub fn compile(stages: &[StageInput], options: &Options) -> Option<Side> {
+    let modules: Vec<Vec<u32>> = stages.iter().map(|stage| instrument(stage.spirv)).collect();
+    let stages: Vec<StageInput> = modules.iter().map(|words| StageInput::new(words)).collect();
+    let pipeline = Compiler::new().compile(&stages, &PipelineState::default(), options).ok()?;
+    Some(Side::from_pipeline(&pipeline))
+}
+
+/// The ids of what the checks need.
+struct Ids {
+    boolean: u32,
+    word: u32,
+    block: u32,
+    block_pointer: u32,
+    word_pointer: u32,
+    flag: u32,
+    zero: u32,
+    ones: u32,
+    scope: u32,
+}
+
+#[derive(Default)]
+struct Writer<'a> {
+    words: Vec<u32>,
+    types: HashMap<u32, (Op, &'a [u32])>,
+    constants: HashMap<u32, u32>,
+    value_types: HashMap<u32, u32>,
+}
+
+fn instrument(module: &[u32]) -> Vec<u32> {
+    let mut writer = Writer { words: module[..HEADER_WORDS].to_vec(), ..Writer::default() };
+    let [boolean, word, block, block_pointer, word_pointer, flag, zero, ones, scope] =
+        writer.new_ids();
+    let ids = Ids { boolean, word, block, block_pointer, word_pointer, flag, zero, ones, scope };
+    let mut is_declared = false;
+    for (op, instruction) in instructions(module) {
+        let operands = &instruction[1..];
+        match op {
+            Op::TypeVoid | Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeForwardPointer
+                if !is_declared =>
+            {
+                writer.declare(&ids);
+                is_declared = true;
+            }
+            Op::AccessChain | Op::InBoundsAccessChain => writer.check_chain(&ids, &operands[2..]),
+            Op::ExtInst => writer.check_function(&ids, operands),
+            _ => {}
+        }
+        writer.note(op, operands);
+        writer.words.extend(instruction);
+    }
+    writer.words
+}
+
+impl<'a> Writer<'a> {
+    fn new_ids<const N: usize>(&mut self) -> [u32; N] {
+        let first = self.words[ID_BOUND];
+        self.words[ID_BOUND] += N as u32;
+        std::array::from_fn(|index| first + index as u32)
+    }
+
+    fn emit(&mut self, op: Op, operands: &[u32]) {
+        self.words.push((operands.len() as u32 + 1) << 16 | op as u32);
+        self.words.extend(operands);
+    }
+
+    fn declare(&mut self, ids: &Ids) {
+        let class = StorageClass::StorageBuffer as u32;
+        self.emit(Op::Decorate, &[ids.block, Decoration::Block as u32]);
+        self.emit(Op::MemberDecorate, &[ids.block, 0, Decoration::Offset as u32, 0]);
+        self.emit(Op::Decorate, &[ids.flag, Decoration::DescriptorSet as u32, FLAG_BINDING.0]);
+        self.emit(Op::Decorate, &[ids.flag, Decoration::Binding as u32, FLAG_BINDING.1]);
+        self.emit(Op::TypeBool, &[ids.boolean]);
+        self.emit(Op::TypeInt, &[ids.word, 32, 0]);
+        self.emit(Op::TypeStruct, &[ids.block, ids.word]);
+        self.emit(Op::TypePointer, &[ids.block_pointer, class, ids.block]);
+        self.emit(Op::TypePointer, &[ids.word_pointer, class, ids.word]);
+        self.emit(Op::Constant, &[ids.word, ids.zero, 0]);
+        self.emit(Op::Constant, &[ids.word, ids.ones, u32::MAX]);
+        self.emit(Op::Constant, &[ids.word, ids.scope, Scope::Device as u32]);
+        self.emit(Op::Variable, &[ids.block_pointer, ids.flag, class]);
+    }
+
+    fn note(&mut self, op: Op, operands: &'a [u32]) {
+        match (op, operands) {
+            (
+                Op::TypeInt
+                | Op::TypeFloat
+                | Op::TypeVector
+                | Op::TypeArray
+                | Op::TypeRuntimeArray
+                | Op::TypeStruct
+                | Op::TypePointer,
+                [id, rest @ ..],
+            ) => {
+                self.types.insert(*id, (op, rest));
+            }
+            // An instruction that starts with a type gives a value of that type.
+            (_, &[ty, id, ref rest @ ..]) if self.types.contains_key(&ty) => {
+                self.value_types.insert(id, ty);
+                if let (Op::Constant, &[value]) = (op, rest) {
+                    self.constants.insert(id, value);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn type_of(&self, value: u32) -> Option<(Op, &'a [u32])> {
+        self.types.get(self.value_types.get(&value)?).copied()
+    }
+
+    /// `chain` is the base pointer and then the indices.
+    fn check_chain(&mut self, ids: &Ids, chain: &[u32]) {
+        let Some((Op::TypePointer, &[_, mut ty])) = self.type_of(chain[0]) else { return };
+        for &index in &chain[1..] {
+            let member = self.constants.get(&index).map(|&member| member as usize);
+            ty = match (self.types.get(&ty).copied(), member) {
+                (Some((Op::TypeStruct, members)), Some(member)) => members[member],
+                (Some((Op::TypeRuntimeArray, &[element])), _) => element,
+                (Some((Op::TypeArray, &[element, length])), _) => {
+                    self.check_index(ids, index, length);
+                    element
+                }
+                _ => return,
+            };
+        }
+    }
+
+    fn check_index(&mut self, ids: &Ids, index: u32, length: u32) {
+        let is_word = |value| matches!(self.type_of(value), Some((Op::TypeInt, [32, _])));
+        if self.constants.contains_key(&index) || !is_word(index) || !is_word(length) {
+            return;
+        }
+        let is_past = self.value(Op::UGreaterThanEqual, ids.boolean, &[index, length]);
+        self.report(ids, is_past);
+    }
+
+    /// Functions of other sets, such as those of debug information, return no number.
+    fn check_function(&mut self, ids: &Ids, operands: &[u32]) {
+        let &[ty, _, _, function, .., a, b] = operands else { return };
+        let comparison = match GlslStd450Op::from_u32(function) {
+            Some(GlslStd450Op::Atan2) => Op::FOrdEqual,
+            Some(GlslStd450Op::FClamp | GlslStd450Op::NClamp) => Op::FOrdGreaterThan,
+            Some(GlslStd450Op::SClamp) => Op::SGreaterThan,
+            Some(GlslStd450Op::UClamp) => Op::UGreaterThan,
+            _ => return,
+        };
+        let (scalar, components) = match self.types.get(&ty) {
+            Some((Op::TypeVector, [scalar, count])) => (*scalar, *count),
+            Some(_) => (ty, 1),
+            None => return,
+        };
+        for component in 0..components {
+            let [a, b] = [a, b].map(|whole| match components {
+                1 => whole,
+                _ => self.value(Op::CompositeExtract, scalar, &[whole, component]),
+            });
+            let mut is_undefined = self.value(comparison, ids.boolean, &[a, b]);
+            if comparison == Op::FOrdEqual {
+                let negated = self.value(Op::FNegate, scalar, &[b]);
+                let is_zero = self.value(Op::FOrdEqual, ids.boolean, &[b, negated]);
+                is_undefined = self.value(Op::LogicalAnd, ids.boolean, &[is_undefined, is_zero]);
+            }
+            self.report(ids, is_undefined);
+        }
+    }
+
+    fn report(&mut self, ids: &Ids, condition: u32) {
+        let bits = self.value(Op::Select, ids.word, &[condition, ids.ones, ids.zero]);
+        let pointer = self.value(Op::AccessChain, ids.word_pointer, &[ids.flag, ids.zero]);
+        self.value(Op::AtomicOr, ids.word, &[pointer, ids.scope, ids.zero, bits]);
+    }
+
+    fn value(&mut self, op: Op, ty: u32, operands: &[u32]) -> u32 {
+        let [id] = self.new_ids();
+        self.emit(op, &[&[ty, id], operands].concat());
+        id
+    }
+}
