@@ -20,8 +20,9 @@ const POSITION_AT_SAMPLE: u32 = 2;
 #[derive(Default)]
 pub struct PixelPrologue {
     is_helper: Option<Value>,
-    /// For smooth and for linear inputs: how I and J change along X and Y.
-    gradients: [Option<[[Value; 2]; 2]>; 2],
+    /// For smooth and for linear inputs: the planes of the barycentrics, each as its value at the
+    /// pixel's centre and its slopes along X and Y.
+    planes: [Vec<[Value; 3]>; 2],
 }
 
 /// Vulkan's standard sample locations, in sixteenths of a pixel: X and Y, a nibble for each sample.
@@ -49,12 +50,16 @@ impl Lowering<'_> {
         }
         for linear in [false, true] {
             if self.survey.facts.interpolates_elsewhere[usize::from(linear)] {
-                let center = self.barycentrics(r.b, linear, Sampling::Center);
-                self.prologue.gradients[usize::from(linear)] = Some(center.map(|weight| {
-                    [Derivative::FineX, Derivative::FineY].map(|along| {
-                        r.b.emit(Inst::new(Op::Derivative, Type::B32, &[weight]).with_imm(along))
-                    })
-                }));
+                // Under perspective I and J are not planes, but I/W, J/W and 1/W are.
+                let (field, count) =
+                    if linear { (LINEAR_CENTER_ENA, 2) } else { (PERSP_PULL_MODEL_ENA, 3) };
+                for component in 0..count {
+                    let center = self.arguments.pixel_vgpr(r.b, field, component);
+                    let [x, y] = [Derivative::FineX, Derivative::FineY].map(|along| {
+                        r.b.emit(Inst::new(Op::Derivative, Type::B32, &[center]).with_imm(along))
+                    });
+                    self.prologue.planes[usize::from(linear)].push([center, x, y]);
+                }
             }
         }
         self.body(r)?;
@@ -114,15 +119,19 @@ impl Lowering<'_> {
         [0, 1].map(|component| self.arguments.pixel_vgpr(b, fields[usize::from(linear)], component))
     }
 
-    fn barycentrics_at(&mut self, b: &mut Builder, linear: bool, offset: [Value; 2]) -> [Value; 2] {
-        let mut weights = self.barycentrics(b, linear, Sampling::Center);
-        let gradients = self.prologue.gradients[usize::from(linear)];
-        for (weight, gradient) in weights.iter_mut().zip(gradients.into_iter().flatten()) {
-            for (slope, distance) in gradient.into_iter().zip(offset) {
-                *weight = b.float_op(Op::FFma, &[slope, distance, *weight]);
-            }
+    fn barycentrics_at(&self, b: &mut Builder, linear: bool, [x, y]: [Value; 2]) -> [Value; 2] {
+        let at_offset = |b: &mut Builder, plane: usize| {
+            let [center, slope_x, slope_y] = self.prologue.planes[usize::from(linear)][plane];
+            let moved = b.float_op(Op::FFma, &[slope_x, x, center]);
+            b.float_op(Op::FFma, &[slope_y, y, moved])
+        };
+        let weights = [at_offset(b, 0), at_offset(b, 1)];
+        if linear {
+            return weights;
         }
-        weights
+        let inverse_w = at_offset(b, 2);
+        let w = b.float_op(Op::FRcp, &[inverse_w]);
+        weights.map(|weight| b.fmul(weight, w))
     }
 
     /// From the centre of the pixel to a sample.
