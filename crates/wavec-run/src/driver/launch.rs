@@ -55,10 +55,11 @@ impl Driver {
             self.device.memory.free(address)?;
         }
         bindings.storage_views().try_for_each(|view| self.expand_samples(&view.image))?;
+        let shaders = &pipeline.compiled.shaders;
         self.device.registers = Default::default();
-        let scratch = self.allocate_scratch(&pipeline.compiled.shaders);
-        for (shader, &address) in pipeline.compiled.shaders.iter().zip(&pipeline.code_addresses) {
-            self.device.registers.extend(shader.registers.iter());
+        self.device.registers.extend(shaders.iter().flat_map(|shader| shader.registers.iter()));
+        let scratch = self.allocate_scratch(shaders);
+        for (shader, &address) in shaders.iter().zip(&pipeline.code_addresses) {
             let address_register = match shader.hardware_stage {
                 HardwareStage::Compute => compute_pgm_lo::REGISTER,
                 HardwareStage::Ngg => spi_shader_pgm_lo_es::REGISTER,
@@ -83,11 +84,12 @@ impl Driver {
     /// Returns the descriptor of a ring that serves all of `shaders`.
     fn allocate_scratch(&mut self, shaders: &[Shader]) -> [u32; 4] {
         let most = shaders.iter().map(|shader| shader.statistics.scratch_bytes).max().unwrap_or(0);
-        let granules = most.div_ceil(self.device.gpu().scratch_step());
+        let step = self.device.gpu().scratch_step();
+        let granules = most.div_ceil(step);
         if granules == 0 {
             return [0; 4];
         }
-        let bytes = (granules * self.device.gpu().scratch_step() * SCRATCH_WAVES) as usize;
+        let bytes = (granules * step) as usize * SCRATCH_WAVES as usize;
         let address = self.device.memory.allocate(bytes);
         self.transient.push(address);
         let registers = &mut self.device.registers;
