@@ -5,7 +5,7 @@ use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::registers::{
     Register, compute_dispatch_initiator, compute_dispatch_scratch_base_lo, compute_pgm_lo,
     compute_tmpring_size, spi_gfx_scratch_base_lo, spi_shader_pgm_lo_es, spi_shader_pgm_lo_ps,
-    spi_tmpring_size,
+    spi_shader_pgm_lo_vs, spi_tmpring_size,
 };
 
 use super::{Bindings, Driver, Pipeline};
@@ -62,6 +62,7 @@ impl Driver {
         for (shader, &address) in shaders.iter().zip(&pipeline.code_addresses) {
             let address_register = match shader.hardware_stage {
                 HardwareStage::Compute => compute_pgm_lo::REGISTER,
+                HardwareStage::Vertex => spi_shader_pgm_lo_vs::REGISTER,
                 HardwareStage::Ngg => spi_shader_pgm_lo_es::REGISTER,
                 HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
                 other => return Err(Error::invalid(format!("the driver cannot launch {other:?}"))),

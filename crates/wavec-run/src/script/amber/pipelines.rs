@@ -17,6 +17,9 @@ use crate::script::{
     VertexData,
 };
 
+const MEANING_CHANGING_PASSES: [&str; 2] =
+    ["--graphics-robust-access", "--set-spec-const-default-value"];
+
 fn descriptor_type(word: &str) -> Option<DescriptorType> {
     Some(match word {
         "uniform" => DescriptorType::UniformBuffer,
@@ -102,11 +105,16 @@ impl Parser<'_> {
             "DEPTH" => depth(words, &mut pipeline.fixed)?,
             "STENCIL" => stencil(words, &mut pipeline.fixed)?,
             "BLEND" => blend(words, &mut pipeline.fixed)?,
-            // These name passes of spirv-opt, which leave a shader's meaning as it is.
+            // These name passes of spirv-opt. Most leave a shader's meaning as it is.
             "SHADER_OPTIMIZATION" => {
                 self.shader_name()?;
                 while self.words.seek_in_block("SHADER_OPTIMIZATION")? {
-                    self.words.word("an option")?;
+                    let pass = self.words.word("an option")?;
+                    if MEANING_CHANGING_PASSES.iter().any(|name| pass.starts_with(name)) {
+                        return Err(self
+                            .words
+                            .error(format!("the pass `{pass}` is not implemented")));
+                    }
                 }
             }
             other => return Err(Error::invalid(format!("a pipeline has no command `{other}`"))),
