@@ -8,6 +8,7 @@ section sizes, the statistics, and the code.
 import struct
 from typing import Any
 
+import radv_graphics
 from pipeline_state import Binding, PipelineError, descriptor_bytes
 
 MESA_RELEASE = "Mesa 25.0."
@@ -87,6 +88,8 @@ def parse(data: bytes, stages: list[str], wave_size: int) -> tuple[bytes, dict[s
     config["user_sgprs"] = _user_sgprs(data, stages, config["ngg"] or len(stages) > 1)
     (mask,) = struct.unpack_from("<Q", data, INLINE_PUSH_MASK_OFFSET)
     config["inline_push_constant_dwords"] = [i for i in range(64) if mask >> i & 1]
+    if graphics := radv_graphics.describe(data, stages):
+        config["graphics"] = graphics
     return data[-code_size:], config
 
 
@@ -104,14 +107,10 @@ def _user_sgprs(data: bytes, stages: list[str], is_merged: bool) -> list[dict[st
 
 
 def _code_size(data: bytes) -> int | None:
-    """Finds the section sizes: they follow the header's copy of the total size."""
-    for at in range(USER_SGPRS_OFFSET, len(data) - SECTION_SIZES.size - 8, 4):
-        if struct.unpack_from("<I", data, at)[0] == len(data):
-            sizes_at = (at + 4 + 7) // 8 * 8
-            code, _, _, _, statistics, _ = SECTION_SIZES.unpack_from(data, sizes_at)
-            if sizes_at + SECTION_SIZES.size + statistics + code == len(data):
-                return int(code)
-    return None
+    """Reads the section sizes, which follow the header and its copy of the total size."""
+    sizes_at = radv_graphics.HEADER_BYTES + 8
+    code, _, _, _, statistics, _ = SECTION_SIZES.unpack_from(data, sizes_at)
+    return int(code) if sizes_at + SECTION_SIZES.size + statistics + code == len(data) else None
 
 
 def set_layout(bindings: dict[int, Binding]) -> list[dict[str, Any]]:
