@@ -4,6 +4,7 @@
 
 mod compare;
 mod compute;
+mod graphics;
 mod inputs;
 mod instrument;
 mod judge;
@@ -81,13 +82,25 @@ pub struct Args {
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Kind {
     Compute,
+    /// A vertex shader, a fragment shader, or both
+    Graphics,
 }
 
 impl Kind {
     /// The kind of the pipeline in a dump's folder, if RADV compiled it and it can be run.
     fn of(dump: &Path) -> Option<Self> {
-        dump.join("comp.bin").exists().then_some(Self::Compute)
+        match dumped_shaders(dump)[..] {
+            ["comp"] => Some(Self::Compute),
+            ["vert"] | ["frag"] | ["vert", "frag"] => Some(Self::Graphics),
+            _ => None,
+        }
     }
+}
+
+/// The names of the hardware shaders in a dump's folder, in the order that they run.
+fn dumped_shaders(dump: &Path) -> Vec<&'static str> {
+    let names = ["comp", "vert", "vert+tesc", "vert+geom", "tesc", "geom", "mesh", "frag"];
+    names.into_iter().filter(|name| dump.join(format!("{name}.bin")).exists()).collect()
 }
 
 pub fn run(args: Args) -> Result<bool> {
@@ -120,9 +133,11 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let dump = args.dumps.join(&job.name);
     let shaders = ShaderArgs::default().load(job)?;
     let modules: Vec<&[u32]> = shaders.modules.iter().map(|module| &module.words[..]).collect();
-    let peer = Side::from_dump(&dump, &["comp"])?;
-    let workload: Box<dyn Workload> =
-        Box::new(compute::Compute::new(args.gpu, &modules, &dump, &peer)?);
+    let peer = Side::from_dump(&dump, &dumped_shaders(&dump))?;
+    let workload: Box<dyn Workload> = match Kind::of(&dump) {
+        Some(Kind::Compute) => Box::new(compute::Compute::new(args.gpu, &modules, &dump, &peer)?),
+        _ => Box::new(graphics::Graphics::new(args.gpu, &modules, &dump, &peer)?),
+    };
     let recipes = search::kept_or_found(&dump, args.search, &*workload, &peer)?;
 
     let mut options = Options::new(args.gpu);

@@ -37,6 +37,14 @@ pub const PIXEL_INPUT_VGPRS: [u8; 16] = [2, 2, 2, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1, 
 pub struct Register(pub u32);
 
 impl Register {
+    /// The register of this name, in any letter case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        NAMES
+            .iter()
+            .find(|(_, known)| known.eq_ignore_ascii_case(name))
+            .map(|&(register, _)| register)
+    }
+
     /// The register `index` places after this one.
     pub const fn at(self, index: u32) -> Self {
         Self(self.0 + 4 * index)

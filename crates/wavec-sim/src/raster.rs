@@ -17,6 +17,7 @@ mod scan;
 mod state;
 
 pub use geometry::{Geometry, Primitive, Vertex};
+pub use scan::sample_locations;
 pub use state::*;
 
 use wavec_isa::Feature;

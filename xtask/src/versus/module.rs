@@ -147,6 +147,24 @@ impl Module {
         self.variables.iter().filter(move |variable| variable.1 == class).map(|variable| variable.2)
     }
 
+    /// The components that the outputs at a location declare, the first in bit 0.
+    pub fn output_mask(&self, location: u32) -> u8 {
+        let mask = |&(id, _, ty): &(u32, u32, u32)| {
+            let (element, length) = match self.ty(ty) {
+                (Op::TypeArray, &[element, length]) => (element, *self.constants.get(&length)?),
+                _ => (ty, 1),
+            };
+            let first = self.decoration(id, None, Decoration::Location)?;
+            let count =
+                if let (Op::TypeVector, &[_, count]) = self.ty(element) { count } else { 1 };
+            let component = self.decoration(id, None, Decoration::Component).unwrap_or(0);
+            (first..first + length).contains(&location).then_some(((1 << count) - 1) << component)
+        };
+        let outputs =
+            self.variables.iter().filter(|variable| variable.1 == StorageClass::Output as u32);
+        outputs.filter_map(mask).fold(0, |all, mask: u8| all | mask)
+    }
+
     pub fn image(&self, ty: u32) -> Option<Image> {
         match self.ty(ty) {
             (Op::TypeSampledImage, &[image]) => self.image(image),

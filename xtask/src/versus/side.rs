@@ -9,16 +9,19 @@ use serde::de::DeserializeOwned;
 use wavec::{DescriptorType, HardwareStage, Pipeline, UserData};
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::registers::{
+    self,
     Register, RegisterValues, compute_dispatch_scratch_base_lo, compute_pgm_lo, compute_pgm_rsrc1,
-    compute_pgm_rsrc2, compute_pgm_rsrc3, compute_tmpring_size, compute_user_data_0,
+    compute_pgm_rsrc3, compute_tmpring_size, compute_user_data_0,
     spi_gfx_scratch_base_lo, spi_shader_pgm_lo_es, spi_shader_pgm_lo_ps, spi_tmpring_size,
 };
 use wavec_sim::Device;
 
+use super::graphics::{Input, dump};
 use super::inputs::Scene;
 
 /// Enough for the largest workgroup.
 const SCRATCH_WAVES: u32 = 32;
+const MERGED_SYSTEM_SGPRS: u32 = 8;
 
 /// Where the descriptors of a binding lie in their set.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -44,12 +47,17 @@ pub struct Shader {
     pub user_data: Vec<(UserData, Register)>,
     /// Before GFX10.3, RADV passes the address of the workgroup counts in these two registers.
     pub grid_pointer: Option<Register>,
+    /// For a pixel shader, where it reads its locations.
+    pub inputs: Vec<Input>,
+    /// For RADV's graphics shaders, the rest of their dump.
+    pub dumped: Option<dump::Dumped>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Side {
     pub shaders: Vec<Shader>,
     pub bindings: Vec<Binding>,
+    pub sample_shading: bool,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +80,9 @@ struct Config {
     pgm_rsrc3: u32,
     user_sgprs: Vec<DumpedSgprs>,
     inline_push_constant_dwords: Vec<u32>,
+    spi_ps_input_ena: u32,
+    spi_ps_input_addr: u32,
+    graphics: Option<dump::Dumped>,
 }
 
 #[derive(Deserialize)]
@@ -101,6 +112,12 @@ impl Config {
             "push_constants" => UserData::PushConstants,
             "descriptor_set_table" => UserData::DescriptorSetTable,
             "grid_size" if entry.is_grid_pointer() => return Ok(None),
+            "vertex_buffers" => UserData::VertexBuffers,
+            "view_index" => UserData::ViewIndex,
+            "draw_parameters" => match &self.graphics {
+                Some(graphics) => graphics.draw_parameter(index)?,
+                None => return Ok(None),
+            },
             "grid_size" => UserData::WorkgroupCount(index),
             "inline_push_constants" => {
                 let dword = self.inline_push_constant_dwords.get(index as usize);
@@ -119,20 +136,31 @@ impl Shader {
         let dumped: DumpedShader = read_json(&folder.join(format!("{name}.json")))?;
         let config = &dumped.config;
         let mut registers = RegisterValues::default();
-        registers.extend([
-            (compute_pgm_rsrc1::REGISTER, config.pgm_rsrc1),
-            (compute_pgm_rsrc2::REGISTER, config.pgm_rsrc2),
-            (compute_pgm_rsrc3::REGISTER, config.pgm_rsrc3),
-        ]);
+        let (stage, rsrc1) = match name {
+            "comp" => (HardwareStage::Compute, compute_pgm_rsrc1::REGISTER),
+            "frag" => (HardwareStage::Pixel, registers::spi_shader_pgm_rsrc1_ps::REGISTER),
+            _ => (HardwareStage::Ngg, registers::spi_shader_pgm_rsrc1_gs::REGISTER),
+        };
+        registers.extend([(rsrc1, config.pgm_rsrc1), (rsrc1.at(1), config.pgm_rsrc2)]);
+        match stage {
+            HardwareStage::Compute => {
+                registers.set_word(compute_pgm_rsrc3::REGISTER, config.pgm_rsrc3)
+            }
+            HardwareStage::Pixel => registers.extend([
+                (registers::spi_ps_input_ena::REGISTER, config.spi_ps_input_ena),
+                (registers::spi_ps_input_addr::REGISTER, config.spi_ps_input_addr),
+            ]),
+            _ => {}
+        }
         let mut user_data = Vec::new();
         for entry in &config.user_sgprs {
             for index in 0..entry.count {
-                let register = compute_user_data_0::REGISTER.at(entry.sgpr + index);
+                let register = user_data_register(stage, entry.sgpr + index);
                 user_data.extend(config.user_data(entry, index)?.map(|data| (data, register)));
             }
         }
         Ok(Self {
-            stage: HardwareStage::Compute,
+            stage,
             code: fs::read(folder.join(format!("{name}.bin")))?,
             instructions: dumped.instructions,
             wave_size: dumped.wave_size,
@@ -141,7 +169,25 @@ impl Shader {
             user_data,
             grid_pointer: (config.user_sgprs.iter().find(|entry| entry.is_grid_pointer()))
                 .map(|entry| compute_user_data_0::REGISTER.at(entry.sgpr)),
+            inputs: config.graphics.as_ref().map(dump::Dumped::inputs).unwrap_or_default(),
+            dumped: dumped.config.graphics,
         })
+    }
+}
+
+fn input(varying: &wavec::Varying) -> Option<Input> {
+    let wavec::Varying { name, component, slot, channel, .. } = *varying;
+    let wavec::VaryingName::Location(location) = name else { return None };
+    Some(Input { location, component, slot, channel })
+}
+
+/// The register that a wave's SGPR is loaded from.
+fn user_data_register(stage: HardwareStage, sgpr: u32) -> Register {
+    match (stage, sgpr.checked_sub(MERGED_SYSTEM_SGPRS)) {
+        (HardwareStage::Compute, _) => compute_user_data_0::REGISTER.at(sgpr),
+        (HardwareStage::Pixel, _) => registers::spi_shader_user_data_ps_0::REGISTER.at(sgpr),
+        (_, Some(index)) => registers::spi_shader_user_data_gs_0::REGISTER.at(index),
+        (_, None) => registers::spi_shader_user_data_addr_lo_gs::REGISTER.at(sgpr),
     }
 }
 
@@ -153,13 +199,14 @@ impl Side {
         let numbered = |(set, bindings): (u32, Vec<Binding>)| {
             bindings.into_iter().map(move |binding| Binding { set, ..binding })
         };
-        Ok(Self {
-            shaders: shaders
-                .iter()
-                .map(|name| Shader::from_dump(folder, name))
-                .collect::<Result<_>>()?,
-            bindings: sets.flat_map(numbered).collect(),
-        })
+        let mut shaders: Vec<Shader> =
+            shaders.iter().map(|name| Shader::from_dump(folder, name)).collect::<Result<_>>()?;
+        if shaders.iter().all(|shader| shader.stage != HardwareStage::Compute) {
+            dump::complete(&mut shaders)?;
+        }
+        let mut dumps = shaders.iter().flat_map(|shader| &shader.dumped);
+        let sample_shading = dumps.any(|dumped| dumped.sample_shading);
+        Ok(Self { shaders, bindings: sets.flat_map(numbered).collect(), sample_shading })
     }
 
     pub fn from_pipeline(pipeline: &Pipeline) -> Self {
@@ -176,6 +223,8 @@ impl Side {
                 .iter()
                 .map(|user| (user.data, Register(user.register)))
                 .collect(),
+            inputs: shader.varyings.iter().filter_map(input).collect(),
+            dumped: None,
         };
         let binding = |&wavec::BindingLayout {
                            set, binding, ty, count, offset, stride, ..
@@ -185,6 +234,7 @@ impl Side {
         Self {
             shaders: pipeline.shaders.iter().map(shader).collect(),
             bindings: pipeline.layout.bindings().iter().map(binding).collect(),
+            sample_shading: pipeline.state.sample_shading,
         }
     }
 

@@ -11,7 +11,7 @@ const TILE: usize = 8;
 pub(super) const QUAD: [[u32; 2]; 4] = [[0, 0], [1, 0], [0, 1], [1, 1]];
 
 /// Vulkan's standard sample locations, in sixteenths of a pixel.
-pub(super) fn sample_locations(samples: u32) -> Option<&'static [[u8; 2]]> {
+pub fn sample_locations(samples: u32) -> Option<&'static [[u8; 2]]> {
     Some(match samples {
         1 => &[[8, 8]],
         2 => &[[12, 12], [4, 4]],

@@ -1,0 +1,149 @@
+//! The registers that RADV would write for a draw, from what its dump tells.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+use wavec::{HardwareStage, UserData};
+use wavec_isa::registers::{
+    PIXEL_INPUT_DEFAULT, Register, RegisterValues, spi_baryc_cntl, spi_ps_in_control,
+    spi_ps_input_cntl_0 as input_cntl, spi_shader_col_format, vgt_shader_stages_en,
+};
+
+use super::Input;
+use crate::versus::side::Shader;
+
+/// The value of `SPI_BARYC_CNTL.POS_FLOAT_LOCATION` that puts the position at the sample.
+const POSITION_AT_SAMPLE: u32 = 2;
+
+/// The `graphics` part of a dumped shader.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Dumped {
+    registers: HashMap<String, u32>,
+    pub ring_table: RingTable,
+    passthrough: bool,
+    draw_parameters: Vec<String>,
+    parameters: HashMap<String, u32>,
+    constants: HashMap<String, u32>,
+    primitive_id_per_primitive: bool,
+    inputs: Vec<DumpedInput>,
+    color_export_formats: Vec<u32>,
+    pub sample_shading: bool,
+}
+
+/// Byte offsets in the table that `s[0:1]` points to.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct RingTable {
+    pub scratch: usize,
+    pub sample_positions: usize,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct DumpedInput {
+    name: String,
+    mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Mode {
+    Interpolated,
+    Flat,
+    Explicit,
+    ExplicitStrict,
+    Half,
+    HalfHigh,
+}
+
+impl Dumped {
+    pub fn draw_parameter(&self, index: u32) -> Result<UserData> {
+        Ok(match self.draw_parameters.get(index as usize).map(String::as_str) {
+            Some("base_vertex") => UserData::BaseVertex,
+            Some("base_instance") => UserData::BaseInstance,
+            Some("draw_index") => UserData::DrawIndex,
+            other => bail!("the draw parameter {other:?} is unknown"),
+        })
+    }
+
+    /// The place of each component of a pixel shader's locations.
+    pub fn inputs(&self) -> Vec<Input> {
+        let located = (0..).zip(&self.inputs).filter_map(|(slot, input)| {
+            Some((slot, input.name.strip_prefix("location_")?.parse().ok()?))
+        });
+        let components = |(slot, location)| {
+            (0..4).map(move |channel| Input { location, component: channel, slot, channel })
+        };
+        located.flat_map(components).collect()
+    }
+
+    /// Adds the registers of a pixel shader that follows `previous`, or stands alone.
+    fn link(&self, previous: Option<&Self>, registers: &mut RegisterValues) {
+        let mut per_primitive = 0;
+        for (slot, input) in (0..).zip(&self.inputs) {
+            let is_per_primitive = input.name == "primitive_id"
+                && previous.is_some_and(|it| it.primitive_id_per_primitive);
+            per_primitive += u32::from(is_per_primitive);
+            let parameter =
+                previous.map_or(Some(slot), |it| it.parameters.get(&input.name).copied());
+            let constant =
+                previous.and_then(|it| it.constants.get(&input.name).copied()).unwrap_or(0);
+            let default = input_cntl::OFFSET.encode(PIXEL_INPUT_DEFAULT);
+            let control = match parameter {
+                _ if input.name == "point_coord" => default | input_cntl::PT_SPRITE_TEX.encode(1),
+                Some(parameter) if is_per_primitive => input_cntl::OFFSET.encode(parameter),
+                Some(parameter) => input_cntl::OFFSET.encode(parameter) | input.mode.control(),
+                None => default | input_cntl::DEFAULT_VAL.encode(constant),
+            };
+            registers.set_word(input_cntl::REGISTER.at(slot), control);
+        }
+        registers.set(spi_ps_in_control::NUM_INTERP, self.inputs.len() as u32 - per_primitive);
+        registers.set(spi_ps_in_control::NUM_PRIM_INTERP, per_primitive);
+        let exported = self.color_export_formats.iter().rev().filter(|&&format| format != 0);
+        let formats = exported.fold(0, |later, format| later << 4 | format);
+        registers.set_word(spi_shader_col_format::REGISTER, formats);
+        let position = if self.sample_shading { POSITION_AT_SAMPLE } else { 0 };
+        registers.set(spi_baryc_cntl::POS_FLOAT_LOCATION, position);
+    }
+}
+
+impl Mode {
+    fn control(self) -> u32 {
+        let flat = input_cntl::FLAT_SHADE.encode(1);
+        let explicit = flat | input_cntl::OFFSET.encode(PIXEL_INPUT_DEFAULT);
+        let half = input_cntl::FP16_INTERP_MODE.encode(1) | input_cntl::ATTR0_VALID.encode(1);
+        match self {
+            Self::Interpolated => 0,
+            Self::Flat => flat,
+            Self::Explicit => explicit,
+            Self::ExplicitStrict => explicit | input_cntl::ROTATE_PC_PTR.encode(1),
+            Self::Half => half,
+            Self::HalfHigh => half | input_cntl::ATTR1_VALID.encode(1),
+        }
+    }
+}
+
+/// Completes the registers of RADV's graphics shaders, which are in pipeline order.
+pub fn complete(shaders: &mut [Shader]) -> Result<()> {
+    let mut previous = None;
+    for Shader { stage, registers, wave_size, dumped, .. } in shaders {
+        let dumped =
+            dumped.as_ref().context("the dump is too old for graphics: make it with bench/peer")?;
+        for (name, &word) in &dumped.registers {
+            let register = Register::from_name(name);
+            registers.set_word(
+                register.with_context(|| format!("the register {name} is unknown"))?,
+                word,
+            );
+        }
+        if *stage == HardwareStage::Pixel {
+            dumped.link(previous, registers);
+        } else {
+            registers.set_flag(vgt_shader_stages_en::PRIMGEN_EN, *stage == HardwareStage::Ngg);
+            registers.set_flag(vgt_shader_stages_en::PRIMGEN_PASSTHRU_EN, dumped.passthrough);
+            registers.set_flag(vgt_shader_stages_en::GS_W32_EN, *wave_size == 32);
+        }
+        previous = Some(dumped);
+    }
+    Ok(())
+}
