@@ -133,7 +133,7 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let dump = args.dumps.join(&job.name);
     let shaders = ShaderArgs::default().load(job)?;
     let modules: Vec<&[u32]> = shaders.modules.iter().map(|module| &module.words[..]).collect();
-    let peer = Side::from_dump(&dump, &dumped_shaders(&dump))?;
+    let peer = Side::from_dump(args.gpu, &dump, &dumped_shaders(&dump))?;
     let workload: Box<dyn Workload> = match Kind::of(&dump) {
         Some(Kind::Compute) => Box::new(compute::Compute::new(args.gpu, &modules, &dump, &peer)?),
         _ => Box::new(graphics::Graphics::new(args.gpu, &modules, &dump, &peer)?),

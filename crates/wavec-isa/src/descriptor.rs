@@ -123,7 +123,7 @@ mod tests {
             base(ImageType::D3, [300, 200, 9]).with_levels(5),
             base(ImageType::D2Array, [4, 4, 1]).with_layers(7),
             base(ImageType::D2MsaaArray, [4, 4, 1]).with_layers(2).with_samples(4),
-            ImageDescriptor { min_lod: 1.5, ..base(ImageType::D1, [64, 1, 1]) },
+            ImageDescriptor { min_lod: 1.5, ..base(ImageType::D2, [64, 1, 1]) },
         ];
         for generation in GENERATIONS {
             for image in images {

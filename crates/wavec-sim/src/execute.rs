@@ -167,6 +167,7 @@ impl Machine<'_> {
             Unit::Interpolate => interpolate::execute(inst, wave, self.stage)?,
             Unit::Export => {
                 if let Fields::Export(export) = &inst.fields {
+                    wave.is_storing = progress.scoreboard.unfinished_stores().next().is_some();
                     self.stage.export(wave, export, inst.srcs.map(index_of))?;
                 }
             }

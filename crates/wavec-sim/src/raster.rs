@@ -1,6 +1,6 @@
 //! The fixed function of a draw.
 //!
-//! `assembly` turns indices into primitives and `ngg` shades their vertices. `clip` makes screen
+//! `assembly` turns indices into primitives and `vertex` shades their vertices. `clip` makes screen
 //! polygons of them, and `scan` finds the quads that those cover. `pixel` packs quads into waves,
 //! whose exports go to `depth` and `color`.
 
@@ -11,27 +11,34 @@ mod depth;
 mod exports;
 mod geometry;
 mod inputs;
-mod ngg;
+mod outputs;
 mod pixel;
+mod ring;
 mod scan;
 mod state;
+mod vertex;
 
 pub use geometry::{Geometry, Primitive, Vertex};
 pub use scan::sample_locations;
 pub use state::*;
 
-use wavec_isa::Feature;
-use wavec_isa::registers::{Register, RegisterValues, spi_tmpring_size};
+use wavec_isa::WaveSize;
+use wavec_isa::registers::{
+    Field, Register, RegisterValues, spi_gfx_scratch_base_lo, spi_shader_pgm_rsrc1_ps as rsrc1,
+    spi_shader_pgm_rsrc2_ps as rsrc2, spi_tmpring_size,
+};
 
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
-use ngg::NggStage;
+use crate::wave::Shader;
 use pixel::PixelStage;
+use vertex::VertexStage;
 
 impl Device {
     /// Runs a draw with the shaders that the registers describe.
     ///
-    /// The NGG shader is at `SPI_SHADER_PGM_LO_ES` and the pixel shader at `SPI_SHADER_PGM_LO_PS`;
+    /// The vertex shader is at `SPI_SHADER_PGM_LO_ES` with `PRIMGEN_EN`, and otherwise at
+    /// `SPI_SHADER_PGM_LO_VS`. The pixel shader is at `SPI_SHADER_PGM_LO_PS`;
     /// an address of zero there leaves only the depth and stencil tests.
     pub fn draw(&mut self, draw: &Draw) -> Result<(), Fault> {
         self.begin_launch();
@@ -65,10 +72,7 @@ impl Device {
         draw: &Draw,
         mut consume: impl FnMut(&mut Self, Geometry) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        if self.gpu.has(Feature::AttributeRing) {
-            return Err(FaultKind::Unsupported("the attribute ring".into()).into());
-        }
-        let mut stage = NggStage::new(self, draw.topology.corners())?;
+        let mut stage = VertexStage::new(self, draw.topology.corners())?;
         let primitives = assembly::assemble(draw, &self.memory)?;
         for instance in (0..draw.instances).take_while(|_| !primitives.is_empty()) {
             for (id, indices) in (0..).zip(&primitives) {
@@ -83,16 +87,28 @@ impl Device {
         consume(self, group)
     }
 
-    /// The bytes of scratch memory for each graphics wave, and the number of such waves.
-    fn scratch_ring(&self, is_enabled: bool) -> (u32, u32) {
-        let bytes = self.registers.get(spi_tmpring_size::WAVESIZE) * self.gpu.scratch_step();
-        (if is_enabled { bytes } else { 0 }, self.registers.get(spi_tmpring_size::WAVES))
+    /// What the registers of every graphics stage say in the same bits. `RSRC2` follows `RSRC1`.
+    fn graphics_shader(&self, program: Register, resources: Register, wave32: Field) -> Shader {
+        let registers = &self.registers;
+        let [first, second] = [0, 1].map(|index| registers.word(resources.at(index)));
+        let scratch = rsrc2::SCRATCH_EN.extract(second) * registers.get(spi_tmpring_size::WAVESIZE);
+        Shader {
+            address: self.address_in(program),
+            wave_size: if registers.flag(wave32) { WaveSize::Wave32 } else { WaveSize::Wave64 },
+            vgprs_field: rsrc1::VGPRS.extract(first),
+            sgprs_field: rsrc1::SGPRS.extract(first),
+            shared_vgprs_field: 0,
+            float_mode: rsrc1::FLOAT_MODE.extract(first),
+            dx10_clamp: rsrc1::DX10_CLAMP.extract(first) != 0,
+            ieee_mode: rsrc1::IEEE_MODE.extract(first) != 0,
+            fp16_overflow: false,
+            wgp_mode: false,
+            lds_bytes: 0,
+            scratch_bytes: scratch * self.gpu.scratch_step(),
+            scratch_waves: registers.get(spi_tmpring_size::WAVES),
+            scratch_base: self.address_in(spi_gfx_scratch_base_lo::REGISTER),
+        }
     }
-}
-
-/// The address in a `PGM_LO` register and the `PGM_HI` after it.
-fn program_address(registers: &RegisterValues, low: Register) -> u64 {
-    u64::from(registers.word(low.at(1)) & 0xff) << 40 | u64::from(registers.word(low)) << 8
 }
 
 fn user_data(

@@ -16,7 +16,9 @@ pub(crate) mod view;
 pub use layout::{ImageLayout, expand_fmask};
 
 use wavec_isa::descriptor::{ImageDescriptor, ImageFields, SamplerDescriptor};
-use wavec_isa::{Atomic, Fields, Image, ImageFlags, ImageKind, ImageParts, Inst, Operand, Quirk};
+use wavec_isa::{
+    Atomic, Fields, Generation, Gpu, Image, ImageFlags, ImageKind, ImageParts, Inst, Operand, Quirk,
+};
 
 use crate::coherence::Port;
 use crate::fault::FaultKind;
@@ -54,6 +56,7 @@ pub(crate) fn execute(inst: &Inst, wave: &mut Wave, port: &mut Port) -> Result<(
         return Ok(());
     };
 
+    check_quirks(op.kind, &image, wave.target.gpu, port.bypass)?;
     let view = View::new(generation, image);
     let address = Address::new(inst, op, &fields, wave);
     let mut selected = fields.dmask;
@@ -97,6 +100,33 @@ pub(crate) fn execute(inst: &Inst, wave: &mut Wave, port: &mut Port) -> Result<(
     let format = if op.kind == ImageKind::ResInfo { view::INTEGERS } else { image.format };
     write_results(inst, wave, &results, selected, |value| codec::to_16_bits(format, value));
     Ok(())
+}
+
+/// Faults where the hardware would hang or corrupt texels.
+fn check_quirks(
+    kind: ImageKind,
+    image: &ImageDescriptor,
+    gpu: Gpu,
+    has_glc: bool,
+) -> Result<(), FaultKind> {
+    let writes = matches!(kind, ImageKind::Store | ImageKind::Atomic(_));
+    let checks = [
+        (Quirk::ImageStoreNeedsDccOff, writes && image.compressed, "a store to a compressed image"),
+        (
+            Quirk::ImageLoadNeedsWriteCompressOff,
+            kind == ImageKind::Load && image.write_compressed,
+            "a load with WRITE_COMPRESS_ENABLE",
+        ),
+        (
+            Quirk::ImageStoreNeedsGlc,
+            writes && image.format.bytes() < 4 && !has_glc,
+            "a store of less than a dword without GLC",
+        ),
+    ];
+    match checks.into_iter().find(|&(quirk, is_met, _)| is_met && gpu.has_quirk(quirk)) {
+        Some((_, _, hazard)) => Err(FaultKind::Hazard(hazard)),
+        None => Ok(()),
+    }
 }
 
 fn descriptor<const WORDS: usize>(wave: &Wave, operand: Operand) -> [u32; WORDS] {
@@ -151,6 +181,10 @@ fn store(
             } else {
                 word
             };
+            if index == 0 && wave.target.generation() >= Generation::Gfx12 {
+                // The components that `dmask` leaves out repeat the first instead of being zero.
+                components = [components[component]; 4];
+            }
         }
         let mut bytes = [0; 16];
         if is_raw {

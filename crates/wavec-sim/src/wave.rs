@@ -68,6 +68,8 @@ pub(crate) struct Wave {
     pub vgprs: Vec<Lanes>,
     /// The value of the scratch offset SGPR that the launch gives this wave.
     pub scratch_offset: u32,
+    /// Whether stores were in flight at the last export.
+    pub is_storing: bool,
     pub(crate) scc: bool,
     /// The MODE register.
     pub(crate) mode: u32,
@@ -93,6 +95,7 @@ impl Wave {
             sgprs: std::array::from_fn(|_| junk.next()),
             vgprs: (0..count).map(|_| junk.lanes()).collect(),
             scratch_offset: slot * shader.scratch_bytes,
+            is_storing: false,
             scc: junk.next() & 4 != 0,
             mode: shader.float_mode
                 | u32::from(shader.dx10_clamp || !has_modes) << 8

@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 use serde::Deserialize;
 use wavec::{Gpu, HardwareStage, UserData};
+use wavec_isa::Feature;
 use wavec_isa::descriptor::{BufferDescriptor, CompareOp, ImageDescriptor, ImageType};
 use wavec_isa::format::{DataFormat, Format, NumFormat, Swizzle, VulkanFormat};
 use wavec_isa::registers::{
@@ -215,12 +216,16 @@ impl Workload for Graphics {
     ) -> Result<Vec<Output>, Fault> {
         let shape = self.shapes_in_use()[recipe.shape % self.shapes()];
         let vertex_buffers = self.upload_vertices(device, recipe.data);
+        let has_ring = device.gpu().has(Feature::AttributeRing);
+        let ring = if has_ring { device.allocate_attribute_ring() } else { [0; 4] };
+        let ring_pointer = upload_words(device, &ring);
         side.bind(device, scene, |data| match data {
+            UserData::AttributeRing => ring_pointer,
             UserData::VertexBuffers => vertex_buffers,
             UserData::ViewIndex if self.state.view_mask == 0 => 0,
             _ => shape.first,
         });
-        side.shaders.iter().for_each(|shader| point_to_ring_table(device, shader));
+        side.shaders.iter().for_each(|shader| point_to_ring_table(device, shader, ring));
 
         let mut draw = Draw::new(Topology::TriangleList, shape.vertices, [2 * SIDE, SIDE]);
         draw.instances = shape.instances;
@@ -251,7 +256,7 @@ impl Workload for Graphics {
 }
 
 /// Where ours get the scratch descriptor itself, RADV's graphics shaders get a table that has it.
-fn point_to_ring_table(device: &mut Device, shader: &Shader) {
+fn point_to_ring_table(device: &mut Device, shader: &Shader, attribute_ring: [u32; 4]) {
     let scratch = shader.user_data.iter().find(|(data, _)| *data == UserData::Scratch);
     let (Some(dumped), Some(&(_, register))) = (&shader.dumped, scratch) else { return };
     let mut words = vec![0; dumped.ring_table.sample_positions / 4];
@@ -259,6 +264,7 @@ fn point_to_ring_table(device: &mut Device, shader: &Shader) {
         words[dumped.ring_table.scratch / 4 + word] =
             device.registers.word(register.at(word as u32));
     }
+    words[dumped.ring_table.attributes / 4..][..4].copy_from_slice(&attribute_ring);
     let locations = [1, 2, 4, 8].into_iter().filter_map(sample_locations).flatten().flatten();
     words.extend(locations.map(|&sixteenths| (f32::from(sixteenths) / 16.0).to_bits()));
     let table = upload_words(device, &words);

@@ -6,12 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use wavec::{DescriptorType, HardwareStage, Pipeline, UserData};
+use wavec::{DescriptorType, Gpu, HardwareStage, Pipeline, UserData};
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::registers::{
-    self,
-    Register, RegisterValues, compute_dispatch_scratch_base_lo, compute_pgm_lo, compute_pgm_rsrc1,
-    compute_pgm_rsrc3, compute_tmpring_size, compute_user_data_0,
+    self, Register, RegisterValues, compute_dispatch_scratch_base_lo, compute_pgm_lo,
+    compute_pgm_rsrc1, compute_pgm_rsrc3, compute_tmpring_size, compute_user_data_0,
     spi_gfx_scratch_base_lo, spi_shader_pgm_lo_es, spi_shader_pgm_lo_ps, spi_tmpring_size,
 };
 use wavec_sim::Device;
@@ -80,6 +79,7 @@ struct Config {
     pgm_rsrc3: u32,
     user_sgprs: Vec<DumpedSgprs>,
     inline_push_constant_dwords: Vec<u32>,
+    ngg: bool,
     spi_ps_input_ena: u32,
     spi_ps_input_addr: u32,
     graphics: Option<dump::Dumped>,
@@ -139,7 +139,8 @@ impl Shader {
         let (stage, rsrc1) = match name {
             "comp" => (HardwareStage::Compute, compute_pgm_rsrc1::REGISTER),
             "frag" => (HardwareStage::Pixel, registers::spi_shader_pgm_rsrc1_ps::REGISTER),
-            _ => (HardwareStage::Ngg, registers::spi_shader_pgm_rsrc1_gs::REGISTER),
+            _ if config.ngg => (HardwareStage::Ngg, registers::spi_shader_pgm_rsrc1_gs::REGISTER),
+            _ => (HardwareStage::Vertex, registers::spi_shader_pgm_rsrc1_vs::REGISTER),
         };
         registers.extend([(rsrc1, config.pgm_rsrc1), (rsrc1.at(1), config.pgm_rsrc2)]);
         match stage {
@@ -186,6 +187,7 @@ fn user_data_register(stage: HardwareStage, sgpr: u32) -> Register {
     match (stage, sgpr.checked_sub(MERGED_SYSTEM_SGPRS)) {
         (HardwareStage::Compute, _) => compute_user_data_0::REGISTER.at(sgpr),
         (HardwareStage::Pixel, _) => registers::spi_shader_user_data_ps_0::REGISTER.at(sgpr),
+        (HardwareStage::Vertex, _) => registers::spi_shader_user_data_vs_0::REGISTER.at(sgpr),
         (_, Some(index)) => registers::spi_shader_user_data_gs_0::REGISTER.at(index),
         (_, None) => registers::spi_shader_user_data_addr_lo_gs::REGISTER.at(sgpr),
     }
@@ -193,7 +195,7 @@ fn user_data_register(stage: HardwareStage, sgpr: u32) -> Register {
 
 impl Side {
     /// RADV's pipeline, with the hardware shaders of these names.
-    pub fn from_dump(folder: &Path, shaders: &[&str]) -> Result<Self> {
+    pub fn from_dump(gpu: Gpu, folder: &Path, shaders: &[&str]) -> Result<Self> {
         let pipeline: DumpedPipeline = read_json(&folder.join("pipeline.json"))?;
         let sets = (0..).zip(pipeline.descriptor_sets);
         let numbered = |(set, bindings): (u32, Vec<Binding>)| {
@@ -202,7 +204,7 @@ impl Side {
         let mut shaders: Vec<Shader> =
             shaders.iter().map(|name| Shader::from_dump(folder, name)).collect::<Result<_>>()?;
         if shaders.iter().all(|shader| shader.stage != HardwareStage::Compute) {
-            dump::complete(&mut shaders)?;
+            dump::complete(gpu, &mut shaders)?;
         }
         let mut dumps = shaders.iter().flat_map(|shader| &shader.dumped);
         let sample_shading = dumps.any(|dumped| dumped.sample_shading);
@@ -255,6 +257,7 @@ impl Side {
             let register = match shader.stage {
                 HardwareStage::Compute => compute_pgm_lo::REGISTER,
                 HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
+                HardwareStage::Vertex => registers::spi_shader_pgm_lo_vs::REGISTER,
                 _ => spi_shader_pgm_lo_es::REGISTER,
             };
             device

@@ -279,7 +279,9 @@ impl ImageDescriptor {
         fields.base_level.set(&mut words, self.base_level);
         fields.last_level.set(&mut words, last_level);
         fields.border_swizzle.set(&mut words, border.unwrap_or(0) as u32);
-        fields.kind.set(&mut words, self.kind as u32);
+        // GFX9 keeps a 1D image as a 2D image of one row.
+        let widening = u32::from(generation == Generation::Gfx9 && self.kind.axes() == 1);
+        fields.kind.set(&mut words, self.kind as u32 + widening);
         fields.base_layer.set(&mut words, self.base_layer);
         fields.depth.set(&mut words, (self.layers / self.layers_per_depth()).saturating_sub(1));
         fields.last_layer.set(&mut words, self.last_layer);

@@ -177,4 +177,6 @@ registers! {
     }
     /// How the geometry engine groups primitives.
     ge_cntl = 0x3096c { PRIM_GRP_SIZE: 0..=8, VERT_GRP_SIZE: 9..=17, PRIM_GRP_SIZE_GFX11: 21..=29 }
+    /// Bits 16 to 47 of the address of the attribute ring, from GFX11 on.
+    spi_attribute_ring_base = 0x31118 {}
 }

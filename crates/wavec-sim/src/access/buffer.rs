@@ -221,9 +221,11 @@ impl Addressing<'_> {
 
         if op.access == Access::Load {
             let channels = match element {
-                Some((format, address)) => {
-                    codec::decode(format, port.load(address, format.bytes())?)
-                }
+                Some((format, address)) => codec::decode_buffer(
+                    wave.target.gpu,
+                    format,
+                    port.load(address, format.bytes())?,
+                ),
                 None => [0; 4],
             };
             let values = buffer.swizzle.apply(channels, buffer.format.map_or(0, Format::one));

@@ -1,7 +1,7 @@
 //! Blending, and the writing of colour targets.
 
-use wavec_isa::Generation;
 use wavec_isa::format::NumFormat;
+use wavec_isa::{Gpu, Quirk};
 
 use super::depth::{locate, target_view};
 use super::exports::PixelExports;
@@ -29,16 +29,18 @@ pub(super) struct ColorWriter<'a> {
     constants: Color,
     /// Whether a write needs nothing of the old texel.
     replaces: bool,
+    /// Whether integers lose their high bits instead of saturating.
+    wraps: bool,
 }
 
 impl<'a> ColorWriter<'a> {
     pub fn new(
-        generation: Generation,
+        gpu: Gpu,
         draw: &Draw,
         target: &'a ColorTarget,
         (export, channels): (usize, u8),
     ) -> Result<Self, FaultKind> {
-        let image = target.image;
+        let (image, generation) = (target.image, gpu.generation());
         let fmask = target.fmask.and_then(|address| image.fmask(address));
         let mask = target.write_mask & channels;
         let written = image
@@ -59,6 +61,7 @@ impl<'a> ColorWriter<'a> {
             blend,
             logic_op,
             constants: draw.blend_constants,
+            wraps: image.format.num.is_integer() && gpu.has_quirk(Quirk::IntegerExportsUnclamped),
             replaces: writes_all && blend.is_none() && logic_op.is_none(),
         })
     }
@@ -121,8 +124,12 @@ impl<'a> ColorWriter<'a> {
     #[inline]
     fn update(&self, texel: &mut [u8], source: [u32; 4], second: [u32; 4]) {
         let (format, swizzle) = (self.target.image.format, self.target.image.swizzle);
+        let store = |color, texel: &mut [u8]| match swizzle.invert(color) {
+            channels if self.wraps => codec::pack(format, channels, texel),
+            channels => codec::encode(format, channels, texel),
+        };
         if self.replaces {
-            return codec::encode(format, swizzle.invert(source), texel);
+            return store(source, texel);
         }
         let color = self.blend.map_or(source, |blend| {
             let range = match format.num {
@@ -143,7 +150,7 @@ impl<'a> ColorWriter<'a> {
             inputs.blend(&blend).map(f32::to_bits)
         });
         let old = codec::unpack(format, texel);
-        codec::encode(format, swizzle.invert(color), texel);
+        store(color, texel);
         let new = codec::unpack(format, texel);
         let combined = |i: usize| self.logic_op.map_or(new[i], |op| logic(op, new[i], old[i]));
         codec::pack(

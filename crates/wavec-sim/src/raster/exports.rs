@@ -5,7 +5,7 @@ use wavec_isa::registers::{
     ExportFormat, RegisterValues, cb_shader_mask, db_shader_control as db, spi_shader_col_format,
     spi_shader_z_format,
 };
-use wavec_isa::{Export, ExportTarget};
+use wavec_isa::{Export, ExportTarget, Generation, Gpu, Quirk};
 
 use super::pixel::{Quad, Surface};
 use crate::fault::FaultKind;
@@ -17,6 +17,7 @@ const DEPTH: usize = ExportTarget::MRTZ.0 as usize;
 
 /// The exports that the registers declare, and the values that the last wave gave them.
 pub(super) struct PixelExports {
+    gpu: Gpu,
     /// By export target. Colour exports are numbered without gaps.
     formats: [ExportFormat; COLOR_TARGETS + 1],
     /// For each colour target, its export and the channels that it takes from it.
@@ -33,7 +34,7 @@ pub(super) struct PixelExports {
 }
 
 impl PixelExports {
-    pub fn new(registers: &RegisterValues, junk: u32) -> Result<Self, FaultKind> {
+    pub fn new(gpu: Gpu, registers: &RegisterValues, junk: u32) -> Result<Self, FaultKind> {
         let mut formats = [ExportFormat::Zero; COLOR_TARGETS + 1];
         for (target, format) in formats.iter_mut().enumerate() {
             let value = registers.get(match target {
@@ -50,6 +51,7 @@ impl PixelExports {
             if channels == 0 { None } else { Some((exports.next()?, channels)) }
         });
         Ok(Self {
+            gpu,
             formats,
             routes,
             may_kill: registers.flag(db::KILL_ENABLE),
@@ -62,7 +64,7 @@ impl PixelExports {
         })
     }
 
-    pub fn any_declared(&self) -> bool {
+    fn any_declared(&self) -> bool {
         self.formats.iter().any(|&format| format != ExportFormat::Zero)
     }
 
@@ -87,7 +89,8 @@ impl PixelExports {
             ExportFormat::Zero => return None,
             ExportFormat::R32 => [x, 0, 0, one],
             ExportFormat::Gr32 => [x, y, 0, one],
-            ExportFormat::Ar32 => [x, 0, 0, y],
+            ExportFormat::Ar32 if self.gpu.generation() >= Generation::Gfx10 => [x, 0, 0, y],
+            ExportFormat::Ar32 => [x, 0, 0, w[lane]],
             ExportFormat::Abgr32 => [x, y, z[lane], w[lane]],
             ExportFormat::Fp16 => halves(|half| f16::from_bits(half).to_f32_const().to_bits()),
             ExportFormat::Unorm16 => halves(|half| (f32::from(half) / 65535.0).to_bits()),
@@ -113,18 +116,31 @@ impl PixelExports {
         sources: [usize; 4],
     ) -> Result<(), FaultKind> {
         use ExportFormat::*;
-        let target = usize::from(export.target.0);
+        let is_late = self.gpu.generation() >= Generation::Gfx11;
+        let dual = export.target.0.checked_sub(ExportTarget::DUAL_SRC_BLEND0.0).filter(|_| is_late);
+        let target = usize::from(dual.unwrap_or(export.target.0));
         let format = self.formats.get(target).copied().unwrap_or(Zero);
         // A wave that has nothing to write still exports to say that it is done.
         if export.mask == 0 && (format == Zero || wave.exec() == 0) {
             return Ok(());
         }
         if format == Zero
-            || export.compr != matches!(format, Fp16 | Unorm16 | Snorm16 | Uint16 | Sint16)
+            || export.compr
+                != (!is_late && matches!(format, Fp16 | Unorm16 | Snorm16 | Uint16 | Sint16))
         {
             return Err(FaultKind::Illegal(format!(
                 "the export does not suit its format, {format:?}"
             )));
+        }
+        if dual.is_some() {
+            self.record_dual(wave, export, sources, target);
+            return Ok(());
+        }
+        if target == DEPTH
+            && export.mask & 1 == 0
+            && self.gpu.has_quirk(Quirk::DepthExportChecksOnlyX)
+        {
+            return Ok(());
         }
         let fresh = wave.exec() & !self.lanes[target];
         self.lanes[target] |= wave.exec();
@@ -137,6 +153,20 @@ impl PixelExports {
             }
         }
         Ok(())
+    }
+
+    /// From GFX11 on, the first export of two blend sources serves the even pixels and the second
+    /// the odd ones. A pair of lanes, active or not, holds the two sources of its pixel.
+    fn record_dual(&mut self, wave: &Wave, export: &Export, sources: [usize; 4], parity: usize) {
+        for lane in lanes_of(wave.exec()).filter(|lane| lane % 2 == parity % 2) {
+            for source in 0..2 {
+                self.lanes[source] |= 1 << lane;
+                for (index, values) in self.values[source].iter_mut().enumerate() {
+                    let value = wave.vgprs[sources[index]][lane & !1 | source];
+                    values[lane] = if export.enables(index) { value } else { self.junk };
+                }
+            }
+        }
     }
 }
 
@@ -161,7 +191,7 @@ impl Stage for PixelWave<'_> {
             return Err(FaultKind::Illegal("an export after `done`".into()));
         }
         exports.is_done = export.done;
-        if export.vm {
+        if export.vm || export.done && wave.target.generation() >= Generation::Gfx11 {
             if exports.valid & !wave.exec() != 0 && !exports.may_kill {
                 return Err(FaultKind::InvalidState(
                     "pixels are killed without KILL_ENABLE".into(),
@@ -195,7 +225,8 @@ impl Stage for PixelWave<'_> {
 
     fn end(&mut self, _wave: &Wave) -> Result<(), FaultKind> {
         let exports = &self.exports;
-        if (exports.any_declared() || exports.may_kill)
+        let always_exports = exports.gpu.generation() < Generation::Gfx10;
+        if (always_exports || exports.any_declared() || exports.may_kill)
             && !(exports.is_done && exports.has_valid_mask)
         {
             return Err(FaultKind::Illegal(

@@ -40,6 +40,6 @@ pub struct Vertex {
 pub struct Primitive {
     /// A point or line repeats its last vertex.
     pub vertices: [usize; 3],
-    /// The parameters that follow the vertices' own.
+    /// Its own parameters, numbered together with the vertices'.
     pub parameters: Vec<[u32; 4]>,
 }

@@ -232,12 +232,12 @@ impl ParameterMap {
         let offset = input_cntl::OFFSET.extract(control);
         let (is_special, parameter) =
             (offset & PIXEL_INPUT_DEFAULT != 0, (offset & !PIXEL_INPUT_DEFAULT) as usize);
-        let read = |parameters: &[[u32; 4]], at: usize| {
-            parameters.get(at).map_or(self.junk, |all| all[channel])
+        let read = |parameters: &[[u32; 4]]| {
+            parameters.get(parameter).map_or(self.junk, |all| all[channel])
         };
         let of = |vertices: &[&Vertex]| -> [u32; 3] {
             std::array::from_fn(|corner| {
-                read(&vertices.get(corner).unwrap_or(&vertices[0]).parameters, parameter)
+                read(&vertices.get(corner).unwrap_or(&vertices[0]).parameters)
             })
         };
         let is_half = is_on(input_cntl::FP16_INTERP_MODE);
@@ -260,13 +260,10 @@ impl ParameterMap {
                 0,
                 0,
             ],
-            _ if is_per_primitive => {
-                let own = parameter.wrapping_sub(corners.provoking.parameters.len());
-                [read(corners.primitive_parameters, own), 0, 0]
+            _ if is_per_primitive || is_on(input_cntl::PRIM_ATTR) => {
+                [read(corners.primitive_parameters), 0, 0]
             }
-            (false, is_flat) if is_flat || is_point => {
-                [read(&corners.provoking.parameters, parameter), 0, 0]
-            }
+            (false, is_flat) if is_flat || is_point => [read(&corners.provoking.parameters), 0, 0],
             _ => {
                 let [first, second, third] = of(corners.weighed);
                 let subtract = if is_half { subtract_halves } else { subtract };

@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use wavec_isa::WaveSize;
+use wavec_isa::Feature;
 use wavec_isa::registers::{
-    ZOrder, db_shader_control as db, pa_cl_vs_out_cntl, spi_gfx_scratch_base_lo, spi_ps_in_control,
-    spi_shader_pgm_lo_ps, spi_shader_pgm_rsrc1_ps as rsrc1, spi_shader_pgm_rsrc2_ps as rsrc2,
-    spi_shader_user_data_ps_0,
+    ZOrder, db_shader_control as db, pa_cl_vs_out_cntl, spi_ps_in_control, spi_shader_pgm_lo_ps,
+    spi_shader_pgm_rsrc1_ps as rsrc1, spi_shader_pgm_rsrc2_ps as rsrc2, spi_shader_user_data_ps_0,
 };
 
 use super::clip::Clipper;
@@ -15,7 +14,7 @@ use super::depth::{DepthStencil, Fragment};
 use super::exports::{PixelExports, PixelWave};
 use super::inputs::{Attribute, Corners, Launch, ParameterMap};
 use super::scan::{Planes, Polygon, QUAD, point_in, sample_locations};
-use super::{Draw, Geometry, Primitive, Vertex, Viewport, program_address, user_data};
+use super::{Draw, Geometry, Primitive, Vertex, Viewport, user_data};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
 use crate::memory::Memory;
@@ -65,32 +64,19 @@ struct Program {
 }
 
 impl Program {
-    fn new(
-        device: &Device,
-        address: u64,
-        locations: &'static [[u8; 2]],
-        junk: u32,
-    ) -> Result<Self, FaultKind> {
+    fn new(device: &Device, locations: &'static [[u8; 2]], junk: u32) -> Result<Self, FaultKind> {
         let registers = &device.registers;
         let user_sgprs = registers.get(rsrc2::USER_SGPR) | registers.get(rsrc2::USER_SGPR_MSB) << 5;
-        let (scratch_bytes, scratch_waves) = device.scratch_ring(registers.flag(rsrc2::SCRATCH_EN));
-        let is_wave32 = registers.flag(spi_ps_in_control::PS_W32_EN);
         Ok(Self {
             shader: Shader {
-                address,
-                wave_size: if is_wave32 { WaveSize::Wave32 } else { WaveSize::Wave64 },
-                vgprs_field: registers.get(rsrc1::VGPRS),
-                sgprs_field: registers.get(rsrc1::SGPRS),
                 shared_vgprs_field: registers.get(rsrc2::SHARED_VGPR_CNT),
-                float_mode: registers.get(rsrc1::FLOAT_MODE),
-                dx10_clamp: registers.flag(rsrc1::DX10_CLAMP),
-                ieee_mode: registers.flag(rsrc1::IEEE_MODE),
                 fp16_overflow: registers.flag(rsrc1::FP16_OVFL),
-                wgp_mode: false,
                 lds_bytes: registers.get(rsrc2::EXTRA_LDS_SIZE) * device.gpu.lds_encoding_step(),
-                scratch_bytes,
-                scratch_waves,
-                scratch_base: device.address_in(spi_gfx_scratch_base_lo::REGISTER),
+                ..device.graphics_shader(
+                    spi_shader_pgm_lo_ps::REGISTER,
+                    rsrc1::REGISTER,
+                    spi_ps_in_control::PS_W32_EN,
+                )
             },
             user_data: user_data(registers, spi_shader_user_data_ps_0::REGISTER, user_sgprs)?,
             loads_rotations: registers.flag(rsrc1::LOAD_PROVOKING_VTX),
@@ -126,7 +112,7 @@ impl<'a> PixelStage<'a> {
         let locations = sample_locations(samples)
             .ok_or_else(|| FaultKind::InvalidState(format!("{samples} samples for each pixel")))?;
         let junk = Junk(device.options.junk_seed).next();
-        let exports = PixelExports::new(registers, junk)?;
+        let exports = PixelExports::new(device.gpu, registers, junk)?;
         let alpha_to_coverage =
             draw.multisample.alpha_to_coverage && !registers.flag(db::ALPHA_TO_MASK_DISABLE);
         let decides = [
@@ -140,17 +126,17 @@ impl<'a> PixelStage<'a> {
         let mut colors = Vec::new();
         for (target, route) in draw.colors.iter().zip(exports.routes) {
             if let (Some(target), Some(route)) = (target, route) {
-                colors.push(ColorWriter::new(generation, draw, target, route)?);
+                colors.push(ColorWriter::new(device.gpu, draw, target, route)?);
             }
         }
         // The hardware skips a shader whose results nothing takes, unless it is told not to.
-        let address = program_address(registers, spi_shader_pgm_lo_ps::REGISTER);
+        let address = device.address_in(spi_shader_pgm_lo_ps::REGISTER);
         let runs = address != 0
             && (!colors.is_empty() || must_be_late || registers.flag(db::EXEC_ON_NOOP));
         Ok(Self {
             draw,
             locations,
-            program: runs.then(|| Program::new(device, address, locations, junk)).transpose()?,
+            program: runs.then(|| Program::new(device, locations, junk)).transpose()?,
             exports,
             depth_control: registers.word(db::REGISTER),
             clip_control: registers.word(pa_cl_vs_out_cntl::REGISTER),
@@ -300,7 +286,8 @@ impl<'a> PixelStage<'a> {
         let system = [
             Some(primitive_mask),
             program.loads_rotations.then_some(rotations),
-            (program.shader.scratch_bytes != 0).then_some(wave.scratch_offset),
+            (program.shader.scratch_bytes != 0 && !device.gpu.has(Feature::ArchitectedScratch))
+                .then_some(wave.scratch_offset),
         ];
         let values = program.user_data.iter().copied().chain(system.into_iter().flatten());
         wave.sgprs.iter_mut().zip(values).for_each(|(sgpr, value)| *sgpr = value);

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use half::f16;
 use wavec_isa::format::{DataFormat, Format, NumFormat};
+use wavec_isa::{Gpu, Quirk};
 
 const SHARED_MANTISSA_BITS: i32 = 9;
 /// The exponent bias of every float with five exponent bits.
@@ -42,6 +43,22 @@ pub fn decode(format: Format, bytes: &[u8]) -> [u32; 4] {
     }
     if widths.len() < 4 {
         channels[3] = format.one();
+    }
+    channels
+}
+
+/// [`decode`] as the buffer instructions of `gpu` do it.
+pub(crate) fn decode_buffer(gpu: Gpu, format: Format, bytes: &[u8]) -> [u32; 4] {
+    let mut channels = decode(format, bytes);
+    if format.data == DataFormat::Bits2_10_10_10 && gpu.has_quirk(Quirk::SignedAlphaFetchedUnsigned)
+    {
+        let num = match format.num {
+            NumFormat::Snorm => NumFormat::Unorm,
+            NumFormat::Sscaled => NumFormat::Uscaled,
+            NumFormat::Sint => NumFormat::Uint,
+            unsigned => unsigned,
+        };
+        channels[3] = decode(Format { num, ..format }, bytes)[3];
     }
     channels
 }

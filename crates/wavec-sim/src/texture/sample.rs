@@ -1,6 +1,7 @@
 //! The instructions that use a sampler: their level of detail, and the choice of levels.
 
 use wavec_isa::descriptor::{ImageType, MipFilter, SamplerDescriptor};
+use wavec_isa::format::DataFormat;
 use wavec_isa::{Gpu, Image, ImageKind, ImageOp, ImageParts, Quirk};
 
 use super::address::{Address, floats};
@@ -36,8 +37,7 @@ pub(super) struct Sampling<'a> {
     op: ImageOp,
     gathered: usize,
     texture: Texture<'a>,
-    truncates_layer: bool,
-    gather_truncates: bool,
+    gpu: Gpu,
 }
 
 impl<'a> Sampling<'a> {
@@ -45,19 +45,20 @@ impl<'a> Sampling<'a> {
         op: ImageOp,
         fields: &Image,
         view: &'a View,
-        sampler: SamplerDescriptor,
+        mut sampler: SamplerDescriptor,
         gpu: Gpu,
     ) -> Result<Self, FaultKind> {
         if op.returns_four() && fields.dmask.count_ones() != 1 {
             return Err(FaultKind::Illegal("a gather selects exactly one component".into()));
         }
+        if view.levels.len() == 1 && !gpu.has_quirk(Quirk::AnisotropyMaskedByImage) {
+            sampler.max_anisotropy = 1;
+        }
         Ok(Self {
             op,
             gathered: fields.dmask.trailing_zeros() as usize,
             texture: Texture::new(view, sampler)?,
-            truncates_layer: gpu.has_quirk(Quirk::ArrayLayerTruncated),
-            gather_truncates: sampler.truncate_coordinates
-                && gpu.has_quirk(Quirk::GatherTruncatesCoordinates),
+            gpu,
         })
     }
 
@@ -84,16 +85,33 @@ impl<'a> Sampling<'a> {
             results[lane] = match self.op.kind {
                 ImageKind::GetLod => [self.level(lod), unclamped, 0.0, 0.0].map(f32::to_bits),
                 ImageKind::Sample => swizzled(self.sample(&point, &extent, lod, port)?),
-                kind => {
-                    let level = &self.texture.view.levels[self.level(lod) as usize];
-                    let steps = if kind == ImageKind::Gather { GATHER_SQUARE } else { GATHER_ROW };
-                    let texels =
-                        self.texture.gather(level, &point, steps, self.gather_truncates, port)?;
-                    texels.map(|texel| swizzled(texel)[self.gathered])
-                }
+                _ => self.gather(point, lod, port)?.map(|texel| swizzled(texel)[self.gathered]),
             };
         }
         Ok(())
+    }
+
+    fn gather(
+        &self,
+        mut point: Point,
+        lod: f32,
+        port: &mut Port,
+    ) -> Result<[[u32; 4]; 4], FaultKind> {
+        let Texture { view, sampler, .. } = &self.texture;
+        let (level, image) = (&view.levels[self.level(lod) as usize], &view.image);
+        if image.format.num.is_integer() && self.gpu.has_quirk(Quirk::IntegerGatherIsNearest) {
+            let stays_on_face = image.kind == ImageType::Cube
+                && image.format.data == DataFormat::Bits8_8_8_8
+                && self.gpu.has_quirk(Quirk::IntegerCubeGatherNeedsScaledFormat);
+            for (at, size) in point.position.iter_mut().zip(level.size) {
+                let half_texel = if sampler.unnormalized { 0.5 } else { 0.5 / size as f32 };
+                *at = half_texel + if stays_on_face { at.clamp(0.0, 1.0) } else { *at };
+            }
+        }
+        let steps = if self.op.kind == ImageKind::Gather { GATHER_SQUARE } else { GATHER_ROW };
+        let truncates =
+            sampler.truncate_coordinates && self.gpu.has_quirk(Quirk::GatherTruncatesCoordinates);
+        self.texture.gather(level, &point, steps, truncates, port)
     }
 
     #[inline]
@@ -105,8 +123,10 @@ impl<'a> Sampling<'a> {
             // The shader gives face coordinates from 1 to 2.
             position = [position[0] - 1.0, position[1] - 1.0, 0.0];
             let last_cube = (view.layers / 6).saturating_sub(1);
+            let layer =
+                if self.gpu.has_quirk(Quirk::CubeLayerClampsFace) { layer.max(0.0) } else { layer };
             (layer as u32 / 8).min(last_cube) * 6 + (layer as i32 & 7).min(5) as u32
-        } else if self.truncates_layer {
+        } else if self.gpu.has_quirk(Quirk::ArrayLayerTruncated) {
             layer as u32
         } else {
             layer.round_ties_even() as u32

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
-use wavec::{HardwareStage, UserData};
+use wavec::{Gpu, HardwareStage, UserData};
 use wavec_isa::registers::{
     PIXEL_INPUT_DEFAULT, Register, RegisterValues, spi_baryc_cntl, spi_ps_in_control,
-    spi_ps_input_cntl_0 as input_cntl, spi_shader_col_format, vgt_shader_stages_en,
+    spi_ps_input_cntl_0 as input_cntl, spi_shader_col_format, spi_shader_pgm_rsrc2_ps,
+    spi_shader_pgm_rsrc2_vs, spi_vs_out_config, vgt_shader_stages_en,
 };
+use wavec_isa::{Feature, Generation};
 
 use super::Input;
 use crate::versus::side::Shader;
@@ -36,6 +38,7 @@ pub struct Dumped {
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 pub struct RingTable {
     pub scratch: usize,
+    pub attributes: usize,
     pub sample_positions: usize,
 }
 
@@ -123,8 +126,28 @@ impl Mode {
     }
 }
 
+/// The simulator takes the fields of every generation where GFX10.3 has them.
+fn to_common_layout(generation: Generation, registers: &mut RegisterValues) {
+    const GFX9_USER_SGPR_MSB: u32 = 1 << 28;
+    for (register, word) in registers.clone().iter() {
+        let word = match (generation, register) {
+            (
+                Generation::Gfx9,
+                spi_shader_pgm_rsrc2_ps::REGISTER | spi_shader_pgm_rsrc2_vs::REGISTER,
+            ) => word & !GFX9_USER_SGPR_MSB | (word & GFX9_USER_SGPR_MSB) >> 1,
+            (Generation::Gfx12, spi_vs_out_config::REGISTER) => {
+                spi_vs_out_config::VS_EXPORT_COUNT.encode(word & 0x1f)
+                    | spi_vs_out_config::PRIM_EXPORT_COUNT.encode(word >> 5 & 0x1f)
+                    | spi_vs_out_config::NO_PC_EXPORT.encode(word >> 10 & 1)
+            }
+            _ => word,
+        };
+        registers.set_word(register, word);
+    }
+}
+
 /// Completes the registers of RADV's graphics shaders, which are in pipeline order.
-pub fn complete(shaders: &mut [Shader]) -> Result<()> {
+pub fn complete(gpu: Gpu, shaders: &mut [Shader]) -> Result<()> {
     let mut previous = None;
     for Shader { stage, registers, wave_size, dumped, .. } in shaders {
         let dumped =
@@ -136,11 +159,14 @@ pub fn complete(shaders: &mut [Shader]) -> Result<()> {
                 word,
             );
         }
+        to_common_layout(gpu.generation(), registers);
         if *stage == HardwareStage::Pixel {
             dumped.link(previous, registers);
         } else {
             registers.set_flag(vgt_shader_stages_en::PRIMGEN_EN, *stage == HardwareStage::Ngg);
             registers.set_flag(vgt_shader_stages_en::PRIMGEN_PASSTHRU_EN, dumped.passthrough);
+            let is_silent = dumped.passthrough && gpu.has(Feature::PassthroughWithoutMessage);
+            registers.set_flag(vgt_shader_stages_en::PRIMGEN_PASSTHRU_NO_MSG, is_silent);
             registers.set_flag(vgt_shader_stages_en::GS_W32_EN, *wave_size == 32);
         }
         previous = Some(dumped);
