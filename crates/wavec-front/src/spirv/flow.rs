@@ -92,7 +92,7 @@ impl<'a> Translator<'a> {
     /// Also closes the `if`s above `depth`, which hold the rest of the region.
     fn rest_of_region(&mut self, depth: usize, mut next: Option<Id>, end: End) -> Result<()> {
         while let Some(id) = next.filter(|_| self.b.is_reachable()) {
-            if self.b.depth() > MAX_NESTING {
+            if self.b.depth().max(self.targets.len()) > MAX_NESTING {
                 return Err(super::too_deep());
             }
             let block = self.block(id)?;
