@@ -17,6 +17,8 @@ use wavec_ir::{Flags, Inst, Label, Op, Position, Stage, Type, Value, Var};
 /// Up to this depth, the code after an early exit becomes the other arm of its `if`.
 const MAX_FOLDED_DEPTH: usize = 32;
 
+const CYCLE: &str = "blocks form a cycle without an OpLoopMerge";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum End {
     Block(Id),
@@ -65,7 +67,7 @@ impl<'a> Translator<'a> {
         for parameter in callee.parameters(self.words) {
             let [declared, id] = parameter.first()?;
             let argument = *arguments.next().ok_or_else(|| invalid("too few arguments"))?;
-            let entry = *self.ids.get(argument)?;
+            let entry = *self.ids.used(argument)?;
             if entry.def != Def::Pointer {
                 self.ids.run(argument)?;
             }
@@ -91,7 +93,10 @@ impl<'a> Translator<'a> {
 
     /// Also closes the `if`s above `depth`, which hold the rest of the region.
     fn rest_of_region(&mut self, depth: usize, mut next: Option<Id>, end: End) -> Result<()> {
+        let region = self.ids.begin_region();
+        let mut steps = 0..self.survey.blocks.len();
         while let Some(id) = next.filter(|_| self.b.is_reachable()) {
+            require(steps.next().is_some(), CYCLE)?;
             if self.b.depth().max(self.targets.len()) > MAX_NESTING {
                 return Err(super::too_deep());
             }
@@ -106,6 +111,7 @@ impl<'a> Translator<'a> {
         while self.b.depth() > depth {
             self.b.end_if();
         }
+        self.ids.end_region(region);
         Ok(())
     }
 
@@ -337,7 +343,9 @@ impl<'a> Translator<'a> {
 
     /// Where the arm that starts at a block leads, if it cannot reach `merge`.
     fn fate(&mut self, mut id: Id, merge: Id, end: End) -> Result<Option<End>> {
+        let mut steps = 0..self.survey.blocks.len();
         while self.target(id).is_none() {
+            require(steps.next().is_some(), CYCLE)?;
             self.spend(1)?;
             let block = self.block(id)?;
             let inst = Instruction::at(self.words, block.terminator)?;

@@ -4,6 +4,7 @@ use super::error::{Fault, Result, invalid, require};
 use super::types::{Scalar, TypeId, Types};
 use super::words::Id;
 use spirv::Decoration;
+use std::cell::Cell;
 use wavec_ir::Value;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,6 +55,8 @@ impl Marks {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry {
     pub def: Def,
+    /// Whether the region that defined it has ended.
+    outlived: bool,
     pub ty: TypeId,
     /// Into the table that `def` names.
     pub index: u32,
@@ -92,6 +95,10 @@ pub(super) struct Numbers<'a> {
 pub(super) struct Ids {
     entries: Vec<Entry>,
     notes: Vec<Note>,
+    /// The ids that the open regions have defined.
+    recent: Vec<Id>,
+    /// Whether an id was used after its region, where it may or may not dominate.
+    pub escaped: Cell<bool>,
     pub types: Types,
     pub slots: Vec<Value>,
 }
@@ -101,6 +108,8 @@ impl Ids {
         self.entries.clear();
         self.entries.resize(bound, Entry::default());
         self.notes.clear();
+        self.recent.clear();
+        self.escaped.set(false);
         self.types.reset();
         self.slots.clear();
     }
@@ -123,8 +132,29 @@ impl Ids {
     #[inline]
     pub fn define(&mut self, id: Id, def: Def, ty: TypeId, index: u32) -> Result<()> {
         let entry = self.get_mut(id)?;
-        (entry.def, entry.ty, entry.index) = (def, ty, index);
+        (entry.def, entry.ty, entry.index, entry.outlived) = (def, ty, index, false);
+        self.recent.push(id);
         Ok(())
+    }
+
+    pub fn begin_region(&self) -> usize {
+        self.recent.len()
+    }
+
+    pub fn end_region(&mut self, start: usize) {
+        for id in self.recent.drain(start..) {
+            self.entries[id as usize].outlived = true;
+        }
+    }
+
+    /// The entry of an id that is an operand.
+    #[inline]
+    pub fn used(&self, id: Id) -> Result<&Entry> {
+        let entry = self.get(id)?;
+        if entry.outlived {
+            self.escaped.set(true);
+        }
+        Ok(entry)
     }
 
     /// The index of an id that must be a `def`.
@@ -147,7 +177,7 @@ impl Ids {
 
     #[inline]
     pub fn run(&self, id: Id) -> Result<Run> {
-        let entry = self.get(id)?;
+        let entry = self.used(id)?;
         match entry.def {
             Def::Value | Def::Constant | Def::Null => Ok(Run { ty: entry.ty, start: entry.index }),
             _ => Err(not_a(id, "value")),

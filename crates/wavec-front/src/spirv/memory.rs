@@ -165,7 +165,7 @@ impl Translator<'_> {
         if from.is_none() && to.layout != Layout::Explicit && aligned {
             return self.zero_chunks(to, zero, 1, bytes / 16);
         }
-        self.count(zero, 1, info.length, |this, index| {
+        self.count(to, zero, 1, info.length, |this, index| {
             let (mut to, mut from) = (*to, from.copied());
             this.step_dynamic(&mut to, index)?;
             from.iter_mut().try_for_each(|from| this.step_dynamic(from, index))?;
@@ -181,7 +181,7 @@ impl Translator<'_> {
         step: u32,
         chunks: u32,
     ) -> Result<()> {
-        self.count(first, step, chunks, |this, index| {
+        self.count(to, first, step, chunks, |this, index| {
             let mut dynamic = this.b.int_op_by(Op::Shl, index, 4);
             if to.dynamic != Value::NONE {
                 dynamic = this.b.iadd(to.dynamic, dynamic);
@@ -192,16 +192,22 @@ impl Translator<'_> {
         })
     }
 
-    /// A loop whose body sets no variable.
+    /// A loop whose body sets no variable. Unrolling it pays only where `to` may become registers.
     fn count(
         &mut self,
+        to: &Pointer,
         first: Value,
         step: u32,
         limit: u32,
         body: impl FnOnce(&mut Self, Value) -> Result<()>,
     ) -> Result<()> {
+        let hints = if to.space == Space::Local || limit <= 4 * step {
+            Flags::empty()
+        } else {
+            Flags::KEEP
+        };
         let (counter, limit) = (self.b.declare_with(first), self.b.u32(limit));
-        let exit = self.b.begin_loop(&[counter], Flags::empty());
+        let exit = self.b.begin_loop(&[counter], hints);
         let index = self.b.get(counter);
         let done = self.b.icmp(Compare::GE, index, limit);
         self.b.break_if(done, exit);

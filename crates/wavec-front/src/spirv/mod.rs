@@ -168,7 +168,10 @@ impl Translator<'_> {
         self.survey_function(self.entry.function, 0)?;
         self.declare_globals()?;
         self.call(self.entry.function, &[], types::TypeId::default())?;
-        self.store_outputs()
+        self.store_outputs()?;
+        // Only a value that is used after its region can break dominance, and few modules have one.
+        let dominates = !self.ids.escaped.get() || wavec_ir::verify(&self.b.function).is_ok();
+        error::require(dominates, "an id is used where its definition does not dominate")
     }
 
     #[inline]

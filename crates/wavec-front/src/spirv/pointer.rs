@@ -112,7 +112,7 @@ fn greatest_common_divisor(a: u32, b: u32) -> u32 {
 impl Translator<'_> {
     #[inline]
     pub(super) fn known_pointer(&self, id: Id) -> Option<Pointer> {
-        let entry = self.ids.get(id).ok().filter(|entry| entry.def == Def::Pointer)?;
+        let entry = self.ids.used(id).ok().filter(|entry| entry.def == Def::Pointer)?;
         Some(self.pointers[entry.index as usize])
     }
 
@@ -133,7 +133,7 @@ impl Translator<'_> {
     /// The scalars of any value, a pointer included.
     #[inline]
     pub(super) fn value(&mut self, id: Id) -> Result<Run> {
-        let entry = self.ids.get(id)?;
+        let entry = self.ids.used(id)?;
         if entry.def == Def::Pointer {
             self.pointer_to_value(entry.ty, entry.index)
         } else {

@@ -62,8 +62,17 @@ impl Lanes<'_> {
         self.min(raised, high)
     }
 
-    /// Two fused operations that are exact at both ends, or one between constants.
+    /// Two fused operations that are exact at both ends, or one between constants, or a choice.
     pub fn mix(&mut self, x: Value, y: Value, t: Value) -> Value {
+        let weight = self.b.function[t];
+        if weight.op == Op::Select && self.b.float_flags.is_empty() && !self.paired {
+            let [condition, taken, other] = weight.args;
+            match (self.constant(0.0), self.constant(1.0)) {
+                ends if ends == (other, taken) => return self.b.select(condition, y, x),
+                ends if ends == (taken, other) => return self.b.select(condition, x, y),
+                _ => {}
+            }
+        }
         let is_constant = |value: Value| self.b.function[value].is_constant();
         let (ends_known, t_known) = (is_constant(x) && is_constant(y), is_constant(t));
         let exact = self.b.float_flags.contains(Flags::EXACT);
