@@ -3,7 +3,7 @@
 #![cfg(all(feature = "glsl", feature = "spirv-asm"))]
 
 use wavec::source::{self, Language, SourceOptions, assembly::assemble, to_spirv};
-use wavec_front::spirv::{ConstantKind, Error, ErrorKind, Reader, Request, summarize};
+use wavec_front::spirv::{Error, ErrorKind, Reader, Request};
 use wavec_ir::{ArrayLength, Builder, Flags, Function, Interface, Op, ResourceKind, Stage, verify};
 
 fn compile(language: Language, stage: source::Stage, text: &str) -> Vec<u32> {
@@ -110,8 +110,6 @@ fn specialises_sizes_and_branches() {
          shared uint cells[count * count + 1];
          void main() { if (count > 0) { cells[v[0]] = 1; } }",
     );
-    let constant = summarize(&words).unwrap().constants.into_iter().find(|c| c.id == 7).unwrap();
-    assert_eq!((constant.kind, constant.default), (ConstantKind::Signed, 0xffff_fffe));
     let (function, interface) = read(&words);
     assert_eq!((count(&function, Op::StoreShared), interface.shared_bytes), (0, 20));
     let request = Request { specialization: &[(7, 3), (3, 128)], ..Request::default() };

@@ -3,12 +3,12 @@
 use super::Translator;
 use super::error::{Result, invalid, require, unsupported};
 use super::ids::{Def, not_a};
-use super::summary::stage_of;
 use super::types::{Class, Kind, TypeId};
 use super::words::{HEADER_WORDS, Id, Instruction, literal};
 use smallvec::SmallVec;
 use spirv::{
-    BuiltIn, Capability, Decoration, ExecutionMode as Mode, FPFastMathMode, Op as Spv, StorageClass,
+    BuiltIn, Capability, Decoration, ExecutionMode as Mode, ExecutionModel, FPFastMathMode,
+    Op as Spv, StorageClass,
 };
 use wavec_ir::{DepthChange, Flags, Stage, Type};
 
@@ -24,6 +24,21 @@ pub(super) struct Entry<'a> {
     /// Whether a compute shader's quads are squares of its workgroup.
     pub square_quads: bool,
     workgroup_size: Option<Id>,
+}
+
+fn stage_of(model: u32) -> Result<Stage> {
+    Ok(match ExecutionModel::from_u32(model) {
+        Some(ExecutionModel::Vertex) => Stage::Vertex,
+        Some(ExecutionModel::TessellationControl) => Stage::TessellationControl,
+        Some(ExecutionModel::TessellationEvaluation) => Stage::TessellationEvaluation,
+        Some(ExecutionModel::Geometry) => Stage::Geometry,
+        Some(ExecutionModel::Fragment) => Stage::Fragment,
+        Some(ExecutionModel::GLCompute) => Stage::Compute,
+        Some(ExecutionModel::TaskEXT) => Stage::Task,
+        Some(ExecutionModel::MeshEXT) => Stage::Mesh,
+        Some(other) => return Err(unsupported(format_args!("the execution model {other:?}"))),
+        None => return Err(invalid(format_args!("unknown execution model {model}"))),
+    })
 }
 
 pub(super) fn fast_math_flags(mode: u32) -> Flags {

@@ -181,14 +181,16 @@ impl Translator<'_> {
         step: u32,
         chunks: u32,
     ) -> Result<()> {
-        self.count(to, first, step, chunks, |this, index| {
-            let mut dynamic = this.b.int_op_by(Op::Shl, index, 4);
+        // A lane that works alone does several chunks in each round.
+        let together = if step == 1 { 1 << chunks.trailing_zeros().min(4) } else { 1 };
+        self.count(to, first, step, chunks / together, |this, index| {
+            let mut dynamic = this.b.int_op_by(Op::IMul, index, (16 * together).into());
             if to.dynamic != Value::NONE {
                 dynamic = this.b.iadd(to.dynamic, dynamic);
             }
             let zero = this.b.u32(0);
-            let data = this.b.vec(&[zero; 4]);
-            this.store_bytes(&Pointer { dynamic, ..*to }, 0, 16, data)
+            let (data, place) = (this.b.vec(&[zero; 4]), Pointer { dynamic, ..*to });
+            (0..together).try_for_each(|chunk| this.store_bytes(&place, 16 * chunk, 16, data))
         })
     }
 

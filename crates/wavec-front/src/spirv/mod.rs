@@ -18,7 +18,6 @@ mod memory;
 mod pointer;
 mod registers;
 mod subgroup;
-mod summary;
 mod switch;
 mod synchronization;
 mod types;
@@ -28,7 +27,6 @@ mod words;
 
 pub use error::{Error, ErrorKind};
 pub use lines::{LineTable, SourceLine};
-pub use summary::{ConstantKind, EntryPoint, SpecConstant, Summary, summarize};
 
 use error::{Fault, Result, unsupported};
 use wavec_ir::{Builder, Flags, Function, Interface, Stage};

@@ -239,7 +239,7 @@ impl Translator<'_> {
     pub(super) fn give_birth(&mut self, id: Id, value: Option<Id>, offset: u32) -> Result<bool> {
         let entry = *self.ids.get(id)?;
         let usage = self.survey.usages[entry.root as usize];
-        if usage.birth != offset || entry.def != Def::Nothing {
+        if usage.birth != offset {
             return Ok(false);
         }
         let pointee = self.ids.types[entry.ty].element;
