@@ -263,9 +263,11 @@ impl Selector<'_> {
     }
 
     fn combine_within_rows(&mut self, work: Work, control: DppControl) {
-        match Self::opcode(work)
-            .filter(|op| op.exists_on(self.gpu) && op.format(self.gpu.generation()).is_short_valu())
-        {
+        match Self::opcode(work).filter(|op| {
+            op.exists_on(self.gpu)
+                && op.format(self.gpu.generation()).is_short_valu()
+                && op.has_encoding(Encoding::Dpp16, self.gpu)
+        }) {
             Some(op) => {
                 self.push_keeping_dpp(Inst::new(op, work.sum, &[work.sum.into(); 2]), control)
             }

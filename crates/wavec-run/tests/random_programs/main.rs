@@ -1,4 +1,4 @@
-//! Random programs give the reference's results in both wave sizes, and with few registers.
+//! Random programs give the reference's results on each generation, in both wave sizes, and with few registers.
 //!
 //! `WAVEC_SEEDS=FIRST..END` runs other seeds than the usual ones.
 
@@ -7,7 +7,11 @@ mod reference;
 
 use program::{Program, Random, TABLE};
 use std::path::Path;
+use wavec::Gpu;
 use wavec_run::{Options, Status, run_text};
+
+const GPUS: [&str; 9] =
+    ["gfx600", "gfx700", "gfx803", "gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1150", "gfx1200"];
 
 fn script(seed: u64, wave_size: u32) -> String {
     let program = Program::generate(seed);
@@ -35,10 +39,11 @@ fn random_programs_match_the_reference() {
     let (first, end) = seeds.split_once("..").unwrap();
     let mut failures = Vec::new();
     for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
-        let wave_size = 32 << (seed % 2);
+        let gpu: Gpu = GPUS[seed as usize % GPUS.len()].parse().unwrap();
+        let wave_size = gpu.wave_sizes()[seed as usize % gpu.wave_sizes().len()].lanes();
         let register_limits = (seed % 4 >= 2).then_some((32, 16));
         let script = script(seed, wave_size);
-        let mut options = Options::default();
+        let mut options = Options::new(gpu);
         (options.wave_size, options.verify) = (Some(wave_size), true);
         options.register_limits = register_limits;
         let report = run_text(&script, Path::new("random.amber"), &options);
@@ -46,7 +51,7 @@ fn random_programs_match_the_reference() {
             let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seed-{seed}.amber"));
             std::fs::write(&path, script).unwrap();
             failures.push(format!(
-                "{} (wave{wave_size}, limits {register_limits:?}): {}",
+                "{} ({gpu}, wave{wave_size}, limits {register_limits:?}): {}",
                 path.display(),
                 report.message
             ));
