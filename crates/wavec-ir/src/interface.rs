@@ -93,6 +93,8 @@ pub struct Interface {
     pub depth_change: DepthChange,
     /// Whether it declares `SampleRateShading` or `InterpolationFunction`.
     pub declares_sample_shading: bool,
+/// Whether it reads the sample's number or position, even to no purpose.
+pub runs_per_sample: bool,
     pub declares_view_index: bool,
     /// Whether its result can depend on the subgroup size.
     pub uses_subgroups: bool,

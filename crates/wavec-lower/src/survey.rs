@@ -48,7 +48,8 @@ impl Survey {
         self.inputs.clear();
         self.locals.clear();
         self.locals.resize(function.locals.len(), (false, false));
-        let per_sample = interface.inputs.iter().any(|io| io.sampling == Sampling::Sample);
+        let per_sample = interface.runs_per_sample
+            || interface.inputs.iter().any(|io| io.sampling == Sampling::Sample);
         self.facts = Facts { per_sample, ..Facts::default() };
         // Backwards, so that a load's extracts are known when the load is met.
         for at in function.values().rev().filter(|&at| uses.is_live(at)) {

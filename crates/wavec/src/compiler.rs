@@ -60,7 +60,7 @@ impl Compiler {
         for unit in units.iter_mut() {
             let input = &inputs[unit.input];
             passes.run("read", unit, |unit| {
-                stages::read(&mut tools.reader, &mut tools.builder, input, unit)
+                stages::read(&mut tools.reader, &mut tools.builder, input, options, unit)
             })?;
             passes.run("infer invariance", unit, |unit| {
                 wavec_lower::infer_invariance(&mut unit.function, &unit.interface);

@@ -47,6 +47,7 @@ pub(crate) fn read(
     reader: &mut spirv::Reader,
     builder: &mut Builder,
     input: &StageInput<'_>,
+    options: &Options,
     unit: &mut Unit,
 ) -> Result<(), Error> {
     let specialization: Vec<_> = input.specializations.iter().map(|s| (s.id, s.bits)).collect();
@@ -54,6 +55,7 @@ pub(crate) fn read(
         stage: input.stage.map(|stage| IR_STAGES[stage as usize]),
         entry_point: input.entry_point,
         specialization: &specialization,
+        subgroup_sizes: Some(wave_sizes(input, options)?.map(WaveSize::lanes)),
     };
     reader.read(input.spirv, &request, builder, &mut unit.function, &mut unit.interface)?;
     match unit.stage() {
@@ -86,14 +88,20 @@ pub(crate) fn wave_size(
     input: &StageInput<'_>,
     options: &Options,
 ) -> Result<WaveSize, Error> {
+    let invocations = unit.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+    let is_small = unit.stage() == Stage::Compute && invocations <= 32;
+    Ok(wave_sizes(input, options)?[usize::from(!is_small)])
+}
+
+/// For a workgroup of at most 32 invocations, and for any other shader.
+fn wave_sizes(input: &StageInput<'_>, options: &Options) -> Result<[WaveSize; 2], Error> {
     let available = options.gpu.wave_sizes();
     let Some(lanes) = input.required_subgroup_size.or(options.wave_size) else {
-        let invocations = unit.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
-        let is_small = unit.stage() == Stage::Compute && invocations <= 32;
-        return Ok(if is_small { available[0] } else { WaveSize::Wave64 });
+        return Ok([available[0], WaveSize::Wave64]);
     };
-    WaveSize::from_lanes(lanes).filter(|size| available.contains(size)).ok_or_else(|| {
-        unit.error(
+    let size = WaveSize::from_lanes(lanes).filter(|size| available.contains(size));
+    size.map(|size| [size; 2]).ok_or_else(|| {
+        Error::new(
             ErrorKind::MissingHardware,
             format!("{} has no wave of {lanes} lanes", options.gpu),
         )

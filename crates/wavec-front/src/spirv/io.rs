@@ -335,6 +335,19 @@ impl Translator<'_> {
     }
 
     pub(super) fn system_value(&mut self, kind: System, component: u8) -> Value {
+        if let (System::SubgroupSize | System::NumSubgroups, Some(sizes)) =
+            (kind, self.request.subgroup_sizes)
+        {
+            let invocations =
+                self.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+            let lanes =
+                sizes[usize::from(self.interface.stage != Stage::Compute || invocations > 32)];
+            return self.b.u32(if kind == System::SubgroupSize {
+                lanes
+            } else {
+                invocations.div_ceil(lanes)
+            });
+        }
         let value = SystemValue { kind, component, sampling: Sampling::Center };
         self.b.emit(Inst::new(Op::LoadSystemValue, Type::B32, &[]).with_imm(value))
     }
@@ -398,6 +411,11 @@ impl Translator<'_> {
                     kind,
                     System::SubgroupId | System::NumSubgroups | System::SubgroupSize
                 );
+                if matches!(kind, System::NumSubgroups | System::SubgroupSize) {
+                    return Ok(self.system_value(kind, 0));
+                }
+                self.interface.runs_per_sample |=
+                    matches!(kind, System::SampleId | System::SamplePosition);
                 let is_bool = matches!(
                     kind,
                     System::FrontFacing | System::HelperAtStart | System::FullyCovered

@@ -46,6 +46,9 @@ pub struct Request<'a> {
     pub entry_point: Option<&'a str>,
     /// Each `SpecId` with the bits of its value.
     pub specialization: &'a [(u32, u64)],
+    /// The subgroup size, where it is known: for a compute workgroup of at most 32 invocations,
+    /// and for any other shader. Loops that depend on it can then be unrolled.
+    pub subgroup_sizes: Option<[u32; 2]>,
 }
 
 /// Reads one module at a time and keeps its buffers in between.

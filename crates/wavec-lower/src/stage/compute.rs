@@ -69,7 +69,10 @@ impl Lowering<'_> {
         use SystemSgpr::{WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ};
         let sgpr = [WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ][axis];
         if !self.has(Feature::IdsInTrapRegisters) {
-            return self.arguments.sgpr(b, sgpr);
+            let id = self.arguments.sgpr(b, sgpr);
+            // Dispatches are limited to this along Y and Z, as GFX12's 16 bits demand.
+            b.assume_at_most(id, if axis == 0 { u32::MAX } else { 0xffff });
+            return id;
         }
         self.arguments.enable(sgpr);
         if axis == 0 {

@@ -80,7 +80,7 @@ impl Lowering<'_> {
         let generation = self.target.generation();
         // GFX11 has no null target, valid mask or compression bit, and mixes dual sources differently.
         let is_gfx11 = generation >= Generation::Gfx11;
-        let depth = self.depth_export();
+        let depth = self.depth_export(b);
         if depth != [None; 4] {
             let mask = self.has_quirk(Quirk::DepthExportChecksOnlyX).into();
             exports
@@ -170,14 +170,26 @@ impl Lowering<'_> {
     }
 
     /// Depth, stencil and sample mask. Also sets the depth unit's registers.
-    fn depth_export(&mut self) -> Channels {
+    fn depth_export(&mut self, b: &mut Builder) -> Channels {
         use db_shader_control::*;
         let (interface, facts) = (self.interface, self.survey.facts);
         let early = interface.early_fragment_tests;
         let depth = self.built_in_output(Semantic::FragDepth, 0).filter(|_| !early);
         let stencil = self.built_in_output(Semantic::FragStencilRef, 0).filter(|_| !early);
         let mask = self.built_in_output(Semantic::SampleMask, 0);
-        let format = match (depth, stencil, mask) {
+        // From GFX11 on, a depth export also carries the alpha that becomes coverage.
+        let carries_alpha = self.state.alpha_to_coverage
+            && self.target.generation() >= Generation::Gfx11
+            && depth.or(stencil).or(mask).is_some();
+        let is_alpha = |io: &Io| {
+            io.semantic == Semantic::Location && export_index(*io) == 0 && io.component == 3
+        };
+        let alpha = self
+            .outputs
+            .iter()
+            .rfind(|(io, _)| carries_alpha && is_alpha(io))
+            .map(|&(_, alpha)| widen_float(b, alpha));
+        let format = match (depth, stencil, mask.or(alpha)) {
             (_, _, Some(_)) => ExportFormat::Abgr32,
             (_, Some(_), _) => ExportFormat::Gr32,
             (Some(_), _, _) => ExportFormat::R32,
@@ -202,7 +214,7 @@ impl Lowering<'_> {
         registers.set_flag(PRE_SHADER_DEPTH_COVERAGE_ENABLE, interface.post_depth_coverage);
         registers.set_flag(EXEC_ON_HIER_FAIL, facts.writes_memory);
         registers.set_flag(EXEC_ON_NOOP, facts.writes_memory);
-        [depth, stencil, mask, None]
+        [depth, stencil, mask, alpha]
     }
 }
 
