@@ -18,8 +18,10 @@ pub struct PipelineState {
     pub descriptor_sets: Option<Vec<Vec<DescriptorBinding>>>,
     /// Inferred: one per-vertex buffer, with location L at offset 16 L in the shader's own type.
     pub vertex_input: Option<VertexInput>,
-    /// Inferred: a triangle list.
+    /// Inferred: patches with tessellation, a list of a geometry shader's input, or a triangle list.
     pub topology: Option<Topology>,
+    /// The vertices in a patch. Inferred: 3.
+    pub patch_control_points: Option<u32>,
     /// Polygons are drawn as points, so the point size matters whatever the topology.
     pub polygons_as_points: bool,
     /// The colour targets, by location. Inferred: RGBA8 unorm, uint or sint for each output.

@@ -39,6 +39,16 @@ pub enum UserData {
     ViewIndex,
     /// From GFX11 on, the address of the attribute ring's descriptor, whose stride is zero.
     AttributeRing,
+    /// The address of the descriptor of the ring that takes tessellation factors.
+    TessellationFactorRing,
+    /// The address of the descriptor of the off-chip ring, which takes the control shader's outputs.
+    PatchRing,
+    /// Before GFX9, the address of two descriptors of the ring that feeds a geometry shader: a
+    /// swizzled one to write it, and a plain one to read it.
+    GeometryInputRing,
+    /// Before GFX10, the address of two descriptors of the ring that a geometry shader fills: a
+    /// swizzled one to write it, whose stride is zero, and a plain one to read it.
+    GeometryOutputRing,
 }
 
 impl UserData {

@@ -55,6 +55,14 @@ pub enum PipelineForm {
 #[non_exhaustive]
 pub enum HardwareStage {
     Compute,
+    /// Before GFX9, the stage that runs a vertex shader for a hull shader (LS).
+    Local,
+    /// The stage that runs a tessellation control shader and, from GFX9 on, its vertex shader (HS).
+    Hull,
+    /// Before GFX9, the stage that runs a shader for a geometry shader (ES).
+    Export,
+    /// Before GFX10, the stage that runs a geometry shader and, on GFX9, the shader before it (GS).
+    Geometry,
     /// The vertex stage of GFX6 to GFX10, which exports vertices.
     Vertex,
     /// The geometry stage of GFX10 and later, which exports vertices and primitives.

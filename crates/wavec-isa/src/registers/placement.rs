@@ -19,6 +19,8 @@ const GFX12_MOVES: &[(Register, u32)] = &[
     (pa_cl_vs_out_cntl::REGISTER, 0x28818),
     (cb_shader_mask::REGISTER, 0x28854),
     (vgt_shader_stages_en::REGISTER, 0x28a98),
+    (vgt_tf_param::REGISTER, 0x28aa4),
+    (vgt_gs_instance_cnt::REGISTER, 0x28b3c),
     (vgt_primitiveid_en::REGISTER, 0x30988),
 ];
 
@@ -30,6 +32,9 @@ impl RegisterValues {
         for (register, value) in self.iter() {
             match register {
                 vgt_gs_onchip_cntl::REGISTER if generation >= Generation::Gfx11 => {}
+                vgt_gs_out_prim_type::REGISTER if generation >= Generation::Gfx11 => {
+                    writes.push((0x30998, value))
+                }
                 _ if generation >= Generation::Gfx12 => {
                     place_on_gfx12(register, value, &mut writes)
                 }

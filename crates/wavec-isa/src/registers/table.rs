@@ -47,7 +47,9 @@ registers! {
         VGPR_COMP_CNT: 24..=25, MEM_ORDERED: 27..=27, FP16_OVFL: 31..=31,
     }
     /// What a hardware vertex wave starts with.
-    spi_shader_pgm_rsrc2_vs = 0xb12c { SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, USER_SGPR_MSB: 27..=27 }
+    spi_shader_pgm_rsrc2_vs = 0xb12c {
+        SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, OC_LDS_EN: 7..=7, USER_SGPR_MSB: 27..=27,
+    }
     /// The first of the hardware vertex shader's user SGPR values.
     spi_shader_user_data_vs_0 = 0xb130 {}
     /// Registers and float mode of an NGG or geometry shader.
@@ -68,6 +70,50 @@ registers! {
     spi_shader_pgm_lo_es = 0xb320 {}
     /// Bits 40 to 47 of that address.
     spi_shader_pgm_hi_es = 0xb324 {}
+    /// Registers and float mode of a shader that feeds a geometry shader, before GFX9.
+    spi_shader_pgm_rsrc1_es = 0xb328 {
+        VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,
+        VGPR_COMP_CNT: 24..=25,
+    }
+    /// What its waves start with.
+    spi_shader_pgm_rsrc2_es = 0xb32c { SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, OC_LDS_EN: 7..=7 }
+    /// The first of its user SGPR values.
+    spi_shader_user_data_es_0 = 0xb330 {}
+    /// Bits 8 to 39 of the address of a geometry shader, before GFX9.
+    spi_shader_pgm_lo_gs = 0xb220 {}
+    /// Bits 40 to 47 of that address.
+    spi_shader_pgm_hi_gs = 0xb224 {}
+    /// The value of `s0` in a merged hull wave; the next register holds `s1`.
+    spi_shader_user_data_addr_lo_hs = 0xb408 {}
+    /// Bits 8 to 39 of the address of a hull shader, before GFX9.
+    spi_shader_pgm_lo_hs = 0xb420 {}
+    /// Bits 40 to 47 of that address.
+    spi_shader_pgm_hi_hs = 0xb424 {}
+    /// Registers and float mode of a hull shader.
+    spi_shader_pgm_rsrc1_hs = 0xb428 {
+        VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,
+        MEM_ORDERED: 24..=24, WGP_MODE: 26..=26, LS_VGPR_COMP_CNT: 28..=29,
+    }
+    /// What a hull wave starts with.
+    spi_shader_pgm_rsrc2_hs = 0xb42c {
+        SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, OC_LDS_EN: 7..=7, LDS_SIZE: 18..=26,
+        LDS_SIZE_GFX9: 16..=24, USER_SGPR_MSB: 27..=27,
+    }
+    /// The first of its user SGPR values, which a merged wave receives from `s8` on.
+    spi_shader_user_data_hs_0 = 0xb430 {}
+    /// Bits 8 to 39 of the address of a shader that feeds a hull shader, or of both merged.
+    spi_shader_pgm_lo_ls = 0xb520 {}
+    /// Bits 40 to 47 of that address.
+    spi_shader_pgm_hi_ls = 0xb524 {}
+    /// Registers and float mode of a shader that feeds a hull shader, before GFX9.
+    spi_shader_pgm_rsrc1_ls = 0xb528 {
+        VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,
+        VGPR_COMP_CNT: 24..=25,
+    }
+    /// What its waves start with, and the LDS that they share with the hull shader's.
+    spi_shader_pgm_rsrc2_ls = 0xb52c { SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, LDS_SIZE: 7..=15 }
+    /// The first of its user SGPR values.
+    spi_shader_user_data_ls_0 = 0xb530 {}
     /// How a dispatch is launched.
     compute_dispatch_initiator = 0xb800 { COMPUTE_SHADER_EN: 0..=0, CS_W32_EN: 15..=15 }
     /// The width of a workgroup.
@@ -158,7 +204,7 @@ registers! {
         VS_OUT_MISC_SIDE_BUS_ENA: 24..=24, USE_VTX_VRS_RATE: 28..=28,
     }
     /// How the legacy geometry stages are joined.
-    vgt_gs_mode = 0x28a40 { MODE: 0..=2 }
+    vgt_gs_mode = 0x28a40 { MODE: 0..=2, CUT_MODE: 4..=5, ONCHIP: 21..=22 }
     /// The size of an NGG or geometry group.
     vgt_gs_onchip_cntl = 0x28a44 {
         ES_VERTS_PER_SUBGRP: 0..=10, GS_PRIMS_PER_SUBGRP: 11..=21, GS_INST_PRIMS_IN_SUBGRP: 22..=31,
@@ -171,10 +217,34 @@ registers! {
     ge_ngg_subgrp_cntl = 0x28b4c { PRIM_AMP_FACTOR: 0..=8, THDS_PER_SUBGRP: 9..=17 }
     /// The hardware stages that run before the rasteriser, and their wave sizes.
     vgt_shader_stages_en = 0x28b54 {
-        LS_EN: 0..=1, HS_EN: 2..=2, ES_EN: 3..=4, GS_EN: 5..=5, VS_EN: 6..=7, PRIMGEN_EN: 13..=13,
+        LS_EN: 0..=1, HS_EN: 2..=2, ES_EN: 3..=4, GS_EN: 5..=5, VS_EN: 6..=7,
+        DYNAMIC_HS: 8..=8, PRIMGEN_EN: 13..=13,
         MAX_PRIMGRP_IN_WAVE: 15..=18, HS_W32_EN: 21..=21, GS_W32_EN: 22..=22, VS_W32_EN: 23..=23,
         PRIMGEN_PASSTHRU_EN: 25..=25, PRIMGEN_PASSTHRU_NO_MSG: 26..=26,
     }
+    /// The patches in a hull workgroup, and their sizes.
+    vgt_ls_hs_config = 0x28b58 {
+        NUM_PATCHES: 0..=7, HS_NUM_INPUT_CP: 8..=13, HS_NUM_OUTPUT_CP: 14..=19,
+    }
+    /// The tessellator's domain (isolines, triangles, quads), spacing (equal, power of two, odd,
+    /// even) and output (points, lines, clockwise or counter-clockwise triangles), each from 0.
+    vgt_tf_param = 0x28b6c { TYPE: 0..=1, PARTITIONING: 2..=4, TOPOLOGY: 5..=7 }
+    /// What reaches the rasteriser: 0 for points, 1 for lines, 2 for triangles.
+    vgt_gs_out_prim_type = 0x28a6c { OUTPRIM_TYPE: 0..=5 }
+    /// The most vertices that one invocation of a geometry shader emits.
+    vgt_gs_max_vert_out = 0x28b38 { MAX_VERT_OUT: 0..=10 }
+    /// The invocations of a geometry shader for each primitive.
+    vgt_gs_instance_cnt = 0x28b90 {
+        ENABLE: 0..=0, CNT: 2..=8, EN_MAX_VERT_OUT_PER_GS_INSTANCE: 31..=31,
+    }
+    /// The dwords that one invocation of a legacy geometry shader takes in its output ring.
+    vgt_gsvs_ring_itemsize = 0x28ab0 { ITEMSIZE: 0..=14 }
+    /// Where stream 1 starts within those; stream `n` is `.at(n - 1)`.
+    vgt_gsvs_ring_offset_1 = 0x28a60 { OFFSET: 0..=14 }
+    /// The dwords of one vertex of stream 0; stream `n` is `.at(n)`.
+    vgt_gs_vert_itemsize = 0x28b5c { ITEMSIZE: 0..=14 }
+    /// On GFX9, the most primitives that a geometry workgroup emits.
+    vgt_gs_max_prims_per_subgroup = 0x28a94 { MAX_PRIMS_PER_SUBGROUP: 0..=15 }
     /// How the geometry engine groups primitives.
     ge_cntl = 0x3096c { PRIM_GRP_SIZE: 0..=8, VERT_GRP_SIZE: 9..=17, PRIM_GRP_SIZE_GFX11: 21..=29 }
     /// Bits 16 to 47 of the address of the attribute ring, from GFX11 on.
