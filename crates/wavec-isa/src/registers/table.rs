@@ -226,8 +226,7 @@ registers! {
     vgt_ls_hs_config = 0x28b58 {
         NUM_PATCHES: 0..=7, HS_NUM_INPUT_CP: 8..=13, HS_NUM_OUTPUT_CP: 14..=19,
     }
-    /// The tessellator's domain (isolines, triangles, quads), spacing (equal, power of two, odd,
-    /// even) and output (points, lines, clockwise or counter-clockwise triangles), each from 0.
+    /// The tessellator's domain, spacing and kind of output.
     vgt_tf_param = 0x28b6c { TYPE: 0..=1, PARTITIONING: 2..=4, TOPOLOGY: 5..=7 }
     /// What reaches the rasteriser: 0 for points, 1 for lines, 2 for triangles.
     vgt_gs_out_prim_type = 0x28a6c { OUTPRIM_TYPE: 0..=5 }
