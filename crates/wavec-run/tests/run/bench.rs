@@ -1,7 +1,7 @@
 //! A workbench for tests on the driver.
 
 use wavec::source::{Language, SourceOptions, to_spirv};
-use wavec::{DescriptorType, PipelineState, Stage, StageInput};
+use wavec::{DescriptorType, Gpu, PipelineState, Stage, StageInput};
 use wavec_isa::descriptor::ImageType;
 use wavec_isa::format::VulkanFormat;
 use wavec_run::Options;
@@ -22,9 +22,13 @@ pub fn floats(bytes: &[u8]) -> Vec<f32> {
     bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()
 }
 
+pub fn format(name: &str) -> VulkanFormat {
+    VulkanFormat::from_name(name).unwrap()
+}
+
 /// An image of one float channel.
 pub fn info(kind: ImageType, width: u32, height: u32) -> ImageInfo {
-    ImageInfo::new(VulkanFormat::from_name("R32_SFLOAT").unwrap(), kind, [width, height, 1])
+    ImageInfo::new(format("R32_SFLOAT"), kind, [width, height, 1])
 }
 
 pub struct Bench {
@@ -33,20 +37,37 @@ pub struct Bench {
     pub fixed: FixedFunction,
 }
 
-pub fn options(wave_size: u32) -> Options {
-    let mut options = Options::default();
+pub fn options(gpu: Gpu, wave_size: u32) -> Options {
+    let mut options = Options::new(gpu);
     (options.wave_size, options.verify) = (Some(wave_size), true);
     options
 }
 
-pub fn in_both_wave_sizes(test: impl Fn(&mut Bench)) {
-    for wave_size in [32, 64] {
-        let (bindings, fixed) = Default::default();
-        test(&mut Bench { driver: Driver::new(&options(wave_size)), bindings, fixed });
+/// Runs `test` on one GPU of each generation from `first` on, in each of its wave sizes.
+pub fn on_gpus_from(first: Gpu, test: impl Fn(&mut Bench)) {
+    use Gpu::*;
+    let gpus = [Gfx600, Gfx700, Gfx803, Gfx900, Gfx1010, Gfx1030, Gfx1100, Gfx1200];
+    for gpu in gpus.into_iter().filter(|gpu| gpu.generation() >= first.generation()) {
+        for size in gpu.wave_sizes() {
+            println!("{gpu}, wave{}", size.lanes());
+            test(&mut Bench::new(&options(gpu, size.lanes())));
+        }
     }
 }
 
+pub fn on_every_generation(test: impl Fn(&mut Bench)) {
+    on_gpus_from(Gpu::Gfx600, test);
+}
+
 impl Bench {
+    pub fn new(options: &Options) -> Self {
+        Self {
+            driver: Driver::new(options),
+            bindings: Bindings::default(),
+            fixed: FixedFunction::default(),
+        }
+    }
+
     pub fn buffer(&mut self, values: &[f32]) -> Buffer {
         self.driver.create_buffer(&bytes(values))
     }
@@ -98,19 +119,39 @@ impl Bench {
         draw: &Draw,
         adjust: impl Fn(&mut PipelineState),
     ) {
+        self.try_draw(shaders, target, draw, adjust).unwrap();
+    }
+
+    fn try_draw(
+        &mut self,
+        shaders: [&str; 2],
+        target: &Image,
+        draw: &Draw,
+        adjust: impl Fn(&mut PipelineState),
+    ) -> Result<(), String> {
         let mut framebuffer = Framebuffer::new([target.info.size[0], target.info.size[1]]);
         framebuffer.colors.push(Some(target.view()));
         let mut state = framebuffer.pipeline_state(&self.fixed);
         adjust(&mut state);
         let pipeline =
             self.compile(&[(Stage::Vertex, shaders[0]), (Stage::Fragment, shaders[1])], state);
-        self.driver.draw(&pipeline, &self.bindings, &framebuffer, &self.fixed, draw).unwrap();
+        self.driver
+            .draw(&pipeline, &self.bindings, &framebuffer, &self.fixed, draw)
+            .map_err(|error| error.message)
     }
 
     /// Checks each expression's value in a fragment shader, where `x` and `y` grow by one for each
     /// pixel from zero, and `zero` is zero without the compiler's knowing.
     #[track_caller]
     pub fn evaluate(&mut self, declarations: &str, cases: &[(&str, f32)]) {
+        self.try_evaluate(declarations, cases).unwrap();
+    }
+
+    pub fn try_evaluate(
+        &mut self,
+        declarations: &str,
+        cases: &[(&str, f32)],
+    ) -> Result<(), String> {
         let size = cases.len() as u32;
         let target = self.image(info(ImageType::D2, size, 1), |_, _| -77.0);
         let case = |(index, (expression, _)): (usize, &(&str, f32))| {
@@ -124,17 +165,13 @@ impl Bench {
             "{declarations}\nlayout(location = 0) out float result;
             void main() {{ float x, y = gl_FragCoord.y - 0.5, value; int zero = int(y); {body} }}"
         );
-        self.draw(
-            [&format!("void main() {{ {COVER} }}"), &fragment],
-            &target,
-            &Draw::new(3),
-            |_| {},
-        );
+        let vertex = format!("void main() {{ {COVER} }}");
+        self.try_draw([&vertex, &fragment], &target, &Draw::new(3), |_| {})?;
         for ((expression, expected), actual) in cases.iter().zip(self.read(&target)) {
-            assert!(
-                (expected - actual).abs() < 0.02,
-                "{expression}: expected {expected}, got {actual}"
-            );
+            if actual.is_nan() || (expected - actual).abs() > 0.02 {
+                return Err(format!("{expression}: expected {expected}, got {actual}"));
+            }
         }
+        Ok(())
     }
 }

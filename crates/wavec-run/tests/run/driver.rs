@@ -3,11 +3,11 @@
 use wavec::DescriptorType::{InputAttachment, StorageBuffer, StorageImage, UniformBuffer};
 use wavec::{Format, PipelineState, Topology, VertexAttribute, VertexBinding, VertexInput};
 use wavec_isa::descriptor::ImageType;
-use wavec_isa::format::VulkanFormat;
+
 use wavec_run::driver::{Descriptor, Draw, ImageInfo, Indices, Plane};
 use wavec_sim::raster::Viewport;
 
-use crate::bench::{COVER, floats, in_both_wave_sizes, info};
+use crate::bench::{COVER, floats, format, info, on_every_generation, on_gpus_from};
 
 const RESULTS: &str = "layout(binding = 0) buffer Results { float results[]; };";
 const PASS_VALUE: &str = "layout(location = 0) flat in float value;
@@ -16,7 +16,7 @@ const PASS_VALUE: &str = "layout(location = 0) flat in float value;
 
 #[test]
 fn device_addresses_are_followed_offset_and_written() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let table = bench.buffer(&(0..2000).map(|n| n as f32).collect::<Vec<_>>());
         let mut next = 0u64;
         for value in [4f32, 20.0, 300.0] {
@@ -58,7 +58,7 @@ fn device_addresses_are_followed_offset_and_written() {
 
 #[test]
 fn more_sets_and_push_constants_than_user_sgprs() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let (mut declarations, mut sum) = (String::new(), String::from("0"));
         for set in 1..32 {
             let buffer = bench.buffer(&[set as f32]);
@@ -79,7 +79,7 @@ fn more_sets_and_push_constants_than_user_sgprs() {
 
 #[test]
 fn robust_access_stays_within_the_bound_range() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let whole = bench.buffer(&[1.0, 2.0, 3.0, 4.0, 5.0]);
         bench.bind(1, StorageBuffer, Descriptor::Buffer(whole.slice(4, Some(8)).unwrap()));
         let shader = format!(
@@ -100,8 +100,8 @@ fn robust_access_stays_within_the_bound_range() {
 
 #[test]
 fn images_of_64_bit_integers_have_atomics() {
-    in_both_wave_sizes(|bench| {
-        let format = VulkanFormat::from_name("R64_UINT").unwrap();
+    on_every_generation(|bench| {
+        let format = format("R64_UINT");
         let image =
             bench.driver.create_image(ImageInfo { format, ..info(ImageType::D2, 3, 1) }).unwrap();
         bench.bind(1, StorageImage, Descriptor::Image(image.view()));
@@ -123,7 +123,7 @@ fn images_of_64_bit_integers_have_atomics() {
 
 #[test]
 fn divisors_count_from_the_first_instance() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let numbers = bench.buffer(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]);
         let target = bench.image(info(ImageType::D2, 7, 1), |_, _| -1.0);
         let vertex = "layout(location = 0) in float shared_by[3];
@@ -150,7 +150,7 @@ fn divisors_count_from_the_first_instance() {
 
 #[test]
 fn a_restart_index_begins_a_new_strip() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let buffer = bench.driver.create_buffer(&[0, 1, 2, 3, 255, 4, 5, 6, 7]);
         let target = bench.image(info(ImageType::D2, 3, 1), |_, _| -1.0);
         let vertex = "layout(location = 0) flat out float value;
@@ -169,7 +169,7 @@ fn a_restart_index_begins_a_new_strip() {
 
 #[test]
 fn multiview_draws_the_layers_of_its_mask() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let target =
             bench.image(ImageInfo { layers: 4, ..info(ImageType::D2Array, 1, 1) }, |_, _| -1.0);
         let vertex = format!(
@@ -188,7 +188,7 @@ fn multiview_draws_the_layers_of_its_mask() {
 
 #[test]
 fn the_vertex_shader_picks_the_layer_and_the_viewport() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let target =
             bench.image(ImageInfo { layers: 3, ..info(ImageType::D2Array, 2, 1) }, |_, _| -1.0);
         let pixel = |x| Viewport { origin: [x, 0.0], size: [1.0; 2], ..Viewport::whole([2, 1]) };
@@ -206,7 +206,7 @@ fn the_vertex_shader_picks_the_layer_and_the_viewport() {
 
 #[test]
 fn input_attachments_are_read_at_the_fragment() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let plain = bench.image(info(ImageType::D2, 3, 2), |_, index| index as f32 + 10.0);
         let samples = ImageInfo { samples: 2, ..info(ImageType::D2Msaa, 3, 2) };
         let samples = bench.image(samples, |_, index| index as f32 + 20.0);
@@ -227,7 +227,7 @@ fn input_attachments_are_read_at_the_fragment() {
 /// The pipeline's rate is one pixel, and it does not take the primitive's.
 #[test]
 fn shading_rates_are_exported_and_read() {
-    in_both_wave_sizes(|bench| {
+    on_gpus_from(wavec::Gpu::Gfx1030, |bench| {
         let target = bench.image(info(ImageType::D2, 2, 1), |_, _| -1.0);
         let extension = "#extension GL_EXT_fragment_shading_rate : require\n";
         let vertex =

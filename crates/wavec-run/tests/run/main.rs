@@ -4,5 +4,6 @@ mod assembly;
 mod bench;
 mod driver;
 mod formats;
+mod quirks;
 mod suites;
 mod textures;

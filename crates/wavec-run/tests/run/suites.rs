@@ -13,7 +13,7 @@ pub fn scripts(folder: &str) -> Vec<PathBuf> {
 }
 
 fn all_pass(folder: &str, wave_size: u32) {
-    let options = crate::bench::options(wave_size);
+    let options = crate::bench::options(wavec::Gpu::Gfx1030, wave_size);
     let failure = |path: &PathBuf| {
         let report = run_file(path, &options);
         (report.status != Status::Pass).then(|| format!("{}: {}", path.display(), report.message))

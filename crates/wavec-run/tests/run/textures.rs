@@ -5,24 +5,24 @@ use wavec_isa::descriptor::{CompareOp, Filter, ImageType, MipFilter, SamplerDesc
 use wavec_isa::format::{Select, Swizzle};
 use wavec_run::driver::{Descriptor, Draw, ImageInfo, View};
 
-use crate::bench::{Bench, COVER, in_both_wave_sizes, info};
+use crate::bench::{Bench, COVER, info, on_every_generation};
 
-fn bind(bench: &mut Bench, binding: u32, view: View, sampler: SamplerDescriptor) {
+pub fn bind(bench: &mut Bench, binding: u32, view: View, sampler: SamplerDescriptor) {
     bench.bind(binding, CombinedImageSampler, Descriptor::CombinedImageSampler(view, sampler));
 }
 
-fn nearest() -> SamplerDescriptor {
+pub fn nearest() -> SamplerDescriptor {
     SamplerDescriptor { compare: CompareOp::Less, ..SamplerDescriptor::default() }
 }
 
 /// Each texel holds 1000 times its level plus its place among all layers of that level.
-fn numbered(bench: &mut Bench, info: ImageInfo) -> View {
+pub fn numbered(bench: &mut Bench, info: ImageInfo) -> View {
     bench.image(info, |level, index| (1000 * level + index) as f32).view()
 }
 
 #[test]
 fn cubes_pick_faces_and_texels_as_the_specification_tabulates() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let cube =
             numbered(bench, ImageInfo { layers: 6, levels: 2, ..info(ImageType::Cube, 2, 2) });
         bind(bench, 0, cube, nearest());
@@ -59,7 +59,7 @@ fn cubes_pick_faces_and_texels_as_the_specification_tabulates() {
 
 #[test]
 fn cube_arrays_count_cubes_and_round_their_layer_to_even() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let cubes = numbered(bench, ImageInfo { layers: 24, ..info(ImageType::Cube, 1, 1) });
         bind(bench, 0, cubes, nearest());
         bind(bench, 1, cubes.layers(6..18), nearest());
@@ -87,7 +87,7 @@ fn cube_arrays_count_cubes_and_round_their_layer_to_even() {
 
 #[test]
 fn array_layers_round_to_even_and_clamp_to_the_view() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let planes =
             numbered(bench, ImageInfo { layers: 5, levels: 2, ..info(ImageType::D2Array, 2, 2) });
         let lines = numbered(bench, ImageInfo { layers: 3, ..info(ImageType::D1Array, 4, 1) });
@@ -123,7 +123,7 @@ fn array_layers_round_to_even_and_clamp_to_the_view() {
 
 #[test]
 fn levels_are_clamped_blended_and_reported() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let levels = ImageInfo { levels: 4, ..info(ImageType::D2, 8, 8) };
         let mut view = bench.image(levels, |level, _| level as f32).view();
         view.descriptor.swizzle = Swizzle([Select::X, Select::One, Select::X, Select::Zero]);
@@ -148,7 +148,7 @@ fn levels_are_clamped_blended_and_reported() {
 
 #[test]
 fn sparse_reads_of_a_whole_image_are_resident() {
-    in_both_wave_sizes(|bench| {
+    on_every_generation(|bench| {
         let view = numbered(bench, info(ImageType::D2, 2, 2));
         bind(bench, 0, view, nearest());
         bench.bind(1, StorageImage, Descriptor::Image(view));
@@ -169,21 +169,24 @@ fn sparse_reads_of_a_whole_image_are_resident() {
     });
 }
 
-/// Equal samples are stored once, so these fetches are right only through FMASK.
+/// The samples hold 5, 7, 5 and 7. Equal ones are stored once, where there is FMASK.
+pub fn bind_two_fragments(bench: &mut Bench) {
+    let image = bench.image(ImageInfo { samples: 4, ..info(ImageType::D2Msaa, 1, 1) }, |_, _| 0.0);
+    let vertex = format!("void main() {{ {COVER} }}");
+    for (mask, value) in [(0b1111, 5), (0b1010, 7)] {
+        let fragment = format!(
+            "layout(location = 0) out float result;
+                void main() {{ gl_SampleMask[0] = {mask}; result = {value}; }}"
+        );
+        bench.draw([&vertex, &fragment], &image, &Draw::new(3), |_| {});
+    }
+    bind(bench, 0, image.view(), nearest());
+}
+
 #[test]
 fn multisample_fetches_find_each_sample() {
-    in_both_wave_sizes(|bench| {
-        let image =
-            bench.image(ImageInfo { samples: 4, ..info(ImageType::D2Msaa, 1, 1) }, |_, _| 0.0);
-        let vertex = format!("void main() {{ {COVER} }}");
-        for (mask, value) in [(0b1111, 5), (0b1010, 7)] {
-            let fragment = format!(
-                "layout(location = 0) out float result;
-                void main() {{ gl_SampleMask[0] = {mask}; result = {value}; }}"
-            );
-            bench.draw([&vertex, &fragment], &image, &Draw::new(3), |_| {});
-        }
-        bind(bench, 0, image.view(), nearest());
+    on_every_generation(|bench| {
+        bind_two_fragments(bench);
         bench.evaluate(
             "layout(binding = 0) uniform sampler2DMS image;",
             &[
