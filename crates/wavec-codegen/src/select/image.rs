@@ -98,7 +98,9 @@ impl Selector<'_> {
         let returns = is_atomic && self.uses.count(value) > 1;
 
         let mut flags = ImageFlags::empty();
-        flags.set(ImageFlags::UNORM, image.unnormalized);
+        // From GFX12 on only the instructions with a sampler have this bit.
+        let has_unorm = image.has_sampler || self.gpu.generation() < wavec_isa::Generation::Gfx12;
+        flags.set(ImageFlags::UNORM, image.unnormalized && has_unorm);
         flags.set(ImageFlags::TFE, image.sparse);
         let cache = match is_atomic {
             true => atomic_policy(self.gpu, returns),

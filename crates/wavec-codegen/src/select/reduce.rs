@@ -265,6 +265,7 @@ impl Selector<'_> {
     fn combine_within_rows(&mut self, work: Work, control: DppControl) {
         match Self::opcode(work).filter(|op| {
             op.exists_on(self.gpu)
+                && work.sum.dwords == 1
                 && op.format(self.gpu.generation()).is_short_valu()
                 && op.has_encoding(Encoding::Dpp16, self.gpu)
         }) {

@@ -1,6 +1,6 @@
 //! The four words that describe a sampler.
 
-use super::{Field, LOD_ONE, field};
+use super::{ABSENT, Field, LOD_ONE, field};
 use crate::Generation;
 
 /// Where a generation keeps the fields of a sampler descriptor.
@@ -23,6 +23,7 @@ pub struct SamplerFields {
     pub mip_filter: Field,
     pub border_index: Field,
     pub border_type: Field,
+    pub upgraded_depth: Field,
 }
 
 const GFX6: SamplerFields = SamplerFields {
@@ -41,7 +42,9 @@ const GFX6: SamplerFields = SamplerFields {
     mip_filter: field(2, 26, 2),
     border_index: field(3, 0, 12),
     border_type: field(3, 30, 2),
+    upgraded_depth: ABSENT,
 };
+const GFX8: SamplerFields = SamplerFields { upgraded_depth: field(3, 29, 1), ..GFX6 };
 const GFX11: SamplerFields = SamplerFields { border_index: field(3, 18, 12), ..GFX6 };
 const GFX12: SamplerFields =
     SamplerFields { min_lod: field(1, 0, 13), max_lod: field(1, 13, 13), ..GFX11 };
@@ -51,6 +54,7 @@ impl SamplerFields {
         match generation {
             later if later >= Generation::Gfx12 => &GFX12,
             later if later >= Generation::Gfx11 => &GFX11,
+            Generation::Gfx8 | Generation::Gfx9 => &GFX8,
             _ => &GFX6,
         }
     }
@@ -147,6 +151,8 @@ pub struct SamplerDescriptor {
     /// Makes the nearest filter truncate a coordinate instead of first rounding it to 1/256 texel.
     /// Drivers set it when both filters are nearest.
     pub truncate_coordinates: bool,
+    /// Tells the shader that a fixed-point depth format was promoted to 32-bit float.
+    pub upgraded_depth: bool,
     pub seamless_cubes: bool,
     pub min_lod: f32,
     pub max_lod: f32,
@@ -166,6 +172,7 @@ impl Default for SamplerDescriptor {
             compare: CompareOp::Never,
             unnormalized: false,
             truncate_coordinates: false,
+            upgraded_depth: false,
             seamless_cubes: true,
             min_lod: 0.0,
             max_lod: 15.0,
@@ -195,6 +202,7 @@ impl SamplerDescriptor {
         fields.compare.set(&mut words, self.compare as u32);
         fields.unnormalized.set(&mut words, self.unnormalized);
         fields.truncate_coordinates.set(&mut words, self.truncate_coordinates);
+        fields.upgraded_depth.set(&mut words, self.upgraded_depth);
         fields.disable_cube_wrap.set(&mut words, !self.seamless_cubes);
         fields.reduction.set(&mut words, self.reduction as u32);
         fields.min_lod.set_lod(&mut words, self.min_lod);
@@ -245,6 +253,7 @@ impl SamplerDescriptor {
             compare: COMPARISONS[get(fields.compare) as usize],
             unnormalized: get(fields.unnormalized) != 0,
             truncate_coordinates: get(fields.truncate_coordinates) != 0,
+            upgraded_depth: get(fields.upgraded_depth) != 0,
             seamless_cubes: get(fields.disable_cube_wrap) == 0,
             min_lod: fields.min_lod.get_lod(words),
             max_lod: fields.max_lod.get_lod(words),

@@ -11,8 +11,6 @@ use super::address::Address;
 use super::query::{extent, read};
 use crate::lowering::Lowering;
 
-/// The bit that a driver sets in a sampler for a depth format that it promoted to 32-bit float.
-const UPGRADED_DEPTH: Field = Field { word: 3, low: 29, width: 1 };
 /// The two parts of an image's format before GFX10.
 const DATA_FORMAT: Field = Field { word: 1, low: 20, width: 6 };
 const NUM_FORMAT: Field = Field { word: 1, low: 26, width: 4 };
@@ -41,7 +39,7 @@ impl Lowering<'_> {
         if let Some(reference) = operation.operands.reference
             && self.has_quirk(Quirk::PromotedDepthCompareUnclamped)
         {
-            let is_promoted = is_set(b, *sampler, UPGRADED_DEPTH);
+            let is_promoted = is_set(b, *sampler, SamplerFields::of(generation).upgraded_depth);
             let clamped = b.float_op(Op::FSat, &[reference]);
             let place =
                 (address.parts & (ImageParts::OFFSET | ImageParts::BIAS)).bits().count_ones();

@@ -127,6 +127,11 @@ impl Driver {
                     .copied()
                     .unwrap_or(0));
             }
+            UserData::AttributeRing => {
+                let ring = self.device.allocate_attribute_ring();
+                self.transient.push(BufferDescriptor::decode(gpu.generation(), &ring).address);
+                ring.to_vec()
+            }
             UserData::PushConstants => push_constants(pipeline, bindings),
             UserData::VertexBuffers => command.vertex_buffers.clone(),
             UserData::DynamicBuffers => bindings.encode(gpu, layout, None)?,
