@@ -4,20 +4,13 @@
 use super::Allocation;
 use crate::mir::{File, Kind, Program, Temp};
 use smallvec::SmallVec;
+use std::ops::Range;
 use wavec_isa::Reg;
 
 /// Marks an entry that stands for the present value of a unit that lives in some other register.
 const COPY_OF: u32 = 1 << 31;
 
 type Contents = Vec<SmallVec<[u32; 4]>>;
-
-/// What holds on every edge into a block that has been seen.
-#[derive(Clone)]
-struct Entry {
-    contents: Contents,
-    /// The latest place from which an edge comes.
-    latest: u32,
-}
 
 pub fn check(program: &Program, allocation: &Allocation) -> Result<(), String> {
     let mut first_defs = vec![u32::MAX; program.units.len()];
@@ -29,6 +22,10 @@ pub fn check(program: &Program, allocation: &Allocation) -> Result<(), String> {
                     std::mem::replace(&mut first_defs[unit], place as u32) != u32::MAX;
             }
         });
+    }
+    let mut last_uses = vec![0; program.units.len()];
+    for (place, inst) in program.insts.iter().enumerate() {
+        inst.for_each_use(&program.lists, |temp| last_uses[temp.units()].fill(place));
     }
     let mut origins: Vec<u32> = (0..program.units.len() as u32).collect();
     for inst in program.insts.iter().filter(|inst| inst.kind == Kind::Copy) {
@@ -43,6 +40,7 @@ pub fn check(program: &Program, allocation: &Allocation) -> Result<(), String> {
             program,
             allocation,
             first_defs: &first_defs,
+            last_uses: &last_uses,
             rewritten: &rewritten,
             origins: &origins,
             file,
@@ -55,6 +53,7 @@ struct Checker<'a> {
     program: &'a Program,
     allocation: &'a Allocation,
     first_defs: &'a [u32],
+    last_uses: &'a [usize],
     rewritten: &'a [bool],
     /// The unit that each is a copy of, or itself.
     origins: &'a [u32],
@@ -63,16 +62,14 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn run(&self) -> Result<(), String> {
-        let mut entries: Vec<Option<Entry>> = vec![None; self.program.blocks.len()];
-        entries[0] = Some(Entry { contents: vec![SmallVec::new(); Reg::COUNT / 2], latest: 0 });
+        // What holds on every edge into each block that has been seen.
+        let mut entries: Vec<Option<Contents>> = vec![None; self.program.blocks.len()];
+        entries[0] = Some(vec![SmallVec::new(); Reg::COUNT / 2]);
         let mut next = 0;
         while next < self.program.block_count() {
             let index = next;
             next += 1;
-            let Some(mut contents) = entries[index].as_ref().map(|entry| entry.contents.clone())
-            else {
-                continue;
-            };
+            let Some(mut contents) = entries[index].clone() else { continue };
             let range = self.program.block_range(index);
             range.clone().try_for_each(|place| self.step(place, &mut contents))?;
             let block = &self.program.blocks[index];
@@ -81,17 +78,17 @@ impl Checker<'_> {
             } else {
                 block.wave_successors
             };
-            for successor in
-                successors.into_iter().flatten().map(|label| self.program.block_of(label))
-            {
-                if self.meet(
-                    &mut entries[successor],
-                    &contents,
-                    range.end as u32,
-                    successor > index,
-                ) && successor <= index
-                {
-                    next = successor;
+            for label in successors.into_iter().flatten() {
+                let arriving = self
+                    .passing_by(contents.clone(), range.end..self.program.place_of(label) as usize);
+                let successor = self.program.block_of(label);
+                let entry = entries[successor].get_or_insert_with(|| arriving.clone());
+                for (held, arriving) in entry.iter_mut().zip(&arriving) {
+                    let before = held.len();
+                    held.retain(|unit| arriving.contains(unit));
+                    if held.len() < before {
+                        next = next.min(successor);
+                    }
                 }
             }
         }
@@ -99,28 +96,20 @@ impl Checker<'_> {
     }
 
     /// An edge that passes a unit's first definition by says nothing about that unit: no lane that
-    /// takes it reads the unit. Returns whether the entry lost anything.
-    fn meet(
-        &self,
-        entry: &mut Option<Entry>,
-        arriving: &Contents,
-        from: u32,
-        forward: bool,
-    ) -> bool {
-        let entry = entry.get_or_insert_with(|| Entry { contents: arriving.clone(), latest: from });
-        let mut lost = false;
-        for (held, arriving) in entry.contents.iter_mut().zip(arriving) {
-            let before = held.len();
-            held.retain(|unit| {
-                arriving.contains(unit) || self.first_defs[(*unit & !COPY_OF) as usize] >= from
+    /// takes the edge reads it.
+    fn passing_by(&self, mut contents: Contents, places: Range<usize>) -> Contents {
+        for place in places.clone() {
+            self.program.insts[place].for_each_def(|temp| {
+                for (unit, register) in self.registers(temp) {
+                    if self.first_defs[unit as usize] as usize == place
+                        && self.last_uses[unit as usize] >= places.end
+                    {
+                        contents[register].push(unit);
+                    }
+                }
             });
-            lost |= held.len() < before;
-            held.extend(arriving.iter().copied().filter(|&unit| {
-                forward && self.first_defs[(unit & !COPY_OF) as usize] >= entry.latest
-            }));
         }
-        entry.latest = entry.latest.max(from);
-        lost
+        contents
     }
 
     fn registers(&self, temp: Temp) -> impl Iterator<Item = (u32, usize)> + use<> {

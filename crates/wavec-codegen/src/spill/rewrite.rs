@@ -1,222 +1,10 @@
-//! Spilling, one register file at a time. SGPRs go to lanes of VGPRs, and VGPRs to scratch memory.
-//!
-//! Wherever too much is live, the temporary with the fewest references for the length of its life
-//! is chosen, references in loops counting more. It is then stored after each definition and
-//! reloaded before its uses; uses that follow closely within a block share a reload. Constants and
-//! scalar loads are made again instead. This departs from Braun and Hack (2009), whose reloads outlive their blocks
-//! and need new phis on both graphs.
+//! Puts the stores and reloads of spilled temporaries into the code.
 
-use crate::liveness::Liveness;
-use crate::mir::{Arg, File, Inst, Kind, Pin, Program, Temp, Traits, scalar_load};
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use wavec_isa::{Buffer, Feature, Fields, Flat, Op, Target};
+use super::{Home, Spiller};
+use crate::mir::{Arg, File, Inst, Kind, Program, Temp, Traits, scalar_load};
+use wavec_isa::{Buffer, Feature, Fields, Flat, Op};
 
-/// A reload serves the uses within this many instructions of the one before.
-const REUSE_DISTANCE: usize = 12;
-/// The cost of making a value again, as a share of storing and reloading it.
-const RECIPE_DISCOUNT: f32 = 0.25;
-
-#[derive(Clone, Copy)]
-enum Home {
-    Register,
-    /// The slot of the temporary's first dword.
-    Slot(u32),
-    /// The instruction that makes the temporary, and can be repeated.
-    Recipe(u32),
-}
-
-pub struct Spiller {
-    target: Target,
-    /// Where spills start in a lane's scratch memory.
-    scratch_base: u32,
-    /// The VGPRs whose lanes hold SGPRs.
-    lane_stores: Vec<Temp>,
-    /// The slots and the spilled dwords so far, by file.
-    slots: [u32; 2],
-    pub spilled: [u32; 2],
-}
-
-/// A temporary that could be spilled.
-#[derive(Clone, Copy, Default)]
-struct Candidate {
-    cost: f32,
-    is_defined: bool,
-    recipe: Option<u32>,
-    start: u32,
-    end: u32,
-}
-
-impl Spiller {
-    pub fn new(target: Target, scratch_base: u32) -> Spiller {
-        Spiller { target, scratch_base, lane_stores: Vec::new(), slots: [0; 2], spilled: [0; 2] }
-    }
-
-    /// All that a lane needs, spills included.
-    pub fn scratch_bytes(&self) -> u32 {
-        self.scratch_base + 4 * self.slots[File::Vector as usize]
-    }
-
-    /// Brings the pressure in `file` to about `goal`. Returns false if nothing could be spilled.
-    pub fn run(
-        &mut self,
-        program: &mut Program,
-        liveness: &Liveness,
-        file: File,
-        goal: u32,
-        shares_reloads: bool,
-    ) -> bool {
-        let candidates = find_candidates(program, liveness, file);
-        let victims = choose_victims(program, liveness, &candidates, file, goal);
-        let homes = self.assign_homes(program, &candidates, &victims, file);
-        let distance = if shares_reloads { REUSE_DISTANCE } else { 0 };
-        Rewriter { spiller: self, program, homes, distance, recent: Vec::new(), out: Vec::new() }
-            .run();
-        !victims.is_empty()
-    }
-
-    /// Temporaries that are never live together share slots.
-    fn assign_homes(
-        &mut self,
-        program: &mut Program,
-        candidates: &[Candidate],
-        victims: &[Temp],
-        file: File,
-    ) -> Vec<Home> {
-        let mut homes = vec![Home::Register; program.units.len()];
-        let mut by_start = victims.to_vec();
-        by_start.sort_by_key(|temp| candidates[temp.unit as usize].start);
-        let mut by_width = vec![BinaryHeap::<Reverse<(u32, u32)>>::new(); usize::from(u8::MAX)];
-        for temp in by_start {
-            let candidate = candidates[temp.unit as usize];
-            if let Some(recipe) = candidate.recipe {
-                homes[temp.unit as usize] = Home::Recipe(recipe);
-                continue;
-            }
-            let in_use = &mut by_width[usize::from(temp.dwords)];
-            let slot = match in_use.peek() {
-                Some(&Reverse((end, slot))) if end < candidate.start => {
-                    in_use.pop().map_or(slot, |_| slot)
-                }
-                _ => {
-                    self.slots[file as usize] += u32::from(temp.dwords);
-                    self.slots[file as usize] - u32::from(temp.dwords)
-                }
-            };
-            in_use.push(Reverse((candidate.end, slot)));
-            homes[temp.unit as usize] = Home::Slot(slot);
-            self.spilled[file as usize] += u32::from(temp.dwords);
-        }
-        while (self.lane_stores.len() as u32)
-            < self.slots[File::Scalar as usize].div_ceil(self.target.wave_size.lanes())
-        {
-            let temp = program.whole_wave_temp(1);
-            program.pins.push(Pin { temp, from: Program::ENTRY, until: Program::END });
-            self.lane_stores.push(temp);
-        }
-        homes
-    }
-}
-
-/// By the first unit of each temporary. Those that cannot be spilled have no length.
-fn find_candidates(program: &Program, liveness: &Liveness, file: File) -> Vec<Candidate> {
-    let mut candidates =
-        vec![Candidate { start: u32::MAX, ..Candidate::default() }; program.units.len()];
-    let whole = |temp: Temp| program.units[temp.unit as usize].temp;
-    for block in 0..program.block_count() {
-        let weight = 6f32.powi(program.blocks[block].loop_depth.min(8).into());
-        for index in program.block_range(block) {
-            let inst = &program.insts[index];
-            inst.for_each_use(&program.lists, |temp| {
-                candidates[whole(temp).unit as usize].cost += weight * f32::from(temp.dwords)
-            });
-            inst.for_each_def(|temp| {
-                let candidate = &mut candidates[whole(temp).unit as usize];
-                let is_sole =
-                    !std::mem::replace(&mut candidate.is_defined, true) && temp == whole(temp);
-                candidate.recipe =
-                    (is_sole && is_repeatable(program, inst)).then_some(index as u32);
-                candidate.cost += weight * f32::from(temp.dwords);
-            });
-        }
-    }
-    for (unit, info) in
-        program.units.iter().enumerate().skip(2 * usize::from(Program::ARGUMENT_DWORDS))
-    {
-        for segment in
-            liveness.list(liveness.heads[unit]).filter(|_| info.spillable && info.temp.file == file)
-        {
-            let candidate = &mut candidates[info.temp.unit as usize];
-            (candidate.start, candidate.end) =
-                (candidate.start.min(segment.start), candidate.end.max(segment.end));
-        }
-    }
-    candidates
-        .iter_mut()
-        .filter(|candidate| candidate.recipe.is_some())
-        .for_each(|candidate| candidate.cost *= RECIPE_DISCOUNT);
-    candidates
-}
-
-/// A scalar load reads memory that does not change. Its base then lives longer, or is spilled too.
-fn is_repeatable(program: &Program, inst: &Inst) -> bool {
-    match (inst.kind, inst.srcs) {
-        (Kind::Copy, [source, ..]) => source.temp().is_none(),
-        (_, [Arg::Temp(base), Arg::None, ..]) => {
-            matches!(inst.fields, Fields::Smem(_)) && program.units[base.unit as usize].spillable
-        }
-        _ => false,
-    }
-}
-
-fn choose_victims(
-    program: &Program,
-    liveness: &Liveness,
-    candidates: &[Candidate],
-    file: File,
-    goal: u32,
-) -> Vec<Temp> {
-    let mut pressure = Vec::new();
-    liveness.pressure(program, &mut pressure);
-    let mut excess: Vec<i32> =
-        pressure.iter().map(|both| both[file as usize] - goal as i32).collect();
-    let mut crowded_before = vec![0u32];
-    for &over in &excess {
-        crowded_before.push(crowded_before[crowded_before.len() - 1] + u32::from(over > 0));
-    }
-    let segments = |temp: Temp| temp.units().flat_map(|unit| liveness.list(liveness.heads[unit]));
-    let mut ranked: Vec<(f32, Temp)> = Vec::new();
-    for (candidate, info) in candidates
-        .iter()
-        .zip(&program.units)
-        .filter(|(candidate, _)| candidate.end > candidate.start.saturating_add(2))
-    {
-        let relief: u32 = segments(info.temp)
-            .map(|segment| {
-                crowded_before[segment.end as usize] - crowded_before[segment.start as usize]
-            })
-            .sum();
-        if relief > 0 {
-            ranked.push((candidate.cost / relief as f32, info.temp));
-        }
-    }
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut victims = Vec::new();
-    for (_, temp) in ranked {
-        // It keeps its register where it is written and where it is last read.
-        let inside = |segment: &crate::liveness::Segment| {
-            (segment.start as usize + 1).min(segment.end as usize)..segment.end as usize
-        };
-        if segments(temp).any(|segment| excess[inside(segment)].iter().any(|&over| over > 0)) {
-            segments(temp)
-                .for_each(|segment| excess[inside(segment)].iter_mut().for_each(|over| *over -= 1));
-            victims.push(temp);
-        }
-    }
-    victims
-}
-
-struct Rewriter<'a> {
+pub struct Rewriter<'a> {
     spiller: &'a Spiller,
     program: &'a mut Program,
     homes: Vec<Home>,
@@ -226,8 +14,17 @@ struct Rewriter<'a> {
     out: Vec<Inst>,
 }
 
-impl Rewriter<'_> {
-    fn run(mut self) {
+impl<'a> Rewriter<'a> {
+    pub(super) fn new(
+        spiller: &'a Spiller,
+        program: &'a mut Program,
+        homes: Vec<Home>,
+        distance: usize,
+    ) -> Self {
+        Rewriter { spiller, program, homes, distance, recent: Vec::new(), out: Vec::new() }
+    }
+
+    pub fn run(mut self) {
         for block in 0..self.program.block_count() {
             let range = self.program.block_range(block);
             self.program.blocks[block].start = self.out.len() as u32;
