@@ -275,6 +275,7 @@ choice! {
         NumSubgroups, SubgroupSize, VertexIndex, InstanceIndex, BaseVertex, BaseInstance, DrawIndex,
         ViewIndex, FragCoord, FrontFacing, HelperAtStart, SampleId, SamplePosition, SampleMask,
         ShadingRate, FullyCovered, Barycentric, BarycentricNoPerspective,
+        InvocationId, PrimitiveId, TessCoord, PatchVertices,
     }
 }
 
@@ -292,6 +293,7 @@ choice! {
     Semantic {
         Location, Position, PointSize, ClipDistance, CullDistance, Layer, ViewportIndex, PrimitiveId,
         PointCoord, PrimitiveShadingRate, FragDepth, FragStencilRef, SampleMask,
+        TessLevelOuter, TessLevelInner, PrimitiveIndices, /** 0 or 1. */ CullPrimitive,
     }
 }
 choice! { Interpolation { Smooth, NoPerspective, Flat, /** One vertex's own value. */ PerVertex, } }
@@ -314,6 +316,12 @@ packed! {
         vertex: u8 = 2,
         /// The second source of dual-source blending.
         second_source: bool = 1,
+        per_patch: bool = 1,
+        per_primitive: bool = 1,
+        /// Of a geometry shader's output.
+        stream: u8 = 2,
+        /// The most locations that an operand can add to `location`.
+        reach: u8 = 8,
     }
 }
 

@@ -72,6 +72,44 @@ pub enum DepthChange {
     Unchanged,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    Isolines,
+    Triangles,
+    Quads,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spacing {
+    Equal,
+    FractionalOdd,
+    FractionalEven,
+}
+
+/// Either tessellation stage may declare each of these.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tessellation {
+    pub domain: Option<Domain>,
+    pub spacing: Option<Spacing>,
+    pub clockwise: Option<bool>,
+    pub point_mode: bool,
+}
+
+/// What a shader takes and makes. Zero where it declares nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Primitives {
+    /// Of a geometry shader's input primitive: 1, 2 or 3, and 4 or 6 with adjacency.
+    pub input_vertices: u32,
+    /// Of each primitive that a geometry or mesh shader makes: 1, 2 or 3.
+    pub corners: u32,
+    /// The size of the output patch, or the most that a geometry or mesh shader emits.
+    pub output_vertices: u32,
+    /// The most that a mesh shader emits.
+    pub output_primitives: u32,
+    /// Of a geometry shader, for each input primitive; at least 1 there.
+    pub invocations: u32,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
     pub stage: Stage,
@@ -88,13 +126,15 @@ pub struct Interface {
     pub float_controls: [FloatControls; 3],
     /// Whether it stores through a device address.
     pub writes_global: bool,
+    pub tessellation: Tessellation,
+    pub primitives: Primitives,
     pub early_fragment_tests: bool,
     pub post_depth_coverage: bool,
     pub depth_change: DepthChange,
     /// Whether it declares `SampleRateShading` or `InterpolationFunction`.
     pub declares_sample_shading: bool,
-/// Whether it reads the sample's number or position, even to no purpose.
-pub runs_per_sample: bool,
+    /// Whether it reads the sample's number or position, even to no purpose.
+    pub runs_per_sample: bool,
     pub declares_view_index: bool,
     /// Whether its result can depend on the subgroup size.
     pub uses_subgroups: bool,

@@ -320,8 +320,24 @@ operations! {
     InterpolateAtOffset "interpolate_at_offset" 2 Convergent;
     /// (sample).
     InterpolateAtSample "interpolate_at_sample" 1 Convergent;
-    /// (data). In vertex and fragment shaders, once for each component, at the end.
+    /// (data). Once for each component: at the end, or in a geometry shader before each vertex.
     StoreOutput "store_output" 1 Effect;
+    /// (vertex, locations to add): a `B32` input of a tessellation or geometry shader. The
+    /// immediate is an [`Io`](crate::Io); 16 bits are the low half, and a patch's vertex is 0.
+    LoadStageInput "load_stage_input" 2 Load;
+    /// Likewise, an output of a control or mesh shader, which barriers order as shared memory.
+    LoadStageOutput "load_stage_output" 2 Load;
+    /// (vertex or primitive, locations to add, data).
+    StoreStageOutput "store_stage_output" 3 Effect;
+    /// The immediate is the stream; likewise for `EndPrimitive`.
+    EmitVertex "emit_vertex" 0 Effect;
+    EndPrimitive "end_primitive" 0 Effect;
+    /// (vertices, primitives).
+    SetMeshOutputs "set_mesh_outputs" 2 Effect;
+    /// (x, y, z) workgroups; once, at the end of a task shader.
+    EmitMeshTasks "emit_mesh_tasks" 3 Effect;
+    /// `B64`: where the task payload is.
+    PayloadAddress "payload_address" 0 Pure;
     /// See [`ImageOperands`](crate::ImageOperands). Convergent where it takes derivatives.
     ImageRead "image_read" MANY Load;
     /// An image store or atomic.

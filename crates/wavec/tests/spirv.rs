@@ -200,7 +200,11 @@ fn refuses_with_the_cause() {
         (body("%r = OpFunctionCall %void %main; OpReturn"), Invalid, "recursively"),
         (body("OpBranch %a; %a = OpLabel; OpBranch %a"), Invalid, "cycle without an OpLoopMerge"),
         (body("OpKill"), Invalid, "only a fragment shader"),
-        (body("OpEmitVertex; OpReturn"), Unsupported, "OpEmitVertex is not supported"),
+        (
+            body("OpBeginInvocationInterlockEXT; OpReturn"),
+            Unsupported,
+            "InterlockEXT is not supported",
+        ),
         (module("RayGenerationKHR", "", "OpReturn"), Unsupported, "RayGenerationKHR"),
         (compute("shared uint s[20000]; void main() { s[0] = 1; }"), Invalid, "80000 bytes"),
         (compute(&nested), Unsupported, "more than 256 deep"),

@@ -10,7 +10,7 @@ use spirv::{
     BuiltIn, Capability, Decoration, ExecutionMode as Mode, ExecutionModel, FPFastMathMode,
     Op as Spv, StorageClass,
 };
-use wavec_ir::{DepthChange, Flags, Stage, Type};
+use wavec_ir::{DepthChange, Flags, Label, Stage, Type, Var};
 
 #[derive(Default)]
 pub(super) struct Entry<'a> {
@@ -24,6 +24,8 @@ pub(super) struct Entry<'a> {
     /// Whether a compute shader's quads are squares of its workgroup.
     pub square_quads: bool,
     workgroup_size: Option<Id>,
+    /// For a task shader: the end of the shader, and the first of three variables for its grid.
+    pub launch: Option<(Label, Var)>,
 }
 
 fn stage_of(model: u32) -> Result<Stage> {
@@ -73,6 +75,7 @@ impl<'a> Translator<'a> {
         for mode in modes {
             self.execution_mode(mode).map_err(|fault| fault.at(mode.offset))?;
         }
+        self.settle_primitives().map_err(|fault| fault.at(entry.offset))?;
         self.settle_workgroup_size().map_err(|fault| fault.at(entry.offset))?;
         Ok(offset)
     }
@@ -109,9 +112,6 @@ impl<'a> Translator<'a> {
     fn enter(&mut self, entry: Instruction<'a>) -> Result<()> {
         let [model, function] = entry.first()?;
         let stage = stage_of(model)?;
-        if !matches!(stage, Stage::Vertex | Stage::Fragment | Stage::Compute) {
-            return Err(unsupported(format_args!("the {stage:?} stage")));
-        }
         self.interface.stage = stage;
         self.entry.function = function;
         self.entry.variables = entry.after_string(2);
@@ -185,13 +185,17 @@ impl<'a> Translator<'a> {
             ) => {}
             // It takes effect only while a driver has transform feedback on.
             (Mode::Xfb, _) => {}
-            _ => return Err(unsupported(format_args!("the execution mode {mode:?}"))),
+            (_, operands) => return self.primitive_mode(mode, operands),
         }
         Ok(())
     }
 
+    pub(super) fn has_workgroups(&self) -> bool {
+        matches!(self.interface.stage, Stage::Compute | Stage::Task | Stage::Mesh)
+    }
+
     fn settle_workgroup_size(&mut self) -> Result<()> {
-        if self.interface.stage != Stage::Compute {
+        if !self.has_workgroups() {
             return Ok(());
         }
         if let Some(id) = self.entry.workgroup_size {

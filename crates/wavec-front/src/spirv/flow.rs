@@ -182,6 +182,7 @@ impl<'a> Translator<'a> {
                 self.end_lanes(inst.op(), always)?;
                 self.leave_function(matches!(end, End::Return | End::Dead))
             }
+            Spv::EmitMeshTasksEXT => self.emit_mesh_tasks(inst).map(|()| None),
             _ => Err(unsupported(inst.name())),
         }
     }

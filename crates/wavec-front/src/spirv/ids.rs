@@ -37,6 +37,7 @@ impl Marks {
             Decoration::NonUniform => 1 << 63,
             Decoration::PerVertexKHR => 1 << 62,
             Decoration::NoUnsignedWrap => 1 << 61,
+            Decoration::PerPrimitiveEXT => 1 << 60,
             _ if (decoration as u32) < 56 => 1 << decoration as u32,
             _ => 0,
         })

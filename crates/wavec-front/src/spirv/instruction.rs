@@ -82,6 +82,10 @@ impl Translator<'_> {
             }
 
             ControlBarrier | MemoryBarrier => self.barrier_instruction(inst),
+            EmitVertex | EmitStreamVertex | EndPrimitive | EndStreamPrimitive => {
+                self.emit_geometry(inst)
+            }
+            SetMeshOutputsEXT => self.set_mesh_outputs(inst),
             ReadClockKHR => self.read_clock(inst),
             DemoteToHelperInvocation => {
                 let always = self.b.bool(true);

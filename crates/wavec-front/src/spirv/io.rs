@@ -1,5 +1,5 @@
-//! Stage inputs, outputs and built-ins. An input is read where it is used; an output is a variable
-//! that is stored at the end.
+//! Stage inputs and outputs. An input is read where it is used; an output is a variable that is
+//! stored at the end, unless it is [arrayed](super::arrayed).
 
 use super::Translator;
 use super::error::{Result, invalid, require, unsupported};
@@ -9,13 +9,12 @@ use super::types::{Class, Kind, Scalar, TypeId};
 use super::words::{Id, Instruction};
 use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl};
 use wavec_ir::{
-    Flags, Inst, Interpolation, Io, NumberKind, Op, Sampling, Semantic, Stage, SystemValue,
-    SystemValueKind as System, Type, Value, Var,
+    Flags, Inst, Interpolation, Io, NumberKind, Op, Sampling, Semantic, Stage, Type, Value, Var,
 };
 
 /// One scalar of the interface.
 #[derive(Clone, Copy)]
-enum Port {
+pub(super) enum Port {
     /// The first of two components if it has 64 bits.
     Varying(Io, Scalar),
     BuiltIn {
@@ -29,14 +28,15 @@ enum Port {
 
 #[derive(Default)]
 pub(super) struct Ports {
-    inputs: Vec<Port>,
-    outputs: Vec<(Port, Var)>,
+    /// Those that are not in variables, and whether each is an output.
+    pub list: Vec<(Port, bool)>,
+    variables: Vec<(Port, Var)>,
 }
 
 impl Ports {
     pub fn reset(&mut self) {
-        self.inputs.clear();
-        self.outputs.clear();
+        self.list.clear();
+        self.variables.clear();
     }
 }
 
@@ -50,19 +50,31 @@ struct Cursor {
     component: u32,
     vertex: u8,
     second_source: bool,
-    /// The variable for the next scalar of an output.
-    output: Option<Var>,
+    stream: u8,
+    output: bool,
+    /// For the next scalar, if it is in a variable.
+    variable: Option<Var>,
 }
 
-fn semantic_of(which: BuiltIn, output: bool) -> Option<Semantic> {
+fn semantic_of(which: BuiltIn, output: bool, stage: Stage) -> Option<Semantic> {
     Some(match which {
-        BuiltIn::Position if output => Semantic::Position,
-        BuiltIn::PointSize if output => Semantic::PointSize,
+        BuiltIn::Position => Semantic::Position,
+        BuiltIn::PointSize => Semantic::PointSize,
         BuiltIn::ClipDistance => Semantic::ClipDistance,
         BuiltIn::CullDistance => Semantic::CullDistance,
         BuiltIn::Layer => Semantic::Layer,
         BuiltIn::ViewportIndex => Semantic::ViewportIndex,
-        BuiltIn::PrimitiveId => Semantic::PrimitiveId,
+        BuiltIn::PrimitiveId if output || stage == Stage::Fragment => Semantic::PrimitiveId,
+        BuiltIn::TessLevelOuter => Semantic::TessLevelOuter,
+        BuiltIn::TessLevelInner => Semantic::TessLevelInner,
+        BuiltIn::CullPrimitiveEXT if stage == Stage::Mesh => Semantic::CullPrimitive,
+        BuiltIn::PrimitivePointIndicesEXT
+        | BuiltIn::PrimitiveLineIndicesEXT
+        | BuiltIn::PrimitiveTriangleIndicesEXT
+            if stage == Stage::Mesh =>
+        {
+            Semantic::PrimitiveIndices
+        }
         BuiltIn::PointCoord if !output => Semantic::PointCoord,
         BuiltIn::PrimitiveShadingRateKHR if output => Semantic::PrimitiveShadingRate,
         BuiltIn::FragDepth if output => Semantic::FragDepth,
@@ -72,37 +84,8 @@ fn semantic_of(which: BuiltIn, output: bool) -> Option<Semantic> {
     })
 }
 
-/// The system value that a built-in is, its number of components, and the stage that has it.
-fn system_value_of(which: BuiltIn) -> Option<(System, u8, Option<Stage>)> {
-    let [vertex, fragment, compute] = [Stage::Vertex, Stage::Fragment, Stage::Compute].map(Some);
-    Some(match which {
-        BuiltIn::WorkgroupId => (System::WorkgroupId, 3, compute),
-        BuiltIn::NumWorkgroups => (System::NumWorkgroups, 3, compute),
-        BuiltIn::SubgroupId => (System::SubgroupId, 1, compute),
-        BuiltIn::NumSubgroups => (System::NumSubgroups, 1, compute),
-        BuiltIn::SubgroupSize => (System::SubgroupSize, 1, None),
-        BuiltIn::ViewIndex => (System::ViewIndex, 1, None),
-        BuiltIn::VertexIndex => (System::VertexIndex, 1, vertex),
-        BuiltIn::InstanceIndex => (System::InstanceIndex, 1, vertex),
-        BuiltIn::BaseVertex => (System::BaseVertex, 1, vertex),
-        BuiltIn::BaseInstance => (System::BaseInstance, 1, vertex),
-        BuiltIn::DrawIndex => (System::DrawIndex, 1, vertex),
-        BuiltIn::FragCoord => (System::FragCoord, 4, fragment),
-        BuiltIn::FrontFacing => (System::FrontFacing, 1, fragment),
-        BuiltIn::HelperInvocation => (System::HelperAtStart, 1, fragment),
-        BuiltIn::SampleId => (System::SampleId, 1, fragment),
-        BuiltIn::SamplePosition => (System::SamplePosition, 2, fragment),
-        BuiltIn::SampleMask => (System::SampleMask, 1, fragment),
-        BuiltIn::ShadingRateKHR => (System::ShadingRate, 1, fragment),
-        BuiltIn::FullyCoveredEXT => (System::FullyCovered, 1, fragment),
-        BuiltIn::BaryCoordKHR => (System::Barycentric, 3, fragment),
-        BuiltIn::BaryCoordNoPerspKHR => (System::BarycentricNoPerspective, 3, fragment),
-        _ => return None,
-    })
-}
-
 /// The component that follows; a 64-bit pair never straddles two locations.
-fn upper(io: Io) -> Io {
+pub(super) fn upper(io: Io) -> Io {
     Io { component: io.component + 1, ..io }
 }
 
@@ -114,12 +97,16 @@ impl Translator<'_> {
         output: bool,
         initializer: Option<Id>,
     ) -> Result<Pointer> {
+        let space = self.port_space(id, ty, output);
+        let whole = ty;
+        let ty = if space == Space::Vertices { self.ids.types[ty].element } else { ty };
         self.admit(ty)?;
-        let pointer = if output {
-            Pointer::new(Space::Registers, ty, self.declare_registers(ty)?.0)
+        let first = if space == Space::Registers {
+            self.declare_registers(ty)?.0
         } else {
-            Pointer::new(Space::Input, ty, self.ports.inputs.len() as u32)
+            self.ports.list.len() as u32
         };
+        let pointer = Pointer { base: self.b.u32(0), ..Pointer::new(space, whole, first) };
         let decoration = |kind: Decoration| self.ids.decoration(id, kind);
         let mut cursor = Cursor {
             marks: self.ids.marks(id),
@@ -128,7 +115,9 @@ impl Translator<'_> {
             component: decoration(Decoration::Component).unwrap_or(0),
             vertex: 0,
             second_source: decoration(Decoration::Index) == Some(1),
-            output: output.then_some(Var(pointer.object)),
+            stream: decoration(Decoration::Stream).unwrap_or(0) as u8 & 3,
+            output,
+            variable: (space == Space::Registers).then_some(Var(first)),
         };
         let info = self.ids.types[ty];
         if cursor.marks.has(Decoration::PerVertexKHR) {
@@ -142,7 +131,8 @@ impl Translator<'_> {
         } else {
             self.add_ports(ty, &mut cursor)?;
         }
-        if let Some(value) = initializer {
+        // Invocations share an output in memory, so each initialising it would be a race.
+        if let Some(value) = initializer.filter(|_| space == Space::Registers) {
             self.store_id(&pointer, value)?;
         }
         Ok(pointer)
@@ -159,10 +149,11 @@ impl Translator<'_> {
                     built_in: member.built_in,
                     location: member.location.or(cursor.location),
                     component: member.component.unwrap_or(0),
+                    stream: member.stream.unwrap_or(cursor.stream),
                     ..*cursor
                 };
                 self.add_ports(member.ty, &mut inner)?;
-                (cursor.location, cursor.output) = (inner.location, inner.output);
+                (cursor.location, cursor.variable) = (inner.location, inner.variable);
                 Ok(())
             }),
             Kind::Array | Kind::Matrix => {
@@ -178,18 +169,24 @@ impl Translator<'_> {
     fn add_vector(&mut self, ty: TypeId, cursor: &mut Cursor) -> Result<()> {
         let info = &self.ids.types[ty];
         let (scalar, rows, marks) = (info.scalar, u32::from(info.rows), cursor.marks);
-        let output = cursor.output.is_some();
+        let output = cursor.output;
         let mut io = Io {
             kind: if scalar.bits == 64 { NumberKind::Uint } else { info.number_kind() },
             narrow: scalar.bits < 32,
             vertex: cursor.vertex,
             second_source: cursor.second_source,
+            per_patch: marks.has(Decoration::Patch),
+            per_primitive: marks.has(Decoration::PerPrimitiveEXT),
+            stream: cursor.stream,
             ..Io::default()
         };
         if self.interface.stage == Stage::Fragment && !output {
             io.interpolation = match () {
                 _ if marks.has(Decoration::PerVertexKHR) => Interpolation::PerVertex,
-                _ if marks.has(Decoration::Flat) || io.kind != NumberKind::Float => {
+                _ if marks.has(Decoration::Flat)
+                    || io.per_primitive
+                    || io.kind != NumberKind::Float =>
+                {
                     Interpolation::Flat
                 }
                 _ if marks.has(Decoration::NoPerspective) => Interpolation::NoPerspective,
@@ -249,43 +246,55 @@ impl Translator<'_> {
         self.interface.declares_view_index |= which == BuiltIn::ViewIndex;
         // From SPIR-V 1.6 on, the built-in reflects demotion.
         let volatile = cursor.marks.has(Decoration::Volatile) || self.words[1] >= 0x1_0600;
-        let Some(semantic) = semantic_of(which, cursor.output.is_some()) else {
+        let Some(semantic) = semantic_of(which, cursor.output, self.interface.stage) else {
             return Ok(Port::BuiltIn { which, component, sampling: io.sampling, scalar, volatile });
         };
         let components = match semantic {
             Semantic::ClipDistance | Semantic::CullDistance => 8,
-            Semantic::Position => 4,
-            Semantic::PointCoord => 2,
+            Semantic::Position | Semantic::TessLevelOuter => 4,
+            Semantic::PrimitiveIndices => 3,
+            Semantic::PointCoord | Semantic::TessLevelInner => 2,
             _ => 1,
         };
-        let fits = component < components && scalar.bits == 32 && scalar != Scalar::BOOL;
+        let fits = component < components
+            && scalar.bits == 32
+            && (scalar == Scalar::BOOL) == (semantic == Semantic::CullPrimitive);
         require(fits, "a built-in has the wrong type")?;
-        Ok(Port::Varying(Io { semantic, component, ..io }, scalar))
+        let per_patch = matches!(semantic, Semantic::TessLevelOuter | Semantic::TessLevelInner);
+        let per_primitive = self.interface.stage == Stage::Mesh
+            && !matches!(
+                semantic,
+                Semantic::Position
+                    | Semantic::PointSize
+                    | Semantic::ClipDistance
+                    | Semantic::CullDistance
+            );
+        Ok(Port::Varying(Io { semantic, component, per_patch, per_primitive, ..io }, scalar))
     }
 
     fn add_port(&mut self, port: Port, cursor: &mut Cursor) {
-        let declared = match &mut cursor.output {
+        match &mut cursor.variable {
             Some(var) => {
-                self.ports.outputs.push((port, *var));
+                self.ports.variables.push((port, *var));
                 var.0 += 1;
-                &mut self.interface.outputs
             }
-            None => {
-                self.ports.inputs.push(port);
-                &mut self.interface.inputs
-            }
-        };
+            None => self.ports.list.push((port, cursor.output)),
+        }
+        let declared =
+            if cursor.output { &mut self.interface.outputs } else { &mut self.interface.inputs };
         if let Port::Varying(io, scalar) = port {
             declared.push(io);
             declared.extend((scalar.bits == 64).then(|| upper(io)));
         }
     }
 
-    pub(super) fn store_outputs(&mut self) -> Result<()> {
-        for index in 0..self.ports.outputs.len() {
-            let (port, var) = self.ports.outputs[index];
+    pub(super) fn store_outputs(&mut self, stream: u8) -> Result<()> {
+        for index in 0..self.ports.variables.len() {
+            let (port, var) = self.ports.variables[index];
             let value = self.read_register(var)?;
-            if self.b.function[value].op == Op::Undef {
+            if self.b.function[value].op == Op::Undef
+                || matches!(port, Port::Varying(io, _) if io.stream != stream)
+            {
                 continue;
             }
             let mut store = |io: Io, part: Option<usize>| {
@@ -309,9 +318,11 @@ impl Translator<'_> {
     pub(super) fn read_input(&mut self, input: u32, volatile_load: bool) -> Result<Value> {
         let mut load =
             |io: Io, ty: Type| self.b.emit(Inst::new(Op::LoadInput, ty, &[]).with_imm(io));
-        match self.ports.inputs[input as usize] {
-            Port::Varying(..) if self.interface.stage == Stage::Compute => {
-                Err(invalid("a compute shader has no varyings"))
+        match self.ports.list[input as usize].0 {
+            Port::Varying(..)
+                if !matches!(self.interface.stage, Stage::Vertex | Stage::Fragment) =>
+            {
+                Err(invalid("this stage has no such input"))
             }
             Port::Varying(io, Scalar { bits: 64, .. }) => {
                 let (low, high) = (load(io, Type::B32), load(upper(io), Type::B32));
@@ -327,130 +338,6 @@ impl Translator<'_> {
                 Ok(value)
             }
         }
-    }
-
-    pub(super) fn is_helper(&mut self) -> Result<Value> {
-        require(self.interface.stage == Stage::Fragment, "only fragment shaders have helpers")?;
-        Ok(self.b.emit(Inst::new(Op::IsHelper, Type::BOOL, &[])))
-    }
-
-    pub(super) fn system_value(&mut self, kind: System, component: u8) -> Value {
-        if let (System::SubgroupSize | System::NumSubgroups, Some(sizes)) =
-            (kind, self.request.subgroup_sizes)
-        {
-            let invocations =
-                self.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
-            let lanes =
-                sizes[usize::from(self.interface.stage != Stage::Compute || invocations > 32)];
-            return self.b.u32(if kind == System::SubgroupSize {
-                lanes
-            } else {
-                invocations.div_ceil(lanes)
-            });
-        }
-        let value = SystemValue { kind, component, sampling: Sampling::Center };
-        self.b.emit(Inst::new(Op::LoadSystemValue, Type::B32, &[]).with_imm(value))
-    }
-
-    fn built_in(
-        &mut self,
-        which: BuiltIn,
-        component: u8,
-        sampling: Sampling,
-        scalar: Scalar,
-    ) -> Result<Value> {
-        let stage = self.interface.stage;
-        let size = self.interface.workgroup_size.get(usize::from(component)).copied();
-        Ok(match (which, size.filter(|_| stage == Stage::Compute)) {
-            (BuiltIn::WorkgroupSize, Some(size)) => self.b.u32(size),
-            (BuiltIn::LocalInvocationId, Some(_)) => self.local_id(component),
-            (BuiltIn::LocalInvocationIndex, Some(_)) if self.entry.square_quads => {
-                (0..3).rev().fold(self.b.u32(0), |outer, axis| {
-                    let size = self.interface.workgroup_size[usize::from(axis)];
-                    let (outer, own) =
-                        (self.b.int_op_by(Op::IMul, outer, size.into()), self.local_id(axis));
-                    self.b.iadd(outer, own)
-                })
-            }
-            (BuiltIn::LocalInvocationIndex, Some(_)) => {
-                self.system_value(System::LocalInvocationIndex, 0)
-            }
-            (BuiltIn::GlobalInvocationId, Some(size)) => {
-                let group = self.system_value(System::WorkgroupId, component);
-                let first = self.b.int_op_by(Op::IMul, group, size.into());
-                let sum = Inst::new(Op::IAdd, Type::B32, &[first, self.local_id(component)]);
-                self.b.emit(sum.with_flags(Flags::NO_WRAP))
-            }
-            (BuiltIn::DeviceIndex, _) => self.b.u32(0),
-            (BuiltIn::SubgroupLocalInvocationId, _) => self.lane_id(),
-            (
-                BuiltIn::SubgroupEqMask
-                | BuiltIn::SubgroupGeMask
-                | BuiltIn::SubgroupGtMask
-                | BuiltIn::SubgroupLeMask
-                | BuiltIn::SubgroupLtMask,
-                _,
-            ) => {
-                let mask = self.lane_mask(which);
-                match component {
-                    _ if scalar.bits == 64 => mask,
-                    0 | 1 => self.b.extract(mask, component.into()),
-                    _ => self.b.u32(0),
-                }
-            }
-            _ => {
-                let Some((kind, components, _)) =
-                    system_value_of(which).filter(|known| known.2.is_none_or(|own| own == stage))
-                else {
-                    return Err(unsupported(format_args!(
-                        "the built-in {which:?} in the {stage:?} stage"
-                    )));
-                };
-                require(component < components, "a built-in has the wrong type")?;
-                self.interface.uses_subgroups |= matches!(
-                    kind,
-                    System::SubgroupId | System::NumSubgroups | System::SubgroupSize
-                );
-                if matches!(kind, System::NumSubgroups | System::SubgroupSize) {
-                    return Ok(self.system_value(kind, 0));
-                }
-                self.interface.runs_per_sample |=
-                    matches!(kind, System::SampleId | System::SamplePosition);
-                let is_bool = matches!(
-                    kind,
-                    System::FrontFacing | System::HelperAtStart | System::FullyCovered
-                );
-                let interpolated =
-                    matches!(kind, System::Barycentric | System::BarycentricNoPerspective);
-                let sampling = if interpolated { sampling } else { Sampling::Center };
-                let inst = Inst::new(
-                    Op::LoadSystemValue,
-                    if is_bool { Type::BOOL } else { Type::B32 },
-                    &[],
-                );
-                self.b.emit(inst.with_imm(SystemValue { kind, component, sampling }))
-            }
-        })
-    }
-
-    fn local_id(&mut self, axis: u8) -> Value {
-        let [width, height, _] = self.interface.workgroup_size;
-        if self.interface.workgroup_size[usize::from(axis)] == 1 {
-            return self.b.u32(0);
-        }
-        if !self.entry.square_quads || axis == 2 {
-            return self.system_value(System::LocalInvocationId, axis);
-        }
-        // Each four lanes take the next square of the layer.
-        let index = self.system_value(System::LocalInvocationIndex, 0);
-        let b = &mut *self.b;
-        let in_layer = b.int_op_by(Op::URem, index, (width * height).into());
-        let quad = b.int_op_by(Op::UShr, in_layer, 2);
-        let square =
-            b.int_op_by(if axis == 0 { Op::URem } else { Op::UDiv }, quad, (width / 2).into());
-        let (corner, within) =
-            (b.int_op_by(Op::Shl, square, 1), b.bit_field(index, axis.into(), 1, false));
-        b.or(corner, within)
     }
 
     pub(super) fn interpolate_at(&mut self, op: Glsl, inst: Instruction) -> Result<()> {
@@ -471,7 +358,7 @@ impl Translator<'_> {
         let sampling =
             if operation == Op::LoadInput { Sampling::Centroid } else { Sampling::Center };
         let start = self.ids.end();
-        self.choose(&pointer, |this, input| match this.ports.inputs[input as usize] {
+        self.choose(&pointer, |this, input| match this.ports.list[input as usize].0 {
             Port::Varying(io, scalar) if io.interpolation <= Interpolation::NoPerspective => {
                 Ok(this
                     .b

@@ -238,6 +238,9 @@ impl Translator<'_> {
             (Space::Value, _) => {
                 self.choose(pointer, |this, slot| Ok(this.ids.slots[slot as usize]))
             }
+            (Space::Arrayed, _) => {
+                self.choose(pointer, |this, port| this.load_arrayed(pointer, port))
+            }
             (Space::Input, _) => {
                 let volatile = pointer.flags.contains(Flags::VOLATILE);
                 self.choose(pointer, |this, input| this.read_input(input, volatile))
@@ -282,7 +285,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn is_choice(&mut self, pointer: &Pointer, choice: u32) -> Result<Value> {
+    pub(super) fn is_choice(&mut self, pointer: &Pointer, choice: u32) -> Result<Value> {
         self.spend(1)?;
         let choice = self.b.u32(choice);
         Ok(self.b.icmp(Compare::EQ, pointer.dynamic, choice))
@@ -315,6 +318,7 @@ impl Translator<'_> {
                     self.write_registers(Var(first), Run { start: mixed, ..value })
                 })
             }
+            (Space::Arrayed, _) => self.store_arrayed(pointer, start),
             (Space::Input | Space::Descriptors, _) => {
                 Err(invalid("this storage class is read-only"))
             }

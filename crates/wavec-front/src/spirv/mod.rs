@@ -4,6 +4,8 @@
 //! finds their blocks and what becomes of each variable, and the entry point is then translated in
 //! one walk that inlines calls and skips whatever a constant condition rules out.
 
+mod arrayed;
+mod built_in;
 mod composite;
 mod declarations;
 mod error;
@@ -16,6 +18,7 @@ mod lines;
 mod math;
 mod memory;
 mod pointer;
+mod primitives;
 mod registers;
 mod subgroup;
 mod switch;
@@ -168,8 +171,7 @@ impl Translator<'_> {
         self.index_functions(first_function)?;
         self.survey_function(self.entry.function, 0)?;
         self.declare_globals()?;
-        self.call(self.entry.function, &[], types::TypeId::default())?;
-        self.store_outputs()?;
+        self.entry_point()?;
         // Only a value that is used after its region can break dominance, and few modules have one.
         let dominates = !self.ids.escaped.get() || wavec_ir::verify(&self.b.function).is_ok();
         error::require(dominates, "an id is used where its definition does not dominate")

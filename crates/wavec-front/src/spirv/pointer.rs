@@ -16,7 +16,11 @@ pub(super) enum Space {
     Value,
     Registers,
     Input,
+    /// An input or output that lies in memory; the base is the vertex. The object is a port.
+    Arrayed,
 
+    /// The array of vertices around such an input or output.
+    Vertices,
     /// A structure whose members have pointers of their own; the object is the first.
     Members,
     /// A resource, or an array of them. The base is the index so far.
@@ -49,6 +53,9 @@ pub(super) struct Pointer {
     pub dynamic: Value,
     pub choices: u32,
     pub step: u32,
+    /// For `Arrayed`: locations to add, which are at most `reach`; may be `NONE`.
+    pub locations: Value,
+    pub reach: u8,
     /// Of the address without `offset`.
     pub align_log2: u8,
     pub layout: Layout,
@@ -68,6 +75,8 @@ impl Pointer {
             dynamic: Value::NONE,
             choices: 1,
             step: 0,
+            locations: Value::NONE,
+            reach: 0,
             align_log2: 2,
             layout: Layout::Explicit,
             row_major: false,
@@ -83,7 +92,7 @@ impl Pointer {
 
     #[inline]
     pub fn counts_scalars(&self) -> bool {
-        matches!(self.space, Space::Value | Space::Registers | Space::Input)
+        matches!(self.space, Space::Value | Space::Registers | Space::Input | Space::Arrayed)
     }
 
     /// Applies the memory decorations of a variable or a member.
@@ -356,7 +365,7 @@ impl Translator<'_> {
                 }
             }
             Kind::Vector | Kind::Matrix | Kind::Array | Kind::RuntimeArray => {
-                if pointer.space == Space::Descriptors {
+                if matches!(pointer.space, Space::Descriptors | Space::Vertices) {
                     let index = self.b.u32(index);
                     return self.step_dynamic(pointer, index);
                 } else if pointer.counts_scalars() {
@@ -404,7 +413,11 @@ impl Translator<'_> {
         if pointer.space == Space::Value && info.kind == Kind::Array {
             self.move_to_table(pointer)?;
         }
-        if pointer.space == Space::Descriptors {
+        if pointer.space == Space::Vertices {
+            (pointer.space, pointer.base) = (Space::Arrayed, index);
+        } else if let Some(stride) = self.location_stride(pointer) {
+            self.step_locations(pointer, index, stride);
+        } else if pointer.space == Space::Descriptors {
             let outer = self.b.int_op_by(Op::IMul, pointer.base, info.length.into());
             pointer.base = self.b.iadd(outer, index);
             if self.ids.types[info.element].kind == Kind::Struct {

@@ -56,15 +56,18 @@ impl Translator<'_> {
             acquire: semantics.intersects(both | Semantics::ACQUIRE),
             release: semantics.intersects(both | Semantics::RELEASE),
             device_memory: semantics.intersects(device),
-            shared_memory: semantics.contains(Semantics::WORKGROUP_MEMORY),
+            shared_memory: semantics
+                .intersects(Semantics::WORKGROUP_MEMORY | Semantics::OUTPUT_MEMORY),
         })
     }
 
     pub(super) fn barrier(&mut self, mut barrier: Barrier) {
-        if self.interface.stage != Stage::Compute {
+        if !self.has_workgroups() && self.interface.stage != Stage::TessellationControl {
             barrier.shared_memory = false;
             barrier.execution = barrier.execution.min(Scope::Subgroup);
         }
+        // The task payload counts as workgroup memory, but lies in the device's.
+        barrier.device_memory |= barrier.shared_memory && self.interface.stage == Stage::Task;
         let orders = (barrier.acquire || barrier.release) && barrier.memory != Scope::Invocation;
         if !orders || !(barrier.device_memory || barrier.shared_memory) {
             barrier = Barrier { execution: barrier.execution, ..Barrier::default() };

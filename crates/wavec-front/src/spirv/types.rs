@@ -147,6 +147,7 @@ pub(super) struct Member {
     pub built_in: Option<u32>,
     pub location: Option<u32>,
     pub component: Option<u32>,
+    pub stream: Option<u8>,
 }
 
 #[derive(Default)]
@@ -420,6 +421,7 @@ impl Translator<'_> {
                 Decoration::Offset => member.offset[Layout::Explicit as usize] = note.value,
                 Decoration::MatrixStride => member.matrix_stride = note.value,
                 Decoration::BuiltIn => member.built_in = Some(note.value),
+                Decoration::Stream => member.stream = Some(note.value as u8 & 3),
                 Decoration::Location => member.location = Some(note.value),
                 Decoration::Component => member.component = Some(note.value),
                 _ => {}

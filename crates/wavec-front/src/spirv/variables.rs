@@ -10,7 +10,7 @@ use super::words::{Id, Instruction};
 use spirv::{Decoration, StorageClass};
 use wavec_ir::{
     Access, ArrayLength, Barrier, Dim, Flags, Function, Local, Position, Resource, ResourceKind,
-    Scope, Stage, SystemValueKind, Value,
+    Scope, SystemValueKind, Value,
 };
 
 /// An array with more scalars than this is never kept in registers.
@@ -71,6 +71,7 @@ impl Translator<'_> {
                 *zeroed |= initializer.is_some();
                 self.declare_shared(id, pointee)?
             }
+            StorageClass::TaskPayloadWorkgroupEXT if referenced => self.declare_payload(pointee)?,
             StorageClass::PushConstant => {
                 let size = self.ids.types[pointee].size[Layout::Explicit as usize];
                 self.interface.push_constant_bytes =
@@ -161,13 +162,15 @@ impl Translator<'_> {
                 resource.read |= reads;
                 resource.written |= writes;
             }
-            Space::Global => self.interface.writes_global |= writes,
+            Space::Global if pointer.layout == Layout::Explicit => {
+                self.interface.writes_global |= writes
+            }
             _ => {}
         }
     }
 
     fn declare_shared(&mut self, id: Id, ty: TypeId) -> Result<Pointer> {
-        require(self.interface.stage == Stage::Compute, "this stage has no shared memory")?;
+        require(self.has_workgroups(), "this stage has no shared memory")?;
         let info = &self.ids.types[ty];
         let mut pointer = Pointer::new(Space::Shared, ty, Access::UNKNOWN_OBJECT.into());
         // Blocks are laid out as decorated, and all lie over each other.

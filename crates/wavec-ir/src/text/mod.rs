@@ -55,6 +55,7 @@ fn fields(op: Op) -> &'static [FieldInfo] {
         Op::Derivative => crate::Derivative::FIELDS,
         Op::Barrier => crate::Barrier::FIELDS,
         LoadSystemValue => SystemValue::FIELDS,
+        LoadStageInput | LoadStageOutput | StoreStageOutput => Io::FIELDS,
         LoadInput | InterpolateAtOffset | InterpolateAtSample | StoreOutput => Io::FIELDS,
         ImageRead | ImageWrite => ImageInfo::FIELDS,
         Op::Argument => crate::Argument::FIELDS,
