@@ -60,6 +60,11 @@ impl Op {
             && !matches!(self, Op::SToF | Op::UToF)
     }
 
+    #[inline]
+    pub fn is_descriptor(self) -> bool {
+        matches!(self, Op::BufferDescriptor | Op::ImageDescriptor | Op::SamplerDescriptor)
+    }
+
     /// Whether it usually takes no instruction of its own.
     #[inline]
     pub fn is_free(self) -> bool {

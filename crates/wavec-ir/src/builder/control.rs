@@ -57,7 +57,7 @@ impl Builder {
             return;
         };
         frame.middle = Some(self.function.end());
-        self.numbering.hide_after(start);
+        self.hide_after(start);
         self.push_marker(Op::Else, start, 0, falls);
         self.unreachable = false;
     }
@@ -79,7 +79,7 @@ impl Builder {
             return;
         }
         if self.function.falls_into(middle) {
-            self.numbering.hide_after(start);
+            self.hide_after(start);
         }
         let end = self.push_marker(Op::EndIf, start, 0, else_falls);
         self.function.insts[start.index()].set_links(middle.0, end.0);
@@ -106,7 +106,7 @@ impl Builder {
         }
         let breaks = frame.edges.len() - usize::from(falls);
         if let Some(first_break) = frame.middle.filter(|_| breaks > 0) {
-            self.numbering.hide_after(first_break.min(frame.left_loop.unwrap_or(Value::NONE)));
+            self.hide_after(first_break.min(frame.left_loop.unwrap_or(Value::NONE)));
             self.close(Op::EndBlock, start, breaks, falls);
         } else {
             self.erase(start);
@@ -138,7 +138,7 @@ impl Builder {
             }
         }
         self.variables.roll_back(frame.mark);
-        self.numbering.hide_after(start);
+        self.hide_after(start);
         self.close(Op::EndLoop, start, frame.edges.len(), !self.unreachable);
         self.unreachable = frame.edges.is_empty();
         self.variables.merge(&frame.edges);
@@ -204,7 +204,7 @@ impl Builder {
     fn push_phi(&mut self, operands: &[Value]) -> Value {
         let mut phi = Inst::new(Op::Phi, self.ty(operands[0]), &[]);
         phi.args = self.function.pool_operands(operands);
-        self.push(phi)
+        self.push(&phi)
     }
 
     pub(super) fn erase(&mut self, value: Value) {

@@ -41,7 +41,8 @@ pub(crate) fn fill_below(bits: u32) -> u32 {
 }
 
 impl Facts {
-    const UNKNOWN: Facts = Facts { ones: !0, max: !0, signed_width: 32, traits: Traits::empty() };
+    pub(super) const UNKNOWN: Facts =
+        Facts { ones: !0, max: !0, signed_width: 32, traits: Traits::empty() };
 
     #[inline]
     fn new(ones: u32, max: u32) -> Facts {
@@ -95,7 +96,7 @@ impl Facts {
 impl Builder {
     #[inline]
     pub(crate) fn facts(&self, value: Value) -> Facts {
-        self.facts[value.index()]
+        self.notes[value.index()].facts
     }
 
     /// The greatest unsigned value that a `B32` can have.
@@ -118,7 +119,7 @@ impl Builder {
     }
 
     pub(super) fn narrow_facts(&mut self, value: Value, max: u32) {
-        let facts = &mut self.facts[value.index()];
+        let facts = &mut self.notes[value.index()].facts;
         *facts = Facts { traits: facts.traits, ..Facts::new(facts.ones, max.min(facts.max)) };
     }
 
@@ -156,7 +157,7 @@ impl Builder {
         let operands = self.function.args(phi).iter().map(|&operand| self.facts(operand));
         let mut facts = operands.reduce(Facts::either).unwrap_or(Facts::UNKNOWN);
         facts.traits.remove(Traits::UNIFORM);
-        self.facts[phi.index()] = facts;
+        self.notes[phi.index()].facts = facts;
     }
 
     #[inline]

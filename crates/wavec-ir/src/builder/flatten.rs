@@ -56,7 +56,7 @@ impl Builder {
             op if op.is_free() => Some(0),
             Op::UDiv | Op::URem | Op::SDiv | Op::SRem => is_fixed(inst.args[1]).then_some(3),
             // Lowering turns these into loads, whose index may be valid only under the branch.
-            Op::BufferDescriptor | Op::ImageDescriptor | Op::SamplerDescriptor => None,
+            op if op.is_descriptor() => None,
             Op::LoadPushConstant => is_fixed(inst.args[0]).then_some(1),
             // A descriptor that is in use already is bound, and keeps the load within its buffer.
             Op::LoadBuffer if inst.flags.contains(Flags::INVARIANT) => {

@@ -15,9 +15,15 @@ pub use variables::Var;
 use crate::{Class, Flags, Function, Inst, Op, Position, Type, Value};
 use control::Frame;
 use facts::Facts;
-use numbering::Numbering;
+use numbering::{Links, Numbering};
 use smallvec::SmallVec;
 use variables::Variables;
+
+#[derive(Clone, Copy)]
+struct Notes {
+    facts: Facts,
+    links: Links,
+}
 
 /// Builds one function at a time and keeps its buffers in between.
 ///
@@ -33,7 +39,8 @@ pub struct Builder {
     /// Whether operations that the code generator does not take are replaced as they are made.
     pub expands: bool,
     unreachable: bool,
-    facts: Vec<Facts>,
+    /// By value.
+    notes: Vec<Notes>,
     frames: Vec<Frame>,
     variables: Variables,
     numbering: Numbering,
@@ -49,7 +56,7 @@ impl Builder {
         self.float_flags = Flags::empty();
         self.expands = false;
         self.unreachable = false;
-        self.facts.clear();
+        self.notes.clear();
         self.frames.clear();
         self.variables.clear();
         self.numbering.clear(expected);
@@ -112,39 +119,55 @@ impl Builder {
 
     #[inline]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.number(Inst::new(Op::Const, ty, &[]).with_imm(bits & ty.mask()), 0)
+        self.number_by_hash(&Inst::new(Op::Const, ty, &[]).with_imm(bits & ty.mask()), 0)
     }
 
     pub fn undef(&mut self, ty: Type) -> Value {
-        self.number(Inst::new(Op::Undef, ty, &[]), 0)
+        self.number_by_hash(&Inst::new(Op::Undef, ty, &[]), 0)
     }
 
     #[inline]
     fn insert(&mut self, inst: Inst) -> Value {
-        match inst.op.class() {
-            Class::Pure | Class::Commutative => self.number(inst, 0),
-            Class::Convergent => self.number(inst, self.same_lanes_since),
-            Class::Load if inst.flags.contains(Flags::INVARIANT) => {
-                let convergent = inst.flags.contains(Flags::NEEDS_QUADS);
-                self.number(inst, if convergent { self.same_lanes_since } else { 0 })
+        let since = match inst.op.class() {
+            Class::Pure | Class::Commutative => 0,
+            Class::Convergent => self.same_lanes_since,
+            Class::Load if inst.flags.contains(Flags::INVARIANT | Flags::NEEDS_QUADS) => {
+                self.same_lanes_since
             }
-            _ if matches!(inst.op, Op::Demote | Op::Terminate) => self.push_boundary(inst),
-            _ => self.push(inst),
-        }
+            Class::Load if inst.flags.contains(Flags::INVARIANT) => 0,
+            _ if matches!(inst.op, Op::Demote | Op::Terminate) => return self.push_boundary(inst),
+            _ => return self.push(&inst),
+        };
+        self.number(&inst, since)
     }
 
     #[inline]
-    fn push(&mut self, inst: Inst) -> Value {
+    fn push(&mut self, inst: &Inst) -> Value {
+        self.push_with_facts(inst, self.derive_facts(inst))
+    }
+
+    #[inline]
+    fn push_with_facts(&mut self, inst: &Inst, facts: Facts) -> Value {
         let value = self.function.end();
-        self.facts.push(self.derive_facts(&inst));
-        self.function.insts.push(inst);
+        self.notes.push(Notes { facts, links: Links::NEW });
+        self.function.insts.push(*inst);
         self.function.positions.push(self.position);
         value
     }
 
+    /// Appends an instruction as it is. Whoever appends markers calls `forget_values` at each.
+    #[inline]
+    pub(crate) fn append(&mut self, inst: Inst) -> Value {
+        self.push_with_facts(&inst, Facts::UNKNOWN)
+    }
+
+    pub(crate) fn forget_values(&mut self) {
+        self.hide_after(Value(0));
+    }
+
     /// Appends an instruction after which other lanes may be active.
     fn push_boundary(&mut self, inst: Inst) -> Value {
-        let value = self.push(inst);
+        let value = self.push(&inst);
         self.same_lanes_since = value.0;
         value
     }

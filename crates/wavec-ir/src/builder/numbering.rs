@@ -1,7 +1,14 @@
 //! Value numbering, scoped by the control-flow tree.
+//!
+//! Equal instructions have the same latest operand, so each value lists the instructions for which
+//! it is that. The lists are short and lie in memory that has just been touched. A hash table takes
+//! the instructions without operands, and what does not fit a list.
 
 use super::Builder;
 use crate::{Function, Inst, Value};
+
+const MAX_LIST_LENGTH: usize = 6;
+const FIRST_TABLE_SIZE: usize = 256;
 
 #[derive(Clone, Copy)]
 struct Slot {
@@ -11,6 +18,20 @@ struct Slot {
 
 const EMPTY: Slot = Slot { hash: 0, value: Value::NONE };
 
+#[derive(Clone, Copy)]
+pub(super) struct Links {
+    first_user: Value,
+    /// The next in the list that this value is in.
+    sibling: Value,
+    /// It dominates nothing further.
+    hidden: bool,
+}
+
+impl Links {
+    pub(super) const NEW: Links =
+        Links { first_user: Value::NONE, sibling: Value::NONE, hidden: false };
+}
+
 #[derive(Default)]
 pub(super) struct Numbering {
     /// Open addressing; the length is a power of two.
@@ -18,32 +39,19 @@ pub(super) struct Numbering {
     filled: usize,
     /// The numbered values that dominate the next instruction, in order.
     in_scope: Vec<Value>,
-    /// By value, as far as any is hidden.
-    hidden: Vec<bool>,
 }
 
 impl Numbering {
     pub(super) fn clear(&mut self, expected: usize) {
         self.slots.clear();
-        self.slots.resize((expected * 2).max(64).next_power_of_two(), EMPTY);
+        self.slots.resize((expected / 2).max(FIRST_TABLE_SIZE).next_power_of_two(), EMPTY);
         self.filled = 0;
         self.in_scope.clear();
-        self.hidden.clear();
-    }
-
-    /// Forgets the values after `place`, which dominate nothing further.
-    pub(super) fn hide_after(&mut self, place: Value) {
-        while let Some(value) = self.in_scope.pop_if(|value| *value > place) {
-            if self.hidden.len() <= value.index() {
-                self.hidden.resize(value.index() + 1, false);
-            }
-            self.hidden[value.index()] = true;
-        }
     }
 
     #[cold]
     fn grow(&mut self) {
-        let size = (self.slots.len() * 4).max(64);
+        let size = (self.slots.len() * 4).max(FIRST_TABLE_SIZE);
         let old = std::mem::replace(&mut self.slots, vec![EMPTY; size]);
         for slot in old.into_iter().filter(|slot| slot.value != Value::NONE) {
             let mut at = slot.hash as usize & (size - 1);
@@ -56,13 +64,44 @@ impl Numbering {
 }
 
 impl Builder {
+    /// Forgets the values after `place`, which dominate nothing further.
+    pub(super) fn hide_after(&mut self, place: Value) {
+        while let Some(value) = self.numbering.in_scope.pop_if(|value| *value > place) {
+            self.notes[value.index()].links.hidden = true;
+        }
+    }
+
     /// An equal value made at or after `since` that is in scope; else `inst`, appended.
-    pub(super) fn number(&mut self, inst: Inst, since: u32) -> Value {
+    #[inline]
+    pub(super) fn number(&mut self, inst: &Inst, since: u32) -> Value {
+        let Some(&latest) = self.function.operands(inst).iter().max() else {
+            return self.number_by_hash(inst, since);
+        };
+        let first = self.notes[latest.index()].links.first_user;
+        let (mut user, mut length) = (first, 0);
+        while user != Value::NONE {
+            let links = self.notes[user.index()].links;
+            if same(&self.function, &self.function[user], inst) && !links.hidden && user.0 >= since
+            {
+                return user;
+            }
+            (user, length) = (links.sibling, length + 1);
+        }
+        if length == MAX_LIST_LENGTH {
+            return self.number_by_hash(inst, since);
+        }
+        let value = self.push(inst);
+        self.notes[value.index()].links.sibling = first;
+        self.notes[latest.index()].links.first_user = value;
+        self.numbering.in_scope.push(value);
+        value
+    }
+
+    pub(super) fn number_by_hash(&mut self, inst: &Inst, since: u32) -> Value {
         if self.numbering.filled * 2 >= self.numbering.slots.len() {
             self.numbering.grow();
         }
-        let pooled = inst.op.arity().is_none();
-        let hash = hash(&inst, if pooled { operands(&self.function, &inst) } else { &inst.args });
+        let hash = hash(inst, self.function.operands(inst));
         let table = &mut self.numbering;
         let mask = table.slots.len() - 1;
         let mut at = hash as usize & mask;
@@ -72,9 +111,8 @@ impl Builder {
                 table.filled += 1;
                 break;
             }
-            if slot.hash == hash && same(&self.function, &self.function[slot.value], &inst, pooled)
-            {
-                if slot.value.0 < since || table.hidden.get(slot.value.index()) == Some(&true) {
+            if slot.hash == hash && same(&self.function, &self.function[slot.value], inst) {
+                if slot.value.0 < since || self.notes[slot.value.index()].links.hidden {
                     break;
                 }
                 return slot.value;
@@ -91,24 +129,16 @@ impl Builder {
 }
 
 #[inline]
-fn operands<'a>(function: &'a Function, inst: &Inst) -> &'a [Value] {
-    &function.pool[inst.args[0].index()..][..inst.args[1].index()]
-}
-
-#[inline]
-fn same(function: &Function, old: &Inst, new: &Inst, pooled: bool) -> bool {
-    if pooled {
-        Inst { args: new.args, ..*old } == *new
-            && operands(function, old) == operands(function, new)
-    } else {
-        old == new
-    }
+fn same(function: &Function, old: &Inst, new: &Inst) -> bool {
+    (old.op, old.imm, old.ty, old.flags) == (new.op, new.imm, new.ty, new.flags)
+        && (old.args == new.args
+            || (new.op.arity().is_none() && function.operands(old) == function.operands(new)))
 }
 
 #[inline]
 fn hash(inst: &Inst, operands: &[Value]) -> u32 {
     let mix =
         |state: u64, word: u64| (state.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let seed = mix((inst.op as u64) << 8 | u64::from(inst.ty.bits() as u8), inst.imm);
+    let seed = mix(inst.op as u64, inst.imm ^ inst.imm >> 32);
     (operands.iter().fold(seed, |state, operand| mix(state, operand.0.into())) >> 32) as u32
 }

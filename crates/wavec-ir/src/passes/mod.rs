@@ -1,28 +1,38 @@
 //! The optimisations that look beyond one instruction. Each is skipped if it has nothing to do.
 
+mod copy;
 mod locals;
 mod memory;
 mod motion;
+mod sums;
 mod unroll;
 
-use crate::{Builder, Function, Op, Rebuild, RebuildBuffers};
+use crate::{Builder, Function, Inst, Op, Rebuild, RebuildBuffers};
 
 /// Runs the passes, and keeps their buffers between functions.
 #[derive(Default)]
 pub struct Optimizer {
     buffers: RebuildBuffers,
+    copied: Vec<copy::Copied>,
     merge: memory::Merge,
+    unroll: unroll::Unroll,
     motion: motion::Motion,
 }
 
 impl Optimizer {
-    /// What runs after a front end. It closes the loops, and may leave dead code.
+    /// What runs after a front end. It may leave dead code. Loops are closed at least where a
+    /// descriptor has a variable index, since lowering must then know whether that is uniform.
     pub fn optimize(&mut self, b: &mut Builder, function: &mut Function) {
         if function.insts.iter().any(|inst| inst.op == Op::Loop) {
-            let Ok(()) = Rebuild::new(function, b, &mut self.buffers).run(&mut unroll::Unroll);
-            b.finish(function);
+            let is_indexed =
+                |inst: &Inst| inst.op.is_descriptor() && !function[inst.args[0]].is_constant();
+            if unroll::may_apply(function) || function.insts.iter().any(is_indexed) {
+                let Ok(()) = Rebuild::new(function, b, &mut self.buffers).run(&mut self.unroll);
+                b.finish(function);
+            }
+        } else {
+            function.loops_closed = true;
         }
-        function.loops_closed = true;
         if !function.locals.is_empty() {
             let mut rebuild = Rebuild::new(function, b, &mut self.buffers);
             let mut promote = locals::Promote::new(&mut rebuild);
@@ -34,13 +44,17 @@ impl Optimizer {
     /// What runs between lowering and code generation. With `robust`, a buffer access that is out
     /// of bounds has a defined result.
     pub fn finalize(&mut self, b: &mut Builder, function: &mut Function, robust: bool) {
-        let mut rebuild = Rebuild::new(function, b, &mut self.buffers);
-        if self.merge.plan(function, rebuild.uses(), robust) {
-            let Ok(()) = rebuild.run(&mut self.merge);
+        let uses = &mut self.buffers.uses;
+        uses.compute(function);
+        self.merge.plan(function, uses, robust);
+        let mut copier = copy::Copier { source: function, b, map: &mut self.copied };
+        let must_rebuild = copier.run(uses, &mut self.merge);
+        b.finish(function);
+        if must_rebuild {
+            let Ok(()) = Rebuild::new(function, b, &mut self.buffers).run(&mut ());
             b.finish(function);
-            self.buffers.uses.compute(function);
         }
-        self.motion.run(function, &self.buffers.uses, &mut b.function);
+        self.motion.run(function, &mut self.buffers.uses, &mut b.function);
         b.finish(function);
     }
 }

@@ -6,11 +6,11 @@
 //! early placement of Click (1995) on the control-flow tree; it needs closed loops.
 
 use crate::analysis::{Divergence, Uses};
-use crate::{Class, Flags, Function, Inst, Op, Type, Value};
+use crate::{Argument, Class, Flags, Function, Inst, Op, Type, Value};
 
 /// The dwords that may be kept through a loop for what has left it.
 const HOISTED_SCALARS: i32 = 32;
-const HOISTED_VECTORS: i32 = 10;
+const HOISTED_VECTORS: i32 = 6;
 
 /// The inside of a block, of a loop or of one arm of an `if`, with its closing marker.
 #[derive(Clone, Copy)]
@@ -55,20 +55,30 @@ pub(super) struct Motion {
     nodes: Vec<Node>,
     loops: Vec<Loop>,
     divergence: Divergence,
+    knows_divergence: bool,
     order: Vec<Value>,
     map: Vec<Value>,
 }
 
 impl Motion {
-    pub(super) fn run(&mut self, source: &Function, uses: &Uses, result: &mut Function) {
-        self.divergence.compute(source);
+    pub(super) fn run(&mut self, source: &Function, uses: &mut Uses, result: &mut Function) {
+        self.knows_divergence = false;
         self.find_regions(source);
         if self.regions.iter().any(|region| region.is_loop) {
+            uses.compute(source);
+            self.find_divergence(source);
             self.hoist(source, uses);
         }
         self.order.clear();
-        self.sink(source, uses);
+        self.sink(source);
         self.write(source, result);
+    }
+
+    fn find_divergence(&mut self, source: &Function) -> &Divergence {
+        if !std::mem::replace(&mut self.knows_divergence, true) {
+            self.divergence.compute(source);
+        }
+        &self.divergence
     }
 
     fn find_regions(&mut self, source: &Function) {
@@ -177,11 +187,14 @@ impl Motion {
     }
 
     /// Goes backward, so that every user has its place before its operands get theirs.
-    fn sink(&mut self, source: &Function, uses: &Uses) {
+    fn sink(&mut self, source: &Function) {
         // Up to here the active lanes stay the same.
         let mut boundary = source.end();
-        for at in source.values().rev().filter(|&at| uses.is_live(at)) {
+        for at in source.values().rev() {
             let inst = &source[at];
+            if self.nodes[at.index()].first_use == Value::NONE && !inst.has_effect() {
+                continue;
+            }
             if inst.is_constant() {
                 self.order.push(at);
                 continue;
@@ -205,7 +218,7 @@ impl Motion {
             }
             if inst.op.class() == Class::Structure || inst.op == Op::Terminate {
                 boundary = at;
-                self.add_phi_uses(source, uses, at);
+                self.add_phi_uses(source, at);
             }
         }
     }
@@ -217,7 +230,7 @@ impl Motion {
         node.last_use = node.last_use.max(place);
     }
 
-    fn add_phi_uses(&mut self, source: &Function, uses: &Uses, at: Value) {
+    fn add_phi_uses(&mut self, source: &Function, at: Value) {
         let Some((marker, edge)) = source.edge_from(at) else { return };
         // An arm without code stays so.
         let mut place = at;
@@ -225,20 +238,26 @@ impl Motion {
             let before = (0..at.0)
                 .rev()
                 .map(Value)
-                .find(|&at| uses.is_live(at) && !source[at].is_constant());
+                .find(|&at| source[at].op != Op::Nop && !source[at].is_constant());
             if before.is_some_and(|before| matches!(source[before].op, Op::If | Op::Else)) {
                 place = source.start_of(at);
             }
         }
-        for phi in source.phis_after(marker).filter(|&phi| uses.is_live(phi)) {
-            self.add_use(source.args(phi)[edge], place);
+        for phi in source.phis_after(marker) {
+            // The uses of a loop's own phis are yet to be seen, so they count as live.
+            if marker < at {
+                self.add_use(phi, at);
+            }
+            if self.nodes[phi.index()].first_use != Value::NONE {
+                self.add_use(source.args(phi)[edge], place);
+            }
         }
     }
 
     /// The instruction before which a movable one should stand, or itself.
     #[inline]
-    fn place_of(&self, source: &Function, at: Value, boundary: Value) -> Value {
-        let node = &self.nodes[at.index()];
+    fn place_of(&mut self, source: &Function, at: Value, boundary: Value) -> Value {
+        let node = self.nodes[at.index()];
         if node.is_hoisted {
             return node.earliest;
         }
@@ -265,13 +284,22 @@ impl Motion {
     }
 
     #[inline]
-    fn weight(&self, source: &Function, at: Value) -> Weight {
+    fn weight(&mut self, source: &Function, at: Value) -> Weight {
         let inst = &source[at];
         let is_given =
             |value: Value| matches!(source[value].op, Op::Const | Op::Undef | Op::Argument);
+        let is_given_scalar = |index: usize| {
+            let operand = &source[inst.args[index]];
+            operand.is_constant()
+                || (operand.op == Op::Argument && !Argument::from(operand.imm).per_lane)
+        };
         match inst.op {
             Op::Extract | Op::Vec | Op::Pack64 | Op::Argument => Weight::Uniform,
-            Op::LoadBuffer | Op::LoadGlobal if !self.divergence.is_divergent(at) => Weight::Uniform,
+            Op::LoadBuffer if is_given_scalar(1) => Weight::Uniform,
+            Op::LoadGlobal if is_given_scalar(0) && is_given_scalar(1) => Weight::Uniform,
+            Op::LoadBuffer | Op::LoadGlobal if !self.find_divergence(source).is_divergent(at) => {
+                Weight::Uniform
+            }
             op if op.class() == Class::Load => Weight::Even,
             op if op.is_free() || inst.ty == Type::BOOL => Weight::Light,
             _ => match source.args(at).iter().filter(|&&operand| !is_given(operand)).count() {

@@ -3,6 +3,7 @@
 //! The count is found by running the loop on the values that are known, so any induction will do.
 //! Other exits may remain; they become breaks from a block around the copies.
 
+use super::locals::MAX_PROMOTED_BYTES;
 use crate::{Access, Class, Flags, Function, Op, Rebuild, Rewrite, Type, Value};
 use smallvec::SmallVec;
 use std::convert::Infallible;
@@ -14,7 +15,7 @@ struct Budget {
     size: usize,
 }
 
-const PLAIN: Budget = Budget { trips: 32, size: 800 };
+const PLAIN: Budget = Budget { trips: 32, size: 720 };
 /// Straight code whose loads can then overlap.
 const LOADING: Budget = Budget { trips: 64, size: 1600 };
 /// Constant indices let a local live in registers.
@@ -23,9 +24,15 @@ const HINTED: Budget = Budget { trips: 1024, size: 24_000 };
 const REFUSED: Budget = Budget { trips: 1, size: usize::MAX };
 /// No unrolling makes a function longer than this.
 const MAX_FUNCTION_SIZE: usize = 200_000;
+/// A few selections on a counter may be a special first iteration; more are an indexed array.
+const MIN_INDEXINGS: usize = 4;
+const BRANCH_SIZE: usize = 2;
 const MAX_EXPRESSION_DEPTH: u32 = 7;
 
-pub(super) struct Unroll;
+#[derive(Default)]
+pub(super) struct Unroll {
+    folds: Vec<bool>,
+}
 
 impl Rewrite for Unroll {
     type Error = Infallible;
@@ -33,7 +40,7 @@ impl Rewrite for Unroll {
     fn construct(&mut self, r: &mut Rebuild, start: Value) -> Result<(), Infallible> {
         let source = r.source;
         let has_room = source[start].op == Op::Loop && r.b.function.insts.len() < MAX_FUNCTION_SIZE;
-        let Some(plan) = has_room.then(|| plan(r, start, start)).flatten() else {
+        let Some(plan) = has_room.then(|| self.plan(r, start)).flatten() else {
             return r.copy_construct(self, start);
         };
         let results = r.declare_results(source.end_of(start));
@@ -59,129 +66,206 @@ impl Rewrite for Unroll {
     }
 }
 
+impl Unroll {
+    fn plan(&mut self, r: &mut Rebuild, start: Value) -> Option<Plan> {
+        self.folds.clear();
+        self.folds.resize(r.source.end_of(start).index() + 1 - start.index(), false);
+        Planner { r, outermost: start, folds: &mut self.folds }.plan(start)
+    }
+}
+
 struct Plan {
     /// How often the back edge is taken at most.
     trips: usize,
-    size: usize,
+    body: Body,
 }
 
 /// What the inside of a loop holds.
 #[derive(Default)]
 struct Body {
+    /// Without what folds away once the counters are constants.
     size: usize,
     /// The conditions that are tested in every iteration, and the truth on which each leaves.
     exits: SmallVec<[(Value, bool); 4]>,
     has_branches: bool,
     has_loads: bool,
-    indexes_locals: bool,
+    /// The accesses to locals, and the selections, that the counters decide.
+    indexings: usize,
     keeps_a_loop: bool,
 }
 
-/// `None` if the loop should stay. Only what precedes `emitted` has been rebuilt.
-fn plan(r: &mut Rebuild, start: Value, emitted: Value) -> Option<Plan> {
-    let source = r.source;
-    let mut run = Run { start, emitted, phis: SmallVec::new() };
-    run.phis = source.phis_after(start).map(|phi| run.value(r, source.args(phi)[0])).collect();
-    if !source.falls_into(source.end_of(start)) || run.phis.iter().all(Option::is_none) {
-        return None;
-    }
-    let body = survey(r, start, emitted);
-    let budget = match source[start].flags {
-        flags if flags.contains(Flags::KEEP) => REFUSED,
-        flags if flags.contains(Flags::FLATTEN) => HINTED,
-        _ if body.indexes_locals => INDEXING,
-        _ if body.keeps_a_loop => REFUSED,
-        _ if body.has_loads && !body.has_branches => LOADING,
-        _ => PLAIN,
-    };
-    for trips in 0..=budget.trips.min(budget.size / body.size.max(1)).max(1) {
-        let mut outcomes = body
-            .exits
-            .iter()
-            .filter_map(|&(test, truth)| Some(run.value(r, test)? == truth.into()))
-            .peekable();
-        let is_undecided = outcomes.peek().is_none();
-        if outcomes.any(|leaves| leaves) {
-            return Some(Plan { trips, size: body.size * trips.max(1) });
-        }
-        if is_undecided
-            && !body
-                .exits
-                .iter()
-                .any(|&(test, _)| matches!(source[test].op, Op::And | Op::Or | Op::Not))
-        {
-            return None;
-        }
-        let next = source.phis_after(start).zip(&run.phis);
-        run.phis =
-            next.map(|(phi, now)| now.and_then(|_| run.value(r, source.args(phi)[1]))).collect();
-    }
-    None
+/// Plans the loop at `outermost`, before which everything has been rebuilt.
+struct Planner<'a, 'b> {
+    r: &'a mut Rebuild<'b>,
+    outermost: Value,
+    /// By value from `outermost` on: whether unrolling makes it a constant.
+    folds: &'a mut Vec<bool>,
 }
 
-fn survey(r: &mut Rebuild, start: Value, emitted: Value) -> Body {
-    let source = r.source;
-    let mut body = Body::default();
-    // Up to here, code may be skipped in some iteration.
-    let mut optional_until = start;
-    let mut counted_until = start;
-    for at in (start.0 + 1..source.end_of(start).0).map(Value) {
-        let inst = &source[at];
-        if !r.uses().is_live(at) {
-            continue;
+impl Planner<'_, '_> {
+    /// `None` if the loop should stay.
+    fn plan(&mut self, start: Value) -> Option<Plan> {
+        let source = self.r.source;
+        let mut run = Run { start, emitted: self.outermost, phis: SmallVec::new() };
+        run.phis =
+            source.phis_after(start).map(|phi| run.value(self.r, source.args(phi)[0])).collect();
+        if !source.falls_into(source.end_of(start)) || run.phis.iter().all(Option::is_none) {
+            return None;
         }
-        let always_runs = at > optional_until;
-        match inst.op {
-            Op::Break if source.start_of(at) > start => {
-                optional_until = optional_until.max(source.end_of(source.start_of(at)));
+        for (phi, next) in source.phis_after(start).zip(run.next(self.r)) {
+            self.folds[phi.index() - self.outermost.index()] = next.is_some();
+        }
+        let body = self.survey(start);
+        let budget = match source[start].flags {
+            flags if flags.contains(Flags::KEEP) => REFUSED,
+            _ if body.keeps_a_loop && body.indexings < MIN_INDEXINGS => REFUSED,
+            flags if flags.contains(Flags::FLATTEN) => HINTED,
+            _ if body.indexings >= MIN_INDEXINGS => INDEXING,
+            _ if body.has_loads && !body.has_branches => LOADING,
+            _ => PLAIN,
+        };
+        for trips in 0..=budget.trips.min(budget.size / body.size.max(1)).max(1) {
+            if body.exits.iter().any(|&(test, truth)| run.value(self.r, test) == Some(truth.into()))
+            {
+                return Some(Plan { trips, body });
             }
-            Op::Break if always_runs => body.exits.push((inst.args[0], true)),
-            Op::If => {
-                let (middle, end) = (source.else_of(at), source.end_of(at));
-                if always_runs {
-                    let arms = [(at, middle, true), (middle, end, false)];
-                    let leaving = arms
-                        .into_iter()
-                        .filter(|&(from, to, _)| leaves_loop(source, start, from, to));
-                    body.exits.extend(leaving.map(|(.., truth)| (inst.args[0], truth)));
+            if !body.exits.iter().any(|&(test, _)| {
+                self.folds(test)
+                    || matches!(source[test].op, Op::And | Op::Or | Op::Not | Op::Select)
+            }) {
+                break;
+            }
+            run.phis = run.next(self.r);
+        }
+        None
+    }
+
+    fn folds(&mut self, value: Value) -> bool {
+        match value.index().checked_sub(self.outermost.index()) {
+            _ if self.r.source[value].is_constant() => true,
+            Some(index) => self.folds[index],
+            None => {
+                let new = self.r.get(value);
+                self.r.b.function[new].is_constant()
+            }
+        }
+    }
+
+    fn survey(&mut self, start: Value) -> Body {
+        let source = self.r.source;
+        let mut body = Body::default();
+        // Up to here, code may be skipped in some iteration.
+        let mut optional_until = start;
+        let mut at = source.phis_after(start).last().unwrap_or(start);
+        while at.next() < source.end_of(start) {
+            at = at.next();
+            let inst = &source[at];
+            if !self.r.uses().is_live(at) {
+                continue;
+            }
+            let always_runs = at > optional_until;
+            match inst.op {
+                Op::Break if source.start_of(at) > start => {
+                    optional_until = optional_until.max(source.end_of(source.start_of(at)));
                 }
-                // The other arm of an exit runs whenever the loop goes on.
-                if source.falls_into(end) {
+                Op::Break if always_runs => body.exits.push((inst.args[0], true)),
+                Op::If => {
+                    let (middle, end) = (source.else_of(at), source.end_of(at));
+                    if always_runs {
+                        let arms = [(at, middle, true), (middle, end, false)].into_iter();
+                        let leaving =
+                            arms.filter(|&(from, to, _)| leaves_loop(source, start, from, to));
+                        body.exits.extend(leaving.map(|(.., truth)| (inst.args[0], truth)));
+                    }
+                    // The other arm of an exit runs whenever the loop goes on.
                     optional_until =
                         optional_until.max(if source.falls_into(middle) { end } else { middle });
-                    body.has_branches = true;
-                } else {
-                    optional_until = optional_until.max(end);
+                    body.has_branches |= source.falls_into(end);
                 }
-            }
-            Op::Loop if at > counted_until => {
-                optional_until = optional_until.max(source.end_of(at));
-                match plan(r, at, emitted) {
-                    Some(inner) => body.size += inner.size,
-                    None => {
-                        body.keeps_a_loop = true;
-                        body.size += (at.0..source.end_of(at).0)
-                            .filter(|&at| r.uses().is_live(Value(at)))
-                            .count();
+                Op::Loop => {
+                    let end = source.end_of(at);
+                    let inner_breaks =
+                        (at.0..end.0).map(Value).filter(|&at| source[at].op == Op::Break);
+                    let targets =
+                        inner_breaks.map(|at| source.start_of(at)).filter(|&target| target > start);
+                    optional_until = targets
+                        .map(|target| source.end_of(target))
+                        .fold(optional_until.max(end), Value::max);
+                    if body.keeps_a_loop {
+                        continue;
+                    }
+                    match self.plan(at) {
+                        Some(Plan { trips, body: inner }) => {
+                            body.size += inner.size * trips.max(1);
+                            body.indexings += inner.indexings;
+                            body.has_loads |= inner.has_loads;
+                            body.has_branches |= inner.has_branches || inner.exits.len() > 1;
+                            at = end;
+                        }
+                        None => body.keeps_a_loop = true,
                     }
                 }
-                counted_until = source.end_of(at);
+                _ => {}
             }
-            Op::LoadLocal | Op::StoreLocal if source.constant(inst.args[0]).is_none() => {
-                let local = &source.locals[usize::from(Access::from(inst.imm).object)];
-                body.indexes_locals |= local.bytes <= super::locals::MAX_PROMOTED_BYTES;
-            }
-            Op::LoadBuffer | Op::LoadGlobal => {
-                body.has_loads |= source.constant(inst.args[1]).is_none()
-            }
-            Op::ImageRead => body.has_loads = true,
-            _ => {}
+            self.weigh(&mut body, at);
         }
-        body.size += usize::from(
-            at > counted_until && !inst.op.is_free() && inst.op.class() != Class::Structure,
-        );
+        body
     }
-    body
+
+    fn weigh(&mut self, body: &mut Body, at: Value) {
+        let source = self.r.source;
+        let (inst, operands) = (&source[at], source.args(at));
+        let folds = inst.is_pure()
+            && !operands.is_empty()
+            && operands.iter().all(|&operand| self.folds(operand));
+        self.folds[at.index() - self.outermost.index()] = folds;
+        match inst.op {
+            op if folds || op.is_free() => {}
+            Op::If | Op::Break => {
+                body.size += if self.folds(operands[0]) { 0 } else { BRANCH_SIZE }
+            }
+            op if op.class() == Class::Structure => {}
+            Op::Select if self.folds(operands[0]) => body.indexings += 1,
+            Op::LoadLocal | Op::StoreLocal if self.folds(operands[0]) => {
+                let local = &source.locals[usize::from(Access::from(inst.imm).object)];
+                if !source[operands[0]].is_constant() && local.bytes <= MAX_PROMOTED_BYTES {
+                    body.indexings += MIN_INDEXINGS;
+                }
+            }
+            op => {
+                let is_variable_load = matches!(op, Op::LoadBuffer | Op::LoadGlobal)
+                    && !source[operands[1]].is_constant();
+                body.has_loads |= is_variable_load || op == Op::ImageRead;
+                body.size += 1;
+            }
+        }
+    }
+}
+
+/// Whether some loop has an exit that its constants may decide. This is far cheaper than a plan.
+pub(super) fn may_apply(source: &Function) -> bool {
+    let mut depth = 0;
+    source.insts.iter().any(|inst| {
+        depth += i32::from(inst.op == Op::Loop) - i32::from(inst.op == Op::EndLoop);
+        depth > 0
+            && matches!(inst.op, Op::Break | Op::If)
+            && !source[inst.args[0]].is_constant()
+            && may_be_known(source, inst.args[0], MAX_EXPRESSION_DEPTH)
+    })
+}
+
+fn may_be_known(source: &Function, value: Value, depth: u32) -> bool {
+    let inst = &source[value];
+    let operands = source.args(value);
+    let is_known = |&operand: &Value| may_be_known(source, operand, depth - 1);
+    match inst.op {
+        Op::Const => true,
+        _ if depth == 0 || operands.is_empty() => false,
+        Op::Phi => operands.last() > Some(&value) && is_known(&operands[0]),
+        Op::And | Op::Or if inst.ty == Type::BOOL => operands.iter().any(is_known),
+        Op::Select => is_known(&operands[0]),
+        _ => inst.is_pure() && operands.iter().all(is_known),
+    }
 }
 
 /// Whether every way through an arm leaves the loop at `start`.
@@ -200,6 +284,13 @@ struct Run {
 }
 
 impl Run {
+    /// The phis of the next iteration.
+    fn next(&self, r: &mut Rebuild) -> SmallVec<[Option<u64>; 16]> {
+        let source = r.source;
+        let phis = source.phis_after(self.start).zip(&self.phis);
+        phis.map(|(phi, now)| now.and_then(|_| self.value(r, source.args(phi)[1]))).collect()
+    }
+
     fn value(&self, r: &mut Rebuild, old: Value) -> Option<u64> {
         self.evaluate(r, old, MAX_EXPRESSION_DEPTH)
     }

@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 
 /// Each exit that becomes an `if` holds a lane mask for the rest of the block.
 const MAX_NESTED_EXITS: usize = 8;
+/// Exits that lie deep in `if`s already are nested in greater numbers.
+const MAX_DEEP_EXITS: usize = 256;
 /// A conditional break costs less than an `if`, once the block is paid for.
 const MAX_NESTED_CONDITIONAL_EXITS: usize = 3;
 
@@ -69,12 +71,29 @@ impl Rebuild<'_> {
         let source = self.source;
         let end = source.end_of(start);
         let count = source.edge_of(end);
-        if source[start].op != Op::Block || count > MAX_NESTED_EXITS {
+        if source[start].op != Op::Block || count > MAX_DEEP_EXITS {
             return None;
         }
         let inside = (start.0 + 1..end.0).map(Value);
-        let leaves = |&at: &Value| source[at].op == Op::Break && source.start_of(at) == start;
-        let breaks: SmallVec<_> = inside.clone().filter(leaves).take(count).collect();
+        let (mut breaks, mut depth, mut depths) = (SmallVec::new(), 0, 0);
+        for at in inside.clone() {
+            match source[at].op {
+                Op::If => depth += 1,
+                Op::EndIf => depth -= 1,
+                Op::Break if source.start_of(at) == start => {
+                    breaks.push(at);
+                    depths += depth;
+                }
+                _ => {}
+            }
+        }
+        // A break takes its lanes out of the mask of every `if` that it leaves.
+        if depths > 3 * count {
+            return Some(breaks);
+        }
+        if count > MAX_NESTED_EXITS {
+            return None;
+        }
         let conditional =
             breaks.iter().filter(|&&at| !source[source[at].args[0]].is_constant()).count();
         let may_flatten = || {

@@ -270,7 +270,7 @@ fn check_floats(flags: Flags, numbers: &[f64], agree: impl Fn(f64, f64) -> bool)
             if ty == BOOL { rng.u64(..2) } else { float_bits(ty, pick(rng, numbers)) }
         };
         let expression = expression(rng, |rng| float_instruction(rng, flags), number);
-        let function = expression.build(false);
+        let function = expression.build(seed % 2 == 0);
         for _ in 0..4 {
             let inputs = [(); INPUTS].map(|_| number(rng, B32));
             expression.check(&function, &inputs, |inst, a, b| {

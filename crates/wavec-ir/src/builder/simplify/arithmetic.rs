@@ -1,7 +1,7 @@
 //! Integer sums, products, quotients and extremes. Every rule holds modulo the width.
 
 use crate::evaluate::{evaluate, sign_extend};
-use crate::{Builder, Flags, Inst, Op, Type, Value};
+use crate::{Builder, Dot, Flags, Inst, Op, Type, Value};
 
 impl Builder {
     #[inline]
@@ -60,6 +60,12 @@ impl Builder {
             }
         } else {
             for (one, other) in [(a, b), (b, a)] {
+                let dot = self.function[one];
+                if dot.op == Op::IDot && self.is_zero(dot.args[2]) && !Dot::from(dot.imm).saturate {
+                    return Some(
+                        self.emit(Inst { args: [dot.args[0], dot.args[1], other], ..dot }),
+                    );
+                }
                 match self.binary(one, Op::ISub) {
                     Some((x, y)) if y == other => return Some(x),
                     Some((x, y)) if self.is_zero(x) => return Some(self.isub(other, y)),

@@ -115,7 +115,7 @@ impl Builder {
             return None;
         }
         if second.op == Op::Const {
-            return self.join_constants(inst);
+            return self.join_constants(inst).or_else(|| self.distribute(inst));
         }
         if a == b && first.op == Op::FSqrt && first.flags.is_empty() {
             return Some(self.like(inst, Op::FAbs, &first.args[..1]));
@@ -134,6 +134,18 @@ impl Builder {
             }
         }
         None
+    }
+
+    /// `(x + c1) * c2` as `x * c2 + c1 * c2`, which fuses. Relaxed; only for the factors that
+    /// round nothing and need no literal.
+    fn distribute(&mut self, inst: &Inst) -> Option<Value> {
+        let (x, addend) = self.relaxed(inst.args[0], Op::FAdd)?;
+        self.function.constant(addend)?;
+        let factor = inst.args[1];
+        [0.5, 2.0, 4.0].contains(&self.float_constant(factor)?.abs()).then(|| {
+            let terms = [x, addend].map(|term| self.like(inst, Op::FMul, &[term, factor]));
+            self.like(inst, Op::FAdd, &terms)
+        })
     }
 
     fn simplify_fused(&mut self, inst: &Inst, relaxed: bool) -> Option<Value> {

@@ -85,15 +85,50 @@ impl Builder {
         if inst.ty == Type::BOOL {
             return self.select_as_logic(condition, a, b);
         }
-        if matches!(test.op, Op::ICmp | Op::FCmp) && !inst.ty.is_vector() {
+        if let Some(value) = self.join_selects(condition, a, b) {
+            return Some(value);
+        }
+        // Only late, since a minimum hides its selection from the rule above.
+        if self.expands && matches!(test.op, Op::ICmp | Op::FCmp) && !inst.ty.is_vector() {
             return self.select_as_arithmetic(&test, a, b);
         }
         None
     }
 
+    /// Two selections that share an arm are one, on both conditions.
+    fn join_selects(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
+        let shares = |&(inner, shared): &(Value, Value)| {
+            self.function[inner].op == Op::Select
+                && self.function[inner].args[1..].contains(&shared)
+        };
+        let (inner, shared) = [(a, b), (b, a)].into_iter().find(shares)?;
+        let [second, x, y] = self.function[inner].args;
+        // Without a negation where both lead to the shared arm.
+        if inner == b && x == shared {
+            let either = self.or(condition, second);
+            return Some(self.select(either, shared, y));
+        }
+        let first = if inner == a { condition } else { self.not(condition) };
+        let (second, own) = if y == shared { (second, x) } else { (self.not(second), y) };
+        let both = self.and(first, second);
+        Some(self.select(both, own, shared))
+    }
+
+    fn are_opposite(&self, a: Value, b: Value) -> bool {
+        let (first, second) = (self.function[a], self.function[b]);
+        match first.op {
+            Op::ICmp | Op::FCmp => {
+                first.with_imm(Compare::from(first.imm).inverted(first.op)) == second
+            }
+            _ => self.unary(b, Op::Not) == Some(a),
+        }
+    }
+
     fn select_as_logic(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
-        let known = |value: Value, if_condition: u64| {
-            if value == condition { Some(if_condition) } else { self.function.constant(value) }
+        let known = |value: Value, if_condition: u64| match value {
+            _ if value == condition => Some(if_condition),
+            _ if self.are_opposite(condition, value) => Some(1 - if_condition),
+            _ => self.function.constant(value),
         };
         let (op, inverts, operand) = match (known(a, 1), known(b, 0)) {
             (Some(1), _) => (Op::Or, false, b),

@@ -40,7 +40,9 @@ impl Builder {
                 }
             }
         }
-        if let Some(value) = self.fold(inst) {
+        if matches!(self.function[inst.args[0]].op, Op::Const | Op::Undef | Op::Select)
+            && let Some(value) = self.fold(inst).or_else(|| self.fold_choices(inst))
+        {
             return Some(value);
         }
         use Op::*;
@@ -61,10 +63,9 @@ impl Builder {
     }
 
     /// Computes an operation on constants, or on constants and a choice between two constants.
-    #[inline]
     fn fold(&mut self, inst: &Inst) -> Option<Value> {
         let first = &self.function[inst.args[0]];
-        if !matches!(first.op, Op::Const | Op::Undef | Op::Select) || first.ty.is_vector() {
+        if first.ty.is_vector() {
             return None;
         }
         let (first, mut bits) = (*first, [first.imm, 0, 0]);
@@ -98,6 +99,32 @@ impl Builder {
             let (taken, other) = (self.constant(inst.ty, taken), self.constant(inst.ty, other));
             self.select(first.args[0], taken, other)
         })
+    }
+
+    /// An operation on two choices between constants, if only one of the four results stands out.
+    fn fold_choices(&mut self, inst: &Inst) -> Option<Value> {
+        let choice = |value: Value| {
+            let Inst { op, args: [condition, a, b], .. } = self.function[value];
+            (op == Op::Select).then_some(())?;
+            Some((condition, [self.function.constant(a)?, self.function.constant(b)?]))
+        };
+        let &[a, b] = self.function.operands(inst) else { return None };
+        let ((first, x), (second, y)) = (choice(a)?, choice(b)?);
+        let result = |case: usize| self.compute(inst, self.ty(a), [x[case & 1], y[case >> 1], 0]);
+        let results = [result(0)?, result(1)?, result(2)?, result(3)?];
+        let odd =
+            (0..4).find(|&case| (1..4).all(|flip| results[case ^ flip] == results[case ^ 3]))?;
+        let (rare, common) =
+            (self.constant(inst.ty, results[odd]), self.constant(inst.ty, results[odd ^ 3]));
+        let pick = |this: &mut Self, condition: Value, bit: usize, taken: Value| {
+            if odd & bit == 0 {
+                this.select(condition, taken, common)
+            } else {
+                this.select(condition, common, taken)
+            }
+        };
+        let inner = pick(self, first, 1, rare);
+        Some(pick(self, second, 2, inner))
     }
 
     /// Like [`evaluate`], but leaves to the hardware what depends on its float mode.

@@ -84,6 +84,7 @@ impl Merge {
     fn add_chunk(&mut self, access: Access, flags: Flags, pieces: &[Piece], stores: bool) {
         let numbered =
             pieces.iter().map(|&piece| Piece { chunk: self.chunks.len() as u32, ..piece });
+        let has_repeats = pieces.windows(2).any(|pair| pair[1].offset < pair[0].end());
         let first = self.pieces.len();
         if stores {
             self.steps.extend(numbered.max_by_key(|piece| piece.access));
@@ -96,6 +97,7 @@ impl Merge {
             flags,
             pieces: first..self.pieces.len(),
             loaded: Value::NONE,
+            has_repeats,
         });
     }
 

@@ -1,6 +1,6 @@
 //! Finds the accesses that may move next to each other.
 
-use super::{Action, Merge, Piece, USED_WHOLE};
+use super::{Action, Merge, Piece};
 use crate::analysis::Uses;
 use crate::{Access, Class, Flags, Function, Inst, Op, Value};
 use smallvec::SmallVec;
@@ -91,8 +91,7 @@ fn span(inst: &Inst) -> Range<i32> {
 }
 
 impl Merge {
-    /// Returns whether there is anything to change.
-    pub fn plan(&mut self, function: &Function, uses: &Uses, robust: bool) -> bool {
+    pub fn plan(&mut self, function: &Function, uses: &Uses, robust: bool) {
         self.robust = robust;
         self.knows_divergence = false;
         self.pieces.clear();
@@ -101,13 +100,12 @@ impl Merge {
         self.actions.clear();
         self.actions.resize(function.insts.len(), Action::Copy);
         self.find_used_dwords(function, uses);
-        let mut forwards = false;
         for (at, inst) in function.values().zip(&function.insts) {
             if inst.is_pure() || !uses.is_live(at) {
                 continue;
             }
             match (Base::of(inst), inst.op.class()) {
-                (Some(base), Class::Load) => forwards |= self.add_load(function, at, base),
+                (Some(base), Class::Load) => self.add_load(function, uses, at, base),
                 (Some(base), _) => self.add_store(function, at, base),
                 (_, Class::Structure) => self.close_groups(function, |_| true),
                 (_, Class::Convergent) => {}
@@ -116,7 +114,6 @@ impl Merge {
             }
         }
         self.close_groups(function, |_| true);
-        forwards || !self.steps.is_empty()
     }
 
     fn find_used_dwords(&mut self, function: &Function, uses: &Uses) {
@@ -127,10 +124,6 @@ impl Merge {
                 self.used[inst.args[0].index()] += 1 << 16;
                 self.used[inst.args[0].index()] |= 1 << inst.imm;
             }
-        }
-        // The upper bits have counted the extractions; any other use takes the whole.
-        for (at, used) in function.values().zip(&mut self.used) {
-            *used = if *used >> 16 == uses.count(at) { *used & 0xffff } else { USED_WHOLE };
         }
     }
 
@@ -146,13 +139,12 @@ impl Merge {
         }
     }
 
-    /// Returns whether it takes its data from a store.
-    fn add_load(&mut self, function: &Function, load: Value, base: Base) -> bool {
+    fn add_load(&mut self, function: &Function, uses: &Uses, load: Value, base: Base) {
         let wanted = span(&function[load]);
         if !base.is_invariant() {
             if let Some(store) = self.supplier(function, base, &wanted) {
                 self.actions[load.index()] = Action::Forward(store);
-                return true;
+                return;
             }
             self.close_groups(function, |group| match (group.base == base, group.stores) {
                 (true, true) => {
@@ -167,12 +159,11 @@ impl Merge {
         let (used, bytes) = (self.used[load.index()], wanted.len() as u8);
         let group = self.group_for(function, base, false);
         let piece = Piece { access: load, dword: 0, bytes, offset: wanted.start, chunk: 0 };
-        if used == USED_WHOLE {
+        if used >> 16 != uses.count(load) {
             group.pieces.push(piece);
         } else {
             group.pieces.extend(dword_pieces(piece).filter(|piece| used >> piece.dword & 1 != 0));
         }
-        false
     }
 
     /// The latest store that touches `wanted`, if it has written all of it.

@@ -8,11 +8,11 @@
 mod chunk;
 mod group;
 
+use super::copy::{Copied, Copier};
 use crate::analysis::Divergence;
-use crate::{Access, Builder, Flags, Function, Op, Rebuild, Rewrite, Type, Value};
+use crate::{Access, Builder, Flags, Function, Op, Type, Value};
 use group::Group;
 use smallvec::SmallVec;
-use std::convert::Infallible;
 use std::ops::Range;
 
 /// A part of an access that is moved as one: a dword, a part of one, or a vector that is used whole.
@@ -39,6 +39,8 @@ struct Chunk {
     pieces: Range<usize>,
     /// The result of a load, once it is emitted.
     loaded: Value,
+    /// Whether two loads read the same bytes of it.
+    has_repeats: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -54,7 +56,7 @@ enum Action {
 
 #[derive(Default)]
 pub(super) struct Merge {
-    /// By value: a bit for each dword that is extracted, and [`USED_WHOLE`].
+    /// By value: a bit for each dword that is extracted, and above them how often any is.
     used: Vec<u32>,
     groups: Vec<Group>,
     pieces: Vec<Piece>,
@@ -68,34 +70,31 @@ pub(super) struct Merge {
     robust: bool,
 }
 
-const USED_WHOLE: u32 = 1 << 31;
-
-impl Rewrite for Merge {
-    type Error = Infallible;
-
+impl Merge {
+    /// Emits what replaces an access, unless it stays as it is.
     #[inline]
-    fn instruction(&mut self, r: &mut Rebuild, old: Value) -> Result<Value, Infallible> {
-        Ok(match self.actions[old.index()] {
-            Action::Copy => r.copy(old),
+    pub fn replace(&mut self, r: &mut Copier, old: Value) -> Option<Copied> {
+        Some(match self.actions[old.index()] {
+            Action::Copy => return None,
             Action::Steps(first) if r.source[old].ty == Type::VOID => self.store(r, old, first),
             Action::Steps(first) => self.load(r, old, first),
-            Action::Forward(store) => forward(r, old, store),
-            Action::Drop => Value::NONE,
+            Action::Forward(store) => Copied { value: forward(r, old, store), is_fresh: true },
+            Action::Drop => Copied::NOTHING,
         })
     }
-}
 
-impl Merge {
     fn steps_of(&self, old: Value, first: u32) -> SmallVec<[Piece; 16]> {
         self.steps[first as usize..].iter().copied().take_while(|step| step.access == old).collect()
     }
 
-    fn load(&mut self, r: &mut Rebuild, old: Value, first: u32) -> Value {
+    fn load(&mut self, r: &mut Copier, old: Value, first: u32) -> Copied {
         let inst = r.source[old];
         let mut dwords =
             SmallVec::<[Value; 16]>::from_elem(r.b.undef(Type::B32), inst.ty.dword_count());
+        let mut is_fresh = false;
         for piece in self.steps_of(old, first) {
             let chunk = &mut self.chunks[piece.chunk as usize];
+            is_fresh |= piece.bytes < 4 || chunk.has_repeats;
             if chunk.loaded == Value::NONE {
                 let address = r.operands(old);
                 chunk.loaded = r.b.load(inst.op, &address, chunk.access, chunk.flags);
@@ -106,10 +105,10 @@ impl Merge {
                     field(r.b, chunk.loaded, at + 4 * index, piece.bytes);
             }
         }
-        r.b.vec(&dwords)
+        Copied { value: r.b.vec(&dwords), is_fresh }
     }
 
-    fn store(&mut self, r: &mut Rebuild, old: Value, first: u32) -> Value {
+    fn store(&mut self, r: &mut Copier, old: Value, first: u32) -> Copied {
         for step in self.steps_of(old, first) {
             let chunk = &self.chunks[step.chunk as usize];
             let mut dwords = SmallVec::<[Value; 4]>::new();
@@ -125,7 +124,7 @@ impl Merge {
             operands.push(r.b.vec(&dwords));
             r.b.store(r.source[old].op, &operands, chunk.access, chunk.flags);
         }
-        Value::NONE
+        Copied::NOTHING
     }
 }
 
@@ -149,7 +148,7 @@ fn append(b: &mut Builder, low: Value, kept: u32, high: Value) -> Value {
     b.int_op(Op::BytePermute, &[high, low, selector])
 }
 
-fn forward(r: &mut Rebuild, load: Value, store: Value) -> Value {
+fn forward(r: &mut Copier, load: Value, store: Value) -> Value {
     let [wanted, written] = [load, store].map(|access| Access::from(r.source[access].imm));
     let data = r.get(stored(r.source, store));
     let start = (wanted.offset - written.offset) as usize;

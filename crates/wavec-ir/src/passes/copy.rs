@@ -1,0 +1,131 @@
+//! Copies the live instructions as they are, but for merged accesses and regrouped sums. Only what
+//! those may have changed goes through the builder's rewrites, which makes this several times
+//! cheaper than a rebuild.
+
+use super::memory::Merge;
+use super::sums::regroup;
+use crate::analysis::Uses;
+use crate::{Builder, Class, Function, Op, Value};
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy)]
+pub(super) struct Copied {
+    pub value: Value,
+    /// Its users may now be simpler, or equal to each other.
+    pub is_fresh: bool,
+}
+
+impl Copied {
+    pub const NOTHING: Copied = Copied { value: Value::NONE, is_fresh: false };
+}
+
+pub(super) struct Copier<'a> {
+    pub source: &'a Function,
+    pub b: &'a mut Builder,
+    pub map: &'a mut Vec<Copied>,
+}
+
+impl Copier<'_> {
+    #[inline]
+    pub fn get(&self, old: Value) -> Value {
+        self.map[old.index()].value
+    }
+
+    pub fn operands(&self, old: Value) -> SmallVec<[Value; 16]> {
+        self.source.args(old).iter().map(|&operand| self.get(operand)).collect()
+    }
+
+    /// Returns whether a branch has become constant, after which the function must be rebuilt.
+    pub fn run(&mut self, uses: &Uses, merge: &mut Merge) -> bool {
+        let source = self.source;
+        self.b.start(0);
+        self.b.function.inherit(source);
+        self.map.clear();
+        let mut has_constant_branch = false;
+        for (at, inst) in source.values().zip(&source.insts) {
+            self.b.position = source.positions[at.index()];
+            let copied = match inst.op.class() {
+                _ if !uses.is_live(at) => Copied::NOTHING,
+                Class::Structure => {
+                    let condition = source.args(at).first().filter(|_| inst.op != Op::Phi);
+                    let copied =
+                        condition.map_or(Copied::NOTHING, |condition| self.map[condition.index()]);
+                    has_constant_branch |=
+                        copied.is_fresh && self.b.function[copied.value].is_constant();
+                    self.structure(at)
+                }
+                Class::Load | Class::Effect => {
+                    merge.replace(self, at).unwrap_or_else(|| self.instruction(at))
+                }
+                _ if inst.op == Op::FAdd => {
+                    regroup(self, uses, at).unwrap_or_else(|| self.instruction(at))
+                }
+                _ => self.instruction(at),
+            };
+            self.map.push(copied);
+        }
+        has_constant_branch
+    }
+
+    #[inline]
+    fn instruction(&mut self, old: Value) -> Copied {
+        let mut inst = self.source[old];
+        let Some(count) = inst.op.arity() else {
+            let operands = self.operands(old);
+            inst.args = self.b.function.pool_operands(&operands);
+            return Copied { value: self.b.append(inst), is_fresh: false };
+        };
+        let mut is_fresh = false;
+        for operand in &mut inst.args[..count] {
+            let copied = self.map[operand.index()];
+            (*operand, is_fresh) = (copied.value, is_fresh | copied.is_fresh);
+        }
+        is_fresh &= inst.is_pure();
+        let value = match inst.op {
+            _ if is_fresh => self.b.emit(inst),
+            Op::Extract if self.b.function[inst.args[0]].op == Op::Vec => {
+                self.b.function.args(inst.args[0])[inst.imm as usize]
+            }
+            Op::Const => self.b.constant(inst.ty, inst.imm),
+            _ => self.b.append(inst),
+        };
+        Copied { value, is_fresh }
+    }
+
+    /// The links of a construct, and the back edges of a loop, are filled in at its end.
+    fn structure(&mut self, old: Value) -> Copied {
+        let source = self.source;
+        let mut inst = source[old];
+        self.b.forget_values();
+        let new = self.b.function.end();
+        match inst.op {
+            Op::Phi => {
+                let mapped = |operand: &Value| {
+                    self.map.get(operand.index()).map_or(*operand, |copied| copied.value)
+                };
+                let operands: SmallVec<[Value; 4]> = source.args(old).iter().map(mapped).collect();
+                inst.args = self.b.function.pool_operands(&operands);
+            }
+            Op::If => inst.args[0] = self.get(inst.args[0]),
+            Op::Block | Op::Loop => {}
+            op => {
+                let old_start = source.start_of(old);
+                let start = self.get(old_start);
+                inst.set_links(start.0, source.edge_of(old) as u32);
+                let middle = self.b.function.else_of(start);
+                match op {
+                    Op::Break => inst.args[0] = self.get(inst.args[0]),
+                    Op::Else => self.b.function.insts[start.index()].set_links(new.0, 0),
+                    _ => self.b.function.insts[start.index()].set_links(middle.0, new.0),
+                }
+                for phi in source.phis_after(old_start).filter(|_| op == Op::EndLoop) {
+                    if self.get(phi) != Value::NONE {
+                        let (phi, next) = (self.get(phi), self.get(source.args(phi)[1]));
+                        self.b.function.args_mut(phi)[1] = next;
+                    }
+                }
+            }
+        }
+        Copied { value: self.b.append(inst), is_fresh: false }
+    }
+}
