@@ -26,6 +26,9 @@ pub struct Options {
     /// Faults on loads that the caches may answer with old data. A shader that lacks a barrier or
     /// `coherent` sets these checks off however well it is compiled.
     pub check_coherence: bool,
+    /// On GFX12, faults on a carry that is read without its `s_wait_alu`. LLVM waits there, but
+    /// Mesa 25.0 does not.
+    pub check_carry_waits: bool,
     /// Records instructions and their results in [`Device::trace`].
     pub trace: Option<TraceFilter>,
 }
@@ -39,6 +42,7 @@ impl Default for Options {
             rounding: Round::Nearest,
             replace_undefined_floats: false,
             check_coherence: true,
+            check_carry_waits: true,
             trace: None,
         }
     }

@@ -44,14 +44,20 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    pub fn new(wave: &Wave, shader: &Shader, launch_stamp: u32, junk_seed: u32) -> Self {
+    pub fn new(
+        wave: &Wave,
+        shader: &Shader,
+        options: &Options,
+        launch_stamp: u32,
+        junk_seed: u32,
+    ) -> Self {
         Self {
             offset: 0,
             scoreboard: Scoreboard::new(wave.target.generation()),
             traced_lane: None,
             signalled: None,
             sgprs: [0; 2],
-            hazards: Hazards::new(wave.target),
+            hazards: Hazards::new(wave.target, options),
             cache: Cache::default(),
             scratch: Scratch::new(shader.scratch_bytes, junk_seed),
             scalar_clean: launch_stamp,

@@ -13,6 +13,7 @@ use wavec_isa::{
 };
 
 use crate::control::RELEASE_VGPRS;
+use crate::device::Options;
 use crate::fault::FaultKind;
 use crate::program::Step;
 use crate::scoreboard::{Event, Scoreboard};
@@ -121,7 +122,7 @@ pub(crate) struct Hazards {
 }
 
 impl Hazards {
-    pub fn new(target: Target) -> Self {
+    pub fn new(target: Target, options: &Options) -> Self {
         let family = match target.generation() {
             _ if target.gpu.has_quirk(Quirk::ManualWaitStates) => {
                 Family::WaitStates(Box::new(wait_states::WaitStates::new(target.gpu)))
@@ -130,7 +131,7 @@ impl Hazards {
             Generation::Gfx10_3 => Family::Interlocked,
             _ => Family::Counted(
                 Box::new(forwarding::Forwarding::new(target)),
-                Box::new(sgpr_writes::SgprWrites::new(target)),
+                Box::new(sgpr_writes::SgprWrites::new(target, options.check_carry_waits)),
             ),
         };
         Self {
@@ -193,5 +194,31 @@ impl Hazards {
             self.has_released_vgprs = true;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wavec_isa::{Gpu, WaveSize};
+
+    use super::*;
+    use crate::program::Program;
+
+    #[test]
+    fn gfx11_5_drops_its_priority_after_exports() {
+        let runs = |gpu, after: Inst| {
+            let (target, mut words) = (Target::new(gpu, WaveSize::Wave32), Vec::new());
+            for inst in [Inst::new(Op::exp, &[], &[]), after] {
+                wavec_isa::encode(target, &inst, &mut words).unwrap();
+            }
+            let code: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+            let mut program = Program::new(0, target, &code);
+            let mut hazards = Hazards::new(target, &Options::default());
+            let scoreboard = Scoreboard::new(target.generation());
+            [0, 8].iter().all(|&at| hazards.check(program.step(at).unwrap(), &scoreboard).is_ok())
+        };
+        let end = Inst::sopp(Op::s_endpgm, 0);
+        assert!(!runs(Gpu::Gfx1150, end));
+        assert!(runs(Gpu::Gfx1150, Inst::sopp(Op::s_setprio, 0)) && runs(Gpu::Gfx1100, end));
     }
 }

@@ -310,9 +310,25 @@ mod tests {
     fn the_vector_alu_has_every_opcode_that_a_compiler_uses() {
         let lacks = |op: &&Op| {
             let inst = Inst::new(**op, &[Operand::vgpr(0)], &[Operand::vgpr(0); 3]);
-            op.exists_on(Gpu::Gfx1030) && unit(&inst, Gpu::Gfx1030).is_err()
+            Gpu::ALL.iter().any(|&gpu| op.exists_on(gpu) && unit(&inst, gpu).is_err())
         };
-        let missing: Vec<_> = Op::ALL.iter().filter(lacks).map(|op| op.name()).collect();
-        assert_eq!(missing, ["v_trig_preop_f64", "v_mqsad_u32_u8"]);
+        let is_for_matrices_or_obsolete = |name: &&str| {
+            ["mma_", "mmac_", "fp8", "bf8", "bf16", "_clamp_"]
+                .iter()
+                .any(|part| name.contains(part))
+        };
+        let mut missing: Vec<_> = Op::ALL.iter().filter(lacks).map(|op| op.name()).collect();
+        missing.retain(|name| !is_for_matrices_or_obsolete(name));
+        missing.sort_unstable();
+        let expected = [
+            "lds_direct_load",
+            "v_cvt_pkaccum_u8_f32",
+            "v_mqsad_u32_u8",
+            "v_rcp_legacy_f32",
+            "v_rsq_legacy_f32",
+            "v_screen_partition_4se_b32",
+            "v_trig_preop_f64",
+        ];
+        assert_eq!(missing, expected);
     }
 }

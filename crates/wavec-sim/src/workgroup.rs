@@ -97,7 +97,7 @@ impl Device {
         launches.lds.reset(shader.lds_bytes, &mut Junk(junk_seed));
         let mut progress = Vec::with_capacity(waves.len());
         for wave in waves.iter() {
-            let mut start = Progress::new(wave, shader, launches.first_stamp, junk_seed);
+            let mut start = Progress::new(wave, shader, options, launches.first_stamp, junk_seed);
             let filter = options.trace.filter(|filter| filter.wave == counters.waves);
             start.traced_lane = filter.map(|filter| filter.lane);
             progress.push(start);

@@ -48,6 +48,7 @@ pub fn run(workload: &dyn Workload, side: &Side, recipe: &Recipe, options: &Opti
     let scene = inputs.scene(recipe);
     let mut device = Device::new(inputs.gpu);
     (device.memory, device.options) = (scene.memory(), options.clone());
+    device.options.check_carry_waits = !side.is_peer;
     let (own, fault) = match workload.launch(side, &mut device, &scene, recipe) {
         Ok(outputs) => (outputs, None),
         Err(fault) => (Vec::new(), Some(fault)),

@@ -56,6 +56,7 @@ pub struct Shader {
 pub struct Side {
     pub shaders: Vec<Shader>,
     pub bindings: Vec<Binding>,
+    pub is_peer: bool,
     pub sample_shading: bool,
 }
 
@@ -208,7 +209,12 @@ impl Side {
         }
         let mut dumps = shaders.iter().flat_map(|shader| &shader.dumped);
         let sample_shading = dumps.any(|dumped| dumped.sample_shading);
-        Ok(Self { shaders, bindings: sets.flat_map(numbered).collect(), sample_shading })
+        Ok(Self {
+            shaders,
+            bindings: sets.flat_map(numbered).collect(),
+            sample_shading,
+            is_peer: true,
+        })
     }
 
     pub fn from_pipeline(pipeline: &Pipeline) -> Self {
@@ -235,6 +241,7 @@ impl Side {
         };
         Self {
             shaders: pipeline.shaders.iter().map(shader).collect(),
+            is_peer: false,
             bindings: pipeline.layout.bindings().iter().map(binding).collect(),
             sample_shading: pipeline.state.sample_shading,
         }

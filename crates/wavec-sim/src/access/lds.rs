@@ -101,7 +101,7 @@ pub(crate) fn execute(
         }
         Op::ds_append | Op::ds_consume => {
             let atomic = if inst.op == Op::ds_append { Atomic::Add } else { Atomic::Sub };
-            let cell = lds.written((wave.m0() & 0xffff) + u32::from(fields.offset0), 4, port)?;
+            let cell = lds.written(fields.offset0.into(), 4, port)?;
             [atomic::apply(atomic, cell, [exec.count_ones().into(), 0]) as u32; LANES]
         }
         _ => return access(inst, fields, memory_op(inst)?, wave, lds, port),

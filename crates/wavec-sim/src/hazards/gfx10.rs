@@ -1,6 +1,6 @@
 //! GFX10.1: writes that can overtake an earlier read, and pairs that the decoder mishandles.
 
-use wavec_isa::{Fields, InstFormat, Op, OpFlags};
+use wavec_isa::{Generation, InstFormat, Op, OpFlags};
 
 use super::{EXEC, Sgprs, forbid, separate_addresses};
 use crate::fault::FaultKind;
@@ -21,7 +21,6 @@ pub(super) struct Gfx10 {
     is_reading_exec: bool,
     /// The path of the last access, and whether a branch came after it.
     last_access: Option<(Path, bool)>,
-    after_long_image: bool,
     after_writelane: bool,
 }
 
@@ -33,15 +32,9 @@ impl Gfx10 {
 
         let inst = &step.inst;
         forbid(
-            self.after_long_image
-                && matches!(inst.fields, Fields::Buffer(buffer) if buffer.offset & 6 != 0),
-            "a buffer offset with bit 1 or 2 directly after a long image instruction",
-        )?;
-        forbid(
             self.after_writelane && separate_addresses(inst) != 0,
             "an image instruction with separate addresses directly after v_writelane",
         )?;
-        self.after_long_image = step.format == InstFormat::Mimg && step.bytes >= 16;
         self.after_writelane = inst.op == Op::v_writelane_b32;
         Ok(())
     }
@@ -55,7 +48,7 @@ impl Gfx10 {
         }
         if step.format.is_vmem() || step.format == InstFormat::Ds {
             if let Some(event) = step.event {
-                let counter = event.counter(wavec_isa::Generation::Gfx10);
+                let counter = event.counter(Generation::Gfx10);
                 self.vector_reads[counter as usize] |= step.scalar_reads | EXEC;
             }
             return Ok(());

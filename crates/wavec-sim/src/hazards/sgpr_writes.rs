@@ -15,6 +15,7 @@ const SALU_DEPTH: usize = 10;
 pub(super) struct SgprWrites {
     watches_masks: bool,
     watches_all: bool,
+    watches_carries: bool,
     /// The registers whose writes need a wait.
     watched: Sgprs,
     /// Such writes by the last SALU instructions, the newest first. On GFX11 they never age.
@@ -23,11 +24,12 @@ pub(super) struct SgprWrites {
 }
 
 impl SgprWrites {
-    pub fn new(target: Target) -> Self {
+    pub fn new(target: Target, watches_carries: bool) -> Self {
         Self {
             watches_masks: target.gpu.has_quirk(Quirk::LaneMaskWrite)
                 && target.wave_size == WaveSize::Wave64,
             watches_all: target.gpu.has_quirk(Quirk::ValuReadSgpr),
+            watches_carries,
             watched: 0,
             by_salu: Default::default(),
             by_valu: 0,
@@ -93,7 +95,9 @@ impl SgprWrites {
         {
             self.watched = 0;
         }
-        self.by_valu |= step.scalar_writes & self.watched;
+        if self.watches_carries || self.watches_masks || inst.defs[1].is_none() {
+            self.by_valu |= step.scalar_writes & self.watched;
+        }
         let mask = inst.op.info().srcs.iter().position(|&ty| ty == OperandType::Mask);
         if let Some(mask) = mask.and_then(|index| inst.srcs[index].reg()).filter(|r| r.is_scalar())
         {

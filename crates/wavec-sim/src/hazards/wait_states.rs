@@ -182,6 +182,7 @@ impl WaitStates {
         forbid(
             step.format == InstFormat::Ds
                 && step.scalar_reads != 0
+                && generation < Generation::Gfx9
                 && self.writes[usize::from(Reg::M0.0)].0 == Writer::Nobody,
             "an LDS access before m0 is set",
         )

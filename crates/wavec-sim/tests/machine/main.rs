@@ -1,18 +1,22 @@
 //! Small machine-code programs, run through the device's public interface.
 
 mod arithmetic;
+mod generations;
+mod hazards;
 mod lanes;
 mod memory;
 mod strictness;
+mod waits;
 
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::registers::{
-    compute_dispatch_initiator, compute_num_thread_x, compute_pgm_lo, compute_pgm_rsrc1,
-    compute_pgm_rsrc2, compute_tmpring_size, compute_user_data_0,
+    compute_dispatch_initiator, compute_dispatch_scratch_base_lo, compute_num_thread_x,
+    compute_pgm_lo, compute_pgm_rsrc1, compute_pgm_rsrc2, compute_tmpring_size,
+    compute_user_data_0,
 };
 use wavec_isa::{
-    Buffer, Ds, Encoding, Fields, Flat, Gpu, Inst, Op, Operand, Reg, Smem, Target, WaitCounts,
-    WaveSize,
+    Buffer, Ds, Encoding, Fields, Flat, Generation, Gpu, Inst, Op, Operand, Reg, Smem, Target,
+    WaitCounts, WaveSize,
 };
 use wavec_sim::{Device, Fault, FaultKind};
 
@@ -75,6 +79,33 @@ fn store(offset: Operand, data: Operand) -> Inst {
     buffer(Op::buffer_store_dword, NONE, offset, data, Buffer::default())
 }
 
+/// An access to the lane's own word. GFX12 takes no constant as the scalar offset.
+fn own_word(gpu: Gpu, op: Op, def: Operand, data: Operand) -> Inst {
+    let mut access = buffer(op, def, OWN_WORD, data, Buffer::default());
+    if gpu.generation() == Generation::Gfx12 {
+        access.srcs[2] = Operand::NULL;
+    }
+    access
+}
+
+fn buffer_load(gpu: Gpu, def: Operand) -> Inst {
+    own_word(gpu, Op::buffer_load_dword, def, NONE)
+}
+
+fn buffer_store(gpu: Gpu, data: Operand) -> Inst {
+    own_word(gpu, Op::buffer_store_dword, NONE, data)
+}
+
+/// Checks that `program` faults with a message that has `cause` in it, and that it runs with
+/// `remedy` before its last instruction.
+#[track_caller]
+fn needs(gpu: Gpu, program: &[Inst], remedy: &[Inst], cause: &str) {
+    let fault = Bench::on(gpu).run(program).expect_err("the check did not fire").to_string();
+    assert!(fault.contains(cause), "{fault}");
+    let (last, first) = program.split_last().unwrap();
+    Bench::on(gpu).run(&[first, remedy, &[*last]].concat()).unwrap();
+}
+
 fn scalar_load(def: Operand, offset: i32) -> Inst {
     let fields = Fields::Smem(Smem { offset, ..Smem::default() });
     inst(Op::s_buffer_load_dword, def, &[DATA]).with_fields(fields)
@@ -110,30 +141,40 @@ struct Bench {
 
 impl Bench {
     fn new(wave_size: WaveSize, invocations: u32) -> Self {
-        let mut device = Device::new(Gpu::Gfx1030);
+        Self::of(Gpu::Gfx1030, wave_size, invocations)
+    }
+
+    /// One wave64.
+    fn on(gpu: Gpu) -> Self {
+        Self::of(gpu, WaveSize::Wave64, 64)
+    }
+
+    fn of(gpu: Gpu, wave_size: WaveSize, invocations: u32) -> Self {
+        let mut device = Device::new(gpu);
         let words: Vec<u8> = (1000..1000 + DATA_WORDS).flat_map(u32::to_le_bytes).collect();
         let (data, ring) = (device.memory.upload(&words), device.memory.allocate(4096));
-        let descriptor =
-            BufferDescriptor::raw(data, 4 * DATA_WORDS).encode(Gpu::Gfx1030.generation());
+        let descriptor = BufferDescriptor::raw(data, 4 * DATA_WORDS).encode(gpu.generation());
         let addresses = [data, data >> 32, ring, ring >> 32].map(|half| half as u32);
         device.write_registers(compute_user_data_0::REGISTER, &[descriptor, addresses].concat());
         device.write_registers(compute_num_thread_x::REGISTER, &[invocations, 1, 1]);
+        device.write_register(compute_dispatch_scratch_base_lo::REGISTER, (ring >> 8) as u32);
         let is_wave32 = wave_size == WaveSize::Wave32;
         for (field, value) in [
             (compute_dispatch_initiator::CS_W32_EN, is_wave32.into()),
             (compute_pgm_rsrc1::VGPRS, if is_wave32 { 1 } else { 3 }),
+            (compute_pgm_rsrc1::SGPRS, 5),
             (compute_pgm_rsrc1::FLOAT_MODE, 0xc0),
             (compute_pgm_rsrc1::DX10_CLAMP, 1),
             (compute_pgm_rsrc1::WGP_MODE, 1),
             (compute_pgm_rsrc2::USER_SGPR, 8),
             (compute_pgm_rsrc2::SCRATCH_EN, 1),
-            (compute_pgm_rsrc2::LDS_SIZE, 2),
+            (compute_pgm_rsrc2::LDS_SIZE, 1024 / gpu.lds_encoding_step()),
             (compute_tmpring_size::WAVES, 4),
-            (compute_tmpring_size::WAVESIZE, 1),
+            (compute_tmpring_size::WAVESIZE, 1024 / gpu.scratch_step()),
         ] {
             device.registers.set(field, value);
         }
-        Self { device, target: Target::new(Gpu::Gfx1030, wave_size), data }
+        Self { device, target: Target::new(gpu, wave_size), data }
     }
 
     fn wave64() -> Self {
@@ -164,10 +205,21 @@ impl Bench {
         self.run_words(&self.encode(program))
     }
 
+    fn wait_for_loads(&self) -> Vec<Inst> {
+        match self.target.generation() {
+            Generation::Gfx12 => {
+                vec![Inst::sopp(Op::s_wait_loadcnt_dscnt, 0), Inst::sopp(Op::s_wait_kmcnt, 0)]
+            }
+            _ => vec![wait_all()],
+        }
+    }
+
     /// Each lane's `v1` after the program.
     fn lanes(&mut self, program: &[Inst]) -> Vec<u32> {
         let all_lanes = inst(Op::s_mov_b64, Operand::Reg(Reg::EXEC), &[int(-1)]);
-        let end = [all_lanes, wait_all(), store(OWN_WORD, v(1))];
+        let end =
+            [&self.wait_for_loads()[..], &[all_lanes], &[buffer_store(self.target.gpu, v(1))]]
+                .concat();
         let mut data = self.run(&[program, &end].concat()).unwrap();
         data.truncate(self.target.wave_size.lanes() as usize);
         data
