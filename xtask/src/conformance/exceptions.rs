@@ -8,7 +8,7 @@ use wavec_run::Status;
 
 pub struct Exception<'a> {
     script: &'a Path,
-    /// Each is a GPU or a wave size that the exception is limited to.
+    /// All must hold.
     conditions: Vec<&'a str>,
     status: &'a str,
     message_part: &'a str,
@@ -42,7 +42,10 @@ impl<'a> Exceptions<'a> {
     pub fn find(&self, script: &Path, gpu: Gpu, lanes: u32) -> Option<&Exception<'a>> {
         let script = std::path::absolute(script).ok()?;
         let holds =
-            |condition: &&str| *condition == gpu.name() || *condition == format!("wave{lanes}");
+            |condition: &&str| match condition.strip_prefix("before-").map(str::parse::<Gpu>) {
+                Some(later) => later.is_ok_and(|later| gpu.generation() < later.generation()),
+                None => *condition == gpu.name() || *condition == format!("wave{lanes}"),
+            };
         self.0.iter().find(|e| script.ends_with(e.script) && e.conditions.iter().all(holds))
     }
 }
@@ -53,10 +56,13 @@ mod tests {
 
     #[test]
     fn an_exception_covers_only_its_script_conditions_and_result() {
-        let list = Exceptions::parse("# why\n[fail] at byte 4\ncompute/a.amber wave32\n").unwrap();
+        let list =
+            Exceptions::parse("# why\n[fail] at byte 4\ncompute/a.amber wave32 before-gfx1100\n")
+                .unwrap();
         let find = |path, lanes| list.find(Path::new(path), Gpu::Gfx1030, lanes);
         assert!(find("suite/compute/a.amber", 64).is_none());
         assert!(find("suite/graphics/a.amber", 32).is_none());
+        assert!(list.find(Path::new("compute/a.amber"), Gpu::Gfx1100, 32).is_none());
         let exception = find("suite/compute/a.amber", 32).unwrap();
         assert!(exception.foresees(Status::Fail, "line 3: `b` at byte 4: wrong"));
         assert!(!exception.foresees(Status::Fail, "line 3: `b` at byte 8: wrong"));

@@ -79,7 +79,7 @@ fn texel_buffer_sizes_are_in_bytes() {
     );
 }
 
-const STORE_THEN_LOAD: &str = "layout(binding = 0) uniform coherent image2D image;
+const STORE_THEN_LOAD: &str = "layout(binding = 0) uniform image2D image;
     float stored() { imageStore(image, ivec2(0), vec4(1)); return imageLoad(image, ivec2(0)).x; }";
 
 fn store_then_load(quirk: Quirk, gpus: &[Gpu], name: &str, adjust: impl Fn(&mut View)) {
@@ -230,7 +230,11 @@ fn integer_cube_gathers_need_a_scaled_format() {
         bind(bench, 0, view, nearest());
     };
     let declaration = "layout(binding = 0) uniform usamplerCube cube;";
-    let cases = [("textureGather(cube, vec3(0.125, -0.125, 1)).w", 69.0)];
+    let cases = [
+        ("textureGather(cube, vec3(0.125, -0.125, 1)).w", 69.0),
+        // Across the seam, in the last column of -X.
+        ("textureGather(cube, vec3(-0.9, -0.125, 1)).w", 23.0),
+    ];
     expression_needs(
         IntegerCubeGatherNeedsScaledFormat,
         &[Gfx600, Gfx803],
