@@ -9,8 +9,6 @@ mod cube;
 mod filter;
 mod layout;
 mod sample;
-#[cfg(test)]
-mod tests;
 pub(crate) mod view;
 
 pub use layout::{ImageLayout, expand_fmask};
@@ -93,7 +91,7 @@ pub(crate) fn execute(inst: &Inst, wave: &mut Wave, port: &mut Port) -> Result<(
                 SamplerDescriptor::decode(generation, &descriptor(wave, inst.srcs[2]));
             sampler.unnormalized |= fields.flags.contains(ImageFlags::UNORM);
             let sampling = Sampling::new(op, &fields, &view, sampler, wave.target.gpu)?;
-            sampling.run(&address, wave.exec(), port, &mut results)?;
+            sampling.run(&address, wave.exec(), missing_neighbours(wave), port, &mut results)?;
             selected = if op.returns_four() { 0xf } else { selected };
         }
     }
@@ -127,6 +125,13 @@ fn check_quirks(
         Some((_, _, hazard)) => Err(FaultKind::Hazard(hazard)),
         None => Ok(()),
     }
+}
+
+/// The lanes whose absence shows that control flow has split their quad, if anyone asks.
+fn missing_neighbours(wave: &Wave) -> u64 {
+    let (exec, pixels) = (wave.exec(), wave.watched_pixels);
+    let has_helpers = pixels != 0 && exec & !pixels != 0;
+    !exec & if has_helpers { u64::MAX } else { pixels }
 }
 
 fn descriptor<const WORDS: usize>(wave: &Wave, operand: Operand) -> [u32; WORDS] {

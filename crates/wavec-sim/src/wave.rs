@@ -70,6 +70,8 @@ pub(crate) struct Wave {
     pub scratch_offset: u32,
     /// Whether stores were in flight at the last export.
     pub is_storing: bool,
+    /// With [`crate::Options::vary_divergent_lod`], the pixels that the wave started with.
+    pub watched_pixels: u64,
     pub(crate) scc: bool,
     /// The MODE register.
     pub(crate) mode: u32,
@@ -96,6 +98,7 @@ impl Wave {
             vgprs: (0..count).map(|_| junk.lanes()).collect(),
             scratch_offset: slot * shader.scratch_bytes,
             is_storing: false,
+            watched_pixels: 0,
             scc: junk.next() & 4 != 0,
             mode: shader.float_mode
                 | u32::from(shader.dx10_clamp || !has_modes) << 8

@@ -191,7 +191,7 @@ impl Inputs {
                 elements.map(|element| builder.add_resource(binding, element)).collect();
             builder.inputs.bound.insert((binding.set, binding.binding), resources);
         }
-        let flag = builder.add_buffer("range flag".into(), 4, &[]);
+        let flag = builder.add_buffer("range flag".into(), 8, &[]);
         builder.inputs.bound.insert(FLAG_BINDING, vec![Resource::Buffer(flag)]);
         builder.inputs
     }
@@ -199,6 +199,12 @@ impl Inputs {
     /// Whether an instrumented shader has raised its flag, which is the last buffer.
     pub fn is_flagged(&self, memory: &Memory) -> bool {
         self.buffers.last().is_some_and(|flag| memory.read(flag.address, 4) == Ok(&[0xff; 4]))
+    }
+
+    /// Sets what the variables of an instrumented shader hold before their first store.
+    pub fn set_filler(&self, memory: &mut Memory, filler: u32) {
+        let flag = self.buffers.last().expect("the flag is the last buffer");
+        memory.write(flag.address + 4, &filler.to_le_bytes()).expect("the buffer is allocated");
     }
 
     /// The scalars whose values a recipe can choose.

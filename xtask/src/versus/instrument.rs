@@ -1,7 +1,7 @@
 //! Makes a shader report an index past the end of an array, or arguments for which a function of
-//! GLSL.std.450 is undefined.
+//! GLSL.std.450 is undefined, and gives its uninitialised variables a value that a run can vary.
 //!
-//! The simulator cannot see either, yet each compiler may do with them as it likes.
+//! The simulator can see none of these, yet each compiler may do with them as it likes.
 //! The report only ever rejects an input.
 
 use std::collections::HashMap;
@@ -12,7 +12,8 @@ use wavec::{Compiler, Options, PipelineState, StageInput};
 use super::module::{HEADER_WORDS, instructions};
 use super::side::Side;
 
-/// The set and binding of the buffer whose first word gets all its bits set.
+/// The set and binding of the buffer whose first word gets all its bits set. Its second word is
+/// what variables start with.
 pub const FLAG_BINDING: (u32, u32) = (31, 0);
 const ID_BOUND: usize = 3;
 
@@ -34,6 +35,9 @@ struct Ids {
     zero: u32,
     ones: u32,
     scope: u32,
+    one: u32,
+    /// The constants 2, 3 and 4.
+    vector_lengths: [u32; 3],
 }
 
 #[derive(Default)]
@@ -48,7 +52,20 @@ fn instrument(module: &[u32]) -> Vec<u32> {
     let mut writer = Writer { words: module[..HEADER_WORDS].to_vec(), ..Writer::default() };
     let [boolean, word, block, block_pointer, word_pointer, flag, zero, ones, scope] =
         writer.new_ids();
-    let ids = Ids { boolean, word, block, block_pointer, word_pointer, flag, zero, ones, scope };
+    let ([one], vector_lengths) = (writer.new_ids(), writer.new_ids());
+    let ids = Ids {
+        boolean,
+        word,
+        block,
+        block_pointer,
+        word_pointer,
+        flag,
+        zero,
+        ones,
+        scope,
+        one,
+        vector_lengths,
+    };
     let mut is_declared = false;
     for (op, instruction) in instructions(module) {
         let operands = &instruction[1..];
@@ -61,10 +78,20 @@ fn instrument(module: &[u32]) -> Vec<u32> {
             }
             Op::AccessChain | Op::InBoundsAccessChain => writer.check_chain(&ids, &operands[2..]),
             Op::ExtInst => writer.check_function(&ids, operands),
+            Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
+                if let Some((Op::TypeVector, &[_, count])) = writer.type_of(operands[2]) {
+                    writer.check_component(&ids, operands[operands.len() - 1], count);
+                }
+            }
             _ => {}
         }
         writer.note(op, operands);
         writer.words.extend(instruction);
+        if let (Op::Variable, &[_, variable, class]) = (op, operands)
+            && class == StorageClass::Function as u32
+        {
+            writer.fill(&ids, variable);
+        }
     }
     writer.words
 }
@@ -85,23 +112,30 @@ impl<'a> Writer<'a> {
         let class = StorageClass::StorageBuffer as u32;
         self.emit(Op::Decorate, &[ids.block, Decoration::Block as u32]);
         self.emit(Op::MemberDecorate, &[ids.block, 0, Decoration::Offset as u32, 0]);
+        self.emit(Op::MemberDecorate, &[ids.block, 1, Decoration::Offset as u32, 4]);
         self.emit(Op::Decorate, &[ids.flag, Decoration::DescriptorSet as u32, FLAG_BINDING.0]);
         self.emit(Op::Decorate, &[ids.flag, Decoration::Binding as u32, FLAG_BINDING.1]);
         self.emit(Op::TypeBool, &[ids.boolean]);
         self.emit(Op::TypeInt, &[ids.word, 32, 0]);
-        self.emit(Op::TypeStruct, &[ids.block, ids.word]);
+        self.emit(Op::TypeStruct, &[ids.block, ids.word, ids.word]);
         self.emit(Op::TypePointer, &[ids.block_pointer, class, ids.block]);
         self.emit(Op::TypePointer, &[ids.word_pointer, class, ids.word]);
         self.emit(Op::Constant, &[ids.word, ids.zero, 0]);
         self.emit(Op::Constant, &[ids.word, ids.ones, u32::MAX]);
         self.emit(Op::Constant, &[ids.word, ids.scope, Scope::Device as u32]);
+        for (value, id) in (1..).zip([ids.one].into_iter().chain(ids.vector_lengths)) {
+            self.emit(Op::Constant, &[ids.word, id, value]);
+            self.value_types.insert(id, ids.word);
+        }
+        self.types.insert(ids.word, (Op::TypeInt, &[32, 0]));
         self.emit(Op::Variable, &[ids.block_pointer, ids.flag, class]);
     }
 
     fn note(&mut self, op: Op, operands: &'a [u32]) {
         match (op, operands) {
             (
-                Op::TypeInt
+                Op::TypeBool
+                | Op::TypeInt
                 | Op::TypeFloat
                 | Op::TypeVector
                 | Op::TypeArray
@@ -139,8 +173,48 @@ impl<'a> Writer<'a> {
                     self.check_index(ids, index, length);
                     element
                 }
+                (Some((Op::TypeVector, &[_, count])), _) => {
+                    return self.check_component(ids, index, count);
+                }
                 _ => return,
             };
+        }
+    }
+
+    fn check_component(&mut self, ids: &Ids, index: u32, count: u32) {
+        if let Some(&length) = ids.vector_lengths.get((count as usize).wrapping_sub(2)) {
+            self.check_index(ids, index, length);
+        }
+    }
+
+    /// Stores the filler in a variable that holds a scalar or a vector.
+    fn fill(&mut self, ids: &Ids, variable: u32) {
+        let Some((Op::TypePointer, &[_, ty])) = self.type_of(variable) else { return };
+        let (scalar, components) = self.components(ty);
+        let Some(&(kind @ (Op::TypeBool | Op::TypeInt | Op::TypeFloat), operands)) =
+            self.types.get(&scalar)
+        else {
+            return;
+        };
+        let pointer = self.value(Op::AccessChain, ids.word_pointer, &[ids.flag, ids.one]);
+        let word = self.value(Op::Load, ids.word, &[pointer]);
+        let mut filler = match (kind, operands) {
+            (Op::TypeBool, _) => self.value(Op::INotEqual, scalar, &[word, ids.zero]),
+            (Op::TypeFloat, _) => self.value(Op::ConvertUToF, scalar, &[word]),
+            (_, [32, _]) => self.value(Op::Bitcast, scalar, &[word]),
+            _ => self.value(Op::SConvert, scalar, &[word]),
+        };
+        if components > 1 {
+            filler = self.value(Op::CompositeConstruct, ty, &vec![filler; components as usize]);
+        }
+        self.emit(Op::Store, &[variable, filler]);
+    }
+
+    /// The scalar type of a scalar or a vector, and how many it has.
+    fn components(&self, ty: u32) -> (u32, u32) {
+        match self.types.get(&ty) {
+            Some(&(Op::TypeVector, &[scalar, count])) => (scalar, count),
+            _ => (ty, 1),
         }
     }
 
@@ -163,11 +237,10 @@ impl<'a> Writer<'a> {
             Some(GlslStd450Op::UClamp) => Op::UGreaterThan,
             _ => return,
         };
-        let (scalar, components) = match self.types.get(&ty) {
-            Some((Op::TypeVector, [scalar, count])) => (*scalar, *count),
-            Some(_) => (ty, 1),
-            None => return,
-        };
+        if !self.types.contains_key(&ty) {
+            return;
+        }
+        let (scalar, components) = self.components(ty);
         for component in 0..components {
             let [a, b] = [a, b].map(|whole| match components {
                 1 => whole,

@@ -10,6 +10,7 @@ use super::side::Side;
 
 /// Our code may take this many times RADV's step budget.
 const BUDGET_FACTOR: u64 = 8;
+const OTHER_JUNK: u32 = 0x5eed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -111,13 +112,14 @@ impl Judge<'_> {
     /// What the shader leaves open on this input, if anything.
     fn excuse(&self, recipe: &Recipe, options: &Options, reference: &Run) -> Option<&'static str> {
         type Change = fn(&mut Options);
-        let variations: [(&str, Change); 6] = [
+        let variations: [(&str, Change); 7] = [
             ("order", |options| options.reverse_order = true),
-            ("unwritten values", |options| options.junk_seed = 0x5eed),
+            ("unwritten values", |options| options.junk_seed = OTHER_JUNK),
             ("rounding", |options| options.rounding = Round::Zero),
             ("rounding", |options| options.rounding = Round::Up),
             ("rounding", |options| options.rounding = Round::Down),
             ("undefined floats", |options| options.replace_undefined_floats = true),
+            ("derivatives in divergent control flow", |options| options.vary_divergent_lod = true),
         ];
         let unstable = variations.into_iter().find(|(_, change)| {
             let mut options = options.clone();
@@ -125,12 +127,34 @@ impl Judge<'_> {
             let varied = run::run(self.workload, self.peer, recipe, &options);
             varied.fault.is_some() || first_difference(&varied, reference).is_some()
         });
-        unstable.map(|(cause, _)| cause).or_else(|| {
-            let checked = run::run(self.workload, (self.instrumented)()?, recipe, options);
-            self.workload
-                .inputs()
-                .is_flagged(&checked.device.memory)
-                .then_some("an index or argument out of range")
-        })
+        let cause = unstable.map(|(cause, _)| cause);
+        let cause = cause
+            .or_else(|| self.agree_without_nan(recipe, options).then_some("how far a NaN spreads"));
+        cause.or_else(|| self.instrumented_excuse(recipe, options))
+    }
+
+    /// A compiler may drop the NaN in `0 * x`, and then does not disagree with itself about it.
+    fn agree_without_nan(&self, recipe: &Recipe, options: &Options) -> bool {
+        let mut options = options.clone();
+        options.replace_undefined_floats = true;
+        let [ours, peer] =
+            [self.ours, self.peer].map(|side| run::run(self.workload, side, recipe, &options));
+        ours.fault.is_none() && first_difference(&ours, &peer).is_none()
+    }
+
+    fn instrumented_excuse(&self, recipe: &Recipe, options: &Options) -> Option<&'static str> {
+        let (side, mut options) = ((self.instrumented)()?, options.clone());
+        let checked = run::run(self.workload, side, recipe, &options);
+        if self.workload.inputs().is_flagged(&checked.device.memory) {
+            return Some("an index or argument out of range");
+        }
+        // Junk in registers must not count here: code that depends on it is wrongly compiled.
+        let plain = run::run(self.workload, self.ours, recipe, &options);
+        options.junk_seed = OTHER_JUNK;
+        let [filled, rerun] =
+            [side, self.ours].map(|side| run::run(self.workload, side, recipe, &options));
+        (first_difference(&filled, &checked).is_some()
+            && first_difference(&rerun, &plain).is_none())
+        .then_some("an uninitialised variable")
     }
 }

@@ -49,10 +49,12 @@ pub fn run(workload: &dyn Workload, side: &Side, recipe: &Recipe, options: &Opti
     let mut device = Device::new(inputs.gpu);
     (device.memory, device.options) = (scene.memory(), options.clone());
     device.options.check_carry_waits = !side.is_peer;
+    inputs.set_filler(&mut device.memory, options.junk_seed);
     let (own, fault) = match workload.launch(side, &mut device, &scene, recipe) {
         Ok(outputs) => (outputs, None),
         Err(fault) => (Vec::new(), Some(fault)),
     };
+    inputs.set_filler(&mut device.memory, 0);
     let changed_bytes = scene.changed_bytes(&device.memory, ENOUGH_CHANGED_BYTES)
         + own.iter().map(|output| output.size).sum::<usize>();
     let ran: usize = device.coverage().iter().map(|shader| shader.offsets.len()).sum();

@@ -258,9 +258,8 @@ impl Side {
         let set_table = upload_words(device, &sets);
         let push_constants = upload_words(device, &scene.push_constants);
         for shader in &self.shaders {
-            let address = device
-                .memory
-                .upload_from(u64::from(device.gpu().address_high()) << 32, &shader.code);
+            // ACO makes a descriptor of the PC, whose sign extension would land in its stride.
+            let address = device.memory.upload(&shader.code);
             let register = match shader.stage {
                 HardwareStage::Compute => compute_pgm_lo::REGISTER,
                 HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,

@@ -66,6 +66,7 @@ impl<'a> Sampling<'a> {
         &self,
         address: &Address,
         exec: u64,
+        missing: u64,
         port: &mut Port,
         results: &mut Results,
     ) -> Result<(), FaultKind> {
@@ -79,6 +80,9 @@ impl<'a> Sampling<'a> {
                 extent.lod = address.lod.map_or(0.0, |slot| slot.float(lane));
             } else if self.op.has_implicit_lod() && quad.replace(lane / 4) != Some(lane / 4) {
                 extent = self.extent(self.quad_gradients(address, lane & !3));
+                if missing >> (lane & !3) & 0xf != 0 {
+                    extent.lod = if extent.lod < 1.0 { 2.0 } else { 0.0 };
+                }
             }
             let [unclamped, lod] = self.lod(extent.lod, address, lane);
             let point = self.point(address, lane);

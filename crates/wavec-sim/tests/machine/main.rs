@@ -1,11 +1,13 @@
 //! Small machine-code programs, run through the device's public interface.
 
 mod arithmetic;
+mod draws;
 mod generations;
 mod hazards;
 mod lanes;
 mod memory;
 mod strictness;
+mod textures;
 mod waits;
 
 use wavec_isa::descriptor::BufferDescriptor;
