@@ -69,6 +69,7 @@ pub(crate) fn check_instruction(inst: &Inst, target: Target) -> Result<(), Fault
             && inst.defs[0] == inst.srcs[0],
         "v_interp_p1_f32 overwrites its own source, which LDS with 16 banks reads twice",
     )?;
+    // This also rules out `Quirk::NsaThenBuffer`.
     forbid(
         target.generation() == Generation::Gfx10 && separate_addresses(inst) > 5,
         "an image instruction with more than five separate addresses",

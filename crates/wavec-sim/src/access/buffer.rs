@@ -63,6 +63,10 @@ pub(crate) fn execute(
             .ok_or_else(|| FaultKind::Illegal(format!("buffer format {}", fields.format)))?;
         (buffer.format, buffer.swizzle) = (Some(format), Swizzle::first(format.data.channels()));
     }
+    // From GFX11 on only an indexed access is swizzled. ACO's constant data depends on that.
+    if generation >= Generation::Gfx11 && !fields.idxen && !buffer.add_lane {
+        buffer.swizzle_element_bytes = None;
+    }
     let scalar_offset = wave.scalar(inst.srcs[2]).into();
     let mut addressing = Addressing {
         inst,

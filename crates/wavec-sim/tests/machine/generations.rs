@@ -153,6 +153,13 @@ fn addr64_adds_a_whole_address() {
 }
 
 #[test]
+fn only_an_indexed_access_is_swizzled_from_gfx11_on() {
+    let swizzle = inst(s_or_b32, s(1), &[s(1), literal(0xffff_0000)]);
+    let program = [swizzle, buffer_load(Gfx1100, v(1)), mov(s(1), s(5))];
+    assert_eq!(Bench::on(Gfx1100).lanes(&program)[9], 1009);
+}
+
+#[test]
 fn gfx8_checks_a_structured_buffer_in_bytes() {
     let descriptor = BufferDescriptor::structured(0, 12, 5);
     let records = |gpu: Gpu| descriptor.encode(gpu.generation())[2];

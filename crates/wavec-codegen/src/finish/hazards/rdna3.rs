@@ -19,6 +19,8 @@ struct Write {
     /// For a transcendental result that is not yet safe, the transcendental instructions since.
     transcendental_age: Option<u8>,
     exec_written_since: bool,
+    /// `exec` was written between it and one of the three results before it.
+    follows_exec_write: bool,
 }
 
 #[derive(Default)]
@@ -93,7 +95,8 @@ impl State {
     }
 
     fn reads_unsafe_result(&self, inst: &Inst, target: Target) -> bool {
-        let (mut transcendental, mut before_exec, mut after_exec) = (false, false, false);
+        let (mut transcendental, mut straddles) = (false, false);
+        let (mut before_exec, mut after_exec) = (false, false);
         inst.for_each_read(target, |register: Reg, dwords| {
             for write in self
                 .writes
@@ -101,13 +104,14 @@ impl State {
                 .filter(|write| write.first < register.0 + dwords as u16 && register.0 < write.end)
             {
                 transcendental |= write.transcendental_age.is_some();
+                straddles |= before_exec && write.follows_exec_write
+                    || after_exec && write.exec_written_since;
                 before_exec |= write.exec_written_since;
-                after_exec |= !write.exec_written_since;
+                after_exec |= write.follows_exec_write;
             }
         });
         transcendental
-            || before_exec
-                && after_exec
+            || straddles
                 && target.wave_size == WaveSize::Wave64
                 && target.gpu.has_quirk(Quirk::PartialForwarding)
     }
@@ -122,6 +126,8 @@ impl State {
                 age.filter(|&age| write.age < SAFE_AFTER.0 && age < SAFE_AFTER.1);
             write.age < FORWARDED_FOR
         });
+        let follows_exec_write =
+            self.writes.iter().any(|write| write.age <= 3 && write.exec_written_since);
         inst.for_each_write(target, |register, dwords| {
             if register.is_vgpr() {
                 let (first, end) = (register.0, register.0 + dwords as u16);
@@ -131,6 +137,7 @@ impl State {
                     age: 0,
                     transcendental_age: is_transcendental.then_some(0),
                     exec_written_since: false,
+                    follows_exec_write,
                 });
             }
         });
