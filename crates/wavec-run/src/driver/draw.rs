@@ -1,7 +1,8 @@
 //! Draws.
 
 use wavec::{PipelineState, Topology, VertexInput};
-use wavec_isa::descriptor::{BufferDescriptor, CompareOp};
+use wavec_isa::Generation;
+use wavec_isa::descriptor::{BoundsCheck, BufferDescriptor, CompareOp};
 use wavec_isa::format::VulkanFormat;
 use wavec_sim::raster::{self, ColorTarget, DepthTarget, Multisample, StencilTarget};
 
@@ -109,9 +110,11 @@ impl Driver {
         Ok(())
     }
 
-    /// Each descriptor counts the elements in which all of its attributes are whole.
+    /// Each descriptor counts the elements in which all of its attributes are whole or, where the
+    /// hardware checks offsets instead of indices, bytes.
     fn vertex_descriptors(&self, input: &VertexInput, draw: &Draw) -> Vec<u32> {
         let count = input.bindings.iter().map(|binding| binding.binding + 1).max().unwrap_or(0);
+        let generation = self.device.gpu().generation();
         let mut table = vec![[0; 4]; count as usize];
         for binding in &input.bindings {
             let Some(buffer) = draw.vertex_buffers.get(binding.binding as usize) else { continue };
@@ -121,14 +124,18 @@ impl Driver {
             };
             let end =
                 attributes.map(|a| u64::from(a.offset) + bytes(a.format) as u64).max().unwrap_or(0);
+            let counts_bytes = binding.stride == 0 || generation == Generation::Gfx8;
             let records = match (binding.stride, buffer.size.checked_sub(end)) {
-                (0, _) => buffer.size,
+                _ if counts_bytes => buffer.size,
                 (stride, Some(spare)) => spare / u64::from(stride) + 1,
                 (_, None) => 0,
             };
-            let descriptor =
+            let mut descriptor =
                 BufferDescriptor::structured(buffer.address, binding.stride, records as u32);
-            table[binding.binding as usize] = descriptor.encode(self.device.gpu().generation());
+            if counts_bytes {
+                descriptor.bounds_check = BoundsCheck::Bytes;
+            }
+            table[binding.binding as usize] = descriptor.encode(generation);
         }
         table.into_flattened()
     }

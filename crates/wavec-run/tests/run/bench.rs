@@ -1,5 +1,8 @@
 //! A workbench for tests on the driver.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use wavec::source::{Language, SourceOptions, to_spirv};
 use wavec::{DescriptorType, Gpu, PipelineState, Stage, StageInput};
 use wavec_isa::descriptor::ImageType;
@@ -29,6 +32,14 @@ pub fn format(name: &str) -> VulkanFormat {
 /// An image of one float channel.
 pub fn info(kind: ImageType, width: u32, height: u32) -> ImageInfo {
     ImageInfo::new(format("R32_SFLOAT"), kind, [width, height, 1])
+}
+
+/// Each text goes through glslang once, however many GPUs it runs on.
+fn translate(stage: Stage, text: &str) -> Vec<u32> {
+    thread_local!(static MODULES: RefCell<HashMap<String, Vec<u32>>> = RefCell::default());
+    let options = SourceOptions::new(Language::Glsl, stage, "test");
+    let translate = || to_spirv(&format!("#version 460\n{text}"), &options).unwrap();
+    MODULES.with_borrow_mut(|modules| modules.entry(text.into()).or_insert_with(translate).clone())
 }
 
 pub struct Bench {
@@ -93,11 +104,8 @@ impl Bench {
     }
 
     fn compile(&mut self, sources: &[(Stage, &str)], mut state: PipelineState) -> Pipeline {
-        let translate = |&(stage, text): &(Stage, &str)| {
-            let options = SourceOptions::new(Language::Glsl, stage, "test");
-            to_spirv(&format!("#version 460\n{text}"), &options).unwrap()
-        };
-        let modules: Vec<Vec<u32>> = sources.iter().map(translate).collect();
+        let modules: Vec<Vec<u32>> =
+            sources.iter().map(|&(stage, text)| translate(stage, text)).collect();
         let stages: Vec<StageInput> = modules.iter().map(|words| StageInput::new(words)).collect();
         state.descriptor_sets = Some(self.bindings.set_layouts().unwrap());
         self.driver.create_pipeline(&stages, &state).unwrap()
