@@ -9,7 +9,7 @@ use wavec_ir::{
     Builder, Compare, Dot, DotKind, Flags, Function, Inst, Op, Rebuild, RebuildBuffers, Rewrite,
     Type, Value,
 };
-use wavec_isa::{Feature, Generation, Gpu, Op as Instruction};
+use wavec_isa::{Feature, Generation, Gpu, Op as Instruction, Quirk};
 
 type Emulation = fn(&mut Emulator, &mut Builder, Inst) -> Value;
 
@@ -72,6 +72,15 @@ impl Emulator {
                 (true, Self::reduce_angle)
             }
             FMed3 if inst.ty == Type::B16 => (is_before(Generation::Gfx9), Self::through_singles),
+            FMin | FMax | FMed3
+                if function.strict_floats
+                    && gpu.has_quirk(Quirk::MinMaxKeepDenormals)
+                    && (inst.ty != Type::B16 || gpu.has(Feature::Alu16)) =>
+            {
+                let is_flushed =
+                    |&operand: &Value| operand == Value::NONE || function[operand].op == FMul;
+                (!inst.args.iter().all(is_flushed), Self::flush_operands)
+            }
             _ if gpu.has(Feature::Alu16) => return None,
             FNeg | FAbs | FToF => return None,
             op if op.reads_floats() || matches!(op, Derivative | Reduce) => {
@@ -100,6 +109,15 @@ impl Emulator {
         }
         let single = b.emit(Inst { ty: Type::B32, ..inst });
         b.convert(Op::FToF, Type::B16, single)
+    }
+
+    /// A product obeys the denormal mode.
+    fn flush_operands(&mut self, b: &mut Builder, mut inst: Inst) -> Value {
+        let one = b.float(inst.ty, 1.0);
+        for operand in inst.args.iter_mut().filter(|operand| **operand != Value::NONE) {
+            *operand = b.fmul(*operand, one);
+        }
+        b.emit(inst)
     }
 
     fn by_halves(&mut self, b: &mut Builder, inst: Inst) -> Value {
