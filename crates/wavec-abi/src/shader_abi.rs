@@ -49,7 +49,7 @@ pub struct Needs<'a> {
     /// Whether push constants are read in any other way.
     pub loads_push_constants: bool,
     pub fetches_vertices: bool,
-    /// The number of different [`Ring`]s.
+    /// At most this many different [`Ring`]s.
     pub rings: u32,
     /// At most this many different [`Parameter`]s.
     pub parameters: u32,
@@ -113,6 +113,14 @@ pub enum Parameter {
 pub enum Ring {
     /// The pixel inputs, from GFX11 on. The descriptor's stride is zero; the shader sets it.
     Attribute,
+    /// The levels, for the tessellator.
+    TessellationFactors,
+    /// A control shader's outputs.
+    Patches,
+    /// A geometry shader's inputs, before GFX9.
+    GeometryInput,
+    /// A legacy geometry shader's outputs.
+    GeometryOutput,
 }
 
 /// The numbers that the hardware gives a vertex: without base vertex and base instance.

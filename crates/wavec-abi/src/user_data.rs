@@ -43,11 +43,9 @@ pub enum UserData {
     TessellationFactorRing,
     /// The address of the descriptor of the off-chip ring, which takes the control shader's outputs.
     PatchRing,
-    /// Before GFX9, the address of two descriptors of the ring that feeds a geometry shader: a
-    /// swizzled one to write it, and a plain one to read it.
+    /// Before GFX9, the address of the plain descriptor of the ring that feeds a geometry shader.
     GeometryInputRing,
-    /// Before GFX10, the address of two descriptors of the ring that a geometry shader fills: a
-    /// swizzled one to write it, whose stride is zero, and a plain one to read it.
+    /// Before GFX10, the address of the plain descriptor of the ring that a geometry shader fills.
     GeometryOutputRing,
 }
 

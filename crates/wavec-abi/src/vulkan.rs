@@ -119,8 +119,15 @@ impl ShaderAbi for VulkanAbi<'_> {
         added.map_or(word, |id| b.add(id, word))
     }
 
-    fn ring(&mut self, b: &mut AbiBuilder<'_>, Ring::Attribute: Ring) -> Handle {
-        let address = self.address(b, UserData::AttributeRing);
+    fn ring(&mut self, b: &mut AbiBuilder<'_>, ring: Ring) -> Handle {
+        let data = match ring {
+            Ring::Attribute => UserData::AttributeRing,
+            Ring::TessellationFactors => UserData::TessellationFactorRing,
+            Ring::Patches => UserData::PatchRing,
+            Ring::GeometryInput => UserData::GeometryInputRing,
+            Ring::GeometryOutput => UserData::GeometryOutputRing,
+        };
+        let address = self.address(b, data);
         b.load(address, None, 0, 4)
     }
 

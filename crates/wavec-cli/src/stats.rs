@@ -48,13 +48,19 @@ enum Outcome<'a> {
 #[derive(Serialize)]
 pub struct ShaderRecord<'a> {
     stages: &'a [Stage],
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    copy_shader: bool,
     #[serde(flatten)]
     statistics: &'a Statistics,
 }
 
 impl<'a> From<&'a Shader> for ShaderRecord<'a> {
     fn from(shader: &'a Shader) -> Self {
-        Self { stages: shader.stages, statistics: &shader.statistics }
+        Self {
+            stages: shader.stages,
+            copy_shader: shader.is_copy_shader,
+            statistics: &shader.statistics,
+        }
     }
 }
 
@@ -175,7 +181,7 @@ impl Table {
     ) -> Result<()> {
         let cells = cells.map(|cell| format!(" {cell:>7}")).concat();
         let row = format!(
-            "{name:width$}  {gpu:7}  {stages:6}{cells} {time:>10}",
+            "{name:width$}  {gpu:7}  {stages:9}{cells} {time:>10}",
             width = self.name_width
         );
         output::print(&format!("{}\n", row.trim_end()))

@@ -204,6 +204,10 @@ quirks! {
         "A 16-bit integer export is not clamped to a target of 8 or 10 bits."
         "Clamp it in the shader."
         "radv_pipeline_graphics.c";
+    StripAdjacencyRotated [Gfx6..=Gfx9]
+        "A geometry shader gets the vertices of each odd triangle of a strip with adjacency rotated."
+        "For an odd primitive ID, take vertex (n + 4) % 6 as vertex n."
+        "ac_nir_lower_esgs_io_to_mem.c";
     LsVgprsShifted [, Gfx900, Gfx902]
         "In a merged wave without hull-shader lanes, the vertex shader's VGPRs start at `v0`."
         "Select them by the hull-shader lane count."

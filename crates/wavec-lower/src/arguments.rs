@@ -4,111 +4,29 @@
 //! known only when all are. Until then an `argument` operation holds a number for what it means.
 
 use wavec_abi::{UserArguments, UserData, UserSgpr};
-use wavec_ir::{Argument, Builder, Function, Inst, Op, Stage, Type, Value};
-use wavec_isa::registers::{
-    Field, PIXEL_INPUT_VGPRS, compute_user_data_0, spi_ps_input_ena,
-    spi_shader_user_data_addr_lo_gs, spi_shader_user_data_gs_0, spi_shader_user_data_ps_0,
-    spi_shader_user_data_vs_0,
-};
-
+use wavec_ir::{Argument, Builder, Compare, Function, Inst, Op, Type, Value};
+use wavec_isa::registers::{Field, PIXEL_INPUT_VGPRS, spi_ps_input_ena};
 use wavec_isa::{Feature, Generation, Gpu};
 
-use crate::{ErrorKind, Linkage, Result, bits};
+use crate::hardware_stage::{HardwareStage, MERGED_SYSTEM_SGPRS, SystemSgpr, VertexVgpr};
+use crate::{ErrorKind, Result, bits};
 
 /// `s[0:1]` are kept for scratch: whether the code spills is known too late.
 const SCRATCH_SGPRS: u32 = 2;
-/// A merged wave has this many SGPRs before its user data.
-const MERGED_SYSTEM_SGPRS: u32 = 8;
 const MERGED_SCRATCH_OFFSET_SGPR: u32 = 5;
 const FIRST_SYSTEM_NUMBER: u8 = 128;
 const FIRST_TRAP_NUMBER: u8 = 192;
 /// Packed local IDs take this many bits each.
 const LOCAL_ID_BITS: u32 = 10;
 
-/// The part of the GPU that launches a shader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HardwareStage {
-    Compute,
-    Vertex,
-    Ngg,
-    Pixel,
-}
-
-impl HardwareStage {
-    pub(crate) fn of(stage: Stage, gpu: Gpu, linkage: &Linkage) -> Result<Self> {
-        // Without attributes per primitive, NGG would have to pass the ID through LDS.
-        let suits_ngg = !linkage.has_primitive_id() || gpu.has(Feature::PrimitiveAttributes);
-        match stage {
-            Stage::Compute => Ok(Self::Compute),
-            Stage::Vertex if gpu.has(Feature::Ngg) && suits_ngg => Ok(Self::Ngg),
-            Stage::Vertex => Ok(Self::Vertex),
-            Stage::Fragment => Ok(Self::Pixel),
-            _ => {
-                Err(ErrorKind::Unimplemented
-                    .because(format!("{stage:?} shaders are not supported")))
-            }
-        }
-    }
-
-    /// The place of the user SGPR `sgpr` in a driver's map.
-    pub(crate) fn user_sgpr(self, data: UserData, sgpr: u32) -> UserSgpr {
-        let register = match self {
-            Self::Compute => compute_user_data_0::REGISTER.at(sgpr),
-            Self::Vertex => spi_shader_user_data_vs_0::REGISTER.at(sgpr),
-            Self::Pixel => spi_shader_user_data_ps_0::REGISTER.at(sgpr),
-            Self::Ngg if sgpr < MERGED_SYSTEM_SGPRS => {
-                spi_shader_user_data_addr_lo_gs::REGISTER.at(sgpr)
-            }
-            Self::Ngg => spi_shader_user_data_gs_0::REGISTER.at(sgpr - MERGED_SYSTEM_SGPRS),
-        };
-        UserSgpr::new(data, sgpr, register.0)
-    }
-}
-
-/// The SGPRs that the hardware fills, in its order.
-#[derive(Clone, Copy)]
-pub enum SystemSgpr {
-    WorkgroupIdX,
-    WorkgroupIdY,
-    WorkgroupIdZ,
-    /// Compute: the wave's place in its workgroup.
-    WorkgroupInfo,
-    PrimitiveMask,
-    /// Two bits for each quad.
-    ProvokingVertex,
-    /// NGG: the vertices and primitives of the workgroup.
-    NggGroupInfo,
-    /// NGG: the vertices and primitives of the wave, and its place in the workgroup.
-    NggWaveInfo,
-    /// NGG: where the workgroup's part of the ring starts, in units of 512 bytes.
-    AttributeRingOffset,
-}
-
-/// The VGPRs of a hardware vertex wave, or of an NGG wave in passthrough mode.
-#[derive(Clone, Copy)]
-pub enum VertexVgpr {
-    PrimitiveExport,
-    PrimitiveId,
-    VertexId,
-    InstanceId,
-}
-
-impl VertexVgpr {
-    pub fn register(self, gpu: Gpu, stage: HardwareStage) -> u8 {
-        let registers = match (stage, gpu.generation()) {
-            (HardwareStage::Ngg, Generation::Gfx12) => [0, 1, 3, 4],
-            (HardwareStage::Ngg, _) => [0, 2, 5, 8],
-            (_, later) if later >= Generation::Gfx10 => [0, 2, 0, 3],
-            _ => [0, 2, 0, 1],
-        };
-        registers[self as usize]
-    }
-}
-
 pub struct Arguments {
     pub gpu: Gpu,
     pub stage: HardwareStage,
     pub user: UserArguments,
+    /// Whether the wave starts with an evaluation shader.
+    evaluates: bool,
+    /// Whether to allow for [`Quirk::LsVgprsShifted`](wavec_isa::Quirk).
+    pub may_be_shifted: bool,
     system_sgprs: u16,
     /// A bit for each VGPR, local ID or field of `SPI_PS_INPUT_ENA`, as the stage has them.
     vgprs: u16,
@@ -127,6 +45,7 @@ pub struct Launch {
     pub vgprs: u32,
     system_sgprs: u16,
     pub(crate) enabled_vgprs: u16,
+    pub(crate) evaluates: bool,
 }
 
 impl Launch {
@@ -140,13 +59,25 @@ fn argument(b: &mut Builder, register: u8, per_lane: bool) -> Value {
 }
 
 impl Arguments {
-    pub fn new(gpu: Gpu, stage: HardwareStage) -> Self {
-        Self { gpu, stage, user: UserArguments::default(), system_sgprs: 0, vgprs: 0 }
+    pub fn new(gpu: Gpu, stage: HardwareStage, evaluates: bool) -> Self {
+        Self {
+            gpu,
+            stage,
+            user: UserArguments::default(),
+            evaluates,
+            may_be_shifted: false,
+            system_sgprs: 0,
+            vgprs: 0,
+        }
+    }
+
+    pub fn is_merged(&self) -> bool {
+        self.stage.is_merged(self.gpu)
     }
 
     fn first_user_sgpr(&self) -> u32 {
         match self.stage {
-            HardwareStage::Ngg => MERGED_SYSTEM_SGPRS,
+            _ if self.is_merged() => MERGED_SYSTEM_SGPRS,
             _ if self.gpu.has(Feature::ArchitectedScratch) => 0,
             _ => SCRATCH_SGPRS,
         }
@@ -154,9 +85,10 @@ impl Arguments {
 
     /// The user SGPRs that a driver may fill.
     pub fn available_user_sgprs(&self) -> u32 {
+        // One more than 31 needs a bit that moves between the generations.
         let end = match self.stage {
             HardwareStage::Ngg => MERGED_SYSTEM_SGPRS + 32,
-            // One more would need a bit that moves between the generations.
+            _ if self.is_merged() => MERGED_SYSTEM_SGPRS + 31,
             HardwareStage::Vertex | HardwareStage::Pixel if self.gpu.has(Feature::MergedStages) => {
                 31
             }
@@ -197,8 +129,18 @@ impl Arguments {
     }
 
     /// A VGPR that the hardware passes only if [`Self::vertex_vgpr`] asks for it too.
-    pub fn vertex_vgpr_on_offer(&self, b: &mut Builder, vgpr: VertexVgpr) -> Value {
-        argument(b, vgpr.register(self.gpu, self.stage), true)
+    pub fn vertex_vgpr_on_offer(&mut self, b: &mut Builder, vgpr: VertexVgpr) -> Value {
+        let register = vgpr.register(self.gpu, self.stage);
+        let usual = argument(b, register, true);
+        let shifted = register
+            .checked_sub(self.stage.first_feeder_vgpr(self.gpu))
+            .filter(|_| self.may_be_shifted);
+        let Some(shifted) = shifted else { return usual };
+        let (wave, zero) = (self.sgpr(b, SystemSgpr::MergedWaveInfo), b.u32(0));
+        let hull_lanes = b.bit_field(wave, 8, 8, false);
+        let (is_shifted, shifted) =
+            (b.icmp(Compare::EQ, hull_lanes, zero), argument(b, shifted, true));
+        b.select(is_shifted, shifted, usual)
     }
 
     /// One of the VGPRs that a field of `SPI_PS_INPUT_ENA` stands for.
@@ -210,8 +152,12 @@ impl Arguments {
     /// Gives every argument of `function` its register.
     pub fn assign(&self, function: &mut Function) -> Result<Launch> {
         let (gpu, stage, first) = (self.gpu, self.stage, self.first_user_sgpr());
-        let is_merged = stage == HardwareStage::Ngg;
-        let mut launch = Launch { system_sgprs: self.system_sgprs, ..Launch::default() };
+        let is_merged = self.is_merged();
+        let mut launch = Launch {
+            system_sgprs: self.system_sgprs,
+            evaluates: self.evaluates,
+            ..Launch::default()
+        };
         let mut sgprs = [0; FIRST_TRAP_NUMBER as usize];
         let mut next = first;
         // Pairs go first, which keeps them aligned.
@@ -220,7 +166,7 @@ impl Arguments {
                 if is_pair == wants_pairs {
                     *sgpr = next as u8;
                     for &data in &[data, UserData::AddressHigh][..1 + usize::from(is_pair)] {
-                        launch.user_sgprs.push(stage.user_sgpr(data, next));
+                        launch.user_sgprs.push(stage.user_sgpr(gpu, data, next));
                         next += 1;
                     }
                 }
@@ -233,22 +179,25 @@ impl Arguments {
         launch.user_sgpr_count = if is_merged { next - first } else { next };
 
         let system = &mut sgprs[usize::from(FIRST_SYSTEM_NUMBER)..];
+        let fixed = stage.system_sgprs(gpu, self.evaluates);
+        for (register, &sgpr) in (if is_merged { SCRATCH_SGPRS } else { next }..).zip(fixed) {
+            system[sgpr as usize] = register as u8;
+        }
+        let enabled = match stage {
+            HardwareStage::Pixel => self.system_sgprs | 1 << SystemSgpr::PrimitiveMask as u8,
+            HardwareStage::Compute if !gpu.has(Feature::IdsInTrapRegisters) => self.system_sgprs,
+            _ => 0,
+        };
+        for index in bits(enabled) {
+            system[index] = next as u8;
+            next += 1;
+        }
         if is_merged {
-            system[SystemSgpr::NggGroupInfo as usize] = 2;
-            system[SystemSgpr::NggWaveInfo as usize] = 3;
-            system[SystemSgpr::AttributeRingOffset as usize] = MERGED_SCRATCH_OFFSET_SGPR as u8;
             (launch.scratch_offset_sgpr, launch.sgprs) = (MERGED_SCRATCH_OFFSET_SGPR, next);
         } else {
-            let always =
-                u16::from(stage == HardwareStage::Pixel) << SystemSgpr::PrimitiveMask as u8;
-            let are_elsewhere =
-                stage == HardwareStage::Compute && gpu.has(Feature::IdsInTrapRegisters);
-            for index in bits(self.system_sgprs | always).filter(|_| !are_elsewhere) {
-                system[index] = next as u8;
-                next += 1;
-            }
-            (launch.scratch_offset_sgpr, launch.sgprs) =
-                (next, next + u32::from(!gpu.has(Feature::ArchitectedScratch)));
+            launch.scratch_offset_sgpr = next + fixed.len() as u32;
+            launch.sgprs =
+                launch.scratch_offset_sgpr + u32::from(!gpu.has(Feature::ArchitectedScratch));
         }
 
         let mut pixel_vgprs = [0; 16];
@@ -261,7 +210,18 @@ impl Arguments {
         } else {
             launch.enabled_vgprs = self.vgprs;
             let is_packed = stage == HardwareStage::Compute && gpu.has(Feature::PackedLocalIds);
-            let always = if is_merged { VertexVgpr::VertexId.register(gpu, stage) } else { 0 };
+            let first = stage.first_feeder_vgpr(gpu);
+            // The last that the hardware fills in any case.
+            let always = match stage {
+                _ if self.evaluates => first + 2,
+                _ if first != 0 && !is_merged => first - 1,
+                HardwareStage::Local | HardwareStage::Hull
+                    if gpu.generation() < Generation::Gfx11 =>
+                {
+                    first + 1
+                }
+                _ => first,
+            };
             launch.vgprs = if is_packed { 1 } else { (self.vgprs | 1 << always).ilog2() + 1 };
         }
 

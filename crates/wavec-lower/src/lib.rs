@@ -5,8 +5,10 @@
 
 mod arguments;
 mod atomic;
+mod chain;
 mod descriptor;
 mod emulate;
+mod hardware_stage;
 mod image;
 mod invariance;
 mod link;
@@ -17,14 +19,14 @@ mod registers;
 mod stage;
 mod survey;
 
-pub use arguments::HardwareStage;
 pub use emulate::emulate;
+pub use hardware_stage::{HardwareStage, merges_with_previous};
 pub use invariance::infer_invariance;
 pub use link::Linkage;
-pub use lowering::{Context, Lowered, Lowerer};
+pub use lowering::{Context, Lowered, Lowerer, Part};
 pub use registers::Allocation;
 
-use wavec_ir::Position;
+use wavec_ir::{Position, Stage};
 
 /// Why a shader cannot be lowered.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,6 +35,8 @@ pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
     pub position: Position,
+    /// The shader that the position is in.
+    pub stage: Option<Stage>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +52,7 @@ pub enum ErrorKind {
 impl ErrorKind {
     /// An error without a position; the lowering adds that of the instruction at hand.
     fn because(self, message: impl Into<String>) -> Error {
-        Error { kind: self, message: message.into(), position: Position::default() }
+        Error { kind: self, message: message.into(), position: Position::default(), stage: None }
     }
 }
 

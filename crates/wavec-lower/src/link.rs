@@ -5,11 +5,12 @@
 //! keeps each location in a slot of its own. Every value passes as 32 bits.
 
 use smallvec::SmallVec;
-use wavec_abi::{Varying, VaryingName};
-use wavec_ir::{Function, Interpolation, Io, NumberKind, Op, Semantic, Type, Value};
+use wavec_abi::{PipelineState, Varying, VaryingName};
+use wavec_ir::{Function, Interpolation, Io, NumberKind, Op, Semantic, Stage, Type, Value};
 use wavec_isa::registers::PIXEL_INPUT_COUNT;
-use wavec_isa::{Feature, Gpu};
+use wavec_isa::{Feature, Gpu, WaveSize};
 
+use crate::chain::{Chain, Shader};
 use crate::{ErrorKind, Result};
 
 const LOCATIONS: usize = 32;
@@ -55,6 +56,12 @@ pub(crate) struct Slot {
 
 /// The slots of one pipeline.
 pub struct Linkage {
+    pub(crate) chain: Chain,
+    pub(crate) hull_is_wave32: bool,
+    /// The outputs of each vertex that a geometry shader emits.
+    pub(crate) emitted: Vec<Io>,
+    /// Whether the primitive ID is an output like any other, rather than the hardware's.
+    id_is_output: bool,
     has_outputs: bool,
     has_inputs: bool,
     outputs: [Output; KEYS],
@@ -66,6 +73,10 @@ pub struct Linkage {
 impl Default for Linkage {
     fn default() -> Self {
         Self {
+            chain: Chain::default(),
+            hull_is_wave32: false,
+            emitted: Vec::new(),
+            id_is_output: false,
             has_outputs: false,
             has_inputs: false,
             outputs: [Output::Unwritten; KEYS],
@@ -112,19 +123,46 @@ pub(crate) fn slot_kind(io: Io) -> SlotKind {
 }
 
 impl Linkage {
-    /// Notes what the last stage before the rasteriser writes. It is lowered after the fragment
-    /// shader, and must not change until then.
-    pub fn offer_outputs(&mut self, function: &Function) {
-        self.has_outputs = true;
+    /// Starts the linkage of `shaders`, which are in order. They are lowered last to first, and must
+    /// not change until then. `hull_wave_size` is that of the control shader, if there is one.
+    pub fn new(
+        gpu: Gpu,
+        state: &PipelineState,
+        shaders: &[Shader],
+        hull_wave_size: WaveSize,
+    ) -> Result<Self> {
+        let chain = Chain::plan(gpu, state, shaders)?;
+        let mut linkage =
+            Self { chain, hull_is_wave32: hull_wave_size == WaveSize::Wave32, ..Self::default() };
+        if let Some((function, interface)) =
+            shaders.iter().rfind(|shader| shader.1.stage < Stage::Fragment)
+        {
+            linkage.offer_outputs(function, interface.stage);
+        }
+        Ok(linkage)
+    }
+
+    /// Notes what the last stage before the rasteriser writes.
+    fn offer_outputs(&mut self, function: &Function, stage: Stage) {
+        (self.has_outputs, self.id_is_output) = (true, stage != Stage::Vertex);
+        // A value that equals no other.
+        let unique = |key: usize| Output::Computed(Value(u32::MAX - key as u32), Type::B32);
+        if stage == Stage::TessellationEvaluation {
+            self.outputs[PRIMITIVE_ID] = unique(PRIMITIVE_ID);
+        }
         for inst in function.insts.iter().filter(|inst| inst.op == Op::StoreOutput) {
-            let (Some(key), data) = (key_of(inst.imm.into()), &function[inst.args[0]]) else {
+            let (io, data) = (Io::from(inst.imm), &function[inst.args[0]]);
+            let Some(key) = key_of(io).filter(|_| io.stream == 0 && data.op != Op::Undef) else {
                 continue;
             };
-            self.outputs[key] = match data.op {
-                Op::Undef => Output::Unwritten,
+            let output = match data.op {
                 Op::Const if data.ty == Type::B32 => Output::Constant(data.imm as u32),
+                // Each of its vertices may have other outputs equal.
+                _ if stage == Stage::Geometry => unique(key),
                 _ => Output::Computed(inst.args[0], data.ty),
             };
+            let agrees = [Output::Unwritten, output].contains(&self.outputs[key]);
+            self.outputs[key] = if agrees { output } else { unique(key) };
         }
     }
 
@@ -135,7 +173,11 @@ impl Linkage {
         for &io in inputs {
             check_location(io)?;
             if let Some(key) = key_of(io) {
-                kinds[key] = Some(slot_kind(io));
+                kinds[key] = Some(if key == PRIMITIVE_ID && self.id_is_output {
+                    SlotKind::Flat
+                } else {
+                    slot_kind(io)
+                });
             }
         }
         let mut read: SmallVec<[(u8, u8, SlotKind); 64]> = (0..KEYS)
@@ -144,7 +186,7 @@ impl Linkage {
         read.sort_unstable_by_key(|&(order, key, _)| (order, key));
         for (_, key, kind) in read {
             let key = usize::from(key);
-            let is_linked = self.has_outputs && key < POINT_COORD;
+            let is_linked = self.has_outputs && (kind as u8) < SlotKind::PointCoord as u8;
             self.sources[key] =
                 if is_linked { self.pack(key, kind) } else { self.keep_location(key, kind) };
         }
@@ -153,10 +195,10 @@ impl Linkage {
 
     /// Without a fragment shader, gives a slot to each output.
     pub(crate) fn place_outputs(&mut self) -> Result<()> {
-        if self.has_inputs {
+        if std::mem::replace(&mut self.has_inputs, true) {
             return Ok(());
         }
-        for key in 0..POINT_COORD {
+        for key in 0..KEYS {
             if self.outputs[key] != Output::Unwritten {
                 self.sources[key] = self.keep_location(key, SlotKind::Interpolated);
             }
@@ -229,8 +271,9 @@ impl Linkage {
         self.slots.len() as u32
     }
 
+    /// Whether the hardware's own primitive ID must be exported.
     pub(crate) fn has_primitive_id(&self) -> bool {
-        self.exported[PRIMITIVE_ID]
+        self.exported[PRIMITIVE_ID] && !self.id_is_output
     }
 
     /// The primitive ID follows the vertices' parameters, of which the ring has at least one.
@@ -253,7 +296,7 @@ impl Linkage {
                 POINT_COORD..PRIMITIVE_ID => (VaryingName::PointCoord, POINT_COORD),
                 _ => (VaryingName::PrimitiveId, PRIMITIVE_ID),
             };
-            if name == VaryingName::PrimitiveId && !of_pixel_inputs {
+            if name == VaryingName::PrimitiveId && !self.id_is_output && !of_pixel_inputs {
                 slot = self.primitive_id_parameter(gpu);
             }
             varyings.push(Varying::new(name, (key - first) as u32, slot, channel.into()));

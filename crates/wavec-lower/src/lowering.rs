@@ -2,23 +2,32 @@
 
 use smallvec::SmallVec;
 use wavec_abi::{AbiBuilder, Needs, PipelineState, ShaderAbi};
-use wavec_ir::analysis::Divergence;
+use wavec_ir::analysis::{Divergence, Uses};
 use wavec_ir::{
-    Builder, Function, Interface, Io, Op, Rebuild, RebuildBuffers, Rewrite, Stage, Value,
+    Builder, Function, Interface, Io, Op, Rebuild, RebuildBuffers, Rewrite, Stage, Value, Var,
 };
 use wavec_isa::registers::RegisterValues;
 use wavec_isa::{Feature, Quirk, Target};
 
-use crate::arguments::{Arguments, HardwareStage, Launch};
+use crate::arguments::{Arguments, Launch};
+use crate::hardware_stage::HardwareStage;
 use crate::local::Home;
-use crate::stage::{self, PixelPrologue};
+use crate::stage::{self, Emitter, PixelPrologue};
 use crate::survey::Survey;
 use crate::{Error, Linkage, Result};
+
+/// One of the shaders that make up a hardware shader.
+pub struct Part<'a> {
+    pub function: &'a mut Function,
+    pub interface: &'a Interface,
+}
 
 /// What a stage is lowered for.
 pub struct Context<'a> {
     pub target: Target,
-    pub interface: &'a Interface,
+    /// Makes the copy shader of the legacy geometry shader that was lowered last. Its part is that
+    /// shader's interface with an empty function.
+    pub is_copy_shader: bool,
     /// With every part that the stage depends on filled in.
     pub state: &'a PipelineState,
     pub abi: &'a mut dyn ShaderAbi,
@@ -48,7 +57,8 @@ pub struct Lowered {
 /// Lowers one function at a time and keeps its buffers in between.
 #[derive(Default)]
 pub struct Lowerer {
-    survey: Survey,
+    surveys: [Survey; 2],
+    uses: Uses,
     divergence: Divergence,
     outputs: Vec<(Io, Value)>,
 }
@@ -68,6 +78,8 @@ pub(crate) struct Lowering<'a> {
     /// By location; in a vertex shader.
     pub vertex_inputs: SmallVec<[[Value; 4]; 16]>,
     pub prologue: PixelPrologue,
+    pub emitter: Option<Emitter>,
+    pub lds_bytes: u32,
     abi: &'a mut dyn ShaderAbi,
     divergence: &'a mut Divergence,
     knows_divergence: bool,
@@ -75,30 +87,49 @@ pub(crate) struct Lowering<'a> {
 }
 
 impl Lowerer {
-    /// Leaves the lowered function in `builder`, to be finished by the caller. The stores of
-    /// outputs that nothing reads are taken out of `function` first.
-    pub fn lower(
+    /// Makes one hardware shader of `last` and, if the two are merged, the `first` that feeds it.
+    /// Leaves it in `builder`, to be finished by the caller. The stores of outputs that nothing
+    /// reads are taken out of the functions beforehand.
+    pub fn lower<'a>(
         &mut self,
-        function: &mut Function,
+        mut first: Option<Part<'a>>,
+        mut last: Part<'a>,
         context: Context<'_>,
         builder: &mut Builder,
         buffers: &mut RebuildBuffers,
     ) -> Result<Lowered> {
-        let Context { target, interface, state, abi, linkage, ignored_quirk } = context;
-        let stage = HardwareStage::of(interface.stage, target.gpu, linkage)?;
-        stage::remove_unread_outputs(function, interface.stage, state, linkage)?;
-        let r = &mut Rebuild::new(function, builder, buffers);
+        let Context { target, is_copy_shader, state, abi, linkage, ignored_quirk } = context;
+        let stage = if is_copy_shader {
+            HardwareStage::Vertex
+        } else {
+            HardwareStage::of(last.interface.stage, target.gpu, linkage)?
+        };
+        for part in first.iter_mut().chain([&mut last]) {
+            stage::remove_unread_outputs(part.function, part.interface.stage, state, linkage)?;
+        }
+        let opening = first
+            .as_ref()
+            .map_or((&*last.function, last.interface), |part| (&*part.function, part.interface));
+        let (source, interface) = opening;
+        let mut r = Rebuild::new(source, builder, buffers);
         r.b.expands = true;
-        self.survey.compute(r.source, interface, r.uses());
+        let [survey, second_survey] = &mut self.surveys;
+        survey.compute(source, interface, r.uses());
+        if first.is_some() {
+            self.uses.compute(last.function);
+            second_survey.compute(last.function, last.interface, &self.uses);
+            survey.share_user_data(second_survey);
+        }
         self.outputs.clear();
-        let arguments = Arguments::new(target.gpu, stage);
-        abi.begin(&needs(&self.survey, &arguments));
+        let arguments =
+            Arguments::new(target.gpu, stage, interface.stage == Stage::TessellationEvaluation);
+        abi.begin(&needs(survey, interface.stage, &arguments, linkage));
         let mut lowering = Lowering {
             target,
             interface,
             state,
             linkage,
-            survey: &self.survey,
+            survey,
             arguments,
             registers: RegisterValues::with_capacity(24),
             homes: SmallVec::new(),
@@ -106,54 +137,96 @@ impl Lowerer {
             outputs: &mut self.outputs,
             vertex_inputs: SmallVec::new(),
             prologue: PixelPrologue::default(),
+            emitter: None,
+            lds_bytes: interface.shared_bytes,
             abi,
             divergence: &mut self.divergence,
             knows_divergence: false,
             ignored_quirk,
         };
-        let workgroup_size = match stage {
-            HardwareStage::Compute => lowering.compute_shader(r),
-            HardwareStage::Vertex => lowering.vertex_shader(r),
-            HardwareStage::Ngg => lowering.ngg_shader(r),
-            HardwareStage::Pixel => lowering.pixel_shader(r),
-        }?;
+        if first.is_some() {
+            lowering.arguments.may_be_shifted =
+                stage == HardwareStage::Hull && lowering.has_quirk(Quirk::LsVgprsShifted);
+            lowering.merged_feeder(&mut r)?;
+            lowering.turn_to(last.interface, second_survey);
+            r = Rebuild::resume(last.function, builder, buffers);
+        }
+        let workgroup_size = lowering.last_part(&mut r)?;
         Ok(Lowered {
             stage,
             launch: lowering.arguments.assign(&mut r.b.function)?,
             workgroup_size,
-            lds_bytes: interface.shared_bytes,
+            lds_bytes: lowering.lds_bytes,
             scratch_bytes: lowering.scratch_bytes,
             per_sample: stage == HardwareStage::Pixel && lowering.is_per_sample(),
             registers: lowering.registers,
-            float_mode: crate::registers::float_mode(interface),
+            float_mode: crate::registers::common_float_mode(interface, last.interface)?,
         })
     }
 }
 
-fn needs<'a>(survey: &'a Survey, arguments: &Arguments) -> Needs<'a> {
+fn needs<'a>(
+    survey: &'a Survey,
+    first: Stage,
+    arguments: &Arguments,
+    linkage: &Linkage,
+) -> Needs<'a> {
     let stage = arguments.stage;
     let mut needs = Needs::default();
     needs.user_sgprs = arguments.available_user_sgprs();
-    needs.rings =
-        u32::from(stage == HardwareStage::Ngg && arguments.gpu.has(Feature::AttributeRing));
     needs.bindings = &survey.bindings;
     needs.push_constant_words = survey.facts.push_constant_words;
     needs.loads_push_constants = survey.facts.loads_push_constants;
-    needs.fetches_vertices =
-        matches!(stage, HardwareStage::Vertex | HardwareStage::Ngg) && !survey.inputs.is_empty();
-    needs.parameters = match stage {
-        HardwareStage::Compute => survey.facts.workgroup_counts.count_ones(),
-        HardwareStage::Pixel => 1,
-        _ => 4,
+    needs.fetches_vertices = first == Stage::Vertex && !survey.inputs.is_empty();
+    let is_chained = linkage.chain.patches.is_some() || linkage.chain.geometry.is_some();
+    (needs.parameters, needs.rings) = match stage {
+        HardwareStage::Compute => (survey.facts.workgroup_counts.count_ones(), 0),
+        HardwareStage::Pixel => (1, 0),
+        _ if is_chained => (4, 2),
+        _ => (4, arguments.gpu.has(Feature::AttributeRing).into()),
     };
     needs
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    /// Forgets the first shader of a merged wave.
+    fn turn_to(&mut self, interface: &'a Interface, survey: &'a Survey) {
+        (self.interface, self.survey, self.knows_divergence) = (interface, survey, false);
+        self.homes.clear();
+        self.outputs.clear();
+    }
+
+    /// Returns the size of the workgroup.
+    fn last_part(&mut self, r: &mut Rebuild) -> Result<u32> {
+        match (self.arguments.stage, self.linkage.chain.patches) {
+            (HardwareStage::Compute, _) => self.compute_shader(r),
+            (HardwareStage::Pixel, _) => self.pixel_shader(r),
+            (HardwareStage::Vertex, _) => self.vertex_shader(r),
+            (HardwareStage::Geometry, _) => self.legacy_geometry_shader(r),
+            (HardwareStage::Ngg, _) if self.interface.stage == Stage::Geometry => {
+                self.ngg_geometry_shader(r)
+            }
+            (HardwareStage::Ngg, _) => self.ngg_shader(r),
+            (HardwareStage::Hull, Some(patches)) => {
+                self.lds_bytes = patches.lds_bytes();
+                self.hull_shader(r, &patches)
+            }
+            (HardwareStage::Local, Some(patches)) => {
+                self.lds_bytes = patches.lds_bytes();
+                self.feeder(r).map(|()| patches.invocations())
+            }
+            _ => self.feeder(r).map(|()| self.target.wave_size.lanes()),
+        }
+    }
+
     /// Emits the shader's own code.
     pub fn body(&mut self, r: &mut Rebuild) -> Result<()> {
         self.place_locals(r)?;
-        r.run(self).map_err(|error| Error { position: r.b.position, ..error })?;
+        r.run(self).map_err(|error| Error {
+            position: r.b.position,
+            stage: Some(self.interface.stage),
+            ..error
+        })?;
         r.b.float_flags = wavec_ir::Flags::empty();
         Ok(())
     }
@@ -208,6 +281,17 @@ impl Lowering<'_> {
             Op::LoadInput | Op::InterpolateAtOffset | Op::InterpolateAtSample => {
                 self.pixel_input(r, old)
             }
+            Op::LoadStageInput | Op::LoadStageOutput | Op::StoreStageOutput => {
+                self.stage_io(r, old)
+            }
+            Op::EmitVertex => {
+                self.emit_vertex(r.b, inst.imm);
+                Value::NONE
+            }
+            Op::EndPrimitive => {
+                self.end_primitive(r.b, inst.imm);
+                Value::NONE
+            }
             Op::StoreOutput => {
                 let value = r.get(inst.args[0]);
                 if r.b.function[value].op != Op::Undef {
@@ -226,6 +310,10 @@ impl Lowering<'_> {
 
 impl Rewrite for Lowering<'_> {
     type Error = Error;
+
+    fn carried(&mut self, _: &Rebuild, _: Value) -> SmallVec<[Var; 16]> {
+        self.emitter.iter().flat_map(|emitter| [emitter.vertices, emitter.in_strip]).collect()
+    }
 
     #[inline]
     fn instruction(&mut self, r: &mut Rebuild, old: Value) -> Result<Value> {
@@ -247,6 +335,11 @@ impl Rewrite for Lowering<'_> {
             | Op::InterpolateAtOffset
             | Op::InterpolateAtSample
             | Op::StoreOutput
+            | Op::LoadStageInput
+            | Op::LoadStageOutput
+            | Op::StoreStageOutput
+            | Op::EmitVertex
+            | Op::EndPrimitive
             | Op::ImageRead
             | Op::ImageWrite => self.replace(r, old),
             _ => Ok(r.copy(old)),

@@ -5,8 +5,8 @@ use wavec_ir::{FloatControls, Interface};
 use wavec_isa::registers::*;
 use wavec_isa::{Feature, Generation, Target};
 
-use crate::Lowered;
-use crate::arguments::{HardwareStage, SystemSgpr, VertexVgpr};
+use crate::hardware_stage::{HardwareStage, SystemSgpr};
+use crate::{ErrorKind, Lowered, Result};
 
 const ROUND_TOWARD_ZERO: u32 = 3;
 const KEEP_DENORMALS: u32 = 3;
@@ -21,8 +21,18 @@ pub struct Allocation {
     pub scratch_bytes: u32,
 }
 
+/// The one float mode that serves the shaders of a merged wave.
+pub fn common_float_mode(first: &Interface, second: &Interface) -> Result<u32> {
+    let [first, second, default] = [first, second, &Interface::default()].map(float_mode);
+    if first != second && first != default && second != default {
+        return Err(ErrorKind::Unimplemented
+            .because("two shaders that run as one have different float controls"));
+    }
+    Ok(if second == default { first } else { second })
+}
+
 /// Two bits each: the rounding of 32-bit floats and of the other sizes, then their denormals.
-pub fn float_mode(interface: &Interface) -> u32 {
+fn float_mode(interface: &Interface) -> u32 {
     let [half, single, double] = interface.float_controls;
     let others = |control: fn(FloatControls) -> bool| control(half) || control(double);
     let keeps_others = others(|c| c.preserve_denormals) || !others(|c| c.flush_denormals);
@@ -33,6 +43,11 @@ pub fn float_mode(interface: &Interface) -> u32 {
 }
 
 impl Lowered {
+    /// Whether 32-bit denormals are kept.
+    pub fn preserves_denormals(&self) -> bool {
+        self.float_mode >> 4 & KEEP_DENORMALS != 0
+    }
+
     /// Whether a workgroup may spread over both compute units of a workgroup processor.
     pub fn workgroup_processor_mode(&self, target: Target) -> bool {
         self.stage == HardwareStage::Compute && target.generation() >= Generation::Gfx10
@@ -48,7 +63,7 @@ impl Lowered {
 
         // The stages' registers have these fields under the same names, in different places.
         macro_rules! set_common {
-            ($rsrc1:ident, $rsrc2:ident, $scratch:ident) => {
+            ($rsrc1:ident, $rsrc2:ident, $scratch:ident $(, $ordered:ident)?) => {
                 let vgpr_step = gpu.vgpr_encoding_step(target.wave_size);
                 // The allocation step need not divide 256, but the field ends there.
                 registers.set($rsrc1::VGPRS, (allocation.vgprs.min(256) - 1) / vgpr_step);
@@ -58,17 +73,26 @@ impl Lowered {
                 }
                 if generation < Generation::Gfx12 {
                     registers.set_flag($rsrc1::DX10_CLAMP, true);
-                    registers.set_flag($rsrc1::MEM_ORDERED, generation >= Generation::Gfx10);
+                    $(registers.set_flag($rsrc1::$ordered, generation >= Generation::Gfx10);)?
                 }
                 registers.set_flag($rsrc2::SCRATCH_EN, uses_scratch);
                 registers.set($rsrc2::USER_SGPR, launch.user_sgpr_count % 32);
                 registers.set($scratch::WAVESIZE, allocation.scratch_bytes / gpu.scratch_step());
             };
         }
+        // The fields that enable VGPRs count those after a shader's first.
+        let first_feeder_vgpr = u32::from(stage.first_feeder_vgpr(gpu));
+        let feeder_vgprs = launch.vgprs.saturating_sub(first_feeder_vgpr + 1);
+        let (is_merged, evaluates) = (stage.is_merged(gpu), launch.evaluates);
         match stage {
             HardwareStage::Compute => {
                 use compute_pgm_rsrc2::*;
-                set_common!(compute_pgm_rsrc1, compute_pgm_rsrc2, compute_tmpring_size);
+                set_common!(
+                    compute_pgm_rsrc1,
+                    compute_pgm_rsrc2,
+                    compute_tmpring_size,
+                    MEM_ORDERED
+                );
                 registers.set_flag(compute_pgm_rsrc1::WGP_MODE, wgp_mode);
                 registers.set_flag(TGID_X_EN, launch.has(SystemSgpr::WorkgroupIdX));
                 registers.set_flag(TGID_Y_EN, launch.has(SystemSgpr::WorkgroupIdY));
@@ -81,7 +105,12 @@ impl Lowered {
                 }
             }
             HardwareStage::Pixel => {
-                set_common!(spi_shader_pgm_rsrc1_ps, spi_shader_pgm_rsrc2_ps, spi_tmpring_size);
+                set_common!(
+                    spi_shader_pgm_rsrc1_ps,
+                    spi_shader_pgm_rsrc2_ps,
+                    spi_tmpring_size,
+                    MEM_ORDERED
+                );
                 let provoking = launch.has(SystemSgpr::ProvokingVertex);
                 registers.set_flag(spi_shader_pgm_rsrc1_ps::LOAD_PROVOKING_VTX, provoking);
 
@@ -89,23 +118,61 @@ impl Lowered {
                 registers.set_word(spi_ps_input_addr::REGISTER, launch.enabled_vgprs.into());
             }
             HardwareStage::Vertex => {
-                set_common!(spi_shader_pgm_rsrc1_vs, spi_shader_pgm_rsrc2_vs, spi_tmpring_size);
-                registers.set(spi_shader_pgm_rsrc1_vs::VGPR_COMP_CNT, launch.vgprs - 1);
+                set_common!(
+                    spi_shader_pgm_rsrc1_vs,
+                    spi_shader_pgm_rsrc2_vs,
+                    spi_tmpring_size,
+                    MEM_ORDERED
+                );
+                registers.set(spi_shader_pgm_rsrc1_vs::VGPR_COMP_CNT, feeder_vgprs);
+                registers.set_flag(spi_shader_pgm_rsrc2_vs::OC_LDS_EN, evaluates);
             }
-            HardwareStage::Ngg => {
+            HardwareStage::Local => {
+                set_common!(spi_shader_pgm_rsrc1_ls, spi_shader_pgm_rsrc2_ls, spi_tmpring_size);
+                registers.set(spi_shader_pgm_rsrc1_ls::VGPR_COMP_CNT, feeder_vgprs);
+                registers.set(spi_shader_pgm_rsrc2_ls::LDS_SIZE, lds_size);
+            }
+            HardwareStage::Export => {
+                set_common!(spi_shader_pgm_rsrc1_es, spi_shader_pgm_rsrc2_es, spi_tmpring_size);
+                registers.set(spi_shader_pgm_rsrc1_es::VGPR_COMP_CNT, feeder_vgprs);
+                registers.set_flag(spi_shader_pgm_rsrc2_es::OC_LDS_EN, evaluates);
+            }
+            HardwareStage::Hull => {
+                use spi_shader_pgm_rsrc2_hs::*;
+                set_common!(
+                    spi_shader_pgm_rsrc1_hs,
+                    spi_shader_pgm_rsrc2_hs,
+                    spi_tmpring_size,
+                    MEM_ORDERED
+                );
+                registers.set(spi_shader_pgm_rsrc1_hs::LS_VGPR_COMP_CNT, feeder_vgprs);
+                match generation {
+                    _ if !is_merged => registers.set_flag(OC_LDS_EN, true),
+                    Generation::Gfx9 => registers.set(LDS_SIZE_GFX9, lds_size),
+                    _ => registers.set(LDS_SIZE, lds_size),
+                }
+            }
+            HardwareStage::Geometry | HardwareStage::Ngg => {
                 use spi_shader_pgm_rsrc2_gs::*;
-                set_common!(spi_shader_pgm_rsrc1_gs, spi_shader_pgm_rsrc2_gs, spi_tmpring_size);
-                let vgpr = |vgpr: VertexVgpr| u32::from(vgpr.register(gpu, stage));
-                let has_id = launch.enabled_vgprs >> vgpr(VertexVgpr::PrimitiveId) & 1 != 0;
-                let primitive_vgprs = if has_id { vgpr(VertexVgpr::PrimitiveId) } else { 0 };
-                registers.set(spi_shader_pgm_rsrc1_gs::GS_VGPR_COMP_CNT, primitive_vgprs);
-                registers.set(ES_VGPR_COMP_CNT, launch.vgprs - 1 - vgpr(VertexVgpr::VertexId));
-                registers.set(USER_SGPR_MSB, launch.user_sgpr_count / 32);
-                registers.set(LDS_SIZE, lds_size);
+                set_common!(
+                    spi_shader_pgm_rsrc1_gs,
+                    spi_shader_pgm_rsrc2_gs,
+                    spi_tmpring_size,
+                    MEM_ORDERED
+                );
+                if is_merged {
+                    // A fifth VGPR comes with every primitive that needs it.
+                    let counted = launch.enabled_vgprs & ((1 << first_feeder_vgpr.min(4)) - 1);
+                    registers.set(spi_shader_pgm_rsrc1_gs::GS_VGPR_COMP_CNT, (counted | 1).ilog2());
+                    registers.set(ES_VGPR_COMP_CNT, feeder_vgprs);
+                    registers.set_flag(OC_LDS_EN, evaluates);
+                    registers.set(USER_SGPR_MSB, launch.user_sgpr_count / 32);
+                    registers.set(LDS_SIZE, lds_size);
+                }
             }
         }
         if uses_scratch && !gpu.has(Feature::ArchitectedScratch) {
-            launch.user_sgprs.insert(0, stage.user_sgpr(UserData::Scratch, 0));
+            launch.user_sgprs.insert(0, stage.user_sgpr(gpu, UserData::Scratch, 0));
         }
         (registers, launch.user_sgprs)
     }

@@ -1,17 +1,24 @@
 //! What each hardware stage does before and after the shader's own code.
 
 mod compute;
+mod geometry;
+mod handover;
 mod ngg;
+mod ngg_geometry;
 mod pixel_input;
 mod pixel_output;
 mod system_value;
+mod tessellation;
 mod vertex_fetch;
 mod vertex_output;
 
+pub use geometry::Emitter;
 pub use pixel_input::PixelPrologue;
 
 use wavec_abi::PipelineState;
-use wavec_ir::{Builder, Export, Function, Inst, Io, NumberKind, Op, Semantic, Stage, Type, Value};
+use wavec_ir::{
+    Builder, Export, Flags, Function, Inst, Io, NumberKind, Op, Semantic, Stage, Type, Value,
+};
 
 use crate::lowering::Lowering;
 use crate::{Linkage, Result};
@@ -38,10 +45,12 @@ pub fn remove_unread_outputs(
         let io = Io::from(inst.imm);
         crate::link::check_location(io)?;
         let is_read = match (io.semantic, &targets) {
+            _ if let Some((_, read)) = linkage.chain.receiver(stage) => read.place(io).is_some(),
+            _ if io.stream != 0 => false,
             (Semantic::Location, Some(targets)) => pixel_output::is_read(targets, io),
-            (Semantic::Location, None) => linkage.is_exported(io),
+            (Semantic::Location | Semantic::PrimitiveId, None) => linkage.is_exported(io),
             (Semantic::PointSize, _) => {
-                state.topology.unwrap_or_default().corners() == 1 || state.polygons_as_points
+                linkage.chain.corners(state) == 1 || state.polygons_as_points
             }
             _ => true,
         };
@@ -82,4 +91,20 @@ fn export(b: &mut Builder, mut export: Export, channels: Channels) {
     }
     let operands = channels.map(|channel| channel.unwrap_or_else(|| b.undef(Type::B32)));
     b.emit_many(Inst::new(Op::Export, Type::VOID, &[]).with_imm(export), &operands);
+}
+
+/// Opens an `if` for as many lanes as the byte of `wave` at bit `offset` says.
+fn begin_lanes(b: &mut Builder, wave: Value, offset: u64) {
+    let count = b.int_op_by(Op::Shl, wave, 16 - offset);
+    let has_work = b.emit(Inst::new(Op::FirstLanes, Type::BOOL, &[count]));
+    b.begin_if(has_work, Flags::KEEP);
+}
+
+fn end_if(b: &mut Builder) {
+    b.begin_else();
+    b.end_if();
+}
+
+fn send_message(b: &mut Builder, message: u64, payload: Value) {
+    b.emit(Inst::new(Op::SendMessage, Type::VOID, &[payload]).with_imm(message));
 }

@@ -90,6 +90,13 @@ impl Survey {
         }
     }
 
+    /// Adds what `other` needs of the user SGPRs, which the shaders of a merged wave share.
+    pub fn share_user_data(&mut self, other: &Survey) {
+        self.bindings.extend_from_slice(&other.bindings);
+        self.facts.push_constant_words |= other.facts.push_constant_words;
+        self.facts.loads_push_constants |= other.facts.loads_push_constants;
+    }
+
     fn note_system_value(&mut self, value: SystemValue) {
         self.facts.system_values |= 1 << value.kind as u32;
         if value.kind == SystemValueKind::NumWorkgroups {

@@ -21,7 +21,9 @@ use wavec_ir::{
     ResourceKind, Stage,
 };
 use wavec_isa::{Gpu, Target, WaveSize};
-use wavec_lower::{Allocation, Context, Linkage, Lowerer, emulate, infer_invariance};
+use wavec_lower::{
+    Allocation, Context, Linkage, Lowerer, Part, emulate, infer_invariance, merges_with_previous,
+};
 
 #[derive(Default)]
 struct Case<'a> {
@@ -92,24 +94,27 @@ impl Case<'_> {
             builder.finish(function);
             wavec_ir::verify(function).unwrap();
         };
-        let mut linkage = Linkage::default();
         let mut functions = Vec::new();
         for (interface, text) in &self.stages {
             let mut function = text.parse::<Function>().unwrap();
             infer_invariance(&mut function, interface);
             clean(&mut function, builder);
-            if interface.stage == Stage::Vertex {
-                linkage.offer_outputs(&function);
-            }
-            functions.push(function);
+            functions.push((function, interface));
         }
+        let shaders: Vec<_> =
+            functions.iter().map(|(function, interface)| (function, *interface)).collect();
+        let mut linkage = Linkage::new(self.gpu, &self.state, &shaders, target.wave_size)?;
         let mut outcome = String::new();
-        for ((interface, _), mut function) in self.stages.iter().zip(functions).rev() {
+        while let Some((mut function, interface)) = functions.pop() {
+            let mut first = functions.pop_if(|_| merges_with_previous(interface.stage, self.gpu));
+            let first = first.as_mut().map(|(function, interface)| Part { function, interface });
             let (state, linkage) = (&self.state, &mut linkage);
             let abi = &mut VulkanAbi::new(&layout, state);
-            let context = Context { target, interface, state, abi, linkage, ignored_quirk: None };
-            let buffers = &mut RebuildBuffers::default();
-            let lowered = Lowerer::default().lower(&mut function, context, builder, buffers)?;
+            let context =
+                Context { target, is_copy_shader: false, state, abi, linkage, ignored_quirk: None };
+            let (last, buffers) =
+                (Part { function: &mut function, interface }, &mut RebuildBuffers::default());
+            let lowered = Lowerer::default().lower(first, last, context, builder, buffers)?;
             builder.finish(&mut function);
             emulate(&mut function, self.gpu, builder, buffers);
             clean(&mut function, builder);

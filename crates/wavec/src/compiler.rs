@@ -7,11 +7,11 @@ use wavec_codegen::Generator;
 use wavec_front::spirv;
 use wavec_ir::{Builder, Function, Interface, Optimizer, RebuildBuffers};
 use wavec_isa::Target;
-use wavec_lower::{Context, Linkage, Lowerer};
+use wavec_lower::{Context, Lowered, Lowerer, Part};
 
 use crate::{
-    Error, ErrorKind, Options, Pass, Pipeline, PipelineState, Reflection, Stage, StageInput, infer,
-    package, stages,
+    Error, ErrorKind, HardwareStage, Options, Pass, Pipeline, PipelineState, Reflection, Stage,
+    StageInput, infer, package, stages,
 };
 
 /// Compiles pipelines. It keeps its buffers from one to the next, never its results, so make one
@@ -54,7 +54,7 @@ impl Compiler {
         options: &Options,
     ) -> Result<Pipeline, Error> {
         let (gpu, tools) = (options.gpu, &mut self.tools);
-        let units = stages::reserve(&mut self.units, inputs.len())?;
+        let mut units = stages::reserve(&mut self.units, inputs.len())?;
         let mut passes = Passes { options, inputs, record: Vec::new() };
 
         for unit in units.iter_mut() {
@@ -76,59 +76,80 @@ impl Compiler {
         let reflection = Reflection::of(units);
         let layout = infer::layout(state, &reflection)?;
         let mut state = infer::state(state, &reflection, units)?;
-        let mut linkage = Linkage::default();
-        if units[0].stage() == Stage::Vertex {
-            linkage.offer_outputs(&units[0].function);
-        }
+        let mut linkage = stages::link(units, inputs, &state, options)?;
 
         // Last stage first, so that each knows what the next one reads.
         let mut shaders = Vec::with_capacity(units.len());
-        for unit in units.iter_mut().rev() {
+        while let Some((mut first, unit)) = stages::take_last(&mut units, gpu) {
             let target = Target::new(gpu, stages::wave_size(unit, &inputs[unit.input], options)?);
-            let lowered = passes.run("lower", unit, |Unit { function, interface, .. }| {
-                let abi = &mut VulkanAbi::new(&layout, &state);
-                let context = Context {
-                    target,
-                    interface,
-                    state: &state,
-                    abi,
-                    linkage: &mut linkage,
-                    ignored_quirk: options.ignored_quirk,
-                };
-                let lowered = tools.lowerer.lower(
-                    function,
-                    context,
-                    &mut tools.builder,
-                    &mut tools.buffers,
-                )?;
-                tools.builder.finish(function);
-                Ok(lowered)
-            })?;
-            passes.run("finalize", unit, |unit| {
-                tools.optimizer.finalize(
-                    &mut tools.builder,
-                    &mut unit.function,
-                    state.robust_buffer_access,
-                );
-                Ok(())
-            })?;
-            passes.run("emulate", unit, |unit| {
-                wavec_lower::emulate(
-                    &mut unit.function,
-                    gpu,
-                    &mut tools.builder,
-                    &mut tools.buffers,
-                );
-                Ok(())
-            })?;
-            state.sample_shading |= lowered.per_sample;
-            let request = package::request(target, unit, &lowered, options);
-            let code = passes.run("generate", unit, |unit| {
-                Ok(tools.generator.generate(&unit.function, &request)?)
-            })?;
-            shaders.insert(0, package::shader(target, unit, lowered, code, &linkage, options)?);
+            let stages = package::stages(first.as_deref(), unit);
+            // A legacy geometry shader is followed by its copy shader, made from nothing.
+            for is_copy_shader in [false, true] {
+                let lowered =
+                    passes.run("lower", unit, |Unit { function, interface, .. }| {
+                        let abi = &mut VulkanAbi::new(&layout, &state);
+                        let (state, linkage, ignored_quirk) =
+                            (&state, &mut linkage, options.ignored_quirk);
+                        let context =
+                            Context { target, is_copy_shader, state, abi, linkage, ignored_quirk };
+                        tools.lower(first.take(), Part { function, interface }, context, inputs)
+                    })?;
+                passes.run("finalize", unit, |unit| {
+                    let robust = state.robust_buffer_access;
+                    tools.optimizer.finalize(&mut tools.builder, &mut unit.function, robust);
+                    Ok(())
+                })?;
+                passes.run("emulate", unit, |Unit { function, .. }| {
+                    wavec_lower::emulate(function, gpu, &mut tools.builder, &mut tools.buffers);
+                    Ok(())
+                })?;
+                let request = package::request(target, &lowered, options);
+                let code = passes.run("generate", unit, |unit| {
+                    Ok(tools.generator.generate(&unit.function, &request)?)
+                })?;
+
+                state.sample_shading |= lowered.per_sample;
+                let shader =
+                    package::shader(target, unit, stages, lowered, code, &linkage, options)?;
+                let needs_copy = shader.hardware_stage == HardwareStage::Geometry;
+                shaders.insert(is_copy_shader.into(), shader);
+                if !needs_copy {
+                    break;
+                }
+                unit.function.clear();
+            }
         }
         Ok(Pipeline { gpu, form, shaders, layout, state, reflection, passes: passes.record })
+    }
+}
+
+impl Tools {
+    /// Replaces the function of `last` with the lowered form of it and `first`.
+    fn lower(
+        &mut self,
+        first: Option<&mut Unit>,
+        last: Part<'_>,
+        context: Context<'_>,
+        inputs: &[StageInput<'_>],
+    ) -> Result<Lowered, Error> {
+        let blamed = first.as_ref().map(|unit| (unit.input, unit.interface.stage));
+        let first = first.map(|Unit { function, interface, .. }| Part { function, interface });
+        let Part { function, interface } = last;
+        let lowered = self.lowerer.lower(
+            first,
+            Part { function, interface },
+            context,
+            &mut self.builder,
+            &mut self.buffers,
+        );
+        let lowered = lowered.map_err(|error| match blamed {
+            Some((input, stage)) if error.stage == Some(stage) => {
+                Error::from(error).within(input, Some(Stage::from_ir(stage)), inputs[input].spirv)
+            }
+            _ => error.into(),
+        })?;
+        self.builder.finish(function);
+        Ok(lowered)
     }
 }
 

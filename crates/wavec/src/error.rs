@@ -51,8 +51,11 @@ impl Error {
         Self { word: (word != 0).then_some(word), ..self }
     }
 
-    /// Blames the input whose module is `spirv`.
+    /// Blames the input whose module is `spirv`, unless one is blamed already.
     pub(crate) fn within(self, input: usize, stage: Option<Stage>, spirv: &[u32]) -> Self {
+        if self.input.is_some() {
+            return self;
+        }
         let line = self.word.and_then(|word| spirv::LineTable::new(spirv).find(word));
         let line = line.map(|line| line.to_string());
         Self { input: Some(input), stage: self.stage.or(stage), line, ..self }

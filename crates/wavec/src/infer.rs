@@ -3,7 +3,8 @@
 use crate::compiler::Unit;
 use crate::{
     ColorTarget, DescriptorBinding, DescriptorLayout, Error, ErrorKind, Format, InterfaceSlot,
-    PipelineState, Reflection, ScalarKind, Stage, VertexAttribute, VertexBinding, VertexInput,
+    PipelineState, Reflection, ScalarKind, Stage, Topology, VertexAttribute, VertexBinding,
+    VertexInput,
 };
 
 const RUNTIME_ARRAY_LENGTH: u32 = 1024;
@@ -41,7 +42,24 @@ pub(crate) fn state(
     if first.stage() == Stage::Compute {
         return Ok(state);
     }
-    state.topology.get_or_insert_default();
+    let declared = |stage| units.iter().find(|unit| unit.stage() == stage);
+    let tessellates = declared(Stage::TessellationControl).is_some();
+    let topology = *state.topology.get_or_insert(
+        match declared(Stage::Geometry).map(|unit| unit.interface.primitives.input_vertices) {
+            _ if tessellates => Topology::PatchList,
+            Some(1) => Topology::PointList,
+            Some(2) => Topology::LineList,
+            Some(4) => Topology::LineListWithAdjacency,
+            Some(6) => Topology::TriangleListWithAdjacency,
+            _ => Topology::TriangleList,
+        },
+    );
+    if first.stage() == Stage::Vertex && tessellates != (topology == Topology::PatchList) {
+        return Err(invalid("patches and tessellation shaders go only with each other"));
+    }
+    if tessellates {
+        state.patch_control_points.get_or_insert(3);
+    }
     let has_views = units.iter().any(|unit| unit.interface.declares_view_index);
     state.view_mask.get_or_insert(if has_views { 0b11 } else { 0 });
     if first.stage() == Stage::Vertex {

@@ -77,6 +77,8 @@ pub struct Shader {
     /// The API stages that it runs.
     pub stages: &'static [Stage],
     pub hardware_stage: HardwareStage,
+    /// Whether it only copies what a legacy geometry shader emitted to the rasteriser.
+    pub is_copy_shader: bool,
     /// What the driver uploads, at a multiple of 256 bytes: `statistics.code_bytes` of
     /// instructions, then padding and constant data.
     pub code: Vec<u32>,
@@ -96,8 +98,11 @@ pub struct Shader {
 }
 
 impl Shader {
-    /// The short names of the stages, joined with `+`.
+    /// The short names of the stages, joined with `+`; or `geom-copy`.
     pub fn name(&self) -> String {
+        if self.is_copy_shader {
+            return "geom-copy".into();
+        }
         self.stages.iter().map(|stage| stage.short_name()).collect::<Vec<_>>().join("+")
     }
 

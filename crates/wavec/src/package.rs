@@ -10,20 +10,15 @@ use crate::{Error, ErrorKind, HardwareStage, Options, Shader, Stage, Statistics}
 /// The most that the `WAVESIZE` register field can give one wave on every GPU.
 const MAX_SCRATCH_BYTES: u32 = ((1 << 13) - 1) << 10;
 
-pub(crate) fn request(
-    target: Target,
-    unit: &Unit,
-    lowered: &Lowered,
-    options: &Options,
-) -> Request {
+pub(crate) fn request(target: Target, lowered: &Lowered, options: &Options) -> Request {
     let wave_offset_sgpr = lowered.launch.scratch_offset_sgpr as u8;
     Request {
         target,
         kind: match lowered.stage {
             Engine::Compute => WaveKind::Compute,
-            Engine::Vertex => WaveKind::Vertex,
-            Engine::Ngg => WaveKind::Geometry,
             Engine::Pixel => WaveKind::Pixel,
+            stage if stage.is_merged(target.gpu) => WaveKind::Geometry,
+            _ => WaveKind::Vertex,
         },
         workgroup_size: lowered.workgroup_size,
         lds_bytes: lowered.lds_bytes,
@@ -31,28 +26,43 @@ pub(crate) fn request(
         scratch: ScratchSetup { base_sgpr: 0, indirect: false, wave_offset_sgpr },
         argument_sgprs: lowered.launch.sgprs,
         argument_vgprs: lowered.launch.vgprs,
-        preserves_denormals: unit.interface.float_controls[1].preserve_denormals,
+        preserves_denormals: lowered.preserves_denormals(),
         workgroup_processor_mode: lowered.workgroup_processor_mode(target),
         register_limits: options.register_limits,
         verify: options.verify,
     }
 }
 
+/// The stages of a hardware shader.
+pub(crate) fn stages(first: Option<&Unit>, last: &Unit) -> &'static [Stage] {
+    match (first.map(Unit::stage), last.stage()) {
+        (Some(Stage::Vertex), Stage::Geometry) => &[Stage::Vertex, Stage::Geometry],
+        (first, last) => &Stage::ALL[first.unwrap_or(last) as usize..=last as usize],
+    }
+}
+
 pub(crate) fn shader(
     target: Target,
     unit: &Unit,
+    stages: &'static [Stage],
     lowered: Lowered,
     code: Code,
     linkage: &Linkage,
     options: &Options,
 ) -> Result<Shader, Error> {
     let Target { gpu, wave_size } = target;
-    let (stages, hardware_stage): (&[Stage], _) = match lowered.stage {
-        Engine::Compute => (&[Stage::Compute], HardwareStage::Compute),
-        Engine::Pixel => (&[Stage::Fragment], HardwareStage::Pixel),
-        Engine::Vertex => (&[Stage::Vertex], HardwareStage::Vertex),
-        Engine::Ngg => (&[Stage::Vertex], HardwareStage::Ngg),
+    let hardware_stage = match lowered.stage {
+        Engine::Compute => HardwareStage::Compute,
+        Engine::Local => HardwareStage::Local,
+        Engine::Hull => HardwareStage::Hull,
+        Engine::Export => HardwareStage::Export,
+        Engine::Geometry => HardwareStage::Geometry,
+        Engine::Vertex => HardwareStage::Vertex,
+        Engine::Ngg => HardwareStage::Ngg,
+        Engine::Pixel => HardwareStage::Pixel,
     };
+    let is_copy_shader = hardware_stage == HardwareStage::Vertex && unit.stage() == Stage::Geometry;
+    let has_varyings = matches!(lowered.stage, Engine::Vertex | Engine::Ngg | Engine::Pixel);
     let scratch_steps =
         code.scratch_bytes.saturating_mul(wave_size.lanes()).div_ceil(gpu.scratch_step());
     if scratch_steps > MAX_SCRATCH_BYTES / gpu.scratch_step() {
@@ -96,12 +106,13 @@ pub(crate) fn shader(
     };
     let (registers, user_sgprs) = lowered.finish(target, allocation);
     Ok(Shader {
-        stages,
+        stages: if is_copy_shader { &[Stage::Geometry] } else { stages },
+        is_copy_shader,
         hardware_stage,
         code: code.words,
         registers,
         user_sgprs,
-        varyings: linkage.varyings(gpu, is_pixel),
+        varyings: if has_varyings { linkage.varyings(gpu, is_pixel) } else { Vec::new() },
         statistics,
         ir: options.keep_ir.then(|| unit.function.to_string()),
         target,

@@ -1,11 +1,13 @@
 //! The stages of one pipeline: reading them, their order and their wave sizes.
 
+use smallvec::SmallVec;
 use wavec_front::spirv;
 use wavec_ir::{self as ir, Builder};
-use wavec_isa::WaveSize;
+use wavec_isa::{Gpu, WaveSize};
+use wavec_lower::Linkage;
 
 use crate::compiler::Unit;
-use crate::{Error, ErrorKind, Options, PipelineForm, Stage, StageInput};
+use crate::{Error, ErrorKind, Options, PipelineForm, PipelineState, Stage, StageInput};
 
 /// The IR's stages, in the order of [`Stage::ALL`].
 const IR_STAGES: [ir::Stage; 8] = {
@@ -59,28 +61,77 @@ pub(crate) fn read(
     };
     reader.read(input.spirv, &request, builder, &mut unit.function, &mut unit.interface)?;
     match unit.stage() {
-        Stage::Vertex | Stage::Fragment | Stage::Compute => Ok(()),
-        stage => {
+        stage @ (Stage::Task | Stage::Mesh) => {
             Err(unit.error(ErrorKind::Unimplemented, format!("{stage} shaders are not supported")))
         }
+        _ => Ok(()),
     }
 }
 
 /// Puts the stages in the order that they run, and says what they form.
 pub(crate) fn order(units: &mut [Unit]) -> Result<PipelineForm, Error> {
+    use Stage::*;
     units.sort_by_key(Unit::stage);
-    match (units[0].stage(), units.get(1).map(Unit::stage), units.len()) {
-        (Stage::Compute, _, 1) | (Stage::Vertex, Some(Stage::Fragment), 2) => {
-            Ok(PipelineForm::Complete)
-        }
-        (Stage::Vertex, _, 1) => Ok(PipelineForm::PreRasterLibrary),
-        (Stage::Fragment, _, 1) => Ok(PipelineForm::FragmentLibrary),
+    let mut stages = [Compute; Stage::ALL.len()];
+    stages.iter_mut().zip(&*units).for_each(|(stage, unit)| *stage = unit.stage());
+    let stages = &stages[..units.len()];
+    let before_rasteriser = stages.strip_suffix(&[Fragment]);
+    match (before_rasteriser.unwrap_or(stages), before_rasteriser.is_some()) {
+        ([Compute], false) => Ok(PipelineForm::Complete),
+        ([], true) => Ok(PipelineForm::FragmentLibrary),
+        (
+            [Vertex]
+            | [Vertex, Geometry]
+            | [Vertex, TessellationControl, TessellationEvaluation]
+            | [Vertex, TessellationControl, TessellationEvaluation, Geometry],
+            is_complete,
+        ) => Ok(if is_complete { PipelineForm::Complete } else { PipelineForm::PreRasterLibrary }),
         _ => {
-            let names: Vec<_> = units.iter().map(|unit| unit.stage().short_name()).collect();
+            let names: Vec<_> = stages.iter().map(|stage| stage.short_name()).collect();
             let message = format!("the stages {} do not form a pipeline", names.join("+"));
             Err(Error::new(ErrorKind::InvalidPipeline, message))
         }
     }
+}
+
+/// Takes the shaders of the last hardware shader off `units`: the one that is merged into it, if
+/// any, and its own.
+pub(crate) fn take_last<'a>(
+    units: &mut &'a mut [Unit],
+    gpu: Gpu,
+) -> Option<(Option<&'a mut Unit>, &'a mut Unit)> {
+    let last = units.split_off_last_mut()?;
+    let is_merged = wavec_lower::merges_with_previous(last.interface.stage, gpu);
+    Some((is_merged.then(|| units.split_off_last_mut()).flatten(), last))
+}
+
+pub(crate) fn link(
+    units: &[Unit],
+    inputs: &[StageInput<'_>],
+    state: &PipelineState,
+    options: &Options,
+) -> Result<Linkage, Error> {
+    let mut hull_wave_size = WaveSize::Wave64;
+    for [first, second] in units.array_windows() {
+        let [first_size, size] =
+            [first, second].map(|unit| wave_size(unit, &inputs[unit.input], options));
+        let (first_size, size) = (first_size?, size?);
+        if first_size != size
+            && wavec_lower::merges_with_previous(second.interface.stage, options.gpu)
+        {
+            let message = format!(
+                "it runs as one with the {} shader, whose subgroup size differs",
+                first.stage()
+            );
+            return Err(second.error(ErrorKind::InvalidPipeline, message));
+        }
+        if second.stage() == Stage::TessellationControl {
+            hull_wave_size = size;
+        }
+    }
+    let shaders: SmallVec<[_; 5]> =
+        units.iter().map(|unit| (&unit.function, &unit.interface)).collect();
+    Ok(Linkage::new(options.gpu, state, &shaders, hull_wave_size)?)
 }
 
 pub(crate) fn wave_size(

@@ -71,6 +71,16 @@ impl<'a> Rebuild<'a> {
         b.start(source.insts.len());
         b.function.inherit(source);
         b.function.loops_closed = true;
+        Self::resume(source, b, buffers)
+    }
+
+    /// Like [`new`](Self::new), but appends to what the builder already holds.
+    pub fn resume(
+        source: &'a Function,
+        b: &'a mut Builder,
+        buffers: &'a mut RebuildBuffers,
+    ) -> Self {
+        b.function.strict_floats |= source.strict_floats;
         buffers.uses.compute(source);
         buffers.map.clear();
         buffers.map.resize(source.insts.len(), Value::NONE);

@@ -6,7 +6,8 @@ use wavec_isa::registers::{
 };
 use wavec_isa::{Feature, Generation, WaveSize};
 
-use crate::arguments::{Arguments, SystemSgpr};
+use crate::arguments::Arguments;
+use crate::hardware_stage::SystemSgpr;
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result};
 

@@ -9,7 +9,7 @@ use wavec_isa::{Feature, WaveSize};
 
 use super::narrow_input;
 use crate::Result;
-use crate::arguments::SystemSgpr;
+use crate::hardware_stage::SystemSgpr;
 use crate::link::{SlotKind, Source, slot_kind};
 use crate::lowering::Lowering;
 
@@ -216,7 +216,7 @@ impl Lowering<'_> {
         let (zero, one, sum) = (b.f32(0.0), b.f32(1.0), b.fadd(i, j));
         let rest = b.fsub(one, sum);
         let component = usize::from(value.component) % 3;
-        match self.state.topology.unwrap_or_default().corners() {
+        match self.linkage.chain.corners(self.state) {
             1 => return [one, zero, zero][component],
             2 => return [rest, sum, zero][component],
             _ => {}

@@ -5,7 +5,7 @@ use wavec_ir::{Builder, Stage, SystemValue, SystemValueKind as Kind, Value};
 
 use wavec_isa::Feature;
 
-use crate::arguments::VertexVgpr;
+use crate::hardware_stage::VertexVgpr;
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result};
 
@@ -29,6 +29,10 @@ impl Lowering<'_> {
                 self.pixel_system_value(b, value)
             }
             (Stage::Fragment, _) => self.pixel_system_value(b, value),
+            (Stage::Geometry, kind) => self.geometry_value(b, kind),
+            (Stage::TessellationControl | Stage::TessellationEvaluation, _) => {
+                self.tessellation_value(b, value)
+            }
             (_, Kind::VertexIndex) => {
                 let id = self.arguments.vertex_vgpr(b, VertexVgpr::VertexId);
                 Some(self.parameter(b, Parameter::VertexIndex(Handle(id))))

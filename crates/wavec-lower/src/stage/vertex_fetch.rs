@@ -6,13 +6,16 @@ use wavec_isa::format::{DataFormat, Format, NumFormat, Select};
 use wavec_isa::{Op as Instruction, Quirk};
 
 use super::narrow_input;
-use crate::arguments::VertexVgpr;
+use crate::hardware_stage::VertexVgpr;
 use crate::link::check_location;
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result, bits};
 
 impl Lowering<'_> {
     pub(super) fn fetch_vertex(&mut self, b: &mut Builder) -> Result<()> {
+        if self.survey.inputs.is_empty() {
+            return Ok(());
+        }
         let mut read = [(0u8, NumberKind::Float); 32];
         let mut locations = 0u32;
         for &io in &self.survey.inputs {

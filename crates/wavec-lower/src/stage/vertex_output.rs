@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 use wavec_abi::Parameter;
-use wavec_ir::{Barrier, Builder, Export, Inst, Op, Rebuild, Scope, Semantic, Type};
+use wavec_ir::{Barrier, Builder, Export, Inst, Io, Op, Rebuild, Scope, Semantic, Stage, Type};
 use wavec_isa::registers::*;
-use wavec_isa::{ExportTarget, Feature, Generation, Quirk, WaveSize};
+use wavec_isa::{ExportTarget, Feature, Generation, Quirk};
 
 use super::{Channels, export, widen_float};
-use crate::arguments::VertexVgpr;
+use crate::hardware_stage::VertexVgpr;
 use crate::link::Source;
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result};
@@ -18,8 +18,11 @@ const PRIMITIVE_ID_MODE: u32 = 1;
 impl Lowering<'_> {
     /// Returns the size of the workgroup.
     pub fn vertex_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
-        self.fetch_vertex(r.b)?;
-        self.body(r)?;
+        if self.interface.stage == Stage::Geometry {
+            self.load_emitted_vertex(r.b);
+        } else {
+            self.last_vertex_body(r)?;
+        }
         self.export_positions(r.b)?;
         let mut parameters = self.parameters(r.b);
         let has_id = self.linkage.has_primitive_id();
@@ -31,13 +34,23 @@ impl Lowering<'_> {
 
         self.count_parameters(parameters.len() as u32, 0);
         self.registers.set_flag(vgt_primitiveid_en::PRIMITIVEID_EN, has_id);
-        self.registers.set(vgt_gs_mode::MODE, u32::from(has_id) * PRIMITIVE_ID_MODE);
-        let is_wave32 = self.target.wave_size == WaveSize::Wave32;
-        self.registers.set_flag(vgt_shader_stages_en::VS_W32_EN, is_wave32);
-        if self.has(Feature::MergedStages) {
-            self.registers.set(vgt_shader_stages_en::MAX_PRIMGRP_IN_WAVE, 2);
+        if self.linkage.chain.geometry.is_none() {
+            self.registers.set(vgt_gs_mode::MODE, u32::from(has_id) * PRIMITIVE_ID_MODE);
         }
+        self.enable_stages(false);
         Ok(self.target.wave_size.lanes())
+    }
+
+    /// Runs a vertex or evaluation shader whose outputs go to the rasteriser.
+    pub(super) fn last_vertex_body(&mut self, r: &mut Rebuild) -> Result<()> {
+        self.fetch_vertex(r.b)?;
+        self.body(r)?;
+        let id = Io { semantic: Semantic::PrimitiveId, ..Io::default() };
+        if self.interface.stage == Stage::TessellationEvaluation && self.linkage.is_exported(id) {
+            let patch = self.arguments.vertex_vgpr(r.b, VertexVgpr::PatchId);
+            self.outputs.push((id, patch));
+        }
+        Ok(())
     }
 
     pub(super) fn count_parameters(&mut self, per_vertex: u32, per_primitive: u32) {

@@ -1,0 +1,235 @@
+//! The control shader as the hull stage, and the inputs of the evaluation shader.
+//!
+//! LDS holds the workgroup's input patches, and after them those outputs that the control shader
+//! itself reads. The off-chip ring holds the outputs that the evaluation shader reads, in slots of
+//! four dwords: the first slot of every vertex, then the second, and last the patches' own slots.
+
+use wavec_abi::Ring;
+use wavec_ir::{
+    Builder, Compare, Domain, Flags, Io, Op, Rebuild, Spacing, Stage, SystemValue,
+    SystemValueKind as Kind, Value,
+};
+use wavec_isa::registers::*;
+use wavec_isa::{Feature, Generation, WaveSize};
+
+use super::end_if;
+use super::handover::{begin_where, dword, meet, offset};
+use crate::Result;
+use crate::chain::Patches;
+use crate::hardware_stage::{SystemSgpr, VertexVgpr};
+use crate::lowering::Lowering;
+
+/// Up to GFX8, a workgroup's factors follow this word.
+const FACTOR_HEADER: u32 = 0x8000_0000;
+const SLOT_BYTES: u32 = 16;
+
+/// A component of a patch or of one of its vertices.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub io: Io,
+    pub vertex: Value,
+    /// Added to the location.
+    pub locations: Value,
+}
+
+impl Lowering<'_> {
+    /// Returns the size of the workgroup.
+    pub fn hull_shader(&mut self, r: &mut Rebuild, patches: &Patches) -> Result<u32> {
+        self.second_part(r, |this, r| {
+            this.body(r)?;
+            meet(r.b);
+            this.store_factors(r.b, patches);
+            Ok(())
+        })?;
+        self.set_hull_registers(patches);
+        Ok(patches.invocations())
+    }
+
+    /// The first invocation of each patch hands its levels to the tessellator.
+    fn store_factors(&mut self, b: &mut Builder, patches: &Patches) {
+        let (patch, invocation, zero) =
+            (self.patch_in_workgroup(b), self.control_invocation(b), b.u32(0));
+        begin_where(b, invocation, Compare::EQ, 0);
+        let ring = self.ring(b, Ring::TessellationFactors);
+        let base = self.arguments.sgpr(b, SystemSgpr::FactorRingOffset);
+        let flags = Flags::COHERENT | Flags::NO_WRAP;
+        let has_header = self.target.generation() <= Generation::Gfx8;
+        if has_header {
+            begin_where(b, patch, Compare::EQ, 0);
+            let header = b.u32(FACTOR_HEADER);
+            b.store(Op::StoreBuffer, &[ring, base, header], dword(0), flags);
+            end_if(b);
+        }
+        let start = offset(b, Some(base), &[(patch, 4 * patches.levels().count() as u32)]);
+        let levels: Vec<_> = (patches.levels())
+            .map(|io| {
+                let place = Place { io, vertex: zero, locations: zero };
+                self.patch_io(b, patches, Op::LoadStageOutput, place, None).unwrap_or(zero)
+            })
+            .collect();
+        for (index, level) in (u32::from(has_header)..).zip(levels) {
+            b.store(Op::StoreBuffer, &[ring, start, level], dword(4 * index), flags);
+        }
+        end_if(b);
+    }
+
+    /// Loads, or stores `data`. Nothing happens to what no one reads.
+    pub(super) fn patch_io(
+        &mut self,
+        b: &mut Builder,
+        patches: &Patches,
+        op: Op,
+        place: Place,
+        data: Option<Value>,
+    ) -> Option<Value> {
+        let Place { io, vertex, locations } = place;
+        let patch = self.patch_in_workgroup(b);
+        if self.interface.stage == Stage::TessellationEvaluation {
+            let (address, constant) = self.ring_address(b, patches, place)?;
+            return Some(b.load(
+                Op::LoadBuffer,
+                &address,
+                dword(constant),
+                Flags::COHERENT | Flags::NO_WRAP,
+            ));
+        }
+        if op == Op::LoadStageInput {
+            let (stride, (_, index)) = (patches.inputs.vertex_stride(), patches.inputs.place(io)?);
+            let terms =
+                [(patch, patches.input_points * stride), (locations, SLOT_BYTES), (vertex, stride)];
+            let start = offset(b, None, &terms);
+            return Some(b.load(Op::LoadShared, &[start], dword(4 * index), Flags::NO_WRAP));
+        }
+        if let Some(data) = data
+            && let Some(([ring, start], constant)) = self.ring_address(b, patches, place)
+        {
+            b.store(
+                Op::StoreBuffer,
+                &[ring, start, data],
+                dword(constant),
+                Flags::COHERENT | Flags::NO_WRAP,
+            );
+        }
+        let (stride, (is_patch, index)) = (patches.kept.vertex_stride(), patches.kept.place(io)?);
+        let terms = [(patch, patches.kept_bytes()), (locations, SLOT_BYTES), (vertex, stride)];
+        let start = offset(b, None, &terms[..3 - usize::from(is_patch)]);
+        let vertices = u32::from(is_patch) * patches.output_points * stride;
+        let access = dword(patches.kept_start() + vertices + 4 * index);
+        let Some(data) = data else {
+            return Some(b.load(Op::LoadShared, &[start], access, Flags::NO_WRAP));
+        };
+        b.store(Op::StoreShared, &[start, data], access, Flags::NO_WRAP);
+        None
+    }
+
+    /// The descriptor, the offset and the constant offset of a place in the off-chip ring.
+    fn ring_address(
+        &mut self,
+        b: &mut Builder,
+        patches: &Patches,
+        place: Place,
+    ) -> Option<([Value; 2], u32)> {
+        let (is_patch, index) = patches.passed.place(place.io)?;
+        let (ring, patch) = (self.ring(b, Ring::Patches), self.patch_in_workgroup(b));
+        let base = self.arguments.sgpr(b, SystemSgpr::PatchRingOffset);
+        let patch_bytes = SLOT_BYTES * if is_patch { 1 } else { patches.output_points };
+        let slot_bytes = patches.count * patch_bytes;
+        let terms =
+            [(patch, patch_bytes), (place.locations, slot_bytes), (place.vertex, SLOT_BYTES)];
+        let start = offset(b, Some(base), &terms[..3 - usize::from(is_patch)]);
+        let vertex_slots = patches.passed.vertex_dwords().div_ceil(4) * patches.output_points;
+        let skipped = u32::from(is_patch) * vertex_slots * slot_bytes;
+        Some(([ring, start], skipped + index / 4 * slot_bytes + index % 4 * 4))
+    }
+
+    fn patch_in_workgroup(&mut self, b: &mut Builder) -> Value {
+        if self.interface.stage == Stage::TessellationEvaluation {
+            return self.arguments.vertex_vgpr(b, VertexVgpr::LocalPatch);
+        }
+        let ids = self.arguments.vertex_vgpr(b, VertexVgpr::ControlIds);
+        b.bit_field(ids, 0, 8, false)
+    }
+
+    fn control_invocation(&mut self, b: &mut Builder) -> Value {
+        let ids = self.arguments.vertex_vgpr(b, VertexVgpr::ControlIds);
+        b.bit_field(ids, 8, 5, false)
+    }
+
+    pub(super) fn tessellation_value(
+        &mut self,
+        b: &mut Builder,
+        value: SystemValue,
+    ) -> Option<Value> {
+        let patches = self.linkage.chain.patches?;
+        let controls = self.interface.stage == Stage::TessellationControl;
+        Some(match (value.kind, controls) {
+            (Kind::InvocationId, true) => self.control_invocation(b),
+            (Kind::PrimitiveId, true) => self.arguments.vertex_vgpr(b, VertexVgpr::ControlPatchId),
+            (Kind::PrimitiveId, false) => self.arguments.vertex_vgpr(b, VertexVgpr::PatchId),
+            (Kind::PatchVertices, true) => b.u32(patches.input_points),
+            (Kind::PatchVertices, false) => b.u32(patches.output_points),
+            (Kind::TessCoord, false) => {
+                let [u, v] = [VertexVgpr::DomainU, VertexVgpr::DomainV]
+                    .map(|vgpr| self.arguments.vertex_vgpr(b, vgpr));
+                match (value.component, patches.domain) {
+                    (0, _) => u,
+                    (1, _) => v,
+                    (_, Domain::Triangles) => {
+                        let (one, sum) = (b.f32(1.0), b.fadd(u, v));
+                        b.fsub(one, sum)
+                    }
+                    _ => b.u32(0),
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    fn set_hull_registers(&mut self, patches: &Patches) {
+        let domain = match patches.domain {
+            Domain::Isolines => 0,
+            Domain::Triangles => 1,
+            Domain::Quads => 2,
+        };
+        let partitioning = match patches.spacing {
+            Spacing::Equal => 0,
+            Spacing::FractionalOdd => 2,
+            Spacing::FractionalEven => 3,
+        };
+        // Points, lines, clockwise triangles, counter-clockwise ones.
+        let topology =
+            patches.corners() - 1 + u32::from(patches.corners() == 3 && !patches.clockwise);
+        let registers = &mut self.registers;
+        registers.set(vgt_tf_param::TYPE, domain);
+        registers.set(vgt_tf_param::PARTITIONING, partitioning);
+        registers.set(vgt_tf_param::TOPOLOGY, topology);
+        registers.set(vgt_ls_hs_config::NUM_PATCHES, patches.count);
+        registers.set(vgt_ls_hs_config::HS_NUM_INPUT_CP, patches.input_points);
+        registers.set(vgt_ls_hs_config::HS_NUM_OUTPUT_CP, patches.output_points);
+    }
+
+    /// Says which hardware stages run. The last before the rasteriser does so for all.
+    pub(super) fn enable_stages(&mut self, is_ngg: bool) {
+        use vgt_shader_stages_en::*;
+        let (chain, gpu) = (self.linkage.chain, self.target.gpu);
+        let (tessellates, has_geometry) = (chain.patches.is_some(), chain.geometry.is_some());
+        let is_wave32 = self.target.wave_size == WaveSize::Wave32;
+        let registers = &mut self.registers;
+        registers.set(LS_EN, tessellates.into());
+        registers.set_flag(HS_EN, tessellates);
+        registers.set_flag(DYNAMIC_HS, tessellates && gpu.generation() != Generation::Gfx9);
+        registers.set_flag(HS_W32_EN, tessellates && self.linkage.hull_is_wave32);
+        // The ES stage runs an evaluation shader (1) or a vertex shader (2); the VS stage a
+        // vertex shader (0), an evaluation shader (1) or the copy shader (2).
+        registers.set(ES_EN, u32::from(is_ngg || has_geometry) * (2 - u32::from(tessellates)));
+        registers
+            .set(VS_EN, u32::from(!is_ngg) * if has_geometry { 2 } else { tessellates.into() });
+        registers.set_flag(GS_EN, has_geometry);
+        registers.set_flag(PRIMGEN_EN, is_ngg);
+        registers.set_flag(if is_ngg { GS_W32_EN } else { VS_W32_EN }, is_wave32);
+        registers.set(MAX_PRIMGRP_IN_WAVE, 2 * u32::from(gpu.has(Feature::MergedStages)));
+        if tessellates || has_geometry || is_ngg {
+            registers.set(vgt_gs_out_prim_type::OUTPRIM_TYPE, chain.corners(self.state) - 1);
+        }
+    }
+}
