@@ -126,6 +126,11 @@ impl Selector<'_> {
                 {
                     self.build(op, &[x, y, other])
                 }
+                (Ir::SMin | Ir::UMin, Ir::SMax) | (Ir::SMax, Ir::SMin)
+                    if self.clamps(inst.op, y, other) && self.fit_together(&[x, y, other]) =>
+                {
+                    self.build(Op::v_med3_i32, &[x, y, other])
+                }
                 (Ir::IAdd, Ir::BitCount) if self.function[x].ty == Type::B32 => {
                     self.build(Op::v_bcnt_u32_b32, &[x, other])
                 }
@@ -156,6 +161,15 @@ impl Selector<'_> {
             return true;
         }
         false
+    }
+
+    /// Whether `outer` with its bound, around the opposite extreme with its own, is a signed clamp.
+    fn clamps(&self, outer: Ir, inner_bound: Value, outer_bound: Value) -> bool {
+        let bound = |value: Value| self.function.constant(value).map(|bits| bits as i32);
+        bound(inner_bound).zip(bound(outer_bound)).is_some_and(|(inner, own)| match outer {
+            Ir::SMax => own <= inner,
+            _ => inner <= own && (outer == Ir::SMin || inner >= 0),
+        })
     }
 
     fn vector_integer64(&mut self, value: Value) {

@@ -113,14 +113,15 @@ impl Builder {
     pub fn assume_at_most(&mut self, value: Value, max: u32) {
         let Inst { op, imm, ty, .. } = self.function[value];
         if is_bounded_input(op) && ty == Type::B32 && max < self.facts(value).max {
-            self.narrow_facts(value, max);
+            self.narrow_facts(value, !0, max);
             self.function.bounds.push(Bound { op, imm, max });
         }
     }
 
-    pub(super) fn narrow_facts(&mut self, value: Value, max: u32) {
+    pub(crate) fn narrow_facts(&mut self, value: Value, ones: u32, max: u32) {
         let facts = &mut self.notes[value.index()].facts;
-        *facts = Facts { traits: facts.traits, ..Facts::new(facts.ones, max.min(facts.max)) };
+        *facts =
+            Facts { traits: facts.traits, ..Facts::new(facts.ones & ones, max.min(facts.max)) };
     }
 
     /// The facts of an instruction that is about to be appended.

@@ -29,7 +29,9 @@ pub(super) fn regroup(copier: &mut Copier, uses: &Uses, sum: Value) -> Option<Co
         if negated {
             product = copier.b.fneg(product);
         }
-        value = copier.b.append(Inst::new(Op::FAdd, ty, &[value, product]));
+        let is_constant = copier.b.function[value].is_constant();
+        let terms = if is_constant { [product, value] } else { [value, product] };
+        value = copier.b.append(Inst::new(Op::FAdd, ty, &terms));
     }
     Some(Copied { value, is_fresh: false })
 }

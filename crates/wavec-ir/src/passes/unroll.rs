@@ -17,7 +17,7 @@ struct Budget {
 
 const PLAIN: Budget = Budget { trips: 32, size: 720 };
 /// Straight code whose loads can then overlap.
-const LOADING: Budget = Budget { trips: 64, size: 1600 };
+const LOADING: Budget = Budget { trips: 128, size: 2800 };
 /// Constant indices let a local live in registers.
 const INDEXING: Budget = Budget { trips: 64, size: 4000 };
 const HINTED: Budget = Budget { trips: 1024, size: 24_000 };

@@ -1,6 +1,8 @@
 //! Copies a function through the builder, which drops dead code and simplifies the rest. A pass is
 //! a [`Rewrite`] that emits something else for some instructions or constructs.
 
+mod counters;
+mod guards;
 mod shape;
 
 use crate::analysis::Uses;
@@ -172,6 +174,7 @@ impl<'a> Rebuild<'a> {
                 self.b.position = self.source.positions[at.index()];
                 match inst.op {
                     Op::Phi | Op::Const | Op::Undef => {}
+                    Op::If if let Some(last) = self.join_guards(rewrite, at, end)? => at = last,
                     Op::If | Op::Block | Op::Loop => {
                         rewrite.construct(self, at)?;
                         at = self.source.end_of(at);
@@ -251,6 +254,9 @@ impl<'a> Rebuild<'a> {
         let label = self.b.begin_loop(&carried, self.source[start].flags);
         for &(phi, var) in &changing {
             self.define(phi, self.b.get(var));
+        }
+        if self.b.is_reachable() {
+            self.bound_counter(start);
         }
         self.body(rewrite, start, label, results)?;
         for &(phi, var) in &changing {

@@ -10,6 +10,8 @@ use wavec_ir::{
 
 const VARIABLES: usize = 5;
 const MAX_DEPTH: usize = 4;
+/// After the counters comes one that never changes.
+const ALL_VARIABLES: usize = VARIABLES + MAX_DEPTH + 1;
 const LOCAL_BYTES: u32 = 160;
 /// Nothing is stored from here on.
 const READ_ONLY: u32 = 0x1000;
@@ -103,7 +105,20 @@ impl Generator {
 
     fn statement(&mut self, depth: usize, space: u32) -> Statement {
         let variable = self.rng.usize(..VARIABLES);
-        match self.rng.u32(..17) {
+        match self.rng.u32(..19) {
+            // Guards, which tend to share their condition or to hold only each other.
+            17.. if depth < MAX_DEPTH => {
+                let limit = Expression::Constant(self.rng.u32(2..4));
+                let condition =
+                    Condition(Compare::LT, Expression::Variable(VARIABLES + MAX_DEPTH), limit);
+                let body =
+                    (0..self.rng.usize(1..3)).map(|_| self.statement(depth + 1, space)).collect();
+                if self.rng.u32(..4) == 0 {
+                    Statement::If(condition, vec![], body)
+                } else {
+                    Statement::If(condition, body, vec![])
+                }
+            }
             0..4 => {
                 let start = if space == DEVICE && self.rng.bool() { READ_ONLY } else { 0 };
                 Statement::Load(variable, self.place(space, start), self.rng.u8(..))
@@ -134,7 +149,7 @@ impl Generator {
 }
 
 struct Reference {
-    variables: [u64; VARIABLES + MAX_DEPTH],
+    variables: [u64; ALL_VARIABLES],
     memory: Memory,
     targets: usize,
 }
@@ -324,7 +339,7 @@ fn build(program: &[Statement]) -> Function {
     b.function
         .locals
         .push(Local { bytes: LOCAL_BYTES, initial: Some(vec![7; LOCAL_BYTES as usize]) });
-    let variables = (0..(VARIABLES + MAX_DEPTH) as u8).map(|register| {
+    let variables = (0..ALL_VARIABLES as u8).map(|register| {
         let argument = Argument { register, per_lane: register % 2 == 1 };
         let value = b.emit(Inst::new(Op::Argument, Type::B32, &[]).with_imm(argument));
         b.declare_with(value)
@@ -349,7 +364,7 @@ fn passes_keep_what_programs_store() {
         };
         program.push(Statement::Store(place, (0..4).map(Expression::Variable).collect()));
         let runs = [(); 3].map(|_| {
-            let variables = [(); VARIABLES + MAX_DEPTH].map(|_| generator.rng.u64(..6));
+            let variables = [(); ALL_VARIABLES].map(|_| generator.rng.u64(..6));
             let mut reference = Reference { variables, memory: Memory::default(), targets: 0 };
             reference.memory.0.extend((0..LOCAL_BYTES.into()).map(|at| ((FIRST_LOCAL, at), 7)));
             reference.run(&program).unwrap();

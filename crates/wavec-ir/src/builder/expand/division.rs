@@ -36,7 +36,7 @@ impl Builder {
         let remainder = self.isub(n, multiple);
         if let Some(divisor) = self.function.constant(d).filter(|_| !signed && inst.ty == Type::B32)
         {
-            self.narrow_facts(remainder, divisor as u32 - 1);
+            self.narrow_facts(remainder, !0, divisor as u32 - 1);
         }
         Some(remainder)
     }

@@ -13,6 +13,8 @@ struct Limits {
 
 const SCALAR_LOAD: Limits = Limits { bytes: 64, gap: 16 };
 const VECTOR_LOAD: Limits = Limits { bytes: 16, gap: 4 };
+/// In instructions: between the starts of two pieces' lives, plus between their ends.
+const MAX_DISTANCE: u32 = 600;
 const STORE: Limits = Limits { bytes: 16, gap: 0 };
 
 /// The best that any access of a group says about alignment: this offset gives a multiple of that.
@@ -158,6 +160,7 @@ impl Merge {
             let is_regular = is_aligned || (bytes >= 4 && first.bytes >= 4);
             if !fits
                 || !is_regular
+                || !self.live_together(&first, piece)
                 || self.may_wrap_between(function, group, start, piece, alignment)
             {
                 break;
@@ -172,6 +175,13 @@ impl Merge {
         } else {
             (1, first.offset, first.bytes.into())
         }
+    }
+
+    /// A merged load holds all its registers from its first use to its last.
+    fn live_together(&self, a: &Piece, b: &Piece) -> bool {
+        let last = |piece: &Piece| self.last_accesses[piece.access.index()].0;
+        let distance = a.access.0.abs_diff(b.access.0) + last(a).abs_diff(last(b));
+        distance <= MAX_DISTANCE
     }
 
     /// Whether an access from `start` could lie below zero while `piece` is in bounds.

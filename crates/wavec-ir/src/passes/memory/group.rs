@@ -117,12 +117,18 @@ impl Merge {
     }
 
     fn find_used_dwords(&mut self, function: &Function, uses: &Uses) {
+        self.last_accesses.clear();
+        self.last_accesses.extend(function.values());
         self.used.clear();
         self.used.resize(function.insts.len(), 0);
         for (at, inst) in function.values().zip(&function.insts) {
             if inst.op == Op::Extract && uses.is_live(at) {
                 self.used[inst.args[0].index()] += 1 << 16;
                 self.used[inst.args[0].index()] |= 1 << inst.imm;
+            } else if matches!(inst.op.class(), Class::Load | Class::Effect) {
+                for descriptor in function.args(at).iter().take(2) {
+                    self.last_accesses[descriptor.index()] = at;
+                }
             }
         }
     }

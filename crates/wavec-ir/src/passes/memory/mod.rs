@@ -58,6 +58,8 @@ enum Action {
 pub(super) struct Merge {
     /// By value: a bit for each dword that is extracted, and above them how often any is.
     used: Vec<u32>,
+    /// By value: the last access that takes it as a descriptor, or else its own place.
+    last_accesses: Vec<Value>,
     groups: Vec<Group>,
     pieces: Vec<Piece>,
     chunks: Vec<Chunk>,
