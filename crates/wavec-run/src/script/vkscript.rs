@@ -121,6 +121,9 @@ impl Parser {
                     let buffer = Buffer::new("depth_buffer", names::format(words)?);
                     self.pipeline.depth_stencil = Some(self.script.add_buffer(buffer));
                 }
+                "GL" | "GLSL" => {
+                    return Err(words.error("piglit's OpenGL scripts are not implemented"));
+                }
                 "fbsize" => self.pipeline.size = [words.positive()?, words.positive()?],
                 // The simulator counts steps instead of time.
                 "fence_timeout" => _ = words.unsigned()?,

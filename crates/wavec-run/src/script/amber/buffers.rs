@@ -10,6 +10,8 @@ use crate::script::{Buffer, MAX_IMAGE_SIDE, byte_size, names};
 
 /// The most numbers in one struct, which nesting could otherwise multiply without end.
 const MAX_STRUCT_FIELDS: usize = 65536;
+/// This also bounds how deeply they nest.
+const MAX_STRUCTS: usize = 256;
 
 fn scalar(word: &str) -> Option<Scalar> {
     let (kind, bits) = match word {
@@ -122,7 +124,12 @@ impl Parser<'_> {
         if members.is_empty() {
             return Err(Error::invalid(format!("the struct `{name}` has no members")));
         }
-        self.structs.insert(name, DataType::Struct { members, stride });
+        if self.structs.len() == MAX_STRUCTS {
+            return Err(Error::invalid(format!("a script is limited to {MAX_STRUCTS} structs")));
+        }
+        let data_type = DataType::Struct { members, stride };
+        byte_size(1, &data_type.element(Layout::Std140))?;
+        self.structs.insert(name, data_type);
         Ok(())
     }
 
