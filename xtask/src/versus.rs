@@ -136,7 +136,10 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let peer = Side::from_dump(args.gpu, &dump, &dumped_shaders(&dump))?;
     let workload: Box<dyn Workload> = match Kind::of(&dump) {
         Some(Kind::Compute) => Box::new(compute::Compute::new(args.gpu, &modules, &dump, &peer)?),
-        _ => Box::new(graphics::Graphics::new(args.gpu, &modules, &dump, &peer)?),
+        _ => {
+            let state = side::read_json(&dump.join("pipeline.json"))?;
+            Box::new(graphics::Graphics::new(args.gpu, &modules, state, &peer)?)
+        }
     };
     let recipes = search::kept_or_found(&dump, args.search, &*workload, &peer)?;
 

@@ -23,9 +23,7 @@ pub struct Options {
     /// Gives an ordinary number in place of each NaN that arithmetic returns, and of each infinity
     /// from a function such as `v_rcp_f32`. Vulkan leaves those results undefined.
     pub replace_undefined_floats: bool,
-    /// Takes another level of detail where a quad samples without one of its pixels. Vulkan leaves
-    /// derivatives undefined there.
-    pub vary_divergent_lod: bool,
+    pub implicit_lod: ImplicitLod,
     /// Faults on loads that the caches may answer with old data. A shader that lacks a barrier or
     /// `coherent` sets these checks off however well it is compiled.
     pub check_coherence: bool,
@@ -44,12 +42,22 @@ impl Default for Options {
             reverse_order: false,
             rounding: Round::Nearest,
             replace_undefined_floats: false,
-            vary_divergent_lod: false,
+            implicit_lod: ImplicitLod::Derived,
             check_coherence: true,
             check_carry_waits: true,
             trace: None,
         }
     }
+}
+
+/// Where a pixel shader's implicit level of detail comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImplicitLod {
+    /// From the quad, as on the hardware.
+    Derived,
+    /// A constant where a quad samples without one of its pixels. Vulkan leaves that undefined.
+    ConstantIfDivergent,
+    Constant,
 }
 
 /// What a trace shows.

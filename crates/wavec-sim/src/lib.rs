@@ -27,7 +27,7 @@ mod waits;
 mod wave;
 mod workgroup;
 
-pub use device::{Counters, Coverage, Device, Options, TraceFilter};
+pub use device::{Counters, Coverage, Device, ImplicitLod, Options, TraceFilter};
 pub use fault::{Fault, FaultKind};
 pub use float::Round;
 pub use memory::{Memory, Unmapped};

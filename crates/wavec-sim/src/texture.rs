@@ -19,6 +19,7 @@ use wavec_isa::{
 };
 
 use crate::coherence::Port;
+use crate::device::ImplicitLod;
 use crate::fault::FaultKind;
 use crate::wave::{LANES, Wave, lanes_in_order, lanes_of};
 use address::Address;
@@ -91,7 +92,7 @@ pub(crate) fn execute(inst: &Inst, wave: &mut Wave, port: &mut Port) -> Result<(
                 SamplerDescriptor::decode(generation, &descriptor(wave, inst.srcs[2]));
             sampler.unnormalized |= fields.flags.contains(ImageFlags::UNORM);
             let sampling = Sampling::new(op, &fields, &view, sampler, wave.target.gpu)?;
-            sampling.run(&address, wave.exec(), missing_neighbours(wave), port, &mut results)?;
+            sampling.run(&address, wave.exec(), constant_lod_lanes(wave), port, &mut results)?;
             selected = if op.returns_four() { 0xf } else { selected };
         }
     }
@@ -127,11 +128,15 @@ fn check_quirks(
     }
 }
 
-/// The lanes whose absence shows that control flow has split their quad, if anyone asks.
-fn missing_neighbours(wave: &Wave) -> u64 {
-    let (exec, pixels) = (wave.exec(), wave.watched_pixels);
-    let has_helpers = pixels != 0 && exec & !pixels != 0;
-    !exec & if has_helpers { u64::MAX } else { pixels }
+/// The lanes whose quads get a constant level of detail.
+fn constant_lod_lanes(wave: &Wave) -> u64 {
+    let runs_helpers = wave.exec() & !wave.pixels != 0;
+    match wave.implicit_lod {
+        ImplicitLod::Derived => 0,
+        ImplicitLod::ConstantIfDivergent if runs_helpers => !wave.exec(),
+        ImplicitLod::ConstantIfDivergent => !wave.exec() & wave.pixels,
+        ImplicitLod::Constant => u64::MAX,
+    }
 }
 
 fn descriptor<const WORDS: usize>(wave: &Wave, operand: Operand) -> [u32; WORDS] {

@@ -2,6 +2,7 @@
 
 use wavec_isa::{Feature, Generation, Gpu, Operand, OperandType, Reg, Target, WaveSize};
 
+use crate::device::ImplicitLod;
 use crate::fault::FaultKind;
 
 /// The lanes of the widest wave.
@@ -70,8 +71,9 @@ pub(crate) struct Wave {
     pub scratch_offset: u32,
     /// Whether stores were in flight at the last export.
     pub is_storing: bool,
-    /// With [`crate::Options::vary_divergent_lod`], the pixels that the wave started with.
-    pub watched_pixels: u64,
+    /// The pixels that the wave started with.
+    pub pixels: u64,
+    pub implicit_lod: ImplicitLod,
     pub(crate) scc: bool,
     /// The MODE register.
     pub(crate) mode: u32,
@@ -98,7 +100,8 @@ impl Wave {
             vgprs: (0..count).map(|_| junk.lanes()).collect(),
             scratch_offset: slot * shader.scratch_bytes,
             is_storing: false,
-            watched_pixels: 0,
+            pixels: 0,
+            implicit_lod: ImplicitLod::Derived,
             scc: junk.next() & 4 != 0,
             mode: shader.float_mode
                 | u32::from(shader.dx10_clamp || !has_modes) << 8

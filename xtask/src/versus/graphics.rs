@@ -5,8 +5,6 @@
 
 pub mod dump;
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use serde::Deserialize;
@@ -28,7 +26,7 @@ use super::compare::{Form, Output};
 use super::inputs::{Data, Inputs, Recipe, Scene};
 use super::module::Module;
 use super::run::Workload;
-use super::side::{Shader, Side, read_json, upload_words};
+use super::side::{Shader, Side, upload_words};
 
 /// The side of each half of the targets.
 const SIDE: u32 = 12;
@@ -69,7 +67,7 @@ pub struct Input {
 
 /// The part of `pipeline.json` that a draw needs.
 #[derive(Deserialize)]
-struct State {
+pub struct State {
     samples: u32,
     view_mask: u32,
     dual_source: bool,
@@ -94,8 +92,7 @@ pub struct Graphics {
 }
 
 impl Graphics {
-    pub fn new(gpu: Gpu, modules: &[&[u32]], dump: &Path, peer: &Side) -> Result<Self> {
-        let state: State = read_json(&dump.join("pipeline.json"))?;
+    pub fn new(gpu: Gpu, modules: &[&[u32]], state: State, peer: &Side) -> Result<Self> {
         let attribute = |attribute: &Attribute| {
             Ok((
                 attribute.offset,

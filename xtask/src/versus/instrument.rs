@@ -16,6 +16,7 @@ use super::side::Side;
 /// what variables start with.
 pub const FLAG_BINDING: (u32, u32) = (31, 0);
 const ID_BOUND: usize = 3;
+const MAX_FILLED_LENGTH: u32 = 32;
 
 pub fn compile(stages: &[StageInput], options: &Options) -> Option<Side> {
     let modules: Vec<Vec<u32>> = stages.iter().map(|stage| instrument(stage.spirv)).collect();
@@ -138,6 +139,7 @@ impl<'a> Writer<'a> {
                 | Op::TypeInt
                 | Op::TypeFloat
                 | Op::TypeVector
+                | Op::TypeMatrix
                 | Op::TypeArray
                 | Op::TypeRuntimeArray
                 | Op::TypeStruct
@@ -187,35 +189,37 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Stores the filler in a variable that holds a scalar or a vector.
     fn fill(&mut self, ids: &Ids, variable: u32) {
         let Some((Op::TypePointer, &[_, ty])) = self.type_of(variable) else { return };
-        let (scalar, components) = self.components(ty);
-        let Some(&(kind @ (Op::TypeBool | Op::TypeInt | Op::TypeFloat), operands)) =
-            self.types.get(&scalar)
-        else {
-            return;
-        };
         let pointer = self.value(Op::AccessChain, ids.word_pointer, &[ids.flag, ids.one]);
         let word = self.value(Op::Load, ids.word, &[pointer]);
-        let mut filler = match (kind, operands) {
-            (Op::TypeBool, _) => self.value(Op::INotEqual, scalar, &[word, ids.zero]),
-            (Op::TypeFloat, _) => self.value(Op::ConvertUToF, scalar, &[word]),
-            (_, [32, _]) => self.value(Op::Bitcast, scalar, &[word]),
-            _ => self.value(Op::SConvert, scalar, &[word]),
-        };
-        if components > 1 {
-            filler = self.value(Op::CompositeConstruct, ty, &vec![filler; components as usize]);
+        if let Some(filler) = self.filler(ids, ty, word) {
+            self.emit(Op::Store, &[variable, filler]);
         }
-        self.emit(Op::Store, &[variable, filler]);
     }
 
-    /// The scalar type of a scalar or a vector, and how many it has.
-    fn components(&self, ty: u32) -> (u32, u32) {
-        match self.types.get(&ty) {
-            Some(&(Op::TypeVector, &[scalar, count])) => (scalar, count),
-            _ => (ty, 1),
-        }
+    /// A value with `word` in each scalar, unless the type has something else or a long array.
+    fn filler(&mut self, ids: &Ids, ty: u32, word: u32) -> Option<u32> {
+        let parts = match self.types.get(&ty).copied()? {
+            (Op::TypeBool, _) => return Some(self.value(Op::INotEqual, ty, &[word, ids.zero])),
+            (Op::TypeFloat, _) => return Some(self.value(Op::ConvertUToF, ty, &[word])),
+            (Op::TypeInt, [32, _]) => return Some(self.value(Op::Bitcast, ty, &[word])),
+            (Op::TypeInt, _) => return Some(self.value(Op::SConvert, ty, &[word])),
+            (Op::TypeVector | Op::TypeMatrix, &[part, count]) => {
+                vec![self.filler(ids, part, word)?; count as usize]
+            }
+            (Op::TypeArray, &[part, length]) => {
+                let length =
+                    *self.constants.get(&length).filter(|&&length| length <= MAX_FILLED_LENGTH)?;
+                vec![self.filler(ids, part, word)?; length as usize]
+            }
+            (Op::TypeStruct, members) => members
+                .iter()
+                .map(|&member| self.filler(ids, member, word))
+                .collect::<Option<_>>()?,
+            _ => return None,
+        };
+        Some(self.value(Op::CompositeConstruct, ty, &parts))
     }
 
     fn check_index(&mut self, ids: &Ids, index: u32, length: u32) {
@@ -237,10 +241,11 @@ impl<'a> Writer<'a> {
             Some(GlslStd450Op::UClamp) => Op::UGreaterThan,
             _ => return,
         };
-        if !self.types.contains_key(&ty) {
-            return;
-        }
-        let (scalar, components) = self.components(ty);
+        let (scalar, components) = match self.types.get(&ty) {
+            Some((Op::TypeVector, [scalar, count])) => (*scalar, *count),
+            Some(_) => (ty, 1),
+            None => return,
+        };
         for component in 0..components {
             let [a, b] = [a, b].map(|whole| match components {
                 1 => whole,

@@ -1,7 +1,7 @@
 //! The verdict on a pipeline.
 
 use serde::Serialize;
-use wavec_sim::{Options, Round};
+use wavec_sim::{ImplicitLod, Options, Round};
 
 use super::compare::first_difference;
 use super::inputs::Recipe;
@@ -112,49 +112,48 @@ impl Judge<'_> {
     /// What the shader leaves open on this input, if anything.
     fn excuse(&self, recipe: &Recipe, options: &Options, reference: &Run) -> Option<&'static str> {
         type Change = fn(&mut Options);
-        let variations: [(&str, Change); 7] = [
+        let run_with = |side: &Side, change: Change| {
+            let mut options = options.clone();
+            change(&mut options);
+            run::run(self.workload, side, recipe, &options)
+        };
+        let is_same =
+            |run: &Run, other: &Run| run.fault.is_none() && first_difference(run, other).is_none();
+        let unsettles = |change| !is_same(&run_with(self.peer, change), reference);
+        let reconciles =
+            |change| is_same(&run_with(self.ours, change), &run_with(self.peer, change));
+
+        let without_nan: Change = |options| options.replace_undefined_floats = true;
+        let variations: [(&str, Change); 6] = [
             ("order", |options| options.reverse_order = true),
             ("unwritten values", |options| options.junk_seed = OTHER_JUNK),
             ("rounding", |options| options.rounding = Round::Zero),
             ("rounding", |options| options.rounding = Round::Up),
             ("rounding", |options| options.rounding = Round::Down),
-            ("undefined floats", |options| options.replace_undefined_floats = true),
-            ("derivatives in divergent control flow", |options| options.vary_divergent_lod = true),
+            ("undefined floats", without_nan),
         ];
-        let unstable = variations.into_iter().find(|(_, change)| {
-            let mut options = options.clone();
-            change(&mut options);
-            let varied = run::run(self.workload, self.peer, recipe, &options);
-            varied.fault.is_some() || first_difference(&varied, reference).is_some()
-        });
-        let cause = unstable.map(|(cause, _)| cause);
-        let cause = cause
-            .or_else(|| self.agree_without_nan(recipe, options).then_some("how far a NaN spreads"));
-        cause.or_else(|| self.instrumented_excuse(recipe, options))
-    }
-
-    /// A compiler may drop the NaN in `0 * x`, and then does not disagree with itself about it.
-    fn agree_without_nan(&self, recipe: &Recipe, options: &Options) -> bool {
-        let mut options = options.clone();
-        options.replace_undefined_floats = true;
-        let [ours, peer] =
-            [self.ours, self.peer].map(|side| run::run(self.workload, side, recipe, &options));
-        ours.fault.is_none() && first_difference(&ours, &peer).is_none()
+        if let Some((cause, _)) = variations.into_iter().find(|&(_, change)| unsettles(change)) {
+            Some(cause)
+        } else if reconciles(without_nan) {
+            // A compiler may drop the NaN in `0 * x`, and then does not disagree with itself.
+            Some("how far a NaN spreads")
+        } else if unsettles(|options| options.implicit_lod = ImplicitLod::ConstantIfDivergent)
+            && reconciles(|options| options.implicit_lod = ImplicitLod::Constant)
+        {
+            Some("derivatives in divergent control flow")
+        } else {
+            self.instrumented_excuse(recipe, options)
+        }
     }
 
     fn instrumented_excuse(&self, recipe: &Recipe, options: &Options) -> Option<&'static str> {
-        let (side, mut options) = ((self.instrumented)()?, options.clone());
-        let checked = run::run(self.workload, side, recipe, &options);
+        let side = (self.instrumented)()?;
+        let checked = run::run(self.workload, side, recipe, options);
         if self.workload.inputs().is_flagged(&checked.device.memory) {
             return Some("an index or argument out of range");
         }
-        // Junk in registers must not count here: code that depends on it is wrongly compiled.
-        let plain = run::run(self.workload, self.ours, recipe, &options);
-        options.junk_seed = OTHER_JUNK;
-        let [filled, rerun] =
-            [side, self.ours].map(|side| run::run(self.workload, side, recipe, &options));
-        (first_difference(&filled, &checked).is_some()
-            && first_difference(&rerun, &plain).is_none())
-        .then_some("an uninitialised variable")
+        let refilled =
+            run::run(self.workload, &Side { filler: OTHER_JUNK, ..side.clone() }, recipe, options);
+        first_difference(&refilled, &checked).map(|_| "an uninitialised variable")
     }
 }

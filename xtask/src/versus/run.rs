@@ -49,7 +49,7 @@ pub fn run(workload: &dyn Workload, side: &Side, recipe: &Recipe, options: &Opti
     let mut device = Device::new(inputs.gpu);
     (device.memory, device.options) = (scene.memory(), options.clone());
     device.options.check_carry_waits = !side.is_peer;
-    inputs.set_filler(&mut device.memory, options.junk_seed);
+    inputs.set_filler(&mut device.memory, side.filler);
     let (own, fault) = match workload.launch(side, &mut device, &scene, recipe) {
         Ok(outputs) => (outputs, None),
         Err(fault) => (Vec::new(), Some(fault)),

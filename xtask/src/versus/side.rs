@@ -58,6 +58,8 @@ pub struct Side {
     pub bindings: Vec<Binding>,
     pub is_peer: bool,
     pub sample_shading: bool,
+    /// What the variables of an instrumented pipeline hold before their first store.
+    pub filler: u32,
 }
 
 #[derive(Deserialize)]
@@ -213,6 +215,7 @@ impl Side {
             shaders,
             bindings: sets.flat_map(numbered).collect(),
             sample_shading,
+            filler: 0,
             is_peer: true,
         })
     }
@@ -244,6 +247,7 @@ impl Side {
             is_peer: false,
             bindings: pipeline.layout.bindings().iter().map(binding).collect(),
             sample_shading: pipeline.state.sample_shading,
+            filler: 0,
         }
     }
 

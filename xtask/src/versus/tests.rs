@@ -7,16 +7,18 @@ use wavec::{Compiler, Gpu, Options, PipelineState, Stage, StageInput};
 use wavec_isa::{Inst, Op, Target, WaveSize};
 
 use super::compute::Compute;
+use super::graphics::Graphics;
 use super::inputs::{Data, Inputs, Parameters, Recipe};
 use super::instrument;
 use super::judge::{Judge, Status, Verdict};
+use super::run::Workload;
 use super::search::Search;
 use super::side::Side;
 
 const TARGET: Target = Target::new(Gpu::Gfx1030, WaveSize::Wave64);
 
 struct Case {
-    workload: Compute,
+    workload: Box<dyn Workload>,
     side: Side,
     instrumented: Option<Side>,
 }
@@ -39,14 +41,43 @@ impl Case {
         let pipeline = Compiler::new().compile(&stages, &PipelineState::default(), &options);
         let side = Side::from_pipeline(&pipeline.unwrap());
         let inputs = Inputs::new(TARGET.gpu, &[&words], &side.bindings);
-        let workload = Compute { inputs, workgroup_size: [64, 1, 1] };
+        let workload = Box::new(Compute { inputs, workgroup_size: [64, 1, 1] });
         Self { workload, side, instrumented: instrument::compile(&stages, &options) }
     }
 
-    /// The code with its first `old` instruction changed.
+    /// A fragment shader after a vertex shader that passes its input on.
+    fn draw(body: &str) -> Self {
+        let vertex = "layout(location = 0) in vec4 a; layout(location = 0) out vec2 uv;
+            void main() { gl_Position = vec4(a.xyz, 1); uv = a.zw; }";
+        let fragment = format!(
+            "layout(location = 0) in vec2 uv; layout(location = 0) out float color;
+            layout(binding = 0) uniform sampler2D image;
+            void main() {{ {body} }}"
+        );
+        let modules =
+            [(Stage::Vertex, vertex), (Stage::Fragment, &fragment)].map(|(stage, text)| {
+                let source = SourceOptions::new(Language::Glsl, stage, "test.glsl");
+                source::to_spirv(&format!("#version 450\n{text}"), &source).unwrap()
+            });
+        let (modules, options) = (modules.each_ref().map(Vec::as_slice), Options::new(TARGET.gpu));
+        let stages = modules.map(StageInput::new);
+        let pipeline = Compiler::new().compile(&stages, &PipelineState::default(), &options);
+        let side = Side::from_pipeline(&pipeline.unwrap());
+        let state = r#"{"samples": 1, "view_mask": 0, "dual_source": false, "vertex_stride": 16,
+            "attributes": [{"format": 109, "offset": 0}], "color_formats": [37]}"#;
+        let workload =
+            Graphics::new(TARGET.gpu, &modules, serde_json::from_str(state).unwrap(), &side);
+        Self {
+            workload: Box::new(workload.unwrap()),
+            side,
+            instrumented: instrument::compile(&stages, &options),
+        }
+    }
+
+    /// The last shader with its first `old` instruction changed.
     fn with(&self, old: Op, change: impl Fn(Inst) -> Inst) -> Side {
         let mut side = self.side.clone();
-        let code = &mut side.shaders[0].code;
+        let code = &mut side.shaders.last_mut().unwrap().code;
         let mut words: Vec<u32> =
             code.as_chunks().0.iter().map(|w| u32::from_le_bytes(*w)).collect();
         let mut at = 0;
@@ -70,7 +101,7 @@ impl Case {
 
     fn judge(&self, ours: &Side, recipes: &[Recipe]) -> Verdict {
         let instrumented = &|| self.instrumented.as_ref();
-        let judge = Judge { workload: &self.workload, ours, peer: &self.side, instrumented };
+        let judge = Judge { workload: &*self.workload, ours, peer: &self.side, instrumented };
         judge.decide(recipes, false).0
     }
 
@@ -120,7 +151,32 @@ fn what_a_shader_leaves_open_is_inconclusive() {
 #[test]
 fn the_search_reaches_code_behind_its_parameters() {
     let case = Case::new("if (count == 7) b[i] = sin(a[i]) * a[i + 1] / a[i + 2] + exp(a[i + 3]);");
-    let recipes = Search::new(&case.workload, &case.side).find();
+    let recipes = Search::new(&*case.workload, &case.side).find();
     let verdict = case.judge(&case.side, &recipes);
     assert!(verdict.status == Status::Agree && verdict.coverage > 0.9, "{verdict:?}");
+}
+
+#[test]
+fn a_changed_fragment_shader_differs() {
+    let case = Case::draw("color = texture(image, uv).x + uv.y;");
+    assert_eq!(case.verdict(&case.side, 1).status, Status::Agree);
+    let verdict = case.verdict(&case.with_a_subtraction(), 1);
+    assert!(
+        verdict.status == Status::Differ && verdict.message.starts_with("colour 0"),
+        "{verdict:?}"
+    );
+}
+
+#[test]
+fn divergent_sampling_excuses_no_other_difference() {
+    let case = Case::draw(
+        "color = uv.y; if (fract(gl_FragCoord.x / 2) < 0.5) color += texture(image, uv).x;",
+    );
+    assert_eq!(case.verdict(&case.with_a_subtraction(), 1).status, Status::Differ);
+}
+
+#[test]
+fn reading_an_uninitialised_variable_is_inconclusive() {
+    let case = Case::draw("float x; if (gl_FragCoord.y < 3) x = uv.x; color = x + uv.y;");
+    assert_eq!(case.verdict(&case.with_a_subtraction(), 1).status, Status::Inconclusive);
 }

@@ -292,7 +292,7 @@ impl<'a> PixelStage<'a> {
         let values = program.user_data.iter().copied().chain(system.into_iter().flatten());
         wave.sgprs.iter_mut().zip(values).for_each(|(sgpr, value)| *sgpr = value);
         wave.set_exec(exec);
-        wave.watched_pixels = if device.options.vary_divergent_lod { exec } else { 0 };
+        (wave.pixels, wave.implicit_lod) = (exec, device.options.implicit_lod);
         program.launch.fill(wave, &self.quads, &self.surfaces)?;
         self.exports.reset(exec);
         let mut stage = PixelWave {

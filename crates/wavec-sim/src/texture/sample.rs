@@ -15,6 +15,7 @@ use crate::wave::lanes_of;
 const LOD_STEPS: f32 = 256.0;
 /// The level of detail is a fixed-point number, so it has no infinities.
 const LOD_LIMIT: f32 = 32.0;
+const CONSTANT_LOD: f32 = 1.5;
 const GATHER_SQUARE: [[i32; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
 const GATHER_ROW: [[i32; 2]; 4] = [[-1, 0], [0, 0], [1, 0], [2, 0]];
 
@@ -66,7 +67,7 @@ impl<'a> Sampling<'a> {
         &self,
         address: &Address,
         exec: u64,
-        missing: u64,
+        constant_lod_lanes: u64,
         port: &mut Port,
         results: &mut Results,
     ) -> Result<(), FaultKind> {
@@ -80,8 +81,8 @@ impl<'a> Sampling<'a> {
                 extent.lod = address.lod.map_or(0.0, |slot| slot.float(lane));
             } else if self.op.has_implicit_lod() && quad.replace(lane / 4) != Some(lane / 4) {
                 extent = self.extent(self.quad_gradients(address, lane & !3));
-                if missing >> (lane & !3) & 0xf != 0 {
-                    extent.lod = if extent.lod < 1.0 { 2.0 } else { 0.0 };
+                if constant_lod_lanes >> (lane & !3) & 0xf != 0 {
+                    extent = Extent::at(CONSTANT_LOD);
                 }
             }
             let [unclamped, lod] = self.lod(extent.lod, address, lane);
