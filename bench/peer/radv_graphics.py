@@ -107,7 +107,10 @@ def _pixel(data: bytes) -> dict[str, Any]:
         if _word(data, LOCATION_INPUTS) >> location & 1:
             modes = (mode for mode, at in INPUT_MODES.items() if _word(data, at) >> len(inputs) & 1)
             inputs.append({"name": f"location_{location}", "mode": next(modes, "flat")})
-    for name, at in (("viewport_index", READS_VIEWPORT_INDEX), ("primitive_id", READS_PRIMITIVE_ID)):
+    for name, at in (
+        ("viewport_index", READS_VIEWPORT_INDEX),
+        ("primitive_id", READS_PRIMITIVE_ID),
+    ):
         if data[at]:
             inputs.append({"name": name, "mode": "flat"})
     return {

@@ -1,5 +1,6 @@
-//! Makes a shader report an index past the end of an array, or arguments for which a function of
-//! GLSL.std.450 is undefined, and gives its uninitialised variables a value that a run can vary.
+//! Makes a shader report an index past the end of an array, a derivative in a divergent quad, or
+//! arguments for which a function of GLSL.std.450 is undefined. Also gives its uninitialised
+//! variables a value that a run can vary.
 //!
 //! The simulator can see none of these, yet each compiler may do with them as it likes.
 //! The report only ever rejects an input.
@@ -37,6 +38,10 @@ struct Ids {
     ones: u32,
     scope: u32,
     one: u32,
+    ballot: u32,
+    subgroup: u32,
+    /// A mask of the first three lanes of each quad.
+    leading_lanes: u32,
     /// The constants 2, 3 and 4.
     vector_lengths: [u32; 3],
 }
@@ -53,7 +58,8 @@ fn instrument(module: &[u32]) -> Vec<u32> {
     let mut writer = Writer { words: module[..HEADER_WORDS].to_vec(), ..Writer::default() };
     let [boolean, word, block, block_pointer, word_pointer, flag, zero, ones, scope] =
         writer.new_ids();
-    let ([one], vector_lengths) = (writer.new_ids(), writer.new_ids());
+    let ([one, ballot, subgroup, leading_lanes], vector_lengths) =
+        (writer.new_ids(), writer.new_ids());
     let ids = Ids {
         boolean,
         word,
@@ -65,9 +71,13 @@ fn instrument(module: &[u32]) -> Vec<u32> {
         ones,
         scope,
         one,
+        ballot,
+        subgroup,
+        leading_lanes,
         vector_lengths,
     };
-    let mut is_declared = false;
+    let (mut is_declared, mut is_in_function) = (false, false);
+    let mut undefined = Vec::new();
     for (op, instruction) in instructions(module) {
         let operands = &instruction[1..];
         match op {
@@ -77,7 +87,24 @@ fn instrument(module: &[u32]) -> Vec<u32> {
                 writer.declare(&ids);
                 is_declared = true;
             }
+            Op::Undef if is_in_function => {
+                writer.define(&ids, operands);
+                continue;
+            }
+            Op::Undef => {
+                undefined.push(operands);
+                continue;
+            }
             Op::AccessChain | Op::InBoundsAccessChain => writer.check_chain(&ids, &operands[2..]),
+            Op::DPdx
+            | Op::DPdy
+            | Op::Fwidth
+            | Op::DPdxFine
+            | Op::DPdyFine
+            | Op::FwidthFine
+            | Op::DPdxCoarse
+            | Op::DPdyCoarse
+            | Op::FwidthCoarse => writer.check_quads(&ids),
             Op::ExtInst => writer.check_function(&ids, operands),
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
                 if let Some((Op::TypeVector, &[_, count])) = writer.type_of(operands[2]) {
@@ -88,6 +115,11 @@ fn instrument(module: &[u32]) -> Vec<u32> {
         }
         writer.note(op, operands);
         writer.words.extend(instruction);
+        if op == Op::Label {
+            // Optimised modules have one function, so a global `OpUndef` can move into it.
+            undefined.drain(..).for_each(|operands| writer.define(&ids, operands));
+            is_in_function = true;
+        }
         if let (Op::Variable, &[_, variable, class]) = (op, operands)
             && class == StorageClass::Function as u32
         {
@@ -124,6 +156,9 @@ impl<'a> Writer<'a> {
         self.emit(Op::Constant, &[ids.word, ids.zero, 0]);
         self.emit(Op::Constant, &[ids.word, ids.ones, u32::MAX]);
         self.emit(Op::Constant, &[ids.word, ids.scope, Scope::Device as u32]);
+        self.emit(Op::TypeVector, &[ids.ballot, ids.word, 4]);
+        self.emit(Op::Constant, &[ids.word, ids.subgroup, Scope::Subgroup as u32]);
+        self.emit(Op::Constant, &[ids.word, ids.leading_lanes, 0x7777_7777]);
         for (value, id) in (1..).zip([ids.one].into_iter().chain(ids.vector_lengths)) {
             self.emit(Op::Constant, &[ids.word, id, value]);
             self.value_types.insert(id, ids.word);
@@ -191,11 +226,23 @@ impl<'a> Writer<'a> {
 
     fn fill(&mut self, ids: &Ids, variable: u32) {
         let Some((Op::TypePointer, &[_, ty])) = self.type_of(variable) else { return };
-        let pointer = self.value(Op::AccessChain, ids.word_pointer, &[ids.flag, ids.one]);
-        let word = self.value(Op::Load, ids.word, &[pointer]);
-        if let Some(filler) = self.filler(ids, ty, word) {
+        if let Some(filler) = self.load_filler(ids, ty) {
             self.emit(Op::Store, &[variable, filler]);
         }
+    }
+
+    /// Replaces an `OpUndef`, whose operands are its type and its id.
+    fn define(&mut self, ids: &Ids, undefined: &[u32]) {
+        match self.load_filler(ids, undefined[0]) {
+            Some(filler) => self.emit(Op::CopyObject, &[undefined, &[filler]].concat()),
+            None => self.emit(Op::Undef, undefined),
+        }
+    }
+
+    fn load_filler(&mut self, ids: &Ids, ty: u32) -> Option<u32> {
+        let pointer = self.value(Op::AccessChain, ids.word_pointer, &[ids.flag, ids.one]);
+        let word = self.value(Op::Load, ids.word, &[pointer]);
+        self.filler(ids, ty, word)
     }
 
     /// A value with `word` in each scalar, unless the type has something else or a long array.
@@ -259,6 +306,21 @@ impl<'a> Writer<'a> {
             }
             self.report(ids, is_undefined);
         }
+    }
+
+    /// Reports a quad of which only some lanes, helpers included, are here.
+    fn check_quads(&mut self, ids: &Ids) {
+        let is_here = self.value(Op::IEqual, ids.boolean, &[ids.zero, ids.zero]);
+        let ballot = self.value(Op::GroupNonUniformBallot, ids.ballot, &[ids.subgroup, is_here]);
+        let [low, high] = [0, 1].map(|half| {
+            let lanes = self.value(Op::CompositeExtract, ids.word, &[ballot, half]);
+            let next = self.value(Op::ShiftRightLogical, ids.word, &[lanes, ids.one]);
+            self.value(Op::BitwiseXor, ids.word, &[lanes, next])
+        });
+        let changes = self.value(Op::BitwiseOr, ids.word, &[low, high]);
+        let within_quads = self.value(Op::BitwiseAnd, ids.word, &[changes, ids.leading_lanes]);
+        let is_split = self.value(Op::INotEqual, ids.boolean, &[within_quads, ids.zero]);
+        self.report(ids, is_split);
     }
 
     fn report(&mut self, ids: &Ids, condition: u32) {

@@ -150,7 +150,7 @@ impl Judge<'_> {
         let side = (self.instrumented)()?;
         let checked = run::run(self.workload, side, recipe, options);
         if self.workload.inputs().is_flagged(&checked.device.memory) {
-            return Some("an index or argument out of range");
+            return Some("an undefined index, argument or derivative");
         }
         let refilled =
             run::run(self.workload, &Side { filler: OTHER_JUNK, ..side.clone() }, recipe, options);

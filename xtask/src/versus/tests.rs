@@ -134,8 +134,8 @@ fn one_changed_instruction_differs() {
 #[test]
 fn what_a_shader_leaves_open_is_inconclusive() {
     for (body, cause) in [
-        ("b[i] = a[i] + table[count];", "an index or argument"),
-        ("b[i] = clamp(a[i], 2.0, table[1]) + table[0];", "an index or argument"),
+        ("b[i] = a[i] + table[count];", "index, argument"),
+        ("b[i] = clamp(a[i], 2.0, table[1]) + table[0];", "index, argument"),
         ("b[0] = a[i] + table[0];", "order"),
         ("b[i] = fract(1e6 / a[i]) + table[0];", "rounding"),
         ("b[i] = min(sqrt(-a[i]), 3.0) + table[0];", "undefined floats"),
@@ -179,4 +179,16 @@ fn divergent_sampling_excuses_no_other_difference() {
 fn reading_an_uninitialised_variable_is_inconclusive() {
     let case = Case::draw("float x; if (gl_FragCoord.y < 3) x = uv.x; color = x + uv.y;");
     assert_eq!(case.verdict(&case.with_a_subtraction(), 1).status, Status::Inconclusive);
+}
+
+#[test]
+fn only_a_derivative_in_a_divergent_quad_is_inconclusive() {
+    for (coordinate, status) in
+        [("gl_FragCoord.x / 2", Status::Inconclusive), ("gl_FragCoord.x / 4", Status::Differ)]
+    {
+        let case = Case::draw(&format!(
+            "color = uv.y + uv.x; if (fract({coordinate}) < 0.5) color *= dFdy(uv.x);"
+        ));
+        assert_eq!(case.verdict(&case.with_a_subtraction(), 1).status, status);
+    }
 }
