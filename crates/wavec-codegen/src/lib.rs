@@ -16,10 +16,12 @@ pub use interface::{Code, Error, Request, ScratchSetup, Statistics, WaveKind};
 use mir::File;
 use spill::Spiller;
 use wavec_ir::Function;
-use wavec_isa::{Generation, Gpu, Usage};
+use wavec_isa::{Feature, Generation, Gpu, Usage};
 
 /// Each round of spilling aims this much lower than the one before.
 const SPILL_MARGIN: u32 = 4;
+/// After this many attempts, each use of a spilled value gets a reload of its own.
+const SHARING_ATTEMPTS: u32 = 3;
 /// Registers that the scheduler leaves for the gaps between tuples.
 const SCHEDULE_MARGIN: [i32; 2] = [16, 3];
 
@@ -70,14 +72,21 @@ impl Generator {
             self.liveness.compute(&self.program);
             peak = self.scheduler.measure(&self.program, &self.liveness);
         }
-        if self.scheduler.run(&mut self.program, schedule_budget(request, limits, peak)) {
+        // A SIMD has 16 lanes before GFX10, and 32 from then on.
+        let simd_lanes = if request.target.gpu.has(Feature::Wave32) { 32 } else { 16 };
+        let cycles_per_valu = request.target.wave_size.lanes() / simd_lanes;
+        if self.scheduler.run(
+            &mut self.program,
+            schedule_budget(request, limits, peak),
+            cycles_per_valu,
+        ) {
             self.liveness.compute(&self.program);
         }
     }
 
     /// Allocates registers, spilling until they suffice. Gives the code's sizes.
     fn allocate(&mut self, request: &Request, spiller: &mut Spiller) -> Result<Code, Error> {
-        let mut rounds = [0; 2];
+        let (mut rounds, mut attempts) = ([0; 2], [0; 2]);
         loop {
             let limits = register_limits(request, self.program.insts.len());
             let Err(file) = self.allocation.run(&self.program, &mut self.liveness, limits) else {
@@ -86,13 +95,20 @@ impl Generator {
             // Coalescing has merged the ranges.
             self.liveness.compute(&self.program);
             let round = &mut rounds[file as usize];
+            attempts[file as usize] += 1;
             loop {
                 *round += 1;
                 let names = if file == File::Scalar { "SGPRs" } else { "VGPRs" };
                 let goal = limits[file as usize]
                     .checked_sub(*round * SPILL_MARGIN)
                     .ok_or(Error::OutOfRegisters(names))?;
-                if spiller.run(&mut self.program, &self.liveness, file, goal, *round <= 2) {
+                if spiller.run(
+                    &mut self.program,
+                    &self.liveness,
+                    file,
+                    goal,
+                    attempts[file as usize] <= SHARING_ATTEMPTS,
+                ) {
                     break;
                 }
             }

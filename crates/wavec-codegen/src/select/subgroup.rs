@@ -173,7 +173,36 @@ impl Selector<'_> {
             let own = self.bits_below_lane([Arg::int(-1); 2]);
             let distance = self.valu(Op::v_xor_b32, &[own, lane.into()]);
             self.push(Inst::new(Op::v_cmp_le_u32, waiting, &[Arg::int(32), distance]));
+            if Op::v_permlane64_b32.exists_on(self.gpu) {
+                return self.shuffle_across_halves(result, data, address, waiting);
+            }
             self.shuffle_lane_by_lane(result, data, lane, waiting);
+        }
+    }
+
+    /// Serves the `waiting` lanes from a copy of the data whose halves are exchanged.
+    fn shuffle_across_halves(&mut self, result: Temp, data: Temp, address: Arg, waiting: Temp) {
+        for index in 0..data.dwords.into() {
+            let (held, exchanged) = (
+                [0; 2].map(|_| self.out.unspillable_temp(File::Vector, 1)),
+                self.whole_wave_temp(0, 1),
+            );
+            self.copy(held[0], data.dword(index).into());
+            self.copy(held[1], address);
+            let active = self.save_exec(self.mask.or_save_exec, Arg::int(-1));
+            self.push(Inst::new(Op::v_permlane64_b32, exchanged, &[held[0].into()]));
+            self.push(Inst::new(
+                Op::ds_bpermute_b32,
+                exchanged,
+                &[held[1].into(), exchanged.into()],
+            ));
+            self.set_exec(self.mask.mov, &[active.into()]);
+            let into = result.dword(index);
+            self.push(Inst::new(
+                Op::v_cndmask_b32,
+                into,
+                &[into.into(), exchanged.into(), waiting.into()],
+            ));
         }
     }
 

@@ -18,7 +18,7 @@ use victims::{Candidate, choose_victims, find_candidates, prolong_bases};
 use wavec_isa::Target;
 
 /// A reload serves the uses within this many instructions of the one before.
-const REUSE_DISTANCE: usize = 12;
+const REUSE_DISTANCE: usize = 20;
 
 #[derive(Clone, Copy)]
 enum Home {

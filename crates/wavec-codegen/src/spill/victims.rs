@@ -6,6 +6,8 @@ use wavec_isa::Fields;
 
 /// The cost of making a value again, as a share of storing and reloading it.
 const RECIPE_DISCOUNT: f32 = 0.25;
+/// Repeating a load that lives no longer than this gains little and waits each time.
+const SHORT_LIFE: u32 = 48;
 
 /// A temporary that could be spilled.
 #[derive(Clone, Copy, Default)]
@@ -50,10 +52,13 @@ pub fn find_candidates(program: &Program, liveness: &Liveness, file: File) -> Ve
                 (candidate.start.min(segment.start), candidate.end.max(segment.end));
         }
     }
-    candidates
-        .iter_mut()
-        .filter(|candidate| candidate.recipe.is_some())
-        .for_each(|candidate| candidate.cost *= RECIPE_DISCOUNT);
+    candidates.iter_mut().filter(|candidate| candidate.recipe.is_some()).for_each(|candidate| {
+        candidate.cost *= if candidate.end.saturating_sub(candidate.start) > SHORT_LIFE {
+            RECIPE_DISCOUNT
+        } else {
+            4.0
+        }
+    });
     candidates
 }
 

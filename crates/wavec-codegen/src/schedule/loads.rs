@@ -1,11 +1,10 @@
 //! Hides memory latency by moving loads up within their block, into groups.
 //!
-//! The occupancy that the unscheduled code reaches sets a register budget. The block is then copied
-//! in order; whenever a load comes near, it and the loads after it are pulled to the front with the
-//! arithmetic that they need, as far as the budget allows.
+//! The block is taken in order. Whenever a load comes near, it and the loads after it are pulled to
+//! the front with the arithmetic that they need, as far as the register budget allows.
 
-use crate::liveness::Liveness;
-use crate::mir::{File, Inst, Kind, Program, Traits};
+use super::Scheduler;
+use crate::mir::{File, Inst, Traits};
 use smallvec::SmallVec;
 use wavec_isa::{InstFormat, OpFlags};
 
@@ -17,96 +16,10 @@ const WINDOW: usize = 160;
 const CONE: usize = 24;
 const VECTOR_LOADS: u8 = u8::MAX;
 
-#[derive(Clone, Copy, Default)]
-struct Node {
-    is_load: bool,
-    /// It is in the output, or in the group being formed.
-    placed: bool,
-    /// Within the group being formed: its rank, counted from 1.
-    rank: u8,
-    /// A vector load whose result nothing in the output has read yet.
-    in_flight: bool,
-    /// Its part of `Scheduler::inputs`.
-    inputs: (u32, u32),
-    readers: u8,
-}
-
-#[derive(Default)]
-pub struct Scheduler {
-    pressure: Vec<[i32; 2]>,
-    /// By unit: one more than the instruction that last wrote it.
-    writers: Vec<u32>,
-    nodes: Vec<Node>,
-    /// The nodes whose results each node reads.
-    inputs: Vec<u32>,
-    group: Vec<u32>,
-    out: Vec<Inst>,
-}
-
-fn is_load(inst: &Inst) -> bool {
-    inst.op.has(OpFlags::LOAD)
-        && inst.kind == Kind::Machine
-        && !inst.traits.contains(Traits::EFFECT)
-        || inst.op.info().format == InstFormat::Mimg && !inst.traits.contains(Traits::EFFECT)
-}
-
 impl Scheduler {
-    /// The most registers in use at once, by file.
-    pub fn measure(&mut self, program: &Program, liveness: &Liveness) -> [i32; 2] {
-        liveness.pressure(program, &mut self.pressure);
-        self.pressure.iter().fold([0; 2], |peak, now| [peak[0].max(now[0]), peak[1].max(now[1])])
-    }
-
-    /// Follows [`Self::measure`]. Returns whether anything may have moved.
-    pub fn run(&mut self, program: &mut Program, budget: [i32; 2]) -> bool {
-        self.writers.clear();
-        self.writers.resize(program.units.len(), 0);
-        let mut moved = false;
-        for block in 0..program.block_count() {
-            let range = program.block_range(block);
-            if program.insts[range.clone()].iter().skip(1).any(is_load) {
-                self.link(program, range.clone());
-                self.schedule(&program.insts[range.clone()], range.start, budget);
-                program.insts[range].copy_from_slice(&self.out);
-                moved = true;
-            }
-        }
-        moved
-    }
-
-    fn link(&mut self, program: &Program, range: std::ops::Range<usize>) {
-        self.nodes.clear();
-        self.inputs.clear();
-        let base = range.start as u32;
-        for (inst, place) in program.insts[range].iter().zip(base..) {
-            let first = self.inputs.len();
-            inst.for_each_use(&program.lists, |temp| {
-                for unit in temp.units() {
-                    if let Some(writer) = self.writers[unit]
-                        .checked_sub(base + 1)
-                        .filter(|writer| self.inputs[first..].last() != Some(writer))
-                    {
-                        self.inputs.push(writer);
-                        self.nodes[writer as usize].readers =
-                            self.nodes[writer as usize].readers.saturating_add(1);
-                    }
-                }
-            });
-            inst.for_each_def(|temp| self.writers[temp.units()].fill(place + 1));
-            self.nodes.push(Node {
-                is_load: is_load(inst),
-                inputs: (first as u32, self.inputs.len() as u32),
-                ..Node::default()
-            });
-        }
-    }
-
-    fn inputs_of(&self, node: usize) -> std::ops::Range<usize> {
-        self.nodes[node].inputs.0 as usize..self.nodes[node].inputs.1 as usize
-    }
-
-    fn schedule(&mut self, insts: &[Inst], base: usize, budget: [i32; 2]) {
-        self.out.clear();
+    /// Fills `grouped`.
+    pub(super) fn group_loads(&mut self, insts: &[Inst], base: usize, budget: [i32; 2]) {
+        self.grouped.clear();
         let (mut next_load, mut tried) = (0, usize::MAX);
         for at in 0..insts.len() {
             next_load = next_load.max(at);
@@ -135,7 +48,7 @@ impl Scheduler {
         let node = &mut self.nodes[index];
         (node.placed, node.rank) = (true, 0);
         node.in_flight = node.is_load && insts[index].op.info().format != InstFormat::Smem;
-        self.out.push(insts[index]);
+        self.grouped.push(index as u32);
     }
 
     fn pull_group(&mut self, insts: &[Inst], at: usize, base: usize, budget: [i32; 2]) {
