@@ -25,7 +25,7 @@ pub struct ShaderArgs {
     include_dirs: Vec<PathBuf>,
     /// The stage of a lone file, or of one whose name does not tell
     #[arg(long, value_parser = parse_stage)]
-    stage: Option<Stage>,
+    pub(crate) stage: Option<Stage>,
     /// The entry point of every stage, or of one
     #[arg(short, long = "entry", value_name = "[STAGE=]NAME", value_parser = parse_entry)]
     entries: Vec<(Option<Stage>, String)>,

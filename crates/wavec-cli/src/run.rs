@@ -61,7 +61,7 @@ struct Record<'a> {
 
 pub fn run(args: Args) -> Result<bool> {
     let targets = args.target.options()?;
-    let inputs = inputs(&args.paths);
+    let inputs = inputs(&args.paths, args.shaders.stage.is_some());
     let has_shaders = inputs.iter().any(|input| matches!(input, Input::Shaders(_)));
     if args.image.is_some() && inputs.len() * targets.len() > 1 {
         bail!(usage("`--image` takes one script or pipeline, and one GPU"));
@@ -103,10 +103,11 @@ pub fn run(args: Args) -> Result<bool> {
 }
 
 /// The scripts in the order of the paths, then one pipeline of all the shader files.
-fn inputs(paths: &[PathBuf]) -> Vec<Input> {
+fn inputs(paths: &[PathBuf], has_stage: bool) -> Vec<Input> {
     let (mut inputs, mut shaders) = (Vec::new(), Vec::new());
     for path in paths {
-        if !path.is_dir() && discover::is_shader_name(path) {
+        let is_shader = discover::is_shader_name(path) || has_stage && !wavec_run::is_script(path);
+        if is_shader && !path.is_dir() {
             shaders.push(path.clone());
             continue;
         }
@@ -187,6 +188,15 @@ impl Args {
                 matches!(input, Input::Shaders(_)) && report.message.contains(&**script);
             let place = if is_placed { String::new() } else { format!("{script}: ") };
             output::report(&format!("{gpu}{place}{}", report.message));
+        }
+        if matches!(input, Input::Shaders(_))
+            && ran(report)
+            && buffers.is_empty()
+            && self.image.is_none()
+        {
+            output::note(
+                "note: the shaders ran, and have no storage buffer to print; `--image FILE` saves a picture",
+            );
         }
         buffers.iter().try_for_each(|buffer| output::print(&buffer_text(buffer)))
     }

@@ -131,6 +131,18 @@ fn the_state_file_changes_the_exports() {
     );
 }
 
+#[test]
+fn the_manuals_state_file_is_valid() {
+    let manual = include_str!("../../../../docs/cli.md");
+    let state = manual.split("```json").last().unwrap().split("```").next().unwrap();
+    let folder = Folder::with_examples();
+    folder.write("state.json", state);
+    let inputs = "examples/triangle.vert examples/triangle.frag";
+    folder.ok(&format!("compile --state state.json -o out {inputs}"));
+    let description: Value = serde_json::from_slice(&folder.read("out/frag.json")).unwrap();
+    assert_eq!(description["config"]["state"]["topology"], "triangle_strip");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_file_name_stays_inside_its_comment() {

@@ -41,7 +41,8 @@ fn buffers_are_filled_from_the_command_line() {
     folder.refuses(1, "run examples/saxpy.comp --buffer x=one", "`one` is no value of type float");
     folder.refuses(1, "run examples/saxpy.comp --groups 65535,65535", "limit of 256 MiB");
 
-    folder.write("a.comp", STORE);
+    folder.write("a.comp", STORE).write("a.txt", STORE);
+    assert_eq!(folder.ok("run --json a.txt --stage comp").buffer("result"), json!([7, 7, 7, 7]));
     assert_eq!(
         folder.ok("run --json a.comp --groups 2 -DVALUE=-3").buffer("result"),
         json!(vec![-3; 8])
@@ -106,6 +107,7 @@ fn a_lone_fragment_shader_covers_the_picture() {
     let (width, pixels) = picture(&folder, "out.png");
     // 0 is in the set. The corner escapes in two steps: 255 * (0.5 + 0.5 * cos(3.4, 4.0, 4.4)).
     assert_eq!((pixels[128 * width + 201], pixels[0]), ([0, 0, 0, 255], [4, 44, 88, 255]));
+    assert!(folder.ok("run examples/mandelbrot.frag --size 2x2").err.contains("`--image FILE`"));
     folder.refuses(1, "run examples/triangle.frag", "name a vertex shader too");
 }
 
