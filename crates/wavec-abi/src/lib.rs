@@ -17,5 +17,5 @@ pub use state::{
     ColorTarget, DescriptorBinding, DescriptorType, PipelineState, StateVersion, Topology,
     VertexAttribute, VertexBinding, VertexInput,
 };
-pub use user_data::{UserData, UserSgpr};
+pub use user_data::{TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES, TASK_RING_ENTRIES, UserData, UserSgpr};
 pub use varying::{Varying, VaryingName};

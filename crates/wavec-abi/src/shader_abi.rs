@@ -101,6 +101,9 @@ pub enum Parameter {
     BaseInstance,
     DrawIndex,
     ViewIndex,
+    /// For a mesh shader, its task's entry of the task rings; for a task shader, the first entry
+    /// of its dispatch.
+    TaskRingEntry,
     /// The vertex index as the API defines it, from the hardware's.
     VertexIndex(Handle),
     /// The instance index as the API defines it, from the hardware's.
@@ -121,6 +124,9 @@ pub enum Ring {
     GeometryInput,
     /// A legacy geometry shader's outputs.
     GeometryOutput,
+    /// The grid of mesh workgroups that each task workgroup launches.
+    TaskDraw,
+    TaskPayload,
 }
 
 /// The numbers that the hardware gives a vertex: without base vertex and base instance.

@@ -2,6 +2,13 @@
 
 use serde::Serialize;
 
+/// The task workgroups that can be in flight.
+pub const TASK_RING_ENTRIES: u32 = 256;
+/// Three workgroup counts, then a word whose low bit flips when they are ready.
+pub const TASK_DRAW_BYTES: u32 = 16;
+/// The room for one task's payload.
+pub const TASK_PAYLOAD_BYTES: u32 = 16384;
+
 /// Something that the driver passes in user SGPRs. Each takes one, unless it says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -47,6 +54,13 @@ pub enum UserData {
     GeometryInputRing,
     /// Before GFX10, the address of the plain descriptor of the ring that a geometry shader fills.
     GeometryOutputRing,
+    /// The command processor's count of task workgroups: up to the dispatch for a task shader, and
+    /// up to its own task for a mesh shader.
+    TaskRingEntry,
+    /// The address of the descriptor of a ring of [`TASK_RING_ENTRIES`] times [`TASK_DRAW_BYTES`].
+    TaskDrawRing,
+    /// Likewise, of [`TASK_PAYLOAD_BYTES`] each.
+    TaskPayloadRing,
 }
 
 impl UserData {

@@ -107,6 +107,7 @@ impl ShaderAbi for VulkanAbi<'_> {
             Parameter::WorkgroupCount(axis) => (UserData::WorkgroupCount(axis), None),
             Parameter::BaseVertex => (UserData::BaseVertex, None),
             Parameter::BaseInstance => (UserData::BaseInstance, None),
+            Parameter::TaskRingEntry => (UserData::TaskRingEntry, None),
             Parameter::DrawIndex => (UserData::DrawIndex, None),
             Parameter::ViewIndex => match self.state.view_mask.unwrap_or(0) {
                 0 => return b.constant(0),
@@ -123,6 +124,8 @@ impl ShaderAbi for VulkanAbi<'_> {
         let data = match ring {
             Ring::Attribute => UserData::AttributeRing,
             Ring::TessellationFactors => UserData::TessellationFactorRing,
+            Ring::TaskDraw => UserData::TaskDrawRing,
+            Ring::TaskPayload => UserData::TaskPayloadRing,
             Ring::Patches => UserData::PatchRing,
             Ring::GeometryInput => UserData::GeometryInputRing,
             Ring::GeometryOutput => UserData::GeometryOutputRing,

@@ -241,6 +241,7 @@ pub struct Chain {
     pub patches: Option<Patches>,
     /// A geometry shader's primitives, and its inputs.
     pub geometry: Option<(Primitives, Handover)>,
+    mesh: Option<Primitives>,
 }
 
 impl Chain {
@@ -252,7 +253,11 @@ impl Chain {
             .map(|(control, evaluation)| Patches::plan(gpu, state, control, evaluation));
         let geometry = find(Stage::Geometry)
             .map(|(function, interface)| Ok((interface.primitives, reads(function)?[0])));
-        Ok(Self { patches: patches.transpose()?, geometry: geometry.transpose()? })
+        Ok(Self {
+            patches: patches.transpose()?,
+            geometry: geometry.transpose()?,
+            mesh: find(Stage::Mesh).map(|shader| shader.1.primitives),
+        })
     }
 
     /// The stage that follows a vertex or evaluation shader, unless the rasteriser does, and what
@@ -271,7 +276,8 @@ impl Chain {
 
     /// The corners of the primitives that reach the rasteriser.
     pub fn corners(&self, state: &PipelineState) -> u32 {
-        let geometry = self.geometry.map(|(primitives, _)| primitives.corners);
+        let geometry =
+            self.mesh.or(self.geometry.map(|(primitives, _)| primitives)).map(|made| made.corners);
         let made = geometry.or(self.patches.map(|patches| patches.corners()));
         made.unwrap_or(state.topology.unwrap_or_default().corners())
     }

@@ -5,7 +5,7 @@ use wavec_ir::Stage;
 use wavec_isa::registers::*;
 use wavec_isa::{Feature, Generation, Gpu};
 
-use crate::{ErrorKind, Linkage, Result};
+use crate::Linkage;
 
 /// A merged wave has this many SGPRs before its user data.
 pub const MERGED_SYSTEM_SGPRS: u32 = 8;
@@ -30,12 +30,13 @@ pub fn merges_with_previous(stage: Stage, gpu: Gpu) -> bool {
 
 impl HardwareStage {
     /// The one whose last shader is of `stage`.
-    pub(crate) fn of(stage: Stage, gpu: Gpu, linkage: &Linkage) -> Result<Self> {
+    pub(crate) fn of(stage: Stage, gpu: Gpu, linkage: &Linkage) -> Self {
         // Without attributes per primitive, NGG would have to pass the ID through LDS.
         let suits_ngg = gpu.has(Feature::Ngg)
             && (!linkage.has_primitive_id() || gpu.has(Feature::PrimitiveAttributes));
-        Ok(match (stage, linkage.chain.receiver(stage)) {
-            (Stage::Compute, _) => Self::Compute,
+        match (stage, linkage.chain.receiver(stage)) {
+            (Stage::Compute | Stage::Task, _) => Self::Compute,
+            (Stage::Mesh, _) => Self::Ngg,
             (Stage::Fragment, _) => Self::Pixel,
             (Stage::TessellationControl, _) => Self::Hull,
             (_, Some((Stage::TessellationControl, _))) => Self::Local,
@@ -45,11 +46,7 @@ impl HardwareStage {
             }
             (Stage::Vertex | Stage::TessellationEvaluation, _) => Self::Vertex,
             (Stage::Geometry, _) => Self::Geometry,
-            _ => {
-                return Err(ErrorKind::Unimplemented
-                    .because(format!("{stage:?} shaders are not supported")));
-            }
-        })
+        }
     }
 
     /// Whether its waves have the form that serves two shaders.

@@ -30,6 +30,8 @@ pub(crate) enum SlotKind {
     PerVertex,
     PointCoord,
     PrimitiveId,
+    /// Of a mesh shader's primitives.
+    PerPrimitive,
 }
 
 /// Where the fragment shader gets an input.
@@ -67,6 +69,8 @@ pub struct Linkage {
     outputs: [Output; KEYS],
     sources: [Source; KEYS],
     exported: [bool; KEYS],
+    /// The outputs that a mesh shader gives its primitives.
+    per_primitive: [bool; KEYS],
     pub(crate) slots: SmallVec<[Slot; PIXEL_INPUT_COUNT as usize]>,
 }
 
@@ -82,6 +86,7 @@ impl Default for Linkage {
             outputs: [Output::Unwritten; KEYS],
             sources: [Source::Constant(0); KEYS],
             exported: [false; KEYS],
+            per_primitive: [false; KEYS],
             slots: SmallVec::new(),
         }
     }
@@ -115,6 +120,7 @@ pub(crate) fn slot_kind(io: Io) -> SlotKind {
     match (io.semantic, io.interpolation) {
         (Semantic::PointCoord, _) => SlotKind::PointCoord,
         (Semantic::PrimitiveId, _) => SlotKind::PrimitiveId,
+        _ if io.per_primitive => SlotKind::PerPrimitive,
         (_, Interpolation::PerVertex) => SlotKind::PerVertex,
         (Semantic::ViewportIndex, _) | (_, Interpolation::Flat) => SlotKind::Flat,
         _ if io.kind != NumberKind::Float => SlotKind::Flat,
@@ -144,11 +150,18 @@ impl Linkage {
 
     /// Notes what the last stage before the rasteriser writes.
     fn offer_outputs(&mut self, function: &Function, stage: Stage) {
-        (self.has_outputs, self.id_is_output) = (true, stage != Stage::Vertex);
+        (self.has_outputs, self.id_is_output) =
+            (true, !matches!(stage, Stage::Vertex | Stage::Mesh));
         // A value that equals no other.
         let unique = |key: usize| Output::Computed(Value(u32::MAX - key as u32), Type::B32);
         if stage == Stage::TessellationEvaluation {
             self.outputs[PRIMITIVE_ID] = unique(PRIMITIVE_ID);
+        }
+        let stores = function.insts.iter().filter(|inst| inst.op == Op::StoreStageOutput);
+        for io in stores.flat_map(|inst| crate::stage::targets(inst.imm.into())) {
+            if let Some(key) = key_of(io) {
+                (self.outputs[key], self.per_primitive[key]) = (unique(key), io.per_primitive);
+            }
         }
         for inst in function.insts.iter().filter(|inst| inst.op == Op::StoreOutput) {
             let (io, data) = (Io::from(inst.imm), &function[inst.args[0]]);
@@ -175,6 +188,8 @@ impl Linkage {
             if let Some(key) = key_of(io) {
                 kinds[key] = Some(if key == PRIMITIVE_ID && self.id_is_output {
                     SlotKind::Flat
+                } else if key != PRIMITIVE_ID && self.per_primitive[key] {
+                    SlotKind::PerPrimitive
                 } else {
                     slot_kind(io)
                 });
@@ -186,7 +201,8 @@ impl Linkage {
         read.sort_unstable_by_key(|&(order, key, _)| (order, key));
         for (_, key, kind) in read {
             let key = usize::from(key);
-            let is_linked = self.has_outputs && (kind as u8) < SlotKind::PointCoord as u8;
+            let is_linked =
+                self.has_outputs && !matches!(kind, SlotKind::PointCoord | SlotKind::PrimitiveId);
             self.sources[key] =
                 if is_linked { self.pack(key, kind) } else { self.keep_location(key, kind) };
         }
@@ -198,9 +214,12 @@ impl Linkage {
         if std::mem::replace(&mut self.has_inputs, true) {
             return Ok(());
         }
-        for key in 0..KEYS {
-            if self.outputs[key] != Output::Unwritten {
-                self.sources[key] = self.keep_location(key, SlotKind::Interpolated);
+        for kind in [SlotKind::Interpolated, SlotKind::PerPrimitive] {
+            for key in 0..KEYS {
+                let is_of_kind = self.per_primitive[key] == (kind == SlotKind::PerPrimitive);
+                if self.outputs[key] != Output::Unwritten && is_of_kind {
+                    self.sources[key] = self.keep_location(key, kind);
+                }
             }
         }
         self.check_slot_count()
@@ -266,6 +285,12 @@ impl Linkage {
         &self.slots[..count]
     }
 
+    /// The numbers of the slots that each primitive exports, which come last.
+    pub(crate) fn primitive_slots(&self) -> std::ops::Range<usize> {
+        self.slots.partition_point(|slot| (slot.kind as u8) < SlotKind::PrimitiveId as u8)
+            ..self.slots.len()
+    }
+
     /// The number of pixel inputs.
     pub fn slot_count(&self) -> u32 {
         self.slots.len() as u32
@@ -276,7 +301,7 @@ impl Linkage {
         self.exported[PRIMITIVE_ID] && !self.id_is_output
     }
 
-    /// The primitive ID follows the vertices' parameters, of which the ring has at least one.
+    /// The primitive's parameters, its ID first, follow the vertices' parameters, of which the ring has at least one.
     pub(crate) fn primitive_id_parameter(&self, gpu: Gpu) -> u32 {
         (self.vertex_slots().len() as u32).max(gpu.has(Feature::AttributeRing).into())
     }
@@ -296,8 +321,9 @@ impl Linkage {
                 POINT_COORD..PRIMITIVE_ID => (VaryingName::PointCoord, POINT_COORD),
                 _ => (VaryingName::PrimitiveId, PRIMITIVE_ID),
             };
-            if name == VaryingName::PrimitiveId && !self.id_is_output && !of_pixel_inputs {
-                slot = self.primitive_id_parameter(gpu);
+            let first_of_primitive = self.primitive_slots().start as u32;
+            if slot >= first_of_primitive && !of_pixel_inputs {
+                slot = slot - first_of_primitive + self.primitive_id_parameter(gpu);
             }
             varyings.push(Varying::new(name, (key - first) as u32, slot, channel.into()));
         }

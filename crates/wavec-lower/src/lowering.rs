@@ -14,7 +14,7 @@ use crate::hardware_stage::HardwareStage;
 use crate::local::Home;
 use crate::stage::{self, Emitter, PixelPrologue};
 use crate::survey::Survey;
-use crate::{Error, Linkage, Result};
+use crate::{Error, ErrorKind, Linkage, Result};
 
 /// One of the shaders that make up a hardware shader.
 pub struct Part<'a> {
@@ -99,10 +99,17 @@ impl Lowerer {
         buffers: &mut RebuildBuffers,
     ) -> Result<Lowered> {
         let Context { target, is_copy_shader, state, abi, linkage, ignored_quirk } = context;
+        if matches!(last.interface.stage, Stage::Task | Stage::Mesh)
+            && !target.gpu.has(Feature::MeshShaders)
+        {
+            return Err(
+                ErrorKind::MissingHardware.because(format!("{} has no mesh shaders", target.gpu))
+            );
+        }
         let stage = if is_copy_shader {
             HardwareStage::Vertex
         } else {
-            HardwareStage::of(last.interface.stage, target.gpu, linkage)?
+            HardwareStage::of(last.interface.stage, target.gpu, linkage)
         };
         for part in first.iter_mut().chain([&mut last]) {
             stage::remove_unread_outputs(part.function, part.interface.stage, state, linkage)?;
@@ -180,6 +187,7 @@ fn needs<'a>(
     needs.fetches_vertices = first == Stage::Vertex && !survey.inputs.is_empty();
     let is_chained = linkage.chain.patches.is_some() || linkage.chain.geometry.is_some();
     (needs.parameters, needs.rings) = match stage {
+        _ if matches!(first, Stage::Task | Stage::Mesh) => (6, 2),
         HardwareStage::Compute => (survey.facts.workgroup_counts.count_ones(), 0),
         HardwareStage::Pixel => (1, 0),
         _ if is_chained => (4, 2),
@@ -199,6 +207,8 @@ impl<'a> Lowering<'a> {
     /// Returns the size of the workgroup.
     fn last_part(&mut self, r: &mut Rebuild) -> Result<u32> {
         match (self.arguments.stage, self.linkage.chain.patches) {
+            _ if self.interface.stage == Stage::Task => self.task_shader(r),
+            _ if self.interface.stage == Stage::Mesh => self.mesh_shader(r),
             (HardwareStage::Compute, _) => self.compute_shader(r),
             (HardwareStage::Pixel, _) => self.pixel_shader(r),
             (HardwareStage::Vertex, _) => self.vertex_shader(r),

@@ -3,16 +3,19 @@
 mod compute;
 mod geometry;
 mod handover;
+mod mesh;
 mod ngg;
 mod ngg_geometry;
 mod pixel_input;
 mod pixel_output;
 mod system_value;
+mod task;
 mod tessellation;
 mod vertex_fetch;
 mod vertex_output;
 
 pub use geometry::Emitter;
+pub use mesh::targets;
 pub use pixel_input::PixelPrologue;
 
 use wavec_abi::PipelineState;
@@ -34,7 +37,7 @@ pub fn remove_unread_outputs(
     linkage: &mut Linkage,
 ) -> Result<()> {
     let targets = match stage {
-        Stage::Compute => return Ok(()),
+        Stage::Compute | Stage::Task => return Ok(()),
         Stage::Fragment => Some(pixel_output::color_exports(state)?),
         _ => {
             linkage.place_outputs()?;

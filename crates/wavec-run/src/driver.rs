@@ -7,6 +7,7 @@ mod bindings;
 mod draw;
 mod image;
 mod launch;
+mod mesh;
 mod state;
 
 use wavec::{Compiler, ErrorKind, PipelineState, StageInput};

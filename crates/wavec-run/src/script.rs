@@ -339,6 +339,8 @@ pub(crate) enum Geometry {
     Rectangle([f32; 4]),
     /// The same, as two triangles for each of so many columns and rows.
     Grid([f32; 4], [u32; 2]),
+    /// A grid of task or mesh workgroups.
+    Meshes([u32; 3]),
     /// The pipeline's vertex data. In an indexed draw `first` is added to each index.
     Arrays { indexed: bool, first: u32, count: u32, first_instance: u32, instances: u32 },
 }

@@ -11,6 +11,7 @@ mod depth;
 mod exports;
 mod geometry;
 mod inputs;
+mod mesh;
 mod outputs;
 mod pixel;
 mod ring;

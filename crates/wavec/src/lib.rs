@@ -32,8 +32,9 @@ pub use output::{HardwareStage, Pass, Pipeline, PipelineForm, Shader, Statistics
 pub use reflection::{InterfaceSlot, Reflection, Resource, ScalarKind};
 pub use wavec_abi::vulkan::{BindingLayout, DescriptorLayout};
 pub use wavec_abi::{
-    ColorTarget, DescriptorBinding, DescriptorType, Format, PipelineState, StateVersion, Topology,
-    UserData, UserSgpr, Varying, VaryingName, VertexAttribute, VertexBinding, VertexInput,
+    ColorTarget, DescriptorBinding, DescriptorType, Format, PipelineState, StateVersion,
+    TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES, TASK_RING_ENTRIES, Topology, UserData, UserSgpr, Varying,
+    VaryingName, VertexAttribute, VertexBinding, VertexInput,
 };
 pub use wavec_isa::Gpu;
 pub use wavec_isa::registers::{Register, RegisterValues};

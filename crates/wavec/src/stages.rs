@@ -59,13 +59,7 @@ pub(crate) fn read(
         specialization: &specialization,
         subgroup_sizes: Some(wave_sizes(input, options)?.map(WaveSize::lanes)),
     };
-    reader.read(input.spirv, &request, builder, &mut unit.function, &mut unit.interface)?;
-    match unit.stage() {
-        stage @ (Stage::Task | Stage::Mesh) => {
-            Err(unit.error(ErrorKind::Unimplemented, format!("{stage} shaders are not supported")))
-        }
-        _ => Ok(()),
-    }
+    Ok(reader.read(input.spirv, &request, builder, &mut unit.function, &mut unit.interface)?)
 }
 
 /// Puts the stages in the order that they run, and says what they form.
@@ -81,6 +75,8 @@ pub(crate) fn order(units: &mut [Unit]) -> Result<PipelineForm, Error> {
         ([], true) => Ok(PipelineForm::FragmentLibrary),
         (
             [Vertex]
+            | [Mesh]
+            | [Task, Mesh]
             | [Vertex, Geometry]
             | [Vertex, TessellationControl, TessellationEvaluation]
             | [Vertex, TessellationControl, TessellationEvaluation, Geometry],
@@ -140,7 +136,7 @@ pub(crate) fn wave_size(
     options: &Options,
 ) -> Result<WaveSize, Error> {
     let invocations = unit.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
-    let is_small = unit.stage() == Stage::Compute && invocations <= 32;
+    let is_small = matches!(unit.stage(), Stage::Compute | Stage::Task) && invocations <= 32;
     Ok(wave_sizes(input, options)?[usize::from(!is_small)])
 }
 

@@ -19,6 +19,7 @@ const GFX12_MOVES: &[(Register, u32)] = &[
     (pa_cl_vs_out_cntl::REGISTER, 0x28818),
     (cb_shader_mask::REGISTER, 0x28854),
     (vgt_shader_stages_en::REGISTER, 0x28a98),
+    (vgt_draw_payload_cntl::REGISTER, 0x28aa0),
     (vgt_tf_param::REGISTER, 0x28aa4),
     (vgt_gs_instance_cnt::REGISTER, 0x28b3c),
     (vgt_primitiveid_en::REGISTER, 0x30988),
@@ -64,7 +65,9 @@ fn place_on_gfx12(register: Register, mut value: u32, writes: &mut Vec<(u32, u32
         vgt_shader_stages_en::REGISTER => {
             use vgt_shader_stages_en::*;
             let kept = [HS_EN, GS_EN, HS_W32_EN, GS_W32_EN, PRIMGEN_PASSTHRU_NO_MSG];
-            value &= kept.into_iter().map(|field| field.encode(1)).sum::<u32>();
+            // There is only one way left to launch a mesh shader.
+            let launch = GS_FAST_LAUNCH.encode(GS_FAST_LAUNCH.extract(value).min(1));
+            value = value & kept.into_iter().map(|field| field.encode(1)).sum::<u32>() | launch;
         }
         _ => {}
     }

@@ -66,6 +66,12 @@ registers! {
     spi_shader_user_data_addr_lo_gs = 0xb208 {}
     /// The first of the user SGPR values, which a merged wave receives from `s8` on.
     spi_shader_user_data_gs_0 = 0xb230 {}
+    /// From GFX11 on, the size of a mesh workgroup; each field holds one less.
+    spi_shader_gs_meshlet_dim = 0xb2b0 {
+        NUM_THREAD_X: 0..=7, NUM_THREAD_Y: 8..=15, NUM_THREAD_Z: 16..=23, THREADGROUP_SIZE: 24..=31,
+    }
+    /// From GFX11 on, the most that a mesh workgroup exports.
+    spi_shader_gs_meshlet_exp_alloc = 0xb2b4 { MAX_EXP_VERTS: 0..=8, MAX_EXP_PRIMS: 9..=17 }
     /// Bits 8 to 39 of the address of an NGG or merged geometry shader.
     spi_shader_pgm_lo_es = 0xb320 {}
     /// Bits 40 to 47 of that address.
@@ -211,6 +217,8 @@ registers! {
     }
     /// Primitive IDs for the last geometry stage.
     vgt_primitiveid_en = 0x28a84 { PRIMITIVEID_EN: 0..=0, NGG_DISABLE_PROVOK_REUSE: 2..=2 }
+    /// Whether a primitive export has a second channel, with the layer, viewport and shading rate.
+    vgt_draw_payload_cntl = 0x28a98 { EN_PRIM_PAYLOAD: 3..=3, EN_VRS_RATE: 6..=6 }
     /// The factor of the vertex indices that a primitive's lane receives.
     vgt_esgs_ring_itemsize = 0x28aac { ITEMSIZE: 0..=14 }
     /// Primitive amplification in an NGG group.
@@ -219,6 +227,7 @@ registers! {
     vgt_shader_stages_en = 0x28b54 {
         LS_EN: 0..=1, HS_EN: 2..=2, ES_EN: 3..=4, GS_EN: 5..=5, VS_EN: 6..=7,
         DYNAMIC_HS: 8..=8, PRIMGEN_EN: 13..=13,
+        GS_FAST_LAUNCH: 19..=20,
         MAX_PRIMGRP_IN_WAVE: 15..=18, HS_W32_EN: 21..=21, GS_W32_EN: 22..=22, VS_W32_EN: 23..=23,
         PRIMGEN_PASSTHRU_EN: 25..=25, PRIMGEN_PASSTHRU_NO_MSG: 26..=26,
     }

@@ -16,6 +16,13 @@ const MAX_INVOCATIONS: u32 = 1024;
 impl Lowering<'_> {
     /// Returns the size of the workgroup.
     pub fn compute_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
+        let invocations = self.set_workgroup_registers()?;
+        self.body(r)?;
+        Ok(invocations)
+    }
+
+    /// Returns the size of the workgroup.
+    pub(super) fn set_workgroup_registers(&mut self) -> Result<u32> {
         let [x, y, z] = self.interface.workgroup_size;
         let invocations = x.saturating_mul(y).saturating_mul(z);
         if invocations == 0 {
@@ -37,7 +44,6 @@ impl Lowering<'_> {
         self.registers.set_flag(compute_dispatch_initiator::COMPUTE_SHADER_EN, true);
         let is_wave32 = self.target.wave_size == WaveSize::Wave32;
         self.registers.set_flag(compute_dispatch_initiator::CS_W32_EN, is_wave32);
-        self.body(r)?;
         Ok(invocations)
     }
 

@@ -76,12 +76,17 @@ impl Lowering<'_> {
         if !has_ring {
             export_parameters(b, 0, &parameters);
         }
-        self.count_parameters(parameters.len() as u32, self.linkage.has_primitive_id().into());
+        self.count_parameters(parameters.len() as u32, self.linkage.primitive_slots().len() as u32);
         Ok(())
     }
 
     /// Writes this lane's parameters from number `first` on to the attribute ring.
-    fn store_parameters(&mut self, b: &mut Builder, first: u32, parameters: &[Channels]) {
+    pub(super) fn store_parameters(
+        &mut self,
+        b: &mut Builder,
+        first: u32,
+        parameters: &[Channels],
+    ) {
         if parameters.is_empty() {
             return;
         }
@@ -108,7 +113,7 @@ impl Lowering<'_> {
         let blocks = b.bit_field(place, 0, 15, false);
         let offset = b.int_op_by(Op::Shl, blocks, 9);
         let parameters = self.linkage.primitive_id_parameter(self.target.gpu)
-            + u32::from(self.linkage.has_primitive_id());
+            + self.linkage.primitive_slots().len() as u32;
         // The stride shares a word with the address, so one sum sets both.
         let stride = BufferFields::of(self.target.generation()).stride;
         let stride = b.u32((parameters * PARAMETER_BYTES) << stride.low);

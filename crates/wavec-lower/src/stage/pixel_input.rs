@@ -42,6 +42,9 @@ impl Lowering<'_> {
         if self.linkage.slots.iter().any(|slot| slot.kind == SlotKind::PerVertex) {
             self.require(Feature::Barycentrics, "per-vertex pixel inputs")?;
         }
+        if self.linkage.slots.iter().any(|slot| slot.kind == SlotKind::PerPrimitive) {
+            self.require(Feature::PrimitiveAttributes, "per-primitive pixel inputs")?;
+        }
         if self.interface.post_depth_coverage {
             self.require(Feature::PostDepthCoverage, "post-depth coverage")?;
         }
@@ -240,6 +243,7 @@ impl Lowering<'_> {
         let has_ring = self.has(Feature::AttributeRing);
         let id_per_primitive = self.has(Feature::PrimitiveAttributes);
         let id_parameter = self.linkage.primitive_id_parameter(self.target.gpu);
+        let of_primitive = self.linkage.primitive_slots();
         for (index, slot) in (0..).zip(&self.linkage.slots) {
             let control = match slot.kind {
                 SlotKind::Interpolated => OFFSET.encode(index),
@@ -252,8 +256,8 @@ impl Lowering<'_> {
                 SlotKind::PointCoord => {
                     OFFSET.encode(PIXEL_INPUT_DEFAULT) | PT_SPRITE_TEX.encode(1)
                 }
-                SlotKind::PrimitiveId => {
-                    OFFSET.encode(id_parameter)
+                SlotKind::PrimitiveId | SlotKind::PerPrimitive => {
+                    OFFSET.encode(id_parameter + index - of_primitive.start as u32)
                         | FLAT_SHADE.encode((!id_per_primitive).into())
                         | PRIM_ATTR.encode(has_ring.into())
                 }
@@ -261,8 +265,7 @@ impl Lowering<'_> {
             self.registers.set_word(REGISTER.at(index), control);
         }
         // With the ring, each input says for itself whether it is per primitive.
-        let per_primitive =
-            u32::from(self.linkage.has_primitive_id() && id_per_primitive && !has_ring);
+        let per_primitive = of_primitive.len() as u32 * u32::from(id_per_primitive && !has_ring);
         let is_wave32 = self.target.wave_size == WaveSize::Wave32;
         let location = if self.is_per_sample() { POSITION_AT_SAMPLE } else { 0 };
         let registers = &mut self.registers;

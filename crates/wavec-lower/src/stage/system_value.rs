@@ -12,7 +12,10 @@ use crate::{ErrorKind, Result};
 impl Lowering<'_> {
     pub fn system_value(&mut self, b: &mut Builder, value: SystemValue) -> Result<Value> {
         let axis = usize::from(value.component).min(2);
-        let found = match (self.interface.stage, value.kind) {
+        let is_task = self.interface.stage == Stage::Task;
+        let stage = if is_task { Stage::Compute } else { self.interface.stage };
+        let found = match (stage, value.kind) {
+            (_, Kind::DrawIndex) if is_task => Some(self.parameter(b, Parameter::DrawIndex)),
             (_, Kind::SubgroupSize) => Some(b.u32(self.target.wave_size.lanes())),
             (Stage::Compute, Kind::LocalInvocationId) => Some(self.local_id(b, axis)),
             (Stage::Compute, Kind::LocalInvocationIndex) => Some(self.local_index(b)),

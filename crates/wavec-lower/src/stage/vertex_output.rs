@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 use wavec_abi::Parameter;
-use wavec_ir::{Barrier, Builder, Export, Inst, Io, Op, Rebuild, Scope, Semantic, Stage, Type};
+use wavec_ir::{
+    Barrier, Builder, Export, Inst, Io, Op, Rebuild, Scope, Semantic, Stage, Type, Value,
+};
 use wavec_isa::registers::*;
 use wavec_isa::{ExportTarget, Feature, Generation, Quirk};
 
@@ -139,23 +141,26 @@ impl Lowering<'_> {
         self.registers.set_flag(USE_VTX_RENDER_TARGET_INDX, layer.is_some());
         self.registers.set_flag(USE_VTX_VIEWPORT_INDX, viewport.is_some());
 
-        // The hardware coarsens by at most 2 each way.
+        let rate = rate.map(|rate| self.hardware_rate(b, rate));
         let generation = self.target.generation();
-        let places = if generation >= Generation::Gfx11 { [4, 2] } else { [2, 4] };
-        let rate = rate.map(|rate| {
-            let [x, y] = [0, 1].map(|axis| {
-                let logarithm = b.bit_field(rate, 2 - 2 * axis as u32, 2, false);
-                let is_coarse = b.int_op_by(Op::UMin, logarithm, 1);
-                b.int_op_by(Op::Shl, is_coarse, places[axis])
-            });
-            b.or(x, y)
-        });
         if generation < Generation::Gfx9 {
             return [point_size, rate, layer, viewport];
         }
         let viewport = viewport.map(|viewport| b.int_op_by(Op::Shl, viewport, 16));
         let place = layer.into_iter().chain(viewport).reduce(|low, high| b.or(low, high));
         [point_size, rate, place, None]
+    }
+
+    /// The hardware coarsens by at most 2 each way.
+    pub(super) fn hardware_rate(&self, b: &mut Builder, rate: Value) -> Value {
+        let generation = self.target.generation();
+        let places = if generation >= Generation::Gfx11 { [4, 2] } else { [2, 4] };
+        let [x, y] = [0, 1].map(|axis| {
+            let logarithm = b.bit_field(rate, 2 - 2 * axis as u32, 2, false);
+            let is_coarse = b.int_op_by(Op::UMin, logarithm, 1);
+            b.int_op_by(Op::Shl, is_coarse, places[axis])
+        });
+        b.or(x, y)
     }
 }
 

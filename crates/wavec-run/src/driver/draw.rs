@@ -1,6 +1,6 @@
 //! Draws.
 
-use wavec::{PipelineState, Topology, VertexInput};
+use wavec::{PipelineState, Stage, Topology, VertexInput};
 use wavec_isa::Generation;
 use wavec_isa::descriptor::{BoundsCheck, BufferDescriptor, CompareOp};
 use wavec_isa::format::VulkanFormat;
@@ -64,6 +64,8 @@ pub struct Draw {
     pub first_instance: u32,
     pub instances: u32,
     pub draw_index: u32,
+    /// For a pipeline with a mesh shader, instead of vertices: the workgroups of its first stage.
+    pub workgroups: Option<[u32; 3]>,
 }
 
 impl Draw {
@@ -77,6 +79,7 @@ impl Draw {
             first_instance: 0,
             instances: 1,
             draw_index: 0,
+            workgroups: None,
         }
     }
 }
@@ -92,6 +95,9 @@ impl Driver {
         draw: &Draw,
     ) -> Result<()> {
         let state = &pipeline.compiled.state;
+        if pipeline.compiled.shader(Stage::Mesh).is_some() != draw.workgroups.is_some() {
+            return Err(Error::invalid("mesh shaders, and no others, are drawn by workgroups"));
+        }
         let work = hardware_draw(state, framebuffer, fixed, draw)?;
         let vertex_input = state.vertex_input.clone().unwrap_or_default();
         let mut command = CommandData {
@@ -99,11 +105,16 @@ impl Driver {
             base_vertex: draw.base_vertex,
             base_instance: draw.first_instance,
             draw_index: draw.draw_index,
+            groups: draw.workgroups.unwrap_or_default(),
             ..CommandData::default()
         };
         let views = state.view_mask.unwrap_or(0).max(1);
         for view in (0..u32::BITS).filter(|view| views >> view & 1 != 0) {
             command.view_index = view;
+            if draw.workgroups.is_some() {
+                self.draw_meshes(pipeline, bindings, &command, &work)?;
+                continue;
+            }
             self.set_up(pipeline, bindings, &command)?;
             self.device.draw(&work)?;
         }

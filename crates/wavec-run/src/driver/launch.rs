@@ -8,7 +8,7 @@ use wavec_isa::registers::{
     spi_shader_pgm_lo_vs, spi_tmpring_size,
 };
 
-use super::{Bindings, Driver, Pipeline};
+use super::{Bindings, Buffer, Driver, Pipeline};
 use crate::{Error, Result};
 
 /// Enough for the largest workgroup.
@@ -26,6 +26,9 @@ pub(super) struct CommandData {
     pub base_instance: u32,
     pub draw_index: u32,
     pub view_index: u32,
+    /// Of draws and of payloads.
+    pub task_rings: Option<[Buffer; 2]>,
+    pub task_ring_entry: u32,
 }
 
 impl Driver {
@@ -131,6 +134,13 @@ impl Driver {
                 let ring = self.device.allocate_attribute_ring();
                 self.transient.push(BufferDescriptor::decode(gpu.generation(), &ring).address);
                 ring.to_vec()
+            }
+            UserData::TaskRingEntry => return Ok(command.task_ring_entry),
+            UserData::TaskDrawRing | UserData::TaskPayloadRing => {
+                let rings = command.task_rings.ok_or(Error::invalid("only meshes have rings"))?;
+                let Buffer { address, size } =
+                    rings[usize::from(data == UserData::TaskPayloadRing)];
+                BufferDescriptor::raw(address, size as u32).encode(gpu.generation()).to_vec()
             }
             UserData::PushConstants => push_constants(pipeline, bindings),
             UserData::VertexBuffers => command.vertex_buffers.clone(),

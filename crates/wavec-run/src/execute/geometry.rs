@@ -34,6 +34,9 @@ pub(super) fn prepare(
 ) -> Result<(VertexInput, Draw)> {
     let mut input = VertexInput::default();
     let positions = match *geometry {
+        Geometry::Meshes(grid) => {
+            return Ok((input, Draw { workgroups: Some(grid), ..Draw::new(0) }));
+        }
         Geometry::Rectangle(rectangle) => rectangle_strip(rectangle),
         Geometry::Grid(rectangle, cells) => grid_triangles(rectangle, cells),
         Geometry::Arrays { indexed, first, count, first_instance, instances } => {

@@ -1,8 +1,8 @@
 //! What the last geometry stage exports.
 
 use wavec_isa::registers::{
-    POSITION_FOUR_COMPONENTS, pa_cl_vs_out_cntl as out_cntl, spi_shader_pos_format,
-    spi_vs_out_config,
+    POSITION_FOUR_COMPONENTS, pa_cl_vs_out_cntl as out_cntl, spi_shader_idx_format,
+    spi_shader_pos_format, spi_vs_out_config, vgt_draw_payload_cntl,
 };
 use wavec_isa::{Export, ExportTarget, Feature, Generation, Quirk};
 
@@ -36,6 +36,8 @@ pub(super) struct Outputs {
     pub parameters: usize,
     /// Parameters go to memory instead of being exported.
     pub uses_ring: bool,
+    /// Primitive exports have a second channel.
+    has_payload: bool,
 }
 
 impl Outputs {
@@ -64,7 +66,16 @@ impl Outputs {
             vertex_parameters: count(per_vertex),
             parameters: count(per_vertex + registers.get(spi_vs_out_config::PRIM_EXPORT_COUNT)),
             uses_ring: device.gpu.has(Feature::AttributeRing),
+            has_payload: registers.flag(vgt_draw_payload_cntl::EN_PRIM_PAYLOAD)
+                && registers.get(spi_shader_idx_format::IDX0_EXPORT_FORMAT) == 2,
         })
+    }
+
+    /// A copy of a vertex with its primitive's layer and viewport.
+    fn with_payload(&self, vertex: &Vertex, payload: u32) -> Vertex {
+        let layer =
+            if self.generation >= Generation::Gfx11 { payload & 0x1fff } else { payload >> 17 & 7 };
+        Vertex { layer: vertex.layer | layer, viewport: payload >> 20 & 0xf, ..vertex.clone() }
     }
 
     /// Position exports are numbered without gaps, whichever of them there are.
@@ -99,6 +110,7 @@ pub(super) struct Thread {
     exported: u8,
     is_done: bool,
     primitive: Option<u32>,
+    payload: u32,
     pub parameters: Vec<[u32; 4]>,
 }
 
@@ -120,6 +132,7 @@ impl GroupExports {
             exported: 0,
             is_done: false,
             primitive: None,
+            payload: 0,
             parameters: vec![junk; outputs.parameters],
         };
         let may_overtake = device.gpu.has_quirk(Quirk::PositionExportOvertakesAttributes);
@@ -162,11 +175,20 @@ impl GroupExports {
             let place = |corner: usize| {
                 word as usize >> (stride * corner.min(corners - 1)) & ((1 << (stride - 1)) - 1)
             };
-            let places: [usize; 3] = std::array::from_fn(place);
+            let mut places: [usize; 3] = std::array::from_fn(place);
             if places.iter().any(|&place| place >= vertices) {
                 return Err(hangs(format!(
                     "primitive {index} has the vertices {places:?} of {vertices}"
                 )));
+            }
+            if self.outputs.has_payload {
+                let payload = self.threads[index].payload;
+                places = places.map(|place| {
+                    geometry
+                        .vertices
+                        .push(self.outputs.with_payload(&geometry.vertices[place], payload));
+                    geometry.vertices.len() - 1
+                });
             }
             geometry.primitives.push(Primitive { vertices: places, parameters });
         }
@@ -185,7 +207,7 @@ impl Stage for GroupExports {
         let (position, parameter) = (after(ExportTarget::POS0), after(ExportTarget::PARAM0));
         let is_primitive = export.target == ExportTarget::PRIM
             && export.done
-            && export.mask == 1
+            && export.mask == 1 | u8::from(self.outputs.has_payload) << 1
             && self.given_primitives.is_none();
         let is_declared = position < self.outputs.positions
             || parameter < self.outputs.parameters && !self.outputs.uses_ring;
@@ -204,6 +226,7 @@ impl Stage for GroupExports {
             let thread = &mut self.threads[wave.index * wave.size + lane];
             if is_primitive {
                 thread.primitive = Some(wave.vgprs[sources[0]][lane]);
+                thread.payload = wave.vgprs[sources[usize::from(self.outputs.has_payload)]][lane];
                 continue;
             }
             let channels = if position < self.outputs.positions {

@@ -108,8 +108,11 @@ impl Parser<'_> {
         } else if words.accept("DRAW_ARRAY") {
             words.expect("AS")?;
             (names::topology(words)?, self.arrays(pipeline)?)
+        } else if words.accept("DRAW_MESH") {
+            let grid = [words.unsigned()?, words.unsigned()?, words.unsigned()?];
+            (Topology::TriangleList, Geometry::Meshes(grid))
         } else {
-            return Err(words.unexpected("`DRAW_RECT`, `DRAW_GRID` or `DRAW_ARRAY`"));
+            return Err(words.unexpected("`DRAW_RECT`, `DRAW_GRID`, `DRAW_ARRAY` or `DRAW_MESH`"));
         };
         Ok(Action::Draw { pipeline, topology, geometry })
     }

@@ -75,7 +75,14 @@ impl Parser<'_> {
             self.pipeline_statement(&mut pipeline).map_err(|error| error.at(line))?;
             self.words.end_statement()?;
         }
-        let needed = if pipeline.is_compute { Stage::Compute } else { Stage::Vertex };
+        let has_mesh = pipeline.stages.iter().any(|attachment| attachment.stage == Stage::Mesh);
+        let needed = if pipeline.is_compute {
+            Stage::Compute
+        } else if has_mesh {
+            Stage::Mesh
+        } else {
+            Stage::Vertex
+        };
         if !pipeline.stages.iter().any(|attachment| attachment.stage == needed) {
             return Err(Error::invalid(format!("`{}` has no {needed} shader", pipeline.name)));
         }
