@@ -49,6 +49,10 @@ impl Liveness {
         })
     }
 
+    pub fn is_written_once(&self, unit: usize) -> bool {
+        !self.states[unit].written_twice
+    }
+
     pub fn compute(&mut self, program: &Program) {
         self.segments.clear();
         self.heads.clear();

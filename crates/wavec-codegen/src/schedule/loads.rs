@@ -9,9 +9,11 @@ use smallvec::SmallVec;
 use wavec_isa::{InstFormat, OpFlags};
 
 /// How near a load must come to start a group.
-const LEAD: usize = 24;
+const LEAD: usize = 96;
+/// A load that could not move is tried again after this many instructions.
+const RETRY: usize = 16;
 /// How far ahead a group looks for more loads.
-const WINDOW: usize = 160;
+const WINDOW: usize = 200;
 /// The most instructions that move along with one load.
 const CONE: usize = 24;
 const VECTOR_LOADS: u8 = u8::MAX;
@@ -29,7 +31,10 @@ impl Scheduler {
             let is_due = next_load < insts.len() && next_load - at <= LEAD;
             let after_boundary = at > 0 && insts[at - 1].traits.contains(Traits::BOUNDARY);
             if is_due
-                && (tried != next_load || at == next_load || after_boundary)
+                && (tried != next_load
+                    || (next_load - at).is_multiple_of(RETRY)
+                    || at == next_load
+                    || after_boundary)
                 && !insts[at].traits.contains(Traits::SCC_LIVE)
             {
                 tried = next_load;

@@ -36,7 +36,7 @@ pub fn find_candidates(program: &Program, liveness: &Liveness, file: File) -> Ve
                 let is_sole =
                     !std::mem::replace(&mut candidate.is_defined, true) && temp == whole(temp);
                 candidate.recipe =
-                    (is_sole && is_repeatable(program, inst)).then_some(index as u32);
+                    (is_sole && is_repeatable(program, liveness, inst)).then_some(index as u32);
                 candidate.cost += weight * f32::from(temp.dwords);
             });
         }
@@ -63,11 +63,14 @@ pub fn find_candidates(program: &Program, liveness: &Liveness, file: File) -> Ve
 }
 
 /// A scalar load reads memory that does not change. Its base then lives longer, or is spilled too.
-fn is_repeatable(program: &Program, inst: &Inst) -> bool {
+fn is_repeatable(program: &Program, liveness: &Liveness, inst: &Inst) -> bool {
     match (inst.kind, inst.srcs) {
         (Kind::Copy, [source, ..]) => source.temp().is_none(),
         (_, [Arg::Temp(base), Arg::None, ..]) => {
-            matches!(inst.fields, Fields::Smem(_)) && program.units[base.unit as usize].spillable
+            matches!(inst.fields, Fields::Smem(_))
+                && base
+                    .units()
+                    .all(|unit| program.units[unit].spillable && liveness.is_written_once(unit))
         }
         _ => false,
     }
