@@ -1,6 +1,6 @@
-//! Makes a shader report an index past the end of an array, a derivative in a divergent quad, or
-//! arguments for which a function of GLSL.std.450 is undefined. Also gives its uninitialised
-//! variables a value that a run can vary.
+//! Makes a shader report an index past the end of an array, an integer division by zero, a
+//! derivative in a divergent quad, or arguments for which a function of GLSL.std.450 is undefined.
+//! Also gives its uninitialised variables a value that a run can vary.
 //!
 //! The simulator can see none of these, yet each compiler may do with them as it likes.
 //! The report only ever rejects an input.
@@ -105,6 +105,9 @@ fn instrument(module: &[u32]) -> Vec<u32> {
             | Op::DPdxCoarse
             | Op::DPdyCoarse
             | Op::FwidthCoarse => writer.check_quads(&ids),
+            Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem => {
+                writer.check_divisor(&ids, operands[0], operands[3]);
+            }
             Op::ExtInst => writer.check_function(&ids, operands),
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
                 if let Some((Op::TypeVector, &[_, count])) = writer.type_of(operands[2]) {
@@ -276,6 +279,19 @@ impl<'a> Writer<'a> {
         }
         let is_past = self.value(Op::UGreaterThanEqual, ids.boolean, &[index, length]);
         self.report(ids, is_past);
+    }
+
+    fn check_divisor(&mut self, ids: &Ids, ty: u32, divisor: u32) {
+        let (scalar, components) = self.components(ty);
+        for component in 0..components {
+            let part = match components {
+                1 => divisor,
+                _ => self.value(Op::CompositeExtract, scalar, &[divisor, component]),
+            };
+            let zero = self.value(Op::ISub, scalar, &[part, part]);
+            let is_zero = self.value(Op::IEqual, ids.boolean, &[part, zero]);
+            self.report(ids, is_zero);
+        }
     }
 
     /// Functions of other sets, such as those of debug information, return no number.

@@ -1,8 +1,8 @@
 //! Works out once how an arithmetic instruction reads its sources and writes its result.
 
 use wavec_isa::{
-    Fields, Generation, Gpu, Inst, InstFormat, Modifiers, Op, OpFlags, Operand, OperandType, Quirk,
-    SdwaUnused,
+    Fields, Generation, Gpu, Inst, InstFormat, Modifiers, Omod, Op, OpFlags, Operand, OperandType,
+    Quirk, SdwaUnused,
 };
 
 use super::{Class, OTHER_DENORMALS, Output, Placement, Plan, SINGLE_DENORMALS, Source, kernels};
@@ -46,7 +46,9 @@ pub(crate) fn plan(inst: &Inst, gpu: Gpu) -> Option<Plan> {
     let mask_def = (0..2).find(|&index| info.defs[index] == OperandType::Mask);
     let mask_src = (0..4).find(|&index| info.srcs[index] == OperandType::Mask);
     let vgpr = inst.defs[0].reg().filter(|reg| reg.is_vgpr());
-    let selects = ["v_min", "v_max", "v_med3"].iter().any(|name| info.name.starts_with(name));
+    // An output modifier sends the result through the rounder, which flushes.
+    let selects = inst.mods.omod == Omod::None
+        && ["v_min", "v_max", "v_med3"].iter().any(|name| info.name.starts_with(name));
     Some(Plan {
         kernel,
         sources,

@@ -2,7 +2,7 @@
 
 use wavec_isa::Gpu::*;
 use wavec_isa::Op::*;
-use wavec_isa::{Dpp16, DppControl, Modifiers};
+use wavec_isa::{Dpp16, DppControl, Modifiers, Omod};
 
 use super::*;
 
@@ -45,6 +45,9 @@ fn old_arithmetic_has_its_flaws() {
     assert_eq!([Gfx803, Gfx900].map(sine), [0, 1f32.to_bits()]);
     let max = |gpu| evaluate(gpu, &[inst(v_max_f32, v(1), &[v(4), v(4)])], &[int(5)]);
     assert_eq!([Gfx803, Gfx900].map(max), [5, 0]);
+    let halved = Modifiers { omod: Omod::Div2, ..Modifiers::NONE };
+    let halved = long(v_max_f32, v(1), &[v(4), v(4)]).with_mods(halved);
+    assert_eq!(evaluate(Gfx803, &[halved], &[float(3.0)]), 1.5f32.to_bits());
     let fract = [inst(v_fract_f64, v(2), &[v(4)]), mov(v(1), v(3))];
     let fract = |gpu| evaluate(gpu, &fract, &[int(0), literal(0x9000_0000)]);
     assert_eq!([Gfx600, Gfx700].map(fract), [0x3ff0_0000, 0x3fef_ffff]);
