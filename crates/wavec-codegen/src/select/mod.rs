@@ -18,6 +18,7 @@ mod packed;
 mod pixel;
 mod reduce;
 mod scalar;
+mod shared_pairs;
 mod subgroup;
 mod substitute;
 
@@ -64,6 +65,8 @@ struct Selector<'a> {
     scc: Option<(Value, bool)>,
     /// Recent copies of scalars to VGPRs in this block.
     vector_copies: [Option<(Arg, Temp)>; 4],
+    /// The LDS accesses that are one instruction, until the second is reached.
+    shared_pairs: smallvec::SmallVec<[(Value, Value); 4]>,
     pixel: pixel::State,
     /// The temporaries of reductions within the outermost divergent construct.
     whole_wave: [Option<Temp>; 6],
@@ -99,6 +102,7 @@ pub fn select(
         same_lanes_since: Value(0),
         scc: None,
         vector_copies: [None; 4],
+        shared_pairs: Default::default(),
         pixel: pixel::State::default(),
         whole_wave: [None; 6],
         error: None,
@@ -168,6 +172,7 @@ impl Selector<'_> {
         let inst = self.ir(value);
         match inst.op {
             Ir::Nop | Ir::Phi | Ir::Const | Ir::Undef => {}
+            Ir::LoadShared | Ir::StoreShared if self.pair_shared(value) => {}
             Ir::If => self.begin_if(value),
             Ir::Else => self.begin_else(value),
             Ir::Block | Ir::Loop => self.begin_breakable(value),

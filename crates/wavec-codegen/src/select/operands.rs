@@ -91,6 +91,9 @@ impl Selector<'_> {
             _ if self.function[value].ty.dword_count() == 1 => {
                 self.dword_in_vgpr(self.dword(value, 0))
             }
+            scalar @ Arg::Temp(_) => {
+                self.vector_copy(scalar, |this| this.gather(value, File::Vector))
+            }
             _ => self.gather(value, File::Vector),
         }
     }
@@ -119,15 +122,23 @@ impl Selector<'_> {
         if let Some(temp) = dword.temp().filter(|temp| temp.file == File::Vector) {
             return temp;
         }
+        self.vector_copy(dword, |this| {
+            let temp = this.vgpr();
+            this.copy(temp, dword);
+            temp
+        })
+    }
+
+    /// A recent copy of a scalar in VGPRs, or else the one that `make` gives.
+    fn vector_copy(&mut self, scalar: Arg, make: impl FnOnce(&mut Self) -> Temp) -> Temp {
         if let Some(&(_, temp)) =
-            self.vector_copies.iter().flatten().find(|(source, _)| *source == dword)
+            self.vector_copies.iter().flatten().find(|(source, _)| *source == scalar)
         {
             return temp;
         }
-        let temp = self.vgpr();
-        self.copy(temp, dword);
+        let temp = make(self);
         self.vector_copies.rotate_right(1);
-        self.vector_copies[0] = Some((dword, temp));
+        self.vector_copies[0] = Some((scalar, temp));
         temp
     }
 

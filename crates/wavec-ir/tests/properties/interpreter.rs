@@ -70,6 +70,7 @@ pub fn run(function: &Function, arguments: &[u64]) -> Memory {
             Op::Argument => {
                 vec![arguments[usize::from(Argument::from(inst.imm).register)] & inst.ty.mask()]
             }
+            Op::ReadFirstLane => operands[0].to_vec(),
             Op::Vec => operands.iter().map(|operand| operand[0]).collect(),
             Op::Extract if function[inst.args[0]].ty != Type::B64 => {
                 vec![operands[0][inst.imm as usize]]

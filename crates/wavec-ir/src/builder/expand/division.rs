@@ -126,6 +126,10 @@ impl Builder {
         let reciprocal = self.float_op(Op::FRcp, &[divisor]);
         let estimate = self.scale_float(reciprocal, scale);
         let mut inverse = self.convert(Op::FToU, ty, estimate);
+        if ty == Type::B32 && self.is_uniform(n) && self.is_uniform(d) {
+            // The scalar unit has no floats, but can do the rest. `emit` would drop this.
+            inverse = self.insert(Inst::new(Op::ReadFirstLane, ty, &[inverse]));
+        }
         let negated = self.negate(d);
         for _ in 0..steps {
             let error = self.imul(inverse, negated);

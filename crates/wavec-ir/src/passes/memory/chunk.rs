@@ -35,6 +35,14 @@ impl Alignment {
     }
 }
 
+/// The scalar load that covers `size` bytes, of which `count` pieces use `used`, if one is worth it.
+/// Its size is a power of two, and only a buffer may be read past what is wanted.
+fn scalar_size(space: Space, size: i32, used: i32, count: usize) -> Option<i32> {
+    let rounded = (size as u32).next_power_of_two() as i32;
+    let is_dense = 2 * used >= rounded || (count > 2 && rounded <= 32);
+    (is_dense && (rounded == size || space == Space::Buffer)).then_some(rounded)
+}
+
 impl Merge {
     pub(super) fn cut(&mut self, function: &Function, group: &mut Group) {
         let access_of = |piece: &Piece| Access::from(function[piece.access].imm);
@@ -144,7 +152,7 @@ impl Merge {
         } else {
             (1, first.offset, first.bytes.into())
         };
-        let mut end = first.end();
+        let (mut end, mut used) = (first.end(), i32::from(first.bytes));
         for (count, piece) in (2..).zip(&pieces[1..]) {
             let (at, bytes) = (piece.offset - start, i32::from(piece.bytes));
             let is_repeated = (piece.offset, piece.bytes) == (first.offset, first.bytes);
@@ -165,10 +173,14 @@ impl Merge {
             {
                 break;
             }
+            used += (piece.end() - end.max(piece.offset)).max(0);
             end = end.max(piece.end());
-            if !group.stores || (end - start) % 4 == 0 {
-                best = (count, start, (end - start + 3) & !3);
-            }
+            let size = (end - start + 3) & !3;
+            let size = match is_scalar {
+                true => scalar_size(group.base.space, size, used, count),
+                false => (!group.stores || size == end - start).then_some(size),
+            };
+            best = size.map_or(best, |size| (count, start, size));
         }
         if best.0 > 1 || !is_scalar || first.offset - start + i32::from(first.bytes) <= best.2 {
             best
