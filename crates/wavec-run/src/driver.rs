@@ -16,6 +16,7 @@ use wavec_sim::{Device, Fault, Unmapped};
 pub use bindings::{Bindings, Descriptor};
 pub use draw::{Draw, Framebuffer, Indices};
 pub use image::{Image, ImageInfo, Plane, View};
+pub use launch::{program_register, ring_words};
 pub use state::FixedFunction;
 
 use crate::{Error, Options, Result};

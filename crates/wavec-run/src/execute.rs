@@ -248,6 +248,7 @@ impl Executor<'_> {
         let mut state = framebuffer.pipeline_state(&fixed);
         state.vertex_input = Some(vertex_input);
         state.topology = Some(topology);
+        state.patch_control_points = Some(self.script.pipelines[index].patch_control_points);
         state.view_mask = Some(0);
         let compiled = self.compile(index, false, &bindings, state)?;
         self.driver.draw(&compiled, &bindings, &framebuffer, &fixed, &draw)?;

@@ -10,16 +10,11 @@ use wavec_isa::{Feature, Generation, Reg, WaveSize};
 
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
-use crate::stage::Stage;
+use crate::stage::Isolated;
 use crate::wave::{Shader, Wave};
 
 const MAX_WORKGROUP_SIZE: u64 = 1024;
 const MAX_USER_SGPRS: u32 = 16;
-
-/// Compute has no fixed function to talk to.
-struct Compute;
-
-impl Stage for Compute {}
 
 /// What every workgroup of a dispatch starts with.
 struct Dispatch {
@@ -51,7 +46,7 @@ impl Device {
             for wave in &mut waves {
                 dispatch.initialize(wave, id.map(|part| part as u32));
             }
-            self.run_workgroup(&shader, &mut waves, &mut Compute)?;
+            self.run_workgroup(&shader, &mut waves, &mut Isolated)?;
         }
         Ok(())
     }

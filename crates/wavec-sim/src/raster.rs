@@ -1,6 +1,7 @@
 //! The fixed function of a draw.
 //!
-//! `assembly` turns indices into primitives and `vertex` shades their vertices. `clip` makes screen
+//! `assembly` turns indices into primitives and `stages` leads them through the geometry stages.
+//! `clip` makes screen
 //! polygons of them, and `scan` finds the quads that those cover. `pixel` packs quads into waves,
 //! whose exports go to `depth` and `color`.
 
@@ -8,19 +9,27 @@ mod assembly;
 mod clip;
 mod color;
 mod depth;
+mod emit;
 mod exports;
 mod geometry;
+mod hull;
 mod inputs;
+mod launch;
+mod merged;
 mod mesh;
 mod outputs;
 mod pixel;
 mod ring;
 mod scan;
+mod stage_rings;
+mod stages;
 mod state;
+mod tessellator;
 mod vertex;
 
 pub use geometry::{Geometry, Primitive, Vertex};
 pub use scan::sample_locations;
+pub use stage_rings::StageRings;
 pub use state::*;
 
 use wavec_isa::WaveSize;
@@ -33,18 +42,17 @@ use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
 use crate::wave::Shader;
 use pixel::PixelStage;
-use vertex::VertexStage;
 
 impl Device {
     /// Runs a draw with the shaders that the registers describe.
     ///
-    /// The vertex shader is at `SPI_SHADER_PGM_LO_ES` with `PRIMGEN_EN`, and otherwise at
-    /// `SPI_SHADER_PGM_LO_VS`. The pixel shader is at `SPI_SHADER_PGM_LO_PS`;
+    /// `VGT_SHADER_STAGES_EN` chooses the geometry stages, some of which need
+    /// [`Self::allocate_stage_rings`]. The pixel shader is at `SPI_SHADER_PGM_LO_PS`;
     /// an address of zero there leaves only the depth and stencil tests.
     pub fn draw(&mut self, draw: &Draw) -> Result<(), Fault> {
         self.begin_launch();
         let mut pixels = PixelStage::new(self, draw)?;
-        self.for_each_group(draw, |device, group| pixels.rasterize(device, &group))?;
+        stages::run(self, draw, &mut |device, group| pixels.rasterize(device, &group))?;
         pixels.flush(self)
     }
 
@@ -52,7 +60,8 @@ impl Device {
     pub fn shade_vertices(&mut self, draw: &Draw) -> Result<Geometry, Fault> {
         self.begin_launch();
         let mut all = Geometry::new(draw.topology.corners());
-        self.for_each_group(draw, |_, group| {
+        stages::run(self, draw, &mut |_, group| {
+            all.corners = group.corners;
             all.append(group);
             Ok(())
         })?;
@@ -66,26 +75,6 @@ impl Device {
         pixels.rasterize(self, geometry)?;
         pixels.flush(self)?;
         Ok(pixels.quads_launched)
-    }
-
-    fn for_each_group(
-        &mut self,
-        draw: &Draw,
-        mut consume: impl FnMut(&mut Self, Geometry) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
-        let mut stage = VertexStage::new(self, draw.topology.corners())?;
-        let primitives = assembly::assemble(draw, &self.memory)?;
-        for instance in (0..draw.instances).take_while(|_| !primitives.is_empty()) {
-            for (id, indices) in (0..).zip(&primitives) {
-                if stage.is_full() {
-                    let group = stage.launch(self)?;
-                    consume(self, group)?;
-                }
-                stage.push(indices, id, instance);
-            }
-        }
-        let group = stage.launch(self)?;
-        consume(self, group)
     }
 
     /// What the registers of every graphics stage say in the same bits. `RSRC2` follows `RSRC1`.

@@ -39,3 +39,8 @@ pub(crate) trait Stage {
         Ok(())
     }
 }
+
+/// A stage that has no fixed function to talk to.
+pub(crate) struct Isolated;
+
+impl Stage for Isolated {}

@@ -90,11 +90,22 @@ impl Device {
         waves: &mut [Wave],
         stage: &mut dyn Stage,
     ) -> Result<(), Fault> {
+        let junk = &mut Junk(self.options.junk_seed ^ !(self.counters.waves as u32));
+        self.launches.lds.reset(shader.lds_bytes, junk);
+        self.run_in_same_lds(shader, waves, stage)
+    }
+
+    /// Runs waves that take over the LDS of the last workgroup.
+    pub(crate) fn run_in_same_lds(
+        &mut self,
+        shader: &Shader,
+        waves: &mut [Wave],
+        stage: &mut dyn Stage,
+    ) -> Result<(), Fault> {
         let Self { options, launches, counters, .. } = self;
         let target = Target::new(self.gpu, shader.wave_size);
         let index = launches.load(&self.memory, shader.address & ADDRESS_MASK, target)?;
         let junk_seed = options.junk_seed ^ !(counters.waves as u32);
-        launches.lds.reset(shader.lds_bytes, &mut Junk(junk_seed));
         let mut progress = Vec::with_capacity(waves.len());
         for wave in waves.iter() {
             let mut start = Progress::new(wave, shader, options, launches.first_stamp, junk_seed);

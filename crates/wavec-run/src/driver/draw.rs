@@ -159,6 +159,7 @@ fn hardware_topology(topology: Topology) -> Result<raster::Topology> {
         Topology::LineStrip => raster::Topology::LineStrip,
         Topology::TriangleList => raster::Topology::TriangleList,
         Topology::TriangleStrip => raster::Topology::TriangleStrip,
+        Topology::PatchList => raster::Topology::PatchList,
         Topology::TriangleFan => raster::Topology::TriangleFan,
         Topology::LineListWithAdjacency => raster::Topology::LineListWithAdjacency,
         Topology::LineStripWithAdjacency => raster::Topology::LineStripWithAdjacency,

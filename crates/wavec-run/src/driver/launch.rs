@@ -4,9 +4,12 @@ use wavec::{HardwareStage, Shader, Stage, UserData};
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::registers::{
     Register, compute_dispatch_initiator, compute_dispatch_scratch_base_lo, compute_pgm_lo,
-    compute_tmpring_size, spi_gfx_scratch_base_lo, spi_shader_pgm_lo_es, spi_shader_pgm_lo_ps,
-    spi_shader_pgm_lo_vs, spi_tmpring_size,
+    compute_tmpring_size, spi_gfx_scratch_base_lo, spi_shader_pgm_lo_es, spi_shader_pgm_lo_gs,
+    spi_shader_pgm_lo_hs, spi_shader_pgm_lo_ls, spi_shader_pgm_lo_ps, spi_shader_pgm_lo_vs,
+    spi_tmpring_size, vgt_shader_stages_en as stages,
 };
+use wavec_isa::{Generation, Gpu};
+use wavec_sim::raster::StageRings;
 
 use super::{Bindings, Buffer, Driver, Pipeline};
 use crate::{Error, Result};
@@ -62,20 +65,21 @@ impl Driver {
         self.device.registers = Default::default();
         self.device.registers.extend(shaders.iter().flat_map(|shader| shader.registers.iter()));
         let scratch = self.allocate_scratch(shaders);
+        let has_rings =
+            [stages::HS_EN, stages::GS_EN].iter().any(|&f| self.device.registers.flag(f));
+        let rings = has_rings.then(|| self.device.allocate_stage_rings());
+        self.transient.extend(rings.map(|rings| rings.address));
         for (shader, &address) in shaders.iter().zip(&pipeline.code_addresses) {
-            let address_register = match shader.hardware_stage {
-                HardwareStage::Compute => compute_pgm_lo::REGISTER,
-                HardwareStage::Vertex => spi_shader_pgm_lo_vs::REGISTER,
-                HardwareStage::Ngg => spi_shader_pgm_lo_es::REGISTER,
-                HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
-                other => return Err(Error::invalid(format!("the driver cannot launch {other:?}"))),
-            };
+            let address_register = program_register(self.device.gpu(), shader.hardware_stage);
             let address = [(address >> 8) as u32, (address >> 40) as u32 & 0xff];
             self.device.write_registers(address_register, &address);
             for user in &shader.user_sgprs {
                 let register = Register(user.register);
                 if user.data == UserData::Scratch {
                     self.device.write_registers(register, &scratch[..2]);
+                } else if let Some(words) = rings.and_then(|rings| ring_words(&rings, user.data)) {
+                    let address = self.upload_table(words);
+                    self.device.write_register(register, address);
                 } else {
                     let word = self.user_word(user.data, pipeline, bindings, command)?;
                     self.device.write_register(register, word);
@@ -154,10 +158,40 @@ impl Driver {
             }
             other => return Err(Error::invalid(format!("the driver cannot supply {other:?}"))),
         };
+        Ok(self.upload_table(table))
+    }
+
+    /// Returns the low half of its address.
+    fn upload_table(&mut self, table: Vec<u32>) -> u32 {
         let bytes: Vec<u8> = table.into_iter().flat_map(u32::to_le_bytes).collect();
         let address = self.upload_near(&bytes);
         self.transient.push(address);
-        Ok(address as u32)
+        address as u32
+    }
+}
+
+/// The register that takes the address of a stage's code.
+pub fn program_register(gpu: Gpu, stage: HardwareStage) -> Register {
+    let is_merged = gpu.generation() >= Generation::Gfx9;
+    match stage {
+        HardwareStage::Compute => compute_pgm_lo::REGISTER,
+        HardwareStage::Vertex => spi_shader_pgm_lo_vs::REGISTER,
+        HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
+        HardwareStage::Hull if !is_merged => spi_shader_pgm_lo_hs::REGISTER,
+        HardwareStage::Geometry if !is_merged => spi_shader_pgm_lo_gs::REGISTER,
+        HardwareStage::Local | HardwareStage::Hull => spi_shader_pgm_lo_ls::REGISTER,
+        _ => spi_shader_pgm_lo_es::REGISTER,
+    }
+}
+
+/// The descriptor that `data` points to, if it names one of the rings.
+pub fn ring_words(rings: &StageRings, data: UserData) -> Option<Vec<u32>> {
+    match data {
+        UserData::TessellationFactorRing => Some(rings.factors.to_vec()),
+        UserData::PatchRing => Some(rings.patches.to_vec()),
+        UserData::GeometryInputRing => Some(rings.geometry_input[1].to_vec()),
+        UserData::GeometryOutputRing => Some(rings.geometry_output[1].to_vec()),
+        _ => None,
     }
 }
 

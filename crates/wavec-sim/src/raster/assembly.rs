@@ -24,7 +24,7 @@ impl Topology {
             Self::PointList => (1, 1),
             Self::LineList => (2, 2),
             Self::LineStrip => (2, 1),
-            Self::TriangleList => (3, 3),
+            Self::TriangleList | Self::PatchList => (3, 3),
             Self::TriangleStrip | Self::TriangleFan => (3, 1),
             Self::LineListWithAdjacency => (4, 4),
             Self::LineStripWithAdjacency => (4, 1),
@@ -43,7 +43,7 @@ impl Topology {
             PointList => [at; 3],
             LineList | LineStrip => [at, at + 1, at + 1],
             LineListWithAdjacency | LineStripWithAdjacency => [at + 1, at + 2, at + 2],
-            TriangleList => [at, at + 1, at + 2],
+            TriangleList | PatchList => [at, at + 1, at + 2],
             TriangleListWithAdjacency => [at, at + 2, at + 4],
             TriangleFan if provoking_last => [0, at + 1, at + 2],
             TriangleFan => [at + 1, at + 2, 0],
@@ -52,24 +52,75 @@ impl Topology {
             _ => [at, at + 2 * step, at + step],
         }
     }
+
+    pub(super) fn has_adjacency(self) -> bool {
+        self.span_and_step().0 > 3
+    }
+
+    /// The places of all the vertices that a geometry shader gets for one of `count` primitives.
+    fn adjacent_places(self, primitive: usize, count: usize) -> [usize; 6] {
+        let (span, step) = self.span_and_step();
+        let at = primitive * step;
+        if self != Self::TriangleStripWithAdjacency {
+            return std::array::from_fn(|vertex| at + vertex.min(span - 1));
+        }
+        let before = if primitive == 0 { 1 } else { at - 2 };
+        let after = if primitive + 1 == count { at + 5 } else { at + 6 };
+        match primitive % 2 {
+            0 => [at, before, at + 2, after, at + 4, at + 3],
+            _ => [at, at + 3, at + 4, after, at + 2, before],
+        }
+    }
+
+    fn count(self, vertices: usize) -> usize {
+        let (span, step) = self.span_and_step();
+        vertices.checked_sub(span).map_or(0, |rest| rest / step + 1)
+    }
+
+    /// The vertex indices of each primitive of one strip.
+    pub(super) fn primitives(
+        self,
+        strip: &[u32],
+        provoking_last: bool,
+    ) -> impl Iterator<Item = [u32; 3]> {
+        (0..self.count(strip.len()))
+            .map(move |at| self.places(at, provoking_last).map(|place| strip[place]))
+    }
+}
+
+/// The vertex indices of one instance.
+pub(super) fn indices(draw: &Draw, memory: &Memory) -> Result<Vec<u32>, FaultKind> {
+    if draw.count > MAX_COUNT {
+        return Err(FaultKind::Unsupported(format!("a draw of more than {MAX_COUNT} vertices")));
+    }
+    match draw.indices {
+        Some(indices) => read_indices(indices, draw.count, memory),
+        None => Ok((0..draw.count).collect()),
+    }
+}
+
+fn strips<'a>(draw: &Draw, indices: &'a [u32]) -> impl Iterator<Item = &'a [u32]> {
+    let restart = draw.indices.filter(|indices| indices.restart);
+    let restart = restart.map(|indices| u32::MAX >> (32 - 8 * indices.index_bytes));
+    indices.split(move |&index| Some(index) == restart)
 }
 
 /// The vertex indices of each primitive of one instance.
 pub(super) fn assemble(draw: &Draw, memory: &Memory) -> Result<Vec<[u32; 3]>, FaultKind> {
-    if draw.count > MAX_COUNT {
-        return Err(FaultKind::Unsupported(format!("a draw of more than {MAX_COUNT} vertices")));
-    }
-    let indices = match draw.indices {
-        Some(indices) => read_indices(indices, draw.count, memory)?,
-        None => (0..draw.count).collect(),
-    };
-    let restart = draw.indices.filter(|indices| indices.restart);
-    let restart = restart.map(|indices| u32::MAX >> (32 - 8 * indices.index_bytes));
-    let (span, step) = draw.topology.span_and_step();
+    let primitives = |strip| draw.topology.primitives(strip, draw.rasterizer.provoking_last);
+    let indices = indices(draw, memory)?;
+    Ok(strips(draw, &indices).flat_map(primitives).collect())
+}
+
+/// The same with the adjacent vertices, for a topology that has them.
+pub(super) fn assemble_with_adjacency(
+    draw: &Draw,
+    memory: &Memory,
+) -> Result<Vec<[u32; 6]>, FaultKind> {
     let mut primitives = Vec::new();
-    for strip in indices.split(|&index| Some(index) == restart) {
-        let count = strip.len().checked_sub(span).map_or(0, |rest| rest / step + 1);
-        let places = (0..count).map(|at| draw.topology.places(at, draw.rasterizer.provoking_last));
+    for strip in strips(draw, &indices(draw, memory)?) {
+        let count = draw.topology.count(strip.len());
+        let places = (0..count).map(|at| draw.topology.adjacent_places(at, count));
         primitives.extend(places.map(|places| places.map(|place| strip[place])));
     }
     Ok(primitives)
@@ -109,6 +160,13 @@ mod tests {
             let draw = Draw::new(topology, count, [1, 1]);
             assert_eq!(assemble(&draw, &Memory::default()).unwrap(), expected, "{topology:?}");
         }
+    }
+
+    #[test]
+    fn a_strip_with_adjacency_has_vulkans_order() {
+        let draw = Draw::new(Topology::TriangleStripWithAdjacency, 10, [1, 1]);
+        let expected = [[0, 1, 2, 6, 4, 3], [2, 5, 6, 8, 4, 0], [4, 2, 6, 9, 8, 7]];
+        assert_eq!(assemble_with_adjacency(&draw, &Memory::default()).unwrap(), expected);
     }
 
     #[test]

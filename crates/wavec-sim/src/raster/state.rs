@@ -56,6 +56,8 @@ pub enum Topology {
     LineStripWithAdjacency,
     TriangleListWithAdjacency,
     TriangleStripWithAdjacency,
+    /// `VGT_LS_HS_CONFIG` has their size.
+    PatchList,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,188 @@
+//! The geometry stage without NGG: it writes vertices to a ring, and announces each in a message.
+
+use wavec_isa::Generation;
+use wavec_isa::registers::{
+    Register, spi_shader_pgm_lo_es, spi_shader_pgm_lo_gs, spi_shader_pgm_rsrc1_es as es_rsrc1,
+    spi_shader_pgm_rsrc1_gs, spi_shader_pgm_rsrc2_es as es_rsrc2, spi_shader_user_data_es_0,
+    spi_shader_user_data_gs_0, vgt_gs_max_vert_out, vgt_gs_vert_itemsize, vgt_gsvs_ring_itemsize,
+    vgt_shader_stages_en as stages,
+};
+
+use super::launch::{Group, PrimitiveInput, Role, StageProgram, VertexVgprs};
+use super::merged::MergedStage;
+use super::stage_rings::{GEOMETRY_RING_START, OUTPUT_INTERLEAVE};
+use crate::device::Device;
+use crate::fault::{Fault, FaultKind};
+use crate::stage::{Isolated, Stage};
+use crate::wave::{LANES, Wave, lanes_of};
+
+const MESSAGE_GS: u16 = 2;
+const MESSAGE_GS_DONE: u16 = 3;
+const CUT: u16 = 1 << 4;
+const EMIT: u16 = 1 << 5;
+const STREAM: u16 = 3 << 8;
+/// What a wave must have in `m0` when it sends a message, plus its index.
+const FIRST_WAVE_ID: u32 = 5;
+
+enum Shaders {
+    Merged(MergedStage),
+    Apart { export: StageProgram, vgprs: VertexVgprs, geometry: StageProgram },
+}
+
+pub(super) struct GeometryStage {
+    shaders: Shaders,
+    max_emitted: u32,
+    /// The dwords of one invocation in the output ring: of stream 0, and of all streams.
+    stream_dwords: u32,
+    item_dwords: u32,
+}
+
+impl GeometryStage {
+    pub fn new(device: &Device, role: Role) -> Result<Self, FaultKind> {
+        let registers = &device.registers;
+        let program = |address, resources: Register, user_data| {
+            let shader = device.graphics_shader(address, resources, stages::GS_W32_EN);
+            StageProgram::new(registers, shader, resources.at(1), user_data)
+        };
+        let shaders = if device.gpu.generation() >= Generation::Gfx9 {
+            Shaders::Merged(MergedStage::new(device, role)?)
+        } else {
+            Shaders::Apart {
+                export: program(
+                    spi_shader_pgm_lo_es::REGISTER,
+                    es_rsrc1::REGISTER,
+                    spi_shader_user_data_es_0::REGISTER,
+                )?,
+                vgprs: VertexVgprs::new(device.gpu, role, registers.get(es_rsrc1::VGPR_COMP_CNT)),
+                geometry: program(
+                    spi_shader_pgm_lo_gs::REGISTER,
+                    spi_shader_pgm_rsrc1_gs::REGISTER,
+                    spi_shader_user_data_gs_0::REGISTER,
+                )?,
+            }
+        };
+        let max_emitted = registers.get(vgt_gs_max_vert_out::MAX_VERT_OUT);
+        Ok(Self {
+            shaders,
+            max_emitted,
+            stream_dwords: max_emitted * registers.get(vgt_gs_vert_itemsize::ITEMSIZE),
+            item_dwords: registers.get(vgt_gsvs_ring_itemsize::ITEMSIZE),
+        })
+    }
+
+    /// The most vertices and primitives in a group.
+    pub fn limits(&self, invocations: usize) -> (usize, usize) {
+        match &self.shaders {
+            Shaders::Merged(merged) => (merged.max_vertices, merged.max_primitives),
+            Shaders::Apart { .. } => (LANES, LANES / invocations),
+        }
+    }
+
+    /// Returns the strips of stream 0, as the vertex indices that the copy shader gets.
+    pub fn launch(&self, device: &mut Device, group: &Group) -> Result<Vec<Vec<u32>>, Fault> {
+        let ring_offset =
+            |wave: usize| GEOMETRY_RING_START + 4 * self.item_dwords * (wave * LANES) as u32;
+        let (program, mut waves) = match &self.shaders {
+            Shaders::Merged(merged) => {
+                let mut waves = merged.waves(device, group, 0)?;
+                for wave in &mut waves {
+                    wave.sgprs[2] = ring_offset(wave.index);
+                    wave.sgprs[3] |= (FIRST_WAVE_ID + wave.index as u32) << 16;
+                }
+                (&merged.program, waves)
+            }
+            Shaders::Apart { export, vgprs, geometry } => {
+                fill_input_ring(device, export, *vgprs, group)?;
+                let mut waves = device.new_waves(&geometry.shader, 1)?;
+                geometry.start(
+                    &mut waves[0],
+                    group.primitives.len(),
+                    &[ring_offset(0), FIRST_WAVE_ID],
+                );
+                for (lane, &PrimitiveInput { places, id, invocation }) in
+                    group.primitives.iter().enumerate()
+                {
+                    let [a, b, c, d, e, f] = places.map(|place| GEOMETRY_RING_START / 4 + place);
+                    for (vgpr, value) in
+                        waves[0].vgprs.iter_mut().zip([a, b, id, c, d, e, f, invocation])
+                    {
+                        vgpr[lane] = value;
+                    }
+                }
+                (geometry, waves)
+            }
+        };
+        let mut messages = Messages { threads: vec![Vec::new(); group.primitives.len()], done: 0 };
+        device.run_workgroup(&program.shader, &mut waves, &mut messages)?;
+
+        let mut strips = Vec::new();
+        for (thread, emitted) in messages.threads.iter().enumerate() {
+            let lane = (thread % LANES) as u32;
+            let first = ring_offset(thread / LANES) / 4
+                + lane / OUTPUT_INTERLEAVE * OUTPUT_INTERLEAVE * self.stream_dwords
+                + lane % OUTPUT_INTERLEAVE;
+            let mut indices =
+                (0..self.max_emitted).map(|vertex| first + vertex * OUTPUT_INTERLEAVE);
+            strips.extend(emitted.iter().map(|&length| indices.by_ref().take(length).collect()));
+        }
+        Ok(strips)
+    }
+}
+
+fn fill_input_ring(
+    device: &mut Device,
+    export: &StageProgram,
+    vgprs: VertexVgprs,
+    group: &Group,
+) -> Result<(), Fault> {
+    let mut waves = device.new_waves(&export.shader, 1)?;
+    let system = [group.patch_offset, 0, GEOMETRY_RING_START];
+    let skipped = if device.registers.flag(es_rsrc2::OC_LDS_EN) { 0 } else { 2 };
+    export.start(&mut waves[0], group.vertices.len(), &system[skipped..]);
+    vgprs.load(&mut waves[0], 0, &group.vertices)?;
+    device.run_workgroup(&export.shader, &mut waves, &mut Isolated)
+}
+
+struct Messages {
+    /// For each invocation, the length of each strip that it has begun.
+    threads: Vec<Vec<usize>>,
+    /// A bit for each wave that has said that it is done.
+    done: u32,
+}
+
+impl Stage for Messages {
+    fn send_message(&mut self, wave: &Wave, message: u16) -> Result<(), FaultKind> {
+        if wave.m0() & 0xff != FIRST_WAVE_ID + wave.index as u32 {
+            return Err(FaultKind::Illegal("m0 does not hold the geometry wave's ID".into()));
+        }
+        match message & 0xf {
+            MESSAGE_GS_DONE => self.done |= 1 << wave.index,
+            // Only stream 0 is rasterised.
+            MESSAGE_GS if message & STREAM != 0 => {}
+            MESSAGE_GS => {
+                for lane in lanes_of(wave.exec()) {
+                    let strips = self.threads.get_mut(wave.index * wave.size + lane);
+                    let strips = strips.ok_or_else(|| {
+                        FaultKind::Illegal("a lane without a primitive emits".into())
+                    })?;
+                    let length = strips.pop().unwrap_or(0) + usize::from(message & EMIT != 0);
+                    strips.push(length);
+                    strips.extend((message & CUT != 0).then_some(0));
+                }
+            }
+            _ => {
+                return Err(FaultKind::Illegal(format!(
+                    "a geometry shader sends message {message:#x}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn end(&mut self, wave: &Wave) -> Result<(), FaultKind> {
+        if self.done >> wave.index & 1 == 0 {
+            return Err(FaultKind::Illegal("a geometry wave ends without MSG_GS_DONE".into()));
+        }
+        Ok(())
+    }
+}
