@@ -41,16 +41,7 @@ macro_rules! suites {
 suites! {
     compute_pitfalls: "pitfalls/compute",
     graphics_pitfalls: "pitfalls/graphics",
+    stage_pitfalls: "pitfalls/stages",
     compute_features: "scripts/compute",
     graphics_features: "scripts/graphics",
-}
-
-#[test]
-fn tessellation_and_geometry_are_refused_by_name() {
-    for path in scripts("pitfalls/stages") {
-        let report = run_file(&path, &Options::default());
-        let stage = path.file_name().unwrap().to_str().unwrap().split('_').next().unwrap();
-        assert_eq!(report.status, Status::Error);
-        assert!(report.message.contains(stage), "{}: {}", path.display(), report.message);
-    }
 }

@@ -134,6 +134,7 @@ pub(super) struct Group {
     pub primitives: Vec<PrimitiveInput>,
     /// Where the patches of these vertices lie in the off-chip ring.
     pub patch_offset: u32,
+    pub vertices_per_primitive: usize,
 }
 
 impl Group {
@@ -144,6 +145,7 @@ impl Group {
         id: u32,
         invocations: impl Iterator<Item = u32>,
     ) {
+        self.vertices_per_primitive = vertices.len();
         let mut places = [0; 6];
         for (place, vertex) in places.iter_mut().zip(vertices) {
             *place = self.vertices.iter().rposition(|known| known == vertex).unwrap_or_else(|| {

@@ -90,6 +90,9 @@ impl MergedStage {
         let mut waves = device.new_waves(&self.program.shader, count)?;
         let generation = device.gpu.generation();
         let first_vertex_vgpr = if generation >= Generation::Gfx12 { 3 } else { 5 };
+        // Triangles with adjacency get all five whatever the register says.
+        let primitive_vgprs =
+            if group.vertices_per_primitive == 6 { 5 } else { self.primitive_vgprs };
         for wave in &mut waves {
             let (vertices, primitives) =
                 (share(wave, &group.vertices), share(wave, &group.primitives));
@@ -100,7 +103,7 @@ impl MergedStage {
             for (lane, primitive) in primitives.iter().enumerate() {
                 let values = self.primitive_words(generation, primitive);
                 for (vgpr, &value) in
-                    values[..self.primitive_vgprs].iter().enumerate().take(first_vertex_vgpr)
+                    values[..primitive_vgprs].iter().enumerate().take(first_vertex_vgpr)
                 {
                     wave.vgpr_mut(vgpr)?[lane] = value;
                 }
