@@ -12,11 +12,11 @@ use wavec::{Compiler, Options, PipelineState, Shader, Stage};
 use wavec_cli::batch;
 use wavec_cli::discover::{self, Job};
 use wavec_cli::load::ShaderArgs;
-use wavec_isa::Target;
+use wavec_isa::{Feature, Gpu, Target};
 
 use crate::sample::Sample;
 
-/// Compiles the compute and vertex/fragment pipelines of a corpus, and checks each listing
+/// Compiles the pipelines of a corpus, and checks each listing
 #[derive(clap::Args)]
 pub struct Args {
     /// Trees of pipeline folders
@@ -42,20 +42,18 @@ pub fn run(args: Args) -> Result<bool> {
 
     let all = discover::pipelines(&args.corpus);
     let total = all.len();
-    let in_scope: Vec<Job> = all.into_iter().filter(is_in_scope).collect();
-    println!(
-        "{} of {total} pipelines have only compute, vertex and fragment stages",
-        in_scope.len()
-    );
+    let in_scope: Vec<Job> =
+        all.into_iter().filter(|job| is_in_scope(job, args.sample.gpu)).collect();
+    println!("{} of {total} pipelines have only stages that the GPU has", in_scope.len());
     ensure!(!in_scope.is_empty(), "there is nothing to check");
     let jobs: Vec<Job> = args.sample.of(in_scope);
 
     args.sample.in_each_wave_size(|size| check(&jobs, Target::new(args.sample.gpu, size), &args))
 }
 
-fn is_in_scope(job: &Job) -> bool {
+fn is_in_scope(job: &Job, gpu: Gpu) -> bool {
     let mut stages = job.files.iter().flatten().filter_map(|file| file.stage);
-    stages.all(|stage| matches!(stage, Stage::Compute | Stage::Vertex | Stage::Fragment))
+    gpu.has(Feature::MeshShaders) || stages.all(|stage| stage != Stage::Mesh)
 }
 
 fn check(jobs: &[Job], target: Target, args: &Args) -> Result<bool> {

@@ -4,6 +4,7 @@ mod assembly;
 mod bench;
 mod driver;
 mod formats;
+mod meshes;
 mod pixel_formats;
 mod quirks;
 mod suites;
