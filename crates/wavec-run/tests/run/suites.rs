@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wavec_run::{Options, Status, find_scripts, run_file};
+use wavec_run::{Status, find_scripts, run_file};
 
 pub fn scripts(folder: &str) -> Vec<PathBuf> {
     let scripts =
