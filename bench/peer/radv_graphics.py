@@ -6,16 +6,30 @@ As in radv_binary.py, the offsets hold for Mesa 25.0 alone.
 import struct
 from typing import Any
 
+from pipeline_state import PATCH_CONTROL_POINTS
+
 HEADER_BYTES = 1168
 
 # Hardware registers whose values RADV keeps with the shader.
-GEOMETRY_REGISTERS = {
-    "vgt_esgs_ring_itemsize": 972,
-    "ge_cntl": 1064,
-    "vgt_gs_onchip_cntl": 1136,
+EXPORT_REGISTERS = {
     "pa_cl_vs_out_cntl": 1152,
     "spi_vs_out_config": 1156,
     "spi_shader_pos_format": 1160,
+}
+NGG_REGISTERS = {
+    "vgt_esgs_ring_itemsize": 972,
+    "ge_cntl": 1064,
+    "vgt_gs_max_vert_out": 1132,
+    "vgt_gs_onchip_cntl": 1136,
+    "vgt_gs_instance_cnt": 1164,
+    **EXPORT_REGISTERS,
+}
+LEGACY_GEOMETRY_REGISTERS = {
+    "vgt_gs_instance_cnt": 1024,
+    "vgt_gs_vert_itemsize": 1032,
+    "vgt_gsvs_ring_itemsize": 1048,
+    "vgt_gs_max_vert_out": 1132,
+    "vgt_gs_onchip_cntl": 1136,
 }
 PIXEL_REGISTERS = {
     "cb_shader_mask": 800,
@@ -24,7 +38,27 @@ PIXEL_REGISTERS = {
     "spi_shader_z_format": 1104,
 }
 
+STAGE_REGISTERS = {
+    "vertex": EXPORT_REGISTERS,
+    "ngg": NGG_REGISTERS,
+    "geometry": LEGACY_GEOMETRY_REGISTERS,
+    "pixel": PIXEL_REGISTERS,
+}
+
+IS_NGG = 200
 IS_PASSTHROUGH = 201
+PATCHES_PER_GROUP = 208
+IS_COPY_SHADER = 316
+VERTEX_FEEDS_GEOMETRY = 402
+VERTEX_FEEDS_HULL = 403
+OUTPUT_PRIMITIVE = 604
+EVALUATION_FEEDS_GEOMETRY = 684
+DOMAIN = 688
+SPACING = 692
+IS_COUNTER_CLOCKWISE = 696
+IS_POINT_MODE = 697
+OUTPUT_CONTROL_POINTS = 880
+HULL_LDS_BLOCKS = 884
 PARAMETER_OF_SLOT = 216
 EXPORTS_PRIMITIVE_ID_PER_PRIMITIVE = 292
 NEEDS_DRAW_ID = 400
@@ -57,20 +91,62 @@ SLOTS = {
 FIRST_CONSTANT, UNDEFINED = 64, 255
 
 # Where the table at `ring_table` has each thing, in bytes.
-RING_TABLE = {"scratch": 0, "attributes": 160, "sample_positions": 176}
+RING_TABLE = {
+    "scratch": 0,
+    "geometry_input": 16,
+    "geometry_output": 48,
+    "factors": 80,
+    "patches": 96,
+    "attributes": 160,
+    "sample_positions": 176,
+}
+
+# From Mesa's numbers to the hardware's.
+DOMAINS = {1: 1, 2: 2, 3: 0}
+SPACINGS = {1: 0, 2: 2, 3: 3}
+OUTPUT_PRIMITIVES = {0: 0, 3: 1, 5: 2}
 
 
 def describe(data: bytes, stages: list[str]) -> dict[str, Any] | None:
     """The graphics part of a shader's configuration; None for compute and task shaders."""
     if stages in (["comp"], ["task"]):
         return None
-    is_pixel = stages == ["frag"]
-    registers = PIXEL_REGISTERS if is_pixel else GEOMETRY_REGISTERS
+    stage = _hardware_stage(data, stages)
+    registers = {name: _word(data, at) for name, at in STAGE_REGISTERS.get(stage, {}).items()}
+    if stage == "hull":
+        sizes = PATCH_CONTROL_POINTS << 8 | _word(data, OUTPUT_CONTROL_POINTS) << 14
+        registers["vgt_ls_hs_config"] = _word(data, PATCHES_PER_GROUP) | sizes
+    if "tese" in stages:
+        registers["vgt_tf_param"] = _tessellator_mode(data)
+    if "geom" in stages and stage != "vertex":
+        registers["vgt_gs_out_prim_type"] = OUTPUT_PRIMITIVES[_word(data, OUTPUT_PRIMITIVE)]
+    if stage == "geometry":
+        registers["vgt_esgs_ring_itemsize"] = 1
     return {
-        "registers": {name: _word(data, offset) for name, offset in registers.items()},
+        "hardware_stage": stage,
+        "registers": registers,
         "ring_table": RING_TABLE,
-        **(_pixel(data) if is_pixel else _geometry(data)),
+        **({"hull_lds_blocks": _word(data, HULL_LDS_BLOCKS)} if stage == "hull" else {}),
+        **(_pixel(data) if stage == "pixel" else _geometry(data)),
     }
+
+
+def _hardware_stage(data: bytes, stages: list[str]) -> str:
+    conditions = {
+        "pixel": stages == ["frag"],
+        "hull": "tesc" in stages,
+        "ngg": data[IS_NGG],
+        "geometry": "geom" in stages and not data[IS_COPY_SHADER],
+        "local": stages == ["vert"] and data[VERTEX_FEEDS_HULL],
+        "export": data[VERTEX_FEEDS_GEOMETRY] or data[EVALUATION_FEEDS_GEOMETRY],
+    }
+    return next((stage for stage, holds in conditions.items() if holds), "vertex")
+
+
+def _tessellator_mode(data: bytes) -> int:
+    domain = DOMAINS[_word(data, DOMAIN)]
+    output = 0 if data[IS_POINT_MODE] else 1 if domain == 0 else 2 + data[IS_COUNTER_CLOCKWISE]
+    return domain | SPACINGS[_word(data, SPACING)] << 2 | output << 5
 
 
 def _word(data: bytes, offset: int) -> int:

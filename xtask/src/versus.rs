@@ -84,6 +84,8 @@ enum Kind {
     Compute,
     /// A vertex shader, a fragment shader, or both
     Graphics,
+    /// With tessellation or a geometry shader
+    Geometry,
 }
 
 impl Kind {
@@ -91,15 +93,28 @@ impl Kind {
     fn of(dump: &Path) -> Option<Self> {
         match dumped_shaders(dump)[..] {
             ["comp"] => Some(Self::Compute),
+            [] | ["mesh", ..] => None,
             ["vert"] | ["frag"] | ["vert", "frag"] => Some(Self::Graphics),
-            _ => None,
+            _ => Some(Self::Geometry),
         }
     }
 }
 
 /// The names of the hardware shaders in a dump's folder, in the order that they run.
 fn dumped_shaders(dump: &Path) -> Vec<&'static str> {
-    let names = ["comp", "vert", "vert+tesc", "vert+geom", "tesc", "geom", "mesh", "frag"];
+    let names = [
+        "comp",
+        "vert",
+        "vert+tesc",
+        "vert+geom",
+        "tesc",
+        "tese",
+        "tese+geom",
+        "geom",
+        "geom-copy",
+        "mesh",
+        "frag",
+    ];
     names.into_iter().filter(|name| dump.join(format!("{name}.bin")).exists()).collect()
 }
 

@@ -14,10 +14,13 @@ use wavec_isa::descriptor::{BufferDescriptor, CompareOp, ImageDescriptor, ImageT
 use wavec_isa::format::{DataFormat, Format, NumFormat, Swizzle, VulkanFormat};
 use wavec_isa::registers::{
     PIXEL_INPUT_COUNT, PIXEL_INPUT_DEFAULT, spi_ps_input_cntl_0 as input_cntl,
+    vgt_shader_stages_en as stages,
 };
+use wavec_run::driver::ring_words;
 use wavec_sim::raster::{
     Blend, BlendEquation, BlendFactor, BlendOp, ColorTarget, DepthTarget, Draw, Geometry,
-    Primitive, StencilFace, StencilOp, StencilTarget, Topology, Vertex, Viewport, sample_locations,
+    Primitive, StageRings, StencilFace, StencilOp, StencilTarget, Topology, Vertex, Viewport,
+    sample_locations,
 };
 use wavec_sim::texture::ImageLayout;
 use wavec_sim::{Device, Fault};
@@ -32,6 +35,13 @@ use super::side::{Shader, Side, upload_words};
 const SIDE: u32 = 12;
 const VERTEX_BUFFER_VERTICES: u32 = 256;
 const VEC4: Format = Format::new(DataFormat::Bits32_32_32_32, NumFormat::Float);
+
+const STAGE_RINGS: [UserData; 4] = [
+    UserData::TessellationFactorRing,
+    UserData::PatchRing,
+    UserData::GeometryInputRing,
+    UserData::GeometryOutputRing,
+];
 
 /// A front-facing and a back-facing triangle, as x, y, z and w after the division by w.
 const SEEDED_TRIANGLES: [[[f32; 4]; 3]; 2] = [
@@ -68,6 +78,7 @@ pub struct Input {
 /// The part of `pipeline.json` that a draw needs.
 #[derive(Deserialize)]
 pub struct State {
+    topology: String,
     samples: u32,
     view_mask: u32,
     dual_source: bool,
@@ -216,15 +227,34 @@ impl Workload for Graphics {
         let has_ring = device.gpu().has(Feature::AttributeRing);
         let ring = if has_ring { device.allocate_attribute_ring() } else { [0; 4] };
         let ring_pointer = upload_words(device, &ring);
+        let has_stages = side.shaders.iter().any(|shader| {
+            [stages::HS_EN, stages::GS_EN].iter().any(|&stage| shader.registers.flag(stage))
+        });
+        let rings = has_stages.then(|| device.allocate_stage_rings());
+        let stage_rings = STAGE_RINGS.map(|data| {
+            let words = rings.and_then(|rings| ring_words(&rings, data));
+            words.map_or(0, |words| upload_words(device, &words))
+        });
         side.bind(device, scene, |data| match data {
+            _ if let Some(at) = STAGE_RINGS.iter().position(|&ring| ring == data) => {
+                stage_rings[at]
+            }
             UserData::AttributeRing => ring_pointer,
             UserData::VertexBuffers => vertex_buffers,
             UserData::ViewIndex if self.state.view_mask == 0 => 0,
             _ => shape.first,
         });
-        side.shaders.iter().for_each(|shader| point_to_ring_table(device, shader, ring));
+        side.shaders.iter().for_each(|shader| point_to_ring_table(device, shader, ring, rings));
 
-        let mut draw = Draw::new(Topology::TriangleList, shape.vertices, [2 * SIDE, SIDE]);
+        let (topology, scale) = match self.state.topology.as_str() {
+            "point_list" => (Topology::PointList, 1),
+            "line_list" => (Topology::LineList, 1),
+            "line_list_with_adjacency" => (Topology::LineListWithAdjacency, 2),
+            "triangle_list_with_adjacency" => (Topology::TriangleListWithAdjacency, 2),
+            "patch_list" => (Topology::PatchList, 1),
+            _ => (Topology::TriangleList, 1),
+        };
+        let mut draw = Draw::new(topology, scale * shape.vertices, [2 * SIDE, SIDE]);
         draw.instances = shape.instances;
         draw.multisample.samples = self.state.samples;
         draw.multisample.sample_shading = side.sample_shading;
@@ -237,7 +267,7 @@ impl Workload for Graphics {
                 (geometry, outputs)
             }
         };
-        if side.shaders.last().filter(is_pixel).is_some() {
+        if side.shaders.last().filter(is_pixel).is_some() && !geometry.primitives.is_empty() {
             outputs.extend(self.attach_targets(device, &mut draw));
             // A few primitives show as much as many, which would only cover each other.
             let mut shown = geometry.clone();
@@ -253,7 +283,12 @@ impl Workload for Graphics {
 }
 
 /// Where ours get the scratch descriptor itself, RADV's graphics shaders get a table that has it.
-fn point_to_ring_table(device: &mut Device, shader: &Shader, attribute_ring: [u32; 4]) {
+fn point_to_ring_table(
+    device: &mut Device,
+    shader: &Shader,
+    attribute_ring: [u32; 4],
+    rings: Option<StageRings>,
+) {
     let scratch = shader.user_data.iter().find(|(data, _)| *data == UserData::Scratch);
     let (Some(dumped), Some(&(_, register))) = (&shader.dumped, scratch) else { return };
     let mut words = vec![0; dumped.ring_table.sample_positions / 4];
@@ -262,6 +297,24 @@ fn point_to_ring_table(device: &mut Device, shader: &Shader, attribute_ring: [u3
             device.registers.word(register.at(word as u32));
     }
     words[dumped.ring_table.attributes / 4..][..4].copy_from_slice(&attribute_ring);
+    if let Some(StageRings {
+        factors,
+        patches,
+        geometry_input,
+        geometry_output: [write, read],
+        ..
+    }) = rings
+    {
+        let table = &dumped.ring_table;
+        for (offset, ring) in [
+            (table.factors, factors.to_vec()),
+            (table.patches, patches.to_vec()),
+            (table.geometry_input, geometry_input.concat()),
+            (table.geometry_output, [read, write].concat()),
+        ] {
+            words[offset / 4..][..ring.len()].copy_from_slice(&ring);
+        }
+    }
     let locations = [1, 2, 4, 8].into_iter().filter_map(sample_locations).flatten().flatten();
     words.extend(locations.map(|&sixteenths| (f32::from(sixteenths) / 16.0).to_bits()));
     let table = upload_words(device, &words);

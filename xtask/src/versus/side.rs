@@ -9,10 +9,12 @@ use serde::de::DeserializeOwned;
 use wavec::{DescriptorType, Gpu, HardwareStage, Pipeline, UserData};
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::registers::{
-    self, Register, RegisterValues, compute_dispatch_scratch_base_lo, compute_pgm_lo,
-    compute_pgm_rsrc1, compute_pgm_rsrc3, compute_tmpring_size, compute_user_data_0,
-    spi_gfx_scratch_base_lo, spi_shader_pgm_lo_es, spi_shader_pgm_lo_ps, spi_tmpring_size,
+    self, Register, RegisterValues, compute_dispatch_scratch_base_lo, compute_pgm_rsrc1,
+    compute_pgm_rsrc3, compute_tmpring_size, compute_user_data_0, spi_gfx_scratch_base_lo,
+    spi_tmpring_size,
 };
+use wavec_isa::{Feature, Generation};
+use wavec_run::driver::program_register;
 use wavec_sim::Device;
 
 use super::graphics::{Input, dump};
@@ -135,15 +137,28 @@ impl Config {
 }
 
 impl Shader {
-    fn from_dump(folder: &Path, name: &str) -> Result<Self> {
+    fn from_dump(gpu: Gpu, folder: &Path, name: &str) -> Result<Self> {
         let dumped: DumpedShader = read_json(&folder.join(format!("{name}.json")))?;
         let config = &dumped.config;
         let mut registers = RegisterValues::default();
-        let (stage, rsrc1) = match name {
-            "comp" => (HardwareStage::Compute, compute_pgm_rsrc1::REGISTER),
-            "frag" => (HardwareStage::Pixel, registers::spi_shader_pgm_rsrc1_ps::REGISTER),
-            _ if config.ngg => (HardwareStage::Ngg, registers::spi_shader_pgm_rsrc1_gs::REGISTER),
-            _ => (HardwareStage::Vertex, registers::spi_shader_pgm_rsrc1_vs::REGISTER),
+        let stage = match (name, config.graphics.as_ref().map(|it| it.hardware_stage.as_str())) {
+            ("comp", _) => HardwareStage::Compute,
+            ("frag", _) => HardwareStage::Pixel,
+            (_, Some("local")) => HardwareStage::Local,
+            (_, Some("hull")) => HardwareStage::Hull,
+            (_, Some("export")) => HardwareStage::Export,
+            (_, Some("geometry")) => HardwareStage::Geometry,
+            _ if config.ngg => HardwareStage::Ngg,
+            _ => HardwareStage::Vertex,
+        };
+        let rsrc1 = match stage {
+            HardwareStage::Compute => compute_pgm_rsrc1::REGISTER,
+            HardwareStage::Pixel => registers::spi_shader_pgm_rsrc1_ps::REGISTER,
+            HardwareStage::Vertex => registers::spi_shader_pgm_rsrc1_vs::REGISTER,
+            HardwareStage::Local => registers::spi_shader_pgm_rsrc1_ls::REGISTER,
+            HardwareStage::Hull => registers::spi_shader_pgm_rsrc1_hs::REGISTER,
+            HardwareStage::Export => registers::spi_shader_pgm_rsrc1_es::REGISTER,
+            _ => registers::spi_shader_pgm_rsrc1_gs::REGISTER,
         };
         registers.extend([(rsrc1, config.pgm_rsrc1), (rsrc1.at(1), config.pgm_rsrc2)]);
         match stage {
@@ -159,7 +174,7 @@ impl Shader {
         let mut user_data = Vec::new();
         for entry in &config.user_sgprs {
             for index in 0..entry.count {
-                let register = user_data_register(stage, entry.sgpr + index);
+                let register = user_data_register(gpu, stage, entry.sgpr + index);
                 user_data.extend(config.user_data(entry, index)?.map(|data| (data, register)));
             }
         }
@@ -186,14 +201,23 @@ fn input(varying: &wavec::Varying) -> Option<Input> {
 }
 
 /// The register that a wave's SGPR is loaded from.
-fn user_data_register(stage: HardwareStage, sgpr: u32) -> Register {
-    match (stage, sgpr.checked_sub(MERGED_SYSTEM_SGPRS)) {
-        (HardwareStage::Compute, _) => compute_user_data_0::REGISTER.at(sgpr),
-        (HardwareStage::Pixel, _) => registers::spi_shader_user_data_ps_0::REGISTER.at(sgpr),
-        (HardwareStage::Vertex, _) => registers::spi_shader_user_data_vs_0::REGISTER.at(sgpr),
-        (_, Some(index)) => registers::spi_shader_user_data_gs_0::REGISTER.at(index),
-        (_, None) => registers::spi_shader_user_data_addr_lo_gs::REGISTER.at(sgpr),
-    }
+fn user_data_register(gpu: Gpu, stage: HardwareStage, sgpr: u32) -> Register {
+    use HardwareStage::*;
+    let is_merged = matches!(stage, Hull | Geometry | Ngg) && gpu.has(Feature::MergedStages);
+    let index = sgpr.checked_sub(if is_merged { MERGED_SYSTEM_SGPRS } else { 0 });
+    let first = match (stage, index) {
+        (Hull, None) => registers::spi_shader_user_data_addr_lo_hs::REGISTER,
+        (_, None) => registers::spi_shader_user_data_addr_lo_gs::REGISTER,
+        (Compute, _) => compute_user_data_0::REGISTER,
+        (Pixel, _) => registers::spi_shader_user_data_ps_0::REGISTER,
+        (Vertex, _) => registers::spi_shader_user_data_vs_0::REGISTER,
+        (Local, _) => registers::spi_shader_user_data_ls_0::REGISTER,
+        (Hull, _) => registers::spi_shader_user_data_hs_0::REGISTER,
+        (Export, _) => registers::spi_shader_user_data_es_0::REGISTER,
+        _ if gpu.generation() == Generation::Gfx9 => registers::spi_shader_user_data_es_0::REGISTER,
+        _ => registers::spi_shader_user_data_gs_0::REGISTER,
+    };
+    first.at(index.unwrap_or(sgpr))
 }
 
 impl Side {
@@ -204,8 +228,10 @@ impl Side {
         let numbered = |(set, bindings): (u32, Vec<Binding>)| {
             bindings.into_iter().map(move |binding| Binding { set, ..binding })
         };
-        let mut shaders: Vec<Shader> =
-            shaders.iter().map(|name| Shader::from_dump(folder, name)).collect::<Result<_>>()?;
+        let mut shaders: Vec<Shader> = shaders
+            .iter()
+            .map(|name| Shader::from_dump(gpu, folder, name))
+            .collect::<Result<_>>()?;
         if shaders.iter().all(|shader| shader.stage != HardwareStage::Compute) {
             dump::complete(gpu, &mut shaders)?;
         }
@@ -264,12 +290,7 @@ impl Side {
         for shader in &self.shaders {
             // ACO makes a descriptor of the PC, whose sign extension would land in its stride.
             let address = device.memory.upload(&shader.code);
-            let register = match shader.stage {
-                HardwareStage::Compute => compute_pgm_lo::REGISTER,
-                HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
-                HardwareStage::Vertex => registers::spi_shader_pgm_lo_vs::REGISTER,
-                _ => spi_shader_pgm_lo_es::REGISTER,
-            };
+            let register = program_register(device.gpu(), shader.stage);
             device
                 .write_registers(register, &[(address >> 8) as u32, (address >> 40) as u32 & 0xff]);
             if let Some(register) = shader.grid_pointer {

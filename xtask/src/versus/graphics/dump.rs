@@ -7,8 +7,9 @@ use serde::Deserialize;
 use wavec::{Gpu, HardwareStage, UserData};
 use wavec_isa::registers::{
     PIXEL_INPUT_DEFAULT, Register, RegisterValues, spi_baryc_cntl, spi_ps_in_control,
-    spi_ps_input_cntl_0 as input_cntl, spi_shader_col_format, spi_shader_pgm_rsrc2_ps,
-    spi_shader_pgm_rsrc2_vs, spi_vs_out_config, vgt_shader_stages_en,
+    spi_ps_input_cntl_0 as input_cntl, spi_shader_col_format, spi_shader_pgm_rsrc2_gs,
+    spi_shader_pgm_rsrc2_hs, spi_shader_pgm_rsrc2_ls, spi_shader_pgm_rsrc2_ps,
+    spi_shader_pgm_rsrc2_vs, spi_vs_out_config, vgt_gs_out_prim_type, vgt_shader_stages_en,
 };
 use wavec_isa::{Feature, Generation};
 
@@ -22,7 +23,9 @@ const POSITION_AT_SAMPLE: u32 = 2;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Dumped {
+    pub hardware_stage: String,
     registers: HashMap<String, u32>,
+    hull_lds_blocks: u32,
     pub ring_table: RingTable,
     passthrough: bool,
     draw_parameters: Vec<String>,
@@ -36,7 +39,12 @@ pub struct Dumped {
 
 /// Byte offsets in the table that `s[0:1]` points to.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct RingTable {
+    pub geometry_input: usize,
+    pub geometry_output: usize,
+    pub factors: usize,
+    pub patches: usize,
     pub scratch: usize,
     pub attributes: usize,
     pub sample_positions: usize,
@@ -133,7 +141,10 @@ fn to_common_layout(generation: Generation, registers: &mut RegisterValues) {
         let word = match (generation, register) {
             (
                 Generation::Gfx9,
-                spi_shader_pgm_rsrc2_ps::REGISTER | spi_shader_pgm_rsrc2_vs::REGISTER,
+                spi_shader_pgm_rsrc2_ps::REGISTER
+                | spi_shader_pgm_rsrc2_vs::REGISTER
+                | spi_shader_pgm_rsrc2_gs::REGISTER
+                | spi_shader_pgm_rsrc2_hs::REGISTER,
             ) => word & !GFX9_USER_SGPR_MSB | (word & GFX9_USER_SGPR_MSB) >> 1,
             (Generation::Gfx12, spi_vs_out_config::REGISTER) => {
                 spi_vs_out_config::VS_EXPORT_COUNT.encode(word & 0x1f)
@@ -149,6 +160,15 @@ fn to_common_layout(generation: Generation, registers: &mut RegisterValues) {
 /// Completes the registers of RADV's graphics shaders, which are in pipeline order.
 pub fn complete(gpu: Gpu, shaders: &mut [Shader]) -> Result<()> {
     let mut previous = None;
+    let hull = shaders.iter().find(|shader| shader.stage == HardwareStage::Hull);
+    let hull = hull.and_then(|hull| Some((hull.wave_size, hull.dumped.as_ref()?.hull_lds_blocks)));
+    let emits = |dumped: &Dumped| {
+        dumped
+            .registers
+            .keys()
+            .any(|name| Register::from_name(name) == Some(vgt_gs_out_prim_type::REGISTER))
+    };
+    let has_geometry_shader = shaders.iter().flat_map(|shader| &shader.dumped).any(emits);
     for Shader { stage, registers, wave_size, dumped, .. } in shaders {
         let dumped =
             dumped.as_ref().context("the dump is too old for graphics: make it with bench/peer")?;
@@ -163,6 +183,24 @@ pub fn complete(gpu: Gpu, shaders: &mut [Shader]) -> Result<()> {
         if *stage == HardwareStage::Pixel {
             dumped.link(previous, registers);
         } else {
+            if let Some((_, blocks)) = hull {
+                match (*stage, gpu.generation()) {
+                    (HardwareStage::Local, _) => {
+                        registers.set(spi_shader_pgm_rsrc2_ls::LDS_SIZE, blocks)
+                    }
+                    (HardwareStage::Hull, Generation::Gfx9) => {
+                        registers.set(spi_shader_pgm_rsrc2_hs::LDS_SIZE_GFX9, blocks)
+                    }
+                    (HardwareStage::Hull, _) => {
+                        registers.set(spi_shader_pgm_rsrc2_hs::LDS_SIZE, blocks)
+                    }
+                    _ => {}
+                }
+            }
+            // Each stage writes the whole of this register, and the last one's stays.
+            registers.set_flag(vgt_shader_stages_en::HS_EN, hull.is_some());
+            registers.set_flag(vgt_shader_stages_en::HS_W32_EN, matches!(hull, Some((32, _))));
+            registers.set_flag(vgt_shader_stages_en::GS_EN, has_geometry_shader);
             registers.set_flag(vgt_shader_stages_en::PRIMGEN_EN, *stage == HardwareStage::Ngg);
             registers.set_flag(vgt_shader_stages_en::PRIMGEN_PASSTHRU_EN, dumped.passthrough);
             let is_silent = dumped.passthrough && gpu.has(Feature::PassthroughWithoutMessage);
