@@ -281,8 +281,16 @@ impl<'a> Writer<'a> {
         self.report(ids, is_past);
     }
 
+    /// The scalar type of a number or a vector, and how many it has.
+    fn components(&self, ty: u32) -> Option<(u32, u32)> {
+        match self.types.get(&ty)? {
+            (Op::TypeVector, [scalar, count]) => Some((*scalar, *count)),
+            _ => Some((ty, 1)),
+        }
+    }
+
     fn check_divisor(&mut self, ids: &Ids, ty: u32, divisor: u32) {
-        let (scalar, components) = self.components(ty);
+        let Some((scalar, components)) = self.components(ty) else { return };
         for component in 0..components {
             let part = match components {
                 1 => divisor,
@@ -304,11 +312,7 @@ impl<'a> Writer<'a> {
             Some(GlslStd450Op::UClamp) => Op::UGreaterThan,
             _ => return,
         };
-        let (scalar, components) = match self.types.get(&ty) {
-            Some((Op::TypeVector, [scalar, count])) => (*scalar, *count),
-            Some(_) => (ty, 1),
-            None => return,
-        };
+        let Some((scalar, components)) = self.components(ty) else { return };
         for component in 0..components {
             let [a, b] = [a, b].map(|whole| match components {
                 1 => whole,
