@@ -9,7 +9,8 @@ use super::types::{Class, Kind, Scalar, TypeId};
 use super::words::{Id, Instruction};
 use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl};
 use wavec_ir::{
-    Flags, Inst, Interpolation, Io, NumberKind, Op, Sampling, Semantic, Stage, Type, Value, Var,
+    Barrier, Flags, Inst, Interpolation, Io, NumberKind, Op, Sampling, Scope, Semantic, Stage,
+    Type, Value, Var,
 };
 
 /// One scalar of the interface.
@@ -131,9 +132,20 @@ impl Translator<'_> {
         } else {
             self.add_ports(ty, &mut cursor)?;
         }
-        // Invocations share an output in memory, so each initialising it would be a race.
-        if let Some(value) = initializer.filter(|_| space == Space::Registers) {
+        if let Some(value) = initializer {
             self.store_id(&pointer, value)?;
+            if space != Space::Registers {
+                // Every invocation initialises the shared output, and none may write it before all have.
+                let barrier = Barrier {
+                    execution: Scope::Workgroup,
+                    memory: Scope::Workgroup,
+                    acquire: true,
+                    release: true,
+                    device_memory: true,
+                    shared_memory: true,
+                };
+                self.b.emit(Inst::new(Op::Barrier, Type::VOID, &[]).with_imm(barrier));
+            }
         }
         Ok(pointer)
     }

@@ -5,8 +5,8 @@
 
 use wavec_abi::{Ring, Topology};
 use wavec_ir::{
-    Builder, Compare, Flags, Inst, Io, Op, Primitives, Rebuild, SystemValueKind as Kind, Type,
-    Value, Var,
+    Builder, Compare, Flags, Function, Inst, Io, Op, Primitives, Rebuild, SystemValueKind as Kind,
+    Type, Value, Var,
 };
 use wavec_isa::registers::*;
 use wavec_isa::{Generation, Quirk};
@@ -30,6 +30,9 @@ const RING_LANES: u32 = 16;
 /// GFX7's descriptors, and the item size register, limit what one invocation emits.
 const MAX_RING_DWORDS: u32 = 4095;
 
+/// The search for an output's definition gives up after this many values.
+const MAX_PHIS: usize = 256;
+
 /// What a geometry shader has emitted so far.
 #[derive(Clone, Copy)]
 pub struct Emitter {
@@ -38,6 +41,26 @@ pub struct Emitter {
     pub in_strip: Var,
     /// Where this invocation's vertices go, in LDS or in the ring.
     pub start: Value,
+}
+
+/// Whether `value` can be anything but `undef`. An output that is never written is a phi in a loop.
+fn is_defined(function: &Function, value: Value) -> bool {
+    let mut seen = vec![value];
+    for next in 0.. {
+        let Some(&value) = seen.get(next) else { break };
+        match function[value].op {
+            Op::Undef => {}
+            Op::Phi if seen.len() < MAX_PHIS => {
+                for &operand in function.args(value) {
+                    if !seen.contains(&operand) {
+                        seen.push(operand);
+                    }
+                }
+            }
+            _ => return true,
+        }
+    }
+    false
 }
 
 impl Lowering<'_> {
@@ -59,7 +82,7 @@ impl Lowering<'_> {
             (output_vertices.max(1), invocations.max(1));
         for inst in r.source.insts.iter().filter(|inst| inst.op == Op::StoreOutput) {
             let is_new = self.emitted_place(inst.imm.into()).is_none();
-            if is_new && r.source[inst.args[0]].op != Op::Undef {
+            if is_new && is_defined(r.source, inst.args[0]) {
                 self.linkage.emitted.push(inst.imm.into());
             }
         }
