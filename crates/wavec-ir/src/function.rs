@@ -1,6 +1,6 @@
 //! The instruction stream and the ways to read it.
 
-use crate::{Class, Op};
+use crate::{Argument, Class, Op};
 use std::ops::{Index, Range};
 
 /// An instruction's place in its function, and its result.
@@ -129,12 +129,18 @@ impl Inst {
     /// Whether it must stay although nothing uses its result.
     #[inline]
     pub fn has_effect(&self) -> bool {
-        match self.op.class() {
-            Class::Structure => !matches!(self.op, Op::Nop | Op::Phi),
-            Class::Effect => true,
-            Class::Load => self.flags.contains(Flags::VOLATILE),
-            _ => false,
-        }
+        let class = self.op.class();
+        (class == Class::Structure) & !matches!(self.op, Op::Nop | Op::Phi)
+            | (class == Class::Effect)
+            | (class == Class::Load) & self.flags.contains(Flags::VOLATILE)
+    }
+
+    /// Where the operand count is fixed: three indices for a table whose entry `spare` stands for no
+    /// operand. Loops over these have no branch to mispredict.
+    #[inline]
+    pub(crate) fn slots(&self, spare: usize) -> [usize; 3] {
+        let [a, b, c] = self.args;
+        [a.index().min(spare), b.index().min(spare), c.index().min(spare)]
     }
 
     #[inline]
@@ -270,6 +276,15 @@ impl Function {
     pub fn constant(&self, value: Value) -> Option<u64> {
         let inst = &self[value];
         (inst.op == Op::Const).then_some(inst.imm)
+    }
+
+    /// Whether a `B64` is an address that the driver passes in SGPRs, whole or as its low dword.
+    #[inline]
+    pub(crate) fn is_given_address(&self, value: Value) -> bool {
+        let inst = &self[value];
+        let is_low = inst.op == Op::Pack64 && self[inst.args[1]].is_constant();
+        let argument = if is_low { &self[inst.args[0]] } else { inst };
+        argument.op == Op::Argument && !Argument::from(argument.imm).per_lane
     }
 
     /// The `else` marker of an `if`.

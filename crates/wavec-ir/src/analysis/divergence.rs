@@ -56,7 +56,7 @@ impl Divergence {
 
     pub fn compute(&mut self, function: &Function) {
         self.divergent.clear();
-        self.divergent.resize(function.insts.len(), false);
+        self.divergent.resize(function.insts.len() + 1, false);
         self.open.clear();
         let mut at = Value(0);
         while at < function.end() {
@@ -68,7 +68,12 @@ impl Divergence {
     #[inline]
     fn visit(&mut self, function: &Function, at: Value) -> Value {
         let inst = &function[at];
-        let any_operand = function.args(at).iter().any(|&operand| self.is_divergent(operand));
+        let any_operand = if inst.op.arity().is_some() {
+            let [a, b, c] = inst.slots(function.insts.len());
+            self.divergent[a] | self.divergent[b] | self.divergent[c]
+        } else {
+            function.args(at).iter().any(|&operand| self.is_divergent(operand))
+        };
         let divergent = match inst.op {
             Op::If | Op::Block | Op::Loop => {
                 self.open.push((at, false));

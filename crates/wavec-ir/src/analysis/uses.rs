@@ -12,23 +12,33 @@ pub struct Uses {
 impl Uses {
     pub fn compute(&mut self, function: &Function) {
         self.counts.clear();
-        self.counts.resize(function.insts.len(), 0);
+        let spare = function.insts.len();
+        self.counts.resize(spare + 1, 0);
         for user in function.values().rev() {
-            self.counts[user.index()] += u32::from(function[user].has_effect());
-            if self.counts[user.index()] == 0 {
-                continue;
-            }
-            // A back edge can revive values that the sweep has passed.
-            let mut next = Some(user);
-            while let Some(value) = next {
-                for &operand in function.args(value) {
-                    self.counts[operand.index()] += 1;
-                    if operand > user && self.counts[operand.index()] == 1 {
-                        self.pending.push(operand);
-                    }
+            let inst = &function[user];
+            self.counts[user.index()] += u32::from(inst.has_effect());
+            let is_live = self.counts[user.index()] != 0;
+            if inst.op.arity().is_some() {
+                for slot in inst.slots(spare) {
+                    self.counts[slot] += u32::from(is_live);
                 }
-                next = self.pending.pop();
+            } else if is_live {
+                self.count_pooled(function, user);
             }
+        }
+    }
+
+    /// A back edge can revive values that the sweep has passed.
+    fn count_pooled(&mut self, function: &Function, user: Value) {
+        let mut next = Some(user);
+        while let Some(value) = next {
+            for &operand in function.args(value) {
+                self.counts[operand.index()] += 1;
+                if operand > user && self.counts[operand.index()] == 1 {
+                    self.pending.push(operand);
+                }
+            }
+            next = self.pending.pop();
         }
     }
 

@@ -80,16 +80,26 @@ impl Builder {
     }
 
     /// Makes an instruction with a fixed operand count, or finds a value equal to it.
+    #[inline]
     pub fn emit(&mut self, mut inst: Inst) -> Value {
-        debug_assert!(inst.op.arity().is_some() && inst.op.class() != Class::Structure);
+        self.emit_in_place(&mut inst)
+    }
+
+    fn emit_in_place(&mut self, inst: &mut Inst) -> Value {
+        debug_assert!(
+            inst.op
+                .arity()
+                .is_some_and(|count| inst.args[count..].iter().all(|&arg| arg == Value::NONE))
+        );
+        debug_assert!(inst.op.class() != Class::Structure);
         if self.unreachable {
             return self.undef(inst.ty);
         }
-        if let Some(value) = self.simplify(&mut inst) {
+        if let Some(value) = self.simplify(inst) {
             return value;
         }
         if self.expands
-            && let Some(value) = self.expand(&inst)
+            && let Some(value) = self.expand(inst)
         {
             return value;
         }
@@ -114,7 +124,7 @@ impl Builder {
         } else {
             inst.args = self.function.pool_operands(operands);
         }
-        self.insert(inst)
+        self.insert(&inst)
     }
 
     #[inline]
@@ -127,7 +137,7 @@ impl Builder {
     }
 
     #[inline]
-    fn insert(&mut self, inst: Inst) -> Value {
+    fn insert(&mut self, inst: &Inst) -> Value {
         let since = match inst.op.class() {
             Class::Pure | Class::Commutative => 0,
             Class::Convergent => self.same_lanes_since,
@@ -135,10 +145,10 @@ impl Builder {
                 self.same_lanes_since
             }
             Class::Load if inst.flags.contains(Flags::INVARIANT) => 0,
-            _ if matches!(inst.op, Op::Demote | Op::Terminate) => return self.push_boundary(inst),
-            _ => return self.push(&inst),
+            _ if matches!(inst.op, Op::Demote | Op::Terminate) => return self.push_boundary(*inst),
+            _ => return self.push(inst),
         };
-        self.number(&inst, since)
+        self.number(inst, since)
     }
 
     #[inline]

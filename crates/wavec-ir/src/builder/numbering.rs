@@ -74,9 +74,14 @@ impl Builder {
     /// An equal value made at or after `since` that is in scope; else `inst`, appended.
     #[inline]
     pub(super) fn number(&mut self, inst: &Inst, since: u32) -> Value {
-        let Some(&latest) = self.function.operands(inst).iter().max() else {
-            return self.number_by_hash(inst, since);
+        let latest = match inst.args {
+            _ if inst.op.arity().is_none() => self.function.operands(inst).iter().copied().max(),
+            // As a signed number, `NONE` is the least.
+            [a, b, c] => {
+                u32::try_from((a.0 as i32).max(b.0 as i32).max(c.0 as i32)).ok().map(Value)
+            }
         };
+        let Some(latest) = latest else { return self.number_by_hash(inst, since) };
         let first = self.notes[latest.index()].links.first_user;
         let (mut user, mut length) = (first, 0);
         while user != Value::NONE {

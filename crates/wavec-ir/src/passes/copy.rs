@@ -1,7 +1,8 @@
-//! Copies the live instructions as they are, but for merged accesses and regrouped sums. Only what
-//! those may have changed goes through the builder's rewrites, which makes this several times
-//! cheaper than a rebuild.
+//! Copies the live instructions as they are, but for merged accesses and for the rewrites that need
+//! use counts. Only what those may have changed goes through the builder's rewrites, which makes
+//! this much cheaper than a rebuild.
 
+use super::factor::{factor_selection, join_comparisons};
 use super::memory::Merge;
 use super::sums::regroup;
 use crate::analysis::Uses;
@@ -44,24 +45,26 @@ impl Copier<'_> {
         let mut has_constant_branch = false;
         for (at, inst) in source.values().zip(&source.insts) {
             self.b.position = source.positions[at.index()];
-            let copied = match inst.op.class() {
-                _ if !uses.is_live(at) => Copied::NOTHING,
-                Class::Structure => {
-                    let condition = source.args(at).first().filter(|_| inst.op != Op::Phi);
-                    let copied =
-                        condition.map_or(Copied::NOTHING, |condition| self.map[condition.index()]);
-                    has_constant_branch |=
-                        copied.is_fresh && self.b.function[copied.value].is_constant();
-                    self.structure(at)
+            if !uses.is_live(at) {
+                self.map.push(Copied::NOTHING);
+                continue;
+            }
+            let replaced = match inst.op {
+                Op::FAdd => regroup(self, uses, at),
+                Op::And | Op::Or => join_comparisons(self, uses, inst),
+                Op::Select => factor_selection(self, uses, inst),
+                _ if inst.is_pure() => None,
+                op if op.class() == Class::Structure => {
+                    if matches!(op, Op::If | Op::Break) {
+                        let condition = self.map[inst.args[0].index()];
+                        has_constant_branch |=
+                            condition.is_fresh && self.b.function[condition.value].is_constant();
+                    }
+                    Some(self.structure(at))
                 }
-                Class::Load | Class::Effect => {
-                    merge.replace(self, at).unwrap_or_else(|| self.instruction(at))
-                }
-                _ if inst.op == Op::FAdd => {
-                    regroup(self, uses, at).unwrap_or_else(|| self.instruction(at))
-                }
-                _ => self.instruction(at),
+                _ => merge.replace(self, at),
             };
+            let copied = replaced.unwrap_or_else(|| self.instruction(at));
             self.map.push(copied);
         }
         has_constant_branch

@@ -6,7 +6,7 @@
 //! early placement of Click (1995) on the control-flow tree; it needs closed loops.
 
 use crate::analysis::{Divergence, Uses};
-use crate::{Argument, Class, Flags, Function, Inst, Op, Type, Value};
+use crate::{Class, Flags, Function, Inst, Op, Type, Value};
 
 /// The dwords that may be kept through a loop for what has left it.
 const HOISTED_SCALARS: i32 = 32;
@@ -288,15 +288,13 @@ impl Motion {
         let inst = &source[at];
         let is_given =
             |value: Value| matches!(source[value].op, Op::Const | Op::Undef | Op::Argument);
-        let is_given_scalar = |index: usize| {
-            let operand = &source[inst.args[index]];
-            operand.is_constant()
-                || (operand.op == Op::Argument && !Argument::from(operand.imm).per_lane)
-        };
+        let is_fixed = || source[inst.args[1]].is_constant();
         match inst.op {
             Op::Extract | Op::Vec | Op::Pack64 | Op::Argument => Weight::Uniform,
-            Op::LoadBuffer if is_given_scalar(1) => Weight::Uniform,
-            Op::LoadGlobal if is_given_scalar(0) && is_given_scalar(1) => Weight::Uniform,
+            Op::LoadBuffer if is_fixed() => Weight::Uniform,
+            Op::LoadGlobal if is_fixed() && source.is_given_address(inst.args[0]) => {
+                Weight::Uniform
+            }
             Op::LoadBuffer | Op::LoadGlobal if !self.find_divergence(source).is_divergent(at) => {
                 Weight::Uniform
             }
@@ -368,7 +366,7 @@ fn is_movable(inst: &Inst) -> bool {
 fn may_load_early(source: &Function, inst: &Inst, start: Value) -> bool {
     match inst.op {
         Op::LoadGlobal => {
-            source[inst.args[0]].op == Op::Argument && source[inst.args[1]].is_constant()
+            source.is_given_address(inst.args[0]) && source[inst.args[1]].is_constant()
         }
         Op::LoadBuffer => inst.args[0] < start,
         _ => false,

@@ -6,7 +6,8 @@ use fastrand::Rng;
 use std::vec::Vec;
 use wavec_ir::Op::*;
 use wavec_ir::{
-    Access, Argument, Builder, Compare, Flags, Function, Inst, Op, Type, Value, evaluate, verify,
+    Access, Argument, Builder, Compare, Flags, Function, Inst, Op, Optimizer, Type, Value,
+    evaluate, verify,
 };
 
 const B16: Type = Type::B16;
@@ -94,8 +95,12 @@ impl Expression {
                 Flags::empty(),
             );
         }
-        verify(&b.function).unwrap();
-        b.function
+        let mut function = Function::default();
+        b.finish(&mut function);
+        function.loops_closed = true;
+        Optimizer::default().finalize(&mut b, &mut function, false);
+        verify(&function).unwrap();
+        function
     }
 
     fn check(&self, function: &Function, inputs: &[u64], agree: impl Fn(&Inst, u64, u64) -> bool) {
@@ -292,4 +297,39 @@ fn exact_float_rewrites_keep_nan_infinity_and_zero() {
 #[test]
 fn relaxed_float_rewrites_keep_ordinary_numbers() {
     check_floats(Flags::empty(), &TAME, |a, b| (a - b).abs() <= 1e-6 * a.abs());
+}
+
+/// Only the last value is stored, so the others have one use each.
+#[test]
+fn joined_comparisons_keep_their_outcome() {
+    let numbers = [-1.0, 0.0, 1.0, f64::NAN].map(|number| float_bits(B32, number));
+    let flags = ["", "!exact"];
+    for seed in seeds(600) {
+        let rng = &mut Rng::with_seed(seed);
+        let (op, flags) = (pick(rng, &["icmp", "fcmp"]), pick(rng, &flags));
+        let tests = if op == "icmp" {
+            ["slt", "sge", "ne", "eq", "gt", "le"]
+        } else {
+            ["not_lt", "not_ge", "ne", "lt", "gt", "le"]
+        };
+        let (test, logic) = (pick(rng, &tests), pick(rng, &["and", "or"]));
+        let [first, second] =
+            pick(rng, &[["%a, %c", "%b, %c"], ["%c, %a", "%c, %b"], ["%a, 0", "%b, 0"]]);
+        let text = format!(
+            "%a: b32 = argument\n%b: b32 = argument register=1\n%c: b32 = argument register=2\n\
+             %x: bool = {op} {first} {test} {flags}\n%y: bool = {op} {second} {test} {flags}\n\
+             %both: bool = {logic} %x, %y\n%bit: b32 = select %both, 1, 0\nstore_shared 0, %bit bytes=4"
+        );
+        let before: Function = text.parse().unwrap();
+        let mut after = before.clone();
+        Optimizer::default().finalize(&mut Builder::default(), &mut after, false);
+        let allowed = if op == "fcmp" && flags.is_empty() { &numbers[..3] } else { &numbers };
+        for _ in 0..12 {
+            let inputs = [(); 3].map(|_| pick(rng, allowed));
+            assert!(
+                run(&before, &inputs) == run(&after, &inputs),
+                "{inputs:x?}\n{before}\n{after}"
+            );
+        }
+    }
 }

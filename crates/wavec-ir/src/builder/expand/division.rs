@@ -128,7 +128,7 @@ impl Builder {
         let mut inverse = self.convert(Op::FToU, ty, estimate);
         if ty == Type::B32 && self.is_uniform(n) && self.is_uniform(d) {
             // The scalar unit has no floats, but can do the rest. `emit` would drop this.
-            inverse = self.insert(Inst::new(Op::ReadFirstLane, ty, &[inverse]));
+            inverse = self.insert(&Inst::new(Op::ReadFirstLane, ty, &[inverse]));
         }
         let negated = self.negate(d);
         for _ in 0..steps {

@@ -5,12 +5,12 @@ use crate::{Builder, Compare, Inst, Op, Type, Value};
 impl Builder {
     pub(super) fn refine_double(&mut self, inst: &Inst) -> Option<Value> {
         let x = inst.args[0];
-        let estimate = self.insert(*inst);
+        let estimate = self.insert(inst);
         let refined = match inst.op {
             Op::FRcp => (0..2).fold(estimate, |y, _| self.reciprocal_step(x, y)),
             Op::FRsq => (0..2).fold(estimate, |y, _| self.reciprocal_root_step(x, y)),
             _ => {
-                let inverse = self.insert(Inst { op: Op::FRsq, ..*inst });
+                let inverse = self.insert(&Inst { op: Op::FRsq, ..*inst });
                 let inverse = self.reciprocal_root_step(x, inverse);
                 let root = self.fmul(x, inverse);
                 let residual = self.residual(x, root, root);

@@ -6,7 +6,7 @@ impl Builder {
     pub(super) fn simplify_boolean(&mut self, inst: &Inst) -> Option<Value> {
         let [a, b, _] = inst.args;
         if inst.op == Op::Not {
-            return self.free_inverse(a, 2);
+            return self.free_inverse(a);
         }
         if let Some(value) = self.simplify_identity(inst) {
             return Some(value);
@@ -20,7 +20,7 @@ impl Builder {
                 _ => return Some(self.int_op(Op::Xor, &operands)),
             };
             let inverse = self.int_op(dual, &operands);
-            return Some(self.insert(Inst::new(Op::Not, Type::BOOL, &[inverse])));
+            return Some(self.not(inverse));
         }
         if !matches!(first.op, Op::ICmp | Op::FCmp)
             || first.op != second.op
@@ -42,20 +42,13 @@ impl Builder {
         Some(self.emit(first.with_imm(both).with_flags(second.flags)))
     }
 
-    /// The opposite of a boolean, if it takes no more instructions than the boolean itself.
-    fn free_inverse(&mut self, value: Value, depth: u32) -> Option<Value> {
+    /// The opposite of a boolean, if one instruction or none gives it without the boolean.
+    fn free_inverse(&mut self, value: Value) -> Option<Value> {
         let inst = self.function[value];
         match inst.op {
             Op::Not => Some(inst.args[0]),
             Op::ICmp | Op::FCmp => {
                 Some(self.emit(inst.with_imm(Compare::from(inst.imm).inverted(inst.op))))
-            }
-            Op::And | Op::Or if depth > 0 => {
-                let operands = [
-                    self.free_inverse(inst.args[0], depth - 1)?,
-                    self.free_inverse(inst.args[1], depth - 1)?,
-                ];
-                Some(self.int_op(if inst.op == Op::And { Op::Or } else { Op::And }, &operands))
             }
             _ => None,
         }
@@ -120,6 +113,7 @@ impl Builder {
             Op::ICmp | Op::FCmp => {
                 first.with_imm(Compare::from(first.imm).inverted(first.op)) == second
             }
+            Op::Not => first.args[0] == b,
             _ => self.unary(b, Op::Not) == Some(a),
         }
     }

@@ -117,9 +117,7 @@ impl Merge {
             return false;
         }
         let is_fixed = function[base.offset].is_constant();
-        if is_fixed
-            && (base.space == Space::Buffer || function[base.memory].op == crate::Op::Argument)
-        {
+        if is_fixed && (base.space == Space::Buffer || function.is_given_address(base.memory)) {
             return true;
         }
         if !std::mem::replace(&mut self.knows_divergence, true) {
