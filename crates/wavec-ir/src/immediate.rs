@@ -102,7 +102,7 @@ macro_rules! packed {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub struct $name { $($(#[$field_doc])* pub $field: $ty,)* }
 
-        const _: () = assert!(0 $(+ $width)* <= 64);
+        const _: () = assert!(0 $(+ $width)* < 65);
 
         impl Fields for $name {
             const FIELDS: &[FieldInfo] =

@@ -264,6 +264,9 @@ impl Motion {
         if node.first_use < at {
             return node.first_use;
         }
+        if node.crosses_lanes && is_plain_interpolation(source, at) && let Some(place) = self.outside_branches(source, node.region) {
+            return place;
+        }
         let weight = self.weight(source, at);
         let is_straight = node.first_use <= boundary;
         if is_straight || (node.crosses_lanes && weight != Weight::Uniform) {
@@ -281,6 +284,19 @@ impl Motion {
             region = around.parent;
         }
         if weight <= Weight::Light || place > boundary { place } else { at }
+    }
+
+    /// The outermost divergent construct around a region.
+    fn outside_branches(&mut self, source: &Function, mut region: u32) -> Option<Value> {
+        let mut place = None;
+        while region != 0 {
+            let Region { construct, parent, .. } = self.regions[region as usize];
+            if self.find_divergence(source).is_divergent(construct) {
+                place = Some(construct);
+            }
+            region = parent;
+        }
+        place
     }
 
     #[inline]
@@ -360,6 +376,12 @@ fn is_movable(inst: &Inst) -> bool {
         || (inst.op.class() == Class::Load
             && inst.flags & (Flags::INVARIANT | Flags::NEEDS_QUADS | Flags::VOLATILE)
                 == Flags::INVARIANT)
+}
+
+/// Shaders take derivatives of their inputs in divergent branches, although that is undefined. It
+/// works if the inputs are interpolated outside, in whole quads.
+fn is_plain_interpolation(source: &Function, at: Value) -> bool {
+    source[at].op == Op::Interpolate && source.args(at).iter().all(|&operand| source[operand].op == Op::Argument)
 }
 
 /// Whether a load cannot fault if it runs before the loop at `start`, although that may end first.
