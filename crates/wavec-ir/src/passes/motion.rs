@@ -264,7 +264,10 @@ impl Motion {
         if node.first_use < at {
             return node.first_use;
         }
-        if node.crosses_lanes && is_plain_interpolation(source, at) && let Some(place) = self.outside_branches(source, node.region) {
+        if node.crosses_lanes
+            && is_plain_interpolation(source, at)
+            && let Some(place) = self.outside_branches(source, node.region)
+        {
             return place;
         }
         let weight = self.weight(source, at);
@@ -381,7 +384,8 @@ fn is_movable(inst: &Inst) -> bool {
 /// Shaders take derivatives of their inputs in divergent branches, although that is undefined. It
 /// works if the inputs are interpolated outside, in whole quads.
 fn is_plain_interpolation(source: &Function, at: Value) -> bool {
-    source[at].op == Op::Interpolate && source.args(at).iter().all(|&operand| source[operand].op == Op::Argument)
+    source[at].op == Op::Interpolate
+        && source.args(at).iter().all(|&operand| source[operand].op == Op::Argument)
 }
 
 /// Whether a load cannot fault if it runs before the loop at `start`, although that may end first.
