@@ -17,7 +17,6 @@ EXPORT_REGISTERS = {
     "spi_shader_pos_format": 1160,
 }
 NGG_REGISTERS = {
-    "vgt_esgs_ring_itemsize": 972,
     "ge_cntl": 1064,
     "vgt_gs_max_vert_out": 1132,
     "vgt_gs_onchip_cntl": 1136,
@@ -120,7 +119,7 @@ def describe(data: bytes, stages: list[str]) -> dict[str, Any] | None:
         registers["vgt_tf_param"] = _tessellator_mode(data)
     if "geom" in stages and stage != "vertex":
         registers["vgt_gs_out_prim_type"] = OUTPUT_PRIMITIVES[_word(data, OUTPUT_PRIMITIVE)]
-    if stage == "geometry":
+    if stage in ("geometry", "ngg"):
         registers["vgt_esgs_ring_itemsize"] = 1
     return {
         "hardware_stage": stage,

@@ -158,8 +158,13 @@ impl NggStage {
         corners: usize,
     ) -> Result<Geometry, Fault> {
         self.groups_launched = self.groups_launched.wrapping_add(1);
-        let (vertices, primitives) = (group.vertices.len(), group.primitives.len());
-        let mut waves = self.merged.waves(device, group, primitives * self.amplification)?;
+        let primitives = group.primitives.len();
+        // With a geometry shader, the group is told of the vertices that it may emit.
+        let vertices = match self.amplification {
+            0 => group.vertices.len(),
+            each => primitives * each,
+        };
+        let mut waves = self.merged.waves(device, group, vertices)?;
         let mut exports = GroupExports::new(device, self.outputs, waves.len() * waves[0].size);
         exports.allocation = (!self.requests_allocation).then_some((vertices, primitives));
         let ring = (self.outputs.uses_ring && self.outputs.parameters > 0)
