@@ -151,7 +151,11 @@ impl Selector<'_> {
         let inst = self.ir(value);
         let attribute = Attribute::from(inst.imm);
         let parameters = self.whole_wave_temp(1, 1);
-        self.push(Inst::new(Op::lds_param_load, parameters, &[]).with_fields(load));
+        // Where lanes wait, all loads share one register, and so must keep their order.
+        let order = if self.lanes_wait_from(0) { Traits::EFFECT } else { Traits::empty() };
+        self.push(
+            Inst::new(Op::lds_param_load, parameters, &[]).with_fields(load).with_traits(order),
+        );
         let result = self.define_in(value, File::Vector);
         if inst.op == Ir::LoadAttribute {
             let dpp = Dpp16 {
