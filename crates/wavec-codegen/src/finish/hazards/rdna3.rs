@@ -18,7 +18,8 @@ struct Write {
     age: u8,
     /// For a transcendental result that is not yet safe, the transcendental instructions since.
     transcendental_age: Option<u8>,
-    exec_written_since: bool,
+    /// Its age when the scalar unit first wrote `exec` after it.
+    age_at_exec_write: Option<u8>,
     /// `exec` was written between it and one of the three results before it.
     follows_exec_write: bool,
 }
@@ -87,7 +88,9 @@ impl State {
             }
             self.note_results(&line.inst, target);
         } else if scalars.written & EXEC != 0 {
-            self.writes.iter_mut().for_each(|write| write.exec_written_since = true);
+            for write in &mut self.writes {
+                write.age_at_exec_write.get_or_insert(write.age);
+            }
         }
         if format.is_valu() || format.is_salu() {
             self.guard_scalars(line, scalars, target);
@@ -136,7 +139,7 @@ impl State {
                     end,
                     age: 0,
                     transcendental_age: is_transcendental.then_some(0),
-                    exec_written_since: false,
+                    age_at_exec_write: None,
                     follows_exec_write,
                 });
             }
