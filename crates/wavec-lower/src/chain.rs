@@ -5,7 +5,10 @@
 
 use wavec_abi::PipelineState;
 use wavec_ir::analysis::Uses;
-use wavec_ir::{Domain, Function, Interface, Io, Op, Primitives, Semantic, Spacing, Stage};
+use wavec_ir::{
+    Compare, Domain, Function, Inst, Interface, Io, Op, Primitives, Semantic, Spacing, Stage,
+    SystemValue, SystemValueKind, Value,
+};
 use wavec_isa::{Generation, Gpu};
 
 use crate::{ErrorKind, Result};
@@ -115,7 +118,9 @@ pub struct Patches {
     pub count: u32,
     /// From the vertex shader, in LDS.
     pub inputs: Handover,
-    /// The control shader's outputs in LDS: those that it reads, and the levels.
+    /// Whether the first invocation of a patch knows all its levels without asking the others.
+    pub keeps_levels_in_registers: bool,
+    /// The control shader's outputs in LDS: those that it reads, and the levels if need be.
     pub kept: Handover,
     /// Its outputs in the off-chip ring.
     pub passed: Handover,
@@ -184,11 +189,14 @@ impl Patches {
             input_points,
             output_points,
             count: 1,
+            keeps_levels_in_registers: first_invocation_writes_levels(control.0),
             inputs,
             kept,
             passed: reads(evaluation.0)?[0],
         };
-        patches.levels().for_each(|level| patches.kept.add(level));
+        if !patches.keeps_levels_in_registers {
+            patches.levels().for_each(|level| patches.kept.add(level));
+        }
         let stores = control.0.insts.iter().filter(|inst| inst.op == Op::StoreStageOutput);
         let arrays: Vec<_> =
             stores.map(|inst| Io::from(inst.imm)).filter(|io| io.reach != 0).collect();
@@ -207,13 +215,47 @@ impl Patches {
         patches.count = (lanes / patches.invocations())
             .min(PATCH_RING_BLOCK_BYTES / (16 * ring_slots).max(1))
             // Two workgroups are to fit a compute unit.
-            .min(gpu.max_lds_bytes() / 2 / lds_bytes)
+            .min(gpu.max_lds_bytes() / 2 / lds_bytes.max(1))
             .clamp(1, MAX_PATCHES);
         Ok(patches)
     }
 }
 
 pub type Shader<'a> = (&'a Function, &'a Interface);
+
+/// Whether every store of a level is outside loops, and either outside all control flow or within
+/// `if (invocation == 0)`.
+fn first_invocation_writes_levels(function: &Function) -> bool {
+    let is_first = |condition: Value| {
+        let Inst { op, imm, args: [id, constant, _], .. } = function[condition];
+        op == Op::ICmp
+            && Compare::from(imm).outcomes() == Compare::EQ.outcomes()
+            && function.constant(constant) == Some(0)
+            && function[id].op == Op::LoadSystemValue
+            && SystemValue::from(function[id].imm).kind == SystemValueKind::InvocationId
+    };
+    // Where the outermost construct, such an `if` and the outermost loop end.
+    let (mut nested, mut guarded, mut looping) = (Value(0), Value(0), Value(0));
+    function.values().all(|at| {
+        let inst = &function[at];
+        if matches!(inst.op, Op::If | Op::Block | Op::Loop) {
+            nested = nested.max(function.end_of(at));
+        }
+        match inst.op {
+            Op::If if is_first(inst.args[0]) => guarded = guarded.max(function.else_of(at)),
+            Op::Loop => looping = looping.max(function.end_of(at)),
+            Op::StoreStageOutput if is_level(inst.imm.into()) => {
+                return at >= looping && (at >= nested || at < guarded);
+            }
+            _ => {}
+        }
+        true
+    })
+}
+
+fn is_level(io: Io) -> bool {
+    matches!(io.semantic, Semantic::TessLevelOuter | Semantic::TessLevelInner)
+}
 
 /// What a function reads of its inputs, and of its own outputs.
 fn reads(function: &Function) -> Result<[Handover; 2]> {

@@ -79,6 +79,8 @@ pub(crate) struct Lowering<'a> {
     pub vertex_inputs: SmallVec<[[Value; 4]; 16]>,
     pub prologue: PixelPrologue,
     pub emitter: Option<Emitter>,
+    /// A control shader's tessellation levels, unless they go through LDS.
+    pub levels: Vec<(Io, Var)>,
     pub lds_bytes: u32,
     abi: &'a mut dyn ShaderAbi,
     divergence: &'a mut Divergence,
@@ -145,6 +147,7 @@ impl Lowerer {
             vertex_inputs: SmallVec::new(),
             prologue: PixelPrologue::default(),
             emitter: None,
+            levels: Vec::new(),
             lds_bytes: interface.shared_bytes,
             abi,
             divergence: &mut self.divergence,

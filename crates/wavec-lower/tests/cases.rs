@@ -4,7 +4,8 @@
 //!
 //! - `state JSON` gives the pipeline state, and `gpu NAME` the GPU.
 //! - `resource SET BINDING KIND` declares the next resource.
-//! - `compute X Y Z`, `vertex` and `fragment` start a function in IR text.
+//! - `compute X Y Z`, `vertex`, `control POINTS`, `evaluation` (of triangles), `geometry VERTICES`
+//!   (from and to triangles) and `fragment` start a function in IR text.
 //! - `expect WORDS` demands a line of the outcome that has these words in this order. Each looks on
 //!   from the line of the one before. `absent WORDS` demands that no line has them.
 //!
@@ -17,8 +18,8 @@ use std::fs;
 use wavec_abi::vulkan::{DescriptorLayout, VulkanAbi};
 use wavec_abi::{DescriptorBinding, DescriptorType, PipelineState};
 use wavec_ir::{
-    ArrayLength, Builder, Dim, Function, Interface, Rebuild, RebuildBuffers, Resource,
-    ResourceKind, Stage,
+    ArrayLength, Builder, Dim, Domain, Function, Interface, Primitives, Rebuild, RebuildBuffers,
+    Resource, ResourceKind, Stage,
 };
 use wavec_isa::{Gpu, Target, WaveSize};
 use wavec_lower::{
@@ -42,12 +43,25 @@ fn parse(text: &str) -> Case<'_> {
         let number = |index: usize| rest.split(' ').nth(index).unwrap().parse().unwrap();
         let mut begin = |stage, workgroup_size| {
             let resources = case.resources.clone();
-            let interface = Interface { stage, workgroup_size, resources, ..Interface::default() };
+            let mut interface =
+                Interface { stage, workgroup_size, resources, ..Interface::default() };
+            interface.tessellation.domain = Some(Domain::Triangles);
+            let output_vertices = rest.parse().unwrap_or(0);
+            interface.primitives = Primitives {
+                input_vertices: 3,
+                corners: 3,
+                output_vertices,
+                invocations: 1,
+                ..Primitives::default()
+            };
             case.stages.push((interface, String::new()));
         };
         match directive {
             "compute" => begin(Stage::Compute, [0, 1, 2].map(number)),
             "vertex" => begin(Stage::Vertex, [1; 3]),
+            "control" => begin(Stage::TessellationControl, [1; 3]),
+            "evaluation" => begin(Stage::TessellationEvaluation, [1; 3]),
+            "geometry" => begin(Stage::Geometry, [1; 3]),
             "fragment" => begin(Stage::Fragment, [1; 3]),
             "gpu" => case.gpu = rest.parse().unwrap(),
             "state" => case.state = serde_json::from_str(rest).unwrap(),

@@ -104,6 +104,14 @@ impl Lowering<'_> {
     fn plan_group(&mut self, primitives: Primitives) -> Result<Group> {
         let (gpu, most) = (self.target.gpu, primitives.output_vertices);
         let is_split = most * primitives.invocations > MAX_LANES;
+        if is_split && self.linkage.chain.patches.is_some() && gpu.generation() < Generation::Gfx11
+        {
+            // That mode hangs there after tessellation, and would need the legacy stages.
+            let message = format!(
+                "after tessellation on {gpu}, a geometry shader whose invocations emit more than 256 vertices is not supported"
+            );
+            return Err(ErrorKind::Unimplemented.because(message));
+        }
         let each = if is_split { 1 } else { primitives.invocations };
         let inputs = self.linkage.chain.geometry.unwrap_or_default().1;
         let input_bytes = primitives.input_vertices * inputs.vertex_stride();

@@ -7,7 +7,7 @@
 use wavec_abi::Ring;
 use wavec_ir::{
     Builder, Compare, Domain, Flags, Io, Op, Rebuild, Spacing, Stage, SystemValue,
-    SystemValueKind as Kind, Value,
+    SystemValueKind as Kind, Type, Value,
 };
 use wavec_isa::registers::*;
 use wavec_isa::{Feature, Generation, WaveSize};
@@ -36,8 +36,13 @@ impl Lowering<'_> {
     /// Returns the size of the workgroup.
     pub fn hull_shader(&mut self, r: &mut Rebuild, patches: &Patches) -> Result<u32> {
         self.second_part(r, |this, r| {
+            if patches.keeps_levels_in_registers {
+                this.levels = patches.levels().map(|io| (io, r.b.declare(Type::B32))).collect();
+            }
             this.body(r)?;
-            meet(r.b);
+            if !patches.keeps_levels_in_registers {
+                meet(r.b);
+            }
             this.store_factors(r.b, patches);
             Ok(())
         })?;
@@ -61,12 +66,12 @@ impl Lowering<'_> {
             end_if(b);
         }
         let start = offset(b, Some(base), &[(patch, 4 * patches.levels().count() as u32)]);
-        let levels: Vec<_> = (patches.levels())
-            .map(|io| {
-                let place = Place { io, vertex: zero, locations: zero };
-                self.patch_io(b, patches, Op::LoadStageOutput, place, None).unwrap_or(zero)
-            })
-            .collect();
+        let mut levels: Vec<_> = self.levels.iter().map(|&(_, variable)| b.get(variable)).collect();
+        for io in patches.levels().skip(levels.len()) {
+            let place = Place { io, vertex: zero, locations: zero };
+            levels
+                .push(self.patch_io(b, patches, Op::LoadStageOutput, place, None).unwrap_or(zero));
+        }
         for (index, level) in (u32::from(has_header)..).zip(levels) {
             b.store(Op::StoreBuffer, &[ring, start, level], dword(4 * index), flags);
         }
@@ -99,6 +104,13 @@ impl Lowering<'_> {
                 [(patch, patches.input_points * stride), (locations, SLOT_BYTES), (vertex, stride)];
             let start = offset(b, None, &terms);
             return Some(b.load(Op::LoadShared, &[start], dword(4 * index), Flags::NO_WRAP));
+        }
+        let is_stored =
+            |level: &Io| (level.semantic, level.component) == (io.semantic, io.component);
+        if let Some((data, &(_, variable))) =
+            data.zip(self.levels.iter().find(|level| is_stored(&level.0)))
+        {
+            b.set(variable, data);
         }
         if let Some(data) = data
             && let Some(([ring, start], constant)) = self.ring_address(b, patches, place)
