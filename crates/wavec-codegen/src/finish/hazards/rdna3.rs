@@ -18,8 +18,7 @@ struct Write {
     age: u8,
     /// For a transcendental result that is not yet safe, the transcendental instructions since.
     transcendental_age: Option<u8>,
-    /// Its age when the scalar unit first wrote `exec` after it.
-    age_at_exec_write: Option<u8>,
+    exec_written_since: bool,
     /// `exec` was written between it and one of the three results before it.
     follows_exec_write: bool,
 }
@@ -88,9 +87,7 @@ impl State {
             }
             self.note_results(&line.inst, target);
         } else if scalars.written & EXEC != 0 {
-            for write in &mut self.writes {
-                write.age_at_exec_write.get_or_insert(write.age);
-            }
+            self.writes.iter_mut().for_each(|write| write.exec_written_since = true);
         }
         if format.is_valu() || format.is_salu() {
             self.guard_scalars(line, scalars, target);
@@ -139,7 +136,7 @@ impl State {
                     end,
                     age: 0,
                     transcendental_age: is_transcendental.then_some(0),
-                    age_at_exec_write: None,
+                    exec_written_since: false,
                     follows_exec_write,
                 });
             }
