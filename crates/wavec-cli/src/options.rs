@@ -36,6 +36,9 @@ pub struct TargetArgs {
     /// The wave size [default: 64, but 32 for workgroups of at most 32 invocations]
     #[arg(long, value_parser = PossibleValuesParser::new(["32", "64"]).try_map(|size| size.parse::<u32>()))]
     wave: Option<u32>,
+    /// On GFX10, use the legacy geometry stages instead of NGG
+    #[arg(long)]
+    no_ngg: bool,
     /// The code generator
     #[arg(long, value_enum, ignore_case = true, default_value = "native")]
     backend: Backend,
@@ -75,6 +78,7 @@ impl TargetArgs {
         let targets = gpus.into_iter().filter(|&gpu| seen.insert(gpu)).map(|gpu| {
             let mut options = Options::new(gpu);
             (options.wave_size, options.verify) = (self.wave, self.verify);
+            options.no_ngg = self.no_ngg;
             options
         });
         Ok(targets.collect())

@@ -13,9 +13,10 @@ use wavec_isa::{Generation, Gpu};
 
 use crate::{ErrorKind, Result};
 
-const LOCATION_KEYS: usize = 4 * 32;
+/// Memory has room for more locations than the rasteriser.
+const LOCATION_KEYS: usize = 4 * 64;
 /// The keys of a patch's own values start here.
-const PATCH_KEYS: usize = 192;
+const PATCH_KEYS: usize = LOCATION_KEYS + 64;
 const MAX_PATCH_POINTS: u32 = 32;
 const MAX_HULL_INVOCATIONS: u32 = 256;
 /// More is legal, but slower.
@@ -25,7 +26,7 @@ const PATCH_RING_BLOCK_BYTES: u32 = 16 * 1024;
 
 /// A set of components, each with its place among those of a vertex or of a patch.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Handover([u64; 6]);
+pub struct Handover([u64; 2 * PATCH_KEYS / 64]);
 
 fn key_of(io: Io) -> Option<usize> {
     let component = usize::from(io.component);
@@ -265,10 +266,10 @@ fn reads(function: &Function) -> Result<[Handover; 2]> {
     for inst in function.values().filter(|&at| uses.is_live(at)).map(|at| &function[at]) {
         if matches!(inst.op, Op::LoadStageInput | Op::LoadStageOutput | Op::StoreStageOutput) {
             let io = Io::from(inst.imm);
-            crate::link::check_location(Io {
-                location: io.location.saturating_add(io.reach),
-                ..io
-            })?;
+            if io.semantic == Semantic::Location && key_of(io).is_none() {
+                return Err(ErrorKind::Limit
+                    .because(format!("location {} is past the limit of 64", io.location)));
+            }
             if inst.op != Op::StoreStageOutput {
                 read[usize::from(inst.op == Op::LoadStageOutput)].add(io);
             }

@@ -33,6 +33,7 @@ impl HardwareStage {
     pub(crate) fn of(stage: Stage, gpu: Gpu, linkage: &Linkage) -> Self {
         // Without attributes per primitive, NGG would have to pass the ID through LDS.
         let suits_ngg = gpu.has(Feature::Ngg)
+            && !(linkage.avoids_ngg && gpu.has(Feature::LegacyGeometry))
             && (!linkage.has_primitive_id() || gpu.has(Feature::PrimitiveAttributes));
         match (stage, linkage.chain.receiver(stage)) {
             (Stage::Compute | Stage::Task, _) => Self::Compute,
@@ -64,7 +65,9 @@ impl HardwareStage {
             Self::Local => spi_shader_user_data_ls_0::REGISTER,
             Self::Hull => spi_shader_user_data_hs_0::REGISTER,
             Self::Export => spi_shader_user_data_es_0::REGISTER,
-            Self::Geometry if first != 0 => spi_shader_user_data_es_0::REGISTER,
+            Self::Geometry if gpu.generation() == Generation::Gfx9 => {
+                spi_shader_user_data_es_0::REGISTER
+            }
             Self::Geometry | Self::Ngg => spi_shader_user_data_gs_0::REGISTER,
             Self::Vertex => spi_shader_user_data_vs_0::REGISTER,
             Self::Pixel => spi_shader_user_data_ps_0::REGISTER,

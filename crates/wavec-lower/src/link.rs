@@ -60,6 +60,8 @@ pub(crate) struct Slot {
 pub struct Linkage {
     pub(crate) chain: Chain,
     pub(crate) hull_is_wave32: bool,
+    /// Whether to use the legacy stages where the GPU has both those and NGG.
+    pub avoids_ngg: bool,
     /// The outputs of each vertex that a geometry shader emits.
     pub(crate) emitted: Vec<Io>,
     /// Whether the primitive ID is an output like any other, rather than the hardware's.
@@ -79,6 +81,7 @@ impl Default for Linkage {
         Self {
             chain: Chain::default(),
             hull_is_wave32: false,
+            avoids_ngg: false,
             emitted: Vec::new(),
             id_is_output: false,
             has_outputs: false,

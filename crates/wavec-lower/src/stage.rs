@@ -46,7 +46,9 @@ pub fn remove_unread_outputs(
     };
     for inst in function.insts.iter_mut().filter(|inst| inst.op == Op::StoreOutput) {
         let io = Io::from(inst.imm);
-        crate::link::check_location(io)?;
+        if linkage.chain.receiver(stage).is_none() {
+            crate::link::check_location(io)?;
+        }
         let is_read = match (io.semantic, &targets) {
             _ if let Some((_, read)) = linkage.chain.receiver(stage) => read.place(io).is_some(),
             _ if io.stream != 0 => false,

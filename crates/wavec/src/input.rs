@@ -129,6 +129,9 @@ pub struct Options {
     /// 32 or 64. By default 64, but 32 for a workgroup of at most 32 invocations where the GPU
     /// has that size.
     pub wave_size: Option<u32>,
+    /// On GFX10, which has both, use the legacy geometry stages instead of NGG. A geometry shader
+    /// then needs wave64.
+    pub no_ngg: bool,
     /// Check the compiler's own work after every pass.
     pub verify: bool,
     /// Keep the text of the lowered IR, for [`Shader::ir`](crate::Shader::ir).

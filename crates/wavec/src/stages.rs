@@ -127,7 +127,9 @@ pub(crate) fn link(
     }
     let shaders: SmallVec<[_; 5]> =
         units.iter().map(|unit| (&unit.function, &unit.interface)).collect();
-    Ok(Linkage::new(options.gpu, state, &shaders, hull_wave_size)?)
+    let mut linkage = Linkage::new(options.gpu, state, &shaders, hull_wave_size)?;
+    linkage.avoids_ngg = options.no_ngg;
+    Ok(linkage)
 }
 
 pub(crate) fn wave_size(

@@ -77,6 +77,24 @@ fn stages_merge_as_each_generation_has_them() {
 }
 
 #[test]
+fn gfx10_can_do_without_ngg() {
+    let source = SourceOptions::new(Language::Glsl, Stage::Vertex, "shader");
+    let words = to_spirv(&format!("#version 460\n{VERTEX}"), &source).unwrap();
+    for (gpu, expected) in
+        [(Gpu::Gfx1030, HardwareStage::Vertex), (Gpu::Gfx1100, HardwareStage::Ngg)]
+    {
+        let mut options = Options::new(gpu);
+        options.no_ngg = true;
+        let pipeline = Compiler::new().compile(
+            &[StageInput::new(&words)],
+            &PipelineState::default(),
+            &options,
+        );
+        assert_eq!(pipeline.unwrap().shaders[0].hardware_stage, expected);
+    }
+}
+
+#[test]
 fn a_state_file_is_read_used_and_written() {
     let state: PipelineState = serde_json::from_str(STATE_FILE).unwrap();
     let written = serde_json::to_string(&state).unwrap();

@@ -9,7 +9,7 @@ use wavec_ir::{
     Type, Value, Var,
 };
 use wavec_isa::registers::*;
-use wavec_isa::{Generation, Quirk};
+use wavec_isa::{Generation, Quirk, WaveSize};
 
 use super::handover::{RING_DWORD_STRIDE, begin_where, dword, offset};
 use super::vertex_output::wait_for_stores;
@@ -234,6 +234,11 @@ impl Lowering<'_> {
 
     /// Returns the size of the workgroup.
     pub fn legacy_geometry_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
+        if self.target.wave_size != WaveSize::Wave64 {
+            return Err(
+                ErrorKind::MissingHardware.because("the legacy geometry stage has only wave64")
+            );
+        }
         let primitives = self.begin_geometry(r)?;
         let vertex_dwords = self.linkage.emitted.len() as u32;
         let dwords = vertex_dwords * primitives.output_vertices;

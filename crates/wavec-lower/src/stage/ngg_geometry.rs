@@ -106,9 +106,9 @@ impl Lowering<'_> {
         let is_split = most * primitives.invocations > MAX_LANES;
         if is_split && self.linkage.chain.patches.is_some() && gpu.generation() < Generation::Gfx11
         {
-            // That mode hangs there after tessellation, and would need the legacy stages.
+            // That mode hangs there after tessellation.
             let message = format!(
-                "after tessellation on {gpu}, a geometry shader whose invocations emit more than 256 vertices is not supported"
+                "after tessellation on {gpu}, a geometry shader whose invocations emit more than 256 vertices needs NGG turned off"
             );
             return Err(ErrorKind::Unimplemented.because(message));
         }
