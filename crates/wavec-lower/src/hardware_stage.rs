@@ -32,8 +32,7 @@ impl HardwareStage {
     /// The one whose last shader is of `stage`.
     pub(crate) fn of(stage: Stage, gpu: Gpu, linkage: &Linkage) -> Self {
         // Without attributes per primitive, NGG would have to pass the ID through LDS.
-        let suits_ngg = gpu.has(Feature::Ngg)
-            && !(linkage.avoids_ngg && gpu.has(Feature::LegacyGeometry))
+        let suits_ngg = linkage.allows_ngg(gpu)
             && (!linkage.has_primitive_id() || gpu.has(Feature::PrimitiveAttributes));
         match (stage, linkage.chain.receiver(stage)) {
             (Stage::Compute | Stage::Task, _) => Self::Compute,

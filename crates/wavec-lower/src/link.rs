@@ -294,6 +294,10 @@ impl Linkage {
             ..self.slots.len()
     }
 
+    pub(crate) fn allows_ngg(&self, gpu: Gpu) -> bool {
+        gpu.has(Feature::Ngg) && !(self.avoids_ngg && gpu.has(Feature::LegacyGeometry))
+    }
+
     /// The number of pixel inputs.
     pub fn slot_count(&self) -> u32 {
         self.slots.len() as u32

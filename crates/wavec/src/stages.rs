@@ -128,7 +128,7 @@ pub(crate) fn link(
     let shaders: SmallVec<[_; 5]> =
         units.iter().map(|unit| (&unit.function, &unit.interface)).collect();
     let mut linkage = Linkage::new(options.gpu, state, &shaders, hull_wave_size)?;
-    linkage.avoids_ngg = options.no_ngg;
+    linkage.avoids_ngg = options.no_ngg && units.iter().all(|unit| unit.stage() != Stage::Mesh);
     Ok(linkage)
 }
 

@@ -241,7 +241,8 @@ impl Lowering<'_> {
     fn set_input_registers(&mut self) {
         use spi_ps_input_cntl_0::*;
         let has_ring = self.has(Feature::AttributeRing);
-        let id_per_primitive = self.has(Feature::PrimitiveAttributes);
+        let id_per_primitive =
+            self.has(Feature::PrimitiveAttributes) && self.linkage.allows_ngg(self.target.gpu);
         let id_parameter = self.linkage.primitive_id_parameter(self.target.gpu);
         let of_primitive = self.linkage.primitive_slots();
         for (index, slot) in (0..).zip(&self.linkage.slots) {
