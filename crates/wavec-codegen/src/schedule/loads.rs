@@ -125,7 +125,10 @@ impl Scheduler {
         }
         let passed = &mut self.pressure[base + at..base + load];
         let overflows = |file: usize| {
-            growth[file] > 0 && passed.iter().any(|now| now[file] + growth[file] > budget[file])
+            // Wide scalar results need a free run of registers, so they leave as much again.
+            let needed =
+                if file == File::Scalar as usize { 2 * growth[file] } else { growth[file] };
+            needed > 0 && passed.iter().any(|now| now[file] + needed > budget[file])
         };
         if overflows(File::Scalar as usize) || overflows(File::Vector as usize) {
             return false;

@@ -27,6 +27,7 @@ const MAX_FUNCTION_SIZE: usize = 200_000;
 /// A few selections on a counter may be a special first iteration; more are an indexed array.
 const MIN_INDEXINGS: usize = 4;
 const BRANCH_SIZE: usize = 2;
+const MAX_WORK: usize = 100_000;
 const MAX_EXPRESSION_DEPTH: u32 = 7;
 
 #[derive(Default)]
@@ -85,6 +86,8 @@ struct Plan {
 struct Body {
     /// Without what folds away once the counters are constants.
     size: usize,
+    /// With all of that: what a copy costs the compiler.
+    work: usize,
     /// The conditions that are tested in every iteration, and the truth on which each leaves.
     exits: SmallVec<[(Value, bool); 4]>,
     has_branches: bool,
@@ -124,7 +127,9 @@ impl Planner<'_, '_> {
             _ if body.has_loads && !body.has_branches => LOADING,
             _ => PLAIN,
         };
-        for trips in 0..=budget.trips.min(budget.size / body.size.max(1)).max(1) {
+        let most =
+            budget.trips.min(budget.size / body.size.max(1)).min(MAX_WORK / body.work.max(1));
+        for trips in 0..=most.max(1) {
             if body.exits.iter().any(|&(test, truth)| run.value(self.r, test) == Some(truth.into()))
             {
                 return Some(Plan { trips, body });
@@ -163,6 +168,7 @@ impl Planner<'_, '_> {
             if !self.r.uses().is_live(at) {
                 continue;
             }
+            body.work += 1;
             let always_runs = at > optional_until;
             match inst.op {
                 Op::Break if source.start_of(at) > start => {
@@ -197,6 +203,7 @@ impl Planner<'_, '_> {
                     match self.plan(at) {
                         Some(Plan { trips, body: inner }) => {
                             body.size += inner.size * trips.max(1);
+                            body.work += inner.work * (trips + 1);
                             body.indexings += inner.indexings;
                             body.has_loads |= inner.has_loads;
                             body.has_branches |= inner.has_branches || inner.exits.len() > 1;

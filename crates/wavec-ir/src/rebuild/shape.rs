@@ -201,7 +201,9 @@ impl Rebuild<'_> {
         let end = source.end_of(start);
         let leaves_trace = |at: Value| match source[at].op {
             Op::Break => source.start_of(at) < start,
-            op => op.class() != Class::Structure && source[at].has_effect(),
+            // A loop that reads changing memory may be waiting for another wave.
+            op if op.class() == Class::Load => !source[at].flags.contains(Flags::INVARIANT),
+            op => op.class() == Class::Effect,
         };
         source.loops_closed
             && source.edge_of(end) > 0
