@@ -6,6 +6,7 @@
 
 use crate::mir::{File, Kind, Program};
 use std::ops::Range;
+use wavec_isa::Op;
 
 pub const NO_SEGMENT: u32 = u32::MAX;
 
@@ -166,11 +167,14 @@ impl Liveness {
             inst.for_each_def(|temp| {
                 for unit in temp.units() {
                     let until = std::mem::take(&mut self.states[unit].live_until).max(place + 1);
-                    self.prepend(
-                        unit,
-                        place..until,
-                        self.states[copied.map_or(unit, |from| from.unit as usize)].value,
-                    );
+                    let is_copy = inst.kind == Kind::Copy || inst.op == Op::v_readfirstlane_b32;
+                    let value = match copied {
+                        Some(from) => self.states[from.unit as usize].value,
+                        // A phi's next value, which copies of its present one may outlive.
+                        None if is_copy && self.states[unit].written_twice => !place,
+                        None => self.states[unit].value,
+                    };
+                    self.prepend(unit, place..until, value);
                 }
             });
             inst.for_each_use(&program.lists, |temp| {
