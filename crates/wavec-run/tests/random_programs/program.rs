@@ -154,7 +154,14 @@ impl Generator {
         let parity = usize::from(!self.uniform);
         match self.random.below(if depth == 0 { 9 } else { 19 }) {
             0..5 => {
-                Statement::Assign(self.random.below(self.variables) & !1 | parity, self.number(2))
+                {
+                    // Plain moves and constants are what tries the handling of phis.
+                    let depth = self.random.below(3);
+                    Statement::Assign(
+                        self.random.below(self.variables) & !1 | parity,
+                        self.number(depth),
+                    )
+                }
             }
             5 | 6 => Statement::SetFlag(self.random.below(FLAGS) & !1 | parity, self.truth(1)),
             7 => Statement::SetElement(self.number(1), self.number(1)),
