@@ -88,6 +88,8 @@ enum Class {
 #[derive(Clone, Copy, Debug)]
 struct Source {
     operand: Operand,
+    /// DPP applies to the instruction's first source alone.
+    is_first: bool,
     /// The value of a constant.
     constant: u64,
     class: Class,
@@ -203,12 +205,17 @@ impl Plan {
         &self,
         sources: &[Source],
         wave: &Wave,
-        mut shuffled: Option<&Lanes>,
+        shuffled: Option<&Lanes>,
         mode: u32,
         work: &mut Work,
     ) {
         for (source, values) in sources.iter().zip(&mut work.sources) {
-            source.fetch(wave, shuffled.take(), mode, &mut values[..work.count]);
+            source.fetch(
+                wave,
+                shuffled.filter(|_| source.is_first),
+                mode,
+                &mut values[..work.count],
+            );
         }
         (self.kernel)(work);
         if work.replaces_undefined && self.output.class == Class::Float {

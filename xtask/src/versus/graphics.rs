@@ -78,6 +78,7 @@ pub struct Input {
 /// The part of `pipeline.json` that a draw needs.
 #[derive(Deserialize)]
 pub struct State {
+    #[serde(default)]
     topology: String,
     samples: u32,
     view_mask: u32,

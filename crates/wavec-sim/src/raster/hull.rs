@@ -14,11 +14,14 @@ use super::stage_rings::{self, FACTOR_BLOCK_BYTES, FACTOR_RING_BASE, PATCH_BLOCK
 use super::tessellator::{Mesh, Tessellator};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
-use crate::stage::Isolated;
+use crate::stage::{Isolated, Stage};
 use crate::wave::{Shader, Wave};
 
 /// Before GFX9 a group's factors follow this word.
 const CONTROL_WORD: u32 = 1 << 31;
+
+/// From GFX11 on, says that all of a group's levels are 0 or 1 in place of writing them.
+const MESSAGE_LEVELS: u16 = 2;
 
 pub(super) struct HullStage {
     pub tessellator: Tessellator,
@@ -105,11 +108,18 @@ impl HullStage {
             [first_id + patch as u32, (patch | invocation << 8) as u32]
         };
         let controls: Vec<[u32; 2]> = (0..patches * self.output_vertices).map(control).collect();
+        let mut announced = Announced(None);
         match &self.local {
             Some(local) => {
                 self.run_apart(device, local, &vertices, &controls, [offset, factor_offset])?
             }
-            None => self.run_merged(device, &vertices, &controls, [offset, factor_offset])?,
+            None => self.run_merged(
+                device,
+                &vertices,
+                &controls,
+                [offset, factor_offset],
+                &mut announced,
+            )?,
         }
 
         let (skipped, levels) = (usize::from(self.local.is_some()), self.tessellator.levels());
@@ -119,7 +129,10 @@ impl HullStage {
                 FaultKind::InvalidState("the factors lack their control word".into()).into()
             );
         }
-        let all: Vec<f32> = words[skipped..].iter().copied().map(f32::from_le_bytes).collect();
+        let all: Vec<f32> = words[skipped..]
+            .iter()
+            .map(|&word| announced.0.unwrap_or(f32::from_le_bytes(word)))
+            .collect();
         let meshes = all.chunks(levels).map(|levels| self.tessellator.tessellate(levels)).collect();
         Ok(Patches { meshes, offset })
     }
@@ -130,6 +143,7 @@ impl HullStage {
         vertices: &[VertexInput],
         controls: &[[u32; 2]],
         [offset, factor_offset]: [u32; 2],
+        announced: &mut Announced,
     ) -> Result<(), Fault> {
         let count = self.hull.waves_for(vertices.len().max(controls.len()));
         let mut waves = device.new_waves(&self.hull.shader, count)?;
@@ -147,7 +161,7 @@ impl HullStage {
             let is_shifted = own_controls == 0 && device.gpu.has_quirk(Quirk::LsVgprsShifted);
             self.vertex_vgprs.load(wave, if is_shifted { 0 } else { 2 }, vertices)?;
         }
-        device.run_workgroup(&self.hull.shader, &mut waves, &mut Isolated)
+        device.run_workgroup(&self.hull.shader, &mut waves, announced)
     }
 
     fn run_apart(
@@ -179,5 +193,18 @@ impl HullStage {
 fn load_controls(wave: &mut Wave, controls: &[[u32; 2]]) {
     for (lane, &[id, places]) in share(wave, controls).iter().enumerate() {
         (wave.vgprs[0][lane], wave.vgprs[1][lane]) = (id, places);
+    }
+}
+
+/// The level that a group has announced for all its patches.
+struct Announced(Option<f32>);
+
+impl Stage for Announced {
+    fn send_message(&mut self, wave: &Wave, message: u16) -> Result<(), FaultKind> {
+        if message != MESSAGE_LEVELS || wave.target.generation() < Generation::Gfx11 {
+            return Isolated.send_message(wave, message);
+        }
+        self.0 = Some((wave.m0() & 1) as f32);
+        Ok(())
     }
 }

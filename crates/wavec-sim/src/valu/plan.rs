@@ -128,6 +128,7 @@ fn source(inst: &Inst, index: usize) -> Source {
     let operand = if inst.srcs[index].is_none() { inst.defs[0] } else { inst.srcs[index] };
     let mut source = Source {
         operand,
+        is_first: index == 0,
         constant: operand.constant_bits(constant_type).unwrap_or(0),
         class,
         bits: if is_24_bit { 24 } else { width },

@@ -39,6 +39,14 @@ fn dpp16_bounds_and_masks() {
 }
 
 #[test]
+fn dpp_moves_only_the_first_source_of_a_packing() {
+    let fields = Fields::Dpp16(Dpp16::new(DppControl::quad_perm([1; 4])));
+    let pack = inst(v_cvt_pkrtz_f16_f32, v(1), &[v(2), v(2)]).with_encoding(Encoding::Dpp16);
+    let program = [inst(v_cvt_f32_u32, v(2), &[v(0)]), pack.with_fields(fields)];
+    assert_eq!(after(-1, &program)[..3], [0x3c00, 0x3c00_3c00, 0x4000_3c00]);
+}
+
+#[test]
 fn dpp8_and_permlane() {
     let fields = Fields::Dpp8(Dpp8 { lanes: [7, 6, 5, 4, 3, 2, 1, 0], fetch_inactive: false });
     let reverse = mov(v(1), v(0)).with_encoding(Encoding::Dpp8).with_fields(fields);
