@@ -168,8 +168,8 @@ impl Selector<'_> {
                 &[address, data.dword(index).into()],
             ));
         }
-        // From GFX10 on, the instruction stays within 32 lanes.
-        if self.mask.dwords == 2 && self.gpu.has(Feature::Wave32) {
+        // On GFX10 and GFX11 the instruction stays within 32 lanes.
+        if self.mask.dwords == 2 && self.gpu.is_between(Generation::Gfx10, Generation::Gfx11_5) {
             let own = self.bits_below_lane([Arg::int(-1); 2]);
             let distance = self.valu(Op::v_xor_b32, &[own, lane.into()]);
             self.push(Inst::new(Op::v_cmp_le_u32, waiting, &[Arg::int(32), distance]));
