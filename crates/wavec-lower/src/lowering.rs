@@ -282,7 +282,7 @@ impl<'a> Lowering<'a> {
             }
             Op::AtomicGlobal | Op::AtomicShared => {
                 let operands = r.operands(old);
-                self.memory_atomic(r.b, *inst, &operands)?
+                self.memory_atomic(r.b, *inst, &operands)
             }
             Op::LoadLocal | Op::StoreLocal => self.access_local(r, old),
             Op::LoadPushConstant => self.load_push_constant(r, old),

@@ -321,6 +321,9 @@ impl<'a> Translator<'a> {
         let breaks = |&side: &usize| targets[side].is_some() && end != End::Block(to[side]);
         let exit = (0..2).find(breaks).or((0..2).find(|&side| targets[side].is_some()));
         let Some((side, target)) = exit.and_then(|side| Some((side, targets[side]?))) else {
+            if let Some(join) = self.meeting_block(to)? {
+                return self.diamond(from, condition, to, join, end);
+            }
             self.b.begin_if(condition, Flags::empty());
             self.arm(from, to[0], end)?;
             self.b.begin_else();
@@ -367,6 +370,51 @@ impl<'a> Translator<'a> {
         Ok((id != merge).then_some(End::Block(id)))
     }
 
+    /// Where the arms of a branch meet again before any merge block or continue target.
+    fn meeting_block(&mut self, to: [Id; 2]) -> Result<Option<Id>> {
+        if to[0] == to[1] || to.iter().any(|&block| self.target(block).is_some()) {
+            return Ok(None);
+        }
+        let (mut first, second) = (self.path_from(to[0])?, self.path_from(to[1])?);
+        first.sort_unstable();
+        Ok(second.into_iter().find(|id| first.binary_search(id).is_ok()))
+    }
+
+    /// The blocks that follow each other from `first` to the end of the region, without those that
+    /// are inside its constructs.
+    fn path_from(&mut self, first: Id) -> Result<SmallVec<[Id; 16]>> {
+        let (mut path, mut next) = (SmallVec::new(), Some(first));
+        while let Some(id) = next.filter(|&id| self.target(id).is_none()) {
+            require(path.len() < self.survey.blocks.len(), CYCLE)?;
+            self.spend(1)?;
+            path.push(id);
+            let block = self.block(id)?;
+            let inst = Instruction::at(self.words, block.terminator)?;
+            next = match (inst.op(), inst.operands) {
+                _ if block.merge != 0 => Some(Instruction::at(self.words, block.merge)?.word(0)?),
+                (Spv::Branch, &[to]) => Some(to),
+                (Spv::BranchConditional, &[_, taken, other, ..]) => {
+                    Some(if self.target(taken).is_some() { other } else { taken })
+                }
+                _ => None,
+            };
+        }
+        Ok(path)
+    }
+
+    fn diamond(&mut self, from: Id, condition: Value, to: [Id; 2], join: Id, end: End) -> Next {
+        let target = self.new_target(join)?;
+        let label = Some(self.b.begin_block());
+        self.targets.push(Target { label, ..target });
+        self.b.begin_if(condition, Flags::empty());
+        self.arm(from, to[0], End::Block(join))?;
+        self.b.begin_else();
+        self.arm(from, to[1], End::Block(join))?;
+        self.b.end_if();
+        self.b.end_block();
+        self.close_target(end)
+    }
+
     /// The terminator of a block that holds nothing else.
     pub(super) fn sole_instruction(&self, id: Id) -> Result<Option<Spv>> {
         let is_debug = |inst: &Instruction| match inst.op() {
@@ -388,6 +436,12 @@ impl<'a> Translator<'a> {
         );
         let target = self.new_target(merge)?;
         self.targets.push(target);
+        if let Some(join) = self.meeting_block(to)? {
+            let depth = self.b.depth();
+            let next = self.diamond(header.id, condition, to, join, End::Block(merge))?;
+            self.rest_of_region(depth, next, End::Block(merge))?;
+            return self.close_target(end);
+        }
         let fates = [self.fate(to[0], merge, end)?, self.fate(to[1], merge, end)?];
         let leaves = |side: usize| fates[side] == Some(end);
         let sole = [self.sole_instruction(to[0])?, self.sole_instruction(to[1])?];

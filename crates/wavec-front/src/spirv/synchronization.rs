@@ -170,8 +170,10 @@ impl Translator<'_> {
         data: &[Value],
         scalar: Scalar,
     ) -> Result<Value> {
-        if scalar.bits < 32 {
-            return Err(unsupported("an atomic on fewer than 32 bits"));
+        let suits_halves =
+            matches!(atomic, AtomicOp::Exchange | AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax);
+        if scalar.bits < 32 && !(scalar == Scalar::F16 && suits_halves) {
+            return Err(unsupported("an integer atomic on fewer than 32 bits"));
         }
         let mut place = self.place(pointer, 0, scalar.bytes(), scalar.bytes(), true)?;
         require(place.ops[2] != Op::Nop, "this storage class has no atomics")?;

@@ -186,6 +186,21 @@ pub(super) fn to_half_toward_zero(b: &mut Builder, mut x: Value) -> Value {
     b.half(pair, 0)
 }
 
+/// Steps from the nearest half to its neighbour, if the nearest lies on the wrong side.
+pub(super) fn to_half_toward_infinity(b: &mut Builder, x: Value, upward: bool) -> Value {
+    with_flags(b, Flags::EXACT | Flags::PRESERVE_SPECIALS, |b| {
+        let (ahead, near) =
+            (if upward { Compare::GT } else { Compare::LT }, b.convert(Op::FToF, Type::B16, x));
+        let back = b.convert(Op::FToF, b.ty(x), near);
+        let (falls_short, grows) = (b.fcmp(ahead, x, back), compare_with(b, ahead, x, 0.0));
+        let (unused, more, less) = (b.undef(Type::B16), b.u32(1), b.u32(u32::MAX));
+        let (bits, step) = (b.pack_halves(near, unused), b.select(grows, more, less));
+        let stepped = b.iadd(bits, step);
+        let stepped = b.half(stepped, 0);
+        b.select(falls_short, stepped, near)
+    })
+}
+
 /// What is too small for a normal half becomes zero.
 pub(super) fn quantize(b: &mut Builder, x: Value) -> Value {
     with_flags(b, Flags::EXACT | Flags::PRESERVE_SPECIALS, |b| {
