@@ -437,9 +437,13 @@ impl<'a> Translator<'a> {
         let target = self.new_target(merge)?;
         self.targets.push(target);
         if let Some(join) = self.meeting_block(to)? {
+            // An arm may also go straight to the merge block, past the place where they meet.
+            self.targets.pop();
+            self.targets.push(Target { label: Some(self.b.begin_block()), ..target });
             let depth = self.b.depth();
             let next = self.diamond(header.id, condition, to, join, End::Block(merge))?;
             self.rest_of_region(depth, next, End::Block(merge))?;
+            self.b.end_block();
             return self.close_target(end);
         }
         let fates = [self.fate(to[0], merge, end)?, self.fate(to[1], merge, end)?];
