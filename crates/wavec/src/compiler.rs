@@ -144,7 +144,7 @@ impl Tools {
         );
         let lowered = lowered.map_err(|error| match blamed {
             Some((input, stage)) if error.stage == Some(stage) => {
-                Error::from(error).within(input, Some(Stage::from_ir(stage)), inputs[input].spirv)
+                Error::from(error).within(input, Some(Stage::from_ir(stage)), inputs[input].code)
             }
             _ => error.into(),
         })?;
@@ -171,7 +171,7 @@ impl Passes<'_> {
         let result = pass(unit).map_err(|error| {
             let stage =
                 if name == "read" { self.inputs[unit.input].stage } else { Some(unit.stage()) };
-            error.within(unit.input, stage, self.inputs[unit.input].spirv)
+            error.within(unit.input, stage, self.inputs[unit.input].code)
         })?;
         if let Some(start) = start {
             let time = start.elapsed();

@@ -5,7 +5,7 @@ use std::fmt;
 use wavec_front::spirv;
 use wavec_ir::Position;
 
-use crate::Stage;
+use crate::{ShaderCode, Stage};
 
 /// The kind of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,12 +51,12 @@ impl Error {
         Self { word: (word != 0).then_some(word), ..self }
     }
 
-    /// Blames the input whose module is `spirv`, unless one is blamed already.
-    pub(crate) fn within(self, input: usize, stage: Option<Stage>, spirv: &[u32]) -> Self {
+    /// Blames the input that holds `code`, unless one is blamed already.
+    pub(crate) fn within(self, input: usize, stage: Option<Stage>, code: ShaderCode<'_>) -> Self {
         if self.input.is_some() {
             return self;
         }
-        let line = self.word.and_then(|word| spirv::LineTable::new(spirv).find(word));
+        let line = self.word.and_then(|word| spirv::LineTable::new(code.spirv()?).find(word));
         let line = line.map(|line| line.to_string());
         Self { input: Some(input), stage: self.stage.or(stage), line, ..self }
     }

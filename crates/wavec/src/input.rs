@@ -91,12 +91,29 @@ impl Specialization {
     }
 }
 
+/// A shader, in one of the forms that the compiler reads.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum ShaderCode<'a> {
+    /// The words of a SPIR-V module.
+    Spirv(&'a [u32]),
+}
+
+impl<'a> ShaderCode<'a> {
+    /// The module, if this is SPIR-V.
+    pub fn spirv(self) -> Option<&'a [u32]> {
+        match self {
+            Self::Spirv(words) => Some(words),
+        }
+    }
+}
+
 /// One shader of a pipeline.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct StageInput<'a> {
-    /// The SPIR-V module.
-    pub spirv: &'a [u32],
+    /// The shader itself.
+    pub code: ShaderCode<'a>,
     /// The entry point's stage; needed only where the module has several.
     pub stage: Option<Stage>,
     /// The entry point's name; needed only where the module has several.
@@ -110,8 +127,13 @@ pub struct StageInput<'a> {
 impl<'a> StageInput<'a> {
     /// The only entry point of `spirv`.
     pub fn new(spirv: &'a [u32]) -> Self {
+        Self::of(ShaderCode::Spirv(spirv))
+    }
+
+    /// The only entry point of `code`.
+    pub fn of(code: ShaderCode<'a>) -> Self {
         Self {
-            spirv,
+            code,
             stage: None,
             entry_point: None,
             specializations: &[],

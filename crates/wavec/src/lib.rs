@@ -27,7 +27,7 @@ mod stages;
 
 pub use compiler::Compiler;
 pub use error::{Error, ErrorKind};
-pub use input::{Options, Specialization, Stage, StageInput};
+pub use input::{Options, ShaderCode, Specialization, Stage, StageInput};
 pub use output::{HardwareStage, Pass, Pipeline, PipelineForm, Shader, Statistics};
 pub use reflection::{InterfaceSlot, Reflection, Resource, ScalarKind};
 pub use wavec_abi::vulkan::{BindingLayout, DescriptorLayout};

@@ -7,7 +7,9 @@ use wavec_isa::{Gpu, WaveSize};
 use wavec_lower::Linkage;
 
 use crate::compiler::Unit;
-use crate::{Error, ErrorKind, Options, PipelineForm, PipelineState, Stage, StageInput};
+use crate::{
+    Error, ErrorKind, Options, PipelineForm, PipelineState, ShaderCode, Stage, StageInput,
+};
 
 /// The IR's stages, in the order of [`Stage::ALL`].
 const IR_STAGES: [ir::Stage; 8] = {
@@ -59,7 +61,8 @@ pub(crate) fn read(
         specialization: &specialization,
         subgroup_sizes: Some(wave_sizes(input, options)?.map(WaveSize::lanes)),
     };
-    Ok(reader.read(input.spirv, &request, builder, &mut unit.function, &mut unit.interface)?)
+    let ShaderCode::Spirv(words) = input.code;
+    Ok(reader.read(words, &request, builder, &mut unit.function, &mut unit.interface)?)
 }
 
 /// Puts the stages in the order that they run, and says what they form.

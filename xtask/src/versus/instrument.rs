@@ -20,7 +20,8 @@ const ID_BOUND: usize = 3;
 const MAX_FILLED_LENGTH: u32 = 32;
 
 pub fn compile(stages: &[StageInput], options: &Options) -> Option<Side> {
-    let modules: Vec<Vec<u32>> = stages.iter().map(|stage| instrument(stage.spirv)).collect();
+    let modules = stages.iter().map(|stage| stage.code.spirv().map(instrument));
+    let modules: Vec<Vec<u32>> = modules.collect::<Option<_>>()?;
     let stages: Vec<StageInput> = modules.iter().map(|words| StageInput::new(words)).collect();
     let pipeline = Compiler::new().compile(&stages, &PipelineState::default(), options).ok()?;
     Some(Side::from_pipeline(&pipeline))
