@@ -230,6 +230,8 @@ packed! {
 choice! {
     AtomicOp {
         Exchange, CompareExchange, Add, Sub, SMin, UMin, SMax, UMax, And, Or, Xor, FAdd, FMin, FMax,
+        /** One more, or 0 from the operand on. */ IncrementWrap,
+        /** One less, or the operand from 0 and from above it. */ DecrementWrap,
     }
 }
 

@@ -288,6 +288,8 @@ fn hardware_atomic(atomic: AtomicOp) -> Atomic {
         AtomicOp::And => Atomic::And,
         AtomicOp::Or => Atomic::Or,
         AtomicOp::Xor => Atomic::Xor,
+        AtomicOp::IncrementWrap => Atomic::Increment,
+        AtomicOp::DecrementWrap => Atomic::Decrement,
         AtomicOp::FAdd => Atomic::FloatAdd,
         AtomicOp::FMin => Atomic::FloatMin,
         AtomicOp::FMax => Atomic::FloatMax,

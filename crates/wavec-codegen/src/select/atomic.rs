@@ -57,6 +57,14 @@ fn opcodes(atomic: AtomicOp) -> [[Option<Op>; 5]; 2] {
             both!(buffer_atomic_xor global_atomic_xor flat_atomic_xor ds_xor_rtn_b32 ds_xor_b32;
             buffer_atomic_xor_x2 global_atomic_xor_x2 flat_atomic_xor_x2 ds_xor_rtn_b64 ds_xor_b64)
         }
+        AtomicOp::IncrementWrap => {
+            both!(buffer_atomic_inc global_atomic_inc flat_atomic_inc ds_inc_rtn_u32 ds_inc_u32;
+            buffer_atomic_inc_x2 global_atomic_inc_x2 flat_atomic_inc_x2 ds_inc_rtn_u64 ds_inc_u64)
+        }
+        AtomicOp::DecrementWrap => {
+            both!(buffer_atomic_dec global_atomic_dec flat_atomic_dec ds_dec_rtn_u32 ds_dec_u32;
+            buffer_atomic_dec_x2 global_atomic_dec_x2 flat_atomic_dec_x2 ds_dec_rtn_u64 ds_dec_u64)
+        }
         AtomicOp::FMin => {
             both!(buffer_atomic_fmin global_atomic_fmin flat_atomic_fmin ds_min_rtn_f32 ds_min_f32;
             buffer_atomic_fmin_x2 global_atomic_fmin_x2 flat_atomic_fmin_x2 ds_min_rtn_f64 ds_min_f64)
