@@ -1,17 +1,23 @@
 //! The interface between wavec and a driver.
 
+mod abi;
 mod builder;
 mod format;
+mod reflection;
 mod shader_abi;
+mod standard;
 mod state;
 mod user_data;
 mod varying;
 pub mod vulkan;
 
+pub use abi::{Abi, Layouts};
 pub use builder::{AbiBuilder, Handle, UserArguments};
 pub use format::{Format, FormatLayout};
+pub use reflection::{InterfaceSlot, Reflection, Resource, ScalarKind};
 pub use shader_abi::{
-    DescriptorKind, DescriptorRequest, Needs, Parameter, Ring, ShaderAbi, VertexIds, VertexSource,
+    DescriptorKind, DescriptorRequest, Needs, Parameter, PipelineInfo, Ring, ShaderAbi, VertexIds,
+    VertexSource,
 };
 pub use state::{
     ColorTarget, DescriptorBinding, DescriptorType, PipelineState, StateVersion, Topology,

@@ -1,13 +1,28 @@
 //! All that the compiler knows of a driver.
 
-use crate::{AbiBuilder, Format, Handle};
+use wavec_isa::Gpu;
 
-/// A driver's binding model. Errors are texts that name the cause.
+use crate::standard::Addresses;
+use crate::{AbiBuilder, Format, Handle, PipelineState, Reflection, UserData};
+
+/// A driver's binding model. An error is a text that names the cause, and fails the compilation.
+///
+/// Only [`descriptor`](Self::descriptor) is required. The other methods, and any that a later
+/// release adds, default to user SGPRs that [`UserData`] describes.
 pub trait ShaderAbi {
-    /// Starts a hardware shader. What follows may ask for at most `needs.user_sgprs` SGPRs.
-    fn begin(&mut self, needs: &Needs<'_>);
+    /// Starts a pipeline, before any other method.
+    fn prepare(&mut self, _pipeline: &PipelineInfo<'_>) -> Result<(), String> {
+        Ok(())
+    }
 
-    /// A hardware descriptor: eight words for an image or FMASK, or else four.
+    /// Starts a hardware shader, for which the driver may ask for `needs.user_sgprs` SGPRs.
+    ///
+    /// Pairs of SGPRs come before single ones, each in the order of first mention. So what is asked
+    /// for here has a fixed place, whether or not the code uses it.
+    fn begin(&mut self, _b: &mut AbiBuilder<'_>, _needs: &Needs<'_>) {}
+
+    /// A hardware descriptor, of [`DescriptorKind::words`] words. It must not depend on the lane;
+    /// the request's index does not.
     fn descriptor(
         &mut self,
         b: &mut AbiBuilder<'_>,
@@ -15,25 +30,58 @@ pub trait ShaderAbi {
     ) -> Result<Handle, String>;
 
     /// The word of the push constants at 4 times `word`, if it is at hand without a load.
-    fn inline_push_constant(&mut self, b: &mut AbiBuilder<'_>, word: u32) -> Option<Handle>;
+    fn inline_push_constant(&mut self, _b: &mut AbiBuilder<'_>, _word: u32) -> Option<Handle> {
+        None
+    }
 
     /// The address of the push constants.
-    fn push_constant_address(&mut self, b: &mut AbiBuilder<'_>) -> Handle;
+    fn push_constant_address(&mut self, b: &mut AbiBuilder<'_>) -> Result<Handle, String> {
+        Ok(Addresses::LowHalf.of(b, UserData::PushConstants))
+    }
 
-    /// A value that the draw or dispatch command decides.
-    fn parameter(&mut self, b: &mut AbiBuilder<'_>, parameter: Parameter) -> Handle;
+    /// A word that the draw or dispatch command decides. Leave the parameters that you do not know
+    /// to [`AbiBuilder::default_parameter`].
+    fn parameter(
+        &mut self,
+        b: &mut AbiBuilder<'_>,
+        parameter: Parameter,
+    ) -> Result<Handle, String> {
+        Ok(b.default_parameter(parameter))
+    }
 
-    /// The descriptor of a ring buffer.
-    fn ring(&mut self, b: &mut AbiBuilder<'_>, ring: Ring) -> Handle;
+    /// The descriptor of a ring buffer. Leave the rings that you do not know to
+    /// [`AbiBuilder::default_ring`].
+    fn ring(&mut self, b: &mut AbiBuilder<'_>, ring: Ring) -> Result<Handle, String> {
+        Ok(b.default_ring(ring))
+    }
 
     /// Where the vertex input at `location` is fetched from; `None` if it reads as (0, 0, 0, 1).
-    /// `ids` are the hardware's.
+    /// By default it follows [`PipelineState::vertex_input`] into [`UserData::VertexBuffers`].
     fn vertex_source(
         &mut self,
         b: &mut AbiBuilder<'_>,
         location: u32,
         ids: VertexIds,
-    ) -> Result<Option<VertexSource>, String>;
+    ) -> Result<Option<VertexSource>, String> {
+        Addresses::LowHalf.vertex_source(b, location, ids)
+    }
+}
+
+/// The pipeline that is being compiled.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PipelineInfo<'a> {
+    pub gpu: Gpu,
+    /// With the inferred parts filled in, except for the descriptor sets.
+    pub state: &'a PipelineState,
+    pub reflection: &'a Reflection,
+}
+
+impl<'a> PipelineInfo<'a> {
+    #[doc(hidden)]
+    pub fn new(gpu: Gpu, state: &'a PipelineState, reflection: &'a Reflection) -> Self {
+        Self { gpu, state, reflection }
+    }
 }
 
 /// What a shader is going to ask for, so that the driver can share out the user SGPRs.
@@ -65,6 +113,13 @@ pub enum DescriptorKind {
     Fmask,
     Sampler,
     TexelBuffer,
+}
+
+impl DescriptorKind {
+    /// The size of such a descriptor.
+    pub fn words(self) -> u32 {
+        if matches!(self, Self::Image | Self::Fmask) { 8 } else { 4 }
+    }
 }
 
 /// The descriptor that a shader asks for.
@@ -131,13 +186,22 @@ pub enum Ring {
 
 /// The numbers that the hardware gives a vertex: without base vertex and base instance.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct VertexIds {
     pub vertex: Handle,
     pub instance: Handle,
 }
 
+impl VertexIds {
+    #[doc(hidden)]
+    pub fn new(vertex: Handle, instance: Handle) -> Self {
+        Self { vertex, instance }
+    }
+}
+
 /// The memory that a vertex input comes from.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct VertexSource {
     /// The descriptor of a buffer with a stride.
     pub buffer: Handle,
@@ -148,4 +212,11 @@ pub struct VertexSource {
     /// Every element's address is a multiple of this.
     pub alignment: u32,
     pub format: Format,
+}
+
+impl VertexSource {
+    /// A value at the start of the element `index`, whose address is a multiple of 4.
+    pub fn new(buffer: Handle, index: Handle, format: Format) -> Self {
+        Self { buffer, index, offset: 0, alignment: 4, format }
+    }
 }

@@ -61,12 +61,16 @@ pub enum UserData {
     TaskDrawRing,
     /// Likewise, of [`TASK_PAYLOAD_BYTES`] each.
     TaskPayloadRing,
+    /// A word of a driver's own [`ShaderAbi`](crate::ShaderAbi), which also chooses the number.
+    Driver(u32),
+    /// Likewise, but two SGPRs that hold any 64-bit address.
+    DriverAddress(u32),
 }
 
 impl UserData {
     /// The number of SGPRs that it takes.
     pub fn sgprs(self) -> u32 {
-        if self == Self::Scratch { 2 } else { 1 }
+        if matches!(self, Self::Scratch | Self::DriverAddress(_)) { 2 } else { 1 }
     }
 }
 

@@ -4,51 +4,39 @@ mod layout;
 
 pub use layout::{BindingLayout, DescriptorLayout, MAX_DESCRIPTOR_SETS};
 
+use crate::standard::Addresses;
 use crate::{
-    AbiBuilder, DescriptorKind, DescriptorRequest, DescriptorType, Handle, Needs, Parameter,
-    PipelineState, Ring, ShaderAbi, UserData, VertexIds, VertexSource,
+    AbiBuilder, DescriptorKind, DescriptorRequest, DescriptorType, Handle, Needs, Ring, ShaderAbi,
+    UserData, VertexIds, VertexSource,
 };
-
-/// The most vertex buffers that a pipeline can have.
-const MAX_VERTEX_BINDINGS: u32 = 32;
 
 /// Descriptor sets in memory, and as many of their addresses and of the push constants in user
 /// SGPRs as fit.
 pub struct VulkanAbi<'a> {
     layout: &'a DescriptorLayout,
-    state: &'a PipelineState,
     /// A bit for each set that has its own SGPR.
     direct_sets: u64,
     inline_push_constants: u64,
-    /// Whether there are SGPRs enough to pass each address whole.
-    whole_addresses: bool,
+    addresses: Addresses,
 }
 
 impl<'a> VulkanAbi<'a> {
-    pub fn new(layout: &'a DescriptorLayout, state: &'a PipelineState) -> Self {
-        Self { layout, state, direct_sets: 0, inline_push_constants: 0, whole_addresses: false }
-    }
-
-    fn address(&self, b: &mut AbiBuilder<'_>, data: UserData) -> Handle {
-        if self.whole_addresses {
-            return b.user_address(data);
-        }
-        let low = b.user_word(data);
-        b.address(low)
+    pub fn new(layout: &'a DescriptorLayout) -> Self {
+        Self { layout, direct_sets: 0, inline_push_constants: 0, addresses: Addresses::LowHalf }
     }
 
     fn set_address(&self, b: &mut AbiBuilder<'_>, set: u32) -> Handle {
         if self.direct_sets >> set & 1 != 0 {
-            return self.address(b, UserData::DescriptorSet(set));
+            return self.addresses.of(b, UserData::DescriptorSet(set));
         }
-        let table = self.address(b, UserData::DescriptorSetTable);
+        let table = self.addresses.of(b, UserData::DescriptorSetTable);
         let low = b.load(table, None, 4 * set, 1);
         b.address(low)
     }
 }
 
 impl ShaderAbi for VulkanAbi<'_> {
-    fn begin(&mut self, needs: &Needs<'_>) {
+    fn begin(&mut self, _: &mut AbiBuilder<'_>, needs: &Needs<'_>) {
         let (mut sets, mut dynamic) = (0u64, false);
         for binding in needs.bindings.iter().filter_map(|&(set, n)| self.layout.binding(set, n)) {
             dynamic |= binding.ty.is_dynamic();
@@ -66,7 +54,8 @@ impl ShaderAbi for VulkanAbi<'_> {
 
         addresses += u32::from(needs.loads_push_constants || words.count_ones() > room - addresses);
         self.inline_push_constants = lowest_bits(words, room - addresses);
-        self.whole_addresses = 2 * addresses + self.inline_push_constants.count_ones() <= room;
+        let has_spare = 2 * addresses + self.inline_push_constants.count_ones() <= room;
+        self.addresses = if has_spare { Addresses::Whole } else { Addresses::LowHalf };
     }
 
     fn descriptor(
@@ -83,7 +72,7 @@ impl ShaderAbi for VulkanAbi<'_> {
             return Err(format!("set {set} binding {binding} is a {ty:?}, used as a {kind:?}"));
         };
         let base = if place.ty.is_dynamic() {
-            self.address(b, UserData::DynamicBuffers)
+            self.addresses.of(b, UserData::DynamicBuffers)
         } else {
             self.set_address(b, set)
         };
@@ -98,40 +87,12 @@ impl ShaderAbi for VulkanAbi<'_> {
         is_inline.then(|| b.user_word(UserData::InlinePushConstant(word)))
     }
 
-    fn push_constant_address(&mut self, b: &mut AbiBuilder<'_>) -> Handle {
-        self.address(b, UserData::PushConstants)
+    fn push_constant_address(&mut self, b: &mut AbiBuilder<'_>) -> Result<Handle, String> {
+        Ok(self.addresses.of(b, UserData::PushConstants))
     }
 
-    fn parameter(&mut self, b: &mut AbiBuilder<'_>, parameter: Parameter) -> Handle {
-        let (data, added) = match parameter {
-            Parameter::WorkgroupCount(axis) => (UserData::WorkgroupCount(axis), None),
-            Parameter::BaseVertex => (UserData::BaseVertex, None),
-            Parameter::BaseInstance => (UserData::BaseInstance, None),
-            Parameter::TaskRingEntry => (UserData::TaskRingEntry, None),
-            Parameter::DrawIndex => (UserData::DrawIndex, None),
-            Parameter::ViewIndex => match self.state.view_mask.unwrap_or(0) {
-                0 => return b.constant(0),
-                _ => (UserData::ViewIndex, None),
-            },
-            Parameter::VertexIndex(id) => (UserData::BaseVertex, Some(id)),
-            Parameter::InstanceIndex(id) => (UserData::BaseInstance, Some(id)),
-        };
-        let word = b.user_word(data);
-        added.map_or(word, |id| b.add(id, word))
-    }
-
-    fn ring(&mut self, b: &mut AbiBuilder<'_>, ring: Ring) -> Handle {
-        let data = match ring {
-            Ring::Attribute => UserData::AttributeRing,
-            Ring::TessellationFactors => UserData::TessellationFactorRing,
-            Ring::TaskDraw => UserData::TaskDrawRing,
-            Ring::TaskPayload => UserData::TaskPayloadRing,
-            Ring::Patches => UserData::PatchRing,
-            Ring::GeometryInput => UserData::GeometryInputRing,
-            Ring::GeometryOutput => UserData::GeometryOutputRing,
-        };
-        let address = self.address(b, data);
-        b.load(address, None, 0, 4)
+    fn ring(&mut self, b: &mut AbiBuilder<'_>, ring: Ring) -> Result<Handle, String> {
+        Ok(self.addresses.ring(b, ring))
     }
 
     fn vertex_source(
@@ -140,37 +101,7 @@ impl ShaderAbi for VulkanAbi<'_> {
         location: u32,
         ids: VertexIds,
     ) -> Result<Option<VertexSource>, String> {
-        let Some(input) = &self.state.vertex_input else { return Ok(None) };
-        let found = input.attributes.iter().find_map(|attribute| {
-            let part = location.checked_sub(attribute.location)?;
-            Some((attribute, part, attribute.format.location_part(part)?))
-        });
-        let Some((attribute, part, format)) = found else { return Ok(None) };
-        let number = attribute.binding;
-        let Some(binding) = input.bindings.iter().find(|binding| binding.binding == number) else {
-            return Err(format!(
-                "vertex input {location} names binding {number}, which is missing"
-            ));
-        };
-        if number >= MAX_VERTEX_BINDINGS {
-            return Err(format!("vertex binding {number} is past the limit of 32 bindings"));
-        }
-        let index = match binding.instance_divisor {
-            None => self.parameter(b, Parameter::VertexIndex(ids.vertex)),
-            Some(0) => self.parameter(b, Parameter::BaseInstance),
-            Some(divisor) => {
-                let step = b.divide(ids.instance, divisor);
-                self.parameter(b, Parameter::InstanceIndex(step))
-            }
-        };
-        let table = self.address(b, UserData::VertexBuffers);
-        Ok(Some(VertexSource {
-            buffer: b.load(table, None, 16 * number, 4),
-            index,
-            offset: attribute.offset.wrapping_add(16 * part),
-            alignment: 1 << (binding.stride | 4).trailing_zeros(),
-            format,
-        }))
+        self.addresses.vertex_source(b, location, ids)
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use wavec::{Gpu, Options, PipelineState};
+use wavec::{Abi, Gpu, Options, PipelineState};
 
 use crate::load::{ShaderArgs, read_file};
 use crate::usage;
@@ -17,15 +17,6 @@ enum Backend {
     Native,
     /// Not available yet
     Llvm,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Abi {
-    Vulkan,
-    /// Not available yet
-    Opengl,
-    /// Not available yet
-    Hsa,
 }
 
 #[derive(clap::Args)]
@@ -39,6 +30,9 @@ pub struct TargetArgs {
     /// On GFX10, use the legacy geometry stages instead of NGG
     #[arg(long)]
     no_ngg: bool,
+    /// The driver's binding model
+    #[arg(long, ignore_case = true, default_value_t, value_parser = abi_parser())]
+    abi: Abi,
     /// The code generator
     #[arg(long, value_enum, ignore_case = true, default_value = "native")]
     backend: Backend,
@@ -53,6 +47,11 @@ pub struct TargetArgs {
 /// `None` is every GPU.
 fn parse_gpu(name: &str) -> Result<Option<Gpu>> {
     Ok(if name.eq_ignore_ascii_case("all") { None } else { Some(name.parse()?) })
+}
+
+fn abi_parser() -> impl TypedValueParser<Value = Abi> {
+    PossibleValuesParser::new(Abi::ALL.iter().map(|abi| abi.name()))
+        .try_map(|name| Abi::from_name(&name).context("no such ABI"))
 }
 
 impl TargetArgs {
@@ -78,7 +77,7 @@ impl TargetArgs {
         let targets = gpus.into_iter().filter(|&gpu| seen.insert(gpu)).map(|gpu| {
             let mut options = Options::new(gpu);
             (options.wave_size, options.verify) = (self.wave, self.verify);
-            options.no_ngg = self.no_ngg;
+            (options.abi, options.no_ngg) = (self.abi, self.no_ngg);
             options
         });
         Ok(targets.collect())
@@ -93,9 +92,6 @@ pub struct PipelineArgs {
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub target: TargetArgs,
-    /// The driver's binding model
-    #[arg(long, value_enum, ignore_case = true, default_value = "vulkan")]
-    abi: Abi,
     /// Pipeline state as JSON; what it leaves out is inferred from the shaders
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
@@ -108,9 +104,6 @@ pub struct PipelineArgs {
 
 impl PipelineArgs {
     pub fn settings(&self) -> Result<(PipelineState, Vec<Options>)> {
-        if self.abi != Abi::Vulkan {
-            bail!(usage("only `--abi vulkan` is available yet"));
-        }
         let mut targets = self.target.options()?;
         targets.iter_mut().for_each(|options| options.time_passes = self.time_passes);
         let state = match &self.state {

@@ -151,6 +151,9 @@ impl Arguments {
 
     /// Gives every argument of `function` its register.
     pub fn assign(&self, function: &mut Function) -> Result<Launch> {
+        if let Some(refusal) = &self.user.refusal {
+            return Err(ErrorKind::InvalidState.because(refusal));
+        }
         let (gpu, stage, first) = (self.gpu, self.stage, self.first_user_sgpr());
         let is_merged = self.is_merged();
         let mut launch = Launch {
@@ -165,9 +168,11 @@ impl Arguments {
             for (&(data, is_pair), sgpr) in self.user.requested.iter().zip(&mut sgprs) {
                 if is_pair == wants_pairs {
                     *sgpr = next as u8;
-                    for &data in &[data, UserData::AddressHigh][..1 + usize::from(is_pair)] {
+                    let lacks_high_half = is_pair && data.sgprs() == 1;
+                    for &data in &[data, UserData::AddressHigh][..1 + usize::from(lacks_high_half)]
+                    {
                         launch.user_sgprs.push(stage.user_sgpr(gpu, data, next));
-                        next += 1;
+                        next += data.sgprs();
                     }
                 }
             }

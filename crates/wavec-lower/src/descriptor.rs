@@ -109,7 +109,8 @@ impl Lowering<'_> {
             None => request.dynamic_index = Some(Handle(index)),
         }
         let descriptor = self.ask(r.b, |abi, b| abi.descriptor(b, request));
-        Ok(descriptor.map_err(|message| ErrorKind::InvalidState.because(message))?.0)
+        let descriptor = descriptor.map_err(|message| ErrorKind::InvalidState.because(message))?;
+        Ok(self.ask_for(r.b, Type::dwords(kind.words() as usize), |_, _| Ok(descriptor)))
     }
 
     /// A buffer load, store, atomic or size query.

@@ -1,10 +1,10 @@
 //! The rewrite that replaces each operation of the API.
 
 use smallvec::SmallVec;
-use wavec_abi::{AbiBuilder, Needs, PipelineState, ShaderAbi};
+use wavec_abi::{AbiBuilder, Handle, Needs, PipelineState, ShaderAbi};
 use wavec_ir::analysis::{Divergence, Uses};
 use wavec_ir::{
-    Builder, Function, Interface, Io, Op, Rebuild, RebuildBuffers, Rewrite, Stage, Value, Var,
+    Builder, Function, Interface, Io, Op, Rebuild, RebuildBuffers, Rewrite, Stage, Type, Value, Var,
 };
 use wavec_isa::registers::RegisterValues;
 use wavec_isa::{Feature, Quirk, Target};
@@ -132,7 +132,7 @@ impl Lowerer {
         self.outputs.clear();
         let arguments =
             Arguments::new(target.gpu, stage, interface.stage == Stage::TessellationEvaluation);
-        abi.begin(&needs(survey, interface.stage, &arguments, linkage));
+        let needs = needs(survey, interface.stage, &arguments, linkage);
         let mut lowering = Lowering {
             target,
             interface,
@@ -154,6 +154,7 @@ impl Lowerer {
             knows_divergence: false,
             ignored_quirk,
         };
+        lowering.ask(r.b, |abi, b| abi.begin(b, &needs));
         if first.is_some() {
             lowering.arguments.may_be_shifted =
                 stage == HardwareStage::Hull && lowering.has_quirk(Quirk::LsVgprsShifted);
@@ -259,7 +260,26 @@ impl<'a> Lowering<'a> {
         b: &mut Builder,
         question: impl FnOnce(&mut dyn ShaderAbi, &mut AbiBuilder<'_>) -> T,
     ) -> T {
-        question(self.abi, &mut AbiBuilder::new(self.target.gpu, b, &mut self.arguments.user))
+        question(
+            self.abi,
+            &mut AbiBuilder::new(self.target.gpu, self.state, b, &mut self.arguments.user),
+        )
+    }
+
+    /// Asks the driver for a value of type `ty`. A refusal surfaces when arguments are assigned.
+    pub fn ask_for(
+        &mut self,
+        b: &mut Builder,
+        ty: Type,
+        question: impl FnOnce(
+            &mut dyn ShaderAbi,
+            &mut AbiBuilder<'_>,
+        ) -> std::result::Result<Handle, String>,
+    ) -> Value {
+        self.ask(b, |abi, b| {
+            let answer = question(abi, b);
+            b.accept(answer, ty)
+        })
     }
 
     /// Whether a value of the source may differ between lanes. Few shaders need the analysis.

@@ -13,7 +13,7 @@ impl Lowering<'_> {
             return inline;
         }
         let inst = &r.source[old];
-        let base = self.ask(r.b, |abi, b| abi.push_constant_address(b)).0;
+        let base = self.ask_for(r.b, Type::B64, |abi, b| abi.push_constant_address(b));
         let mut access = Access { object: Access::UNKNOWN_OBJECT, ..inst.imm.into() };
         let mut offset = r.get(inst.args[0]);
         if let Some(fixed) = fixed_offset(r.source, old).and_then(|at| i32::try_from(at).ok()) {
@@ -32,7 +32,7 @@ impl Lowering<'_> {
         let mut dwords = SmallVec::<[Value; 16]>::from_elem(Value::NONE, inst.ty.dword_count());
         for word in bits(words) {
             let value = self.ask(r.b, |abi, b| abi.inline_push_constant(b, word as u32))?;
-            dwords[word - start as usize / 4] = value.0;
+            dwords[word - start as usize / 4] = self.ask_for(r.b, Type::B32, |_, _| Ok(value));
         }
         if let [word] = dwords[..] {
             let width = 8 * u32::from(Access::from(inst.imm).bytes);

@@ -123,7 +123,7 @@ impl Case<'_> {
             let mut first = functions.pop_if(|_| merges_with_previous(interface.stage, self.gpu));
             let first = first.as_mut().map(|(function, interface)| Part { function, interface });
             let (state, linkage) = (&self.state, &mut linkage);
-            let abi = &mut VulkanAbi::new(&layout, state);
+            let abi = &mut VulkanAbi::new(&layout);
             let context =
                 Context { target, is_copy_shader: false, state, abi, linkage, ignored_quirk: None };
             let (last, buffers) =

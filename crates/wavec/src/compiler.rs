@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use wavec_abi::vulkan::VulkanAbi;
+use smallvec::SmallVec;
+use wavec_abi::{Layouts, PipelineInfo, ShaderAbi};
 use wavec_codegen::Generator;
 use wavec_front::spirv;
 use wavec_ir::{Builder, Function, Interface, Optimizer, RebuildBuffers};
@@ -53,6 +54,28 @@ impl Compiler {
         state: &PipelineState,
         options: &Options,
     ) -> Result<Pipeline, Error> {
+        self.run_passes(inputs, state, options, None)
+    }
+
+    /// Compiles for a driver's own binding model. [`Options::abi`] then says only which API the
+    /// shaders were written for.
+    pub fn compile_with_abi(
+        &mut self,
+        inputs: &[StageInput<'_>],
+        state: &PipelineState,
+        options: &Options,
+        abi: &mut dyn ShaderAbi,
+    ) -> Result<Pipeline, Error> {
+        self.run_passes(inputs, state, options, Some(abi))
+    }
+
+    fn run_passes(
+        &mut self,
+        inputs: &[StageInput<'_>],
+        state: &PipelineState,
+        options: &Options,
+        own_abi: Option<&mut dyn ShaderAbi>,
+    ) -> Result<Pipeline, Error> {
         let (gpu, tools) = (options.gpu, &mut self.tools);
         let mut units = stages::reserve(&mut self.units, inputs.len())?;
         let mut passes = Passes { options, inputs, record: Vec::new() };
@@ -73,10 +96,21 @@ impl Compiler {
         }
 
         let form = stages::order(units)?;
-        let reflection = Reflection::of(units);
-        let layout = infer::layout(state, &reflection)?;
+        let reflection =
+            Reflection::of(&SmallVec::<[_; 5]>::from_iter(units.iter().map(|u| &u.interface)));
         let mut state = infer::state(state, &reflection, units)?;
         let mut linkage = stages::link(units, inputs, &state, options)?;
+
+        let pipeline = PipelineInfo::new(gpu, &state, &reflection);
+        let chosen = own_abi.is_none().then_some(options.abi);
+        let layouts = chosen.map(|abi| Layouts::new(abi, &pipeline)).transpose();
+        let layouts = layouts.map_err(infer::invalid)?.unwrap_or_default();
+        let mut built_in = layouts.shader_abi();
+        let abi: &mut dyn ShaderAbi = match own_abi {
+            Some(own) => own,
+            None => &mut *built_in,
+        };
+        abi.prepare(&pipeline).map_err(infer::invalid)?;
 
         // Last stage first, so that each knows what the next one reads.
         let mut shaders = Vec::with_capacity(units.len());
@@ -87,7 +121,6 @@ impl Compiler {
             for is_copy_shader in [false, true] {
                 let lowered =
                     passes.run("lower", unit, |Unit { function, interface, .. }| {
-                        let abi = &mut VulkanAbi::new(&layout, &state);
                         let (state, linkage, ignored_quirk) =
                             (&state, &mut linkage, options.ignored_quirk);
                         let context =
@@ -119,7 +152,18 @@ impl Compiler {
                 unit.function.clear();
             }
         }
-        Ok(Pipeline { gpu, form, shaders, layout, state, reflection, passes: passes.record })
+        drop(built_in);
+        state.descriptor_sets = None;
+        Ok(Pipeline {
+            gpu,
+            abi: chosen,
+            form,
+            shaders,
+            layout: layouts.descriptors,
+            state,
+            reflection,
+            passes: passes.record,
+        })
     }
 }
 

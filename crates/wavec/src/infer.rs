@@ -2,32 +2,14 @@
 
 use crate::compiler::Unit;
 use crate::{
-    ColorTarget, DescriptorBinding, DescriptorLayout, Error, ErrorKind, Format, InterfaceSlot,
-    PipelineState, Reflection, ScalarKind, Stage, Topology, VertexAttribute, VertexBinding,
-    VertexInput,
+    ColorTarget, Error, ErrorKind, Format, InterfaceSlot, PipelineState, Reflection, ScalarKind,
+    Stage, Topology, VertexAttribute, VertexBinding, VertexInput,
 };
 
-const RUNTIME_ARRAY_LENGTH: u32 = 1024;
 const BYTES_PER_LOCATION: u32 = 16;
 
-fn invalid(message: impl Into<String>) -> Error {
+pub(crate) fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::InvalidPipeline, message)
-}
-
-pub(crate) fn layout(
-    state: &PipelineState,
-    reflection: &Reflection,
-) -> Result<DescriptorLayout, Error> {
-    let layout = match &state.descriptor_sets {
-        Some(sets) => DescriptorLayout::new(
-            (0..).zip(sets).flat_map(|(set, bindings)| bindings.iter().map(move |&b| (set, b))),
-        ),
-        None => DescriptorLayout::new(reflection.resources.iter().map(|resource| {
-            let count = resource.count.unwrap_or(RUNTIME_ARRAY_LENGTH);
-            (resource.set, DescriptorBinding::new(resource.binding, resource.ty, count))
-        })),
-    };
-    layout.map_err(invalid)
 }
 
 /// `units` are in order.
@@ -37,7 +19,6 @@ pub(crate) fn state(
     units: &[Unit],
 ) -> Result<PipelineState, Error> {
     let mut state = given.clone();
-    state.descriptor_sets = None;
     let (first, last) = (&units[0], &units[units.len() - 1]);
     if first.stage() == Stage::Compute {
         return Ok(state);
@@ -87,9 +68,9 @@ fn vertex_input(inputs: &[InterfaceSlot]) -> VertexInput {
     input.attributes.reserve(inputs.len());
     input.attributes.extend(locations.map(|slot| {
         let format = match slot.scalar {
-            ScalarKind::Float => Format::R32_SFLOAT,
             ScalarKind::Uint => Format::R32_UINT,
             ScalarKind::Sint => Format::R32_SINT,
+            _ => Format::R32_SFLOAT,
         };
         let format = format.with_channels(slot.component + slot.count);
         VertexAttribute::new(slot.location, 0, format, slot.location * BYTES_PER_LOCATION)
@@ -107,9 +88,9 @@ fn color_targets(outputs: &[InterfaceSlot]) -> Vec<ColorTarget> {
         let target = &mut targets[slot.location as usize];
         target.blend |= slot.index != 0;
         target.format = Some(match slot.scalar {
-            ScalarKind::Float => Format::R8G8B8A8_UNORM,
             ScalarKind::Uint => Format::R8G8B8A8_UINT,
             ScalarKind::Sint => Format::R8G8B8A8_SINT,
+            _ => Format::R8G8B8A8_UNORM,
         });
     }
     targets

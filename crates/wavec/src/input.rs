@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
+use wavec_abi::Abi;
 use wavec_isa::Gpu;
 
 /// A stage of a pipeline, as the API sees it. They are ordered as the pipeline runs them.
@@ -148,6 +149,8 @@ impl<'a> StageInput<'a> {
 pub struct Options {
     /// The GPU to compile for; gfx1030 by default.
     pub gpu: Gpu,
+    /// The binding model, and the API that the shaders were written for; Vulkan by default.
+    pub abi: Abi,
     /// 32 or 64. By default 64, but 32 for a workgroup of at most 32 invocations where the GPU
     /// has that size.
     pub wave_size: Option<u32>,

@@ -21,20 +21,27 @@ mod infer;
 mod input;
 mod output;
 mod package;
-mod reflection;
 pub mod source;
 mod stages;
+
+/// What a driver needs to bring a binding model of its own to [`Compiler::compile_with_abi`].
+pub mod abi {
+    pub use wavec_abi::{
+        AbiBuilder, DescriptorKind, DescriptorRequest, Handle, Needs, Parameter, PipelineInfo,
+        Ring, ShaderAbi, VertexIds, VertexSource,
+    };
+}
 
 pub use compiler::Compiler;
 pub use error::{Error, ErrorKind};
 pub use input::{Options, ShaderCode, Specialization, Stage, StageInput};
 pub use output::{HardwareStage, Pass, Pipeline, PipelineForm, Shader, Statistics};
-pub use reflection::{InterfaceSlot, Reflection, Resource, ScalarKind};
 pub use wavec_abi::vulkan::{BindingLayout, DescriptorLayout};
 pub use wavec_abi::{
-    ColorTarget, DescriptorBinding, DescriptorType, Format, PipelineState, StateVersion,
-    TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES, TASK_RING_ENTRIES, Topology, UserData, UserSgpr, Varying,
-    VaryingName, VertexAttribute, VertexBinding, VertexInput,
+    Abi, ColorTarget, DescriptorBinding, DescriptorType, Format, InterfaceSlot, PipelineState,
+    Reflection, Resource, ScalarKind, StateVersion, TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES,
+    TASK_RING_ENTRIES, Topology, UserData, UserSgpr, Varying, VaryingName, VertexAttribute,
+    VertexBinding, VertexInput,
 };
 pub use wavec_isa::Gpu;
 pub use wavec_isa::registers::{Register, RegisterValues};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use wavec_abi::vulkan::DescriptorLayout;
-use wavec_abi::{PipelineState, UserSgpr, Varying};
+use wavec_abi::{Abi, PipelineState, UserSgpr, Varying};
 use wavec_isa::registers::RegisterValues;
 use wavec_isa::{Gpu, Target};
 
@@ -15,10 +15,12 @@ use crate::{Reflection, Stage};
 #[non_exhaustive]
 pub struct Pipeline {
     pub gpu: Gpu,
+    /// The binding model; `None` for a driver's own.
+    pub abi: Option<Abi>,
     pub form: PipelineForm,
     /// The hardware shaders, in the order that they run.
     pub shaders: Vec<Shader>,
-    /// Where the code expects each descriptor.
+    /// Where the code expects each descriptor, if the binding model has descriptor sets.
     pub layout: DescriptorLayout,
     /// The state that the code was compiled for, with the parts that its stages depend on filled
     /// in. The descriptor sets are in `layout` instead.

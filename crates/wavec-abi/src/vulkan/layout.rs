@@ -2,12 +2,14 @@
 
 use serde::Serialize;
 
-use crate::{DescriptorBinding, DescriptorType};
+use crate::{DescriptorBinding, DescriptorType, PipelineInfo};
 
 /// The most descriptor sets in a layout.
 pub const MAX_DESCRIPTOR_SETS: u32 = 32;
 /// The most bytes in one descriptor set.
 const MAX_SET_BYTES: u32 = 1 << 31;
+/// The descriptors in a runtime array, unless the state says.
+const RUNTIME_ARRAY_LENGTH: u32 = 1024;
 
 impl DescriptorType {
     /// The bytes that one descriptor of this type takes.
@@ -66,6 +68,19 @@ pub struct DescriptorLayout {
 }
 
 impl DescriptorLayout {
+    /// The state's descriptor sets or, without them, those that the shaders declare.
+    pub(crate) fn of(pipeline: &PipelineInfo<'_>) -> Result<Self, String> {
+        match &pipeline.state.descriptor_sets {
+            Some(sets) => Self::new(
+                (0..).zip(sets).flat_map(|(set, bindings)| bindings.iter().map(move |&b| (set, b))),
+            ),
+            None => Self::new(pipeline.reflection.resources.iter().map(|resource| {
+                let count = resource.count.unwrap_or(RUNTIME_ARRAY_LENGTH);
+                (resource.set, DescriptorBinding::new(resource.binding, resource.ty, count))
+            })),
+        }
+    }
+
     /// Lays out bindings, given with their set numbers.
     ///
     /// They go in order of number, except that those aligned like the highest-numbered one go

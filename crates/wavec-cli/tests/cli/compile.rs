@@ -102,7 +102,7 @@ fn wrong_usage_has_status_2() {
         ("compile --stage pixels a.comp", "the stages are vert"),
         ("compile --emit bin a.comp", "needs `-o DIR`"),
         ("compile --emit elf -o out a.comp", "not available yet"),
-        ("compile --abi hsa a.comp", "only `--abi vulkan`"),
+        ("compile --abi metal a.comp", "possible values: vulkan"),
         ("stats --repeat 0 a.comp", "--repeat"),
         ("run --backend llvm a.comp", "not available yet"),
         ("run --image a.png a.amber b.amber", "one script"),

@@ -96,7 +96,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn ring(&mut self, b: &mut Builder, ring: Ring) -> Value {
-        self.ask(b, |abi, b| abi.ring(b, ring)).0
+        self.ask_for(b, Type::dwords(4), |abi, b| abi.ring(b, ring))
     }
 
     /// The lane's number among all of its workgroup.

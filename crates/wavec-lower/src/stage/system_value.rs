@@ -1,7 +1,7 @@
 //! The inputs that are not varyings.
 
 use wavec_abi::{Handle, Parameter};
-use wavec_ir::{Builder, Stage, SystemValue, SystemValueKind as Kind, Value};
+use wavec_ir::{Builder, Stage, SystemValue, SystemValueKind as Kind, Type, Value};
 
 use wavec_isa::Feature;
 
@@ -62,6 +62,6 @@ impl Lowering<'_> {
     }
 
     pub(super) fn parameter(&mut self, b: &mut Builder, parameter: Parameter) -> Value {
-        self.ask(b, |abi, b| abi.parameter(b, parameter)).0
+        self.ask_for(b, Type::B32, |abi, b| abi.parameter(b, parameter))
     }
 }

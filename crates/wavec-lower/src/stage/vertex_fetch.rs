@@ -24,15 +24,19 @@ impl Lowering<'_> {
             (*mask, *kind) = (*mask | 1 << io.component, io.kind);
             locations |= 1 << io.location;
         }
-        let ids = VertexIds {
-            vertex: Handle(self.arguments.vertex_vgpr(b, VertexVgpr::VertexId)),
-            instance: Handle(self.arguments.vertex_vgpr_on_offer(b, VertexVgpr::InstanceId)),
-        };
+        let ids = VertexIds::new(
+            Handle(self.arguments.vertex_vgpr(b, VertexVgpr::VertexId)),
+            Handle(self.arguments.vertex_vgpr_on_offer(b, VertexVgpr::InstanceId)),
+        );
         for location in bits(locations) {
             let source = self.ask(b, |abi, b| abi.vertex_source(b, location as u32, ids));
             let (mask, kind) = read[location];
             let components = match source.map_err(|text| ErrorKind::InvalidState.because(text))? {
-                Some(source) => self.fetch_attribute(b, source, mask)?,
+                Some(mut source) => {
+                    source.buffer.0 = self.ask_for(b, Type::dwords(4), |_, _| Ok(source.buffer));
+                    source.index.0 = self.ask_for(b, Type::B32, |_, _| Ok(source.index));
+                    self.fetch_attribute(b, source, mask)?
+                }
                 None => [0, 0, 0, if kind == NumberKind::Float { 1f32.to_bits() } else { 1 }]
                     .map(|bits| b.u32(bits)),
             };

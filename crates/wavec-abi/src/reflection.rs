@@ -1,11 +1,9 @@
 //! What a pipeline's shaders declare.
 
 use serde::Serialize;
-use wavec_abi::DescriptorType;
-use wavec_ir::{self as ir, ArrayLength, Io, NumberKind, ResourceKind, Semantic};
+use wavec_ir::{self as ir, ArrayLength, Interface, Io, NumberKind, ResourceKind, Semantic, Stage};
 
-use crate::Stage;
-use crate::compiler::Unit;
+use crate::DescriptorType;
 
 /// What a pipeline's shaders declare, whether or not the code uses it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -63,10 +61,11 @@ pub enum ScalarKind {
 }
 
 impl Reflection {
-    /// `units` are in order.
-    pub(crate) fn of(units: &[Unit]) -> Self {
-        let (first, last) = (&units[0], &units[units.len() - 1]);
-        let interfaces = || units.iter().map(|unit| &unit.interface);
+    /// `stages` are in order.
+    #[doc(hidden)]
+    pub fn of(stages: &[&Interface]) -> Self {
+        let (first, last) = (stages[0], stages[stages.len() - 1]);
+        let interfaces = || stages.iter();
         let mut resources = Vec::with_capacity(interfaces().map(|i| i.resources.len()).sum());
         resources.extend(interfaces().flat_map(|i| &i.resources).map(Resource::of));
         resources.sort_by_key(|resource| (resource.set, resource.binding));
@@ -77,10 +76,9 @@ impl Reflection {
                 .filter_map(|i| i.push_constant_bytes)
                 .max()
                 .unwrap_or(0),
-            workgroup_size: (first.stage() == Stage::Compute)
-                .then_some(first.interface.workgroup_size),
-            inputs: slots(&first.interface.inputs),
-            outputs: slots(&last.interface.outputs),
+            workgroup_size: (first.stage == Stage::Compute).then_some(first.workgroup_size),
+            inputs: slots(&first.inputs),
+            outputs: slots(&last.outputs),
         }
     }
 }
