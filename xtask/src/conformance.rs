@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use wavec_cli::batch;
-use wavec_run::{Options, Status};
+use wavec_run::{Options, Report, Status};
 
 use crate::sample::Sample;
 use exceptions::Exceptions;
@@ -25,6 +25,9 @@ pub struct Args {
     /// Compile for 32 SGPRs and 24 VGPRs, so that most shaders spill
     #[arg(long)]
     few_registers: bool,
+    /// Cull triangles in NGG shaders, and demand the same picture and buffers as without
+    #[arg(long)]
+    ngg_culling: bool,
     /// Run nothing, but write each script's shaders as DIR/SCRIPT/SHADER.spv
     #[arg(long, value_name = "DIR")]
     extract: Option<PathBuf>,
@@ -55,7 +58,11 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
     let start = Instant::now();
     let work = |(): &mut (), path: &PathBuf| {
         let start = Instant::now();
-        let report = wavec_run::run_file(path, &options);
+        let report = if args.ngg_culling {
+            run_with_culling(path, &options)
+        } else {
+            wavec_run::run_file(path, &options)
+        };
         Ok((report.status, report.message, start.elapsed()))
     };
     let (mut passed, mut foreseen, mut times) = (0, 0, Vec::new());
@@ -85,6 +92,21 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
         println!("  {time:.1?} {}", path.display());
     }
     Ok(unexpected == 0)
+}
+
+fn run_with_culling(path: &Path, options: &Options) -> Report {
+    let mut culling = options.clone();
+    culling.ngg_culling = true;
+    let mut report = wavec_run::run_file(path, &culling);
+    if report.status == Status::Pass && report.image.is_some() {
+        let plain = wavec_run::run_file(path, options);
+        let mut pairs = report.buffers.iter().zip(&plain.buffers);
+        if let Some((buffer, _)) = pairs.find(|(culled, plain)| culled.bytes != plain.bytes) {
+            let message = format!("culling changes `{}`", buffer.name);
+            (report.status, report.message) = (Status::Fail, message);
+        }
+    }
+    report
 }
 
 fn extract(scripts: &[PathBuf], folder: &Path, jobs: Option<NonZeroUsize>) -> Result<bool> {

@@ -2,6 +2,7 @@
 
 mod abi;
 mod builder;
+mod culling;
 mod format;
 mod reflection;
 mod shader_abi;
@@ -13,6 +14,7 @@ pub mod vulkan;
 
 pub use abi::{Abi, Layouts};
 pub use builder::{AbiBuilder, Handle, UserArguments};
+pub use culling::{CULLING_WORDS, Culling, CullingTest};
 pub use format::{Format, FormatLayout};
 pub use reflection::{InterfaceSlot, Reflection, Resource, ScalarKind};
 pub use shader_abi::{
@@ -23,5 +25,8 @@ pub use state::{
     ColorTarget, DescriptorBinding, DescriptorType, PipelineState, StateVersion, Topology,
     VertexAttribute, VertexBinding, VertexInput,
 };
-pub use user_data::{TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES, TASK_RING_ENTRIES, UserData, UserSgpr};
-pub use varying::{Varying, VaryingName};
+pub use user_data::{
+    MESH_SCRATCH_BYTES, MESH_SCRATCH_ENTRIES, TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES,
+    TASK_RING_ENTRIES, UserData, UserSgpr,
+};
+pub use varying::{ConstantOutput, Varying, VaryingName};

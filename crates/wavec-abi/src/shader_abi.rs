@@ -159,6 +159,8 @@ pub enum Parameter {
     /// For a mesh shader, its task's entry of the task rings; for a task shader, the first entry
     /// of its dispatch.
     TaskRingEntry,
+    /// One of the [`Culling::words`](crate::Culling::words).
+    Culling(u32),
     /// The vertex index as the API defines it, from the hardware's.
     VertexIndex(Handle),
     /// The instance index as the API defines it, from the hardware's.
@@ -182,6 +184,8 @@ pub enum Ring {
     /// The grid of mesh workgroups that each task workgroup launches.
     TaskDraw,
     TaskPayload,
+    /// The outputs of a mesh shader that do not fit LDS.
+    MeshScratch,
 }
 
 /// The numbers that the hardware gives a vertex: without base vertex and base instance.

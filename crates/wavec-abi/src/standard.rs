@@ -24,6 +24,7 @@ impl AbiBuilder<'_> {
             Parameter::BaseVertex => (UserData::BaseVertex, None),
             Parameter::BaseInstance => (UserData::BaseInstance, None),
             Parameter::TaskRingEntry => (UserData::TaskRingEntry, None),
+            Parameter::Culling(word) => (UserData::Culling(word), None),
             Parameter::DrawIndex => (UserData::DrawIndex, None),
             Parameter::ViewIndex => match self.state().view_mask.unwrap_or(0) {
                 0 => return self.constant(0),
@@ -60,6 +61,7 @@ impl Addresses {
             Ring::TessellationFactors => UserData::TessellationFactorRing,
             Ring::TaskDraw => UserData::TaskDrawRing,
             Ring::TaskPayload => UserData::TaskPayloadRing,
+            Ring::MeshScratch => UserData::MeshScratchRing,
             Ring::Patches => UserData::PatchRing,
             Ring::GeometryInput => UserData::GeometryInputRing,
             Ring::GeometryOutput => UserData::GeometryOutputRing,

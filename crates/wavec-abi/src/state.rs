@@ -24,6 +24,13 @@ pub struct PipelineState {
     pub patch_control_points: Option<u32>,
     /// Polygons are drawn as points, so the point size matters whatever the topology.
     pub polygons_as_points: bool,
+    /// Flat inputs come from a primitive's last vertex instead of its first.
+    pub provoking_vertex_last: bool,
+    /// A bit for each location that linking leaves alone: it keeps a slot of its own, even if it is
+    /// constant, a duplicate or unwritten. A driver needs that to replace it, as for point sprites.
+    pub exempt_locations: u32,
+    /// A bit for each clip distance that does not clip, although the shader writes it.
+    pub disabled_clip_distances: u8,
     /// The colour targets, by location. Inferred: RGBA8 unorm, uint or sint for each output.
     pub color_targets: Option<Vec<ColorTarget>>,
     /// Whether blending reads a second colour. Inferred: if an output has index 1.

@@ -8,6 +8,10 @@ pub const TASK_RING_ENTRIES: u32 = 256;
 pub const TASK_DRAW_BYTES: u32 = 16;
 /// The room for one task's payload.
 pub const TASK_PAYLOAD_BYTES: u32 = 16384;
+/// The mesh workgroups that can be in flight.
+pub const MESH_SCRATCH_ENTRIES: u32 = 2048;
+/// The room for one mesh workgroup's outputs.
+pub const MESH_SCRATCH_BYTES: u32 = 160 << 10;
 
 /// Something that the driver passes in user SGPRs. Each takes one, unless it says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -65,6 +69,11 @@ pub enum UserData {
     Driver(u32),
     /// Likewise, but two SGPRs that hold any 64-bit address.
     DriverAddress(u32),
+    /// The address of the descriptor of a ring of [`MESH_SCRATCH_ENTRIES`] times
+    /// [`MESH_SCRATCH_BYTES`].
+    MeshScratchRing,
+    /// One of the draw's [`Culling::words`](crate::Culling::words).
+    Culling(u32),
 }
 
 impl UserData {

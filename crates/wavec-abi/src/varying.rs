@@ -32,3 +32,21 @@ impl Varying {
         Self { name, component, slot, channel }
     }
 }
+
+/// One 32-bit component of an output that is not exported, because it is constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ConstantOutput {
+    pub name: VaryingName,
+    pub component: u32,
+    pub bits: u32,
+    /// For a shader without its fragment shader: the `SPI_PS_INPUT_CNTL.DEFAULT_VAL` that gives
+    /// the whole location. A linked fragment shader has the constant in its code.
+    pub default_value: Option<u32>,
+}
+
+impl ConstantOutput {
+    pub fn new(name: VaryingName, component: u32, bits: u32, default_value: Option<u32>) -> Self {
+        Self { name, component, bits, default_value }
+    }
+}

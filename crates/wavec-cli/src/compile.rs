@@ -128,6 +128,8 @@ fn render(kind: Emit, job: &Job, pipeline: &Pipeline, shader: &Shader) -> Result
                 "hardware_stage": shader.hardware_stage,
                 "registers": BTreeMap::from_iter(registers),
                 "user_sgprs": shader.user_sgprs,
+                "varyings": shader.varyings,
+                "constant_outputs": shader.constant_outputs,
                 "layout": pipeline.layout,
                 "state": pipeline.state,
             });

@@ -33,6 +33,9 @@ pub struct TargetArgs {
     /// The driver's binding model
     #[arg(long, ignore_case = true, default_value_t, value_parser = abi_parser())]
     abi: Abi,
+    /// From GFX10 on, drop hidden triangles before their vertices are shaded
+    #[arg(long)]
+    ngg_culling: bool,
     /// The code generator
     #[arg(long, value_enum, ignore_case = true, default_value = "native")]
     backend: Backend,
@@ -78,6 +81,7 @@ impl TargetArgs {
             let mut options = Options::new(gpu);
             (options.wave_size, options.verify) = (self.wave, self.verify);
             (options.abi, options.no_ngg) = (self.abi, self.no_ngg);
+            options.ngg_culling = self.ngg_culling;
             options
         });
         Ok(targets.collect())

@@ -296,6 +296,7 @@ choice! {
         Location, Position, PointSize, ClipDistance, CullDistance, Layer, ViewportIndex, PrimitiveId,
         PointCoord, PrimitiveShadingRate, FragDepth, FragStencilRef, SampleMask,
         TessLevelOuter, TessLevelInner, PrimitiveIndices, /** 0 or 1. */ CullPrimitive,
+        /** A float; zero hides the edge that starts at the vertex. */ EdgeFlag,
     }
 }
 choice! { Interpolation { Smooth, NoPerspective, Flat, /** One vertex's own value. */ PerVertex, } }

@@ -190,7 +190,7 @@ quirks! {
         "aco_insert_NOPs.cpp, required_export_priority";
     EmptyNggGroupHangs [Gfx10..=Gfx10]
         "An NGG workgroup that exports nothing hangs the GPU."
-        "Export one degenerate primitive."
+        "Keep one primitive, or export a degenerate one."
         "ac_gpu_info.c, has_ngg_fully_culled_bug";
     NggAllocationNeedsAllWaves [Gfx10..=Gfx10]
         "An NGG workgroup's allocation request goes wrong before all its waves have launched."

@@ -30,6 +30,8 @@ pub struct Arguments {
     system_sgprs: u16,
     /// A bit for each VGPR, local ID or field of `SPI_PS_INPUT_ENA`, as the stage has them.
     vgprs: u16,
+    /// By register: the VGPRs whose vertex has moved to another lane, with what they now hold.
+    replaced: Vec<(u8, Value)>,
 }
 
 /// The outcome of [`Arguments::assign`].
@@ -68,6 +70,7 @@ impl Arguments {
             may_be_shifted: false,
             system_sgprs: 0,
             vgprs: 0,
+            replaced: Vec::new(),
         }
     }
 
@@ -131,6 +134,9 @@ impl Arguments {
     /// A VGPR that the hardware passes only if [`Self::vertex_vgpr`] asks for it too.
     pub fn vertex_vgpr_on_offer(&mut self, b: &mut Builder, vgpr: VertexVgpr) -> Value {
         let register = vgpr.register(self.gpu, self.stage);
+        if let Some(&(_, value)) = self.replaced.iter().find(|entry| entry.0 == register) {
+            return value;
+        }
         let usual = argument(b, register, true);
         let shifted = register
             .checked_sub(self.stage.first_feeder_vgpr(self.gpu))
@@ -141,6 +147,11 @@ impl Arguments {
         let (is_shifted, shifted) =
             (b.icmp(Compare::EQ, hull_lanes, zero), argument(b, shifted, true));
         b.select(is_shifted, shifted, usual)
+    }
+
+    /// From now on, `value` stands for the VGPR.
+    pub fn replace_vgpr(&mut self, vgpr: VertexVgpr, value: Value) {
+        self.replaced.push((vgpr.register(self.gpu, self.stage), value));
     }
 
     /// One of the VGPRs that a field of `SPI_PS_INPUT_ENA` stands for.

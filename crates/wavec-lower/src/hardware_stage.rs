@@ -31,9 +31,7 @@ pub fn merges_with_previous(stage: Stage, gpu: Gpu) -> bool {
 impl HardwareStage {
     /// The one whose last shader is of `stage`.
     pub(crate) fn of(stage: Stage, gpu: Gpu, linkage: &Linkage) -> Self {
-        // Without attributes per primitive, NGG would have to pass the ID through LDS.
-        let suits_ngg = linkage.allows_ngg(gpu)
-            && (!linkage.has_primitive_id() || gpu.has(Feature::PrimitiveAttributes));
+        let suits_ngg = linkage.allows_ngg(gpu);
         match (stage, linkage.chain.receiver(stage)) {
             (Stage::Compute | Stage::Task, _) => Self::Compute,
             (Stage::Mesh, _) => Self::Ngg,

@@ -2,10 +2,11 @@
 //!
 //! With both stages at hand, an output that is unread, constant or equal to another is not
 //! exported, and the rest are packed four to a slot whatever their locations. A stage that is alone
-//! keeps each location in a slot of its own. Every value passes as 32 bits.
+//! keeps each location whole, and drops one only for an equal location or for a default value of
+//! the pixel inputs. Exempt locations are left as they are. Every value passes as 32 bits.
 
 use smallvec::SmallVec;
-use wavec_abi::{PipelineState, Varying, VaryingName};
+use wavec_abi::{ConstantOutput, PipelineState, Varying, VaryingName};
 use wavec_ir::{Function, Interpolation, Io, NumberKind, Op, Semantic, Stage, Type, Value};
 use wavec_isa::registers::PIXEL_INPUT_COUNT;
 use wavec_isa::{Feature, Gpu, WaveSize};
@@ -21,6 +22,8 @@ const CULL: usize = CLIP + 8;
 const VIEWPORT: usize = CULL + 8;
 const POINT_COORD: usize = VIEWPORT + 4;
 const PRIMITIVE_ID: usize = POINT_COORD + 4;
+/// What each value of `SPI_PS_INPUT_CNTL.DEFAULT_VAL` stands for.
+const DEFAULTS: [[f32; 4]; 4] = [[0.0; 4], [0.0, 0.0, 0.0, 1.0], [1.0, 1.0, 1.0, 0.0], [1.0; 4]];
 
 /// How the hardware fills a pixel input. Slots come in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +65,11 @@ pub struct Linkage {
     pub(crate) hull_is_wave32: bool,
     /// Whether to use the legacy stages where the GPU has both those and NGG.
     pub avoids_ngg: bool,
+    /// Whether an NGG vertex or evaluation shader is to cull triangles, where it can.
+    pub culls: bool,
+    exempt_locations: u32,
+    /// For each location of a stage that is alone, the default value that stands in for it.
+    defaults: [Option<u8>; LOCATIONS],
     /// The outputs of each vertex that a geometry shader emits.
     pub(crate) emitted: Vec<Io>,
     /// Whether the primitive ID is an output like any other, rather than the hardware's.
@@ -82,6 +90,9 @@ impl Default for Linkage {
             chain: Chain::default(),
             hull_is_wave32: false,
             avoids_ngg: false,
+            culls: false,
+            exempt_locations: 0,
+            defaults: [None; LOCATIONS],
             emitted: Vec::new(),
             id_is_output: false,
             has_outputs: false,
@@ -109,6 +120,19 @@ pub(crate) fn key_of(io: Io) -> Option<usize> {
         _ => return None,
     };
     (io.component < components).then_some(first + usize::from(io.component))
+}
+
+/// The name and the component that a key stands for.
+fn name_of(key: usize) -> (VaryingName, u32) {
+    let (name, first) = match key {
+        ..CLIP => (VaryingName::Location(key as u32 / 4), key & !3),
+        CLIP..CULL => (VaryingName::ClipDistance, CLIP),
+        CULL..VIEWPORT => (VaryingName::CullDistance, CULL),
+        VIEWPORT..POINT_COORD => (VaryingName::ViewportIndex, VIEWPORT),
+        POINT_COORD..PRIMITIVE_ID => (VaryingName::PointCoord, POINT_COORD),
+        _ => (VaryingName::PrimitiveId, PRIMITIVE_ID),
+    };
+    (name, (key - first) as u32)
 }
 
 pub(crate) fn check_location(io: Io) -> Result<()> {
@@ -143,6 +167,7 @@ impl Linkage {
         let chain = Chain::plan(gpu, state, shaders)?;
         let mut linkage =
             Self { chain, hull_is_wave32: hull_wave_size == WaveSize::Wave32, ..Self::default() };
+        linkage.exempt_locations = state.exempt_locations;
         if let Some((function, interface)) =
             shaders.iter().rfind(|shader| shader.1.stage < Stage::Fragment)
         {
@@ -201,18 +226,24 @@ impl Linkage {
         let mut read: SmallVec<[(u8, u8, SlotKind); 64]> = (0..KEYS)
             .filter_map(|key| kinds[key].map(|kind| (kind as u8, key as u8, kind)))
             .collect();
-        read.sort_unstable_by_key(|&(order, key, _)| (order, key));
+        // Exempt inputs end their kind, so that nothing is packed into their slots.
+        read.sort_unstable_by_key(|&(order, key, _)| (order, self.is_exempt(key.into()), key));
         for (_, key, kind) in read {
             let key = usize::from(key);
-            let is_linked =
-                self.has_outputs && !matches!(kind, SlotKind::PointCoord | SlotKind::PrimitiveId);
+            let is_linked = self.has_outputs
+                && !self.is_exempt(key)
+                && !matches!(kind, SlotKind::PointCoord | SlotKind::PrimitiveId);
             self.sources[key] =
                 if is_linked { self.pack(key, kind) } else { self.keep_location(key, kind) };
         }
         self.check_slot_count()
     }
 
-    /// Without a fragment shader, gives a slot to each output.
+    fn is_exempt(&self, key: usize) -> bool {
+        key < CLIP && self.exempt_locations >> (key / 4) & 1 != 0
+    }
+
+    /// Without a fragment shader, gives a source to each output.
     pub(crate) fn place_outputs(&mut self) -> Result<()> {
         if std::mem::replace(&mut self.has_inputs, true) {
             return Ok(());
@@ -221,11 +252,35 @@ impl Linkage {
             for key in 0..KEYS {
                 let is_of_kind = self.per_primitive[key] == (kind == SlotKind::PerPrimitive);
                 if self.outputs[key] != Output::Unwritten && is_of_kind {
-                    self.sources[key] = self.keep_location(key, kind);
+                    let spared = self.stand_in(key);
+                    self.sources[key] = spared.unwrap_or_else(|| self.keep_location(key, kind));
                 }
             }
         }
         self.check_slot_count()
+    }
+
+    /// What gives an output without its export: a default value or an earlier location, either of
+    /// which equals all that is written to its location.
+    fn stand_in(&mut self, key: usize) -> Option<Source> {
+        if key >= CLIP || self.is_exempt(key) {
+            return None;
+        }
+        let (location, channel) = (key / 4, key % 4);
+        let locations = self.outputs.as_chunks::<4>().0;
+        let gives_all = |other: [Output; 4]| {
+            let mut pairs = locations[location].into_iter().zip(other);
+            pairs.all(|(own, other)| own == Output::Unwritten || own == other)
+        };
+        let constants = |values: [f32; 4]| values.map(|value| Output::Constant(value.to_bits()));
+        if let Some(number) = DEFAULTS.into_iter().map(constants).position(gives_all) {
+            self.defaults[location] = Some(number as u8);
+            return Some(Source::Constant(DEFAULTS[number][channel].to_bits()));
+        }
+        let is_shared = |key: usize| self.exported[key] && !self.is_exempt(key);
+        let mut earlier = (channel..4 * location).step_by(4);
+        let twin = earlier.find(|&other| is_shared(other) && gives_all(locations[other / 4]))?;
+        Some(self.sources[twin])
     }
 
     fn check_slot_count(&self) -> Result<()> {
@@ -319,21 +374,30 @@ impl Linkage {
         for (key, &source) in self.sources.iter().enumerate() {
             let Source::Channel { slot, channel } = source else { continue };
             let mut slot = u32::from(slot);
-            let (name, first) = match key {
-                ..CLIP => (VaryingName::Location(key as u32 / 4), key & !3),
-                CLIP..CULL => (VaryingName::ClipDistance, CLIP),
-                CULL..VIEWPORT => (VaryingName::CullDistance, CULL),
-                VIEWPORT..POINT_COORD => (VaryingName::ViewportIndex, VIEWPORT),
-                POINT_COORD..PRIMITIVE_ID if !of_pixel_inputs => continue,
-                POINT_COORD..PRIMITIVE_ID => (VaryingName::PointCoord, POINT_COORD),
-                _ => (VaryingName::PrimitiveId, PRIMITIVE_ID),
-            };
+            let (name, component) = name_of(key);
+            if name == VaryingName::PointCoord && !of_pixel_inputs {
+                continue;
+            }
             let first_of_primitive = self.primitive_slots().start as u32;
             if slot >= first_of_primitive && !of_pixel_inputs {
                 slot = slot - first_of_primitive + self.primitive_id_parameter(gpu);
             }
-            varyings.push(Varying::new(name, (key - first) as u32, slot, channel.into()));
+            varyings.push(Varying::new(name, component, slot, channel.into()));
         }
         varyings
+    }
+
+    /// The outputs that are constant, and are not exported.
+    pub fn constant_outputs(&self) -> Vec<ConstantOutput> {
+        let constant = |key: usize| {
+            let (Output::Constant(bits), Source::Constant(_)) =
+                (self.outputs[key], self.sources[key])
+            else {
+                return None;
+            };
+            let ((name, component), default) = (name_of(key), self.defaults[key / 4]);
+            Some(ConstantOutput::new(name, component, bits, default.map(u32::from)))
+        };
+        (0..CLIP).filter_map(constant).collect()
     }
 }

@@ -191,12 +191,15 @@ fn needs<'a>(
     needs.fetches_vertices = first == Stage::Vertex && !survey.inputs.is_empty();
     let is_chained = linkage.chain.patches.is_some() || linkage.chain.geometry.is_some();
     (needs.parameters, needs.rings) = match stage {
-        _ if matches!(first, Stage::Task | Stage::Mesh) => (6, 2),
+        _ if matches!(first, Stage::Task | Stage::Mesh) => (6, 3),
         HardwareStage::Compute => (survey.facts.workgroup_counts.count_ones(), 0),
         HardwareStage::Pixel => (1, 0),
         _ if is_chained => (4, 2),
         _ => (4, arguments.gpu.has(Feature::AttributeRing).into()),
     };
+    if linkage.culls && stage == HardwareStage::Ngg {
+        needs.parameters += wavec_abi::CULLING_WORDS as u32;
+    }
     needs
 }
 

@@ -18,7 +18,7 @@ pub use geometry::Emitter;
 pub use mesh::targets;
 pub use pixel_input::PixelPrologue;
 
-use wavec_abi::PipelineState;
+use wavec_abi::{PipelineState, Topology};
 use wavec_ir::{
     Builder, Export, Flags, Function, Inst, Io, NumberKind, Op, Semantic, Stage, Type, Value,
 };
@@ -56,6 +56,11 @@ pub fn remove_unread_outputs(
             (Semantic::Location | Semantic::PrimitiveId, None) => linkage.is_exported(io),
             (Semantic::PointSize, _) => {
                 linkage.chain.corners(state) == 1 || state.polygons_as_points
+            }
+            // Every edge of a strip or a fan is a boundary.
+            (Semantic::EdgeFlag, _) => {
+                stage == Stage::Vertex
+                    && state.topology.unwrap_or_default() == Topology::TriangleList
             }
             _ => true,
         };

@@ -2,10 +2,10 @@
 //!
 //! A file holds cases, each opened by `case NAME`. In a case, these lines are directives:
 //!
-//! - `state JSON` gives the pipeline state, and `gpu NAME` the GPU.
+//! - `state JSON` gives the pipeline state, `gpu NAME` the GPU, and `culling` turns that on.
 //! - `resource SET BINDING KIND` declares the next resource.
 //! - `compute X Y Z`, `vertex`, `control POINTS`, `evaluation` (of triangles), `geometry VERTICES`
-//!   (from and to triangles) and `fragment` start a function in IR text.
+//!   (from and to triangles), `mesh VERTICES` (with an invocation for each) and `fragment` start a function in IR text.
 //! - `expect WORDS` demands a line of the outcome that has these words in this order. Each looks on
 //!   from the line of the one before. `absent WORDS` demands that no line has them.
 //!
@@ -29,6 +29,7 @@ use wavec_lower::{
 #[derive(Default)]
 struct Case<'a> {
     gpu: Gpu,
+    culls: bool,
     state: PipelineState,
     resources: Vec<Resource>,
     bindings: Vec<(u32, DescriptorBinding)>,
@@ -63,6 +64,8 @@ fn parse(text: &str) -> Case<'_> {
             "evaluation" => begin(Stage::TessellationEvaluation, [1; 3]),
             "geometry" => begin(Stage::Geometry, [1; 3]),
             "fragment" => begin(Stage::Fragment, [1; 3]),
+            "mesh" => begin(Stage::Mesh, [number(0), 1, 1]),
+            "culling" => case.culls = true,
             "gpu" => case.gpu = rest.parse().unwrap(),
             "state" => case.state = serde_json::from_str(rest).unwrap(),
             "resource" => case.declare(number(0), number(1), rest.split(' ').nth(2).unwrap()),
@@ -118,6 +121,7 @@ impl Case<'_> {
         let shaders: Vec<_> =
             functions.iter().map(|(function, interface)| (function, *interface)).collect();
         let mut linkage = Linkage::new(self.gpu, &self.state, &shaders, target.wave_size)?;
+        linkage.culls = self.culls;
         let mut outcome = String::new();
         while let Some((mut function, interface)) = functions.pop() {
             let mut first = functions.pop_if(|_| merges_with_previous(interface.stage, self.gpu));

@@ -1,5 +1,7 @@
 //! The launch of compute waves.
 
+use std::ops::Range;
+
 use wavec_isa::registers::{
     compute_dispatch_initiator as initiator, compute_dispatch_scratch_base_lo,
     compute_num_thread_x, compute_num_thread_y, compute_num_thread_z, compute_pgm_lo,
@@ -32,14 +34,20 @@ impl Device {
     /// `COMPUTE_DISPATCH_INITIATOR.CS_W32_EN` chooses the wave size. With `SCRATCH_EN`, the
     /// scratch ring must hold `COMPUTE_TMPRING_SIZE.WAVES` waves, at least one workgroup's.
     pub fn dispatch(&mut self, groups: [u32; 3]) -> Result<(), Fault> {
+        self.dispatch_part(groups, 0..groups.map(u128::from).iter().product())
+    }
+
+    /// Runs only some workgroups of a grid, by their numbers with X counting fastest.
+    pub fn dispatch_part(&mut self, groups: [u32; 3], part: Range<u128>) -> Result<(), Fault> {
         let shader = self.compute_shader();
         let dispatch = self.compute_state()?;
         let threads = dispatch.size.iter().product::<u32>() as usize;
         let [width, height, depth] = groups.map(u128::from);
-        let count = width * height * depth;
+        let end = part.end.min(width * height * depth);
         self.begin_launch();
-        for step in 0..count {
-            let index = if self.options.reverse_order { count - 1 - step } else { step };
+        for step in part.start..end {
+            let index =
+                if self.options.reverse_order { end - 1 - (step - part.start) } else { step };
             let id = [index % width, index / width % height, index / width / height];
             let mut waves =
                 self.new_waves(&shader, threads.div_ceil(shader.wave_size.lanes() as usize))?;

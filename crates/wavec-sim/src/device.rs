@@ -79,6 +79,8 @@ pub struct Counters {
     pub cycles: u64,
     /// Buffer accesses of single lanes and scalar loads that their descriptor's range refused.
     pub out_of_range: u64,
+    /// The vertices that NGG groups have shaded to the end and exported, without those of meshes.
+    pub ngg_vertices: u64,
 }
 
 /// Which instructions of a shader ran.

@@ -157,6 +157,9 @@ pub struct Options {
     /// On GFX10, which has both, use the legacy geometry stages instead of NGG. A geometry shader
     /// then needs wave64.
     pub no_ngg: bool,
+    /// Let an NGG vertex or evaluation shader drop hidden triangles, and shade only the vertices of
+    /// the others. A shader that does has [`UserData::Culling`](crate::UserData::Culling) SGPRs.
+    pub ngg_culling: bool,
     /// Check the compiler's own work after every pass.
     pub verify: bool,
     /// Keep the text of the lowered IR, for [`Shader::ir`](crate::Shader::ir).

@@ -19,6 +19,7 @@ mod compiler;
 mod error;
 mod infer;
 mod input;
+mod join;
 mod output;
 mod package;
 pub mod source;
@@ -38,10 +39,11 @@ pub use input::{Options, ShaderCode, Specialization, Stage, StageInput};
 pub use output::{HardwareStage, Pass, Pipeline, PipelineForm, Shader, Statistics};
 pub use wavec_abi::vulkan::{BindingLayout, DescriptorLayout};
 pub use wavec_abi::{
-    Abi, ColorTarget, DescriptorBinding, DescriptorType, Format, InterfaceSlot, PipelineState,
-    Reflection, Resource, ScalarKind, StateVersion, TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES,
-    TASK_RING_ENTRIES, Topology, UserData, UserSgpr, Varying, VaryingName, VertexAttribute,
-    VertexBinding, VertexInput,
+    Abi, CULLING_WORDS, ColorTarget, ConstantOutput, Culling, DescriptorBinding, DescriptorType,
+    Format, InterfaceSlot, MESH_SCRATCH_BYTES, MESH_SCRATCH_ENTRIES, PipelineState, Reflection,
+    Resource, ScalarKind, StateVersion, TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES, TASK_RING_ENTRIES,
+    Topology, UserData, UserSgpr, Varying, VaryingName, VertexAttribute, VertexBinding,
+    VertexInput,
 };
 pub use wavec_isa::Gpu;
 pub use wavec_isa::registers::{Register, RegisterValues};

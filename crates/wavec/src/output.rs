@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use wavec_abi::vulkan::DescriptorLayout;
-use wavec_abi::{Abi, PipelineState, UserSgpr, Varying};
+use wavec_abi::{Abi, ConstantOutput, PipelineState, UserSgpr, Varying};
 use wavec_isa::registers::RegisterValues;
 use wavec_isa::{Gpu, Target};
 
@@ -91,6 +91,8 @@ pub struct Shader {
     pub user_sgprs: Vec<UserSgpr>,
     /// Where its outputs go (before the rasteriser), or where its inputs come from (after it).
     pub varyings: Vec<Varying>,
+    /// The outputs that it does not export because they are constant.
+    pub constant_outputs: Vec<ConstantOutput>,
     /// Its size and cost, with the wave size and the LDS and scratch memory that it needs.
     pub statistics: Statistics,
     /// The lowered IR as text, if [`Options::keep_ir`](crate::Options::keep_ir) is set. Its form

@@ -113,6 +113,11 @@ pub(crate) fn shader(
         registers,
         user_sgprs,
         varyings: if has_varyings { linkage.varyings(gpu, is_pixel) } else { Vec::new() },
+        constant_outputs: if has_varyings && !is_pixel {
+            linkage.constant_outputs()
+        } else {
+            Vec::new()
+        },
         statistics,
         ir: options.keep_ir.then(|| unit.function.to_string()),
         target,

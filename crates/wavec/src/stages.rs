@@ -132,6 +132,7 @@ pub(crate) fn link(
         units.iter().map(|unit| (&unit.function, &unit.interface)).collect();
     let mut linkage = Linkage::new(options.gpu, state, &shaders, hull_wave_size)?;
     linkage.avoids_ngg = options.no_ngg && units.iter().all(|unit| unit.stage() != Stage::Mesh);
+    linkage.culls = options.ngg_culling;
     Ok(linkage)
 }
 

@@ -57,8 +57,8 @@ impl Translator<'_> {
         {
             let invocations =
                 self.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
-            let lanes =
-                sizes[usize::from(self.interface.stage != Stage::Compute || invocations > 32)];
+            let may_be_small = matches!(self.interface.stage, Stage::Compute | Stage::Task);
+            let lanes = sizes[usize::from(!may_be_small || invocations > 32)];
             return self.b.u32(if kind == System::SubgroupSize {
                 lanes
             } else {

@@ -64,7 +64,8 @@ fn place_on_gfx12(register: Register, mut value: u32, writes: &mut Vec<(u32, u32
         // NGG is the only choice, so the bits that select it are gone.
         vgt_shader_stages_en::REGISTER => {
             use vgt_shader_stages_en::*;
-            let kept = [HS_EN, GS_EN, HS_W32_EN, GS_W32_EN, PRIMGEN_PASSTHRU_NO_MSG];
+            let kept =
+                [HS_EN, GS_EN, HS_W32_EN, GS_W32_EN, NGG_WAVE_ID_EN, PRIMGEN_PASSTHRU_NO_MSG];
             // There is only one way left to launch a mesh shader.
             let launch = GS_FAST_LAUNCH.encode(GS_FAST_LAUNCH.extract(value).min(1));
             value = value & kept.into_iter().map(|field| field.encode(1)).sum::<u32>() | launch;

@@ -209,6 +209,8 @@ registers! {
         VS_OUT_CCDIST0_VEC_ENA: 22..=22, VS_OUT_CCDIST1_VEC_ENA: 23..=23,
         VS_OUT_MISC_SIDE_BUS_ENA: 24..=24, USE_VTX_VRS_RATE: 28..=28,
     }
+    /// Whether primitive exports have edge flags, and how far back an NGG group reuses vertices.
+    pa_cl_ngg_cntl = 0x28838 { INDEX_BUF_EDGE_FLAG_ENA: 1..=1, VERTEX_REUSE_DEPTH: 2..=9 }
     /// How the legacy geometry stages are joined.
     vgt_gs_mode = 0x28a40 { MODE: 0..=2, CUT_MODE: 4..=5, ONCHIP: 21..=22 }
     /// The size of an NGG or geometry group.
@@ -229,7 +231,7 @@ registers! {
         DYNAMIC_HS: 8..=8, PRIMGEN_EN: 13..=13,
         GS_FAST_LAUNCH: 19..=20,
         MAX_PRIMGRP_IN_WAVE: 15..=18, HS_W32_EN: 21..=21, GS_W32_EN: 22..=22, VS_W32_EN: 23..=23,
-        PRIMGEN_PASSTHRU_EN: 25..=25, PRIMGEN_PASSTHRU_NO_MSG: 26..=26,
+        NGG_WAVE_ID_EN: 24..=24, PRIMGEN_PASSTHRU_EN: 25..=25, PRIMGEN_PASSTHRU_NO_MSG: 26..=26,
     }
     /// The patches in a hull workgroup, and their sizes.
     vgt_ls_hs_config = 0x28b58 {

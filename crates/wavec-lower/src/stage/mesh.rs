@@ -1,31 +1,32 @@
 //! A mesh shader as an NGG shader that the hardware launches once for each workgroup.
 //!
-//! The shader's outputs go to LDS. A lane exports only one vertex and one primitive, so the
+//! An output that only its exporting lane touches stays in a register. The others go to LDS or, if
+//! that is too small, to a ring in memory. A lane exports only one vertex and one primitive, so the
 //! hardware's workgroup is as large as the largest of the shader's own, its vertices and its
 //! primitives. The spare waves do nothing but keep step with the barriers.
 
 mod export;
 mod layout;
+mod outputs;
 
 pub use layout::targets;
 
+use smallvec::SmallVec;
 use wavec_abi::Parameter;
 use wavec_ir::{
-    Access, Barrier, Builder, Compare, Flags, Inst, Io, Op, Rebuild, Rewrite, Scope, Semantic,
-    SystemValue, SystemValueKind as Kind, Type, Value,
+    Barrier, Builder, Compare, Flags, Inst, Op, Rebuild, Rewrite, Scope, SystemValue,
+    SystemValueKind as Kind, Type, Value, Var,
 };
 use wavec_isa::Generation;
 use wavec_isa::registers::*;
 
-use super::handover::begin_where;
+use super::handover::{begin_where, dword};
 use crate::hardware_stage::{SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
 use crate::{Error, ErrorKind, Result};
-use layout::Table;
+use outputs::Outputs;
 
 const MAX_INVOCATIONS: u32 = 256;
-/// What an NGG workgroup can address.
-const MAX_LDS_BYTES: u32 = 32 << 10;
 
 // The header, which follows the shader's shared memory.
 const COUNTS: u32 = 0;
@@ -34,9 +35,7 @@ const HEADER_BYTES: u32 = 16;
 
 struct Mesh<'a, 'b> {
     lowering: &'a mut Lowering<'b>,
-    header: u32,
-    /// Of vertices, then of primitives.
-    tables: [Table; 2],
+    outputs: Outputs,
     /// The lane's place in the workgroup, and its wave's.
     index: Value,
     wave: Value,
@@ -46,42 +45,12 @@ struct Mesh<'a, 'b> {
     keeps_step: bool,
 }
 
-fn dword(offset: u32) -> Access {
-    Access {
-        offset: offset as i32,
-        bytes: 4,
-        align_log2: 2,
-        object: Access::UNKNOWN_OBJECT,
-        ..Access::default()
-    }
-}
-
 fn load_dword(b: &mut Builder, address: Value, offset: u32) -> Value {
     b.load(Op::LoadShared, &[address], dword(offset), Flags::NO_WRAP)
 }
 
 fn store_dword(b: &mut Builder, address: Value, offset: u32, data: Value) {
     b.store(Op::StoreShared, &[address, data], dword(offset), Flags::NO_WRAP);
-}
-
-fn emit_barrier(b: &mut Builder, barrier: Barrier) -> Value {
-    b.emit(Inst::new(Op::Barrier, Type::VOID, &[]).with_imm(barrier))
-}
-
-/// Waits for all waves and their LDS accesses.
-fn synchronize(b: &mut Builder) {
-    let (execution, memory) = (Scope::Workgroup, Scope::Workgroup);
-    emit_barrier(
-        b,
-        Barrier {
-            execution,
-            memory,
-            acquire: true,
-            release: true,
-            shared_memory: true,
-            device_memory: false,
-        },
-    );
 }
 
 fn begin_if_below(b: &mut Builder, value: Value, limit: u32, all: u32) {
@@ -106,7 +75,7 @@ impl Lowering<'_> {
             .max(declared.output_primitives)
             .next_multiple_of(lanes);
         let (waves, own_waves) = (size / lanes, invocations.div_ceil(lanes));
-        let (header, tables) = self.plan_mesh_memory(r)?;
+        let outputs = self.plan_mesh_outputs(r, waves)?;
 
         let info = self.arguments.sgpr(r.b, SystemSgpr::MergedWaveInfo);
         let wave = r.b.bit_field(info, 24, waves.next_power_of_two().ilog2(), false);
@@ -119,14 +88,12 @@ impl Lowering<'_> {
             inst.op == Op::Barrier && Barrier::from(inst.imm).execution >= Scope::Workgroup
         };
         let keeps_step = (2..waves).contains(&own_waves) && r.source.insts.iter().any(waits);
-        let mut mesh = Mesh { lowering: self, header, tables, index, wave, own_waves, keeps_step };
+        let mut mesh = Mesh { lowering: self, outputs, index, wave, own_waves, keeps_step };
 
-        let zero = r.b.u32(0);
-        mesh.begin_first_wave(r.b);
-        for offset in [COUNTS, COUNTS + 4, FINISHED].into_iter().take(2 + usize::from(keeps_step)) {
-            store_dword(r.b, zero, header + offset, zero);
+        if keeps_step {
+            mesh.set_finished(r.b, false);
         }
-        r.b.end_if();
+        mesh.clear_outputs(r.b, size);
         begin_if_below(r.b, wave, own_waves, waves);
         begin_if_below(r.b, index, invocations, own_waves * lanes);
         mesh.lowering.place_locals(r)?;
@@ -137,41 +104,12 @@ impl Lowering<'_> {
             mesh.meet_spare_waves(r.b);
         }
         r.b.end_if();
-        if !keeps_step {
-            synchronize(r.b);
+        if !keeps_step && mesh.outputs.pass_through_memory() {
+            mesh.synchronize(r.b);
         }
         mesh.lowering.set_mesh_registers(size);
         mesh.export(r.b)?;
         Ok(size)
-    }
-
-    /// Gives the place of the header, and the tables.
-    fn plan_mesh_memory(&mut self, r: &Rebuild) -> Result<(u32, [Table; 2])> {
-        let declared = self.interface.primitives;
-        let is_read = |io: Io| match io.semantic {
-            Semantic::Location | Semantic::PrimitiveId => self.linkage.is_exported(io),
-            Semantic::PointSize => declared.corners == 1 || self.state.polygons_as_points,
-            _ => true,
-        };
-        let mut tables =
-            [false, true].map(|per_primitive| Table::new(r.source, per_primitive, is_read));
-        let header = self.interface.shared_bytes.next_multiple_of(16);
-        let mut end = header + HEADER_BYTES;
-        for (table, rows) in
-            tables.iter_mut().zip([declared.output_vertices, declared.output_primitives])
-        {
-            table.components.iter().try_for_each(|&io| crate::link::check_location(io))?;
-            table.start = end;
-            end += table.stride() * rows;
-        }
-        if end > MAX_LDS_BYTES {
-            let message = format!(
-                "a mesh shader whose outputs and shared memory take {end} bytes is not supported; the limit is {MAX_LDS_BYTES}"
-            );
-            return Err(ErrorKind::Unimplemented.because(message));
-        }
-        self.lds_bytes = end;
-        Ok((header, tables))
     }
 
     fn set_mesh_registers(&mut self, size: u32) {
@@ -197,8 +135,15 @@ impl Lowering<'_> {
 }
 
 impl Mesh<'_, '_> {
-    fn begin_first_wave(&self, b: &mut Builder) {
-        begin_where(b, self.wave, Compare::EQ, 0);
+    fn begin_first_lane(&self, b: &mut Builder) {
+        begin_where(b, self.index, Compare::EQ, 0);
+    }
+
+    fn set_finished(&self, b: &mut Builder, is_finished: bool) {
+        let (zero, flag) = (b.u32(0), b.u32(is_finished.into()));
+        self.begin_first_lane(b);
+        store_dword(b, zero, self.outputs.header + FINISHED, flag);
+        b.end_if();
     }
 
     /// Ends the arm of the shader's own waves, and makes that of the spare ones.
@@ -206,40 +151,41 @@ impl Mesh<'_, '_> {
     /// Barriers come in pairs. A spare wave looks at the flag within each pair, when no wave can
     /// be setting it, and so leaves after exactly the last one.
     fn meet_spare_waves(&self, b: &mut Builder) {
-        let (zero, one) = (b.u32(0), b.u32(1));
-        self.begin_first_wave(b);
-        store_dword(b, zero, self.header + FINISHED, one);
-        b.end_if();
-        synchronize(b);
-        synchronize(b);
+        let zero = b.u32(0);
+        self.set_finished(b, true);
+        self.synchronize(b);
+        self.synchronize(b);
         b.begin_else();
         let exit = b.begin_loop(&[], Flags::KEEP);
-        synchronize(b);
-        let flag = load_dword(b, zero, self.header + FINISHED);
-        synchronize(b);
+        self.synchronize(b);
+        let flag = load_dword(b, zero, self.outputs.header + FINISHED);
+        self.synchronize(b);
         let finished = b.icmp(Compare::NE, flag, zero);
         b.break_if(finished, exit);
         b.end_loop();
+    }
+
+    /// What orders shared memory orders the outputs too, wherever they lie.
+    fn emit_barrier(&self, b: &mut Builder, mut barrier: Barrier) -> Value {
+        barrier.device_memory |= barrier.shared_memory && self.outputs.use_ring();
+        b.emit(Inst::new(Op::Barrier, Type::VOID, &[]).with_imm(barrier))
+    }
+
+    /// Waits for all waves, and for their accesses to LDS and to the outputs.
+    fn synchronize(&self, b: &mut Builder) {
+        let (execution, memory) = (Scope::Workgroup, Scope::Workgroup);
+        let (acquire, release, shared_memory, device_memory) = (true, true, true, false);
+        let barrier = Barrier { execution, memory, acquire, release, shared_memory, device_memory };
+        self.emit_barrier(b, barrier);
     }
 
     fn barrier(&self, b: &mut Builder, mut barrier: Barrier) -> Value {
         if self.own_waves == 1 {
             barrier.execution = barrier.execution.min(Scope::Subgroup);
         } else if self.keeps_step && barrier.execution >= Scope::Workgroup {
-            synchronize(b);
+            self.synchronize(b);
         }
-        emit_barrier(b, barrier)
-    }
-
-    /// `None` if the output has no place, because nothing reads it.
-    fn output_address(&self, r: &mut Rebuild, old: Value) -> Option<(Value, u32)> {
-        let io = Io::from(r.source[old].imm);
-        let table = &self.tables[usize::from(io.per_primitive)];
-        let offset = table.start + 4 * table.place(io)? as u32;
-        let operands = r.operands(old);
-        let row = r.b.int_op_by(Op::IMul, operands[0], table.stride().into());
-        let within = r.b.int_op_by(Op::Shl, operands[1], 4);
-        Some((r.b.iadd(row, within), offset))
+        self.emit_barrier(b, barrier)
     }
 
     fn workgroup_id(&mut self, b: &mut Builder, axis: usize) -> Value {
@@ -297,30 +243,29 @@ fn coordinate(b: &mut Builder, linear: Value, sizes: [Value; 3], axis: usize) ->
 impl Rewrite for Mesh<'_, '_> {
     type Error = Error;
 
+    fn carried(&mut self, r: &Rebuild, start: Value) -> SmallVec<[Var; 16]> {
+        self.outputs.set_by(&r.source.insts[start.index()..r.source.end_of(start).index()])
+    }
+
     fn instruction(&mut self, r: &mut Rebuild, old: Value) -> Result<Value> {
         let inst = r.source[old];
         Ok(match inst.op {
             Op::Barrier => self.barrier(r.b, inst.imm.into()),
             Op::LoadSystemValue => self.system_value(r.b, inst.imm.into())?,
             Op::PayloadAddress => self.lowering.payload_address(r.b),
-            Op::LoadStageOutput => match self.output_address(r, old) {
-                Some((address, offset)) => load_dword(r.b, address, offset),
-                None => r.b.undef(Type::B32),
-            },
+            Op::LoadStageOutput => {
+                let at = [0, 1].map(|n| r.get(inst.args[n]));
+                self.load_output(r.b, inst.imm.into(), at)
+            }
             Op::StoreStageOutput => {
-                let data = r.get(inst.args[2]);
-                if let Some((address, offset)) = self.output_address(r, old) {
-                    store_dword(r.b, address, offset, data);
-                }
+                let [row, locations, data] = inst.args.map(|operand| r.get(operand));
+                self.store_output(r.b, inst.imm.into(), [row, locations], data);
                 data
             }
             Op::SetMeshOutputs => {
-                let (counts, zero) = (r.operands(old), r.b.u32(0));
-                self.begin_first_wave(r.b);
-                store_dword(r.b, zero, self.header + COUNTS, counts[0]);
-                store_dword(r.b, zero, self.header + COUNTS + 4, counts[1]);
-                r.b.end_if();
-                zero
+                let counts = [0, 1].map(|n| r.get(inst.args[n]));
+                self.set_counts(r.b, counts);
+                counts[0]
             }
             _ => self.lowering.instruction(r, old)?,
         })

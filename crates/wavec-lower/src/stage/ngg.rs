@@ -1,17 +1,24 @@
-//! A vertex or evaluation shader as an NGG shader in passthrough mode.
+//! A vertex or evaluation shader as an NGG shader.
 //!
-//! The first wave of a workgroup asks for room for the group's vertices and primitives. Each lane
-//! then exports the primitive that the hardware gave it, if any, and runs its vertex, if any.
+//! The first wave of a workgroup asks for room for the group's vertices and primitives. Unless the
+//! shader [culls](cull), it runs in passthrough mode: each lane exports the primitive that the
+//! hardware gave it, if any, and then runs its vertex, if any. Edge flags turn that order round.
+
+pub mod compact;
+mod cull;
+mod slice;
+mod visibility;
 
 use wavec_abi::Ring;
 use wavec_ir::{
-    Barrier, Builder, Compare, Export, Flags, Inst, Op, Rebuild, Scope, Type, TypedAccess, Value,
+    Barrier, Builder, Compare, Export, Flags, Inst, Io, Op, Rebuild, Scope, Semantic, Type,
+    TypedAccess, Value,
 };
 use wavec_isa::descriptor::BufferFields;
 use wavec_isa::registers::*;
-use wavec_isa::{ExportTarget, Feature, Quirk};
+use wavec_isa::{ExportTarget, Feature, Generation, Quirk};
 
-use super::handover::begin_where;
+use super::handover::{begin_where, dword, meet};
 use super::vertex_output::{export_parameters, wait_for_stores};
 use super::{Channels, begin_lanes, end_if, export, send_message};
 use crate::Result;
@@ -22,53 +29,147 @@ use crate::lowering::Lowering;
 const GROUP_SIZE: u32 = 128;
 const ALLOCATION_REQUEST: u64 = 9;
 const PARAMETER_BYTES: u32 = 16;
+const NULL_PRIMITIVE: u32 = 1 << 31;
+/// Where LDS has a primitive ID for each vertex, if IDs pass that way.
+const IDS_START: u32 = 0;
+/// How many indices back the hardware looks for a vertex to reuse, from GFX10.3 on.
+const REUSE_DEPTH: u32 = 30;
 
 impl Lowering<'_> {
     /// Returns the size of the workgroup.
     pub fn ngg_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
+        // GFX10.1 checks the limit only after it has taken a primitive.
+        let overrun = if self.target.generation() == Generation::Gfx10 { 2 } else { 0 };
+        self.set_ngg_registers(GROUP_SIZE - overrun, GROUP_SIZE, GROUP_SIZE);
+        if self.passes_id_by_vertex() {
+            self.lds_bytes = IDS_START + 4 * GROUP_SIZE;
+            self.registers.set_flag(vgt_primitiveid_en::NGG_DISABLE_PROVOK_REUSE, true);
+        }
+        if self.may_cull(r.source) {
+            self.culling_shader(r)?;
+        } else {
+            self.passthrough_shader(r)?;
+        }
+        Ok(GROUP_SIZE)
+    }
+
+    fn passthrough_shader(&mut self, r: &mut Rebuild) -> Result<()> {
         let wave = self.arguments.sgpr(r.b, SystemSgpr::MergedWaveInfo);
         if self.has_quirk(Quirk::NggAllocationNeedsAllWaves) {
             let barrier = Barrier { execution: Scope::Workgroup, ..Barrier::default() };
             r.b.emit(Inst::new(Op::Barrier, Type::VOID, &[]).with_imm(barrier));
         }
-        if !self.has(Feature::PassthroughWithoutMessage) {
+        let is_silent = self.has(Feature::PassthroughWithoutMessage);
+        if !is_silent {
             let group = self.arguments.sgpr(r.b, SystemSgpr::NggGroupInfo);
             request_allocation(r.b, wave, |b| {
                 (b.bit_field(group, 12, 9, false), b.bit_field(group, 22, 9, false))
             });
         }
-        let has_ring = self.has(Feature::AttributeRing);
+        let stores_flag = |inst: &Inst| {
+            inst.op == Op::StoreOutput && Io::from(inst.imm).semantic == Semantic::EdgeFlag
+        };
+        let flags_start =
+            r.source.insts.iter().any(stores_flag).then(|| self.reserve_lds(4 * GROUP_SIZE));
 
         begin_lanes(r.b, wave, 8);
-        let id = self.linkage.has_primitive_id().then(|| {
-            [Some(self.arguments.vertex_vgpr(r.b, VertexVgpr::PrimitiveId)), None, None, None]
-        });
-        let id_parameter = self.linkage.primitive_id_parameter(self.target.gpu);
-        if has_ring {
-            self.store_parameters(r.b, id_parameter, id.as_slice());
-        }
         let primitive = self.arguments.vertex_vgpr(r.b, VertexVgpr::PrimitiveExport);
-        export_primitive(r.b, primitive);
-        if !has_ring {
-            export_parameters(r.b, id_parameter, id.as_slice());
+        self.hand_id_to_vertex(r.b, primitive);
+        if flags_start.is_none() {
+            self.export_given_primitive(r.b, primitive);
         }
         end_if(r.b);
+        if self.passes_id_by_vertex() {
+            meet(r.b);
+        }
 
         begin_lanes(r.b, wave, 0);
         self.last_vertex_body(r)?;
+        if let Some(start) = flags_start {
+            let flag = self.edge_flag(r.b).unwrap_or_else(|| r.b.u32(1));
+            let index = self.index_in_workgroup(r.b);
+            store_for_vertex(r.b, start, index, flag);
+        }
         self.export_vertex(r.b)?;
         end_if(r.b);
 
-        self.set_ngg_registers(GROUP_SIZE, GROUP_SIZE, GROUP_SIZE);
+        if let Some(start) = flags_start {
+            meet(r.b);
+            begin_lanes(r.b, wave, 8);
+            self.export_with_edge_flags(r.b, start);
+            end_if(r.b);
+        }
         self.registers.set_flag(vgt_shader_stages_en::PRIMGEN_PASSTHRU_EN, true);
-        let is_silent = self.has(Feature::PassthroughWithoutMessage);
         self.registers.set_flag(vgt_shader_stages_en::PRIMGEN_PASSTHRU_NO_MSG, is_silent);
-        Ok(GROUP_SIZE)
+        Ok(())
+    }
+
+    /// The bits of each corner in a primitive export: its vertex, and an edge flag on top.
+    pub(super) fn corner_bits(&self) -> u32 {
+        if self.target.generation() >= Generation::Gfx12 { 9 } else { 10 }
+    }
+
+    fn corner_of(&self, b: &mut Builder, packed: Value, corner: u32) -> Value {
+        b.bit_field(packed, corner * self.corner_bits(), self.corner_bits() - 1, false)
+    }
+
+    /// Hides the edges that the vertices' flags, in LDS from `start` on, say are no boundary.
+    fn export_with_edge_flags(&mut self, b: &mut Builder, start: u32) {
+        let given = self.arguments.vertex_vgpr(b, VertexVgpr::PrimitiveExport);
+        let flag_bit = |corner: u32| (corner + 1) * self.corner_bits() - 1;
+        let others = b.u32(!(0..3).map(|corner| 1u32 << flag_bit(corner)).sum::<u32>());
+        let kept = (0..3).fold(others, |kept, corner| {
+            let vertex = self.corner_of(b, given, corner);
+            let flag = load_for_vertex(b, start, vertex);
+            let placed = b.int_op_by(Op::Shl, flag, flag_bit(corner).into());
+            b.or(placed, kept)
+        });
+        let packed = b.and(given, kept);
+        self.export_given_primitive(b, packed);
+        self.registers.set_flag(pa_cl_ngg_cntl::INDEX_BUF_EDGE_FLAG_ENA, true);
+    }
+
+    /// Whether the hardware's primitive ID must be a parameter of the provoking vertex.
+    fn passes_id_by_vertex(&self) -> bool {
+        self.linkage.has_primitive_id() && !self.has(Feature::PrimitiveAttributes)
+    }
+
+    fn hand_id_to_vertex(&mut self, b: &mut Builder, packed: Value) {
+        if self.passes_id_by_vertex() {
+            let last = self.linkage.chain.corners(self.state) - 1;
+            let corner = if self.state.provoking_vertex_last { last } else { 0 };
+            let vertex = self.corner_of(b, packed, corner);
+            let id = self.arguments.vertex_vgpr(b, VertexVgpr::PrimitiveId);
+            store_for_vertex(b, IDS_START, vertex, id);
+        }
+    }
+
+    /// Exports this lane's primitive, with its ID if that is read and primitives have parameters.
+    fn export_given_primitive(&mut self, b: &mut Builder, packed: Value) {
+        let has_id = self.linkage.has_primitive_id() && !self.passes_id_by_vertex();
+        let id = has_id.then(|| {
+            [Some(self.arguments.vertex_vgpr(b, VertexVgpr::PrimitiveId)), None, None, None]
+        });
+        let first = self.linkage.primitive_id_parameter(self.target.gpu);
+        let has_ring = self.has(Feature::AttributeRing);
+        if has_ring {
+            self.store_parameters(b, first, id.as_slice());
+        }
+        export_primitive(b, packed);
+        if !has_ring {
+            export_parameters(b, first, id.as_slice());
+        }
     }
 
     /// Exports the outputs that have been stored.
     pub(super) fn export_vertex(&mut self, b: &mut Builder) -> Result<()> {
-        let (parameters, has_ring) = (self.parameters(b), self.has(Feature::AttributeRing));
+        let (mut parameters, has_ring) = (self.parameters(b), self.has(Feature::AttributeRing));
+        let mut per_primitive = self.linkage.primitive_slots().len() as u32;
+        if self.passes_id_by_vertex() {
+            let index = self.index_in_workgroup(b);
+            parameters.push([Some(load_for_vertex(b, IDS_START, index)), None, None, None]);
+            per_primitive = 0;
+        }
         if has_ring {
             self.store_parameters(b, 0, &parameters);
         }
@@ -76,7 +177,7 @@ impl Lowering<'_> {
         if !has_ring {
             export_parameters(b, 0, &parameters);
         }
-        self.count_parameters(parameters.len() as u32, self.linkage.primitive_slots().len() as u32);
+        self.count_parameters(parameters.len() as u32, per_primitive);
         Ok(())
     }
 
@@ -137,10 +238,23 @@ impl Lowering<'_> {
         registers.set(vgt_esgs_ring_itemsize::ITEMSIZE, 1);
         registers.set(ge_cntl::PRIM_GRP_SIZE, primitives);
         registers.set(ge_cntl::VERT_GRP_SIZE, vertices);
+        let depth = if gpu.generation() >= Generation::Gfx10_3 { REUSE_DEPTH } else { 0 };
+        registers.set(pa_cl_ngg_cntl::VERTEX_REUSE_DEPTH, depth);
         if gpu.has(Feature::AttributeRing) {
             registers.set(ge_cntl::PRIM_GRP_SIZE_GFX11, 2 * GROUP_SIZE);
         }
     }
+}
+
+/// From an array in LDS that has a dword for each vertex.
+fn load_for_vertex(b: &mut Builder, start: u32, vertex: Value) -> Value {
+    let address = b.int_op_by(Op::Shl, vertex, 2);
+    b.load(Op::LoadShared, &[address], dword(start), Flags::NO_WRAP)
+}
+
+fn store_for_vertex(b: &mut Builder, start: u32, vertex: Value, value: Value) {
+    let address = b.int_op_by(Op::Shl, vertex, 2);
+    b.store(Op::StoreShared, &[address, value], dword(start), Flags::NO_WRAP);
 }
 
 /// The first wave asks for room for the workgroup's vertices and primitives, as `counts` gives them.

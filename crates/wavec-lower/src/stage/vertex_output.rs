@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 use wavec_abi::Parameter;
 use wavec_ir::{
-    Barrier, Builder, Export, Inst, Io, Op, Rebuild, Scope, Semantic, Stage, Type, Value,
+    Barrier, Builder, Compare, Export, Inst, Io, Op, Rebuild, Scope, Semantic, Stage, Type, Value,
 };
 use wavec_isa::registers::*;
 use wavec_isa::{ExportTarget, Feature, Generation, Quirk};
 
 use super::{Channels, export, widen_float};
-use crate::hardware_stage::VertexVgpr;
+use crate::hardware_stage::{HardwareStage, VertexVgpr};
 use crate::link::Source;
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result};
@@ -77,29 +77,45 @@ impl Lowering<'_> {
         slots
     }
 
+    pub(super) fn position(&self, b: &mut Builder) -> [Value; 4] {
+        [0, 1, 2, 3].map(|component| {
+            let written = self.built_in_output(Semantic::Position, component);
+            written.unwrap_or_else(|| b.f32(f32::from(component == 3)))
+        })
+    }
+
+    /// The clip distances that are enabled and then the cull distances; and how many clip.
+    pub(super) fn distances(&self) -> (SmallVec<[Value; 16]>, usize) {
+        let enabled = (0..8).filter(|n| self.state.disabled_clip_distances >> n & 1 == 0);
+        let mut distances: SmallVec<[Value; 16]> =
+            enabled.filter_map(|n| self.built_in_output(Semantic::ClipDistance, n)).collect();
+        let clip_count = distances.len();
+        distances.extend((0..8).filter_map(|n| self.built_in_output(Semantic::CullDistance, n)));
+        (distances, clip_count)
+    }
+
+    /// 1 if the edge that starts at this vertex is a boundary, or else 0.
+    pub(super) fn edge_flag(&self, b: &mut Builder) -> Option<Value> {
+        let (flag, zero, one) = (self.built_in_output(Semantic::EdgeFlag, 0)?, b.u32(0), b.u32(1));
+        let is_boundary = b.fcmp(Compare::NE, flag, zero);
+        Some(b.select(is_boundary, one, zero))
+    }
+
     pub(super) fn export_positions(&mut self, b: &mut Builder) -> Result<()> {
         use pa_cl_vs_out_cntl::*;
-        let position = [0, 1, 2, 3].map(|component| {
-            let written = self.built_in_output(Semantic::Position, component);
-            Some(written.unwrap_or_else(|| b.f32(f32::from(component == 3))))
-        });
+        let position = self.position(b).map(Some);
         let mut exports = SmallVec::<[Channels; 4]>::from_elem(position, 1);
         let miscellany = self.miscellany(b);
         let has_miscellany = miscellany != [None; 4];
         exports.extend(has_miscellany.then_some(miscellany));
 
-        let mut distances = SmallVec::<[_; 16]>::new();
-        let mut clip_count = 0;
-        for semantic in [Semantic::ClipDistance, Semantic::CullDistance] {
-            clip_count = distances.len();
-            distances.extend((0..8).filter_map(|n| self.built_in_output(semantic, n)).map(Some));
-        }
+        let (distances, clip_count) = self.distances();
         if distances.len() > 8 {
             let message = "clip and cull distances number more than the hardware's 8";
             return Err(ErrorKind::MissingHardware.because(message));
         }
         for four in distances.chunks(4) {
-            exports.push(std::array::from_fn(|index| four.get(index).copied().flatten()));
+            exports.push(std::array::from_fn(|index| four.get(index).copied()));
         }
         self.registers.set(CLIP_DIST_ENA, (1 << clip_count) - 1);
         self.registers.set(CULL_DIST_ENA, (1 << distances.len()) - 1);
@@ -124,7 +140,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// The position export that holds the point size, the shading rate, the layer and the viewport.
+    /// The position export with the point size, shading rate, edge flag, layer and viewport.
     fn miscellany(&mut self, b: &mut Builder) -> Channels {
         use pa_cl_vs_out_cntl::*;
         let point_size = self.built_in_output(Semantic::PointSize, 0);
@@ -141,7 +157,12 @@ impl Lowering<'_> {
         self.registers.set_flag(USE_VTX_RENDER_TARGET_INDX, layer.is_some());
         self.registers.set_flag(USE_VTX_VIEWPORT_INDX, viewport.is_some());
 
+        // An NGG shader exports its edge flags with the primitives.
+        let edge = self.edge_flag(b).filter(|_| self.arguments.stage == HardwareStage::Vertex);
+        self.registers.set_flag(USE_VTX_EDGE_FLAG, edge.is_some());
+
         let rate = rate.map(|rate| self.hardware_rate(b, rate));
+        let rate = rate.into_iter().chain(edge).reduce(|rate, edge| b.or(rate, edge));
         let generation = self.target.generation();
         if generation < Generation::Gfx9 {
             return [point_size, rate, layer, viewport];

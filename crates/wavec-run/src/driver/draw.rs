@@ -40,6 +40,8 @@ impl Framebuffer {
         state.color_targets = Some(self.colors.iter().map(target).collect());
         state.samples = self.views().map(|view| view.image.info.samples).max().or(Some(1));
         state.dual_source_blending = Some(fixed.blends_with_second_source());
+        state.provoking_vertex_last = fixed.rasterizer.provoking_last;
+        state.polygons_as_points = fixed.rasterizer.polygon_mode == raster::PolygonMode::Point;
         state
     }
 }
@@ -106,6 +108,7 @@ impl Driver {
             base_instance: draw.first_instance,
             draw_index: draw.draw_index,
             groups: draw.workgroups.unwrap_or_default(),
+            culling: culling(&work).words(),
             ..CommandData::default()
         };
         let views = state.view_mask.unwrap_or(0).max(1);
@@ -150,6 +153,22 @@ impl Driver {
         }
         table.into_flattened()
     }
+}
+
+fn culling(work: &raster::Draw) -> wavec::Culling {
+    let (mut culling, rasterizer) = (wavec::Culling::default(), &work.rasterizer);
+    if let Some(&raster::Viewport { origin: [x, y], size: [width, height], .. }) =
+        work.viewports.first()
+    {
+        culling.viewport = [x, y, width, height];
+    }
+    (culling.cull_front, culling.cull_back) = (rasterizer.cull_front, rasterizer.cull_back);
+    culling.front_is_clockwise = rasterizer.front_is_clockwise;
+    culling.fills_polygons = rasterizer.polygon_mode == raster::PolygonMode::Fill;
+    culling.standard_samples = Some(work.multisample.samples);
+    culling.clips_depth = !rasterizer.depth_clamp;
+    culling.symmetric_depth = rasterizer.symmetric_depth;
+    culling
 }
 
 fn hardware_topology(topology: Topology) -> Result<raster::Topology> {
@@ -202,6 +221,7 @@ fn hardware_draw(
         work.viewports = fixed.viewports.clone();
     }
     work.rasterizer = fixed.rasterizer;
+    work.rasterizer.provoking_last = state.provoking_vertex_last;
     work.rasterizer.depth_bias = fixed.depth_bias_enable.then_some(fixed.depth_bias);
     work.multisample = Multisample {
         samples,

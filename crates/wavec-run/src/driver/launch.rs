@@ -32,6 +32,7 @@ pub(super) struct CommandData {
     /// Of draws and of payloads.
     pub task_rings: Option<[Buffer; 2]>,
     pub task_ring_entry: u32,
+    pub culling: [u32; wavec::CULLING_WORDS],
 }
 
 impl Driver {
@@ -138,6 +139,13 @@ impl Driver {
                 let ring = self.device.allocate_attribute_ring();
                 self.transient.push(BufferDescriptor::decode(gpu.generation(), &ring).address);
                 ring.to_vec()
+            }
+            UserData::Culling(word) => return Ok(command.culling[word as usize]),
+            UserData::MeshScratchRing => {
+                let bytes = wavec::MESH_SCRATCH_ENTRIES * wavec::MESH_SCRATCH_BYTES;
+                let address = self.device.memory.allocate(bytes as usize);
+                self.transient.push(address);
+                BufferDescriptor::raw(address, bytes).encode(gpu.generation()).to_vec()
             }
             UserData::TaskRingEntry => return Ok(command.task_ring_entry),
             UserData::TaskDrawRing | UserData::TaskPayloadRing => {

@@ -35,7 +35,7 @@ pub fn info(kind: ImageType, width: u32, height: u32) -> ImageInfo {
 }
 
 /// Each text goes through glslang once, however many GPUs it runs on.
-fn translate(stage: Stage, text: &str) -> Vec<u32> {
+pub fn translate(stage: Stage, text: &str) -> Vec<u32> {
     thread_local!(static MODULES: RefCell<HashMap<String, Vec<u32>>> = RefCell::default());
     let options = SourceOptions::new(Language::Glsl, stage, "test");
     let translate = || to_spirv(&format!("#version 460\n{text}"), &options).unwrap();
@@ -130,7 +130,7 @@ impl Bench {
         self.try_draw(shaders, target, draw, adjust).unwrap();
     }
 
-    fn try_draw(
+    pub fn try_draw(
         &mut self,
         shaders: [&str; 2],
         target: &Image,

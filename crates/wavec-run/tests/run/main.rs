@@ -2,9 +2,11 @@
 
 mod assembly;
 mod bench;
+mod culling;
 mod driver;
 mod formats;
 mod meshes;
+mod outputs;
 mod pixel_formats;
 mod quirks;
 mod suites;

@@ -19,6 +19,7 @@ struct ClipPoint {
     position: [f64; 4],
     weights: [f64; 2],
     distances: [f64; PLANES],
+    hides_edge: bool,
 }
 
 impl ClipPoint {
@@ -32,6 +33,7 @@ impl ClipPoint {
             position: mix(self.position, outside.position, share),
             weights: mix(self.weights, outside.weights, share),
             distances: mix(self.distances, outside.distances, share),
+            hides_edge: false,
         }
     }
 }
@@ -79,13 +81,19 @@ impl Clipper<'_> {
                     .push(square(centre, point_size).into_iter().zip(sprite).map(weigh).collect());
             }
             (2, &[start, end]) => shapes.polygons.push(self.line(start, end)),
-            (3, [_, _, _, ..]) => self.polygon(&corners, point_size, &mut shapes),
+            (3, [_, _, _, ..]) => self.polygon(&points, &corners, point_size, &mut shapes),
             _ => {}
         }
         shapes
     }
 
-    fn polygon(&self, corners: &[Corner], point_size: f32, shapes: &mut Shapes) {
+    fn polygon(
+        &self,
+        points: &[ClipPoint],
+        corners: &[Corner],
+        point_size: f32,
+        shapes: &mut Shapes,
+    ) {
         let state = &self.draw.rasterizer;
         let edges = || corners.iter().zip(corners.iter().cycle().skip(1));
         let area: i64 = edges().map(|(from, to)| from.x * to.y - to.x * from.y).sum();
@@ -93,16 +101,17 @@ impl Clipper<'_> {
         if if shapes.is_back { state.cull_back } else { state.cull_front } {
             return;
         }
+        let boundary = edges().zip(points).filter(|(_, point)| !point.hides_edge);
         match state.polygon_mode {
             PolygonMode::Fill => {
                 let fan = corners[1..].windows(2).map(|edge| vec![corners[0], edge[0], edge[1]]);
                 shapes.polygons.extend(fan);
             }
             PolygonMode::Line => {
-                shapes.polygons.extend(edges().map(|(from, to)| self.line(*from, *to)))
+                shapes.polygons.extend(boundary.map(|((from, to), _)| self.line(*from, *to)))
             }
             PolygonMode::Point => {
-                shapes.polygons.extend(corners.iter().map(|&at| square(at, point_size)))
+                shapes.polygons.extend(boundary.map(|((at, _), _)| square(*at, point_size)))
             }
         }
     }
@@ -128,6 +137,7 @@ impl Clipper<'_> {
                 position: vertex.position.map(f64::from),
                 weights,
                 distances: self.distances(vertex, vertices.len() == 1),
+                hides_edge: vertex.hides_edge,
             })
             .collect();
         for plane in 0..PLANES {
@@ -146,9 +156,10 @@ impl Clipper<'_> {
                     Some(to) if is_inside(from) && !is_inside(to) => {
                         kept.push(from.crossing(to, plane))
                     }
-                    Some(to) if !is_inside(from) && is_inside(to) => {
-                        kept.push(to.crossing(from, plane))
-                    }
+                    Some(to) if !is_inside(from) && is_inside(to) => kept.push(ClipPoint {
+                        hides_edge: from.hides_edge,
+                        ..to.crossing(from, plane)
+                    }),
                     _ => {}
                 }
             }

@@ -33,6 +33,8 @@ pub struct Vertex {
     pub viewport: u32,
     /// The clip and cull distances.
     pub distances: [f32; 8],
+    /// The triangle's edge that starts here is not drawn as a line, nor this corner as a point.
+    pub hides_edge: bool,
     pub parameters: Vec<[u32; 4]>,
 }
 

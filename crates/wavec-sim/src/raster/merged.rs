@@ -2,7 +2,7 @@
 
 use wavec_isa::Generation;
 use wavec_isa::registers::{
-    ge_cntl, spi_shader_pgm_lo_es, spi_shader_pgm_rsrc1_gs as rsrc1,
+    ge_cntl, pa_cl_ngg_cntl, spi_shader_pgm_lo_es, spi_shader_pgm_rsrc1_gs as rsrc1,
     spi_shader_pgm_rsrc2_gs as rsrc2, spi_shader_user_data_addr_lo_gs, spi_shader_user_data_es_0,
     spi_shader_user_data_gs_0, vgt_esgs_ring_itemsize, vgt_gs_max_vert_out, vgt_gs_onchip_cntl,
     vgt_shader_stages_en as stages,
@@ -12,7 +12,7 @@ use super::Geometry;
 use super::launch::{
     Group, MAX_GROUP_SIZE, PrimitiveInput, Role, StageProgram, VertexVgprs, share,
 };
-use super::outputs::{GroupExports, Outputs, pack_primitive};
+use super::outputs::{GroupExports, Outputs, edge_flag, pack_primitive};
 use super::ring::AttributeRing;
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
@@ -30,6 +30,8 @@ pub(super) struct MergedStage {
     primitive_vgprs: usize,
     reads_patches: bool,
     is_passthrough: bool,
+    /// Those that a packed primitive starts with.
+    edge_flags: u32,
     index_scale: u32,
 }
 
@@ -71,6 +73,8 @@ impl MergedStage {
             primitive_vgprs: [1, 2, 3, 5][registers.get(rsrc1::GS_VGPR_COMP_CNT) as usize],
             reads_patches: registers.flag(rsrc2::OC_LDS_EN),
             is_passthrough: registers.flag(stages::PRIMGEN_PASSTHRU_EN),
+            edge_flags: registers.get(pa_cl_ngg_cntl::INDEX_BUF_EDGE_FLAG_ENA)
+                * (0..3).map(|corner| edge_flag(device.gpu.generation(), corner)).sum::<u32>(),
             index_scale: registers.get(vgt_esgs_ring_itemsize::ITEMSIZE),
         })
     }
@@ -119,9 +123,9 @@ impl MergedStage {
             |at: usize| pack_primitive(generation, [places[at], places[at + 1], places[at + 2]]);
         let two = |at: usize| (places[at] | places[at + 1] << 16) * self.index_scale;
         if generation >= Generation::Gfx12 {
-            [three(0) | invocation << GFX12_INVOCATION_SHIFT, id, three(3), 0, 0]
+            [three(0) | self.edge_flags | invocation << GFX12_INVOCATION_SHIFT, id, three(3), 0, 0]
         } else if self.is_passthrough {
-            [three(0), 0, id, 0, 0]
+            [three(0) | self.edge_flags, 0, id, 0, 0]
         } else {
             [two(0), two(2), id, invocation, two(4)]
         }
@@ -180,6 +184,7 @@ impl NggStage {
         if let Some(ring) = ring {
             ring.read(&device.memory, &mut exports.threads)?;
         }
+        device.counters.ngg_vertices += exports.allocation.map_or(0, |room| room.0 as u64);
         Ok(exports.into_geometry(corners)?)
     }
 }

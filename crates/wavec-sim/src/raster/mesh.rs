@@ -17,6 +17,8 @@ use crate::fault::{Fault, FaultKind};
 use crate::wave::{Shader, Wave};
 
 const MAX_GROUP_SIZE: u32 = 256;
+/// The numbers that tell apart the groups in flight.
+const ORDERED_IDS: u32 = 2048;
 const FIRST_USER_SGPR: usize = 8;
 const VERTEX_INDEX_VGPR: usize = 5;
 
@@ -94,6 +96,10 @@ impl MeshStage {
         for wave in &mut waves {
             for (index, sgpr) in (0..).zip(&mut wave.sgprs[..2]) {
                 *sgpr = device.registers.word(spi_shader_user_data_addr_lo_gs::REGISTER.at(index));
+            }
+            if device.registers.flag(stages::NGG_WAVE_ID_EN) {
+                let ordered_id = index.wrapping_add(1) % ORDERED_IDS;
+                wave.sgprs[2] = wave.sgprs[2] & !0xfff | ordered_id;
             }
             wave.sgprs[3] = (wave.index << 24 | count << 28) as u32;
             wave.sgprs[5] = ring.as_ref().map_or(wave.scratch_offset, AttributeRing::sgpr);

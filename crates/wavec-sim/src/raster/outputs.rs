@@ -1,7 +1,7 @@
 //! What the last geometry stage exports.
 
 use wavec_isa::registers::{
-    POSITION_FOUR_COMPONENTS, pa_cl_vs_out_cntl as out_cntl, spi_shader_idx_format,
+    POSITION_FOUR_COMPONENTS, pa_cl_ngg_cntl, pa_cl_vs_out_cntl as out_cntl, spi_shader_idx_format,
     spi_shader_pos_format, spi_vs_out_config, vgt_draw_payload_cntl,
 };
 use wavec_isa::{Export, ExportTarget, Feature, Generation, Quirk};
@@ -25,6 +25,11 @@ pub(super) fn pack_primitive(generation: Generation, places: [u32; 3]) -> u32 {
     places.iter().rev().fold(0, |high, place| high << index_stride(generation) | place)
 }
 
+/// The edge flag of a corner in a primitive export.
+pub(super) fn edge_flag(generation: Generation, corner: usize) -> u32 {
+    1 << ((corner + 1) * index_stride(generation) - 1)
+}
+
 /// What the registers say that the shader exports.
 #[derive(Clone, Copy)]
 pub(super) struct Outputs {
@@ -38,6 +43,8 @@ pub(super) struct Outputs {
     pub uses_ring: bool,
     /// Primitive exports have a second channel.
     has_payload: bool,
+    /// The edge flags in primitive exports count.
+    has_edge_flags: bool,
 }
 
 impl Outputs {
@@ -66,6 +73,7 @@ impl Outputs {
             vertex_parameters: count(per_vertex),
             parameters: count(per_vertex + registers.get(spi_vs_out_config::PRIM_EXPORT_COUNT)),
             uses_ring: device.gpu.has(Feature::AttributeRing),
+            has_edge_flags: registers.flag(pa_cl_ngg_cntl::INDEX_BUF_EDGE_FLAG_ENA),
             has_payload: registers.flag(vgt_draw_payload_cntl::EN_PRIM_PAYLOAD)
                 && registers.get(spi_shader_idx_format::IDX0_EXPORT_FORMAT) == 2,
         })
@@ -84,7 +92,7 @@ impl Outputs {
         let mut optional = thread.positions[1..].iter().copied();
         let mut next_if =
             |field| if is_on(field) { optional.next().unwrap_or_default() } else { [0; 4] };
-        let [point_size, _, indices, last] = next_if(out_cntl::VS_OUT_MISC_VEC_ENA);
+        let [point_size, flags, indices, last] = next_if(out_cntl::VS_OUT_MISC_VEC_ENA);
         let viewport = if self.generation >= Generation::Gfx9 { indices >> 16 } else { last };
         let distances =
             [out_cntl::VS_OUT_CCDIST0_VEC_ENA, out_cntl::VS_OUT_CCDIST1_VEC_ENA].map(next_if);
@@ -97,6 +105,7 @@ impl Outputs {
             layer: if is_on(out_cntl::USE_VTX_RENDER_TARGET_INDX) { indices & 0x1fff } else { 0 },
             viewport: if is_on(out_cntl::USE_VTX_VIEWPORT_INDX) { viewport & 0xf } else { 0 },
             distances: std::array::from_fn(distance).map(f32::from_bits),
+            hides_edge: is_on(out_cntl::USE_VTX_EDGE_FLAG) && flags & 1 == 0,
             parameters: thread.parameters[..self.vertex_parameters].to_vec(),
         }
     }
@@ -122,6 +131,7 @@ pub(super) struct GroupExports {
     pub given_primitives: Option<Vec<u32>>,
     pub threads: Vec<Thread>,
     checks_stores: bool,
+    hangs_if_empty: bool,
 }
 
 impl GroupExports {
@@ -141,6 +151,7 @@ impl GroupExports {
             allocation: None,
             given_primitives: None,
             threads: vec![thread; threads],
+            hangs_if_empty: device.gpu.has_quirk(Quirk::EmptyNggGroupHangs),
             checks_stores: may_overtake && outputs.parameters > 0 && device.options.check_coherence,
         }
     }
@@ -150,6 +161,9 @@ impl GroupExports {
             |cause: String| FaultKind::InvalidState(format!("the draw would hang: {cause}"));
         let (vertices, primitives) =
             self.allocation.ok_or_else(|| hangs("no allocation request".into()))?;
+        if self.hangs_if_empty && primitives == 0 {
+            return Err(hangs("a group exports nothing".into()));
+        }
         let mut geometry = Geometry::new(corners);
         for index in 0..vertices {
             let all = (1 << self.outputs.positions) - 1;
@@ -189,6 +203,14 @@ impl GroupExports {
                         .push(self.outputs.with_payload(&geometry.vertices[place], payload));
                     geometry.vertices.len() - 1
                 });
+            }
+            if self.outputs.has_edge_flags && self.given_primitives.is_none() && corners == 3 {
+                for (corner, place) in places.iter_mut().enumerate() {
+                    let hides_edge = word & edge_flag(self.outputs.generation, corner) == 0;
+                    let flagged = Vertex { hides_edge, ..geometry.vertices[*place].clone() };
+                    *place = geometry.vertices.len();
+                    geometry.vertices.push(flagged);
+                }
             }
             geometry.primitives.push(Primitive { vertices: places, parameters });
         }

@@ -163,6 +163,15 @@ fn points_and_lines_have_their_width() {
 }
 
 #[test]
+fn a_hidden_edge_is_not_drawn() {
+    let mut screen = Screen::new(1);
+    screen.draw.rasterizer.polygon_mode = PolygonMode::Line;
+    let mut corners = [[0.5, 0.0], [0.5, 4.0], [4.0, 4.0]].map(at);
+    corners[1..].iter_mut().for_each(|corner| corner.hides_edge = true);
+    assert_eq!(screen.count(&corners), "1000 1000 1000 1000");
+}
+
+#[test]
 fn primitives_are_clipped_by_depth_and_by_the_shaders_planes() {
     // Depth runs from -1 on the left to 1 on the right.
     let mut sloped = COVERING.map(at);

@@ -1,13 +1,12 @@
 //! The end of a mesh shader: each lane exports one primitive and one vertex.
 
 use smallvec::SmallVec;
-use wavec_ir::{Builder, Compare, Export, Flags, Inst, Op, Semantic, Type, Value};
+use wavec_ir::{Builder, Compare, Export, Flags, Op, Semantic, Value};
 use wavec_isa::registers::*;
 use wavec_isa::{ExportTarget, Feature, Generation};
 
-use super::{COUNTS, Mesh, load_dword};
+use super::Mesh;
 use crate::Result;
-use crate::hardware_stage::SystemSgpr;
 use crate::link::Source;
 use crate::stage::ngg::request_allocation;
 use crate::stage::vertex_output::export_parameters;
@@ -21,20 +20,14 @@ const RATE_SHIFT: u64 = 26;
 impl Mesh<'_, '_> {
     pub(super) fn export(&mut self, b: &mut Builder) -> Result<()> {
         let declared = self.lowering.interface.primitives;
-        let [vertices, primitives] =
-            [(0, declared.output_vertices), (4, declared.output_primitives)].map(
-                |(offset, most)| {
-                    let zero = b.u32(0);
-                    let count = load_dword(b, zero, self.header + COUNTS + offset);
-                    let count = b.emit(Inst::new(Op::ReadFirstLane, Type::B32, &[count]));
-                    b.int_op_by(Op::UMin, count, most.into())
-                },
-            );
+        let [vertices, primitives] = self.counts(b);
+        let vertices = b.int_op_by(Op::UMin, vertices, declared.output_vertices.into());
+        let primitives = b.int_op_by(Op::UMin, primitives, declared.output_primitives.into());
         // Primitives without vertices could name none.
         let zero = b.u32(0);
         let has_vertices = b.icmp(Compare::NE, vertices, zero);
         let primitives = b.select(has_vertices, primitives, zero);
-        let info = self.lowering.arguments.sgpr(b, SystemSgpr::MergedWaveInfo);
+        let info = b.int_op_by(Op::Shl, self.wave, 24);
         request_allocation(b, info, |_| (vertices, primitives));
 
         self.begin_exporting(b, primitives, true);
@@ -50,13 +43,10 @@ impl Mesh<'_, '_> {
     fn begin_exporting(&mut self, b: &mut Builder, count: Value, per_primitive: bool) {
         let has_work = b.icmp(Compare::LT, self.index, count);
         b.begin_if(has_work, Flags::KEEP);
-        let table = &self.tables[usize::from(per_primitive)];
-        let row = b.int_op_by(Op::IMul, self.index, table.stride().into());
         self.lowering.outputs.clear();
-        for (place, &io) in
-            table.components.iter().enumerate().filter(|&(place, _)| table.written[place])
-        {
-            let mut value = load_dword(b, row, table.start + 4 * place as u32);
+        let zero = b.u32(0);
+        for io in self.exported_components(per_primitive) {
+            let mut value = self.load_output(b, io, [self.index, zero]);
             if io.narrow && io.kind == wavec_ir::NumberKind::Float {
                 value = b.half(value, 0);
             }
@@ -86,7 +76,7 @@ impl Mesh<'_, '_> {
         }
 
         let (zero, last) = (b.u32(0), b.int_op_by(Op::ISub, vertices, 1));
-        let index_bits = if gpu.generation() >= Generation::Gfx12 { 9 } else { 10 };
+        let index_bits = u64::from(lowering.corner_bits());
         let mut fields = SmallVec::<[(Value, u64); 4]>::new();
         for corner in 0..lowering.interface.primitives.corners as u8 {
             let index =
