@@ -1,9 +1,11 @@
-//! Runs a program for one subgroup, all lanes in step, without the compiler or the simulator.
+//! Runs a program, each subgroup with its lanes in step, without the compiler or the simulator.
 
-use crate::program::{Body, FLAGS, Number, Program, Statement, TABLE, Truth};
+use crate::program::{
+    Body, FLAGS, Kind, Node, Number, Program, Scan, Space, Statement, TABLE, Truth, UINT,
+};
 
 type Lanes = u64;
-type Values = [u32; 64];
+type Values = [i128; 64];
 
 fn each(lanes: Lanes) -> impl Iterator<Item = usize> {
     (0..64).filter(move |lane| lanes >> lane & 1 != 0)
@@ -11,6 +13,10 @@ fn each(lanes: Lanes) -> impl Iterator<Item = usize> {
 
 fn those(lanes: Lanes, holds: impl Fn(usize) -> bool) -> Lanes {
     each(lanes).filter(|&lane| holds(lane)).map(|lane| 1 << lane).sum()
+}
+
+fn by_lane(value: impl Fn(usize) -> i128) -> Values {
+    std::array::from_fn(value)
 }
 
 /// The lanes that have left the statements being run.
@@ -23,104 +29,172 @@ struct Exits {
 struct Machine<'a> {
     program: &'a Program,
     inputs: &'a [u32],
+    wave_size: usize,
     variables: Vec<Values>,
     flags: [Lanes; FLAGS],
-    own: [[u32; TABLE as usize]; 64],
+    /// By space and index.
+    arrays: [Vec<Values>; 3],
     records: Values,
-    counters: Vec<u32>,
+    /// In the buffer, and in shared memory.
+    tallies: [i128; 2],
+    counters: Vec<i128>,
 }
 
 /// The output buffer.
-pub fn run(program: &Program, inputs: &[u32], wave_size: u32) -> Vec<u32> {
-    let initial = |index: usize| {
-        std::array::from_fn(|lane| {
-            inputs[index % inputs.len()].wrapping_add((index + lane * (index % 2 * index)) as u32)
-        })
+pub fn run(program: &Program, inputs: &[u32], wave_size: usize) -> Vec<u32> {
+    let initial = |(index, kind): (usize, &Kind)| {
+        let factor = if kind.bits() == 64 && !kind.is_float() { 0x3_0000_0005 } else { 1 };
+        let low = |lane: usize| inputs[index % TABLE] as usize + index + lane * (index % 2 * index);
+        by_lane(|lane| kind.wrap(UINT.wrap(low(lane) as i128) * factor))
     };
     let mut machine = Machine {
         program,
         inputs,
-        variables: (0..program.variables).map(initial).collect(),
+        wave_size,
+        variables: program.variables.iter().enumerate().map(initial).collect(),
         flags: [0; FLAGS],
-        own: [std::array::from_fn(|index| index as u32); 64],
+        arrays: [0; 3].map(|_| (0..TABLE as i128).map(|index| [index; 64]).collect()),
         records: [0; 64],
+        tallies: [0; 2],
         counters: Vec::new(),
     };
-    for first in (0..64).step_by(wave_size as usize) {
-        machine.call(program.functions.len() - 1, Lanes::MAX >> (64 - wave_size) << first);
+    for first in (0..program.lanes).step_by(wave_size) {
+        let lanes = wave_size.min(program.lanes - first);
+        machine.call(program.functions.len() - 1, Lanes::MAX >> (64 - lanes) << first);
     }
     let mut outputs = Vec::new();
-    for lane in 0..64 {
-        outputs.push(machine.records[lane]);
-        outputs
-            .push((0..FLAGS).map(|index| (machine.flags[index] >> lane & 1) << index).sum::<u64>()
-                as u32);
-        outputs.extend(machine.variables.iter().map(|values| values[lane]));
+    for lane in 0..program.lanes {
+        let flags = (0..FLAGS).map(|index| (machine.flags[index] >> lane & 1) << index);
+        outputs.extend([machine.records[lane], flags.sum::<u64>().into()]);
+        for (space, array) in machine.arrays.iter().enumerate() {
+            let lane = (lane + usize::from(space == Space::Shared as usize)) % program.lanes;
+            outputs.push(array.iter().fold(0, |digest, row| UINT.wrap(digest * 31 + row[lane])));
+        }
+        outputs.push(machine.tallies[1]);
+        for (values, kind) in machine.variables.iter().zip(&program.variables) {
+            let is_wide = kind.bits() == 64 && !kind.is_float();
+            outputs.extend([values[lane], if is_wide { values[lane] >> 32 } else { 0 }]);
+        }
     }
-    outputs
+    outputs.push(machine.tallies[0]);
+    outputs.into_iter().map(|value| value as u32).collect()
+}
+
+fn unary(name: &str, value: i128) -> i128 {
+    match name {
+        "-" => -value,
+        "~" => !value,
+        "abs" => value.abs(),
+        "sign" => value.signum(),
+        "floor" => value >> 1,
+        "bitCount" => value.count_ones().into(),
+        "bitfieldReverse" => (value as u32).reverse_bits().into(),
+        _ if value == 0 => -1,
+        "findLSB" => value.trailing_zeros().into(),
+        _ => value.ilog2().into(),
+    }
+}
+
+fn binary(name: &str, kind: Kind, a: i128, b: i128) -> i128 {
+    let count = b as u32 % kind.bits();
+    let divisor = b & ((1 << (kind.bits() - 1)) - 1) | 1;
+    match name {
+        "+" | "Add" => a + b,
+        "-" => a - b,
+        "*" => a.wrapping_mul(b),
+        "/" => a / divisor,
+        "%" => a % divisor,
+        "<<" => a << count,
+        ">>" => a >> count,
+        "min" | "Min" => a.min(b),
+        "max" | "Max" => a.max(b),
+        "^" | "Xor" => a ^ b,
+        "&" | "And" => a & b,
+        _ => a | b,
+    }
+}
+
+fn identity(name: &str, kind: Kind) -> i128 {
+    let least = if matches!(kind, Kind::Signed(_)) { -1 << (kind.bits() - 1) } else { 0 };
+    match name {
+        "Min" => least - 1,
+        "Max" => least,
+        "And" => -1,
+        _ => 0,
+    }
 }
 
 impl Machine<'_> {
     fn number(&self, number: &Number, active: Lanes) -> Values {
-        let both =
-            |pair: &[Number; 2]| (self.number(&pair[0], active), self.number(&pair[1], active));
-        match number {
-            Number::Constant(value) => [*value; 64],
-            Number::Variable(index) => self.variables[*index],
-            Number::Lane => std::array::from_fn(|lane| lane as u32),
-            Number::Counter(depth) => [self.counters[*depth]; 64],
-            Number::Input(index) => {
-                self.number(index, active).map(|index| self.inputs[(index % TABLE) as usize])
+        let (kind, of) = (number.kind, |number: &Number| self.number(number, active));
+        let values = match &*number.node {
+            Node::Constant(value) => [*value; 64],
+            Node::Variable(index) => self.variables[*index],
+            Node::Lane => by_lane(|lane| lane as i128),
+            Node::Counter(depth) => [self.counters[*depth]; 64],
+            Node::Input(index) => of(index).map(|index| self.inputs[index as usize % TABLE].into()),
+            Node::Element(space, index) => {
+                let (array, indices) = (&self.arrays[*space as usize], of(index));
+                by_lane(|lane| array[indices[lane] as usize % TABLE][lane])
             }
-            Number::Element(index) => {
-                let indices = self.number(index, active);
-                std::array::from_fn(|lane| self.own[lane][(indices[lane] % TABLE) as usize])
+            Node::Convert(value) => of(value),
+            Node::Unary(name, value) => of(value).map(|value| unary(name, value)),
+            Node::Binary(name, operands) => {
+                let [a, b] = operands.each_ref().map(of);
+                by_lane(|lane| binary(name, kind, a[lane], b[lane]))
             }
-            Number::Binary(op, pair) => {
-                let (a, b) = both(pair);
-                let apply: fn(u32, u32) -> u32 = match *op {
-                    "+" => u32::wrapping_add,
-                    "-" => u32::wrapping_sub,
-                    "*" => u32::wrapping_mul,
-                    "<<" => u32::wrapping_shl,
-                    ">>" => u32::wrapping_shr,
-                    "^" => |a, b| a ^ b,
-                    "&" => |a, b| a & b,
-                    _ => |a, b| a | b,
-                };
-                std::array::from_fn(|lane| apply(a[lane], b[lane]))
+            Node::MultiplyAdd(operands) => {
+                let [a, b, c] = operands.each_ref().map(of);
+                by_lane(|lane| a[lane].wrapping_mul(b[lane]).wrapping_add(c[lane]))
             }
-            Number::Choice(truth, pair) => {
-                let (taken, (a, b)) = (self.truth(truth, active), both(pair));
-                std::array::from_fn(|lane| if taken >> lane & 1 != 0 { a[lane] } else { b[lane] })
+            Node::Field(value, offset, width) => {
+                let field =
+                    if kind == UINT { Kind::Unsigned(*width) } else { Kind::Signed(*width) };
+                of(value).map(|value| field.wrap(value >> offset))
             }
-            Number::Subgroup(name, value) => {
-                let values = self.number(value, active);
-                let before = |end: usize| {
-                    each(active).filter(move |&lane| lane < end).map(move |lane| values[lane])
-                };
-                std::array::from_fn(|lane| match *name {
-                    "Add" => before(64).fold(0, u32::wrapping_add),
-                    "Max" => before(64).max().unwrap_or(0),
-                    "BroadcastFirst" => before(64).next().unwrap_or(0),
-                    "InclusiveAdd" => before(lane + 1).fold(0, u32::wrapping_add),
-                    _ => before(lane).fold(0, |a, b| a ^ b),
+            Node::Choice(truth, operands) => {
+                let (taken, [a, b]) = (self.truth(truth, active), operands.each_ref().map(of));
+                by_lane(|lane| if taken >> lane & 1 != 0 { a[lane] } else { b[lane] })
+            }
+            Node::Reduce(name, scan, value) => {
+                let values = of(value);
+                by_lane(|lane| {
+                    let joins = |other: &usize| match scan {
+                        Scan::Total => true,
+                        Scan::Inclusive => *other <= lane,
+                        Scan::Exclusive => *other < lane,
+                        Scan::Clustered => other / 4 == lane / 4,
+                    };
+                    let terms = each(active).filter(joins).map(|other| values[other]);
+                    terms.reduce(|a, b| binary(name, kind, a, b)).unwrap_or(identity(name, kind))
                 })
             }
-        }
+            Node::First(value) => [of(value)[active.trailing_zeros() as usize % 64]; 64],
+            Node::Shuffle(operands) => {
+                let [values, bits] = operands.each_ref().map(of);
+                by_lane(|lane| {
+                    let other = lane ^ (bits[lane] as usize % self.wave_size);
+                    values[if active >> other & 1 != 0 { other } else { lane }]
+                })
+            }
+            Node::Count(below, truth) => {
+                let holds = self.truth(truth, active);
+                by_lane(|lane| each(holds).filter(|&other| !below || other < lane).count() as i128)
+            }
+        };
+        values.map(|value| kind.wrap(value))
     }
 
     fn truth(&self, truth: &Truth, active: Lanes) -> Lanes {
         match truth {
             Truth::Flag(index) => self.flags[*index] & active,
-            Truth::Compare(op, pair) => {
-                let [a, b] =
-                    [0, 1].map(|side| self.number(&pair[side], active).map(|value| value & 7));
+            Truth::Compare(op, operands) => {
+                let [a, b] = operands.each_ref().map(|operand| self.number(operand, active));
+                let seen = if operands[0].kind.is_float() { -1 } else { 7 };
                 those(active, |lane| match *op {
                     "<" => a[lane] < b[lane],
-                    "==" => a[lane] == b[lane],
-                    "!=" => a[lane] != b[lane],
-                    _ => a[lane] >= b[lane],
+                    ">=" => a[lane] >= b[lane],
+                    op => (a[lane] & seen == b[lane] & seen) == (op == "=="),
                 })
             }
             Truth::Logic(op, pair) => {
@@ -132,13 +206,9 @@ impl Machine<'_> {
                 }
             }
             Truth::Not(truth) => active & !self.truth(truth, active),
-            Truth::Any(truth) => {
-                if self.truth(truth, active) == 0 {
-                    0
-                } else {
-                    active
-                }
-            }
+            Truth::Any(truth) => active * Lanes::from(self.truth(truth, active) != 0),
+            Truth::All(truth) => active * Lanes::from(self.truth(truth, active) == active),
+            Truth::Elect => active & active.wrapping_neg(),
         }
     }
 
@@ -164,18 +234,30 @@ impl Machine<'_> {
             Statement::SetFlag(index, truth) => {
                 self.flags[*index] = self.flags[*index] & !active | self.truth(truth, active)
             }
-            Statement::SetElement(index, value) => {
+            Statement::SetElement(space, index, value) => {
                 let (indices, values) = (self.number(index, active), self.number(value, active));
-                each(active).for_each(|lane| {
-                    self.own[lane][(indices[lane] % TABLE) as usize] = values[lane]
-                });
+                let array = &mut self.arrays[*space as usize];
+                for lane in each(active) {
+                    array[indices[lane] as usize % TABLE][lane] = values[lane];
+                }
             }
             Statement::Record(value) => {
                 let values = self.number(value, active);
-                each(active).for_each(|lane| {
-                    self.records[lane] =
-                        self.records[lane].wrapping_mul(31).wrapping_add(values[lane])
-                });
+                for lane in each(active) {
+                    self.records[lane] = UINT.wrap(self.records[lane] * 31 + values[lane]);
+                }
+            }
+            Statement::Tally(is_shared, value) => {
+                let values = self.number(value, active);
+                each(active).for_each(|lane| self.tallies[usize::from(*is_shared)] += values[lane]);
+            }
+            Statement::Atomic(name, index, value) => {
+                let values = self.number(value, active);
+                for lane in each(active) {
+                    let old = self.records[lane];
+                    self.records[lane] = UINT.wrap(binary(name, UINT, old, values[lane]));
+                    self.variables[*index][lane] = self.program.variables[*index].wrap(old);
+                }
             }
             Statement::If(truth, taken, other) => {
                 let holds = self.truth(truth, active);
@@ -198,11 +280,8 @@ impl Machine<'_> {
                 let selectors = self.number(selector, active);
                 let (mut inner, mut running) = (Exits::default(), 0);
                 for (case, body) in (0..).zip(cases) {
-                    running = self.body(
-                        body,
-                        running | those(active, |lane| selectors[lane] & 3 == case),
-                        &mut inner,
-                    );
+                    let entering = those(active, |lane| selectors[lane] & 3 == case);
+                    running = self.body(body, running | entering, &mut inner);
                 }
                 exits.continued |= inner.continued;
                 return running | inner.broke;
@@ -212,10 +291,8 @@ impl Machine<'_> {
             Statement::Continue => exits.continued |= active,
             Statement::Return => {}
         }
-        if matches!(statement, Statement::Break | Statement::Continue | Statement::Return) {
-            0
-        } else {
-            active
-        }
+        let leaves =
+            matches!(statement, Statement::Break | Statement::Continue | Statement::Return);
+        if leaves { 0 } else { active }
     }
 }
