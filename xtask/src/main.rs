@@ -5,7 +5,12 @@
 mod bench;
 mod conformance;
 mod corpus;
+mod growth;
+mod limits;
+mod mutate;
 mod sample;
+mod shapes;
+mod usage;
 mod versus;
 
 use std::process::ExitCode;
@@ -19,6 +24,11 @@ enum Task {
     Bench(bench::Args),
     Conformance(conformance::Args),
     Corpus(corpus::Args),
+    Growth(growth::Args),
+    Limits(limits::Args),
+    Mutate(mutate::Args),
+    #[command(hide = true)]
+    Shape(shapes::Args),
     Versus(versus::Args),
 }
 
@@ -27,6 +37,10 @@ fn main() -> ExitCode {
         Task::Bench(args) => bench::run(args),
         Task::Conformance(args) => conformance::run(args),
         Task::Corpus(args) => corpus::run(args),
+        Task::Growth(args) => growth::run(args),
+        Task::Limits(args) => limits::run(args),
+        Task::Mutate(args) => mutate::run(args),
+        Task::Shape(args) => shapes::run(args),
         Task::Versus(args) => versus::run(args),
     };
     match outcome {

@@ -84,6 +84,9 @@ pub enum Error {
     Unsupported { what: String, position: Position },
     #[error("the shader needs more {0} at one place than the hardware has")]
     OutOfRegisters(&'static str),
+    /// The shader is past one of [`wavec_ir::limits`].
+    #[error("{0}")]
+    TooLarge(&'static str),
     /// A fault of the compiler, not of the shader.
     #[error("internal error in code generation: {0}")]
     Internal(String),

@@ -42,10 +42,13 @@ impl Generator {
     pub fn generate(&mut self, function: &Function, request: &Request) -> Result<Code, Error> {
         select::select(function, request, &mut self.selection, &mut self.program)?;
         self.dead_code.run(&mut self.program);
+        let original = request.verify.then(|| spill::Original::of(&mut self.program));
         let mut spiller = Spiller::new(request.target, request.scratch_bytes.next_multiple_of(4));
-        self.schedule(request, &mut spiller);
+        self.schedule(request, &mut spiller)?;
         let mut code = self.allocate(request, &mut spiller)?;
-        if request.verify {
+        if let Some(original) = original {
+            let lanes = request.target.wave_size.lanes();
+            original.check(&self.program, lanes, request.scratch_bytes).map_err(Error::Internal)?;
             allocate::check(&self.program, &self.allocation).map_err(Error::Internal)?;
         }
         self.finisher.run(
@@ -60,16 +63,16 @@ impl Generator {
 
     /// Leaves `liveness` up to date. SGPRs that cannot fit are spilled first, so that the scalar
     /// loads which that repeats are scheduled too.
-    fn schedule(&mut self, request: &Request, spiller: &mut Spiller) {
+    fn schedule(&mut self, request: &Request, spiller: &mut Spiller) -> Result<(), Error> {
         let limits = register_limits(request, self.program.insts.len());
-        self.liveness.compute(&self.program);
+        self.liveness.compute(&self.program)?;
         let mut peak = self.scheduler.measure(&self.program, &self.liveness);
         let goal = limits[File::Scalar as usize]
             .saturating_sub(SCHEDULE_MARGIN[File::Scalar as usize] as u32);
         if peak[File::Scalar as usize] > limits[File::Scalar as usize] as i32
             && spiller.run(&mut self.program, &self.liveness, File::Scalar, goal, true)
         {
-            self.liveness.compute(&self.program);
+            self.liveness.compute(&self.program)?;
             peak = self.scheduler.measure(&self.program, &self.liveness);
         }
         // A SIMD has 16 lanes before GFX10, and 32 from then on.
@@ -80,8 +83,9 @@ impl Generator {
             schedule_budget(request, limits, peak),
             cycles_per_valu,
         ) {
-            self.liveness.compute(&self.program);
+            self.liveness.compute(&self.program)?;
         }
+        Ok(())
     }
 
     /// Allocates registers, spilling until they suffice. Gives the code's sizes.
@@ -93,7 +97,7 @@ impl Generator {
                 break;
             };
             // Coalescing has merged the ranges.
-            self.liveness.compute(&self.program);
+            self.liveness.compute(&self.program)?;
             let round = &mut rounds[file as usize];
             attempts[file as usize] += 1;
             loop {
@@ -112,7 +116,7 @@ impl Generator {
                     break;
                 }
             }
-            self.liveness.compute(&self.program);
+            self.liveness.compute(&self.program)?;
         }
         let [sgprs, vgprs] = self.allocation.used;
         let [spilled_sgprs, spilled_vgprs] = spiller.spilled;

@@ -4,8 +4,10 @@
 //! Place `i` is the moment after instruction `i`, so a result may take the register of an operand
 //! that dies. A unit is never live before its first definition, although the wave can skip that.
 
+use crate::Error;
 use crate::mir::{File, Kind, Program};
 use std::ops::Range;
+use wavec_ir::limits;
 use wavec_isa::Op;
 
 pub const NO_SEGMENT: u32 = u32::MAX;
@@ -54,7 +56,8 @@ impl Liveness {
         !self.states[unit].written_twice
     }
 
-    pub fn compute(&mut self, program: &Program) {
+    pub fn compute(&mut self, program: &Program) -> Result<(), Error> {
+        program.check_size()?;
         self.segments.clear();
         self.heads.clear();
         self.heads.resize(program.units.len(), NO_SEGMENT);
@@ -64,6 +67,11 @@ impl Liveness {
         self.find_values(program);
         for block in (0..program.block_count()).rev() {
             self.visit(program, block);
+            if self.live_in.len() > limits::LIVE_ENTRIES {
+                return Err(Error::TooLarge(
+                    "the values that are live across branches are past the limit",
+                ));
+            }
         }
         for pin in &program.pins {
             for unit in pin.temp.units() {
@@ -75,6 +83,7 @@ impl Liveness {
                 );
             }
         }
+        Ok(())
     }
 
     /// The registers in use at each place, by file.

@@ -7,8 +7,9 @@
 //! under `exec` leaves waiting lanes alone. SGPRs live on the *wave* graph, the paths of the program
 //! counter. A loop's blocks are contiguous, and its only back edge leads to the first of them.
 
+use crate::Error;
 use std::ops::Range;
-use wavec_ir::Position;
+use wavec_ir::{Position, limits};
 use wavec_isa::{Encoding, Fields, Inline, Modifiers, Op, Operand, Reg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -168,6 +169,8 @@ pub struct Inst {
     pub mods: Modifiers,
     pub fields: Fields,
     pub position: Position,
+    /// For the spill checker: its number from 1 before spilling, or 0 if it was added since.
+    pub origin: u32,
 }
 
 impl Inst {
@@ -183,6 +186,7 @@ impl Inst {
             mods: Modifiers::NONE,
             fields: Fields::None,
             position: Position::default(),
+            origin: 0,
         }
     }
 
@@ -319,6 +323,15 @@ impl Program {
         let temp = self.unspillable_temp(File::Vector, dwords);
         self.units[temp.units()].iter_mut().for_each(|unit| unit.whole_wave = true);
         temp
+    }
+
+    #[inline]
+    pub fn check_size(&self) -> Result<(), Error> {
+        if self.insts.len() > limits::INSTRUCTIONS {
+            Err(Error::TooLarge(limits::TOO_LARGE))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn block_count(&self) -> usize {

@@ -191,6 +191,8 @@ pub struct Function {
     /// Whether a float mode other than the default is asked for, so that floats are left alone.
     pub strict_floats: bool,
     pub bounds: Vec<Bound>,
+    /// Whether a pass gave up at [`limits::INSTRUCTIONS`](crate::limits), so that code is missing.
+    pub cut_short: bool,
 }
 
 /// The greatest value of an input, which is named by its operation and immediate.
@@ -220,6 +222,7 @@ impl Function {
         self.loops_closed = false;
         self.strict_floats = false;
         self.bounds.clear();
+        self.cut_short = false;
     }
 
     /// Takes over all that `source` has beside its instructions.
@@ -229,6 +232,7 @@ impl Function {
         self.bounds.clone_from(&source.bounds);
         self.loops_closed = source.loops_closed;
         self.strict_floats = source.strict_floats;
+        self.cut_short = source.cut_short;
     }
 
     /// Stores operands in the pool, and gives the `args` that name them.

@@ -26,6 +26,7 @@ mod evaluate;
 mod function;
 mod immediate;
 mod interface;
+pub mod limits;
 mod op;
 mod passes;
 mod rebuild;

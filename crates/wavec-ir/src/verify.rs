@@ -7,6 +7,7 @@
 //! - where loops are closed, no value is used after its loop except on the edge of a break.
 
 use crate::{Access, Function, Inst, Op, Type, Value};
+use smallvec::SmallVec;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("invalid IR at `{line}`: {cause}")]
@@ -36,6 +37,10 @@ struct Place {
     dominator: Value,
     /// An earlier dominator, so that long straight runs are skipped at once.
     run_start: Value,
+    /// At the start of a run: how many runs dominate it, and the start of one of them. These links
+    /// skip as in Myers's random-access stack (1983), so that a search takes logarithmic time.
+    runs_above: u32,
+    skip: Value,
     /// The end of the innermost loop around it.
     loop_end: Value,
 }
@@ -115,7 +120,16 @@ impl Verifier<'_> {
         let dominator = self.last.unwrap_or(Value::NONE);
         let follows = dominator != Value::NONE && dominator.next() == at;
         let run_start = if follows { self.places[dominator.index()].run_start } else { at };
-        self.places.push(Place { dominator, run_start, loop_end });
+        let (mut runs_above, mut skip) = (0, at);
+        if !follows && dominator != Value::NONE {
+            let parent = self.places[dominator.index()].run_start;
+            let near = self.places[parent.index()];
+            let far = self.places[near.skip.index()];
+            let is_even =
+                near.runs_above + self.places[far.skip.index()].runs_above == 2 * far.runs_above;
+            (runs_above, skip) = (near.runs_above + 1, if is_even { far.skip } else { parent });
+        }
+        self.places.push(Place { dominator, run_start, runs_above, skip, loop_end });
         self.last = self.last.map(|_| at);
     }
 
@@ -123,8 +137,12 @@ impl Verifier<'_> {
     fn dominator_up_to(&self, mut place: Value, limit: Value) -> Value {
         while place != Value::NONE && place > limit {
             let run_start = self.places[place.index()].run_start;
-            place =
-                if run_start <= limit { limit } else { self.places[run_start.index()].dominator };
+            let Place { dominator, skip, .. } = self.places[run_start.index()];
+            place = match () {
+                _ if run_start <= limit => limit,
+                _ if limit < skip && skip < run_start => skip,
+                _ => dominator,
+            };
         }
         place
     }
@@ -198,7 +216,7 @@ impl Verifier<'_> {
 fn has_right_types(function: &Function, inst: &Inst) -> bool {
     use Op::*;
     const B32: Type = Type::B32;
-    let types: std::vec::Vec<Type> =
+    let types: SmallVec<[Type; 16]> =
         function.operands(inst).iter().map(|&operand| function[operand].ty).collect();
     let (ty, first) = (inst.ty, types.first().copied().unwrap_or(Type::VOID));
     let all = |ty: Type| types.iter().all(|&operand| operand == ty);
@@ -213,9 +231,9 @@ fn has_right_types(function: &Function, inst: &Inst) -> bool {
         Pack64 => all(B32) && ty == Type::B64,
         Half => all(B32) && ty == Type::B16 && inst.imm < 2,
         PackHalves => all(Type::B16) && ty == B32,
-        Select => types == [Type::BOOL, ty, ty],
+        Select => types[..] == [Type::BOOL, ty, ty],
         And | Or | Xor | Not => all(ty) && (is_integer(ty) || ty == Type::BOOL),
-        Shl | UShr | SShr => types == [ty, B32] && is_integer(ty),
+        Shl | UShr | SShr => types[..] == [ty, B32] && is_integer(ty),
         ICmp => all(first) && is_integer(first) && ty == Type::BOOL,
         FCmp => all(first) && is_float(first) && ty == Type::BOOL,
         IAdd | ISub | IMul | UMulHigh | SMulHigh | UMin | UMax | SMin | SMax | IAbs | UAddSat
@@ -225,7 +243,7 @@ fn has_right_types(function: &Function, inst: &Inst) -> bool {
         | PairMul | PairFma | PairMin | PairMax | PairNeg | PackConvert | Cube => {
             all(B32) && ty == B32
         }
-        FLdexp => types == [ty, B32] && is_float(ty),
+        FLdexp => types[..] == [ty, B32] && is_float(ty),
         FrexpExponent => is_float(first) && ty == B32,
         FExp2 | FLog2 | FSinTurns | FCosTurns | FMed3 => all(ty) && (ty == B32 || ty == Type::B16),
         FToF => is_float(first) && is_float(ty),
@@ -237,7 +255,7 @@ fn has_right_types(function: &Function, inst: &Inst) -> bool {
         FirstLanes => all(B32) && ty == Type::BOOL,
         BitsBelowLane | InverseBallot => all(Type::B64),
         ReadFirstLane | ShuffleXor | QuadSwizzle | Reduce | Op::Derivative => all(ty),
-        ReadLane | Shuffle => types == [ty, B32],
+        ReadLane | Shuffle => types[..] == [ty, B32],
         op => op.offset_operand().is_none_or(|at| {
             let data = types.get(at + 1).copied().unwrap_or(ty);
             types.get(at) == Some(&B32)

@@ -217,6 +217,9 @@ impl Passes<'_> {
                 if name == "read" { self.inputs[unit.input].stage } else { Some(unit.stage()) };
             error.within(unit.input, stage, self.inputs[unit.input].code)
         })?;
+        if unit.function.cut_short {
+            return Err(unit.error(ErrorKind::Limit, wavec_ir::limits::TOO_LARGE));
+        }
         if let Some(start) = start {
             let time = start.elapsed();
             let ir = self.options.dump_passes.then(|| unit.function.to_string());

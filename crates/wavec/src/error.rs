@@ -67,6 +67,7 @@ impl From<spirv::Error> for Error {
         let kind = match error.kind {
             spirv::ErrorKind::Invalid => ErrorKind::InvalidShader,
             spirv::ErrorKind::Unsupported => ErrorKind::Unimplemented,
+            spirv::ErrorKind::Limit => ErrorKind::Limit,
         };
         let message = match error.opcode {
             Some(opcode) => format!("{} ({opcode})", error.cause),
@@ -96,7 +97,7 @@ impl From<wavec_codegen::Error> for Error {
             Unsupported { position, .. } => {
                 Self::new(ErrorKind::Unimplemented, error.to_string()).at(position)
             }
-            OutOfRegisters(_) => Self::new(ErrorKind::Limit, error.to_string()),
+            OutOfRegisters(_) | TooLarge(_) => Self::new(ErrorKind::Limit, error.to_string()),
             Internal(message) => {
                 Self::new(ErrorKind::Internal, format!("code generation: {message}"))
             }

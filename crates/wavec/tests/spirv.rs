@@ -185,7 +185,7 @@ fn an_error_names_the_line_the_instruction_and_the_cause() {
 
 #[test]
 fn refuses_with_the_cause() {
-    use ErrorKind::{Invalid, Unsupported};
+    use ErrorKind::{Invalid, Limit, Unsupported};
     let body = |text: &str| module("GLCompute", "", text);
     let nested = format!(
         "void main() {{ {} v[0] = 1; }}",
@@ -199,6 +199,26 @@ fn refuses_with_the_cause() {
         (whole[..whole.len() - 3].to_vec(), Invalid, "cut short"),
         (body("%r = OpFunctionCall %void %main; OpReturn"), Invalid, "recursively"),
         (body("OpBranch %a; %a = OpLabel; OpBranch %a"), Invalid, "cycle without an OpLoopMerge"),
+        (
+            body(
+                "%s = OpSelect %uint %c %one %subgroup; \
+                  OpSelectionMerge %end None; OpSwitch %s %a 1 %b; %a = OpLabel; OpBranch %both; \
+                  %b = OpLabel; OpBranch %both; %both = OpLabel; \
+                  %x = OpPhi %uint %one %a %subgroup %b; OpBranch %end; \
+                  %end = OpLabel; %y = OpNot %uint %x; OpReturn",
+            ),
+            Invalid,
+            "reached from several constructs",
+        ),
+        (
+            module(
+                "GLCompute",
+                "OpMemberDecorate %s 0 Offset 6\n%s = OpTypeStruct %uint",
+                "OpReturn",
+            ),
+            Invalid,
+            "not a multiple",
+        ),
         (body("OpKill"), Invalid, "only a fragment shader"),
         (
             body("OpBeginInvocationInterlockEXT; OpReturn"),
@@ -207,10 +227,10 @@ fn refuses_with_the_cause() {
         ),
         (module("RayGenerationKHR", "", "OpReturn"), Unsupported, "RayGenerationKHR"),
         (compute("shared uint s[20000]; void main() { s[0] = 1; }"), Invalid, "80000 bytes"),
-        (compute(&nested), Unsupported, "more than 256 deep"),
+        (compute(&nested), Limit, "more than 256 deep"),
         (
             compute(&format!("void f0() {{}}\n{doubling}void main() {{ f39(); }}")),
-            Unsupported,
+            Limit,
             "calls inlined",
         ),
     ];

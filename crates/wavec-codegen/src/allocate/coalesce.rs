@@ -10,6 +10,17 @@ pub struct Coalescing {
     hosts: Vec<u32>,
     /// (loop depth inverted, instruction).
     copies: Vec<(u8, u32)>,
+    /// By unit: a segment of its list near the last copy that was tried. Copies come mostly in
+    /// order, so going on from there keeps a long list from being walked for each.
+    bookmarks: Vec<u32>,
+}
+
+/// The lists of two units, from where they may first overlap.
+struct Overlap {
+    /// The start of the list that begins first, and its last segment before the other begins.
+    head: u32,
+    before: u32,
+    rests: [u32; 2],
 }
 
 impl Coalescing {
@@ -25,6 +36,8 @@ impl Coalescing {
     pub fn run(&mut self, program: &Program, liveness: &mut Liveness) {
         self.hosts.clear();
         self.hosts.extend(0..program.units.len() as u32);
+        self.bookmarks.clear();
+        self.bookmarks.resize(program.units.len(), NO_SEGMENT);
         self.copies.clear();
         for block in 0..program.block_count() {
             let copies =
@@ -58,17 +71,45 @@ impl Coalescing {
             return;
         }
         let pairs = guest.units().zip(host.units().skip(offset));
-        if pairs
-            .clone()
-            .any(|(guest, host)| interfere(liveness, liveness.heads[guest], liveness.heads[host]))
-        {
+        if pairs.clone().any(|(guest, host)| {
+            let [a, b] = self.overlap(liveness, [guest, host]).rests;
+            interfere(liveness, a, b)
+        }) {
             return;
         }
         for (guest, host) in pairs {
             self.hosts[guest] = host as u32;
-            let moved = std::mem::replace(&mut liveness.heads[guest], NO_SEGMENT);
-            liveness.heads[host] = merge(liveness, moved, liveness.heads[host]);
+            let Overlap { head, before, rests: [a, b] } = self.overlap(liveness, [guest, host]);
+            let merged = merge(liveness, a, b);
+            liveness.heads[guest] = NO_SEGMENT;
+            liveness.heads[host] = match liveness.segments.get_mut(before as usize) {
+                Some(before) => {
+                    before.next = merged;
+                    head
+                }
+                None => merged,
+            };
+            self.bookmarks[host] = before;
         }
+    }
+
+    fn overlap(&mut self, liveness: &Liveness, units: [usize; 2]) -> Overlap {
+        let segment = |index: u32| liveness.segments.get(index as usize);
+        let mut rests = units.map(|unit| liveness.heads[unit]);
+        let starts = rests.map(|head| segment(head).map_or(u32::MAX, |first| first.start));
+        let early = usize::from(starts[1] < starts[0]);
+        let is_before = |index: u32| segment(index).is_some_and(|own| own.end <= starts[1 - early]);
+        let (head, bookmark) = (rests[early], &mut self.bookmarks[units[early]]);
+        let mut before = NO_SEGMENT;
+        if is_before(*bookmark) {
+            rests[early] = *bookmark;
+        }
+        while is_before(rests[early]) {
+            before = rests[early];
+            rests[early] = liveness.segments[before as usize].next;
+        }
+        *bookmark = before;
+        Overlap { head, before, rests }
     }
 }
 

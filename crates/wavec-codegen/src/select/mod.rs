@@ -112,6 +112,7 @@ pub fn select(
         selector.position = function.positions[value.index()];
         selector.leave_quads_before(value);
         selector.instruction(value);
+        selector.out.check_size()?;
     }
     selector.finish();
     selector.error.map_or(Ok(()), Err)

@@ -6,8 +6,12 @@
 //! scalar loads are made again instead. This departs from Braun and Hack (2009), whose reloads outlive their blocks
 //! and need new phis on both graphs.
 
+mod check;
+mod excess;
 mod rewrite;
 mod victims;
+
+pub use check::Original;
 
 use crate::liveness::Liveness;
 use crate::mir::{File, Pin, Program, Temp};

@@ -1,5 +1,6 @@
 //! Chooses the temporaries to spill.
 
+use super::excess::Excess;
 use crate::liveness::{Liveness, Segment};
 use crate::mir::{Arg, File, Inst, Kind, Program, Temp};
 use wavec_isa::Fields;
@@ -98,8 +99,7 @@ pub fn choose_victims(
 ) -> Vec<Temp> {
     let mut pressure = Vec::new();
     liveness.pressure(program, &mut pressure);
-    let mut excess: Vec<i32> =
-        pressure.iter().map(|both| both[file as usize] - goal as i32).collect();
+    let excess: Vec<i32> = pressure.iter().map(|both| both[file as usize] - goal as i32).collect();
     let mut crowded_before = vec![0u32];
     for &over in &excess {
         crowded_before.push(crowded_before[crowded_before.len() - 1] + u32::from(over > 0));
@@ -121,15 +121,14 @@ pub fn choose_victims(
         }
     }
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut victims = Vec::new();
+    let (mut excess, mut victims) = (Excess::new(&excess), Vec::new());
     for (_, temp) in ranked {
         // It keeps its register where it is written.
         let inside = |segment: &Segment| {
             (segment.start as usize + 1).min(segment.end as usize)..segment.end as usize
         };
-        if segments(temp).any(|segment| excess[inside(segment)].iter().any(|&over| over > 0)) {
-            segments(temp)
-                .for_each(|segment| excess[inside(segment)].iter_mut().for_each(|over| *over -= 1));
+        if segments(temp).any(|segment| excess.is_anywhere_in(inside(segment))) {
+            segments(temp).for_each(|segment| excess.lower(inside(segment)));
             victims.push(temp);
         }
     }

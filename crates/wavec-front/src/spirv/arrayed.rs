@@ -98,6 +98,7 @@ impl Translator<'_> {
     /// A variable index into a vector or a built-in array stores under a condition, since other
     /// invocations may be writing the neighbours.
     pub(super) fn store_arrayed(&mut self, pointer: &Pointer, start: u32) -> Result<()> {
+        self.spend_on_choices(pointer)?;
         for choice in 0..pointer.choices {
             let chosen = if pointer.choices > 1 {
                 self.is_choice(pointer, choice)?

@@ -64,8 +64,14 @@ impl<'a> Translator<'a> {
             match inst.op() {
                 Spv::Function => break,
                 Spv::Name | Spv::MemberName => {}
-                Spv::EntryPoint => entry_points.push(inst),
-                Spv::ExecutionMode | Spv::ExecutionModeId => modes.push(inst),
+                Spv::EntryPoint => {
+                    self.spend(inst.operands.len() as u32 + 16)?;
+                    entry_points.push(inst)
+                }
+                Spv::ExecutionMode | Spv::ExecutionModeId => {
+                    self.spend(4)?;
+                    modes.push(inst)
+                }
                 _ => self.declaration(inst).map_err(|fault| fault.at(offset))?,
             }
             offset = inst.end();
@@ -217,6 +223,7 @@ impl<'a> Translator<'a> {
 
     #[inline]
     fn declaration(&mut self, inst: Instruction) -> Result<()> {
+        self.spend(1)?;
         let op = inst.op();
         match op {
             Spv::Decorate | Spv::DecorateId => self.ids.decorate(inst.word(0)?, None, inst.rest(1)),

@@ -10,6 +10,8 @@ pub enum ErrorKind {
     Invalid,
     /// The module may be valid, but needs something that wavec lacks.
     Unsupported,
+    /// The module is past one of [`wavec_ir::limits`].
+    Limit,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -76,6 +78,12 @@ pub(super) fn invalid(cause: impl fmt::Display) -> Fault {
 #[inline(never)]
 pub(super) fn unsupported(feature: impl fmt::Display) -> Fault {
     Fault::new(ErrorKind::Unsupported, format!("{feature} is not supported"))
+}
+
+#[cold]
+#[inline(never)]
+pub(super) fn past_limit(cause: impl fmt::Display) -> Fault {
+    Fault::new(ErrorKind::Limit, cause.to_string())
 }
 
 /// Refuses the module as invalid unless `condition` holds.

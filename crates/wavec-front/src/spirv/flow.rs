@@ -4,19 +4,23 @@
 //! A branch there costs nothing; a branch to any other enclosing target is a break. The structure
 //! keeps SPIR-V's dominance, also around the instructions that end an invocation.
 
+use super::Translator;
 use super::error::{Result, invalid, require, unsupported};
 use super::ids::Def;
 use super::types::{Scalar, TypeId};
 use super::usage::Block;
 use super::words::{Id, Instruction};
-use super::{MAX_NESTING, Translator};
 use smallvec::SmallVec;
 use spirv::{LoopControl, Op as Spv, SelectionControl};
-use wavec_ir::{Flags, Inst, Label, Op, Position, Stage, Type, Value, Var};
+use wavec_ir::{Flags, Inst, Label, Op, Position, Stage, Type, Value, Var, limits};
 
 /// Up to this depth, the code after an early exit becomes the other arm of its `if`.
 const MAX_FOLDED_DEPTH: usize = 32;
 
+/// A phi with more edges gets an index.
+const MAX_SEARCHED_EDGES: usize = 32;
+/// The most debug instructions that are looked past.
+const MAX_DEBUG_RUN: usize = 32;
 const CYCLE: &str = "blocks form a cycle without an OpLoopMerge";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +47,8 @@ pub(super) struct Call {
     result: Var,
     ty: TypeId,
     first_target: usize,
+    /// Counted from 1.
+    number: u32,
 }
 
 /// The block that comes next in a region, with its phis defined.
@@ -63,6 +69,7 @@ impl<'a> Translator<'a> {
     pub(super) fn call(&mut self, function: Id, arguments: &[Id], ty: TypeId) -> Result<u32> {
         let index = self.ids.index(function, Def::Function, "function")?;
         let callee = self.survey.functions[index as usize].clone();
+        self.spend_on_heading(&callee)?;
         let mut arguments = arguments.iter();
         for parameter in callee.parameters(self.words) {
             let [declared, id] = parameter.first()?;
@@ -74,10 +81,11 @@ impl<'a> Translator<'a> {
             self.ids.types.require_alike(self.ids.ty(declared)?, entry.ty)?;
             self.ids.define(id, entry.def, entry.ty, entry.index)?;
         }
-        require(!callee.blocks.is_empty(), "the function has no body")?;
+
         let result = self.declare_registers(ty)?;
         let exit = self.b.begin_block();
-        let call = Call { exit, result, ty, first_target: self.targets.len() };
+        self.calls += 1;
+        let call = Call { exit, result, ty, first_target: self.targets.len(), number: self.calls };
         let caller = self.current_call.replace(call);
         self.region(self.survey.blocks[callee.blocks.start as usize].id, End::Return)?;
         self.current_call = caller;
@@ -97,11 +105,12 @@ impl<'a> Translator<'a> {
         let mut steps = 0..self.survey.blocks.len();
         while let Some(id) = next.filter(|_| self.b.is_reachable()) {
             require(steps.next().is_some(), CYCLE)?;
-            if self.b.depth().max(self.targets.len()) > MAX_NESTING {
+            if self.b.depth().max(self.targets.len()) > limits::NESTING {
                 return Err(super::too_deep());
             }
             let block = self.block(id)?;
             require(block.scope != 0, "a block comes before its dominator")?;
+            self.note_translation(&block)?;
             next = if block.is_loop {
                 self.translate_loop(&block, end).map_err(|fault| fault.at(block.merge))?
             } else {
@@ -112,6 +121,24 @@ impl<'a> Translator<'a> {
             self.b.end_if();
         }
         self.ids.end_region(region);
+        Ok(())
+    }
+
+    /// A block that several cases or arms share is translated for each. That is right as long as
+    /// its values are not used after them, where each id could stand for only one of the copies.
+    fn note_translation(&mut self, block: &Block) -> Result<()> {
+        let call = self.current_call.map_or(0, |call| call.number);
+        let index = self.ids.index(block.id, Def::Block, "label")? as usize;
+        if std::mem::replace(&mut self.survey.blocks[index].translated_in, call) == call {
+            for inst in Instruction::stream(&self.words[..block.terminator as usize], block.start) {
+                if let &[ty, id, ..] = inst.operands
+                    && self.ids.ty(ty).is_ok()
+                    && let Ok(entry) = self.ids.get_mut(id)
+                {
+                    entry.repeated = true;
+                }
+            }
+        }
         Ok(())
     }
 
@@ -135,6 +162,9 @@ impl<'a> Translator<'a> {
                 }
             } else {
                 self.instruction(inst).map_err(|fault| fault.at(offset))?;
+                if self.b.is_full() {
+                    return Err(self.too_large());
+                }
             }
             offset = inst.end();
         }
@@ -224,7 +254,8 @@ impl<'a> Translator<'a> {
         }
         for phi in self.phis(to)? {
             let [ty, id] = phi.first()?;
-            let value = self.value(incoming(phi, from)?)?;
+            let source = self.incoming(phi, from)?;
+            let value = self.value(source)?;
             self.ids.types.require_alike(self.ids.ty(ty)?, value.ty)?;
             self.ids.define(id, Def::Value, value.ty, value.start)?;
         }
@@ -239,10 +270,27 @@ impl<'a> Translator<'a> {
     }
 
     #[inline]
-    fn phis(&self, block: Id) -> Result<impl Iterator<Item = Instruction<'a>> + use<'a>> {
+    fn phis(&mut self, block: Id) -> Result<impl Iterator<Item = Instruction<'a>> + use<'a>> {
         let block = self.block(block)?;
+        self.spend(block.heading)?;
         let phis = Instruction::stream(&self.words[..block.phis_end as usize], block.start);
         Ok(phis.filter(|inst| inst.opcode == Spv::Phi as u16))
+    }
+
+    fn incoming(&mut self, phi: Instruction, from: Id) -> Result<Id> {
+        let mut edges = phi.rest(2).chunks_exact(2).map(|pair| (pair[1], pair[0]));
+        let edge = if edges.len() <= MAX_SEARCHED_EDGES {
+            edges.find(|edge| edge.0 == from)
+        } else {
+            let sorted = self.wide_phis.entry(phi.offset).or_insert_with(|| {
+                let mut sorted = Vec::from_iter(edges);
+                sorted.sort_unstable();
+                sorted
+            });
+            sorted.binary_search_by_key(&from, |edge| edge.0).ok().map(|index| sorted[index])
+        };
+        edge.map(|edge| edge.1)
+            .ok_or_else(|| invalid(format_args!("a phi has no value for %{from}")))
     }
 
     pub(super) fn declare_phis(&mut self, block: Id) -> Result<Var> {
@@ -254,18 +302,19 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn set_phis(&mut self, from: Id, target: Target) -> Result<()> {
-        self.assign_phis(target, |phi| incoming(phi, from))
+        self.assign_phis(target, |this, phi| this.incoming(phi, from))
     }
 
     fn assign_phis(
         &mut self,
         target: Target,
-        source: impl Fn(Instruction) -> Result<Id>,
+        source: impl Fn(&mut Self, Instruction) -> Result<Id>,
     ) -> Result<()> {
         let mut var = target.phis;
         for phi in self.phis(target.block)? {
             let mut assign = |this: &mut Self| {
-                let value = this.value(source(phi)?)?;
+                let source = source(this, phi)?;
+                let value = this.value(source)?;
                 this.ids.types.require_alike(this.ids.ty(phi.word(0)?)?, value.ty)?;
                 this.write_registers(var, value)?;
                 var.0 += this.ids.types[value.ty].slots;
@@ -350,9 +399,9 @@ impl<'a> Translator<'a> {
         let mut steps = 0..self.survey.blocks.len();
         while self.target(id).is_none() {
             require(steps.next().is_some(), CYCLE)?;
-            self.spend(1)?;
             let block = self.block(id)?;
             let inst = Instruction::at(self.words, block.terminator)?;
+            self.spend(1 + inst.operands.len() as u32 / 16)?;
             id = match (inst.op(), inst.operands) {
                 (Spv::BranchConditional | Spv::Switch, [_, to @ ..]) if to.contains(&merge) => {
                     merge
@@ -422,7 +471,9 @@ impl<'a> Translator<'a> {
             op => matches!(op, Spv::Line | Spv::NoLine),
         };
         let block = self.block(id)?;
-        let first = Instruction::stream(self.words, block.start).find(|inst| !is_debug(inst));
+        let first = Instruction::stream(self.words, block.start)
+            .take(MAX_DEBUG_RUN)
+            .find(|inst| !is_debug(inst));
         let alone = |inst: &Instruction| inst.offset == block.terminator;
         Ok(first.filter(|inst| alone(inst) && self.target(id).is_none()).map(|inst| inst.op()))
     }
@@ -505,7 +556,7 @@ impl<'a> Translator<'a> {
             control.contains(LoopControl::DONT_UNROLL),
         );
         let top = Target { block: header.id, phis: self.declare_phis(header.id)?, label: None };
-        self.assign_phis(top, |phi| phi.word(1))?;
+        self.assign_phis(top, |_, phi| phi.word(1))?;
         let mut carried = SmallVec::<[Var; 32]>::new();
         self.list_registers(top.phis.0..self.b.next_variable().0, &mut carried);
         self.list_stored(header, &mut carried)?;
@@ -535,9 +586,4 @@ impl<'a> Translator<'a> {
 fn break_label(target: Target) -> Result<Label> {
     let id = target.block;
     target.label.ok_or_else(|| invalid(format_args!("the branch to %{id} is not structured")))
-}
-
-fn incoming(phi: Instruction, from: Id) -> Result<Id> {
-    let pair = phi.rest(2).chunks_exact(2).find(|pair| pair[1] == from);
-    pair.map(|pair| pair[0]).ok_or_else(|| invalid(format_args!("a phi has no value for %{from}")))
 }

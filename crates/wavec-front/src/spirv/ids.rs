@@ -58,11 +58,13 @@ pub(super) struct Entry {
     pub def: Def,
     /// Whether the region that defined it has ended.
     outlived: bool,
+    /// Whether its block has been translated once for each way that leads there.
+    pub repeated: bool,
     pub ty: TypeId,
     /// Into the table that `def` names.
     pub index: u32,
-    /// One more than the index of its latest [`Note`].
-    notes: u32,
+    /// One more than the index of its own latest [`Note`], and of its members' latest.
+    notes: [u32; 2],
     /// For a pointer: the [`Usage`](super::usage::Usage) of its variable, or 0.
     pub root: u32,
     pub marks: Marks,
@@ -154,6 +156,10 @@ impl Ids {
         let entry = self.get(id)?;
         if entry.outlived {
             self.escaped.set(true);
+            require(
+                !entry.repeated,
+                "a value leaves a block that is reached from several constructs",
+            )?;
         }
         Ok(entry)
     }
@@ -236,11 +242,14 @@ impl Ids {
         };
         let index = self.notes.len() as u32 + 1;
         let entry = self.get_mut(id)?;
+        let is_new = Marks::of(decoration).0 & !entry.marks.0 != 0;
         if member.is_none() {
             entry.marks = entry.marks.with(Marks::of(decoration));
         }
-        if member.is_some() || words.len() > 1 {
-            let previous = std::mem::replace(&mut entry.notes, index);
+        // Without repeats, an id's own list stays short.
+        if member.is_some() || (is_new && words.len() > 1) {
+            let previous =
+                std::mem::replace(&mut entry.notes[usize::from(member.is_some())], index);
             let value = words.get(1).copied().unwrap_or(0);
             self.notes.push(Note { decoration, member, value, previous });
         }
@@ -250,7 +259,8 @@ impl Ids {
     /// Gives an id or a member the decorations of a group.
     pub fn decorate_like(&mut self, id: Id, member: Option<u32>, group: Id) -> Result<()> {
         let marks = self.get(group)?.marks;
-        let extended = [Decoration::NonUniform, Decoration::PerVertexKHR];
+        let extended =
+            [Decoration::NonUniform, Decoration::PerVertexKHR, Decoration::PerPrimitiveEXT];
         for decoration in (0..56).filter_map(Decoration::from_u32).chain(extended) {
             if marks.has(decoration) {
                 let value = self.decoration(group, decoration).unwrap_or(0);
@@ -261,9 +271,11 @@ impl Ids {
     }
 
     pub fn notes(&self, id: Id) -> impl Iterator<Item = Note> + '_ {
-        let note = |link: u32| self.notes.get(link.checked_sub(1)? as usize).copied();
-        let latest = self.entries.get(id as usize).and_then(|entry| note(entry.notes));
-        std::iter::successors(latest, move |later| note(later.previous))
+        let note = move |link: u32| self.notes.get(link.checked_sub(1)? as usize).copied();
+        let lists = self.entries.get(id as usize).map(|entry| entry.notes).unwrap_or_default();
+        let list =
+            move |latest| std::iter::successors(note(latest), move |later| note(later.previous));
+        lists.into_iter().flat_map(list)
     }
 
     #[inline]
@@ -271,8 +283,8 @@ impl Ids {
         if !self.marks(id).has(decoration) {
             return None;
         }
-        let wanted = |note: &Note| note.decoration == decoration && note.member.is_none();
-        self.notes(id).find(wanted).map(|note| note.value)
+        let mut own = self.notes(id).take_while(|note| note.member.is_none());
+        own.find(|note| note.decoration == decoration).map(|note| note.value)
     }
 }
 

@@ -2,7 +2,7 @@
 //! stored at the end, unless it is [arrayed](super::arrayed).
 
 use super::Translator;
-use super::error::{Result, invalid, require, unsupported};
+use super::error::{Result, invalid, past_limit, require, unsupported};
 use super::ids::Marks;
 use super::pointer::{Pointer, Space};
 use super::types::{Class, Kind, Scalar, TypeId};
@@ -10,7 +10,7 @@ use super::words::{Id, Instruction};
 use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl};
 use wavec_ir::{
     Barrier, Flags, Inst, Interpolation, Io, NumberKind, Op, Sampling, Scope, Semantic, Stage,
-    Type, Value, Var,
+    Type, Value, Var, limits,
 };
 
 /// One scalar of the interface.
@@ -179,6 +179,12 @@ impl Translator<'_> {
     }
 
     fn add_vector(&mut self, ty: TypeId, cursor: &mut Cursor) -> Result<()> {
+        if self.ports.list.len() + self.ports.variables.len() >= limits::INTERFACE_COMPONENTS {
+            let most = limits::INTERFACE_COMPONENTS;
+            return Err(past_limit(format_args!(
+                "the inputs and outputs are past the limit of {most} components"
+            )));
+        }
         let info = &self.ids.types[ty];
         let (scalar, rows, marks) = (info.scalar, u32::from(info.rows), cursor.marks);
         let output = cursor.output;
@@ -301,6 +307,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn store_outputs(&mut self, stream: u8) -> Result<()> {
+        self.spend(self.ports.variables.len() as u32)?;
         for index in 0..self.ports.variables.len() {
             let (port, var) = self.ports.variables[index];
             let value = self.read_register(var)?;

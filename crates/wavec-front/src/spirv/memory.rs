@@ -89,7 +89,7 @@ impl Translator<'_> {
             return Ok(false);
         }
         for later in Instruction::stream(self.words, store.end()) {
-            self.spend(1)?;
+            self.spend(1 + later.operands.len() as u32 / 16)?;
             match later.op() {
                 Spv::FunctionEnd => break,
                 _ if later.operands.contains(&id) => return Ok(false),
@@ -231,10 +231,15 @@ impl Translator<'_> {
     pub(super) fn load(&mut self, pointer: &Pointer) -> Result<()> {
         let info = &self.ids.types[pointer.ty];
         match (pointer.space, info.kind) {
-            (Space::Registers, _) if pointer.dynamic == Value::NONE => {
-                self.read_registers(Var(pointer.object + pointer.offset), info.slots)
+            (Space::Registers, _) => {
+                let loaded = Run { ty: pointer.ty, start: self.ids.end() };
+                if pointer.dynamic == Value::NONE {
+                    self.read_registers(Var(pointer.object + pointer.offset), info.slots)?;
+                } else {
+                    self.choose(pointer, |this, var| this.read_register(Var(var)))?;
+                }
+                if self.ids.escaped.get() { self.require_types(loaded) } else { Ok(()) }
             }
-            (Space::Registers, _) => self.choose(pointer, |this, var| this.read_register(Var(var))),
             (Space::Value, _) => {
                 self.choose(pointer, |this, slot| Ok(this.ids.slots[slot as usize]))
             }
@@ -269,6 +274,7 @@ impl Translator<'_> {
         pointer: &Pointer,
         mut read: impl FnMut(&mut Self, u32) -> Result<Value>,
     ) -> Result<()> {
+        self.spend_on_choices(pointer)?;
         let first = pointer.object + pointer.offset;
         for slot in first..first + self.ids.types[pointer.ty].slots {
             let mut value = read(self, slot)?;
@@ -283,6 +289,11 @@ impl Translator<'_> {
             self.ids.slots.push(value);
         }
         Ok(())
+    }
+
+    #[inline]
+    pub(super) fn spend_on_choices(&mut self, pointer: &Pointer) -> Result<()> {
+        self.spend((pointer.choices - 1).saturating_mul(self.ids.types[pointer.ty].slots))
     }
 
     pub(super) fn is_choice(&mut self, pointer: &Pointer, choice: u32) -> Result<Value> {
@@ -304,6 +315,7 @@ impl Translator<'_> {
             }
             (Space::Registers, _) => {
                 let slots = info.slots;
+                self.spend_on_choices(pointer)?;
                 (0..pointer.choices).try_for_each(|choice| {
                     let (first, mixed) = (first + choice * pointer.step, self.ids.end());
                     let chosen = self.is_choice(pointer, choice)?;
@@ -352,7 +364,7 @@ impl Translator<'_> {
         while row < usize::from(rows) {
             let count = scalars_in_access(together.min(usize::from(rows) - row), size);
             let bytes = count as u32 * size;
-            let place = self.place(pointer, row as u32 * stride, bytes, size, false)?;
+            let place = self.place(pointer, stride.wrapping_mul(row as u32), bytes, size, false)?;
             let data = self.b.load(place.ops[0], &place.operands, place.access, place.flags);
             let mut dwords = Scalars::new();
             dwords.extend((0..bytes.div_ceil(4)).map(|dword| self.b.extract(data, dword as usize)));
@@ -376,7 +388,7 @@ impl Translator<'_> {
             let dwords =
                 pack(self.b, &self.ids.slots[start as usize + row..][..count], scalar, size);
             let data = self.b.vec(&dwords);
-            self.store_bytes(pointer, row as u32 * stride, count as u32 * size, data)?;
+            self.store_bytes(pointer, stride.wrapping_mul(row as u32), count as u32 * size, data)?;
             row += count;
         }
         Ok(())

@@ -31,14 +31,9 @@ mod words;
 pub use error::{Error, ErrorKind};
 pub use lines::{LineTable, SourceLine};
 
-use error::{Fault, Result, unsupported};
-use wavec_ir::{Builder, Flags, Function, Interface, Stage};
-
-/// Of constructs and calls together.
-const MAX_NESTING: usize = 256;
-
-/// Bounds time and memory: roughly the instructions and scalars met, with all calls inlined.
-const MAX_WORK: u32 = 1 << 23;
+use error::{Fault, Result, past_limit};
+use std::collections::HashMap;
+use wavec_ir::{Builder, Flags, Function, Interface, Stage, limits};
 
 /// Which entry point to read, and how to specialise it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -118,6 +113,9 @@ impl Reader {
             constants_end: 0,
             copied_by: 0,
             tables: Vec::new(),
+            local_bytes: 0,
+            calls: 0,
+            wide_phis: HashMap::new(),
             shared_layout: types::Layout::Tight,
             variable_pointer_flags: Flags::empty(),
         };
@@ -158,6 +156,11 @@ struct Translator<'a> {
     /// The offset of a store whose work the load before it has done.
     copied_by: u32,
     tables: Vec<variables::Table>,
+    local_bytes: u32,
+    /// How many calls have been inlined.
+    calls: u32,
+    /// By the offset of a phi with many edges: its blocks in order, each with its value.
+    wide_phis: HashMap<u32, Vec<(u32, u32)>>,
     shared_layout: types::Layout,
     /// The qualifiers of every buffer that a variable pointer has pointed into.
     variable_pointer_flags: Flags,
@@ -170,8 +173,10 @@ impl Translator<'_> {
         self.global_usages = self.survey.usages.len() as u32 - 1;
         self.index_functions(first_function)?;
         self.survey_function(self.entry.function, 0)?;
+        self.survey.settle_births();
         self.declare_globals()?;
         self.entry_point()?;
+        self.spend(0)?;
         // Only a value that is used after its region can break dominance, and few modules have one.
         let dominates = !self.ids.escaped.get() || wavec_ir::verify(&self.b.function).is_ok();
         error::require(dominates, "an id is used where its definition does not dominate")
@@ -180,15 +185,24 @@ impl Translator<'_> {
     #[inline]
     fn spend(&mut self, work: u32) -> Result<()> {
         self.work = self.work.saturating_add(work);
-        if self.work > MAX_WORK {
-            return Err(unsupported(
-                "a shader of over 8 million operations, with its calls inlined,",
-            ));
+        if self.work > limits::READING_WORK || self.b.is_full() {
+            return Err(self.too_large());
         }
         Ok(())
+    }
+
+    #[cold]
+    fn too_large(&self) -> Fault {
+        if self.b.is_full() {
+            return past_limit(limits::TOO_LARGE);
+        }
+        past_limit(format_args!(
+            "with its calls inlined, the shader is past the limit of {} operations",
+            limits::READING_WORK
+        ))
     }
 }
 
 fn too_deep() -> Fault {
-    unsupported(format_args!("nesting constructs and calls more than {MAX_NESTING} deep"))
+    past_limit(format_args!("constructs and calls are nested more than {} deep", limits::NESTING))
 }

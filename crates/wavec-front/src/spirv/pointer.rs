@@ -374,7 +374,7 @@ impl Translator<'_> {
                         index.min(info.length.saturating_sub(1)) * types[info.element].slots;
                 } else {
                     let distance = u64::from(index) * u64::from(self.stride(pointer));
-                    let offset = i64::from(pointer.offset as i32) + distance as i64;
+                    let offset = i128::from(pointer.offset as i32) + i128::from(distance);
                     if pointer.space == Space::Global && i32::try_from(offset).is_err() {
                         let index = self.b.constant(Type::B64, index.into());
                         return self.step_by(pointer, index, Scalar::I64);

@@ -2,14 +2,14 @@
 //! the first of their two variables, so that a phi keeps them packed.
 
 use super::Translator;
-use super::error::{Result, require};
+use super::error::{Result, past_limit, require};
 use super::ids::Run;
 use super::pointer::{Pointer, Space};
 use super::types::TypeId;
 use super::usage::Block;
 use smallvec::SmallVec;
 use std::ops::Range;
-use wavec_ir::{Type, Value, Var};
+use wavec_ir::{Type, Value, Var, limits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Packing {
@@ -71,6 +71,16 @@ impl Translator<'_> {
         Ok(())
     }
 
+    /// A pointer that has outlived its variable may now point at another, of any type.
+    #[cold]
+    pub(super) fn require_types(&self, loaded: Run) -> Result<()> {
+        let (mut values, mut fits) = (self.ids.slots[loaded.start as usize..].iter(), true);
+        self.ids.types.for_each_slot(loaded.ty, &mut |ty, _| {
+            fits &= values.next().is_some_and(|&value| self.b.ty(value) == ty);
+        });
+        require(fits, "a variable is used outside its construct")
+    }
+
     pub(super) fn write_registers(&mut self, first: Var, value: Run) -> Result<()> {
         let count = self.ids.types[value.ty].slots;
         self.require_alive(first, count)?;
@@ -101,16 +111,19 @@ impl Translator<'_> {
 
     /// Adds the variables that a loop stores and that were born before it, and removes repeats.
     pub(super) fn list_stored(&mut self, header: &Block, list: &mut Vars) -> Result<()> {
+        let mut stores = 0;
         for usage in self.survey.stored(header.stores) {
+            stores += 1;
             if usage.birth < header.start
                 && let Some(pointer) = self.known_pointer(usage.id)
             {
                 self.list_pointee(&pointer, list)?;
             }
         }
+        self.spend(stores + list.len() as u32)?;
         list.sort_unstable();
         list.dedup();
-        self.spend(list.len() as u32)
+        Ok(())
     }
 
     fn list_pointee(&self, pointer: &Pointer, list: &mut Vars) -> Result<()> {
@@ -120,7 +133,9 @@ impl Translator<'_> {
                 let first = pointer.object + pointer.offset;
                 let count = (pointer.choices - 1) * pointer.step + ty.slots;
                 self.require_alive(Var(first), count)?;
-                require(list.len() < 1 << 20, "a loop stores more than a million values")?;
+                if list.len() > limits::INSTRUCTIONS {
+                    return Err(past_limit(limits::TOO_LARGE));
+                }
                 self.list_registers(first..first + count, list);
             }
             Space::Members => {

@@ -139,15 +139,13 @@ impl Translator<'_> {
             entries.push(entry);
         }
         let mut runs = self.b.bool(false);
-        let mut past_default = false;
+
         for (index, &entry) in entries.iter().enumerate() {
             let Some(&next) = entries.get(index + 1) else {
                 self.define_phis(entry)?;
                 return self.region(entry.block, to_merge);
             };
-            past_default |= entry.block == switch.default;
-            runs = if past_default {
-                self.spend(chain.len() as u32)?;
+            runs = if entry.block == switch.default {
                 let later = self.matches(switch, &chain[index + 1..]);
                 self.b.not(later)
             } else {

@@ -1,14 +1,16 @@
 //! Types: how many scalars each has, and where they lie in memory.
 
 use super::Translator;
-use super::error::{Result, invalid, require, unsupported};
+use super::error::{Result, invalid, past_limit, require, unsupported};
 use super::ids::{Def, Marks};
 use super::words::Instruction;
 use spirv::{Decoration, Op as Spv, StorageClass};
 use std::ops::Index;
-use wavec_ir::{Dim, NumberKind, Type};
+use wavec_ir::{Dim, NumberKind, Type, limits};
 
-const MAX_NESTING: u8 = 64;
+/// The work that a type or a member counts as, for the memory that it takes.
+const WORK_OF_DECLARING: u32 = 4;
+const MISALIGNED: &str = "an offset or a stride is not a multiple of its scalars' size";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct TypeId(pub u32);
@@ -280,6 +282,11 @@ fn format_channels(format: u32) -> u8 {
 }
 
 impl TypeInfo {
+    /// The hardware asks for no more than a dword.
+    fn is_aligned_at(&self, offset: u32) -> bool {
+        offset.is_multiple_of(self.align[Layout::Tight as usize].clamp(1, 4))
+    }
+
     pub fn number_kind(&self) -> NumberKind {
         match self.scalar.class {
             Class::Float => NumberKind::Float,
@@ -292,6 +299,7 @@ impl TypeInfo {
 impl Translator<'_> {
     pub(super) fn declare_type(&mut self, inst: Instruction) -> Result<()> {
         let id = inst.word(0)?;
+        self.spend(WORK_OF_DECLARING * inst.operands.len() as u32)?;
         let refused =
             TypeInfo { length: inst.offset, weight: u32::MAX, ..opaque_type(Kind::Unsupported, 0) };
         let mut info = match (inst.op(), inst.rest(1)) {
@@ -343,9 +351,13 @@ impl Translator<'_> {
             }
             _ => refused,
         };
-        require(info.nesting <= MAX_NESTING, "types are nested more than 64 deep")?;
+        if info.nesting > limits::TYPE_NESTING {
+            let most = limits::TYPE_NESTING;
+            return Err(past_limit(format_args!("types are nested more than {most} deep")));
+        }
         info.marks = self.ids.marks(id);
         if let Some(stride) = self.ids.decoration(id, Decoration::ArrayStride) {
+            require(self.ids.types[info.element].is_aligned_at(stride), MISALIGNED)?;
             info.stride[Layout::Explicit as usize] = stride;
             if info.kind == Kind::Array {
                 info.size[Layout::Explicit as usize] = stride.saturating_mul(info.length);
@@ -380,7 +392,7 @@ impl Translator<'_> {
             stride: part.size,
             specialized_length: false,
             slots: part.slots.saturating_mul(length),
-            weight: part.weight.saturating_mul(length).saturating_add(1),
+            weight: part.weight.max(1).saturating_mul(length).saturating_add(1),
             signature: mix(part.signature, length.into()),
             size: part.size.map(|size| size.saturating_mul(length)),
             nesting: part.nesting + 1,
@@ -437,6 +449,7 @@ impl Translator<'_> {
         let implicit = [Layout::Tight as usize, Layout::Dwords as usize];
         for member in &mut members[first..] {
             let part = &self.ids.types[member.ty];
+            require(part.is_aligned_at(member.offset[0] | member.matrix_stride), MISALIGNED)?;
             member.slot = info.slots;
             info.slots = info.slots.saturating_add(part.slots);
             info.weight = info.weight.saturating_add(part.weight.max(1));
@@ -462,15 +475,17 @@ impl Translator<'_> {
     /// Accounts for work on a whole value of a type, which must be of a size that allows it.
     #[inline]
     pub(super) fn admit(&mut self, ty: TypeId) -> Result<()> {
-        const MAX_WEIGHT: u32 = 1 << 18;
         let info = &self.ids.types[ty];
         match info.kind {
-            _ if info.weight <= MAX_WEIGHT => self.spend(info.weight),
+            _ if info.weight <= limits::VALUE_PARTS => self.spend(info.weight),
             Kind::Unsupported => {
                 let declaration = Instruction::at(self.words, info.length)?;
                 Err(unsupported(format_args!("this form of {}", declaration.name())))
             }
-            _ => Err(unsupported("a value of unknown size or with more than 262144 parts")),
+            _ => Err(past_limit(format_args!(
+                "a value has no fixed size, or is past the limit of {} parts",
+                limits::VALUE_PARTS
+            ))),
         }
     }
 }

@@ -5,14 +5,15 @@
 //! construct in that run opens a child scope for each arm. A block comes after its dominators, so
 //! one pass in word order finds the scopes whatever the order of the blocks is otherwise.
 
+use super::Translator;
 use super::error::{Result, invalid, require, unsupported};
 use super::ids::Def;
 use super::synchronization::is_atomic;
 use super::types::{Kind, TypeId};
 use super::words::{Id, Instruction};
-use super::{MAX_NESTING, Translator};
 use spirv::{GlslStd450Op as Glsl, Op as Spv, StorageClass};
 use std::ops::Range;
+use wavec_ir::limits;
 
 /// How a variable or a pointer parameter is used.
 #[derive(Clone, Copy, Default)]
@@ -44,11 +45,17 @@ pub(super) struct Block {
     pub merge: u32,
     pub terminator: u32,
     pub is_loop: bool,
+    /// About how many instructions it has up to its last phi.
+    pub heading: u32,
     /// 0 if nothing leads to it.
     pub scope: u32,
     /// For a loop header: the list of the loop's stores.
     pub stores: u32,
     is_case: bool,
+    /// Whether a branch leads to it, and it is no case, merge block or continue target.
+    is_plain: bool,
+    /// The number of the call in which it was last translated.
+    pub translated_in: u32,
     /// For a case: the case that it falls through to, or 0.
     pub falls_to: Id,
 }
@@ -105,6 +112,8 @@ pub(super) struct Survey {
     lists: Vec<StoreList>,
     /// A usage, and the previous link of its list.
     links: Vec<(u32, u32)>,
+    /// Whether arms meet at a block that no merge instruction names.
+    arms_meet: bool,
 }
 
 #[inline]
@@ -134,6 +143,15 @@ impl Survey {
         restart(&mut self.links);
         self.blocks.clear();
         self.functions.clear();
+        self.arms_meet = false;
+    }
+
+    /// Where arms meet early, a scope outlasts the arm that it began in, so no variable can be
+    /// born there.
+    pub fn settle_births(&mut self) {
+        if self.arms_meet {
+            self.usages.iter_mut().for_each(|usage| usage.birth = 0);
+        }
     }
 
     /// The variables on a store list, some perhaps more than once.
@@ -146,7 +164,7 @@ impl Survey {
 
     fn child_scope(&mut self, parent: u32, first_block: u32, stores: u32) -> Result<u32> {
         let depth = self.scopes[parent as usize].depth + 1;
-        if depth as usize > 2 * MAX_NESTING {
+        if depth as usize > 2 * limits::NESTING {
             return Err(super::too_deep());
         }
         Ok(append(&mut self.scopes, Scope { parent, depth, first_block, stores }))
@@ -197,6 +215,7 @@ impl Translator<'_> {
             let inst = Instruction::at(self.words, offset)?;
             offset = inst.end();
             if shapes_blocks(inst.op()) {
+                self.spend(1)?;
                 self.index_instruction(inst, &mut open).map_err(|fault| fault.at(inst.offset))?;
             }
         }
@@ -221,7 +240,10 @@ impl Translator<'_> {
             }
             (Spv::Function | Spv::Label, Some(_)) => return Err(invalid("a block has no end")),
             (_, None) => return Err(invalid("an instruction is outside any block")),
-            (Spv::Phi, Some(block)) => block.phis_end = inst.end(),
+            (Spv::Phi, Some(block)) => {
+                block.heading += 1 + (inst.offset - block.phis_end) / 4;
+                block.phis_end = inst.end();
+            }
             (op @ (Spv::LoopMerge | Spv::SelectionMerge), Some(block)) => {
                 (block.merge, block.is_loop) = (inst.offset, op == Spv::LoopMerge);
             }
@@ -260,7 +282,7 @@ impl Translator<'_> {
         match callee.progress {
             Progress::Done => return Ok(callee),
             Progress::Open => return Err(invalid("functions call each other recursively")),
-            Progress::Unseen if depth > MAX_NESTING => return Err(super::too_deep()),
+            Progress::Unseen if depth > limits::NESTING => return Err(super::too_deep()),
             Progress::Unseen if callee.blocks.is_empty() => {
                 return Err(unsupported("a call to a function without a body"));
             }
@@ -292,6 +314,9 @@ impl Translator<'_> {
         let body = &self.words[..Instruction::at(self.words, block.terminator)?.end() as usize];
         for inst in Instruction::stream(body, block.start) {
             self.survey_instruction(inst, scope, depth).map_err(|fault| fault.at(inst.offset))?;
+            if self.survey.links.len() > limits::READING_WORK as usize {
+                return Err(self.too_large());
+            }
         }
         self.survey_branch(&block, scope, function).map_err(|fault| fault.at(block.terminator))
     }
@@ -300,7 +325,7 @@ impl Translator<'_> {
     fn survey_merge(&mut self, header: u32, function: &Range<u32>) -> Result<u32> {
         let Block { scope, merge, is_loop, .. } = self.survey.blocks[header as usize];
         let merge = Instruction::at(self.words, merge)?;
-        self.claim(self.block_in(merge.word(0)?, function)?, scope);
+        self.claim(header, self.block_in(merge.word(0)?, function)?, scope);
         if !is_loop {
             return Ok(scope);
         }
@@ -309,7 +334,7 @@ impl Translator<'_> {
         self.survey.blocks[header as usize].stores = stores;
         let next = self.block_in(merge.word(1)?, function)?;
         let continuing = self.survey.child_scope(scope, next, stores)?;
-        self.claim(next, continuing);
+        self.claim(header, next, continuing);
         self.survey.child_scope(scope, header, stores)
     }
 
@@ -319,9 +344,10 @@ impl Translator<'_> {
         Ok(index)
     }
 
-    fn claim(&mut self, block: u32, scope: u32) {
+    /// A block before its header will not be surveyed, so nothing may lead to it.
+    fn claim(&mut self, header: u32, block: u32, scope: u32) {
         let known = &mut self.survey.blocks[block as usize].scope;
-        if *known == 0 {
+        if *known == 0 && block > header {
             *known = scope;
         }
     }
@@ -350,9 +376,11 @@ impl Translator<'_> {
                 let own =
                     if forks { self.survey.child_scope(scope, index, stores)? } else { scope };
                 let target = &mut self.survey.blocks[index as usize];
-                (target.scope, target.is_case) = (own, is_switch);
+                (target.scope, target.is_case, target.is_plain) = (own, is_switch, !is_switch);
             } else if target.is_case {
                 self.note_fall_through(scope, &target);
+            } else if target.is_plain && !(target.is_loop && target.start <= block.start) {
+                self.survey.arms_meet = true;
             }
         }
         Ok(())
@@ -371,7 +399,7 @@ impl Translator<'_> {
 
     /// The words of each literal and label pair of a switch. The selector's type is not known yet,
     /// but the places of the labels tell.
-    pub(super) fn case_words(&self, switch: Instruction) -> Result<usize> {
+    pub(super) fn case_words(&mut self, switch: Instruction) -> Result<usize> {
         let cases = switch.rest(2);
         let is_label = |&id: &u32| self.ids.get(id).is_ok_and(|entry| entry.def == Def::Block);
         let fits = |words: usize| {
@@ -388,7 +416,8 @@ impl Translator<'_> {
 
     /// Settles the rare ambiguous switch by finding the definition of its selector.
     #[cold]
-    fn selector_words(&self, switch: Instruction) -> Result<usize> {
+    fn selector_words(&mut self, switch: Instruction) -> Result<usize> {
+        self.spend(switch.offset / 64)?;
         let selector = switch.word(0)?;
         let before = &self.words[..switch.offset as usize];
         let bits = Instruction::stream(before, super::words::HEADER_WORDS).find_map(|inst| {
@@ -492,9 +521,19 @@ impl Translator<'_> {
         Ok(())
     }
 
+    /// Accounts for a walk through a function's parameters, and whatever stands among them.
+    pub(super) fn spend_on_heading(&mut self, callee: &Callee) -> Result<()> {
+        require(!callee.blocks.is_empty(), "the function has no body")?;
+        self.spend(
+            self.survey.blocks[callee.blocks.start as usize].start.saturating_sub(callee.offset)
+                / 4,
+        )
+    }
+
     #[inline(never)]
     fn survey_call(&mut self, inst: Instruction, scope: u32, depth: usize) -> Result<()> {
         let callee = self.survey_function(inst.word(2)?, depth + 1)?;
+        self.spend_on_heading(&callee)?;
         for (parameter, &argument) in callee.parameters(self.words).zip(inst.rest(3)) {
             let inner = self.survey.usages[self.root(parameter.word(1)?)? as usize];
             let root = self.root(argument)?;

@@ -1,7 +1,7 @@
 //! Gives each variable a home: registers, a local, shared memory or a descriptor.
 
 use super::Translator;
-use super::error::{Result, invalid, require, unsupported};
+use super::error::{Result, invalid, past_limit, require, unsupported};
 use super::ids::{Def, Run};
 use super::pointer::{Pointer, Space};
 use super::types::{Kind, Layout, TypeId, Types};
@@ -10,12 +10,12 @@ use super::words::{Id, Instruction};
 use spirv::{Decoration, StorageClass};
 use wavec_ir::{
     Access, ArrayLength, Barrier, Dim, Flags, Function, Local, Position, Resource, ResourceKind,
-    Scope, SystemValueKind, Value,
+    Scope, SystemValueKind, Value, limits,
 };
 
 /// An array with more scalars than this is never kept in registers.
 const MAX_REGISTERS: u32 = 512;
-const MAX_LOCAL_BYTES: u32 = 1 << 20;
+
 const MAX_SHARED_BYTES: u32 = 1 << 16;
 
 /// A constant array that has a local.
@@ -128,7 +128,9 @@ impl Translator<'_> {
         let marks = self.ids.marks(id);
         let image = types[inner].image;
         let index = self.interface.resources.len() as u32;
-        require(index < Access::UNKNOWN_OBJECT.into(), "there are more than 65534 resources")?;
+        if index >= Access::UNKNOWN_OBJECT.into() {
+            return Err(past_limit("the shader is past the limit of 65535 resources"));
+        }
         self.interface.resources.push(Resource {
             set: self.ids.decoration(id, Decoration::DescriptorSet).unwrap_or(0),
             binding: self.ids.decoration(id, Decoration::Binding).unwrap_or(0),
@@ -282,8 +284,18 @@ impl Translator<'_> {
 
     fn add_local(&mut self, local: Local) -> Result<u32> {
         let locals = &mut self.b.function.locals;
-        if local.bytes > MAX_LOCAL_BYTES || locals.len() >= Access::UNKNOWN_OBJECT.into() {
-            return Err(unsupported("a local array of over 1 MiB, or more than 65534 of them,"));
+        if local.bytes > limits::LOCAL_BYTES {
+            let most = limits::LOCAL_BYTES >> 20;
+            return Err(past_limit(format_args!("a local array is past the limit of {most} MiB")));
+        }
+        self.local_bytes += local.bytes;
+        if self.local_bytes > limits::ALL_LOCAL_BYTES
+            || locals.len() >= Access::UNKNOWN_OBJECT.into()
+        {
+            let most = limits::ALL_LOCAL_BYTES >> 20;
+            return Err(past_limit(format_args!(
+                "the local arrays are past the limit of {most} MiB, or of 65535 arrays"
+            )));
         }
         locals.push(local);
         Ok(locals.len() as u32 - 1)

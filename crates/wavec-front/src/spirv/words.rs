@@ -1,14 +1,12 @@
 //! Instructions, viewed in place.
 
-use super::error::{Result, invalid, require, unsupported};
+use super::error::{Result, invalid, past_limit, require, unsupported};
 use spirv::Op as Spv;
+use wavec_ir::limits;
 
 pub(super) type Id = u32;
 
 pub(super) const HEADER_WORDS: u32 = 5;
-
-/// The universal limit of the specification.
-const MAX_BOUND: u32 = 0x40_0000;
 
 /// Checks the header and gives the bound on ids.
 pub(super) fn id_bound(words: &[u32]) -> Result<usize> {
@@ -20,8 +18,16 @@ pub(super) fn id_bound(words: &[u32]) -> Result<usize> {
     if major != 1 || minor > 6 {
         return Err(unsupported(format_args!("SPIR-V {major}.{minor}")));
     }
-    require(bound <= MAX_BOUND, "the bound on ids exceeds 4194304")?;
-    require(words.len() < 1 << 28, "the module exceeds 1 GiB")?;
+    if bound > limits::ID_BOUND {
+        let most = limits::ID_BOUND;
+        return Err(past_limit(format_args!(
+            "the bound on ids is {bound}, past the limit of {most}"
+        )));
+    }
+    if words.len() > limits::MODULE_WORDS {
+        let most = limits::MODULE_WORDS >> 18;
+        return Err(past_limit(format_args!("the module is past the limit of {most} MiB")));
+    }
     Ok(bound as usize)
 }
 

@@ -39,6 +39,10 @@ impl Variation {
     }
 }
 
+/// A loop may need a visit for each of its phis. Once the visits add up to the function's length
+/// this many times, a loop that needs another has all its phis taken for divergent.
+const MAX_REVISITS: usize = 64;
+
 #[derive(Default)]
 pub struct Divergence {
     /// For a value: it is divergent. For `if`: its condition is. For `break`: only some lanes of
@@ -46,6 +50,8 @@ pub struct Divergence {
     divergent: Vec<bool>,
     /// Each open construct, and whether anything that a loop's next visit depends on has changed.
     open: Vec<(Value, bool)>,
+    /// The instructions that have been visited again.
+    revisited: usize,
 }
 
 impl Divergence {
@@ -58,6 +64,7 @@ impl Divergence {
         self.divergent.clear();
         self.divergent.resize(function.insts.len() + 1, false);
         self.open.clear();
+        self.revisited = 0;
         let mut at = Value(0);
         while at < function.end() {
             at = self.visit(function, at);
@@ -116,6 +123,10 @@ impl Divergence {
                 }
             }
             if changed {
+                self.revisited += end.index() - start.index();
+                if self.revisited > MAX_REVISITS * function.insts.len() {
+                    function.phis_after(start).for_each(|phi| self.divergent[phi.index()] = true);
+                }
                 return start;
             }
         }

@@ -69,7 +69,7 @@ impl Builder {
         let else_falls = self.close_arm();
         let Some(frame) = self.frames.pop() else { return };
         self.unreachable = frame.edges.is_empty();
-        self.variables.merge(&frame.edges);
+        self.variables.merge(&frame.edges, &mut self.steps);
         let (Some(start), Some(middle)) = (frame.start, frame.middle) else {
             return self.assign_merged(&frame);
         };
@@ -111,7 +111,7 @@ impl Builder {
         } else {
             self.erase(start);
         }
-        self.variables.merge(&frame.edges);
+        self.variables.merge(&frame.edges, &mut self.steps);
         self.assign_merged(&frame);
     }
 
@@ -141,7 +141,7 @@ impl Builder {
         self.hide_after(start);
         self.close(Op::EndLoop, start, frame.edges.len(), !self.unreachable);
         self.unreachable = frame.edges.is_empty();
-        self.variables.merge(&frame.edges);
+        self.variables.merge(&frame.edges, &mut self.steps);
         self.assign_merged(&frame);
     }
 
@@ -164,7 +164,7 @@ impl Builder {
         let Some(start) = frame.start else { return };
         let mut jump = Inst::new(Op::Break, Type::VOID, &[condition]);
         jump.set_links(start.0, frame.edges.len() as u32);
-        frame.edges.push(self.variables.edge(frame.mark));
+        frame.edges.push(self.variables.edge(frame.mark, &mut self.steps));
         frame.left_loop = frame.left_loop.or(left_loop);
         frame.middle.get_or_insert(self.function.end());
         frame.last_break = Some(self.function.end());
@@ -182,7 +182,7 @@ impl Builder {
     fn close_arm(&mut self) -> bool {
         if let Some(frame) = self.frames.last_mut() {
             if !self.unreachable {
-                frame.edges.push(self.variables.edge(frame.mark));
+                frame.edges.push(self.variables.edge(frame.mark, &mut self.steps));
             }
             self.variables.roll_back(frame.mark);
         }

@@ -12,12 +12,15 @@ mod variables;
 pub use control::Label;
 pub use variables::Var;
 
-use crate::{Class, Flags, Function, Inst, Op, Position, Type, Value};
+use crate::{Class, Flags, Function, Inst, Op, Position, Type, Value, limits};
 use control::Frame;
 use facts::Facts;
 use numbering::{Links, Numbering};
 use smallvec::SmallVec;
 use variables::Variables;
+
+/// This many steps of bookkeeping take about the time and the memory of one instruction.
+const STEPS_PER_INSTRUCTION: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Notes {
@@ -46,6 +49,8 @@ pub struct Builder {
     numbering: Numbering,
     /// Since this place the set of active lanes has not changed.
     same_lanes_since: u32,
+    /// The work so far that need not show in the number of instructions.
+    steps: usize,
 }
 
 impl Builder {
@@ -61,12 +66,33 @@ impl Builder {
         self.variables.clear();
         self.numbering.clear(expected);
         self.same_lanes_since = 0;
+        self.steps = 0;
     }
 
     /// Moves the function into `result`, and keeps the buffers that were there.
     pub fn finish(&mut self, result: &mut Function) {
         debug_assert!(self.frames.is_empty());
+        self.function.cut_short |= self.is_full();
         std::mem::swap(&mut self.function, result);
+    }
+
+    /// What the function has cost so far, in instructions.
+    #[inline]
+    pub(crate) fn size(&self) -> usize {
+        self.function.insts.len() + self.steps / STEPS_PER_INSTRUCTION
+    }
+
+    /// Accounts for work that a hostile shader could make grow faster than its code.
+    #[inline]
+    pub(crate) fn spend(&mut self, steps: usize) {
+        self.steps = self.steps.saturating_add(steps);
+    }
+
+    /// Whether the function is past [`limits::INSTRUCTIONS`]. Whoever builds it should then stop;
+    /// the result is [cut short](Function::cut_short).
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.size() > limits::INSTRUCTIONS
     }
 
     #[inline]

@@ -123,6 +123,7 @@ impl Builder {
                 return slot.value;
             }
             at = (at + 1) & mask;
+            self.steps += 1;
         }
         let value = self.function.end();
         table.slots[at] = Slot { hash, value };

@@ -1,7 +1,7 @@
 //! Variables, which become SSA values and phis as control flow is built.
 
-use super::Builder;
-use crate::{Type, Value};
+use super::{Builder, STEPS_PER_INSTRUCTION};
+use crate::{Type, Value, limits};
 use std::ops::Range;
 
 /// A variable. It ends with the construct, or the arm of an `if`, in which it was declared.
@@ -49,7 +49,8 @@ impl Variables {
     }
 
     /// Records what has changed since `mark`.
-    pub(super) fn edge(&mut self, mark: Mark) -> Edge {
+    pub(super) fn edge(&mut self, mark: Mark, steps: &mut usize) -> Edge {
+        *steps += self.log.len() - mark.log as usize;
         let start = self.changes.len() as u32;
         for &(var, old) in &self.log[mark.log as usize..] {
             // Only a variable's first entry since the mark counts.
@@ -68,7 +69,7 @@ impl Variables {
     }
 
     /// Fills `merged` and `table`. The variables must have been rolled back.
-    pub(super) fn merge(&mut self, edges: &[Edge]) {
+    pub(super) fn merge(&mut self, edges: &[Edge], steps: &mut usize) {
         self.merged.clear();
         self.table.clear();
         if self.rows.len() < self.states.len() {
@@ -78,6 +79,11 @@ impl Variables {
             for &(var, value) in &self.changes[edge.start as usize..edge.end as usize] {
                 let row = &mut self.rows[var.0 as usize];
                 if *row == 0 {
+                    *steps += edges.len();
+                    if *steps / STEPS_PER_INSTRUCTION > limits::INSTRUCTIONS {
+                        // The builder is full, and the table could take gigabytes.
+                        break;
+                    }
                     self.merged.push(var);
                     *row = self.merged.len() as u32;
                     let before = self.states[var.0 as usize].value;

@@ -4,7 +4,7 @@
 //! Other exits may remain; they become breaks from a block around the copies.
 
 use super::locals::MAX_PROMOTED_BYTES;
-use crate::{Access, Class, Flags, Function, Op, Rebuild, Rewrite, Type, Value};
+use crate::{Access, Class, Flags, Function, Op, Rebuild, Rewrite, Type, Value, limits};
 use smallvec::SmallVec;
 use std::convert::Infallible;
 
@@ -40,7 +40,7 @@ impl Rewrite for Unroll {
 
     fn construct(&mut self, r: &mut Rebuild, start: Value) -> Result<(), Infallible> {
         let source = r.source;
-        let has_room = source[start].op == Op::Loop && r.b.function.insts.len() < MAX_FUNCTION_SIZE;
+        let has_room = source[start].op == Op::Loop && r.b.size() < MAX_FUNCTION_SIZE;
         let Some(plan) = has_room.then(|| self.plan(r, start)).flatten() else {
             return r.copy_construct(self, start);
         };
@@ -52,10 +52,14 @@ impl Rewrite for Unroll {
         for _ in 0..=plan.trips {
             phis.iter().zip(&values).for_each(|(&phi, &value)| r.define(phi, value));
             r.body(self, start, label, results)?;
+            r.b.spend(source.end_of(start).index() - start.index());
             if !r.b.is_reachable() {
                 break;
             }
             values = r.phi_operands(&phis, 1);
+            if r.b.is_full() {
+                break;
+            }
         }
         // The builder may fail to fold an exit that the plan foresaw.
         if r.b.is_reachable() {
@@ -109,6 +113,7 @@ impl Planner<'_, '_> {
     /// `None` if the loop should stay.
     fn plan(&mut self, start: Value) -> Option<Plan> {
         let source = self.r.source;
+        self.r.b.spend(source.end_of(start).index() - start.index());
         let mut run = Run { start, emitted: self.outermost, phis: SmallVec::new() };
         run.phis =
             source.phis_after(start).map(|phi| run.value(self.r, source.args(phi)[0])).collect();
@@ -202,8 +207,11 @@ impl Planner<'_, '_> {
                     }
                     match self.plan(at) {
                         Some(Plan { trips, body: inner }) => {
-                            body.size += inner.size * trips.max(1);
-                            body.work += inner.work * (trips + 1);
+                            // Each level of a nest can double these.
+                            body.size =
+                                (body.size + inner.size * trips.max(1)).min(limits::INSTRUCTIONS);
+                            body.work =
+                                (body.work + inner.work * (trips + 1)).min(limits::INSTRUCTIONS);
                             body.indexings += inner.indexings;
                             body.has_loads |= inner.has_loads;
                             body.has_branches |= inner.has_branches || inner.exits.len() > 1;
@@ -313,7 +321,8 @@ impl Run {
             }
             Op::Phi => return *self.phis.get(old.index().checked_sub(self.start.index() + 1)?)?,
             _ if !inst.is_pure() || inst.ty.is_vector() || depth == 0 => return None,
-            _ => {}
+            _ if r.b.size() >= MAX_FUNCTION_SIZE => return None,
+            _ => r.b.spend(1),
         }
         let operands = source.args(old);
         let mut operand = |index: usize| self.evaluate(r, *operands.get(index)?, depth - 1);

@@ -83,6 +83,7 @@ impl<'a> Rebuild<'a> {
         buffers: &'a mut RebuildBuffers,
     ) -> Self {
         b.function.strict_floats |= source.strict_floats;
+        b.function.cut_short |= source.cut_short;
         buffers.uses.compute(source);
         buffers.map.clear();
         buffers.map.resize(source.insts.len(), Value::NONE);
@@ -168,7 +169,7 @@ impl<'a> Rebuild<'a> {
         mut at: Value,
         end: Value,
     ) -> Result<(), R::Error> {
-        while at < end && self.b.is_reachable() {
+        while at < end && self.b.is_reachable() && !self.b.is_full() {
             let inst = &self.source[at];
             if self.buffers.uses.is_live(at) {
                 self.b.position = self.source.positions[at.index()];

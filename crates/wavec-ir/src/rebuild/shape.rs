@@ -2,7 +2,7 @@
 //! `if`s, an arm that leaves stands alone, and a loop without a result goes.
 
 use super::{Rebuild, Results, Rewrite, Target};
-use crate::{Class, Flags, Label, Op, Value};
+use crate::{Class, Flags, Label, Op, Value, limits};
 use smallvec::SmallVec;
 
 /// Each exit that becomes an `if` holds a lane mask for the rest of the block.
@@ -159,13 +159,16 @@ impl Rebuild<'_> {
     /// The next exit, end of an arm, or `if` with an exit that can take the rest into its arms.
     fn next_fork(&self, exits: &Exits, mut at: Value) -> Value {
         let source = self.source;
+        // Deeper exits stay breaks, as each fork costs every later pass some stack.
+        let may_fork = self.b.depth() < limits::NESTING;
         loop {
             match source[at].op {
                 Op::Else | Op::EndIf | Op::EndBlock => return at,
-                Op::Break if source.start_of(at) == exits.start => return at,
+                Op::Break if may_fork && source.start_of(at) == exits.start => return at,
                 op @ (Op::If | Op::Block | Op::Loop) => {
                     let end = source.end_of(at);
                     if op == Op::If
+                        && may_fork
                         && exits.breaks.iter().any(|exit| (at..end).contains(exit))
                         && (!source.falls_into(source.else_of(at))
                             || !source.falls_into(end)

@@ -78,9 +78,18 @@ fn arc_cosine(b: &mut Builder, size: Value) -> Value {
 /// The angle in the first quadrant, for absolute values.
 fn arc_tangent(b: &mut Builder, y: Value, x: Value) -> Value {
     let (small, large) = (b.fmin(x, y), b.fmax(x, y));
+    // The reciprocal of a number above 2^126 is flushed to zero.
+    let (is_huge, quarter, one) =
+        (compare_with(b, Compare::GT, large, 1e37), b.f32(0.25), b.f32(1.0));
+    let factor = b.select(is_huge, quarter, one);
+    let (small, large) = (b.fmul(small, factor), b.fmul(large, factor));
     let reciprocal = b.float_op(Op::FRcp, &[large]);
     // At the origin this gives 0, which shaders expect although the result is undefined.
-    let ratio = b.float_op(Op::FMulZeroWins, &[small, reciprocal]);
+    let mut ratio = b.float_op(Op::FMulZeroWins, &[small, reciprocal]);
+    if b.float_flags.contains(Flags::PRESERVE_SPECIALS) {
+        let both_infinite = compare_with(b, Compare::EQ, small, f64::INFINITY);
+        ratio = b.select(both_infinite, one, ratio);
+    }
     let (angle, steep) = (odd_polynomial(b, ratio, &ARC_TANGENT), b.fcmp(Compare::GT, y, x));
     mirror(b, steep, FRAC_PI_2, angle)
 }

@@ -1,0 +1,337 @@
+//! Checks spilling without its live ranges and homes. It follows each spilled unit through its
+//! stand-ins and slots, forward along its file's graph, and demands that every instruction finds
+//! there the unit that it read before spilling. The allocation checker takes over from here.
+
+use crate::mir::{Arg, File, Inst, Kind, Program, Temp};
+use smallvec::SmallVec;
+use std::collections::BTreeSet;
+use wavec_isa::{Fields, Op};
+
+/// A program as it was before spilling.
+pub struct Original {
+    insts: Vec<Inst>,
+    lists: Vec<Temp>,
+    /// By unit: the one instruction that writes it, unless there are several or none.
+    sole_writers: Vec<Option<usize>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Unit(usize),
+    /// A lane of the VGPR with this unit.
+    Lane(usize, i64),
+    /// A dword of scratch memory, by its address.
+    Scratch(i64),
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct State {
+    /// The spilled units that have been written on some path to here.
+    written: BTreeSet<usize>,
+    /// Where each of them is, on all such paths; and the same by place.
+    places: BTreeSet<(usize, Place)>,
+    contents: BTreeSet<(Place, usize)>,
+}
+
+type Units = SmallVec<[usize; 16]>;
+
+fn reads(inst: &Inst, lists: &[Temp]) -> Units {
+    let mut units = Units::new();
+    inst.for_each_use(lists, |temp| units.extend(temp.units()));
+    units
+}
+
+fn writes(inst: &Inst) -> Units {
+    let mut units = Units::new();
+    if inst.kind != Kind::Define {
+        inst.for_each_def(|temp| units.extend(temp.units()));
+    }
+    units
+}
+
+impl Original {
+    /// Numbers the instructions, so that they can be told from those that spilling adds.
+    pub fn of(program: &mut Program) -> Original {
+        let mut writers = vec![(0, 0); program.units.len()];
+        for (index, inst) in program.insts.iter_mut().enumerate() {
+            inst.origin = index as u32 + 1;
+            writes(inst).into_iter().for_each(|unit| writers[unit] = (writers[unit].0 + 1, index));
+        }
+        let sole_writers = writers.iter().map(|&(count, at)| (count == 1).then_some(at)).collect();
+        Original { insts: program.insts.clone(), lists: program.lists.clone(), sole_writers }
+    }
+
+    fn before(&self, inst: &Inst) -> Option<&Inst> {
+        self.insts.get(inst.origin.checked_sub(1)? as usize)
+    }
+
+    /// The units that `inst` wrote before spilling. A repeated load may make only some of them.
+    fn results(&self, inst: &Inst) -> Units {
+        let Some(before) = self.before(inst) else { return Units::new() };
+        let skipped = match (inst.fields, before.fields) {
+            (Fields::Smem(now), Fields::Smem(then)) => (now.offset - then.offset) as usize / 4,
+            _ => 0,
+        };
+        writes(before).into_iter().skip(skipped).collect()
+    }
+
+    /// Spills may use the scratch memory from `scratch_base` on.
+    pub fn check(&self, program: &Program, lanes: u32, scratch_base: u32) -> Result<(), String> {
+        let count = program.units.len();
+        let mut checker = Checker {
+            original: self,
+            program,
+            lanes: lanes.into(),
+            scratch_base: scratch_base.into(),
+            is_spilled: vec![false; count],
+            first_writes: vec![usize::MAX; count],
+            last_reads: vec![0; count],
+            constants: vec![None; count],
+        };
+        checker.survey();
+        File::BOTH.into_iter().try_for_each(|file| checker.run(file))
+    }
+}
+
+impl State {
+    fn holders(&self, place: Place) -> Units {
+        self.contents.range((place, 0)..=(place, usize::MAX)).map(|entry| entry.1).collect()
+    }
+
+    fn put(&mut self, place: Place, units: &[usize]) {
+        for unit in self.holders(place) {
+            self.places.remove(&(unit, place));
+            self.contents.remove(&(place, unit));
+        }
+        self.places.extend(units.iter().map(|&unit| (unit, place)));
+        self.contents.extend(units.iter().map(|&unit| (place, unit)));
+    }
+
+    /// A unit has a new value, which is nowhere yet.
+    fn outdate(&mut self, unit: usize) {
+        let range = (unit, Place::Unit(0))..(unit + 1, Place::Unit(0));
+        for (unit, place) in self.places.extract_if(range, |_| true) {
+            self.contents.remove(&(place, unit));
+        }
+    }
+
+    fn retain(&mut self, keeps: impl Fn(usize, Place) -> bool) {
+        self.places.retain(|&(unit, place)| keeps(unit, place));
+        self.contents.retain(|&(place, unit)| keeps(unit, place));
+    }
+
+    /// A path on which a unit has not been written says nothing about it.
+    fn join(&self, other: &State) -> State {
+        let agrees = |state: &State, entry: &(usize, Place)| {
+            !state.written.contains(&entry.0) || state.places.contains(entry)
+        };
+        let all = self.places.union(&other.places).copied();
+        let places: BTreeSet<_> =
+            all.filter(|entry| agrees(self, entry) && agrees(other, entry)).collect();
+        let contents = places.iter().map(|&(unit, place)| (place, unit)).collect();
+        State { written: &self.written | &other.written, places, contents }
+    }
+}
+
+struct Checker<'a> {
+    original: &'a Original,
+    program: &'a Program,
+    lanes: i64,
+    scratch_base: i64,
+    /// By unit, as are the next three.
+    is_spilled: Vec<bool>,
+    first_writes: Vec<usize>,
+    last_reads: Vec<usize>,
+    /// The addresses that spilling has put in registers.
+    constants: Vec<Option<i64>>,
+}
+
+impl Checker<'_> {
+    fn survey(&mut self) {
+        for (at, inst) in self.program.insts.iter().enumerate() {
+            let now = reads(inst, &self.program.lists);
+            now.iter().for_each(|&unit| self.last_reads[unit] = at);
+            let Some(before) = self.original.before(inst) else {
+                if let (Kind::Copy, Some(to)) = (inst.kind, inst.defs[0].temp()) {
+                    self.constants[to.unit as usize] = self.constant(inst.srcs[0]);
+                }
+                continue;
+            };
+            let (then, results) =
+                (reads(before, &self.original.lists), self.original.results(inst));
+            for (&then, &now) in then.iter().zip(&now).chain(results.iter().zip(&writes(inst))) {
+                self.is_spilled[then] |= then != now;
+            }
+            for unit in results {
+                self.first_writes[unit] = self.first_writes[unit].min(at);
+            }
+        }
+    }
+
+    fn constant(&self, arg: Arg) -> Option<i64> {
+        match arg {
+            Arg::None => Some(0),
+            Arg::Literal(bits) => Some(bits.into()),
+            Arg::Inline(inline) => inline.as_int().map(i64::from),
+            Arg::Temp(temp) => self.constants[temp.unit as usize],
+            _ => None,
+        }
+    }
+
+    fn run(&self, file: File) -> Result<(), String> {
+        let program = self.program;
+        let mut entries: Vec<Option<State>> = vec![None; program.blocks.len()];
+        entries[0] = Some(State::default());
+        let mut next = 0;
+        while next < program.block_count() {
+            let (index, range) = (next, program.block_range(next));
+            next += 1;
+            let Some(mut state) = entries[index].clone() else { continue };
+            for at in range.clone() {
+                let inst = &program.insts[at];
+                self.step(inst, file, &mut state).map_err(|cause| format!("{cause}: {inst:?}"))?;
+            }
+            let block = &program.blocks[index];
+            let successors = [block.wave_successors, block.lane_successors][file as usize];
+            for label in successors.into_iter().flatten() {
+                // What a loop makes afresh in each round does not come round with it.
+                let (start, mut arriving) = (program.place_of(label) as usize, state.clone());
+                arriving.written.retain(|&unit| self.first_writes[unit] < start);
+                arriving.retain(|unit, place| {
+                    let is_dead =
+                        matches!(place, Place::Unit(held) if self.last_reads[held] < start);
+                    self.first_writes[unit] < start && !is_dead
+                });
+                let successor = program.block_of(label);
+                let joined = entries[successor].as_ref().map(|entry| entry.join(&arriving));
+                let joined = Some(joined.unwrap_or(arriving));
+                if entries[successor] != joined {
+                    (entries[successor], next) = (joined, next.min(successor));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&self, inst: &Inst, file: File, state: &mut State) -> Result<(), String> {
+        let Some(before) = self.original.before(inst) else { return self.transfer(inst, state) };
+        let is_followed = |&(unit, _): &(usize, usize)| {
+            self.is_spilled[unit] && self.program.units[unit].temp.file == file
+        };
+        let then = reads(before, &self.original.lists);
+        for (unit, held) in
+            then.into_iter().zip(reads(inst, &self.program.lists)).filter(is_followed)
+        {
+            let writer = self.original.sole_writers[unit];
+            let is_due = writer.is_some_and(|writer| writer + 1 < inst.origin as usize);
+            if (is_due || state.written.contains(&unit))
+                && !state.places.contains(&(unit, Place::Unit(held)))
+            {
+                return Err(format!("after spilling, unit {unit} is not in unit {held}"));
+            }
+        }
+        let results = self.original.results(inst).into_iter().zip(writes(inst));
+        for (unit, held) in results.filter(is_followed) {
+            // Making a value again leaves its other copies right.
+            let is_repeatable = self.original.sole_writers[unit].is_some()
+                && (matches!(before.fields, Fields::Smem(_)) || before.srcs[0].temp().is_none());
+            if !is_repeatable {
+                state.outdate(unit);
+            }
+            state.written.insert(unit);
+            state.put(Place::Unit(held), &[unit]);
+        }
+        Ok(())
+    }
+
+    /// An instruction that spilling has added moves data between a temporary and a slot.
+    fn transfer(&self, inst: &Inst, state: &mut State) -> Result<(), String> {
+        let constant = |arg: Arg| self.constant(arg).ok_or("a slot's address is unknown");
+        let lane = |store: Arg| {
+            let store = store.temp().ok_or("a slot has no register")?;
+            constant(inst.srcs[1]).map(|lane| Place::Lane(store.unit as usize, lane))
+        };
+        let (slot, stored) = match (inst.op, inst.fields) {
+            (Op::v_writelane_b32, _) => (lane(inst.defs[0])?, inst.srcs[0]),
+            (Op::v_readlane_b32, _) => (lane(inst.srcs[0])?, Arg::None),
+            (_, Fields::Flat(flat)) => {
+                (Place::Scratch(constant(inst.srcs[1])? + i64::from(flat.offset)), inst.srcs[2])
+            }
+            (_, Fields::Buffer(buffer)) => {
+                let base = constant(inst.srcs[2])? / self.lanes;
+                (Place::Scratch(base + i64::from(buffer.offset)), inst.srcs[3])
+            }
+            (_, _) => match (inst.kind, inst.srcs[0]) {
+                (Kind::Copy, Arg::Temp(from)) => (Place::Unit(from.unit as usize), Arg::None),
+                _ => return Ok(()),
+            },
+        };
+        let data = stored.temp().or(inst.defs[0].temp()).ok_or("a transfer has no data")?;
+        for (unit, dword) in data.units().zip(0..) {
+            let slot = match slot {
+                Place::Scratch(address) if address >= self.scratch_base => {
+                    Place::Scratch(address + 4 * dword)
+                }
+                Place::Scratch(_) => return Err("a slot lies in a local array".into()),
+                Place::Lane(_, lane) if lane >= self.lanes => return Err("no such lane".into()),
+                slot => slot,
+            };
+            let unit = Place::Unit(unit);
+            let (from, to) = if stored == Arg::None { (slot, unit) } else { (unit, slot) };
+            state.put(to, &state.holders(from));
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::liveness::Liveness;
+    use crate::mir::{Block, Traits};
+    use crate::spill::Spiller;
+    use wavec_isa::{Gpu, Target, WaveSize};
+
+    /// Makes eight values, reads them in the same order, and spills most of them.
+    fn spilled(file: File) -> (Original, Program) {
+        let mut program = Program::default();
+        program.clear();
+        let temps = [0; 8].map(|_| program.temp(file, 1));
+        let op = if file == File::Scalar { Op::s_not_b32 } else { Op::v_not_b32 };
+        let source = Program::arguments(file).dword(0).into();
+        program.insts.extend(temps.map(|temp| Inst::new(op, temp, &[source])));
+        let read =
+            |temp: Temp| Inst::new(op, Arg::None, &[temp.into()]).with_traits(Traits::EFFECT);
+        program.insts.extend(temps.map(read));
+        program.blocks.push(Block { start: 16, ..Block::default() });
+        program.labels[Program::END.0 as usize] = 1;
+
+        let (original, mut liveness) = (Original::of(&mut program), Liveness::default());
+        liveness.compute(&program).unwrap();
+        let mut spiller = Spiller::new(Target::new(Gpu::default(), WaveSize::Wave64), 0);
+        assert!(spiller.run(&mut program, &liveness, file, 2, false));
+        (original, program)
+    }
+
+    #[test]
+    fn each_lost_store_and_reload_is_found() {
+        for file in File::BOTH {
+            let (original, mut program) = spilled(file);
+            assert_eq!(original.check(&program, 64, 0), Ok(()));
+            for at in 0..program.insts.len() {
+                let inst = program.insts[at];
+                if inst.origin == 0 {
+                    program.insts[at] = Inst::new(Op::s_nop, Arg::None, &[]);
+                    assert!(original.check(&program, 64, 0).is_err(), "{inst:?}");
+                    program.insts[at] = inst;
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_slot_in_a_local_array_is_found() {
+        let (original, program) = spilled(File::Vector);
+        assert!(original.check(&program, 64, 4).unwrap_err().contains("local array"));
+    }
+}
