@@ -14,12 +14,15 @@ use wavec_run::{Options, Report, Status};
 use crate::sample::Sample;
 use exceptions::Exceptions;
 
-/// Runs AmberScript and VkScript suites; fails on any result that tests/exceptions.txt does not foresee
+/// Runs AmberScript, VkScript and piglit suites; fails on any result that tests/exceptions.txt does not foresee
 #[derive(clap::Args)]
 pub struct Args {
-    /// Scripts, or folders that hold them
+    /// Scripts, folders that hold them, or `.tsv` lists of piglit's tests
     #[arg(required = true)]
     paths: Vec<PathBuf>,
+    /// The folder that the lists' paths start from: the one that holds `bin/shader_runner`
+    #[arg(long, value_name = "DIR", default_value = "/usr/lib/x86_64-linux-gnu/piglit")]
+    piglit: PathBuf,
     #[command(flatten)]
     sample: Sample,
     /// Compile for 32 SGPRs and 24 VGPRs, so that most shaders spill
@@ -40,7 +43,10 @@ pub fn run(args: Args) -> Result<bool> {
     let mut scripts = Vec::new();
     for path in &args.paths {
         ensure!(path.exists(), "{} does not exist", path.display());
-        scripts.extend(wavec_run::find_scripts(path).with_context(|| path.display().to_string())?);
+        let is_list = path.extension().is_some_and(|extension| extension == "tsv");
+        let found =
+            if is_list { listed(path, &args.piglit) } else { Ok(wavec_run::find_scripts(path)?) };
+        scripts.extend(found.with_context(|| path.display().to_string())?);
     }
     let scripts: Vec<PathBuf> = args.sample.of(scripts);
     ensure!(!scripts.is_empty(), "there are no scripts");
@@ -49,6 +55,14 @@ pub fn run(args: Args) -> Result<bool> {
     }
     let exceptions = Exceptions::parse(include_str!("../../tests/exceptions.txt"))?;
     args.sample.in_each_wave_size(|size| check(&scripts, size.lanes(), &exceptions, &args))
+}
+
+/// The second column of each line is a path below `folder`.
+fn listed(list: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
+    ensure!(folder.is_dir(), "{} is missing: install piglit, or give `--piglit`", folder.display());
+    let path = |line: &str| line.split('\t').nth(1).map(|path| folder.join(path));
+    let text = fs::read_to_string(list)?;
+    text.lines().map(|line| path(line).with_context(|| format!("`{line}` has no path"))).collect()
 }
 
 fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) -> Result<bool> {

@@ -60,7 +60,7 @@ fn check(jobs: &[Job], target: Target, args: &Args) -> Result<bool> {
     let mut options = Options::new(args.sample.gpu);
     (options.wave_size, options.verify) = (Some(target.wave_size.lanes()), true);
     let work = |compiler: &mut Compiler, job: &Job| {
-        let shaders = ShaderArgs::default().load(job)?;
+        let shaders = ShaderArgs::default().load(job, wavec::Abi::Vulkan)?;
         let pipeline = shaders.compile(compiler, &PipelineState::default(), &options)?;
         Ok(pipeline.shaders.iter().try_for_each(|shader| reassemble(shader, target, args)))
     };

@@ -146,7 +146,7 @@ pub fn run(args: Args) -> Result<bool> {
 
 fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let dump = args.dumps.join(&job.name);
-    let shaders = ShaderArgs::default().load(job)?;
+    let shaders = ShaderArgs::default().load(job, wavec::Abi::Vulkan)?;
     let modules: Vec<&[u32]> = shaders.modules.iter().map(|module| &module.words[..]).collect();
     let peer = Side::from_dump(args.gpu, &dump, &dumped_shaders(&dump))?;
     let workload: Box<dyn Workload> = match Kind::of(&dump) {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use crate::opengl::OpenGlAbi;
 use crate::vulkan::{DescriptorLayout, VulkanAbi};
 use crate::{PipelineInfo, ShaderAbi};
 
@@ -14,17 +15,32 @@ pub enum Abi {
     /// Descriptor sets and push constants.
     #[default]
     Vulkan,
+    /// Numbered slots, and a default uniform block.
+    OpenGl,
 }
 
 impl Abi {
     /// Every one of them.
-    pub const ALL: &[Self] = &[Self::Vulkan];
+    pub const ALL: &[Self] = &[Self::Vulkan, Self::OpenGl];
 
     /// The name that the command line and JSON use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Vulkan => "vulkan",
+            Self::OpenGl => "opengl",
         }
+    }
+
+    /// Whether SPIR-V stages are matched by the names that they declare before they are read.
+    #[doc(hidden)]
+    pub fn links_by_name(self) -> bool {
+        self == Self::OpenGl
+    }
+
+    /// Whether a pipeline may tessellate without a control shader of its own.
+    #[doc(hidden)]
+    pub fn has_default_control_shader(self) -> bool {
+        self == Self::OpenGl
     }
 
     /// The one with this name, in any letter case.
@@ -55,6 +71,7 @@ pub struct Layouts {
 impl Layouts {
     pub fn new(abi: Abi, pipeline: &PipelineInfo<'_>) -> Result<Self, String> {
         match abi {
+            Abi::OpenGl => Ok(Self { abi, ..Self::default() }),
             Abi::Vulkan => Ok(Self { abi, descriptors: DescriptorLayout::of(pipeline)? }),
         }
     }
@@ -62,6 +79,7 @@ impl Layouts {
     /// The implementation that finds the resources there.
     pub fn shader_abi(&self) -> Box<dyn ShaderAbi + '_> {
         match self.abi {
+            Abi::OpenGl => Box::new(OpenGlAbi),
             Abi::Vulkan => Box::new(VulkanAbi::new(&self.descriptors)),
         }
     }

@@ -4,8 +4,10 @@ mod abi;
 mod builder;
 mod culling;
 mod format;
+mod opengl;
 mod reflection;
 mod shader_abi;
+mod stage;
 mod standard;
 mod state;
 mod user_data;
@@ -16,11 +18,13 @@ pub use abi::{Abi, Layouts};
 pub use builder::{AbiBuilder, Handle, UserArguments};
 pub use culling::{CULLING_WORDS, Culling, CullingTest};
 pub use format::{Format, FormatLayout};
+pub use opengl::SlotKind;
 pub use reflection::{InterfaceSlot, Reflection, Resource, ScalarKind};
 pub use shader_abi::{
     DescriptorKind, DescriptorRequest, Needs, Parameter, PipelineInfo, Ring, ShaderAbi, VertexIds,
     VertexSource,
 };
+pub use stage::Stage;
 pub use state::{
     ColorTarget, DescriptorBinding, DescriptorType, PipelineState, StateVersion, Topology,
     VertexAttribute, VertexBinding, VertexInput,

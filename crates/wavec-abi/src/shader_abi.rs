@@ -3,7 +3,7 @@
 use wavec_isa::Gpu;
 
 use crate::standard::Addresses;
-use crate::{AbiBuilder, Format, Handle, PipelineState, Reflection, UserData};
+use crate::{AbiBuilder, Format, Handle, PipelineState, Reflection, Stage, UserData};
 
 /// A driver's binding model. An error is a text that names the cause, and fails the compilation.
 ///
@@ -132,6 +132,10 @@ pub struct DescriptorRequest {
     /// The place in the binding's array is the sum of this and `dynamic_index`.
     pub constant_index: u32,
     pub dynamic_index: Option<Handle>,
+    /// The length of the array that the shader declares; `None` if it gives none.
+    pub count: Option<u32>,
+    /// The stage that asks. A merged shader has two.
+    pub stage: Stage,
     /// Whether it is a storage image or a storage texel buffer.
     pub storage: bool,
     /// Whether the shader writes the resource.
@@ -141,8 +145,18 @@ pub struct DescriptorRequest {
 impl DescriptorRequest {
     /// The first descriptor of a binding, for reading.
     pub fn new(kind: DescriptorKind, set: u32, binding: u32) -> Self {
-        let (storage, written) = (false, false);
-        Self { kind, set, binding, constant_index: 0, dynamic_index: None, storage, written }
+        let (count, stage, storage, written) = (Some(1), Stage::Compute, false, false);
+        Self {
+            kind,
+            set,
+            binding,
+            constant_index: 0,
+            dynamic_index: None,
+            count,
+            stage,
+            storage,
+            written,
+        }
     }
 }
 
@@ -161,6 +175,8 @@ pub enum Parameter {
     TaskRingEntry,
     /// One of the [`Culling::words`](crate::Culling::words).
     Culling(u32),
+    /// In pixels, for a fragment shader that counts rows from the far edge.
+    FramebufferHeight,
     /// The vertex index as the API defines it, from the hardware's.
     VertexIndex(Handle),
     /// The instance index as the API defines it, from the hardware's.

@@ -26,6 +26,7 @@ impl AbiBuilder<'_> {
             Parameter::TaskRingEntry => (UserData::TaskRingEntry, None),
             Parameter::Culling(word) => (UserData::Culling(word), None),
             Parameter::DrawIndex => (UserData::DrawIndex, None),
+            Parameter::FramebufferHeight => (UserData::FramebufferHeight, None),
             Parameter::ViewIndex => match self.state().view_mask.unwrap_or(0) {
                 0 => return self.constant(0),
                 _ => (UserData::ViewIndex, None),

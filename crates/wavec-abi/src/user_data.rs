@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::Stage;
+
 /// The task workgroups that can be in flight.
 pub const TASK_RING_ENTRIES: u32 = 256;
 /// Three workgroup counts, then a word whose low bit flips when they are ready.
@@ -65,6 +67,18 @@ pub enum UserData {
     TaskDrawRing,
     /// Likewise, of [`TASK_PAYLOAD_BYTES`] each.
     TaskPayloadRing,
+    /// The address of a stage's slots for constant buffers, storage buffers and atomic counters.
+    BufferList(Stage),
+    /// The address of a stage's slots for samplers and images.
+    ImageList(Stage),
+    /// The address of the slots that bindless handles number.
+    BindlessTable,
+    /// The address of the slot that describes the first colour target.
+    FramebufferImage,
+    /// In pixels.
+    FramebufferHeight,
+    /// An indexed draw's vertex offset; zero for any other draw.
+    IndexedBaseVertex,
     /// A word of a driver's own [`ShaderAbi`](crate::ShaderAbi), which also chooses the number.
     Driver(u32),
     /// Likewise, but two SGPRs that hold any 64-bit address.

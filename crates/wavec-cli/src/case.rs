@@ -46,7 +46,7 @@ impl Worker {
     ) -> Result<(Pipeline, &Shaders, &mut Compiler)> {
         let loaded = match self.loaded.take() {
             Some(loaded) if std::ptr::eq(loaded.0, job) => loaded,
-            _ => (std::ptr::from_ref(job), args.load(job)?),
+            _ => (std::ptr::from_ref(job), args.load(job, options.abi)?),
         };
         let shaders = &self.loaded.insert(loaded).1;
         Ok((shaders.compile(&mut self.compiler, state, options)?, shaders, &mut self.compiler))

@@ -131,6 +131,7 @@ fn render(kind: Emit, job: &Job, pipeline: &Pipeline, shader: &Shader) -> Result
                 "varyings": shader.varyings,
                 "constant_outputs": shader.constant_outputs,
                 "layout": pipeline.layout,
+                "program": pipeline.program,
                 "state": pipeline.state,
             });
             let gpu = pipeline.gpu.to_string();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use wavec::source::{self, Language, SourceOptions};
-use wavec::{Compiler, Options, Pipeline, PipelineState, Specialization, Stage, StageInput};
+use wavec::{Abi, Compiler, Options, Pipeline, PipelineState, Specialization, Stage, StageInput};
 
 use crate::declarations::Declarations;
 use crate::discover::{Job, Kind, ShaderFile};
@@ -79,7 +79,7 @@ impl ShaderArgs {
             && self.constants.is_empty()
     }
 
-    pub fn load(&self, job: &Job) -> Result<Shaders> {
+    pub fn load(&self, job: &Job, abi: Abi) -> Result<Shaders> {
         let place = || job.path.display().to_string();
         let files = job.files.as_ref().map_err(|cause| anyhow!("{}: {cause}", place()))?;
         let mut modules: Vec<Module> = Vec::new();
@@ -95,7 +95,7 @@ impl ShaderArgs {
                         file.path.display()
                     );
                 }
-                modules.push(self.module(file, stage)?);
+                modules.push(self.module(file, stage, abi)?);
             }
         }
         self.specialize(&mut modules).with_context(place)?;
@@ -114,7 +114,7 @@ impl ShaderArgs {
         if given.is_some() || stages.is_empty() { vec![given] } else { stages }
     }
 
-    fn module(&self, file: &ShaderFile, stage: Option<Stage>) -> Result<Module> {
+    fn module(&self, file: &ShaderFile, stage: Option<Stage>, abi: Abi) -> Result<Module> {
         let place = || file.path.display().to_string();
         let entry_of = |stage| self.entries.iter().rfind(|entry| entry.0 == stage);
         let entry_point = entry_of(stage).or(entry_of(None)).map(|entry| entry.1.clone());
@@ -144,6 +144,7 @@ impl ShaderArgs {
             let defines =
                 self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
             options.defines = defines.map(|(name, value)| (name.into(), value.into())).collect();
+            options.abi = abi;
             options.include_dirs.clone_from(&self.include_dirs);
             options.entry_point.clone_from(&entry_point);
             source::to_spirv(&String::from_utf8_lossy(&bytes), &options)?

@@ -22,7 +22,7 @@ const VALUES_PER_ROW: usize = 8;
 /// Run test scripts, or shaders, on the simulated GPU
 #[derive(clap::Args)]
 pub struct Args {
-    /// AmberScript or VkScript files, folders that hold them, or the shader files of one pipeline
+    /// AmberScript, VkScript or piglit files, folders that hold them, or the shader files of one pipeline
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Print a line of JSON for each script

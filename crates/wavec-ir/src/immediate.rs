@@ -339,8 +339,9 @@ choice! {
 }
 
 packed! {
-    /// An image operation of the API. Texels are four dwords (one with a comparison, except for a
-    /// gather; low and high for 64-bit formats), followed by the residency code if `sparse`.
+    /// An image operation of the API. Texels are four dwords (low and high for 64-bit formats),
+    /// followed by the residency code if `sparse`. A sample that compares has one dword, or else
+    /// four: the result under the image's swizzle.
     ImageInfo {
         action: ImageAction = 4,
         dim: Dim = 3,

@@ -131,6 +131,12 @@ pub struct Interface {
     pub early_fragment_tests: bool,
     pub post_depth_coverage: bool,
     pub depth_change: DepthChange,
+    /// Whether `FragCoord` counts rows from the framebuffer's far edge.
+    pub mirrored_origin: bool,
+    /// Whether `FragCoord` has whole numbers at the centres of pixels.
+    pub integer_pixel_centers: bool,
+    /// Whether the colour at location 0 goes to every target.
+    pub broadcasts_color: bool,
     /// Whether it declares `SampleRateShading` or `InterpolationFunction`.
     pub declares_sample_shading: bool,
     /// Whether it reads the sample's number or position, even to no purpose.

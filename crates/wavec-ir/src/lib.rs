@@ -30,6 +30,7 @@ pub mod limits;
 mod op;
 mod passes;
 mod rebuild;
+pub mod slots;
 mod text;
 mod verify;
 

@@ -2,8 +2,10 @@
 //! access whose descriptor differs between lanes goes round a waterfall loop, once for each value.
 
 use smallvec::SmallVec;
-use wavec_abi::{DescriptorKind, DescriptorRequest, Handle};
-use wavec_ir::{Builder, Compare, Flags, Inst, Label, Op, Rebuild, ResourceKind, Type, Value, Var};
+use wavec_abi::{DescriptorKind, DescriptorRequest, Handle, Stage};
+use wavec_ir::{
+    ArrayLength, Builder, Compare, Flags, Inst, Label, Op, Rebuild, ResourceKind, Type, Value, Var,
+};
 
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result};
@@ -104,6 +106,11 @@ impl Lowering<'_> {
         request.storage =
             matches!(resource.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
         request.written = resource.written;
+        request.stage = Stage::from_ir(self.interface.stage);
+        request.count = match resource.length {
+            ArrayLength::Fixed(count) | ArrayLength::Specialized(count) => Some(count),
+            ArrayLength::Runtime => None,
+        };
         match r.b.function.constant(index) {
             Some(constant) => request.constant_index = constant as u32,
             None => request.dynamic_index = Some(Handle(index)),

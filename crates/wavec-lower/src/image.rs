@@ -135,7 +135,6 @@ impl Lowering<'_> {
         let (channels, channel_mask) = match (kind, operation.operands.reference) {
             (ImageKind::Gather, None) => (0xf, 1 << info.gather_component),
             (ImageKind::Gather, Some(_)) => (0xf, 1),
-            (_, Some(_)) => (1, 1),
             _ => (operation.channel_mask(), operation.channel_mask()),
         };
         let machine = MachineImage {

@@ -6,6 +6,7 @@
 mod arguments;
 mod atomic;
 mod chain;
+mod default_control;
 mod descriptor;
 mod emulate;
 mod hardware_stage;
@@ -19,6 +20,7 @@ mod registers;
 mod stage;
 mod survey;
 
+pub use default_control::default_control_shader;
 pub use emulate::emulate;
 pub use hardware_stage::{HardwareStage, merges_with_previous};
 pub use invariance::infer_invariance;

@@ -114,7 +114,7 @@ impl Lowerer {
             HardwareStage::of(last.interface.stage, target.gpu, linkage)
         };
         for part in first.iter_mut().chain([&mut last]) {
-            stage::remove_unread_outputs(part.function, part.interface.stage, state, linkage)?;
+            stage::remove_unread_outputs(part.function, part.interface, state, linkage)?;
         }
         let opening = first
             .as_ref()
@@ -193,7 +193,7 @@ fn needs<'a>(
     (needs.parameters, needs.rings) = match stage {
         _ if matches!(first, Stage::Task | Stage::Mesh) => (6, 3),
         HardwareStage::Compute => (survey.facts.workgroup_counts.count_ones(), 0),
-        HardwareStage::Pixel => (1, 0),
+        HardwareStage::Pixel => (1 + u32::from(survey.facts.reads_framebuffer_height), 0),
         _ if is_chained => (4, 2),
         _ => (4, arguments.gpu.has(Feature::AttributeRing).into()),
     };

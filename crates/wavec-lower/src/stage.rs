@@ -20,7 +20,8 @@ pub use pixel_input::PixelPrologue;
 
 use wavec_abi::{PipelineState, Topology};
 use wavec_ir::{
-    Builder, Export, Flags, Function, Inst, Io, NumberKind, Op, Semantic, Stage, Type, Value,
+    Builder, Export, Flags, Function, Inst, Interface, Io, NumberKind, Op, Semantic, Stage, Type,
+    Value,
 };
 
 use crate::lowering::Lowering;
@@ -32,10 +33,11 @@ type Channels = [Option<Value>; 4];
 /// Takes out the stores of outputs that nothing after the stage reads.
 pub fn remove_unread_outputs(
     function: &mut Function,
-    stage: Stage,
+    interface: &Interface,
     state: &PipelineState,
     linkage: &mut Linkage,
 ) -> Result<()> {
+    let stage = interface.stage;
     let targets = match stage {
         Stage::Compute | Stage::Task => return Ok(()),
         Stage::Fragment => Some(pixel_output::color_exports(state)?),
@@ -52,7 +54,9 @@ pub fn remove_unread_outputs(
         let is_read = match (io.semantic, &targets) {
             _ if let Some((_, read)) = linkage.chain.receiver(stage) => read.place(io).is_some(),
             _ if io.stream != 0 => false,
-            (Semantic::Location, Some(targets)) => pixel_output::is_read(targets, io),
+            (Semantic::Location, Some(targets)) => {
+                pixel_output::receivers(io, interface).any(|io| pixel_output::is_read(targets, io))
+            }
             (Semantic::Location | Semantic::PrimitiveId, None) => linkage.is_exported(io),
             (Semantic::PointSize, _) => {
                 linkage.chain.corners(state) == 1 || state.polygons_as_points

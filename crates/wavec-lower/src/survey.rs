@@ -31,6 +31,7 @@ pub struct Facts {
     /// Whether it names something that makes it run for each sample, in dead code too.
     pub per_sample: bool,
     pub discards: bool,
+    pub reads_framebuffer_height: bool,
     pub writes_memory: bool,
 }
 
@@ -50,7 +51,8 @@ impl Survey {
         self.locals.resize(function.locals.len(), (false, false));
         let per_sample = interface.runs_per_sample
             || interface.inputs.iter().any(|io| io.sampling == Sampling::Sample);
-        self.facts = Facts { per_sample, ..Facts::default() };
+        let reads_framebuffer_height = interface.mirrored_origin;
+        self.facts = Facts { per_sample, reads_framebuffer_height, ..Facts::default() };
         // Backwards, so that a load's extracts are known when the load is met.
         for at in function.values().rev().filter(|&at| uses.is_live(at)) {
             let inst = &function[at];

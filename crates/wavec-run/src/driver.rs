@@ -8,6 +8,7 @@ mod draw;
 mod image;
 mod launch;
 mod mesh;
+mod slots;
 mod state;
 
 use wavec::{Compiler, ErrorKind, PipelineState, StageInput};
@@ -17,6 +18,7 @@ pub use bindings::{Bindings, Descriptor};
 pub use draw::{Draw, Framebuffer, Indices};
 pub use image::{Image, ImageInfo, Plane, View};
 pub use launch::{program_register, ring_words};
+pub use slots::Slot;
 pub use state::FixedFunction;
 
 use crate::{Error, Options, Result};

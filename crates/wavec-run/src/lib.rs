@@ -3,6 +3,7 @@
 pub mod driver;
 mod error;
 mod execute;
+mod piglit;
 mod report;
 mod script;
 
@@ -16,7 +17,7 @@ pub use wavec::Options;
 
 const SCRIPT_EXTENSIONS: [&str; 3] = ["amber", "vkscript", "shader_test"];
 
-/// Runs an AmberScript or VkScript file up to its first failure.
+/// Runs an AmberScript, VkScript or piglit file up to its first failure.
 pub fn run_file(path: &Path, options: &Options) -> Report {
     match fs::read(path) {
         Ok(bytes) => run_text(&String::from_utf8_lossy(&bytes), path, options),
@@ -26,6 +27,9 @@ pub fn run_file(path: &Path, options: &Options) -> Report {
 
 /// Runs `text` as if it were the file at `path`.
 pub fn run_text(text: &str, path: &Path, options: &Options) -> Report {
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test")) {
+        return piglit::run(text, path, options).unwrap_or_else(Report::from);
+    }
     match Script::parse(text, path) {
         Ok(script) => execute::run(script, path, options),
         Err(error) => error.into(),

@@ -80,6 +80,7 @@ impl Device {
             lds_bytes: registers.get(rsrc2::LDS_SIZE) * self.gpu.lds_encoding_step(),
             scratch_bytes: scratch * self.gpu.scratch_step(),
             scratch_waves: registers.get(tmpring::WAVES),
+            border_colors: self.address_in(wavec_isa::registers::ta_cs_bc_base_addr::REGISTER),
             scratch_base: self.address_in(compute_dispatch_scratch_base_lo::REGISTER),
         }
     }

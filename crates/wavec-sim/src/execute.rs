@@ -41,6 +41,7 @@ pub(crate) struct Progress {
     scratch: Scratch,
     /// The newest stamp when the scalar cache was last clean.
     scalar_clean: u32,
+    border_colors: u64,
 }
 
 impl Progress {
@@ -61,6 +62,7 @@ impl Progress {
             cache: Cache::default(),
             scratch: Scratch::new(shader.scratch_bytes, junk_seed),
             scalar_clean: launch_stamp,
+            border_colors: shader.border_colors,
         }
     }
 
@@ -258,7 +260,7 @@ impl Machine<'_> {
                 self.counters.out_of_range += buffer::execute(inst, wave, &mut port, scratch)?;
             }
             Unit::Flat => flat::execute(inst, wave, &mut port, self.lds, &mut progress.scratch)?,
-            _ => texture::execute(inst, wave, &mut port)?,
+            _ => texture::execute(inst, wave, &mut port, progress.border_colors)?,
         }
         Ok(port.missed)
     }

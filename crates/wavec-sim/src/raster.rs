@@ -35,7 +35,7 @@ pub use state::*;
 use wavec_isa::WaveSize;
 use wavec_isa::registers::{
     Field, Register, RegisterValues, spi_gfx_scratch_base_lo, spi_shader_pgm_rsrc1_ps as rsrc1,
-    spi_shader_pgm_rsrc2_ps as rsrc2, spi_tmpring_size,
+    spi_shader_pgm_rsrc2_ps as rsrc2, spi_tmpring_size, ta_bc_base_addr,
 };
 
 use crate::device::Device;
@@ -96,6 +96,7 @@ impl Device {
             lds_bytes: 0,
             scratch_bytes: scratch * self.gpu.scratch_step(),
             scratch_waves: registers.get(spi_tmpring_size::WAVES),
+            border_colors: self.address_in(ta_bc_base_addr::REGISTER),
             scratch_base: self.address_in(spi_gfx_scratch_base_lo::REGISTER),
         }
     }

@@ -31,7 +31,12 @@ type Results = [[u32; 4]; LANES];
 
 /// Executes an image instruction for the lanes of `exec`. Its waits are already checked, and its
 /// registers are within the allocation.
-pub(crate) fn execute(inst: &Inst, wave: &mut Wave, port: &mut Port) -> Result<(), FaultKind> {
+pub(crate) fn execute(
+    inst: &Inst,
+    wave: &mut Wave,
+    port: &mut Port,
+    border_colors: u64,
+) -> Result<(), FaultKind> {
     let (Some(op), Fields::Image(fields)) = (inst.op.image(), inst.fields) else {
         return Err(FaultKind::Illegal("not an image instruction".into()));
     };
@@ -91,7 +96,9 @@ pub(crate) fn execute(inst: &Inst, wave: &mut Wave, port: &mut Port) -> Result<(
             let mut sampler =
                 SamplerDescriptor::decode(generation, &descriptor(wave, inst.srcs[2]));
             sampler.unnormalized |= fields.flags.contains(ImageFlags::UNORM);
-            let sampling = Sampling::new(op, &fields, &view, sampler, wave.target.gpu)?;
+            let border =
+                filter::border_color(sampler.border, image.format.one(), border_colors, port)?;
+            let sampling = Sampling::new(op, &fields, &view, sampler, border, wave.target.gpu)?;
             sampling.run(&address, wave.exec(), constant_lod_lanes(wave), port, &mut results)?;
             selected = if op.returns_four() { 0xf } else { selected };
         }

@@ -55,6 +55,8 @@ pub(crate) struct Shader {
     pub scratch_waves: u32,
     /// The address of the scratch ring, where the hardware gives each wave its part.
     pub scratch_base: u64,
+    /// The address of the table of border colours.
+    pub border_colors: u64,
 }
 
 /// The state that a wave's instructions read and write.

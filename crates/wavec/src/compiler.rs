@@ -12,7 +12,7 @@ use wavec_lower::{Context, Lowered, Lowerer, Part};
 
 use crate::{
     Error, ErrorKind, HardwareStage, Options, Pass, Pipeline, PipelineState, Reflection, Stage,
-    StageInput, infer, package, stages,
+    StageInput, infer, package, program, stages,
 };
 
 /// Compiles pipelines. It keeps its buffers from one to the next, never its results, so make one
@@ -69,6 +69,16 @@ impl Compiler {
         self.run_passes(inputs, state, options, Some(abi))
     }
 
+    /// Links OpenGL shaders without compiling them. That gives the locations of their vertex inputs,
+    /// which the state needs. Compiling them gives the same program, as [`Pipeline::program`].
+    pub fn link(
+        &mut self,
+        inputs: &[StageInput<'_>],
+        options: &Options,
+    ) -> Result<crate::opengl::Program, Error> {
+        Ok(program::link(&mut self.tools.reader, &mut self.tools.builder, inputs, options)?.0)
+    }
+
     fn run_passes(
         &mut self,
         inputs: &[StageInput<'_>],
@@ -77,13 +87,19 @@ impl Compiler {
         own_abi: Option<&mut dyn ShaderAbi>,
     ) -> Result<Pipeline, Error> {
         let (gpu, tools) = (options.gpu, &mut self.tools);
-        let mut units = stages::reserve(&mut self.units, inputs.len())?;
+        let units = stages::reserve(&mut self.units, inputs.len())?;
         let mut passes = Passes { options, inputs, record: Vec::new() };
 
+        let linked = options
+            .abi
+            .links_by_name()
+            .then(|| program::link(&mut tools.reader, &mut tools.builder, inputs, options));
+        let (program, placements) = linked.transpose()?.unzip();
         for unit in units.iter_mut() {
             let input = &inputs[unit.input];
+            let placement = placements.as_ref().and_then(|all| all[unit.input].as_ref());
             passes.run("read", unit, |unit| {
-                stages::read(&mut tools.reader, &mut tools.builder, input, options, unit)
+                stages::read(&mut tools.reader, &mut tools.builder, input, options, placement, unit)
             })?;
             passes.run("infer invariance", unit, |unit| {
                 wavec_lower::infer_invariance(&mut unit.function, &unit.interface);
@@ -95,6 +111,12 @@ impl Compiler {
             })?;
         }
 
+        let mut count = inputs.len();
+        if options.abi.has_default_control_shader() {
+            let Tools { builder, optimizer, .. } = tools;
+            count = program::add_control_shader(&mut self.units, count, state, builder, optimizer);
+        }
+        let mut units = &mut self.units[..count];
         let form = stages::order(units)?;
         let reflection =
             Reflection::of(&SmallVec::<[_; 5]>::from_iter(units.iter().map(|u| &u.interface)));
@@ -162,6 +184,7 @@ impl Compiler {
             layout: layouts.descriptors,
             state,
             reflection,
+            program,
             passes: passes.record,
         })
     }

@@ -22,6 +22,7 @@ mod input;
 mod join;
 mod output;
 mod package;
+mod program;
 pub mod source;
 mod stages;
 
@@ -33,10 +34,19 @@ pub mod abi {
     };
 }
 
+/// Where [`Abi::OpenGl`] expects its resources.
+pub mod opengl {
+    pub use wavec_abi::SlotKind;
+    pub use wavec_front::spirv::opengl::{
+        Attribute, Block, NumberType, Program, ScalarType, Texture, Uniform,
+    };
+}
+
 pub use compiler::Compiler;
 pub use error::{Error, ErrorKind};
-pub use input::{Options, ShaderCode, Specialization, Stage, StageInput};
+pub use input::{Options, ShaderCode, Specialization, StageInput};
 pub use output::{HardwareStage, Pass, Pipeline, PipelineForm, Shader, Statistics};
+pub use wavec_abi::Stage;
 pub use wavec_abi::vulkan::{BindingLayout, DescriptorLayout};
 pub use wavec_abi::{
     Abi, CULLING_WORDS, ColorTarget, ConstantOutput, Culling, DescriptorBinding, DescriptorType,

@@ -27,6 +27,8 @@ pub struct Pipeline {
     pub state: PipelineState,
     /// What the shaders declare.
     pub reflection: Reflection,
+    /// Where linking has put what OpenGL shaders declare by name; `None` for another API.
+    pub program: Option<crate::opengl::Program>,
     /// The passes that ran, if the options ask for their times or their IR.
     pub passes: Vec<Pass>,
 }

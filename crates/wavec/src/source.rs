@@ -8,6 +8,8 @@ pub mod assembly;
 mod glslang;
 #[cfg(feature = "glsl")]
 mod includes;
+#[cfg(feature = "glsl")]
+mod opengl;
 
 pub use crate::Stage;
 
@@ -18,7 +20,7 @@ use std::path::PathBuf;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Language {
-    /// GLSL for Vulkan.
+    /// GLSL, for the API that [`SourceOptions::abi`] names.
     Glsl,
     /// HLSL, as far as glslang reads it.
     Hlsl,
@@ -30,6 +32,9 @@ pub enum Language {
 pub struct SourceOptions {
     pub language: Language,
     pub stage: Stage,
+    /// The binding model that it will be compiled for. With OpenGL's, GLSL is of any version of
+    /// OpenGL or OpenGL ES; with any other it is Vulkan's.
+    pub abi: crate::Abi,
     /// The text's file: it is named in diagnostics, and `#include "x"` looks beside it first.
     pub path: PathBuf,
     /// Major and minor version of the SPIR-V to write, from (1, 0) to (1, 6). The default is (1, 5).
@@ -49,6 +54,7 @@ impl SourceOptions {
         Self {
             language,
             stage,
+            abi: crate::Abi::default(),
             path: path.into(),
             spirv_version: (1, 5),
             defines: Vec::new(),
@@ -56,6 +62,11 @@ impl SourceOptions {
             virtual_files: Vec::new(),
             entry_point: None,
         }
+    }
+
+    #[cfg(feature = "glsl")]
+    fn is_opengl(&self) -> bool {
+        self.language == Language::Glsl && self.abi == crate::Abi::OpenGl
     }
 
     fn error(&self, message: impl Into<String>) -> SourceError {
@@ -100,10 +111,24 @@ pub struct SourceError {
 /// Without the cargo feature `glsl`, the result is an error that says so.
 pub fn to_spirv(text: &str, options: &SourceOptions) -> Result<Vec<u32>, SourceError> {
     #[cfg(feature = "glsl")]
-    return glslang::translate(text, options);
+    return if options.is_opengl() {
+        opengl::translate(&[text], options)
+    } else {
+        glslang::translate(text, options)
+    };
     #[cfg(not(feature = "glsl"))]
     {
         let _ = text;
         Err(options.error("this build reads no GLSL or HLSL: it lacks the cargo feature `glsl`"))
+    }
+}
+
+/// Translates the shaders that together form one stage of an OpenGL program.
+pub fn link_to_spirv(texts: &[&str], options: &SourceOptions) -> Result<Vec<u32>, SourceError> {
+    match texts {
+        [text] => to_spirv(text, options),
+        #[cfg(feature = "glsl")]
+        [_, ..] if options.is_opengl() => opengl::translate(texts, options),
+        _ => Err(options.error("a stage is one text, or several of OpenGL's GLSL")),
     }
 }

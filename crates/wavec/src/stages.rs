@@ -1,7 +1,7 @@
 //! The stages of one pipeline: reading them, their order and their wave sizes.
 
 use smallvec::SmallVec;
-use wavec_front::spirv;
+use wavec_front::spirv::{self, opengl::Placement};
 use wavec_ir::{self as ir, Builder};
 use wavec_isa::{Gpu, WaveSize};
 use wavec_lower::Linkage;
@@ -16,12 +16,6 @@ const IR_STAGES: [ir::Stage; 8] = {
     use ir::Stage::*;
     [Vertex, TessellationControl, TessellationEvaluation, Geometry, Task, Mesh, Fragment, Compute]
 };
-
-impl Stage {
-    pub(crate) fn from_ir(stage: ir::Stage) -> Self {
-        Self::ALL[stage as usize]
-    }
-}
 
 impl Unit {
     pub fn stage(&self) -> Stage {
@@ -52,17 +46,29 @@ pub(crate) fn read(
     builder: &mut Builder,
     input: &StageInput<'_>,
     options: &Options,
+    placement: Option<&Placement>,
     unit: &mut Unit,
 ) -> Result<(), Error> {
+    let ShaderCode::Spirv(words) = input.code;
+    with_request(input, options, placement, |request| {
+        Ok(reader.read(words, request, builder, &mut unit.function, &mut unit.interface)?)
+    })
+}
+
+pub(crate) fn with_request<T>(
+    input: &StageInput<'_>,
+    options: &Options,
+    placement: Option<&Placement>,
+    work: impl FnOnce(&spirv::Request<'_>) -> Result<T, Error>,
+) -> Result<T, Error> {
     let specialization: Vec<_> = input.specializations.iter().map(|s| (s.id, s.bits)).collect();
-    let request = spirv::Request {
+    work(&spirv::Request {
         stage: input.stage.map(|stage| IR_STAGES[stage as usize]),
         entry_point: input.entry_point,
         specialization: &specialization,
         subgroup_sizes: Some(wave_sizes(input, options)?.map(WaveSize::lanes)),
-    };
-    let ShaderCode::Spirv(words) = input.code;
-    Ok(reader.read(words, &request, builder, &mut unit.function, &mut unit.interface)?)
+        opengl: placement,
+    })
 }
 
 /// Puts the stages in the order that they run, and says what they form.

@@ -43,18 +43,18 @@ impl Translator<'_> {
         if pointer.space != Space::Arrayed || !repeats {
             return None;
         }
-        let location = |slot: u32| match self
+        let place = |slot: u32| match self
             .ports
             .list
             .get((pointer.object + pointer.offset + slot) as usize)?
             .0
         {
-            Port::Varying(io, _) if io.semantic == Semantic::Location => Some(io.location),
+            Port::Varying(io, _) if io.semantic == Semantic::Location => Some(io),
             _ => None,
         };
-        location(self.ids.types[info.element].slots)?
-            .checked_sub(location(0)?)
-            .filter(|&stride| stride > 0)
+        let (first, second) = (place(0)?, place(self.ids.types[info.element].slots)?);
+        let stride = second.location.checked_sub(first.location);
+        stride.filter(|&stride| stride > 0 && first.component == second.component)
     }
 
     pub(super) fn step_locations(&mut self, pointer: &mut Pointer, index: Value, stride: u8) {

@@ -1,7 +1,7 @@
 //! The built-in inputs that are no varyings: system values, and what follows from them.
 
 use super::Translator;
-use super::error::{Result, require, unsupported};
+use super::error::{Result, invalid, require, unsupported};
 use super::types::Scalar;
 use spirv::BuiltIn;
 use wavec_ir::{
@@ -18,8 +18,8 @@ fn system_value_of(which: BuiltIn) -> Option<(System, u8, &'static [Stage])> {
         BuiltIn::NumSubgroups => (System::NumSubgroups, 1, &[Compute, Task, Mesh]),
         BuiltIn::SubgroupSize => (System::SubgroupSize, 1, &[]),
         BuiltIn::ViewIndex => (System::ViewIndex, 1, &[]),
-        BuiltIn::VertexIndex => (System::VertexIndex, 1, &[Vertex]),
-        BuiltIn::InstanceIndex => (System::InstanceIndex, 1, &[Vertex]),
+        BuiltIn::VertexIndex | BuiltIn::VertexId => (System::VertexIndex, 1, &[Vertex]),
+        BuiltIn::InstanceIndex | BuiltIn::InstanceId => (System::InstanceIndex, 1, &[Vertex]),
         BuiltIn::BaseVertex => (System::BaseVertex, 1, &[Vertex]),
         BuiltIn::BaseInstance => (System::BaseInstance, 1, &[Vertex]),
         BuiltIn::DrawIndex => (System::DrawIndex, 1, &[Vertex, Task, Mesh]),
@@ -97,6 +97,9 @@ impl Translator<'_> {
                 let first = self.b.int_op_by(Op::IMul, group, size.into());
                 let sum = Inst::new(Op::IAdd, Type::B32, &[first, self.local_id(component)]);
                 self.b.emit(sum.with_flags(Flags::NO_WRAP))
+            }
+            (BuiltIn::VertexId | BuiltIn::InstanceId, _) if self.request.opengl.is_none() => {
+                return Err(invalid(format_args!("the built-in {which:?} needs the OpenGL ABI")));
             }
             (BuiltIn::DeviceIndex, _) => self.b.u32(0),
             (BuiltIn::SubgroupLocalInvocationId, _) => self.lane_id(),

@@ -142,6 +142,14 @@ impl<'a> Translator<'a> {
                     self.interface.workgroup_size[axis] = self.constant_bits(id)? as u32;
                 }
             }
+            // OpenGL's rows count from the bottom.
+            (Mode::OriginUpperLeft | Mode::OriginLowerLeft, _) if self.request.opengl.is_some() => {
+                interface.mirrored_origin = mode == Mode::OriginUpperLeft;
+            }
+            (Mode::OriginLowerLeft, _) => {
+                return Err(invalid("OriginLowerLeft needs the OpenGL ABI"));
+            }
+            (Mode::PixelCenterInteger, _) => interface.integer_pixel_centers = true,
             (Mode::EarlyFragmentTests, _) => interface.early_fragment_tests = true,
             (Mode::PostDepthCoverage, _) => interface.post_depth_coverage = true,
             (Mode::DepthGreater, _) => interface.depth_change = DepthChange::Greater,

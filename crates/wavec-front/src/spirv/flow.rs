@@ -175,6 +175,9 @@ impl<'a> Translator<'a> {
     fn call_instruction(&mut self, inst: Instruction) -> Result<()> {
         let [ty, id, function] = inst.first()?;
         let ty = self.ids.ty(ty)?;
+        if self.request.opengl.is_some() && self.spread_comparison(inst)? {
+            return Ok(());
+        }
         let start = self.call(function, inst.rest(3), ty)?;
         self.ids.finish(id, ty, start)
     }

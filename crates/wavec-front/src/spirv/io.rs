@@ -4,6 +4,7 @@
 use super::Translator;
 use super::error::{Result, invalid, past_limit, require, unsupported};
 use super::ids::Marks;
+use super::opengl::Place;
 use super::pointer::{Pointer, Space};
 use super::types::{Class, Kind, Scalar, TypeId};
 use super::words::{Id, Instruction};
@@ -32,12 +33,15 @@ pub(super) struct Ports {
     /// Those that are not in variables, and whether each is an output.
     pub list: Vec<(Port, bool)>,
     variables: Vec<(Port, Var)>,
+    /// The variables that are clamped to the range from 0 to 1 when they are stored.
+    saturated: Vec<Var>,
 }
 
 impl Ports {
     pub fn reset(&mut self) {
         self.list.clear();
         self.variables.clear();
+        self.saturated.clear();
     }
 }
 
@@ -47,6 +51,8 @@ struct Cursor {
     marks: Marks,
     built_in: Option<u32>,
     location: Option<u32>,
+    /// Instead of a location: the next component, counted through all locations.
+    packed: Option<u32>,
     /// For a built-in, counts its scalars.
     component: u32,
     vertex: u8,
@@ -113,6 +119,7 @@ impl Translator<'_> {
             marks: self.ids.marks(id),
             built_in: decoration(Decoration::BuiltIn),
             location: decoration(Decoration::Location),
+            packed: None,
             component: decoration(Decoration::Component).unwrap_or(0),
             vertex: 0,
             second_source: decoration(Decoration::Index) == Some(1),
@@ -120,6 +127,16 @@ impl Translator<'_> {
             output,
             variable: (space == Space::Registers).then_some(Var(first)),
         };
+        if let Some(placement) = self.request.opengl {
+            match placement.of(id) {
+                Some(&Place::Location(location)) => cursor.location = Some(location),
+                Some(&Place::Packed(component)) => cursor.packed = Some(component),
+                _ => {}
+            }
+            if placement.saturates(id) && space == Space::Registers {
+                self.ports.saturated.extend((first..first + self.ids.types[ty].slots).map(Var));
+            }
+        }
         let info = self.ids.types[ty];
         if cursor.marks.has(Decoration::PerVertexKHR) {
             require(
@@ -165,6 +182,7 @@ impl Translator<'_> {
                     ..*cursor
                 };
                 self.add_ports(member.ty, &mut inner)?;
+                cursor.packed = inner.packed;
                 (cursor.location, cursor.variable) = (inner.location, inner.variable);
                 Ok(())
             }),
@@ -226,6 +244,13 @@ impl Translator<'_> {
                 Some(number) => self.built_in_port(number, io, scalar, cursor)?,
                 None => {
                     require(scalar.class != Class::Bool, "a varying cannot be a boolean")?;
+                    if let Some(next) = cursor.packed {
+                        let at = next.next_multiple_of(width);
+                        let io = Io { location: (at / 4) as u8, component: at as u8 % 4, ..io };
+                        cursor.packed = Some(at + width);
+                        self.add_port(Port::Varying(io, scalar), cursor);
+                        continue;
+                    }
                     let first = cursor
                         .location
                         .ok_or_else(|| invalid("an input or output has no Location"))?;
@@ -310,11 +335,14 @@ impl Translator<'_> {
         self.spend(self.ports.variables.len() as u32)?;
         for index in 0..self.ports.variables.len() {
             let (port, var) = self.ports.variables[index];
-            let value = self.read_register(var)?;
+            let mut value = self.read_register(var)?;
             if self.b.function[value].op == Op::Undef
                 || matches!(port, Port::Varying(io, _) if io.stream != stream)
             {
                 continue;
+            }
+            if self.ports.saturated.contains(&var) && self.b.ty(value) == Type::B32 {
+                value = self.b.float_op(Op::FSat, &[value]);
             }
             let mut store = |io: Io, part: Option<usize>| {
                 let data = part.map_or(value, |dword| self.b.extract(value, dword));

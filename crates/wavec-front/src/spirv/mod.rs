@@ -17,6 +17,7 @@ mod io;
 mod lines;
 mod math;
 mod memory;
+pub mod opengl;
 mod pointer;
 mod primitives;
 mod registers;
@@ -47,6 +48,8 @@ pub struct Request<'a> {
     /// The subgroup size, where it is known: for a compute workgroup of at most 32 invocations,
     /// and for any other shader. Loops that depend on it can then be unrolled.
     pub subgroup_sizes: Option<[u32; 2]>,
+    /// Reads the module by OpenGL's rules, with its variables where the link has put them.
+    pub opengl: Option<&'a opengl::Placement>,
 }
 
 /// Reads one module at a time and keeps its buffers in between.
@@ -71,18 +74,35 @@ impl Reader {
         function: &mut Function,
         interface: &mut Interface,
     ) -> std::result::Result<(), Error> {
-        self.translate(words, request, builder, interface).map_err(|fault| fault.locate(words))?;
+        self.translate(words, request, builder, interface, |translator| translator.module())
+            .map_err(|fault| fault.locate(words))?;
         builder.finish(function);
         Ok(())
     }
 
-    fn translate(
+    /// What an OpenGL module brings to [`opengl::link`].
+    pub fn declarations(
+        &mut self,
+        words: &[u32],
+        request: &Request,
+        builder: &mut Builder,
+    ) -> std::result::Result<opengl::Declarations, Error> {
+        let (unlinked, interface) = (opengl::Placement::default(), &mut Interface::default());
+        let request = Request { opengl: Some(&unlinked), ..*request };
+        self.translate(words, &request, builder, interface, |translator| {
+            translator.list_variables()
+        })
+        .map_err(|fault| fault.locate(words))
+    }
+
+    fn translate<T>(
         &mut self,
         words: &[u32],
         request: &Request,
         b: &mut Builder,
         interface: &mut Interface,
-    ) -> Result<()> {
+        work: impl FnOnce(&mut Translator) -> Result<T>,
+    ) -> Result<T> {
         let Reader { ids, survey, pointers, packings, targets, ports, globals } = self;
         ids.reset(words::id_bound(words)?);
         survey.reset();
@@ -119,7 +139,7 @@ impl Reader {
             shared_layout: types::Layout::Tight,
             variable_pointer_flags: Flags::empty(),
         };
-        translator.module()
+        work(&mut translator)
     }
 }
 
@@ -167,13 +187,21 @@ struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    fn module(&mut self) -> Result<()> {
+    fn survey_module(&mut self) -> Result<()> {
         let first_function = self.declarations()?;
         self.constants_end = self.ids.end();
         self.global_usages = self.survey.usages.len() as u32 - 1;
         self.index_functions(first_function)?;
         self.survey_function(self.entry.function, 0)?;
         self.survey.settle_births();
+        Ok(())
+    }
+
+    fn module(&mut self) -> Result<()> {
+        self.survey_module()?;
+        if let Some(placement) = self.request.opengl {
+            self.follow_opengl(placement);
+        }
         self.declare_globals()?;
         self.entry_point()?;
         self.spend(0)?;

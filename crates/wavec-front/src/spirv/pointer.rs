@@ -31,6 +31,9 @@ pub(super) enum Space {
     // Offsets count bytes.
     Local,
     Shared,
+    /// A structure of the default block that also holds textures, or an array of such. The object
+    /// is the resource of its first texture, and the base the index so far.
+    Uniforms,
     PushConstant,
     /// The object is a resource, and the base its array index.
     Buffer,
@@ -344,6 +347,9 @@ impl Translator<'_> {
         let types = &self.ids.types;
         let info = &types[pointer.ty];
         match info.kind {
+            Kind::Struct if pointer.space == Space::Uniforms => {
+                return self.step_into_uniform(pointer, index);
+            }
             Kind::Struct => {
                 let Some(member) = types.members(pointer.ty).get(index as usize) else {
                     return Err(invalid(format_args!("the structure has no member {index}")));
@@ -365,7 +371,7 @@ impl Translator<'_> {
                 }
             }
             Kind::Vector | Kind::Matrix | Kind::Array | Kind::RuntimeArray => {
-                if matches!(pointer.space, Space::Descriptors | Space::Vertices) {
+                if matches!(pointer.space, Space::Descriptors | Space::Vertices | Space::Uniforms) {
                     let index = self.b.u32(index);
                     return self.step_dynamic(pointer, index);
                 } else if pointer.counts_scalars() {
@@ -412,6 +418,10 @@ impl Translator<'_> {
         let info = self.ids.types[pointer.ty];
         if pointer.space == Space::Value && info.kind == Kind::Array {
             self.move_to_table(pointer)?;
+        }
+        if pointer.space == Space::Uniforms {
+            let outer = self.b.int_op_by(Op::IMul, pointer.base, info.length.into());
+            pointer.base = self.b.iadd(outer, index);
         }
         if pointer.space == Space::Vertices {
             (pointer.space, pointer.base) = (Space::Arrayed, index);

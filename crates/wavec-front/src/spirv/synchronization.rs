@@ -48,8 +48,10 @@ impl Translator<'_> {
     fn ordering(&self, scope: Id, semantics: Id) -> Result<Barrier> {
         let semantics = Semantics::from_bits_truncate(self.constant_bits(semantics)? as u32);
         let both = Semantics::ACQUIRE_RELEASE | Semantics::SEQUENTIALLY_CONSISTENT;
-        let device =
-            Semantics::UNIFORM_MEMORY | Semantics::IMAGE_MEMORY | Semantics::CROSS_WORKGROUP_MEMORY;
+        let device = Semantics::UNIFORM_MEMORY
+            | Semantics::IMAGE_MEMORY
+            | Semantics::CROSS_WORKGROUP_MEMORY
+            | Semantics::ATOMIC_COUNTER_MEMORY;
         Ok(Barrier {
             execution: Scope::Invocation,
             memory: self.scope(scope)?,

@@ -468,6 +468,8 @@ impl Translator<'_> {
             | Spv::PtrAccessChain
             | Spv::InBoundsPtrAccessChain => self.survey_chain(inst, scope)?,
             Spv::ExtInst => {
+                // It may interpolate an input.
+                self.note_references(inst.rest(4).get(..1).unwrap_or_default());
                 if let &[_, _, set, op, _, pointer] = inst.operands
                     && (op == Glsl::Modf as u32 || op == Glsl::Frexp as u32)
                     && self.ids.get(set)?.def == Def::GlslSet

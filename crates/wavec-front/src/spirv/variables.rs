@@ -3,6 +3,7 @@
 use super::Translator;
 use super::error::{Result, invalid, past_limit, require, unsupported};
 use super::ids::{Def, Run};
+use super::opengl::Place;
 use super::pointer::{Pointer, Space};
 use super::types::{Kind, Layout, TypeId, Types};
 use super::usage::Usage;
@@ -25,12 +26,15 @@ pub(super) struct Table {
 }
 
 impl Translator<'_> {
-    fn usage(&self, id: Id) -> Result<Usage> {
+    pub(super) fn usage(&self, id: Id) -> Result<Usage> {
         Ok(self.survey.usages[self.ids.get(id)?.root as usize])
     }
 
     /// The pointer type, the id, the pointee and the initialiser of an `OpVariable`.
-    fn variable_parts(&self, inst: Instruction) -> Result<(TypeId, Id, TypeId, Option<Id>)> {
+    pub(super) fn variable_parts(
+        &self,
+        inst: Instruction,
+    ) -> Result<(TypeId, Id, TypeId, Option<Id>)> {
         let [ty, id] = inst.first()?;
         let ty = self.ids.ty(ty)?;
         let info = &self.ids.types[ty];
@@ -56,7 +60,23 @@ impl Translator<'_> {
         let (ty, id, pointee, initializer) = self.variable_parts(inst)?;
         let Kind::Pointer(class) = self.ids.types[ty].kind else { return Ok(()) };
         let referenced = self.usage(id)?.referenced;
+        let place = self.request.opengl.and_then(|placement| placement.of(id));
         let pointer = match class {
+            _ if referenced && matches!(place, Some(Place::Unused)) => {
+                return self.declare_variable(inst);
+            }
+            _ if matches!(place, Some(Place::Unused)) => return Ok(()),
+            StorageClass::Uniform
+            | StorageClass::UniformConstant
+            | StorageClass::StorageBuffer
+            | StorageClass::AtomicCounter
+                if let Some(placement) = self.request.opengl =>
+            {
+                let Some(pointer) = self.declare_slotted(id, pointee, class, placement)? else {
+                    return Ok(());
+                };
+                pointer
+            }
             StorageClass::Private if referenced => return self.declare_variable(inst),
             StorageClass::Private => return Ok(()),
             StorageClass::Input | StorageClass::Output => {
@@ -86,7 +106,7 @@ impl Translator<'_> {
                     None if !referenced => return Ok(()),
                     None => {
                         self.admit(self.ids.types.innermost(pointee))?;
-                        return Err(unsupported("a uniform outside a block"));
+                        return Err(invalid("a uniform outside a block needs the OpenGL ABI"));
                     }
                 }
             }
@@ -96,7 +116,7 @@ impl Translator<'_> {
         self.define_pointer(id, ty, pointer)
     }
 
-    fn resource_kind(&self, class: StorageClass, ty: TypeId) -> Option<ResourceKind> {
+    pub(super) fn resource_kind(&self, class: StorageClass, ty: TypeId) -> Option<ResourceKind> {
         let info = &self.ids.types[self.ids.types.innermost(ty)];
         Some(match (info.kind, class) {
             (Kind::Struct, StorageClass::UniformConstant) => return None,
@@ -117,7 +137,12 @@ impl Translator<'_> {
         })
     }
 
-    fn declare_resource(&mut self, id: Id, ty: TypeId, kind: ResourceKind) -> Result<Pointer> {
+    pub(super) fn declare_resource(
+        &mut self,
+        id: Id,
+        ty: TypeId,
+        kind: ResourceKind,
+    ) -> Result<Pointer> {
         let types = &self.ids.types;
         let (mut inner, mut count, mut specialized) = (ty, 1u32, false);
         while matches!(types[inner].kind, Kind::Array | Kind::RuntimeArray) {
@@ -330,7 +355,13 @@ impl Translator<'_> {
 }
 
 /// Writes constants as a local holds them.
-fn lay_out(types: &Types, function: &Function, ty: TypeId, values: &[Value], bytes: &mut [u8]) {
+pub(super) fn lay_out(
+    types: &Types,
+    function: &Function,
+    ty: TypeId,
+    values: &[Value],
+    bytes: &mut [u8],
+) {
     const LAYOUT: usize = Layout::Dwords as usize;
     let info = &types[ty];
     let mut part = |ty: TypeId, slot: u32, offset: u32| {

@@ -182,6 +182,10 @@ registers! {
     }
     /// Scratch memory of a graphics wave.
     spi_tmpring_size = 0x286e8 { WAVES: 0..=11, WAVESIZE: 12..=26 }
+    /// With the next register: the address of a draw's table of border colours, over 256.
+    ta_bc_base_addr = 0x28080 {}
+    /// Likewise for a dispatch.
+    ta_cs_bc_base_addr = 0x30e00 {}
     /// From GFX11 on, with the next register: the address of the graphics scratch ring, over 256.
     spi_gfx_scratch_base_lo = 0x286ec {}
     /// The format of the primitive export.

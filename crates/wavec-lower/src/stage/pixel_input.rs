@@ -1,5 +1,6 @@
 //! The inputs of a fragment shader: interpolation and system values.
 
+use wavec_abi::Parameter;
 use wavec_ir::{
     Attribute, Builder, Compare, Derivative, Inst, Interpolation, Io, Op, Rebuild, Sampling,
     Semantic, SystemValue, SystemValueKind as Kind, Type, Value,
@@ -176,7 +177,11 @@ impl Lowering<'_> {
         Some(match value.kind {
             Kind::FragCoord => {
                 let coordinate = self.arguments.pixel_vgpr(b, position, 0);
-                if component == 3 { b.float_op(Op::FRcp, &[coordinate]) } else { coordinate }
+                match component {
+                    0 | 1 => self.window_coordinate(b, component, coordinate),
+                    2 => coordinate,
+                    _ => b.float_op(Op::FRcp, &[coordinate]),
+                }
             }
             Kind::FrontFacing => {
                 let (sign, zero) = (self.arguments.pixel_vgpr(b, FRONT_FACE_ENA, 0), b.f32(0.0));
@@ -210,6 +215,20 @@ impl Lowering<'_> {
             Kind::Barycentric | Kind::BarycentricNoPerspective => self.vertex_weight(b, value),
             _ => return None,
         })
+    }
+
+    /// The hardware's X (0) or Y (1) as the shader counts it.
+    fn window_coordinate(&mut self, b: &mut Builder, axis: usize, mut coordinate: Value) -> Value {
+        if axis == 1 && self.interface.mirrored_origin {
+            let rows = self.parameter(b, Parameter::FramebufferHeight);
+            let height = b.convert(Op::UToF, Type::B32, rows);
+            coordinate = b.fsub(height, coordinate);
+        }
+        if self.interface.integer_pixel_centers {
+            let half = b.f32(0.5);
+            coordinate = b.fsub(coordinate, half);
+        }
+        coordinate
     }
 
     /// A component of the API's barycentric coordinates.

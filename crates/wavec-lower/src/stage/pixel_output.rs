@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 use wavec_abi::{ColorTarget, PipelineState};
 use wavec_ir::{
-    Builder, Compare, DepthChange, Export, Inst, Io, NumberKind, Op, Packing, Semantic, Type, Value,
+    Builder, Compare, DepthChange, Export, Inst, Interface, Io, NumberKind, Op, Packing, Semantic,
+    Type, Value,
 };
 use wavec_isa::format::NumFormat;
 use wavec_isa::registers::*;
@@ -88,18 +89,22 @@ impl Lowering<'_> {
         }
 
         let is_dual = self.state.dual_source_blending == Some(true);
+        let formats = color_exports(self.state)?;
         let mut colors = [[None; 4]; COLOR_TARGETS];
         for &(io, value) in self.outputs.iter().filter(|(io, _)| io.semantic == Semantic::Location)
         {
-            if io.second_source == (is_dual && export_index(io) == 1) {
-                colors[export_index(io)][usize::from(io.component)] = Some(extend(b, io, value));
+            for io in receivers(io, self.interface).filter(|&io| is_read(&formats, io)) {
+                if io.second_source == (is_dual && export_index(io) == 1) {
+                    colors[export_index(io)][usize::from(io.component)] =
+                        Some(extend(b, io, value));
+                }
             }
         }
         self.registers.set_word(spi_shader_col_format::REGISTER, 0);
         self.registers.set_word(cb_shader_mask::REGISTER, 0);
         // Exports are numbered without gaps; the mask says which targets they go to.
         let mut number = 0;
-        for (index, (format, _)) in color_exports(self.state)?.into_iter().enumerate() {
+        for (index, (format, _)) in formats.into_iter().enumerate() {
             // The blender waits for both of its sources.
             let is_awaited = is_dual && index < 2 && format != ExportFormat::Zero;
             if colors[index] == [None; 4] && !is_awaited {
@@ -268,4 +273,12 @@ fn interleave_sources(b: &mut Builder, first: &mut Channels, second: &mut Channe
         let crossed = [b.select(is_even, own[1], other[0]), b.select(is_even, other[1], own[0])];
         [*first, *second] = crossed.map(|value| Some(swap(b, value)));
     }
+}
+
+/// The outputs that a store to `io` writes.
+pub fn receivers(io: Io, interface: &Interface) -> impl Iterator<Item = Io> {
+    let is_spread =
+        interface.broadcasts_color && io.semantic == Semantic::Location && export_index(io) == 0;
+    let others = (1..COLOR_TARGETS as u8).filter(move |_| is_spread);
+    [io].into_iter().chain(others.map(move |location| Io { location, ..io }))
 }

@@ -7,7 +7,7 @@ use wavec_isa::Gpu;
 use wavec_isa::descriptor::{BufferDescriptor, Filter, SamplerDescriptor};
 use wavec_isa::format::VulkanFormat;
 
-use super::{Buffer, View};
+use super::{Buffer, Slot, View};
 use crate::{Error, Result};
 
 const MAX_SETS: u32 = 32;
@@ -28,6 +28,10 @@ pub enum Descriptor {
 pub struct Bindings {
     descriptors: BTreeMap<(u32, u32), (DescriptorType, Vec<Descriptor>)>,
     pub push_constants: Vec<u8>,
+    /// For OpenGL's binding model. A later one replaces an earlier one in the same place.
+    pub slots: Vec<Slot>,
+    /// The table that samplers with a border colour of their own index.
+    pub border_colors: Vec<[u32; 4]>,
 }
 
 impl Bindings {
@@ -53,10 +57,12 @@ impl Bindings {
     pub(super) fn storage_views(&self) -> impl Iterator<Item = &View> {
         let arrays =
             self.descriptors.values().filter(|(ty, _)| *ty == DescriptorType::StorageImage);
-        arrays.flat_map(|(_, array)| array).filter_map(|descriptor| match descriptor {
-            Descriptor::Image(view) => Some(view),
-            _ => None,
-        })
+        let in_sets =
+            arrays.flat_map(|(_, array)| array).filter_map(|descriptor| match descriptor {
+                Descriptor::Image(view) => Some(view),
+                _ => None,
+            });
+        in_sets.chain(self.slots.iter().filter_map(Slot::storage_view))
     }
 
     /// The memory of one set or, without a number, of the table of dynamic buffers.
@@ -127,7 +133,11 @@ impl Descriptor {
     }
 }
 
-fn texel_buffer(gpu: Gpu, buffer: Buffer, format: VulkanFormat) -> Result<BufferDescriptor> {
+pub(super) fn texel_buffer(
+    gpu: Gpu,
+    buffer: Buffer,
+    format: VulkanFormat,
+) -> Result<BufferDescriptor> {
     let hardware = format.hardware().filter(|hardware| hardware.is_buffer_format());
     let hardware =
         hardware.ok_or_else(|| Error::unsupported(format!("{gpu} has no {format} buffers")))?;
@@ -135,7 +145,7 @@ fn texel_buffer(gpu: Gpu, buffer: Buffer, format: VulkanFormat) -> Result<Buffer
     Ok(BufferDescriptor::texels(buffer.address, hardware, format.descriptor_swizzle(), texels))
 }
 
-fn write_sampler(gpu: Gpu, sampler: SamplerDescriptor, slot: &mut [u32]) {
+pub(super) fn write_sampler(gpu: Gpu, sampler: SamplerDescriptor, slot: &mut [u32]) {
     let truncate_coordinates = [sampler.min_filter, sampler.mag_filter] == [Filter::Nearest; 2]
         || gpu.has(wavec_isa::Feature::ConformantTruncation);
     let sampler = SamplerDescriptor { truncate_coordinates, ..sampler };

@@ -105,6 +105,8 @@ impl Driver {
         let mut command = CommandData {
             vertex_buffers: self.vertex_descriptors(&vertex_input, draw),
             base_vertex: draw.base_vertex,
+            is_indexed: draw.indices.is_some(),
+            framebuffer_height: framebuffer.size[1],
             base_instance: draw.first_instance,
             draw_index: draw.draw_index,
             groups: draw.workgroups.unwrap_or_default(),

@@ -6,7 +6,7 @@ use wavec_isa::registers::{
     Register, compute_dispatch_initiator, compute_dispatch_scratch_base_lo, compute_pgm_lo,
     compute_tmpring_size, spi_gfx_scratch_base_lo, spi_shader_pgm_lo_es, spi_shader_pgm_lo_gs,
     spi_shader_pgm_lo_hs, spi_shader_pgm_lo_ls, spi_shader_pgm_lo_ps, spi_shader_pgm_lo_vs,
-    spi_tmpring_size, vgt_shader_stages_en as stages,
+    spi_tmpring_size, ta_bc_base_addr, ta_cs_bc_base_addr, vgt_shader_stages_en as stages,
 };
 use wavec_isa::{Generation, Gpu};
 use wavec_sim::raster::StageRings;
@@ -26,6 +26,8 @@ pub(super) struct CommandData {
     /// Descriptors, by binding number.
     pub vertex_buffers: Vec<u32>,
     pub base_vertex: u32,
+    pub is_indexed: bool,
+    pub framebuffer_height: u32,
     pub base_instance: u32,
     pub draw_index: u32,
     pub view_index: u32,
@@ -65,6 +67,7 @@ impl Driver {
         let shaders = &pipeline.compiled.shaders;
         self.device.registers = Default::default();
         self.device.registers.extend(shaders.iter().flat_map(|shader| shader.registers.iter()));
+        self.upload_border_colors(&bindings.border_colors);
         let scratch = self.allocate_scratch(shaders);
         let has_rings =
             [stages::HS_EN, stages::GS_EN].iter().any(|&f| self.device.registers.flag(f));
@@ -88,6 +91,19 @@ impl Driver {
             }
         }
         Ok(())
+    }
+
+    fn upload_border_colors(&mut self, colors: &[[u32; 4]]) {
+        if colors.is_empty() {
+            return;
+        }
+        let bytes: Vec<u8> =
+            colors.as_flattened().iter().flat_map(|word| word.to_le_bytes()).collect();
+        let address = self.device.memory.upload(&bytes);
+        self.transient.push(address);
+        for register in [ta_bc_base_addr::REGISTER, ta_cs_bc_base_addr::REGISTER] {
+            self.device.write_registers(register, &[(address >> 8) as u32, (address >> 40) as u32]);
+        }
     }
 
     /// Returns the descriptor of a ring that serves all of `shaders`.
@@ -126,6 +142,10 @@ impl Driver {
             UserData::WorkgroupCount(axis) => return Ok(command.groups[axis as usize]),
             UserData::AddressHigh => return Ok(gpu.address_high()),
             UserData::BaseVertex => return Ok(command.base_vertex),
+            UserData::IndexedBaseVertex => {
+                return Ok(command.base_vertex * u32::from(command.is_indexed));
+            }
+            UserData::FramebufferHeight => return Ok(command.framebuffer_height),
             UserData::BaseInstance => return Ok(command.base_instance),
             UserData::DrawIndex => return Ok(command.draw_index),
             UserData::ViewIndex => return Ok(command.view_index),
@@ -154,6 +174,10 @@ impl Driver {
                     rings[usize::from(data == UserData::TaskPayloadRing)];
                 BufferDescriptor::raw(address, size as u32).encode(gpu.generation()).to_vec()
             }
+            UserData::BufferList(_)
+            | UserData::ImageList(_)
+            | UserData::BindlessTable
+            | UserData::FramebufferImage => bindings.encode_list(gpu, data)?,
             UserData::PushConstants => push_constants(pipeline, bindings),
             UserData::VertexBuffers => command.vertex_buffers.clone(),
             UserData::DynamicBuffers => bindings.encode(gpu, layout, None)?,

@@ -122,7 +122,7 @@ impl Parser {
                     self.pipeline.depth_stencil = Some(self.script.add_buffer(buffer));
                 }
                 "GL" | "GLSL" => {
-                    return Err(words.error("piglit's OpenGL scripts are not implemented"));
+                    return Err(words.error("a piglit script's name must end in `.shader_test`"));
                 }
                 "fbsize" => self.pipeline.size = [words.positive()?, words.positive()?],
                 // The simulator counts steps instead of time.

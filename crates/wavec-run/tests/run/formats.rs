@@ -186,7 +186,7 @@ fn errors_name_the_line_and_the_cause() {
         ("", "the script is empty"),
         ("SHADER", "line 1: expected a `[section]` of VkScript, or `#!amber` on the first line"),
         ("[test]\n\nprobe all rgb 1 1", "line 3: expected a number before the end of the line"),
-        ("[require]\nGLSL >= 1.30", "line 2: piglit's OpenGL scripts are not implemented"),
+        ("[require]\nGLSL >= 1.30", "line 2: a piglit script's name must end in `.shader_test`"),
         (
             "#!amber\nSTRUCT S STRIDE 4000000000\nfloat a\nEND",
             "line 2: a buffer or image is limited to 1 GiB",

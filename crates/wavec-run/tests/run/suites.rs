@@ -44,4 +44,5 @@ suites! {
     stage_pitfalls: "pitfalls/stages",
     compute_features: "scripts/compute",
     graphics_features: "scripts/graphics",
+    opengl_features: "scripts/opengl",
 }

@@ -69,11 +69,15 @@ impl Clipper<'_> {
         let points = self.clip(vertices);
         let corners: Vec<Corner> =
             points.iter().map(|point| self.project(point, vertices)).collect();
-        let point_size = vertices[0].point_size.unwrap_or(self.draw.rasterizer.point_size);
+        let point_size = vertices[0]
+            .point_size
+            .filter(|_| !self.draw.rasterizer.overrides_point_size)
+            .unwrap_or(self.draw.rasterizer.point_size);
         match (vertices.len(), &corners[..]) {
             (1, &[centre]) => {
                 // The weights of a point's corners are its sprite coordinates.
-                let sprite = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]];
+                let first = f64::from(self.draw.rasterizer.mirrors_sprites);
+                let sprite = [[0.0, first], [1.0, first], [1.0, 1.0 - first], [0.0, 1.0 - first]];
                 let weigh =
                     |(corner, weights)| Corner { weights, linear_weights: weights, ..corner };
                 shapes

@@ -107,6 +107,10 @@ pub struct Rasterizer {
     pub line_width: f32,
     /// For a shader that exports none.
     pub point_size: f32,
+    /// `point_size` also replaces the size that a shader exports.
+    pub overrides_point_size: bool,
+    /// A point's second sprite coordinate starts at its last row instead of its first.
+    pub mirrors_sprites: bool,
 }
 
 impl Default for Rasterizer {
@@ -122,6 +126,8 @@ impl Default for Rasterizer {
             depth_bias: None,
             line_width: 1.0,
             point_size: 1.0,
+            overrides_point_size: false,
+            mirrors_sprites: false,
         }
     }
 }

@@ -60,27 +60,32 @@ pub(super) struct Texture<'a> {
     is_seamless: bool,
 }
 
+/// `table` is the address of the colours that a sampler can index.
+pub(super) fn border_color(
+    color: BorderColor,
+    one: u32,
+    table: u64,
+    port: &Port,
+) -> Result<[u32; 4], FaultKind> {
+    Ok(match color {
+        BorderColor::TransparentBlack => [0; 4],
+        BorderColor::OpaqueBlack => [0, 0, 0, one],
+        BorderColor::OpaqueWhite => [one; 4],
+        BorderColor::Table(index) => {
+            let words = port.memory.read(table + 16 * u64::from(index), 16)?.as_chunks().0;
+            std::array::from_fn(|channel| u32::from_le_bytes(words[channel]))
+        }
+    })
+}
+
 impl<'a> Texture<'a> {
-    pub fn new(view: &'a View, mut sampler: SamplerDescriptor) -> Result<Self, FaultKind> {
+    pub fn new(view: &'a View, mut sampler: SamplerDescriptor, border: [u32; 4]) -> Self {
         let one = view.image.format.one();
-        let border = match sampler.border {
-            BorderColor::TransparentBlack => [0; 4],
-            BorderColor::OpaqueBlack => [0, 0, 0, one],
-            BorderColor::OpaqueWhite => [one; 4],
-            BorderColor::Table(_) => {
-                return Err(FaultKind::Unsupported("custom border colours".into()));
-            }
-        };
         let is_seamless = view.image.kind == ImageType::Cube && sampler.seamless_cubes;
         if is_seamless {
             sampler.address_modes = [AddressMode::ClampToEdge; 3];
         }
-        Ok(Self {
-            view,
-            sampler,
-            border: view.image.border_swizzle.apply(border, one),
-            is_seamless,
-        })
+        Self { view, sampler, border: view.image.border_swizzle.apply(border, one), is_seamless }
     }
 
     pub fn filter(

@@ -47,6 +47,7 @@ impl<'a> Sampling<'a> {
         fields: &Image,
         view: &'a View,
         mut sampler: SamplerDescriptor,
+        border: [u32; 4],
         gpu: Gpu,
     ) -> Result<Self, FaultKind> {
         if op.returns_four() && fields.dmask.count_ones() != 1 {
@@ -58,7 +59,7 @@ impl<'a> Sampling<'a> {
         Ok(Self {
             op,
             gathered: fields.dmask.trailing_zeros() as usize,
-            texture: Texture::new(view, sampler)?,
+            texture: Texture::new(view, sampler, border),
             gpu,
         })
     }

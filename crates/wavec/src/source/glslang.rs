@@ -96,7 +96,7 @@ fn is_identifier(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
-fn preamble(options: &SourceOptions) -> Result<String, SourceError> {
+pub(super) fn preamble(options: &SourceOptions) -> Result<String, SourceError> {
     let defines: BTreeMap<_, _> =
         options.defines.iter().map(|(name, value)| (name, value)).collect();
     let lines = defines.into_iter().map(|(name, value)| {
@@ -112,7 +112,7 @@ fn preamble(options: &SourceOptions) -> Result<String, SourceError> {
     lines.collect()
 }
 
-fn settings(options: &SourceOptions) -> Result<CompilerOptions, SourceError> {
+pub(super) fn settings(options: &SourceOptions) -> Result<CompilerOptions, SourceError> {
     let (version, spirv_version) = match options.spirv_version {
         (1, 0) => (VulkanVersion::Vulkan1_0, SpirvVersion::SPIRV1_0),
         (1, 1) => (VulkanVersion::Vulkan1_1, SpirvVersion::SPIRV1_1),
@@ -135,7 +135,7 @@ fn settings(options: &SourceOptions) -> Result<CompilerOptions, SourceError> {
 }
 
 /// glslang's limits, raised where AMD hardware has more.
-fn limits() -> ResourceLimits {
+pub(super) fn limits() -> ResourceLimits {
     let mut limits = ResourceLimits::default();
     limits.set_max_compute_work_group_size_z(1024);
     limits.set_min_program_texel_offset(-32);
@@ -144,7 +144,7 @@ fn limits() -> ResourceLimits {
     limits
 }
 
-fn stage(stage: Stage) -> ShaderStage {
+pub(super) fn stage(stage: Stage) -> ShaderStage {
     match stage {
         Stage::Vertex => ShaderStage::Vertex,
         Stage::TessellationControl => ShaderStage::TesselationControl,
@@ -153,11 +153,11 @@ fn stage(stage: Stage) -> ShaderStage {
         Stage::Task => ShaderStage::Task,
         Stage::Mesh => ShaderStage::Mesh,
         Stage::Fragment => ShaderStage::Fragment,
-        Stage::Compute => ShaderStage::Compute,
+        _ => ShaderStage::Compute,
     }
 }
 
-fn explain(error: GlslangError, files: &Files, options: &SourceOptions) -> SourceError {
+pub(super) fn explain(error: GlslangError, files: &Files, options: &SourceOptions) -> SourceError {
     let log = match error {
         GlslangError::PreprocessError(log)
         | GlslangError::ParseError(log)

@@ -1,0 +1,119 @@
+//! GLSL as tokens that can be replaced while every line stays where it is.
+
+use std::ops::Range;
+
+pub fn is_word_part(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+pub struct Tokens<'a> {
+    text: &'a str,
+    /// Words and single signs, without blanks and comments.
+    spans: Vec<Range<usize>>,
+    /// For each token of a preprocessor line, the index of that line's `#`.
+    directives: Vec<Option<usize>>,
+    replacements: Vec<Option<String>>,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let (mut spans, mut directives, mut directive, mut at) = (Vec::new(), Vec::new(), None, 0);
+        while let Some(first) = text[at..].chars().next() {
+            let rest = &text[at..];
+            let (length, is_token) = if rest.starts_with("//") {
+                let ends = |&(end, _): &(usize, &str)| !rest[..end].ends_with('\\');
+                (rest.match_indices('\n').find(ends).map_or(rest.len(), |end| end.0), false)
+            } else if let Some(comment) = rest.strip_prefix("/*") {
+                (comment.find("*/").map_or(rest.len(), |end| end + 4), false)
+            } else if rest.starts_with("\\\n") {
+                (2, false)
+            } else if is_word_part(first) {
+                (rest.find(|c| !is_word_part(c)).unwrap_or(rest.len()), true)
+            } else {
+                (first.len_utf8(), !first.is_whitespace())
+            };
+            directive = match first {
+                '\n' => None,
+                '#' => directive.or(Some(spans.len())),
+                _ => directive,
+            };
+            if is_token {
+                spans.push(at..at + length);
+                directives.push(directive);
+            }
+            at += length;
+        }
+        Self { text, replacements: vec![None; spans.len()], spans, directives }
+    }
+
+    pub fn indices(&self) -> Range<usize> {
+        0..self.spans.len()
+    }
+
+    /// The token as it was written; empty past either end.
+    pub fn get(&self, index: usize) -> &'a str {
+        self.spans.get(index).map_or("", |span| &self.text[span.clone()])
+    }
+
+    pub fn before(&self, index: usize) -> &'a str {
+        self.get(index.wrapping_sub(1))
+    }
+
+    /// The name of the directive that the token is in.
+    pub fn directive(&self, index: usize) -> Option<&'a str> {
+        Some(self.get(self.directives[index]? + 1))
+    }
+
+    /// The tokens of the directive that the token is in.
+    pub fn directive_tokens(&self, index: usize) -> Range<usize> {
+        let start = self.directives[index].unwrap_or(index);
+        let own = self.directives[start..].iter().take_while(|&&other| other == Some(start));
+        start..start + own.count()
+    }
+
+    /// The tokens of the declaration that the token is in, with its semicolon.
+    pub fn statement(&self, index: usize) -> Range<usize> {
+        let ends =
+            |&at: &usize| matches!(self.get(at), ";" | "{" | "}") || self.directives[at].is_some();
+        let start = (0..index).rfind(ends).map_or(0, |end| end + 1);
+        start..(index..self.spans.len()).find(ends).map_or(index, |end| end + 1)
+    }
+
+    /// The bracket that goes with the one at `index`.
+    pub fn partner(&self, index: usize) -> Option<usize> {
+        let mut depth = 0;
+        let balances = |&at: &usize| {
+            depth += i32::from(matches!(self.get(at), "(" | "["));
+            depth -= i32::from(matches!(self.get(at), ")" | "]"));
+            depth == 0
+        };
+        match self.get(index) {
+            "(" | "[" => (index..self.spans.len()).find(balances),
+            ")" | "]" => (0..=index).rfind(balances),
+            _ => None,
+        }
+    }
+
+    pub fn replace(&mut self, index: usize, text: impl Into<String>) {
+        self.replacements[index] = Some(text.into());
+    }
+
+    pub fn remove(&mut self, tokens: Range<usize>) {
+        self.replacements[tokens].fill(Some(String::new()));
+    }
+
+    pub fn is_replaced(&self, index: usize) -> bool {
+        self.replacements[index].is_some()
+    }
+
+    pub fn into_text(self) -> String {
+        let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
+        for (span, replacement) in self.spans.into_iter().zip(self.replacements) {
+            if let Some(replacement) = replacement {
+                text.extend([&self.text[copied..span.start], &replacement]);
+                copied = span.end;
+            }
+        }
+        text + &self.text[copied..]
+    }
+}
