@@ -58,7 +58,11 @@ impl Translator<'_> {
 
     fn declare_global(&mut self, inst: Instruction, zeroed: &mut bool) -> Result<()> {
         let (ty, id, pointee, initializer) = self.variable_parts(inst)?;
-        let Kind::Pointer(class) = self.ids.types[ty].kind else { return Ok(()) };
+        let Kind::Pointer(mut class) = self.ids.types[ty].kind else { return Ok(()) };
+        // For OpenGL, glslang declares the subgroup size as a uniform.
+        if class == StorageClass::UniformConstant && self.ids.marks(id).has(Decoration::BuiltIn) {
+            class = StorageClass::Input;
+        }
         let referenced = self.usage(id)?.referenced;
         let place = self.request.opengl.and_then(|placement| placement.of(id));
         let pointer = match class {

@@ -185,7 +185,7 @@ impl Translator<'_> {
                 }
                 layout = Layout::Explicit;
             }
-            StorageClass::UniformConstant => {}
+            StorageClass::UniformConstant if !marks.has(Decoration::BuiltIn) => {}
             _ => return Ok(None),
         }
         let with_members = class != StorageClass::StorageBuffer;
