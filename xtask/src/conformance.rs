@@ -68,6 +68,7 @@ fn listed(list: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
 fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) -> Result<bool> {
     let mut options = Options::new(args.sample.gpu);
     (options.wave_size, options.verify) = (Some(lanes), true);
+    options.backend = args.sample.backend.find()?;
     options.register_limits = args.few_registers.then_some(FEW_REGISTERS);
     let start = Instant::now();
     let work = |(): &mut (), path: &PathBuf| {
@@ -84,7 +85,7 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
         let (status, message, time) =
             result.unwrap_or_else(|panic| (Status::Error, panic.to_string(), Duration::ZERO));
         times.push((time, path.clone()));
-        match (status, exceptions.find(path, args.sample.gpu, lanes)) {
+        match (status, exceptions.find(path, &options)) {
             (Status::Pass, None) => passed += 1,
             (Status::Pass, Some(_)) => {
                 println!("wave{lanes} {}: passes, but is listed", path.display())

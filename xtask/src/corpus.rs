@@ -1,5 +1,7 @@
 //! Compiles a corpus with the verifiers on, and has LLVM's assembler judge every listing.
 
+mod llvm;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,9 +11,9 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection};
 use wavec::{Compiler, Options, PipelineState, Shader, Stage};
-use wavec_cli::batch;
 use wavec_cli::discover::{self, Job};
 use wavec_cli::load::ShaderArgs;
+use wavec_cli::{BackendName, batch};
 use wavec_isa::{Feature, Gpu, Target};
 
 use crate::sample::Sample;
@@ -30,6 +32,9 @@ pub struct Args {
     /// LLVM's assembler
     #[arg(long, default_value = "llvm-mc-22", value_name = "PROGRAM")]
     llvm_mc: PathBuf,
+    /// LLVM's optimiser, which verifies the IR of `--backend llvm`
+    #[arg(long, default_value = "opt-22", value_name = "PROGRAM")]
+    opt: PathBuf,
 }
 
 const EXAMPLES_PER_CAUSE: usize = 3;
@@ -59,6 +64,9 @@ fn is_in_scope(job: &Job, gpu: Gpu) -> bool {
 fn check(jobs: &[Job], target: Target, args: &Args) -> Result<bool> {
     let mut options = Options::new(args.sample.gpu);
     (options.wave_size, options.verify) = (Some(target.wave_size.lanes()), true);
+    if args.sample.backend == BackendName::Llvm {
+        return llvm::check(jobs, &options, args);
+    }
     let work = |compiler: &mut Compiler, job: &Job| {
         let shaders = ShaderArgs::default().load(job, wavec::Abi::Vulkan)?;
         let pipeline = shaders.compile(compiler, &PipelineState::default(), &options)?;

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use anyhow::{Result, ensure};
 use wavec::Gpu;
+use wavec_cli::BackendName;
 use wavec_isa::WaveSize;
 
 #[derive(clap::Args)]
@@ -13,6 +14,9 @@ pub struct Sample {
     /// The wave size [default: each that the GPU has]
     #[arg(long, value_parser = ["32", "64"])]
     wave: Option<String>,
+    /// The code generator
+    #[arg(long, value_enum, default_value = "native")]
+    pub backend: BackendName,
     /// Take only every Nth input
     #[arg(long, default_value = "1", value_name = "N")]
     every: NonZeroUsize,

@@ -39,7 +39,7 @@ enum Emit {
     Json,
     /// The lowered IR
     Ir,
-    /// Not available yet
+    /// The lowered IR as AMDGPU LLVM IR
     LlvmIr,
     /// Not available yet
     Elf,
@@ -61,14 +61,15 @@ pub fn run(args: Args) -> Result<bool> {
         ([], Some(_)) => &[Emit::Asm, Emit::Bin, Emit::Json][..],
         (given, _) => given,
     };
-    if emit.contains(&Emit::LlvmIr) || emit.contains(&Emit::Elf) {
-        bail!(usage("`--emit llvm-ir` and `--emit elf` are not available yet"));
+    if emit.contains(&Emit::Elf) {
+        bail!(usage("`--emit elf` is not available yet"));
     }
     if emit.contains(&Emit::Bin) && args.output.is_none() {
         bail!(usage("`--emit bin` needs `-o DIR`"));
     }
     let (state, mut targets) = args.pipeline.settings()?;
     targets.iter_mut().for_each(|options| options.keep_ir = emit.contains(&Emit::Ir));
+    targets.iter_mut().for_each(|options| options.keep_llvm_ir = emit.contains(&Emit::LlvmIr));
 
     let jobs = discover::pipelines(&args.pipeline.paths);
     let is_batch = !matches!(&jobs[..], [job] if job.named_directly);
@@ -122,6 +123,7 @@ fn render(kind: Emit, job: &Job, pipeline: &Pipeline, shader: &Shader) -> Result
         Emit::Asm => ("s", (header(job, pipeline, shader) + &shader.listing()).into_bytes()),
         Emit::Bin => ("bin", shader.bytes()),
         Emit::Ir => ("ir", shader.ir.clone().unwrap_or_default().into_bytes()),
+        Emit::LlvmIr => ("ll", shader.llvm_ir.clone().unwrap_or_default().into_bytes()),
         Emit::Json => {
             let registers = shader.registers.iter().map(|(name, word)| (name.to_string(), word));
             let config = json!({
@@ -139,7 +141,7 @@ fn render(kind: Emit, job: &Job, pipeline: &Pipeline, shader: &Shader) -> Result
                 Description { pipeline: &job.name, gpu, shader: shader.into(), config };
             ("json", (serde_json::to_string_pretty(&description)? + "\n").into_bytes())
         }
-        Emit::LlvmIr | Emit::Elf => unreachable!("refused before any input is read"),
+        Emit::Elf => unreachable!("refused before any input is read"),
     };
     Ok(OutputFile { name: format!("{}.{extension}", shader.name()), content })
 }

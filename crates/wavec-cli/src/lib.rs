@@ -21,6 +21,8 @@ use std::{fmt, io};
 
 use clap::Parser;
 
+pub use options::BackendName;
+
 /// Compiles shaders for AMD GPUs, tells what they cost, and runs them on a simulator
 #[derive(Parser)]
 #[command(name = "wavec", version)]

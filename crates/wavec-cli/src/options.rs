@@ -7,16 +7,26 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use wavec::{Abi, Gpu, Options, PipelineState};
+use wavec::{Abi, Backend, Gpu, Llc, Options, PipelineState};
 
 use crate::load::{ShaderArgs, read_file};
 use crate::usage;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Backend {
+pub enum BackendName {
+    /// wavec's own
     Native,
-    /// Not available yet
+    /// LLVM's: the program that WAVEC_LLC names, or else llc-22 or llc on the PATH
     Llvm,
+}
+
+impl BackendName {
+    pub fn find(self) -> Result<Backend> {
+        Ok(match self {
+            Self::Native => Backend::Native,
+            Self::Llvm => Backend::Llvm(Llc::find()?),
+        })
+    }
 }
 
 #[derive(clap::Args)]
@@ -38,7 +48,7 @@ pub struct TargetArgs {
     ngg_culling: bool,
     /// The code generator
     #[arg(long, value_enum, ignore_case = true, default_value = "native")]
-    backend: Backend,
+    backend: BackendName,
     /// Check the compiler's own work after every pass
     #[arg(long)]
     verify: bool,
@@ -60,9 +70,6 @@ fn abi_parser() -> impl TypedValueParser<Value = Abi> {
 impl TargetArgs {
     /// The options for each GPU. `all` leaves out those that lack the wave size.
     pub fn options(&self) -> Result<Vec<Options>> {
-        if self.backend == Backend::Llvm {
-            bail!(usage("`--backend llvm` is not available yet"));
-        }
         let lacked = |gpu: Gpu| {
             self.wave.filter(|&wave| gpu.wave_sizes().iter().all(|size| size.lanes() != wave))
         };
@@ -76,12 +83,13 @@ impl TargetArgs {
                 None => gpus.extend(Gpu::ALL.iter().filter(|&&gpu| lacked(gpu).is_none())),
             }
         }
-        let mut seen = HashSet::new();
+        let (backend, mut seen) = (self.backend.find()?, HashSet::new());
         let targets = gpus.into_iter().filter(|&gpu| seen.insert(gpu)).map(|gpu| {
             let mut options = Options::new(gpu);
             (options.wave_size, options.verify) = (self.wave, self.verify);
             (options.abi, options.no_ngg) = (self.abi, self.no_ngg);
             options.ngg_culling = self.ngg_culling;
+            options.backend = backend.clone();
             options
         });
         Ok(targets.collect())

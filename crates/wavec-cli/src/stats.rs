@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use cpu_time::ThreadTime;
 use serde::Serialize;
-use wavec::{Pass, Pipeline, PipelineForm, Shader, Stage, Statistics};
+use wavec::{Backend, Pass, Pipeline, PipelineForm, Shader, Stage, Statistics};
 
 use crate::batch;
 use crate::case::{Case, Errors, Worker, cases};
@@ -33,7 +33,7 @@ pub struct Args {
 struct Record<'a> {
     pipeline: &'a str,
     gpu: String,
-    compiler: &'static str,
+    compiler: String,
     #[serde(flatten)]
     outcome: Outcome<'a>,
 }
@@ -89,9 +89,11 @@ pub fn run(args: Args) -> Result<bool> {
         (timed.verify, timed.time_passes) = (false, false);
         let (inputs, mut least) = (shaders.inputs(), Duration::MAX);
         for _ in 0..args.repeat.get() {
-            let start = ThreadTime::try_now()?;
+            let (clock, start) = (Instant::now(), ThreadTime::try_now()?);
             let _pipeline = compiler.compile(&inputs, &state, &timed)?;
-            least = least.min(start.try_elapsed()?);
+            // The thread's own time would leave out that of `llc`.
+            let is_native = timed.backend == Backend::Native;
+            least = least.min(if is_native { start.try_elapsed()? } else { clock.elapsed() });
         }
         Ok((pipeline, (least.as_nanos() as f64 / 100.0).round() / 10.0))
     };
@@ -111,7 +113,10 @@ pub fn run(args: Args) -> Result<bool> {
                 Err(error) => errors.report(case.label, error),
             }
             if args.json {
-                let compiler = concat!("wavec ", env!("CARGO_PKG_VERSION"));
+                let mut compiler = concat!("wavec ", env!("CARGO_PKG_VERSION")).to_owned();
+                if let Backend::Llvm(llc) = &case.options.backend {
+                    compiler += &format!(" with LLVM {}", llc.version());
+                }
                 let gpu = case.options.gpu.to_string();
                 output::print_json_line(&Record {
                     pipeline: &job.name,

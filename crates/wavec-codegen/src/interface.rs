@@ -1,7 +1,7 @@
 //! What the code generator is told, and what it gives back.
 
 use wavec_ir::Position;
-use wavec_isa::Target;
+use wavec_isa::{InstFormat, Target};
 
 /// How a wave starts and ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +60,21 @@ pub struct Statistics {
     pub copies: u32,
     pub spilled_sgprs: u32,
     pub spilled_vgprs: u32,
+}
+
+impl Statistics {
+    /// Counts one instruction.
+    #[inline]
+    pub fn count(&mut self, format: InstFormat) {
+        self.instructions += 1;
+        match format {
+            InstFormat::Smem => self.smem += 1,
+            InstFormat::Sopp | InstFormat::Ds | InstFormat::Exp => {}
+            format if format.is_salu() => self.salu += 1,
+            format if format.is_vmem() => self.vmem += 1,
+            _ => self.valu += 1,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

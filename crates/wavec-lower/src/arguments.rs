@@ -46,7 +46,8 @@ pub struct Launch {
     pub sgprs: u32,
     pub vgprs: u32,
     system_sgprs: u16,
-    pub(crate) enabled_vgprs: u16,
+    /// For a pixel shader, the value of `SPI_PS_INPUT_ENA`.
+    pub enabled_vgprs: u16,
     pub(crate) evaluates: bool,
 }
 

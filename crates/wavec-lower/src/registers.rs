@@ -48,6 +48,11 @@ impl Lowered {
         self.float_mode >> 4 & KEEP_DENORMALS != 0
     }
 
+    /// Whether denormals of 16 and 64 bits are kept.
+    pub fn preserves_other_denormals(&self) -> bool {
+        self.float_mode >> 6 & KEEP_DENORMALS != 0
+    }
+
     /// Whether a workgroup may spread over both compute units of a workgroup processor.
     pub fn workgroup_processor_mode(&self, target: Target) -> bool {
         self.stage == HardwareStage::Compute && target.generation() >= Generation::Gfx10

@@ -11,8 +11,8 @@ use wavec_isa::Target;
 use wavec_lower::{Context, Lowered, Lowerer, Part};
 
 use crate::{
-    Error, ErrorKind, HardwareStage, Options, Pass, Pipeline, PipelineState, Reflection, Stage,
-    StageInput, infer, package, program, stages,
+    Error, ErrorKind, HardwareStage, Options, Pass, Pipeline, PipelineState, Reflection, Shader,
+    Stage, StageInput, backend, infer, package, program, stages,
 };
 
 /// Compiles pipelines. It keeps its buffers from one to the next, never its results, so make one
@@ -159,15 +159,16 @@ impl Compiler {
                     Ok(())
                 })?;
                 let request = package::request(target, &lowered, options);
-                let code = passes.run("generate", unit, |unit| {
-                    Ok(tools.generator.generate(&unit.function, &request)?)
+                let (code, llvm_ir) = passes.run("generate", unit, |unit| {
+                    let generator = &mut tools.generator;
+                    backend::generate(generator, &unit.function, &lowered, &request, options)
                 })?;
 
                 state.sample_shading |= lowered.per_sample;
                 let shader =
                     package::shader(target, unit, stages, lowered, code, &linkage, options)?;
                 let needs_copy = shader.hardware_stage == HardwareStage::Geometry;
-                shaders.insert(is_copy_shader.into(), shader);
+                shaders.insert(is_copy_shader.into(), Shader { llvm_ir, ..shader });
                 if !needs_copy {
                     break;
                 }

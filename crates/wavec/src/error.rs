@@ -23,6 +23,8 @@ pub enum ErrorKind {
     Limit,
     /// The compiler found a fault in its own work.
     Internal,
+    /// A program that the options ask for is missing, too old, or has failed.
+    Tool,
 }
 
 /// Why a compilation failed. It displays as the stage, the place and the cause.
@@ -101,6 +103,17 @@ impl From<wavec_codegen::Error> for Error {
             Internal(message) => {
                 Self::new(ErrorKind::Internal, format!("code generation: {message}"))
             }
+        }
+    }
+}
+
+impl From<wavec_llvm::Error> for Error {
+    fn from(error: wavec_llvm::Error) -> Self {
+        match error {
+            wavec_llvm::Error::Unsupported { position, .. } => {
+                Self::new(ErrorKind::Unimplemented, error.to_string()).at(position)
+            }
+            _ => Self::new(ErrorKind::Tool, error.to_string()),
         }
     }
 }

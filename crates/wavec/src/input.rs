@@ -87,10 +87,15 @@ pub struct Options {
     /// Let an NGG vertex or evaluation shader drop hidden triangles, and shade only the vertices of
     /// the others. A shader that does has [`UserData::Culling`](crate::UserData::Culling) SGPRs.
     pub ngg_culling: bool,
+    /// The code generator; wavec's own by default.
+    pub backend: crate::Backend,
     /// Check the compiler's own work after every pass.
     pub verify: bool,
     /// Keep the text of the lowered IR, for [`Shader::ir`](crate::Shader::ir).
     pub keep_ir: bool,
+    /// Write the lowered IR as LLVM IR, for [`Shader::llvm_ir`](crate::Shader::llvm_ir). This
+    /// needs no LLVM.
+    pub keep_llvm_ir: bool,
     /// Keep the text of the IR after every pass, in [`Pass::ir`](crate::Pass::ir).
     pub dump_passes: bool,
     /// Time every pass, for [`Pipeline::passes`](crate::Pipeline::passes).

@@ -15,6 +15,7 @@
 //! assert!(print_cost(&[]).is_err());
 //! ```
 
+mod backend;
 mod compiler;
 mod error;
 mod infer;
@@ -42,6 +43,7 @@ pub mod opengl {
     };
 }
 
+pub use backend::{Backend, Llc};
 pub use compiler::Compiler;
 pub use error::{Error, ErrorKind};
 pub use input::{Options, ShaderCode, Specialization, StageInput};

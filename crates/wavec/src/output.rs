@@ -100,6 +100,9 @@ pub struct Shader {
     /// The lowered IR as text, if [`Options::keep_ir`](crate::Options::keep_ir) is set. Its form
     /// may change in any release.
     pub ir: Option<String>,
+    /// The shader as a module of AMDGPU LLVM IR, if
+    /// [`Options::keep_llvm_ir`](crate::Options::keep_llvm_ir) is set.
+    pub llvm_ir: Option<String>,
     pub(crate) target: Target,
 }
 

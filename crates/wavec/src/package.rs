@@ -120,6 +120,7 @@ pub(crate) fn shader(
         },
         statistics,
         ir: options.keep_ir.then(|| unit.function.to_string()),
+        llvm_ir: None,
         target,
     })
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use wavec::Gpu;
+use wavec::{Backend, Gpu, Options};
 use wavec_run::Status;
 
 pub struct Exception<'a> {
@@ -39,11 +39,13 @@ impl<'a> Exceptions<'a> {
         Ok(Self(exceptions))
     }
 
-    pub fn find(&self, script: &Path, gpu: Gpu, lanes: u32) -> Option<&Exception<'a>> {
+    pub fn find(&self, script: &Path, options: &Options) -> Option<&Exception<'a>> {
+        let (gpu, lanes) = (options.gpu, options.wave_size?);
         let script = std::path::absolute(script).ok()?;
         let holds =
             |condition: &&str| match condition.strip_prefix("before-").map(str::parse::<Gpu>) {
                 Some(later) => later.is_ok_and(|later| gpu.generation() < later.generation()),
+                None if *condition == "llvm" => options.backend != Backend::Native,
                 None => *condition == gpu.name() || *condition == format!("wave{lanes}"),
             };
         self.0.iter().find(|e| script.ends_with(e.script) && e.conditions.iter().all(holds))
@@ -59,10 +61,15 @@ mod tests {
         let list =
             Exceptions::parse("# why\n[fail] at byte 4\ncompute/a.amber wave32 before-gfx1100\n")
                 .unwrap();
-        let find = |path, lanes| list.find(Path::new(path), Gpu::Gfx1030, lanes);
+        let find_on = |gpu, path, lanes| {
+            let mut options = Options::new(gpu);
+            options.wave_size = Some(lanes);
+            list.find(Path::new(path), &options)
+        };
+        let find = |path, lanes| find_on(Gpu::Gfx1030, path, lanes);
         assert!(find("suite/compute/a.amber", 64).is_none());
         assert!(find("suite/graphics/a.amber", 32).is_none());
-        assert!(list.find(Path::new("compute/a.amber"), Gpu::Gfx1100, 32).is_none());
+        assert!(find_on(Gpu::Gfx1100, "compute/a.amber", 32).is_none());
         let exception = find("suite/compute/a.amber", 32).unwrap();
         assert!(exception.foresees(Status::Fail, "line 3: `b` at byte 4: wrong"));
         assert!(!exception.foresees(Status::Fail, "line 3: `b` at byte 8: wrong"));

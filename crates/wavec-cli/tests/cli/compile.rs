@@ -104,7 +104,7 @@ fn wrong_usage_has_status_2() {
         ("compile --emit elf -o out a.comp", "not available yet"),
         ("compile --abi metal a.comp", "possible values: vulkan"),
         ("stats --repeat 0 a.comp", "--repeat"),
-        ("run --backend llvm a.comp", "not available yet"),
+        ("run --backend gcc a.comp", "native, llvm"),
         ("run --image a.png a.amber b.amber", "one script"),
         ("run -DA a.amber", "for shader files"),
     ] {

@@ -4,6 +4,7 @@
 mod compile;
 mod disasm;
 mod inputs;
+mod llvm;
 mod producers;
 mod run;
 mod stats;

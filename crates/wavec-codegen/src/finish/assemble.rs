@@ -38,15 +38,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     #[inline]
     fn write(&mut self, inst: &Inst) -> Result<(), Error> {
-        let statistics = &mut self.code.statistics;
-        statistics.instructions += 1;
-        match inst.op.info().format {
-            InstFormat::Smem => statistics.smem += 1,
-            InstFormat::Sopp | InstFormat::Ds | InstFormat::Exp => {}
-            format if format.is_salu() => statistics.salu += 1,
-            format if format.is_vmem() => statistics.vmem += 1,
-            _ => statistics.valu += 1,
-        }
+        self.code.statistics.count(inst.op.info().format);
         wavec_isa::encode(self.target, inst, &mut self.code.words)
             .map_err(|error| Error::Internal(format!("{error}: {inst:?}")))
     }

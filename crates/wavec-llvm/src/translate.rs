@@ -1,0 +1,179 @@
+//! One forward walk from lowered IR to LLVM IR.
+//!
+//! Our types are sizes. Each result keeps the LLVM type that its operation gives, and a user that
+//! needs another casts it; phis are integers.
+
+mod barrier;
+mod buffer;
+mod control;
+mod entry;
+mod export;
+mod float;
+mod image;
+mod integer;
+mod lanes;
+mod moves;
+mod pixel;
+mod pointer;
+mod reduce;
+mod subgroup;
+
+use wavec_ir::analysis::{Divergence, Uses};
+use wavec_ir::{Function, Op, Type, Value};
+use wavec_isa::Gpu;
+
+use crate::builder::Builder;
+use crate::operand::{I32, Operand, Ty};
+use crate::{Error, Request};
+
+pub(crate) use entry::{MAIN, TRIPLE, features};
+
+/// The metadata nodes of every module: `!0` is empty, and `!1` and `!2` name what a fence orders.
+const METADATA: &str = "!0 = !{}
+!1 = !{!\"amdgpu-synchronize-as\", !\"local\"}
+!2 = !{!\"amdgpu-synchronize-as\", !\"global\"}
+";
+const INVARIANT: &str = "!invariant.load !0";
+
+struct Translator<'a> {
+    function: &'a Function,
+    request: &'a Request,
+    gpu: Gpu,
+    uses: Uses,
+    divergence: Divergence,
+    b: Builder,
+    results: Vec<Operand>,
+    constructs: Vec<control::Construct>,
+    /// The last instruction so far whose result depends on which lanes run it together.
+    last_convergent: Option<Value>,
+    /// The VGPRs that the wave starts with.
+    vgprs: Vec<Operand>,
+    /// The lane's scratch memory.
+    scratch: Operand,
+}
+
+/// The text of a module whose function `main` is the shader. `function` must be lowered and have
+/// closed loops. It may hold dead instructions.
+pub fn translate(function: &Function, request: &Request) -> Result<String, Error> {
+    let mut translator = Translator {
+        function,
+        request,
+        gpu: request.target.gpu,
+        uses: Uses::default(),
+        divergence: Divergence::default(),
+        b: Builder::new(),
+        results: vec![Operand::VOID; function.insts.len()],
+        constructs: Vec::new(),
+        last_convergent: None,
+        vgprs: Vec::new(),
+        scratch: Operand::VOID,
+    };
+    translator.uses.compute(function);
+    translator.divergence.compute(function);
+    translator.start();
+    for value in function.values() {
+        if function[value].op != Op::Phi && translator.uses.is_live(value) {
+            translator.results[value.index()] = translator.instruction(value)?;
+            translator.note_convergence(value);
+        }
+    }
+    translator.b.emit(Ty::Void, format_args!("ret void"));
+    Ok(translator.module())
+}
+
+/// The integers that hold a value of this size.
+fn integer_type(ty: Type) -> Ty {
+    match ty {
+        Type::VOID => Ty::Void,
+        _ if ty.is_vector() => I32.times(ty.dword_count()),
+        _ => Ty::int(ty.bits()),
+    }
+}
+
+impl Translator<'_> {
+    fn instruction(&mut self, value: Value) -> Result<Operand, Error> {
+        use Op::*;
+        let inst = self.function[value];
+        let result = match inst.op {
+            Nop | Phi => Some(Operand::VOID),
+            If | Else | EndIf | Block | EndBlock | Loop | EndLoop | Break => {
+                self.structure(value);
+                Some(Operand::VOID)
+            }
+            Const => Some(Operand::constant(integer_type(inst.ty), inst.imm)),
+            Undef => Some(Operand::undef(integer_type(inst.ty))),
+            Argument => self.argument(value),
+            Vec | Extract | Pack64 | Half | PackHalves | Select => self.move_bits(value),
+
+            And | Or | Xor | Not | IAdd | ISub | Shl | UShr | SShr | ICmp | IMul | UMulHigh
+            | SMulHigh | UMin | UMax | SMin | SMax | IAbs | UAddSat | USubSat | SAddSat
+            | BitCount | FindLsb | LeadingZeros | LeadingSigns | BitReverse | UMul24 | SMul24
+            | UBfe | SBfe | BitSelect | BytePermute | IDot => self.integer(value),
+
+            FAdd | FMul | FFma | FNeg | FAbs | FSat | FMin | FMax | FFloor | FCeil | FTrunc
+            | FRoundEven | FFract | FRcp | FRsq | FSqrt | FLdexp | FrexpMantissa
+            | FrexpExponent | FCmp | FExp2 | FLog2 | FSinTurns | FCosTurns | FMed3
+            | FMulZeroWins | PairAdd | PairMul | PairFma | PairMin | PairMax | PairNeg | Cube => {
+                self.float(value)
+            }
+            FToF | FToS | FToU | SToF | UToF | PackConvert => self.convert(value),
+
+            LaneId | BitsBelowLane | InverseBallot | FirstLanes | Ballot | VoteAny | Elect
+            | ReadFirstLane | ReadLane | Shuffle | ShuffleXor | QuadSwizzle | Clock => {
+                self.subgroup(value)
+            }
+            Reduce => self.reduce(value),
+            Derivative | Demote | Terminate | IsHelper | Interpolate | LoadAttribute => {
+                self.pixel(value)
+            }
+
+            LoadBuffer => Some(self.load_buffer(value)),
+            StoreBuffer => Some(self.store_buffer(value)),
+            AtomicBuffer | AtomicIndexed => Some(self.buffer_atomic(value)),
+            LoadTyped => Some(self.load_typed(value)),
+            StoreTyped => Some(self.store_typed(value)),
+            ConstantDataAddress => Some(self.constant_data_address()),
+            LoadGlobal | LoadShared | LoadScratch => Some(self.load(value)),
+            StoreGlobal | StoreShared | StoreScratch => Some(self.store(value)),
+            AtomicGlobal | AtomicShared => Some(self.atomic(value)),
+            Barrier => Some(self.barrier(inst.imm.into())),
+            MachineImageRead | MachineImageWrite => self.image(value),
+            Export => Some(self.export(value)),
+            SendMessage => Some(self.send_message(value)),
+
+            // Lowering has replaced these.
+            UDiv | URem | SDiv | SRem | LoadLocal | StoreLocal | LoadPushConstant
+            | BufferDescriptor | ImageDescriptor | SamplerDescriptor | BufferSize
+            | LoadSystemValue | LoadInput | InterpolateAtOffset | InterpolateAtSample
+            | StoreOutput | LoadStageInput | LoadStageOutput | StoreStageOutput | EmitVertex
+            | EndPrimitive | SetMeshOutputs | EmitMeshTasks | PayloadAddress | ImageRead
+            | ImageWrite => None,
+        };
+        result.ok_or_else(|| Error::Unsupported {
+            what: format!(
+                "`{}` with a {}-bit result on {}",
+                inst.op.name(),
+                inst.ty.bits(),
+                self.gpu
+            ),
+            position: self.function.positions[value.index()],
+        })
+    }
+
+    /// A value as whatever type it has.
+    fn any(&self, value: Value) -> Operand {
+        self.results[value.index()]
+    }
+
+    fn get(&mut self, value: Value, ty: Ty) -> Operand {
+        self.b.cast(self.any(value), ty)
+    }
+
+    fn bits(&mut self, value: Value) -> Operand {
+        self.get(value, integer_type(self.function[value].ty))
+    }
+
+    fn lanes(&self) -> u32 {
+        self.request.target.wave_size.lanes()
+    }
+}
