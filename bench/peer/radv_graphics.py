@@ -23,6 +23,13 @@ NGG_REGISTERS = {
     "vgt_gs_instance_cnt": 1164,
     **EXPORT_REGISTERS,
 }
+MESH_REGISTERS = {
+    "ge_max_output_per_subgroup": 1068,
+    "ge_ngg_subgrp_cntl": 1072,
+    "spi_shader_idx_format": 1076,
+    "spi_shader_gs_meshlet_dim": 1084,
+    "spi_shader_gs_meshlet_exp_alloc": 1088,
+}
 LEGACY_GEOMETRY_REGISTERS = {
     "vgt_gs_instance_cnt": 1024,
     "vgt_gs_vert_itemsize": 1032,
@@ -59,7 +66,15 @@ IS_POINT_MODE = 697
 OUTPUT_CONTROL_POINTS = 880
 HULL_LDS_BLOCKS = 884
 PARAMETER_OF_SLOT = 216
+EXPORTS_VIEWPORT_PER_PRIMITIVE = 288
 EXPORTS_PRIMITIVE_ID_PER_PRIMITIVE = 292
+NEEDS_GRID_SIZE = 812
+BLOCK_SIZE = {"x": 820, "y": 824, "z": 828}
+MESH_OUTPUT_PRIMITIVE = 904
+STREAM_VERTEX_DWORDS = 1032
+STREAM_OFFSETS = 1052
+CAPTURE_STRIDES = 910
+CAPTURE_BUFFERS_OF_STREAMS = 920
 NEEDS_DRAW_ID = 400
 NEEDS_BASE_INSTANCE = 425
 USES_SAMPLE_SHADING = 712
@@ -68,6 +83,7 @@ READS_PRIMITIVE_ID = 722
 READS_VIEWPORT_INDEX = 723
 CLIP_CULL_INPUTS = 724
 LOCATION_INPUTS = 728
+PER_PRIMITIVE_INPUTS = 732
 COLOR_FORMATS = 796
 # Masks of the inputs with each mode. The first that has an input decides; the rest are flat.
 INPUT_MODES = {
@@ -96,6 +112,8 @@ RING_TABLE = {
     "geometry_output": 48,
     "factors": 80,
     "patches": 96,
+    "task_draws": 112,
+    "task_payloads": 128,
     "attributes": 160,
     "sample_positions": 176,
 }
@@ -103,13 +121,17 @@ RING_TABLE = {
 # From Mesa's numbers to the hardware's.
 DOMAINS = {1: 1, 2: 2, 3: 0}
 SPACINGS = {1: 0, 2: 2, 3: 3}
-OUTPUT_PRIMITIVES = {0: 0, 3: 1, 5: 2}
+OUTPUT_PRIMITIVES = {0: 0, 1: 1, 3: 1, 4: 2, 5: 2}
+EN_PRIM_PAYLOAD = 1 << 3
 
 
 def describe(data: bytes, stages: list[str]) -> dict[str, Any] | None:
-    """The graphics part of a shader's configuration; None for compute and task shaders."""
-    if stages in (["comp"], ["task"]):
+    """The graphics part of a shader's configuration; None for a compute shader."""
+    if stages == ["comp"]:
         return None
+    if stages == ["task"]:
+        sizes = {f"compute_num_thread_{axis}": _word(data, at) for axis, at in BLOCK_SIZE.items()}
+        return {"hardware_stage": "compute", "registers": sizes, "ring_table": RING_TABLE}
     stage = _hardware_stage(data, stages)
     registers = {name: _word(data, at) for name, at in STAGE_REGISTERS.get(stage, {}).items()}
     if stage == "hull":
@@ -119,14 +141,22 @@ def describe(data: bytes, stages: list[str]) -> dict[str, Any] | None:
         registers["vgt_tf_param"] = _tessellator_mode(data)
     if "geom" in stages and stage != "vertex":
         registers["vgt_gs_out_prim_type"] = OUTPUT_PRIMITIVES[_word(data, OUTPUT_PRIMITIVE)]
+    if stages == ["mesh"]:
+        registers |= {name: _word(data, at) for name, at in MESH_REGISTERS.items()}
+        registers["vgt_gs_out_prim_type"] = OUTPUT_PRIMITIVES[data[MESH_OUTPUT_PRIMITIVE]]
+        has_second_channel = registers["spi_shader_idx_format"] == 2
+        registers["vgt_draw_payload_cntl"] = EN_PRIM_PAYLOAD * has_second_channel
+    if stage == "vertex":
+        registers["vgt_strmout_buffer_config"] = _word(data, CAPTURE_BUFFERS_OF_STREAMS)
     if stage in ("geometry", "ngg"):
         registers["vgt_esgs_ring_itemsize"] = 1
     return {
         "hardware_stage": stage,
         "registers": registers,
         "ring_table": RING_TABLE,
+        **(_streams(data) if stage == "geometry" else {}),
         **({"hull_lds_blocks": _word(data, HULL_LDS_BLOCKS)} if stage == "hull" else {}),
-        **(_pixel(data) if stage == "pixel" else _geometry(data)),
+        **(_pixel(data) if stage == "pixel" else _geometry(data, stages)),
     }
 
 
@@ -152,18 +182,33 @@ def _word(data: bytes, offset: int) -> int:
     return int(struct.unpack_from("<I", data, offset)[0])
 
 
-def _geometry(data: bytes) -> dict[str, Any]:
+def _streams(data: bytes) -> dict[str, Any]:
+    return {
+        "stream_vertex_dwords": struct.unpack_from("<4I", data, STREAM_VERTEX_DWORDS),
+        "stream_offsets": struct.unpack_from("<3I", data, STREAM_OFFSETS),
+    }
+
+
+def _draw_parameters(data: bytes, stages: list[str]) -> list[str]:
+    draw_index = ["draw_index"] * data[NEEDS_DRAW_ID]
+    if stages == ["mesh"]:
+        return ["grid_x", "grid_y", "grid_z"] * data[NEEDS_GRID_SIZE] + draw_index
+    return ["base_vertex", *draw_index] + ["base_instance"] * data[NEEDS_BASE_INSTANCE]
+
+
+def _geometry(data: bytes, stages: list[str]) -> dict[str, Any]:
     places = {name: data[PARAMETER_OF_SLOT + slot] for name, slot in SLOTS.items()}
-    optional = {"draw_index": NEEDS_DRAW_ID, "base_instance": NEEDS_BASE_INSTANCE}
     return {
         "passthrough": bool(data[IS_PASSTHROUGH]),
-        "draw_parameters": ["base_vertex", *(name for name, at in optional.items() if data[at])],
+        "draw_parameters": _draw_parameters(data, stages),
         "parameters": {name: at for name, at in places.items() if at < FIRST_CONSTANT},
         "constants": {
             name: at - FIRST_CONSTANT
             for name, at in places.items()
             if FIRST_CONSTANT <= at < UNDEFINED
         },
+        "capture_strides": struct.unpack_from("<4H", data, CAPTURE_STRIDES),
+        "viewport_index_per_primitive": bool(data[EXPORTS_VIEWPORT_PER_PRIMITIVE]),
         "primitive_id_per_primitive": bool(data[EXPORTS_PRIMITIVE_ID_PER_PRIMITIVE]),
     }
 
@@ -188,6 +233,9 @@ def _pixel(data: bytes) -> dict[str, Any]:
     ):
         if data[at]:
             inputs.append({"name": name, "mode": "flat"})
+    for location in range(32):
+        if _word(data, PER_PRIMITIVE_INPUTS) >> location & 1:
+            inputs.append({"name": f"location_{location}", "mode": "per_primitive"})
     return {
         "inputs": inputs,
         "color_export_formats": [_word(data, COLOR_FORMATS) >> 4 * i & 0xF for i in range(8)],

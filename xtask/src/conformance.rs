@@ -31,6 +31,9 @@ pub struct Args {
     /// Cull triangles in NGG shaders, and demand the same picture and buffers as without
     #[arg(long)]
     ngg_culling: bool,
+    /// On GFX10, use the legacy geometry stages instead of NGG
+    #[arg(long)]
+    no_ngg: bool,
     /// Run nothing, but write each script's shaders as DIR/SCRIPT/SHADER.spv
     #[arg(long, value_name = "DIR")]
     extract: Option<PathBuf>,
@@ -70,6 +73,7 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
     (options.wave_size, options.verify) = (Some(lanes), true);
     options.backend = args.sample.backend.find()?;
     options.register_limits = args.few_registers.then_some(FEW_REGISTERS);
+    options.no_ngg = args.no_ngg;
     let start = Instant::now();
     let work = |(): &mut (), path: &PathBuf| {
         let start = Instant::now();

@@ -21,7 +21,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use wavec::{Compiler, Gpu, Options, PipelineState};
+use wavec::{Compiler, Gpu, HardwareStage, Options, PipelineState, Stage};
 use wavec_cli::batch;
 use wavec_cli::discover::{self, Job};
 use wavec_cli::load::ShaderArgs;
@@ -86,6 +86,8 @@ enum Kind {
     Graphics,
     /// With tessellation or a geometry shader
     Geometry,
+    /// With a mesh shader
+    Mesh,
 }
 
 impl Kind {
@@ -93,7 +95,8 @@ impl Kind {
     fn of(dump: &Path) -> Option<Self> {
         match dumped_shaders(dump)[..] {
             ["comp"] => Some(Self::Compute),
-            [] | ["mesh", ..] => None,
+            [] => None,
+            ["task" | "mesh", ..] => Some(Self::Mesh),
             ["vert"] | ["frag"] | ["vert", "frag"] => Some(Self::Graphics),
             _ => Some(Self::Geometry),
         }
@@ -112,6 +115,7 @@ fn dumped_shaders(dump: &Path) -> Vec<&'static str> {
         "tese+geom",
         "geom",
         "geom-copy",
+        "task",
         "mesh",
         "frag",
     ];
@@ -162,12 +166,21 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     // What a subgroup operation gives depends on the wave size.
     (options.wave_size, options.verify) = (Some(peer.shaders[0].wave_size), true);
     options.register_limits = args.few_registers.then_some(FEW_REGISTERS);
+    options.no_ngg = peer
+        .shaders
+        .iter()
+        .any(|shader| matches!(shader.stage, HardwareStage::Vertex | HardwareStage::Geometry));
+    let mut stages = shaders.inputs();
+    // RADV gives a small task shader a wave size of its own.
+    if let Some(task) = stages.iter_mut().find(|input| input.stage == Some(Stage::Task)) {
+        task.required_subgroup_size = options.wave_size.replace(peer.shaders[1].wave_size);
+    }
     let ours = if args.peer_only {
         peer.clone()
     } else {
-        Side::from_pipeline(&shaders.compile(compiler, &PipelineState::default(), &options)?)
+        Side::from_pipeline(&compiler.compile(&stages, &PipelineState::default(), &options)?)
     };
-    let instrumented = LazyCell::new(|| instrument::compile(&shaders.inputs(), &options));
+    let instrumented = LazyCell::new(|| instrument::compile(&stages, &options));
     let instrumented = &|| instrumented.as_ref();
     let judge = Judge { workload: &*workload, ours: &ours, peer: &peer, instrumented };
     let (verdict, recipe) = judge.decide(&recipes, args.thorough);

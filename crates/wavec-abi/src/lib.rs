@@ -10,6 +10,7 @@ mod shader_abi;
 mod stage;
 mod standard;
 mod state;
+mod tessellation;
 mod user_data;
 mod varying;
 pub mod vulkan;
@@ -29,6 +30,7 @@ pub use state::{
     ColorTarget, DescriptorBinding, DescriptorType, PipelineState, StateVersion, Topology,
     VertexAttribute, VertexBinding, VertexInput,
 };
+pub use tessellation::{TessellationDomain, TessellationLayout};
 pub use user_data::{
     MESH_SCRATCH_BYTES, MESH_SCRATCH_ENTRIES, TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES,
     TASK_RING_ENTRIES, UserData, UserSgpr,

@@ -202,6 +202,10 @@ pub enum Ring {
     TaskPayload,
     /// The outputs of a mesh shader that do not fit LDS.
     MeshScratch,
+    /// A buffer of transform feedback, from 0 to 3. Its size is zero if it is not bound.
+    Capture(u32),
+    /// From GFX12 on, the counters of transform feedback; see [`UserData::CaptureState`](crate::UserData).
+    CaptureState,
 }
 
 /// The numbers that the hardware gives a vertex: without base vertex and base instance.

@@ -63,6 +63,11 @@ impl Addresses {
             Ring::TaskDraw => UserData::TaskDrawRing,
             Ring::TaskPayload => UserData::TaskPayloadRing,
             Ring::MeshScratch => UserData::MeshScratchRing,
+            Ring::Capture(buffer) => {
+                let table = self.of(b, UserData::CaptureBuffers);
+                return b.load(table, None, 16 * buffer, 4);
+            }
+            Ring::CaptureState => UserData::CaptureState,
             Ring::Patches => UserData::PatchRing,
             Ring::GeometryInput => UserData::GeometryInputRing,
             Ring::GeometryOutput => UserData::GeometryOutputRing,

@@ -22,6 +22,9 @@ pub struct PipelineState {
     pub topology: Option<Topology>,
     /// The vertices in a patch. Inferred: 3.
     pub patch_control_points: Option<u32>,
+    /// Where the tessellation stages leave their values for each other. Inferred: only what is read
+    /// if both are compiled together, or else the default with what the shader declares.
+    pub tessellation_layout: Option<crate::TessellationLayout>,
     /// Polygons are drawn as points, so the point size matters whatever the topology.
     pub polygons_as_points: bool,
     /// Flat inputs come from a primitive's last vertex instead of its first.

@@ -88,6 +88,12 @@ pub enum UserData {
     MeshScratchRing,
     /// One of the draw's [`Culling::words`](crate::Culling::words).
     Culling(u32),
+    /// The address of a table that holds, at 16 times its number, the plain descriptor of each
+    /// buffer of transform feedback. The size is zero for one that takes nothing.
+    CaptureBuffers,
+    /// From GFX12 on, the address of the descriptor of four pairs of words, one for each of those
+    /// buffers: the ordered ID of the next workgroup, and the bytes written.
+    CaptureState,
 }
 
 impl UserData {

@@ -473,6 +473,24 @@ packed! {
     }
 }
 
+choice! {
+    /// The first four are GFX11's, act for the first active lane, and give a `B32`.
+    OrderedAction {
+        /// (workgroup's ordered ID): waits until the workgroups before have unlocked the counters.
+        Lock,
+        /// (workgroup's ordered ID).
+        Unlock,
+        /// (amount): gives the old value.
+        Add,
+        /// (amount).
+        Subtract,
+        /// (uniform `B64` base, offset, `B64` of ID and amount): adds if the ID is the one in
+        /// memory, and then advances that. Gives the old `B64`.
+        AddInMemory,
+    }
+}
+packed! { Ordered { action: OrderedAction = 3, counter: u8 = 2, } }
+
 packed! {
     /// The fields of the hardware's export instruction.
     Export {

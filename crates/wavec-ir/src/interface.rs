@@ -110,6 +110,19 @@ pub struct Primitives {
     pub invocations: u32,
 }
 
+/// The buffers of transform feedback, which are as many as a geometry shader's streams.
+pub const CAPTURE_BUFFERS: usize = 4;
+
+/// One dword of each vertex that transform feedback writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capture {
+    /// The output, by its semantic, location, component and stream.
+    pub io: Io,
+    pub buffer: u8,
+    /// Bytes from the start of the vertex.
+    pub offset: u32,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
     pub stage: Stage,
@@ -128,6 +141,10 @@ pub struct Interface {
     pub writes_global: bool,
     pub tessellation: Tessellation,
     pub primitives: Primitives,
+    /// They count only in the last stage before the rasteriser.
+    pub captures: Vec<Capture>,
+    /// The bytes of a vertex in each buffer.
+    pub capture_strides: [u32; CAPTURE_BUFFERS],
     pub early_fragment_tests: bool,
     pub post_depth_coverage: bool,
     pub depth_change: DepthChange,

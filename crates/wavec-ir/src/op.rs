@@ -372,6 +372,8 @@ operations! {
     LoadAttribute "load_attribute" 1 Pure;
     /// Four `B32`, `undef` where unused; the immediate is an [`Export`](crate::Export).
     Export "export" MANY Effect;
+    /// An update of a counter of transform feedback; see [`OrderedAction`](crate::OrderedAction).
+    Ordered "ordered" MANY Effect;
     /// (m0); the immediate is the message.
     SendMessage "send_message" 1 Effect;
 }

@@ -140,6 +140,7 @@ impl Translator<'_> {
             MachineImageRead | MachineImageWrite => self.image(value),
             Export => Some(self.export(value)),
             SendMessage => Some(self.send_message(value)),
+            Ordered => None,
 
             // Lowering has replaced these.
             UDiv | URem | SDiv | SRem | LoadLocal | StoreLocal | LoadPushConstant

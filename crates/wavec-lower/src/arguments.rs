@@ -27,7 +27,7 @@ pub struct Arguments {
     evaluates: bool,
     /// Whether to allow for [`Quirk::LsVgprsShifted`](wavec_isa::Quirk).
     pub may_be_shifted: bool,
-    system_sgprs: u16,
+    system_sgprs: u32,
     /// A bit for each VGPR, local ID or field of `SPI_PS_INPUT_ENA`, as the stage has them.
     vgprs: u16,
     /// By register: the VGPRs whose vertex has moved to another lane, with what they now hold.
@@ -45,7 +45,7 @@ pub struct Launch {
     /// The registers that the hardware writes.
     pub sgprs: u32,
     pub vgprs: u32,
-    system_sgprs: u16,
+    system_sgprs: u32,
     /// For a pixel shader, the value of `SPI_PS_INPUT_ENA`.
     pub enabled_vgprs: u16,
     pub(crate) evaluates: bool,
@@ -196,11 +196,15 @@ impl Arguments {
         launch.user_sgpr_count = if is_merged { next - first } else { next };
 
         let system = &mut sgprs[usize::from(FIRST_SYSTEM_NUMBER)..];
-        let fixed = stage.system_sgprs(gpu, self.evaluates);
+        let captures = launch.has(SystemSgpr::CaptureConfig);
+        let fixed = if captures { &[] } else { stage.system_sgprs(gpu, self.evaluates) };
         for (register, &sgpr) in (if is_merged { SCRATCH_SGPRS } else { next }..).zip(fixed) {
             system[sgpr as usize] = register as u8;
         }
         let enabled = match stage {
+            HardwareStage::Vertex if captures => {
+                self.system_sgprs | u32::from(self.evaluates) << SystemSgpr::PatchRingOffset as u8
+            }
             HardwareStage::Pixel => self.system_sgprs | 1 << SystemSgpr::PrimitiveMask as u8,
             HardwareStage::Compute if !gpu.has(Feature::IdsInTrapRegisters) => self.system_sgprs,
             _ => 0,

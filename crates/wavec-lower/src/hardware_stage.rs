@@ -105,7 +105,7 @@ impl HardwareStage {
     }
 }
 
-/// The SGPRs that the hardware fills. Those of compute and pixel waves are in its order.
+/// The SGPRs that the hardware fills. Those that a wave gets only on request are in its order.
 #[derive(Clone, Copy)]
 pub enum SystemSgpr {
     WorkgroupIdX,
@@ -116,7 +116,16 @@ pub enum SystemSgpr {
     PrimitiveMask,
     /// Two bits for each quad.
     ProvokingVertex,
-    /// The vertices and primitives of the workgroup.
+    /// In the vertex stage with transform feedback: the wave's stream, and its vertices that fit.
+    CaptureConfig,
+    /// The vertices that waves before have written.
+    CapturedVertices,
+    /// Where the first of those is in a buffer, in dwords.
+    CaptureOffset0,
+    CaptureOffset1,
+    CaptureOffset2,
+    CaptureOffset3,
+    /// The workgroup's ordered ID, its vertices and its primitives.
     NggGroupInfo,
     /// A byte each: the lanes of the first and of the second shader, the legacy geometry wave's ID,
     /// and the wave's place in the workgroup.
@@ -131,6 +140,11 @@ pub enum SystemSgpr {
     GeometryOutputOffset,
     GeometryWaveId,
     Unused,
+}
+
+impl SystemSgpr {
+    pub const CAPTURE_OFFSETS: [Self; 4] =
+        [Self::CaptureOffset0, Self::CaptureOffset1, Self::CaptureOffset2, Self::CaptureOffset3];
 }
 
 /// The VGPRs of the stages before the rasteriser.

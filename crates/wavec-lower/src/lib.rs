@@ -20,6 +20,7 @@ mod registers;
 mod stage;
 mod survey;
 
+pub use chain::simplify_handovers;
 pub use default_control::default_control_shader;
 pub use emulate::emulate;
 pub use hardware_stage::{HardwareStage, merges_with_previous};

@@ -12,6 +12,7 @@ use wavec_isa::registers::PIXEL_INPUT_COUNT;
 use wavec_isa::{Feature, Gpu, WaveSize};
 
 use crate::chain::{Chain, Shader};
+use crate::stage::Emitted;
 use crate::{ErrorKind, Result};
 
 const LOCATIONS: usize = 32;
@@ -71,7 +72,7 @@ pub struct Linkage {
     /// For each location of a stage that is alone, the default value that stands in for it.
     defaults: [Option<u8>; LOCATIONS],
     /// The outputs of each vertex that a geometry shader emits.
-    pub(crate) emitted: Vec<Io>,
+    pub(crate) emitted: Emitted,
     /// Whether the primitive ID is an output like any other, rather than the hardware's.
     id_is_output: bool,
     has_outputs: bool,
@@ -93,7 +94,7 @@ impl Default for Linkage {
             culls: false,
             exempt_locations: 0,
             defaults: [None; LOCATIONS],
-            emitted: Vec::new(),
+            emitted: Emitted::default(),
             id_is_output: false,
             has_outputs: false,
             has_inputs: false,
@@ -350,7 +351,13 @@ impl Linkage {
     }
 
     pub(crate) fn allows_ngg(&self, gpu: Gpu) -> bool {
-        gpu.has(Feature::Ngg) && !(self.avoids_ngg && gpu.has(Feature::LegacyGeometry))
+        let prefers_legacy = self.avoids_ngg || self.chain.prefers_legacy;
+        gpu.has(Feature::Ngg) && !(prefers_legacy && gpu.has(Feature::LegacyGeometry))
+    }
+
+    /// Whether a shader of `stage` runs in a hardware stage that has no wave32.
+    pub fn needs_wave64(&self, gpu: Gpu, stage: Stage) -> bool {
+        stage == Stage::Geometry && !self.allows_ngg(gpu)
     }
 
     /// The number of pixel inputs.

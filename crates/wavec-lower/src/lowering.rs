@@ -78,7 +78,10 @@ pub(crate) struct Lowering<'a> {
     /// By location; in a vertex shader.
     pub vertex_inputs: SmallVec<[[Value; 4]; 16]>,
     pub prologue: PixelPrologue,
-    pub emitter: Option<Emitter>,
+    /// A geometry shader's, one for each stream that is taken.
+    pub emitters: Vec<Emitter>,
+    /// The outputs of the first shader of a merged wave.
+    pub forwarded: Vec<(Io, Value)>,
     /// A control shader's tessellation levels, unless they go through LDS.
     pub levels: Vec<(Io, Var)>,
     pub lds_bytes: u32,
@@ -146,7 +149,8 @@ impl Lowerer {
             outputs: &mut self.outputs,
             vertex_inputs: SmallVec::new(),
             prologue: PixelPrologue::default(),
-            emitter: None,
+            emitters: Vec::new(),
+            forwarded: Vec::new(),
             levels: Vec::new(),
             lds_bytes: interface.shared_bytes,
             abi,
@@ -156,8 +160,6 @@ impl Lowerer {
         };
         lowering.ask(r.b, |abi, b| abi.begin(b, &needs));
         if first.is_some() {
-            lowering.arguments.may_be_shifted =
-                stage == HardwareStage::Hull && lowering.has_quirk(Quirk::LsVgprsShifted);
             lowering.merged_feeder(&mut r)?;
             lowering.turn_to(last.interface, second_survey);
             r = Rebuild::resume(last.function, builder, buffers);
@@ -200,6 +202,9 @@ fn needs<'a>(
     if linkage.culls && stage == HardwareStage::Ngg {
         needs.parameters += wavec_abi::CULLING_WORDS as u32;
     }
+    if linkage.chain.captures && matches!(stage, HardwareStage::Vertex | HardwareStage::Ngg) {
+        needs.rings += 2;
+    }
     needs
 }
 
@@ -218,11 +223,15 @@ impl<'a> Lowering<'a> {
             _ if self.interface.stage == Stage::Mesh => self.mesh_shader(r),
             (HardwareStage::Compute, _) => self.compute_shader(r),
             (HardwareStage::Pixel, _) => self.pixel_shader(r),
+            (HardwareStage::Vertex, _) if self.interface.stage == Stage::Geometry => {
+                self.copy_shader(r.b)
+            }
             (HardwareStage::Vertex, _) => self.vertex_shader(r),
             (HardwareStage::Geometry, _) => self.legacy_geometry_shader(r),
             (HardwareStage::Ngg, _) if self.interface.stage == Stage::Geometry => {
                 self.ngg_geometry_shader(r)
             }
+            (HardwareStage::Ngg, _) if self.linkage.chain.captures => self.capturing_ngg_shader(r),
             (HardwareStage::Ngg, _) => self.ngg_shader(r),
             (HardwareStage::Hull, Some(patches)) => {
                 self.lds_bytes = patches.lds_bytes();
@@ -348,7 +357,7 @@ impl Rewrite for Lowering<'_> {
     type Error = Error;
 
     fn carried(&mut self, _: &Rebuild, _: Value) -> SmallVec<[Var; 16]> {
-        self.emitter.iter().flat_map(|emitter| [emitter.vertices, emitter.in_strip]).collect()
+        self.emitters.iter().flat_map(|emitter| [emitter.vertices, emitter.in_strip]).collect()
     }
 
     #[inline]
@@ -378,6 +387,9 @@ impl Rewrite for Lowering<'_> {
             | Op::EndPrimitive
             | Op::ImageRead
             | Op::ImageWrite => self.replace(r, old),
+            Op::Barrier if self.interface.stage == Stage::TessellationControl => {
+                Ok(self.control_barrier(r.b, r.source[old].imm.into()))
+            }
             _ => Ok(r.copy(old)),
         }
     }

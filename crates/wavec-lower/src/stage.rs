@@ -1,5 +1,6 @@
 //! What each hardware stage does before and after the shader's own code.
 
+mod capture;
 mod compute;
 mod geometry;
 mod handover;
@@ -14,7 +15,8 @@ mod tessellation;
 mod vertex_fetch;
 mod vertex_output;
 
-pub use geometry::Emitter;
+pub use capture::{check_captures, is_captured};
+pub use geometry::{Emitted, Emitter};
 pub use mesh::targets;
 pub use pixel_input::PixelPrologue;
 
@@ -39,8 +41,9 @@ pub fn remove_unread_outputs(
 ) -> Result<()> {
     let stage = interface.stage;
     let targets = match stage {
-        Stage::Compute | Stage::Task => return Ok(()),
+        Stage::Compute | Stage::Task | Stage::TessellationControl => return Ok(()),
         Stage::Fragment => Some(pixel_output::color_exports(state)?),
+        _ if linkage.chain.receiver(stage).is_some() => None,
         _ => {
             linkage.place_outputs()?;
             None
@@ -53,6 +56,7 @@ pub fn remove_unread_outputs(
         }
         let is_read = match (io.semantic, &targets) {
             _ if let Some((_, read)) = linkage.chain.receiver(stage) => read.place(io).is_some(),
+            _ if capture::is_captured(interface, io) => true,
             _ if io.stream != 0 => false,
             (Semantic::Location, Some(targets)) => {
                 pixel_output::receivers(io, interface).any(|io| pixel_output::is_read(targets, io))

@@ -6,6 +6,7 @@
 //! - `resource SET BINDING KIND` declares the next resource.
 //! - `compute X Y Z`, `vertex`, `control POINTS`, `evaluation` (of triangles), `geometry VERTICES`
 //!   (from and to triangles), `mesh VERTICES` (with an invocation for each) and `fragment` start a function in IR text.
+//! - `capture LOCATION BUFFER OFFSET STRIDE STREAM` gives that function's output to transform feedback.
 //! - `expect WORDS` demands a line of the outcome that has these words in this order. Each looks on
 //!   from the line of the one before. `absent WORDS` demands that no line has them.
 //!
@@ -18,12 +19,13 @@ use std::fs;
 use wavec_abi::vulkan::{DescriptorLayout, VulkanAbi};
 use wavec_abi::{DescriptorBinding, DescriptorType, PipelineState};
 use wavec_ir::{
-    ArrayLength, Builder, Dim, Domain, Function, Interface, Primitives, Rebuild, RebuildBuffers,
-    Resource, ResourceKind, Stage,
+    ArrayLength, Builder, Capture, Dim, Domain, Function, Interface, Io, Primitives, Rebuild,
+    RebuildBuffers, Resource, ResourceKind, Stage,
 };
 use wavec_isa::{Gpu, Target, WaveSize};
 use wavec_lower::{
     Allocation, Context, Linkage, Lowerer, Part, emulate, infer_invariance, merges_with_previous,
+    simplify_handovers,
 };
 
 #[derive(Default)]
@@ -66,6 +68,13 @@ fn parse(text: &str) -> Case<'_> {
             "fragment" => begin(Stage::Fragment, [1; 3]),
             "mesh" => begin(Stage::Mesh, [number(0), 1, 1]),
             "culling" => case.culls = true,
+            "capture" => {
+                let [location, buffer, offset, stride, stream] = [0, 1, 2, 3, 4].map(number);
+                let io = Io { location: location as u8, stream: stream as u8, ..Io::default() };
+                let interface = &mut case.stages.last_mut().unwrap().0;
+                interface.captures.push(Capture { io, buffer: buffer as u8, offset });
+                interface.capture_strides[buffer as usize] = stride;
+            }
             "gpu" => case.gpu = rest.parse().unwrap(),
             "state" => case.state = serde_json::from_str(rest).unwrap(),
             "resource" => case.declare(number(0), number(1), rest.split(' ').nth(2).unwrap()),
@@ -118,6 +127,9 @@ impl Case<'_> {
             clean(&mut function, builder);
             functions.push((function, interface));
         }
+        let parts = functions.iter_mut().map(|(function, interface)| Part { function, interface });
+        let scratch = &mut RebuildBuffers::default();
+        simplify_handovers(&mut parts.collect::<Vec<_>>(), &self.state, builder, scratch);
         let shaders: Vec<_> =
             functions.iter().map(|(function, interface)| (function, *interface)).collect();
         let mut linkage = Linkage::new(self.gpu, &self.state, &shaders, target.wave_size)?;

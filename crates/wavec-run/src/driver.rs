@@ -4,6 +4,7 @@
 //! simulator gets only what a GPU would get: code, register values, user data and memory.
 
 mod bindings;
+mod capture;
 mod draw;
 mod image;
 mod launch;
@@ -53,6 +54,7 @@ pub struct Driver {
     options: Options,
     /// Allocations that last for one dispatch or draw.
     transient: Vec<u64>,
+    captured_bytes: [u32; 4],
 }
 
 impl Driver {
@@ -62,6 +64,7 @@ impl Driver {
             compiler: Compiler::new(),
             options: options.clone(),
             transient: Vec::new(),
+            captured_bytes: [0; 4],
         }
     }
 

@@ -236,13 +236,15 @@ impl Executor<'_> {
     fn draw(&mut self, index: usize, topology: Topology, geometry: &Geometry) -> Result<()> {
         let bindings = self.resources.bindings(&mut self.driver, &self.script, index)?;
         let framebuffer = self.framebuffer(index)?;
-        let (vertex_input, draw) = geometry::prepare(
+        let (vertex_input, mut draw) = geometry::prepare(
             &mut self.resources,
             &mut self.driver,
             &self.script,
             index,
             geometry,
         )?;
+        let mut upload = |buffer| self.resources.buffer(&mut self.driver, &self.script, buffer);
+        draw.captures = self.script.pipelines[index].captures.map(|buffer| buffer.map(&mut upload));
         let fixed = self.script.pipelines[index].fixed.clone();
 
         let mut state = framebuffer.pipeline_state(&fixed);

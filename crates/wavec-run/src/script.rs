@@ -192,6 +192,8 @@ pub(crate) struct Pipeline {
     pub resolve_targets: Vec<usize>,
     pub vertex_data: Vec<VertexData>,
     pub indices: Option<usize>,
+    /// The buffers of transform feedback.
+    pub captures: [Option<usize>; 4],
     pub patch_control_points: u32,
     pub fixed: FixedFunction,
 }
@@ -210,6 +212,7 @@ impl Pipeline {
             resolve_targets: Vec::new(),
             vertex_data: Vec::new(),
             indices: None,
+            captures: [None; 4],
             patch_control_points: 3,
             fixed: FixedFunction::default(),
         }

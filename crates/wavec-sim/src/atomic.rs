@@ -29,7 +29,10 @@ pub(crate) fn apply(atomic: Atomic, cell: &mut [u8], [data, second]: [u64; 2]) -
     let new = match atomic {
         Atomic::Swap => data,
         Atomic::CompareSwap => replace_if(old == second),
-        Atomic::Add | Atomic::OrderedAdd => old.wrapping_add(data),
+        Atomic::Add => old.wrapping_add(data),
+        // The low word is the ID of the workgroup whose turn it is.
+        Atomic::OrderedAdd if old as u32 != data as u32 => old,
+        Atomic::OrderedAdd => ((old >> 32) + (data >> 32)) << 32 | old.wrapping_add(1) & 0xfff,
         Atomic::Sub => old.wrapping_sub(data),
         Atomic::ReverseSub => data.wrapping_sub(old),
         Atomic::ClampedSub => old.saturating_sub(data),

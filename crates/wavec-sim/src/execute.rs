@@ -175,9 +175,12 @@ impl Machine<'_> {
             Unit::Interpolate => interpolate::execute(inst, wave, self.stage)?,
             Unit::Export => {
                 if let Fields::Export(export) = &inst.fields {
-                    wave.is_storing = progress.scoreboard.unfinished_stores().next().is_some();
+                    wave.is_storing = progress.scoreboard.is_storing_to_memory();
                     self.stage.export(wave, export, inst.srcs.map(index_of))?;
                 }
+            }
+            Unit::Lds if step.event == Some(Event::Gds) => {
+                lds::count(inst, wave, &progress.scoreboard, self.stage)?
             }
             Unit::ScalarMemory => missed = self.scalar_memory(step, wave, progress)?,
             _ => missed = self.vector_memory(step, wave, progress)?,
@@ -300,6 +303,10 @@ fn locked_lanes(event: Event, exec: u64, wave: &Wave) -> u64 {
 /// The data of a store or an atomic, where `expcnt` guards it.
 #[inline]
 fn late_store_data(step: &Step, wave: &Wave) -> Option<Range<u16>> {
+    if step.event == Some(Event::Gds) {
+        let data = step.inst.srcs.iter().find_map(|source| source.reg())?;
+        return Some(data.0..data.0 + 1);
+    }
     let is_late =
         step.format.is_vmem() && wave.target.gpu.has_quirk(Quirk::StoreDataCountsAsExport);
     let data = step.inst.srcs[3].reg().filter(|_| is_late)?;

@@ -275,6 +275,7 @@ fn event(inst: &Inst, target: Target) -> Option<Event> {
             _ => Event::ColorExport,
         },
         (InstFormat::Smem, _) => Event::Scalar,
+        (_, Fields::Ds(fields)) if fields.gds => Event::Gds,
         (InstFormat::Ds, _) => Event::Lds,
         (InstFormat::Ldsdir, _) => Event::ParameterLoad,
         _ if matches!(inst.op, s_sendmsg | s_sendmsg_rtn_b32 | s_sendmsg_rtn_b64) => Event::Message,

@@ -6,6 +6,7 @@
 //! whose exports go to `depth` and `color`.
 
 mod assembly;
+mod capture;
 mod clip;
 mod color;
 mod depth;
@@ -61,7 +62,6 @@ impl Device {
         self.begin_launch();
         let mut all = Geometry::new(draw.topology.corners());
         stages::run(self, draw, &mut |_, group| {
-            all.corners = group.corners;
             all.append(group);
             Ok(())
         })?;

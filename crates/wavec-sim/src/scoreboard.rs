@@ -43,9 +43,10 @@ pub(crate) enum Event {
     Sample,
     Store,
     ScratchStore,
-    /// On GFX6, the reading of a store's data.
+    /// The reading of the data of a GFX6 store, or of an instruction of the global data share.
     StoreData,
     Lds,
+    Gds,
     Scalar,
     Message,
     /// Before GFX10, the memory side of a flat instruction.
@@ -69,7 +70,7 @@ impl Event {
             Self::Store | Self::ScratchStore if generation >= Generation::Gfx10 => Counter::Vs,
             Self::Load | Self::Sample | Self::Store | Self::ScratchStore => Counter::Vm,
             Self::FlatMemory => Counter::Vm,
-            Self::Lds | Self::Scalar | Self::Message | Self::FlatLds => Counter::Lgkm,
+            Self::Lds | Self::Gds | Self::Scalar | Self::Message | Self::FlatLds => Counter::Lgkm,
             Self::StoreData | Self::ParameterLoad => Counter::Exp,
             Self::ColorExport | Self::PositionExport | Self::ParameterExport => Counter::Exp,
         }
@@ -146,6 +147,14 @@ impl Scoreboard {
     #[inline]
     pub fn is_locked(&self, register: u16) -> bool {
         self.locks[usize::from(register) % Reg::COUNT] != 0
+    }
+
+    pub fn is_storing_to_memory(&self) -> bool {
+        self.pending.iter().any(|pending| pending.stamp.is_some() && pending.event != Event::Lds)
+    }
+
+    pub fn has_pending(&self, event: Event) -> bool {
+        self.pending.iter().any(|pending| pending.event == event)
     }
 
     /// Checks a use of some lanes of a register. A write names the event that will do it, if any.

@@ -1,6 +1,6 @@
 //! What a wave asks of the fixed function around its shader stage.
 
-use wavec_isa::Export;
+use wavec_isa::{Ds, Export, Op};
 
 use crate::fault::FaultKind;
 use crate::wave::Wave;
@@ -32,6 +32,11 @@ pub(crate) trait Stage {
     /// Takes an `s_sendmsg`, whose payload is in `m0`.
     fn send_message(&mut self, _wave: &Wave, message: u16) -> Result<(), FaultKind> {
         Err(FaultKind::Illegal(format!("this stage cannot send message {message:#x}")))
+    }
+
+    /// Takes an ordered count or an update of a streamout register, and gives the old value.
+    fn count(&mut self, _wave: &Wave, op: Op, _fields: Ds, _data: u32) -> Result<u32, FaultKind> {
+        Err(FaultKind::Illegal(format!("{op} outside an NGG group with NGG_WAVE_ID_EN")))
     }
 
     /// Hears of an `s_endpgm`, and may refuse it, as for a missing final export.

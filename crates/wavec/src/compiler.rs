@@ -7,7 +7,6 @@ use wavec_abi::{Layouts, PipelineInfo, ShaderAbi};
 use wavec_codegen::Generator;
 use wavec_front::spirv;
 use wavec_ir::{Builder, Function, Interface, Optimizer, RebuildBuffers};
-use wavec_isa::Target;
 use wavec_lower::{Context, Lowered, Lowerer, Part};
 
 use crate::{
@@ -121,6 +120,7 @@ impl Compiler {
         let reflection =
             Reflection::of(&SmallVec::<[_; 5]>::from_iter(units.iter().map(|u| &u.interface)));
         let mut state = infer::state(state, &reflection, units)?;
+        stages::simplify_handovers(units, &state, &mut tools.builder, &mut tools.buffers);
         let mut linkage = stages::link(units, inputs, &state, options)?;
 
         let pipeline = PipelineInfo::new(gpu, &state, &reflection);
@@ -137,7 +137,7 @@ impl Compiler {
         // Last stage first, so that each knows what the next one reads.
         let mut shaders = Vec::with_capacity(units.len());
         while let Some((mut first, unit)) = stages::take_last(&mut units, gpu) {
-            let target = Target::new(gpu, stages::wave_size(unit, &inputs[unit.input], options)?);
+            let target = stages::target(first.as_deref(), unit, inputs, &linkage, options)?;
             let stages = package::stages(first.as_deref(), unit);
             // A legacy geometry shader is followed by its copy shader, made from nothing.
             for is_copy_shader in [false, true] {

@@ -1,5 +1,8 @@
 //! Fills in the parts of a pipeline's state that were not given, from what its shaders declare.
 
+use wavec_abi::{TessellationDomain, TessellationLayout};
+use wavec_ir::{Domain, Interface};
+
 use crate::compiler::Unit;
 use crate::{
     ColorTarget, Error, ErrorKind, Format, InterfaceSlot, PipelineState, Reflection, ScalarKind,
@@ -24,7 +27,13 @@ pub(crate) fn state(
         return Ok(state);
     }
     let declared = |stage| units.iter().find(|unit| unit.stage() == stage);
-    let tessellates = declared(Stage::TessellationControl).is_some();
+    let sides = [Stage::TessellationControl, Stage::TessellationEvaluation].map(declared);
+    if let [Some(alone), None] | [None, Some(alone)] = sides {
+        state.tessellation_layout.get_or_insert_with(|| tessellation_layout(&alone.interface));
+    }
+    let is_local =
+        state.tessellation_layout.is_some() && units.len() == 1 && first.stage() == Stage::Vertex;
+    let tessellates = is_local || sides.iter().any(Option::is_some);
     let topology = *state.topology.get_or_insert(
         match declared(Stage::Geometry).map(|unit| unit.interface.primitives.input_vertices) {
             _ if tessellates => Topology::PatchList,
@@ -59,6 +68,19 @@ pub(crate) fn state(
         }
         Some(samples) => Err(invalid(format!("a pixel has 1, 2, 4 or 8 samples, not {samples}"))),
     }
+}
+
+fn tessellation_layout(interface: &Interface) -> TessellationLayout {
+    let mut layout = TessellationLayout::default();
+    if interface.primitives.output_vertices != 0 {
+        layout.output_points = interface.primitives.output_vertices;
+    }
+    layout.factors = Some(match interface.tessellation.domain {
+        Some(Domain::Isolines) => TessellationDomain::Isolines,
+        Some(Domain::Quads) => TessellationDomain::Quads,
+        _ => TessellationDomain::Triangles,
+    });
+    layout
 }
 
 fn vertex_input(inputs: &[InterfaceSlot]) -> VertexInput {

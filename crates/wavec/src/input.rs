@@ -82,7 +82,7 @@ pub struct Options {
     /// has that size.
     pub wave_size: Option<u32>,
     /// On GFX10, which has both, use the legacy geometry stages instead of NGG. A geometry shader
-    /// then needs wave64.
+    /// then runs in wave64.
     pub no_ngg: bool,
     /// Let an NGG vertex or evaluation shader drop hidden triangles, and shade only the vertices of
     /// the others. A shader that does has [`UserData::Culling`](crate::UserData::Culling) SGPRs.

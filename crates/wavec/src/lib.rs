@@ -54,8 +54,8 @@ pub use wavec_abi::{
     Abi, CULLING_WORDS, ColorTarget, ConstantOutput, Culling, DescriptorBinding, DescriptorType,
     Format, InterfaceSlot, MESH_SCRATCH_BYTES, MESH_SCRATCH_ENTRIES, PipelineState, Reflection,
     Resource, ScalarKind, StateVersion, TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES, TASK_RING_ENTRIES,
-    Topology, UserData, UserSgpr, Varying, VaryingName, VertexAttribute, VertexBinding,
-    VertexInput,
+    TessellationDomain, TessellationLayout, Topology, UserData, UserSgpr, Varying, VaryingName,
+    VertexAttribute, VertexBinding, VertexInput,
 };
 pub use wavec_isa::Gpu;
 pub use wavec_isa::registers::{Register, RegisterValues};

@@ -51,6 +51,8 @@ pub enum PipelineForm {
     FragmentLibrary,
     /// Geometry stages alone, with all their outputs.
     PreRasterLibrary,
+    /// Stages from one side of the tessellator, which follow the state's `tessellation_layout`.
+    TessellationPart,
 }
 
 /// The part of the GPU that launches a shader.
@@ -152,7 +154,7 @@ pub struct Statistics {
     pub scratch_bytes: u32,
     /// LDS for one workgroup, rounded up.
     pub lds_bytes: u32,
-    /// The waves that registers and LDS let one SIMD hold.
+    /// The waves that one SIMD holds, as their registers and, in a compute or pixel shader, LDS allow.
     pub waves_per_simd: u32,
     /// Vector ALU instructions.
     pub valu: u32,

@@ -21,7 +21,7 @@ pub(crate) fn request(target: Target, lowered: &Lowered, options: &Options) -> R
             _ => WaveKind::Vertex,
         },
         workgroup_size: lowered.workgroup_size,
-        lds_bytes: lowered.lds_bytes,
+        lds_bytes: if lds_limits_waves(lowered) { lowered.lds_bytes } else { 0 },
         scratch_bytes: lowered.scratch_bytes,
         scratch: ScratchSetup { base_sgpr: 0, indirect: false, wave_offset_sgpr },
         argument_sgprs: lowered.launch.sgprs,
@@ -31,6 +31,12 @@ pub(crate) fn request(target: Target, lowered: &Lowered, options: &Options) -> R
         register_limits: options.register_limits,
         verify: options.verify,
     }
+}
+
+/// Before the rasteriser, the waves of other stages fill the places that LDS leaves, so registers
+/// are never to spare there. RADV counts the same way.
+fn lds_limits_waves(lowered: &Lowered) -> bool {
+    matches!(lowered.stage, Engine::Compute | Engine::Pixel)
 }
 
 /// The stages of a hardware shader.
@@ -82,7 +88,7 @@ pub(crate) fn shader(
     let input_bytes = u32::from(is_pixel) * linkage.slot_count() * Gpu::LDS_BYTES_PER_PIXEL_INPUT;
     let lds_bytes_per_wave = gpu.lds_bytes_per_wave(
         wave_size,
-        allocation.lds_bytes + input_bytes,
+        u32::from(lds_limits_waves(&lowered)) * allocation.lds_bytes + input_bytes,
         lowered.workgroup_size,
     );
     let usage = Usage { vgprs: allocation.vgprs, sgprs, lds_bytes_per_wave };

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 use wavec_front::spirv::{self, opengl::Placement};
 use wavec_ir::{self as ir, Builder};
-use wavec_isa::{Gpu, WaveSize};
-use wavec_lower::Linkage;
+use wavec_isa::{Gpu, Target, WaveSize};
+use wavec_lower::{Linkage, Part};
 
 use crate::compiler::Unit;
 use crate::{
@@ -82,6 +82,10 @@ pub(crate) fn order(units: &mut [Unit]) -> Result<PipelineForm, Error> {
     match (before_rasteriser.unwrap_or(stages), before_rasteriser.is_some()) {
         ([Compute], false) => Ok(PipelineForm::Complete),
         ([], true) => Ok(PipelineForm::FragmentLibrary),
+        ([Vertex, TessellationControl] | [TessellationControl], false)
+        | ([TessellationEvaluation] | [TessellationEvaluation, Geometry], _) => {
+            Ok(PipelineForm::TessellationPart)
+        }
         (
             [Vertex]
             | [Mesh]
@@ -110,13 +114,30 @@ pub(crate) fn take_last<'a>(
     Some((is_merged.then(|| units.split_off_last_mut()).flatten(), last))
 }
 
+pub(crate) fn simplify_handovers(
+    units: &mut [Unit],
+    state: &PipelineState,
+    builder: &mut Builder,
+    buffers: &mut ir::RebuildBuffers,
+) {
+    let parts =
+        units.iter_mut().map(|Unit { function, interface, .. }| Part { function, interface });
+    wavec_lower::simplify_handovers(
+        &mut parts.collect::<SmallVec<[_; 5]>>(),
+        state,
+        builder,
+        buffers,
+    );
+}
+
 pub(crate) fn link(
     units: &[Unit],
     inputs: &[StageInput<'_>],
     state: &PipelineState,
     options: &Options,
 ) -> Result<Linkage, Error> {
-    let mut hull_wave_size = WaveSize::Wave64;
+    // An evaluation shader without its control shader takes that to have its own size.
+    let mut hull_wave_size = wave_size(&units[0], &inputs[units[0].input], options)?;
     for [first, second] in units.array_windows() {
         let [first_size, size] =
             [first, second].map(|unit| wave_size(unit, &inputs[unit.input], options));
@@ -142,11 +163,25 @@ pub(crate) fn link(
     Ok(linkage)
 }
 
-pub(crate) fn wave_size(
-    unit: &Unit,
-    input: &StageInput<'_>,
+/// The GPU and the wave size of a hardware shader. The options' size gives way to the only one that
+/// the hardware stage has, unless a shader can tell.
+pub(crate) fn target(
+    first: Option<&Unit>,
+    last: &Unit,
+    inputs: &[StageInput<'_>],
+    linkage: &Linkage,
     options: &Options,
-) -> Result<WaveSize, Error> {
+) -> Result<Target, Error> {
+    let asked = wave_size(last, &inputs[last.input], options)?;
+    let is_free = |unit: &Unit| {
+        !unit.interface.uses_subgroups && inputs[unit.input].required_subgroup_size.is_none()
+    };
+    let gives_way = linkage.needs_wave64(options.gpu, last.interface.stage)
+        && first.into_iter().chain([last]).all(is_free);
+    Ok(Target::new(options.gpu, if gives_way { WaveSize::Wave64 } else { asked }))
+}
+
+fn wave_size(unit: &Unit, input: &StageInput<'_>, options: &Options) -> Result<WaveSize, Error> {
     let invocations = unit.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
     let is_small = matches!(unit.stage(), Stage::Compute | Stage::Task) && invocations <= 32;
     Ok(wave_sizes(input, options)?[usize::from(!is_small)])

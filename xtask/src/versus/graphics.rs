@@ -3,24 +3,23 @@
 //! Its primitives are rasterised twice: into the left half of the targets where the vertex shader
 //! put them, and into the right half at seeded positions, so that the pixel shader always runs.
 
+mod capture;
 pub mod dump;
+mod mesh;
+mod rings;
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use serde::Deserialize;
 use wavec::{Gpu, HardwareStage, UserData};
-use wavec_isa::Feature;
 use wavec_isa::descriptor::{BufferDescriptor, CompareOp, ImageDescriptor, ImageType};
 use wavec_isa::format::{DataFormat, Format, NumFormat, Swizzle, VulkanFormat};
 use wavec_isa::registers::{
     PIXEL_INPUT_COUNT, PIXEL_INPUT_DEFAULT, spi_ps_input_cntl_0 as input_cntl,
-    vgt_shader_stages_en as stages,
 };
-use wavec_run::driver::ring_words;
 use wavec_sim::raster::{
     Blend, BlendEquation, BlendFactor, BlendOp, ColorTarget, DepthTarget, Draw, Geometry,
-    Primitive, StageRings, StencilFace, StencilOp, StencilTarget, Topology, Vertex, Viewport,
-    sample_locations,
+    Primitive, StencilFace, StencilOp, StencilTarget, Topology, Vertex, Viewport,
 };
 use wavec_sim::texture::ImageLayout;
 use wavec_sim::{Device, Fault};
@@ -30,18 +29,13 @@ use super::inputs::{Data, Inputs, Recipe, Scene};
 use super::module::Module;
 use super::run::Workload;
 use super::side::{Shader, Side, upload_words};
+use capture::Captures;
+use rings::Rings;
 
 /// The side of each half of the targets.
 const SIDE: u32 = 12;
 const VERTEX_BUFFER_VERTICES: u32 = 256;
 const VEC4: Format = Format::new(DataFormat::Bits32_32_32_32, NumFormat::Float);
-
-const STAGE_RINGS: [UserData; 4] = [
-    UserData::TessellationFactorRing,
-    UserData::PatchRing,
-    UserData::GeometryInputRing,
-    UserData::GeometryOutputRing,
-];
 
 /// A front-facing and a back-facing triangle, as x, y, z and w after the division by w.
 const SEEDED_TRIANGLES: [[[f32; 4]; 3]; 2] = [
@@ -225,27 +219,16 @@ impl Workload for Graphics {
     ) -> Result<Vec<Output>, Fault> {
         let shape = self.shapes_in_use()[recipe.shape % self.shapes()];
         let vertex_buffers = self.upload_vertices(device, recipe.data);
-        let has_ring = device.gpu().has(Feature::AttributeRing);
-        let ring = if has_ring { device.allocate_attribute_ring() } else { [0; 4] };
-        let ring_pointer = upload_words(device, &ring);
-        let has_stages = side.shaders.iter().any(|shader| {
-            [stages::HS_EN, stages::GS_EN].iter().any(|&stage| shader.registers.flag(stage))
-        });
-        let rings = has_stages.then(|| device.allocate_stage_rings());
-        let stage_rings = STAGE_RINGS.map(|data| {
-            let words = rings.and_then(|rings| ring_words(&rings, data));
-            words.map_or(0, |words| upload_words(device, &words))
-        });
+        let (rings, captures) = (Rings::new(device, side), Captures::new(device, side));
         side.bind(device, scene, |data| match data {
-            _ if let Some(at) = STAGE_RINGS.iter().position(|&ring| ring == data) => {
-                stage_rings[at]
-            }
-            UserData::AttributeRing => ring_pointer,
+            _ if let Some(address) = rings.address_of(data) => address,
+            UserData::CaptureBuffers => captures.buffers,
+            UserData::CaptureState => captures.state,
             UserData::VertexBuffers => vertex_buffers,
             UserData::ViewIndex if self.state.view_mask == 0 => 0,
             _ => shape.first,
         });
-        side.shaders.iter().for_each(|shader| point_to_ring_table(device, shader, ring, rings));
+        side.shaders.iter().for_each(|shader| rings.point_to_table(device, shader));
 
         let (topology, scale) = match self.state.topology.as_str() {
             "point_list" => (Topology::PointList, 1),
@@ -263,8 +246,12 @@ impl Workload for Graphics {
         let (geometry, mut outputs) = match side.shaders.first().filter(is_pixel) {
             Some(alone) => (seeded_geometry(device, alone, recipe.data), Vec::new()),
             None => {
-                let geometry = device.shade_vertices(&draw)?;
-                let outputs = position_outputs(device, &geometry);
+                let geometry = match side.has_meshes() {
+                    true => mesh::shade(device, side, &rings, [shape.instances, 1, 1])?,
+                    false => device.shade_vertices(&draw)?,
+                };
+                let mut outputs = position_outputs(device, &geometry);
+                outputs.extend(captures.outputs);
                 (geometry, outputs)
             }
         };
@@ -281,45 +268,6 @@ impl Workload for Graphics {
         }
         Ok(outputs)
     }
-}
-
-/// Where ours get the scratch descriptor itself, RADV's graphics shaders get a table that has it.
-fn point_to_ring_table(
-    device: &mut Device,
-    shader: &Shader,
-    attribute_ring: [u32; 4],
-    rings: Option<StageRings>,
-) {
-    let scratch = shader.user_data.iter().find(|(data, _)| *data == UserData::Scratch);
-    let (Some(dumped), Some(&(_, register))) = (&shader.dumped, scratch) else { return };
-    let mut words = vec![0; dumped.ring_table.sample_positions / 4];
-    for word in 0..2 {
-        words[dumped.ring_table.scratch / 4 + word] =
-            device.registers.word(register.at(word as u32));
-    }
-    words[dumped.ring_table.attributes / 4..][..4].copy_from_slice(&attribute_ring);
-    if let Some(StageRings {
-        factors,
-        patches,
-        geometry_input,
-        geometry_output: [write, read],
-        ..
-    }) = rings
-    {
-        let table = &dumped.ring_table;
-        for (offset, ring) in [
-            (table.factors, factors.to_vec()),
-            (table.patches, patches.to_vec()),
-            (table.geometry_input, geometry_input.concat()),
-            (table.geometry_output, [read, write].concat()),
-        ] {
-            words[offset / 4..][..ring.len()].copy_from_slice(&ring);
-        }
-    }
-    let locations = [1, 2, 4, 8].into_iter().filter_map(sample_locations).flatten().flatten();
-    words.extend(locations.map(|&sixteenths| (f32::from(sixteenths) / 16.0).to_bits()));
-    let table = upload_words(device, &words);
-    device.write_registers(register, &[table, device.gpu().address_high()]);
 }
 
 /// What the vertices of each primitive export, besides parameters.

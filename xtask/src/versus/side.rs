@@ -119,6 +119,12 @@ impl Config {
             "push_constants" => UserData::PushConstants,
             "descriptor_set_table" => UserData::DescriptorSetTable,
             "grid_size" if entry.is_grid_pointer() => return Ok(None),
+            "task_ring_table" if index == 0 => UserData::TaskDrawRing,
+            "task_ring_table" => return Ok(None),
+            "task_ring_entry" => UserData::TaskRingEntry,
+            "task_draw_id" => UserData::DrawIndex,
+            "streamout_buffers" => UserData::CaptureBuffers,
+            "streamout_state" => UserData::CaptureState,
             "vertex_buffers" => UserData::VertexBuffers,
             "view_index" => UserData::ViewIndex,
             "draw_parameters" => match &self.graphics {
@@ -144,7 +150,7 @@ impl Shader {
         let config = &dumped.config;
         let mut registers = RegisterValues::default();
         let stage = match (name, config.graphics.as_ref().map(|it| it.hardware_stage.as_str())) {
-            ("comp", _) => HardwareStage::Compute,
+            ("comp" | "task", _) => HardwareStage::Compute,
             ("frag", _) => HardwareStage::Pixel,
             (_, Some("local")) => HardwareStage::Local,
             (_, Some("hull")) => HardwareStage::Hull,
@@ -234,7 +240,7 @@ impl Side {
             .iter()
             .map(|name| Shader::from_dump(gpu, folder, name))
             .collect::<Result<_>>()?;
-        if shaders.iter().all(|shader| shader.stage != HardwareStage::Compute) {
+        if shaders.iter().any(|shader| shader.stage != HardwareStage::Compute) {
             dump::complete(gpu, &mut shaders)?;
         }
         let mut dumps = shaders.iter().flat_map(|shader| &shader.dumped);
@@ -277,6 +283,11 @@ impl Side {
             sample_shading: pipeline.state.sample_shading,
             filler: 0,
         }
+    }
+
+    pub fn has_meshes(&self) -> bool {
+        let launch = registers::vgt_shader_stages_en::GS_FAST_LAUNCH;
+        self.shaders.iter().any(|shader| shader.registers.flag(launch))
     }
 
     /// Uploads the code and the descriptor sets, and writes the shaders' registers. `command`

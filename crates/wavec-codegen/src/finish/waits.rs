@@ -218,6 +218,13 @@ impl State {
         });
     }
 
+    fn add_late_sources(&mut self, inst: &Inst, target: Target) {
+        self.add(Counter::Export, false, true, Reg::EXEC, 2);
+        inst.for_each_read(target, |register, dwords| {
+            self.add(Counter::Export, false, true, register, dwords)
+        });
+    }
+
     #[inline]
     fn issue(&mut self, inst: &Inst, target: Target) {
         let info = inst.op.info();
@@ -232,17 +239,18 @@ impl State {
                     target,
                 );
             }
+            // The global data share reads its operands late, and keeps no order with LDS.
+            InstFormat::Ds if info.has(OpFlags::GDS_ONLY) => {
+                self.unfenced |= 1 << 8 << Counter::Shared as u16;
+                self.add_results(inst, Counter::Shared, false, target);
+                self.add_late_sources(inst, target);
+            }
             InstFormat::Ds => {
                 self.unfenced |= u16::from(touches_memory) << 8 << Counter::Shared as u16;
                 self.add_results(inst, Counter::Shared, true, target);
             }
             InstFormat::Ldsdir => self.add_results(inst, Counter::Export, true, target),
-            InstFormat::Exp => {
-                self.add(Counter::Export, false, true, Reg::EXEC, 2);
-                inst.for_each_read(target, |register, dwords| {
-                    self.add(Counter::Export, false, true, register, dwords)
-                });
-            }
+            InstFormat::Exp => self.add_late_sources(inst, target),
             format if format.is_vmem() && (touches_memory || format == InstFormat::Mimg) => {
                 self.issue_vector_memory(inst, target)
             }

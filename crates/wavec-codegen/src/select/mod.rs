@@ -14,6 +14,7 @@ mod legalize;
 mod masks;
 mod memory;
 mod operands;
+mod ordered;
 mod packed;
 mod pixel;
 mod reduce;
@@ -279,6 +280,7 @@ impl Selector<'_> {
             Ir::IsHelper => self.is_helper(value),
             Ir::Interpolate | Ir::LoadAttribute => self.interpolate(value),
             Ir::Export => self.export(value),
+            Ir::Ordered => self.ordered(value),
             Ir::SendMessage => {
                 let payload = self.in_sgprs(inst.args[0]);
                 self.set_m0(payload);

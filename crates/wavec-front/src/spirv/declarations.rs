@@ -23,6 +23,8 @@ pub(super) struct Entry<'a> {
     pub has_quads: bool,
     /// Whether a compute shader's quads are squares of its workgroup.
     pub square_quads: bool,
+    /// Whether the decorations of transform feedback count.
+    pub captures: bool,
     workgroup_size: Option<Id>,
     /// For a task shader: the end of the shader, and the first of three variables for its grid.
     pub launch: Option<(Label, Var)>,
@@ -197,8 +199,7 @@ impl<'a> Translator<'a> {
                 | Mode::StencilRefLessBackAMD,
                 _,
             ) => {}
-            // It takes effect only while a driver has transform feedback on.
-            (Mode::Xfb, _) => {}
+            (Mode::Xfb, _) => self.entry.captures = true,
             (_, operands) => return self.primitive_mode(mode, operands),
         }
         Ok(())

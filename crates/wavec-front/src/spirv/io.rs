@@ -147,7 +147,11 @@ impl Translator<'_> {
                 self.add_ports(info.element, &mut Cursor { vertex, ..cursor })?;
             }
         } else {
+            let first_output = self.interface.outputs.len();
             self.add_ports(ty, &mut cursor)?;
+            if self.entry.captures && space == Space::Registers {
+                self.declare_captures(id, ty, first_output)?;
+            }
         }
         if let Some(value) = initializer {
             self.store_id(&pointer, value)?;

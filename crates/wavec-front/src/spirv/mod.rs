@@ -6,6 +6,7 @@
 
 mod arrayed;
 mod built_in;
+mod capture;
 mod composite;
 mod declarations;
 mod error;

@@ -131,7 +131,7 @@ pub(super) struct TypeInfo {
     /// By [`Layout`], as are the next two. Saturates.
     pub size: [u32; 3],
     pub stride: [u32; 3],
-    align: [u32; 3],
+    pub align: [u32; 3],
     nesting: u8,
     pub has_array: bool,
     /// Whether it holds something that has no form in memory.
@@ -150,6 +150,8 @@ pub(super) struct Member {
     pub location: Option<u32>,
     pub component: Option<u32>,
     pub stream: Option<u8>,
+    pub capture_buffer: Option<u32>,
+    pub capture_stride: Option<u32>,
 }
 
 #[derive(Default)]
@@ -434,6 +436,8 @@ impl Translator<'_> {
                 Decoration::MatrixStride => member.matrix_stride = note.value,
                 Decoration::BuiltIn => member.built_in = Some(note.value),
                 Decoration::Stream => member.stream = Some(note.value as u8 & 3),
+                Decoration::XfbBuffer => member.capture_buffer = Some(note.value),
+                Decoration::XfbStride => member.capture_stride = Some(note.value),
                 Decoration::Location => member.location = Some(note.value),
                 Decoration::Component => member.component = Some(note.value),
                 _ => {}

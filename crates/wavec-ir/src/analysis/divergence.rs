@@ -30,7 +30,7 @@ impl Variation {
             Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared | Op::AtomicIndexed => true,
             Op::ImageWrite | Op::MachineImageWrite | Op::LoadLocal | Op::LoadScratch => true,
             Op::LoadInput | Op::InterpolateAtOffset | Op::InterpolateAtSample => true,
-            Op::LoadStageInput | Op::LoadStageOutput => true,
+            Op::LoadStageInput | Op::LoadStageOutput | Op::Ordered => true,
             Op::Interpolate | Op::LoadAttribute | Op::FirstLanes => true,
             _ if inst.flags.contains(Flags::NEEDS_QUADS) => true,
             _ => return Variation::Operands,

@@ -62,6 +62,7 @@ fn fields(op: Op) -> &'static [FieldInfo] {
         LoadTyped | StoreTyped => TypedAccess::FIELDS,
         MachineImageRead | MachineImageWrite => MachineImage::FIELDS,
         Interpolate | LoadAttribute => Attribute::FIELDS,
+        Op::Ordered => crate::Ordered::FIELDS,
         Op::Export => crate::Export::FIELDS,
         _ => INDEX,
     }

@@ -49,6 +49,7 @@ registers! {
     /// What a hardware vertex wave starts with.
     spi_shader_pgm_rsrc2_vs = 0xb12c {
         SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, OC_LDS_EN: 7..=7, USER_SGPR_MSB: 27..=27,
+        SO_BASE_EN: 8..=11, SO_EN: 12..=12,
     }
     /// The first of the hardware vertex shader's user SGPR values.
     spi_shader_user_data_vs_0 = 0xb130 {}
@@ -259,6 +260,20 @@ registers! {
     vgt_gs_vert_itemsize = 0x28b5c { ITEMSIZE: 0..=14 }
     /// On GFX9, the most primitives that a geometry workgroup emits.
     vgt_gs_max_prims_per_subgroup = 0x28a94 { MAX_PRIMS_PER_SUBGROUP: 0..=15 }
+    /// Before GFX11, the dwords of transform feedback's buffer 0; buffer `n` is `.at(4 * n)`.
+    vgt_strmout_buffer_size_0 = 0x28ad0 {}
+    /// Likewise, the dwords of one of its vertices.
+    vgt_strmout_vtx_stride_0 = 0x28ad4 { STRIDE: 0..=9 }
+    /// Likewise, the dwords that have been written.
+    vgt_strmout_buffer_offset_0 = 0x28adc {}
+    /// A bit for each stream whose transform feedback is on.
+    vgt_strmout_config = 0x28b94 { STREAMOUT_EN: 0..=3 }
+    /// A bit for each buffer that takes stream 0; stream `n` is `.nibble(n)`.
+    vgt_strmout_buffer_config = 0x28b98 { STREAM_0_BUFFER_EN: 0..=3 }
+    /// On GFX11, the counter of buffer 0, which shaders keep in bytes; buffer `n` is `.at(n)`.
+    gds_strmout_dwords_written_0 = 0x31088 {}
+    /// On GFX12, the ordered ID of the next NGG group.
+    ge_gs_ordered_id_base = 0x309b0 { BASE: 0..=11 }
     /// How the geometry engine groups primitives.
     ge_cntl = 0x3096c { PRIM_GRP_SIZE: 0..=8, VERT_GRP_SIZE: 9..=17, PRIM_GRP_SIZE_GFX11: 21..=29 }
     /// Bits 16 to 47 of the address of the attribute ring, from GFX11 on.

@@ -4,20 +4,42 @@ use wavec_abi::Ring;
 use wavec_ir::{
     Access, Barrier, Builder, Compare, Flags, Inst, Op, Rebuild, Scope, Stage, Type, Value,
 };
-use wavec_isa::Feature;
+use wavec_isa::{Feature, Quirk};
 
+use super::geometry::is_same_output;
 use super::{begin_lanes, end_if};
 use crate::Result;
+use crate::chain::Patches;
 use crate::hardware_stage::{HardwareStage, SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
 
 /// In the ring that feeds a legacy geometry shader, a wave keeps each dword of its lanes together.
 pub const RING_DWORD_STRIDE: u32 = 4 * 64;
 
+const MAX_GROUP_LANES: u32 = 256;
+
 /// A dword at a constant offset.
 pub fn dword(offset: u32) -> Access {
     let object = Access::UNKNOWN_OBJECT;
     Access { offset: offset as i32, bytes: 4, align_log2: 2, object, ..Access::default() }
+}
+
+/// What the first shader of a merged wave leaves for the second, and what else stages keep in LDS.
+/// As two objects, they do not keep each other's accesses from merging.
+const INPUTS: u16 = 0;
+const OTHERS: u16 = 1;
+
+pub fn load_input(b: &mut Builder, address: Value, offset: u32) -> Value {
+    b.load(Op::LoadShared, &[address], Access { object: INPUTS, ..dword(offset) }, Flags::NO_WRAP)
+}
+
+pub fn load_dword(b: &mut Builder, address: Value, offset: u32) -> Value {
+    b.load(Op::LoadShared, &[address], Access { object: OTHERS, ..dword(offset) }, Flags::NO_WRAP)
+}
+
+pub fn store_dword(b: &mut Builder, address: Value, offset: u32, data: Value) {
+    let access = Access { object: OTHERS, ..dword(offset) };
+    b.store(Op::StoreShared, &[address, data], access, Flags::NO_WRAP);
 }
 
 /// `base` and the sum of each value times its factor.
@@ -31,15 +53,18 @@ pub fn offset(b: &mut Builder, base: Option<Value>, terms: &[(Value, u32)]) -> V
     })
 }
 
-/// Lets the workgroup see what its waves have stored in LDS.
-pub fn share_lds(b: &mut Builder, barrier: Barrier) {
-    let memory = barrier.memory.max(Scope::Workgroup);
-    let barrier = Barrier { memory, acquire: true, release: true, shared_memory: true, ..barrier };
-    b.emit(Inst::new(Op::Barrier, Type::VOID, &[]).with_imm(barrier));
-}
+pub const LDS_BARRIER: Barrier = Barrier {
+    execution: Scope::Workgroup,
+    memory: Scope::Workgroup,
+    acquire: true,
+    release: true,
+    device_memory: false,
+    shared_memory: true,
+};
 
+/// Lets the workgroup see what its waves have stored in LDS.
 pub fn meet(b: &mut Builder) {
-    share_lds(b, Barrier { execution: Scope::Workgroup, ..Barrier::default() });
+    b.emit(Inst::new(Op::Barrier, Type::VOID, &[]).with_imm(LDS_BARRIER));
 }
 
 /// Opens an `if` for the lanes where `value` compares so with `constant`.
@@ -50,24 +75,40 @@ pub fn begin_where(b: &mut Builder, value: Value, compare: Compare, constant: u3
 }
 
 impl Lowering<'_> {
-    /// The first part of a merged shader.
+    /// The first part of a merged shader. If the second runs in the same lanes, its `if` stays open.
     pub fn merged_feeder(&mut self, r: &mut Rebuild) -> Result<()> {
+        let hull = self.hull_patches();
+        self.arguments.may_be_shifted = self.has_quirk(Quirk::LsVgprsShifted)
+            && hull.is_some_and(|patches| patches.input_points > patches.output_points);
         let wave = self.arguments.sgpr(r.b, SystemSgpr::MergedWaveInfo);
         begin_lanes(r.b, wave, 0);
         self.feeder(r)?;
-        end_if(r.b);
-        meet(r.b);
+        self.arguments.may_be_shifted = false;
+        match hull.filter(|patches| patches.shares_lanes) {
+            Some(patches) if patches.inputs.vertex_dwords() == 0 => {}
+            Some(_) => self.meet_in_patch(r.b),
+            None => {
+                end_if(r.b);
+                meet(r.b);
+            }
+        }
         Ok(())
     }
 
-    /// Runs a vertex or evaluation shader, and stores what the next stage reads of it.
+    /// The patches, in the stages before the tessellator.
+    pub(super) fn hull_patches(&self) -> Option<Patches> {
+        let is_before = matches!(self.arguments.stage, HardwareStage::Local | HardwareStage::Hull);
+        self.linkage.chain.patches.filter(|_| is_before)
+    }
+
+    /// Runs a vertex or evaluation shader, and hands on what the next stage reads of it.
     pub fn feeder(&mut self, r: &mut Rebuild) -> Result<()> {
         self.fetch_vertex(r.b)?;
         self.body(r)?;
-        let Some((_, &handover)) = self.linkage.chain.receiver(self.interface.stage) else {
+        let Some((_, &read)) = self.linkage.chain.receiver(self.interface.stage) else {
             return Ok(());
         };
-        let b = &mut *r.b;
+        let (b, handover) = (&mut *r.b, self.hull_patches().map_or(read, |patches| patches.inputs));
         let ring = (self.arguments.stage == HardwareStage::Export)
             .then(|| self.ring(b, Ring::GeometryInput));
         let start = if ring.is_some() {
@@ -79,17 +120,21 @@ impl Lowering<'_> {
             offset(b, None, &[(vertex, handover.vertex_stride())])
         };
         for &(io, mut value) in self.outputs.iter() {
-            let Some((_, place)) = handover.place(io) else { continue };
             if b.ty(value) == Type::B16 {
                 let upper = b.undef(Type::B16);
                 value = b.pack_halves(value, upper);
             }
+            self.forwarded.push((io, value));
+            let Some((_, place)) = handover.place(io) else { continue };
             match ring {
                 Some(ring) => {
                     let (access, flags) = (dword(place * RING_DWORD_STRIDE), Flags::COHERENT);
                     b.store(Op::StoreBuffer, &[ring, start, value], access, flags | Flags::NO_WRAP);
                 }
-                None => b.store(Op::StoreShared, &[start, value], dword(4 * place), Flags::NO_WRAP),
+                None => {
+                    let access = Access { object: INPUTS, ..dword(4 * place) };
+                    b.store(Op::StoreShared, &[start, value], access, Flags::NO_WRAP);
+                }
             }
         }
         Ok(())
@@ -111,7 +156,12 @@ impl Lowering<'_> {
             }
             _ => {
                 let info = self.arguments.sgpr(b, SystemSgpr::MergedWaveInfo);
-                b.bit_field(info, 24, 4, false)
+                b.bit_field(
+                    info,
+                    24,
+                    (MAX_GROUP_LANES / self.target.wave_size.lanes()).ilog2(),
+                    false,
+                )
             }
         };
         let lane = b.emit(Inst::new(Op::LaneId, Type::B32, &[]));
@@ -128,8 +178,10 @@ impl Lowering<'_> {
         if !self.arguments.is_merged() {
             return part(self, r);
         }
-        let wave = self.arguments.sgpr(r.b, SystemSgpr::MergedWaveInfo);
-        begin_lanes(r.b, wave, 8);
+        if !self.hull_patches().is_some_and(|patches| patches.shares_lanes) {
+            let wave = self.arguments.sgpr(r.b, SystemSgpr::MergedWaveInfo);
+            begin_lanes(r.b, wave, 8);
+        }
         part(self, r)?;
         end_if(r.b);
         Ok(())
@@ -141,6 +193,12 @@ impl Lowering<'_> {
         let (io, vertex, locations) = (inst.imm.into(), operands[0], operands[1]);
         let loaded = match (self.interface.stage, self.linkage.chain.patches) {
             (Stage::Geometry, _) => self.geometry_input(r.b, io, vertex, locations),
+            (Stage::TessellationControl, Some(patches))
+                if inst.op == Op::LoadStageInput && patches.is_forwarded(r.source, inst) =>
+            {
+                let output = self.forwarded.iter().rfind(|output| is_same_output(output.0, io));
+                output.map(|&(_, value)| value)
+            }
             (_, Some(patches)) => {
                 let place = super::tessellation::Place { io, vertex, locations };
                 self.patch_io(r.b, &patches, inst.op, place, operands.get(2).copied())

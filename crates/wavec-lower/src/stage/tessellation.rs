@@ -1,21 +1,24 @@
 //! The control shader as the hull stage, and the inputs of the evaluation shader.
 //!
-//! LDS holds the workgroup's input patches, and after them those outputs that the control shader
+//! An input that an invocation reads of its own vertex stays in a register, if both shaders run in
+//! one lane. LDS holds the rest of the workgroup's input patches, and after them those outputs that the control shader
 //! itself reads. The off-chip ring holds the outputs that the evaluation shader reads, in slots of
 //! four dwords: the first slot of every vertex, then the second, and last the patches' own slots.
 
 use wavec_abi::Ring;
 use wavec_ir::{
-    Builder, Compare, Domain, Flags, Io, Op, Rebuild, Spacing, Stage, SystemValue,
-    SystemValueKind as Kind, Type, Value,
+    Barrier, Builder, Compare, Domain, Flags, Inst, Io, Op, Rebuild, Scope, Spacing, Stage,
+    SystemValue, SystemValueKind as Kind, Type, Value,
 };
 use wavec_isa::registers::*;
 use wavec_isa::{Feature, Generation, WaveSize};
 
 use super::end_if;
-use super::handover::{begin_where, dword, meet, offset};
+use super::handover::{
+    LDS_BARRIER, begin_where, dword, load_dword, load_input, offset, store_dword,
+};
 use crate::Result;
-use crate::chain::Patches;
+use crate::chain::{Patches, all_levels};
 use crate::hardware_stage::{SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
 
@@ -37,17 +40,39 @@ impl Lowering<'_> {
     pub fn hull_shader(&mut self, r: &mut Rebuild, patches: &Patches) -> Result<u32> {
         self.second_part(r, |this, r| {
             if patches.keeps_levels_in_registers {
-                this.levels = patches.levels().map(|io| (io, r.b.declare(Type::B32))).collect();
+                this.levels = all_levels().map(|io| (io, r.b.declare(Type::B32))).collect();
             }
             this.body(r)?;
-            if !patches.keeps_levels_in_registers {
-                meet(r.b);
+            if patches.writes_factors {
+                if !patches.keeps_levels_in_registers {
+                    this.meet_in_patch(r.b);
+                }
+                this.store_factors(r.b, patches);
             }
-            this.store_factors(r.b, patches);
             Ok(())
         })?;
-        self.set_hull_registers(patches);
+        let registers = &mut self.registers;
+        registers.set(vgt_ls_hs_config::NUM_PATCHES, patches.count);
+        registers.set(vgt_ls_hs_config::HS_NUM_INPUT_CP, patches.input_points);
+        registers.set(vgt_ls_hs_config::HS_NUM_OUTPUT_CP, patches.output_points);
         Ok(patches.invocations())
+    }
+
+    /// A control shader's barrier concerns one patch, so it is a wave's own if no patch is in two.
+    pub fn control_barrier(&self, b: &mut Builder, mut barrier: Barrier) -> Value {
+        let lanes = self.target.wave_size.lanes();
+        if self.hull_patches().is_some_and(|patches| lanes.is_multiple_of(patches.output_points)) {
+            barrier.execution = barrier.execution.min(Scope::Subgroup);
+            if barrier.memory == Scope::Workgroup {
+                barrier.memory = Scope::Subgroup;
+            }
+        }
+        b.emit(Inst::new(Op::Barrier, Type::VOID, &[]).with_imm(barrier))
+    }
+
+    /// Lets the invocations of a patch see what each has stored in LDS.
+    pub(super) fn meet_in_patch(&self, b: &mut Builder) {
+        self.control_barrier(b, LDS_BARRIER);
     }
 
     /// The first invocation of each patch hands its levels to the tessellator.
@@ -66,12 +91,11 @@ impl Lowering<'_> {
             end_if(b);
         }
         let start = offset(b, Some(base), &[(patch, 4 * patches.levels().count() as u32)]);
-        let mut levels: Vec<_> = self.levels.iter().map(|&(_, variable)| b.get(variable)).collect();
-        for io in patches.levels().skip(levels.len()) {
+        let load = |io| {
             let place = Place { io, vertex: zero, locations: zero };
-            levels
-                .push(self.patch_io(b, patches, Op::LoadStageOutput, place, None).unwrap_or(zero));
-        }
+            self.patch_io(b, patches, Op::LoadStageOutput, place, None).unwrap_or(zero)
+        };
+        let levels: Vec<_> = patches.levels().map(load).collect();
         for (index, level) in (u32::from(has_header)..).zip(levels) {
             b.store(Op::StoreBuffer, &[ring, start, level], dword(4 * index), flags);
         }
@@ -95,7 +119,7 @@ impl Lowering<'_> {
                 Op::LoadBuffer,
                 &address,
                 dword(constant),
-                Flags::COHERENT | Flags::NO_WRAP,
+                Flags::COHERENT | Flags::INVARIANT | Flags::NO_WRAP,
             ));
         }
         if op == Op::LoadStageInput {
@@ -103,14 +127,13 @@ impl Lowering<'_> {
             let terms =
                 [(patch, patches.input_points * stride), (locations, SLOT_BYTES), (vertex, stride)];
             let start = offset(b, None, &terms);
-            return Some(b.load(Op::LoadShared, &[start], dword(4 * index), Flags::NO_WRAP));
+            return Some(load_input(b, start, 4 * index));
         }
-        let is_stored =
-            |level: &Io| (level.semantic, level.component) == (io.semantic, io.component);
-        if let Some((data, &(_, variable))) =
-            data.zip(self.levels.iter().find(|level| is_stored(&level.0)))
-        {
-            b.set(variable, data);
+        let is_it = |level: &Io| (level.semantic, level.component) == (io.semantic, io.component);
+        match (self.levels.iter().find(|level| is_it(&level.0)), data) {
+            (Some(&(_, variable)), Some(data)) => b.set(variable, data),
+            (Some(&(_, variable)), None) => return Some(b.get(variable)),
+            _ => {}
         }
         if let Some(data) = data
             && let Some(([ring, start], constant)) = self.ring_address(b, patches, place)
@@ -126,11 +149,9 @@ impl Lowering<'_> {
         let terms = [(patch, patches.kept_bytes()), (locations, SLOT_BYTES), (vertex, stride)];
         let start = offset(b, None, &terms[..3 - usize::from(is_patch)]);
         let vertices = u32::from(is_patch) * patches.output_points * stride;
-        let access = dword(patches.kept_start() + vertices + 4 * index);
-        let Some(data) = data else {
-            return Some(b.load(Op::LoadShared, &[start], access, Flags::NO_WRAP));
-        };
-        b.store(Op::StoreShared, &[start, data], access, Flags::NO_WRAP);
+        let constant = patches.kept_start() + vertices + 4 * index;
+        let Some(data) = data else { return Some(load_dword(b, start, constant)) };
+        store_dword(b, start, constant, data);
         None
     }
 
@@ -197,7 +218,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn set_hull_registers(&mut self, patches: &Patches) {
+    fn set_tessellator_mode(&mut self, patches: &Patches) {
         let domain = match patches.domain {
             Domain::Isolines => 0,
             Domain::Triangles => 1,
@@ -215,9 +236,6 @@ impl Lowering<'_> {
         registers.set(vgt_tf_param::TYPE, domain);
         registers.set(vgt_tf_param::PARTITIONING, partitioning);
         registers.set(vgt_tf_param::TOPOLOGY, topology);
-        registers.set(vgt_ls_hs_config::NUM_PATCHES, patches.count);
-        registers.set(vgt_ls_hs_config::HS_NUM_INPUT_CP, patches.input_points);
-        registers.set(vgt_ls_hs_config::HS_NUM_OUTPUT_CP, patches.output_points);
     }
 
     /// Says which hardware stages run. The last before the rasteriser does so for all.
@@ -225,6 +243,7 @@ impl Lowering<'_> {
         use vgt_shader_stages_en::*;
         let (chain, gpu) = (self.linkage.chain, self.target.gpu);
         let (tessellates, has_geometry) = (chain.patches.is_some(), chain.geometry.is_some());
+        chain.patches.iter().for_each(|patches| self.set_tessellator_mode(patches));
         let is_wave32 = self.target.wave_size == WaveSize::Wave32;
         let registers = &mut self.registers;
         registers.set(LS_EN, tessellates.into());

@@ -20,19 +20,22 @@ const PRIMITIVE_ID_MODE: u32 = 1;
 impl Lowering<'_> {
     /// Returns the size of the workgroup.
     pub fn vertex_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
-        if self.interface.stage == Stage::Geometry {
-            self.load_emitted_vertex(r.b);
-        } else {
-            self.last_vertex_body(r)?;
-        }
-        self.export_positions(r.b)?;
-        let mut parameters = self.parameters(r.b);
+        self.last_vertex_body(r)?;
+        self.capture_vertices(r.b, 0);
+        self.export_from_vertex_stage(r.b)?;
+        Ok(self.target.wave_size.lanes())
+    }
+
+    /// Exports the outputs that have been stored.
+    pub(super) fn export_from_vertex_stage(&mut self, b: &mut Builder) -> Result<()> {
+        self.export_positions(b)?;
+        let mut parameters = self.parameters(b);
         let has_id = self.linkage.has_primitive_id();
         if has_id {
-            let id = self.arguments.vertex_vgpr(r.b, VertexVgpr::PrimitiveId);
+            let id = self.arguments.vertex_vgpr(b, VertexVgpr::PrimitiveId);
             parameters.push([Some(id), None, None, None]);
         }
-        export_parameters(r.b, 0, &parameters);
+        export_parameters(b, 0, &parameters);
 
         self.count_parameters(parameters.len() as u32, 0);
         self.registers.set_flag(vgt_primitiveid_en::PRIMITIVEID_EN, has_id);
@@ -40,7 +43,7 @@ impl Lowering<'_> {
             self.registers.set(vgt_gs_mode::MODE, u32::from(has_id) * PRIMITIVE_ID_MODE);
         }
         self.enable_stages(false);
-        Ok(self.target.wave_size.lanes())
+        Ok(())
     }
 
     /// Runs a vertex or evaluation shader whose outputs go to the rasteriser.
@@ -51,6 +54,9 @@ impl Lowering<'_> {
         if self.interface.stage == Stage::TessellationEvaluation && self.linkage.is_exported(id) {
             let patch = self.arguments.vertex_vgpr(r.b, VertexVgpr::PatchId);
             self.outputs.push((id, patch));
+        }
+        if self.linkage.chain.captures && self.arguments.stage == HardwareStage::Ngg {
+            self.stash_vertex(r.b);
         }
         Ok(())
     }

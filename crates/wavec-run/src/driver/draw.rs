@@ -68,6 +68,8 @@ pub struct Draw {
     pub draw_index: u32,
     /// For a pipeline with a mesh shader, instead of vertices: the workgroups of its first stage.
     pub workgroups: Option<[u32; 3]>,
+    /// The buffers of transform feedback, each filled from its start.
+    pub captures: [Option<Buffer>; 4],
 }
 
 impl Draw {
@@ -82,6 +84,7 @@ impl Draw {
             instances: 1,
             draw_index: 0,
             workgroups: None,
+            captures: [None; 4],
         }
     }
 }
@@ -109,6 +112,7 @@ impl Driver {
             framebuffer_height: framebuffer.size[1],
             base_instance: draw.first_instance,
             draw_index: draw.draw_index,
+            captures: self.begin_captures(draw.captures),
             groups: draw.workgroups.unwrap_or_default(),
             culling: culling(&work).words(),
             ..CommandData::default()
@@ -121,9 +125,10 @@ impl Driver {
                 continue;
             }
             self.set_up(pipeline, bindings, &command)?;
+            self.enable_captures(&command.captures);
             self.device.draw(&work)?;
         }
-        Ok(())
+        self.end_captures(command.captures)
     }
 
     /// Each descriptor counts the elements in which all of its attributes are whole or, where the

@@ -11,6 +11,7 @@ use wavec_isa::registers::{
 use wavec_isa::{Generation, Gpu};
 use wavec_sim::raster::StageRings;
 
+use super::capture::Captures;
 use super::{Bindings, Buffer, Driver, Pipeline};
 use crate::{Error, Result};
 
@@ -31,6 +32,7 @@ pub(super) struct CommandData {
     pub base_instance: u32,
     pub draw_index: u32,
     pub view_index: u32,
+    pub captures: Captures,
     /// Of draws and of payloads.
     pub task_rings: Option<[Buffer; 2]>,
     pub task_ring_entry: u32,
@@ -178,6 +180,8 @@ impl Driver {
             | UserData::ImageList(_)
             | UserData::BindlessTable
             | UserData::FramebufferImage => bindings.encode_list(gpu, data)?,
+            UserData::CaptureBuffers => command.captures.buffer_descriptors(gpu.generation()),
+            UserData::CaptureState => command.captures.state_descriptor(gpu.generation()),
             UserData::PushConstants => push_constants(pipeline, bindings),
             UserData::VertexBuffers => command.vertex_buffers.clone(),
             UserData::DynamicBuffers => bindings.encode(gpu, layout, None)?,

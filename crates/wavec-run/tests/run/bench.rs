@@ -103,7 +103,7 @@ impl Bench {
         floats(&self.driver.read_image(image, Plane::Main, 0).unwrap())
     }
 
-    fn compile(&mut self, sources: &[(Stage, &str)], mut state: PipelineState) -> Pipeline {
+    pub fn compile(&mut self, sources: &[(Stage, &str)], mut state: PipelineState) -> Pipeline {
         let modules: Vec<Vec<u32>> =
             sources.iter().map(|&(stage, text)| translate(stage, text)).collect();
         let stages: Vec<StageInput> = modules.iter().map(|words| StageInput::new(words)).collect();

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod bench;
+mod captures;
 mod culling;
 mod driver;
 mod formats;
@@ -9,5 +10,6 @@ mod meshes;
 mod outputs;
 mod pixel_formats;
 mod quirks;
+mod stages;
 mod suites;
 mod textures;

@@ -8,6 +8,8 @@ use super::{collect, deliver, memory_op, number};
 use crate::atomic;
 use crate::coherence::Port;
 use crate::fault::FaultKind;
+use crate::scoreboard::{Event, Scoreboard};
+use crate::stage::Stage;
 use crate::valu::cross_lane::gather;
 use crate::wave::{Junk, LANES, Wave, index_of, lanes_in_order, lanes_of};
 
@@ -67,9 +69,6 @@ pub(crate) fn execute(
     port: &Port,
 ) -> Result<(), FaultKind> {
     let fields = if let Fields::Ds(fields) = inst.fields { fields } else { Ds::default() };
-    if fields.gds {
-        return Err(FaultKind::Unsupported("the global data share".into()));
-    }
     let (destination, exec) = (index_of(inst.defs[0]), wave.exec());
     let register = |index: usize| &wave.vgprs[index_of(inst.srcs[index])];
     // From GFX10 to GFX11 each half of a wave64 permutes on its own.
@@ -107,6 +106,30 @@ pub(crate) fn execute(
         _ => return access(inst, fields, memory_op(inst)?, wave, lds, port),
     };
     wave.write_lanes(destination, &values, exec)
+}
+
+/// An instruction of the global data share, of which only GFX11's counters are simulated.
+pub(crate) fn count(
+    inst: &Inst,
+    wave: &mut Wave,
+    scoreboard: &Scoreboard,
+    stage: &mut dyn Stage,
+) -> Result<(), FaultKind> {
+    let is_counter =
+        matches!(inst.op, Op::ds_ordered_count | Op::ds_add_gs_reg_rtn | Op::ds_sub_gs_reg_rtn);
+    let (Fields::Ds(fields), true, true) =
+        (inst.fields, is_counter, wave.target.generation() >= Generation::Gfx11)
+    else {
+        return Err(FaultKind::Unsupported("the global data share".into()));
+    };
+    if inst.op == Op::ds_ordered_count && scoreboard.has_pending(Event::Gds) {
+        return Err(FaultKind::Hazard("an ordered count overtakes the update of a counter"));
+    }
+    let source = index_of(inst.srcs[usize::from(inst.op != Op::ds_ordered_count)]);
+    let first = lanes_of(wave.exec()).next();
+    let data = first.map_or(0, |lane| wave.vgprs[source][lane]);
+    let old = stage.count(wave, inst.op, fields, data)?;
+    wave.write_lanes(index_of(inst.defs[0]), &[old; LANES], first.map_or(0, |lane| 1 << lane))
 }
 
 /// The lane of its group of 32 that `lane` reads.

@@ -5,9 +5,10 @@ use wavec_isa::registers::{
     Register, spi_shader_pgm_lo_es, spi_shader_pgm_lo_gs, spi_shader_pgm_rsrc1_es as es_rsrc1,
     spi_shader_pgm_rsrc1_gs, spi_shader_pgm_rsrc2_es as es_rsrc2, spi_shader_user_data_es_0,
     spi_shader_user_data_gs_0, vgt_gs_max_vert_out, vgt_gs_vert_itemsize, vgt_gsvs_ring_itemsize,
-    vgt_shader_stages_en as stages,
+    vgt_gsvs_ring_offset_1, vgt_shader_stages_en as stages,
 };
 
+use super::capture::STREAMS;
 use super::launch::{Group, PrimitiveInput, Role, StageProgram, VertexVgprs};
 use super::merged::MergedStage;
 use super::stage_rings::{GEOMETRY_RING_START, OUTPUT_INTERLEAVE};
@@ -20,9 +21,12 @@ const MESSAGE_GS: u16 = 2;
 const MESSAGE_GS_DONE: u16 = 3;
 const CUT: u16 = 1 << 4;
 const EMIT: u16 = 1 << 5;
-const STREAM: u16 = 3 << 8;
+const STREAM_SHIFT: u16 = 8;
 /// What a wave must have in `m0` when it sends a message, plus its index.
 const FIRST_WAVE_ID: u32 = 5;
+
+/// The strips of one stream, as the vertex indices that the copy shader gets.
+pub(super) type Strips = Vec<Vec<u32>>;
 
 enum Shaders {
     Merged(MergedStage),
@@ -32,8 +36,9 @@ enum Shaders {
 pub(super) struct GeometryStage {
     shaders: Shaders,
     max_emitted: u32,
-    /// The dwords of one invocation in the output ring: of stream 0, and of all streams.
-    stream_dwords: u32,
+    /// The dwords of one invocation in the output ring: of the streams before each and of that
+    /// stream, then of all streams.
+    stream_dwords: [(u32, u32); STREAMS],
     item_dwords: u32,
 }
 
@@ -65,7 +70,11 @@ impl GeometryStage {
         Ok(Self {
             shaders,
             max_emitted,
-            stream_dwords: max_emitted * registers.get(vgt_gs_vert_itemsize::ITEMSIZE),
+            stream_dwords: [0u32, 1, 2, 3].map(|stream| {
+                let before = stream.checked_sub(1).map(|at| vgt_gsvs_ring_offset_1::OFFSET.at(at));
+                let vertex = registers.get(vgt_gs_vert_itemsize::ITEMSIZE.at(stream));
+                (before.map_or(0, |field| registers.get(field)), max_emitted * vertex)
+            }),
             item_dwords: registers.get(vgt_gsvs_ring_itemsize::ITEMSIZE),
         })
     }
@@ -78,8 +87,8 @@ impl GeometryStage {
         }
     }
 
-    /// Returns the strips of stream 0, as the vertex indices that the copy shader gets.
-    pub fn launch(&self, device: &mut Device, group: &Group) -> Result<Vec<Vec<u32>>, Fault> {
+    /// Returns what each stream has emitted.
+    pub fn launch(&self, device: &mut Device, group: &Group) -> Result<[Strips; STREAMS], Fault> {
         let ring_offset =
             |wave: usize| GEOMETRY_RING_START + 4 * self.item_dwords * (wave * LANES) as u32;
         let (program, mut waves) = match &self.shaders {
@@ -112,20 +121,25 @@ impl GeometryStage {
                 (geometry, waves)
             }
         };
-        let mut messages = Messages { threads: vec![Vec::new(); group.primitives.len()], done: 0 };
+        let mut messages =
+            Messages { threads: vec![Default::default(); group.primitives.len()], done: 0 };
         device.run_workgroup(&program.shader, &mut waves, &mut messages)?;
 
-        let mut strips = Vec::new();
-        for (thread, emitted) in messages.threads.iter().enumerate() {
-            let lane = (thread % LANES) as u32;
-            let first = ring_offset(thread / LANES) / 4
-                + lane / OUTPUT_INTERLEAVE * OUTPUT_INTERLEAVE * self.stream_dwords
-                + lane % OUTPUT_INTERLEAVE;
-            let mut indices =
-                (0..self.max_emitted).map(|vertex| first + vertex * OUTPUT_INTERLEAVE);
-            strips.extend(emitted.iter().map(|&length| indices.by_ref().take(length).collect()));
-        }
-        Ok(strips)
+        Ok(std::array::from_fn(|stream| {
+            let ((before, own), mut strips) = (self.stream_dwords[stream], Strips::new());
+            for (thread, emitted) in messages.threads.iter().enumerate() {
+                let lane = (thread % LANES) as u32;
+                let first = ring_offset(thread / LANES) / 4
+                    + before * LANES as u32
+                    + lane / OUTPUT_INTERLEAVE * OUTPUT_INTERLEAVE * own
+                    + lane % OUTPUT_INTERLEAVE;
+                let mut indices =
+                    (0..self.max_emitted).map(|vertex| first + vertex * OUTPUT_INTERLEAVE);
+                let strip = |&length| indices.by_ref().take(length).collect();
+                strips.extend(emitted[stream].iter().map(strip));
+            }
+            strips
+        }))
     }
 }
 
@@ -144,8 +158,8 @@ fn fill_input_ring(
 }
 
 struct Messages {
-    /// For each invocation, the length of each strip that it has begun.
-    threads: Vec<Vec<usize>>,
+    /// For each invocation and stream, the length of each strip that it has begun.
+    threads: Vec<[Vec<usize>; STREAMS]>,
     /// A bit for each wave that has said that it is done.
     done: u32,
 }
@@ -157,14 +171,13 @@ impl Stage for Messages {
         }
         match message & 0xf {
             MESSAGE_GS_DONE => self.done |= 1 << wave.index,
-            // Only stream 0 is rasterised.
-            MESSAGE_GS if message & STREAM != 0 => {}
             MESSAGE_GS => {
                 for lane in lanes_of(wave.exec()) {
-                    let strips = self.threads.get_mut(wave.index * wave.size + lane);
-                    let strips = strips.ok_or_else(|| {
+                    let streams = self.threads.get_mut(wave.index * wave.size + lane);
+                    let streams = streams.ok_or_else(|| {
                         FaultKind::Illegal("a lane without a primitive emits".into())
                     })?;
+                    let strips = &mut streams[usize::from(message >> STREAM_SHIFT & 3)];
                     let length = strips.pop().unwrap_or(0) + usize::from(message & EMIT != 0);
                     strips.push(length);
                     strips.extend((message & CUT != 0).then_some(0));

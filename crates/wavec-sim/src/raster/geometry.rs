@@ -14,7 +14,9 @@ impl Geometry {
         Self { corners, vertices: Vec::new(), primitives: Vec::new() }
     }
 
-    pub(super) fn append(&mut self, other: Self) {
+    /// Adds primitives of the same kind, or any to none.
+    pub fn append(&mut self, other: Self) {
+        self.corners = other.corners;
         let base = self.vertices.len();
         self.vertices.extend(other.vertices);
         self.primitives.extend(other.primitives.into_iter().map(|primitive| Primitive {

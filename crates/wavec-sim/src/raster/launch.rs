@@ -135,6 +135,8 @@ pub(super) struct Group {
     /// Where the patches of these vertices lie in the off-chip ring.
     pub patch_offset: u32,
     pub vertices_per_primitive: usize,
+    /// For transform feedback, each corner of each primitive is a vertex of its own.
+    pub repeats_vertices: bool,
 }
 
 impl Group {
@@ -148,7 +150,8 @@ impl Group {
         self.vertices_per_primitive = vertices.len();
         let mut places = [0; 6];
         for (place, vertex) in places.iter_mut().zip(vertices) {
-            *place = self.vertices.iter().rposition(|known| known == vertex).unwrap_or_else(|| {
+            let known = self.vertices.iter().rposition(|known| known == vertex);
+            *place = known.filter(|_| !self.repeats_vertices).unwrap_or_else(|| {
                 self.vertices.push(*vertex);
                 self.vertices.len() - 1
             }) as u32;

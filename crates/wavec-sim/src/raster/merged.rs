@@ -180,7 +180,7 @@ impl NggStage {
                 wave.sgprs[5] = ring.sgpr();
             }
         }
-        device.run_workgroup(&self.merged.program.shader, &mut waves, &mut exports)?;
+        device.run_ordered_group(&self.merged.program.shader, &mut waves, &mut exports)?;
         if let Some(ring) = ring {
             ring.read(&device.memory, &mut exports.threads)?;
         }

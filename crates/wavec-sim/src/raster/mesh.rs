@@ -1,5 +1,6 @@
 //! The launch of mesh shaders: an NGG group for each workgroup, without vertices to start from.
 
+use wavec_isa::registers::spi_shader_gs_meshlet_exp_alloc::{MAX_EXP_PRIMS, MAX_EXP_VERTS};
 use wavec_isa::registers::{
     ge_max_output_per_subgroup, ge_ngg_subgrp_cntl, spi_shader_gs_meshlet_dim,
     spi_shader_pgm_lo_es, spi_shader_pgm_rsrc1_gs as rsrc1, spi_shader_pgm_rsrc2_gs as rsrc2,
@@ -37,14 +38,29 @@ impl Device {
         self.begin_launch();
         let stage = MeshStage::new(self)?;
         let mut pixels = PixelStage::new(self, draw)?;
-        let rows = (0..grid[2]).flat_map(|z| (0..grid[1]).map(move |y| (y, z)));
-        let ids = rows.flat_map(|(y, z)| (0..grid[0]).map(move |x| [x, y, z]));
-        for (index, id) in (0..).zip(ids) {
+        for (index, id) in workgroups(grid) {
             let geometry = stage.launch(self, index, id)?;
             pixels.rasterize(self, &geometry)?;
         }
         pixels.flush(self)
     }
+
+    /// The first half of a draw of meshes: what reaches the rasteriser.
+    pub fn shade_meshes(&mut self, grid: [u32; 3]) -> Result<Geometry, Fault> {
+        self.begin_launch();
+        let (stage, mut all) = (MeshStage::new(self)?, Geometry::new(3));
+        for (index, id) in workgroups(grid) {
+            all.append(stage.launch(self, index, id)?);
+        }
+        Ok(all)
+    }
+}
+
+/// The number and the ID of each.
+fn workgroups(grid: [u32; 3]) -> impl Iterator<Item = (u32, [u32; 3])> {
+    let [width, height, depth] = if grid.contains(&0) { [0; 3] } else { grid };
+    let rows = (0..depth).flat_map(move |z| (0..height).map(move |y| (y, z)));
+    (0..).zip(rows.flat_map(move |(y, z)| (0..width).map(move |x| [x, y, z])))
 }
 
 impl MeshStage {
@@ -88,7 +104,10 @@ impl MeshStage {
     fn launch(&self, device: &mut Device, index: u32, id: [u32; 3]) -> Result<Geometry, Fault> {
         let lanes = self.shader.wave_size.lanes() as usize;
         let count = self.threads.div_ceil(lanes);
-        let mut exports = GroupExports::new(device, self.outputs, count * lanes);
+        // From GFX11 on, a wave may export further rows than its own.
+        let exported = [MAX_EXP_VERTS, MAX_EXP_PRIMS].map(|field| device.registers.get(field));
+        let rows = (exported[0].max(exported[1]) as usize).div_ceil(lanes).max(count);
+        let mut exports = GroupExports::new(device, self.outputs, rows * lanes);
         let ring = (self.outputs.uses_ring && self.outputs.parameters > 0)
             .then(|| AttributeRing::prepare(device, index, &exports.threads))
             .transpose()?;

@@ -244,8 +244,11 @@ impl Stage for GroupExports {
                 "the last position export overtakes the stores to the attribute ring",
             ));
         }
+        let row = if export.row_en { wave.m0() as usize } else { wave.index };
         for lane in lanes_of(wave.exec()) {
-            let thread = &mut self.threads[wave.index * wave.size + lane];
+            let thread = self.threads.get_mut(row * wave.size + lane);
+            let thread =
+                thread.ok_or_else(|| FaultKind::Illegal("an export past the last row".into()))?;
             if is_primitive {
                 thread.primitive = Some(wave.vgprs[sources[0]][lane]);
                 thread.payload = wave.vgprs[sources[usize::from(self.outputs.has_payload)]][lane];

@@ -6,7 +6,8 @@ use wavec_isa::registers::{
 };
 use wavec_isa::{Feature, Quirk};
 
-use super::emit::GeometryStage;
+use super::capture::Streamout;
+use super::emit::{GeometryStage, Strips};
 use super::hull::HullStage;
 use super::launch::{Group, MAX_GROUP_SIZE, Role, VertexInput};
 use super::merged::NggStage;
@@ -161,8 +162,11 @@ impl<'a> Batcher<'a> {
         };
         let emitted = registers.get(vgt_gs_out_prim_type::OUTPRIM_TYPE).min(2) as usize + 1;
         Ok(Self {
+            group: Group {
+                repeats_vertices: matches!(last, Last::Vertex(_)) && Streamout::takes(registers, 0),
+                ..Group::default()
+            },
             last,
-            group: Group::default(),
             max_vertices,
             max_primitives: max_primitives * invocations as usize,
             invocations,
@@ -216,21 +220,28 @@ impl<'a> Batcher<'a> {
 /// Runs the copy shader on what a geometry shader has emitted.
 fn copy_strips(
     device: &mut Device,
-    copy: &VertexStage,
-    strips: &[Vec<u32>],
+    copy: &mut VertexStage,
+    streams: &[Strips],
     corners: usize,
     provoking_last: bool,
 ) -> Result<Geometry, Fault> {
     let topology = [Topology::PointList, Topology::LineStrip, Topology::TriangleStrip][corners - 1];
-    let primitives: Vec<[u32; 3]> =
-        strips.iter().flat_map(|strip| topology.primitives(strip, provoking_last)).collect();
     let mut geometry = Geometry::new(corners);
-    for primitives in primitives.chunks(copy.max_vertices() / corners) {
-        let mut group = Group::default();
-        for indices in primitives {
-            group.push(&indices.map(|index| [index, 0, 0, 0])[..corners], 0, 0..1);
+    for (stream, strips) in streams.iter().enumerate() {
+        let is_captured = Streamout::takes(&device.registers, stream);
+        let primitives: Vec<[u32; 3]> =
+            strips.iter().flat_map(|strip| topology.primitives(strip, provoking_last)).collect();
+        for primitives in primitives.chunks(copy.max_vertices() / corners) {
+            let mut group = Group { repeats_vertices: is_captured, ..Group::default() };
+            for indices in primitives {
+                group.push(&indices.map(|index| [index, 0, 0, 0])[..corners], 0, 0..1);
+            }
+            if stream == 0 {
+                geometry.append(copy.launch(device, &group, corners)?);
+            } else if is_captured {
+                copy.capture(device, &group, stream)?;
+            }
         }
-        geometry.append(copy.launch(device, &group, corners)?);
     }
     Ok(geometry)
 }

@@ -6,17 +6,20 @@ use wavec_isa::registers::{
 };
 
 use super::Geometry;
+use super::capture::Streamout;
 use super::launch::{Group, Role, StageProgram, VertexVgprs};
 use super::outputs::{GroupExports, Outputs, pack_primitive};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
-use crate::wave::Shader;
+use crate::stage::Isolated;
+use crate::wave::{Shader, Wave};
 
 pub(super) struct VertexStage {
     program: StageProgram,
     vgprs: VertexVgprs,
     reads_patches: bool,
     outputs: Outputs,
+    streamout: Streamout,
 }
 
 impl VertexStage {
@@ -40,6 +43,7 @@ impl VertexStage {
             vgprs: VertexVgprs::new(device.gpu, role, registers.get(rsrc1::VGPR_COMP_CNT)),
             reads_patches: registers.flag(rsrc2::OC_LDS_EN),
             outputs: Outputs::new(device)?,
+            streamout: Streamout::default(),
         })
     }
 
@@ -48,8 +52,9 @@ impl VertexStage {
         self.program.shader.wave_size.lanes() as usize
     }
 
+    /// Runs vertices of stream 0, which reach the rasteriser.
     pub fn launch(
-        &self,
+        &mut self,
         device: &mut Device,
         group: &Group,
         corners: usize,
@@ -62,12 +67,43 @@ impl VertexStage {
         });
         exports.given_primitives = Some(packed.collect());
 
-        let mut waves = device.new_waves(&self.program.shader, 1)?;
-        // The state of transform feedback, which is off, comes with the offset of the patches.
-        let system = if self.reads_patches { &[0, group.patch_offset][..] } else { &[] };
-        self.program.start(&mut waves[0], group.vertices.len(), system);
-        self.vgprs.load(&mut waves[0], 0, &group.vertices)?;
+        let mut waves = self.wave(device, group, 0)?;
         device.run_workgroup(&self.program.shader, &mut waves, &mut exports)?;
         Ok(exports.into_geometry(corners)?)
+    }
+
+    /// Runs vertices of another stream, which only transform feedback takes.
+    pub fn capture(
+        &mut self,
+        device: &mut Device,
+        group: &Group,
+        stream: usize,
+    ) -> Result<(), Fault> {
+        let mut waves = self.wave(device, group, stream)?;
+        device.run_workgroup(&self.program.shader, &mut waves, &mut Isolated)
+    }
+
+    fn wave(
+        &mut self,
+        device: &mut Device,
+        group: &Group,
+        stream: usize,
+    ) -> Result<Vec<Wave>, Fault> {
+        let mut waves = device.new_waves(&self.program.shader, 1)?;
+        let (primitives, corners) = (group.primitives.len(), group.vertices_per_primitive);
+        let mut system = self.streamout.reserve(
+            &mut device.registers,
+            stream,
+            primitives as u32,
+            corners as u32,
+        );
+        if self.reads_patches {
+            // The state of transform feedback comes with the offset of the patches, even if it is off.
+            system.resize(system.len().max(1), 0);
+            system.push(group.patch_offset);
+        }
+        self.program.start(&mut waves[0], group.vertices.len(), &system);
+        self.vgprs.load(&mut waves[0], 0, &group.vertices)?;
+        Ok(waves)
     }
 }

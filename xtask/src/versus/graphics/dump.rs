@@ -7,9 +7,10 @@ use serde::Deserialize;
 use wavec::{Gpu, HardwareStage, UserData};
 use wavec_isa::registers::{
     PIXEL_INPUT_DEFAULT, Register, RegisterValues, spi_baryc_cntl, spi_ps_in_control,
-    spi_ps_input_cntl_0 as input_cntl, spi_shader_col_format, spi_shader_pgm_rsrc2_gs,
-    spi_shader_pgm_rsrc2_hs, spi_shader_pgm_rsrc2_ls, spi_shader_pgm_rsrc2_ps,
-    spi_shader_pgm_rsrc2_vs, spi_vs_out_config, vgt_gs_out_prim_type, vgt_shader_stages_en,
+    spi_ps_input_cntl_0 as input_cntl, spi_shader_col_format, spi_shader_gs_meshlet_dim,
+    spi_shader_pgm_rsrc2_gs, spi_shader_pgm_rsrc2_hs, spi_shader_pgm_rsrc2_ls,
+    spi_shader_pgm_rsrc2_ps, spi_shader_pgm_rsrc2_vs, spi_vs_out_config, vgt_gs_out_prim_type,
+    vgt_gs_vert_itemsize, vgt_gsvs_ring_offset_1, vgt_shader_stages_en, vgt_strmout_vtx_stride_0,
 };
 use wavec_isa::{Feature, Generation};
 
@@ -32,6 +33,10 @@ pub struct Dumped {
     parameters: HashMap<String, u32>,
     constants: HashMap<String, u32>,
     primitive_id_per_primitive: bool,
+    viewport_index_per_primitive: bool,
+    capture_strides: [u32; 4],
+    stream_vertex_dwords: Vec<u32>,
+    stream_offsets: Vec<u32>,
     inputs: Vec<DumpedInput>,
     color_export_formats: Vec<u32>,
     pub sample_shading: bool,
@@ -45,6 +50,8 @@ pub struct RingTable {
     pub geometry_output: usize,
     pub factors: usize,
     pub patches: usize,
+    pub task_draws: usize,
+    pub task_payloads: usize,
     pub scratch: usize,
     pub attributes: usize,
     pub sample_positions: usize,
@@ -65,6 +72,7 @@ enum Mode {
     ExplicitStrict,
     Half,
     HalfHigh,
+    PerPrimitive,
 }
 
 impl Dumped {
@@ -73,6 +81,9 @@ impl Dumped {
             Some("base_vertex") => UserData::BaseVertex,
             Some("base_instance") => UserData::BaseInstance,
             Some("draw_index") => UserData::DrawIndex,
+            Some("grid_x") => UserData::WorkgroupCount(0),
+            Some("grid_y") => UserData::WorkgroupCount(1),
+            Some("grid_z") => UserData::WorkgroupCount(2),
             other => bail!("the draw parameter {other:?} is unknown"),
         })
     }
@@ -88,12 +99,29 @@ impl Dumped {
         located.flat_map(components).collect()
     }
 
+    /// Adds the registers that have a value for each stream or buffer of transform feedback.
+    fn add_streams(&self, stage: HardwareStage, registers: &mut RegisterValues) {
+        let mut write = |first: Register, step: u32, values: &[u32]| {
+            registers.extend((0..).map(|index| first.at(step * index)).zip(values.iter().copied()));
+        };
+        write(vgt_gs_vert_itemsize::REGISTER, 1, &self.stream_vertex_dwords);
+        write(vgt_gsvs_ring_offset_1::REGISTER, 1, &self.stream_offsets);
+        if stage == HardwareStage::Vertex {
+            write(vgt_strmout_vtx_stride_0::REGISTER, 4, &self.capture_strides);
+        }
+        let counts = stage == HardwareStage::Ngg && self.capture_strides != [0; 4];
+        registers.set_flag(vgt_shader_stages_en::NGG_WAVE_ID_EN, counts);
+    }
+
     /// Adds the registers of a pixel shader that follows `previous`, or stands alone.
     fn link(&self, previous: Option<&Self>, registers: &mut RegisterValues) {
         let mut per_primitive = 0;
         for (slot, input) in (0..).zip(&self.inputs) {
-            let is_per_primitive = input.name == "primitive_id"
-                && previous.is_some_and(|it| it.primitive_id_per_primitive);
+            let is_per_primitive = match input.name.as_str() {
+                "primitive_id" => previous.is_some_and(|it| it.primitive_id_per_primitive),
+                "viewport_index" => previous.is_some_and(|it| it.viewport_index_per_primitive),
+                _ => matches!(input.mode, Mode::PerPrimitive),
+            };
             per_primitive += u32::from(is_per_primitive);
             let parameter =
                 previous.map_or(Some(slot), |it| it.parameters.get(&input.name).copied());
@@ -124,7 +152,7 @@ impl Mode {
         let explicit = flat | input_cntl::OFFSET.encode(PIXEL_INPUT_DEFAULT);
         let half = input_cntl::FP16_INTERP_MODE.encode(1) | input_cntl::ATTR0_VALID.encode(1);
         match self {
-            Self::Interpolated => 0,
+            Self::Interpolated | Self::PerPrimitive => 0,
             Self::Flat => flat,
             Self::Explicit => explicit,
             Self::ExplicitStrict => explicit | input_cntl::ROTATE_PC_PTR.encode(1),
@@ -182,7 +210,8 @@ pub fn complete(gpu: Gpu, shaders: &mut [Shader]) -> Result<()> {
         to_common_layout(gpu.generation(), registers);
         if *stage == HardwareStage::Pixel {
             dumped.link(previous, registers);
-        } else {
+        } else if *stage != HardwareStage::Compute {
+            dumped.add_streams(*stage, registers);
             if let Some((_, blocks)) = hull {
                 match (*stage, gpu.generation()) {
                     (HardwareStage::Local, _) => {
@@ -206,6 +235,10 @@ pub fn complete(gpu: Gpu, shaders: &mut [Shader]) -> Result<()> {
             let is_silent = dumped.passthrough && gpu.has(Feature::PassthroughWithoutMessage);
             registers.set_flag(vgt_shader_stages_en::PRIMGEN_PASSTHRU_NO_MSG, is_silent);
             registers.set_flag(vgt_shader_stages_en::GS_W32_EN, *wave_size == 32);
+            if registers.iter().any(|(known, _)| known == spi_shader_gs_meshlet_dim::REGISTER) {
+                let knows_grids = gpu.generation() >= Generation::Gfx11;
+                registers.set(vgt_shader_stages_en::GS_FAST_LAUNCH, 1 + u32::from(knows_grids));
+            }
         }
         previous = Some(dumped);
     }

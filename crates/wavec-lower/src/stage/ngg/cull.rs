@@ -58,6 +58,7 @@ impl Lowering<'_> {
             _ => op == Op::Clock,
         };
         self.linkage.culls
+            && !self.linkage.chain.captures
             && self.linkage.chain.corners(self.state) == 3
             && !self.state.polygons_as_points
             && !self.survey.facts.writes_memory

@@ -250,6 +250,9 @@ impl Parser<'_> {
             pipeline.depth_stencil = Some(buffer);
         } else if self.words.accept("resolve") {
             pipeline.resolve_targets.push(buffer);
+        } else if self.words.accept("transform_feedback") {
+            let slot = pipeline.captures.get_mut(self.words.labelled("BINDING")? as usize);
+            *slot.ok_or(Error::invalid("transform feedback has bindings 0 to 3"))? = Some(buffer);
         } else if self.words.accept("push_constant") {
             pipeline.push_constants = Some(buffer);
         } else {
