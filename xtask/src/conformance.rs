@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<bool> {
 }
 
 /// The second column of each line is a path below `folder`.
-fn listed(list: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn listed(list: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
     ensure!(folder.is_dir(), "{} is missing: install piglit, or give `--piglit`", folder.display());
     let path = |line: &str| line.split('\t').nth(1).map(|path| folder.join(path));
     let text = fs::read_to_string(list)?;

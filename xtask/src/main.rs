@@ -10,6 +10,7 @@ mod limits;
 mod mutate;
 mod sample;
 mod shapes;
+mod tgsi;
 mod usage;
 mod versus;
 
@@ -29,6 +30,7 @@ enum Task {
     Mutate(mutate::Args),
     #[command(hide = true)]
     Shape(shapes::Args),
+    Tgsi(tgsi::Args),
     Versus(versus::Args),
 }
 
@@ -41,6 +43,7 @@ fn main() -> ExitCode {
         Task::Limits(args) => limits::run(args),
         Task::Mutate(args) => mutate::run(args),
         Task::Shape(args) => shapes::run(args),
+        Task::Tgsi(args) => tgsi::run(args),
         Task::Versus(args) => versus::run(args),
     };
     match outcome {

@@ -23,6 +23,10 @@ impl Abi {
     /// Every one of them.
     pub const ALL: &[Self] = &[Self::Vulkan, Self::OpenGl];
 
+    /// The one whose slots TGSI's registers are.
+    #[doc(hidden)]
+    pub const OF_TGSI: Self = Self::OpenGl;
+
     /// The name that the command line and JSON use.
     pub fn name(self) -> &'static str {
         match self {

@@ -36,6 +36,8 @@ pub struct PipelineState {
     pub disabled_clip_distances: u8,
     /// The colour targets, by location. Inferred: RGBA8 unorm, uint or sint for each output.
     pub color_targets: Option<Vec<ColorTarget>>,
+    /// The targets are 1D images, which matters to a shader that reads them.
+    pub framebuffer_is_1d: bool,
     /// Whether blending reads a second colour. Inferred: if an output has index 1.
     pub dual_source_blending: Option<bool>,
     /// Samples per pixel. Inferred: 4 if the fragment shader works with samples, or else 1.

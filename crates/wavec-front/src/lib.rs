@@ -1,3 +1,4 @@
 //! Front ends: from a shader's portable form to IR and reflection.
 
 pub mod spirv;
+pub mod tgsi;

@@ -165,7 +165,8 @@ impl Inst {
     }
 }
 
-/// Where an instruction comes from: the word offset of a SPIR-V instruction; 0 if unknown.
+/// Where an instruction comes from: the word offset of a SPIR-V instruction, or one more than a
+/// byte offset in TGSI; 0 if unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position(pub u32);
 

@@ -278,6 +278,7 @@ choice! {
         ViewIndex, FragCoord, FrontFacing, HelperAtStart, SampleId, SamplePosition, SampleMask,
         ShadingRate, FullyCovered, Barycentric, BarycentricNoPerspective,
         InvocationId, PrimitiveId, TessCoord, PatchVertices,
+        /** What `VertexIndex` adds to the hardware's number. */ FirstVertex,
     }
 }
 

@@ -12,6 +12,7 @@ mod probe;
 mod program;
 mod script;
 mod textures;
+mod tgsi;
 mod uniforms;
 mod vertices;
 

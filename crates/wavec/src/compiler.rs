@@ -3,15 +3,15 @@
 use std::time::Instant;
 
 use smallvec::SmallVec;
-use wavec_abi::{Layouts, PipelineInfo, ShaderAbi};
+use wavec_abi::{Abi, Layouts, PipelineInfo, ShaderAbi};
 use wavec_codegen::Generator;
-use wavec_front::spirv;
+use wavec_front::{spirv, tgsi};
 use wavec_ir::{Builder, Function, Interface, Optimizer, RebuildBuffers};
 use wavec_lower::{Context, Lowered, Lowerer, Part};
 
 use crate::{
     Error, ErrorKind, HardwareStage, Options, Pass, Pipeline, PipelineState, Reflection, Shader,
-    Stage, StageInput, backend, infer, package, program, stages,
+    ShaderCode, Stage, StageInput, backend, infer, package, program, stages,
 };
 
 /// Compiles pipelines. It keeps its buffers from one to the next, never its results, so make one
@@ -34,6 +34,7 @@ pub(crate) struct Unit {
 #[derive(Default)]
 struct Tools {
     reader: spirv::Reader,
+    tgsi_reader: tgsi::Reader,
     builder: Builder,
     buffers: RebuildBuffers,
     optimizer: Optimizer,
@@ -85,6 +86,9 @@ impl Compiler {
         options: &Options,
         own_abi: Option<&mut dyn ShaderAbi>,
     ) -> Result<Pipeline, Error> {
+        let has_tgsi = inputs.iter().any(|input| input.code.tgsi().is_some());
+        let with_slots = has_tgsi.then(|| Options { abi: Abi::OF_TGSI, ..options.clone() });
+        let options = with_slots.as_ref().unwrap_or(options);
         let (gpu, tools) = (options.gpu, &mut self.tools);
         let units = stages::reserve(&mut self.units, inputs.len())?;
         let mut passes = Passes { options, inputs, record: Vec::new() };
@@ -98,7 +102,15 @@ impl Compiler {
             let input = &inputs[unit.input];
             let placement = placements.as_ref().and_then(|all| all[unit.input].as_ref());
             passes.run("read", unit, |unit| {
-                stages::read(&mut tools.reader, &mut tools.builder, input, options, placement, unit)
+                let Tools { reader, tgsi_reader, builder, .. } = tools;
+                match input.code {
+                    ShaderCode::Spirv(words) => {
+                        stages::read(reader, builder, words, input, options, placement, unit)
+                    }
+                    ShaderCode::Tgsi(text) => {
+                        stages::read_tgsi(tgsi_reader, builder, text, inputs, state, unit)
+                    }
+                }
             })?;
             passes.run("infer invariance", unit, |unit| {
                 wavec_lower::infer_invariance(&mut unit.function, &unit.interface);

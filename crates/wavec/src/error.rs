@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use wavec_front::spirv;
+use wavec_front::{spirv, tgsi};
 use wavec_ir::Position;
 
 use crate::{ShaderCode, Stage};
@@ -38,7 +38,7 @@ pub struct Error {
     pub stage: Option<Stage>,
     /// The offset of the SPIR-V instruction at fault, in words.
     pub word: Option<u32>,
-    /// Its file and line, as text, if the module has debug information.
+    /// Its file and line, as text, if the module has debug information. For TGSI, `LINE:COLUMN`.
     pub line: Option<String>,
     /// The cause.
     pub message: String,
@@ -58,6 +58,12 @@ impl Error {
         if self.input.is_some() {
             return self;
         }
+        if let Some(text) = code.tgsi() {
+            let place = self.word.and_then(|word| tgsi::locate(text, Position(word)));
+            let line = place.map(|(line, column)| format!("{line}:{column}"));
+            let stage = self.stage.or(code.tgsi_stage()).or(stage);
+            return Self { input: Some(input), stage, word: None, line, ..self };
+        }
         let line = self.word.and_then(|word| spirv::LineTable::new(code.spirv()?).find(word));
         let line = line.map(|line| line.to_string());
         Self { input: Some(input), stage: self.stage.or(stage), line, ..self }
@@ -76,6 +82,17 @@ impl From<spirv::Error> for Error {
             None => error.cause,
         };
         Self { word: error.offset, ..Self::new(kind, message) }
+    }
+}
+
+impl From<tgsi::Error> for Error {
+    fn from(error: tgsi::Error) -> Self {
+        let kind = match error.kind {
+            tgsi::ErrorKind::Invalid => ErrorKind::InvalidShader,
+            tgsi::ErrorKind::Unsupported => ErrorKind::Unimplemented,
+            tgsi::ErrorKind::Limit => ErrorKind::Limit,
+        };
+        Self::new(kind, error.cause).at(error.position)
     }
 }
 

@@ -25,6 +25,8 @@ impl Specialization {
 pub enum ShaderCode<'a> {
     /// The words of a SPIR-V module.
     Spirv(&'a [u32]),
+    /// The text of a TGSI shader. It makes [`Options::abi`] OpenGL's.
+    Tgsi(&'a str),
 }
 
 impl<'a> ShaderCode<'a> {
@@ -32,7 +34,21 @@ impl<'a> ShaderCode<'a> {
     pub fn spirv(self) -> Option<&'a [u32]> {
         match self {
             Self::Spirv(words) => Some(words),
+            Self::Tgsi(_) => None,
         }
+    }
+
+    /// The text, if this is TGSI.
+    pub fn tgsi(self) -> Option<&'a str> {
+        match self {
+            Self::Tgsi(text) => Some(text),
+            Self::Spirv(_) => None,
+        }
+    }
+
+    /// The stage that a TGSI text starts with.
+    pub fn tgsi_stage(self) -> Option<Stage> {
+        wavec_front::tgsi::stage_of(self.tgsi()?).map(Stage::from_ir)
     }
 }
 
@@ -50,12 +66,20 @@ pub struct StageInput<'a> {
     pub specializations: &'a [Specialization],
     /// The subgroup size that the shader must run with; it overrides [`Options::wave_size`].
     pub required_subgroup_size: Option<u32>,
+    /// The shared memory of a TGSI compute shader, whose text does not give it. Inferred: as far as
+    /// its offsets can reach, but for variable ones at most 32 KiB.
+    pub shared_bytes: Option<u32>,
 }
 
 impl<'a> StageInput<'a> {
     /// The only entry point of `spirv`.
     pub fn new(spirv: &'a [u32]) -> Self {
         Self::of(ShaderCode::Spirv(spirv))
+    }
+
+    /// The TGSI shader in `text`.
+    pub fn tgsi(text: &'a str) -> Self {
+        Self::of(ShaderCode::Tgsi(text))
     }
 
     /// The only entry point of `code`.
@@ -66,6 +90,7 @@ impl<'a> StageInput<'a> {
             entry_point: None,
             specializations: &[],
             required_subgroup_size: None,
+            shared_bytes: None,
         }
     }
 }

@@ -2,14 +2,13 @@
 
 use smallvec::SmallVec;
 use wavec_front::spirv::{self, opengl::Placement};
+use wavec_front::tgsi;
 use wavec_ir::{self as ir, Builder};
 use wavec_isa::{Gpu, Target, WaveSize};
 use wavec_lower::{Linkage, Part};
 
 use crate::compiler::Unit;
-use crate::{
-    Error, ErrorKind, Options, PipelineForm, PipelineState, ShaderCode, Stage, StageInput,
-};
+use crate::{Error, ErrorKind, Options, PipelineForm, PipelineState, Stage, StageInput};
 
 /// The IR's stages, in the order of [`Stage::ALL`].
 const IR_STAGES: [ir::Stage; 8] = {
@@ -44,15 +43,35 @@ pub(crate) fn reserve(units: &mut Vec<Unit>, count: usize) -> Result<&mut [Unit]
 pub(crate) fn read(
     reader: &mut spirv::Reader,
     builder: &mut Builder,
+    words: &[u32],
     input: &StageInput<'_>,
     options: &Options,
     placement: Option<&Placement>,
     unit: &mut Unit,
 ) -> Result<(), Error> {
-    let ShaderCode::Spirv(words) = input.code;
     with_request(input, options, placement, |request| {
         Ok(reader.read(words, request, builder, &mut unit.function, &mut unit.interface)?)
     })
+}
+
+pub(crate) fn read_tgsi(
+    reader: &mut tgsi::Reader,
+    builder: &mut Builder,
+    text: &str,
+    inputs: &[StageInput<'_>],
+    state: &PipelineState,
+    unit: &mut Unit,
+) -> Result<(), Error> {
+    let others = inputs[..unit.input].iter().chain(&inputs[unit.input + 1..]);
+    let others: SmallVec<[_; 4]> = others.filter_map(|other| other.code.tgsi()).collect();
+    let request = tgsi::Request {
+        stage: inputs[unit.input].stage.map(|stage| IR_STAGES[stage as usize]),
+        others: &others,
+        shared_bytes: inputs[unit.input].shared_bytes,
+        samples: state.samples,
+        dual_source_blending: state.dual_source_blending == Some(true),
+    };
+    Ok(reader.read(text, &request, builder, &mut unit.function, &mut unit.interface)?)
 }
 
 pub(crate) fn with_request<T>(

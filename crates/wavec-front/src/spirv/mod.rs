@@ -32,6 +32,7 @@ mod words;
 
 pub use error::{Error, ErrorKind};
 pub use lines::{LineTable, SourceLine};
+pub(crate) use math::{extract_field, highest_bit, insert_field, pow, sign};
 
 use error::{Fault, Result, past_limit};
 use std::collections::HashMap;

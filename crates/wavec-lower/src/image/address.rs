@@ -45,7 +45,10 @@ impl Lowering<'_> {
         b: &mut Builder,
         operation: &Operation,
     ) -> Result<Address> {
-        let info = operation.info;
+        let mut info = operation.info;
+        if info.dim == Dim::Subpass && self.state.framebuffer_is_1d {
+            (info.dim, info.arrayed) = (Dim::D1, true);
+        }
         let samples = matches!(
             info.action,
             ImageAction::Sample | ImageAction::Gather | ImageAction::QueryLod
@@ -86,6 +89,9 @@ impl Lowering<'_> {
             let place = [self.pixel_coordinate(b, 0), self.pixel_coordinate(b, 1), self.layer(b)];
             address.dwords.extend(place);
             add_offset(b, &mut address.dwords[..2], &operands.coordinates);
+            if address.dim == HardwareDim::D1Array {
+                address.dwords.remove(1);
+            }
         } else {
             address.dwords.extend_from_slice(&operands.coordinates);
             add_offset(b, &mut address.dwords, &operands.offset);

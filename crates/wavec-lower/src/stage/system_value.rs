@@ -40,6 +40,10 @@ impl Lowering<'_> {
                 let id = self.arguments.vertex_vgpr(b, VertexVgpr::VertexId);
                 Some(self.parameter(b, Parameter::VertexIndex(Handle(id))))
             }
+            (_, Kind::FirstVertex) => {
+                let first = Handle(b.u32(0));
+                Some(self.parameter(b, Parameter::VertexIndex(first)))
+            }
             (_, Kind::InstanceIndex) => {
                 let id = self.arguments.vertex_vgpr(b, VertexVgpr::InstanceId);
                 Some(self.parameter(b, Parameter::InstanceIndex(Handle(id))))

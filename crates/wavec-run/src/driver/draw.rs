@@ -2,7 +2,7 @@
 
 use wavec::{PipelineState, Stage, Topology, VertexInput};
 use wavec_isa::Generation;
-use wavec_isa::descriptor::{BoundsCheck, BufferDescriptor, CompareOp};
+use wavec_isa::descriptor::{BoundsCheck, BufferDescriptor, CompareOp, ImageType};
 use wavec_isa::format::VulkanFormat;
 use wavec_sim::raster::{self, ColorTarget, DepthTarget, Multisample, StencilTarget};
 
@@ -39,6 +39,8 @@ impl Framebuffer {
         let mut state = PipelineState::default();
         state.color_targets = Some(self.colors.iter().map(target).collect());
         state.samples = self.views().map(|view| view.image.info.samples).max().or(Some(1));
+        let first = self.colors.first().copied().flatten().map(|view| view.descriptor.kind);
+        state.framebuffer_is_1d = matches!(first, Some(ImageType::D1 | ImageType::D1Array));
         state.dual_source_blending = Some(fixed.blends_with_second_source());
         state.provoking_vertex_last = fixed.rasterizer.provoking_last;
         state.polygons_as_points = fixed.rasterizer.polygon_mode == raster::PolygonMode::Point;

@@ -98,6 +98,7 @@ impl View {
     pub(super) fn encode(&self, gpu: Gpu, ty: DescriptorType, slot: &mut [u32]) {
         let kind = match (ty, self.descriptor.kind) {
             (DescriptorType::StorageImage, ImageType::Cube) => ImageType::D2Array,
+            (DescriptorType::InputAttachment, ImageType::D1) => ImageType::D1Array,
             (DescriptorType::InputAttachment, ImageType::D2) => ImageType::D2Array,
             (DescriptorType::InputAttachment, ImageType::D2Msaa) => ImageType::D2MsaaArray,
             (_, kind) => kind,

@@ -10,6 +10,7 @@ use wavec::{Abi, Compiler, PipelineState, Specialization, Stage, StageInput};
 
 use super::Runner;
 use super::script::{Language, Script, Shader};
+use super::tgsi;
 use crate::{Error, Options, Result, driver};
 
 /// What the fixed function does where a stage has no shader, without lighting or texturing.
@@ -34,8 +35,13 @@ pub struct Program {
 
 struct Module {
     stage: Stage,
-    words: Vec<u32>,
+    code: Code,
     specializations: Vec<Specialization>,
+}
+
+enum Code {
+    Spirv(Vec<u32>),
+    Tgsi(String),
 }
 
 /// The names and slots of one stage or, without one, of all.
@@ -69,7 +75,10 @@ impl Scope {
 
 impl Module {
     fn input(&self) -> StageInput<'_> {
-        let mut input = StageInput::new(&self.words);
+        let mut input = match &self.code {
+            Code::Spirv(words) => StageInput::new(words),
+            Code::Tgsi(text) => StageInput::tgsi(text),
+        };
         (input.stage, input.specializations) = (Some(self.stage), &self.specializations);
         input
     }
@@ -90,14 +99,17 @@ fn numbered_text(shader: &Shader<'_>, script: &Script<'_>) -> String {
 fn translate(script: &Script<'_>, path: &Path, macros: &[&str]) -> Result<Vec<Module>> {
     let mut texts: BTreeMap<Stage, Vec<String>> = BTreeMap::new();
     let mut modules = Vec::new();
-    let mut add = |stage, words| {
+    let mut add = |stage, code| {
         let own = script.specializations.iter().filter(|value| value.0 == stage);
-        modules.push(Module { stage, words, specializations: own.map(|value| value.1).collect() });
+        modules.push(Module { stage, code, specializations: own.map(|value| value.1).collect() });
     };
     for shader in &script.shaders {
         match shader.language {
             Language::Glsl => {
                 texts.entry(shader.stage).or_default().push(numbered_text(shader, script))
+            }
+            Language::Tgsi => {
+                add(shader.stage, Code::Tgsi("\n".repeat(shader.line as usize) + shader.text))
             }
             Language::Assembly => {
                 // A script's own comments may stand between its sections.
@@ -108,13 +120,16 @@ fn translate(script: &Script<'_>, path: &Path, macros: &[&str]) -> Result<Vec<Mo
                 let words = assembly::assemble(&lines.collect::<Vec<_>>().join("\n"), (1, 0));
                 add(
                     shader.stage,
-                    words.map_err(|e| Error::invalid(e.message).at(shader.line + e.line))?,
+                    words
+                        .map(Code::Spirv)
+                        .map_err(|e| Error::invalid(e.message).at(shader.line + e.line))?,
                 );
             }
         }
     }
     let has = |stage| script.shaders.iter().any(|shader| shader.stage == stage);
     if !has(Stage::Compute)
+        && !script.has_tgsi()
         && (script.has_command("draw")
             || script.has_command("xfb draw")
             || script.shaders.is_empty())
@@ -140,7 +155,7 @@ fn translate(script: &Script<'_>, path: &Path, macros: &[&str]) -> Result<Vec<Mo
             source::link_to_spirv(&Vec::from_iter(texts.iter().map(String::as_str)), &options);
         add(
             stage,
-            words.map_err(|error| match error.diagnostics.first() {
+            words.map(Code::Spirv).map_err(|error| match error.diagnostics.first() {
                 Some(first) if first.path == path => Error {
                     line: first.line,
                     ..Error::invalid(format!("{stage} shader: {}", first.message))
@@ -156,12 +171,18 @@ impl Program {
     pub fn link(script: &Script<'_>, path: &Path, options: &Options) -> Result<Self> {
         let modules = translate(script, path, &[])?;
         let inputs: Vec<_> = modules.iter().map(Module::input).collect();
-        let names = Compiler::new().link(&inputs, options)?;
+        let scopes = if script.has_tgsi() {
+            // Only compiling shows whether TGSI is sound.
+            Compiler::new().compile(&inputs, &PipelineState::default(), options)?;
+            modules.iter().map(|module| tgsi::scope(script, module.stage)).collect::<Result<_>>()?
+        } else {
+            vec![Scope::new(None, Compiler::new().link(&inputs, options)?)]
+        };
         Ok(Self {
             modules,
             macros: Vec::new(),
-            attributes: names.attributes.clone(),
-            scopes: vec![Scope::new(None, names)],
+            attributes: scopes.iter().flat_map(|scope| scope.names.attributes.clone()).collect(),
+            scopes,
             compiled: Vec::new(),
         })
     }

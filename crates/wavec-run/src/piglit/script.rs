@@ -27,6 +27,7 @@ const LIMITS: [(&str, u32); 3] = [
 pub enum Language {
     Glsl,
     Assembly,
+    Tgsi,
 }
 
 pub struct Shader<'a> {
@@ -47,6 +48,8 @@ pub struct Script<'a> {
     pub uses_spirv: bool,
     pub shaders: Vec<Shader<'a>>,
     pub specializations: Vec<(Stage, Specialization)>,
+    /// The lines that give names to the registers of TGSI.
+    pub bindings: Vec<(Stage, Line<'a>)>,
     pub included_files: Vec<(PathBuf, String)>,
     pub include_dirs: Vec<PathBuf>,
     pub vertex_data: Vec<Line<'a>>,
@@ -85,6 +88,7 @@ impl<'a> Script<'a> {
             uses_spirv: false,
             shaders: Vec::new(),
             specializations: Vec::new(),
+            bindings: Vec::new(),
             included_files: Vec::new(),
             include_dirs: Vec::new(),
             vertex_data: Vec::new(),
@@ -99,11 +103,18 @@ impl<'a> Script<'a> {
         }
         let spirv = script.shaders.iter().filter(|shader| shader.language == Language::Assembly);
         let replaced: Vec<Stage> = spirv.map(|shader| shader.stage).collect();
+        let has_tgsi = script.has_tgsi();
         script.shaders.retain(|shader| match shader.language {
+            Language::Tgsi => true,
+            _ if has_tgsi => false,
             Language::Glsl => !script.uses_spirv || !replaced.contains(&shader.stage),
             Language::Assembly => script.uses_spirv,
         });
         Ok(script)
+    }
+
+    pub fn has_tgsi(&self) -> bool {
+        self.shaders.iter().any(|shader| shader.language == Language::Tgsi)
     }
 
     pub fn has_command(&self, words: &str) -> bool {
@@ -119,6 +130,10 @@ impl<'a> Script<'a> {
         match (heading, staged) {
             (_, Some((stage, ""))) => add(stage, Language::Glsl, text),
             (_, Some((stage, "spirv"))) => add(stage, Language::Assembly, text),
+            (_, Some((stage, "tgsi"))) => add(stage, Language::Tgsi, text),
+            (_, Some((stage, "bindings"))) => {
+                self.bindings.extend(lines(text, line).map(|line| (stage, line)))
+            }
             (_, Some((Stage::Vertex, "passthrough"))) => {
                 add(Stage::Vertex, Language::Glsl, PASSTHROUGH)
             }

@@ -5,6 +5,7 @@ use wavec::opengl::{NumberType, ScalarType, SlotKind, Uniform};
 use super::Runner;
 use super::line::Line;
 use super::program::Scope;
+use super::tgsi;
 use crate::{Error, Result};
 
 /// SPIR-V needs no names, so a script that uses it gives the place of a block's member itself.
@@ -118,8 +119,11 @@ impl Numbers {
         let size = ty.bits / 8;
         for (index, &bits) in (0..).zip(bits) {
             let bits = match uniform.ty.scalar {
-                ScalarType::Bool if is_float(*ty) => u64::from(f32::from_bits(bits as u32) != 0.0),
-                ScalarType::Bool => u64::from(bits != 0),
+                // TGSI takes only all ones for true.
+                ScalarType::Bool if is_float(*ty) => {
+                    u64::from(f32::from_bits(bits as u32) != 0.0).wrapping_neg()
+                }
+                ScalarType::Bool => u64::from(bits != 0).wrapping_neg(),
                 _ => bits,
             };
             let steps = [
@@ -218,6 +222,11 @@ impl Runner<'_> {
         for scope in &mut self.program.as_mut().map_err(|error| error.clone())?.scopes {
             found |= match (selector, binding) {
                 (Selector::Name(_), Some(binding)) => scope.set_in_block(at, binding, &numbers)?,
+                (Selector::Location(register), _) if self.script.has_tgsi() => {
+                    let buffer = scope.constants.entry(at.element).or_default();
+                    numbers.write(buffer, &tgsi::uniform_at(register, ty), 0)?;
+                    true
+                }
                 _ => scope.set(selector, &numbers, at.element)?,
             };
         }

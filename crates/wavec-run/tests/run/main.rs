@@ -13,3 +13,4 @@ mod quirks;
 mod stages;
 mod suites;
 mod textures;
+mod tgsi;

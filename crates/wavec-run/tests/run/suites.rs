@@ -43,6 +43,7 @@ suites! {
     graphics_pitfalls: "pitfalls/graphics",
     stage_pitfalls: "pitfalls/stages",
     compute_features: "scripts/compute",
+    tgsi_features: "scripts/tgsi",
     graphics_features: "scripts/graphics",
     opengl_features: "scripts/opengl",
 }

@@ -142,7 +142,7 @@ pub(super) fn remainder(b: &mut Builder, rounding: Op, x: Value, y: Value) -> Va
 }
 
 /// Any number but zero is scaled beyond 1, and then clamped.
-pub(super) fn sign(b: &mut Builder, x: Value) -> Value {
+pub(crate) fn sign(b: &mut Builder, x: Value) -> Value {
     let ty = b.ty(x);
     let power = b.u32(match ty {
         Type::B16 => 32,

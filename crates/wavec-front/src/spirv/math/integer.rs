@@ -37,7 +37,7 @@ pub(in crate::spirv) fn resize(
 }
 
 /// The index of the first bit after those that `op` counts, or -1.
-pub(in crate::spirv) fn highest_bit(b: &mut Builder, op: Op, value: Value) -> Value {
+pub(crate) fn highest_bit(b: &mut Builder, op: Op, value: Value) -> Value {
     let leading = b.emit(Inst::new(op, Type::B32, &[value]));
     let (top, none) = (b.u32(b.ty(value).bits() - 1), b.u32(u32::MAX));
     let (index, found) = (b.isub(top, leading), b.icmp(Compare::NE, leading, none));
@@ -194,7 +194,7 @@ fn field(b: &mut Builder, operation: &Operation, offset: Value, count: Value) ->
         .map(|(value, arg)| resize(b, value, scalars[arg].scalar, Scalar::I32, false))
 }
 
-fn extract_field(
+pub(crate) fn extract_field(
     b: &mut Builder,
     value: Value,
     offset: Value,
@@ -216,7 +216,13 @@ fn extract_field(
     b.select(some, part, zero)
 }
 
-fn insert_field(b: &mut Builder, base: Value, insert: Value, offset: Value, count: Value) -> Value {
+pub(crate) fn insert_field(
+    b: &mut Builder,
+    base: Value,
+    insert: Value,
+    offset: Value,
+    count: Value,
+) -> Value {
     let ty = b.ty(base);
     let (one, width) = (b.constant(ty, 1), b.u32(ty.bits()));
     let power = b.shl(one, count);

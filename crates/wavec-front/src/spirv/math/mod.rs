@@ -7,6 +7,10 @@ pub(super) mod integer;
 mod matrix;
 mod transcendental;
 
+pub(crate) use float::sign;
+pub(crate) use integer::{extract_field, highest_bit, insert_field};
+pub(crate) use transcendental::pow;
+
 use super::error::{Fault, Result, invalid, unsupported};
 use super::ids::Numbers;
 use super::types::{Class, Scalar};

@@ -187,7 +187,7 @@ pub(super) fn atan2(b: &mut Builder, y: Value, x: Value) -> Value {
     })
 }
 
-pub(super) fn pow(b: &mut Builder, x: Value, y: Value) -> Value {
+pub(crate) fn pow(b: &mut Builder, x: Value, y: Value) -> Value {
     let ty = b.ty(x);
     if b.function[y].is_constant() && !b.float_flags.contains(Flags::EXACT) {
         match (1..=4).find(|&power| b.float(ty, power.into()) == y) {
