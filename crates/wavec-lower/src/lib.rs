@@ -25,7 +25,7 @@ pub use default_control::default_control_shader;
 pub use emulate::emulate;
 pub use hardware_stage::{HardwareStage, merges_with_previous};
 pub use invariance::infer_invariance;
-pub use link::Linkage;
+pub use link::{Linkage, carry_uniforms};
 pub use lowering::{Context, Lowered, Lowerer, Part};
 pub use registers::Allocation;
 

@@ -5,6 +5,11 @@
 //! keeps each location whole, and drops one only for an equal location or for a default value of
 //! the pixel inputs. Exempt locations are left as they are. Every value passes as 32 bits.
 
+mod level;
+mod uniforms;
+
+pub use uniforms::carry_uniforms;
+
 use smallvec::SmallVec;
 use wavec_abi::{ConstantOutput, PipelineState, Varying, VaryingName};
 use wavec_ir::{Function, Interpolation, Io, NumberKind, Op, Semantic, Stage, Type, Value};
@@ -14,6 +19,7 @@ use wavec_isa::{Feature, Gpu, WaveSize};
 use crate::chain::{Chain, Shader};
 use crate::stage::Emitted;
 use crate::{ErrorKind, Result};
+use level::LevelSearch;
 
 const LOCATIONS: usize = 32;
 /// Locations, two each for clip and cull distances, viewport, point coordinate and primitive ID.
@@ -80,6 +86,8 @@ pub struct Linkage {
     outputs: [Output; KEYS],
     sources: [Source; KEYS],
     exported: [bool; KEYS],
+    /// The outputs that are equal at all corners of a primitive.
+    level: [bool; KEYS],
     /// The outputs that a mesh shader gives its primitives.
     per_primitive: [bool; KEYS],
     pub(crate) slots: SmallVec<[Slot; PIXEL_INPUT_COUNT as usize]>,
@@ -101,6 +109,7 @@ impl Default for Linkage {
             outputs: [Output::Unwritten; KEYS],
             sources: [Source::Constant(0); KEYS],
             exported: [false; KEYS],
+            level: [false; KEYS],
             per_primitive: [false; KEYS],
             slots: SmallVec::new(),
         }
@@ -173,6 +182,9 @@ impl Linkage {
             shaders.iter().rfind(|shader| shader.1.stage < Stage::Fragment)
         {
             linkage.offer_outputs(function, interface.stage);
+            if shaders.last().is_some_and(|shader| shader.1.stage == Stage::Fragment) {
+                linkage.find_level_outputs(function, state);
+            }
         }
         Ok(linkage)
     }
@@ -206,6 +218,21 @@ impl Linkage {
             let agrees = [Output::Unwritten, output].contains(&self.outputs[key]);
             self.outputs[key] = if agrees { output } else { unique(key) };
         }
+    }
+
+    fn find_level_outputs(&mut self, function: &Function, state: &PipelineState) {
+        let mut search = LevelSearch::new(function, state);
+        for key in 0..CLIP {
+            if let Output::Computed(value, _) = self.outputs[key]
+                && value < function.end()
+            {
+                self.level[key] = !self.is_exempt(key) && search.is_level(value);
+            }
+        }
+    }
+
+    pub(crate) fn is_level(&self, io: Io) -> bool {
+        key_of(io).is_some_and(|key| self.level[key])
     }
 
     /// Gives a source to each of the fragment shader's `inputs`.

@@ -24,8 +24,8 @@ use wavec_ir::{
 };
 use wavec_isa::{Gpu, Target, WaveSize};
 use wavec_lower::{
-    Allocation, Context, Linkage, Lowerer, Part, emulate, infer_invariance, merges_with_previous,
-    simplify_handovers,
+    Allocation, Context, Linkage, Lowerer, Part, carry_uniforms, emulate, infer_invariance,
+    merges_with_previous, simplify_handovers,
 };
 
 #[derive(Default)]
@@ -127,8 +127,13 @@ impl Case<'_> {
             clean(&mut function, builder);
             functions.push((function, interface));
         }
-        let parts = functions.iter_mut().map(|(function, interface)| Part { function, interface });
         let scratch = &mut RebuildBuffers::default();
+        for at in 1..functions.len() {
+            let [.., earlier, (function, interface)] = &mut functions[..=at] else { continue };
+            let (earlier, later) = ((&earlier.0, earlier.1), Part { function, interface });
+            carry_uniforms(earlier, later, &self.state, builder, scratch);
+        }
+        let parts = functions.iter_mut().map(|(function, interface)| Part { function, interface });
         simplify_handovers(&mut parts.collect::<Vec<_>>(), &self.state, builder, scratch);
         let shaders: Vec<_> =
             functions.iter().map(|(function, interface)| (function, *interface)).collect();

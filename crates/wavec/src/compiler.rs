@@ -10,8 +10,8 @@ use wavec_ir::{Builder, Function, Interface, Optimizer, RebuildBuffers};
 use wavec_lower::{Context, Lowered, Lowerer, Part};
 
 use crate::{
-    Error, ErrorKind, HardwareStage, Options, Pass, Pipeline, PipelineState, Reflection, Shader,
-    ShaderCode, Stage, StageInput, backend, infer, package, program, stages,
+    Abi, Error, ErrorKind, HardwareStage, Options, Pass, Pipeline, PipelineState, Reflection,
+    Shader, ShaderCode, Stage, StageInput, backend, infer, package, program, stages,
 };
 
 /// Compiles pipelines. It keeps its buffers from one to the next, never its results, so make one
@@ -132,6 +132,9 @@ impl Compiler {
         let reflection =
             Reflection::of(&SmallVec::<[_; 5]>::from_iter(units.iter().map(|u| &u.interface)));
         let mut state = infer::state(state, &reflection, units)?;
+        if options.abi == Abi::Vulkan {
+            passes.carry_uniforms(units, &state, tools)?;
+        }
         stages::simplify_handovers(units, &state, &mut tools.builder, &mut tools.buffers);
         let mut linkage = stages::link(units, inputs, &state, options)?;
 
@@ -241,6 +244,24 @@ struct Passes<'a> {
 }
 
 impl Passes<'_> {
+    fn carry_uniforms(
+        &mut self,
+        units: &mut [Unit],
+        state: &PipelineState,
+        Tools { builder, buffers, .. }: &mut Tools,
+    ) -> Result<(), Error> {
+        for at in 1..units.len() {
+            let [.., earlier, later] = &mut units[..=at] else { continue };
+            let earlier = (&earlier.function, &earlier.interface);
+            self.run("carry uniforms", later, |Unit { function, interface, .. }| {
+                let later = Part { function, interface };
+                wavec_lower::carry_uniforms(earlier, later, state, builder, buffers);
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
     fn run<T>(
         &mut self,
         name: &'static str,

@@ -36,6 +36,9 @@ pub fn simplify(lines: &mut [Line], target: Target) {
             }
         }
     }
+    if lines.first().is_some_and(restores_exec) && starts_without_lanes(lines) {
+        lines[0].role = Role::Removed;
+    }
     mark_targets(lines);
     let mut reachable = true;
     for line in lines {
@@ -60,6 +63,29 @@ fn replaces_exec_unread(lines: &[Line], mov: Op) -> bool {
         }
         if reads_exec || !info.format.is_salu() || info.format == InstFormat::Sopp {
             return false;
+        }
+    }
+    false
+}
+
+/// Whether a wave that opens by setting `exec` chooses its lanes again before any of them matters.
+/// An NGG wave first asks for room, which it does whatever its lanes.
+fn starts_without_lanes(lines: &[Line]) -> bool {
+    let mut furthest = 0;
+    for (at, line) in lines.iter().enumerate().skip(1).filter(|(_, line)| line.makes_code()) {
+        let (inst, info) = (&line.inst, line.inst.op.info());
+        match line.role {
+            _ if matches!(inst.op, Op::s_sendmsg | Op::s_barrier) => {}
+            Role::Branch(to) if matches!(inst.op, Op::s_cbranch_scc0 | Op::s_cbranch_scc1) => {
+                furthest = furthest.max(to as usize)
+            }
+            _ if info.has(OpFlags::READS_EXEC) || !info.format.is_salu() => return false,
+            _ if inst.srcs.contains(&Operand::EXEC) => return false,
+            _ if inst.defs[0] == Operand::EXEC => {
+                return furthest <= at && info.defs[0] == lines[0].inst.op.info().defs[0];
+            }
+            _ if info.format == InstFormat::Sopp => return false,
+            _ => {}
         }
     }
     false

@@ -283,7 +283,16 @@ impl Selector<'_> {
             Ir::Ordered => self.ordered(value),
             Ir::SendMessage => {
                 let payload = self.in_sgprs(inst.args[0]);
-                self.set_m0(payload);
+                let is_own =
+                    self.uses.count(inst.args[0]) == 1 && self.ir(inst.args[0]).op == Ir::Or;
+                let block_start = self.block().start as usize;
+                match self.out.insts[block_start..].last_mut() {
+                    Some(last) if is_own && last.op == Op::s_or_b32 && last.defs[0] == payload => {
+                        last.defs[0] = Arg::M0;
+                        last.traits |= Traits::EFFECT | Traits::BOUNDARY;
+                    }
+                    _ => self.set_m0(payload),
+                }
                 let message = Inst::new(Op::s_sendmsg, Arg::None, &[])
                     .with_fields(Fields::Imm(inst.imm as u16));
                 self.push(message.with_traits(Traits::EFFECT | Traits::BOUNDARY));

@@ -66,10 +66,34 @@ impl Lowering<'_> {
                 }
             }
         }
+        self.load_repeated_inputs(r);
         self.body(r)?;
         self.export_pixel(r.b)?;
         self.set_input_registers();
         Ok(self.target.wave_size.lanes())
+    }
+
+    /// An input that several branches read is loaded before them all, and later sinks to where the
+    /// first of them begins.
+    fn load_repeated_inputs(&mut self, r: &mut Rebuild) {
+        let inputs = &self.survey.inputs;
+        let is_repeated = |at: usize| inputs[..at].contains(&inputs[at]);
+        if !(0..inputs.len()).any(is_repeated) {
+            return;
+        }
+        let mut seen = Vec::with_capacity(inputs.len());
+        for at in r.source.values() {
+            let inst = &r.source[at];
+            if inst.op != Op::LoadInput || !r.uses().is_live(at) {
+                continue;
+            }
+            if seen.contains(&inst.imm) {
+                r.b.position = r.source.positions[at.index()];
+                self.pixel_input(r, at);
+            } else {
+                seen.push(inst.imm);
+            }
+        }
     }
 
     pub fn is_per_sample(&self) -> bool {
@@ -92,7 +116,8 @@ impl Lowering<'_> {
             }
         };
         let primitive = self.arguments.sgpr(r.b, SystemSgpr::PrimitiveMask);
-        let load = if matches!(slot_kind(io), SlotKind::Interpolated | SlotKind::PointCoord) {
+        let varies = matches!(slot_kind(io), SlotKind::Interpolated | SlotKind::PointCoord);
+        let load = if varies && !self.linkage.is_level(io) {
             let linear = io.interpolation == Interpolation::NoPerspective;
             let [i, j] = match inst.op {
                 Op::InterpolateAtOffset => {

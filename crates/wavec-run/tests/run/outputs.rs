@@ -1,10 +1,12 @@
 //! What the last stage before the rasteriser exports, as the pipeline's state decides it.
 
-use wavec::{Compiler, Gpu, PipelineState, Shader, Stage, StageInput, Topology, VaryingName};
+use wavec::{
+    Compiler, DescriptorType, Gpu, PipelineState, Shader, Stage, StageInput, Topology, VaryingName,
+};
 use wavec_isa::descriptor::ImageType;
-use wavec_run::driver::{Draw, Framebuffer};
+use wavec_run::driver::{Descriptor, Draw, Framebuffer};
 
-use crate::bench::{Bench, COVER, info, on_every_generation, options, translate};
+use crate::bench::{Bench, COVER, bytes, info, on_every_generation, options, translate};
 
 /// Default values, a duplicate, a constant that is no default, and a flat value.
 fn producer() -> String {
@@ -165,4 +167,43 @@ fn a_disabled_clip_distance_clips_nothing_but_can_be_read() {
         });
         assert_eq!(bench.read(&target), expected);
     }
+}
+
+#[test]
+fn uniforms_are_carried_and_level_outputs_are_not_interpolated() {
+    let block = "layout(binding = 0) uniform Block { vec4 in_block; };";
+    let vertex = format!(
+        "{block} layout(push_constant) uniform Push {{ vec2 pushed; }};
+        layout(location = 0) out vec2 carried;
+        layout(location = 1) out vec2 chosen;
+        void main() {{
+            {COVER}
+            carried = vec2(in_block.z, pushed.y);
+            chosen = vec2(0);
+            if (gl_InstanceIndex == 3) chosen.x = exp2(sqrt(in_block[gl_InstanceIndex]));
+            if (gl_VertexIndex == 1) chosen.y = exp2(sqrt(in_block[gl_InstanceIndex]));
+        }}"
+    );
+    let fragment = format!(
+        "{block} layout(location = 0) in vec2 carried; layout(location = 1) in vec2 chosen;
+        layout(location = 0) out float result;
+        void main() {{
+            result = round(in_block.x + carried.x + carried.y + 1000 * chosen.x + 10000 * chosen.y);
+        }}"
+    );
+    let sources = [(Stage::Vertex, &*vertex), (Stage::Fragment, &fragment)];
+    let pixel = compile(&sources, &PipelineState::default(), Gpu::Gfx1030).shaders.remove(1);
+    assert_eq!(slots(&pixel), [(1, 0)]);
+    let counts = ["v_interp_mov", "v_interp_p1"].map(|name| pixel.listing().matches(name).count());
+    assert_eq!(counts, [1, 1]);
+
+    on_every_generation(|bench| {
+        let buffer = bench.buffer(&[1.0, 0.0, 20.0, 9.0]);
+        bench.bind(0, DescriptorType::UniformBuffer, Descriptor::Buffer(buffer));
+        bench.bindings.push_constants = bytes(&[0.0, 300.0]);
+        let target = bench.image(info(ImageType::D2, 1, 1), |_, _| -1.0);
+        let draw = Draw { first_instance: 3, ..Draw::new(3) };
+        bench.draw([&vertex, &fragment], &target, &draw, |_| {});
+        assert_eq!(bench.read(&target), [28321.0]);
+    });
 }

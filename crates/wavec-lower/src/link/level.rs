@@ -1,0 +1,88 @@
+//! Finds the outputs that are level: equal at all corners of any primitive. The fragment shader
+//! reads those from one corner, which is cheaper than interpolating.
+//!
+//! Uniformity in a wave is not enough, since a primitive's vertices may run in different waves. Nor
+//! is it needed: they all belong to one instance, and to one patch.
+
+use wavec_abi::PipelineState;
+use wavec_ir::{Class, Flags, Function, Io, Op, SystemValue, SystemValueKind as Kind, Value};
+
+const KNOWN_LEVEL: u16 = u16::MAX;
+
+/// Searches back from one output at a time, up to the first value that may vary.
+pub struct LevelSearch<'a> {
+    function: &'a Function,
+    state: &'a PipelineState,
+    /// By value: the last search that reached it, or [`KNOWN_LEVEL`].
+    marks: Vec<u16>,
+    searches: u16,
+    reached: Vec<Value>,
+}
+
+impl<'a> LevelSearch<'a> {
+    pub fn new(function: &'a Function, state: &'a PipelineState) -> Self {
+        let marks = vec![0; function.insts.len()];
+        Self { function, state, marks, searches: 0, reached: Vec::new() }
+    }
+
+    pub fn is_level(&mut self, output: Value) -> bool {
+        let function = self.function;
+        self.searches += 1;
+        self.reached.clear();
+        self.reached.push(output);
+        let mut next = 0;
+        while let Some(&value) = self.reached.get(next) {
+            next += 1;
+            let condition = self.selecting_condition(value);
+            if condition.is_none() && !self.follows_operands(value) {
+                return false;
+            }
+            for &operand in function.args(value).iter().chain(&condition) {
+                let mark = &mut self.marks[operand.index()];
+                if *mark < self.searches {
+                    *mark = self.searches;
+                    self.reached.push(operand);
+                }
+            }
+        }
+        self.reached.iter().for_each(|value| self.marks[value.index()] = KNOWN_LEVEL);
+        true
+    }
+
+    /// For a phi after an `if`, the condition of that.
+    fn selecting_condition(&self, value: Value) -> Option<Value> {
+        let function = self.function;
+        let marker = (0..=value.0).rev().map(Value).find(|&at| function[at].op != Op::Phi)?;
+        (function[marker].op == Op::EndIf).then(|| function[function.start_of(marker)].args[0])
+    }
+
+    /// Whether a value is level if its operands are.
+    fn follows_operands(&self, value: Value) -> bool {
+        let inst = &self.function[value];
+        match inst.op {
+            Op::LoadInput => self.is_per_instance(inst.imm.into()),
+            Op::LoadSystemValue => matches!(
+                SystemValue::from(inst.imm).kind,
+                Kind::InstanceIndex
+                    | Kind::BaseVertex
+                    | Kind::BaseInstance
+                    | Kind::DrawIndex
+                    | Kind::ViewIndex
+                    | Kind::PrimitiveId
+            ),
+            Op::LaneId | Op::BitsBelowLane | Op::InverseBallot => false,
+            Op::LoadPushConstant => true,
+            op if op.class() == Class::Load => inst.flags.contains(Flags::INVARIANT),
+            _ => inst.is_pure(),
+        }
+    }
+
+    fn is_per_instance(&self, io: Io) -> bool {
+        self.state.vertex_input.as_ref().is_some_and(|input| {
+            let attribute = input.attributes.iter().find(|a| a.location == io.location.into());
+            let mut bindings = input.bindings.iter();
+            let binding = attribute.and_then(|a| bindings.find(|b| b.binding == a.binding));
+            binding.is_some_and(|binding| binding.instance_divisor.is_some())
+        })
+    }
+}
