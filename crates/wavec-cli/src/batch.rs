@@ -8,9 +8,12 @@ use std::sync::mpsc;
 use std::thread;
 
 use anyhow::{Result, anyhow};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// glslang and the compiler's walks recurse as deep as a shader nests.
 const STACK_BYTES: usize = 256 << 20;
+/// A shorter batch shows no progress.
+const LONG_BATCH: usize = 8;
 
 /// Calls `work` for each item, with a `State` for each thread, and `finish` on this thread for each
 /// result. A panic in `work` becomes that item's error. An error from `finish` ends the batch.
@@ -51,14 +54,24 @@ pub fn for_each<Item: Sync, State: Default, Output: Send>(
         }
         drop(sender);
 
-        let (mut early, mut due) = (BTreeMap::new(), 0);
+        let (mut early, mut due, progress) = (BTreeMap::new(), 0, progress(items.len())?);
         for (index, result) in receiver {
+            progress.inc(1);
             early.insert(index, result);
             while let Some(result) = early.remove(&due) {
-                finish(&items[due], result)?;
+                progress.suspend(|| finish(&items[due], result))?;
                 due += 1;
             }
         }
         Ok(())
     })
+}
+
+/// A bar on standard error, if that is a terminal.
+fn progress(items: usize) -> Result<ProgressBar> {
+    if items < LONG_BATCH {
+        return Ok(ProgressBar::hidden());
+    }
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left")?;
+    Ok(ProgressBar::new(items as u64).with_style(style).with_finish(ProgressFinish::AndClear))
 }

@@ -1,7 +1,7 @@
 //! One input for one GPU: the unit of work of `compile`, `stats` and `run`.
 
 use anyhow::Result;
-use wavec::{Compiler, Gpu, Options, Pipeline, PipelineState};
+use wavec::{Abi, Compiler, Gpu, Options, Pipeline, PipelineState};
 
 use crate::discover::Job;
 use crate::load::{ShaderArgs, Shaders};
@@ -36,6 +36,19 @@ pub struct Worker {
 }
 
 impl Worker {
+    pub fn load(
+        &mut self,
+        job: &Job,
+        args: &ShaderArgs,
+        abi: Abi,
+    ) -> Result<(&Shaders, &mut Compiler)> {
+        let loaded = match self.loaded.take() {
+            Some(loaded) if std::ptr::eq(loaded.0, job) => loaded,
+            _ => (std::ptr::from_ref(job), args.load(job, abi)?),
+        };
+        Ok((&self.loaded.insert(loaded).1, &mut self.compiler))
+    }
+
     /// Also lends what it takes to compile the pipeline again.
     pub fn compile(
         &mut self,
@@ -44,12 +57,19 @@ impl Worker {
         state: &PipelineState,
         options: &Options,
     ) -> Result<(Pipeline, &Shaders, &mut Compiler)> {
-        let loaded = match self.loaded.take() {
-            Some(loaded) if std::ptr::eq(loaded.0, job) => loaded,
-            _ => (std::ptr::from_ref(job), args.load(job, options.abi)?),
-        };
-        let shaders = &self.loaded.insert(loaded).1;
-        Ok((shaders.compile(&mut self.compiler, state, options)?, shaders, &mut self.compiler))
+        let (shaders, compiler) = self.load(job, args, options.abi)?;
+        let pipeline = shaders.compile(compiler, state, options).map_err(|error| {
+            // A source file's author wants the line, which takes a second translation.
+            let cause = error.downcast_ref::<wavec::Error>();
+            if args.source_lines || cause.is_none_or(|c| c.word.is_none() || c.line.is_some()) {
+                return error;
+            }
+            let mut args = args.clone();
+            args.source_lines = true;
+            let again = args.load(job, options.abi).map(|it| it.compile(compiler, state, options));
+            again.ok().and_then(Result::err).unwrap_or(error)
+        })?;
+        Ok((pipeline, shaders, compiler))
     }
 }
 

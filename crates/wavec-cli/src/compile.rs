@@ -2,19 +2,23 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use serde_json::json;
 use wavec::{Pipeline, Shader};
 
+use crate::annotate::{self, FileNumbers};
 use crate::case::{Case, Errors, Worker, cases};
 use crate::discover::{self, Job};
 use crate::options::PipelineArgs;
 use crate::output::{self, one_line};
+use crate::sources::Sources;
 use crate::stats::{PassTimes, ShaderRecord};
-use crate::{batch, usage};
+use crate::{batch, depfile, usage};
 
 /// Print the machine code of shaders with its cost, or write it to files
 #[derive(clap::Args)]
@@ -25,6 +29,12 @@ pub struct Args {
     /// Write STAGES.s and so on here; for a batch, in a folder for each GPU and pipeline
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// Put source lines in the listing, with `.file` and `.loc`, and name what makes the VGPR peak
+    #[arg(long)]
+    source: bool,
+    /// Write the files that the output depends on, for Make or Ninja
+    #[arg(long, value_name = "FILE", requires = "output")]
+    depfile: Option<PathBuf>,
     #[command(flatten)]
     pipeline: PipelineArgs,
 }
@@ -55,7 +65,11 @@ struct Description<'a> {
     config: serde_json::Value,
 }
 
-pub fn run(args: Args) -> Result<bool> {
+pub fn run(mut args: Args) -> Result<bool> {
+    args.pipeline.shaders.source_lines = args.source;
+    // Listings in one stream share their file numbers, and so must be made in order.
+    let stream_files = (args.source && args.output.is_none()).then(Mutex::<FileNumbers>::default);
+    let threads = stream_files.as_ref().map(|_| NonZeroUsize::MIN).or(args.pipeline.target.jobs);
     let emit = match (args.emit.as_slice(), &args.output) {
         ([], None) => &[Emit::Asm],
         ([], Some(_)) => &[Emit::Asm, Emit::Bin, Emit::Json][..],
@@ -74,22 +88,35 @@ pub fn run(args: Args) -> Result<bool> {
     let jobs = discover::pipelines(&args.pipeline.paths);
     let is_batch = !matches!(&jobs[..], [job] if job.named_directly);
     let work = |worker: &mut Worker, case: &Case<Job>| {
-        let (pipeline, ..) =
+        let (pipeline, shaders, _) =
             worker.compile(case.input, &args.pipeline.shaders, &state, case.options)?;
         let mut files = Vec::new();
         for shader in &pipeline.shaders {
             for &kind in emit {
-                files.push(render(kind, case.input, &pipeline, shader)?);
+                let mut file = render(kind, case.input, &pipeline, shader)?;
+                if args.source && kind == Emit::Asm {
+                    let own_files = Mutex::default();
+                    let numbers = stream_files.as_ref().unwrap_or(&own_files).lock();
+                    let numbers = &mut numbers.unwrap_or_else(PoisonError::into_inner);
+                    let sources = Sources::new(shader, shaders);
+                    let listing = annotate::listing(&pipeline, shader, &sources, numbers);
+                    file.content = (header(case.input, &pipeline, shader) + &listing).into_bytes();
+                }
+                files.push(file);
             }
         }
-        Ok((files, pipeline.passes))
+        let read = shaders.files().chain(&args.pipeline.state).cloned().collect();
+        Ok((files, read, pipeline.passes))
     };
 
     let (mut errors, mut times, mut taken) =
         (Errors::default(), PassTimes::default(), HashSet::new());
-    batch::for_each(&cases(&jobs, &targets), args.pipeline.target.jobs, work, |case, result| {
-        let result = result.map(|(files, passes)| {
+    let mut rules = String::new();
+    batch::for_each(&cases(&jobs, &targets), threads, work, |case, result| {
+        let mut inputs = Vec::new();
+        let result = result.map(|(files, read, passes)| {
             times.add(&passes);
+            inputs = read;
             files
         });
         let outcome = match (result, &args.output) {
@@ -103,6 +130,11 @@ pub fn run(args: Args) -> Result<bool> {
                 let mut folder = root.clone();
                 folder.extend(case.label.map(|gpu| gpu.to_string()));
                 folder.extend(is_batch.then_some(&case.input.name));
+                if args.depfile.is_some() {
+                    let outputs: Vec<_> =
+                        files.iter().map(|file| folder.join(&file.name)).collect();
+                    rules += &depfile::rule(&outputs, &inputs)?;
+                }
                 claim(&folder, case.input, &mut taken).and_then(|()| write(&folder, &files))
             }
         };
@@ -110,6 +142,9 @@ pub fn run(args: Args) -> Result<bool> {
         Ok(())
     })?;
     times.print();
+    if let Some(path) = args.depfile.as_ref().filter(|_| errors.is_empty()) {
+        output::write_file(path, |path| fs::write(path, rules))?;
+    }
     Ok(errors.is_empty())
 }
 
@@ -190,8 +225,6 @@ fn claim(folder: &Path, job: &Job, taken: &mut HashSet<PathBuf>) -> Result<()> {
 }
 
 fn write(folder: &Path, files: &[OutputFile]) -> Result<()> {
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    files.iter().try_for_each(|file| {
-        output::write_file(&folder.join(&file.name), |path| fs::write(path, &file.content))
-    })
+    output::create_folder(folder)?;
+    output::write_files(files.iter().map(|file| (folder.join(&file.name), &*file.content)))
 }

@@ -84,7 +84,7 @@ pub struct Declarations<'a> {
     /// By (id, member), as are the decorations.
     names: HashMap<(u32, Option<u32>), &'a [u32]>,
     decorations: HashMap<(u32, Option<u32>, u32), u32>,
-    entry_points: Vec<(Stage, String)>,
+    pub entry_points: Vec<(Stage, String)>,
     /// In the order of the module.
     values: Vec<u32>,
 }
@@ -111,6 +111,11 @@ impl<'a> Declarations<'a> {
             (Op::EntryPoint, &[model, _, ref name @ ..]) => {
                 let stage = match ExecutionModel::from_u32(model) {
                     Some(ExecutionModel::Vertex) => Stage::Vertex,
+                    Some(ExecutionModel::TessellationControl) => Stage::TessellationControl,
+                    Some(ExecutionModel::TessellationEvaluation) => Stage::TessellationEvaluation,
+                    Some(ExecutionModel::Geometry) => Stage::Geometry,
+                    Some(ExecutionModel::TaskEXT) => Stage::Task,
+                    Some(ExecutionModel::MeshEXT) => Stage::Mesh,
                     Some(ExecutionModel::Fragment) => Stage::Fragment,
                     Some(ExecutionModel::GLCompute) => Stage::Compute,
                     _ => return,
@@ -154,7 +159,9 @@ impl<'a> Declarations<'a> {
     /// The first compute, vertex or fragment entry point that has this stage and name.
     pub fn entry_point(&self, stage: Option<Stage>, name: Option<&str>) -> Option<(Stage, String)> {
         let fits = |entry: &&(Stage, String)| {
-            stage.is_none_or(|stage| stage == entry.0) && name.is_none_or(|name| name == entry.1)
+            matches!(entry.0, Stage::Compute | Stage::Vertex | Stage::Fragment)
+                && stage.is_none_or(|stage| stage == entry.0)
+                && name.is_none_or(|name| name == entry.1)
         };
         self.entry_points.iter().find(fits).cloned()
     }

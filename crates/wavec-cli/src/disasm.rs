@@ -11,7 +11,7 @@ use object::{
 };
 use wavec_isa::{Gpu, Op, Target, WaveSize, can_encode, decode, disassemble};
 
-use crate::load::read_file;
+use crate::input::read_file;
 use crate::output::{self, one_line};
 use crate::usage;
 

@@ -6,14 +6,50 @@ use std::{fs, io};
 
 use walkdir::WalkDir;
 use wavec::Stage;
+use wavec::source::{self, Language};
+
+use crate::input::read_text;
 
 /// What a file's extension says that it holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Kind {
+    #[value(name = "spv")]
     Spirv,
+    #[value(name = "spvasm")]
     Assembly,
     Glsl,
     Hlsl,
+    Wgsl,
+}
+
+impl Kind {
+    /// GLSL, unless it is another source language.
+    pub(crate) fn language(kind: Option<Self>) -> Language {
+        match kind {
+            Some(Self::Hlsl) => Language::Hlsl,
+            Some(Self::Wgsl) => Language::Wgsl,
+            _ => Language::Glsl,
+        }
+    }
+}
+
+/// The path that stands for standard input.
+pub const STANDARD_INPUT: &str = "-";
+
+/// Names of stages that other languages have as their extension, such as C# and PostScript.
+const AMBIGUOUS_EXTENSIONS: [&str; 5] = ["cs", "csh", "hs", "ds", "ps"];
+
+/// The stage that a part of a file name stands for.
+pub(crate) fn stage_of(part: &str) -> Option<Stage> {
+    Stage::from_short_name(part).or(match part.to_ascii_lowercase().as_str() {
+        "vs" | "vsh" => Some(Stage::Vertex),
+        "tcs" | "hs" => Some(Stage::TessellationControl),
+        "tes" | "ds" => Some(Stage::TessellationEvaluation),
+        "gs" | "gsh" => Some(Stage::Geometry),
+        "fs" | "fsh" | "ps" => Some(Stage::Fragment),
+        "cs" | "csh" => Some(Stage::Compute),
+        _ => None,
+    })
 }
 
 /// A shader file, named as in `blur.frag`, `blur.frag.hlsl`, `frag.spv` or `blur.spv`.
@@ -27,7 +63,7 @@ pub struct ShaderFile {
 }
 
 impl ShaderFile {
-    fn new(path: &Path) -> Self {
+    pub(crate) fn new(path: &Path) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let mut parts: Vec<&str> = name.split('.').collect();
         let has_extension = parts.len() > 1;
@@ -37,25 +73,45 @@ impl ShaderFile {
             Some("spvasm") => Some(Kind::Assembly),
             Some("glsl") => Some(Kind::Glsl),
             Some("hlsl") => Some(Kind::Hlsl),
+            Some("wgsl") => Some(Kind::Wgsl),
             _ => None,
         };
         parts.pop_if(|_| kind.is_some());
-        let stage =
-            parts.last().filter(|_| has_extension).and_then(|part| Stage::from_short_name(part));
+        let stage = parts.last().filter(|_| has_extension).and_then(|part| stage_of(part));
         parts.pop_if(|_| stage.is_some());
         Self { path: path.to_owned(), kind, stage, stem: parts.join(".") }
     }
 
-    /// In a folder, `common.glsl` is taken for a header, and `common.spv` for a shader.
-    fn is_shader(&self) -> bool {
-        self.stage.is_some() || matches!(self.kind, Some(Kind::Spirv | Kind::Assembly))
+    /// The file, if a folder's walk takes it for a shader. A source whose name and text tell no
+    /// stage is a header.
+    fn in_folder(path: &Path) -> Option<Self> {
+        let (file, extension) = (Self::new(path), path.extension()?);
+        // Editors and macOS leave files such as `.#a.frag` and `._frag.spv`.
+        if path.file_name()?.as_encoded_bytes().starts_with(b".")
+            || AMBIGUOUS_EXTENSIONS.iter().any(|other| extension.eq_ignore_ascii_case(other))
+        {
+            return None;
+        }
+        if file.stage.is_some() || matches!(file.kind?, Kind::Spirv | Kind::Assembly) {
+            return Some(file);
+        }
+        // What cannot be read is taken, so that loading it says why.
+        let Ok(text) = read_text(path) else { return Some(file) };
+        if file.kind == Some(Kind::Wgsl) {
+            let attributes = ["@vertex", "@fragment", "@compute", "@task", "@mesh"];
+            return attributes.iter().any(|attribute| text.contains(attribute)).then_some(file);
+        }
+        match source::entry_points(&text, Kind::language(file.kind), path) {
+            Ok(entries) => Some(Self { stage: Some(entries.first()?.stage), ..file }),
+            Err(_) => Some(file),
+        }
     }
 }
 
-/// Whether the name has a stage or the extension of a shader language.
+/// Whether the name has a stage or the extension of a shader language, or is standard input.
 pub fn is_shader_name(path: &Path) -> bool {
     let file = ShaderFile::new(path);
-    file.stage.is_some() || file.kind.is_some()
+    file.stage.is_some() || file.kind.is_some() || path == STANDARD_INPUT
 }
 
 /// One pipeline to compile.
@@ -94,6 +150,7 @@ pub fn pipelines(paths: &[PathBuf]) -> Vec<Job> {
                 None => {
                     loose = Some(jobs.len());
                     let name = match file.stem.trim_matches('.') {
+                        STANDARD_INPUT => "stdin".into(),
                         "" => folder_name(path.parent().unwrap_or(path)),
                         _ => file.stem.clone(),
                     };
@@ -134,11 +191,7 @@ fn tree(root: &Path) -> Vec<Job> {
                 _ => continue, // A link to a folder above it holds nothing new.
             },
         };
-        let file = ShaderFile::new(&path);
-        // Editors and macOS leave files such as `.#a.frag` and `._frag.spv`.
-        if file.is_shader()
-            && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-        {
+        if let Some(file) = ShaderFile::in_folder(&path) {
             folders.entry(path.parent().unwrap_or(root).to_owned()).or_default().push(file);
         }
     }

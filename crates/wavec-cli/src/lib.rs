@@ -3,21 +3,33 @@
 //!
 //! Each subcommand is a module with its `Args` and a `run` that says whether every input succeeded.
 
+mod analysis;
+mod annotate;
 pub mod batch;
+mod budget;
 mod case;
 mod compile;
 mod declarations;
+mod depfile;
+mod diff;
 mod disasm;
 pub mod discover;
 mod gpus;
+mod input;
 pub mod load;
+mod manual;
+mod metric;
 mod options;
 mod output;
+mod report;
+mod rga;
 mod run;
+mod sources;
 mod stats;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{fmt, io};
+use std::{env, fmt, io};
 
 use clap::Parser;
 
@@ -29,9 +41,14 @@ pub use options::BackendName;
 enum Command {
     Compile(compile::Args),
     Stats(stats::Args),
+    Report(report::Args),
+    Diff(diff::Args),
     Disasm(disasm::Args),
     Gpus(gpus::Args),
     Run(run::Args),
+    Rga(Box<rga::Args>),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
 }
 
 /// Options that do not fit together or are not built: exit status 2.
@@ -50,12 +67,17 @@ fn usage(message: impl Into<String>) -> anyhow::Error {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let outcome = match command() {
         Command::Compile(args) => compile::run(args),
         Command::Stats(args) => stats::run(args),
         Command::Disasm(args) => disasm::run(args),
         Command::Gpus(args) => gpus::run(args),
         Command::Run(args) => run::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Rga(args) => rga::run(*args),
+        Command::Completions(args) => manual::completions(args),
+        Command::Man(args) => manual::man(args),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,
@@ -66,6 +88,15 @@ pub fn main() -> ExitCode {
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
     }
+}
+
+/// Under the name `rga`, the program is that subcommand.
+fn command() -> Command {
+    let program = PathBuf::from(env::args_os().next().unwrap_or_default());
+    if program.file_stem().is_some_and(|name| name.eq_ignore_ascii_case("rga")) {
+        return Command::Rga(Box::new(rga::Args::parse()));
+    }
+    Command::parse()
 }
 
 /// The reader has all that it wants, as with `| head`.

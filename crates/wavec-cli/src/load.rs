@@ -1,43 +1,46 @@
 //! Reads a pipeline's files into SPIR-V, and hands them to the compiler.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use wavec::source::{self, Language, SourceOptions};
 use wavec::{Abi, Compiler, Options, Pipeline, PipelineState, Specialization, Stage, StageInput};
 
-use crate::declarations::Declarations;
-use crate::discover::{Job, Kind, ShaderFile};
-
-const MAX_FILE_MIB: u64 = 256;
+use crate::declarations::{Declarations, Scalar};
+use crate::discover::{Job, Kind, STANDARD_INPUT, ShaderFile, stage_of};
+use crate::input::{Content, read_shader, shown};
 
 /// How to read shader files.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Shader options")]
 pub struct ShaderArgs {
     /// Define a macro, as 1 if no value is given
     #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
+    pub(crate) defines: Vec<String>,
     /// Search this folder for `#include` files
     #[arg(short = 'I', long = "include", value_name = "DIR")]
-    include_dirs: Vec<PathBuf>,
+    pub(crate) include_dirs: Vec<PathBuf>,
     /// The stage of a lone file, or of one whose name does not tell
     #[arg(long, value_parser = parse_stage)]
     pub(crate) stage: Option<Stage>,
+    /// The language of standard input, or of files whose name does not tell [default: glsl]
+    #[arg(short = 'x', long, value_enum, ignore_case = true)]
+    language: Option<Kind>,
     /// The entry point of every stage, or of one
     #[arg(short, long = "entry", value_name = "[STAGE=]NAME", value_parser = parse_entry)]
     entries: Vec<(Option<Stage>, String)>,
     /// Set a specialisation constant, given by its id or name
     #[arg(long = "spec", value_name = "CONSTANT=VALUE", value_parser = parse_assignment)]
     constants: Vec<(String, String)>,
+    /// Translate sources with their lines.
+    #[arg(skip)]
+    pub(crate) source_lines: bool,
 }
 
 fn parse_stage(name: &str) -> Result<Stage> {
     let by_long_name =
         || Stage::ALL.iter().copied().find(|stage| stage.to_string().eq_ignore_ascii_case(name));
-    Stage::from_short_name(name).or_else(by_long_name).with_context(|| {
+    stage_of(name).or_else(by_long_name).with_context(|| {
         let names: Vec<_> = Stage::ALL.iter().map(|stage| stage.short_name()).collect();
         format!("the stages are {}", names.join(", "))
     })
@@ -62,6 +65,8 @@ pub struct Module {
     pub stage: Option<Stage>,
     pub entry_point: Option<String>,
     pub specializations: Vec<Specialization>,
+    /// The files that it includes.
+    pub includes: Vec<PathBuf>,
 }
 
 /// A pipeline in memory.
@@ -75,16 +80,20 @@ impl ShaderArgs {
         self.defines.is_empty()
             && self.include_dirs.is_empty()
             && self.stage.is_none()
+            && self.language.is_none()
             && self.entries.is_empty()
             && self.constants.is_empty()
     }
 
     pub fn load(&self, job: &Job, abi: Abi) -> Result<Shaders> {
-        let place = || job.path.display().to_string();
+        let place = || shown(&job.path).display().to_string();
         let files = job.files.as_ref().map_err(|cause| anyhow!("{}: {cause}", place()))?;
         let mut modules: Vec<Module> = Vec::new();
         for file in files {
-            for stage in self.stages(file, files) {
+            let file = &mut file.clone();
+            file.kind = file.kind.or(self.language);
+            let content = read_shader(file)?;
+            for stage in self.stages(file, &content, files)? {
                 if let Some(stage) = stage
                     && let Some(first) = modules.iter().find(|module| module.stage == Some(stage))
                 {
@@ -95,67 +104,109 @@ impl ShaderArgs {
                         file.path.display()
                     );
                 }
-                modules.push(self.module(file, stage, abi)?);
+                modules.push(self.module(file, &content, stage, abi)?);
             }
         }
-        self.specialize(&mut modules).with_context(place)?;
-        Ok(Shaders { path: job.path.clone(), modules })
+        // The translation of WGSL has set its constants.
+        if files.iter().all(|file| file.kind.or(self.language) != Some(Kind::Wgsl)) {
+            self.specialize(&mut modules).with_context(place)?;
+        }
+        Ok(Shaders { path: shown(&job.path).to_owned(), modules })
     }
 
-    /// A file without a stage serves each `--entry STAGE=NAME` that no other file does.
-    fn stages(&self, file: &ShaderFile, all: &[ShaderFile]) -> Vec<Option<Stage>> {
-        let given =
-            if all.len() == 1 { self.stage.or(file.stage) } else { file.stage.or(self.stage) };
+    /// The stages that a file serves. Unless an option or its name gives one, they are those of
+    /// each `--entry STAGE=NAME` that no other file serves, or else those that it declares.
+    fn stages(
+        &self,
+        file: &ShaderFile,
+        content: &Content,
+        all: &[ShaderFile],
+    ) -> Result<Vec<Option<Stage>>> {
+        let language = Kind::language(file.kind);
+        let mut declared: Vec<(Stage, String)> = match content {
+            Content::Spirv(words) => Declarations::new(words).entry_points,
+            Content::Source(text) => {
+                let entries = source::entry_points(text, language, shown(&file.path))?;
+                entries.into_iter().map(|entry| (entry.stage, entry.name)).collect()
+            }
+        };
+        let has_pragma = matches!(content, Content::Source(_)) && language != Language::Wgsl;
+        let own = declared.first().filter(|_| has_pragma).map(|entry| entry.0).or(file.stage);
+        if let Some(stage) = if all.len() == 1 { self.stage.or(own) } else { own.or(self.stage) } {
+            return Ok(vec![Some(stage)]);
+        }
         let unserved = |&stage: &Stage| all.iter().all(|other| other.stage != Some(stage));
         let mut stages: Vec<_> =
-            self.entries.iter().filter_map(|entry| entry.0).filter(unserved).map(Some).collect();
+            self.entries.iter().filter_map(|entry| entry.0).filter(unserved).collect();
+        if stages.is_empty() {
+            let names: Vec<_> = declared.iter().map(|entry| entry.1.clone()).collect();
+            if let Some(name) = self.entry_point(None) {
+                declared.retain(|entry| entry.1 == name);
+                ensure!(
+                    !declared.is_empty() || names.is_empty(),
+                    "{}: there is no entry point `{name}`, only: {}",
+                    shown(&file.path).display(),
+                    names.join(", ")
+                );
+            }
+            stages.extend(
+                declared
+                    .iter()
+                    .map(|entry| entry.0)
+                    .filter(|stage| names.len() == 1 || unserved(stage)),
+            );
+            let is_repeated = |stage| stages.iter().filter(|&other| other == stage).count() > 1;
+            ensure!(
+                stages.len() < 2 || !stages.iter().any(|s| *s == Stage::Compute || is_repeated(s)),
+                "{}: the entry points {} form no one pipeline: choose with `--entry`",
+                shown(&file.path).display(),
+                names.join(", ")
+            );
+        }
         stages.sort();
         stages.dedup();
-        if given.is_some() || stages.is_empty() { vec![given] } else { stages }
+        Ok(if stages.is_empty() { vec![None] } else { stages.into_iter().map(Some).collect() })
     }
 
-    fn module(&self, file: &ShaderFile, stage: Option<Stage>, abi: Abi) -> Result<Module> {
-        let place = || file.path.display().to_string();
+    fn entry_point(&self, stage: Option<Stage>) -> Option<String> {
         let entry_of = |stage| self.entries.iter().rfind(|entry| entry.0 == stage);
-        let entry_point = entry_of(stage).or(entry_of(None)).map(|entry| entry.1.clone());
-        let bytes = read_file(&file.path).with_context(place)?;
-        ensure!(!bytes.is_empty(), "{}: the file is empty", place());
+        entry_of(stage).or(entry_of(None)).map(|entry| entry.1.clone())
+    }
 
-        let words = if let Some(words) = spirv_words(&bytes).with_context(place)? {
-            words
-        } else if file.kind == Some(Kind::Spirv) {
-            bail!("{}: not SPIR-V: it does not begin with the magic number", place());
-        } else if file.kind == Some(Kind::Assembly) {
-            let text = String::from_utf8_lossy(&bytes);
-            source::assembly::assemble(text.trim_start_matches('\u{feff}'), (1, 6))
-                .map_err(|error| anyhow!("{}:{}: {}", place(), error.line, error.message))?
-        } else {
-            ensure!(
-                !wavec_run::is_script(&file.path),
-                "{}: this is a script, for `wavec run`",
-                place()
-            );
-            let stage = stage.with_context(|| {
-                format!("{}: the stage is unknown: name the file like `a.frag` or `a.frag.hlsl`, or give `--stage`", place())
-            })?;
-            let language =
-                if file.kind == Some(Kind::Hlsl) { Language::Hlsl } else { Language::Glsl };
-            let mut options = SourceOptions::new(language, stage, &file.path);
-            let defines =
-                self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
-            options.defines = defines.map(|(name, value)| (name.into(), value.into())).collect();
-            options.abi = abi;
-            options.include_dirs.clone_from(&self.include_dirs);
-            options.entry_point.clone_from(&entry_point);
-            source::to_spirv(&String::from_utf8_lossy(&bytes), &options)?
+    fn module(
+        &self,
+        file: &ShaderFile,
+        content: &Content,
+        stage: Option<Stage>,
+        abi: Abi,
+    ) -> Result<Module> {
+        let (path, entry_point) = (shown(&file.path).to_owned(), self.entry_point(stage));
+        let (words, includes) = match content {
+            Content::Spirv(words) => (words.clone(), Vec::new()),
+            Content::Source(text) => {
+                let language = Kind::language(file.kind);
+                let stage = stage.with_context(|| match language {
+                    Language::Wgsl => format!("{}: there is no entry point", path.display()),
+                    _ => format!("{}: the stage is unknown: name the file like `a.frag` or `a.frag.hlsl`, or give `--stage`", path.display()),
+                })?;
+                let mut options = SourceOptions::new(language, stage, &path);
+                let defines =
+                    self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
+                options.defines =
+                    defines.map(|(name, value)| (name.into(), value.into())).collect();
+                options.abi = abi;
+                options.include_dirs.clone_from(&self.include_dirs);
+                options.entry_point.clone_from(&entry_point);
+                options.source_lines = self.source_lines;
+                if language == Language::Wgsl {
+                    options.overrides =
+                        self.constants.iter().map(wgsl_override).collect::<Result<_>>()?;
+                }
+                let translation = source::translate(text, &options)?;
+                (translation.words, translation.includes)
+            }
         };
-        Ok(Module {
-            path: file.path.clone(),
-            words,
-            stage,
-            entry_point,
-            specializations: Vec::new(),
-        })
+        Ok(Module { path, words, stage, entry_point, specializations: Vec::new(), includes })
     }
 
     fn specialize(&self, modules: &mut [Module]) -> Result<()> {
@@ -178,6 +229,13 @@ impl ShaderArgs {
 }
 
 impl Shaders {
+    /// The files on the disk that the shaders were made from.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        let own = self.modules.iter().map(|module| &module.path);
+        let included = self.modules.iter().flat_map(|module| &module.includes);
+        own.filter(|&path| path != shown(STANDARD_INPUT.as_ref())).chain(included)
+    }
+
     pub fn inputs(&self) -> Vec<StageInput<'_>> {
         let inputs = self.modules.iter().map(|module| {
             let mut input = StageInput::new(&module.words);
@@ -204,26 +262,8 @@ impl Shaders {
     }
 }
 
-pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
-    let (file, limit) = (File::open(path)?, MAX_FILE_MIB << 20);
-    let mut bytes = Vec::new();
-    let fits = file.metadata()?.len() <= limit
-        && file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit;
-    ensure!(fits, "the file is larger than the limit of {MAX_FILE_MIB} MiB");
-    Ok(bytes)
-}
-
-/// The words of a SPIR-V module in either byte order, or `None` if `bytes` are something else.
-fn spirv_words(bytes: &[u8]) -> Result<Option<Vec<u32>>> {
-    let (words, rest) = bytes.as_chunks::<4>();
-    let orders = [u32::from_le_bytes, u32::from_be_bytes];
-    let fits =
-        |read: &fn([u8; 4]) -> u32| words.first().copied().map(read) == Some(spirv::MAGIC_NUMBER);
-    let Some(read) = orders.into_iter().find(fits) else { return Ok(None) };
-    ensure!(
-        rest.is_empty(),
-        "the SPIR-V is cut short or damaged: {} bytes are not whole words",
-        bytes.len()
-    );
-    Ok(Some(words.iter().copied().map(read).collect()))
+fn wgsl_override((key, text): &(String, String)) -> Result<(String, f64)> {
+    let whole = Scalar::Bool.parse(text).or_else(|_| Scalar::Uint(32).parse(text));
+    let value = whole.map(|value| value as f64).or_else(|_| text.parse());
+    Ok((key.clone(), value.with_context(|| format!("the override `{key}` cannot be `{text}`"))?))
 }

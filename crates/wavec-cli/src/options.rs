@@ -9,7 +9,8 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wavec::{Abi, Backend, Gpu, Llc, Options, PipelineState};
 
-use crate::load::{ShaderArgs, read_file};
+use crate::input::read_text;
+use crate::load::ShaderArgs;
 use crate::usage;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -99,14 +100,15 @@ impl TargetArgs {
 /// The inputs and options of `compile` and `stats`.
 #[derive(clap::Args)]
 pub struct PipelineArgs {
-    /// Shader files, which together form one pipeline; pipeline folders; or trees of them
+    /// Shader files, which together form one pipeline; pipeline folders; or trees of them. `-` is
+    /// standard input
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub target: TargetArgs,
     /// Pipeline state as JSON; what it leaves out is inferred from the shaders
     #[arg(long, value_name = "FILE")]
-    state: Option<PathBuf>,
+    pub state: Option<PathBuf>,
     /// Print the time that each pass took, over all inputs, to standard error
     #[arg(long)]
     time_passes: bool,
@@ -118,6 +120,7 @@ impl PipelineArgs {
     pub fn settings(&self) -> Result<(PipelineState, Vec<Options>)> {
         let mut targets = self.target.options()?;
         targets.iter_mut().for_each(|options| options.time_passes = self.time_passes);
+        targets.iter_mut().for_each(|options| options.source_lines = self.shaders.source_lines);
         let state = match &self.state {
             Some(path) => read_state(path).with_context(|| path.display().to_string())?,
             None => PipelineState::default(),
@@ -127,6 +130,5 @@ impl PipelineArgs {
 }
 
 fn read_state(path: &Path) -> Result<PipelineState> {
-    let text = String::from_utf8(read_file(path)?).context("a state file must be UTF-8")?;
-    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+    Ok(serde_json::from_str(&read_text(path)?)?)
 }

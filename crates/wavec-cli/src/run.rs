@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 use serde_json::Value;
-use wavec_run::{BufferContents, Report, Status};
+use wavec_run::{BufferContents, Report, Status, TraceFilter};
 
 use crate::case::{Case, Worker, cases};
 use crate::discover::{self, Job};
@@ -34,6 +34,15 @@ pub struct Args {
     /// Write the picture that the run drew as a PNG file
     #[arg(long, value_name = "FILE")]
     image: Option<PathBuf>,
+    /// Print each instruction of one wave, with its source line and the values that it writes
+    #[arg(long)]
+    trace: bool,
+    /// The wave to trace, counting all that the run launches [default: 0]
+    #[arg(long, value_name = "N")]
+    trace_wave: Option<u64>,
+    /// The lane whose values the trace shows [default: 0]
+    #[arg(long, alias = "lane", value_name = "N", value_parser = clap::value_parser!(u8).range(..64))]
+    trace_lane: Option<u8>,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
@@ -57,10 +66,18 @@ struct Record<'a> {
     message: &'a str,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     buffers: BTreeMap<&'a str, Vec<Value>>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    trace: &'a str,
 }
 
-pub fn run(args: Args) -> Result<bool> {
-    let targets = args.target.options()?;
+pub fn run(mut args: Args) -> Result<bool> {
+    let mut targets = args.target.options()?;
+    // A fault names its source line.
+    args.shaders.source_lines = true;
+    targets.iter_mut().for_each(|options| options.source_lines = true);
+    let is_traced = args.trace || args.trace_wave.is_some() || args.trace_lane.is_some();
+    let (wave, lane) = (args.trace_wave.unwrap_or(0), args.trace_lane.unwrap_or(0).into());
+    let trace = is_traced.then_some(TraceFilter { wave, lane });
     let inputs = inputs(&args.paths, args.shaders.stage.is_some());
     let has_shaders = inputs.iter().any(|input| matches!(input, Input::Shaders(_)));
     if args.image.is_some() && inputs.len() * targets.len() > 1 {
@@ -73,13 +90,18 @@ pub fn run(args: Args) -> Result<bool> {
     }
 
     let work = |worker: &mut Worker, case: &Case<Input>| match case.input {
-        Input::Script(path) => Ok(wavec_run::run_file(path, case.options)),
+        Input::Script(path) => Ok(wavec_run::trace_file(path, case.options, trace)),
         Input::Failed(_, cause) => Err(anyhow!("{cause}")),
         Input::Shaders(job) => {
             let (pipeline, shaders, _) =
                 worker.compile(job, &args.shaders, &Default::default(), case.options)?;
             let script = args.harness.script(shaders, &pipeline)?;
-            Ok(harness::without_line(wavec_run::run_text(&script, &job.path, case.options)))
+            Ok(harness::without_line(wavec_run::trace_text(
+                &script,
+                &job.path,
+                case.options,
+                trace,
+            )))
         }
     };
 
@@ -130,7 +152,13 @@ fn failure(error: anyhow::Error) -> Report {
     } else {
         Status::Error
     };
-    Report { status, message: format!("{error:#}"), buffers: Vec::new(), image: None }
+    Report {
+        status,
+        message: format!("{error:#}"),
+        buffers: Vec::new(),
+        image: None,
+        trace: String::new(),
+    }
 }
 
 impl Args {
@@ -177,8 +205,10 @@ impl Args {
                 status,
                 message: &report.message,
                 buffers: buffers.collect(),
+                trace: &report.trace,
             });
         }
+        report.trace.lines().try_for_each(|line| output::print(&(one_line(line) + "\n")))?;
         let gpu = case.label.map_or(String::new(), |gpu| format!("{gpu}: "));
         if case.label.is_some() || !matches!(input, Input::Shaders(_)) {
             output::print(&format!("{status:5} {gpu}{}\n", one_line(script)))?;

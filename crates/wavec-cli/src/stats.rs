@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use cpu_time::ThreadTime;
 use serde::Serialize;
 use wavec::{Backend, Pass, Pipeline, PipelineForm, Shader, Stage, Statistics};
 
 use crate::batch;
+use crate::budget::Budget;
 use crate::case::{Case, Errors, Worker, cases};
 use crate::discover::{self, Job};
+use crate::metric::METRICS;
 use crate::options::PipelineArgs;
 use crate::output::{self, one_line};
 
@@ -22,11 +24,16 @@ pub struct Args {
     /// Print a line of JSON for each pipeline instead of a table
     #[arg(long)]
     json: bool,
+    /// Print CSV, with a row for each shader
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
     /// Timed compilations for each pipeline; the least time counts
     #[arg(long, default_value = "3", value_name = "N")]
     repeat: NonZeroU32,
     #[command(flatten)]
     pipeline: PipelineArgs,
+    #[command(flatten)]
+    budget: Budget,
 }
 
 #[derive(Serialize)]
@@ -102,6 +109,11 @@ pub fn run(args: Args) -> Result<bool> {
     let widths = jobs.iter().map(|job| one_line(&job.name).chars().count());
     let mut table = Table { name_width: widths.fold("pipeline".len(), usize::max), started: false };
     let (mut errors, mut times) = (Errors::default(), PassTimes::default());
+    if args.csv {
+        let names = ["pipeline", "gpu", "stages", "wave_size"].iter().chain(&METRICS);
+        let names = names.chain(&["compile_us", "error"]).map(ToString::to_string);
+        output::print(&output::csv_row(names, b',')?)?;
+    }
     batch::for_each(
         &cases(&jobs, &targets),
         args.pipeline.target.jobs,
@@ -112,7 +124,15 @@ pub fn run(args: Args) -> Result<bool> {
                 Ok((pipeline, _)) => times.add(&pipeline.passes),
                 Err(error) => errors.report(case.label, error),
             }
-            if args.json {
+            for shader in result.iter().flat_map(|(pipeline, _)| &pipeline.shaders) {
+                let (name, gpu) = (one_line(&job.name), case.options.gpu);
+                for miss in args.budget.misses(&shader.statistics) {
+                    errors.report(None, &anyhow!("{name}: {} for {gpu}: {miss}", shader.name()));
+                }
+            }
+            if args.csv {
+                print_csv(case, &result)
+            } else if args.json {
                 let mut compiler = concat!("wavec ", env!("CARGO_PKG_VERSION")).to_owned();
                 if let Backend::Llvm(llc) = &case.options.backend {
                     compiler += &format!(" with LLVM {}", llc.version());
@@ -141,6 +161,26 @@ fn outcome(result: &Result<(Pipeline, f64)>) -> Outcome<'_> {
             shaders: pipeline.shaders.iter().map(ShaderRecord::from).collect(),
         },
         Err(error) => Outcome::Failed { error: format!("{error:#}") },
+    }
+}
+
+/// A pipeline's time stands in its first row only, and one that failed has a row with the error.
+fn print_csv(case: &Case<Job>, result: &Result<(Pipeline, f64)>) -> Result<()> {
+    let print = |stages: String, cost: serde_json::Value, time: String, error: String| {
+        let figure = |name: &&str| cost.get(name).map_or(String::new(), ToString::to_string);
+        let cells = [case.input.name.clone(), case.options.gpu.to_string(), stages].into_iter();
+        let cells = cells.chain(["wave_size"].iter().chain(&METRICS).map(figure));
+        output::print(&output::csv_row(cells.chain([time, error]), b',')?)
+    };
+    match result {
+        Ok((pipeline, time)) => {
+            let mut time = time.to_string();
+            pipeline.shaders.iter().try_for_each(|shader| {
+                let cost = serde_json::to_value(shader.statistics)?;
+                print(shader.name(), cost, std::mem::take(&mut time), String::new())
+            })
+        }
+        Err(error) => print(String::new(), ().into(), String::new(), format!("{error:#}")),
     }
 }
 

@@ -6,6 +6,7 @@
 mod bindings;
 mod capture;
 mod draw;
+mod explain;
 mod image;
 mod launch;
 mod mesh;
@@ -55,6 +56,8 @@ pub struct Driver {
     /// Allocations that last for one dispatch or draw.
     transient: Vec<u64>,
     captured_bytes: [u32; 4],
+    /// The shaders in memory, if the options ask for source lines.
+    loaded: Vec<explain::LoadedShader>,
 }
 
 impl Driver {
@@ -65,6 +68,7 @@ impl Driver {
             options: options.clone(),
             transient: Vec::new(),
             captured_bytes: [0; 4],
+            loaded: Vec::new(),
         }
     }
 
@@ -80,7 +84,11 @@ impl Driver {
 
     /// Puts the code of a pipeline in memory.
     pub fn load_pipeline(&mut self, compiled: wavec::Pipeline) -> Pipeline {
-        let upload = |shader: &wavec::Shader| self.upload_near(&shader.bytes());
+        let upload = |shader: &wavec::Shader| {
+            let address = self.upload_near(&shader.bytes());
+            self.remember(address, shader);
+            address
+        };
         Pipeline { code_addresses: compiled.shaders.iter().map(upload).collect(), compiled }
     }
 

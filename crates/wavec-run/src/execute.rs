@@ -17,11 +17,11 @@ use std::rc::Rc;
 
 use wavec::{DescriptorType, PipelineState, Stage, StageInput, Topology};
 
-use crate::Options;
 use crate::driver::{self, Bindings, Driver};
 use crate::error::{Error, Result};
 use crate::report::{BufferContents, Report, Status};
 use crate::script::{Action, Attachment, ClearValue, Command, Geometry, Script, SubgroupSize};
+use crate::{Options, TraceFilter};
 use resources::Resources;
 
 #[derive(Clone, Copy)]
@@ -47,7 +47,12 @@ struct Executor<'a> {
     last_storage_image: Option<(usize, u32)>,
 }
 
-pub(crate) fn run(mut script: Script, path: &Path, options: &Options) -> Report {
+pub(crate) fn run(
+    mut script: Script,
+    path: &Path,
+    options: &Options,
+    trace: Option<TraceFilter>,
+) -> Report {
     let commands = std::mem::take(&mut script.commands);
     let clear_values = ClearValues { color: [0.0; 4], depth: 1.0, stencil: 0 };
     let mut executor = Executor {
@@ -61,8 +66,9 @@ pub(crate) fn run(mut script: Script, path: &Path, options: &Options) -> Report 
         last_target: None,
         last_storage_image: None,
     };
+    executor.driver.device.options.trace = trace;
     let outcome = requirements::check(&executor.script, options.gpu)
-        .and_then(|()| executor.translate_shaders())
+        .and_then(|()| executor.translate_shaders(options.source_lines))
         .and_then(|()| executor.commands(&commands));
     executor.report(outcome)
 }
@@ -73,7 +79,7 @@ pub(crate) fn modules(script: &Script, path: &Path) -> Result<Vec<(String, Vec<u
     attachments.dedup_by_key(|attachment| attachment.shader);
     let translate = |attachment: &Attachment| {
         let name = script.shaders[attachment.shader].name.clone();
-        Ok((name, shaders::to_spirv(script, attachment, path)?))
+        Ok((name, shaders::to_spirv(script, attachment, path, false)?))
     };
     attachments.into_iter().map(translate).collect()
 }
@@ -101,13 +107,14 @@ impl Executor<'_> {
             Ok(()) => (Status::Pass, String::new()),
             Err(error) => (error.status, error.to_string()),
         };
-        Report { status, message, buffers: buffers.collect(), image }
+        let (message, trace) = (self.driver.explain(message), self.driver.trace());
+        Report { status, message, buffers: buffers.collect(), image, trace }
     }
 
-    fn translate_shaders(&mut self) -> Result<()> {
+    fn translate_shaders(&mut self, source_lines: bool) -> Result<()> {
         for attachment in self.script.pipelines.iter().flat_map(|pipeline| &pipeline.stages) {
             if let Entry::Vacant(slot) = self.modules.entry(module_key(attachment)) {
-                slot.insert(shaders::to_spirv(&self.script, attachment, self.path)?);
+                slot.insert(shaders::to_spirv(&self.script, attachment, self.path, source_lines)?);
             }
         }
         Ok(())

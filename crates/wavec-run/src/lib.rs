@@ -14,24 +14,40 @@ pub use error::{Error, Result};
 pub use report::{BufferContents, Picture, Report, Status};
 use script::Script;
 pub use wavec::Options;
+pub use wavec_sim::TraceFilter;
 
 const SCRIPT_EXTENSIONS: [&str; 3] = ["amber", "vkscript", "shader_test"];
 
 /// Runs an AmberScript, VkScript or piglit file up to its first failure.
 pub fn run_file(path: &Path, options: &Options) -> Report {
+    trace_file(path, options, None)
+}
+
+/// Runs a script, and records a wave's instructions in [`Report::trace`].
+pub fn trace_file(path: &Path, options: &Options, trace: Option<TraceFilter>) -> Report {
     match fs::read(path) {
-        Ok(bytes) => run_text(&String::from_utf8_lossy(&bytes), path, options),
+        Ok(bytes) => trace_text(&String::from_utf8_lossy(&bytes), path, options, trace),
         Err(cause) => Error::invalid(format!("cannot read the script: {cause}")).into(),
     }
 }
 
 /// Runs `text` as if it were the file at `path`.
 pub fn run_text(text: &str, path: &Path, options: &Options) -> Report {
+    trace_text(text, path, options, None)
+}
+
+/// As [`trace_file`], with `text` in place of the file's.
+pub fn trace_text(
+    text: &str,
+    path: &Path,
+    options: &Options,
+    trace: Option<TraceFilter>,
+) -> Report {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test")) {
-        return piglit::run(text, path, options).unwrap_or_else(Report::from);
+        return piglit::run(text, path, options, trace).unwrap_or_else(Report::from);
     }
     match Script::parse(text, path) {
-        Ok(script) => execute::run(script, path, options),
+        Ok(script) => execute::run(script, path, options, trace),
         Err(error) => error.into(),
     }
 }
@@ -66,6 +82,12 @@ pub fn find_scripts(path: &Path) -> io::Result<Vec<PathBuf>> {
 
 impl From<Error> for Report {
     fn from(error: Error) -> Self {
-        Self { status: error.status, message: error.to_string(), buffers: Vec::new(), image: None }
+        Self {
+            status: error.status,
+            message: error.to_string(),
+            buffers: Vec::new(),
+            image: None,
+            trace: String::new(),
+        }
     }
 }

@@ -21,7 +21,7 @@ use std::path::Path;
 use wavec::Abi;
 
 use crate::driver::Driver;
-use crate::{Error, Options, Report, Result, Status};
+use crate::{Error, Options, Report, Result, Status, TraceFilter};
 use line::Line;
 use script::Script;
 
@@ -56,12 +56,18 @@ struct Runner<'a> {
     recording: Option<bool>,
 }
 
-pub(crate) fn run(text: &str, path: &Path, options: &Options) -> Result<Report> {
+pub(crate) fn run(
+    text: &str,
+    path: &Path,
+    options: &Options,
+    trace: Option<TraceFilter>,
+) -> Result<Report> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let script = Script::parse(&text)?;
     let mut options = options.clone();
     options.abi = Abi::OpenGl;
     let mut driver = Driver::new(&options);
+    driver.device.options.trace = trace;
     let mut runner = Runner {
         script: &script,
         path,
@@ -81,6 +87,7 @@ pub(crate) fn run(text: &str, path: &Path, options: &Options) -> Result<Report> 
     let (status, message) = outcome
         .map_or_else(|error| (error.status, error.to_string()), |()| (Status::Pass, String::new()));
     let mut report = Report::from(Error { status, line: None, message });
+    report.trace = runner.driver.trace();
     report.buffers = runner.buffers.contents(&runner.driver)?;
     report.image = Some(runner.picture()?);
     Ok(report)

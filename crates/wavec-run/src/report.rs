@@ -40,6 +40,8 @@ pub struct Report {
     /// The first colour target of the last draw or clear or, without one, the first storage image
     /// of the last dispatch that had one.
     pub image: Option<Picture>,
+    /// The instructions of the traced wave, if one was asked for and ran.
+    pub trace: String,
 }
 
 /// A buffer or image of the script. It displays as its numbers, as `EXPECT` would give them.

@@ -150,7 +150,18 @@ impl Device {
         self.launches.coverage()
     }
 
-    /// The lines that [`Options::trace`] asked for.
+    /// The address of the shader that the traced wave ran, without sign extension.
+    pub fn traced_shader(&self) -> Option<u64> {
+        self.launches.traced_shader
+    }
+
+    /// That address and the byte offset, of the last instruction that faulted.
+    pub fn faulted_instruction(&self) -> Option<(u64, u32)> {
+        self.launches.faulted_instruction
+    }
+
+    /// The lines that [`Options::trace`] asked for, each after its byte offset in hex. They stop
+    /// at 64 MiB.
     pub fn trace(&self) -> &str {
         &self.trace
     }

@@ -24,6 +24,8 @@ use crate::{salu, texture, timing};
 
 /// After so many instructions another wave gets its turn, in case this one spins on it.
 const TIME_SLICE: u32 = 4096;
+/// A traced wave may never end.
+const MAX_TRACE_BYTES: usize = 64 << 20;
 
 /// What a wave has besides its registers.
 pub(crate) struct Progress {
@@ -120,7 +122,9 @@ impl Machine<'_> {
             }
             let next = progress.offset + step.bytes;
             let flow = self.step(step, entry + u64::from(next), wave, progress)?;
-            if let Some(lane) = progress.traced_lane {
+            if let Some(lane) = progress.traced_lane
+                && self.trace.len() < MAX_TRACE_BYTES
+            {
                 self.record(step, wave, progress.offset, lane);
             }
             match flow {

@@ -31,3 +31,4 @@ pub use device::{Counters, Coverage, Device, ImplicitLod, Options, TraceFilter};
 pub use fault::{Fault, FaultKind};
 pub use float::Round;
 pub use memory::{Memory, Unmapped};
+pub use timing::issue_cycles;

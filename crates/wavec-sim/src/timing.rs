@@ -16,6 +16,11 @@ pub(crate) struct Cost {
     pub latency: u64,
 }
 
+/// The cycles until a wave can issue its next instruction; after a vector one, for each 32 lanes.
+pub fn issue_cycles(inst: &Inst) -> u32 {
+    cost(inst).issue as u32
+}
+
 pub(crate) fn cost(inst: &Inst) -> Cost {
     use Op::*;
     let info = inst.op.info();

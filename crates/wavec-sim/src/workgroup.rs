@@ -27,6 +27,8 @@ pub(crate) struct Launches {
     scalar_cache: Cache,
     lds: Lds,
     work: Work,
+    pub traced_shader: Option<u64>,
+    pub faulted_instruction: Option<(u64, u32)>,
 }
 
 impl Launches {
@@ -111,6 +113,9 @@ impl Device {
             let mut start = Progress::new(wave, shader, options, launches.first_stamp, junk_seed);
             let filter = options.trace.filter(|filter| filter.wave == counters.waves);
             start.traced_lane = filter.map(|filter| filter.lane);
+            if filter.is_some() {
+                launches.traced_shader = Some(shader.address & ADDRESS_MASK);
+            }
             progress.push(start);
             counters.waves += 1;
         }
@@ -134,7 +139,11 @@ impl Device {
                 ..Ordering::default()
             },
         };
-        machine.run_together(&mut launches.programs[index], waves, &mut progress)?;
+        let program = &mut launches.programs[index];
+        machine.run_together(program, waves, &mut progress).inspect_err(|fault| {
+            let offset = fault.instruction.as_ref().map(|instruction| instruction.0);
+            launches.faulted_instruction = offset.map(|offset| (program.address, offset));
+        })?;
         counters.cycles += progress.iter().map(|wave| wave.scoreboard.clock).sum::<u64>();
         Ok(())
     }

@@ -3,12 +3,13 @@
 use std::time::Instant;
 
 use smallvec::SmallVec;
-use wavec_abi::{Abi, Layouts, PipelineInfo, ShaderAbi};
+use wavec_abi::{Layouts, PipelineInfo, ShaderAbi};
 use wavec_codegen::Generator;
 use wavec_front::{spirv, tgsi};
 use wavec_ir::{Builder, Function, Interface, Optimizer, RebuildBuffers};
 use wavec_lower::{Context, Lowered, Lowerer, Part};
 
+use crate::source_map::{self, SourceMap};
 use crate::{
     Abi, Error, ErrorKind, HardwareStage, Options, Pass, Pipeline, PipelineState, Reflection,
     Shader, ShaderCode, Stage, StageInput, backend, infer, package, program, stages,
@@ -112,6 +113,9 @@ impl Compiler {
                     }
                 }
             })?;
+            if options.source_lines {
+                source_map::name_input(&mut unit.function, unit.input);
+            }
             passes.run("infer invariance", unit, |unit| {
                 wavec_lower::infer_invariance(&mut unit.function, &unit.interface);
                 Ok(())
@@ -180,10 +184,12 @@ impl Compiler {
                 })?;
 
                 state.sample_shading |= lowered.per_sample;
+                let lines = options.source_lines.then(|| SourceMap::new(&code.positions, inputs));
                 let shader =
                     package::shader(target, unit, stages, lowered, code, &linkage, options)?;
+                let source_map = lines.unwrap_or_default();
                 let needs_copy = shader.hardware_stage == HardwareStage::Geometry;
-                shaders.insert(is_copy_shader.into(), Shader { llvm_ir, ..shader });
+                shaders.insert(is_copy_shader.into(), Shader { llvm_ir, source_map, ..shader });
                 if !needs_copy {
                     break;
                 }

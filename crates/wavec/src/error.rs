@@ -49,7 +49,8 @@ impl Error {
         Self { kind, input: None, stage: None, word: None, line: None, message: message.into() }
     }
 
-    fn at(self, Position(word): Position) -> Self {
+    fn at(self, position: Position) -> Self {
+        let word = crate::source_map::word(position);
         Self { word: (word != 0).then_some(word), ..self }
     }
 

@@ -1,18 +1,25 @@
 //! A shader compiler for AMD GPUs.
 //!
 //! ```
-//! use wavec::{Compiler, Error, Options, PipelineState, StageInput};
+//! # #[cfg(feature = "glsl")] {
+//! use wavec::source::{Language, SourceOptions, to_spirv};
+//! use wavec::{Compiler, Options, PipelineState, Stage, StageInput};
 //!
-//! fn print_cost(spirv: &[u32]) -> Result<(), Error> {
-//!     let stages = [StageInput::new(spirv)];
-//!     let pipeline =
-//!         Compiler::new().compile(&stages, &PipelineState::default(), &Options::default())?;
-//!     for shader in &pipeline.shaders {
-//!         println!("{}: {} VGPRs\n{}", shader.name(), shader.statistics.vgprs, shader.listing());
-//!     }
-//!     Ok(())
-//! }
-//! assert!(print_cost(&[]).is_err());
+//! // Any SPIR-V will do. Translating GLSL takes the cargo feature `glsl`.
+//! let glsl = "#version 450
+//!     layout(local_size_x = 64) in;
+//!     layout(binding = 0) buffer Data { float x[]; };
+//!     void main() { x[gl_GlobalInvocationID.x] *= 3.0; }";
+//! let spirv = to_spirv(glsl, &SourceOptions::new(Language::Glsl, Stage::Compute, "triple.comp"))?;
+//!
+//! let (state, options) = (PipelineState::default(), Options::new("steamdeck".parse()?));
+//! let pipeline = Compiler::new().compile(&[StageInput::new(&spirv)], &state, &options)?;
+//!
+//! let shader = &pipeline.shaders[0];
+//! assert_eq!(shader.statistics.waves_per_simd, 16);
+//! assert!(shader.listing().contains("v_mul_f32"));
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod backend;
@@ -25,6 +32,7 @@ mod output;
 mod package;
 mod program;
 pub mod source;
+mod source_map;
 mod stages;
 
 /// What a driver needs to bring a binding model of its own to [`Compiler::compile_with_abi`].
@@ -48,6 +56,7 @@ pub use compiler::Compiler;
 pub use error::{Error, ErrorKind};
 pub use input::{Options, ShaderCode, Specialization, StageInput};
 pub use output::{HardwareStage, Pass, Pipeline, PipelineForm, Shader, Statistics};
+pub use source_map::{SourceFile, SourceLine, SourceMap};
 pub use wavec_abi::Stage;
 pub use wavec_abi::vulkan::{BindingLayout, DescriptorLayout};
 pub use wavec_abi::{

@@ -105,6 +105,9 @@ pub struct Shader {
     /// The shader as a module of AMDGPU LLVM IR, if
     /// [`Options::keep_llvm_ir`](crate::Options::keep_llvm_ir) is set.
     pub llvm_ir: Option<String>,
+    /// Empty without [`Options::source_lines`](crate::Options::source_lines), or without debug
+    /// information in the inputs.
+    pub source_map: crate::SourceMap,
     pub(crate) target: Target,
 }
 

@@ -127,6 +127,7 @@ pub(crate) fn shader(
         statistics,
         ir: options.keep_ir.then(|| unit.function.to_string()),
         llvm_ir: None,
+        source_map: Default::default(),
         target,
     })
 }

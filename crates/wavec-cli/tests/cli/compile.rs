@@ -69,8 +69,25 @@ fn a_failure_leaves_old_output_and_no_litter() {
     folder.write("out/comp.s", "old").write("out/comp.bin/in_the_way", "");
     folder.refuses(1, "compile -o out bad.comp", "error: bad.comp:2: 'x': undeclared identifier");
     folder.refuses(1, "compile --emit bin -o out good.comp", "cannot write out");
+    folder.refuses(1, "compile -o out good.comp", "cannot write out");
     assert_eq!(folder.list("out"), ["comp.bin/in_the_way", "comp.s"]);
     assert_eq!(folder.read("out/comp.s"), b"old");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error_that_replaces_no_file() {
+    let folder = Folder::new();
+    folder.write("a.comp", STORE).write("out/comp.bin", "old");
+    std::os::unix::fs::symlink("/dev/full", folder.path("out/comp.s")).unwrap();
+    folder.refuses(1, "compile -o out a.comp", "cannot write out/comp.s: No space left");
+    assert_eq!(
+        (folder.list("out"), folder.read("out/comp.bin")),
+        (vec!["comp.bin".into()], b"old".into())
+    );
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let output = folder.command("stats a.comp").stdout(full).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
 }
 
 #[test]
@@ -82,7 +99,15 @@ fn the_output_is_the_same_for_any_number_of_threads() {
 #[test]
 fn a_closed_pipe_ends_the_command_quietly() {
     let folder = Folder::with_examples();
-    for arguments in ["compile examples", "stats examples", "run examples"] {
+    for arguments in [
+        "compile examples",
+        "stats examples",
+        "run examples",
+        "report -o - examples",
+        "rga -l",
+        "man",
+        "completions zsh",
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output =
@@ -174,7 +199,7 @@ fn llvm_assembles_the_listings_to_the_binaries() {
     let all = assemble("all.s");
     let binaries: Vec<_> =
         folder.list("out").into_iter().filter(|name| name.ends_with(".bin")).collect();
-    assert_eq!(binaries.len(), 5);
+    assert_eq!(binaries.len(), 6);
     for name in binaries {
         let code = folder.read(&format!("out/{name}"));
         for object in [&assemble(&format!("out/{}", name.replace(".bin", ".s"))), &all] {

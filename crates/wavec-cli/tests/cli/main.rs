@@ -4,10 +4,15 @@
 mod compile;
 mod disasm;
 mod inputs;
+mod languages;
 mod llvm;
 mod producers;
+mod report;
+mod rga;
 mod run;
+mod source_lines;
 mod stats;
+mod tracking;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::{Folder, STORE};
 
 /// The width of a PNG file, and its pixels.
-fn picture(folder: &Folder, name: &str) -> (usize, Vec<[u8; 4]>) {
+pub fn picture(folder: &Folder, name: &str) -> (usize, Vec<[u8; 4]>) {
     let mut reader =
         png::Decoder::new(std::io::Cursor::new(folder.read(name))).read_info().unwrap();
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];

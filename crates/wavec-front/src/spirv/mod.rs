@@ -31,7 +31,7 @@ mod variables;
 mod words;
 
 pub use error::{Error, ErrorKind};
-pub use lines::{LineTable, SourceLine};
+pub use lines::{LineTable, SourceLine, embedded_texts};
 pub(crate) use math::{extract_field, highest_bit, insert_field, pow, sign};
 
 use error::{Fault, Result, past_limit};

@@ -32,7 +32,12 @@ fn parse_hex(text: &str) -> Option<Vec<u8>> {
         .collect()
 }
 
-pub(super) fn to_spirv(script: &Script, attachment: &Attachment, path: &Path) -> Result<Vec<u32>> {
+pub(super) fn to_spirv(
+    script: &Script,
+    attachment: &Attachment,
+    path: &Path,
+    source_lines: bool,
+) -> Result<Vec<u32>> {
     let shader = &script.shaders[attachment.shader];
     let default_version = (1, if script.requires("VK_KHR_spirv_1_4") { 4 } else { 3 });
     let version = shader.spirv_version.unwrap_or(default_version);
@@ -54,6 +59,10 @@ pub(super) fn to_spirv(script: &Script, attachment: &Attachment, path: &Path) ->
     let path = if let Origin::File(path) = &shader.origin { path } else { path };
     let mut options = SourceOptions::new(language, attachment.stage, path);
     options.spirv_version = version;
+    options.source_lines = source_lines;
+    if let Origin::Inline(first) = shader.origin {
+        options.lines_before = first.saturating_sub(1);
+    }
     options.virtual_files = script.virtual_files.clone();
     if language == source::Language::Hlsl {
         options.entry_point = Some(attachment.entry_point.clone());

@@ -9,17 +9,75 @@ use glslang::{
     SpirvVersion, Target, VulkanVersion,
 };
 
-use super::includes::{Files, clean, directive};
-use super::{Diagnostic, Language, SourceError, SourceOptions, Stage};
+use super::includes::{Files, clean};
+use super::{Diagnostic, Language, SourceError, SourceOptions, Stage, Translation};
+use super::{debug_lines, directive, skip_comments, statements, unix_text};
 
-pub(super) fn translate(text: &str, options: &SourceOptions) -> Result<Vec<u32>, SourceError> {
-    let mut text = clean(text).map_err(|cause| options.error(cause))?;
+pub(super) fn translate(
+    original: &str,
+    options: &SourceOptions,
+) -> Result<Translation, SourceError> {
+    let mut text = clean(original).map_err(|cause| options.error(cause))?;
     if options.language == Language::Glsl {
         text = enable_includes(&text).ok_or_else(|| {
             options.error("GLSL must begin with a `#version` line, such as `#version 450`")
         })?;
     }
     let mut files = Files::new(options);
+    let (words, code) = compile(text, &mut files, options)?;
+    let again = |marked| Some(compile(marked, &mut Files::new(options), options).ok()?.0);
+    Ok(finish(words, &code, original, files, options, again))
+}
+
+/// Adds the source lines, if they are asked for. `code` is the preprocessed form of the `original`
+/// text, and `translate` takes such code.
+pub(super) fn finish(
+    mut words: Vec<u32>,
+    code: &str,
+    original: &str,
+    files: Files,
+    options: &SourceOptions,
+    translate: impl FnOnce(String) -> Option<Vec<u32>>,
+) -> Translation {
+    if options.source_lines {
+        words = with_lines(&words, code, original, &files, options, translate).unwrap_or(words);
+    }
+    let includes = files.included.into_iter().filter(|file| file.2).map(|file| file.0).collect();
+    Translation { words, includes }
+}
+
+fn with_lines(
+    module: &[u32],
+    code: &str,
+    original: &str,
+    files: &Files,
+    options: &SourceOptions,
+    translate: impl FnOnce(String) -> Option<Vec<u32>>,
+) -> Option<Vec<u32>> {
+    let (marked, places) = statements::mark(code, options.language == Language::Hlsl)?;
+    let marked = translate(marked)?;
+    let own_text = "\n".repeat(options.lines_before as usize) + &unix_text(original);
+    let mut named = vec![(options.path.display().to_string(), Some(own_text))];
+    let included = files.included.iter();
+    named.extend(included.map(|(path, text, _)| (path.display().to_string(), Some(text.clone()))));
+    let numbered = places.into_iter().map(|(file, line)| {
+        let name = files.path(file).display().to_string();
+        let index = named.iter().position(|known| known.0 == name).unwrap_or_else(|| {
+            named.push((name, None));
+            named.len() - 1
+        });
+        (index, line.saturating_add(if index == 0 { options.lines_before } else { 0 }))
+    });
+    let places: Vec<_> = numbered.collect();
+    Some(debug_lines::add(module, &marked, &places, &named))
+}
+
+/// The module and the preprocessed text.
+fn compile(
+    text: String,
+    files: &mut Files,
+    options: &SourceOptions,
+) -> Result<(Vec<u32>, String), SourceError> {
     let settings = settings(options)?;
     let preamble = preamble(options)?;
     let entry_point = options.entry_point.as_deref().unwrap_or("main");
@@ -33,7 +91,7 @@ pub(super) fn translate(text: &str, options: &SourceOptions) -> Result<Vec<u32>,
     let limits = limits();
     let no_defines: Option<&[(&str, Option<&str>)]> = None;
     let stage = stage(options.stage);
-    ShaderInput::new_with_limits(&source, &limits, stage, &settings, no_defines, Some(&mut files))
+    ShaderInput::new_with_limits(&source, &limits, stage, &settings, no_defines, Some(&mut *files))
         .and_then(|input| {
             let mut shader = Shader::new(compiler, input);
             shader.preamble(&preamble);
@@ -41,15 +99,14 @@ pub(super) fn translate(text: &str, options: &SourceOptions) -> Result<Vec<u32>,
             shader.source_entry_point(entry_point);
             shader.parse()
         })
-        .map_err(|error| explain(error, &files, options))
+        .map_err(|error| explain(error, files, options))
         .and_then(|shader| {
+            let code = shader.get_preprocessed_code();
             // For HLSL glslang would make up an empty function.
-            if options.language == Language::Hlsl
-                && !declares(&shader.get_preprocessed_code(), entry_point)
-            {
+            if options.language == Language::Hlsl && !declares(&code, entry_point) {
                 return Err(options.error(format!("there is no function `{entry_point}`")));
             }
-            shader.compile().map_err(|error| explain(error, &files, options))
+            Ok((shader.compile().map_err(|error| explain(error, files, options))?, code))
         })
 }
 
@@ -70,18 +127,6 @@ fn enable_includes(text: &str) -> Option<String> {
     let switch = format!("#extension GL_GOOGLE_include_directive : enable\n#line {next_line}");
     lines.insert(index + 1, &switch);
     Some(lines.join("\n") + "\n")
-}
-
-/// The line without the block comments that it starts with, or is inside.
-fn skip_comments<'a>(mut line: &'a str, in_comment: &mut bool) -> &'a str {
-    loop {
-        if *in_comment {
-            let Some((_, rest)) = line.split_once("*/") else { return "" };
-            (line, *in_comment) = (rest, false);
-        }
-        let Some(rest) = line.trim_start().strip_prefix("/*") else { return line };
-        (line, *in_comment) = (rest, true);
-    }
 }
 
 fn declares(code: &str, function: &str) -> bool {
@@ -125,10 +170,10 @@ pub(super) fn settings(options: &SourceOptions) -> Result<CompilerOptions, Sourc
     };
     let rules = ShaderMessage::SPV_RULES | ShaderMessage::VULKAN_RULES;
     let (source_language, messages) = match options.language {
-        Language::Glsl => (SourceLanguage::GLSL, rules),
         Language::Hlsl => {
             (SourceLanguage::HLSL, rules | ShaderMessage::READ_HLSL | ShaderMessage::HLSL_OFFSETS)
         }
+        _ => (SourceLanguage::GLSL, rules),
     };
     let target = Target::Vulkan { version, spirv_version };
     Ok(CompilerOptions { source_language, target, version_profile: None, messages })

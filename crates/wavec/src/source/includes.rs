@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use glslang::include::{IncludeHandler, IncludeResult, IncludeType};
 
-use super::SourceOptions;
+use super::{SourceOptions, directive, unix_text};
 
 const MAX_DEPTH: usize = 64;
 
@@ -13,6 +13,8 @@ const MAX_DEPTH: usize = 64;
 pub(super) struct Files<'a> {
     options: &'a SourceOptions,
     paths: Vec<PathBuf>,
+    /// The included files, each once, with their text and whether they are on the disk.
+    pub included: Vec<(PathBuf, String, bool)>,
     /// Canonical paths of the files seen that say `#pragma once`.
     included_once: Vec<PathBuf>,
     /// Why an `#include` failed. Every later one fails too, which ends a recursion quickly.
@@ -24,6 +26,7 @@ impl<'a> Files<'a> {
         Self {
             options,
             paths: vec![options.path.clone()],
+            included: Vec::new(),
             included_once: Vec::new(),
             failure: None,
         }
@@ -72,6 +75,9 @@ impl<'a> Files<'a> {
                 self.included_once.push(identity);
             }
         }
+        if self.included.iter().all(|known| known.0 != path) {
+            self.included.push((path.clone(), text, in_memory.is_none()));
+        }
         self.paths.push(path);
         Ok(IncludeResult { name: (self.paths.len() - 1).to_string(), data })
     }
@@ -108,12 +114,6 @@ fn normal(path: &Path) -> PathBuf {
     result
 }
 
-/// What follows `#name` on a line that holds this preprocessor directive.
-pub(super) fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
-    let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix(name)?;
-    Some(rest.split("//").next().unwrap_or(rest).trim())
-}
-
 /// The text without its byte-order mark, with every line ended by `\n`.
 ///
 /// Outside `#include` lines, `@` replaces what is not ASCII: glslang would quote half a character
@@ -123,9 +123,9 @@ pub(super) fn clean(text: &str) -> Result<String, &'static str> {
     if text.contains('\0') {
         return Err("the text holds a NUL byte: it must be UTF-8, not UTF-16 or binary");
     }
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = unix_text(text);
     let mut cleaned = String::with_capacity(text.len() + 1);
-    for line in text.split(['\n', '\r']) {
+    for line in text.split('\n') {
         let is_include = directive(line, "include")
             .is_some_and(|rest| rest.starts_with(['"', '<']) && rest.ends_with(['"', '>']));
         cleaned.extend(line.chars().map(|c| if c.is_ascii() || is_include { c } else { '@' }));

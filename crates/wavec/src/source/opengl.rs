@@ -15,35 +15,51 @@ use glslang::{
 };
 use spirv::Op;
 
-use super::glslang::{explain, limits, preamble, settings, stage};
+use super::glslang::{explain, finish, limits, preamble, settings, stage};
 use super::includes::{Files, clean};
-use super::{SourceError, SourceOptions};
+use super::{SourceError, SourceOptions, Translation};
 use adapt::{Adapter, original_name};
 
 const HEADER_WORDS: usize = 5;
 
-pub(super) fn translate(texts: &[&str], options: &SourceOptions) -> Result<Vec<u32>, SourceError> {
+pub(super) fn translate(
+    texts: &[&str],
+    options: &SourceOptions,
+) -> Result<Translation, SourceError> {
     if options.entry_point.as_deref().is_some_and(|name| name != "main") {
         return Err(options.error("an OpenGL shader starts at `main`"));
     }
     let compiler =
         glslang::Compiler::acquire().ok_or_else(|| options.error("glslang did not start"))?;
-    let shaders = texts.iter().map(|text| parse(compiler, text, options));
-    let shaders = shaders.collect::<Result<Vec<_>, _>>().map_err(restore_messages)?;
+    let shaders = texts.iter().map(|text| parse(compiler, text, Text::Original, options));
+    let mut shaders = shaders.collect::<Result<Vec<_>, _>>().map_err(restore_messages)?;
     let mut program = compiler.create_program();
-    shaders.iter().for_each(|shader| program.add_shader(shader));
+    shaders.iter().for_each(|(shader, _)| program.add_shader(shader));
     let words = program.compile(stage(options.stage));
     let words = words.map_err(|error| explain(error, &Files::new(options), options));
-    Ok(restore_names(&words.map_err(restore_messages)?))
+    let words = restore_names(&words.map_err(restore_messages)?);
+    // Several texts have one path, so their lines could not be told apart.
+    let (&[original], Some((shader, files))) = (texts, shaders.pop()) else {
+        return Ok(Translation { words, includes: Vec::new() });
+    };
+    let again =
+        |marked: String| parse(compiler, &marked, Text::Adapted, options).ok()?.0.compile().ok();
+    Ok(finish(words, &shader.get_preprocessed_code(), original, files, options, again))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Text {
+    Original,
+    Adapted,
 }
 
 /// Adapts each included file as glslang opens it.
-struct Includes<'a, 'b> {
+struct Includes<'a, 'b, 'c> {
     files: Files<'a>,
-    adapter: &'b mut Adapter<'a>,
+    adapter: &'b mut Adapter<'c>,
 }
 
-impl IncludeHandler for Includes<'_, '_> {
+impl IncludeHandler for Includes<'_, '_, '_> {
     fn include(
         &mut self,
         kind: IncludeType,
@@ -59,8 +75,9 @@ impl IncludeHandler for Includes<'_, '_> {
 fn parse<'a>(
     compiler: &'a glslang::Compiler,
     text: &str,
-    options: &SourceOptions,
-) -> Result<Shader<'a>, SourceError> {
+    kind: Text,
+    options: &'a SourceOptions,
+) -> Result<(Shader<'a>, Files<'a>), SourceError> {
     let text = clean(text).map_err(|cause| options.error(cause))?;
     let mut adapter = Adapter::new(&text, options).map_err(|cause| options.error(cause))?;
     let mut settings = settings(options)?;
@@ -76,7 +93,7 @@ fn parse<'a>(
 
     // An included file may need declarations that the first attempt did not have.
     loop {
-        let adapted = adapter.adapt(&text);
+        let adapted = if kind == Text::Adapted { text.clone() } else { adapter.adapt(&text) };
         let source = ShaderSource::from(adapted.as_str());
         let mut includes = Includes { files: Files::new(options), adapter: &mut adapter };
         let no_defines: Option<&[(&str, Option<&str>)]> = None;
@@ -95,9 +112,10 @@ fn parse<'a>(
             shader.options(ShaderOptions::AUTO_MAP_BINDINGS | ShaderOptions::AUTO_MAP_LOCATIONS);
             shader.parse()
         });
-        match parsed.map_err(|error| explain(error, &includes.files, options)) {
-            Err(_) if adapter.adapt(&text).len() > adapted.len() => {}
-            outcome => return outcome,
+        let files = includes.files;
+        match parsed.map_err(|error| explain(error, &files, options)) {
+            Err(_) if kind == Text::Original && adapter.adapt(&text).len() > adapted.len() => {}
+            outcome => return Ok((outcome?, files)),
         }
     }
 }

@@ -1,0 +1,251 @@
+//! `wavec report`: one self-contained page. This gathers its data; `report/page.js` shows it.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+use wavec::{Gpu, Options, Pipeline, PipelineState, Shader, Statistics};
+
+use crate::analysis::occupancy::Occupancy;
+use crate::analysis::{Analysis, Block, Branching, Peak, Unit};
+use crate::case::{Errors, Worker};
+use crate::discover::{self, Job};
+use crate::load::Shaders;
+use crate::options::PipelineArgs;
+use crate::output::{self, one_line};
+use crate::sources::Sources;
+use crate::stats::PassTimes;
+use crate::{annotate, batch};
+
+/// One GPU of each generation, for the table of a report that is asked for one GPU.
+const LANDMARKS: [Gpu; 10] = {
+    use Gpu::*;
+    [Gfx600, Gfx701, Gfx803, Gfx900, Gfx1010, Gfx1030, Gfx1033, Gfx1100, Gfx1150, Gfx1201]
+};
+
+/// Write a page with source and code side by side, live registers, occupancy and control flow
+#[derive(clap::Args)]
+pub struct Args {
+    /// The page to write; `-` is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "report.html")]
+    output: PathBuf,
+    #[command(flatten)]
+    pipeline: PipelineArgs,
+}
+
+#[derive(Default, Serialize)]
+struct Page {
+    compiler: &'static str,
+    shaders: Vec<Entry>,
+    failures: Vec<Failure>,
+}
+
+#[derive(Serialize)]
+struct Failure {
+    pipeline: String,
+    message: String,
+}
+
+/// One hardware shader on one GPU.
+#[derive(Serialize)]
+struct Entry {
+    pipeline: String,
+    name: String,
+    gpu: GpuName,
+    statistics: Statistics,
+    occupancy: Occupancy,
+    advice: String,
+    files: Sources,
+    code: Vec<Row>,
+    blocks: Vec<Block>,
+    /// Of VGPRs and of SGPRs, as are the peaks.
+    used: [u32; 2],
+    peaks: [Peak; 2],
+    gpus: Vec<Comparison>,
+    #[serde(skip)]
+    summary: Vec<String>,
+}
+
+/// Offset, label, text, (file, line), unit, cycles, live VGPRs and SGPRs, branching.
+#[derive(Serialize)]
+struct Row(
+    u32,
+    Option<usize>,
+    String,
+    Option<(usize, u32)>,
+    Unit,
+    u32,
+    [u32; 2],
+    Option<Branching>,
+);
+
+#[derive(Serialize)]
+struct GpuName {
+    name: &'static str,
+    architecture: &'static str,
+    product: Option<&'static str>,
+    most_waves: u32,
+}
+
+#[derive(Serialize)]
+struct Comparison {
+    gpu: GpuName,
+    /// The hardware shader's name and cost, or why there is none.
+    result: Result<(String, Statistics), String>,
+}
+
+impl From<Gpu> for GpuName {
+    fn from(gpu: Gpu) -> Self {
+        Self {
+            name: gpu.name(),
+            architecture: gpu.generation().architecture(),
+            product: gpu.products().next(),
+            most_waves: gpu.max_waves_per_simd(),
+        }
+    }
+}
+
+pub fn run(mut args: Args) -> Result<bool> {
+    args.pipeline.shaders.source_lines = true;
+    let (state, targets) = args.pipeline.settings()?;
+    let jobs = discover::pipelines(&args.pipeline.paths);
+    let work = |worker: &mut Worker, job: &Job| {
+        let (shaders, compiler) = worker.load(job, &args.pipeline.shaders, targets[0].abi)?;
+        Ok(pipeline_entries(job, shaders, compiler, &state, &targets))
+    };
+
+    let mut page =
+        Page { compiler: concat!("wavec ", env!("CARGO_PKG_VERSION")), ..Page::default() };
+    let (mut errors, mut times) = (Errors::default(), PassTimes::default());
+    batch::for_each(&jobs, args.pipeline.target.jobs, work, |job, results| {
+        for result in results.unwrap_or_else(|error| vec![Err(error)]) {
+            match result {
+                Ok((entries, passes)) => {
+                    page.shaders.extend(entries);
+                    times.add(&passes);
+                }
+                Err(error) => {
+                    errors.report(None, &error);
+                    let (pipeline, message) = (job.name.clone(), format!("{error:#}"));
+                    page.failures.push(Failure { pipeline, message });
+                }
+            }
+        }
+        Ok(())
+    })?;
+    times.print();
+    if page.shaders.is_empty() {
+        return Ok(false);
+    }
+    let html = html(&page)?;
+    if args.output.as_os_str() == "-" {
+        output::print(&html)?;
+    } else {
+        output::create_folder(args.output.parent().unwrap_or(&args.output))?;
+        output::write_file(&args.output, |path| fs::write(path, html))?;
+        page.shaders.iter().filter(|_| jobs.len() == 1).try_for_each(print_summary)?;
+    }
+    Ok(errors.is_empty())
+}
+
+fn print_summary(entry: &Entry) -> Result<()> {
+    let lines: String = entry.summary.iter().map(|line| format!("  {line}\n")).collect();
+    let (pipeline, name, gpu) = (one_line(&entry.pipeline), &entry.name, entry.gpu.name);
+    output::print(&format!("{pipeline}: {name} for {gpu}\n{lines}"))
+}
+
+/// For each target.
+fn pipeline_entries(
+    job: &Job,
+    shaders: &Shaders,
+    compiler: &mut wavec::Compiler,
+    state: &PipelineState,
+    targets: &[Options],
+) -> Vec<Result<(Vec<Entry>, Vec<wavec::Pass>)>> {
+    let mut all = targets.to_vec();
+    if let [only] = targets {
+        all.extend(LANDMARKS.into_iter().filter(|&gpu| gpu != only.gpu).map(|gpu| {
+            let mut options = only.clone();
+            (options.gpu, options.source_lines) = (gpu, false);
+            options.wave_size = only.wave_size.filter(|_| gpu.wave_sizes().len() > 1);
+            options
+        }));
+    }
+    let compile = |options: &Options| (options.gpu, shaders.compile(compiler, state, options));
+    let results: Vec<_> = all.iter().map(compile).collect();
+    let entries = |(gpu, result): &(Gpu, Result<Pipeline>)| {
+        let pipeline = result.as_ref().map_err(|error| anyhow::anyhow!("{gpu}: {error:#}"))?;
+        let entry = |shader| entry(job, shaders, pipeline, shader, comparisons(shader, &results));
+        Ok((pipeline.shaders.iter().map(entry).collect(), pipeline.passes.clone()))
+    };
+    results[..targets.len()].iter().map(entries).collect()
+}
+
+fn comparisons(shader: &Shader, results: &[(Gpu, Result<Pipeline>)]) -> Vec<Comparison> {
+    let mut results: Vec<_> = results.iter().collect();
+    results.sort_by_key(|result| result.0);
+    let comparison = |(gpu, result): &(Gpu, Result<Pipeline>)| {
+        let is_same = |other: &&Shader| {
+            other.is_copy_shader == shader.is_copy_shader
+                && shader.stages.last().is_some_and(|stage| other.stages.contains(stage))
+        };
+        let result = match result {
+            Ok(pipeline) => {
+                Ok(pipeline.shaders.iter().find(is_same).map(|it| (it.name(), it.statistics))?)
+            }
+            Err(error) => Err(error.root_cause().to_string()),
+        };
+        Some(Comparison { gpu: (*gpu).into(), result })
+    };
+    results.into_iter().filter_map(comparison).collect()
+}
+
+fn entry(
+    job: &Job,
+    shaders: &Shaders,
+    pipeline: &Pipeline,
+    shader: &Shader,
+    gpus: Vec<Comparison>,
+) -> Entry {
+    let analysis = Analysis::new(pipeline.gpu, shader);
+    let occupancy = Occupancy::new(pipeline, shader, &analysis);
+    let (files, registers) = (Sources::new(shader, shaders), [&analysis.vgprs, &analysis.sgprs]);
+    let rows = analysis.code.iter().enumerate().map(|(at, line)| {
+        let (source, live) =
+            (line.line.map(|it| (it.file, it.line)), registers.map(|it| it.count(at)));
+        let (text, branching) = (line.text.clone(), analysis.branching[at]);
+        Row(line.offset, line.label, text, source, line.unit, line.cycles, live, branching)
+    });
+    Entry {
+        pipeline: job.name.clone(),
+        name: shader.name(),
+        gpu: pipeline.gpu.into(),
+        statistics: shader.statistics,
+        summary: annotate::summary(&analysis, &occupancy, &files),
+        advice: occupancy.advice(),
+        occupancy,
+        files,
+        code: rows.collect(),
+        blocks: analysis.blocks(),
+        used: registers.map(|file| file.used),
+        peaks: registers.map(|file| analysis.peak(file)),
+        gpus,
+    }
+}
+
+fn html(page: &Page) -> Result<String> {
+    // Without `<`, nothing in the data can end its element. The script uses it only as text.
+    let data = serde_json::to_string(page)?.replace('<', "\\u003c");
+    Ok(format!(
+        include_str!("report/page.html"),
+        style = include_str!("report/page.css"),
+        data = data,
+        script = concat!(
+            include_str!("report/elements.js"),
+            include_str!("report/charts.js"),
+            include_str!("report/shader.js"),
+            include_str!("report/page.js")
+        ),
+    ))
+}

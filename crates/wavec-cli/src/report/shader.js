@@ -1,0 +1,232 @@
+// The view of one shader, in which source, code and pictures are linked.
+
+/** @type {(shader: any) => Instruction[]} */
+function instructions(shader) {
+  const code = shader.code.map(([offset, label, text, place, unit, cycles, live, branching]) =>
+    ({ offset, label, text, place, unit, cycles, live, branching, loops: 0 }));
+  for (const [first, last] of loopRanges(shader.blocks)) {
+    for (let at = first; at <= last; at++) code[at].loops++;
+  }
+  return code;
+}
+
+/** `v0–v3, v7`
+ * @type {(prefix: string, registers: number[]) => string} */
+function registerRanges(prefix, registers) {
+  const parts = registers.map((register, index) => {
+    const [follows, leads] = [registers[index - 1] === register - 1, registers[index + 1] === register + 1];
+    return follows && leads ? "" : `${follows ? "–" : index ? ", " : ""}${prefix}${register}`;
+  });
+  return parts.join("");
+}
+
+/** @type {(kind: string | null | undefined) => Child} */
+const branchTag = (kind) => kind && html(`span.tag.${kind}`, {}, kind);
+
+/** @type {(shader: any, code: Instruction[]) => HTMLElement} */
+function cards(shader, code) {
+  const { statistics: cost, occupancy, peaks, used } = shader;
+  const card = (title, figure, unit, ...rest) => html("section.panel.card", {},
+    html("h2", {}, title), html("p.figure", {}, html("b", {}, figure), unit), rest);
+  const slots = Array.from({ length: occupancy.most_waves }, (_, slot) => html(slot < occupancy.waves ? "i.full" : "i"));
+  const spills = (count) => (count ? html("b.bad", {}, `${count} spilled`) : "none spilled");
+  const registers = (title, file, allocated, spilled, memory) => card(title, allocated, " allocated",
+    html("p", {}, `${used[file]} used, ${peaks[file].count} live at the peak, `, spills(spilled)),
+    html("p.note", {}, memory));
+  const legend = unitCounts(code).map(([unit, count]) => html("span.key", {}, html(`i.${unit}`), `${count} ${UNITS[unit]}`));
+  return html("div.cards", {},
+    card("Occupancy", occupancy.waves, ` of ${occupancy.most_waves} waves per SIMD`,
+      html("div.slots", {}, slots), html("p.advice", {}, shader.advice)),
+    registers("VGPRs", 0, cost.vgprs, cost.spilled_vgprs, `${cost.scratch_bytes} bytes of scratch per wave`),
+    registers("SGPRs", 1, cost.sgprs, cost.spilled_sgprs, `${cost.lds_bytes} bytes of LDS per workgroup`),
+    card("Instructions", cost.instructions, ` in ${cost.code_bytes} bytes, about ${sum(code, (it) => it.cycles)} cycles`,
+      mixBar(code, 100), html("p", {}, legend)));
+}
+
+/** @type {(shader: any) => HTMLElement} */
+function gpuTable(shader) {
+  const costs = (row) => row.result.Ok?.[1];
+  const figure = (title, value, kind) => {
+    const of = (row) => (costs(row) ? value(costs(row)) : 0);
+    const most = largest(shader.gpus, of);
+    const cell = (row) => costs(row) && (kind ? meter(of(row), kind === "waves" ? row.gpu.most_waves : most, kind) : of(row));
+    return [title, of, cell];
+  };
+  return sortableTable(shader.gpus, [
+    ["GPU", (row) => row.gpu.name],
+    ["Family", (row) => row.gpu.architecture],
+    ["Such as", (row) => row.gpu.product ?? ""],
+    ["Shader", (row) => row.result.Ok?.[0] ?? row.result.Err],
+    figure("Wave", (cost) => cost.wave_size),
+    figure("Instructions", (cost) => cost.instructions, "cycles"),
+    figure("Bytes", (cost) => cost.code_bytes),
+    figure("VGPRs", (cost) => cost.vgprs, "vgprs"),
+    figure("SGPRs", (cost) => cost.sgprs),
+    figure("Spills", (cost) => cost.spilled_vgprs + cost.spilled_sgprs),
+    figure("LDS", (cost) => cost.lds_bytes),
+    figure("Waves per SIMD", (cost) => cost.waves_per_simd, "waves"),
+  ], (row) => ({ class: row.gpu.name === shader.gpu.name && "chosen" }));
+}
+
+class ShaderView {
+  /** @param {any} shader */
+  constructor(shader) {
+    this.shader = shader;
+    this.code = instructions(shader);
+    /** The instructions of each source line. @type {Map<string, number[]>} */
+    this.made = new Map();
+    this.code.forEach(({ place }, at) => {
+      if (place && !this.made.get(String(place))?.push(at)) this.made.set(String(place), [at]);
+    });
+    /** @type {Map<string, HTMLElement>} */
+    this.sourceRows = new Map();
+    /** @type {HTMLElement[]} */
+    this.codeRows = [];
+    /** The rows that have each highlight. @type {Record<string, HTMLElement[]>} */
+    this.lit = { chosen: [], hovered: [], current: [] };
+    const choose = (at) => this.choose(at, true, true);
+    this.chart = pressureChart(shader, this.code, (at) => this.describe(at), choose);
+    this.graph = flowGraph(shader.blocks, this.code, choose);
+    const key = (kind, text) => html("span.key", {}, html(`i.${kind}`), text);
+    this.nodes = [
+      cards(shader, this.code),
+      html("div.registers", {},
+        panel("Live registers along the code", [key("vgprs", "VGPRs"), key("sgprs", "SGPRs"), key("loop", "loop")], this.chart.node),
+        this.peakPanel()),
+      html("div.panes", {},
+        panel("Source", "click a line to find its code", this.sourcePane()),
+        panel("Machine code", "click an instruction to find its line", this.codePane()),
+        panel("Control flow", [branchTag("uniform"), branchTag("divergent")], html("div.scroll", {}, this.graph.node))),
+      panel("Across GPUs", "", html("div.wide", {}, gpuTable(shader))),
+    ];
+  }
+
+  /** @param {number} at @returns {string} */
+  placeName(at) {
+    const place = this.code[at].place;
+    return place ? `${this.shader.files[place[0]].name.split(/[\\/]/).pop()}:${place[1]}` : `offset 0x${this.code[at].offset.toString(16)}`;
+  }
+
+  /** @param {number} at @returns {string} */
+  describe(at) {
+    const { live, text } = this.code[at];
+    return `${counted(live[0], "VGPR")}, ${counted(live[1], "SGPR")} · ${this.placeName(at)} · ${text}`;
+  }
+
+  /** The instructions that have the same line as `at`.
+   * @param {number} at @returns {number[]} */
+  siblings(at) {
+    return this.made.get(String(this.code[at].place)) ?? [at];
+  }
+
+  /** @param {string} kind @param {(HTMLElement | undefined)[]} rows */
+  light(kind, rows) {
+    this.lit[kind].forEach((row) => row.classList.remove(kind));
+    this.lit[kind] = rows.filter(Boolean);
+    this.lit[kind].forEach((row) => row.classList.add(kind));
+  }
+
+  /** @param {string} kind @param {number} at */
+  lightLine(kind, at) {
+    const source = this.sourceRows.get(String(this.code[at].place));
+    this.light(kind, [source, ...this.siblings(at).map((other) => this.codeRows[other])]);
+  }
+
+  /** @param {number} at @param {boolean} showsSource @param {boolean} showsCode */
+  choose(at, showsSource, showsCode) {
+    this.lightLine("chosen", at);
+    this.light("current", [this.codeRows[at]]);
+    this.chart.mark(this.siblings(at));
+    this.graph.mark(at);
+    const source = this.sourceRows.get(String(this.code[at].place));
+    for (const row of [showsSource && source, showsCode && this.codeRows[at]].filter(Boolean)) {
+      const pane = row.closest(".scroll");
+      pane.scrollTop += row.getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 3;
+    }
+  }
+
+  /** @param {string} kind @param {string[]} titles @param {Child} rows @returns {HTMLElement} */
+  pane(kind, titles, rows) {
+    const head = html("div.row.head", {}, titles.map((title) => html("span", {}, title)));
+    return html(`div.scroll.${kind}`, { mouseleave: () => this.light("hovered", []) }, html("div.rows", {}, head, rows));
+  }
+
+  /** @returns {HTMLElement} */
+  sourcePane() {
+    const { files, statistics } = this.shader;
+    if (!files.length) {
+      return html("p.scroll.empty", {}, "The input has no source lines. Give wavec the source, or build the SPIR-V with debug information (glslang -g, dxc -Zi, slangc -g).");
+    }
+    const lines = [...this.made.values()].map((made) => made.map((at) => this.code[at]));
+    const mostCycles = largest(lines, (own) => sum(own, (it) => it.cycles));
+    const mostInstructions = largest(lines, (own) => own.length);
+    const row = (file, line) => {
+      const made = this.made.get(String([file, line]));
+      const text = html("code", {}, files[file].lines[line - 1]);
+      if (!made) return html("div.row.idle", {}, html("span"), html("span"), html("span"), html("span.dim", {}, line), text);
+      const own = made.map((at) => this.code[at]);
+      const kinds = ["divergent", "uniform"].filter((kind) => own.some((it) => it.branching === kind));
+      const isPeak = made.includes(this.shader.peaks[0].at);
+      text.append(...kinds.map(branchTag), ...(isPeak ? [html("span.tag.peak", {}, "peak")] : []));
+      // Further clicks go through the line's other runs of code.
+      const starts = made.filter((at, index) => made[index - 1] !== at - 1);
+      let clicks = 0;
+      const events = {
+        click: () => this.choose(starts[clicks++ % starts.length], false, true),
+        mouseenter: () => this.lightLine("hovered", made[0]),
+      };
+      const node = html("div.row", events,
+        meter(largest(own, (it) => it.live[0]), statistics.vgprs, "vgprs"),
+        meter(sum(own, (it) => it.cycles), mostCycles, "cycles"),
+        html("span", {}, mixBar(own, Math.max(12, (100 * own.length) / mostInstructions))),
+        html("span.dim", {}, line), text);
+      this.sourceRows.set(String([file, line]), node);
+      return node;
+    };
+    const rows = files.map(({ name, lines: texts }, file) => {
+      const named = lines.map((own) => own[0].place).filter((place) => place[0] === file).map((place) => place[1]);
+      const numbers = [...texts.map((_, index) => index + 1), ...named.filter((line) => line > texts.length).sort((a, b) => a - b)];
+      return [html("div.file", {}, name, !texts.length && " (its text was not found)"), numbers.map((line) => row(file, line))];
+    });
+    return this.pane("source", ["VGPRs", "cycles", "mix", "line", ""], rows);
+  }
+
+  /** @returns {HTMLElement} */
+  codePane() {
+    const { statistics, peaks } = this.shader;
+    const rows = this.code.map((it, at) => {
+      const [, name, operands] = it.text.match(/^(\S*)(.*)$/s);
+      const events = { click: () => this.choose(at, true, false), mouseenter: () => this.lightLine("hovered", at) };
+      const text = html("code", { style: it.loops && `margin-left:${Math.min(it.loops, 6)}ch` },
+        html(`b.${it.unit}`, {}, name), operands, branchTag(it.branching), at === peaks[0].at && html("span.tag.peak", {}, "peak"));
+      this.codeRows.push(html("div.row", events,
+        meter(it.live[0], statistics.vgprs, "vgprs"), meter(it.live[1], peaks[1].count, "sgprs"),
+        html("span.dim", {}, it.cycles), html("span.dim", {}, it.place?.[1]), text));
+      return [it.label && html("div.label", {}, `${it.label}:`), this.codeRows[at]];
+    });
+    return this.pane("code", ["VGPRs", "SGPRs", "cyc.", "line", ""], rows);
+  }
+
+  /** @returns {HTMLElement} */
+  peakPanel() {
+    const list = html("div.scroll");
+    const show = (file) => {
+      const peak = this.shader.peaks[file];
+      const rows = peak.holders.map(({ registers, written, read }) => {
+        const place = written === null ? null : this.code[written].place;
+        const text = place ? this.shader.files[place[0]].lines[place[1] - 1]?.trim() : this.code[written]?.text;
+        const title = registerRanges("vs"[file], registers) + (read === null ? "" : `; read next at ${this.placeName(read)}`);
+        return html("div.holder", { title, click: () => this.choose(written ?? 0, true, true) },
+          meter(registers.length, peak.holders[0].registers.length, file ? "sgprs" : "vgprs"),
+          html("span.dim", {}, written === null ? "launch" : this.placeName(written)),
+          html("code", {}, text ?? (written === null && "what the wave starts with")));
+      });
+      const link = html("button.link", { click: () => this.choose(peak.at, true, true) }, this.placeName(peak.at));
+      list.replaceChildren(html("p", {}, `${peak.count} are live at `, link, ". Their values come from:"), ...rows);
+      tabs.forEach((tab, index) => tab.setAttribute("aria-pressed", String(index === file)));
+    };
+    const tabs = ["VGPRs", "SGPRs"].map((name, file) => html("button.tab", { click: () => show(file) }, name));
+    show(0);
+    return panel("What makes the peak", tabs, list);
+  }
+}
