@@ -11,8 +11,8 @@ use wavec_lower::{Context, Lowered, Lowerer, Part};
 
 use crate::source_map::{self, SourceMap};
 use crate::{
-    Abi, Error, ErrorKind, HardwareStage, Options, Pass, Pipeline, PipelineState, Reflection,
-    Shader, ShaderCode, Stage, StageInput, backend, infer, package, program, stages,
+    Error, ErrorKind, HardwareStage, Options, Pass, Pipeline, PipelineState, Reflection, Shader,
+    ShaderCode, Stage, StageInput, backend, infer, package, program, stages,
 };
 
 /// Compiles pipelines. It keeps its buffers from one to the next, never its results, so make one
