@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use smallvec::SmallVec;
-use wavec_abi::{Layouts, PipelineInfo, ShaderAbi};
+use wavec_abi::{Abi, Layouts, PipelineInfo, ShaderAbi};
 use wavec_codegen::Generator;
 use wavec_front::{spirv, tgsi};
 use wavec_ir::{Builder, Function, Interface, Optimizer, RebuildBuffers};
