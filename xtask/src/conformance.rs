@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use wavec::Abi;
 use wavec_cli::batch;
 use wavec_run::{Options, Report, Status};
 
@@ -34,6 +35,9 @@ pub struct Args {
     /// On GFX10, use the legacy geometry stages instead of NGG
     #[arg(long)]
     no_ngg: bool,
+    /// The binding model; `hsa` leaves out the scripts that draw or use images
+    #[arg(long, default_value_t, value_parser = |name: &str| Abi::from_name(name).ok_or("no such ABI"))]
+    abi: Abi,
     /// Run nothing, but write each script's shaders as DIR/SCRIPT/SHADER.spv
     #[arg(long, value_name = "DIR")]
     extract: Option<PathBuf>,
@@ -74,6 +78,7 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
     options.backend = args.sample.backend.find()?;
     options.register_limits = args.few_registers.then_some(FEW_REGISTERS);
     options.no_ngg = args.no_ngg;
+    options.abi = args.abi;
     let start = Instant::now();
     let work = |(): &mut (), path: &PathBuf| {
         let start = Instant::now();
@@ -85,11 +90,13 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
         Ok((report.status, report.message, start.elapsed()))
     };
     let (mut passed, mut foreseen, mut times) = (0, 0, Vec::new());
+    let mut taken = scripts.len();
     batch::for_each(scripts, args.sample.jobs, work, |path, result| {
         let (status, message, time) =
             result.unwrap_or_else(|panic| (Status::Error, panic.to_string(), Duration::ZERO));
         times.push((time, path.clone()));
         match (status, exceptions.find(path, &options)) {
+            (Status::Error, _) if message.contains("the HSA ABI") => taken -= 1,
             (Status::Pass, None) => passed += 1,
             (Status::Pass, Some(_)) => {
                 println!("wave{lanes} {}: passes, but is listed", path.display())
@@ -99,11 +106,10 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
         }
         Ok(())
     })?;
-    let unexpected = scripts.len() - passed - foreseen;
+    let unexpected = taken - passed - foreseen;
     println!(
-        "{}, wave{lanes}: {passed} of {} pass, {foreseen} listed exceptions, {unexpected} unexpected, {:.1?}",
+        "{}, wave{lanes}: {passed} of {taken} pass, {foreseen} listed exceptions, {unexpected} unexpected, {:.1?}",
         args.sample.gpu,
-        scripts.len(),
         start.elapsed()
     );
     times.sort();

@@ -4,9 +4,10 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use crate::hsa::{HsaAbi, KernelLayout};
 use crate::opengl::OpenGlAbi;
 use crate::vulkan::{DescriptorLayout, VulkanAbi};
-use crate::{PipelineInfo, ShaderAbi};
+use crate::{KernelArgument, PipelineInfo, ShaderAbi};
 
 /// A binding model that comes with the compiler.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,11 +18,13 @@ pub enum Abi {
     Vulkan,
     /// Numbered slots, and a default uniform block.
     OpenGl,
+    /// A ROCm kernel: a compute shader whose buffers and push constants are its arguments.
+    Hsa,
 }
 
 impl Abi {
     /// Every one of them.
-    pub const ALL: &[Self] = &[Self::Vulkan, Self::OpenGl];
+    pub const ALL: &[Self] = &[Self::Vulkan, Self::OpenGl, Self::Hsa];
 
     /// The one whose slots TGSI's registers are.
     #[doc(hidden)]
@@ -32,6 +35,7 @@ impl Abi {
         match self {
             Self::Vulkan => "vulkan",
             Self::OpenGl => "opengl",
+            Self::Hsa => "hsa",
         }
     }
 
@@ -45,6 +49,12 @@ impl Abi {
     #[doc(hidden)]
     pub fn has_default_control_shader(self) -> bool {
         self == Self::OpenGl
+    }
+
+    /// Whether a set and binding name the same resource in every stage.
+    #[doc(hidden)]
+    pub fn shares_resources_between_stages(self) -> bool {
+        self != Self::OpenGl
     }
 
     /// The one with this name, in any letter case.
@@ -70,14 +80,23 @@ impl Serialize for Abi {
 pub struct Layouts {
     abi: Abi,
     pub descriptors: DescriptorLayout,
+    kernel: KernelLayout,
 }
 
 impl Layouts {
     pub fn new(abi: Abi, pipeline: &PipelineInfo<'_>) -> Result<Self, String> {
+        let mut layouts = Self { abi, ..Self::default() };
         match abi {
-            Abi::OpenGl => Ok(Self { abi, ..Self::default() }),
-            Abi::Vulkan => Ok(Self { abi, descriptors: DescriptorLayout::of(pipeline)? }),
+            Abi::OpenGl => {}
+            Abi::Vulkan => layouts.descriptors = DescriptorLayout::of(pipeline)?,
+            Abi::Hsa => layouts.kernel = KernelLayout::of(pipeline)?,
         }
+        Ok(layouts)
+    }
+
+    /// If the pipeline is a kernel, its arguments.
+    pub fn kernel_arguments(&self) -> Option<Vec<KernelArgument>> {
+        (self.abi == Abi::Hsa).then(|| self.kernel.arguments())
     }
 
     /// The implementation that finds the resources there.
@@ -85,6 +104,7 @@ impl Layouts {
         match self.abi {
             Abi::OpenGl => Box::new(OpenGlAbi),
             Abi::Vulkan => Box::new(VulkanAbi::new(&self.descriptors)),
+            Abi::Hsa => Box::new(HsaAbi(&self.kernel)),
         }
     }
 }

@@ -134,6 +134,12 @@ impl<'a> AbiBuilder<'a> {
         Handle(self.b.pack64(low, high))
     }
 
+    /// The address `bytes` after `address`.
+    pub fn advance(&mut self, address: Handle, bytes: u32) -> Handle {
+        let address = self.accept(Ok(address), Type::B64);
+        Handle(self.b.int_op_by(Op::IAdd, address, bytes.into()))
+    }
+
     /// 1 to 16 words from `address + offset + constant_offset`, which is a multiple of 4. The
     /// offsets add up to less than 2 GiB, and the memory does not change while the shader runs.
     pub fn load(

@@ -4,6 +4,7 @@ mod abi;
 mod builder;
 mod culling;
 mod format;
+mod hsa;
 mod opengl;
 mod reflection;
 mod shader_abi;
@@ -19,6 +20,7 @@ pub use abi::{Abi, Layouts};
 pub use builder::{AbiBuilder, Handle, UserArguments};
 pub use culling::{CULLING_WORDS, Culling, CullingTest};
 pub use format::{Format, FormatLayout};
+pub use hsa::{KernelArgument, KernelValue};
 pub use opengl::SlotKind;
 pub use reflection::{InterfaceSlot, Reflection, Resource, ScalarKind};
 pub use shader_abi::{

@@ -79,6 +79,10 @@ pub enum UserData {
     FramebufferHeight,
     /// An indexed draw's vertex offset; zero for any other draw.
     IndexedBaseVertex,
+    /// Two SGPRs: the address of an HSA kernel's argument block.
+    KernelArguments,
+    /// Two SGPRs that only keep others in their places. The number tells such pairs apart.
+    Unused(u32),
     /// A word of a driver's own [`ShaderAbi`](crate::ShaderAbi), which also chooses the number.
     Driver(u32),
     /// Likewise, but two SGPRs that hold any 64-bit address.
@@ -99,7 +103,10 @@ pub enum UserData {
 impl UserData {
     /// The number of SGPRs that it takes.
     pub fn sgprs(self) -> u32 {
-        if matches!(self, Self::Scratch | Self::DriverAddress(_)) { 2 } else { 1 }
+        match self {
+            Self::Scratch | Self::KernelArguments | Self::Unused(_) | Self::DriverAddress(_) => 2,
+            _ => 1,
+        }
     }
 }
 
@@ -115,6 +122,7 @@ pub struct UserSgpr {
 }
 
 impl UserSgpr {
+    #[doc(hidden)]
     pub fn new(data: UserData, sgpr: u32, register: u32) -> Self {
         Self { data, sgpr, register }
     }

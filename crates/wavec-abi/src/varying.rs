@@ -28,6 +28,7 @@ pub struct Varying {
 }
 
 impl Varying {
+    #[doc(hidden)]
     pub fn new(name: VaryingName, component: u32, slot: u32, channel: u32) -> Self {
         Self { name, component, slot, channel }
     }

@@ -51,7 +51,7 @@ enum Emit {
     Ir,
     /// The lowered IR as AMDGPU LLVM IR
     LlvmIr,
-    /// Not available yet
+    /// The code with its register values; with `--abi hsa`, a ROCm code object
     Elf,
 }
 
@@ -75,11 +75,11 @@ pub fn run(mut args: Args) -> Result<bool> {
         ([], Some(_)) => &[Emit::Asm, Emit::Bin, Emit::Json][..],
         (given, _) => given,
     };
-    if emit.contains(&Emit::Elf) {
-        bail!(usage("`--emit elf` is not available yet"));
-    }
     if emit.contains(&Emit::Bin) && args.output.is_none() {
         bail!(usage("`--emit bin` needs `-o DIR`"));
+    }
+    if emit.contains(&Emit::Elf) && args.output.is_none() {
+        bail!(usage("`--emit elf` needs `-o DIR`"));
     }
     let (state, mut targets) = args.pipeline.settings()?;
     targets.iter_mut().for_each(|options| options.keep_ir = emit.contains(&Emit::Ir));
@@ -157,6 +157,7 @@ fn render(kind: Emit, job: &Job, pipeline: &Pipeline, shader: &Shader) -> Result
     let (extension, content) = match kind {
         Emit::Asm => ("s", (header(job, pipeline, shader) + &shader.listing()).into_bytes()),
         Emit::Bin => ("bin", shader.bytes()),
+        Emit::Elf => ("elf", pipeline.elf(shader)),
         Emit::Ir => ("ir", shader.ir.clone().unwrap_or_default().into_bytes()),
         Emit::LlvmIr => ("ll", shader.llvm_ir.clone().unwrap_or_default().into_bytes()),
         Emit::Json => {
@@ -169,6 +170,8 @@ fn render(kind: Emit, job: &Job, pipeline: &Pipeline, shader: &Shader) -> Result
                 "constant_outputs": shader.constant_outputs,
                 "layout": pipeline.layout,
                 "program": pipeline.program,
+                "abi": pipeline.abi,
+                "kernel_arguments": pipeline.kernel_arguments,
                 "state": pipeline.state,
             });
             let gpu = pipeline.gpu.to_string();
@@ -176,7 +179,6 @@ fn render(kind: Emit, job: &Job, pipeline: &Pipeline, shader: &Shader) -> Result
                 Description { pipeline: &job.name, gpu, shader: shader.into(), config };
             ("json", (serde_json::to_string_pretty(&description)? + "\n").into_bytes())
         }
-        Emit::Elf => unreachable!("refused before any input is read"),
     };
     Ok(OutputFile { name: format!("{}.{extension}", shader.name()), content })
 }

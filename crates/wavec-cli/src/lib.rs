@@ -16,6 +16,7 @@ mod disasm;
 pub mod discover;
 mod gpus;
 mod input;
+mod launch;
 pub mod load;
 mod manual;
 mod metric;
@@ -46,6 +47,7 @@ enum Command {
     Disasm(disasm::Args),
     Gpus(gpus::Args),
     Run(run::Args),
+    Launch(launch::Args),
     Rga(Box<rga::Args>),
     Completions(manual::CompletionsArgs),
     Man(manual::ManArgs),
@@ -78,6 +80,7 @@ pub fn main() -> ExitCode {
         Command::Rga(args) => rga::run(*args),
         Command::Completions(args) => manual::completions(args),
         Command::Man(args) => manual::man(args),
+        Command::Launch(args) => launch::run(args),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

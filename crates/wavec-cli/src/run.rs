@@ -17,6 +17,8 @@ use crate::options::TargetArgs;
 use crate::output::{self, one_line};
 use crate::{batch, usage};
 
+pub use harness::parse_extent;
+
 const VALUES_PER_ROW: usize = 8;
 
 /// Run test scripts, or shaders, on the simulated GPU
@@ -249,12 +251,15 @@ fn ran(report: &Report) -> bool {
     matches!(report.status, Status::Pass | Status::Fail)
 }
 
-/// Aligned rows, each after the index of its first value.
 fn buffer_text(buffer: &BufferContents) -> String {
-    let values: Vec<String> = buffer.values().collect();
+    rows_of_values(&buffer.name, buffer.values().collect())
+}
+
+/// Aligned rows, each after the index of its first value.
+pub fn rows_of_values(name: &str, values: Vec<String>) -> String {
     let width = values.iter().map(String::len).max().unwrap_or(0);
     let index_width = values.len().to_string().len();
-    let mut text = format!("{}:\n", one_line(&buffer.name));
+    let mut text = format!("{}:\n", one_line(name));
     for (row, values) in values.chunks(VALUES_PER_ROW).enumerate() {
         let cells: String = values.iter().map(|value| format!(" {value:>width$}")).collect();
         text += &format!("  [{:index_width$}]{cells}\n", row * VALUES_PER_ROW);

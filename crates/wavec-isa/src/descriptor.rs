@@ -1,14 +1,16 @@
-//! Buffer, image and sampler descriptors.
+//! Buffer, image, sampler and kernel descriptors.
 //!
 //! Each has a table of named bit ranges per generation, for code that takes a descriptor apart in
 //! a shader, and a plain structure that encodes to its words and decodes from them.
 
 mod buffer;
 mod image;
+mod kernel;
 mod sampler;
 
 pub use buffer::{BoundsCheck, BufferDescriptor, BufferFields};
 pub use image::{ImageDescriptor, ImageFields, ImageType};
+pub use kernel::{KernelDescriptor, KernelInput};
 pub use sampler::{
     AddressMode, BorderColor, CompareOp, Filter, MipFilter, Reduction, SamplerDescriptor,
     SamplerFields,

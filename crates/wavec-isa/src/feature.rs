@@ -98,8 +98,13 @@ pub enum Feature {
     Lds16Banks,
     /// A memory instruction may be replayed after a page fault.
     Xnack,
+    /// The driver can turn that replay on or off, so a code object says which it needs.
+    XnackMode,
+    /// Likewise for error correction of the registers.
+    SramEccMode,
 }
 
+#[doc(hidden)]
 impl Gpu {
     /// Whether the generation is one of `first` to `last`.
     #[inline]
@@ -146,6 +151,8 @@ impl Gpu {
             MsaaLoad | RayTracing => self.is_from(Gfx10_3) || matches!(self, Gfx1013),
             LargeRegisterFile => self.is_from(Gfx12) || matches!(self, Gfx1100 | Gfx1101 | Gfx1151),
             Lds16Banks => matches!(self, Gfx702 | Gfx703 | Gfx705 | Gfx810),
+            XnackMode => self.is_between(Gfx9, Gfx10) || matches!(self, Gfx801 | Gfx810),
+            SramEccMode => matches!(self, Gfx906),
             Xnack => matches!(self, Gfx801 | Gfx810 | Gfx902 | Gfx909 | Gfx90c),
         }
     }
@@ -180,12 +187,6 @@ impl Gpu {
             _ if is_buffer => 0..=0xf_ffff,
             _ => -0x10_0000..=0xf_ffff,
         }
-    }
-
-    /// The high half of every address that a driver passes in one SGPR. Before GFX9 addresses
-    /// have only 40 bits.
-    pub const fn address_high(self) -> u32 {
-        if self.is_from(Generation::Gfx9) { 0xffff_8000 } else { 0 }
     }
 
     /// The largest byte offset of a buffer instruction.

@@ -202,6 +202,7 @@ impl Gpu {
         self.row().name
     }
 
+    #[doc(hidden)]
     #[inline]
     pub const fn generation(self) -> Generation {
         self.row().generation
@@ -222,15 +223,23 @@ impl Gpu {
         std::iter::once(self.name()).chain(self.code_names()).chain(self.products())
     }
 
+    /// The high half of every address that a driver passes in one SGPR. Before GFX9 addresses
+    /// have only 40 bits.
+    pub const fn address_high(self) -> u32 {
+        if self.is_from(Generation::Gfx9) { 0xffff_8000 } else { 0 }
+    }
+
     /// The `EF_AMDGPU_MACH` field of an ELF header's flags.
     pub const fn elf_machine(self) -> u8 {
         self.row().elf_machine
     }
 
+    /// The GPU that has this value there.
     pub fn from_elf_machine(machine: u8) -> Option<Self> {
         Self::ALL.iter().copied().find(|gpu| gpu.elf_machine() == machine)
     }
 
+    #[doc(hidden)]
     pub const fn wave_sizes(self) -> &'static [WaveSize] {
         if self.has(crate::Feature::Wave32) {
             &[WaveSize::Wave32, WaveSize::Wave64]
@@ -257,6 +266,7 @@ impl fmt::Display for Gpu {
 #[error("unknown GPU {name:?}; the nearest names are {}", .suggestions.join(", "))]
 #[non_exhaustive]
 pub struct UnknownGpu {
+    /// As it was given.
     pub name: String,
     /// Known names, nearest first.
     pub suggestions: Vec<&'static str>,

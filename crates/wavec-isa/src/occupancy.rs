@@ -12,6 +12,7 @@ pub struct Usage {
     pub lds_bytes_per_wave: u32,
 }
 
+#[doc(hidden)]
 impl Gpu {
     /// The VGPRs that an instruction can name.
     pub const MAX_VGPRS: u32 = 256;

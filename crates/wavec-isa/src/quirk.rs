@@ -38,6 +38,7 @@ macro_rules! quirks {
             }
         }
 
+        #[doc(hidden)]
         impl Gpu {
             #[inline]
             pub const fn has_quirk(self, quirk: Quirk) -> bool {
@@ -216,6 +217,10 @@ quirks! {
         "A depth, stencil or sample-mask export looks only at the X bit of its mask."
         "Always set that bit."
         "ac_llvm_build.c, ac_export_mrt_z";
+    KernelNeedsSixteenSgprs [, Gfx1100, Gfx1102]
+        "An HSA kernel in wave32 starts with fewer than 16 user and system SGPRs."
+        "Count unused user SGPRs too."
+        "LLVM, the feature user-sgpr-init16-bug";
     SgprInitNeedsFixedCount [, Gfx802, Gfx805]
         "SGPRs are initialised wrongly unless the allocation has a fixed size."
         "Always allocate 96."

@@ -18,6 +18,7 @@ mod table;
 
 use std::fmt;
 
+pub use placement::program_address_registers;
 pub use table::*;
 
 /// The number of `SPI_PS_INPUT_CNTL_n` registers.
@@ -116,6 +117,7 @@ pub struct RegisterValues(Vec<(Register, u32)>);
 
 impl RegisterValues {
     /// An empty set with room for `registers` values.
+    #[doc(hidden)]
     pub fn with_capacity(registers: usize) -> Self {
         Self(Vec::with_capacity(registers))
     }
@@ -126,11 +128,13 @@ impl RegisterValues {
     }
 
     /// The value of `field`.
+    #[doc(hidden)]
     pub fn get(&self, field: Field) -> u32 {
         field.extract(self.word(field.register))
     }
 
     /// Whether `field` is not zero.
+    #[doc(hidden)]
     pub fn flag(&self, field: Field) -> bool {
         self.get(field) != 0
     }
@@ -141,12 +145,14 @@ impl RegisterValues {
     }
 
     /// Replaces `field`, and keeps the rest of its register.
+    #[doc(hidden)]
     pub fn set(&mut self, field: Field, value: u32) {
         let word = self.slot(field.register);
         *word = *word & !field.encode(field.mask) | field.encode(value);
     }
 
     /// Sets or clears a one-bit field.
+    #[doc(hidden)]
     pub fn set_flag(&mut self, field: Field, value: bool) {
         self.set(field, u32::from(value));
     }

@@ -8,12 +8,13 @@ mod capture;
 mod draw;
 mod explain;
 mod image;
+mod kernel;
 mod launch;
 mod mesh;
 mod slots;
 mod state;
 
-use wavec::{Compiler, ErrorKind, PipelineState, StageInput};
+use wavec::{Backend, Compiler, ErrorKind, PipelineState, StageInput};
 use wavec_sim::{Device, Fault, Unmapped};
 
 pub use bindings::{Bindings, Descriptor};
@@ -62,8 +63,10 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(options: &Options) -> Self {
+        let mut device = Device::new(options.gpu);
+        device.options.llvm_rules = options.backend != Backend::Native;
         Self {
-            device: Device::new(options.gpu),
+            device,
             compiler: Compiler::new(),
             options: options.clone(),
             transient: Vec::new(),

@@ -30,6 +30,9 @@ pub struct Options {
     /// On GFX12, faults on a carry that is read without its `s_wait_alu`. LLVM waits there, but
     /// Mesa 25.0 does not.
     pub check_carry_waits: bool,
+    /// Where LLVM guards against less than Mesa does, demands only that: for code from LLVM.
+    /// `docs/simulator.md` lists the cases.
+    pub llvm_rules: bool,
     /// Records instructions and their results in [`Device::trace`].
     pub trace: Option<TraceFilter>,
 }
@@ -45,6 +48,7 @@ impl Default for Options {
             implicit_lod: ImplicitLod::Derived,
             check_coherence: true,
             check_carry_waits: true,
+            llvm_rules: false,
             trace: None,
         }
     }

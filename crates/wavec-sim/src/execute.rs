@@ -120,8 +120,9 @@ impl Machine<'_> {
             if is_gcn {
                 progress.check_sgprs(step, wave)?;
             }
-            let next = progress.offset + step.bytes;
-            let flow = self.step(step, entry + u64::from(next), wave, progress)?;
+            let next = progress.offset.wrapping_add(step.bytes);
+            let next_address = entry.wrapping_add_signed((next as i32).into());
+            let flow = self.step(step, next_address, wave, progress)?;
             if let Some(lane) = progress.traced_lane
                 && self.trace.len() < MAX_TRACE_BYTES
             {
@@ -130,10 +131,10 @@ impl Machine<'_> {
             match flow {
                 Flow::Next => progress.offset = next,
                 Flow::Jump(address) => {
-                    let offset = (address & ADDRESS_MASK).wrapping_sub(entry);
-                    progress.offset = u32::try_from(offset).map_err(|_| {
+                    let offset = (address & ADDRESS_MASK).wrapping_sub(entry) as i64;
+                    progress.offset = i32::try_from(offset).map_err(|_| {
                         FaultKind::Illegal(format!("a jump to {address:#x}, outside the shader"))
-                    })?;
+                    })? as u32;
                     progress.scoreboard.clock += timing::JUMP;
                 }
                 pause => {
@@ -162,7 +163,15 @@ impl Machine<'_> {
             progress.scoreboard.wait(counter, usize::from(count) + (added as usize & 63));
         }
         let exec = wave.exec();
-        issue(step, wave, &mut progress.scoreboard)?;
+        // LLVM takes a flat instruction that stays out of LDS for a global one.
+        let is_flat = step.format == InstFormat::Flat
+            && (!self.options.llvm_rules || flat::reaches_lds(inst, wave));
+        let event = match step.event {
+            Some(Event::FlatMemory) if !is_flat && step.stores => Some(Event::Store),
+            Some(Event::FlatMemory) if !is_flat => Some(Event::Load),
+            event => event,
+        };
+        issue(step, event, wave, &mut progress.scoreboard)?;
         let shared =
             (step.vgprs > wave.private_vgprs).then(|| wave.vgprs[wave.private_vgprs..].to_vec());
 
@@ -193,7 +202,7 @@ impl Machine<'_> {
         if let Some(before) = shared {
             mirror_shared_vgprs(&mut wave.vgprs[wave.private_vgprs..], &before);
         }
-        if let Some(event) = step.event {
+        if let Some(event) = event {
             let scoreboard = &mut progress.scoreboard;
             let pending = Pending {
                 event,
@@ -203,7 +212,7 @@ impl Machine<'_> {
                 stamp: step.stores.then_some(*self.stamp),
                 done: scoreboard.clock + timing::completion(event, missed),
             };
-            if step.format == InstFormat::Flat {
+            if is_flat {
                 scoreboard.issue(Pending { event: Event::FlatLds, ..pending.clone() });
             }
             let data = late_store_data(step, wave).map(|data| Pending {
@@ -319,7 +328,12 @@ fn late_store_data(step: &Step, wave: &Wave) -> Option<Range<u16>> {
 
 /// Checks that the instruction's registers are free, and moves the clock past its issue.
 #[inline]
-fn issue(step: &Step, wave: &Wave, scoreboard: &mut Scoreboard) -> Result<(), FaultKind> {
+fn issue(
+    step: &Step,
+    event: Option<Event>,
+    wave: &Wave,
+    scoreboard: &mut Scoreboard,
+) -> Result<(), FaultKind> {
     let lanes = || cross_lane::touched_lanes(&step.inst, wave);
     let mut clock = scoreboard.clock;
     for &register in &step.reads {
@@ -336,7 +350,7 @@ fn issue(step: &Step, wave: &Wave, scoreboard: &mut Scoreboard) -> Result<(), Fa
     for &register in &step.writes {
         scoreboard.ready[usize::from(register) % Reg::COUNT] = ready;
         if scoreboard.is_locked(register) {
-            scoreboard.check(register, lanes(), true, step.event)?;
+            scoreboard.check(register, lanes(), true, event)?;
         }
     }
     if step.inst.op.has(wavec_isa::OpFlags::READS_M0)

@@ -128,10 +128,10 @@ impl Hazards {
             _ if target.gpu.has_quirk(Quirk::ManualWaitStates) => {
                 Family::WaitStates(Box::new(wait_states::WaitStates::new(target.gpu)))
             }
-            Generation::Gfx10 => Family::Gfx10(gfx10::Gfx10::default()),
+            Generation::Gfx10 => Family::Gfx10(gfx10::Gfx10::new(options.llvm_rules)),
             Generation::Gfx10_3 => Family::Interlocked,
             _ => Family::Counted(
-                Box::new(forwarding::Forwarding::new(target)),
+                Box::new(forwarding::Forwarding::new(target, options.llvm_rules)),
                 Box::new(sgpr_writes::SgprWrites::new(target, options.check_carry_waits)),
             ),
         };
@@ -213,7 +213,7 @@ mod tests {
                 wavec_isa::encode(target, &inst, &mut words).unwrap();
             }
             let code: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-            let mut program = Program::new(0, target, &code);
+            let mut program = Program::new(0, target, &code, 0);
             let mut hazards = Hazards::new(target, &Options::default());
             let scoreboard = Scoreboard::new(target.generation());
             [0, 8].iter().all(|&at| hazards.check(program.step(at).unwrap(), &scoreboard).is_ok())

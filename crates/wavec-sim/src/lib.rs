@@ -14,6 +14,7 @@ mod execute;
 mod fault;
 mod float;
 mod hazards;
+pub mod hsa;
 mod memory;
 mod program;
 pub mod raster;

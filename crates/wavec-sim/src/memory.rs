@@ -115,10 +115,10 @@ impl Memory {
         self.find(address, 1).ok().map(|(_, span)| address - span.start as u64)
     }
 
-    /// The bytes from `address` to the end of their allocation.
-    pub(crate) fn read_to_end(&self, address: u64) -> Result<&[u8], Unmapped> {
+    /// The allocation that holds `address`, and the offset of that in it.
+    pub(crate) fn read_around(&self, address: u64) -> Result<(&[u8], usize), Unmapped> {
         let (index, span) = self.find(address, 1)?;
-        Ok(&self.regions[index].bytes[span.start..])
+        Ok((&self.regions[index].bytes, span.start))
     }
 
     /// The bytes, and the numbers of the last stores to them if their allocation has had any.

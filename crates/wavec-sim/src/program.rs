@@ -71,22 +71,31 @@ pub(crate) struct Step {
 pub(crate) struct Program {
     pub address: u64,
     pub target: Target,
-    /// From the entry to the end of its allocation.
+    /// The entry's whole allocation, since a kernel may call a function that lies before it.
     pub code: Vec<u8>,
+    /// Where the entry is in that. Offsets count from there, and wrap.
+    entry: u32,
     /// The number of the launch that last found the code unchanged.
     pub launch: u64,
     steps: Vec<Option<Box<Step>>>,
 }
 
 impl Program {
-    pub fn new(address: u64, target: Target, code: &[u8]) -> Self {
-        Self { address, target, code: code.to_vec(), launch: 0, steps: vec![None; code.len() / 4] }
+    pub fn new(address: u64, target: Target, code: &[u8], entry: u32) -> Self {
+        Self {
+            address,
+            target,
+            code: code.to_vec(),
+            entry,
+            launch: 0,
+            steps: vec![None; code.len() / 4],
+        }
     }
 
     /// The instruction at a byte offset.
     #[inline]
     pub fn step(&mut self, offset: u32) -> Result<&mut Step, FaultKind> {
-        let index = offset as usize / 4;
+        let index = offset.wrapping_add(self.entry) as usize / 4;
         if !matches!(self.steps.get(index), Some(Some(_))) {
             let (inst, dwords) = self.decode(offset)?;
             self.steps[index] = Some(Box::new(Step::new(inst, dwords, self.target)?));
@@ -95,7 +104,8 @@ impl Program {
     }
 
     fn decode(&self, offset: u32) -> Result<(Inst, usize), FaultKind> {
-        let (words, _) = self.code.get(offset as usize..).unwrap_or_default().as_chunks();
+        let start = offset.wrapping_add(self.entry) as usize;
+        let (words, _) = self.code.get(start..).unwrap_or_default().as_chunks();
         if words.is_empty() {
             return Err(FaultKind::Illegal("the wave left its code's allocation".into()));
         }
@@ -112,7 +122,8 @@ impl Program {
 
     pub fn coverage(&self) -> Coverage {
         let ran = |step: &Option<Box<Step>>| step.as_ref().is_some_and(|step| step.has_run);
-        let offsets = (0..).step_by(4).zip(&self.steps).filter(|(_, step)| ran(step));
+        let steps = &self.steps[self.entry as usize / 4..];
+        let offsets = (0..).step_by(4).zip(steps).filter(|(_, step)| ran(step));
         Coverage { address: self.address, offsets: offsets.map(|(offset, _)| offset).collect() }
     }
 }

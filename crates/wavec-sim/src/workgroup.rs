@@ -42,11 +42,12 @@ impl Launches {
         if let Some(index) = known.filter(|&index| self.programs[index].launch == self.number) {
             return Ok(index);
         }
-        let code = memory.read_to_end(address)?;
+        let (code, entry) = memory.read_around(address)?;
+        let new = || Program::new(address, target, code, entry as u32);
         let index = known.unwrap_or(self.programs.len());
         match self.programs.get_mut(index) {
-            None => self.programs.push(Program::new(address, target, code)),
-            Some(program) if program.code != code => *program = Program::new(address, target, code),
+            None => self.programs.push(new()),
+            Some(program) if program.code != code => *program = new(),
             Some(_) => {}
         }
         self.programs[index].launch = self.number;

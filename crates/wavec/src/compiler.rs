@@ -136,7 +136,7 @@ impl Compiler {
         let reflection =
             Reflection::of(&SmallVec::<[_; 5]>::from_iter(units.iter().map(|u| &u.interface)));
         let mut state = infer::state(state, &reflection, units)?;
-        if options.abi == Abi::Vulkan {
+        if options.abi.shares_resources_between_stages() {
             passes.carry_uniforms(units, &state, tools)?;
         }
         stages::simplify_handovers(units, &state, &mut tools.builder, &mut tools.buffers);
@@ -203,6 +203,7 @@ impl Compiler {
             abi: chosen,
             form,
             shaders,
+            kernel_arguments: layouts.kernel_arguments(),
             layout: layouts.descriptors,
             state,
             reflection,

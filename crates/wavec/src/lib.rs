@@ -21,9 +21,13 @@
 //! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! What this documentation shows keeps working in later releases, which may add fields, variants
+//! and provided methods. Hidden items, and the crates that this one is built from, may change.
 
 mod backend;
 mod compiler;
+mod elf;
 mod error;
 mod infer;
 mod input;
@@ -61,10 +65,10 @@ pub use wavec_abi::Stage;
 pub use wavec_abi::vulkan::{BindingLayout, DescriptorLayout};
 pub use wavec_abi::{
     Abi, CULLING_WORDS, ColorTarget, ConstantOutput, Culling, DescriptorBinding, DescriptorType,
-    Format, InterfaceSlot, MESH_SCRATCH_BYTES, MESH_SCRATCH_ENTRIES, PipelineState, Reflection,
-    Resource, ScalarKind, StateVersion, TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES, TASK_RING_ENTRIES,
-    TessellationDomain, TessellationLayout, Topology, UserData, UserSgpr, Varying, VaryingName,
-    VertexAttribute, VertexBinding, VertexInput,
+    Format, InterfaceSlot, KernelArgument, KernelValue, MESH_SCRATCH_BYTES, MESH_SCRATCH_ENTRIES,
+    PipelineState, Reflection, Resource, ScalarKind, StateVersion, TASK_DRAW_BYTES,
+    TASK_PAYLOAD_BYTES, TASK_RING_ENTRIES, TessellationDomain, TessellationLayout, Topology,
+    UserData, UserSgpr, Varying, VaryingName, VertexAttribute, VertexBinding, VertexInput,
 };
-pub use wavec_isa::Gpu;
 pub use wavec_isa::registers::{Register, RegisterValues};
+pub use wavec_isa::{Gpu, UnknownGpu};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use wavec_abi::vulkan::DescriptorLayout;
-use wavec_abi::{Abi, ConstantOutput, PipelineState, UserSgpr, Varying};
+use wavec_abi::{Abi, ConstantOutput, KernelArgument, PipelineState, UserSgpr, Varying};
 use wavec_isa::registers::RegisterValues;
 use wavec_isa::{Gpu, Target};
 
@@ -22,6 +22,8 @@ pub struct Pipeline {
     pub shaders: Vec<Shader>,
     /// Where the code expects each descriptor, if the binding model has descriptor sets.
     pub layout: DescriptorLayout,
+    /// If the shader is an HSA kernel, its arguments in order.
+    pub kernel_arguments: Option<Vec<KernelArgument>>,
     /// The state that the code was compiled for, with the parts that its stages depend on filled
     /// in. The descriptor sets are in `layout` instead.
     pub state: PipelineState,
@@ -129,6 +131,12 @@ impl Shader {
     /// two shaders of a pipeline give the same offset, write the OR of their values.
     pub fn register_writes(&self) -> Vec<(u32, u32)> {
         self.registers.placed(self.target.generation())
+    }
+
+    /// Likewise for the two registers that take the `address` of the code.
+    pub fn address_writes(&self, address: u64) -> [(u32, u32); 2] {
+        let [low, high] = crate::package::address_registers(self.hardware_stage, self.target.gpu);
+        [(low, (address >> 8) as u32), (high, (address >> 40) as u32 & 0xff)]
     }
 
     /// Assembly text that `llvm-mc` turns into the code.

@@ -1,6 +1,10 @@
 //! From a lowered stage to the code generator, and from its code to a hardware shader.
 
 use wavec_codegen::{Code, Request, ScratchSetup, WaveKind};
+use wavec_isa::registers::{
+    compute_pgm_lo, program_address_registers, spi_shader_pgm_lo_es, spi_shader_pgm_lo_gs,
+    spi_shader_pgm_lo_hs, spi_shader_pgm_lo_ls, spi_shader_pgm_lo_ps, spi_shader_pgm_lo_vs,
+};
 use wavec_isa::{Feature, Gpu, Target, Usage};
 use wavec_lower::{Allocation, HardwareStage as Engine, Linkage, Lowered};
 
@@ -45,6 +49,24 @@ pub(crate) fn stages(first: Option<&Unit>, last: &Unit) -> &'static [Stage] {
         (Some(Stage::Vertex), Stage::Geometry) => &[Stage::Vertex, Stage::Geometry],
         (first, last) => &Stage::ALL[first.unwrap_or(last) as usize..=last as usize],
     }
+}
+
+/// The byte offsets of the registers for the two parts of a shader's address. A merged shader has
+/// those of its first stage.
+pub(crate) fn address_registers(stage: HardwareStage, gpu: Gpu) -> [u32; 2] {
+    let is_merged = gpu.has(Feature::MergedStages);
+    let low = match stage {
+        HardwareStage::Compute => compute_pgm_lo::REGISTER,
+        HardwareStage::Hull if !is_merged => spi_shader_pgm_lo_hs::REGISTER,
+        HardwareStage::Local | HardwareStage::Hull => spi_shader_pgm_lo_ls::REGISTER,
+        HardwareStage::Geometry if !is_merged => spi_shader_pgm_lo_gs::REGISTER,
+        HardwareStage::Export | HardwareStage::Geometry | HardwareStage::Ngg => {
+            spi_shader_pgm_lo_es::REGISTER
+        }
+        HardwareStage::Vertex => spi_shader_pgm_lo_vs::REGISTER,
+        HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
+    };
+    program_address_registers(low, gpu.generation())
 }
 
 pub(crate) fn shader(

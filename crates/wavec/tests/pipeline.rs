@@ -136,3 +136,75 @@ fn a_reused_compiler_gives_the_same_code_even_after_an_error() {
     let reused = compile(compiler, &sources, &PipelineState::default(), Gpu::Gfx900).unwrap();
     assert_eq!(code(reused), code(inferred(&sources, Gpu::Gfx900).unwrap()));
 }
+
+#[test]
+fn the_registers_for_a_shaders_address_move_between_generations() {
+    let sources = [(Stage::Vertex, VERTEX), (Stage::Geometry, GEOMETRY)];
+    for (gpu, low, high) in [
+        (Gpu::Gfx803, 0xb320, 0xb324),
+        (Gpu::Gfx900, 0xb210, 0xb214),
+        (Gpu::Gfx1030, 0xb320, 0xb324),
+        (Gpu::Gfx1200, 0xb224, 0xb218),
+    ] {
+        let writes =
+            inferred(&sources, gpu).unwrap().shaders[0].address_writes(0xffff_8012_3456_7800);
+        assert_eq!(writes, [(low, 0x1234_5678), (high, 0x80)], "{gpu}");
+    }
+}
+
+/// A driver's own binding model, of which only the descriptors are not the default.
+struct Descriptors(fn(&mut abi::AbiBuilder<'_>, u32) -> abi::Handle);
+
+impl abi::ShaderAbi for Descriptors {
+    fn descriptor(
+        &mut self,
+        b: &mut abi::AbiBuilder<'_>,
+        request: abi::DescriptorRequest,
+    ) -> Result<abi::Handle, String> {
+        Ok(self.0(b, request.kind.words()))
+    }
+}
+
+fn compile_with(mut abi: Descriptors) -> Result<Pipeline, Error> {
+    let modules = [(Stage::Vertex, VERTEX), (Stage::Fragment, FRAGMENT)].map(|(stage, text)| {
+        let options = SourceOptions::new(Language::Glsl, stage, "shader");
+        to_spirv(&format!("#version 460\n{text}"), &options).unwrap()
+    });
+    let inputs = modules.each_ref().map(|words| StageInput::new(words));
+    let mut options = Options::default();
+    options.verify = true;
+    Compiler::new().compile_with_abi(&inputs, &PipelineState::default(), &options, &mut abi)
+}
+
+#[test]
+fn a_drivers_own_abi_needs_only_descriptors() {
+    let pipeline = compile_with(Descriptors(|b, words| {
+        let table = b.user_address(UserData::DriverAddress(7));
+        b.load(table, None, 64, words)
+    }));
+    let Pipeline { abi, shaders, .. } = pipeline.unwrap();
+    let data =
+        |index: usize| Vec::from_iter(shaders[index].user_sgprs.iter().map(|user| user.data));
+    assert_eq!((abi, data(1)), (None, vec![UserData::DriverAddress(7)]));
+    assert!(data(0).contains(&UserData::VertexBuffers) && data(0).contains(&UserData::BaseVertex));
+}
+
+#[test]
+fn a_drivers_mistakes_are_errors() {
+    let too_many = Descriptors(|b, words| {
+        let all: Vec<_> = (0..40).map(|number| b.user_word(UserData::Driver(number))).collect();
+        b.vector(&all[..words as usize])
+    });
+    let word_as_address = Descriptors(|b, words| {
+        let word = b.constant(0);
+        b.load(word, None, 0, words)
+    });
+    for (abi, cause) in [
+        (Descriptors(|b, _| b.constant(0)), "gives a word in place of 8 words"),
+        (word_as_address, "gives a word in place of an address"),
+        (too_many, "40 user SGPRs"),
+    ] {
+        let message = compile_with(abi).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}

@@ -37,7 +37,7 @@ pub struct Args {
     vertices: Option<NonZeroU32>,
 }
 
-fn parse_extent<const N: usize>(text: &str) -> Result<[u32; N]> {
+pub fn parse_extent<const N: usize>(text: &str) -> Result<[u32; N]> {
     let mut extent = [1; N];
     for (index, part) in text.split([',', 'x', 'X']).enumerate() {
         let side = extent.get_mut(index).with_context(|| format!("more than {N} numbers"))?;

@@ -126,7 +126,7 @@ fn wrong_usage_has_status_2() {
         ("compile --wave 16 a.comp", "32, 64"),
         ("compile --stage pixels a.comp", "the stages are vert"),
         ("compile --emit bin a.comp", "needs `-o DIR`"),
-        ("compile --emit elf -o out a.comp", "not available yet"),
+        ("compile --emit elf a.comp", "needs `-o DIR`"),
         ("compile --abi metal a.comp", "possible values: vulkan"),
         ("stats --repeat 0 a.comp", "--repeat"),
         ("run --backend gcc a.comp", "native, llvm"),

@@ -3,6 +3,7 @@
 
 mod compile;
 mod disasm;
+mod elf;
 mod inputs;
 mod languages;
 mod llvm;
@@ -75,8 +76,8 @@ impl Folder {
 
     fn with_examples() -> Self {
         let folder = Self::new();
-        for entry in fs::read_dir(repository().join("examples")).unwrap() {
-            let entry = entry.unwrap();
+        let entries = fs::read_dir(repository().join("examples")).unwrap().map(Result::unwrap);
+        for entry in entries.filter(|entry| entry.path().is_file()) {
             folder.write(
                 Path::new("examples").join(entry.file_name()),
                 fs::read(entry.path()).unwrap(),

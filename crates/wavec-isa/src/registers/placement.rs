@@ -28,6 +28,7 @@ const GFX12_MOVES: &[(Register, u32)] = &[
 impl RegisterValues {
     /// The byte offsets and values that a driver writes on `generation`. Where two shaders of a
     /// pipeline give the same offset, it takes the OR of their values.
+    #[doc(hidden)]
     pub fn placed(&self, generation: Generation) -> Vec<(u32, u32)> {
         let mut writes = Vec::new();
         for (register, value) in self.iter() {
@@ -43,6 +44,17 @@ impl RegisterValues {
             }
         }
         writes
+    }
+}
+
+/// The byte offsets on `generation` of a stage's `PGM_LO` register `low`, and of its `PGM_HI`.
+pub fn program_address_registers(low: Register, generation: Generation) -> [u32; 2] {
+    match (low, generation) {
+        (spi_shader_pgm_lo_es::REGISTER, Generation::Gfx9) => [0xb210, 0xb214],
+        (spi_shader_pgm_lo_ls::REGISTER, Generation::Gfx9) => [0xb410, 0xb414],
+        (spi_shader_pgm_lo_es::REGISTER, Generation::Gfx12) => [0xb224, 0xb218],
+        (spi_shader_pgm_lo_ls::REGISTER, Generation::Gfx12) => [0xb424, 0xb418],
+        _ => [low.0, low.at(1).0],
     }
 }
 

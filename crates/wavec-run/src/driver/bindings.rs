@@ -54,6 +54,13 @@ impl Bindings {
         Ok(sets)
     }
 
+    pub(super) fn buffer(&self, set: u32, binding: u32, element: u32) -> Option<Buffer> {
+        match self.descriptors.get(&(set, binding))?.1.get(element as usize)? {
+            Descriptor::Buffer(buffer) => Some(*buffer),
+            _ => None,
+        }
+    }
+
     pub(super) fn storage_views(&self) -> impl Iterator<Item = &View> {
         let arrays =
             self.descriptors.values().filter(|(ty, _)| *ty == DescriptorType::StorageImage);

@@ -49,6 +49,9 @@ impl Driver {
     ) -> Result<()> {
         let shader = pipeline.compiled.shader(Stage::Compute);
         let shader = shader.ok_or(Error::invalid("the pipeline has no compute shader"))?;
+        if pipeline.compiled.kernel_arguments.is_some() {
+            return self.dispatch_kernel(&pipeline.compiled, shader, bindings, groups);
+        }
         self.set_up(pipeline, bindings, &CommandData { groups, ..CommandData::default() })?;
         let is_wave32 = shader.statistics.wave_size == 32;
         self.device.registers.set(compute_dispatch_initiator::CS_W32_EN, is_wave32.into());

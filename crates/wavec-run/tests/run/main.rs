@@ -3,6 +3,7 @@
 mod assembly;
 mod bench;
 mod captures;
+mod code_objects;
 mod culling;
 mod driver;
 mod formats;

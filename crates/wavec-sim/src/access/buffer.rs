@@ -1,6 +1,6 @@
 //! Memory behind a buffer descriptor.
 
-use wavec_isa::descriptor::{BoundsCheck, BufferDescriptor};
+use wavec_isa::descriptor::{BoundsCheck, BufferDescriptor, BufferFields};
 use wavec_isa::format::{Format, Swizzle};
 use wavec_isa::{Access, Buffer, Fields, Generation, Half, Inst, InstFormat, MemoryOp, Op, Quirk};
 
@@ -80,7 +80,9 @@ pub(crate) fn execute(
     if generation < Generation::Gfx10 {
         addressing.apply_gcn_rules(wave)?;
     }
-    let is_scratch = generation < Generation::Gfx10
+    // On GFX10, LLVM's kernels still reach scratch memory this way.
+    let is_scratch = (generation < Generation::Gfx10
+        || generation < Generation::Gfx11 && scratch.exists())
         && buffer.add_lane
         && buffer.stride == 0
         && buffer.records == u32::MAX;
@@ -111,8 +113,11 @@ impl Addressing<'_> {
     fn apply_gcn_rules(&mut self, wave: &Wave) -> Result<(), FaultKind> {
         let (generation, buffer) = (wave.target.generation(), &mut self.buffer);
         let is_untyped = self.op.components == 0;
-        // With the lane as its index, an untyped access has no use for the format field.
-        if generation >= Generation::Gfx8 && buffer.add_lane && is_untyped {
+        // An untyped access asks only whether there is a data format, whatever the number format;
+        // and not even that with the lane as its index.
+        let is_bound =
+            BufferFields::of(generation).format.get(wave.descriptor(self.inst.srcs[0])) != 0;
+        if is_untyped && (is_bound || generation >= Generation::Gfx8 && buffer.add_lane) {
             buffer.format = BufferDescriptor::raw(0, 0).format;
         }
         if generation == Generation::Gfx9 && !self.fields.idxen && !buffer.add_lane {

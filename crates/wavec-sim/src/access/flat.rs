@@ -38,6 +38,12 @@ fn place(inst: &Inst, offset: i64, wave: &Wave, lane: usize) -> Place {
     }
 }
 
+/// Whether the address of any active lane is in LDS.
+pub(crate) fn reaches_lds(inst: &Inst, wave: &Wave) -> bool {
+    lanes_in_order(wave.exec(), false)
+        .any(|lane| matches!(place(inst, 0, wave, lane), Place::Lds(_)))
+}
+
 pub(crate) fn execute(
     inst: &Inst,
     wave: &mut Wave,

@@ -17,6 +17,10 @@ impl Scratch {
         Self { bytes, junk: Some(Junk(junk_seed)) }
     }
 
+    pub(super) fn exists(&self) -> bool {
+        self.bytes != 0
+    }
+
     /// Checks that `size` bytes at a lane's `offset` are its own.
     #[inline]
     pub(super) fn check(&self, offset: i64, size: usize, wave: &Wave) -> Result<(), FaultKind> {
@@ -32,7 +36,8 @@ impl Scratch {
         let base = match Reg::flat_scratch(wave.target.generation()) {
             None => u64::from(wave.flat_scratch[1]) << 32 | u64::from(wave.flat_scratch[0]),
             Some(pair) if wave.target.generation() == Generation::Gfx9 => wave.pair(pair.0.into()),
-            Some(_) => return Err(FaultKind::Unsupported("flat scratch before GFX9".into())),
+            // The high half counts in 256 bytes, from a base that is zero here.
+            Some(pair) => wave.pair(pair.0.into()) >> 32 << 8,
         };
         if port.memory.allocation_start(base) != base.checked_sub(wave.scratch_offset.into()) {
             return Err(FaultKind::ScratchBase(base));

@@ -24,6 +24,8 @@ pub(super) struct Forwarding {
     generation: Generation,
     checks_transcendentals: bool,
     checks_halves: bool,
+    /// Whether the dwords of one operand count as one source.
+    llvm_rules: bool,
     valu_count: u64,
     transcendental_count: u64,
     exec_changes: u64,
@@ -38,12 +40,13 @@ pub(super) struct Forwarding {
 }
 
 impl Forwarding {
-    pub fn new(target: Target) -> Self {
+    pub fn new(target: Target, llvm_rules: bool) -> Self {
         Self {
             generation: target.generation(),
             checks_transcendentals: target.gpu.has_quirk(Quirk::TranscendentalUse),
             checks_halves: target.gpu.has_quirk(Quirk::PartialForwarding)
                 && target.wave_size == WaveSize::Wave64,
+            llvm_rules,
             valu_count: 0,
             transcendental_count: 0,
             exec_changes: 0,
@@ -101,6 +104,8 @@ impl Forwarding {
         let unfinished = vgprs(&step.reads)
             .map(|vgpr| &self.writes[vgpr])
             .filter(|write| write.valu > self.finished);
+        let operands = || step.inst.srcs.iter().filter(|source| source.is_vgpr()).count();
+        let checks_halves = self.checks_halves && (!self.llvm_rules || operands() > 1);
         for write in unfinished.clone() {
             let between = self.valu_count - write.valu;
             let is_recent = |number| self.transcendental_count - number <= 1 && between <= 5;
@@ -112,7 +117,7 @@ impl Forwarding {
                 earlier.exec_changes < write.exec_changes && write.valu - earlier.valu <= 3
             };
             forbid(
-                self.checks_halves && between < 5 && unfinished.clone().any(straddles),
+                checks_halves && between < 5 && unfinished.clone().any(straddles),
                 "two sources were written either side of a change of exec, without a wait for va_vdst",
             )?;
         }

@@ -1,6 +1,6 @@
 //! GFX10.1: writes that can overtake an earlier read, and pairs that the decoder mishandles.
 
-use wavec_isa::{Generation, InstFormat, Op, OpFlags};
+use wavec_isa::{Generation, InstFormat, Op, OpFlags, Reg};
 
 use super::{EXEC, Sgprs, forbid, separate_addresses};
 use crate::fault::FaultKind;
@@ -22,9 +22,15 @@ pub(super) struct Gfx10 {
     /// The path of the last access, and whether a branch came after it.
     last_access: Option<(Path, bool)>,
     after_writelane: bool,
+    /// Whether a write of `exec` counts only where it is an operand.
+    llvm_rules: bool,
 }
 
 impl Gfx10 {
+    pub fn new(llvm_rules: bool) -> Self {
+        Self { llvm_rules, ..Self::default() }
+    }
+
     pub fn check(&mut self, step: &Step) -> Result<(), FaultKind> {
         self.check_scalar_write(step)?;
         self.check_vector_write(step)?;
@@ -53,8 +59,10 @@ impl Gfx10 {
             }
             return Ok(());
         }
+        let names_exec = matches!(step.inst.defs[0].reg(), Some(Reg::EXEC | Reg::EXEC_HI));
+        let written = step.scalar_writes & if self.llvm_rules && !names_exec { !EXEC } else { !0 };
         forbid(
-            self.vector_reads.iter().any(|read| read & step.scalar_writes != 0),
+            self.vector_reads.iter().any(|read| read & written != 0),
             "a scalar instruction overwrites an SGPR that a memory instruction may not have read",
         )
     }

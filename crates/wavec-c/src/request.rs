@@ -1,0 +1,202 @@
+//! What a compilation is given.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use wavec::{Abi, Compiler, Options, Pipeline, PipelineState, Specialization, Stage, StageInput};
+
+use crate::error::{WavecError, guard, required};
+
+/// The shaders of one pipeline, with its state and options. It can be changed and compiled again.
+#[derive(Default)]
+pub struct WavecRequest {
+    options: Options,
+    state: PipelineState,
+    shaders: Vec<Source>,
+}
+
+#[derive(Default)]
+struct Source {
+    words: Vec<u32>,
+    /// In place of the words.
+    tgsi: Option<String>,
+    shared_bytes: Option<u32>,
+    stage: Option<Stage>,
+    entry_point: Option<String>,
+    specializations: Vec<Specialization>,
+    subgroup_size: Option<u32>,
+}
+
+impl WavecRequest {
+    pub(crate) fn compile(&self, compiler: &mut Compiler) -> Result<Pipeline, wavec::Error> {
+        let inputs: Vec<_> = self.shaders.iter().map(Source::input).collect();
+        compiler.compile(&inputs, &self.state, &self.options)
+    }
+
+    fn set(&mut self, name: &str, value: &str) -> Result<(), WavecError> {
+        let options = &mut self.options;
+        match name {
+            "gpu" => options.gpu = value.parse().map_err(WavecError::argument)?,
+            "abi" => options.abi = Abi::from_name(value).ok_or_else(|| bad_value(name, value))?,
+            "wave_size" => options.wave_size = Some(parse(name, value)?),
+            "no_ngg" => options.no_ngg = parse(name, value)?,
+            "ngg_culling" => options.ngg_culling = parse(name, value)?,
+            "verify" => options.verify = parse(name, value)?,
+            "state" => {
+                let state = serde_json::from_str(value.trim_start_matches('\u{feff}'));
+                self.state =
+                    state.map_err(|cause| WavecError::argument(format!("state: {cause}")))?;
+            }
+            _ => return Err(WavecError::argument(format!("there is no option `{name}`"))),
+        }
+        Ok(())
+    }
+
+    fn last_shader(&mut self) -> Result<&mut Source, WavecError> {
+        self.shaders.last_mut().ok_or_else(|| WavecError::argument("no shader has been added"))
+    }
+}
+
+impl Source {
+    fn input(&self) -> StageInput<'_> {
+        let mut input = self.tgsi.as_deref().map_or(StageInput::new(&self.words), StageInput::tgsi);
+        input.shared_bytes = self.shared_bytes;
+        (input.stage, input.entry_point) = (self.stage, self.entry_point.as_deref());
+        input.specializations = &self.specializations;
+        input.required_subgroup_size = self.subgroup_size;
+        input
+    }
+
+    fn set(&mut self, name: &str, value: &str) -> Result<(), WavecError> {
+        match name {
+            "stage" => {
+                self.stage =
+                    Some(Stage::from_short_name(value).ok_or_else(|| bad_value(name, value))?);
+            }
+            "shared_bytes" => self.shared_bytes = Some(parse(name, value)?),
+            "entry_point" => self.entry_point = Some(value.into()),
+            "subgroup_size" => self.subgroup_size = Some(parse(name, value)?),
+            _ => return Err(WavecError::argument(format!("a shader has no option `{name}`"))),
+        }
+        Ok(())
+    }
+}
+
+fn bad_value(name: &str, value: &str) -> WavecError {
+    WavecError::argument(format!("`{value}` is no value of the option `{name}`"))
+}
+
+fn parse<T: std::str::FromStr>(name: &str, value: &str) -> Result<T, WavecError> {
+    value.to_ascii_lowercase().parse().map_err(|_| bad_value(name, value))
+}
+
+/// `pointer` is NULL, or a string that outlives the result.
+pub(crate) unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<&'a str, WavecError> {
+    required((!pointer.is_null()).then_some(()), name)?;
+    // SAFETY: it is not NULL, and the caller vouches for the rest.
+    let text = unsafe { CStr::from_ptr(pointer) }.to_str();
+    text.map_err(|_| WavecError::argument(format!("`{name}` is not UTF-8")))
+}
+
+/// A request without shaders and with the default options, for `wavec_request_free` to free.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_request_new() -> Box<WavecRequest> {
+    Box::default()
+}
+
+/// Its pipelines stay valid.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_request_free(request: Option<Box<WavecRequest>>) {
+    drop(request);
+}
+
+/// Sets an option. After an error the request is unchanged.
+///
+/// "gpu"        any name that `wavec gpus` lists; "gfx1030" by default
+/// "abi"        "vulkan" (the default), "opengl" or "hsa"
+/// "wave_size"  "32" or "64"; by default the compiler chooses
+/// "no_ngg"     "true" for the legacy geometry stages on GFX10
+/// "ngg_culling"  "true" to cull triangles in NGG shaders
+/// "verify"     "true" to check the compiler's own work after every pass
+/// "state"      the pipeline state as JSON; what it leaves out is inferred
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavec_request_set(
+    request: Option<&mut WavecRequest>,
+    name: *const c_char,
+    value: *const c_char,
+) -> Option<Box<WavecError>> {
+    guard(|| {
+        // SAFETY: the caller passes strings.
+        let (name, value) = unsafe { (text(name, "name")?, text(value, "value")?) };
+        required(request, "request")?.set(name, value)
+    })
+}
+
+/// Adds a shader: the `bytes` bytes of a SPIR-V module, at any alignment. The order of the shaders
+/// does not matter.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavec_request_add_spirv(
+    request: Option<&mut WavecRequest>,
+    code: *const c_void,
+    bytes: usize,
+) -> Option<Box<WavecError>> {
+    guard(|| {
+        required((!code.is_null()).then_some(()), "code")?;
+        if !bytes.is_multiple_of(4) || isize::try_from(bytes).is_err() {
+            return Err(WavecError::argument(format!("no SPIR-V module has {bytes} bytes")));
+        }
+        // SAFETY: the caller passes that many bytes, and an array of bytes needs no alignment.
+        let words = unsafe { std::slice::from_raw_parts(code.cast::<[u8; 4]>(), bytes / 4) };
+        let words = words.iter().copied().map(u32::from_ne_bytes).collect();
+        required(request, "request")?.shaders.push(Source { words, ..Source::default() });
+        Ok(())
+    })
+}
+
+/// Adds a shader as TGSI text, which makes the ABI "opengl".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavec_request_add_tgsi(
+    request: Option<&mut WavecRequest>,
+    code: *const c_char,
+) -> Option<Box<WavecError>> {
+    guard(|| {
+        // SAFETY: the caller passes a string.
+        let tgsi = Some(unsafe { text(code, "code") }?.into());
+        required(request, "request")?.shaders.push(Source { tgsi, ..Source::default() });
+        Ok(())
+    })
+}
+
+/// Sets an option of the shader that was added last.
+///
+/// "stage"          "vert", "tesc", "tese", "geom", "task", "mesh", "frag" or "comp"
+/// "entry_point"    its name; these two are needed only where a module has several
+/// "subgroup_size"  "32" or "64"; it overrides "wave_size"
+/// "shared_bytes"   the shared memory of a TGSI compute shader; by default it is inferred
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavec_request_set_shader(
+    request: Option<&mut WavecRequest>,
+    name: *const c_char,
+    value: *const c_char,
+) -> Option<Box<WavecError>> {
+    guard(|| {
+        // SAFETY: the caller passes strings.
+        let (name, value) = unsafe { (text(name, "name")?, text(value, "value")?) };
+        required(request, "request")?.last_shader()?.set(name, value)
+    })
+}
+
+/// Sets a specialisation constant of the shader that was added last. A narrower type takes the
+/// lowest of `bits`.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_request_specialize(
+    request: Option<&mut WavecRequest>,
+    id: u32,
+    bits: u64,
+) -> Option<Box<WavecError>> {
+    guard(|| {
+        let constants = &mut required(request, "request")?.last_shader()?.specializations;
+        constants.retain(|constant| constant.id != id);
+        constants.push(Specialization::new(id, bits));
+        Ok(())
+    })
+}

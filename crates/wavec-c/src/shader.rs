@@ -1,0 +1,186 @@
+//! A hardware shader.
+
+use std::ffi::{CString, c_char};
+use std::mem::MaybeUninit;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Value, json};
+use wavec::{Pipeline, Shader, Stage};
+
+use crate::error::{WavecError, guard, lazily, required};
+use crate::request::text;
+use crate::{c_array, c_string, give};
+
+/// One hardware shader. It belongs to its pipeline.
+pub struct WavecShader {
+    pipeline: Arc<Pipeline>,
+    index: usize,
+    name: CString,
+    hardware_stage: CString,
+    registers: Vec<WavecRegister>,
+    user_sgprs: Vec<WavecUserSgpr>,
+    /// What `user_sgprs` points to.
+    _user_names: Vec<CString>,
+    listing: OnceLock<CString>,
+    elf: OnceLock<Vec<u8>>,
+}
+
+/// A value that the driver writes to a hardware register.
+#[repr(C)]
+pub struct WavecRegister {
+    /// The register's byte offset on the pipeline's GPU.
+    pub offset: u32,
+    pub value: u32,
+}
+
+/// Something that the driver passes in user SGPRs.
+#[repr(C)]
+pub struct WavecUserSgpr {
+    /// What it is, such as "descriptor_set" or "base_vertex". docs/drivers.md lists them.
+    pub name: *const c_char,
+    /// Which one, where there are several of that name; or else 0. Stages count from 0 as
+    /// "vert", "tesc", "tese", "geom", "task", "mesh", "frag" and "comp".
+    pub index: u32,
+    /// The first SGPR that holds it, and how many do.
+    pub sgpr: u32,
+    pub count: u32,
+    /// The byte offset of the first hardware register that the driver writes it to.
+    pub register_offset: u32,
+}
+
+impl WavecShader {
+    pub(crate) fn new(pipeline: &Arc<Pipeline>, index: usize) -> Self {
+        let shader = &pipeline.shaders[index];
+        let writes = shader.register_writes().into_iter();
+        let (user_names, indices): (Vec<_>, Vec<_>) =
+            shader.user_sgprs.iter().map(|user| variant(&json!(user.data))).unzip();
+        let users = shader.user_sgprs.iter().zip(&user_names).zip(indices);
+        let user_sgprs = users.map(|((user, name), index)| WavecUserSgpr {
+            name: name.as_ptr(),
+            index,
+            sgpr: user.sgpr,
+            count: user.data.sgprs(),
+            register_offset: user.register,
+        });
+        Self {
+            pipeline: pipeline.clone(),
+            index,
+            name: c_string(&shader.name()),
+            hardware_stage: variant(&json!(shader.hardware_stage)).0,
+            registers: writes.map(|(offset, value)| WavecRegister { offset, value }).collect(),
+            user_sgprs: user_sgprs.collect(),
+            _user_names: user_names,
+            listing: OnceLock::new(),
+            elf: OnceLock::new(),
+        }
+    }
+
+    fn shader(&self) -> &Shader {
+        &self.pipeline.shaders[self.index]
+    }
+}
+
+/// The name and the number of an enum's variant, from `"name"`, `{"name": number}` or
+/// `{"name": "stage"}`.
+fn variant(value: &Value) -> (CString, u32) {
+    match value.as_object().and_then(|object| object.iter().next()) {
+        Some((name, which)) => {
+            let stage = which.as_str().and_then(Stage::from_short_name).map(|stage| stage as u64);
+            (c_string(name), which.as_u64().or(stage).unwrap_or(0) as u32)
+        }
+        None => (c_string(value.as_str().unwrap_or_default()), 0),
+    }
+}
+
+/// The stages that it runs, such as "frag" or "vert+tesc"; or "geom-copy".
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_shader_name(shader: Option<&WavecShader>) -> *const c_char {
+    shader.map_or(std::ptr::null(), |shader| shader.name.as_ptr())
+}
+
+/// The part of the GPU that launches it: "compute", "local", "hull", "export", "geometry",
+/// "vertex", "ngg" or "pixel".
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_shader_hardware_stage(shader: Option<&WavecShader>) -> *const c_char {
+    shader.map_or(std::ptr::null(), |shader| shader.hardware_stage.as_ptr())
+}
+
+/// The `*count` words to upload, at a multiple of 256 bytes: instructions, then padding and
+/// constant data.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_shader_code(
+    shader: Option<&WavecShader>,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> *const u32 {
+    c_array(shader.map(|shader| &shader.shader().code[..]), count)
+}
+
+/// The `*count` values to write to hardware registers, besides addresses and user data. Where two
+/// shaders of a pipeline give the same offset, write the OR of their values.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_shader_registers(
+    shader: Option<&WavecShader>,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> *const WavecRegister {
+    c_array(shader.map(|shader| &shader.registers[..]), count)
+}
+
+/// Gives the two values to write to hardware registers if the code is at `address`.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_shader_address_registers(
+    shader: Option<&WavecShader>,
+    address: u64,
+    low: Option<&mut MaybeUninit<WavecRegister>>,
+    high: Option<&mut MaybeUninit<WavecRegister>>,
+) {
+    let writes = shader.map_or([(0, 0); 2], |shader| shader.shader().address_writes(address));
+    for (result, (offset, value)) in [low, high].into_iter().zip(writes) {
+        give(result, WavecRegister { offset, value });
+    }
+}
+
+/// The `*count` things to pass in user SGPRs.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_shader_user_sgprs(
+    shader: Option<&WavecShader>,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> *const WavecUserSgpr {
+    c_array(shader.map(|shader| &shader.user_sgprs[..]), count)
+}
+
+/// Sets `*value` to a statistic: "wave_size", "instructions", "code_bytes", "vgprs", "sgprs",
+/// "spilled_vgprs", "spilled_sgprs", "scratch_bytes" (for a wave), "lds_bytes" (for a workgroup),
+/// "waves_per_simd", "valu", "salu", "vmem", "smem" or "branches".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavec_shader_statistic(
+    shader: Option<&WavecShader>,
+    name: *const c_char,
+    value: Option<&mut MaybeUninit<u64>>,
+) -> Option<Box<WavecError>> {
+    guard(|| {
+        // SAFETY: the caller passes a string.
+        let name = unsafe { text(name, "name") }?;
+        let found = json!(required(shader, "shader")?.shader().statistics)[name].as_u64();
+        let unknown = || WavecError::argument(format!("there is no statistic `{name}`"));
+        required(value, "value")?.write(found.ok_or_else(unknown)?);
+        Ok(())
+    })
+}
+
+/// Assembly text that `llvm-mc` turns into the code. NULL after a fault of the compiler.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_shader_listing(shader: Option<&WavecShader>) -> *const c_char {
+    let listing = shader.and_then(|own| lazily(&own.listing, || c_string(&own.shader().listing())));
+    listing.map_or(std::ptr::null(), |listing| listing.as_ptr())
+}
+
+/// The `*bytes` bytes of an ELF file: with the ABI "hsa" a ROCm code object, or else the code and
+/// its register values. NULL after a fault of the compiler.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_shader_elf(
+    shader: Option<&WavecShader>,
+    bytes: Option<&mut MaybeUninit<usize>>,
+) -> *const u8 {
+    let elf = shader.and_then(|own| lazily(&own.elf, || own.pipeline.elf(own.shader())));
+    c_array(elf.map(Vec::as_slice), bytes)
+}
