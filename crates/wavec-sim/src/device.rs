@@ -81,6 +81,8 @@ pub struct Counters {
     pub executed: u64,
     /// Modelled cycles from each wave's launch to its end.
     pub cycles: u64,
+    /// The part of `cycles` spent waiting: for the ALU, scalar loads, LDS, and all else.
+    pub stalls: [u64; 4],
     /// Buffer accesses of single lanes and scalar loads that their descriptor's range refused.
     pub out_of_range: u64,
     /// The vertices that NGG groups have shaded to the end and exported, without those of meshes.

@@ -344,6 +344,7 @@ fn issue(
     }
     let exec = wave.exec();
     let both_halves = step.is_vector && exec >> 32 != 0 && exec as u32 != 0;
+    scoreboard.stalls[0] += clock - scoreboard.clock;
     scoreboard.clock = clock + (step.cost.issue << u32::from(both_halves));
     // The first half's result is ready while the second half issues.
     let ready = clock + step.cost.issue + step.cost.latency;

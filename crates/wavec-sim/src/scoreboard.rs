@@ -120,6 +120,8 @@ pub(crate) struct Pending {
 pub(crate) struct Scoreboard {
     generation: Generation,
     pub clock: u64,
+    /// As in [`Counters`](crate::Counters).
+    pub stalls: [u64; 4],
     /// The cycle from which each register's ALU result can be read.
     pub ready: [u64; Reg::COUNT],
     /// How many pending operations name each register.
@@ -136,6 +138,7 @@ impl Scoreboard {
         Self {
             generation,
             clock: 0,
+            stalls: [0; 4],
             ready: [0; Reg::COUNT],
             locks: [0; Reg::COUNT],
             pending: Vec::new(),
@@ -234,6 +237,12 @@ impl Scoreboard {
     /// Returns the offset of the operation's instruction.
     fn retire(&mut self, index: usize) -> u32 {
         let pending = self.pending.remove(index);
+        let cause = match pending.event {
+            Event::Scalar => 1,
+            Event::Lds | Event::ParameterLoad => 2,
+            _ => 3,
+        };
+        self.stalls[cause] += pending.done.saturating_sub(self.clock);
         self.clock = self.clock.max(pending.done);
         self.in_flight[pending.event.counter(self.generation) as usize] -= 1;
         for register in pending.registers.into_iter().flatten() {

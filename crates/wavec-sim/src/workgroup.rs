@@ -145,7 +145,10 @@ impl Device {
             let offset = fault.instruction.as_ref().map(|instruction| instruction.0);
             launches.faulted_instruction = offset.map(|offset| (program.address, offset));
         })?;
-        counters.cycles += progress.iter().map(|wave| wave.scoreboard.clock).sum::<u64>();
+        for Progress { scoreboard, .. } in &progress {
+            counters.cycles += scoreboard.clock;
+            counters.stalls.iter_mut().zip(scoreboard.stalls).for_each(|(sum, own)| *sum += own);
+        }
         Ok(())
     }
 }

@@ -27,6 +27,8 @@ pub struct Verdict {
     /// Ours, then RADV's.
     pub executed: [u64; 2],
     pub cycles: [u64; 2],
+    /// The cycles spent waiting for the ALU, scalar loads, LDS, and all else.
+    pub stalls: [[u64; 4]; 2],
     /// The share of RADV's instructions that ran.
     pub coverage: f64,
     pub message: String,
@@ -34,7 +36,14 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn new(status: Status, message: String) -> Self {
-        Self { status, executed: [0; 2], cycles: [0; 2], coverage: 0.0, message }
+        Self {
+            status,
+            executed: [0; 2],
+            cycles: [0; 2],
+            stalls: [[0; 4]; 2],
+            coverage: 0.0,
+            message,
+        }
     }
 }
 
@@ -78,6 +87,7 @@ impl Judge<'_> {
             Verdict {
                 executed: counters.map(|counters| counters.executed),
                 cycles: counters.map(|counters| counters.cycles),
+                stalls: counters.map(|counters| counters.stalls),
                 coverage: reference.coverage,
                 ..Verdict::new(status, message)
             }
