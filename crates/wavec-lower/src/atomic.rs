@@ -15,7 +15,9 @@ impl Lowering<'_> {
             return self.half_atomic(b, inst, address, *data);
         }
         if is_native(self.target.gpu, inst.op, access.atomic, b.ty(*data)) {
-            return b.emit_many(inst, operands);
+            return self
+                .uniform_atomic(b, inst, operands)
+                .unwrap_or_else(|| b.emit_many(inst, operands));
         }
         let update = |b: &mut Builder, held| apply(b, access.atomic, held, *data);
         self.swap_loop(b, b.ty(*data), update, |b, new, expected| {

@@ -19,6 +19,7 @@ mod push_constant;
 mod registers;
 mod stage;
 mod survey;
+mod uniform_atomic;
 
 pub use chain::simplify_handovers;
 pub use default_control::default_control_shader;

@@ -35,6 +35,16 @@ impl Builder {
         self.frames.len()
     }
 
+    /// The conditions of the `if`s whose first arms are open.
+    pub fn open_conditions(&self) -> impl Iterator<Item = Value> + '_ {
+        let markers = self
+            .frames
+            .iter()
+            .filter(|frame| frame.middle.is_none())
+            .filter_map(|frame| frame.start);
+        markers.filter_map(|start| self.unary(start, Op::If))
+    }
+
     /// `hints` may hold `FLATTEN` or `KEEP`.
     pub fn begin_if(&mut self, condition: Value, hints: Flags) {
         let known =
