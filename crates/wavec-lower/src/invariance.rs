@@ -1,8 +1,8 @@
 //! Marks the loads of memory that the shader never writes, so that they may be merged, moved and
 //! made on the scalar unit.
 //!
-//! Buffers and texel buffers can be views of the same memory, and so can images and device
-//! addresses. A write spares a load only if they name different bindings and neither is aliased.
+//! Buffers, texel buffers and device addresses can be views of the same memory, and so can an
+//! aliased image. A write spares a load only if they name different bindings and neither is aliased.
 
 use smallvec::SmallVec;
 use wavec_ir::{Access, Dim, Flags, Function, ImageInfo, Inst, Interface, Op};
@@ -39,7 +39,7 @@ pub fn infer_invariance(function: &mut Function, interface: &Interface) {
     }
     for inst in function.insts.iter_mut().filter(|inst| is_candidate(inst)) {
         let invariant = if inst.op == Op::LoadGlobal {
-            any_written == [false; 2]
+            !any_written[0] && !unknown_written[1]
         } else {
             let (family, object) = memory_of(inst);
             let is_apart = inst.flags.contains(Flags::RESTRICT) && !unknown_written[family];

@@ -1,6 +1,7 @@
 //! The optimisations that look beyond one instruction. Each is skipped if it has nothing to do.
 
 mod copy;
+mod discards;
 mod factor;
 mod locals;
 mod memory;

@@ -5,12 +5,15 @@
 //! and what does not change in a loop rises out of it while registers allow. This is the late and
 //! early placement of Click (1995) on the control-flow tree; it needs closed loops.
 
+use super::discards::Discards;
 use crate::analysis::{Divergence, Uses};
 use crate::{Class, Flags, Function, Inst, Op, Type, Value};
 
 /// The dwords that may be kept through a loop for what has left it.
 const HOISTED_SCALARS: i32 = 32;
 const HOISTED_VECTORS: i32 = 6;
+/// The most instructions by which a vector load stays ahead of a use beyond some branch.
+const LOAD_LEAD: u32 = 128;
 
 /// The inside of a block, of a loop or of one arm of an `if`, with its closing marker.
 #[derive(Clone, Copy)]
@@ -56,6 +59,7 @@ pub(super) struct Motion {
     loops: Vec<Loop>,
     divergence: Divergence,
     knows_divergence: bool,
+    discards: Discards,
     order: Vec<Value>,
     map: Vec<Value>,
 }
@@ -71,6 +75,8 @@ impl Motion {
         }
         self.order.clear();
         self.sink(source);
+        self.arrange(source);
+        self.discards.hoist(source, &mut self.order);
         self.write(source, result);
     }
 
@@ -286,7 +292,11 @@ impl Motion {
             }
             region = around.parent;
         }
-        if weight <= Weight::Light || place > boundary { place } else { at }
+        // A load that runs anyway is better started early.
+        let starts_early = source[at].op.class() == Class::Load
+            && self.nodes[place.index()].region == node.region
+            && place.0 - at.0 <= LOAD_LEAD;
+        if weight <= Weight::Light || place > boundary && !starts_early { place } else { at }
     }
 
     /// The outermost divergent construct around a region.
@@ -327,7 +337,7 @@ impl Motion {
         }
     }
 
-    fn write(&mut self, source: &Function, result: &mut Function) {
+    fn arrange(&mut self, source: &Function) {
         for (at, node) in source.values().zip(&self.nodes) {
             let mut arrival = node.arrivals;
             while arrival != Value::NONE {
@@ -338,6 +348,9 @@ impl Motion {
                 self.order.push(at);
             }
         }
+    }
+
+    fn write(&mut self, source: &Function, result: &mut Function) {
         self.map.clear();
         self.map.resize(source.insts.len(), Value::NONE);
         for (new, old) in (0..).zip(&self.order) {

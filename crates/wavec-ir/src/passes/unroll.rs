@@ -1,10 +1,11 @@
 //! Unrolls loops whose trip count follows from constants.
 //!
 //! The count is found by running the loop on the values that are known, so any induction will do.
-//! Other exits may remain; they become breaks from a block around the copies.
+//! Other exits may remain; they become breaks from a block around the copies. A loop without such a
+//! count is unrolled as far as its counter indexes a local, and goes on without those accesses.
 
 use super::locals::MAX_PROMOTED_BYTES;
-use crate::{Access, Class, Flags, Function, Op, Rebuild, Rewrite, Type, Value, limits};
+use crate::{Access, Class, Flags, Function, Inst, Op, Rebuild, Rewrite, Type, Value, limits};
 use smallvec::SmallVec;
 use std::convert::Infallible;
 
@@ -21,6 +22,8 @@ const LOADING: Budget = Budget { trips: 128, size: 2800 };
 /// Constant indices let a local live in registers.
 const INDEXING: Budget = Budget { trips: 64, size: 4000 };
 const HINTED: Budget = Budget { trips: 1024, size: 24_000 };
+/// The trips are those within a local, and the loop may well end sooner.
+const GUESSED: Budget = Budget { trips: 64, size: 1200 };
 const REFUSED: Budget = Budget { trips: 1, size: usize::MAX };
 /// No unrolling makes a function longer than this.
 const MAX_FUNCTION_SIZE: usize = 200_000;
@@ -29,14 +32,23 @@ const MIN_INDEXINGS: usize = 4;
 const BRANCH_SIZE: usize = 2;
 const MAX_WORK: usize = 100_000;
 const MAX_EXPRESSION_DEPTH: u32 = 7;
+const MAX_WALK_DEPTH: u32 = 3;
+const MAX_STEP: u64 = 256;
 
 #[derive(Default)]
 pub(super) struct Unroll {
     folds: Vec<bool>,
+    /// The accesses that are past their local's end in the loops being copied.
+    out_of_range: Vec<Value>,
 }
 
 impl Rewrite for Unroll {
     type Error = Infallible;
+
+    #[inline]
+    fn instruction(&mut self, r: &mut Rebuild, old: Value) -> Result<Value, Infallible> {
+        Ok(if self.out_of_range.contains(&old) { r.b.undef(r.source[old].ty) } else { r.copy(old) })
+    }
 
     fn construct(&mut self, r: &mut Rebuild, start: Value) -> Result<(), Infallible> {
         let source = r.source;
@@ -63,7 +75,10 @@ impl Rewrite for Unroll {
         }
         // The builder may fail to fold an exit that the plan foresaw.
         if r.b.is_reachable() {
+            let outer = self.out_of_range.len();
+            self.out_of_range.extend(plan.body.walks.into_iter().filter(|_| plan.outruns_locals));
             r.copy_loop_from(self, start, &phis, &values, results)?;
+            self.out_of_range.truncate(outer);
         }
         r.b.end_block();
         r.define_results(results);
@@ -82,6 +97,8 @@ impl Unroll {
 struct Plan {
     /// How often the back edge is taken at most.
     trips: usize,
+    /// No exit is known; after these trips all of the body's walks are out of range.
+    outruns_locals: bool,
     body: Body,
 }
 
@@ -98,6 +115,8 @@ struct Body {
     has_loads: bool,
     /// The accesses to locals, and the selections, that the counters decide.
     indexings: usize,
+    /// The accesses to locals whose offset rises steadily with a counter of this loop.
+    walks: SmallVec<[Value; 4]>,
     keeps_a_loop: bool,
 }
 
@@ -134,10 +153,11 @@ impl Planner<'_, '_> {
         };
         let most =
             budget.trips.min(budget.size / body.size.max(1)).min(MAX_WORK / body.work.max(1));
+        let first = run.phis.clone();
         for trips in 0..=most.max(1) {
             if body.exits.iter().any(|&(test, truth)| run.value(self.r, test) == Some(truth.into()))
             {
-                return Some(Plan { trips, body });
+                return Some(Plan { trips, outruns_locals: false, body });
             }
             if !body.exits.iter().any(|&(test, _)| {
                 self.folds(test)
@@ -147,7 +167,55 @@ impl Planner<'_, '_> {
             }
             run.phis = run.next(self.r);
         }
+        run.phis = first;
+        let trips = self.trips_within_locals(
+            run,
+            &body,
+            most.min(GUESSED.trips).min(GUESSED.size / body.size.max(1)),
+        )?;
+        Some(Plan { trips, outruns_locals: true, body })
+    }
+
+    /// The back edges that lead to an iteration in which some walk is still within its local.
+    fn trips_within_locals(&mut self, mut run: Run, body: &Body, most: usize) -> Option<usize> {
+        let source = self.r.source;
+        for iterations in (0..=most).take_while(|_| !body.walks.is_empty() && !body.keeps_a_loop) {
+            let mut is_past = |&at: &Value| {
+                let access = Access::from(source[at].imm);
+                let offset = run
+                    .value(self.r, source[at].args[0])
+                    .map(|offset| (offset as i32).wrapping_add(access.offset));
+                offset.is_some_and(|offset| {
+                    offset >= source.locals[usize::from(access.object)].bytes as i32
+                })
+            };
+            if body.walks.iter().all(&mut is_past) {
+                return iterations.checked_sub(1);
+            }
+            run.phis = run.next(self.r);
+        }
         None
+    }
+
+    /// Whether a value is a counter of the loop at `start`, scaled and shifted by small constants.
+    fn rises(&self, start: Value, value: Value, depth: u32) -> bool {
+        let source = self.r.source;
+        let Inst { op, args: [a, b, _], .. } = source[value];
+        let is_small =
+            |step: Value| source.constant(step).is_some_and(|step| (1..=MAX_STEP).contains(&step));
+        match op {
+            Op::Phi if source.phis_after(start).any(|phi| phi == value) => {
+                let next = source[source.args(value)[1]];
+                next.op == Op::IAdd && next.args[0] == value && is_small(next.args[1])
+            }
+            _ if depth == 0 => false,
+            Op::IAdd => source[b].is_constant() && self.rises(start, a, depth - 1),
+            Op::Shl => {
+                source.constant(b).is_some_and(|count| count < 8) && self.rises(start, a, depth - 1)
+            }
+            Op::IMul | Op::UMul24 | Op::SMul24 => is_small(b) && self.rises(start, a, depth - 1),
+            _ => false,
+        }
     }
 
     fn folds(&mut self, value: Value) -> bool {
@@ -206,7 +274,8 @@ impl Planner<'_, '_> {
                         continue;
                     }
                     match self.plan(at) {
-                        Some(Plan { trips, body: inner }) => {
+                        Some(Plan { trips, outruns_locals, body: inner }) => {
+                            body.keeps_a_loop |= outruns_locals;
                             // Each level of a nest can double these.
                             body.size =
                                 (body.size + inner.size * trips.max(1)).min(limits::INSTRUCTIONS);
@@ -222,12 +291,12 @@ impl Planner<'_, '_> {
                 }
                 _ => {}
             }
-            self.weigh(&mut body, at);
+            self.weigh(&mut body, start, at);
         }
         body
     }
 
-    fn weigh(&mut self, body: &mut Body, at: Value) {
+    fn weigh(&mut self, body: &mut Body, start: Value, at: Value) {
         let source = self.r.source;
         let (inst, operands) = (&source[at], source.args(at));
         let folds = inst.is_pure()
@@ -235,7 +304,8 @@ impl Planner<'_, '_> {
             && operands.iter().all(|&operand| self.folds(operand));
         self.folds[at.index() - self.outermost.index()] = folds;
         match inst.op {
-            op if folds || op.is_free() => {}
+            // The copies share an input.
+            op if folds || op.is_free() || inst.is_pure() && operands.is_empty() => {}
             Op::If | Op::Break => {
                 body.size += if self.folds(operands[0]) { 0 } else { BRANCH_SIZE }
             }
@@ -245,6 +315,9 @@ impl Planner<'_, '_> {
                 let local = &source.locals[usize::from(Access::from(inst.imm).object)];
                 if !source[operands[0]].is_constant() && local.bytes <= MAX_PROMOTED_BYTES {
                     body.indexings += MIN_INDEXINGS;
+                    if self.rises(start, operands[0], MAX_WALK_DEPTH) {
+                        body.walks.push(at);
+                    }
                 }
             }
             op => {
@@ -257,13 +330,13 @@ impl Planner<'_, '_> {
     }
 }
 
-/// Whether some loop has an exit that its constants may decide. This is far cheaper than a plan.
+/// Whether some loop has an exit or an index that its constants may decide. Far cheaper than a plan.
 pub(super) fn may_apply(source: &Function) -> bool {
     let mut depth = 0;
     source.insts.iter().any(|inst| {
         depth += i32::from(inst.op == Op::Loop) - i32::from(inst.op == Op::EndLoop);
         depth > 0
-            && matches!(inst.op, Op::Break | Op::If)
+            && matches!(inst.op, Op::Break | Op::If | Op::LoadLocal | Op::StoreLocal)
             && !source[inst.args[0]].is_constant()
             && may_be_known(source, inst.args[0], MAX_EXPRESSION_DEPTH)
     })
