@@ -8,7 +8,7 @@ use crate::Error;
 use crate::mir::{File, Kind, Program};
 use std::ops::Range;
 use wavec_ir::limits;
-use wavec_isa::Op;
+use wavec_isa::{Op, OpFlags};
 
 pub const NO_SEGMENT: u32 = u32::MAX;
 
@@ -30,6 +30,10 @@ struct UnitState {
     /// While it is live in the current block: where the segment ends. Else 0.
     live_until: u32,
     written_twice: bool,
+    /// Where it is next read, if that is in the current block.
+    next_use: u32,
+    /// Where its last segment ends.
+    end: u32,
 }
 
 #[derive(Default)]
@@ -54,6 +58,12 @@ impl Liveness {
 
     pub fn is_written_once(&self, unit: usize) -> bool {
         !self.states[unit].written_twice
+    }
+
+    /// The place from which a unit is dead for good.
+    #[inline]
+    pub fn end_of(&self, unit: usize) -> u32 {
+        self.states[unit].end
     }
 
     pub fn compute(&mut self, program: &Program) -> Result<(), Error> {
@@ -111,6 +121,8 @@ impl Liveness {
             value,
             live_until: 0,
             written_twice: false,
+            next_use: 0,
+            end: 0,
         }));
         for (place, inst) in program.insts.iter().enumerate() {
             inst.for_each_def(|temp| {
@@ -132,6 +144,7 @@ impl Liveness {
 
     #[inline]
     fn prepend(&mut self, unit: usize, places: Range<u32>, value: u32) {
+        self.states[unit].end = self.states[unit].end.max(places.end);
         match self.segments.get_mut(self.heads[unit] as usize) {
             Some(first) if first.start == places.end && first.value == value => {
                 first.start = places.start
@@ -161,7 +174,7 @@ impl Liveness {
                 for &unit in &self.live_in[live_in.start as usize..live_in.end as usize] {
                     let state = &mut self.states[unit as usize];
                     if state.live_until == 0 && state.first_def < end {
-                        state.live_until = end;
+                        (state.live_until, state.next_use) = (end, end);
                         self.live[file].push(unit);
                     }
                 }
@@ -174,8 +187,18 @@ impl Liveness {
                 inst.kind == Kind::Copy && !program.units[from.unit as usize].whole_wave
             });
             inst.for_each_def(|temp| {
+                // Reusing a dword that a load writes for nobody would wait for that load early.
+                let awaited = if temp.dwords > 1 && inst.op.has(OpFlags::LOAD) {
+                    let live =
+                        self.states[temp.units()].iter().filter(|state| state.live_until != 0);
+                    live.map(|state| state.next_use).min().unwrap_or(0)
+                } else {
+                    0
+                };
                 for unit in temp.units() {
-                    let until = std::mem::take(&mut self.states[unit].live_until).max(place + 1);
+                    let until = std::mem::take(&mut self.states[unit].live_until)
+                        .max(awaited)
+                        .max(place + 1);
                     let is_copy = inst.kind == Kind::Copy || inst.op == Op::v_readfirstlane_b32;
                     let value = match copied {
                         Some(from) => self.states[from.unit as usize].value,
@@ -189,6 +212,7 @@ impl Liveness {
             inst.for_each_use(&program.lists, |temp| {
                 for unit in temp.units() {
                     let state = &mut self.states[unit];
+                    state.next_use = place;
                     if state.live_until == 0 && state.first_def < place {
                         state.live_until = place;
                         self.live[temp.file as usize].push(unit as u32);

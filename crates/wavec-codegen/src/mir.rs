@@ -169,6 +169,8 @@ pub struct Inst {
     pub mods: Modifiers,
     pub fields: Fields,
     pub position: Position,
+    /// A bit for each part of changing memory that it may touch. Accesses that share none may swap.
+    pub memory: u16,
     /// For the spill checker: its number from 1 before spilling, or 0 if it was added since.
     pub origin: u32,
 }
@@ -186,6 +188,7 @@ impl Inst {
             mods: Modifiers::NONE,
             fields: Fields::None,
             position: Position::default(),
+            memory: 0,
             origin: 0,
         }
     }
@@ -203,6 +206,11 @@ impl Inst {
     #[inline]
     pub fn with_traits(self, traits: Traits) -> Inst {
         Inst { traits: self.traits | traits, ..self }
+    }
+
+    #[inline]
+    pub fn accessing(self, (traits, memory): (Traits, u16)) -> Inst {
+        Inst { memory, ..self.with_traits(traits) }
     }
 
     #[inline]

@@ -16,6 +16,16 @@ use occupancy::{Occupancy, RegisterSet};
 use wavec_isa::{Op, OperandType, Reg};
 
 const UNPLACED: u16 = u16::MAX;
+const MOST_PLACES: u32 = (1 << 28) - 1;
+
+/// Which temporaries choose their registers first.
+#[derive(Clone, Copy)]
+enum Order {
+    /// Tuples, as they need free neighbours; then by their start.
+    WideFirst,
+    /// Those that take the most dwords for the most time.
+    LongFirst,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Hint {
@@ -47,20 +57,33 @@ impl Allocation {
         if temp.file == File::Vector { Reg::vgpr(index) } else { Reg::sgpr(index) }
     }
 
-    /// Merges the lists of `liveness`. Fails with the file that is too small.
+    /// Merges the lists of `liveness`, and tries harder if it needs more than `wanted_vgprs`. Fails
+    /// with the file that is too small.
     pub fn run(
         &mut self,
         program: &Program,
         liveness: &mut Liveness,
         limits: [u32; 2],
+        wanted_vgprs: u32,
     ) -> Result<(), File> {
         self.coalescing.run(program, liveness);
         self.registers.clear();
         self.registers.resize(program.units.len(), UNPLACED);
         self.find_hints(program);
-        self.used = [0; 2];
-        for file in File::BOTH {
-            self.allocate_file(program, liveness, file, limits[file as usize])?;
+
+        for (file, wanted) in File::BOTH.into_iter().zip([limits[0], wanted_vgprs]) {
+            let attempts = [
+                (Order::WideFirst, wanted),
+                (Order::LongFirst, wanted),
+                (Order::WideFirst, limits[file as usize]),
+            ];
+            let mut attempts =
+                attempts.into_iter().take(if wanted < limits[file as usize] { 3 } else { 2 });
+            attempts
+                .find_map(|(order, limit)| {
+                    self.allocate_file(program, liveness, file, order, limit)
+                })
+                .ok_or(file)?;
         }
         for unit in 0..program.units.len() {
             self.registers[unit] = self.registers[self.coalescing.host(unit)];
@@ -95,8 +118,10 @@ impl Allocation {
         program: &Program,
         liveness: &Liveness,
         file: File,
+        order: Order,
         limit: u32,
-    ) -> Result<(), File> {
+    ) -> Option<()> {
+        self.used[file as usize] = 0;
         self.occupancy.clear(program.insts.len());
         self.place(liveness, Program::arguments(file), 0);
         self.order.clear();
@@ -107,25 +132,31 @@ impl Allocation {
             if temp.file != file {
                 continue;
             }
+            self.registers[temp.unit as usize] = UNPLACED;
             let heads = liveness.heads[temp.units()].iter().filter(|&&head| head != NO_SEGMENT);
             if let Some(start) = heads.map(|&head| liveness.segments[head as usize].start).min() {
-                // Wide tuples first, as they need free neighbours; then in program order.
-                let rank = match file {
-                    _ if self.hints[temp.unit as usize] == Hint::OnlyVcc => 0,
-                    File::Scalar => 5 - temp.alignment(),
-                    File::Vector => u32::from(temp.dwords == 1),
+                let (rank, place) = match (order, file) {
+                    _ if self.hints[temp.unit as usize] == Hint::OnlyVcc => (0, start),
+                    (Order::WideFirst, File::Scalar) => (5 - temp.alignment(), start),
+                    (Order::WideFirst, File::Vector) => (u32::from(temp.dwords == 1), start),
+                    (Order::LongFirst, _) => {
+                        let segments =
+                            temp.units().flat_map(|unit| liveness.list(liveness.heads[unit]));
+                        let area: u32 = segments.map(|segment| segment.end - segment.start).sum();
+                        (1, MOST_PLACES.saturating_sub(area))
+                    }
                 };
                 self.order
-                    .push(u64::from(rank) << 60 | u64::from(start) << 32 | u64::from(temp.unit));
+                    .push(u64::from(rank) << 60 | u64::from(place) << 32 | u64::from(temp.unit));
             }
         }
         self.order.sort_unstable();
         for index in 0..self.order.len() {
             let temp = program.units[self.order[index] as u32 as usize].temp;
-            let register = self.choose(liveness, temp, limit).ok_or(file)?;
+            let register = self.choose(liveness, temp, limit)?;
             self.place(liveness, temp, register);
         }
-        Ok(())
+        Some(())
     }
 
     fn choose(&self, liveness: &Liveness, temp: Temp, limit: u32) -> Option<u32> {

@@ -3,6 +3,7 @@
 mod assemble;
 mod branches;
 mod delays;
+mod dual;
 mod flow;
 mod hazards;
 mod physical;
@@ -16,7 +17,7 @@ use crate::{Code, Error, Request};
 use hazards::Padding;
 use waits::Wait;
 use wavec_ir::Position;
-use wavec_isa::{Feature, Inst};
+use wavec_isa::{Feature, Inst, WaveSize};
 
 /// What a line is besides an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +112,9 @@ impl Finisher {
         }
         physical::lower(program, allocation, target, &mut self.block_starts, lines);
         branches::simplify(lines, target);
+        if target.gpu.has(Feature::DualIssue) && target.wave_size == WaveSize::Wave32 {
+            dual::pair(lines, target);
+        }
         self.waits.insert(lines, target);
         self.hazards.pad(lines, target);
         if target.gpu.has(Feature::DelayAlu) {

@@ -22,6 +22,8 @@ enum Counter {
     Export,
 }
 
+/// The most instructions that wait longer so that two waits become one.
+const MOST_HELD: usize = 6;
 const COUNTERS: usize = 6;
 const ANY: u8 = WaitCounts::NO_WAIT;
 
@@ -299,5 +301,37 @@ impl Waits {
                     Fields::Imm(count.min(WaitCounts::limits(target.generation()).exp).into());
             }
         });
+        join_neighbours(lines);
+    }
+}
+
+/// A wait also takes over those for loads just after it, which spares their instructions.
+fn join_neighbours(lines: &mut [Line]) {
+    const LOADS: [Counter; 3] = [Counter::Load, Counter::Sample, Counter::Shared];
+    // The wait that may take others over, and the cycles of work that it would then hold up.
+    let mut open: Option<(usize, usize)> = None;
+    for at in 0..lines.len() {
+        let Line { wait, is_target, role, inst, .. } = lines[at];
+        open = open.filter(|&(_, held)| held <= MOST_HELD && !is_target);
+        match open {
+            Some((first, _)) if wait != Wait::NONE => {
+                for counter in LOADS {
+                    if lines[first].wait.0[counter as usize] != ANY {
+                        lines[first].wait.limit(counter, wait.0[counter as usize]);
+                        lines[at].wait.0[counter as usize] = ANY;
+                    }
+                }
+            }
+            _ => {}
+        }
+        if lines[at].wait != Wait::NONE {
+            open = Some((at, 0));
+        }
+        if role != Role::Removed {
+            let format = inst.op.info().format;
+            let is_arithmetic = matches!(role, Role::Plain | Role::Copy)
+                && (format.is_valu() || format.is_salu() && format != InstFormat::Sopp);
+            open = open.filter(|_| is_arithmetic).map(|(first, held)| (first, held + 1));
+        }
     }
 }

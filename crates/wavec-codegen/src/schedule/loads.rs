@@ -1,12 +1,13 @@
 //! Hides memory latency by moving loads up within their block, into groups.
 //!
 //! The block is taken in order. Whenever a load comes near, it and the loads after it are pulled to
-//! the front with the arithmetic that they need, as far as the register budget allows.
+//! the front with the arithmetic and the descriptors that they need, as far as the register budget
+//! allows. Vector loads take longest, so they choose first.
 
-use super::Scheduler;
+use super::Placed;
+use super::graph::{Graph, Unit};
 use crate::mir::{File, Inst, Traits};
 use smallvec::SmallVec;
-use wavec_isa::{InstFormat, OpFlags};
 
 /// How near a load must come to start a group.
 const LEAD: usize = 96;
@@ -14,145 +15,252 @@ const LEAD: usize = 96;
 const RETRY: usize = 16;
 /// How far ahead a group looks for more loads.
 const WINDOW: usize = 200;
+/// A group gives up on one kind of load after this many could not move.
+const FAILURES: usize = 3;
 /// The most instructions that move along with one load.
-const CONE: usize = 24;
+const CONE: usize = 32;
+/// The SGPRs that scalar loads leave to the descriptors of vector loads further on.
+const DESCRIPTOR_RESERVE: i32 = 24;
 const VECTOR_LOADS: u8 = u8::MAX;
 
-impl Scheduler {
-    /// Fills `grouped`.
-    pub(super) fn group_loads(&mut self, insts: &[Inst], base: usize, budget: [i32; 2]) {
-        self.grouped.clear();
+const SCALAR: usize = File::Scalar as usize;
+const VECTOR: usize = File::Vector as usize;
+
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    /// It is in the output, or in the group being formed.
+    placed: bool,
+    /// Within the group being formed: its rank, counted from 1.
+    rank: u8,
+    /// A vector load whose result nothing in the output has read yet.
+    in_flight: bool,
+    in_cone: bool,
+    /// Those of its readers that are placed or in the cone.
+    readers_passed: u8,
+}
+
+#[derive(Default)]
+pub(super) struct Buffers {
+    marks: Vec<Mark>,
+    group: Vec<u32>,
+    /// From the front to a load: how pulling it changes the pressure.
+    changes: Vec<[i32; 2]>,
+}
+
+pub(super) struct Grouping<'a> {
+    pub graph: &'a Graph,
+    pub insts: &'a [Inst],
+    /// The registers in use after each instruction.
+    pub pressure: &'a mut [[i32; 2]],
+    pub budget: [i32; 2],
+    pub buffers: &'a mut Buffers,
+    pub order: &'a mut Vec<Placed>,
+    pub is_cramped: bool,
+}
+
+type Cone = SmallVec<[u32; CONE]>;
+
+impl Grouping<'_> {
+    /// Fills `order`. Returns whether a load has stayed back for lack of VGPRs.
+    pub fn run(mut self) -> bool {
+        let (insts, graph) = (self.insts, self.graph);
+        self.order.clear();
+        self.buffers.marks.clear();
+        self.buffers.marks.resize(insts.len(), Mark::default());
         let (mut next_load, mut tried) = (0, usize::MAX);
         for at in 0..insts.len() {
+            let marks = &self.buffers.marks;
+            if marks[at].placed {
+                continue;
+            }
             next_load = next_load.max(at);
-            while self.nodes.get(next_load).is_some_and(|node| !node.is_load || node.placed) {
+            while next_load < insts.len()
+                && (!graph.nodes[next_load].is_load || marks[next_load].placed)
+            {
                 next_load += 1;
             }
             let is_due = next_load < insts.len() && next_load - at <= LEAD;
-            let after_boundary = at > 0 && insts[at - 1].traits.contains(Traits::BOUNDARY);
-            if is_due
-                && (tried != next_load
+            let has_news = || {
+                tried != next_load
                     || (next_load - at).is_multiple_of(RETRY)
-                    || at == next_load
-                    || after_boundary)
-                && !insts[at].traits.contains(Traits::SCC_LIVE)
-            {
+                    || insts[at - 1].traits.contains(Traits::BOUNDARY)
+                    || graph.inputs(at).any(|input| marks[input].in_flight)
+            };
+            if is_due && has_news() && !insts[at].traits.contains(Traits::SCC_LIVE) {
                 tried = next_load;
-                self.pull_group(insts, at, base, budget);
+                self.pull_group(at);
             }
-            if !self.nodes[at].placed {
-                self.emit(insts, at);
+            if !self.buffers.marks[at].placed {
+                self.pass_readers(&[at as u32], 1);
+                self.emit(at, at, 0);
             }
         }
+        self.is_cramped
     }
 
-    fn emit(&mut self, insts: &[Inst], index: usize) {
-        for input in self.inputs_of(index) {
-            self.nodes[self.inputs[input] as usize].in_flight = false;
-        }
-        let node = &mut self.nodes[index];
-        (node.placed, node.rank) = (true, 0);
-        node.in_flight = node.is_load && insts[index].op.info().format != InstFormat::Smem;
-        self.grouped.push(index as u32);
+    fn emit(&mut self, index: usize, at: usize, passing_scalars: i32) {
+        let (marks, node) = (&mut self.buffers.marks, &self.graph.nodes[index]);
+        self.graph.inputs(index).for_each(|input| marks[input].in_flight = false);
+        let in_flight = node.is_load && node.unit != Unit::ScalarMemory;
+        marks[index] = Mark { placed: true, rank: 0, in_flight, ..marks[index] };
+        let mut room = [0, 1].map(|file| self.budget[file] - self.pressure[at][file]);
+        room[SCALAR] -= passing_scalars;
+        self.order.push(Placed { node: index as u32, room });
     }
 
-    fn pull_group(&mut self, insts: &[Inst], at: usize, base: usize, budget: [i32; 2]) {
-        self.group.clear();
-        // The memory that the instructions passed so far write.
-        let mut written = Traits::empty();
-        let mut failures = 0;
-        for (index, inst) in insts.iter().enumerate().take(at + WINDOW).skip(at) {
-            if self.nodes[index].placed {
-                continue;
-            }
-            if inst.traits.contains(Traits::BOUNDARY) || failures > 4 {
+    fn pull_group(&mut self, at: usize) {
+        self.buffers.group.clear();
+        let mut scalar_loads = SmallVec::<[usize; 32]>::new();
+        // The memory that the instructions passed so far write, and the SGPRs that die within the group.
+        let (mut written, mut passing_scalars) = (0, 0);
+        let (mut failures, mut reserve) = (0, 0);
+        for (index, inst) in self.insts.iter().enumerate().take(at + WINDOW).skip(at) {
+            let node = &self.graph.nodes[index];
+            if inst.traits.contains(Traits::BOUNDARY) {
                 break;
-            }
-            if !self.nodes[index].is_load {
-                if inst.traits.contains(Traits::EFFECT) {
-                    written |= inst.traits & (Traits::SHARED | Traits::DEVICE);
-                }
-            } else if inst.traits.intersects(written) || !self.pull(insts, index, at, base, budget)
+            } else if inst.traits.contains(Traits::EFFECT) {
+                written |= inst.memory;
+            } else if !node.is_load || self.buffers.marks[index].placed {
+            } else if node.unit == Unit::ScalarMemory {
+                scalar_loads.push(index);
+            } else if failures >= FAILURES
+                || inst.memory & written != 0
+                || !self.pull(index, at, 0, &mut passing_scalars)
             {
-                if self.group.is_empty() {
-                    break;
-                }
                 failures += 1;
+                reserve =
+                    if node.unit == Unit::VectorMemory { DESCRIPTOR_RESERVE } else { reserve };
             }
         }
-        let mut group = std::mem::take(&mut self.group);
-        group.sort_unstable_by_key(|&index| (self.nodes[index as usize].rank, index));
-        group.iter().for_each(|&index| self.emit(insts, index as usize));
-        self.group = group;
+        failures = 0;
+        for index in scalar_loads {
+            let reserve = if index - at < RETRY { 0 } else { reserve };
+            if failures < FAILURES && !self.buffers.marks[index].placed {
+                failures += usize::from(!self.pull(index, at, reserve, &mut passing_scalars));
+            }
+        }
+        let mut group = std::mem::take(&mut self.buffers.group);
+        group.sort_unstable_by_key(|&index| (self.buffers.marks[index as usize].rank, index));
+        group.iter().for_each(|&index| self.emit(index as usize, at, passing_scalars));
+        self.buffers.group = group;
     }
 
     /// Adds a load to the group, with everything that it needs and that is not yet placed.
-    fn pull(
-        &mut self,
-        insts: &[Inst],
-        load: usize,
-        at: usize,
-        base: usize,
-        budget: [i32; 2],
-    ) -> bool {
-        let mut cone = SmallVec::<[u32; CONE + 8]>::from_slice(&[load as u32]);
+    fn pull(&mut self, load: usize, at: usize, reserve: i32, passing_scalars: &mut i32) -> bool {
+        let mut cone = Cone::from_slice(&[load as u32]);
+        let may_move = self.find_cone(&mut cone, load == at);
+        cone.iter().for_each(|&index| self.buffers.marks[index as usize].in_cone = false);
+        if !may_move {
+            return false;
+        }
+        let passing = *passing_scalars + self.find_changes(&cone, at);
+        let (pressure, changes) = (&mut self.pressure[at..load], &self.buffers.changes);
+        let overflows = |file: usize, more: i32| {
+            pressure.iter().zip(changes).any(|(now, change)| {
+                change[file] > 0 && now[file] + change[file] + more > self.budget[file]
+            })
+        };
+        let is_cramped = overflows(VECTOR, 0);
+        self.is_cramped |= is_cramped;
+        // A wide scalar result needs a free run of registers, so it leaves as much again.
+        let run = i32::from(self.graph.nodes[load].results[SCALAR]);
+        let front =
+            pressure.first().zip(changes.first()).map(|(now, change)| now[SCALAR] + change[SCALAR]);
+        let is_crowded = passing > *passing_scalars || run > 0;
+        if is_cramped
+            || overflows(SCALAR, run + reserve)
+            || is_crowded && front.is_some_and(|front| front + passing > self.budget[SCALAR])
+        {
+            self.pass_readers(&cone, -1);
+            return false;
+        }
+        pressure
+            .iter_mut()
+            .zip(changes)
+            .for_each(|(now, change)| *now = [now[0] + change[0], now[1] + change[1]]);
+        *passing_scalars = passing;
+        cone.sort_unstable();
+        cone.iter().for_each(|&index| self.rank(index as usize));
+        self.buffers.group.extend(cone);
+        true
+    }
+
+    /// Adds to a load what must move with it. Returns whether all that can.
+    fn find_cone(&mut self, cone: &mut Cone, is_next: bool) -> bool {
+        let marks = &mut self.buffers.marks;
         let mut next = 0;
         while let Some(&index) = cone.get(next) {
             next += 1;
-            for &input in &self.inputs[self.inputs_of(index as usize)] {
-                let (node, inst) = (self.nodes[input as usize], &insts[input as usize]);
+            for input in self.graph.inputs(index as usize) {
+                let (mark, node) = (&mut marks[input], &self.graph.nodes[input]);
                 // Waiting for a vector load here would stall what could have run meanwhile.
-                if node.rank == VECTOR_LOADS || node.in_flight && load != at {
+                if mark.rank == VECTOR_LOADS || mark.in_flight && !is_next {
                     return false;
                 }
-                if !node.placed && !cone.contains(&input) {
-                    let is_tied_down = inst.traits.intersects(Traits::EFFECT | Traits::FEEDS_SCC)
-                        || inst.op.has(OpFlags::READS_SCC);
-                    if is_tied_down || node.is_load || cone.len() > CONE {
+                if !mark.placed && !mark.in_cone {
+                    if node.is_anchored
+                        || matches!(node.unit, Unit::Shared | Unit::VectorMemory)
+                        || cone.len() > CONE
+                    {
                         return false;
                     }
-                    cone.push(input);
+                    mark.in_cone = true;
+                    cone.push(input as u32);
                 }
             }
         }
-        let mut growth = [0; 2];
-        for &index in &cone {
-            // A result with one reader dies within the cone, and takes over from its own operands.
-            if index as usize == load || self.nodes[index as usize].readers > 1 {
-                insts[index as usize]
-                    .for_each_def(|temp| growth[temp.file as usize] += i32::from(temp.dwords));
+        true
+    }
+
+    fn pass_readers(&mut self, nodes: &[u32], step: i8) {
+        for input in nodes.iter().flat_map(|&index| self.graph.inputs(index as usize)) {
+            let passed = &mut self.buffers.marks[input].readers_passed;
+            *passed = passed.wrapping_add_signed(step);
+        }
+    }
+
+    /// Passes the cone's readers and fills `changes`. Returns the SGPRs that the group holds
+    /// through its loads and then frees.
+    fn find_changes(&mut self, cone: &Cone, at: usize) -> i32 {
+        let (graph, Buffers { marks, changes, .. }) = (self.graph, &mut *self.buffers);
+        changes.clear();
+        changes.resize(cone[0] as usize + 1 - at, [0; 2]);
+        let mut add_until = |end: usize, results: [u8; 2], sign: i32| {
+            let end = end.saturating_sub(at).min(changes.len() - 1);
+            for file in 0..2 {
+                changes[0][file] += sign * i32::from(results[file]);
+                changes[end][file] -= sign * i32::from(results[file]);
+            }
+        };
+        let mut passing = 0;
+        for index in cone.iter().map(|&index| index as usize) {
+            add_until(index, graph.nodes[index].results, 1);
+            for input in graph.inputs(index) {
+                let (mark, node) = (&mut marks[input], &graph.nodes[input]);
+                mark.readers_passed = mark.readers_passed.wrapping_add(1);
+                if mark.readers_passed == node.readers && !node.outlives_block {
+                    add_until(graph.readers(input).next().unwrap_or(at), node.results, -1);
+                    passing += i32::from(node.results[SCALAR]) * i32::from(node.is_load);
+                }
             }
         }
-        let passed = &mut self.pressure[base + at..base + load];
-        let overflows = |file: usize| {
-            // Wide scalar results need a free run of registers, so they leave as much again.
-            let needed =
-                if file == File::Scalar as usize { 2 * growth[file] } else { growth[file] };
-            needed > 0 && passed.iter().any(|now| now[file] + needed > budget[file])
+        let mut sum = [0; 2];
+        for change in changes {
+            sum = [sum[0] + change[0], sum[1] + change[1]];
+            *change = sum;
+        }
+        passing
+    }
+
+    /// Odd ranks compute and even ones are scalar loads, so each wait serves many of those.
+    fn rank(&mut self, index: usize) {
+        let (marks, node) = (&mut self.buffers.marks, &self.graph.nodes[index]);
+        let after = self.graph.inputs(index).map(|input| marks[input].rank).max().unwrap_or(0) | 1;
+        marks[index].placed = true;
+        marks[index].rank = match node.unit {
+            _ if !node.is_load => after,
+            Unit::ScalarMemory => after.saturating_add(1),
+            _ => VECTOR_LOADS,
         };
-        if overflows(File::Scalar as usize) || overflows(File::Vector as usize) {
-            return false;
-        }
-        passed.iter_mut().for_each(|now| *now = [now[0] + growth[0], now[1] + growth[1]]);
-        cone.sort_unstable();
-        for &index in &cone {
-            let index = index as usize;
-            // Odd ranks compute and even ones are scalar loads, so each wait serves many of those.
-            let after = self.inputs[self.inputs_of(index)]
-                .iter()
-                .map(|&input| self.nodes[input as usize].rank)
-                .max()
-                .unwrap_or(0)
-                | 1;
-            self.nodes[index].rank =
-                match (self.nodes[index].is_load, insts[index].op.info().format) {
-                    (false, _) => after,
-                    (true, InstFormat::Smem) => after.saturating_add(1),
-                    (true, _) => VECTOR_LOADS,
-                };
-            self.nodes[index].placed = true;
-        }
-        self.group.extend(cone);
-        true
     }
 }

@@ -283,6 +283,7 @@ impl Selector<'_> {
             }
             _ => self.gather(base, File::Scalar),
         };
+        let offset_is_own = variable == Some(operands[1]);
         let mut variable = variable.map(|variable| self.dword(variable, 0));
         let range = match space {
             Space::ScalarGlobal
@@ -298,10 +299,16 @@ impl Selector<'_> {
             && (constant < i64::from(*range.start())
                 || constant + i64::from(span) > i64::from(*range.end()))
         {
-            base = self.add_to_address(
-                base,
-                [constant as u32, (constant >> 32) as u32].map(|half| self.constant32(half)),
-            );
+            let halves =
+                [constant as u32, (constant >> 32) as u32].map(|half| self.constant32(half));
+            let no_wrap =
+                constant > 0 && self.ir(value).flags.contains(Flags::NO_WRAP) && offset_is_own;
+            match variable {
+                Some(per_lane) if per_lane.is_vector() && no_wrap => {
+                    variable = Some(self.valu(Op::v_add_nc_u32, &[halves[0], per_lane]))
+                }
+                _ => base = self.add_to_address(base, halves),
+            }
             constant = 0;
         }
         let operands = match space {

@@ -139,6 +139,6 @@ impl Selector<'_> {
         if let (Ir::AtomicIndexed, Fields::Buffer(buffer)) = (inst.op, &mut atomic.fields) {
             (buffer.offen, buffer.idxen) = (false, true);
         }
-        self.push_without_helpers(atomic.with_traits(memory_traits(&inst)));
+        self.push_without_helpers(atomic.accessing(memory_traits(&inst)));
     }
 }

@@ -9,6 +9,7 @@ use wavec_ir::{Access, Flags, Function, Inst, Op, Type, Value};
 
 #[derive(Default)]
 pub struct Banks {
+    has_scalar_floats: bool,
     scalar: Vec<bool>,
     /// Something other than an inexact addition needs the value.
     needed_unfused: Vec<bool>,
@@ -27,7 +28,14 @@ impl Banks {
         !self.needed_unfused[value.index()]
     }
 
-    pub fn compute(&mut self, function: &Function, uses: &Uses, divergence: &Divergence) {
+    pub fn compute(
+        &mut self,
+        function: &Function,
+        uses: &Uses,
+        divergence: &Divergence,
+        has_scalar_floats: bool,
+    ) {
+        self.has_scalar_floats = has_scalar_floats;
         self.scalar.clear();
         self.scalar.resize(function.insts.len(), true);
         self.needed_unfused.clear();
@@ -70,7 +78,11 @@ impl Banks {
         {
             self.last_quad_user = self.last_quad_user.max(Some(at));
         }
-        self.scalar[at.index()] = uniform && is_scalar(function, inst, scalar_operands);
+        self.scalar[at.index()] = uniform
+            && (is_scalar(function, inst, scalar_operands)
+                || self.has_scalar_floats
+                    && scalar_operands
+                    && super::scalar_float::exists(function, inst));
     }
 }
 

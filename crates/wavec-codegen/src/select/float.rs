@@ -106,7 +106,7 @@ impl Selector<'_> {
     }
 
     /// For users that take no modifiers.
-    fn change_sign(&mut self, value: Value) {
+    pub(super) fn change_sign(&mut self, value: Value) {
         let Signed { value: source, neg, abs } = self.peel_sign(value);
         let ty = self.function[value].ty;
         let top = ty.dword_count() - 1;

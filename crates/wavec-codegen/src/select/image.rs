@@ -77,7 +77,7 @@ impl Selector<'_> {
         }
         let mut typed = Inst::new(op, Arg::None, &sources)
             .with_fields(Fields::Buffer(fields))
-            .with_traits(memory_traits(&inst));
+            .accessing(memory_traits(&inst));
         if loads {
             self.read_into(value, &mut typed, access.sparse);
             self.push(typed);
@@ -121,7 +121,7 @@ impl Selector<'_> {
         let sources = [self.in_sgprs(operands[0]), address, sampler];
         let mut access = Inst::new(op, Arg::None, &sources)
             .with_fields(Fields::Image(fields))
-            .with_traits(memory_traits(&inst));
+            .accessing(memory_traits(&inst));
         if !writes {
             self.read_into(value, &mut access, image.sparse);
             return self.push(access);

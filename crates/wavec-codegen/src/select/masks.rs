@@ -133,7 +133,7 @@ impl Selector<'_> {
         } else if let Some(inverted) = self.scc_of_last_result(plain) {
             self.scc = Some((plain, inverted));
             return inverted != flipped;
-        } else if inst.op == Ir::ICmp {
+        } else if matches!(inst.op, Ir::ICmp | Ir::FCmp) {
             self.scalar_compare(plain);
         } else {
             self.push(Inst::new(self.mask.differs, Arg::None, &[self.mask_of(plain), Arg::ZERO]));

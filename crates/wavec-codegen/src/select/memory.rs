@@ -108,14 +108,32 @@ pub(super) fn atomic_policy(gpu: Gpu, returns: bool) -> Cache {
     cache
 }
 
-pub(super) fn memory_traits(inst: &wavec_ir::Inst) -> Traits {
+/// The traits of an access, and its [`Inst::memory`]: the low byte is LDS.
+pub(super) fn memory_traits(inst: &wavec_ir::Inst) -> (Traits, u16) {
     let mut traits = match inst.op {
         _ if inst.flags.contains(Flags::INVARIANT) && !inst.has_effect() => Traits::empty(),
         Ir::LoadShared | Ir::StoreShared | Ir::AtomicShared => Traits::SHARED,
         _ => Traits::DEVICE,
     };
+    let is_apart = match inst.op {
+        Ir::LoadShared | Ir::StoreShared | Ir::AtomicShared => true,
+        Ir::LoadBuffer | Ir::StoreBuffer | Ir::AtomicBuffer => inst.flags.contains(Flags::RESTRICT),
+        _ => false,
+    };
+    // Atomics and volatile accesses may order those to other objects.
+    let is_plain = !inst.flags.intersects(Flags::VOLATILE | Flags::COHERENT)
+        && !matches!(inst.op, Ir::AtomicShared | Ir::AtomicBuffer);
+    let object = (is_apart && is_plain).then(|| Access::from(inst.imm).object);
+    let parts = object
+        .filter(|&object| object != Access::UNKNOWN_OBJECT)
+        .map_or(0xff, |object| 1 << (object % 8));
+    let memory = match traits {
+        Traits::SHARED => parts,
+        Traits::DEVICE => parts << 8,
+        _ => 0,
+    };
     traits.set(Traits::EFFECT, inst.has_effect());
-    traits
+    (traits, memory)
 }
 
 /// One instruction's share of an access.
@@ -197,7 +215,7 @@ impl Selector<'_> {
                     cache,
                 ),
             };
-            self.push(load.with_traits(traits));
+            self.push(load.accessing(traits));
             if piece.start % 4 == 0 {
                 assembled = into.into();
             } else {
@@ -271,7 +289,7 @@ impl Selector<'_> {
                     cache_policy(self.gpu, inst.flags, false),
                 ),
             };
-            let store = store.with_traits(memory_traits(&inst));
+            let store = store.accessing(memory_traits(&inst));
             // A helper lane needs its own variables as any other does.
             if inst.op == Ir::StoreScratch {
                 self.push(store)

@@ -19,6 +19,7 @@ mod packed;
 mod pixel;
 mod reduce;
 mod scalar;
+mod scalar_float;
 mod shared_pairs;
 mod subgroup;
 mod substitute;
@@ -83,7 +84,7 @@ pub fn select(
     let Buffers { uses, divergence, banks, results, constructs } = buffers;
     uses.compute(function);
     divergence.compute(function);
-    banks.compute(function, uses, divergence);
+    banks.compute(function, uses, divergence, request.target.gpu.has(Feature::ScalarFloat));
     results.clear();
     results.resize(function.insts.len(), Selected::default());
     constructs.clear();
@@ -258,6 +259,9 @@ impl Selector<'_> {
             }
             Ir::PairAdd | Ir::PairMul | Ir::PairFma | Ir::PairMin | Ir::PairMax | Ir::PairNeg => {
                 self.pair(value)
+            }
+            _ if self.banks.is_scalar(value) && scalar_float::exists(self.function, &inst) => {
+                self.scalar_float(value)
             }
             Ir::FToF | Ir::FToS | Ir::FToU | Ir::SToF | Ir::UToF => self.convert(value),
 

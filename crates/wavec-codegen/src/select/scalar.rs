@@ -26,6 +26,10 @@ impl Selector<'_> {
             {
                 return;
             }
+            (Ir::IAdd, false) if let Some(whole) = self.counted_whole(a, b) => {
+                let (source, result) = (self.operand(whole, OperandType::B64), self.define(value));
+                return self.salu_into(Op::s_bcnt1_i32_b64, result, &[source]);
+            }
             (Ir::IAdd, false) => Op::s_add_i32,
             (Ir::ISub, false) => Op::s_sub_i32,
             (Ir::Shl, false) => Op::s_lshl_b32,
@@ -55,6 +59,16 @@ impl Selector<'_> {
         }
         let result = self.define(value);
         self.salu_into(op, result, &sources);
+    }
+
+    /// The `B64` in whose two halves `a` and `b` count the bits.
+    fn counted_whole(&self, a: Value, b: Value) -> Option<Value> {
+        let [low, high] = [self.sole(a, Ir::BitCount)?, self.sole(b, Ir::BitCount)?]
+            .map(|[half, ..]| self.ir(half));
+        let whole = low.args[0];
+        let are_halves =
+            [low.op, high.op] == [Ir::Extract; 2] && high.args[0] == whole && low.imm != high.imm;
+        (are_halves && self.ir(whole).ty == Type::B64).then_some(whole)
     }
 
     fn scalar_shift_add(&mut self, value: Value, shifted: Value, addend: Value) -> bool {

@@ -92,8 +92,11 @@ impl Selector<'_> {
         let (inst, other) = (self.ir(first), self.ir(second));
         let Some((op, offsets)) = encode(&inst, &other) else { return };
         let address = Arg::from(self.dword_in_vgpr(self.dword(inst.args[0], 0)));
-        let finish =
-            |pair: Inst| pair.with_fields(Fields::Ds(offsets)).with_traits(memory_traits(&inst));
+        let [(traits, memory), (_, other_memory)] =
+            [inst, other].map(|access| memory_traits(&access));
+        let finish = |pair: Inst| {
+            pair.with_fields(Fields::Ds(offsets)).accessing((traits, memory | other_memory))
+        };
         if inst.op == Ir::StoreShared {
             let data = [inst, other].map(|store| Arg::from(self.in_vgprs(store.args[1])));
             self.push_without_helpers(finish(Inst::new(

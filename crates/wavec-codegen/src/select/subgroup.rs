@@ -1,6 +1,7 @@
 //! Votes, ballots, and moving data between lanes.
 
 use super::Selector;
+use crate::WaveKind;
 use crate::mir::{Arg, File, Inst, Kind, Temp, Traits};
 use wavec_ir::{Op as Ir, Value};
 use wavec_isa::{DppControl, Ds, Feature, Fields, Generation, Op};
@@ -45,6 +46,10 @@ impl Selector<'_> {
                 }
             }
             Ir::VoteAny => self.mask_from_scc(value),
+            Ir::Elect if self.request.kind == WaveKind::Compute && !self.lanes_wait_from(0) => {
+                let first = self.mask_op(self.mask.mov, &[Arg::int(1)]);
+                self.alias(value, first);
+            }
             Ir::Elect => {
                 let first = self.salu(self.mask.first_one, &[Arg::EXEC]);
                 let elected = self.mask_op(self.mask.shift_left, &[Arg::int(1), first]);

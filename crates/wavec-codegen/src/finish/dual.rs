@@ -1,0 +1,96 @@
+//! VOPD, in wave32 from GFX11 on: an instruction takes a later, independent one as its second half.
+//!
+//! Both halves run in the same lanes and read before they write, so every result stays the same.
+
+use super::{Line, Role};
+use wavec_isa::{Encoding, Inst, Modifiers, Op, OpFlags, Operand, Reg, Target};
+
+/// How many instructions ahead a partner is looked for.
+const REACH: usize = 8;
+
+/// A bit for each register.
+#[derive(Default)]
+struct Registers([u64; Reg::COUNT.div_ceil(64)]);
+
+impl Registers {
+    fn add(&mut self, first: Reg, dwords: u32) {
+        let indices = usize::from(first.0)..usize::from(first.0) + dwords as usize;
+        indices.for_each(|index| self.0[index / 64] |= 1 << (index % 64));
+    }
+
+    fn has(&self, operand: Operand) -> bool {
+        operand
+            .reg()
+            .is_some_and(|Reg(index)| self.0[usize::from(index) / 64] >> (index % 64) & 1 != 0)
+    }
+}
+
+pub fn pair(lines: &mut [Line], target: Target) {
+    for at in 0..lines.len() {
+        if can_be_half(&lines[at], target)
+            && let Some((partner, both)) = find_partner(&lines[at..], target)
+        {
+            lines[at].inst = both;
+            lines[at + partner].role = Role::Removed;
+        }
+    }
+}
+
+fn can_be_half(line: &Line, target: Target) -> bool {
+    matches!(line.role, Role::Plain | Role::Copy)
+        && line.inst.encoding == Encoding::Native
+        && line.inst.mods == Modifiers::NONE
+        && line.inst.op.has_encoding(Encoding::Dual, target.gpu)
+}
+
+/// The line that can join the first, and the instruction that does both.
+fn find_partner(lines: &[Line], target: Target) -> Option<(usize, Inst)> {
+    let first = lines[0].inst;
+    let (mut read, mut written) = (Registers::default(), Registers::default());
+    written.add(first.defs[0].reg()?, 1);
+    for (at, line) in lines.iter().enumerate().skip(1).take(REACH) {
+        let (inst, info) = (&line.inst, line.inst.op.info());
+        if line.role == Role::Removed && !line.is_target {
+            continue;
+        }
+        let is_arithmetic = matches!(line.role, Role::Plain | Role::Copy)
+            && (info.format.is_valu() || info.format.is_salu());
+        let changes_lanes = info.has(OpFlags::WRITES_EXEC) || inst.defs[0] == Operand::EXEC;
+        if line.is_target || !is_arithmetic || changes_lanes || inst.defs[0].is_none() {
+            return None;
+        }
+        let is_free = || {
+            !read.has(inst.defs[0])
+                && !written.has(inst.defs[0])
+                && !inst.srcs.iter().any(|&source| written.has(source))
+        };
+        if can_be_half(line, target)
+            && is_free()
+            && let Some(both) = join(first, *inst, target)
+        {
+            return Some((at, both));
+        }
+        inst.for_each_read(target, |register, dwords| read.add(register, dwords));
+        inst.for_each_write(target, |register, dwords| written.add(register, dwords));
+    }
+    None
+}
+
+/// Some opcodes can only be the second half, and swapping sources may avoid a shared bank.
+fn join(first: Inst, second: Inst, target: Target) -> Option<Inst> {
+    if (first.defs[0].reg()?.0 ^ second.defs[0].reg()?.0) & 1 == 0 {
+        return None;
+    }
+    let swapped = |inst: Inst| {
+        let [a, b, c, d] = inst.srcs;
+        let op = inst.op.swapped().filter(|_| a.is_vgpr() && inst.op != Op::v_fmamk_f32)?;
+        Some(Inst { op, srcs: [b, a, c, d], ..inst })
+    };
+    let pairs =
+        [Some((first, second)), Some(first).zip(swapped(second)), swapped(first).zip(Some(second))];
+    pairs
+        .into_iter()
+        .flatten()
+        .flat_map(|(x, y)| [Inst::dual(x, y), Inst::dual(y, x)])
+        .find(|both| wavec_isa::can_encode(target, both))
+}
