@@ -6,6 +6,7 @@ mod captures;
 mod code_objects;
 mod culling;
 mod driver;
+mod folding;
 mod formats;
 mod meshes;
 mod outputs;
