@@ -1,20 +1,27 @@
-//! Times wavec beside RADV on the same pipelines, and compares the statistics.
+//! Times wavec beside RADV on the same pipelines, and makes the table of docs/performance.md.
 
-use std::collections::HashSet;
+mod figures;
+mod plot;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use wavec::Gpu;
 
-/// Runs a release build of `wavec stats` and bench/peer/radv-stats, then bench/peer/compare
+use figures::{Line, geometric_mean};
+
+/// Runs a release build of `wavec stats` beside bench/peer/radv-stats, and prints the ratios
 #[derive(clap::Args)]
 pub struct Args {
     /// A tree of pipeline folders, as bench/corpus/build makes it
     corpus: PathBuf,
-    #[arg(long, default_value = "gfx1030")]
-    gpu: String,
+    #[arg(long, default_value = "gfx1030", value_delimiter = ',')]
+    gpu: Vec<Gpu>,
     /// The wave size [default: each compiler's choice]
     #[arg(long, value_parser = ["32", "64"])]
     wave: Option<String>,
@@ -24,78 +31,171 @@ pub struct Args {
     /// Leave out the pipelines that RADV needs over a second for
     #[arg(long)]
     skip_slow: bool,
-    /// Keep ours.jsonl and peer.jsonl in this folder
+    /// Also run both sides' code, for executed instructions and modelled cycles
+    #[arg(long)]
+    execute: bool,
+    /// Keep each GPU's statistics, plot and dumps in this folder
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
-    /// Options for bench/peer/compare, such as `--json` or `--match ggml`
-    #[arg(last = true)]
-    compare: Vec<String>,
 }
 
 const SLOW_US: f64 = 1e6;
 
-pub fn run(args: Args) -> Result<bool> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let scratch = tempfile::tempdir()?;
-    let folder = args.output.as_deref().unwrap_or(scratch.path());
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+type Column = Vec<(&'static str, String)>;
 
-    eprintln!("Timing wavec");
-    let mut wavec = Command::new(env!("CARGO"));
-    wavec.args(["run", "--release", "--no-default-features", "--package", "wavec-cli"]);
-    wavec.arg("--manifest-path").arg(root.join("Cargo.toml"));
-    wavec.args(["--", "stats", "--json", "--jobs", "1"]);
-    let mut ours = statistics(wavec, &args)?;
-
-    eprintln!("Timing RADV");
-    let mut radv = Command::new(root.join("bench/peer/radv-stats"));
-    if args.skip_slow {
-        // The limit covers an untimed compilation and the repeats, with slack for a busy machine.
-        radv.arg("--timeout").arg((2 * (u64::from(args.repeat) + 1)).to_string());
-    }
-    let mut peer = statistics(radv, &args)?;
-
-    if args.skip_slow {
-        let slow: HashSet<Value> =
-            peer.iter().filter(|line| is_slow(line)).map(|line| line["pipeline"].clone()).collect();
-        eprintln!("Left out {} pipelines that RADV needs over a second for", slow.len());
-        for side in [&mut ours, &mut peer] {
-            side.retain(|line| !slow.contains(&line["pipeline"]));
-        }
-    }
-    let time = |line: &Value| line["compile_us"].as_f64().unwrap_or(0.0);
-    if let Some(line) = ours.iter().max_by(|a, b| time(a).total_cmp(&time(b))) {
-        eprintln!(
-            "wavec's slowest pipeline is {}, at {:.1} ms",
-            line["pipeline"],
-            time(line) / 1e3
-        );
-    }
-
-    let mut compare = Command::new(root.join("bench/peer/compare"));
-    for (name, lines) in [("ours.jsonl", ours), ("peer.jsonl", peer)] {
-        let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
-        fs::write(folder.join(name), text).with_context(|| format!("cannot write {name}"))?;
-        compare.arg(folder.join(name));
-    }
-    Ok(compare.args(&args.compare).status().context("cannot start compare")?.success())
+struct Bench<'a> {
+    args: &'a Args,
+    root: &'a Path,
+    wavec: &'a Path,
+    gpu: String,
+    folder: PathBuf,
 }
 
-/// The JSON lines of a program that takes the options common to both compilers.
-fn statistics(mut command: Command, args: &Args) -> Result<Vec<Value>> {
-    command.args(["--gpu", &args.gpu, "--repeat", &args.repeat.to_string()]);
-    command.args(args.wave.iter().flat_map(|wave| ["--wave", wave]));
-    command.arg(&args.corpus).stderr(Stdio::inherit());
-    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
+pub fn run(args: Args) -> Result<bool> {
+    let root = &Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let scratch = tempfile::tempdir()?;
+    let output = args.output.as_deref().unwrap_or(scratch.path());
+    let wavec = &build_release(root)?;
+
+    let mut columns = Vec::new();
+    for gpu in args.gpu.iter().map(Gpu::to_string) {
+        let folder = output.join(&gpu);
+        fs::create_dir_all(&folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+        columns.push(Bench { args: &args, root, wavec, gpu, folder }.column()?);
+    }
+    let row = |cells: Vec<String>| println!("| {} |", cells.join(" | "));
+    row(["wavec / RADV".into()].into_iter().chain(args.gpu.iter().map(Gpu::to_string)).collect());
+    println!("|---{}|", "|---:".repeat(columns.len()));
+    for (index, &(name, _)) in columns[0].iter().enumerate() {
+        row([name.into()]
+            .into_iter()
+            .chain(columns.iter().map(|column| column[index].1.clone()))
+            .collect());
+    }
+    Ok(true)
+}
+
+/// The path of the command, built for release without the source languages.
+fn build_release(root: &Path) -> Result<PathBuf> {
+    #[derive(Deserialize)]
+    struct Message {
+        executable: Option<PathBuf>,
+    }
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release", "--no-default-features", "--package", "wavec-cli"]);
+    cargo.arg("--message-format=json-render-diagnostics").current_dir(root);
+    let messages: Vec<Message> = parse(&output_of(&mut cargo)?)?;
+    messages.into_iter().find_map(|message| message.executable).context("cargo built no program")
+}
+
+impl Bench<'_> {
+    fn column(&self) -> Result<Column> {
+        let (args, dumps) = (self.args, self.folder.join("dumps"));
+        eprintln!("Timing wavec and RADV on {}", self.gpu);
+        let ours = self.statistics(self.stats(1), "ours.jsonl")?;
+        let mut radv = Command::new(self.root.join("bench/peer/radv-stats"));
+        if args.skip_slow {
+            // The limit covers an untimed compilation and the repeats, with slack for a busy machine.
+            radv.arg("--timeout").arg((2 * (u64::from(args.repeat) + 1)).to_string());
+        }
+        if args.execute {
+            radv.arg("--dump").arg(&dumps);
+        }
+        let mut peer = self.statistics(radv, "peer.jsonl")?;
+        peer.retain(|line| !args.skip_slow || line.compile_us <= SLOW_US);
+
+        let pairs = figures::pairs(&ours, &peer);
+        let largest = ours.iter().max_by(|a, b| a.instructions().total_cmp(&b.instructions()));
+        let largest =
+            largest.filter(|_| !pairs.is_empty()).context("no pipeline compiles on both sides")?;
+        fs::write(self.folder.join("time.svg"), plot::svg(&self.gpu, &pairs))?;
+        let mut column = figures::of(&pairs);
+        if args.execute {
+            column.extend(self.execution(&dumps)?);
+        }
+        let speedup = self.batch_seconds(1)? / self.batch_seconds(2)?;
+        column.push(("Two threads against one", format!("{speedup:.2}×")));
+        column.push(("Peak memory on the largest pipeline", self.peak_memory(largest)?));
+        Ok(column)
+    }
+
+    fn stats(&self, jobs: u32) -> Command {
+        let mut command = Command::new(self.wavec);
+        command.args(["stats", "--json", "--jobs", &jobs.to_string()]);
+        command
+    }
+
+    /// Runs a program that takes the options common to both compilers, and keeps its output.
+    fn statistics(&self, mut command: Command, name: &str) -> Result<Vec<Line>> {
+        command.args(["--gpu", &self.gpu, "--repeat", &self.args.repeat.to_string()]);
+        command.args(self.args.wave.iter().flat_map(|wave| ["--wave", wave]));
+        let output = output_of(command.arg(&self.args.corpus))?;
+        fs::write(self.folder.join(name), &output)
+            .with_context(|| format!("cannot write {name}"))?;
+        parse(&output)
+    }
+
+    fn execution(&self, dumps: &Path) -> Result<Column> {
+        #[derive(Deserialize)]
+        struct Verdict {
+            status: String,
+            executed: [f64; 2],
+            cycles: [f64; 2],
+        }
+        let mut versus = Command::new(std::env::current_exe()?);
+        versus.args(["versus", "--json", "--gpu", &self.gpu]).arg(&self.args.corpus).arg(dumps);
+        let output = output_of(&mut versus)?;
+        fs::write(self.folder.join("versus.jsonl"), &output)?;
+        let verdicts: Vec<Verdict> = parse(&output)?;
+        let with = |status| verdicts.iter().filter(move |verdict| verdict.status == status);
+        let agreeing: Vec<_> = with("agree").collect();
+        let mean = |pair: fn(&Verdict) -> [f64; 2]| {
+            let ratios =
+                agreeing.iter().map(|verdict| pair(verdict)).map(|[ours, peer]| ours / peer);
+            format!("{:.3}", geometric_mean(ratios))
+        };
+        Ok(vec![
+            (
+                "Runs that agree, and that differ",
+                format!("{}, {}", agreeing.len(), with("differ").count()),
+            ),
+            ("Executed instructions", mean(|verdict| verdict.executed)),
+            ("Modelled cycles", mean(|verdict| verdict.cycles)),
+        ])
+    }
+
+    /// The least wall time of three runs of the whole command.
+    fn batch_seconds(&self, jobs: u32) -> Result<f64> {
+        (0..3).try_fold(f64::MAX, |least, _| {
+            let start = Instant::now();
+            output_of(self.stats(jobs).args(["--gpu", &self.gpu]).arg(&self.args.corpus))?;
+            Ok(least.min(start.elapsed().as_secs_f64()))
+        })
+    }
+
+    /// The resident size of the whole process, from GNU time.
+    fn peak_memory(&self, line: &Line) -> Result<String> {
+        let report = tempfile::NamedTempFile::new()?;
+        let mut time = Command::new("time");
+        time.args(["--format=%M", "--output"]).arg(report.path()).arg(self.wavec);
+        output_of(
+            time.args(["stats", "--gpu", &self.gpu]).arg(self.args.corpus.join(&line.pipeline)),
+        )?;
+        let kibibytes: f64 = fs::read_to_string(report)?.trim().parse()?;
+        Ok(format!("{:.0} MB", kibibytes * 1024.0 / 1e6))
+    }
+}
+
+fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.with_context(|| format!("cannot start {command:?}"))?;
     // Status 1 with output means that some pipelines failed, which their lines record.
     let finished = matches!(output.status.code(), Some(0 | 1)) && !output.stdout.is_empty();
     ensure!(finished, "{command:?} ended with {}", output.status);
-    Ok(serde_json::Deserializer::from_slice(&output.stdout)
-        .into_iter()
-        .collect::<Result<_, _>>()?)
+    Ok(output.stdout)
 }
 
-fn is_slow(line: &Value) -> bool {
-    line["compile_us"].as_f64().is_some_and(|time| time > SLOW_US)
-        || line["error"].as_str().is_some_and(|error| error.starts_with("no answer within"))
+fn parse<T: DeserializeOwned>(json_lines: &[u8]) -> Result<Vec<T>> {
+    Ok(serde_json::Deserializer::from_slice(json_lines).into_iter().collect::<Result<_, _>>()?)
 }

@@ -2,6 +2,7 @@
 //!
 //! Each task is a module with its `Args` and a `run` that says whether the check held.
 
+mod baseline;
 mod bench;
 mod conformance;
 mod corpus;
@@ -22,6 +23,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Baseline(baseline::Args),
     Bench(bench::Args),
     Conformance(conformance::Args),
     Corpus(corpus::Args),
@@ -36,6 +38,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
+        Task::Baseline(args) => baseline::run(args),
         Task::Bench(args) => bench::run(args),
         Task::Conformance(args) => conformance::run(args),
         Task::Corpus(args) => corpus::run(args),
