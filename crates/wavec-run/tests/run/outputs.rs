@@ -1,10 +1,12 @@
 //! What the last stage before the rasteriser exports, as the pipeline's state decides it.
 
 use wavec::{
-    Compiler, DescriptorType, Gpu, PipelineState, Shader, Stage, StageInput, Topology, VaryingName,
+    Compiler, DescriptorType, Format, Gpu, PipelineState, Shader, Stage, StageInput, Topology,
+    VaryingName, VertexAttribute, VertexBinding, VertexInput,
 };
 use wavec_isa::descriptor::ImageType;
 use wavec_run::driver::{Descriptor, Draw, Framebuffer};
+use wavec_sim::raster::PolygonMode;
 
 use crate::bench::{Bench, COVER, bytes, info, on_every_generation, options, translate};
 
@@ -205,5 +207,39 @@ fn uniforms_are_carried_and_level_outputs_are_not_interpolated() {
         let draw = Draw { first_instance: 3, ..Draw::new(3) };
         bench.draw([&vertex, &fragment], &target, &draw, |_| {});
         assert_eq!(bench.read(&target), [28321.0]);
+    });
+}
+
+#[test]
+fn edge_flags_choose_the_lines_of_a_polygon() {
+    let vertex = "VERT\nDCL IN[0]\nDCL OUT[0], POSITION\nDCL OUT[1], EDGEFLAG
+        IMM[0] FLT32 {0.0, 0.0, 0.0, 1.0}
+        MOV OUT[0], IMM[0]\nMOV OUT[0].xy, IN[0]\nMOV OUT[1], IN[0].zzzz\nEND";
+    let fragment = "FRAG\nDCL OUT[0], COLOR\nIMM[0] FLT32 {1.0, 1.0, 1.0, 1.0}
+        MOV OUT[0], IMM[0]\nEND";
+    let mut input = VertexInput::default();
+    input.bindings.push(VertexBinding::per_vertex(0, 12));
+    input.attributes.push(VertexAttribute::new(0, 0, Format::R32_SFLOAT.with_channels(3), 0));
+    on_every_generation(|bench| {
+        bench.fixed.rasterizer.polygon_mode = PolygonMode::Line;
+        for flags in [[1.0, 0.0, 0.0], [0.0, 1.0, 1.0]] {
+            let target = bench.image(info(ImageType::D2, 4, 4), |_, _| 0.0);
+            let mut framebuffer = Framebuffer::new([4, 4]);
+            framebuffer.colors.push(Some(target.view()));
+            let mut state = framebuffer.pipeline_state(&bench.fixed);
+            state.vertex_input = Some(input.clone());
+            let stages = [vertex, fragment].map(StageInput::tgsi);
+            let pipeline = bench.driver.create_pipeline(&stages, &state).unwrap();
+            // Triangles that show nothing come first, so that this one lies in a later wave.
+            let mut vertices = vec![0.0; 9 * 25];
+            vertices.extend([-0.75, -0.75, flags[0], -0.75, 0.75, flags[1], 0.75, 0.75, flags[2]]);
+            let draw = Draw { vertex_buffers: vec![bench.buffer(&vertices)], ..Draw::new(78) };
+            bench
+                .driver
+                .draw(&pipeline, &bench.bindings, &framebuffer, &bench.fixed, &draw)
+                .unwrap();
+            let picture = bench.read(&target);
+            assert_eq!([8, 14, 10].map(|on_edge| picture[on_edge]), flags);
+        }
     });
 }
