@@ -246,6 +246,13 @@ impl Builder {
         })
     }
 
+    /// A value that must be computed here and not later, in VGPRs.
+    pub fn pin(&mut self, value: Operand) -> Operand {
+        self.map_dwords(value, |b, dword| {
+            b.emit(I32, format_args!("call i32 asm sideeffect \"\", \"=v,0\"({dword}) nounwind"))
+        })
+    }
+
     pub fn pointer(&mut self, address: Operand, space: u8) -> Operand {
         self.convert("inttoptr", address, Ty::Scalar(Scalar::Pointer(space)))
     }

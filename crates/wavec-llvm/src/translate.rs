@@ -13,6 +13,7 @@ mod image;
 mod integer;
 mod lanes;
 mod moves;
+mod ordered;
 mod pixel;
 mod pointer;
 mod reduce;
@@ -140,7 +141,7 @@ impl Translator<'_> {
             MachineImageRead | MachineImageWrite => self.image(value),
             Export => Some(self.export(value)),
             SendMessage => Some(self.send_message(value)),
-            Ordered => None,
+            Ordered => Some(self.ordered(value)),
 
             // Lowering has replaced these.
             UDiv | URem | SDiv | SRem | LoadLocal | StoreLocal | LoadPushConstant

@@ -125,14 +125,14 @@ pub(crate) struct Hazards {
 impl Hazards {
     pub fn new(target: Target, options: &Options) -> Self {
         let family = match target.generation() {
-            _ if target.gpu.has_quirk(Quirk::ManualWaitStates) => {
-                Family::WaitStates(Box::new(wait_states::WaitStates::new(target.gpu)))
-            }
+            _ if target.gpu.has_quirk(Quirk::ManualWaitStates) => Family::WaitStates(Box::new(
+                wait_states::WaitStates::new(target.gpu, options.llvm_rules),
+            )),
             Generation::Gfx10 => Family::Gfx10(gfx10::Gfx10::new(options.llvm_rules)),
             Generation::Gfx10_3 => Family::Interlocked,
             _ => Family::Counted(
                 Box::new(forwarding::Forwarding::new(target, options.llvm_rules)),
-                Box::new(sgpr_writes::SgprWrites::new(target, options.check_carry_waits)),
+                Box::new(sgpr_writes::SgprWrites::new(target, options)),
             ),
         };
         Self {

@@ -78,7 +78,7 @@ fn llvm_request(lowered: &Lowered, request: &Request) -> wavec_llvm::Request {
         },
         is_merged,
         workgroup_size: request.workgroup_size,
-        lds_bytes: request.lds_bytes,
+        lds_bytes: lowered.lds_bytes,
         scratch_bytes: request.scratch_bytes,
         scratch_sgpr: request.scratch.base_sgpr,
         argument_sgprs: match is_merged {

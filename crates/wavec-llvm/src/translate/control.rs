@@ -4,7 +4,7 @@ use wavec_ir::{Class, Flags, Op, Value};
 
 use super::{Translator, integer_type};
 use crate::builder::Label;
-use crate::operand::{Operand, Ty, int};
+use crate::operand::{Operand, Source, Ty, int};
 
 #[derive(Clone, Copy)]
 pub(super) struct Construct {
@@ -47,12 +47,20 @@ impl Translator<'_> {
         block
     }
 
-    /// Feeds the phis of `block` on the edge that the instruction `from` stands for.
-    fn feed(&mut self, block: Label, from: Value) {
-        let Some((marker, edge)) = self.function.edge_from(from) else { return };
+    pub(super) fn is_in_divergent_loop(&self) -> bool {
+        let mut loops = self.constructs.iter().filter(|construct| construct.latch.is_some());
+        loops.any(|construct| self.divergence.is_divergent(construct.start))
+    }
+
+    /// The values for the phis on the edge that the instruction `from` stands for.
+    fn edge_values(&self, from: Value) -> Vec<Operand> {
+        let Some((marker, edge)) = self.function.edge_from(from) else { return Vec::new() };
         let sources = self.live_phis(marker).into_iter().map(|phi| self.function.args(phi)[edge]);
-        let sources: Vec<Operand> = sources.map(|source| self.any(source)).collect();
-        self.b.feed(block, &sources);
+        sources.map(|source| self.any(source)).collect()
+    }
+
+    fn feed(&mut self, block: Label, from: Value) {
+        self.b.feed(block, &self.edge_values(from));
     }
 
     fn open(&mut self, start: Value) {
@@ -95,6 +103,9 @@ impl Translator<'_> {
         }
         if let Some(latch) = construct.latch {
             self.b.start(latch);
+            // LLVM would drop an empty latch and make nested loops of the edges to it, in which
+            // lanes no longer start each iteration together.
+            self.b.call("amdgcn.wave.barrier", &[], Ty::Void, &[]);
             self.b.feed(construct.inner, &self.b.phis(latch));
             self.b.jump(construct.inner);
         }
@@ -105,21 +116,29 @@ impl Translator<'_> {
         let start = self.function.start_of(jump);
         let depth = self.constructs.partition_point(|construct| construct.start < start);
         let (target, condition) = (self.constructs[depth].end, self.function[jump].args[0]);
-        self.feed(target, jump);
         if self.function.constant(condition) != Some(1) {
             let next = self.b.label();
+            self.feed(target, jump);
             self.b.branch(self.any(condition), target, next);
             return self.b.start(next);
         }
-        match self.latch_to_tie(depth) {
-            Some(latch) => {
-                let one = self.b.opaque(int(1u8));
-                let always = self.b.is_nonzero(one);
-                self.b.feed(latch, &[]);
-                self.b.branch(always, target, latch);
+        let Some(latch) = self.latch_to_tie(depth) else {
+            self.feed(target, jump);
+            return self.b.jump(target);
+        };
+        let mut values = self.edge_values(jump);
+        if self.divergence.is_divergent(start) {
+            // Or LLVM would sink a waterfall's access out of its loop.
+            for value in values.iter_mut().filter(|value| matches!(value.source, Source::Local(..)))
+            {
+                *value = self.b.pin(*value);
             }
-            None => self.b.jump(target),
         }
+        let one = self.b.opaque(int(1u8));
+        let always = self.b.is_nonzero(one);
+        self.b.feed(target, &values);
+        self.b.feed(latch, &[]);
+        self.b.branch(always, target, latch);
     }
 
     /// To LLVM, code that can only leave a loop is after the loop, where the lanes of all iterations

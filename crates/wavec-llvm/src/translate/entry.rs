@@ -20,6 +20,10 @@ pub fn features(request: &Request) -> String {
     if gpu.has(Feature::Wave32) && !request.workgroup_processor_mode {
         features.push("+cumode".into());
     }
+    if gpu.has(Feature::True16) {
+        // LLVM would guard against hazards by halves of VGPRs, where Mesa does by whole ones.
+        features.push("-real-true16".into());
+    }
     features.join(",")
 }
 

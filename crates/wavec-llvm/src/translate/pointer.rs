@@ -9,7 +9,8 @@ use crate::operand::{I32, I64, Operand, Scalar, Source, Ty};
 pub const CONSTANT_DATA: &str = "constant_data";
 
 // LLVM's address spaces.
-const GLOBAL: u8 = 1;
+pub const GLOBAL: u8 = 1;
+pub const GDS: u8 = 2;
 const LDS: u8 = 3;
 const CONSTANT: u8 = 4;
 const PRIVATE: u8 = 5;
@@ -47,7 +48,8 @@ impl Translator<'_> {
         let element = self.b.advance(base, variable);
         let constant = i64::from(Access::from(inst.imm).offset);
         let pointer = self.b.advance(element, Operand::constant(I64, constant as u64));
-        if is_scalar {
+        // LLVM may sink the load out of a loop, to where its address is uniform no longer.
+        if is_scalar && !self.is_in_divergent_loop() {
             self.b.annotate("!amdgpu.uniform !0");
         }
         pointer

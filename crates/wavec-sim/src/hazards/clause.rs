@@ -29,6 +29,11 @@ impl Type {
             (InstFormat::Smem, _) => Self::Smem,
             (InstFormat::Ds, _) => Self::Lds,
             (InstFormat::Flat, _) => Self::Flat(direction),
+            // GFX12 tells images from other memory no longer.
+            (InstFormat::Mimg, _) if generation >= Generation::Gfx12 => {
+                let samples = step.event == Some(Event::Sample);
+                Self::Vmem(if samples { Some(OpFlags::LOAD) } else { direction })
+            }
             (InstFormat::Mimg, Some(_)) if step.event == Some(Event::Sample) => Self::Sample,
             (InstFormat::Mimg, Some(direction)) => Self::Image(direction),
             (format, _) if format.is_vmem() => Self::Vmem(direction),

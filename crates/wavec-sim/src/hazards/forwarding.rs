@@ -1,6 +1,6 @@
 //! From GFX11 on: VGPRs that instructions in the VALU's pipeline, or on their way to memory, still use.
 
-use wavec_isa::{Generation, InstFormat, OpFlags, Quirk, Target, WaveSize};
+use wavec_isa::{InstFormat, OpFlags, Quirk, Target, WaveSize};
 
 use super::{EXEC, forbid, vgprs};
 use crate::fault::FaultKind;
@@ -20,8 +20,15 @@ struct Write {
     exec_changes: u64,
 }
 
+impl Write {
+    /// Whether `exec` changed between it and a write soon after.
+    fn straddles(&self, later: &Write) -> bool {
+        self.exec_changes < later.exec_changes && later.valu - self.valu <= 3
+    }
+}
+
 pub(super) struct Forwarding {
-    generation: Generation,
+    target: Target,
     checks_transcendentals: bool,
     checks_halves: bool,
     /// Whether the dwords of one operand count as one source.
@@ -42,7 +49,7 @@ pub(super) struct Forwarding {
 impl Forwarding {
     pub fn new(target: Target, llvm_rules: bool) -> Self {
         Self {
-            generation: target.generation(),
+            target,
             checks_transcendentals: target.gpu.has_quirk(Quirk::TranscendentalUse),
             checks_halves: target.gpu.has_quirk(Quirk::PartialForwarding)
                 && target.wave_size == WaveSize::Wave64,
@@ -73,7 +80,7 @@ impl Forwarding {
             _ => {
                 let Some(event) = step.event else { return Ok(()) };
                 for vgpr in vgprs(&step.reads).chain(vgprs(&step.writes)) {
-                    let used = (vgpr, event.counter(self.generation));
+                    let used = (vgpr, event.counter(self.target.generation()));
                     if !self.memory_uses.contains(&used) {
                         self.memory_uses.push(used);
                     }
@@ -104,8 +111,6 @@ impl Forwarding {
         let unfinished = vgprs(&step.reads)
             .map(|vgpr| &self.writes[vgpr])
             .filter(|write| write.valu > self.finished);
-        let operands = || step.inst.srcs.iter().filter(|source| source.is_vgpr()).count();
-        let checks_halves = self.checks_halves && (!self.llvm_rules || operands() > 1);
         for write in unfinished.clone() {
             let between = self.valu_count - write.valu;
             let is_recent = |number| self.transcendental_count - number <= 1 && between <= 5;
@@ -113,15 +118,28 @@ impl Forwarding {
                 self.checks_transcendentals && write.transcendental.is_some_and(is_recent),
                 "the result of a transcendental is read too soon, without a wait for va_vdst",
             )?;
-            let straddles = |earlier: &Write| {
-                earlier.exec_changes < write.exec_changes && write.valu - earlier.valu <= 3
-            };
+            let straddles = |earlier: &Write| earlier.straddles(write);
             forbid(
-                checks_halves && between < 5 && unfinished.clone().any(straddles),
+                self.checks_halves
+                    && between < 5
+                    && unfinished.clone().any(straddles)
+                    && (!self.llvm_rules || self.operands_straddle(step)),
                 "two sources were written either side of a change of exec, without a wait for va_vdst",
             )?;
         }
         Ok(())
+    }
+
+    /// Whether the last writes of two whole operands lie either side of a change of `exec`.
+    fn operands_straddle(&self, step: &Step) -> bool {
+        let mut last_writes = Vec::new();
+        step.inst.for_each_read(self.target, |first, dwords| {
+            let registers: Vec<u16> = (first.0..).take(dwords as usize).collect();
+            let last =
+                vgprs(&registers).map(|vgpr| self.writes[vgpr]).max_by_key(|write| write.valu);
+            last_writes.extend(last.filter(|write| write.valu > self.finished));
+        });
+        last_writes.iter().any(|earlier| last_writes.iter().any(|later| earlier.straddles(later)))
     }
 
     fn record_valu(&mut self, step: &Step) {

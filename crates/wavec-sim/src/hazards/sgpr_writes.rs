@@ -5,6 +5,7 @@
 use wavec_isa::{InstFormat, Operand, OperandType, Quirk, Target, WaveSize};
 
 use super::{EXEC, M0, Sgprs, VCC, forbid};
+use crate::device::Options;
 use crate::fault::FaultKind;
 use crate::program::Step;
 
@@ -12,10 +13,16 @@ const EVEN: Sgprs = Sgprs::MAX / 3;
 /// On GFX12 a SALU write is safe to read after so many more; for the VALU, after one more still.
 const SALU_DEPTH: usize = 10;
 
+fn pairs_of(sgprs: Sgprs) -> Sgprs {
+    ((sgprs | sgprs >> 1) & EVEN) * 3
+}
+
 pub(super) struct SgprWrites {
     watches_masks: bool,
     watches_all: bool,
     watches_carries: bool,
+    /// Whether only the first write after a read needs a wait.
+    forgets_rewritten: bool,
     /// The registers whose writes need a wait.
     watched: Sgprs,
     /// Such writes by the last SALU instructions, the newest first. On GFX11 they never age.
@@ -24,12 +31,13 @@ pub(super) struct SgprWrites {
 }
 
 impl SgprWrites {
-    pub fn new(target: Target, watches_carries: bool) -> Self {
+    pub fn new(target: Target, options: &Options) -> Self {
         Self {
             watches_masks: target.gpu.has_quirk(Quirk::LaneMaskWrite)
                 && target.wave_size == WaveSize::Wave64,
             watches_all: target.gpu.has_quirk(Quirk::ValuReadSgpr),
-            watches_carries,
+            watches_carries: options.check_carry_waits,
+            forgets_rewritten: options.llvm_rules && target.gpu.has_quirk(Quirk::LaneMaskWrite),
             watched: 0,
             by_salu: Default::default(),
             by_valu: 0,
@@ -63,8 +71,15 @@ impl SgprWrites {
                 self.by_salu[0] = 0;
             }
             self.by_salu[0] |= step.scalar_writes & self.watched;
+            self.forget(step);
         }
         Ok(())
+    }
+
+    fn forget(&mut self, step: &Step) {
+        if self.forgets_rewritten {
+            self.watched &= !pairs_of(step.scalar_writes);
+        }
     }
 
     fn wait(&mut self, step: &Step) {
@@ -89,7 +104,7 @@ impl SgprWrites {
     fn record_valu(&mut self, step: &Step, read: Sgprs) {
         let inst = &step.inst;
         if self.watches_all {
-            self.watched |= ((read | read >> 1) & EVEN) * 3;
+            self.watched |= pairs_of(read);
         } else if step.scalar_reads & !EXEC != 0
             || inst.srcs.iter().any(|src| matches!(src, Operand::Literal(_)))
         {
@@ -98,6 +113,7 @@ impl SgprWrites {
         if self.watches_carries || self.watches_masks || inst.defs[1].is_none() {
             self.by_valu |= step.scalar_writes & self.watched;
         }
+        self.forget(step);
         let mask = inst.op.info().srcs.iter().position(|&ty| ty == OperandType::Mask);
         if let Some(mask) = mask.and_then(|index| inst.srcs[index].reg()).filter(|r| r.is_scalar())
         {

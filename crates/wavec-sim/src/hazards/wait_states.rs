@@ -33,11 +33,13 @@ pub(super) struct WaitStates {
     /// The VGPRs that the preceding store has yet to read.
     store_data: std::ops::Range<usize>,
     is_vccz_stale: bool,
+    messages_read_m0_early: bool,
 }
 
 impl WaitStates {
-    pub fn new(gpu: Gpu) -> Self {
+    pub fn new(gpu: Gpu, llvm_rules: bool) -> Self {
         Self {
+            messages_read_m0_early: !llvm_rules || gpu.generation() >= Generation::Gfx8,
             target: Target::new(gpu, WaveSize::Wave64),
             now: 0,
             writes: [Default::default(); Reg::COUNT],
@@ -168,7 +170,7 @@ impl WaitStates {
         use Op::*;
         let (op, generation) = (step.inst.op, self.target.generation());
         let is_early = match (op, step.inst.fields) {
-            (s_sendmsg | s_sendmsghalt | s_ttracedata, _) => true,
+            (s_sendmsg | s_sendmsghalt | s_ttracedata, _) => self.messages_read_m0_early,
             (_, Fields::Ds(ds)) if ds.gds => true,
             (s_movrels_b32 | s_movrels_b64 | s_movreld_b32 | s_movreld_b64, _)
             | (ds_read_addtid_b32 | ds_write_addtid_b32, _)

@@ -212,6 +212,19 @@ fn gfx11_does_not_interlock_a_rewritten_lane_mask() {
 }
 
 #[test]
+fn by_llvms_rules_only_the_first_write_of_a_lane_mask_needs_a_wait() {
+    let (write, read) = (inst(s_mov_b64, s(20), &[int(0)]), mov(s(22), s(20)));
+    let twice = [select(s(20)), write, depctr(|counters| counters.sa_sdst = 0), write, read];
+    always_faults(Gfx1100, &twice, "sa_sdst");
+    let run = |program: &[Inst]| {
+        let mut bench = Bench::on(Gfx1100);
+        bench.device.options.llvm_rules = true;
+        bench.run(program).is_ok()
+    };
+    assert!(run(&twice) && !run(&[select(s(20)), write, read]));
+}
+
+#[test]
 fn gfx12_does_not_interlock_an_sgpr_that_the_valu_has_read() {
     let (read, write, salu) = (mov(v(1), s(21)), mov(s(20), int(0)), mov(s(30), int(0)));
     let wait = depctr(|counters| counters.sa_sdst = 0);
@@ -247,6 +260,14 @@ fn a_parameter_load_waits_for_the_users_of_its_vgpr() {
         needs(gpu, &program, &[depctr(|counters| counters.vm_vsrc = 0)], "a memory instruction");
     }
     Bench::on(Gfx1200).run(&[no_lanes(), buffer_store(Gfx1200, v(1)), load(0, false)]).unwrap();
+}
+
+#[test]
+fn image_and_buffer_loads_share_a_clause_from_gfx12_on() {
+    let image = image_load_from(Dim::D1, &[0]);
+    let program = [no_lanes(), Inst::sopp(s_clause, 1), load(v(2), OWN_WORD), image];
+    always_faults(Gfx1100, &program, "another type");
+    Bench::on(Gfx1200).run(&program).unwrap();
 }
 
 #[test]
