@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use walkdir::WalkDir;
-use wavec::Stage;
 use wavec::source::{self, Language};
+use wavec::{ShaderCode, Stage};
 
 use crate::input::read_text;
 
@@ -20,6 +20,7 @@ pub enum Kind {
     Glsl,
     Hlsl,
     Wgsl,
+    Tgsi,
 }
 
 impl Kind {
@@ -74,6 +75,7 @@ impl ShaderFile {
             Some("glsl") => Some(Kind::Glsl),
             Some("hlsl") => Some(Kind::Hlsl),
             Some("wgsl") => Some(Kind::Wgsl),
+            Some("tgsi") => Some(Kind::Tgsi),
             _ => None,
         };
         parts.pop_if(|_| kind.is_some());
@@ -97,6 +99,9 @@ impl ShaderFile {
         }
         // What cannot be read is taken, so that loading it says why.
         let Ok(text) = read_text(path) else { return Some(file) };
+        if file.kind == Some(Kind::Tgsi) {
+            return Some(Self { stage: ShaderCode::Tgsi(&text).tgsi_stage(), ..file });
+        }
         if file.kind == Some(Kind::Wgsl) {
             let attributes = ["@vertex", "@fragment", "@compute", "@task", "@mesh"];
             return attributes.iter().any(|attribute| text.contains(attribute)).then_some(file);

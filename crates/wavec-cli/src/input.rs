@@ -17,6 +17,7 @@ const MAX_FILE_BYTES: u64 = MAX_FILE_MIB << 20;
 pub enum Content {
     Spirv(Vec<u32>),
     Source(String),
+    Tgsi(String),
 }
 
 /// The path as messages give it.
@@ -73,6 +74,9 @@ pub fn read_shader(file: &ShaderFile) -> Result<Content> {
     let text = text(&bytes).with_context(place)?;
     ensure!(!text.trim().is_empty(), "{}: the file is empty", place());
     ensure!(!wavec_run::is_script(&file.path), "{}: this is a script, for `wavec run`", place());
+    if file.kind == Some(Kind::Tgsi) {
+        return Ok(Content::Tgsi(text));
+    }
     if file.kind != Some(Kind::Assembly) {
         return Ok(Content::Source(text));
     }

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use wavec::source::{self, Language, SourceOptions};
-use wavec::{Abi, Compiler, Options, Pipeline, PipelineState, Specialization, Stage, StageInput};
+use wavec::{
+    Abi, Compiler, Options, Pipeline, PipelineState, ShaderCode, Specialization, Stage, StageInput,
+};
 
 use crate::declarations::{Declarations, Scalar};
 use crate::discover::{Job, Kind, STANDARD_INPUT, ShaderFile, stage_of};
@@ -58,10 +60,11 @@ pub(crate) fn parse_assignment(text: &str) -> Result<(String, String)> {
     Ok((name.trim().into(), value.trim().into()))
 }
 
-/// One stage of a pipeline, as SPIR-V.
+/// One stage of a pipeline, as SPIR-V or else as TGSI.
 pub struct Module {
     pub path: PathBuf,
     pub words: Vec<u32>,
+    pub tgsi: Option<String>,
     pub stage: Option<Stage>,
     pub entry_point: Option<String>,
     pub specializations: Vec<Specialization>,
@@ -88,6 +91,8 @@ impl ShaderArgs {
     pub fn load(&self, job: &Job, abi: Abi) -> Result<Shaders> {
         let place = || shown(&job.path).display().to_string();
         let files = job.files.as_ref().map_err(|cause| anyhow!("{}: {cause}", place()))?;
+        let has_tgsi = files.iter().any(|file| file.kind.or(self.language) == Some(Kind::Tgsi));
+        let abi = if has_tgsi { Abi::OF_TGSI } else { abi };
         let mut modules: Vec<Module> = Vec::new();
         for file in files {
             let file = &mut file.clone();
@@ -125,6 +130,7 @@ impl ShaderArgs {
         let language = Kind::language(file.kind);
         let mut declared: Vec<(Stage, String)> = match content {
             Content::Spirv(words) => Declarations::new(words).entry_points,
+            Content::Tgsi(text) => return Ok(vec![ShaderCode::Tgsi(text).tgsi_stage()]),
             Content::Source(text) => {
                 let entries = source::entry_points(text, language, shown(&file.path))?;
                 entries.into_iter().map(|entry| (entry.stage, entry.name)).collect()
@@ -181,7 +187,12 @@ impl ShaderArgs {
         abi: Abi,
     ) -> Result<Module> {
         let (path, entry_point) = (shown(&file.path).to_owned(), self.entry_point(stage));
+        let mut tgsi = None;
         let (words, includes) = match content {
+            Content::Tgsi(text) => {
+                tgsi = Some(text.clone());
+                (Vec::new(), Vec::new())
+            }
             Content::Spirv(words) => (words.clone(), Vec::new()),
             Content::Source(text) => {
                 let language = Kind::language(file.kind);
@@ -206,7 +217,7 @@ impl ShaderArgs {
                 (translation.words, translation.includes)
             }
         };
-        Ok(Module { path, words, stage, entry_point, specializations: Vec::new(), includes })
+        Ok(Module { path, words, tgsi, stage, entry_point, specializations: Vec::new(), includes })
     }
 
     fn specialize(&self, modules: &mut [Module]) -> Result<()> {
@@ -238,7 +249,8 @@ impl Shaders {
 
     pub fn inputs(&self) -> Vec<StageInput<'_>> {
         let inputs = self.modules.iter().map(|module| {
-            let mut input = StageInput::new(&module.words);
+            let spirv = ShaderCode::Spirv(&module.words);
+            let mut input = StageInput::of(module.tgsi.as_deref().map_or(spirv, ShaderCode::Tgsi));
             input.stage = module.stage;
             input.entry_point = module.entry_point.as_deref();
             input.specializations = &module.specializations;
@@ -254,9 +266,12 @@ impl Shaders {
         state: &PipelineState,
         options: &Options,
     ) -> Result<Pipeline> {
-        compiler.compile(&self.inputs(), state, options).map_err(|error| {
+        compiler.compile(&self.inputs(), state, options).map_err(|mut error| {
             let module = error.input.and_then(|index| self.modules.get(index));
-            let place = module.map_or(&self.path, |module| &module.path).display().to_string();
+            let mut place = module.map_or(&self.path, |module| &module.path).display().to_string();
+            if let Some(line) = error.line.take_if(|_| module.is_some_and(|m| m.tgsi.is_some())) {
+                place = format!("{place}:{line}");
+            }
             anyhow::Error::new(error).context(place)
         })
     }

@@ -48,8 +48,20 @@ impl SourceMap {
     pub(crate) fn new(positions: &[(u32, Position)], inputs: &[StageInput<'_>]) -> Self {
         let mut map = Self::default();
         let mut modules: Vec<_> = inputs.iter().map(|_| None).collect();
+        let mut tgsi_files: Vec<Option<(usize, Vec<usize>)>> =
+            inputs.iter().map(|_| None).collect();
         for &(code_word, position) in positions {
             let input = (position.0 >> WORD_BITS) as usize;
+            if let Some(text) = inputs[input].code.tgsi() {
+                let stage = inputs[input].code.tgsi_stage().map_or("", |stage| stage.short_name());
+                let (file, starts) = tgsi_files[input].get_or_insert_with(|| {
+                    let name = format!("{stage}.tgsi");
+                    (map.add(SourceFile { name, text: Some(unix_text(text)) }), line_starts(text))
+                });
+                let line = starts.partition_point(|&start| start < word(position) as usize) as u32;
+                map.extend(code_word, (line > 0).then_some(SourceLine { file: *file, line }));
+                continue;
+            }
             let (table, texts, known) = modules[input].get_or_insert_with(|| {
                 let words = inputs[input].code.spirv().unwrap_or_default();
                 (LineTable::new(words), embedded_texts(words), Vec::<(String, usize)>::new())
@@ -65,11 +77,15 @@ impl SourceMap {
                 });
                 SourceLine { file: known[index].1, line: found.line }
             });
-            if map.spans.last().is_none_or(|last| last.1 != line) {
-                map.spans.push((4 * code_word, line));
-            }
+            map.extend(code_word, line);
         }
         map
+    }
+
+    fn extend(&mut self, code_word: u32, line: Option<SourceLine>) {
+        if self.spans.last().is_none_or(|last| last.1 != line) {
+            self.spans.push((4 * code_word, line));
+        }
     }
 
     fn add(&mut self, file: SourceFile) -> usize {
@@ -78,6 +94,12 @@ impl SourceMap {
             self.files.len() - 1
         })
     }
+}
+
+/// The byte offset of each line.
+fn line_starts(text: &str) -> Vec<usize> {
+    let ends = text.match_indices(['\n', '\r']).filter(|end| !text[end.0..].starts_with("\r\n"));
+    [0].into_iter().chain(ends.map(|end| end.0 + 1)).collect()
 }
 
 /// Makes the positions say which input they are in, as two stages can become one hardware shader.

@@ -81,6 +81,10 @@ impl Args {
     }
 
     pub fn script(&self, shaders: &Shaders, pipeline: &Pipeline) -> Result<String> {
+        ensure!(
+            shaders.modules.iter().all(|module| module.tgsi.is_none()),
+            "TGSI runs only from a `.shader_test` script, in a section such as `[compute shader tgsi]`"
+        );
         let reflection = &pipeline.reflection;
         let [width, height] = self.size.unwrap_or(DEFAULT_SIZE);
         let has_image =

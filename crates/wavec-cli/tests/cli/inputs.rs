@@ -142,3 +142,19 @@ fn entry_points_are_chosen_by_name() {
     folder.write("a.spv", spirv(Stage::Compute, STORE));
     folder.refuses(1, "compile -e other a.spv", "other");
 }
+
+#[test]
+fn tgsi_files_tell_their_own_stage_and_their_faults() {
+    let vertex = "VERT\nDCL IN[0]\nDCL OUT[0], POSITION\nMOV OUT[0], IN[0]\nEND\n";
+    let fragment = "FRAG\nDCL OUT[0], COLOR\nDCL CONST[0][0]\nSQRT OUT[0], CONST[0][0]\nEND\n";
+    let folder = Folder::new();
+    folder.write("pair/a.tgsi", vertex).write("pair/B.TGSI", fragment.replace('\n', "\r\n"));
+    folder.ok("compile --emit bin -o out pair");
+    assert_eq!(folder.list("out"), ["frag.bin", "vert.bin"]);
+    let listing = folder.ok("compile --source pair/B.TGSI").out;
+    assert!(listing.contains("v_sqrt_f32") && listing.contains("SQRT OUT[0]"), "{listing}");
+
+    folder.write("bad.tgsi", fragment.replace("SQRT OUT[0]", "SQRT OUT[1]"));
+    let error = folder.exits(1, "compile bad.tgsi").err;
+    assert!(error.contains("bad.tgsi:4:6: fragment shader: OUT[1] is not declared"), "{error}");
+}

@@ -121,7 +121,9 @@ impl Translator<'_> {
         };
         let (file, slot): (File, Index) = match resource.file {
             File::Memory => {
-                self.declaration(at, File::Memory, index.constant)?;
+                // Mesa does not declare it.
+                let is_compute = self.header.stage == Stage::Compute;
+                require(is_compute, at, "only a compute shader has shared memory")?;
                 self.note_shared_access(offset, mask);
                 let ops = [Op::LoadShared, Op::StoreShared, Op::AtomicShared];
                 let object = Access::UNKNOWN_OBJECT;

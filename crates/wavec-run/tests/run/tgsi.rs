@@ -178,6 +178,19 @@ fn errors_give_line_and_column() {
     }
 }
 
+/// Mesa does not declare it.
+#[test]
+fn shared_memory_is_as_large_as_its_offsets_reach() {
+    let lds_bytes = |offset: &str| {
+        let text = format!(
+            "COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 256\nDCL SV[0], THREAD_ID\nDCL CONST[0]\nDCL TEMP[0]
+            IMM INT32 {{16}}\nUMUL TEMP[0].x, {offset}, IMM[0]\nSTORE MEMORY[0], TEMP[0], SV[0]\nEND"
+        );
+        compile(&[&text]).unwrap().shaders[0].statistics.lds_bytes
+    };
+    assert_eq!([lds_bytes("SV[0]"), lds_bytes("CONST[0]")], [4096, 32768]);
+}
+
 #[test]
 fn text_past_a_limit_is_refused() {
     let start = "COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 1\n";
