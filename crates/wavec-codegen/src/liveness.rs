@@ -5,7 +5,7 @@
 //! that dies. A unit is never live before its first definition, although the wave can skip that.
 
 use crate::Error;
-use crate::mir::{File, Kind, Program};
+use crate::mir::{Arg, File, Kind, Program};
 use std::ops::Range;
 use wavec_ir::limits;
 use wavec_isa::{Op, OpFlags};
@@ -42,6 +42,8 @@ pub struct Liveness {
     /// The first segment of each unit.
     pub heads: Vec<u32>,
     states: Vec<UnitState>,
+    /// The units that each copy writes and reads.
+    copies: Vec<[u32; 2]>,
     /// For each block and file, its part of `live_in`.
     live_in_ranges: Vec<[Range<u32>; 2]>,
     live_in: Vec<u32>,
@@ -124,7 +126,13 @@ impl Liveness {
             next_use: 0,
             end: 0,
         }));
+        self.copies.clear();
         for (place, inst) in program.insts.iter().enumerate() {
+            if let (Kind::Copy, Arg::Temp(to), Arg::Temp(from)) =
+                (inst.kind, inst.defs[0], inst.srcs[0])
+            {
+                self.copies.push([to.unit, from.unit]);
+            }
             inst.for_each_def(|temp| {
                 for state in &mut self.states[temp.units()] {
                     state.written_twice = state.first_def != u32::MAX;
@@ -132,12 +140,9 @@ impl Liveness {
                 }
             });
         }
-        for inst in program.insts.iter().filter(|inst| inst.kind == Kind::Copy) {
-            if let (Some(to), Some(from)) = (inst.defs[0].temp(), inst.srcs[0].temp())
-                && !self.states[to.unit as usize].written_twice
-                && !program.units[from.unit as usize].whole_wave
-            {
-                self.states[to.unit as usize].value = self.states[from.unit as usize].value;
+        for [to, from] in self.copies.iter().map(|units| units.map(|unit| unit as usize)) {
+            if !self.states[to].written_twice && !program.units[from].whole_wave {
+                self.states[to].value = self.states[from].value;
             }
         }
     }

@@ -58,7 +58,7 @@ impl Emulator {
             PairAdd | PairMul | PairFma | PairMin | PairMax | PairNeg => {
                 (!gpu.has(Feature::PackedMath), Self::by_halves)
             }
-            IDot => (!dot_instruction(inst.imm.into()).exists_on(gpu), Self::dot),
+            IDot => (!dot_instruction(inst.imm.into(), gpu).exists_on(gpu), Self::dot),
             BytePermute => (!Instruction::v_perm_b32.exists_on(gpu), Self::permute_bytes),
             UAddSat | USubSat => (is_before(Generation::Gfx8), Self::saturate),
             SAddSat => (is_before(Generation::Gfx9), Self::saturate),
@@ -235,9 +235,10 @@ impl Emulator {
     }
 }
 
-fn dot_instruction(dot: Dot) -> Instruction {
+fn dot_instruction(dot: Dot, gpu: Gpu) -> Instruction {
     match dot.kind {
         DotKind::Unsigned4x8 => Instruction::v_dot4_u32_u8,
+        DotKind::Signed4x8 if gpu.generation() >= Generation::Gfx11 => Instruction::v_dot4_i32_iu8,
         DotKind::Signed4x8 => Instruction::v_dot4_i32_i8,
         DotKind::Unsigned2x16 => Instruction::v_dot2_u32_u16,
         DotKind::Signed2x16 => Instruction::v_dot2_i32_i16,

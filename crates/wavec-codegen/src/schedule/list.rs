@@ -12,7 +12,7 @@ use wavec_isa::OpFlags;
 /// How many instructions ahead one may be taken from.
 const WINDOW: usize = 128;
 /// The most instructions without a stall that are compared for one cycle.
-const CHOICES: u32 = 8;
+const CHOICES: u32 = 5;
 /// The instructions that share one figure of register pressure.
 const CHUNK: usize = 8;
 

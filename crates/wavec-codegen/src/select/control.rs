@@ -50,7 +50,7 @@ impl Selector<'_> {
             ..Block::default()
         });
         self.scc = None;
-        self.vector_copies = [None; 4];
+        self.vector_copies.clear();
     }
 
     /// Starts a block that the wave and the lanes fall into.

@@ -81,6 +81,9 @@ impl Selector<'_> {
                 let dot = Dot::from(inst.imm);
                 let op = match dot.kind {
                     DotKind::Unsigned4x8 => Op::v_dot4_u32_u8,
+                    DotKind::Signed4x8 if Op::v_dot4_i32_iu8.exists_on(self.gpu) => {
+                        Op::v_dot4_i32_iu8
+                    }
                     DotKind::Signed4x8 => Op::v_dot4_i32_i8,
                     DotKind::Unsigned2x16 => Op::v_dot2_u32_u16,
                     DotKind::Signed2x16 => Op::v_dot2_i32_i16,
@@ -90,7 +93,9 @@ impl Selector<'_> {
                     Some(bits) if bits != 0 => Arg::Literal(bits as u32),
                     _ => self.dword(operand, 0),
                 });
-                let mods = Modifiers { clamp: dot.saturate, ..Modifiers::PACKED };
+                // There `neg` says which factors are signed.
+                let neg = if op == Op::v_dot4_i32_iu8 { 0b11 } else { 0 };
+                let mods = Modifiers { neg, clamp: dot.saturate, ..Modifiers::PACKED };
                 self.produce(value, Inst { mods, ..Inst::new(op, Arg::None, &sources) });
             }
             _ => {

@@ -196,9 +196,8 @@ impl Selector<'_> {
         let mut bus =
             ConstantBus::new(if is_wide_shift { 1 } else { self.gpu.constant_bus_limit() });
         let types = inst.op.info().srcs;
-        let copied = inst
-            .srcs
-            .map(|source| self.vector_copies.iter().flatten().any(|(from, _)| *from == source));
+        let copied =
+            inst.srcs.map(|source| self.vector_copies.find(source, self.out.insts.len()).is_some());
         // A lane mask cannot move, and a scalar that is already in a VGPR moves for free.
         let mut order = [2, 1, 0];
         order.sort_by_key(|&index| (types[index] != OperandType::Mask, copied[index]));

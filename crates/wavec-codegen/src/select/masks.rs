@@ -69,7 +69,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn push_exec_change(&mut self, inst: Inst) {
-        self.vector_copies = [None; 4];
+        self.vector_copies.clear();
         self.push(inst.with_traits(Traits::EFFECT | Traits::BOUNDARY));
     }
 

@@ -66,7 +66,7 @@ struct Selector<'a> {
     /// The condition that SCC holds, and whether it is inverted.
     scc: Option<(Value, bool)>,
     /// Recent copies of scalars to VGPRs in this block.
-    vector_copies: [Option<(Arg, Temp)>; 4],
+    vector_copies: operands::VectorCopies,
     /// The LDS accesses that are one instruction, until the second is reached.
     shared_pairs: smallvec::SmallVec<[(Value, Value); 4]>,
     pixel: pixel::State,
@@ -103,7 +103,7 @@ pub fn select(
         position: Position::default(),
         same_lanes_since: Value(0),
         scc: None,
-        vector_copies: [None; 4],
+        vector_copies: Default::default(),
         shared_pairs: Default::default(),
         pixel: pixel::State::default(),
         whole_wave: [None; 6],
