@@ -62,7 +62,7 @@ pub struct Peak {
     pub holders: Vec<Holder>,
 }
 
-/// The registers at a peak whose values come from one source line.
+/// The registers at a peak whose values come from one source line or, without, one instruction.
 #[derive(Serialize)]
 pub struct Holder {
     #[serde(skip)]
@@ -116,7 +116,7 @@ impl Analysis {
             let written = registers.origin(&self.code, at, register);
             let line = written.and_then(|at| self.code[at].line);
             let new = || Holder { line, registers: Vec::new(), written, read: None };
-            let holder = holders.entry((line, written.is_some())).or_insert_with(new);
+            let holder = holders.entry(line.ok_or(written)).or_insert_with(new);
             holder.registers.push(register);
             holder.read = holder.read.max(registers.next_read(at, register));
         }

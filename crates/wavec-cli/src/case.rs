@@ -3,7 +3,7 @@
 use anyhow::Result;
 use wavec::{Abi, Compiler, Gpu, Options, Pipeline, PipelineState};
 
-use crate::discover::Job;
+use crate::discover::{Job, Kind, ShaderFile};
 use crate::load::{ShaderArgs, Shaders};
 use crate::output;
 
@@ -61,7 +61,12 @@ impl Worker {
         let pipeline = shaders.compile(compiler, state, options).map_err(|error| {
             // A source file's author wants the line, which takes a second translation.
             let cause = error.downcast_ref::<wavec::Error>();
-            if args.source_lines || cause.is_none_or(|c| c.word.is_none() || c.line.is_some()) {
+            let is_spirv =
+                |file: &ShaderFile| matches!(file.kind, Some(Kind::Spirv | Kind::Assembly));
+            if args.source_lines
+                || job.files.iter().flatten().all(is_spirv)
+                || cause.is_none_or(|c| c.word.is_none() || c.line.is_some())
+            {
                 return error;
             }
             let mut args = args.clone();

@@ -86,6 +86,7 @@ pub(crate) fn run(
     let outcome = runner.commands();
     let (status, message) = outcome
         .map_or_else(|error| (error.status, error.to_string()), |()| (Status::Pass, String::new()));
+    let message = runner.driver.explain(message);
     let mut report = Report::from(Error { status, line: None, message });
     report.trace = runner.driver.trace();
     report.buffers = runner.buffers.contents(&runner.driver)?;

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::input::{read_text, shown};
+use crate::metric::METRICS;
 
 /// Later releases may add fields.
 #[derive(Deserialize)]
@@ -42,6 +43,13 @@ pub fn read(path: &Path) -> Result<Vec<Record>> {
         serde_json::Deserializer::from_str(&text).into_iter().collect();
     let records = records.with_context(|| format!("{place}: not the output of `stats --json`"))?;
     ensure!(!records.is_empty(), "{place}: the file is empty");
+    for record in &records {
+        for (name, value) in record.shaders.iter().flat_map(|shader| &shader.figures) {
+            let is_sound =
+                value.is_number() || value.is_null() || !METRICS.contains(&name.as_str());
+            ensure!(is_sound, "{place}: {}: `{name}` is {value}, not a number", record.pipeline);
+        }
+    }
     Ok(records)
 }
 

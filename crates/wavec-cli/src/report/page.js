@@ -29,7 +29,7 @@ function indexView() {
     figure("Spills", (it) => it.statistics.spilled_vgprs + it.statistics.spilled_sgprs),
     figure("LDS", (it) => it.statistics.lds_bytes),
     figure("Waves per SIMD", (it) => it.statistics.waves_per_simd, "waves"),
-    ["Limit", (it) => (it.occupancy.limits.length ? it.advice.replace("limited by ", "") : "")],
+    ["Limited by", (it) => it.occupancy.limits.map((limit) => limit.resource.replace("bytes of ", "")).join(", ")],
   ], (it) => ({ "data-name": `${it.pipeline} ${it.name} ${it.gpu.name}`.toLowerCase() }));
   const input = (event) => {
     for (const row of table.tBodies[0].rows) row.hidden = !row.dataset.name.includes(event.target.value.toLowerCase());

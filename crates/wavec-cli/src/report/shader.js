@@ -29,16 +29,16 @@ function cards(shader, code) {
   const card = (title, figure, unit, ...rest) => html("section.panel.card", {},
     html("h2", {}, title), html("p.figure", {}, html("b", {}, figure), unit), rest);
   const slots = Array.from({ length: occupancy.most_waves }, (_, slot) => html(slot < occupancy.waves ? "i.full" : "i"));
-  const spills = (count) => (count ? html("b.bad", {}, `${count} spilled`) : "none spilled");
+  const spills = (count) => (count ? html("b.bad", {}, `${count} spilled`) : "None spilled");
   const registers = (title, file, allocated, spilled, memory) => card(title, allocated, " allocated",
-    html("p", {}, `${used[file]} used, ${peaks[file].count} live at the peak, `, spills(spilled)),
-    html("p.note", {}, memory));
+    html("p", {}, `${used[file]} used, ${peaks[file].count} live at the peak`),
+    html("p.note", {}, spills(spilled), `; ${memory}`));
   const legend = unitCounts(code).map(([unit, count]) => html("span.key", {}, html(`i.${unit}`), `${count} ${UNITS[unit]}`));
   return html("div.cards", {},
     card("Occupancy", occupancy.waves, ` of ${occupancy.most_waves} waves per SIMD`,
       html("div.slots", {}, slots), html("p.advice", {}, shader.advice)),
-    registers("VGPRs", 0, cost.vgprs, cost.spilled_vgprs, `${cost.scratch_bytes} bytes of scratch per wave`),
-    registers("SGPRs", 1, cost.sgprs, cost.spilled_sgprs, `${cost.lds_bytes} bytes of LDS per workgroup`),
+    registers("VGPRs", 0, cost.vgprs, cost.spilled_vgprs, `${cost.scratch_bytes} bytes of scratch`),
+    registers("SGPRs", 1, cost.sgprs, cost.spilled_sgprs, `${cost.lds_bytes} bytes of LDS`),
     card("Instructions", cost.instructions, ` in ${cost.code_bytes} bytes, about ${sum(code, (it) => it.cycles)} cycles`,
       mixBar(code, 100), html("p", {}, legend)));
 }
@@ -93,8 +93,8 @@ class ShaderView {
       html("div.registers", {},
         panel("Live registers along the code", [key("vgprs", "VGPRs"), key("sgprs", "SGPRs"), key("loop", "loop")], this.chart.node),
         this.peakPanel()),
-      html("div.panes", {},
-        panel("Source", "click a line to find its code", this.sourcePane()),
+      html(shader.files.length ? "div.panes" : "div.panes.bare", {},
+        panel("Source", shader.files.length > 0 && "click a line to find its code", this.sourcePane()),
         panel("Machine code", "click an instruction to find its line", this.codePane()),
         panel("Control flow", [branchTag("uniform"), branchTag("divergent")], html("div.scroll", {}, this.graph.node))),
       panel("Across GPUs", "", html("div.wide", {}, gpuTable(shader))),

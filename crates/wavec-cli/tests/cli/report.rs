@@ -49,6 +49,11 @@ fn registers_are_live_along_the_paths_of_a_lane() {
     );
     assert!(of_line(12).all(|row| row[7] != "divergent"));
     assert_eq!(shader["gpus"].as_array().unwrap().len(), 10);
+
+    // Without source lines, each instruction stands for itself.
+    folder.write("a.spv", crate::spirv(wavec::Stage::Compute, ARMS)).ok("report a.spv");
+    let holders = &data(&folder)["shaders"][0]["peaks"][0]["holders"];
+    assert_eq!(holders[0]["registers"].as_array().unwrap().len(), 4);
 }
 
 #[test]

@@ -181,7 +181,7 @@ fn a_fault_and_a_failed_expectation_say_what_happened() {
     let folder = Folder::new();
     let shader = "#version 450
         layout(binding = 0) buffer R { uint result[]; };
-        shared uint slots[4];
+        layout(local_size_x = 1) in; shared uint slots[4];
         void main() {
             slots[result[0]] = 1;
             barrier();
@@ -197,6 +197,11 @@ fn a_fault_and_a_failed_expectation_say_what_happened() {
     folder.write("a.comp", shader).write("a.amber", script(9999)).write("b.amber", script(1));
     folder.refuses(1, "run a.comp --buffer result=9999", "in a.comp:5: slots[result[0]] = 1;");
     assert!(folder.exits(1, "run a.amber").err.contains("in a.amber:7: slots[result[0]] = 1;"));
+    let piglit = format!(
+        "[require]\nGLSL >= 4.50\n[compute shader]\n{shader}\n[test]\nssbo 0 4\nssbo 0 subdata int 0 9999\ncompute 1 1 1\n"
+    );
+    let printed = folder.write("a.shader_test", piglit).exits(1, "run a.shader_test");
+    assert!(printed.err.contains("in a.shader_test:8: slots[result[0]] = 1;"), "{}", printed.err);
     assert!(folder.exits(1, "run b.amber").err.contains("expected 2, got 1"));
 }
 

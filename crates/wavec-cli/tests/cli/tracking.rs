@@ -76,6 +76,8 @@ fn diff_fails_above_its_threshold() {
         .write("empty", "");
     folder.refuses(1, "diff old other", "no compiled shader in common");
     folder.refuses(1, "diff cut new", "cut: not the output of `stats --json`: EOF while parsing");
+    folder.write("text", line("a", 999, 32, 16).replace("999", "\"999\""));
+    folder.refuses(1, "diff old text", "`instructions` is \"999\", not a number");
     folder.refuses(1, "diff old empty", "empty: the file is empty");
     folder.refuses(2, "diff old new --fail-above much", "such as `2%`");
 }
@@ -149,8 +151,8 @@ fn the_readme_finds_a_peak_lowers_it_and_guards_it() {
     };
 
     let summary = folder.ok(report).out;
-    let culprit = summary.lines().find(|line| line.contains(" from ")).unwrap();
-    assert!(section.contains(culprit.trim()), "{summary}");
+    let culprit = summary.lines().find_map(|line| line.split_once(" from ")).unwrap().1;
+    assert!(section.contains(culprit), "{summary}");
     save(old);
     folder.exits(1, budget);
     let shader = String::from_utf8(folder.read("examples/pbr.frag")).unwrap();

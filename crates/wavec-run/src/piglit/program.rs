@@ -28,6 +28,7 @@ pub struct Program {
     modules: Vec<Module>,
     /// The macros of the fixed function that `modules` were translated with.
     macros: Vec<&'static str>,
+    source_lines: bool,
     pub attributes: Vec<Attribute>,
     pub scopes: Vec<Scope>,
     compiled: Vec<(PipelineState, Vec<Specialization>, Rc<driver::Pipeline>)>,
@@ -96,7 +97,12 @@ fn numbered_text(shader: &Shader<'_>, script: &Script<'_>) -> String {
     version + &blank + shader.text
 }
 
-fn translate(script: &Script<'_>, path: &Path, macros: &[&str]) -> Result<Vec<Module>> {
+fn translate(
+    script: &Script<'_>,
+    path: &Path,
+    macros: &[&str],
+    source_lines: bool,
+) -> Result<Vec<Module>> {
     let mut texts: BTreeMap<Stage, Vec<String>> = BTreeMap::new();
     let mut modules = Vec::new();
     let mut add = |stage, code| {
@@ -145,7 +151,7 @@ fn translate(script: &Script<'_>, path: &Path, macros: &[&str]) -> Result<Vec<Mo
         && !script.shaders.iter().any(|shader| shader.text.contains("gl_ClipDistance"));
     for (stage, texts) in texts {
         let mut options = SourceOptions::new(source::Language::Glsl, stage, path);
-        options.abi = Abi::OpenGl;
+        (options.abi, options.source_lines) = (Abi::OpenGl, source_lines);
         options.virtual_files.clone_from(&script.included_files);
         options.include_dirs.clone_from(&script.include_dirs);
         let clips = (has_planes && Some(stage) == last_vertex_stage).then_some("WAVEC_CLIP_PLANES");
@@ -169,7 +175,7 @@ fn translate(script: &Script<'_>, path: &Path, macros: &[&str]) -> Result<Vec<Mo
 
 impl Program {
     pub fn link(script: &Script<'_>, path: &Path, options: &Options) -> Result<Self> {
-        let modules = translate(script, path, &[])?;
+        let modules = translate(script, path, &[], options.source_lines)?;
         let inputs: Vec<_> = modules.iter().map(Module::input).collect();
         let scopes = if script.has_tgsi() {
             // Only compiling shows whether TGSI is sound.
@@ -181,6 +187,7 @@ impl Program {
         Ok(Self {
             modules,
             macros: Vec::new(),
+            source_lines: options.source_lines,
             attributes: scopes.iter().flat_map(|scope| scope.names.attributes.clone()).collect(),
             scopes,
             compiled: Vec::new(),
@@ -202,7 +209,7 @@ impl Runner<'_> {
         let program = self.program.as_mut().map_err(|error| error.clone())?;
         let macros = self.state.macros();
         if program.macros != macros {
-            program.modules = translate(self.script, self.path, &macros)?;
+            program.modules = translate(self.script, self.path, &macros, program.source_lines)?;
             program.compiled.clear();
             program.macros = macros;
         }
