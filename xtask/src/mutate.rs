@@ -2,7 +2,10 @@
 //!
 //! A mutant follows from its number and the inputs alone, so `--first N --count 1` repeats one.
 
+mod files;
 mod pipelines;
+mod readers;
+mod text;
 mod words;
 
 use std::collections::BTreeMap;
@@ -19,14 +22,19 @@ use anyhow::{Result, anyhow, bail};
 use fastrand::Rng;
 
 use crate::usage;
+use files::{Files, Format};
 use pipelines::Pipelines;
+use readers::Outcome;
 
 /// Compiles mutants of a corpus, and looks for panics, internal errors, hangs and runaway memory
 #[derive(clap::Args)]
 pub struct Args {
-    /// Trees of pipeline folders
+    /// Trees of pipeline folders or, with --format, of files
     #[arg(required = true)]
     inputs: Vec<PathBuf>,
+    /// Mutate single files of this format
+    #[arg(long)]
+    format: Option<Format>,
     /// The number of the first mutant
     #[arg(long, default_value_t = 0, value_name = "N")]
     first: u64,
@@ -43,8 +51,7 @@ const MOST_BYTES: u64 = 1_000_000_000;
 /// Makes mutants of one kind of input, and gives them to whatever reads that kind.
 trait Subject: Send {
     fn mutate(&mut self, random: &mut Rng);
-    /// Whether the mutant was accepted, or else a fault.
-    fn read(&mut self) -> Result<bool, String>;
+    fn read(&mut self) -> Outcome;
     /// Writes the mutant into a folder, and says how it was read.
     fn save(&self, folder: &Path) -> Result<String>;
 }
@@ -60,7 +67,10 @@ struct Tally {
 static LAST_PANIC: Mutex<Option<String>> = Mutex::new(None);
 
 pub fn run(args: Args) -> Result<bool> {
-    let mut subject = Pipelines::load(&args.inputs)?;
+    let mut subject: Box<dyn Subject> = match args.format {
+        Some(format) => Box::new(Files::load(format, &args.inputs)?),
+        None => Box::new(Pipelines::load(&args.inputs)?),
+    };
     fs::create_dir_all(&args.output)?;
     panic::set_hook(Box::new(|info| {
         LAST_PANIC.lock().into_iter().for_each(|mut last| *last = Some(info.to_string()));
@@ -69,7 +79,7 @@ pub fn run(args: Args) -> Result<bool> {
     let numbers = args.first..args.first + args.count;
     let worker = thread::Builder::new()
         .stack_size(usage::SMALL_STACK_BYTES)
-        .spawn(move || work(&mut subject, numbers, &args.output, &sender))?;
+        .spawn(move || work(subject.as_mut(), numbers, &args.output, &sender))?;
     let mut number = args.first;
     loop {
         match started.recv_timeout(PATIENCE) {

@@ -16,7 +16,7 @@ use crate::output::{self, one_line};
 use crate::usage;
 
 /// Print raw machine code or an ELF file as a listing
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
     /// Files of raw code, or AMDGPU ELF files
     #[arg(required = true, value_name = "FILE")]
@@ -52,7 +52,10 @@ pub fn run(args: Args) -> Result<bool> {
     }
     let mut succeeded = true;
     for path in &args.files {
-        match file_text(&args, path).with_context(|| path.display().to_string()) {
+        match read_file(path)
+            .and_then(|bytes| file_text(&args, path, &bytes))
+            .with_context(|| path.display().to_string())
+        {
             Ok(text) => output::print(&text)?,
             Err(error) => {
                 output::report(&error);
@@ -63,15 +66,19 @@ pub fn run(args: Args) -> Result<bool> {
     Ok(succeeded)
 }
 
-fn file_text(args: &Args, path: &Path) -> Result<String> {
-    let bytes = read_file(path)?;
+/// What the command prints for a file of these bytes, without options.
+pub fn listing(bytes: &[u8]) -> Result<String> {
+    file_text(&Args::default(), Path::new(""), bytes)
+}
+
+fn file_text(args: &Args, path: &Path, bytes: &[u8]) -> Result<String> {
     ensure!(!bytes.starts_with(&SPIRV_MAGIC), "this is SPIR-V; `wavec compile` gives its code");
     let (gpu, functions) = if bytes.starts_with(&object::elf::ELFMAG) {
-        let elf = object::File::parse(&*bytes).context("invalid ELF file")?;
+        let elf = object::File::parse(bytes).context("invalid ELF file")?;
         (elf_gpu(&elf, args.gpu)?, elf_functions(&elf)?)
     } else {
         let code_bytes = args.code_bytes;
-        let whole = Function { name: None, address: 0, bytes: &bytes, code_bytes, wave_size: None };
+        let whole = Function { name: None, address: 0, bytes, code_bytes, wave_size: None };
         (args.gpu.unwrap_or_default(), vec![whole])
     };
     ensure!(functions.iter().any(|function| !function.bytes.is_empty()), "it holds no code");

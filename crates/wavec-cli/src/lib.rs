@@ -12,7 +12,7 @@ mod compile;
 mod declarations;
 mod depfile;
 mod diff;
-mod disasm;
+pub mod disasm;
 pub mod discover;
 mod gpus;
 mod input;

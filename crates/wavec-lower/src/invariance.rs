@@ -26,7 +26,7 @@ pub fn infer_invariance(function: &mut Function, interface: &Interface) {
                 let (family, object) = memory_of(inst);
                 any_written[family] = true;
                 match binding_of(object) {
-                    Some(binding) if written.contains(&binding) => {}
+                    Some(binding) if written.last() == Some(&binding) => {}
                     Some(binding) => written.push(binding),
                     None => unknown_written[family] = true,
                 }
@@ -37,6 +37,7 @@ pub fn infer_invariance(function: &mut Function, interface: &Interface) {
     if !has_candidates {
         return;
     }
+    written.sort_unstable();
     for inst in function.insts.iter_mut().filter(|inst| is_candidate(inst)) {
         let invariant = if inst.op == Op::LoadGlobal {
             !any_written[0] && !unknown_written[1]
@@ -44,7 +45,8 @@ pub fn infer_invariance(function: &mut Function, interface: &Interface) {
             let (family, object) = memory_of(inst);
             let is_apart = inst.flags.contains(Flags::RESTRICT) && !unknown_written[family];
             !any_written[family]
-                || is_apart && binding_of(object).is_some_and(|own| !written.contains(&own))
+                || is_apart
+                    && binding_of(object).is_some_and(|own| written.binary_search(&own).is_err())
         };
         inst.flags.set(Flags::INVARIANT, invariant);
     }

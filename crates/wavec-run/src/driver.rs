@@ -26,6 +26,8 @@ pub use state::FixedFunction;
 
 use crate::{Error, Options, Result};
 
+const MAX_MEMORY_BYTES: u64 = 1 << 31;
+
 /// A range of the GPU's memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Buffer {
@@ -93,6 +95,14 @@ impl Driver {
             address
         };
         Pipeline { code_addresses: compiled.shaders.iter().map(upload).collect(), compiled }
+    }
+
+    /// Refuses `bytes` more, if the GPU's memory would then be past its limit.
+    pub(crate) fn check_room(&self, bytes: u64) -> Result<()> {
+        match self.device.memory.allocated_bytes().saturating_add(bytes) {
+            ..=MAX_MEMORY_BYTES => Ok(()),
+            _ => Err(Error::invalid("the simulated GPU's memory is limited to 2 GiB")),
+        }
     }
 
     /// Allocates a copy of `bytes`.

@@ -143,6 +143,7 @@ impl Executor<'_> {
                 let (memory, end) = (&mut buffers[buffer].bytes, offset + bytes.len());
                 memory.resize(memory.len().max(end), 0);
                 memory[offset..end].copy_from_slice(bytes);
+                self.script.check_size()?;
             }
             Action::Repeat { count, ref commands } => {
                 (0..count).try_for_each(|_| self.commands(commands))?;

@@ -7,12 +7,13 @@ mod piglit;
 mod report;
 mod script;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub use error::{Error, Result};
 pub use report::{BufferContents, Picture, Report, Status};
-use script::Script;
+use script::{MAX_BUFFER_BYTES, Script};
 pub use wavec::Options;
 pub use wavec_sim::TraceFilter;
 
@@ -25,7 +26,7 @@ pub fn run_file(path: &Path, options: &Options) -> Report {
 
 /// Runs a script, and records a wave's instructions in [`Report::trace`].
 pub fn trace_file(path: &Path, options: &Options, trace: Option<TraceFilter>) -> Report {
-    match fs::read(path) {
+    match read_file(path) {
         Ok(bytes) => trace_text(&String::from_utf8_lossy(&bytes), path, options, trace),
         Err(cause) => Error::invalid(format!("cannot read the script: {cause}")).into(),
     }
@@ -54,8 +55,23 @@ pub fn trace_text(
 
 /// The SPIR-V of each shader in a script's pipelines, with the shader's name.
 pub fn script_modules(path: &Path) -> Result<Vec<(String, Vec<u32>)>> {
-    let text = fs::read(path).map_err(|cause| Error::invalid(cause.to_string()))?;
+    let text = read_file(path).map_err(|cause| Error::invalid(cause.to_string()))?;
     execute::modules(&Script::parse(&String::from_utf8_lossy(&text), path)?, path)
+}
+
+/// Reads AmberScript or VkScript as [`run_text`] does, and runs nothing.
+pub fn check_syntax(text: &str, path: &Path) -> Result<()> {
+    Script::parse(text, path).map(drop)
+}
+
+/// A script may name a file without an end, such as `/dev/zero`.
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(MAX_BUFFER_BYTES).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 == MAX_BUFFER_BYTES {
+        return Err(io::Error::other("a file must be smaller than 256 MiB"));
+    }
+    Ok(bytes)
 }
 
 /// Whether `path` has the extension of a script, in any letter case.

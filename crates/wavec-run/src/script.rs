@@ -18,7 +18,9 @@ use crate::error::{Error, Result};
 use layout::{Element, Number};
 
 /// The most bytes in one buffer or image.
-const MAX_BUFFER_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_BUFFER_BYTES: u64 = 256 << 20;
+/// The most in all of them.
+const MAX_SCRIPT_BYTES: usize = 512 << 20;
 /// The hardware's longest image side.
 const MAX_IMAGE_SIDE: u32 = 16384;
 const DEFAULT_FRAMEBUFFER_SIZE: [u32; 2] = [250, 250];
@@ -56,6 +58,13 @@ impl Script {
         self.requirements.iter().any(|(_, required)| required == name)
     }
 
+    pub fn check_size(&self) -> Result<()> {
+        match self.buffers.iter().map(|buffer| buffer.bytes.len()).sum() {
+            ..=MAX_SCRIPT_BYTES => Ok(()),
+            _ => Err(Error::invalid("a script's buffers and images are limited to 512 MiB in all")),
+        }
+    }
+
     fn add_buffer(&mut self, buffer: Buffer) -> usize {
         self.buffers.push(buffer);
         self.buffers.len() - 1
@@ -68,6 +77,7 @@ impl Script {
         for (buffer, level) in colors.chain(others.map(|&buffer| (buffer, 0))) {
             let [width, height] = pipeline.size.map(|side| side.saturating_mul(1 << level));
             self.buffers[buffer].set_extent([width, height, 1])?;
+            self.check_size()?;
         }
         Ok(())
     }
@@ -77,7 +87,7 @@ impl Script {
 fn byte_size(count: u64, element: &Element) -> Result<usize> {
     match count.saturating_mul(element.stride as u64) {
         size @ ..=MAX_BUFFER_BYTES => Ok(size as usize),
-        _ => Err(Error::invalid("a buffer or image is limited to 1 GiB")),
+        _ => Err(Error::invalid("a buffer or image is limited to 256 MiB")),
     }
 }
 

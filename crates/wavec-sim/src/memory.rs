@@ -79,6 +79,11 @@ impl Memory {
         self.upload_from(HEAP, bytes)
     }
 
+    /// The size of all allocations together.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.regions.iter().map(|region| region.bytes.len() as u64).sum()
+    }
+
     /// Frees the allocation that holds `address`.
     pub fn free(&mut self, address: u64) -> Result<(), Unmapped> {
         let (index, _) = self.find(address, 1)?;

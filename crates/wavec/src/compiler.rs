@@ -1,5 +1,6 @@
 //! The passes, in order.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
 use smallvec::SmallVec;
@@ -55,7 +56,7 @@ impl Compiler {
         state: &PipelineState,
         options: &Options,
     ) -> Result<Pipeline, Error> {
-        self.run_passes(inputs, state, options, None)
+        self.guarded(|this| this.run_passes(inputs, state, options, None))
     }
 
     /// Compiles for a driver's own binding model. [`Options::abi`] then says only which API the
@@ -67,7 +68,20 @@ impl Compiler {
         options: &Options,
         abi: &mut dyn ShaderAbi,
     ) -> Result<Pipeline, Error> {
-        self.run_passes(inputs, state, options, Some(abi))
+        self.guarded(|this| this.run_passes(inputs, state, options, Some(abi)))
+    }
+
+    /// A fault of the compiler must not take the driver's process with it.
+    fn guarded(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<Pipeline, Error>,
+    ) -> Result<Pipeline, Error> {
+        panic::catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|panic| {
+            *self = Self::new();
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied());
+            Err(Error::new(ErrorKind::Internal, text.unwrap_or("a panic")))
+        })
     }
 
     /// Links OpenGL shaders without compiling them. That gives the locations of their vertex inputs,

@@ -138,8 +138,31 @@ pub struct Translation {
 ///
 /// A byte-order mark and any kind of line end are accepted. `#include` needs no `#extension` line.
 /// Without the language's cargo feature, the result is an error that says so.
-#[cfg_attr(not(any(feature = "glsl", feature = "wgsl")), expect(unused_variables))]
 pub fn translate(text: &str, options: &SourceOptions) -> Result<Translation, SourceError> {
+    on_deep_stack(&[text], options, || translate_here(text, options))
+}
+
+/// glslang and naga recurse as deep as an expression is long, which the caller's stack may not bear.
+fn on_deep_stack(
+    texts: &[&str],
+    options: &SourceOptions,
+    work: impl FnOnce() -> Result<Translation, SourceError> + Send,
+) -> Result<Translation, SourceError> {
+    const LEAST_MIB: usize = 32;
+    const MOST_MIB: usize = 256;
+    const TEXT_BYTES_PER_MIB: usize = 2048;
+    let text_bytes: usize = texts.iter().map(|text| text.len()).sum();
+    let mib = MOST_MIB.min(LEAST_MIB + text_bytes / TEXT_BYTES_PER_MIB);
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(mib << 20).spawn_scoped(scope, work);
+        let thread =
+            thread.map_err(|cause| options.error(format!("cannot start a thread: {cause}")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+#[cfg_attr(not(any(feature = "glsl", feature = "wgsl")), expect(unused_variables))]
+fn translate_here(text: &str, options: &SourceOptions) -> Result<Translation, SourceError> {
     match options.language {
         #[cfg(feature = "wgsl")]
         Language::Wgsl => {
@@ -172,7 +195,9 @@ pub fn link_to_spirv(texts: &[&str], options: &SourceOptions) -> Result<Vec<u32>
     match texts {
         [text] => to_spirv(text, options),
         #[cfg(feature = "glsl")]
-        [_, ..] if options.is_opengl() => Ok(opengl::translate(texts, options)?.words),
+        [_, ..] if options.is_opengl() => {
+            Ok(on_deep_stack(texts, options, || opengl::translate(texts, options))?.words)
+        }
         _ => Err(options.error("a stage is one text, or several of OpenGL's GLSL")),
     }
 }

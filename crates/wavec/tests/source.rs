@@ -133,3 +133,26 @@ fn hlsl_starts_at_the_chosen_function() {
     assert!(to_spirv(text, &options).unwrap().contains(&4242));
     assert!(error(&text.replace("= value", "= other"), &options).contains("a.hlsl:3: 'other'"));
 }
+
+#[test]
+fn includes_that_double_are_refused() {
+    let mut options = compute("a.comp");
+    for level in 0..40 {
+        let text = format!("#include \"{}.h\"\n", level + 1).repeat(2);
+        options.virtual_files.push((format!("{level}.h").into(), text));
+    }
+    options.virtual_files.push(("40.h".into(), "\n".into()));
+    let message = error("#version 450\n#include \"0.h\"\n", &options);
+    assert!(message.contains("runs more than 10000 times"), "{message}");
+}
+
+#[test]
+fn deep_code_needs_no_deep_stack() {
+    let work = || {
+        assert!(storing(&format!("v{}", " + v".repeat(10_000))).len() > 50_000);
+        let nest =
+            format!("#version 450\nvoid main() {}{}", "{".repeat(20_000), "}".repeat(20_000));
+        assert!(error(&nest, &compute("a.comp")).contains("nested too deeply"));
+    };
+    std::thread::Builder::new().stack_size(1 << 20).spawn(work).unwrap().join().unwrap();
+}

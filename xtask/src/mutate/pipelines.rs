@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
-use wavec::{Compiler, ErrorKind, Gpu, Options, PipelineState, StageInput};
+use wavec::{Compiler, Gpu, Options, StageInput};
 use wavec_cli::discover;
 
+use super::readers::{self, Outcome};
 use super::{Subject, words};
 
 /// A larger pipeline is drawn less often, so that each takes about the same share of the time.
@@ -28,8 +29,7 @@ impl Pipelines {
         for files in discover::pipelines(trees).into_iter().filter_map(|job| job.files.ok()) {
             let mut modules = Vec::new();
             for file in files.iter().filter(|file| file.path.extension() == Some("spv".as_ref())) {
-                let bytes = fs::read(&file.path)?;
-                modules.push(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect());
+                modules.push(readers::words(&fs::read(&file.path)?));
             }
             originals.extend((!modules.is_empty()).then_some(modules));
         }
@@ -57,13 +57,10 @@ impl Subject for Pipelines {
         self.options.verify = random.u32(..VERIFIED_SHARE) == 0;
     }
 
-    fn read(&mut self) -> Result<bool, String> {
+    fn read(&mut self) -> Outcome {
         let inputs: Vec<StageInput> =
             self.mutant.iter().map(|words| StageInput::new(words)).collect();
-        match self.compiler.compile(&inputs, &PipelineState::default(), &self.options) {
-            Err(error) if error.kind == ErrorKind::Internal => Err(error.message),
-            result => Ok(result.is_ok()),
-        }
+        readers::compile(&mut self.compiler, &inputs, &self.options)
     }
 
     fn save(&self, folder: &Path) -> Result<String> {

@@ -3,6 +3,10 @@
 
 use crate::liveness::{Liveness, NO_SEGMENT};
 use crate::mir::{Kind, Program};
+use std::collections::HashSet;
+
+/// Interference that takes more steps than this to find is remembered.
+const LONG_SEARCH: u32 = 64;
 
 #[derive(Default)]
 pub struct Coalescing {
@@ -13,6 +17,9 @@ pub struct Coalescing {
     /// By unit: a segment of its list near the last copy that was tried. Copies come mostly in
     /// order, so going on from there keeps a long list from being walked for each.
     bookmarks: Vec<u32>,
+    /// Lists that interfere, by their first segments. The phis after a wide switch would be
+    /// compared again for each case.
+    rivals: HashSet<[u32; 2]>,
 }
 
 /// The lists of two units, from where they may first overlap.
@@ -36,6 +43,7 @@ impl Coalescing {
     pub fn run(&mut self, program: &Program, liveness: &mut Liveness) {
         self.hosts.clear();
         self.hosts.extend(0..program.units.len() as u32);
+        self.rivals.clear();
         self.bookmarks.clear();
         self.bookmarks.resize(program.units.len(), NO_SEGMENT);
         self.copies.clear();
@@ -71,10 +79,7 @@ impl Coalescing {
             return;
         }
         let pairs = guest.units().zip(host.units().skip(offset));
-        if pairs.clone().any(|(guest, host)| {
-            let [a, b] = self.overlap(liveness, [guest, host]).rests;
-            interfere(liveness, a, b)
-        }) {
+        if pairs.clone().any(|(guest, host)| self.interfere(liveness, [guest, host])) {
             return;
         }
         for (guest, host) in pairs {
@@ -91,6 +96,29 @@ impl Coalescing {
             };
             self.bookmarks[host] = before;
         }
+    }
+
+    fn interfere(&mut self, liveness: &Liveness, units: [usize; 2]) -> bool {
+        let heads = units.map(|unit| liveness.heads[unit]);
+        if self.rivals.contains(&heads) {
+            return true;
+        }
+        let ([mut a, mut b], mut steps) = (self.overlap(liveness, units).rests, 0);
+        while let (Some(x), Some(y)) =
+            (liveness.segments.get(a as usize), liveness.segments.get(b as usize))
+        {
+            if x.start < y.end && y.start < x.end && x.value != y.value {
+                self.rivals.extend((steps > LONG_SEARCH).then_some(heads));
+                return true;
+            }
+            if x.end <= y.end {
+                a = x.next
+            } else {
+                b = y.next
+            }
+            steps += 1;
+        }
+        false
     }
 
     fn overlap(&mut self, liveness: &Liveness, units: [usize; 2]) -> Overlap {
@@ -111,18 +139,6 @@ impl Coalescing {
         *bookmark = before;
         Overlap { head, before, rests }
     }
-}
-
-fn interfere(liveness: &Liveness, mut a: u32, mut b: u32) -> bool {
-    while let (Some(x), Some(y)) =
-        (liveness.segments.get(a as usize), liveness.segments.get(b as usize))
-    {
-        if x.start < y.end && y.start < x.end && x.value != y.value {
-            return true;
-        }
-        if x.end <= y.end { a = x.next } else { b = y.next }
-    }
-    false
 }
 
 /// Joins two sorted lists. Segments that overlap have one value, and become one segment.

@@ -8,6 +8,8 @@ const CODE_END: u32 = 0xbf9f_0000;
 /// The instruction prefetcher reads on after the last instruction.
 const CODE_END_WORDS: usize = 5;
 const LONGEST_CLAUSE: usize = 63;
+/// What a wave runs at, where its priority must drop after exports.
+const EXPORTER_PRIORITY: u16 = 2;
 
 /// The first of two SGPRs that are kept free where a branch might not reach its target.
 pub fn long_branch_sgprs(gpu: Gpu) -> u32 {
@@ -50,6 +52,27 @@ impl Writer<'_> {
             .chain(line.padding.instructions())
             .chain(delay)
             .try_for_each(|inst| self.write(&inst))
+    }
+
+    /// Ends a run of exports under [`Quirk::ExportNeedsPriorityDrop`], unless `later` goes on with it.
+    fn write_priority_drop(&mut self, later: &[Line]) -> Result<(), Error> {
+        let next = later.iter().find(|line| line.role != Role::Removed);
+        if next.is_some_and(|line| line.inst.op == Op::exp && line.is_bare()) {
+            return Ok(());
+        }
+        let goes_on = next.is_some_and(|line| line.inst.op != Op::s_endpgm);
+        let wait =
+            Inst::new(Op::s_waitcnt_expcnt, &[], &[Operand::NULL]).with_fields(Fields::Imm(0));
+        let idle = Some(Inst::sopp(Op::s_nop, 0));
+        let restore = Inst::sopp(Op::s_setprio, EXPORTER_PRIORITY);
+        let steps = [
+            Some(Inst::sopp(Op::s_setprio, 0)),
+            goes_on.then_some(wait),
+            idle,
+            idle,
+            goes_on.then_some(restore),
+        ];
+        steps.iter().flatten().try_for_each(|inst| self.write(inst))
     }
 
     /// Returns the word that takes the distance, and the word from which that counts.
@@ -158,6 +181,11 @@ impl Assembler {
         self.starts.clear();
         self.fixups.clear();
         let mut clause_end = if writer.target.gpu.has(Feature::Clauses) { 0 } else { lines.len() };
+        let drops_priority = writer.target.gpu.has_quirk(Quirk::ExportNeedsPriorityDrop)
+            && lines.iter().any(|line| line.inst.op == Op::exp);
+        if drops_priority {
+            writer.write(&Inst::sopp(Op::s_setprio, EXPORTER_PRIORITY))?;
+        }
         for (at, line) in lines.iter().enumerate() {
             let start = writer.code.words.len() as u32;
             self.starts.push(start);
@@ -193,6 +221,9 @@ impl Assembler {
                 continue;
             }
             writer.write(&line.inst)?;
+            if drops_priority && line.inst.op == Op::exp {
+                writer.write_priority_drop(&lines[at + 1..])?;
+            }
             if line.target().is_some() || line.role == Role::ConstantOffset {
                 let end = writer.code.words.len();
                 // The sum comes right after `s_getpc_b64`, but for its padding.

@@ -150,7 +150,7 @@ fn pieces(gpu: Gpu, address: Address, access: Access) -> impl Iterator<Item = Pi
     std::iter::from_fn(move || {
         let rest = usize::from(access.bytes).checked_sub(start).filter(|&rest| rest > 0)?;
         let alignment = 1 << (start | 1 << access.align_log2).trailing_zeros();
-        let offset = address.offset as usize + start;
+        let offset = start.wrapping_add_signed(address.offset as isize);
         let pairs = |element: usize| {
             rest >= 2 * element
                 && alignment >= element

@@ -172,7 +172,7 @@ impl Checker<'_> {
         match arg {
             Arg::None => Some(0),
             Arg::Literal(bits) => Some(bits.into()),
-            Arg::Inline(inline) => inline.as_int().map(i64::from),
+            Arg::Inline(inline) => inline.as_int(),
             Arg::Temp(temp) => self.constants[temp.unit as usize],
             _ => None,
         }

@@ -12,7 +12,7 @@ use super::Driver;
 use crate::{Error, Result};
 
 const MAX_SAMPLES: u32 = 8;
-const MAX_IMAGE_BYTES: u64 = 1 << 31;
+
 const STENCIL_FORMAT: Format = Format::new(DataFormat::Bits8, NumFormat::Uint);
 
 #[derive(Clone, Copy, Debug)]
@@ -140,9 +140,7 @@ impl Driver {
 
     fn allocate_plane(&mut self, plane: ImageDescriptor) -> Result<ImageDescriptor> {
         let bytes = ImageLayout::of(self.device.gpu().generation(), &plane).bytes();
-        if bytes > MAX_IMAGE_BYTES {
-            return Err(Error::invalid("an image is limited to 2 GiB"));
-        }
+        self.check_room(bytes)?;
         Ok(ImageDescriptor { address: self.device.memory.allocate(bytes as usize), ..plane })
     }
 

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use super::Runner;
 use super::line::Line;
 use crate::driver::{Buffer, Driver};
+use crate::script::MAX_BUFFER_BYTES;
 use crate::script::layout::Element;
 use crate::{BufferContents, Error, Result};
-
-const MAX_BYTES: u64 = 1 << 30;
 
 /// The types of the numbers in a buffer: whether each is a float or signed, and its bits.
 pub const SCALARS: [(&str, (bool, bool, u32)); 6] = [
@@ -106,9 +105,10 @@ impl Runner<'_> {
     }
 
     fn create_buffer(&mut self, target: Target, binding: u32, bytes: u64) -> Result<()> {
-        if bytes > MAX_BYTES {
-            return Err(Error::invalid("a buffer is limited to 1 GiB"));
+        if bytes > MAX_BUFFER_BYTES {
+            return Err(Error::invalid("a buffer is limited to 256 MiB"));
         }
+        self.driver.check_room(bytes)?;
         let buffer = self.driver.create_buffer(&vec![0; bytes as usize]);
         let replaced = self.buffers.0.insert((target, binding), buffer);
         replaced.map_or(Ok(()), |replaced| self.driver.destroy_buffer(replaced))

@@ -5,7 +5,7 @@ mod commands;
 mod pipelines;
 
 use std::collections::HashMap;
-use std::fs;
+
 use std::path::{Path, PathBuf};
 
 use wavec::Stage;
@@ -48,7 +48,10 @@ pub(super) fn parse(text: &str, folder: &Path) -> Result<Script> {
     };
     while parser.words.seek_word() {
         let line = parser.words.line();
-        parser.statement().map_err(|error| error.at(line))?;
+        parser
+            .statement()
+            .and_then(|()| parser.script.check_size())
+            .map_err(|error| error.at(line))?;
         parser.words.end_statement()?;
     }
     Ok(parser.script)
@@ -140,7 +143,8 @@ impl<'a> Parser<'a> {
 
     fn read_file(&self, name: &str) -> Result<Vec<u8>> {
         let path = self.folder.join(name);
-        fs::read(&path).map_err(|cause| Error::invalid(format!("{}: {cause}", path.display())))
+        crate::read_file(&path)
+            .map_err(|cause| Error::invalid(format!("{}: {cause}", path.display())))
     }
 
     fn read_text_file(&self, name: &str) -> Result<String> {

@@ -189,7 +189,13 @@ fn errors_name_the_line_and_the_cause() {
         ("[require]\nGLSL >= 1.30", "line 2: a piglit script's name must end in `.shader_test`"),
         (
             "#!amber\nSTRUCT S STRIDE 4000000000\nfloat a\nEND",
-            "line 2: a buffer or image is limited to 1 GiB",
+            "line 2: a buffer or image is limited to 256 MiB",
+        ),
+        (
+            "#!amber\nBUFFER a DATA_TYPE vec4<double> SIZE 6000000 FILL 0\n\
+             BUFFER b DATA_TYPE vec4<double> SIZE 6000000 FILL 0\n\
+             BUFFER c DATA_TYPE vec4<double> SIZE 6000000 FILL 0",
+            "line 4: a script's buffers and images are limited to 512 MiB in all",
         ),
         ("#!amber\nRUN nothing 1 1 1", "line 2: no pipeline is `nothing`"),
         (
@@ -201,7 +207,7 @@ fn errors_name_the_line_and_the_cause() {
         ("#!amber\nSHADER miss s GLSL\nEND", "line 2: ray tracing is not implemented"),
         (
             "#!amber\nBUFFER b DATA_TYPE double SIZE 4000000000 FILL 0",
-            "line 2: a buffer or image is limited to 1 GiB",
+            "line 2: a buffer or image is limited to 256 MiB",
         ),
         (
             "[compute shader spirv]\n\nOpNonsense\n[test]",

@@ -47,3 +47,12 @@ suites! {
     graphics_features: "scripts/graphics",
     opengl_features: "scripts/opengl",
 }
+
+#[test]
+fn gfx11_5_drops_its_priority_after_exports() {
+    let options = crate::bench::options("gfx1150".parse().unwrap(), 32);
+    for path in scripts("scripts/graphics").iter().step_by(6) {
+        let report = run_file(path, &options);
+        assert_eq!(report.status, Status::Pass, "{}: {}", path.display(), report.message);
+    }
+}

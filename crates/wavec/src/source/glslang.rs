@@ -241,5 +241,7 @@ fn diagnostic(text: &str, files: &Files) -> Diagnostic {
     });
     let (file, line, message) = placed.unwrap_or(("", None, text));
     let message = message.trim_start_matches("'' :").trim().replace("' : ", "': ");
+    // This is what its parser says when its own stack is full.
+    let message = message.replace("memory exhausted", "the code is nested too deeply");
     Diagnostic { path: files.path(file).to_owned(), line, message }
 }

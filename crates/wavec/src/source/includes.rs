@@ -8,6 +8,8 @@ use glslang::include::{IncludeHandler, IncludeResult, IncludeType};
 use super::{SourceOptions, directive, unix_text};
 
 const MAX_DEPTH: usize = 64;
+/// Files that each include the next twice would double this at every level.
+const MAX_INCLUSIONS: usize = 10_000;
 
 /// glslang knows a file by its index here, so that no path has to survive its quoting rules.
 pub(super) struct Files<'a> {
@@ -95,6 +97,9 @@ impl IncludeHandler for Files<'_> {
             self.failure.get_or_insert(format!(
                 "includes nest more than {MAX_DEPTH} deep: does `{name}` include itself?"
             ));
+        }
+        if self.paths.len() > MAX_INCLUSIONS {
+            self.failure.get_or_insert(format!("`#include` runs more than {MAX_INCLUSIONS} times"));
         }
         if self.failure.is_some() {
             return None;

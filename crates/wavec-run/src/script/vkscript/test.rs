@@ -61,6 +61,7 @@ pub(super) fn parse<'a>(
     }
     for (buffer, declared) in declared {
         script.buffers[buffer].set_count(declared.elements.into())?;
+        script.check_size()?;
     }
     Ok(script)
 }
