@@ -95,7 +95,7 @@ struct Outputs {
     /// Statistics, as CSV
     #[arg(short, long, value_name = "FILE")]
     analysis: Option<PathBuf>,
-    /// The code
+    /// The code, as ELF
     #[arg(short, long, value_name = "FILE")]
     binary: Option<PathBuf>,
     /// wavec's lowered IR
@@ -265,7 +265,13 @@ impl Outputs {
             }
         }
         if let Some(given) = &self.binary {
-            files.push((output_path(given, "binary.bin", pipeline.gpu, None), binary(pipeline)));
+            for (index, shader) in pipeline.shaders.iter().enumerate() {
+                let mut path = output_path(given, "binary.bin", pipeline.gpu, None);
+                if index + 1 < pipeline.shaders.len() {
+                    path.add_extension(shader.name());
+                }
+                files.push((path, pipeline.elf(shader)));
+            }
         }
         Ok(files)
     }
@@ -280,10 +286,6 @@ impl Outputs {
         let mut asked = steps.iter().filter(|step| step.0.is_some());
         asked.try_for_each(|(_, step)| output::print(&format!("{step} for {gpu}... succeeded.\n")))
     }
-}
-
-fn binary(pipeline: &Pipeline) -> Vec<u8> {
-    pipeline.shaders.iter().flat_map(wavec::Shader::bytes).collect()
 }
 
 fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {

@@ -23,9 +23,10 @@ fn outputs_have_rgas_names() {
         printed.out,
         "Building for gfx803... succeeded.\nBuilding for gfx1100... succeeded.\n"
     );
-    let names = ["code.bin", "isa_frag.txt", "isa_vert.txt"];
+    let names = ["code.bin", "code.bin.vert", "isa_frag.txt", "isa_vert.txt"];
     let expected = ["gfx1100", "gfx803"].map(|gpu| names.map(|name| format!("{gpu}_{name}")));
     assert_eq!(folder.list("out"), expected.concat());
+    assert!(folder.ok("disasm out/gfx1100_code.bin").out.contains("mrt0"));
 
     let outputs = "--isa all/ --parse-isa -a all/ --il all/ --livereg all/ --livereg-sgpr all/ --cfg all/ --cfg-i all/steps";
     folder.write("a.spv", spirv(Stage::Compute, STORE));
