@@ -26,6 +26,7 @@ STAGES = {
 RUNTIME_ARRAY_LENGTH = 1024
 PUSH_CONSTANT_BYTES = 256
 PATCH_CONTROL_POINTS = 3
+MODE_OUTPUT_VERTICES = 26
 BYTES_PER_LOCATION = 16
 
 
@@ -178,6 +179,7 @@ class Module:
         self.interface: set[int] = set()
         self.capabilities: set[int] = set()
         self.modes: set[int] = set()
+        self.output_vertices = 0
         self.types: dict[int, tuple[int, ...]] = {}
         self.constants: dict[int, int] = {}
         self.variables: list[Variable] = []
@@ -209,6 +211,8 @@ class Module:
             self.capabilities.add(operands[0])
         elif op == Op.EXECUTION_MODE:
             self.modes.add(operands[1])
+            if operands[1] == MODE_OUTPUT_VERTICES:
+                self.output_vertices = operands[2]
         elif op == Op.ENTRY_POINT and self.model is None:
             self.model = operands[0]
             self.entry_name = operands[2:].tobytes().split(b"\0")[0]
@@ -318,6 +322,7 @@ class Pipeline:
     sets: list[dict[int, Binding]] = dataclasses.field(default_factory=list)
     push_constant_bytes: int = 0
     topology: Topology = Topology.TRIANGLE_LIST
+    patch_control_points: int = PATCH_CONTROL_POINTS
     samples: int = 1
     view_mask: int = 0
     dual_source: bool = False

@@ -76,7 +76,9 @@ GRAPHICS_USER_SGPRS = (
 )
 
 
-def parse(data: bytes, stages: list[str], wave_size: int) -> tuple[bytes, dict[str, Any]]:
+def parse(
+    data: bytes, stages: list[str], wave_size: int, patch_size: int
+) -> tuple[bytes, dict[str, Any]]:
     """Returns (code followed by constant data, configuration) of one shader."""
     code_size = _code_size(data)
     if code_size is None or data[WAVE_SIZE_OFFSET] != wave_size:
@@ -88,7 +90,7 @@ def parse(data: bytes, stages: list[str], wave_size: int) -> tuple[bytes, dict[s
     config["user_sgprs"] = _user_sgprs(data, stages, config["ngg"] or len(stages) > 1)
     (mask,) = struct.unpack_from("<Q", data, INLINE_PUSH_MASK_OFFSET)
     config["inline_push_constant_dwords"] = [i for i in range(64) if mask >> i & 1]
-    if graphics := radv_graphics.describe(data, stages):
+    if graphics := radv_graphics.describe(data, stages, patch_size):
         config["graphics"] = graphics
     return data[-code_size:], config
 

@@ -6,8 +6,6 @@ As in radv_binary.py, the offsets hold for Mesa 25.0 alone.
 import struct
 from typing import Any
 
-from pipeline_state import PATCH_CONTROL_POINTS
-
 HEADER_BYTES = 1168
 
 # Hardware registers whose values RADV keeps with the shader.
@@ -71,6 +69,8 @@ EXPORTS_PRIMITIVE_ID_PER_PRIMITIVE = 292
 NEEDS_GRID_SIZE = 812
 BLOCK_SIZE = {"x": 820, "y": 824, "z": 828}
 MESH_OUTPUT_PRIMITIVE = 904
+NEEDS_MESH_SCRATCH = 905
+GEOMETRY_LDS_BLOCKS = 940
 STREAM_VERTEX_DWORDS = 1032
 STREAM_OFFSETS = 1052
 CAPTURE_STRIDES = 910
@@ -114,6 +114,7 @@ RING_TABLE = {
     "patches": 96,
     "task_draws": 112,
     "task_payloads": 128,
+    "mesh_scratch": 144,
     "attributes": 160,
     "sample_positions": 176,
 }
@@ -125,7 +126,7 @@ OUTPUT_PRIMITIVES = {0: 0, 1: 1, 3: 1, 4: 2, 5: 2}
 EN_PRIM_PAYLOAD = 1 << 3
 
 
-def describe(data: bytes, stages: list[str]) -> dict[str, Any] | None:
+def describe(data: bytes, stages: list[str], patch_size: int) -> dict[str, Any] | None:
     """The graphics part of a shader's configuration; None for a compute shader."""
     if stages == ["comp"]:
         return None
@@ -135,7 +136,7 @@ def describe(data: bytes, stages: list[str]) -> dict[str, Any] | None:
     stage = _hardware_stage(data, stages)
     registers = {name: _word(data, at) for name, at in STAGE_REGISTERS.get(stage, {}).items()}
     if stage == "hull":
-        sizes = PATCH_CONTROL_POINTS << 8 | _word(data, OUTPUT_CONTROL_POINTS) << 14
+        sizes = patch_size << 8 | _word(data, OUTPUT_CONTROL_POINTS) << 14
         registers["vgt_ls_hs_config"] = _word(data, PATCHES_PER_GROUP) | sizes
     if "tese" in stages:
         registers["vgt_tf_param"] = _tessellator_mode(data)
@@ -185,6 +186,7 @@ def _word(data: bytes, offset: int) -> int:
 def _streams(data: bytes) -> dict[str, Any]:
     return {
         "stream_vertex_dwords": struct.unpack_from("<4I", data, STREAM_VERTEX_DWORDS),
+        "geometry_lds_blocks": _word(data, GEOMETRY_LDS_BLOCKS),
         "stream_offsets": struct.unpack_from("<3I", data, STREAM_OFFSETS),
     }
 
@@ -207,6 +209,7 @@ def _geometry(data: bytes, stages: list[str]) -> dict[str, Any]:
             for name, at in places.items()
             if FIRST_CONSTANT <= at < UNDEFINED
         },
+        "needs_mesh_scratch": bool(data[NEEDS_MESH_SCRATCH]),
         "capture_strides": struct.unpack_from("<4H", data, CAPTURE_STRIDES),
         "viewport_index_per_primitive": bool(data[EXPORTS_VIEWPORT_PER_PRIMITIVE]),
         "primitive_id_per_primitive": bool(data[EXPORTS_PRIMITIVE_ID_PER_PRIMITIVE]),

@@ -153,10 +153,12 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let shaders = ShaderArgs::default().load(job, wavec::Abi::Vulkan)?;
     let modules: Vec<&[u32]> = shaders.modules.iter().map(|module| &module.words[..]).collect();
     let peer = Side::from_dump(args.gpu, &dump, &dumped_shaders(&dump))?;
+    let mut compiled_for = PipelineState::default();
     let workload: Box<dyn Workload> = match Kind::of(&dump) {
         Some(Kind::Compute) => Box::new(compute::Compute::new(args.gpu, &modules, &dump, &peer)?),
         _ => {
-            let state = side::read_json(&dump.join("pipeline.json"))?;
+            let state: graphics::State = side::read_json(&dump.join("pipeline.json"))?;
+            compiled_for = state.for_compiler();
             Box::new(graphics::Graphics::new(args.gpu, &modules, state, &peer)?)
         }
     };
@@ -178,9 +180,9 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let ours = if args.peer_only {
         peer.clone()
     } else {
-        Side::from_pipeline(&compiler.compile(&stages, &PipelineState::default(), &options)?)
+        Side::from_pipeline(&compiler.compile(&stages, &compiled_for, &options)?)
     };
-    let instrumented = LazyCell::new(|| instrument::compile(&stages, &options));
+    let instrumented = LazyCell::new(|| instrument::compile(&stages, &compiled_for, &options));
     let instrumented = &|| instrumented.as_ref();
     let judge = Judge { workload: &*workload, ours: &ours, peer: &peer, instrumented };
     let (verdict, recipe) = judge.decide(&recipes, args.thorough);

@@ -163,6 +163,10 @@ impl Step {
         let mask_dwords = target.wave_size.mask_dwords();
         let event = event(&inst, target);
 
+        // The syntax names a pair, but a 32-bit counter comes back in one VGPR.
+        if event == Some(Event::Gds) {
+            writes.truncate(1);
+        }
         let mut locked = [const { 0..0 }; 5];
         if info.format == InstFormat::Exp {
             for (range, &vgpr) in locked.iter_mut().zip(&reads) {

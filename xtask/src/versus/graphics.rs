@@ -11,7 +11,7 @@ mod rings;
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use serde::Deserialize;
-use wavec::{Gpu, HardwareStage, UserData};
+use wavec::{Gpu, HardwareStage, PipelineState, UserData};
 use wavec_isa::descriptor::{BufferDescriptor, CompareOp, ImageDescriptor, ImageType};
 use wavec_isa::format::{DataFormat, Format, NumFormat, Swizzle, VulkanFormat};
 use wavec_isa::registers::{
@@ -74,12 +74,22 @@ pub struct Input {
 pub struct State {
     #[serde(default)]
     topology: String,
+    patch_control_points: Option<u32>,
     samples: u32,
     view_mask: u32,
     dual_source: bool,
     vertex_stride: u32,
     attributes: Vec<Attribute>,
     color_formats: Vec<u32>,
+}
+
+impl State {
+    /// What our compiler must be told, beyond what it infers as RADV's tool does.
+    pub fn for_compiler(&self) -> PipelineState {
+        let mut state = PipelineState::default();
+        state.patch_control_points = self.patch_control_points;
+        state
+    }
 }
 
 #[derive(Deserialize)]
@@ -238,7 +248,9 @@ impl Workload for Graphics {
             "patch_list" => (Topology::PatchList, 1),
             _ => (Topology::TriangleList, 1),
         };
-        let mut draw = Draw::new(topology, scale * shape.vertices, [2 * SIDE, SIDE]);
+        let vertices = scale * shape.vertices / 3 * self.state.patch_control_points.unwrap_or(3);
+        let mut draw =
+            Draw::new(topology, vertices.min(VERTEX_BUFFER_VERTICES - 1), [2 * SIDE, SIDE]);
         draw.instances = shape.instances;
         draw.multisample.samples = self.state.samples;
         draw.multisample.sample_shading = side.sample_shading;

@@ -19,11 +19,11 @@ pub const FLAG_BINDING: (u32, u32) = (31, 0);
 const ID_BOUND: usize = 3;
 const MAX_FILLED_LENGTH: u32 = 32;
 
-pub fn compile(stages: &[StageInput], options: &Options) -> Option<Side> {
+pub fn compile(stages: &[StageInput], state: &PipelineState, options: &Options) -> Option<Side> {
     let modules = stages.iter().map(|stage| stage.code.spirv().map(instrument));
     let modules: Vec<Vec<u32>> = modules.collect::<Option<_>>()?;
     let stages: Vec<StageInput> = modules.iter().map(|words| StageInput::new(words)).collect();
-    let pipeline = Compiler::new().compile(&stages, &PipelineState::default(), options).ok()?;
+    let pipeline = Compiler::new().compile(&stages, state, options).ok()?;
     Some(Side::from_pipeline(&pipeline))
 }
 

@@ -115,7 +115,7 @@ impl Config {
             "ring_table" if index == 0 => UserData::Scratch,
             "ring_table" => return Ok(None),
             // Zero means no queries and the first provoking vertex. Linked stages ignore the layout.
-            "ngg_state" | "tess_layout" => return Ok(None),
+            "ngg_state" | "ngg_query_buffer" | "tess_layout" => return Ok(None),
             "push_constants" => UserData::PushConstants,
             "descriptor_set_table" => UserData::DescriptorSetTable,
             "grid_size" if entry.is_grid_pointer() => return Ok(None),

@@ -42,7 +42,11 @@ impl Case {
         let side = Side::from_pipeline(&pipeline.unwrap());
         let inputs = Inputs::new(TARGET.gpu, &[&words], &side.bindings);
         let workload = Box::new(Compute { inputs, workgroup_size: [64, 1, 1] });
-        Self { workload, side, instrumented: instrument::compile(&stages, &options) }
+        Self {
+            workload,
+            side,
+            instrumented: instrument::compile(&stages, &PipelineState::default(), &options),
+        }
     }
 
     /// A fragment shader after a vertex shader that passes its input on.
@@ -70,7 +74,7 @@ impl Case {
         Self {
             workload: Box::new(workload.unwrap()),
             side,
-            instrumented: instrument::compile(&stages, &options),
+            instrumented: instrument::compile(&stages, &PipelineState::default(), &options),
         }
     }
 

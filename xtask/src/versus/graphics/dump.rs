@@ -27,6 +27,8 @@ pub struct Dumped {
     pub hardware_stage: String,
     registers: HashMap<String, u32>,
     hull_lds_blocks: u32,
+    geometry_lds_blocks: u32,
+    pub needs_mesh_scratch: bool,
     pub ring_table: RingTable,
     passthrough: bool,
     draw_parameters: Vec<String>,
@@ -52,6 +54,7 @@ pub struct RingTable {
     pub patches: usize,
     pub task_draws: usize,
     pub task_payloads: usize,
+    pub mesh_scratch: usize,
     pub scratch: usize,
     pub attributes: usize,
     pub sample_positions: usize,
@@ -110,7 +113,7 @@ impl Dumped {
             write(vgt_strmout_vtx_stride_0::REGISTER, 4, &self.capture_strides);
         }
         let counts = stage == HardwareStage::Ngg && self.capture_strides != [0; 4];
-        registers.set_flag(vgt_shader_stages_en::NGG_WAVE_ID_EN, counts);
+        registers.set_flag(vgt_shader_stages_en::NGG_WAVE_ID_EN, counts || self.needs_mesh_scratch);
     }
 
     /// Adds the registers of a pixel shader that follows `previous`, or stands alone.
@@ -212,6 +215,9 @@ pub fn complete(gpu: Gpu, shaders: &mut [Shader]) -> Result<()> {
             dumped.link(previous, registers);
         } else if *stage != HardwareStage::Compute {
             dumped.add_streams(*stage, registers);
+            if *stage == HardwareStage::Geometry && gpu.has(Feature::MergedStages) {
+                registers.set(spi_shader_pgm_rsrc2_gs::LDS_SIZE, dumped.geometry_lds_blocks);
+            }
             if let Some((_, blocks)) = hull {
                 match (*stage, gpu.generation()) {
                     (HardwareStage::Local, _) => {

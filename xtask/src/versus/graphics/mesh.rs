@@ -34,6 +34,8 @@ pub fn shade(
         give_work(device, mesh, grid, entry);
         all.append(device.shade_meshes(grid)?);
     }
+    // RADV keeps a place for a distance that is declared but never written, and we do not.
+    all.vertices.iter_mut().for_each(|vertex| vertex.distances.sort_by(f32::total_cmp));
     Ok(all)
 }
 

@@ -12,12 +12,15 @@ use crate::versus::side::{Shader, Side, upload_words};
 
 /// The most task workgroups of a draw.
 const TASKS: u32 = 4;
+/// Room for the first dozens of mesh workgroups whose outputs do not fit LDS.
+const MESH_SCRATCH_BYTES: u32 = 8 << 20;
 
 pub struct Rings {
     attributes: [u32; 4],
     stages: Option<StageRings>,
     /// Of draws and of payloads.
     tasks: [[u32; 4]; 2],
+    mesh_scratch: Option<[u32; 4]>,
     pub task_draws: u64,
     /// Where our code finds each descriptor.
     addresses: Vec<(UserData, u32)>,
@@ -38,7 +41,16 @@ impl Rings {
         });
         let task_draws = tasks[0].address;
         let tasks = tasks.map(|ring| ring.encode(device.gpu().generation()));
+        let needs_scratch = side.shaders.iter().any(|shader| {
+            shader.user_data.iter().any(|(data, _)| *data == UserData::MeshScratchRing)
+                || shader.dumped.as_ref().is_some_and(|dumped| dumped.needs_mesh_scratch)
+        });
+        let mesh_scratch = needs_scratch.then(|| {
+            let address = device.memory.allocate(MESH_SCRATCH_BYTES as usize);
+            BufferDescriptor::raw(address, MESH_SCRATCH_BYTES).encode(device.gpu().generation())
+        });
         let descriptor = |data| match data {
+            UserData::MeshScratchRing => Some(mesh_scratch?.to_vec()),
             UserData::AttributeRing => Some(attributes.to_vec()),
             UserData::TaskDrawRing => Some(tasks[0].to_vec()),
             UserData::TaskPayloadRing => Some(tasks[1].to_vec()),
@@ -48,7 +60,7 @@ impl Rings {
         let addresses = asked
             .filter_map(|&(data, _)| Some((data, upload_words(device, &descriptor(data)?))))
             .collect();
-        Self { attributes, stages, tasks, task_draws, addresses }
+        Self { attributes, stages, tasks, mesh_scratch, task_draws, addresses }
     }
 
     pub fn address_of(&self, data: UserData) -> Option<u32> {
@@ -75,8 +87,9 @@ impl Rings {
                 (table.geometry_output, [geometry_output[1], geometry_output[0]].concat()),
             ]);
         }
-        parts.extend([(table.task_draws, self.tasks[0].to_vec())]);
+        parts.extend(self.mesh_scratch.map(|ring| (table.mesh_scratch, ring.to_vec())));
         parts.extend([
+            (table.task_draws, self.tasks[0].to_vec()),
             (table.task_payloads, self.tasks[1].to_vec()),
             (table.scratch, scratch.to_vec()),
         ]);
