@@ -24,7 +24,7 @@ enum Last {
     Vertex(VertexStage),
     Ngg(NggStage),
     /// With its copy shader.
-    Geometry(GeometryStage, VertexStage),
+    Geometry(Box<GeometryStage>, VertexStage),
 }
 
 /// Collects primitives into groups, and runs the last stages on each.
@@ -147,7 +147,7 @@ impl<'a> Batcher<'a> {
         let last = match (is_ngg, has_geometry_shader) {
             (true, _) => Last::Ngg(NggStage::new(device, role)?),
             (false, true) => Last::Geometry(
-                GeometryStage::new(device, role)?,
+                Box::new(GeometryStage::new(device, role)?),
                 VertexStage::new(device, Role::Other)?,
             ),
             (false, false) => Last::Vertex(VertexStage::new(device, role)?),
