@@ -1,6 +1,6 @@
 //! VOPD, in wave32 from GFX11 on: an instruction takes a later, independent one as its second half.
 //!
-//! Both halves run in the same lanes and read before they write, so every result stays the same.
+//! Both halves run in the same lanes and neither reads the other's result, so every result stays the same.
 
 use super::{Line, Role};
 use wavec_isa::{Encoding, Inst, Modifiers, Op, OpFlags, Operand, Reg, Target};
@@ -91,6 +91,9 @@ fn join(first: Inst, second: Inst, target: Target) -> Option<Inst> {
     pairs
         .into_iter()
         .flatten()
-        .flat_map(|(x, y)| [Inst::dual(x, y), Inst::dual(y, x)])
+        .flat_map(|(x, y)| [(x, y), (y, x)])
+        // GFX12 does not let the first half overwrite a source of the second.
+        .filter(|(x, y)| !y.srcs.contains(&x.defs[0]))
+        .map(|(x, y)| Inst::dual(x, y))
         .find(|both| wavec_isa::can_encode(target, both))
 }

@@ -330,6 +330,7 @@ fn join_neighbours(lines: &mut [Line]) {
         if role != Role::Removed {
             let format = inst.op.info().format;
             let is_arithmetic = matches!(role, Role::Plain | Role::Copy)
+                && inst.op != Op::s_sendmsg_rtn_b64
                 && (format.is_valu() || format.is_salu() && format != InstFormat::Sopp);
             open = open.filter(|_| is_arithmetic).map(|(first, held)| (first, held + 1));
         }
