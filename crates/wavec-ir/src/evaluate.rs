@@ -233,14 +233,14 @@ fn pair(op: Op, operands: [u64; 3]) -> Option<u64> {
 }
 
 fn pack_field(packing: Packing, bits: u32) -> u16 {
-    let value = f64::from(f32::from_bits(bits));
+    let (single, value) = (f32::from_bits(bits), f64::from(f32::from_bits(bits)));
     match packing {
         Packing::HalfTowardZero => {
             let near = float_bits(Type::B16, value);
             near as u16 - u16::from(float_value(Type::B16, near).abs() > value.abs())
         }
-        Packing::Unorm16 => (value.clamp(0.0, 1.0) * 65535.0).round_ties_even() as u16,
-        Packing::Snorm16 => (value.clamp(-1.0, 1.0) * 32767.0).round_ties_even() as i16 as u16,
+        Packing::Unorm16 => (single.clamp(0.0, 1.0) * 65535.0).round_ties_even() as u16,
+        Packing::Snorm16 => (single.clamp(-1.0, 1.0) * 32767.0).round_ties_even() as i16 as u16,
         Packing::Uint16 => bits.min(0xffff) as u16,
         Packing::Sint16 => (bits as i32).clamp(-0x8000, 0x7fff) as u16,
     }

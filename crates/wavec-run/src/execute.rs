@@ -180,6 +180,9 @@ impl Executor<'_> {
             stages.push(stage);
         }
         let pipeline = Rc::new(self.driver.create_pipeline(&stages, &state)?);
+        if pipeline.compiled.program.is_some() {
+            return Err(Error::invalid("OpenGL's shaders run from a `.shader_test` script"));
+        }
         self.compiled.push((index, state, pipeline.clone()));
         Ok(pipeline)
     }

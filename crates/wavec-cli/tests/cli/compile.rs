@@ -207,3 +207,15 @@ fn llvm_assembles_the_listings_to_the_binaries() {
         }
     }
 }
+
+#[test]
+fn opengl_stages_link_by_name() {
+    let folder = Folder::new();
+    folder
+        .write("a.vert", "varying vec2 at; void main() { gl_Position = ftransform(); at = gl_Vertex.xy; }")
+        .write("a.frag", "varying vec2 at; uniform sampler2D map; void main() { gl_FragColor = texture2D(map, at); }");
+    folder.ok("compile --abi opengl --verify -o out a.vert a.frag");
+    let description: Value = serde_json::from_slice(&folder.read("out/frag.json")).unwrap();
+    assert_eq!(description["program"]["textures"][0]["name"], "map");
+    assert_eq!(description["program"]["attributes"][0]["name"], "gl_Vertex");
+}

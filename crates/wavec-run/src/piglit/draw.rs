@@ -117,7 +117,7 @@ impl Runner<'_> {
             None => draw.base_vertex = primitives.first,
         }
         if captures {
-            return Err(Error::invalid("transform feedback is not implemented"));
+            draw.captures = [0, 1, 2, 3].map(|binding| self.buffers.get(Target::Feedback, binding));
         }
         self.driver.draw(&pipeline, &bindings, &framebuffer, &fixed, &draw)?;
         temporaries.into_iter().try_for_each(|buffer| self.driver.destroy_buffer(buffer))

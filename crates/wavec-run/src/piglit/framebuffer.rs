@@ -103,6 +103,7 @@ impl Runner<'_> {
     }
 
     fn attachments(&mut self, mut line: Line<'_>) -> Result<Vec<View>> {
+        let is_layered = { line }.accept("tex layered");
         let mut views = Vec::new();
         if line.accept("ms") {
             let format = line.take("a format", parse_format)?;
@@ -127,8 +128,10 @@ impl Runner<'_> {
             views.push(image.view().levels(level..level + 1).layers(layer..layer + 1));
         }
         for View { descriptor, .. } in &mut views {
-            if descriptor.kind == ImageType::D3 {
-                return Err(Error::invalid("drawing to a 3D texture is not implemented"));
+            if descriptor.kind == ImageType::D3 && !is_layered {
+                return Err(Error::invalid(
+                    "drawing to a slice of a 3D texture is not implemented",
+                ));
             }
             if descriptor.kind == ImageType::Cube {
                 descriptor.kind = ImageType::D2Array;

@@ -16,6 +16,7 @@ use crate::{Error, Options, Result, driver};
 /// What the fixed function does where a stage has no shader, without lighting or texturing.
 const FIXED_VERTEX: &str = "void main() {
     gl_Position = ftransform();
+    gl_ClipVertex = gl_ModelViewMatrix * gl_Vertex;
     gl_FrontColor = gl_Color;
     gl_FrontSecondaryColor = gl_SecondaryColor;
     gl_TexCoord = vec4[](gl_MultiTexCoord0, gl_MultiTexCoord1, gl_MultiTexCoord2, gl_MultiTexCoord3,
@@ -68,7 +69,9 @@ impl Scope {
         for texture in &names.textures {
             let kind = if texture.is_image { SlotKind::Image } else { SlotKind::Sampler };
             let slots = (texture.slot..kind.slots()).take(texture.length as usize);
-            units.extend(slots.zip(texture.binding..).map(|(slot, unit)| ((kind, slot), unit)));
+            let first_units =
+                (texture.binding..).map(|unit| if texture.is_unbound { 0 } else { unit });
+            units.extend(slots.map(|slot| (kind, slot)).zip(first_units));
         }
         Self { stage, names, constants, units }
     }

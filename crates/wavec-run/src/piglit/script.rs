@@ -149,7 +149,8 @@ impl<'a> Script<'a> {
             ("test", _) => self.commands.extend(lines(text, line)),
             ("shader include", _) => {
                 let (path, text) = text.trim_start().split_once('\n').unwrap_or((text, ""));
-                self.included_files.push((path.trim().into(), text.into()));
+                // Of two with the same path, the later is found.
+                self.included_files.insert(0, (path.trim().into(), text.into()));
             }
             ("shader include paths", _) => {
                 let paths = text.lines().map(str::trim).filter(|path| !path.is_empty());

@@ -332,11 +332,12 @@ fn conversion(op: Op) -> Option<Kernel> {
         v_cvt_f32_ubyte1 => each!(|a: u64| f64::from((a >> 8) as u8)),
         v_cvt_f32_ubyte2 => each!(|a: u64| f64::from((a >> 16) as u8)),
         v_cvt_f32_ubyte3 => each!(|a: u64| f64::from((a >> 24) as u8)),
+        // The product is rounded to a single first: piglit expects that, and passes on hardware.
         v_cvt_norm_i16_f16 | v_cvt_pknorm_i16_f16 | v_cvt_pknorm_i16_f32 => {
-            each!(|a: f64| (a.clamp(-1.0, 1.0) * 32767.0).round_ties_even() as i64)
+            each!(|a: f64| ((a as f32).clamp(-1.0, 1.0) * 32767.0).round_ties_even() as i64)
         }
         v_cvt_norm_u16_f16 | v_cvt_pknorm_u16_f16 | v_cvt_pknorm_u16_f32 => {
-            each!(|a: f64| (a.clamp(0.0, 1.0) * 65535.0).round_ties_even() as i64)
+            each!(|a: f64| ((a as f32).clamp(0.0, 1.0) * 65535.0).round_ties_even() as i64)
         }
         v_cvt_pk_u8_f32 => each!(|a: f64, b: u32, c: u32| {
             let shift = 8 * (b & 3);

@@ -9,11 +9,13 @@ mod extensions;
 mod legacy;
 mod tokens;
 
+use std::collections::BTreeSet;
+
 use glslang::include::{IncludeHandler, IncludeResult, IncludeType};
 use glslang::{
     OpenGlVersion, Shader, ShaderInput, ShaderMessage, ShaderOptions, ShaderSource, Target,
 };
-use spirv::Op;
+use spirv::{Decoration, Op};
 
 use super::glslang::{explain, finish, limits, preamble, settings, stage};
 use super::includes::{Files, clean};
@@ -37,14 +39,21 @@ pub(super) fn translate(
     shaders.iter().for_each(|(shader, _)| program.add_shader(shader));
     let words = program.compile(stage(options.stage));
     let words = words.map_err(|error| explain(error, &Files::new(options), options));
-    let words = restore_names(&words.map_err(restore_messages)?);
+    let code: String = shaders.iter().map(|(shader, _)| shader.get_preprocessed_code()).collect();
+    let words = restore(&words.map_err(restore_messages)?, &bound_names(&code));
     // Several texts have one path, so their lines could not be told apart.
-    let (&[original], Some((shader, files))) = (texts, shaders.pop()) else {
+    let (&[original], Some((_, files))) = (texts, shaders.pop()) else {
         return Ok(Translation { words, includes: Vec::new() });
     };
     let again =
         |marked: String| parse(compiler, &marked, Text::Adapted, options).ok()?.0.compile().ok();
-    Ok(finish(words, &shader.get_preprocessed_code(), original, files, options, again))
+    Ok(finish(words, &code, original, files, options, again))
+}
+
+/// The words of the declarations that give a binding.
+fn bound_names(code: &str) -> BTreeSet<&str> {
+    let statements = code.split(';').filter(|statement| statement.contains("binding"));
+    statements.flat_map(|statement| statement.split(|c| !tokens::is_word_part(c))).collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -128,7 +137,9 @@ fn restore_messages(mut error: SourceError) -> SourceError {
     error
 }
 
-fn restore_names(words: &[u32]) -> Vec<u32> {
+/// Restores the names, and takes away the binding 0 that glslang gives to what has none.
+fn restore(words: &[u32], bound_names: &BTreeSet<&str>) -> Vec<u32> {
+    let mut unbound = BTreeSet::new();
     let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
     let mut restored = header.to_vec();
     while let Some(&first) = rest.first() {
@@ -137,13 +148,22 @@ fn restore_names(words: &[u32]) -> Vec<u32> {
         let (fixed, text) = match Op::from_u32(first & 0xffff) {
             Some(Op::Name) => inst.split_at(2),
             Some(Op::MemberName) => inst.split_at(3),
+            Some(Op::Decorate)
+                if inst[2..] == [Decoration::Binding as u32, 0] && unbound.contains(&inst[1]) =>
+            {
+                continue;
+            }
             _ => {
                 restored.extend_from_slice(inst);
                 continue;
             }
         };
         let text = text.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
-        let mut name = original_name(&String::from_iter(text.map(char::from))).into_bytes();
+        let name = String::from_iter(text.map(char::from));
+        if !bound_names.contains(name.as_str()) {
+            unbound.insert(fixed[1]);
+        }
+        let mut name = original_name(&name).into_bytes();
         name.resize((name.len() + 1).next_multiple_of(4), 0);
         restored.push(((fixed.len() + name.len() / 4) as u32) << 16 | first & 0xffff);
         restored.extend_from_slice(&fixed[1..]);

@@ -291,8 +291,12 @@ fn pack_floats(b: &mut Builder, op: Glsl, vector: &Numbers) -> Result<Value> {
                 let (low, high) = (b.f32(low), b.f32(1.0));
                 let clamped = Lanes { b, ty: Type::B32, paired: false }.clamp(x, low, high);
                 // Adding 1.5 * 2^23 leaves the rounded integer in the low bits.
-                let operands = [clamped, b.f32(top), b.f32(12_582_912.0)];
-                b.emit(Inst::new(Op::FFma, Type::B32, &operands).with_flags(Flags::EXACT))
+                // The product is rounded first, as in the formula that defines the function.
+                let steps = [(Op::FMul, top), (Op::FAdd, 12_582_912.0)];
+                steps.into_iter().fold(clamped, |value, (op, constant)| {
+                    let operands = [value, b.f32(constant)];
+                    b.emit(Inst::new(op, Type::B32, &operands).with_flags(Flags::EXACT))
+                })
             });
             pack(b, &bytes, Scalar::int(8), 1)[0]
         }
@@ -312,7 +316,12 @@ fn unpack_floats(b: &mut Builder, op: Glsl, dword: Value, out: &mut Scalars) {
         let field = b.bit_field(dword, index * width, width, signed);
         let whole = b.convert(if signed { Op::SToF } else { Op::UToF }, Type::B32, field);
         let largest = (1 << (width - u32::from(signed))) - 1;
-        let (value, least) = (scale(b, whole, 1.0 / f64::from(largest)), b.f32(-1.0));
+        // A constant expression is the exact quotient, which the reciprocal may miss by an ULP.
+let value = match b.function.constant(whole) {
+Some(bits) => b.f32(f32::from_bits(bits as u32) / largest as f32),
+None => scale(b, whole, 1.0 / f64::from(largest)),
+};
+let least = b.f32(-1.0);
         out.push(if signed { b.fmax(value, least) } else { value });
     }
 }

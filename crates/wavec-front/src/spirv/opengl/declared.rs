@@ -40,6 +40,7 @@ pub(super) struct Variable {
     pub bytes: u32,
     pub location: Option<u32>,
     pub binding: u32,
+    pub has_binding: bool,
     pub per_patch: bool,
     /// Whether transform feedback takes any of it.
     pub is_captured: bool,
@@ -213,6 +214,7 @@ impl Translator<'_> {
             bytes,
             location: self.ids.decoration(id, Decoration::Location),
             binding: self.ids.decoration(id, Decoration::Binding).unwrap_or(0),
+            has_binding: self.ids.decoration(id, Decoration::Binding).is_some(),
             per_patch,
             is_captured,
             is_referenced,

@@ -103,6 +103,8 @@ pub struct Texture {
     pub length: u32,
     /// The unit of its first element, until the application sets another.
     pub binding: u32,
+    /// Whether the shaders give no binding, so that every element starts at unit 0.
+    pub is_unbound: bool,
 }
 
 /// A uniform or storage block, or an array of such.

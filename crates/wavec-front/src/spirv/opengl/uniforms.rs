@@ -39,7 +39,7 @@ struct Cursor<'a> {
     slots: &'a [u32],
     /// The index into all the arrays around it, as if they were one.
     element: u32,
-    binding: u32,
+    binding: Option<u32>,
 }
 
 impl Shape {
@@ -151,6 +151,7 @@ impl<'a> Linker<'a> {
                 self.place(entry, Place::Loose { offset, slots: slots.clone() });
             }
             let mut location = entries.iter().find_map(|(_, variable)| variable.location);
+            let binding = entries.iter().any(|entry| entry.1.has_binding).then_some(binding);
             let cursor = Cursor { offset, slots: &slots, binding, ..Cursor::default() };
             self.list(&largest.shape, largest.name.clone(), cursor, &mut location);
         }
@@ -207,7 +208,7 @@ impl<'a> Linker<'a> {
             (_, &Shape::Texture { is_image }) => {
                 let first = at.element * length;
                 let slot = at.slots.first().map_or(0, |slot| slot.saturating_add(first));
-                let binding = at.binding.saturating_add(first);
+                let binding = at.binding.map_or(0, |binding| binding.saturating_add(first));
                 self.program.textures.push(Texture {
                     name,
                     location,
@@ -215,6 +216,7 @@ impl<'a> Linker<'a> {
                     slot,
                     length,
                     binding,
+                    is_unbound: at.binding.is_none(),
                 });
             }
             (Shape::Struct(members), _) => {

@@ -109,11 +109,7 @@ impl<'a> Adapter<'a> {
         if !self.clips() || !self.has_main {
             return (String::new(), "");
         }
-        let mut eye = "gL_ClipVertex";
-        if !self.varyings.contains(eye) {
-            eye = "gL_ProjectionMatrixInverse * gl_Position";
-            self.declare("ProjectionMatrixInverse");
-        }
+        let eye = self.varyings.get("gL_ClipVertex").cloned().unwrap_or("gl_Position".into());
         self.declare("ClipPlane");
         let planes =
             (0..8).map(|n| format!("gl_ClipDistance[{n}] = dot({eye}, gL_ClipPlane[{n}]);"));
@@ -202,6 +198,24 @@ impl<'a> Adapter<'a> {
         let (word, stage) = (tokens.get(at), self.options.stage);
         let replacement = match word {
             "attribute" => "in".into(),
+            "invariant" if tokens.directive(at).is_none() => {
+                // It means nothing for an input, and later versions refuse it there.
+                let statement = tokens.statement(at);
+                let has = |word| statement.clone().any(|at| tokens.get(at) == word);
+                let is_fragment = stage == Stage::Fragment;
+                if is_fragment && matches!(tokens.get(at + 2), ";" | ",") {
+                    return tokens.remove(statement);
+                }
+                if !(is_fragment || has("in")) {
+                    return;
+                }
+                String::new()
+            }
+            "unsigned" if tokens.get(at + 1) == "int" => {
+                tokens.remove(at + 1..at + 2);
+                "uint".into()
+            }
+            "texture4" => "textureGather".into(),
             "varying" if matches!(tokens.get(at + 1), "in" | "out") => String::new(),
             "varying" => if stage == Stage::Fragment { "in" } else { "out" }.into(),
             "__VERSION__" => self.version.to_string(),
