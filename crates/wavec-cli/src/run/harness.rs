@@ -85,6 +85,7 @@ impl Args {
             shaders.modules.iter().all(|module| module.tgsi.is_none()),
             "TGSI runs only from a `.shader_test` script, in a section such as `[compute shader tgsi]`"
         );
+        ensure!(pipeline.program.is_none(), "OpenGL's shaders run from a `.shader_test` script");
         let reflection = &pipeline.reflection;
         let [width, height] = self.size.unwrap_or(DEFAULT_SIZE);
         let has_image =

@@ -10,6 +10,7 @@ mod folding;
 mod formats;
 mod meshes;
 mod outputs;
+mod piglit;
 mod pixel_formats;
 mod quirks;
 mod stages;

@@ -317,11 +317,11 @@ fn unpack_floats(b: &mut Builder, op: Glsl, dword: Value, out: &mut Scalars) {
         let whole = b.convert(if signed { Op::SToF } else { Op::UToF }, Type::B32, field);
         let largest = (1 << (width - u32::from(signed))) - 1;
         // A constant expression is the exact quotient, which the reciprocal may miss by an ULP.
-let value = match b.function.constant(whole) {
-Some(bits) => b.f32(f32::from_bits(bits as u32) / largest as f32),
-None => scale(b, whole, 1.0 / f64::from(largest)),
-};
-let least = b.f32(-1.0);
+        let value = match b.function.constant(whole) {
+            Some(bits) => b.f32(f32::from_bits(bits as u32) / largest as f32),
+            None => scale(b, whole, 1.0 / f64::from(largest)),
+        };
+        let least = b.f32(-1.0);
         out.push(if signed { b.fmax(value, least) } else { value });
     }
 }
