@@ -216,6 +216,6 @@ fn opengl_stages_link_by_name() {
         .write("a.frag", "varying vec2 at; uniform sampler2D map; void main() { gl_FragColor = texture2D(map, at); }");
     folder.ok("compile --abi opengl --verify -o out a.vert a.frag");
     let description: Value = serde_json::from_slice(&folder.read("out/frag.json")).unwrap();
-    assert_eq!(description["program"]["textures"][0]["name"], "map");
-    assert_eq!(description["program"]["attributes"][0]["name"], "gl_Vertex");
+    assert_eq!(description["config"]["program"]["textures"][0]["name"], "map");
+    assert_eq!(description["config"]["program"]["attributes"][0]["name"], "gl_Vertex");
 }

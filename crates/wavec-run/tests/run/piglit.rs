@@ -28,8 +28,8 @@ fn a_command_that_fails_is_named_by_its_line() {
 
 #[test]
 fn errors_in_glsl_have_the_lines_and_names_of_the_script() {
-    check("void main() { gl_FragColor.q5 = 1.0; }", "", Status::Error, "line 7: fragment shader");
-    check("void main() { gl_Color = vec4(0); }", "", Status::Error, "gl_");
+    check("void main() { gl_FragColor = 1.0; }", "", Status::Error, "line 7: fragment shader");
+    check("void main() { gl_FogFragCoord = 0.0; }", "", Status::Error, "gl_FogFragCoord");
 }
 
 #[test]
