@@ -136,8 +136,8 @@ def describe(data: bytes, stages: list[str], patch_size: int) -> dict[str, Any] 
     stage = _hardware_stage(data, stages)
     registers = {name: _word(data, at) for name, at in STAGE_REGISTERS.get(stage, {}).items()}
     if stage == "hull":
-        sizes = patch_size << 8 | _word(data, OUTPUT_CONTROL_POINTS) << 14
-        registers["vgt_ls_hs_config"] = _word(data, PATCHES_PER_GROUP) | sizes
+        points = patch_size << 8 | _word(data, OUTPUT_CONTROL_POINTS) << 14
+        registers["vgt_ls_hs_config"] = _word(data, PATCHES_PER_GROUP) | points
     if "tese" in stages:
         registers["vgt_tf_param"] = _tessellator_mode(data)
     if "geom" in stages and stage != "vertex":

@@ -185,7 +185,11 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let instrumented = LazyCell::new(|| instrument::compile(&stages, &compiled_for, &options));
     let instrumented = &|| instrumented.as_ref();
     let judge = Judge { workload: &*workload, ours: &ours, peer: &peer, instrumented };
-    let (verdict, recipe) = judge.decide(&recipes, args.thorough);
+    let (mut verdict, recipe) = judge.decide(&recipes, args.thorough);
+    if verdict.status == Status::Differ && modules.iter().any(|words| module::lacks_levels(words)) {
+        verdict.status = Status::Inconclusive;
+        verdict.message = format!("the tessellation levels are undefined ({})", verdict.message);
+    }
 
     if let Some(folder) = &args.trace {
         let folder = folder.join(&job.name);

@@ -62,7 +62,7 @@ impl Progress {
             sgprs: [0; 2],
             hazards: Hazards::new(wave.target, options),
             cache: Cache::default(),
-            scratch: Scratch::new(shader.scratch_bytes, junk_seed),
+            scratch: Scratch::new(shader.scratch_bytes, junk_seed, options.llvm_rules),
             scalar_clean: launch_stamp,
             border_colors: shader.border_colors,
         }

@@ -71,6 +71,16 @@ pub fn instructions(words: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
     })
 }
 
+/// Whether it is a control shader that does not even declare the outer tessellation levels.
+pub fn lacks_levels(words: &[u32]) -> bool {
+    let is_control = [spirv::ExecutionModel::TessellationControl as u32];
+    let levels = [spirv::Decoration::BuiltIn as u32, spirv::BuiltIn::TessLevelOuter as u32];
+    instructions(words)
+        .any(|(op, operands)| op == Op::EntryPoint && operands.starts_with(&is_control))
+        && !instructions(words)
+            .any(|(op, operands)| op == Op::Decorate && operands.ends_with(&levels))
+}
+
 impl Module {
     pub fn parse(words: &[u32]) -> Self {
         let mut module = Self::default();

@@ -158,7 +158,7 @@ fn the_state_file_changes_the_exports() {
 
 #[test]
 fn the_manuals_state_file_is_valid() {
-    let manual = include_str!("../../../../docs/cli.md");
+    let manual = include_str!("../../../../docs/library.md");
     let state = manual.split("```json").last().unwrap().split("```").next().unwrap();
     let folder = Folder::with_examples();
     folder.write("state.json", state);

@@ -111,7 +111,10 @@ pub fn select(
     };
     selector.start();
     for value in function.values().filter(|&value| uses.is_live(value)) {
-        selector.position = function.positions[value.index()];
+        // The code between and after the arms belongs to the `if`, not to their last lines.
+        let is_join = matches!(function[value].op, Ir::Else | Ir::EndIf);
+        selector.position =
+            function.positions[if is_join { function.start_of(value) } else { value }.index()];
         selector.leave_quads_before(value);
         selector.instruction(value);
         selector.out.check_size()?;

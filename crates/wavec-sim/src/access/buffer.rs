@@ -80,9 +80,7 @@ pub(crate) fn execute(
     if generation < Generation::Gfx10 {
         addressing.apply_gcn_rules(wave)?;
     }
-    // On GFX10, LLVM's kernels still reach scratch memory this way.
-    let is_scratch = (generation < Generation::Gfx10
-        || generation < Generation::Gfx11 && scratch.exists())
+    let is_scratch = scratch.is_buffer(generation)
         && buffer.add_lane
         && buffer.stride == 0
         && buffer.records == u32::MAX;

@@ -8,17 +8,21 @@ use crate::wave::{Junk, Wave};
 
 pub(crate) struct Scratch {
     bytes: u32,
+    /// The code is LLVM's.
+    is_llvms: bool,
     /// Fills the part when the wave first touches it.
     junk: Option<Junk>,
 }
 
 impl Scratch {
-    pub fn new(bytes: u32, junk_seed: u32) -> Self {
-        Self { bytes, junk: Some(Junk(junk_seed)) }
+    pub fn new(bytes: u32, junk_seed: u32, is_llvms: bool) -> Self {
+        Self { bytes, is_llvms, junk: Some(Junk(junk_seed)) }
     }
 
-    pub(super) fn exists(&self) -> bool {
-        self.bytes != 0
+    /// Whether buffer instructions reach it. LLVM's code still uses them on GFX10.
+    pub(super) fn is_buffer(&self, generation: Generation) -> bool {
+        generation < Generation::Gfx10
+            || generation < Generation::Gfx11 && self.is_llvms && self.bytes != 0
     }
 
     /// Checks that `size` bytes at a lane's `offset` are its own.
