@@ -76,9 +76,8 @@ pub fn lacks_levels(words: &[u32]) -> bool {
     let is_control = [spirv::ExecutionModel::TessellationControl as u32];
     let levels = [spirv::Decoration::BuiltIn as u32, spirv::BuiltIn::TessLevelOuter as u32];
     instructions(words)
-        .any(|(op, operands)| op == Op::EntryPoint && operands.starts_with(&is_control))
-        && !instructions(words)
-            .any(|(op, operands)| op == Op::Decorate && operands.ends_with(&levels))
+        .any(|(op, words)| op == Op::EntryPoint && words[1..].starts_with(&is_control))
+        && !instructions(words).any(|(op, words)| op == Op::Decorate && words.ends_with(&levels))
 }
 
 impl Module {
