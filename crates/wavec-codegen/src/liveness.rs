@@ -22,6 +22,13 @@ pub struct Segment {
     pub value: u32,
 }
 
+impl Segment {
+    #[inline]
+    pub fn places(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
 #[derive(Clone, Copy)]
 struct UnitState {
     first_def: u32,

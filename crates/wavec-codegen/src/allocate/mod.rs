@@ -12,7 +12,7 @@ pub use check::check;
 use crate::liveness::{Liveness, NO_SEGMENT};
 use crate::mir::{Arg, File, Kind, Program, Temp, Traits};
 use coalesce::Coalescing;
-use occupancy::{Occupancy, RegisterSet};
+use occupancy::Occupancy;
 use wavec_isa::{Op, OperandType, Reg};
 
 const UNPLACED: u16 = u16::MAX;
@@ -160,34 +160,36 @@ impl Allocation {
     }
 
     fn choose(&self, liveness: &Liveness, temp: Temp, limit: u32) -> Option<u32> {
-        // The places where the temporary cannot start.
-        let mut blocked = RegisterSet::default();
-        for (offset, unit) in temp.units().enumerate() {
-            let mut taken = RegisterSet::default();
-            for segment in liveness.list(liveness.heads[unit]) {
-                self.occupancy.collect(segment.start as usize..segment.end as usize, &mut taken);
-            }
-            blocked |= taken.shifted_down(offset as u32);
-        }
-        let preferred = match self.hints[temp.unit as usize] {
-            Hint::Vcc | Hint::OnlyVcc if temp.dwords <= 2 => Some(Reg::VCC.0),
-            Hint::Like(other) if temp.dwords == 1 => Some(self.registers[other as usize]),
-            _ => None,
+        let heads = &liveness.heads[temp.units()];
+        let fits = |first: usize| {
+            heads.iter().zip(first..).all(|(&head, register)| {
+                liveness.list(head).all(|live| self.occupancy.is_free(live.places(), register))
+            })
         };
-        let preferred = preferred
-            .filter(|&register| register != UNPLACED && !blocked.contains(register.into()));
-        preferred.map(u32::from).or_else(|| {
-            blocked
-                .first_missing(temp.alignment())
-                .filter(|first| first + u32::from(temp.dwords) <= limit)
-        })
+        let preferred = match self.hints[temp.unit as usize] {
+            Hint::Vcc | Hint::OnlyVcc if temp.dwords <= 2 => Reg::VCC.0,
+            Hint::Like(other) if temp.dwords == 1 => self.registers[other as usize],
+            _ => UNPLACED,
+        };
+        if preferred != UNPLACED && fits(preferred.into()) {
+            return Some(preferred.into());
+        }
+        let lead = heads.iter().position(|&head| head != NO_SEGMENT)?;
+        let candidates =
+            self.occupancy.candidates(liveness.segments[heads[lead] as usize].places());
+        candidates
+            .filter_map(|register| register.checked_sub(lead))
+            .take_while(|first| first + heads.len() <= limit as usize)
+            .find(|&first| first & (temp.alignment() as usize - 1) == 0 && fits(first))
+            .map(|first| first as u32)
     }
 
+    #[inline]
     fn place(&mut self, liveness: &Liveness, temp: Temp, first: u32) {
         for (unit, register) in temp.units().zip(first..) {
             self.registers[unit] = register as u16;
             for segment in liveness.list(liveness.heads[unit]) {
-                self.occupancy.occupy(segment.start as usize..segment.end as usize, register);
+                self.occupancy.occupy(segment.places(), register as usize);
                 if temp.file == File::Vector || register < Reg::VCC.index() {
                     self.used[temp.file as usize] = self.used[temp.file as usize].max(register + 1);
                 }

@@ -1,98 +1,56 @@
 //! Which registers are taken at which places.
 
-use std::ops::{BitOrAssign, Range};
+use std::ops::Range;
+use wavec_isa::Gpu;
 
-#[derive(Clone, Copy, Default)]
-pub struct RegisterSet([u64; 4]);
+const REGISTERS: usize = Gpu::MAX_VGPRS as usize;
+const ROW_PLACES: usize = u64::BITS as usize;
 
-impl BitOrAssign for RegisterSet {
-    #[inline]
-    fn bitor_assign(&mut self, other: RegisterSet) {
-        for (word, other) in self.0.iter_mut().zip(other.0) {
-            *word |= other;
-        }
-    }
-}
-
-impl RegisterSet {
-    #[inline]
-    pub fn contains(&self, register: u32) -> bool {
-        self.0[register as usize / 64] >> (register % 64) & 1 != 0
-    }
-
-    /// `by` is below 64.
-    #[inline]
-    pub fn shifted_down(self, by: u32) -> RegisterSet {
-        let above = |index: usize| self.0.get(index + 1).map_or(0, |word| word << 1 << (63 - by));
-        RegisterSet(std::array::from_fn(|index| self.0[index] >> by | above(index)))
-    }
-
-    /// The lowest multiple of `alignment` (1, 2 or 4) that is not in the set.
-    #[inline]
-    pub fn first_missing(&self, alignment: u32) -> Option<u32> {
-        let multiples = u64::MAX / ((1 << alignment) - 1);
-        let free = self.0.iter().map(|word| !word & multiples);
-        free.zip((0..).step_by(64))
-            .find(|&(word, _)| word != 0)
-            .map(|(word, base)| base + word.trailing_zeros())
-    }
-}
-
-const CHUNK: usize = 16;
-
-#[derive(Clone, Copy, Default)]
-struct Chunk {
-    /// Taken at some place of the chunk.
-    somewhere: RegisterSet,
-    /// Taken at all of them, and not noted at the places themselves.
-    throughout: RegisterSet,
-}
-
+/// A row has a word for each register, with a bit for each place. Most ranges lie within one row,
+/// and looking for a free register then reads neighbouring words.
 #[derive(Default)]
 pub struct Occupancy {
-    places: Vec<RegisterSet>,
-    chunks: Vec<Chunk>,
+    rows: Vec<[u64; REGISTERS]>,
+    /// No register from this one on is taken anywhere.
+    untouched: usize,
 }
 
-/// Each chunk that a range touches, with the places that it has there.
+/// Each row that a range touches, with the places that it has there. The range is not empty.
 #[inline]
-fn by_chunk(range: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
-    (range.start / CHUNK..range.end.div_ceil(CHUNK)).map(move |chunk| {
-        (chunk, range.start.max(chunk * CHUNK)..range.end.min((chunk + 1) * CHUNK))
+fn by_row(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+    let (first, last) = (range.start / ROW_PLACES, (range.end - 1) / ROW_PLACES);
+    let from_start = u64::MAX << (range.start % ROW_PLACES);
+    let until_end = u64::MAX >> (ROW_PLACES - 1 - (range.end - 1) % ROW_PLACES);
+    (first..last + 1).map(move |row| {
+        let (from, until) = (row == first, row == last);
+        (row, if from { from_start } else { !0 } & if until { until_end } else { !0 })
     })
 }
 
 impl Occupancy {
     pub fn clear(&mut self, places: usize) {
-        self.places.clear();
-        self.places.resize(places, RegisterSet::default());
-        self.chunks.clear();
-        self.chunks.resize(places.div_ceil(CHUNK), Chunk::default());
+        let rows = places.div_ceil(ROW_PLACES);
+        self.rows.truncate(rows);
+        self.rows.iter_mut().for_each(|row| row[..self.untouched].fill(0));
+        self.rows.resize(rows, [0; REGISTERS]);
+        self.untouched = 0;
     }
 
     #[inline]
-    pub fn occupy(&mut self, range: Range<usize>, register: u32) {
-        let (word, bit) = (register as usize / 64 % 4, 1 << (register % 64));
-        for (chunk, places) in by_chunk(range) {
-            self.chunks[chunk].somewhere.0[word] |= bit;
-            if places.len() == CHUNK {
-                self.chunks[chunk].throughout.0[word] |= bit;
-            } else {
-                self.places[places].iter_mut().for_each(|set| set.0[word] |= bit);
-            }
-        }
+    pub fn occupy(&mut self, range: Range<usize>, register: usize) {
+        by_row(range).for_each(|(row, places)| self.rows[row][register] |= places);
+        self.untouched = self.untouched.max(register + 1);
     }
 
-    /// Adds the registers that are taken anywhere in a range.
     #[inline]
-    pub fn collect(&self, range: Range<usize>, taken: &mut RegisterSet) {
-        for (chunk, places) in by_chunk(range) {
-            if places.len() == CHUNK {
-                *taken |= self.chunks[chunk].somewhere;
-            } else {
-                *taken |= self.chunks[chunk].throughout;
-                self.places[places].iter().for_each(|&set| *taken |= set);
-            }
-        }
+    pub fn is_free(&self, range: Range<usize>, register: usize) -> bool {
+        by_row(range).all(|(row, places)| self.rows[row][register] & places == 0)
+    }
+
+    /// The registers, in order, that are free in as much of a range as its first row holds.
+    #[inline]
+    pub fn candidates(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+        let (row, places) = by_row(range).next().unwrap_or_default();
+        (0..REGISTERS).filter(move |&register| self.rows[row][register] & places == 0)
     }
 }

@@ -2,11 +2,21 @@
 
 use super::error::{Result, invalid, past_limit, require, unsupported};
 use spirv::Op as Spv;
+use std::sync::LazyLock;
 use wavec_ir::limits;
 
 pub(super) type Id = u32;
 
 pub(super) const HEADER_WORDS: u32 = 5;
+
+/// A table is far quicker than the tests of ranges in [`op_of`].
+static CORE_OPS: LazyLock<[Spv; 512]> =
+    LazyLock::new(|| std::array::from_fn(|opcode| op_of(opcode as u32)));
+
+/// Unknown opcodes give one that Vulkan forbids, so that every caller refuses them.
+fn op_of(opcode: u32) -> Spv {
+    Spv::from_u32(opcode).unwrap_or(Spv::TypeOpaque)
+}
 
 /// Checks the header and gives the bound on ids.
 pub(super) fn id_bound(words: &[u32]) -> Result<usize> {
@@ -68,10 +78,9 @@ impl<'a> Instruction<'a> {
         self.offset + 1 + self.operands.len() as u32
     }
 
-    /// Unknown opcodes give one that Vulkan forbids, so that every caller refuses them.
     #[inline]
     pub fn op(&self) -> Spv {
-        Spv::from_u32(self.opcode.into()).unwrap_or(Spv::TypeOpaque)
+        CORE_OPS.get(usize::from(self.opcode)).copied().unwrap_or_else(|| op_of(self.opcode.into()))
     }
 
     pub fn name(&self) -> String {

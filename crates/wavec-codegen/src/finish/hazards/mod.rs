@@ -6,7 +6,9 @@ mod wait_states;
 
 use super::Line;
 use super::flow::Flow;
-use wavec_isa::{DepCounters, Generation, Inst, Op, OpFlags, Operand, Quirk, Reg, Target};
+use wavec_isa::{
+    DepCounters, Encoding, Fields, Generation, Inst, Op, OpFlags, Operand, Quirk, Reg, Target,
+};
 
 /// What goes before an instruction, after its waits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,8 +70,18 @@ impl Scalars {
             | implied(OpFlags::READS_VCC, VCC)
             | implied(OpFlags::READS_M0, M0);
         let mut written = implied(OpFlags::WRITES_EXEC, EXEC);
-        inst.for_each_read(target, |register, dwords| read |= scalar_bits(register, dwords));
-        inst.for_each_write(target, |register, dwords| written |= scalar_bits(register, dwords));
+        // Most operands are VGPRs, whose width is then not looked up.
+        let scalar = |operand: &Operand| operand.reg().filter(|register| register.is_scalar());
+        for (index, source) in inst.srcs.iter().enumerate() {
+            read |= scalar(source).map_or(0, |at| scalar_bits(at, inst.src_dwords(index, target)));
+        }
+        for (index, result) in inst.defs.iter().enumerate() {
+            written |=
+                scalar(result).map_or(0, |at| scalar_bits(at, inst.def_dwords(index, target)));
+        }
+        if let Fields::Dual(second) = &inst.fields {
+            second.srcs.iter().filter_map(scalar).for_each(|at| read |= scalar_bits(at, 1));
+        }
         Scalars { read, written }
     }
 }
@@ -91,7 +103,8 @@ pub struct Hazards {
 impl Hazards {
     pub fn pad(&mut self, lines: &mut [Line], target: Target) {
         if target.gpu.has_quirk(Quirk::ManualWaitStates) {
-            self.wait_states.run(lines, |state, line| state.step(line, target));
+            let has_dpp = lines.iter().any(|line| line.inst.encoding == Encoding::Dpp16);
+            self.wait_states.run(lines, |state, line| state.step(line, target, has_dpp));
         } else if target.generation() == Generation::Gfx10 {
             self.rdna1.run(lines, |state, line| state.step(line, target));
         } else if target.generation() >= Generation::Gfx11 {

@@ -9,6 +9,9 @@ const SAFE_AFTER: (u8, u8) = (6, 2);
 /// After this many VALU instructions a result is no longer forwarded.
 const FORWARDED_FOR: u8 = 9;
 
+/// Forwarding goes wrong only if `exec` is written between two results at most this far apart.
+const NEIGHBOURS: usize = 3;
+
 /// A recent VALU result.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Write {
@@ -19,12 +22,28 @@ struct Write {
     /// For a transcendental result that is not yet safe, the transcendental instructions since.
     transcendental_age: Option<u8>,
     exec_written_since: bool,
-    /// `exec` was written between it and one of the three results before it.
+    /// `exec` was written between it and one of its [`NEIGHBOURS`] before it.
     follows_exec_write: bool,
+}
+
+impl Write {
+    fn plain([first, end]: [u16; 2], age: u8) -> Write {
+        let (exec_written_since, follows_exec_write) = (false, false);
+        Write { first, end, age, transcendental_age: None, exec_written_since, follows_exec_write }
+    }
+
+    fn may_matter(&self) -> bool {
+        let forwards = self.exec_written_since || self.follows_exec_write;
+        self.transcendental_age.is_some()
+            || self.age < if forwards { FORWARDED_FOR } else { NEIGHBOURS as u8 }
+    }
 }
 
 #[derive(Default)]
 pub struct State {
+    /// By age, the registers of results that are harmless so far. Nearly all stay so, and never
+    /// have to enter `writes`.
+    latest: [[u16; 2]; NEIGHBOURS],
     writes: Vec<Write>,
     /// Not 0 if a memory instruction may still read VGPRs.
     memory_reads_vgprs: u128,
@@ -35,6 +54,11 @@ pub struct State {
     written_by_valu: u128,
 }
 
+fn plain_writes(latest: [[u16; 2]; NEIGHBOURS]) -> impl Iterator<Item = Write> {
+    let writes = latest.into_iter().zip(0..).map(|(registers, age)| Write::plain(registers, age));
+    writes.filter(|write| write.first < write.end)
+}
+
 impl flow::State for State {
     fn reset(&mut self) {
         self.writes.clear();
@@ -43,9 +67,9 @@ impl flow::State for State {
 
     fn absorb(&mut self, other: &State) -> bool {
         let before = self.writes.len();
-        for write in &other.writes {
-            if !self.writes.contains(write) {
-                self.writes.push(*write);
+        for write in other.writes.iter().copied().chain(plain_writes(other.latest)) {
+            if !self.writes.contains(&write) {
+                self.writes.push(write);
             }
         }
         include(&mut self.memory_reads_vgprs, other.memory_reads_vgprs)
@@ -54,6 +78,10 @@ impl flow::State for State {
             | include(&mut self.written_by_valu, other.written_by_valu)
             | (self.writes.len() > before)
     }
+}
+
+fn forwards_partially(target: Target) -> bool {
+    target.wave_size == WaveSize::Wave64 && target.gpu.has_quirk(Quirk::PartialForwarding)
 }
 
 /// Both registers of each even-numbered pair that has one in `bits`.
@@ -68,10 +96,9 @@ impl State {
             return;
         }
         let format = line.inst.op.info().format;
-        let scalars = Scalars::of(&line.inst, target);
         if format == InstFormat::Ldsdir {
             // Its own field waits for all VALU instructions.
-            self.writes.clear();
+            self.forget_results();
             if std::mem::take(&mut self.memory_reads_vgprs) != 0
                 && target.generation() < wavec_isa::Generation::Gfx12
             {
@@ -81,17 +108,27 @@ impl State {
             self.memory_reads_vgprs = 1;
         } else if format.is_valu() {
             self.memory_reads_vgprs = 0;
-            if self.reads_unsafe_result(&line.inst, target) {
+            if !self.writes.is_empty() && self.reads_unsafe_result(&line.inst, target) {
                 line.padding.drain(|counters| counters.va_vdst = 0);
-                self.writes.clear();
+                self.forget_results();
             }
             self.note_results(&line.inst, target);
-        } else if scalars.written & EXEC != 0 {
-            self.writes.iter_mut().for_each(|write| write.exec_written_since = true);
         }
-        if format.is_valu() || format.is_salu() {
+        let guards_scalars =
+            target.wave_size == WaveSize::Wave64 || target.gpu.has_quirk(Quirk::ValuReadSgpr);
+        if guards_scalars && (format.is_valu() || format.is_salu()) {
+            let scalars = Scalars::of(&line.inst, target);
+            if format.is_salu() && scalars.written & EXEC != 0 && forwards_partially(target) {
+                self.writes.extend(plain_writes(std::mem::take(&mut self.latest)));
+                self.writes.iter_mut().for_each(|write| write.exec_written_since = true);
+            }
             self.guard_scalars(line, scalars, target);
         }
+    }
+
+    fn forget_results(&mut self) {
+        self.writes.clear();
+        self.latest = Default::default();
     }
 
     fn reads_unsafe_result(&self, inst: &Inst, target: Target) -> bool {
@@ -110,46 +147,41 @@ impl State {
                 after_exec |= write.follows_exec_write;
             }
         });
-        transcendental
-            || straddles
-                && target.wave_size == WaveSize::Wave64
-                && target.gpu.has_quirk(Quirk::PartialForwarding)
+        transcendental || straddles
     }
 
+    #[inline]
     fn note_results(&mut self, inst: &Inst, target: Target) {
         let is_transcendental =
             inst.op.has(OpFlags::TRANSCENDENTAL) && target.gpu.has_quirk(Quirk::TranscendentalUse);
+        let mut follows_exec_write = false;
         self.writes.retain_mut(|write| {
             write.age += 1;
             let age = write.transcendental_age.map(|age| age + u8::from(is_transcendental));
             write.transcendental_age =
                 age.filter(|&age| write.age < SAFE_AFTER.0 && age < SAFE_AFTER.1);
-            write.age < FORWARDED_FOR
+            follows_exec_write |= usize::from(write.age) <= NEIGHBOURS && write.exec_written_since;
+            write.may_matter()
         });
-        let follows_exec_write =
-            self.writes.iter().any(|write| write.age <= 3 && write.exec_written_since);
-        inst.for_each_write(target, |register, dwords| {
-            if register.is_vgpr() {
-                let (first, end) = (register.0, register.0 + dwords as u16);
-                self.writes.push(Write {
-                    first,
-                    end,
-                    age: 0,
-                    transcendental_age: is_transcendental.then_some(0),
-                    exec_written_since: false,
-                    follows_exec_write,
-                });
-            }
-        });
+        // Only wave32 has instructions with two such results, and only transcendental ones count there.
+        let result = inst.defs[0].reg().filter(|register| register.is_vgpr());
+        let registers =
+            result.map_or([0; 2], |Reg(first)| [first, first + inst.def_dwords(0, target) as u16]);
+        let is_plain = !is_transcendental && !follows_exec_write;
+        if !is_plain {
+            let transcendental_age = is_transcendental.then_some(0);
+            let plain = Write::plain(registers, 0);
+            self.writes.push(Write { transcendental_age, follows_exec_write, ..plain });
+        }
+        if forwards_partially(target) {
+            self.latest = [registers, self.latest[0], self.latest[1]];
+        }
     }
 
     /// An SGPR that the VALU reads, and that is then written, needs a wait before its next read.
     fn guard_scalars(&mut self, line: &mut Line, scalars: Scalars, target: Target) {
         let is_valu = line.inst.op.info().format.is_valu();
         let any_read_counts = target.gpu.has_quirk(Quirk::ValuReadSgpr);
-        if !any_read_counts && target.wave_size == WaveSize::Wave32 {
-            return;
-        }
         if scalars.read & self.written_by_salu != 0 {
             line.padding.drain(|counters| counters.sa_sdst = 0);
             self.written_by_salu = 0;

@@ -4,6 +4,8 @@ use crate::finish::{Line, flow};
 use wavec_isa::{Encoding, Generation, InstFormat, Op, OpFlags, Operand, Quirk, Reg, Target};
 
 const LONGEST_DELAY: u8 = 5;
+/// No rule waits longer for a VGPR.
+const VGPR_DELAY: u8 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Cause {
@@ -110,28 +112,38 @@ impl State {
     fn pass(&mut self, cycles: u8) {
         self.0.retain_mut(|event| {
             event.age += cycles;
-            event.age < LONGEST_DELAY
+            event.age < if Reg(event.first).is_vgpr() { VGPR_DELAY } else { LONGEST_DELAY }
         });
     }
 
-    pub(super) fn step(&mut self, line: &mut Line, target: Target) {
+    /// Only DPP waits for the VGPRs that the VALU writes.
+    pub(super) fn step(&mut self, line: &mut Line, target: Target, has_dpp: bool) {
         if line.wait != crate::finish::Wait::NONE {
             self.pass(1);
         }
         if !line.makes_code() {
             return;
         }
-        line.padding.idle_cycles = line.padding.idle_cycles.max(self.needs(line, target));
-        self.pass(line.padding.idle_cycles + 1);
+        if !self.0.is_empty() {
+            line.padding.idle_cycles = line.padding.idle_cycles.max(self.needs(line, target));
+            self.pass(line.padding.idle_cycles + 1);
+        }
         let (inst, format) = (&line.inst, line.inst.op.info().format);
         let mut note = |cause: Cause, register: Reg, dwords: u32| {
             self.0.push(Event { cause, first: register.0, end: register.0 + dwords as u16, age: 0 })
         };
         if format.is_valu() || format.is_salu() {
             let cause = if format.is_valu() { Cause::ValuWrite } else { Cause::SaluWrite };
-            inst.for_each_write(target, |register, dwords| note(cause, register, dwords));
+            let any_sgpr = format.is_valu() || target.gpu.has_quirk(Quirk::SmemReadsFreshSgpr);
+            inst.for_each_write(target, |register, dwords| {
+                let matters =
+                    if register.is_vgpr() { has_dpp } else { any_sgpr || register == Reg::M0 };
+                if matters {
+                    note(cause, register, dwords);
+                }
+            });
         }
-        if format == InstFormat::Vintrp {
+        if format == InstFormat::Vintrp && target.gpu.has_quirk(Quirk::InterpThenReadlane) {
             inst.for_each_write(target, |register, dwords| {
                 note(Cause::Interpolation, register, dwords)
             });
