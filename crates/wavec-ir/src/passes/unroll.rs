@@ -35,9 +35,13 @@ const MAX_EXPRESSION_DEPTH: u32 = 7;
 const MAX_WALK_DEPTH: u32 = 3;
 const MAX_STEP: u64 = 256;
 
+/// A bit for each loop of a nest, from the outermost on. The deepest ones share the last.
+type Levels = u8;
+const LEVELS: usize = Levels::BITS as usize;
+
 #[derive(Default)]
 pub(super) struct Unroll {
-    folds: Vec<bool>,
+    folds: Vec<Option<Levels>>,
     /// The accesses that are past their local's end in the loops being copied.
     out_of_range: Vec<Value>,
 }
@@ -89,8 +93,8 @@ impl Rewrite for Unroll {
 impl Unroll {
     fn plan(&mut self, r: &mut Rebuild, start: Value) -> Option<Plan> {
         self.folds.clear();
-        self.folds.resize(r.source.end_of(start).index() + 1 - start.index(), false);
-        Planner { r, outermost: start, folds: &mut self.folds }.plan(start)
+        self.folds.resize(r.source.end_of(start).index() + 1 - start.index(), None);
+        Planner { r, outermost: start, folds: &mut self.folds }.plan(start, None)
     }
 }
 
@@ -99,6 +103,9 @@ struct Plan {
     trips: usize,
     /// No exit is known; after these trips all of the body's walks are out of range.
     outruns_locals: bool,
+    /// The counters that decide the trips. For other loops' counters, they are those of the first
+    /// iteration.
+    decided_by: Levels,
     body: Body,
 }
 
@@ -113,41 +120,71 @@ struct Body {
     exits: SmallVec<[(Value, bool); 4]>,
     has_branches: bool,
     has_loads: bool,
-    /// The accesses to locals, and the selections, that the counters decide.
-    indexings: usize,
+    /// By level: the accesses to locals, and the selections, that its counters decide.
+    indexings: [usize; LEVELS],
     /// The accesses to locals whose offset rises steadily with a counter of this loop.
     walks: SmallVec<[Value; 4]>,
     keeps_a_loop: bool,
+    /// The trips of a loop within change with the counters around it, so the size is a guess.
+    is_ragged: bool,
+}
+
+impl Body {
+    fn count_indexings(&mut self, levels: Levels, count: usize) {
+        let decisive = (0..LEVELS).filter(|level| levels >> level & 1 != 0);
+        decisive.for_each(|level| self.indexings[level] += count);
+    }
+
+    fn include(&mut self, plan: Plan, level: usize) {
+        let Plan { trips, outruns_locals, decided_by, body: inner } = plan;
+        let outer_counters = decided_by & !(Levels::MAX << level);
+        self.keeps_a_loop |= outruns_locals;
+        self.is_ragged |= inner.is_ragged || outer_counters != 0;
+        // Each level of a nest can double these.
+        self.size = (self.size + inner.size * trips.max(1)).min(limits::INSTRUCTIONS);
+        self.work = (self.work + inner.work * (trips + 1)).min(limits::INSTRUCTIONS);
+        self.indexings.iter_mut().zip(inner.indexings).for_each(|(sum, more)| *sum += more);
+        self.count_indexings(outer_counters, inner.indexings[level]);
+        self.has_loads |= inner.has_loads;
+        self.has_branches |= inner.has_branches || inner.exits.len() > 1;
+    }
 }
 
 /// Plans the loop at `outermost`, before which everything has been rebuilt.
 struct Planner<'a, 'b> {
     r: &'a mut Rebuild<'b>,
     outermost: Value,
-    /// By value from `outermost` on: whether unrolling makes it a constant.
-    folds: &'a mut Vec<bool>,
+    /// By value from `outermost` on: the loops whose unrolling makes it a constant.
+    folds: &'a mut Vec<Option<Levels>>,
 }
 
 impl Planner<'_, '_> {
     /// `None` if the loop should stay.
-    fn plan(&mut self, start: Value) -> Option<Plan> {
+    fn plan(&mut self, start: Value, outer: Option<&Run>) -> Option<Plan> {
         let source = self.r.source;
         self.r.b.spend(source.end_of(start).index() - start.index());
-        let mut run = Run { start, emitted: self.outermost, phis: SmallVec::new() };
+        let level = outer.map_or(0, |outer| (outer.level + 1).min(LEVELS - 1));
+        let mut run = Run { start, emitted: self.outermost, phis: SmallVec::new(), outer, level };
         run.phis =
             source.phis_after(start).map(|phi| run.value(self.r, source.args(phi)[0])).collect();
         if !source.falls_into(source.end_of(start)) || run.phis.iter().all(Option::is_none) {
             return None;
         }
-        for (phi, next) in source.phis_after(start).zip(run.next(self.r)) {
-            self.folds[phi.index() - self.outermost.index()] = next.is_some();
+        let mut counters = Run { phis: run.next(self.r), ..run };
+        let phis = source.phis_after(start).zip(&mut counters.phis).zip(&run.phis);
+        for ((phi, counter), &first) in phis {
+            *counter = counter.and(first);
+            let from = counter.and(self.folds(source.args(phi)[0]));
+            self.folds[phi.index() - self.outermost.index()] = from.map(|from| from | 1 << level);
         }
-        let body = self.survey(start);
+        let body = self.survey(&counters);
+        let is_indexing = body.indexings[level] >= MIN_INDEXINGS;
         let budget = match source[start].flags {
             flags if flags.contains(Flags::KEEP) => REFUSED,
-            _ if body.keeps_a_loop && body.indexings < MIN_INDEXINGS => REFUSED,
+            _ if body.keeps_a_loop && !is_indexing => REFUSED,
             flags if flags.contains(Flags::FLATTEN) => HINTED,
-            _ if body.indexings >= MIN_INDEXINGS => INDEXING,
+            _ if is_indexing => INDEXING,
+            _ if body.is_ragged => REFUSED,
             _ if body.has_loads && !body.has_branches => LOADING,
             _ => PLAIN,
         };
@@ -155,12 +192,15 @@ impl Planner<'_, '_> {
             budget.trips.min(budget.size / body.size.max(1)).min(MAX_WORK / body.work.max(1));
         let first = run.phis.clone();
         for trips in 0..=most.max(1) {
-            if body.exits.iter().any(|&(test, truth)| run.value(self.r, test) == Some(truth.into()))
+            let mut exits = body.exits.iter();
+            if let Some(&(test, _)) =
+                exits.find(|&&(test, truth)| run.value(self.r, test) == Some(truth.into()))
             {
-                return Some(Plan { trips, outruns_locals: false, body });
+                let decided_by = self.folds(test).unwrap_or(0);
+                return Some(Plan { trips, outruns_locals: false, decided_by, body });
             }
             if !body.exits.iter().any(|&(test, _)| {
-                self.folds(test)
+                self.folds(test).is_some()
                     || matches!(source[test].op, Op::And | Op::Or | Op::Not | Op::Select)
             }) {
                 break;
@@ -173,7 +213,7 @@ impl Planner<'_, '_> {
             &body,
             most.min(GUESSED.trips).min(GUESSED.size / body.size.max(1)),
         )?;
-        Some(Plan { trips, outruns_locals: true, body })
+        Some(Plan { trips, outruns_locals: true, decided_by: 0, body })
     }
 
     /// The back edges that lead to an iteration in which some walk is still within its local.
@@ -218,19 +258,19 @@ impl Planner<'_, '_> {
         }
     }
 
-    fn folds(&mut self, value: Value) -> bool {
+    fn folds(&mut self, value: Value) -> Option<Levels> {
         match value.index().checked_sub(self.outermost.index()) {
-            _ if self.r.source[value].is_constant() => true,
+            _ if self.r.source[value].is_constant() => Some(0),
             Some(index) => self.folds[index],
             None => {
                 let new = self.r.get(value);
-                self.r.b.function[new].is_constant()
+                self.r.b.function[new].is_constant().then_some(0)
             }
         }
     }
 
-    fn survey(&mut self, start: Value) -> Body {
-        let source = self.r.source;
+    fn survey(&mut self, run: &Run) -> Body {
+        let (source, start) = (self.r.source, run.start);
         let mut body = Body::default();
         // Up to here, code may be skipped in some iteration.
         let mut optional_until = start;
@@ -273,17 +313,9 @@ impl Planner<'_, '_> {
                     if body.keeps_a_loop {
                         continue;
                     }
-                    match self.plan(at) {
-                        Some(Plan { trips, outruns_locals, body: inner }) => {
-                            body.keeps_a_loop |= outruns_locals;
-                            // Each level of a nest can double these.
-                            body.size =
-                                (body.size + inner.size * trips.max(1)).min(limits::INSTRUCTIONS);
-                            body.work =
-                                (body.work + inner.work * (trips + 1)).min(limits::INSTRUCTIONS);
-                            body.indexings += inner.indexings;
-                            body.has_loads |= inner.has_loads;
-                            body.has_branches |= inner.has_branches || inner.exits.len() > 1;
+                    match self.plan(at, Some(run)) {
+                        Some(plan) => {
+                            body.include(plan, (run.level + 1).min(LEVELS - 1));
                             at = end;
                         }
                         None => body.keeps_a_loop = true,
@@ -299,22 +331,25 @@ impl Planner<'_, '_> {
     fn weigh(&mut self, body: &mut Body, start: Value, at: Value) {
         let source = self.r.source;
         let (inst, operands) = (&source[at], source.args(at));
-        let folds = inst.is_pure()
-            && !operands.is_empty()
-            && operands.iter().all(|&operand| self.folds(operand));
+        let may_fold = inst.is_pure() && !operands.is_empty();
+        let folds = may_fold
+            .then(|| operands.iter().try_fold(0, |all, &operand| Some(all | self.folds(operand)?)))
+            .flatten();
         self.folds[at.index() - self.outermost.index()] = folds;
         match inst.op {
             // The copies share an input.
-            op if folds || op.is_free() || inst.is_pure() && operands.is_empty() => {}
+            op if folds.is_some() || op.is_free() || inst.is_pure() && operands.is_empty() => {}
             Op::If | Op::Break => {
-                body.size += if self.folds(operands[0]) { 0 } else { BRANCH_SIZE }
+                body.size += if self.folds(operands[0]).is_some() { 0 } else { BRANCH_SIZE }
             }
             op if op.class() == Class::Structure => {}
-            Op::Select if self.folds(operands[0]) => body.indexings += 1,
-            Op::LoadLocal | Op::StoreLocal if self.folds(operands[0]) => {
+            Op::Select if let Some(levels) = self.folds(operands[0]) => {
+                body.count_indexings(levels, 1)
+            }
+            Op::LoadLocal | Op::StoreLocal if let Some(levels) = self.folds(operands[0]) => {
                 let local = &source.locals[usize::from(Access::from(inst.imm).object)];
                 if !source[operands[0]].is_constant() && local.bytes <= MAX_PROMOTED_BYTES {
-                    body.indexings += MIN_INDEXINGS;
+                    body.count_indexings(levels, MIN_INDEXINGS);
                     if self.rises(start, operands[0], MAX_WALK_DEPTH) {
                         body.walks.push(at);
                     }
@@ -365,13 +400,16 @@ fn leaves_loop(source: &Function, start: Value, from: Value, to: Value) -> bool 
 }
 
 /// One iteration of a loop, as far as it is known.
-struct Run {
+struct Run<'a> {
     start: Value,
     emitted: Value,
     phis: SmallVec<[Option<u64>; 16]>,
+    /// The counters of the loop around it, in their first iteration.
+    outer: Option<&'a Run<'a>>,
+    level: usize,
 }
 
-impl Run {
+impl Run<'_> {
     /// The phis of the next iteration.
     fn next(&self, r: &mut Rebuild) -> SmallVec<[Option<u64>; 16]> {
         let source = r.source;
@@ -392,6 +430,7 @@ impl Run {
                 let new = r.get(old);
                 return r.b.function.constant(new);
             }
+            Op::Phi if old < self.start => return self.outer?.evaluate(r, old, depth),
             Op::Phi => return *self.phis.get(old.index().checked_sub(self.start.index() + 1)?)?,
             _ if !inst.is_pure() || inst.ty.is_vector() || depth == 0 => return None,
             _ if r.b.size() >= MAX_FUNCTION_SIZE => return None,
