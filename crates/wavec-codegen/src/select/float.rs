@@ -4,7 +4,7 @@ use super::Selector;
 use super::legalize::Signed;
 use crate::mir::{Arg, File, Inst};
 use wavec_ir::{CubePart, Flags, Op as Ir, Packing, Type, Value};
-use wavec_isa::{Feature, Omod, Op, OpFlags, OperandType, SdwaSel};
+use wavec_isa::{Encoding, Feature, Omod, Op, OpFlags, OperandType, SdwaSel};
 
 const ONE: u32 = 0x3f80_0000;
 
@@ -134,6 +134,7 @@ impl Selector<'_> {
         let fits = inst.op.has(flag)
             && result.is_float()
             && result != OperandType::F16x2
+            && inst.encoding != Encoding::Dpp16
             && !inst.mods.clamp;
         let is_near = self.out.blocks.last().is_some_and(|block| block.start <= index)
             && value > self.same_lanes_since;

@@ -76,6 +76,9 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn produce(&mut self, value: Value, mut inst: Inst) {
         inst.defs[0] = self.define_in(value, File::Vector).into();
+        if !self.lane_moves.is_empty() {
+            self.absorb_lane_move(&mut inst);
+        }
         self.push_valu(inst);
         self.results[value.index()].producer = self.out.insts.len() as u32;
     }

@@ -67,6 +67,8 @@ struct Selector<'a> {
     scc: Option<(Value, bool)>,
     /// Recent copies of scalars to VGPRs in this block.
     vector_copies: operands::VectorCopies,
+    /// The latest moves between lanes that their one user could do itself.
+    lane_moves: smallvec::SmallVec<[subgroup::LaneMove; 4]>,
     /// The LDS accesses that are one instruction, until the second is reached.
     shared_pairs: smallvec::SmallVec<[(Value, Value); 4]>,
     pixel: pixel::State,
@@ -104,6 +106,7 @@ pub fn select(
         same_lanes_since: Value(0),
         scc: None,
         vector_copies: Default::default(),
+        lane_moves: Default::default(),
         shared_pairs: Default::default(),
         pixel: pixel::State::default(),
         whole_wave: [None; 6],

@@ -4,12 +4,17 @@ use super::Selector;
 use crate::WaveKind;
 use crate::mir::{Arg, File, Inst, Kind, Temp, Traits};
 use wavec_ir::{Op as Ir, Value};
-use wavec_isa::{DppControl, Ds, Feature, Fields, Generation, Op};
+use wavec_isa::{DppControl, Ds, Encoding, Feature, Fields, Generation, InstFormat, Modifiers, Op};
 
 /// `s_getreg_b32`'s name for the 20 bits of the shader cycle counter.
 const SHADER_CYCLES: u16 = 19 << 11 | 29;
 
 const GET_REAL_TIME: u16 = 0x83;
+
+const LANE_MOVES_KEPT: usize = 16;
+
+/// A `v_mov_b32` with DPP: the value that it gives, and its index.
+pub(super) type LaneMove = (Value, u32);
 
 impl Selector<'_> {
     pub(super) fn subgroup(&mut self, value: Value) {
@@ -116,6 +121,40 @@ impl Selector<'_> {
         let (data, result) =
             (self.in_vgprs(self.ir(value).args[0]), self.define_in(value, File::Vector));
         self.move_between_lanes(result, data, control);
+        let last = self.out.insts.len() - 1;
+        let is_dpp = self.out.insts[last].encoding == Encoding::Dpp16;
+        if is_dpp && result.dwords == 1 && self.uses.count(value) == 1 {
+            if self.lane_moves.len() == LANE_MOVES_KEPT {
+                self.lane_moves.remove(0);
+            }
+            self.lane_moves.push((value, last as u32));
+        }
+    }
+
+    /// Lets an instruction read another lane's operand itself. The lanes that run must be those of
+    /// the move, as an idle lane reads as 0.
+    pub(super) fn absorb_lane_move(&mut self, inst: &mut Inst) {
+        let (block_start, since) = (self.block().start, self.same_lanes_since);
+        self.lane_moves.retain(|&mut (value, index)| value > since && index >= block_start);
+        let [first, second, third, _] = inst.srcs;
+        let moves = self.lane_moves.iter().map(|&(_, index)| self.out.insts[index as usize]);
+        let Some(moved) = moves.rev().find(|moved| [first, second].contains(&moved.defs[0])) else {
+            return;
+        };
+        let (op, other) = match moved.defs[0] == first {
+            true => (Some(inst.op), second),
+            false => (inst.op.swapped(), first),
+        };
+        let is_short = |op: &Op| {
+            op.has_encoding(Encoding::Dpp16, self.gpu)
+                && op.format(self.gpu.generation()) == InstFormat::Vop2
+        };
+        let is_plain = inst.encoding == Encoding::Native && inst.mods == Modifiers::NONE;
+        let has_two_vgprs = other.is_vector() && third == Arg::None && inst.defs[1] == Arg::None;
+        if let Some(op) = op.filter(is_short).filter(|_| is_plain && has_two_vgprs) {
+            (inst.op, inst.srcs[0], inst.srcs[1]) = (op, moved.srcs[0], other);
+            (inst.encoding, inst.fields) = (moved.encoding, moved.fields);
+        }
     }
 
     /// A permutation within quads or, for `RowXmask`, within 32 lanes.
