@@ -460,6 +460,8 @@ packed! {
         has_sampler: bool = 1,
         unnormalized: bool = 1,
         sparse: bool = 1,
+        /// The channels are halves, two to a dword.
+        halves: bool = 1,
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod address;
 mod cube;
+mod halves;
 mod query;
 mod quirks;
 
@@ -26,6 +27,8 @@ struct Operation {
     operands: ImageOperands,
     /// The dwords of the result that matter.
     used: u32,
+    /// The shader only wants the texel as halves, and the GPU can give those.
+    reads_halves: bool,
 }
 
 impl Operation {
@@ -76,7 +79,10 @@ impl Lowering<'_> {
         let operands = ImageOperands::unflatten(&r.operands(old), info.shape);
         let descriptors = &r.source.args(old)[..1 + usize::from(operands.sampler.is_some())];
         let used = self.survey.used_dwords(r.source, r.uses(), old);
-        let operation = Operation { inst, info, operands, used };
+        let reads_halves = self.moves_halves(r.b, info)
+            && !info.sparse
+            && self.survey.is_only_narrowed(r.uses(), old);
+        let operation = Operation { inst, info, operands, used, reads_halves };
 
         let is_query = matches!(
             info.action,
@@ -142,11 +148,16 @@ impl Lowering<'_> {
             has_sampler: sampler.is_some(),
             unnormalized: sampler.is_none() || info.dim == Dim::Rect,
             sparse: info.sparse,
+            halves: operation.reads_halves && kind != ImageKind::GetLod,
             ..self.machine_image(kind, &address)?
         };
-        let ty = Type::dwords(channels.count_ones() as usize + usize::from(info.sparse));
+        let count = channels.count_ones() as usize + usize::from(info.sparse);
+        let ty = Type::dwords(if machine.halves { count.div_ceil(2) } else { count });
         let inst = Inst::new(Op::MachineImageRead, ty, &[]).with_flags(operation.inst.flags);
         let mut data = emit(r.b, inst.with_imm(machine), image, sampler, &address);
+        if machine.halves {
+            data = halves::widen(r.b, data, count);
+        }
         if let Some(scaled) = scaled {
             data = quirks::unscale(r.b, data, info.kind, scaled);
         }
@@ -188,6 +199,7 @@ impl Lowering<'_> {
         let (image, flags) = self.mend_write(b, operation, image);
         let write = |b: &mut Builder, machine: MachineImage, ty: Type, data: Value| {
             let channel_mask = (1 << b.ty(data).dword_count()) - 1;
+            let data = if machine.halves { halves::narrow(b, data) } else { data };
             let inst = Inst::new(Op::MachineImageWrite, ty, &[]).with_flags(flags);
             let machine = MachineImage { channel_mask, unnormalized: true, ..machine };
             emit(b, inst.with_imm(machine), image, Some(data), address)
@@ -195,7 +207,9 @@ impl Lowering<'_> {
         let ty = operation.inst.ty;
         if operation.info.action == ImageAction::Store {
             let texel = operation.texel(b);
-            return Ok(write(b, self.machine_image(ImageKind::Store, address)?, ty, texel));
+            let halves = self.moves_halves(b, operation.info) && halves::is_widened(b, texel);
+            let store = MachineImage { halves, ..self.machine_image(ImageKind::Store, address)? };
+            return Ok(write(b, store, ty, texel));
         }
         let swap = self.machine_image(ImageKind::Atomic(Atomic::CompareSwap), address)?;
         let swap = |b: &mut Builder, new: Value, expected: Value| {

@@ -2,14 +2,14 @@
 
 use wavec_ir::analysis::Uses;
 use wavec_ir::{
-    Access, Function, Interface, Interpolation, Io, Op, Sampling, SystemValue, SystemValueKind,
-    Value,
+    Access, Flags, Function, Interface, Interpolation, Io, Op, Sampling, SystemValue,
+    SystemValueKind, Type, Value,
 };
 
 #[derive(Default)]
 pub struct Survey {
-    /// For each value, the dwords that are extracted from it and the number of such uses.
-    extracts: Vec<(u16, u32)>,
+    /// By value.
+    readers: Vec<Readers>,
     /// The set and binding of each resource in use.
     pub bindings: Vec<(u32, u32)>,
     /// Each component that is read, at least once.
@@ -17,6 +17,15 @@ pub struct Survey {
     /// For each local: whether it is read, and whether it is written.
     pub locals: Vec<(bool, bool)>,
     pub facts: Facts,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Readers {
+    /// The dwords that are extracted, and the number of such uses.
+    dwords: u16,
+    extracts: u32,
+    /// The uses that only lead to conversions to a half, which may round either way.
+    narrowing: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -43,8 +52,8 @@ impl Facts {
 
 impl Survey {
     pub fn compute(&mut self, function: &Function, interface: &Interface, uses: &Uses) {
-        self.extracts.clear();
-        self.extracts.resize(function.insts.len(), (0, 0));
+        self.readers.clear();
+        self.readers.resize(function.insts.len(), Readers::default());
         self.bindings.clear();
         self.inputs.clear();
         self.locals.clear();
@@ -58,8 +67,14 @@ impl Survey {
             let inst = &function[at];
             match inst.op {
                 Op::Extract => {
-                    let (mask, count) = &mut self.extracts[inst.args[0].index()];
-                    (*mask, *count) = (*mask | 1 << inst.imm, *count + 1);
+                    let narrows = self.is_only_narrowed(uses, at);
+                    let readers = &mut self.readers[inst.args[0].index()];
+                    readers.dwords |= 1 << inst.imm;
+                    readers.extracts += 1;
+                    readers.narrowing += u32::from(narrows);
+                }
+                Op::FToF if inst.ty == Type::B16 && !inst.flags.contains(Flags::EXACT) => {
+                    self.readers[inst.args[0].index()].narrowing += 1;
                 }
                 Op::BufferDescriptor | Op::ImageDescriptor | Op::SamplerDescriptor => {
                     let resource = &interface.resources[inst.imm as usize];
@@ -110,10 +125,14 @@ impl Survey {
 
     /// A bit for each dword of `value` that matters.
     pub fn used_dwords(&self, function: &Function, uses: &Uses, value: Value) -> u32 {
-        match self.extracts[value.index()] {
-            (mask, count) if count == uses.count(value) => mask.into(),
+        match self.readers[value.index()] {
+            Readers { dwords, extracts, .. } if extracts == uses.count(value) => dwords.into(),
             _ => (1 << function[value].ty.dword_count()) - 1,
         }
+    }
+
+    pub fn is_only_narrowed(&self, uses: &Uses, value: Value) -> bool {
+        self.readers[value.index()].narrowing == uses.count(value)
     }
 
     /// The words that a push constant load needs, if they can be passed in SGPRs.

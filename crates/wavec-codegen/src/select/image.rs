@@ -102,6 +102,7 @@ impl Selector<'_> {
         let has_unorm = image.has_sampler || self.gpu.generation() < wavec_isa::Generation::Gfx12;
         flags.set(ImageFlags::UNORM, image.unnormalized && has_unorm);
         flags.set(ImageFlags::TFE, image.sparse);
+        flags.set(ImageFlags::D16, image.halves);
         let cache = match is_atomic {
             true => atomic_policy(self.gpu, returns),
             false => cache_policy(self.gpu, inst.flags, !writes),

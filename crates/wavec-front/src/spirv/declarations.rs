@@ -19,6 +19,8 @@ pub(super) struct Entry<'a> {
     pub variables: &'a [Id],
     /// For every float operation without a decoration of its own.
     pub float_flags: Flags,
+    /// Conversions to a half must round to the nearest; else they may round either way.
+    pub rounds_halves_to_nearest: bool,
     /// Whether implicit derivatives have a meaning.
     pub has_quads: bool,
     /// Whether a compute shader's quads are squares of its workgroup.
@@ -168,6 +170,7 @@ impl<'a> Translator<'a> {
                 interface.float_controls[size(bits)].round_toward_zero = true;
                 self.b.function.strict_floats = true;
             }
+            (Mode::RoundingModeRTE, &[16]) => self.entry.rounds_halves_to_nearest = true,
             (Mode::SignedZeroInfNanPreserve, _) => {
                 self.entry.float_flags |= Flags::PRESERVE_SPECIALS
             }

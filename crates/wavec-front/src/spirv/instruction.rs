@@ -157,11 +157,12 @@ impl Translator<'_> {
         let result = &types[if types[ty].kind == Kind::Struct { types.part(ty, 0)?.0 } else { ty }];
         require(result.rows > 0, "the result type does not fit")?;
         let rounding = self.ids.decoration(id, Decoration::FPRoundingMode);
+        let nearest = self.entry.rounds_halves_to_nearest.then_some(FPRoundingMode::RTE);
         let operation = Operation {
             args: &args,
             scalar: result.scalar,
             count: result.slots as usize,
-            rounding: rounding.and_then(FPRoundingMode::from_u32),
+            rounding: rounding.and_then(FPRoundingMode::from_u32).or(nearest),
             no_wrap: marks.has(Decoration::NoUnsignedWrap),
         };
         translate(self.b, &operation, out)

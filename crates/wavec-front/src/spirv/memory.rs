@@ -41,6 +41,10 @@ fn apply_operands<'a>(pointer: &mut Pointer, words: &'a [u32]) -> &'a [u32] {
             rest.split_off_first();
         }
     }
+    // Barriers order such an access with those of other invocations, so it may not stay cached.
+    if mask.contains(MemoryAccess::NON_PRIVATE_POINTER) && pointer.space != Space::Shared {
+        pointer.flags |= Flags::COHERENT;
+    }
     if mask.contains(MemoryAccess::VOLATILE) {
         pointer.flags |= Flags::VOLATILE | Flags::COHERENT;
     }

@@ -5,7 +5,7 @@ use wavec_isa::{Atomic, Dim, ImageKind, ImageOp, ImageParts, Op as Instruction};
 
 use super::Translator;
 use super::buffer::texel_type;
-use crate::operand::{F32, I32, Operand, Ty, flag, int};
+use crate::operand::{F16, F32, I32, Operand, Ty, flag, int};
 
 /// In the order of [`Dim`].
 const DIMENSIONS: [&str; 8] =
@@ -105,7 +105,7 @@ impl Translator<'_> {
         });
         let arguments = Arguments {
             address: address.collect(),
-            data: if writes { self.image_data(op.kind, sources[1]) } else { Vec::new() },
+            data: if writes { self.image_data(image, op.kind, sources[1]) } else { Vec::new() },
             channel_mask: (!is_atomic).then(|| int(image.channel_mask)),
             image: self.bits(sources[0]),
             sampler: image.has_sampler.then(|| [self.bits(sources[1]), flag(image.unnormalized)]),
@@ -121,16 +121,24 @@ impl Translator<'_> {
                 self.b.call(&name, &arguments.overloads(op, ty), result, &arguments.operands())
             }
             None => {
-                let overloads =
-                    arguments.overloads(op, texel_type(inst.ty.dword_count(), image.sparse));
+                let dwords = inst.ty.dword_count();
+                let ty = if image.halves {
+                    F16.times(2 * dwords)
+                } else {
+                    texel_type(dwords, image.sparse)
+                };
+                let overloads = arguments.overloads(op, ty);
                 self.read(inst.flags, &name, &overloads, &arguments.operands())
             }
         })
     }
 
-    fn image_data(&mut self, kind: ImageKind, data: Value) -> Vec<Operand> {
+    fn image_data(&mut self, image: MachineImage, kind: ImageKind, data: Value) -> Vec<Operand> {
         let size = self.function[data].ty;
         match kind {
+            ImageKind::Store if image.halves => {
+                vec![self.get(data, F16.times(2 * size.dword_count()))]
+            }
             ImageKind::Store => vec![self.get(data, F32.times(size.dword_count()))],
             ImageKind::Atomic(Atomic::CompareSwap) => {
                 let (pair, ty) = (self.any(data), Ty::int(size.bits() / 2));

@@ -164,6 +164,10 @@ pub(super) fn pack_convert(b: &mut Builder, packing: Packing, low: Value, high: 
     b.emit(Inst::new(Op::PackConvert, Type::B32, &[low, high]).with_imm(packing))
 }
 
+pub(super) fn to_nearest_half(b: &mut Builder, x: Value) -> Value {
+    with_flags(b, Flags::EXACT, |b| b.convert(Op::FToF, Type::B16, x))
+}
+
 pub(super) fn to_half_toward_zero(b: &mut Builder, mut x: Value) -> Value {
     if b.ty(x) == Type::B64 {
         // Without its low 29 bits it is a float exactly, so nothing rounds up on the way.

@@ -8,7 +8,7 @@ use super::bits::{self, Scalars, pack};
 use super::float::{self, Lanes, compare_with, multiply_add, offset, pack_convert, scale};
 use super::integer::{highest_bit, map_extended, resize};
 use super::{Operation, matrix, mismatch, transcendental};
-use spirv::GlslStd450Op as Glsl;
+use spirv::{FPRoundingMode, GlslStd450Op as Glsl};
 use std::f64::consts::PI;
 use wavec_ir::{Builder, Compare, Flags, Inst, Op, Packing, Type, Value};
 
@@ -81,7 +81,7 @@ pub(in crate::spirv) fn translate(
         PackDouble2x32 | UnpackDouble2x32 => bits::cast(b, operation, out),
         PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16 => {
             let [vector] = operation.of(Float)?;
-            out.push(pack_floats(b, op, vector)?);
+            out.push(pack_floats(b, op, vector, operation.rounding == Some(FPRoundingMode::RTE))?);
             Ok(())
         }
         UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackSnorm2x16 | UnpackUnorm2x16 | UnpackHalf2x16 => {
@@ -279,9 +279,13 @@ fn refract(b: &mut Builder, incident: &[Value], normal: &[Value], eta: Value, ou
     }
 }
 
-fn pack_floats(b: &mut Builder, op: Glsl, vector: &Numbers) -> Result<Value> {
+fn pack_floats(b: &mut Builder, op: Glsl, vector: &Numbers, to_nearest: bool) -> Result<Value> {
     Ok(match (op, vector.values) {
         _ if vector.scalar != Scalar::F32 => return Err(mismatch()),
+        (Glsl::PackHalf2x16, &[x, y]) if to_nearest => {
+            let [low, high] = [x, y].map(|x| super::float::to_nearest_half(b, x));
+            b.pack_halves(low, high)
+        }
         (Glsl::PackHalf2x16, &[x, y]) => pack_convert(b, Packing::HalfTowardZero, x, y),
         (Glsl::PackUnorm2x16, &[x, y]) => pack_convert(b, Packing::Unorm16, x, y),
         (Glsl::PackSnorm2x16, &[x, y]) => pack_convert(b, Packing::Snorm16, x, y),

@@ -209,6 +209,9 @@ fn convert(b: &mut Builder, op: Spv, operation: &Operation, out: &mut Scalars) -
         (Class::Float, Class::Float, Some(FPRoundingMode::RTZ)) if to == Scalar::F16 => {
             operation.map(Class::Float, out, |[x]| float::to_half_toward_zero(b, x))
         }
+        (Class::Float, Class::Float, Some(FPRoundingMode::RTE)) if to == Scalar::F16 => {
+            operation.map(Class::Float, out, |[x]| float::to_nearest_half(b, x))
+        }
         (Class::Float, Class::Float, Some(mode @ (FPRoundingMode::RTP | FPRoundingMode::RTN)))
             if to == Scalar::F16 =>
         {
