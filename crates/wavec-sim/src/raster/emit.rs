@@ -193,9 +193,12 @@ impl Stage for Messages {
     }
 
     fn end(&mut self, wave: &Wave) -> Result<(), FaultKind> {
-        if self.done >> wave.index & 1 == 0 {
-            return Err(FaultKind::Illegal("a geometry wave ends without MSG_GS_DONE".into()));
-        }
-        Ok(())
+        let has_primitives = wave.index * wave.size < self.threads.len();
+        let fault = match (has_primitives, self.done >> wave.index & 1 != 0) {
+            (true, false) => "a geometry wave ends without MSG_GS_DONE",
+            (false, true) => "a wave without primitives sends MSG_GS_DONE",
+            _ => return Ok(()),
+        };
+        Err(FaultKind::Illegal(fault.into()))
     }
 }

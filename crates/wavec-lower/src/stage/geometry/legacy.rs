@@ -56,10 +56,12 @@ impl Lowering<'_> {
                 offset(r.b, Some(base), &terms)
             };
             let starts: Vec<_> = emitted.streams.iter().map(start).collect();
-            this.emitting_body(r, &starts).map(drop)
+            this.emitting_body(r, &starts)?;
+            // A merged wave without primitives is not waited for, and sends nothing.
+            wait_for_stores(r.b);
+            this.geometry_message(r.b, MESSAGE_DONE, 0);
+            Ok(())
         })?;
-        wait_for_stores(r.b);
-        self.geometry_message(r.b, MESSAGE_DONE, 0);
 
         self.registers.set(vgt_gs_mode::MODE, GEOMETRY_MODE);
         // 3 for up to 128 vertices, 2 for up to 256.
