@@ -51,6 +51,7 @@ impl Selector<'_> {
         });
         self.scc = None;
         self.vector_copies.clear();
+        self.held_literals.clear();
     }
 
     /// Starts a block that the wave and the lanes fall into.

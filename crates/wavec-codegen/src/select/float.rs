@@ -186,30 +186,32 @@ impl Selector<'_> {
     fn fuse_product(&mut self, value: Value) -> bool {
         let sum = self.ir(value);
         let [a, b, _] = sum.args;
-        if sum.flags.contains(Flags::EXACT) {
-            return false;
-        }
+        // Where fusing is slow or has no short form, the unfused opcode serves. It flushes denormals,
+        // and else gives what the two instructions would, so exact ones may use it too.
+        let prefers_unfused = sum.ty == Type::B32 && !self.gpu.has(Feature::Fmac32);
+        let is_unfused = prefers_unfused && !self.request.preserves_denormals;
+        let may_join = |term: Value| {
+            !sum.flags.contains(Flags::EXACT) && self.is_fusable(term, Ir::FMul)
+                || is_unfused && self.sole(term, Ir::FMul).is_some()
+        };
         // Of two products, the later one: the other's operands can then die sooner.
         let candidates =
             [(a, b), (b, a)].into_iter().map(|(term, addend)| (self.peel_sign(term), addend));
         let best = candidates
-            .filter(|(term, _)| !term.abs && self.is_fusable(term.value, Ir::FMul))
+            .filter(|(term, _)| !term.abs && may_join(term.value))
             .max_by_key(|(term, _)| (self.uses.count(term.value) == 1, term.value));
         let (Some((term, addend)), Some(op)) = (best, float_opcode(Ir::FFma, sum.ty)) else {
             return false;
         };
-        // Where fusing is slow or has no short form, the unfused opcode serves; it flushes denormals.
-        let prefers_unfused = sum.ty == Type::B32 && !self.gpu.has(Feature::Fmac32);
-        if prefers_unfused && self.request.preserves_denormals && !self.gpu.has(Feature::FastFma32)
-        {
+        if prefers_unfused && !is_unfused && !self.gpu.has(Feature::FastFma32) {
             return false;
         }
-        let op =
-            if prefers_unfused && !self.request.preserves_denormals { Op::v_mad_f32 } else { op };
         let [x, y, _] = self.ir(term.value).args;
-        let mut inst = self
-            .mixed(Ir::FFma, &[x, y, addend])
-            .unwrap_or_else(|| self.build(op, &[x, y, addend]));
+        let operands = [x, y, addend];
+        let is_exact = (sum.flags | self.ir(term.value).flags).contains(Flags::EXACT);
+        let mixed = if is_exact { None } else { self.mixed(Ir::FFma, &operands) };
+        let mut inst = mixed
+            .unwrap_or_else(|| self.build(if is_unfused { Op::v_mad_f32 } else { op }, &operands));
         inst.mods.neg ^= u8::from(term.neg);
         self.produce(value, inst);
         true

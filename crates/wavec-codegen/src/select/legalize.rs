@@ -189,7 +189,13 @@ impl Selector<'_> {
             return;
         }
         let literal = inst.srcs[index];
-        let held = self.copy_to_file(literal, inst.op.info().srcs[index], File::Scalar);
+        let (ty, place) = (inst.op.info().srcs[index], self.out.insts.len());
+        let is_dword = ty.dwords(self.request.target.wave_size) == 1;
+        let recent = self.held_literals.find(literal, place).filter(|_| is_dword);
+        let held = recent.unwrap_or_else(|| self.copy_to_file(literal, ty, File::Scalar));
+        if is_dword {
+            self.held_literals.note(literal, held, place);
+        }
         inst.srcs = inst.srcs.map(|source| if source == literal { held.into() } else { source });
     }
 

@@ -66,7 +66,9 @@ struct Selector<'a> {
     /// The condition that SCC holds, and whether it is inverted.
     scc: Option<(Value, bool)>,
     /// Recent copies of scalars to VGPRs in this block.
-    vector_copies: operands::VectorCopies,
+    vector_copies: operands::RecentCopies,
+    /// Those of literals to SGPRs, for instructions that can hold none.
+    held_literals: operands::RecentCopies,
     /// The latest moves between lanes that their one user could do itself.
     lane_moves: smallvec::SmallVec<[subgroup::LaneMove; 4]>,
     /// The LDS accesses that are one instruction, until the second is reached.
@@ -106,6 +108,7 @@ pub fn select(
         same_lanes_since: Value(0),
         scc: None,
         vector_copies: Default::default(),
+        held_literals: Default::default(),
         lane_moves: Default::default(),
         shared_pairs: Default::default(),
         pixel: pixel::State::default(),

@@ -13,9 +13,9 @@ const COPY_LIFE: usize = 48;
 
 /// Scalars, their copies, and where each was last used; the latest comes last.
 #[derive(Default)]
-pub(super) struct VectorCopies(SmallVec<[(Arg, Temp, usize); COPIES]>);
+pub(super) struct RecentCopies(SmallVec<[(Arg, Temp, usize); COPIES]>);
 
-impl VectorCopies {
+impl RecentCopies {
     pub fn clear(&mut self) {
         self.0.clear();
     }
@@ -26,7 +26,7 @@ impl VectorCopies {
         (age < LASTING_COPIES || place - used <= COPY_LIFE).then_some(temp)
     }
 
-    fn note(&mut self, scalar: Arg, temp: Temp, place: usize) {
+    pub fn note(&mut self, scalar: Arg, temp: Temp, place: usize) {
         let same = self.0.iter().position(|copy| copy.0 == scalar);
         if let Some(dropped) = same.or((self.0.len() == COPIES).then_some(0)) {
             self.0.remove(dropped);

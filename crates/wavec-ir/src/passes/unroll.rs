@@ -29,7 +29,7 @@ const REFUSED: Budget = Budget { trips: 1, size: usize::MAX };
 const MAX_FUNCTION_SIZE: usize = 200_000;
 /// A few selections on a counter may be a special first iteration; more are an indexed array.
 const MIN_INDEXINGS: usize = 4;
-const BRANCH_SIZE: usize = 2;
+const BRANCH_SIZE: usize = 4;
 const MAX_WORK: usize = 100_000;
 const MAX_EXPRESSION_DEPTH: u32 = 7;
 const MAX_WALK_DEPTH: u32 = 3;
