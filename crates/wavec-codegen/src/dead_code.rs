@@ -23,9 +23,13 @@ impl DeadCode {
             let flags = inst.op.info().flags;
             let feeds_scc = scc_live && flags.contains(OpFlags::WRITES_SCC);
             *stays = feeds_scc || inst.traits.contains(Traits::EFFECT);
-            inst.for_each_def(|temp| *stays |= self.is_read[temp.units()].contains(&true));
+            inst.for_each_def(|temp| *stays |= temp.units().any(|unit| self.is_read[unit]));
             if *stays {
-                inst.for_each_use(&program.lists, |temp| self.is_read[temp.units()].fill(true));
+                inst.for_each_use(&program.lists, |temp| match temp.dwords {
+                    // Most are, and `fill` is a call.
+                    1 => self.is_read[temp.unit as usize] = true,
+                    _ => self.is_read[temp.units()].fill(true),
+                });
                 scc_live = scc_live && !feeds_scc || flags.contains(OpFlags::READS_SCC);
                 inst.traits.set(Traits::FEEDS_SCC, feeds_scc);
                 inst.traits.set(Traits::SCC_LIVE, scc_live);

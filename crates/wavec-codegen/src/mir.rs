@@ -176,15 +176,16 @@ pub struct Inst {
 }
 
 impl Inst {
-    #[inline]
+    #[inline(always)]
     pub fn new(op: Op, def: impl Into<Arg>, srcs: &[Arg]) -> Inst {
+        let source = |index: usize| srcs.get(index).copied().unwrap_or_default();
         Inst {
             kind: Kind::Machine,
             traits: Traits::empty(),
             op,
             encoding: Encoding::Native,
             defs: [def.into(), Arg::None],
-            srcs: std::array::from_fn(|index| srcs.get(index).copied().unwrap_or_default()),
+            srcs: [source(0), source(1), source(2), source(3)],
             mods: Modifiers::NONE,
             fields: Fields::None,
             position: Position::default(),
@@ -218,24 +219,26 @@ impl Inst {
         Inst { defs: [self.defs[0], def.into()], ..self }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn for_each_def(&self, mut visit: impl FnMut(Temp)) {
-        for def in self.defs {
+        for def in &self.defs {
             if let Arg::Temp(temp) = def {
-                visit(temp);
+                visit(*temp);
             }
         }
     }
 
-    #[inline]
+    /// `visit` is called from one place, so that it is inlined.
+    #[inline(always)]
     pub fn for_each_use(&self, lists: &[Temp], mut visit: impl FnMut(Temp)) {
-        for source in self.srcs {
-            match source {
-                Arg::Temp(temp) => visit(temp),
-                Arg::List { start, len } => {
-                    lists[start as usize..][..len as usize].iter().for_each(|&temp| visit(temp));
-                }
-                _ => {}
+        for source in &self.srcs {
+            let temps = match *source {
+                Arg::Temp(ref temp) => std::slice::from_ref(temp),
+                Arg::List { start, len } => &lists[start as usize..][..len as usize],
+                _ => continue,
+            };
+            for &temp in temps {
+                visit(temp);
             }
         }
     }

@@ -129,10 +129,20 @@ impl Inst {
     /// Whether it must stay although nothing uses its result.
     #[inline]
     pub fn has_effect(&self) -> bool {
-        let class = self.op.class();
-        (class == Class::Structure) & !matches!(self.op, Op::Nop | Op::Phi)
-            | (class == Class::Effect)
-            | (class == Class::Load) & self.flags.contains(Flags::VOLATILE)
+        // By operation, without and with `VOLATILE`.
+        static EFFECTS: [[bool; 2]; 256] = {
+            let (mut effects, mut index) = ([[false; 2]; 256], 0);
+            while index < Op::ALL.len() {
+                effects[index] = match (Op::ALL[index], Op::ALL[index].class()) {
+                    (Op::Nop | Op::Phi, _) => [false; 2],
+                    (_, Class::Structure | Class::Effect) => [true; 2],
+                    (_, class) => [false, matches!(class, Class::Load)],
+                };
+                index += 1;
+            }
+            effects
+        };
+        EFFECTS[self.op as usize][usize::from(self.flags.contains(Flags::VOLATILE))]
     }
 
     /// Where the operand count is fixed: three indices for a table whose entry `spare` stands for no

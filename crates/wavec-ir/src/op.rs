@@ -44,7 +44,7 @@ macro_rules! operations {
             }
 
             #[inline]
-            pub fn class(self) -> Class {
+            pub const fn class(self) -> Class {
                 const CLASSES: &[Class] = &[$(Class::$class,)*];
                 CLASSES[self as usize]
             }

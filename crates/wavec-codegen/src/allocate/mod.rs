@@ -174,6 +174,13 @@ impl Allocation {
         if preferred != UNPLACED && fits(preferred.into()) {
             return Some(preferred.into());
         }
+        if let [head] = *heads {
+            let live = liveness.segments.get(head as usize)?;
+            let is_enough = live.next == NO_SEGMENT && Occupancy::is_one_row(live.places());
+            let mut candidates = self.occupancy.candidates(live.places());
+            let first = candidates.find(|&first| is_enough || fits(first))? as u32;
+            return (first < limit).then_some(first);
+        }
         let lead = heads.iter().position(|&head| head != NO_SEGMENT)?;
         let candidates =
             self.occupancy.candidates(liveness.segments[heads[lead] as usize].places());

@@ -47,10 +47,16 @@ impl Occupancy {
         by_row(range).all(|(row, places)| self.rows[row][register] & places == 0)
     }
 
+    #[inline]
+    pub fn is_one_row(range: Range<usize>) -> bool {
+        range.start / ROW_PLACES == (range.end - 1) / ROW_PLACES
+    }
+
     /// The registers, in order, that are free in as much of a range as its first row holds.
     #[inline]
     pub fn candidates(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
         let (row, places) = by_row(range).next().unwrap_or_default();
-        (0..REGISTERS).filter(move |&register| self.rows[row][register] & places == 0)
+        let registers = self.rows[row].iter().enumerate();
+        registers.filter(move |&(_, taken)| taken & places == 0).map(|(register, _)| register)
     }
 }

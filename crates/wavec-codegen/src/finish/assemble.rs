@@ -1,6 +1,6 @@
 //! Encodes the lines with their waits and clauses, resolves branches, and appends the constant data.
 
-use super::{Line, Role};
+use super::{Line, Padding, Role, Wait};
 use crate::{Code, Error, Statistics};
 use wavec_isa::{Feature, Fields, Gpu, Inst, InstFormat, Op, Operand, Quirk, Target};
 
@@ -46,12 +46,16 @@ impl Writer<'_> {
     }
 
     fn write_before(&mut self, line: &Line) -> Result<(), Error> {
-        let delay = (line.delay != 0).then(|| Inst::sopp(Op::s_delay_alu, line.delay));
-        line.wait
-            .instructions(self.target)
-            .chain(line.padding.instructions())
-            .chain(delay)
-            .try_for_each(|inst| self.write(&inst))
+        if line.wait != Wait::NONE {
+            line.wait.instructions(self.target).try_for_each(|inst| self.write(&inst))?;
+        }
+        if line.padding != Padding::NONE {
+            line.padding.instructions().try_for_each(|inst| self.write(&inst))?;
+        }
+        if line.delay != 0 {
+            self.write(&Inst::sopp(Op::s_delay_alu, line.delay))?;
+        }
+        Ok(())
     }
 
     /// Ends a run of exports under [`Quirk::ExportNeedsPriorityDrop`], unless `later` goes on with it.

@@ -19,6 +19,12 @@ pub fn lower(
         let start = lines.len();
         block_starts.push(start as u32);
         for inst in &program.insts[program.block_range(block)] {
+            if let (Kind::Copy, Arg::Temp(to), Arg::Temp(from)) =
+                (inst.kind, inst.defs[0], inst.srcs[0])
+                && allocation.register(to) == allocation.register(from)
+            {
+                continue;
+            }
             let operand = |arg: Arg| match arg {
                 Arg::Temp(temp) => Operand::Reg(allocation.register(temp)),
                 Arg::Reg(register) => Operand::Reg(register),
@@ -29,8 +35,8 @@ pub fn lower(
             let mut placed = Inst {
                 op: inst.op,
                 encoding: inst.encoding,
-                defs: inst.defs.map(operand),
-                srcs: inst.srcs.map(operand),
+                defs: [operand(inst.defs[0]), operand(inst.defs[1])],
+                srcs: std::array::from_fn(|index| operand(inst.srcs[index])),
                 mods: inst.mods,
                 fields: inst.fields,
             };
@@ -39,7 +45,7 @@ pub fn lower(
                     adapt(&mut placed, inst, program, allocation, target);
                     Role::Plain
                 }
-                (Kind::Copy, _) if placed.defs[0] != placed.srcs[0] => {
+                (Kind::Copy, _) => {
                     placed.op =
                         if placed.defs[0].is_vgpr() { Op::v_mov_b32 } else { Op::s_mov_b32 };
                     if lines[start..].last_mut().is_some_and(|last| widen_move(last, &placed)) {

@@ -311,7 +311,7 @@ fn join_neighbours(lines: &mut [Line]) {
     // The wait that may take others over, and the cycles of work that it would then hold up.
     let mut open: Option<(usize, usize)> = None;
     for at in 0..lines.len() {
-        let Line { wait, is_target, role, inst, .. } = lines[at];
+        let Line { wait, is_target, role, inst: Inst { op, .. }, .. } = lines[at];
         open = open.filter(|&(_, held)| held <= MOST_HELD && !is_target);
         match open {
             Some((first, _)) if wait != Wait::NONE => {
@@ -327,10 +327,10 @@ fn join_neighbours(lines: &mut [Line]) {
         if lines[at].wait != Wait::NONE {
             open = Some((at, 0));
         }
-        if role != Role::Removed {
-            let format = inst.op.info().format;
+        if open.is_some() && role != Role::Removed {
+            let format = op.info().format;
             let is_arithmetic = matches!(role, Role::Plain | Role::Copy)
-                && inst.op != Op::s_sendmsg_rtn_b64
+                && op != Op::s_sendmsg_rtn_b64
                 && (format.is_valu() || format.is_salu() && format != InstFormat::Sopp);
             open = open.filter(|_| is_arithmetic).map(|(first, held)| (first, held + 1));
         }

@@ -87,7 +87,7 @@ impl Graph {
         self.dying.clear();
         let (base, end) = (range.start as u32, range.end as u32);
         for (inst, index) in program.insts[range].iter().zip(0..) {
-            let mut node = self.empty_node();
+            let (mut node, first_dying) = (self.empty_node(), self.dying.len());
             inst.for_each_use(&program.lists, |temp| {
                 for unit in temp.units() {
                     if let Some(writer) = self.writers[unit].checked_sub(base + 1) {
@@ -95,7 +95,7 @@ impl Graph {
                     }
                     let entry = (unit as u32, temp.file);
                     if liveness.end_of(unit) < end
-                        && !self.dying[node.dying as usize..].contains(&entry)
+                        && self.dying[first_dying..].iter().all(|other| other.0 != entry.0)
                     {
                         self.dying.push(entry);
                     }
@@ -112,10 +112,15 @@ impl Graph {
             // The two steps of an interpolation are the only writers of their result.
             let is_step = matches!(inst.op, Op::v_interp_p1_f32 | Op::v_interp_p2_f32);
             inst.for_each_def(|temp| {
-                self.writers[temp.units()].fill(base + index + 1);
-                node.outlives_block |= temp.units().any(|unit| liveness.end_of(unit) >= end);
-                node.results[temp.file as usize] +=
-                    temp.dwords * u8::from(inst.op != Op::v_interp_p2_f32);
+                for unit in temp.units() {
+                    self.writers[unit] = base + index + 1;
+                    node.outlives_block |= liveness.end_of(unit) >= end;
+                }
+                let dwords = temp.dwords * u8::from(inst.op != Op::v_interp_p2_f32);
+                node.results = match temp.file {
+                    File::Scalar => [node.results[0] + dwords, node.results[1]],
+                    File::Vector => [node.results[0], node.results[1] + dwords],
+                };
                 node.is_anchored |= !is_step && !liveness.is_written_once(temp.unit as usize);
             });
             self.nodes.push(node);

@@ -6,7 +6,7 @@
 
 use super::Placed;
 use super::graph::{Graph, Unit};
-use crate::mir::{Inst, Traits};
+use crate::mir::{File, Inst, Traits};
 use wavec_isa::OpFlags;
 
 /// How many instructions ahead one may be taken from.
@@ -43,9 +43,18 @@ struct Slot {
     held_until: u32,
     missing_inputs: u8,
     writes_scc: bool,
+    is_free: bool,
     is_issued: bool,
     /// The registers that it has taken early.
     borrowed: [u8; 2],
+}
+
+impl Slot {
+    /// The least goes first: the earliest start, and then the greatest height.
+    #[inline]
+    fn urgency(&self, start: u32) -> u64 {
+        u64::from(start) << 32 | u64::from(!self.height)
+    }
 }
 
 #[derive(Default)]
@@ -136,6 +145,7 @@ impl List {
                 held_until,
                 missing_inputs: inputs as u8,
                 writes_scc,
+                is_free: graph.nodes[node as usize].unit == Unit::Free,
                 ..Slot::default()
             });
         }
@@ -172,20 +182,22 @@ impl List {
     /// The registers that it takes beyond those that it frees.
     #[inline]
     fn growth(&self, graph: &Graph, node: usize) -> [u8; 2] {
-        let mut growth = graph.nodes[node].results;
+        let [mut scalars, mut vectors] = graph.nodes[node].results;
         for &(unit, file) in graph.dying(node) {
             let frees = self.readers_left[unit as usize] == 1;
-            growth[file as usize] = growth[file as usize].saturating_sub(frees.into());
+            scalars = scalars.saturating_sub(u8::from(frees & (file == File::Scalar)));
+            vectors = vectors.saturating_sub(u8::from(frees & (file == File::Vector)));
         }
-        growth
+        [scalars, vectors]
     }
 
     #[inline]
     fn choose(&self, graph: &Graph, boundary: usize, scc_is_live: bool) -> usize {
         let State { now, front, borrowed, .. } = self.state;
         let (oldest, info) = (&self.slots[front], &graph.nodes[self.slots[front].node as usize]);
-        let mut best = (self.start_of(oldest), !oldest.height, front);
-        if info.unit == Unit::Free || best.0 == now && (info.is_anchored || info.is_load) {
+        let start = self.start_of(oldest);
+        let (mut best, mut chosen) = (oldest.urgency(start), front);
+        if oldest.is_free || start == now && (info.is_anchored || info.is_load) {
             return front;
         }
         let end = boundary.min(front + WINDOW);
@@ -196,13 +208,14 @@ impl List {
                 let place = 64 * word + bits.trailing_zeros() as usize;
                 bits &= bits - 1;
                 if place >= end || choices == CHOICES {
-                    return best.2;
+                    return chosen;
                 }
                 let slot = &self.slots[place];
-                let is_free = graph.nodes[slot.node as usize].unit == Unit::Free;
-                let key = (if is_free { now } else { self.start_of(slot) }, !slot.height, place);
-                choices += u32::from(key.0 == now);
-                if key >= best || slot.held_until as usize > front || slot.writes_scc && scc_is_live
+                let start = if slot.is_free { now } else { self.start_of(slot) };
+                choices += u32::from(start == now);
+                if slot.urgency(start) >= best
+                    || slot.held_until as usize > front
+                    || slot.writes_scc && scc_is_live
                 {
                     continue;
                 }
@@ -214,11 +227,11 @@ impl List {
                 if (0..2).all(|file| {
                     growth[file] == 0 || borrowed[file] + i32::from(growth[file]) <= room[file]
                 }) {
-                    best = key;
+                    (best, chosen) = (slot.urgency(start), place);
                 }
             }
         }
-        best.2
+        chosen
     }
 
     #[inline]

@@ -16,7 +16,7 @@ pub(crate) enum Variation {
 }
 
 impl Variation {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(inst: &Inst) -> Variation {
         let per_lane = match inst.op {
             Op::Argument => Argument::from(inst.imm).per_lane,

@@ -14,31 +14,37 @@ impl Uses {
         self.counts.clear();
         let spare = function.insts.len();
         self.counts.resize(spare + 1, 0);
-        for user in function.values().rev() {
-            let inst = &function[user];
-            self.counts[user.index()] += u32::from(inst.has_effect());
-            let is_live = self.counts[user.index()] != 0;
+        // A slice of known length spares the checks of bounds.
+        let counts = &mut self.counts[..=spare];
+        for (user, inst) in function.insts.iter().enumerate().rev() {
+            counts[user] += u32::from(inst.has_effect());
+            let is_live = counts[user] != 0;
             if inst.op.arity().is_some() {
                 for slot in inst.slots(spare) {
-                    self.counts[slot] += u32::from(is_live);
+                    counts[slot] += u32::from(is_live);
                 }
             } else if is_live {
-                self.count_pooled(function, user);
+                Self::count_pooled(counts, &mut self.pending, function, Value(user as u32));
             }
         }
     }
 
     /// A back edge can revive values that the sweep has passed.
-    fn count_pooled(&mut self, function: &Function, user: Value) {
+    fn count_pooled(
+        counts: &mut [u32],
+        pending: &mut Vec<Value>,
+        function: &Function,
+        user: Value,
+    ) {
         let mut next = Some(user);
         while let Some(value) = next {
             for &operand in function.args(value) {
-                self.counts[operand.index()] += 1;
-                if operand > user && self.counts[operand.index()] == 1 {
-                    self.pending.push(operand);
+                counts[operand.index()] += 1;
+                if operand > user && counts[operand.index()] == 1 {
+                    pending.push(operand);
                 }
             }
-            next = self.pending.pop();
+            next = pending.pop();
         }
     }
 

@@ -125,7 +125,7 @@ impl Builder {
     }
 
     /// The facts of an instruction that is about to be appended.
-    #[inline]
+    #[inline(always)]
     pub(super) fn derive_facts(&self, inst: &Inst) -> Facts {
         if inst.op == Op::Const {
             return constant_facts(inst);
@@ -145,6 +145,10 @@ impl Builder {
             // After a loop that is not closed, lanes may hold results of different iterations.
             _ if !inst.is_pure() && !self.function.loops_closed => false,
             Variation::Uniform => true,
+            Variation::Operands if inst.op.arity().is_some() => {
+                let notes = inst.args.map(|at| self.notes.get(at.index()));
+                notes.iter().flatten().all(|notes| notes.facts.is(Traits::UNIFORM))
+            }
             Variation::Operands => {
                 self.function.operands(inst).iter().all(|&at| self.is_uniform(at))
             }
@@ -161,7 +165,7 @@ impl Builder {
         self.notes[phi.index()].facts = facts;
     }
 
-    #[inline]
+    #[inline(always)]
     fn integer_facts(&self, inst: &Inst) -> Facts {
         let of = |index: usize| self.facts(inst.args[index]);
         let count =
@@ -246,7 +250,7 @@ impl Builder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn float_facts(&self, inst: &Inst) -> Facts {
         let of = |index: usize| self.facts(inst.args[index]).traits;
         let only_if = |holds: bool, traits: Traits| if holds { traits } else { Traits::empty() };
@@ -291,7 +295,7 @@ fn is_bounded_input(op: Op) -> bool {
     matches!(op, Op::Argument | Op::LoadSystemValue | Op::LaneId)
 }
 
-#[inline]
+#[inline(always)]
 fn constant_facts(inst: &Inst) -> Facts {
     let float = float_value(inst.ty, inst.imm);
     let mut traits = Traits::UNIFORM;

@@ -155,7 +155,7 @@ impl Builder {
 
     #[inline]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.number_by_hash(&Inst::new(Op::Const, ty, &[]).with_imm(bits & ty.mask()), 0)
+        self.number_constant(ty, bits & ty.mask())
     }
 
     pub fn undef(&mut self, ty: Type) -> Value {
@@ -177,12 +177,13 @@ impl Builder {
         self.number(inst, since)
     }
 
-    #[inline]
+    /// In one piece with all that finds the facts, which then stay in registers.
+    #[inline(never)]
     fn push(&mut self, inst: &Inst) -> Value {
         self.push_with_facts(inst, self.derive_facts(inst))
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_with_facts(&mut self, inst: &Inst, facts: Facts) -> Value {
         let value = self.function.end();
         self.notes.push(Notes { facts, links: Links::NEW });

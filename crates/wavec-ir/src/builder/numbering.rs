@@ -5,7 +5,7 @@
 //! the instructions without operands, and what does not fit a list.
 
 use super::Builder;
-use crate::{Function, Inst, Value};
+use crate::{Function, Inst, Op, Type, Value};
 
 const MAX_LIST_LENGTH: usize = 6;
 const FIRST_TABLE_SIZE: usize = 256;
@@ -102,7 +102,17 @@ impl Builder {
         value
     }
 
+    /// Most searches of the table are for a constant, which gets a copy of the search for itself.
+    pub(super) fn number_constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.find_in_table(&Inst::new(Op::Const, ty, &[]).with_imm(bits), 0)
+    }
+
     pub(super) fn number_by_hash(&mut self, inst: &Inst, since: u32) -> Value {
+        self.find_in_table(inst, since)
+    }
+
+    #[inline(always)]
+    fn find_in_table(&mut self, inst: &Inst, since: u32) -> Value {
         if self.numbering.filled * 2 >= self.numbering.slots.len() {
             self.numbering.grow();
         }
@@ -134,7 +144,7 @@ impl Builder {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn same(function: &Function, old: &Inst, new: &Inst) -> bool {
     (old.op, old.imm, old.ty, old.flags) == (new.op, new.imm, new.ty, new.flags)
         && (old.args == new.args

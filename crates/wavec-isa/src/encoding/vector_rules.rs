@@ -229,7 +229,10 @@ pub(super) fn check(w: &mut Writer) {
             "an inline constant would fill both halves",
         );
     }
-    let within = inst.constant_bus_reads(w.target) <= inst.op.constant_bus_limit(gpu);
+    let sources = inst.srcs.iter().filter(|source| !source.is_none()).count() as u32;
+    let most = sources - vgprs.count_ones() + u32::from(inst.op.has(OpFlags::READS_M0));
+    let limit = inst.op.constant_bus_limit(gpu);
+    let within = most <= limit || inst.constant_bus_reads(w.target) <= limit;
     w.require(within, "it reads more SGPRs and literals than the constant bus carries");
 }
 

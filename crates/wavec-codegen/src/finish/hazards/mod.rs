@@ -63,7 +63,7 @@ fn scalar_bits(register: Reg, dwords: u32) -> u128 {
 }
 
 impl Scalars {
-    #[inline]
+    #[inline(always)]
     fn of(inst: &Inst, target: Target) -> Scalars {
         let implied = |flag: OpFlags, bits: u128| if inst.op.has(flag) { bits } else { 0 };
         let mut read = implied(OpFlags::READS_EXEC, EXEC)

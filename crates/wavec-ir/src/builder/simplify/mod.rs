@@ -15,11 +15,11 @@ mod subgroup;
 
 use super::Builder;
 use crate::evaluate::{evaluate, float_value, is_denormal};
-use crate::{Class, Compare, Inst, Op, Type, Value};
+use crate::{Class, Compare, Inst, Io, Op, Semantic, Type, Value};
 
 impl Builder {
     /// A value equal to `inst`, if there is a better one. May also put `inst` in canonical form.
-    #[inline]
+    #[inline(always)]
     pub(super) fn simplify(&mut self, inst: &mut Inst) -> Option<Value> {
         match inst.op.class() {
             Class::Pure | Class::Commutative => {}
@@ -63,6 +63,7 @@ impl Builder {
     }
 
     /// Computes an operation on constants, or on constants and a choice between two constants.
+    #[inline(never)]
     fn fold(&mut self, inst: &Inst) -> Option<Value> {
         let first = &self.function[inst.args[0]];
         if first.ty.is_vector() {
@@ -154,6 +155,17 @@ impl Builder {
         match inst.op {
             Op::Demote | Op::Terminate if self.function.constant(inst.args[0]) == Some(0) => {
                 Some(self.undef(Type::VOID))
+            }
+            // Unrolling can fix an index, and linking then knows which location is meant.
+            Op::LoadStageInput | Op::LoadStageOutput | Op::StoreStageOutput => {
+                let io = Io::from(inst.imm);
+                let step = u8::try_from(self.function.constant(inst.args[1])?).ok()?;
+                if io.semantic == Semantic::Location && io.reach != 0 && step <= io.reach {
+                    inst.imm =
+                        Io { location: io.location.checked_add(step)?, reach: 0, ..io }.into();
+                    inst.args[1] = self.u32(0);
+                }
+                None
             }
             op => {
                 let at = op.offset_operand()?;
