@@ -96,6 +96,10 @@ impl<'a> Rewriter<'a> {
                 held.units().end <= temp.units().start || temp.units().end <= held.units().start
             });
             self.recent.push((temp, stand_in, index));
+            // Its stand-in has one definition, but it may not pass the readers of an earlier value.
+            if temp.file == File::Scalar && !matches!(original.fields, Fields::Smem(_)) {
+                inst.traits |= Traits::EFFECT;
+            }
             (*def, *store) = (stand_in.into(), Some((stand_in, slot)));
         }
         self.out.push(inst);

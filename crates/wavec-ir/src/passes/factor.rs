@@ -28,12 +28,9 @@ pub(super) fn join_comparisons(copier: &mut Copier, uses: &Uses, logic: &Inst) -
     let compare = if shared == 1 { written } else { written.swapped() };
     let is_either = logic.op == Op::Or;
     let holds_below = compare.outcomes() & Compare::LT.0 != 0;
+    let is_with_zero = copier.b.function.constant(first.args[shared]) == Some(0);
     let op = match (first.op, holds_below == is_either, compare.is_signed()) {
-        (Op::ICmp, true, _)
-            if !compare.is_ordering() && copier.b.function.constant(first.args[1]) == Some(0) =>
-        {
-            Op::Or
-        }
+        (Op::ICmp, true, _) if !compare.is_ordering() && is_with_zero => Op::Or,
         _ if !compare.is_ordering() => return None,
         (Op::ICmp, true, true) => Op::SMin,
         (Op::ICmp, true, false) => Op::UMin,

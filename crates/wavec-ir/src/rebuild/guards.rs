@@ -81,7 +81,10 @@ impl Rebuild<'_> {
         let is_result = |&operand: &Value| operand > first.start && source[operand].op == Op::Phi;
         let stays = |&at: &Value| !source[at].is_pure() || source.args(at).iter().any(is_result);
         let next = self.guard(self.code_between(last.end, limit).take(MAX_BETWEEN).find(stays)?)?;
-        (source[next.start].args[0] == condition && next.edge == first.edge).then_some(next)
+        // A break would leave before the results of the earlier guards are made.
+        let leaves = |at: Value| source[at].op == Op::Break && source.start_of(at) < next.start;
+        let is_alike = source[next.start].args[0] == condition && next.edge == first.edge;
+        (is_alike && !(next.from.0..next.to.0).map(Value).any(leaves)).then_some(next)
     }
 
     fn emit_row<R: Rewrite>(&mut self, rewrite: &mut R, row: &[Guard]) -> Result<(), R::Error> {

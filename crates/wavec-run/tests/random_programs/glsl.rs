@@ -144,6 +144,7 @@ impl Display for Body {
                 Statement::Break => writeln!(f, "break;"),
                 Statement::Continue => writeln!(f, "continue;"),
                 Statement::Return => writeln!(f, "return;"),
+                Statement::Nothing => Ok(()),
             }?;
         }
         write!(f, "}}")

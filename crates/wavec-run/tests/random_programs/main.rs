@@ -7,9 +7,10 @@ mod generator;
 mod glsl;
 mod program;
 mod reference;
+mod shrink;
 
 use generator::{Random, generate};
-use program::TABLE;
+use program::{Program, TABLE};
 use std::path::Path;
 use wavec::Gpu;
 use wavec_run::{Options, Status, run_text};
@@ -17,12 +18,11 @@ use wavec_run::{Options, Status, run_text};
 const GPUS: [&str; 9] =
     ["gfx600", "gfx700", "gfx803", "gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1150", "gfx1200"];
 
-fn script(seed: u64, wave_size: u32) -> String {
-    let program = generate(seed);
+fn script(program: &Program, seed: u64, wave_size: u32) -> String {
     let mut random = Random(!seed);
     let mut word = || (random.below(1 << 16) << 16 | random.below(1 << 16)) as u32;
     let inputs: Vec<u32> = (0..TABLE).map(|_| word()).collect();
-    let expected = reference::run(&program, &inputs, wave_size as usize);
+    let expected = reference::run(program, &inputs, wave_size as usize);
     let list = |words: &[u32]| words.iter().map(u32::to_string).collect::<Vec<_>>().join(" ");
     format!(
         "#!amber\nSHADER compute shader GLSL TARGET_ENV spv1.3\n{program}\nEND\n\
@@ -45,15 +45,19 @@ fn script(seed: u64, wave_size: u32) -> String {
 fn check(seed: u64) -> Option<String> {
     let gpu: Gpu = GPUS[seed as usize % GPUS.len()].parse().unwrap();
     let wave_size = gpu.wave_sizes()[seed as usize % gpu.wave_sizes().len()].lanes();
-    let register_limits = (seed % 4 >= 2).then_some((36, 20));
-    let script = script(seed, wave_size);
+    let register_limits = (seed % 4 >= 2).then_some((36, 24));
     let mut options = Options::new(gpu);
     (options.wave_size, options.verify) = (Some(wave_size), true);
     options.register_limits = register_limits;
-    let report = run_text(&script, Path::new("random.amber"), &options);
+    let run = |program: &Program| {
+        run_text(&script(program, seed, wave_size), Path::new("random.amber"), &options)
+    };
+    let mut program = generate(seed);
+    let report = run(&program);
     (report.status != Status::Pass).then(|| {
+        shrink::shrink(&mut program, |smaller| run(smaller).status == report.status);
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seed-{seed}.amber"));
-        std::fs::write(&path, script).unwrap();
+        std::fs::write(&path, script(&program, seed, wave_size)).unwrap();
         let (path, message) = (path.display(), report.message);
         format!("{path} ({gpu}, wave{wave_size}, limits {register_limits:?}): {message}")
     })

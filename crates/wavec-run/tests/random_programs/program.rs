@@ -119,6 +119,8 @@ pub enum Statement {
     Break,
     Continue,
     Return,
+    /// What shrinking leaves in a statement's place.
+    Nothing,
 }
 
 pub struct Body(pub Vec<Statement>);

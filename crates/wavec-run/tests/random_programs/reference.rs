@@ -289,7 +289,7 @@ impl Machine<'_> {
             Statement::Call(function) => self.call(*function, active),
             Statement::Break => exits.broke |= active,
             Statement::Continue => exits.continued |= active,
-            Statement::Return => {}
+            Statement::Return | Statement::Nothing => {}
         }
         let leaves =
             matches!(statement, Statement::Break | Statement::Continue | Statement::Return);

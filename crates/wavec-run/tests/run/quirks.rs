@@ -115,7 +115,7 @@ fn loads_need_write_compression_off() {
 
 #[test]
 fn stores_of_small_texels_need_glc() {
-    store_then_load(ImageStoreNeedsGlc, &[Gfx600], "R8_UNORM", |_| {});
+    store_then_load(NarrowStoreNeedsGlc, &[Gfx600], "R8_UNORM", |_| {});
 }
 
 #[test]
