@@ -207,7 +207,18 @@ impl Emulator {
             [0.0, 1.0, 2f64.powi(52)].map(|constant| b.float(Type::B64, constant));
         let magnitude = b.float_op(Op::FAbs, &[x]);
         let shifted = b.fadd(magnitude, whole);
-        let nearest = b.fsub(shifted, whole);
+        let mut nearest = b.fsub(shifted, whole);
+        if b.function.strict_floats {
+            // The sum may have been rounded toward zero.
+            let (rest, half) = (b.fsub(magnitude, nearest), b.float(Type::B64, 0.5));
+            let (low, nought) = (b.extract(shifted, 0), b.u32(0));
+            let parity = b.int_op_by(Op::And, low, 1);
+            let is_odd = b.icmp(Compare::NE, parity, nought);
+            let [above, at_least] = [Compare::GT, Compare::GE].map(|how| b.fcmp(how, rest, half));
+            let rises = b.select(is_odd, at_least, above);
+            let step = b.select(rises, one, zero);
+            nearest = b.fadd(nearest, step);
+        }
         let has_fraction = b.fcmp(Compare::LT, magnitude, whole);
         let nearest = b.select(has_fraction, nearest, magnitude);
         let step = |b: &mut Builder, value: Value, compare: Compare, exact: Value| {

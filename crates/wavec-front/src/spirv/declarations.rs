@@ -21,6 +21,8 @@ pub(super) struct Entry<'a> {
     pub float_flags: Flags,
     /// Conversions to a half must round to the nearest; else they may round either way.
     pub rounds_halves_to_nearest: bool,
+    /// The hardware's one mode for halves and doubles is toward zero.
+    pub truncates_halves: bool,
     /// Whether implicit derivatives have a meaning.
     pub has_quads: bool,
     /// Whether a compute shader's quads are squares of its workgroup.
@@ -168,6 +170,7 @@ impl<'a> Translator<'a> {
             }
             (Mode::RoundingModeRTZ, &[bits @ (16 | 32 | 64)]) => {
                 interface.float_controls[size(bits)].round_toward_zero = true;
+                self.entry.truncates_halves |= bits != 32;
                 self.b.function.strict_floats = true;
             }
             (Mode::RoundingModeRTE, &[16]) => self.entry.rounds_halves_to_nearest = true,

@@ -255,6 +255,7 @@ impl Translator<'_> {
                     next()?;
                     operation.flags |= Flags::COHERENT;
                 }
+                Extra::NON_PRIVATE_TEXEL => operation.flags |= Flags::COHERENT,
                 Extra::VOLATILE_TEXEL => operation.flags |= Flags::VOLATILE | Flags::COHERENT,
                 Extra::NONTEMPORAL => operation.flags |= Flags::NON_TEMPORAL,
                 Extra::SIGN_EXTEND => operation.info.kind = NumberKind::Sint,

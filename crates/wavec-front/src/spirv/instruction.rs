@@ -165,6 +165,9 @@ impl Translator<'_> {
             rounding: rounding.and_then(FPRoundingMode::from_u32).or(nearest),
             no_wrap: marks.has(Decoration::NoUnsignedWrap),
         };
+        if self.entry.truncates_halves && rounding == Some(FPRoundingMode::RTE as u32) {
+            return Err(unsupported("FPRoundingMode RTE under the execution mode RoundingModeRTZ"));
+        }
         translate(self.b, &operation, out)
     }
 

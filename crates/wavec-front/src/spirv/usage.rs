@@ -210,16 +210,19 @@ impl Survey {
 impl Translator<'_> {
     /// Finds the functions and their blocks, from the first `OpFunction` on.
     pub(super) fn index_functions(&mut self, mut offset: u32) -> Result<()> {
-        let mut open: Option<Block> = None;
+        let (mut open, mut is_whole): (Option<Block>, _) = (None, true);
         while (offset as usize) < self.words.len() {
             let inst = Instruction::at(self.words, offset)?;
             offset = inst.end();
+            is_whole |= inst.op() == Spv::FunctionEnd;
             if shapes_blocks(inst.op()) {
+                is_whole = false;
                 self.spend(1)?;
                 self.index_instruction(inst, &mut open).map_err(|fault| fault.at(inst.offset))?;
             }
         }
-        require(open.is_none(), "the module ends within a block")
+        require(open.is_none(), "the module ends within a block")?;
+        require(is_whole, "the module ends within a function")
     }
 
     fn index_instruction(&mut self, inst: Instruction, open: &mut Option<Block>) -> Result<()> {

@@ -102,6 +102,16 @@ pub(super) fn scale(b: &mut Builder, x: Value, factor: f64) -> Value {
     b.fmul(x, factor)
 }
 
+/// Changing a sign keeps a denormal, which a float mode may want flushed.
+pub(super) fn flushed(b: &mut Builder, x: Value) -> Value {
+    if b.function.strict_floats { scale(b, x, 1.0) } else { x }
+}
+
+pub(super) fn magnitude(b: &mut Builder, x: Value) -> Value {
+    let magnitude = b.float_op(Op::FAbs, &[x]);
+    flushed(b, magnitude)
+}
+
 pub(super) fn offset(b: &mut Builder, x: Value, term: f64) -> Value {
     let term = b.float(b.ty(x), term);
     b.fadd(x, term)
@@ -213,6 +223,13 @@ pub(super) fn quantize(b: &mut Builder, x: Value) -> Value {
         let size = b.float_op(Op::FAbs, &[x]);
         let tiny = compare_with(b, Compare::LT, size, 1.0 / 16384.0);
         let zero = b.int_op_by(Op::And, x, 1 << 31);
-        b.select(tiny, zero, rounded)
+        let quantized = b.select(tiny, zero, rounded);
+        if !b.function.strict_floats {
+            return quantized;
+        }
+        // Rounding toward zero stops at the largest half.
+        let huge = compare_with(b, Compare::GE, size, 65536.0);
+        let infinite = b.int_op_by(Op::Or, zero, f32::INFINITY.to_bits().into());
+        b.select(huge, infinite, quantized)
     })
 }

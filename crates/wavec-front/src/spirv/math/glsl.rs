@@ -30,7 +30,7 @@ pub(in crate::spirv) fn translate(
         Floor => plain(Op::FFloor),
         Ceil => plain(Op::FCeil),
         Fract => plain(Op::FFract),
-        FAbs => plain(Op::FAbs),
+        FAbs => operation.map(Float, out, |[x]| float::magnitude(b, x)),
         FSign => operation.map(Float, out, |[x]| float::sign(b, x)),
         Sqrt => plain(Op::FSqrt),
         InverseSqrt => plain(Op::FRsq),
@@ -200,7 +200,7 @@ fn load_exponent(b: &mut Builder, operation: &Operation, out: &mut Scalars) -> R
 
 fn length(b: &mut Builder, vector: &[Value]) -> Value {
     if let &[only] = vector {
-        return b.float_op(Op::FAbs, &[only]);
+        return float::magnitude(b, only);
     }
     let square = matrix::dot(b, vector, vector);
     b.float_op(Op::FSqrt, &[square])
@@ -240,6 +240,7 @@ fn geometry(b: &mut Builder, op: Glsl, operation: &Operation, out: &mut Scalars)
             let cosine = matrix::dot(b, reference.values, incident.values);
             let faces = compare_with(b, Compare::LT, cosine, 0.0);
             out.extend(x.iter().map(|&x| {
+                let x = float::flushed(b, x);
                 let flipped = b.fneg(x);
                 b.select(faces, x, flipped)
             }));
@@ -283,7 +284,7 @@ fn pack_floats(b: &mut Builder, op: Glsl, vector: &Numbers, to_nearest: bool) ->
     Ok(match (op, vector.values) {
         _ if vector.scalar != Scalar::F32 => return Err(mismatch()),
         (Glsl::PackHalf2x16, &[x, y]) if to_nearest => {
-            let [low, high] = [x, y].map(|x| super::float::to_nearest_half(b, x));
+            let [low, high] = [x, y].map(|x| float::to_nearest_half(b, x));
             b.pack_halves(low, high)
         }
         (Glsl::PackHalf2x16, &[x, y]) => pack_convert(b, Packing::HalfTowardZero, x, y),
@@ -296,11 +297,16 @@ fn pack_floats(b: &mut Builder, op: Glsl, vector: &Numbers, to_nearest: bool) ->
                 let clamped = Lanes { b, ty: Type::B32, paired: false }.clamp(x, low, high);
                 // Adding 1.5 * 2^23 leaves the rounded integer in the low bits.
                 // The product is rounded first, as in the formula that defines the function.
-                let steps = [(Op::FMul, top), (Op::FAdd, 12_582_912.0)];
-                steps.into_iter().fold(clamped, |value, (op, constant)| {
-                    let operands = [value, b.f32(constant)];
-                    b.emit(Inst::new(op, Type::B32, &operands).with_flags(Flags::EXACT))
-                })
+                let exact = |b: &mut Builder, op: Op, operands: &[Value]| {
+                    b.emit(Inst::new(op, Type::B32, operands).with_flags(Flags::EXACT))
+                };
+                let [top, shift] = [top, 12_582_912.0].map(|constant| b.f32(constant));
+                let mut scaled = exact(b, Op::FMul, &[clamped, top]);
+                if b.function.strict_floats {
+                    // The sum may round toward zero.
+                    scaled = exact(b, Op::FRoundEven, &[scaled]);
+                }
+                exact(b, Op::FAdd, &[scaled, shift])
             });
             pack(b, &bytes, Scalar::int(8), 1)[0]
         }

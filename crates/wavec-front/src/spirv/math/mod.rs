@@ -136,6 +136,9 @@ pub(super) fn core(
         Spv::FMul | Spv::VectorTimesScalar | Spv::MatrixTimesScalar => {
             operation.map_lanes(b, out, |lanes, [x, y]| lanes.mul(x, y))
         }
+        Spv::FNegate if b.function.strict_floats => {
+            operation.map(Float, out, |[x]| float::scale(b, x, -1.0))
+        }
         Spv::FNegate => operation.map_lanes(b, out, |lanes, [x]| lanes.neg(x)),
         Spv::FmaKHR => operation.map_lanes(b, out, |lanes, [x, y, z]| lanes.fma(x, y, z)),
         Spv::FDiv => operation.map(Float, out, |[x, y]| b.fdiv(x, y)),

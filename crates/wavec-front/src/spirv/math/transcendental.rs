@@ -191,7 +191,7 @@ pub(crate) fn pow(b: &mut Builder, x: Value, y: Value) -> Value {
     let ty = b.ty(x);
     if b.function[y].is_constant() && !b.float_flags.contains(Flags::EXACT) {
         match (1..=4).find(|&power| b.float(ty, power.into()) == y) {
-            Some(1) => return x,
+            Some(1) => return super::float::flushed(b, x),
             Some(power) => {
                 let square = b.fmul(x, x);
                 return if power == 2 {
