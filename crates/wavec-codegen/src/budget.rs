@@ -16,7 +16,7 @@ pub fn limits(request: &Request, instructions: usize) -> [u32; 2] {
     let sgprs = if finish::may_need_long_branches(instructions) {
         finish::long_branch_sgprs(gpu)
     } else {
-        gpu.addressable_sgprs()
+        gpu.usable_sgprs()
     };
     let (most_sgprs, most_vgprs) = request.register_limits.unwrap_or((u32::MAX, Gpu::MAX_VGPRS));
     [sgprs.min(most_sgprs), gpu.max_vgprs(wave_size, waves_per_simd).min(most_vgprs)]

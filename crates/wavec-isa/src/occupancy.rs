@@ -79,6 +79,15 @@ impl Gpu {
         }
     }
 
+    /// How many of those a shader may use, which is fewer where every wave gets the same number.
+    pub const fn usable_sgprs(self) -> u32 {
+        if self.has_quirk(Quirk::SgprInitNeedsFixedCount) {
+            self.sgpr_step() - self.extra_sgprs(true, false)
+        } else {
+            self.addressable_sgprs()
+        }
+    }
+
     /// The SGPRs at the top of an allocation that hold VCC, the XNACK mask and `flat_scratch`.
     pub const fn extra_sgprs(self, uses_vcc: bool, uses_flat_scratch: bool) -> u32 {
         match self.generation() {
@@ -151,7 +160,7 @@ impl Gpu {
     pub fn max_sgprs(self, waves: u32, extra: u32) -> u32 {
         let share = (self.physical_sgprs() / waves.max(1)).min(128);
         let allocated = (share - share % self.sgpr_step()).max(self.sgpr_step());
-        (allocated - extra).min(self.addressable_sgprs())
+        (allocated - extra).min(self.usable_sgprs())
     }
 }
 

@@ -70,7 +70,7 @@ quirks! {
         "1D images are kept as 2D images of height 1."
         "Add a second coordinate (0.5 to sample, 0 to fetch) and zero gradients; the layer count is the third size."
         "aco_instruction_selection.cpp";
-    ImageStoreNeedsGlc [Gfx6..=Gfx6]
+    NarrowStoreNeedsGlc [Gfx6..=Gfx6]
         "The first-level cache corrupts stores that do not cover whole dwords."
         "Set GLC on image stores, and on buffer stores of less than a dword."
         "ac_shader_util.c, ac_get_hw_cache_flags";
@@ -114,6 +114,10 @@ quirks! {
         "16-bit image and format data takes a whole VGPR for each component."
         "Use 32-bit data and convert."
         "LLVM, AMDGPU.td, FeatureUnpackedD16VMem";
+    HalfGatherNeedsFourVgprs [Gfx9..=Gfx9]
+        "A gather of halves is skipped unless four VGPRs from its result on are allocated."
+        "Gather 32-bit data and convert."
+        "LLVM, AMDGPU.td, FeatureImageGather4D16Bug";
 
     // Memory.
     SignedAlphaFetchedUnsigned [Gfx6..=Gfx7, Gfx801, Gfx802, Gfx803, Gfx805]
@@ -167,6 +171,10 @@ quirks! {
         "Minimum, maximum and median pass denormals on whatever the float mode."
         "Multiply the result by 1 where it must be flushed."
         "aco_instruction_selection.cpp";
+    ReversedOpcodesMoveSecondSource [Gfx8..=Gfx12]
+        "With DPP, integer subtractions and shifts whose sources are reversed move their second source."
+        "Use no DPP on them. From GFX11 on the shifts are right."
+        "LLVM, pull request 216835";
     DoubleFractReachesOne [Gfx6..=Gfx6]
         "`v_fract_f64` gives 1 for a tiny negative number."
         "Clamp the result to just below 1, unless it is NaN."

@@ -104,9 +104,9 @@ impl Field {
         (word >> self.shift) & self.mask
     }
 
-    /// `value` moved to the field's place.
+    /// `value` moved to the field's place. Panics if it does not fit, as the rest would be wrong.
     pub const fn encode(self, value: u32) -> u32 {
-        debug_assert!(value <= self.mask, "the value does not fit its register field");
+        assert!(value <= self.mask, "the value does not fit its register field");
         (value & self.mask) << self.shift
     }
 }

@@ -103,15 +103,9 @@ fn comparisons_agree_with_their_swapped_and_inverse_forms() {
             let result = compare.condition.holds(order);
             let reversed = order.map(|order| order.reverse());
             assert!(condition(op.swapped()).is_none_or(|c| c.holds(reversed) == result), "{op}");
-            assert!(
-                condition(op.inverse_compare()).is_none_or(|c| c.holds(order) != result),
-                "{op}"
-            );
         }
     }
     assert_eq!(Op::v_cmp_lt_f32.swapped(), Some(Op::v_cmp_gt_f32));
-    assert_eq!(Op::v_cmp_lt_f32.inverse_compare(), Some(Op::v_cmp_nlt_f32));
-    assert_eq!(Op::s_cmp_eq_u32.inverse_compare(), Some(Op::s_cmp_lg_u32));
     assert_eq!(Op::v_sub_f32.swapped(), Some(Op::v_subrev_f32));
 }
 

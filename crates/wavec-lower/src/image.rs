@@ -81,6 +81,8 @@ impl Lowering<'_> {
         let used = self.survey.used_dwords(r.source, r.uses(), old);
         let reads_halves = self.moves_halves(r.b, info)
             && !info.sparse
+            && !(info.action == ImageAction::Gather
+                && self.has_quirk(wavec_isa::Quirk::HalfGatherNeedsFourVgprs))
             && self.survey.is_only_narrowed(r.uses(), old);
         let operation = Operation { inst, info, operands, used, reads_halves };
 

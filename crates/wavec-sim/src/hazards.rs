@@ -62,6 +62,10 @@ pub(crate) fn check_instruction(inst: &Inst, target: Target) -> Result<(), Fault
         has(Quirk::BranchOffset3f) && op.has(OpFlags::BRANCH) && inst.imm() == 0x3f,
         "a branch whose offset is 0x3f",
     )?;
+    forbid(
+        matches!(inst.fields, Fields::Dpp16(_) | Fields::Dpp8(_)) && op.misplaces_dpp(target.gpu),
+        "DPP moves the second source of this opcode",
+    )?;
     forbid(has(Quirk::InstPrefetchHangs) && op == Op::s_inst_prefetch, "s_inst_prefetch can hang")?;
     forbid(
         target.gpu.has(Feature::Lds16Banks)

@@ -124,7 +124,7 @@ fn check_quirks(
             "a load with WRITE_COMPRESS_ENABLE",
         ),
         (
-            Quirk::ImageStoreNeedsGlc,
+            Quirk::NarrowStoreNeedsGlc,
             writes && image.format.bytes() < 4 && !has_glc,
             "a store of less than a dword without GLC",
         ),

@@ -77,6 +77,14 @@ fn stages_merge_as_each_generation_has_them() {
 }
 
 #[test]
+fn tonga_keeps_to_its_fixed_number_of_sgprs() {
+    let script = include_str!("../../../tests/scripts/compute/spill_scalar_registers.amber");
+    let text = script.split("#version 460").nth(1).unwrap().split("\nEND").next().unwrap();
+    let pipeline = inferred(&[(Stage::Compute, text)], Gpu::Gfx802).unwrap();
+    assert_eq!(pipeline.shaders[0].statistics.sgprs, 96);
+}
+
+#[test]
 fn gfx10_can_do_without_ngg() {
     let source = SourceOptions::new(Language::Glsl, Stage::Vertex, "shader");
     let words = to_spirv(&format!("#version 460\n{VERTEX}"), &source).unwrap();

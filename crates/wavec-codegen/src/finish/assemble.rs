@@ -13,7 +13,7 @@ const EXPORTER_PRIORITY: u16 = 2;
 
 /// The first of two SGPRs that are kept free where a branch might not reach its target.
 pub fn long_branch_sgprs(gpu: Gpu) -> u32 {
-    (gpu.addressable_sgprs() - 2) & !1
+    (gpu.usable_sgprs() - 2) & !1
 }
 
 pub fn may_need_long_branches(instructions: usize) -> bool {

@@ -4,7 +4,7 @@ use super::Selector;
 use super::address::{Address, Space};
 use crate::mir::{Arg, File, Inst, Kind, Temp, Traits, scalar_load};
 use wavec_ir::{Access, Barrier, Flags, Op as Ir, Scope, Value};
-use wavec_isa::{Cache, Ds, Fields, Flat, Generation, Gpu, Op};
+use wavec_isa::{Cache, Ds, Fields, Flat, Generation, Gpu, Op, Quirk};
 
 /// The opcodes that move 1, 2, 4, 8, 12 and 16 bytes.
 fn vector_access(space: Space, stores: bool, bytes: usize) -> Op {
@@ -279,6 +279,10 @@ impl Selector<'_> {
                 part = self.dword_in_vgpr(shifted);
             }
             let op = vector_access(address.space, true, piece.bytes);
+            let mut flags = inst.flags;
+            if piece.bytes < 4 && self.gpu.has_quirk(Quirk::NarrowStoreNeedsGlc) {
+                flags |= Flags::COHERENT;
+            }
             let store = match piece.paired {
                 true => paired_access(address, piece, Arg::None, Some(part)),
                 false => self.advance(address, piece.start).instruction(
@@ -286,7 +290,7 @@ impl Selector<'_> {
                     Arg::None,
                     part.into(),
                     piece.start,
-                    cache_policy(self.gpu, inst.flags, false),
+                    cache_policy(self.gpu, flags, false),
                 ),
             };
             let store = store.accessing(memory_traits(&inst));

@@ -146,7 +146,9 @@ impl Selector<'_> {
             false => (inst.op.swapped(), first),
         };
         let is_short = |op: &Op| {
-            op.has_encoding(Encoding::Dpp16, self.gpu)
+            op.exists_on(self.gpu)
+                && op.has_encoding(Encoding::Dpp16, self.gpu)
+                && !op.misplaces_dpp(self.gpu)
                 && op.format(self.gpu.generation()) == InstFormat::Vop2
         };
         let is_plain = inst.encoding == Encoding::Native && inst.mods == Modifiers::NONE;

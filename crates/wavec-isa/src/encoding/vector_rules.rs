@@ -5,7 +5,7 @@ use crate::Generation::*;
 use crate::InstFormat::{self, *};
 use crate::{
     Encoding, Feature, Generation, Gpu, Inst, Modifiers, Omod, Op, OpFlags, Operand, OperandType,
-    Reg, Target,
+    Quirk, Reg, Target,
 };
 
 impl Op {
@@ -190,6 +190,17 @@ impl Inst {
 }
 
 impl Op {
+    /// Whether DPP acts on the wrong source, under [`Quirk::ReversedOpcodesMoveSecondSource`].
+    pub fn misplaces_dpp(self, gpu: Gpu) -> bool {
+        use Op::*;
+        let is_shift = matches!(self, v_lshlrev_b32 | v_lshrrev_b32 | v_ashrrev_i32)
+            || matches!(self, v_lshlrev_b16 | v_lshrrev_b16 | v_ashrrev_i16);
+        let subtracts = matches!(self, v_subrev_nc_u32 | v_subrev_co_u32 | v_subrev_co_ci_u32)
+            || self == v_subrev_u16;
+        gpu.has_quirk(Quirk::ReversedOpcodesMoveSecondSource)
+            && (subtracts || is_shift && gpu.generation() < Gfx11)
+    }
+
     /// The most that [`Inst::constant_bus_reads`] may be.
     #[inline]
     pub fn constant_bus_limit(self, gpu: Gpu) -> u32 {

@@ -154,18 +154,8 @@ impl Op {
     }
 
     #[inline]
-    pub fn s_cmpk(condition: Condition, ty: CompareType) -> Option<Op> {
-        find(Family::ScalarImmediate, condition, ty)
-    }
-
-    #[inline]
     pub fn compare(self) -> Option<Compare> {
         if let Detail::Compare(compare) = self.info().detail { Some(compare) } else { None }
-    }
-
-    /// The comparison of the same family and type that gives the opposite result.
-    pub fn inverse_compare(self) -> Option<Op> {
-        self.with_condition(|compare| compare.condition.inverse(compare.ty))
     }
 
     pub(super) fn with_condition(self, pick: impl Fn(Compare) -> Condition) -> Option<Op> {

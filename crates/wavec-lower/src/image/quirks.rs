@@ -87,7 +87,7 @@ impl Lowering<'_> {
         if self.has_quirk(Quirk::ImageStoreNeedsDccOff) {
             image = clear(b, image, ImageFields::of(self.target.generation()).compression_enable);
         }
-        if operation.info.action == ImageAction::Store && self.has_quirk(Quirk::ImageStoreNeedsGlc)
+        if operation.info.action == ImageAction::Store && self.has_quirk(Quirk::NarrowStoreNeedsGlc)
         {
             flags |= Flags::COHERENT;
         }
