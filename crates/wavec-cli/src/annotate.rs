@@ -64,7 +64,7 @@ pub fn listing(
     let numbers: Vec<_> =
         sources.0.iter().map(|file| files.number(&file.name, &mut text)).collect();
     if numbers.is_empty() {
-        text += "; no source lines: the input has no debug information\n";
+        text += "; no source lines: they need debug information in the input, and the native back end\n";
     }
     let code_words = shader.statistics.code_bytes as usize / 4;
     let mut in_force = None;

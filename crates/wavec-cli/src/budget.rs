@@ -2,7 +2,7 @@
 
 use wavec::Statistics;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Budgets; one that a shader misses gives exit status 1")]
 pub struct Budget {
     /// The most VGPRs that a shader may have allocated

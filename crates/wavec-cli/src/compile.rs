@@ -16,8 +16,9 @@ use crate::case::{Case, Errors, Worker, cases};
 use crate::discover::{self, Job};
 use crate::options::PipelineArgs;
 use crate::output::{self, one_line};
+use crate::pass_times::PassTimes;
 use crate::sources::Sources;
-use crate::stats::{PassTimes, ShaderRecord};
+use crate::stats::ShaderRecord;
 use crate::{batch, depfile, usage};
 
 /// Print the machine code of shaders with its cost, or write it to files
@@ -143,7 +144,7 @@ pub fn run(mut args: Args) -> Result<bool> {
     })?;
     times.print();
     if let Some(path) = args.depfile.as_ref().filter(|_| errors.is_empty()) {
-        output::write_file(path, |path| fs::write(path, rules))?;
+        crate::files::write_file(path, |path| fs::write(path, rules))?;
     }
     Ok(errors.is_empty())
 }
@@ -227,6 +228,6 @@ fn claim(folder: &Path, job: &Job, taken: &mut HashSet<PathBuf>) -> Result<()> {
 }
 
 fn write(folder: &Path, files: &[OutputFile]) -> Result<()> {
-    output::create_folder(folder)?;
-    output::write_files(files.iter().map(|file| (folder.join(&file.name), &*file.content)))
+    crate::files::create_folder(folder)?;
+    crate::files::write_files(files.iter().map(|file| (folder.join(&file.name), &*file.content)))
 }

@@ -15,6 +15,7 @@ fn list(paths: &[impl AsRef<Path>]) -> Result<String> {
         let name = path.to_str().filter(|name| !name.contains(char::is_control));
         let name = name.with_context(|| format!("a depfile cannot name {path:?}"))?;
         let name = name.replace(' ', "\\ ").replace('#', "\\#").replace('$', "$$");
+        let name = if cfg!(windows) { name } else { name.replace(':', "\\:") };
         if !names.contains(&name) {
             names.push(name);
         }

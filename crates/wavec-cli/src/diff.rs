@@ -122,9 +122,10 @@ pub fn run(args: Args) -> Result<bool> {
             names.iter().take(args.top).for_each(|name| document.item(name));
         }
     }
-    let printed = output::print(&document.text);
+    output::outlive_reader();
+    output::print(&document.text)?;
 
-    let Some(allowed) = args.fail_above else { return printed.map(|()| true) };
+    let Some(allowed) = args.fail_above else { return Ok(true) };
     let over = losses.iter().filter(|change| change.loss > allowed).map(|change| {
         let [old, new, percent] = cells(change.figures);
         let Change { shader, metric, .. } = change;
@@ -137,8 +138,7 @@ pub fn run(args: Args) -> Result<bool> {
     for failure in failures.iter().take(args.top.max(1)) {
         output::report(&output::one_line(failure));
     }
-    // A closed pipe must not hide the verdict.
-    if failures.is_empty() { printed.map(|()| true) } else { Ok(false) }
+    Ok(failures.is_empty())
 }
 
 fn write_totals(document: &mut Document, pairing: &Pairing) {

@@ -1,6 +1,6 @@
 //! Finds the pipelines that paths name, and what a file's name says about it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -9,6 +9,7 @@ use wavec::source::{self, Language};
 use wavec::{ShaderCode, Stage};
 
 use crate::input::read_text;
+use crate::output::{note, one_line};
 
 /// What a file's extension says that it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -215,8 +216,18 @@ fn tree(root: &Path) -> Vec<Job> {
 fn in_folder(root: &Path, folder: PathBuf, mut files: Vec<ShaderFile>) -> Vec<Job> {
     let is_binary = |file: &ShaderFile| file.kind == Some(Kind::Spirv);
     let identity = |file: &ShaderFile| (file.stem.clone(), file.stage);
-    let compiled: HashSet<_> = files.iter().filter(|file| is_binary(file)).map(identity).collect();
-    files.retain(|file| is_binary(file) || !compiled.contains(&identity(file)));
+    let compiled = files.iter().filter(|file| is_binary(file));
+    let compiled: HashMap<_, _> =
+        compiled.map(|file| (identity(file), file.path.clone())).collect();
+    let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
+    files.retain(|file| {
+        let binary = compiled.get(&identity(file)).filter(|_| !is_binary(file));
+        if let Some(binary) = binary.filter(|binary| modified(binary) < modified(&file.path)) {
+            let (binary, source) = (binary.display(), file.path.display());
+            note(&one_line(&format!("note: {binary} is read, although {source} is newer")));
+        }
+        binary.is_none()
+    });
 
     let stages: HashSet<_> = files.iter().filter_map(|file| file.stage).collect();
     let is_one =

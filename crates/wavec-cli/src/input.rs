@@ -86,6 +86,11 @@ pub fn read_shader(file: &ShaderFile) -> Result<Content> {
         .map_err(|error| anyhow!("{}:{}: {}", place(), error.line, error.message))
 }
 
+pub fn holds_spirv(path: &Path) -> bool {
+    // Reading a pipe would use it up.
+    path.is_file() && read_file(path).is_ok_and(|bytes| !matches!(spirv_words(&bytes), Ok(None)))
+}
+
 /// The words of a SPIR-V module in either byte order, or `None` if `bytes` are something else.
 fn spirv_words(bytes: &[u8]) -> Result<Option<Vec<u32>>> {
     let (words, rest) = bytes.as_chunks::<4>();

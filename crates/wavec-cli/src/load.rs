@@ -27,7 +27,7 @@ pub struct ShaderArgs {
     pub(crate) stage: Option<Stage>,
     /// The language of standard input, or of files whose name does not tell [default: glsl]
     #[arg(short = 'x', long, value_enum, ignore_case = true)]
-    language: Option<Kind>,
+    pub(crate) language: Option<Kind>,
     /// The entry point of every stage, or of one
     #[arg(short, long = "entry", value_name = "[STAGE=]NAME", value_parser = parse_entry)]
     entries: Vec<(Option<Stage>, String)>,

@@ -7,6 +7,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_mangen::Man;
 
+use crate::files;
 use crate::{Command, output};
 
 /// Print the completion script for a shell
@@ -39,10 +40,10 @@ pub fn man(args: ManArgs) -> Result<bool> {
         Ok((manual.get_filename(), String::from_utf8(text)?))
     };
     let Some(folder) = args.output else { return output::print(&page(&command)?.1).map(|()| true) };
-    output::create_folder(&folder)?;
+    files::create_folder(&folder)?;
     for command in [&command].into_iter().chain(command.get_subcommands()) {
         let (name, text) = page(command)?;
-        output::write_file(&folder.join(name), |path| fs::write(path, text))?;
+        files::write_file(&folder.join(name), |path| fs::write(path, text))?;
     }
     Ok(true)
 }

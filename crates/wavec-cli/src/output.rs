@@ -1,17 +1,27 @@
-//! Standard output, standard error and output files.
+//! Standard output and standard error, and text that is safe to put there.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::{fs, process};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
+
+static OUTLIVES_READER: AtomicBool = AtomicBool::new(false);
+
+/// For a command whose status or files matter as much as what it prints: it goes on when the
+/// reader of its output has gone.
+pub fn outlive_reader() {
+    OUTLIVES_READER.store(true, Ordering::Relaxed);
+}
 
 /// Writes results. Unlike `print!`, it gives an error when the pipe is closed.
 pub fn print(text: &str) -> Result<()> {
     let mut out = io::stdout().lock();
-    out.write_all(text.as_bytes()).and_then(|()| out.flush()).context("cannot write the output")
+    let is_unread = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if is_unread(&error) && OUTLIVES_READER.load(Ordering::Relaxed) => Ok(()),
+        written => written.context("cannot write the output"),
+    }
 }
 
 pub fn print_json_line(value: &impl serde::Serialize) -> Result<()> {
@@ -36,55 +46,6 @@ pub fn one_line(text: &str) -> String {
     text.chars().map(shown).collect()
 }
 
-pub fn create_folder(path: &Path) -> Result<()> {
-    fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))
-}
-
-/// Has `write` make the file under another name, so that `path` never holds a part of it.
-pub fn write_file(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
-    Draft::new(path, write)?.publish()
-}
-
-/// Replaces none of the files unless all could be written, so that they belong together.
-pub fn write_files<'a>(files: impl Iterator<Item = (PathBuf, &'a [u8])>) -> Result<()> {
-    // A file may be asked for twice.
-    let drafts = BTreeMap::from_iter(files).into_iter();
-    let drafts = drafts.map(|(path, content)| Draft::new(&path, |path| fs::write(path, content)));
-    drafts.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Draft::publish)
-}
-
-/// A file under a name of its own, which is removed unless it is published.
-struct Draft {
-    target: PathBuf,
-    partial: Option<PathBuf>,
-}
-
-impl Draft {
-    fn new(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<Self> {
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        // A device or a pipe must not be replaced.
-        let partial = (target.is_file() || !target.exists())
-            .then(|| target.with_added_extension(format!("{}.partial", process::id())));
-        let draft = Self { target, partial };
-        write(draft.partial.as_ref().unwrap_or(&draft.target))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(draft)
-    }
-
-    fn publish(self) -> Result<()> {
-        let moved = self.partial.iter().try_for_each(|partial| fs::rename(partial, &self.target));
-        moved.with_context(|| format!("cannot write {}", self.target.display()))
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        if let Some(partial) = &self.partial {
-            let _ = fs::remove_file(partial);
-        }
-    }
-}
-
 /// One row of CSV. No cell is one that a spreadsheet would take for a formula.
 pub fn csv_row(cells: impl IntoIterator<Item = String>, separator: u8) -> Result<String> {
     let inert = |cell: String| {
@@ -92,7 +53,14 @@ pub fn csv_row(cells: impl IntoIterator<Item = String>, separator: u8) -> Result
         let quote = if is_formula { "'" } else { "" };
         format!("{quote}{}", one_line(&cell))
     };
-    let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
-    writer.write_record(cells.into_iter().map(inert))?;
+    let cells: Vec<_> = cells.into_iter().map(inert).collect();
+    // In some languages a spreadsheet splits at semicolons.
+    let quotes = match cells.iter().any(|cell| cell.contains(';')) {
+        true => csv::QuoteStyle::NonNumeric,
+        false => csv::QuoteStyle::Necessary,
+    };
+    let mut settings = csv::WriterBuilder::new();
+    let mut writer = settings.delimiter(separator).quote_style(quotes).from_writer(Vec::new());
+    writer.write_record(cells)?;
     Ok(String::from_utf8(writer.into_inner()?)?)
 }

@@ -11,11 +11,12 @@ use crate::analysis::occupancy::Occupancy;
 use crate::analysis::{Analysis, Block, Branching, Peak, Unit};
 use crate::case::{Errors, Worker};
 use crate::discover::{self, Job};
+use crate::files;
 use crate::load::Shaders;
 use crate::options::PipelineArgs;
 use crate::output::{self, one_line};
+use crate::pass_times::PassTimes;
 use crate::sources::Sources;
-use crate::stats::PassTimes;
 use crate::{annotate, batch};
 
 /// One GPU of each generation, for the table of a report that is asked for one GPU.
@@ -110,6 +111,12 @@ pub fn run(mut args: Args) -> Result<bool> {
     args.pipeline.shaders.source_lines = true;
     let (state, targets) = args.pipeline.settings()?;
     let jobs = discover::pipelines(&args.pipeline.paths);
+    let mut inputs = jobs.iter().flat_map(|job| job.files.iter().flatten());
+    if let Ok(output) = fs::canonicalize(&args.output)
+        && inputs.any(|file| fs::canonicalize(&file.path).is_ok_and(|input| input == output))
+    {
+        return Err(crate::usage("the report would replace one of its shaders"));
+    }
     let work = |worker: &mut Worker, job: &Job| {
         let (shaders, compiler) = worker.load(job, &args.pipeline.shaders, targets[0].abi)?;
         Ok(pipeline_entries(job, shaders, compiler, &state, &targets))
@@ -142,8 +149,7 @@ pub fn run(mut args: Args) -> Result<bool> {
     if args.output.as_os_str() == "-" {
         output::print(&html)?;
     } else {
-        output::create_folder(args.output.parent().unwrap_or(&args.output))?;
-        output::write_file(&args.output, |path| fs::write(path, html))?;
+        files::write_file(&args.output, |path| fs::write(path, html))?;
         page.shaders.iter().filter(|_| jobs.len() == 1).try_for_each(print_summary)?;
     }
     Ok(errors.is_empty())

@@ -147,6 +147,7 @@ pub fn run(args: Args) -> Result<bool> {
     if args.list_asics {
         return output::print(&formats::asics()).map(|()| true);
     }
+    output::outlive_reader();
     let jobs = [args.inputs.job(args.source_kind)?];
     let mut shaders = ShaderArgs::default();
     (shaders.defines, shaders.include_dirs) = (args.defines, args.include_dirs);
@@ -292,7 +293,7 @@ fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
     for (index, (path, _)) in files.iter().enumerate() {
         let is_new = files[..index].iter().all(|earlier| earlier.0 != *path);
         ensure!(is_new, "two outputs would both be {}", path.display());
-        output::create_folder(path.parent().unwrap_or(path))?;
+        crate::files::create_folder(path.parent().unwrap_or(path))?;
     }
-    output::write_files(files.iter().map(|(path, content)| (path.clone(), &**content)))
+    crate::files::write_files(files.iter().map(|(path, content)| (path.clone(), &**content)))
 }

@@ -12,6 +12,7 @@ use wavec_run::{BufferContents, Report, Status, TraceFilter};
 
 use crate::case::{Case, Worker, cases};
 use crate::discover::{self, Job};
+use crate::files;
 use crate::load::ShaderArgs;
 use crate::options::TargetArgs;
 use crate::output::{self, one_line};
@@ -80,7 +81,9 @@ pub fn run(mut args: Args) -> Result<bool> {
     let is_traced = args.trace || args.trace_wave.is_some() || args.trace_lane.is_some();
     let (wave, lane) = (args.trace_wave.unwrap_or(0), args.trace_lane.unwrap_or(0).into());
     let trace = is_traced.then_some(TraceFilter { wave, lane });
-    let inputs = inputs(&args.paths, args.shaders.stage.is_some());
+    let describes_shaders = args.shaders.stage.is_some() || args.shaders.language.is_some();
+    let inputs = inputs(&args.paths, describes_shaders);
+    output::outlive_reader();
     let has_shaders = inputs.iter().any(|input| matches!(input, Input::Shaders(_)));
     if args.image.is_some() && inputs.len() * targets.len() > 1 {
         bail!(usage("`--image` takes one script or pipeline, and one GPU"));
@@ -127,10 +130,12 @@ pub fn run(mut args: Args) -> Result<bool> {
 }
 
 /// The scripts in the order of the paths, then one pipeline of all the shader files.
-fn inputs(paths: &[PathBuf], has_stage: bool) -> Vec<Input> {
+fn inputs(paths: &[PathBuf], describes_shaders: bool) -> Vec<Input> {
     let (mut inputs, mut shaders) = (Vec::new(), Vec::new());
     for path in paths {
-        let is_shader = discover::is_shader_name(path) || has_stage && !wavec_run::is_script(path);
+        let is_shader = discover::is_shader_name(path)
+            || !wavec_run::is_script(path)
+                && (describes_shaders || crate::input::holds_spirv(path));
         if is_shader && !path.is_dir() {
             shaders.push(path.clone());
             continue;
@@ -236,7 +241,7 @@ impl Args {
     fn write_image(&self, report: &Report) -> Result<()> {
         match (&self.image, &report.image) {
             (Some(path), Some(picture)) if ran(report) => {
-                output::write_file(path, |path| picture.write_png(path))
+                files::write_file(path, |path| picture.write_png(path))
             }
             (Some(path), None) if ran(report) => {
                 bail!("the run made no picture to write to {}", path.display())

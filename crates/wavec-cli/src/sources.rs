@@ -29,7 +29,11 @@ impl Sources {
         let source = |file: &SourceFile| {
             let text = file.text.clone().or_else(|| from_disk(&file.name, inputs));
             let lines = text.iter().flat_map(|text| text.lines()).map(str::to_owned).collect();
-            Source { name: file.name.clone(), lines }
+            // The library is not told the names of TGSI's files.
+            let mut modules = inputs.modules.iter().filter(|module| module.tgsi.is_some());
+            let module = modules.find(|module| module.tgsi == file.text);
+            let name = module.map_or(file.name.clone(), |module| module.path.display().to_string());
+            Source { name, lines }
         };
         Self(shader.source_map.files.iter().map(source).collect())
     }

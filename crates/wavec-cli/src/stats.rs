@@ -1,14 +1,12 @@
 //! `wavec stats`: size, cost and compile time, counted as bench/peer/radv-stats counts them.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use cpu_time::ThreadTime;
 use serde::Serialize;
-use wavec::{Backend, Pass, Pipeline, PipelineForm, Shader, Stage, Statistics};
+use wavec::{Backend, Pipeline, PipelineForm, Shader, Stage, Statistics};
 
 use crate::batch;
 use crate::budget::Budget;
@@ -17,6 +15,7 @@ use crate::discover::{self, Job};
 use crate::metric::METRICS;
 use crate::options::PipelineArgs;
 use crate::output::{self, one_line};
+use crate::pass_times::PassTimes;
 
 /// Print the size, register use, occupancy and compile time of shaders
 #[derive(clap::Args)]
@@ -88,6 +87,9 @@ const COLUMNS: [Column; 10] = [
 
 pub fn run(args: Args) -> Result<bool> {
     let (state, targets) = args.pipeline.settings()?;
+    if args.budget != Budget::default() {
+        output::outlive_reader();
+    }
     let measure = |worker: &mut Worker, case: &Case<Job>| {
         // As with the peer, an untimed compilation gives the statistics and warms the caches.
         let (pipeline, shaders, compiler) =
@@ -230,28 +232,5 @@ impl Table {
             width = self.name_width
         );
         output::print(&format!("{}\n", row.trim_end()))
-    }
-}
-
-/// The sums behind `--time-passes`.
-#[derive(Default)]
-pub struct PassTimes(BTreeMap<&'static str, Duration>);
-
-impl PassTimes {
-    pub fn add(&mut self, passes: &[Pass]) {
-        for pass in passes {
-            *self.0.entry(pass.name).or_default() += pass.time;
-        }
-    }
-
-    pub fn print(self) {
-        let total: Duration = self.0.values().sum();
-        let mut passes = Vec::from_iter(self.0);
-        passes.sort_by_key(|&(_, time)| Reverse(time));
-        passes.extend((!passes.is_empty()).then_some(("total", total)));
-        for (name, time) in passes {
-            let share = 100.0 * time.div_duration_f64(total);
-            output::note(&format!("{:12.1} us {share:5.1}%  {name}", time.as_secs_f64() * 1e6));
-        }
     }
 }

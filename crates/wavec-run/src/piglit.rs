@@ -62,7 +62,7 @@ pub(crate) fn run(
     options: &Options,
     trace: Option<TraceFilter>,
 ) -> Result<Report> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = crate::script::script_text(text)?;
     let script = Script::parse(&text)?;
     let mut options = options.clone();
     options.abi = Abi::OpenGl;

@@ -46,7 +46,7 @@ pub(crate) struct Script {
 impl Script {
     /// The first line decides the format. `FILE` names are relative to the folder of `path`.
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
-        let text = clean(text);
+        let text = script_text(text)?;
         if text.starts_with("#!amber") {
             amber::parse(&text, path.parent().unwrap_or(path))
         } else {
@@ -88,6 +88,17 @@ fn byte_size(count: u64, element: &Element) -> Result<usize> {
     match count.saturating_mul(element.stride as u64) {
         size @ ..=MAX_BUFFER_BYTES => Ok(size as usize),
         _ => Err(Error::invalid("a buffer or image is limited to 256 MiB")),
+    }
+}
+
+/// The [`clean`] text of a script in any format.
+pub(crate) fn script_text(text: &str) -> Result<String> {
+    match clean(text) {
+        text if text.contains('\0') => {
+            Err(Error::invalid("the text holds a NUL byte: it must be UTF-8, not UTF-16 or binary"))
+        }
+        text if text.trim().is_empty() => Err(Error::invalid("the script is empty")),
+        text => Ok(text),
     }
 }
 

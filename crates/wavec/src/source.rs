@@ -210,8 +210,8 @@ pub struct EntryPoint {
     pub name: String,
 }
 
-/// The entry points of WGSL. In GLSL and HLSL it is `main`, if a `#pragma shader_stage` tells its
-/// stage. `path` is for diagnostics.
+/// The entry points of WGSL. In GLSL and HLSL it is `main`, if a `#pragma shader_stage` outside any
+/// `#if` tells its stage. `path` is for diagnostics.
 pub fn entry_points(
     text: &str,
     language: Language,
@@ -227,9 +227,12 @@ pub fn entry_points(
         return Err(error(None, NO_WGSL.into()));
     }
     let text = unix_text(text);
-    let mut in_comment = false;
+    let (mut in_comment, mut conditions) = (false, 0);
     let pragma = (1..).zip(text.lines()).find_map(|(number, line)| {
-        let rest = directive(skip_comments(line, &mut in_comment), "pragma")?;
+        let line = skip_comments(line, &mut in_comment);
+        let is = |name: &str| i32::from(directive(line, name).is_some());
+        conditions += is("if") - is("endif");
+        let rest = directive(line, "pragma").filter(|_| conditions == 0)?;
         let name = rest.strip_prefix("shader_stage")?.trim_start().strip_prefix('(')?;
         Some((number, name.split_once(')')?.0.trim()))
     });

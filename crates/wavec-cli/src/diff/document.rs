@@ -34,8 +34,13 @@ impl Document {
     }
 
     pub fn item(&mut self, text: &str) {
-        self.text +=
-            &format!("{} {}\n", if self.is_markdown { "-" } else { " " }, self.literal(text));
+        let mut text = self.literal(text.trim_start());
+        // After the item's mark, `1.`, `-` or `+` would start another list.
+        let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+        if self.is_markdown && text[digits..].starts_with(['.', ')', '-', '+']) {
+            text.insert(digits, '\\');
+        }
+        self.text += &format!("{} {text}\n", if self.is_markdown { "-" } else { " " });
     }
 
     /// The first `names` columns hold text, and the others numbers.

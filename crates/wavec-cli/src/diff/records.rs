@@ -99,8 +99,13 @@ impl<'a> Pairing<'a> {
             false => record.pipeline.clone(),
         };
         let mut pairing = Self::default();
-        for sides in groups.into_values() {
+        for mut sides in groups.into_values() {
             let common = sides[0].len().min(sides[1].len());
+            for new in sides[1].extract_if(common.., |new| new.error.is_some()) {
+                pairing
+                    .broken
+                    .extend(new.error.iter().map(|cause| format!("{}: {cause}", name(new))));
+            }
             for (old, new) in sides[0].iter().zip(&sides[1]) {
                 pairing.add(name(new), [old, new]);
             }

@@ -102,7 +102,7 @@ fn a_closed_pipe_ends_the_command_quietly() {
     for arguments in [
         "compile examples",
         "stats examples",
-        "run examples",
+        "run examples/histogram.amber",
         "report -o - examples",
         "rga -l",
         "man",

@@ -7,6 +7,7 @@ mod elf;
 mod inputs;
 mod languages;
 mod llvm;
+mod mishaps;
 mod producers;
 mod report;
 mod rga;

@@ -24,9 +24,29 @@ pub(super) fn translate(
         })?;
     }
     let mut files = Files::new(options);
-    let (words, code) = compile(text, &mut files, options)?;
+    let (words, code) = compile(text, &mut files, options)
+        .map_err(|error| name_stray_character(error, original, options))?;
     let again = |marked| Some(compile(marked, &mut Files::new(options), options).ok()?.0);
     Ok(finish(words, &code, original, files, options, again))
+}
+
+/// Text from a web page brings characters such as a no-break space, which look like any other.
+fn name_stray_character(
+    mut error: SourceError,
+    text: &str,
+    options: &SourceOptions,
+) -> SourceError {
+    let text = unix_text(text);
+    if let Some(first) = error.diagnostics.first_mut().filter(|first| first.path == options.path)
+        && let Some(index) = first.line.and_then(|line| line.checked_sub(options.lines_before + 1))
+        && let Some(line) = text.lines().nth(index as usize)
+        && let Some(code) = line.split("//").flat_map(|code| code.split("/*")).next()
+        && let Some(stray) = code.chars().find(|character| !character.is_ascii())
+    {
+        first.message +=
+            &format!("; the line holds U+{:04X}, which is not ASCII", u32::from(stray));
+    }
+    error
 }
 
 /// Adds the source lines, if they are asked for. `code` is the preprocessed form of the `original`
@@ -217,6 +237,8 @@ pub(super) fn explain(error: GlslangError, files: &Files, options: &SourceOption
     let is_summary = |line: &str| {
         line.contains("compilation errors.") || line.contains("compilation terminated")
     };
+    // A choice of extensions goes on in lines of its own.
+    let log = log.replace("\nGL_", " GL_");
     let mut diagnostics: Vec<Diagnostic> = log
         .lines()
         .filter_map(|line| line.strip_prefix("ERROR: "))
