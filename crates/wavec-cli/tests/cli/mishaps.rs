@@ -46,6 +46,8 @@ fn errors_in_text_name_their_cause() {
         assert!(folder.write(name, &utf16).exits(1, &format!("run {name}")).err.contains("UTF-16"));
         assert!(folder.write(name, "\n").exits(1, &format!("run {name}")).err.contains("is empty"));
     }
+    folder.write("a.vkscript", "[vertex data]\n\"\" 0/R8G8_SNORM\n1 2");
+    assert!(folder.exits(1, "run a.vkscript").err.contains("found `\"\"`"));
     folder.write("a.comp", STORE.replace("void main", "void\u{a0}main"));
     folder.refuses(1, "stats a.comp", "U+00A0");
     folder.write("a.comp", STORE.replace("= VALUE;", "= int(1.0hf);"));

@@ -52,7 +52,9 @@ impl<'a> Words<'a> {
     pub fn next(&mut self) -> Option<&'a str> {
         self.skip_blanks();
         let quoted = self.rest.strip_prefix('"').and_then(|s| s.split_once('"'));
-        let (word, rest) = quoted.filter(|(word, _)| !word.contains('\n')).unwrap_or_else(|| {
+        // Empty quotes stay a word, as no word means that the statement has ended.
+        let quoted = quoted.filter(|(word, _)| !word.is_empty() && !word.contains('\n'));
+        let (word, rest) = quoted.unwrap_or_else(|| {
             self.rest.split_at(self.rest.find(is_separator).unwrap_or(self.rest.len()))
         });
         self.rest = rest;
