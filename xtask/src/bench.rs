@@ -31,6 +31,9 @@ pub struct Args {
     /// Leave out the pipelines that RADV needs over a second for
     #[arg(long)]
     skip_slow: bool,
+    /// The most seconds that RADV gets for all compilations of one pipeline
+    #[arg(long, default_value_t = 60, value_name = "S", conflicts_with = "skip_slow")]
+    timeout: u64,
     /// Also run both sides' code, for executed instructions and modelled cycles
     #[arg(long)]
     execute: bool,
@@ -95,10 +98,9 @@ impl Bench<'_> {
         eprintln!("Timing wavec and RADV on {}", self.gpu);
         let ours = self.statistics(self.stats(1), "ours.jsonl")?;
         let mut radv = Command::new(self.root.join("bench/peer/radv-stats"));
-        if args.skip_slow {
-            // The limit covers an untimed compilation and the repeats, with slack for a busy machine.
-            radv.arg("--timeout").arg((2 * (u64::from(args.repeat) + 1)).to_string());
-        }
+        // The limit covers an untimed compilation and the repeats, with slack for a busy machine.
+        let timeout = if args.skip_slow { 2 * (u64::from(args.repeat) + 1) } else { args.timeout };
+        radv.arg("--timeout").arg(timeout.to_string());
         if args.execute {
             radv.arg("--dump").arg(&dumps);
         }

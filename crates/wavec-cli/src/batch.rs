@@ -12,6 +12,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// glslang and the compiler's walks recurse as deep as a shader nests.
 const STACK_BYTES: usize = 256 << 20;
+/// With a worker on each core, the thread that takes the results seldom runs.
+const RESULTS_AHEAD: usize = 16;
 /// A shorter batch shows no progress.
 const LONG_BATCH: usize = 8;
 
@@ -45,7 +47,7 @@ pub fn for_each<Item: Sync, State: Default, Output: Send>(
 
     thread::scope(|scope| {
         let threads = threads.min(items.len());
-        let (sender, receiver) = mpsc::sync_channel(threads);
+        let (sender, receiver) = mpsc::sync_channel(RESULTS_AHEAD * threads);
         for _ in 0..threads {
             let sender = sender.clone();
             thread::Builder::new()
