@@ -90,7 +90,7 @@ impl<'a> Rewriter<'a> {
             });
             let stand_in = match tied.and_then(|source| inst.srcs[source].temp()) {
                 Some(source) => source.slice(0, temp.dwords.into()),
-                None => self.program.unspillable_temp(temp.file, temp.dwords.into()),
+                None => self.new_stand_in(temp),
             };
             self.recent.retain(|(held, ..)| {
                 held.units().end <= temp.units().start || temp.units().end <= held.units().start
@@ -109,6 +109,14 @@ impl<'a> Rewriter<'a> {
         if inst.traits.contains(Traits::BOUNDARY) {
             // Other lanes may be active now.
             self.recent.retain(|(held, ..)| held.file == File::Scalar);
+        }
+    }
+
+    /// One that later uses share may live long, and yet have to be split up.
+    fn new_stand_in(&mut self, like: Temp) -> Temp {
+        match self.distance {
+            0 => self.program.unspillable_temp(like.file, like.dwords.into()),
+            _ => self.program.temp(like.file, like.dwords.into()),
         }
     }
 
@@ -141,11 +149,7 @@ impl<'a> Rewriter<'a> {
                 .find(holds_part)
                 .unwrap_or(whole);
         }
-        let stand_in = self.program.temp(part.file, loaded.dwords.into());
-        // One that is shared may yet have to be split up.
-        self.program.units[stand_in.units()]
-            .iter_mut()
-            .for_each(|unit| unit.spillable = self.distance > 0);
+        let stand_in = self.new_stand_in(loaded);
         match home {
             Home::Slot(slot) => self.transfer(stand_in, slot, false, &user),
             Home::Recipe(recipe) => {

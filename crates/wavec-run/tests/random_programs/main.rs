@@ -45,7 +45,7 @@ fn script(program: &Program, seed: u64, wave_size: u32) -> String {
 fn check(seed: u64) -> Option<String> {
     let gpu: Gpu = GPUS[seed as usize % GPUS.len()].parse().unwrap();
     let wave_size = gpu.wave_sizes()[seed as usize % gpu.wave_sizes().len()].lanes();
-    let register_limits = (seed % 4 >= 2).then_some((36, 24));
+    let register_limits = (seed % 4 >= 2).then_some((36, 20));
     let mut options = Options::new(gpu);
     (options.wave_size, options.verify) = (Some(wave_size), true);
     options.register_limits = register_limits;
@@ -61,6 +61,15 @@ fn check(seed: u64) -> Option<String> {
         let (path, message) = (path.display(), report.message);
         format!("{path} ({gpu}, wave{wave_size}, limits {register_limits:?}): {message}")
     })
+}
+
+/// Each of these has shown a fault.
+const KEPT_SEEDS: [u64; 8] = [2505, 4446, 10988, 13451, 17972, 19265, 32751, 35785];
+
+#[test]
+fn seeds_that_once_failed_pass() {
+    let failures: Vec<String> = KEPT_SEEDS.into_iter().filter_map(check).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]

@@ -47,9 +47,16 @@ impl Builder {
             Op::IAdd if reduction.cluster == 0 && self.ty(a) == Type::B32 => {
                 let always = self.bool(true);
                 let active = self.emit(Inst::new(Op::Ballot, Type::B64, &[always]));
-                let counter =
-                    if reduction.scan == Scan::Total { Op::BitCount } else { Op::BitsBelowLane };
-                let count = self.emit(Inst::new(counter, Type::B32, &[active]));
+                let count = if reduction.scan == Scan::Total {
+                    // By halves, since this may come after 64-bit operations have been expanded.
+                    let [low, high] = [0, 1].map(|half| {
+                        let half = self.extract(active, half);
+                        self.int_op(Op::BitCount, &[half])
+                    });
+                    self.iadd(low, high)
+                } else {
+                    self.emit(Inst::new(Op::BitsBelowLane, Type::B32, &[active]))
+                };
                 let count =
                     self.int_op_by(Op::IAdd, count, (reduction.scan == Scan::Inclusive).into());
                 Some(self.imul(a, count))
