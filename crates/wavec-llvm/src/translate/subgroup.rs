@@ -49,7 +49,7 @@ impl Translator<'_> {
             Op::Shuffle if is_uniform(1) => self.read_lane(data, lane),
             Op::Shuffle => self.shuffle(data, lane),
             Op::ShuffleXor => match inst.imm as u32 & (self.lanes() - 1) {
-                bits @ 0..32 => self.moved(data, Move::Xor(bits)),
+                bits @ 0..32 => self.moved_apart(data, Move::Xor(bits)),
                 bits => {
                     let own = self.lane_id();
                     let lane = self.b.binary("xor", own, int(bits));
@@ -57,11 +57,17 @@ impl Translator<'_> {
                 }
             },
             Op::QuadSwizzle => {
-                let moved = self.moved(data, Move::Quad(inst.imm as u8));
+                let moved = self.moved_apart(data, Move::Quad(inst.imm as u8));
                 self.in_whole_quads(moved)
             }
             _ => return None,
         })
+    }
+
+    /// LLVM 22 would fold the move into opcodes on which DPP takes the wrong source.
+    fn moved_apart(&mut self, data: Operand, how: Move) -> Operand {
+        let moved = self.moved(data, how);
+        self.b.pin(moved)
     }
 
     fn clock(&mut self, of_device: bool) -> Operand {
