@@ -104,11 +104,22 @@ impl Code {
         half: u32,
         request: &Request,
     ) -> Result<(), String> {
-        let (target, words) = (request.target, &mut self.words[literal - 1..=literal]);
+        let (target, source) = (request.target, u32::from(request.scratch_sgpr) + half);
+        let (mut before, mut is_lost) = (&self.words[..literal - 1], false);
+        while let Ok((inst, length)) = wavec_isa::decode(target, before) {
+            inst.for_each_write(target, |first, dwords| {
+                is_lost |= (u32::from(first.0)..u32::from(first.0) + dwords).contains(&source)
+            });
+            before = &before[length..];
+        }
+        if is_lost {
+            return Err("the scratch address is overwritten before the prologue takes it".into());
+        }
+        let words = &mut self.words[literal - 1..=literal];
         let decoded =
             wavec_isa::decode(target, words).ok().filter(|(inst, _)| inst.op == Op::s_mov_b32);
         let (mut copy, _) = decoded.ok_or("the scratch address is not moved to an SGPR")?;
-        copy.srcs[0] = Operand::sgpr(u32::from(request.scratch_sgpr) + half);
+        copy.srcs[0] = Operand::sgpr(source);
         let mut patch = Vec::new();
         for inst in [copy, Inst::sopp(Op::s_nop, 0)] {
             wavec_isa::encode(target, &inst, &mut patch).map_err(|error| error.to_string())?;

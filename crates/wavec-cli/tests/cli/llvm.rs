@@ -132,7 +132,11 @@ fn scripts_pass_on_the_code_from_llc() {
     let mut command = Folder::new().command("run --backend llvm --gpu gfx600,gfx1030,gfx1200");
     command
         .current_dir(repository().join("tests"))
-        .args(scripts.map(|name| format!("{name}.amber")));
+        .args(scripts.map(|name| format!("{name}.amber")))
+        .args([
+            "scripts/compute/shuffled_operands.amber",
+            "scripts/opengl/scratch_and_uniform.shader_test",
+        ]);
     let printed = Printed::from(command.output().unwrap());
-    assert!(printed.err.contains("24 pass, 0 fail, 0 error"), "{}{}", printed.out, printed.err);
+    assert!(printed.err.contains("30 pass, 0 fail, 0 error"), "{}{}", printed.out, printed.err);
 }

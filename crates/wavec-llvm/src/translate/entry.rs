@@ -51,11 +51,27 @@ impl Translator<'_> {
             self.b.call("amdgcn.init.exec", &[], Ty::Void, &[Operand::constant(I64, u64::MAX)]);
         }
         self.allocate_scratch();
+        self.guard_scratch_address();
         for (parameter, _) in self.vector_parameters().into_iter().filter(|(_, passed)| *passed) {
             for index in 0..parameter.ty.bits() as usize / 32 {
                 self.vgprs.push(self.b.extract(parameter, parameter.ty.element(), index));
             }
         }
+    }
+
+    /// LLVM does not know that its prologue will read the scratch address from two SGPRs, and would
+    /// schedule code that reuses them before it.
+    fn guard_scratch_address(&mut self) {
+        let first = u32::from(self.request.scratch_sgpr);
+        if self.request.target.gpu.has(Feature::ArchitectedScratch)
+            || first + 2 > self.request.argument_sgprs
+        {
+            return;
+        }
+        self.b.call("amdgcn.sched.barrier", &[], Ty::Void, &[int(0u32)]);
+        let [low, high] = [first, first + 1].map(|at| local(I32, 's', at));
+        self.b
+            .emit(Ty::Void, format_args!("call void asm sideeffect \"\", \"s,s\"({low}, {high})"));
     }
 
     pub(super) fn argument(&mut self, value: Value) -> Option<Operand> {
