@@ -22,6 +22,8 @@ const LOADING: Budget = Budget { trips: 128, size: 2800 };
 /// Constant indices let a local live in registers.
 const INDEXING: Budget = Budget { trips: 64, size: 4000 };
 const HINTED: Budget = Budget { trips: 1024, size: 24_000 };
+/// The size is known for the first iteration only, and may grow with each.
+const RAGGED: Budget = Budget { trips: 4, size: 720 };
 /// The trips are those within a local, and the loop may well end sooner.
 const GUESSED: Budget = Budget { trips: 64, size: 1200 };
 const REFUSED: Budget = Budget { trips: 1, size: usize::MAX };
@@ -182,6 +184,7 @@ impl Planner<'_, '_> {
         let budget = match source[start].flags {
             flags if flags.contains(Flags::KEEP) => REFUSED,
             _ if body.keeps_a_loop && !is_indexing => REFUSED,
+            flags if flags.contains(Flags::FLATTEN) && body.is_ragged && !is_indexing => RAGGED,
             flags if flags.contains(Flags::FLATTEN) => HINTED,
             _ if is_indexing => INDEXING,
             _ if body.is_ragged => REFUSED,
