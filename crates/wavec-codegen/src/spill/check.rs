@@ -148,9 +148,18 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn survey(&mut self) {
-        for (at, inst) in self.program.insts.iter().enumerate() {
-            let now = reads(inst, &self.program.lists);
-            now.iter().for_each(|&unit| self.last_reads[unit] = at);
+        let program = self.program;
+        let blocks = (0..program.block_count()).map(|block| program.block_range(block));
+        let mut written_at = vec![0; program.units.len()];
+        for (at, start) in blocks.flat_map(|range| range.clone().map(move |at| (at, range.start))) {
+            let inst = &program.insts[at];
+            let now = reads(inst, &program.lists);
+            for &unit in &now {
+                // What comes from another block may be read again in the next round of a loop.
+                let last = if written_at[unit] < start { usize::MAX } else { at };
+                self.last_reads[unit] = self.last_reads[unit].max(last);
+            }
+            writes(inst).into_iter().for_each(|unit| written_at[unit] = at);
             let Some(before) = self.original.before(inst) else {
                 if let (Kind::Copy, Some(to)) = (inst.kind, inst.defs[0].temp()) {
                     self.constants[to.unit as usize] = self.constant(inst.srcs[0]);

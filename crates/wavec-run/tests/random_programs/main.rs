@@ -64,7 +64,7 @@ fn check(seed: u64) -> Option<String> {
 }
 
 /// Each of these has shown a fault.
-const KEPT_SEEDS: [u64; 8] = [2505, 4446, 10988, 13451, 17972, 19265, 32751, 35785];
+const KEPT_SEEDS: [u64; 9] = [2505, 4446, 10988, 13451, 17972, 19265, 32751, 35785, 84970];
 
 #[test]
 fn seeds_that_once_failed_pass() {
