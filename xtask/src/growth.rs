@@ -13,6 +13,8 @@ pub struct Args {
 }
 
 const FACTOR: u32 = 10;
+/// The least time counts, as single runs differ by a third.
+const RUNS: usize = 5;
 const MOST_GROWTH: f64 = 15.0;
 
 pub fn run(args: Args) -> Result<bool> {
@@ -20,7 +22,11 @@ pub fn run(args: Args) -> Result<bool> {
     let mut held = true;
     for shape in GROWING.iter().filter(|shape| shape.name.contains(&args.filter)) {
         let (few, many) = (shape.size, FACTOR * shape.size);
-        let (small, large) = (cost(shape, few)?, cost(shape, many)?);
+        let (mut small, mut large) = (cost(shape, few)?, cost(shape, many)?);
+        for _ in 1..RUNS {
+            small.seconds = small.seconds.min(cost(shape, few)?.seconds);
+            large.seconds = large.seconds.min(cost(shape, many)?.seconds);
+        }
         let time = large.seconds / small.seconds;
         let memory = large.bytes as f64 / small.bytes as f64;
         let (name, pass) = (shape.name, large.slowest_pass);

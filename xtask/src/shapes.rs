@@ -10,7 +10,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use wavec::{Compiler, Options, Pipeline, PipelineState, StageInput};
+use wavec::{Compiler, Options, PipelineState, StageInput};
 
 use crate::usage;
 pub use growing::GROWING;
@@ -81,10 +81,6 @@ pub struct Args {
     size: u32,
 }
 
-fn compile(module: &[u32], options: &Options) -> Result<Pipeline, wavec::Error> {
-    Compiler::new().compile(&[StageInput::new(module)], &PipelineState::default(), options)
-}
-
 pub fn run(args: Args) -> Result<bool> {
     /// The kernel counts a thread's time in ticks of some milliseconds.
     const LEAST_SECONDS: f64 = 0.1;
@@ -94,12 +90,18 @@ pub fn run(args: Args) -> Result<bool> {
     let mut options = Options::default();
     options.time_passes = true;
     let cost = usage::on_small_stack(|| -> Result<Cost> {
-        let (resident, start) = (usage::resident_bytes()?, usage::thread_seconds()?);
-        let result = compile(&module, &options);
+        let (resident, mut start) = (usage::resident_bytes()?, usage::thread_seconds()?);
+        let (mut compiler, state) = (Compiler::new(), PipelineState::default());
+        let mut compile = || compiler.compile(&[StageInput::new(&module)], &state, &options);
+        let result = compile();
         let bytes = usage::peak_bytes()?.saturating_sub(resident);
         let mut runs = 1.0;
+        // Else only a large shader, which is compiled just once, would pay for fresh pages.
+        if GROWING.iter().any(|shape| shape.name == args.name) {
+            (start, runs) = (usage::thread_seconds()?, 0.0);
+        }
         while usage::thread_seconds()? - start < LEAST_SECONDS {
-            drop(compile(&module, &options));
+            drop(compile());
             runs += 1.0;
         }
         let passes = result.iter().flat_map(|pipeline| &pipeline.passes);

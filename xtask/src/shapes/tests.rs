@@ -2,14 +2,16 @@ use std::thread;
 
 use wavec::{Compiler, ErrorKind, Options, PipelineState, StageInput};
 
-use super::{GROWING, HOSTILE, compile};
+use super::{GROWING, HOSTILE};
 use crate::usage::on_small_stack;
 
 #[test]
 fn hostile_shaders_are_compiled_or_refused_on_a_small_stack() {
     for shape in HOSTILE {
         let module = shape.module(shape.size);
-        let error = on_small_stack(|| compile(&module, &Options::default()).err()).unwrap();
+        let (inputs, state) = ([StageInput::new(&module)], PipelineState::default());
+        let compile = || Compiler::new().compile(&inputs, &state, &Options::default()).err();
+        let error = on_small_stack(compile).unwrap();
         let message = error.as_ref().map(|error| error.message.as_str());
         assert!(shape.expects(message), "{}: {message:?}", shape.name);
         let is_clear = |kind| matches!(kind, ErrorKind::Limit | ErrorKind::InvalidShader);
