@@ -228,6 +228,5 @@ fn claim(folder: &Path, job: &Job, taken: &mut HashSet<PathBuf>) -> Result<()> {
 }
 
 fn write(folder: &Path, files: &[OutputFile]) -> Result<()> {
-    crate::files::create_folder(folder)?;
     crate::files::write_files(files.iter().map(|file| (folder.join(&file.name), &*file.content)))
 }

@@ -1,4 +1,4 @@
-//! Output files, which appear whole or not at all.
+//! Output files, which appear whole or not at all. Missing folders are created.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,13 +6,8 @@ use std::{fs, io, process};
 
 use anyhow::{Context, Result};
 
-pub fn create_folder(path: &Path) -> Result<()> {
-    fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))
-}
-
 /// Has `write` make the file under another name, so that `path` never holds a part of it.
 pub fn write_file(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
-    create_folder(path.parent().unwrap_or(path))?;
     Draft::new(path, write)?.publish()
 }
 
@@ -32,6 +27,9 @@ struct Draft {
 
 impl Draft {
     fn new(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<Self> {
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         // A device or a pipe must not be replaced.
         let partial = (target.is_file() || !target.exists())

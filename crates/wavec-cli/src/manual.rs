@@ -40,7 +40,6 @@ pub fn man(args: ManArgs) -> Result<bool> {
         Ok((manual.get_filename(), String::from_utf8(text)?))
     };
     let Some(folder) = args.output else { return output::print(&page(&command)?.1).map(|()| true) };
-    files::create_folder(&folder)?;
     for command in [&command].into_iter().chain(command.get_subcommands()) {
         let (name, text) = page(command)?;
         files::write_file(&folder.join(name), |path| fs::write(path, text))?;

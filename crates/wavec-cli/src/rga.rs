@@ -293,7 +293,6 @@ fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
     for (index, (path, _)) in files.iter().enumerate() {
         let is_new = files[..index].iter().all(|earlier| earlier.0 != *path);
         ensure!(is_new, "two outputs would both be {}", path.display());
-        crate::files::create_folder(path.parent().unwrap_or(path))?;
     }
     crate::files::write_files(files.iter().map(|(path, content)| (path.clone(), &**content)))
 }
