@@ -52,13 +52,6 @@ impl Condition {
         let bits = self as usize;
         Self::ALL[bits & 0b1010 | bits >> 2 & 1 | (bits & 1) << 2]
     }
-
-    /// The condition that gives the opposite result for values of type `ty`.
-    pub const fn inverse(self, ty: CompareType) -> Self {
-        let flipped =
-            if ty.is_float() || matches!(self, Self::False | Self::True) { 15 } else { 7 };
-        Self::ALL[self as usize ^ flipped]
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -49,10 +49,8 @@ impl Builder {
                 let active = self.emit(Inst::new(Op::Ballot, Type::B64, &[always]));
                 let count = if reduction.scan == Scan::Total {
                     // By halves, since this may come after 64-bit operations have been expanded.
-                    let [low, high] = [0, 1].map(|half| {
-                        let half = self.extract(active, half);
-                        self.int_op(Op::BitCount, &[half])
-                    });
+                    let (low, high) = self.dwords_of(active);
+                    let [low, high] = [low, high].map(|half| self.int_op(Op::BitCount, &[half]));
                     self.iadd(low, high)
                 } else {
                     self.emit(Inst::new(Op::BitsBelowLane, Type::B32, &[active]))
