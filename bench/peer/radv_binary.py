@@ -90,6 +90,8 @@ def parse(
     config["user_sgprs"] = _user_sgprs(data, stages, config["ngg"] or len(stages) > 1)
     (mask,) = struct.unpack_from("<Q", data, INLINE_PUSH_MASK_OFFSET)
     config["inline_push_constant_dwords"] = [i for i in range(64) if mask >> i & 1]
+    if stages == ["comp"]:
+        config["workgroup_size"] = radv_graphics.workgroup_size(data)
     if graphics := radv_graphics.describe(data, stages, patch_size):
         config["graphics"] = graphics
     return data[-code_size:], config

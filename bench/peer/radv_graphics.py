@@ -121,7 +121,7 @@ RING_TABLE = {
 
 # From Mesa's numbers to the hardware's.
 DOMAINS = {1: 1, 2: 2, 3: 0}
-SPACINGS = {1: 0, 2: 2, 3: 3}
+SPACINGS = {0: 0, 1: 0, 2: 2, 3: 3}  # RADV takes one that no stage states for equal spacing.
 OUTPUT_PRIMITIVES = {0: 0, 1: 1, 3: 1, 4: 2, 5: 2}
 EN_PRIM_PAYLOAD = 1 << 3
 
@@ -159,6 +159,10 @@ def describe(data: bytes, stages: list[str], patch_size: int) -> dict[str, Any] 
         **({"hull_lds_blocks": _word(data, HULL_LDS_BLOCKS)} if stage == "hull" else {}),
         **(_pixel(data) if stage == "pixel" else _geometry(data, stages)),
     }
+
+
+def workgroup_size(data: bytes) -> list[int]:
+    return [_word(data, at) for at in BLOCK_SIZE.values()]
 
 
 def _hardware_stage(data: bytes, stages: list[str]) -> str:

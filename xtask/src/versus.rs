@@ -155,7 +155,7 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let peer = Side::from_dump(args.gpu, &dump, &dumped_shaders(&dump))?;
     let mut compiled_for = PipelineState::default();
     let workload: Box<dyn Workload> = match Kind::of(&dump) {
-        Some(Kind::Compute) => Box::new(compute::Compute::new(args.gpu, &modules, &dump, &peer)?),
+        Some(Kind::Compute) => Box::new(compute::Compute::new(args.gpu, &modules, &peer)?),
         _ => {
             let state: graphics::State = side::read_json(&dump.join("pipeline.json"))?;
             compiled_for = state.for_compiler();

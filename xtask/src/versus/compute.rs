@@ -1,8 +1,5 @@
 //! A dispatch.
 
-use std::fs;
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use wavec::{Gpu, UserData};
 use wavec_isa::registers::{compute_dispatch_initiator, compute_num_thread_x};
@@ -21,11 +18,9 @@ pub struct Compute {
 }
 
 impl Compute {
-    pub fn new(gpu: Gpu, modules: &[&[u32]], dump: &Path, peer: &Side) -> Result<Self> {
-        let nir = fs::read_to_string(dump.join("comp.nir"))?;
-        let size = nir.lines().find_map(|line| line.strip_prefix("workgroup_size: "));
-        let size = size.context("the dump has no workgroup size")?;
-        let workgroup_size = serde_json::from_str(&format!("[{size}]"))?;
+    pub fn new(gpu: Gpu, modules: &[&[u32]], peer: &Side) -> Result<Self> {
+        let size = peer.shaders[0].workgroup_size;
+        let workgroup_size = size.context("the dump has no workgroup size: make it anew")?;
         Ok(Self { inputs: Inputs::new(gpu, modules, &peer.bindings), workgroup_size })
     }
 }

@@ -44,6 +44,8 @@ pub struct Shader {
     pub instructions: u32,
     pub wave_size: u32,
     pub scratch_bytes: u32,
+    /// For RADV's compute shaders, whose registers lack it.
+    pub workgroup_size: Option<[u32; 3]>,
     pub registers: RegisterValues,
     pub user_data: Vec<(UserData, Register)>,
     /// Before GFX10.3, RADV passes the address of the workgroup counts in these two registers.
@@ -84,6 +86,7 @@ struct Config {
     pgm_rsrc3: u32,
     user_sgprs: Vec<DumpedSgprs>,
     inline_push_constant_dwords: Vec<u32>,
+    workgroup_size: Option<[u32; 3]>,
     ngg: bool,
     spi_ps_input_ena: u32,
     spi_ps_input_addr: u32,
@@ -192,6 +195,7 @@ impl Shader {
             instructions: dumped.instructions,
             wave_size: dumped.wave_size,
             scratch_bytes: dumped.scratch_bytes,
+            workgroup_size: config.workgroup_size,
             registers,
             user_data,
             grid_pointer: (config.user_sgprs.iter().find(|entry| entry.is_grid_pointer()))
@@ -261,6 +265,7 @@ impl Side {
             instructions: shader.statistics.instructions,
             wave_size: shader.statistics.wave_size,
             scratch_bytes: shader.statistics.scratch_bytes,
+            workgroup_size: None,
             registers: shader.registers.clone(),
             grid_pointer: None,
             user_data: shader
