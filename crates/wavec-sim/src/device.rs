@@ -20,6 +20,8 @@ pub struct Options {
     pub reverse_order: bool,
     /// How arithmetic rounds where the shader asks for the nearest value.
     pub rounding: Round,
+    /// Overrides `rounding`: each instruction rounds up or down, at random from this seed.
+    pub rounding_seed: Option<u32>,
     /// Gives an ordinary number in place of each NaN that arithmetic returns, and of each infinity
     /// from a function such as `v_rcp_f32`. Vulkan leaves those results undefined.
     pub replace_undefined_floats: bool,
@@ -44,6 +46,7 @@ impl Default for Options {
             junk_seed: 0,
             reverse_order: false,
             rounding: Round::Nearest,
+            rounding_seed: None,
             replace_undefined_floats: false,
             implicit_lod: ImplicitLod::Derived,
             check_coherence: true,
@@ -59,9 +62,9 @@ impl Default for Options {
 pub enum ImplicitLod {
     /// From the quad, as on the hardware.
     Derived,
-    /// A constant where a quad samples without one of its pixels. Vulkan leaves that undefined.
-    ConstantIfDivergent,
-    Constant,
+    /// This level where a quad samples without one of its pixels. Vulkan leaves that undefined.
+    ConstantIfDivergent(u8),
+    Constant(u8),
 }
 
 /// What a trace shows.

@@ -185,7 +185,7 @@ impl Machine<'_> {
             Unit::Salu => salu::execute(inst, wave)?,
             Unit::Control => flow = control::execute(inst, next, wave, progress, self.stage)?,
             Unit::CrossLane => cross_lane::execute(inst, wave)?,
-            Unit::Interpolate => interpolate::execute(inst, wave, self.stage)?,
+            Unit::Interpolate => interpolate::execute(inst, wave, self.work, self.stage)?,
             Unit::Export => {
                 if let Fields::Export(export) = &inst.fields {
                     wave.is_storing = progress.scoreboard.is_storing_to_memory();

@@ -32,6 +32,8 @@ pub enum FaultKind {
         "a load of {space} address {address:#x} meets a store that was not waited for before the barrier"
     )]
     UnfinishedStore { space: &'static str, address: u64 },
+    #[error("a mesh asks for more room than the registers allow")]
+    MeshTooLarge,
     /// The hardware does not define what the instruction does.
     #[error("illegal instruction: {0}")]
     Illegal(String),

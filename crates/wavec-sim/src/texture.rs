@@ -99,7 +99,7 @@ pub(crate) fn execute(
             let border =
                 filter::border_color(sampler.border, image.format.one(), border_colors, port)?;
             let sampling = Sampling::new(op, &fields, &view, sampler, border, wave.target.gpu)?;
-            sampling.run(&address, wave.exec(), constant_lod_lanes(wave), port, &mut results)?;
+            sampling.run(&address, wave.exec(), constant_lod(wave), port, &mut results)?;
             selected = if op.returns_four() { 0xf } else { selected };
         }
     }
@@ -135,14 +135,14 @@ fn check_quirks(
     }
 }
 
-/// The lanes whose quads get a constant level of detail.
-fn constant_lod_lanes(wave: &Wave) -> u64 {
+/// The lanes whose quads get a constant level of detail, and that level.
+fn constant_lod(wave: &Wave) -> (u64, u8) {
     let runs_helpers = wave.exec() & !wave.pixels != 0;
     match wave.implicit_lod {
-        ImplicitLod::Derived => 0,
-        ImplicitLod::ConstantIfDivergent if runs_helpers => !wave.exec(),
-        ImplicitLod::ConstantIfDivergent => !wave.exec() & wave.pixels,
-        ImplicitLod::Constant => u64::MAX,
+        ImplicitLod::Derived => (0, 0),
+        ImplicitLod::ConstantIfDivergent(level) if runs_helpers => (!wave.exec(), level),
+        ImplicitLod::ConstantIfDivergent(level) => (!wave.exec() & wave.pixels, level),
+        ImplicitLod::Constant(level) => (u64::MAX, level),
     }
 }
 

@@ -15,7 +15,7 @@ use wavec_isa::{Inst, Omod, Operand};
 
 use crate::device::Options;
 use crate::float::{self, FloatMode, Round};
-use crate::wave::{EXEC, LANES, Lanes, Wave, lanes_of};
+use crate::wave::{EXEC, Junk, LANES, Lanes, Wave, lanes_of};
 
 pub(crate) use plan::plan;
 pub(crate) use scalar::plan_scalar;
@@ -48,6 +48,8 @@ pub(crate) struct Work {
     condition: u8,
     /// What the options put in the place of rounding to nearest.
     nearest: Round,
+    /// Chooses `nearest` anew for each instruction.
+    directions: Option<Junk>,
     replaces_undefined: bool,
 }
 
@@ -63,6 +65,7 @@ impl Default for Work {
             bits: 0,
             condition: 0,
             nearest: Round::Nearest,
+            directions: None,
             replaces_undefined: false,
         }
     }
@@ -71,7 +74,19 @@ impl Default for Work {
 impl Work {
     pub fn configure(&mut self, options: &Options) {
         self.nearest = options.rounding;
+        self.directions = options.rounding_seed.map(Junk);
         self.replaces_undefined = options.replace_undefined_floats;
+    }
+
+    /// How the next instruction rounds, if the shader asks for `round`.
+    #[inline]
+    fn rounding(&mut self, round: Round) -> Round {
+        if let Some(directions) = &mut self.directions {
+            // No single bit of the junk is random enough.
+            let is_up = directions.next().count_ones().is_multiple_of(2);
+            self.nearest = if is_up { Round::Up } else { Round::Down };
+        }
+        if round == Round::Nearest { self.nearest } else { round }
     }
 }
 
@@ -166,12 +181,10 @@ impl Plan {
         work.mask_out = 0;
         work.condition = self.condition;
         work.bits = self.sources[0].bits;
-        work.round = match (self.output.round, FloatMode::new(mode, self.output.bits).round) {
+        let asked = FloatMode::new(mode, self.output.bits).round;
+        work.round = match (self.output.round, work.rounding(asked)) {
             (Some(round), _) => round,
-            (None, Round::Nearest) if work.nearest == Round::Up && self.underestimates => {
-                Round::Zero
-            }
-            (None, Round::Nearest) => work.nearest,
+            (None, Round::Up) if asked == Round::Nearest && self.underestimates => Round::Zero,
             (None, round) => round,
         };
 

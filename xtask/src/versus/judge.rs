@@ -147,8 +147,8 @@ impl Judge<'_> {
         } else if reconciles(without_nan) {
             // A compiler may drop the NaN in `0 * x`, and then does not disagree with itself.
             Some("how far a NaN spreads")
-        } else if unsettles(|options| options.implicit_lod = ImplicitLod::ConstantIfDivergent)
-            && reconciles(|options| options.implicit_lod = ImplicitLod::Constant)
+        } else if unsettles(|options| options.implicit_lod = ImplicitLod::ConstantIfDivergent(1))
+            && reconciles(|options| options.implicit_lod = ImplicitLod::Constant(1))
         {
             Some("derivatives in divergent control flow")
         } else {

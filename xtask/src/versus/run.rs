@@ -83,6 +83,7 @@ impl Run {
                     | StaleScalarCache(_)
                     | StaleVectorCache(_)
                     | UnfinishedStore { .. }
+                    | MeshTooLarge
             )
         })
     }

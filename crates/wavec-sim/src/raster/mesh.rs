@@ -139,10 +139,7 @@ impl MeshStage {
             .allocation
             .is_some_and(|(vertices, primitives)| vertices > room[0] || primitives > room[1])
         {
-            return Err(FaultKind::Illegal(
-                "a mesh asks for more room than the registers allow".into(),
-            )
-            .into());
+            return Err(FaultKind::MeshTooLarge.into());
         }
         if let Some(ring) = ring {
             ring.read(&device.memory, &mut exports.threads)?;

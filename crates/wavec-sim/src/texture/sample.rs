@@ -15,7 +15,6 @@ use crate::wave::lanes_of;
 const LOD_STEPS: f32 = 256.0;
 /// The level of detail is a fixed-point number, so it has no infinities.
 const LOD_LIMIT: f32 = 32.0;
-const CONSTANT_LOD: f32 = 1.5;
 const GATHER_SQUARE: [[i32; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
 const GATHER_ROW: [[i32; 2]; 4] = [[-1, 0], [0, 0], [1, 0], [2, 0]];
 
@@ -68,7 +67,7 @@ impl<'a> Sampling<'a> {
         &self,
         address: &Address,
         exec: u64,
-        constant_lod_lanes: u64,
+        (constant_lod_lanes, constant_lod): (u64, u8),
         port: &mut Port,
         results: &mut Results,
     ) -> Result<(), FaultKind> {
@@ -83,7 +82,7 @@ impl<'a> Sampling<'a> {
             } else if self.op.has_implicit_lod() && quad.replace(lane / 4) != Some(lane / 4) {
                 extent = self.extent(self.quad_gradients(address, lane & !3));
                 if constant_lod_lanes >> (lane & !3) & 0xf != 0 {
-                    extent = Extent::at(CONSTANT_LOD);
+                    extent = Extent::at(constant_lod.into());
                 }
             }
             let [unclamped, lod] = self.lod(extent.lod, address, lane);

@@ -2,7 +2,7 @@
 
 use wavec_isa::{Fields, Generation, Inst, InstFormat, Modifiers, Op, OpFlags};
 
-use super::{Class, Output};
+use super::{Class, Output, Work};
 use crate::fault::FaultKind;
 use crate::float::{self, FloatMode, Round};
 use crate::stage::Stage;
@@ -15,11 +15,12 @@ pub(crate) fn handles(op: Op) -> bool {
 pub(crate) fn execute(
     inst: &Inst,
     wave: &mut Wave,
+    work: &mut Work,
     stage: &mut dyn Stage,
 ) -> Result<(), FaultKind> {
     use Op::*;
     let Fields::Interp(fields) = inst.fields else {
-        from_registers(inst, wave);
+        from_registers(inst, wave, work);
         return Ok(());
     };
     let single = |word: u32| float::widen(word.into(), 32);
@@ -62,13 +63,13 @@ pub(crate) fn execute(
     }
 
     if inst.op != lds_param_load {
-        write(inst, wave, &mut results, None);
+        write(inst, wave, work, &mut results, None);
     }
     Ok(())
 }
 
 /// VINTERP: a parameter load has left P0, P10 and P20 in the first three lanes of each quad.
-fn from_registers(inst: &Inst, wave: &mut Wave) {
+fn from_registers(inst: &Inst, wave: &mut Wave, work: &mut Work) {
     use Op::*;
     let is_first_pass =
         matches!(inst.op, v_interp_p10_f32 | v_interp_p10_f16_f32 | v_interp_p10_rtz_f16_f32);
@@ -87,15 +88,21 @@ fn from_registers(inst: &Inst, wave: &mut Wave) {
         results[lane] = float::sum_to_odd(product, source(2, base)).to_bits();
     }
     let truncates = matches!(inst.op, v_interp_p10_rtz_f16_f32 | v_interp_p2_rtz_f16_f32);
-    write(inst, wave, &mut results, truncates.then_some(Round::Zero));
+    write(inst, wave, work, &mut results, truncates.then_some(Round::Zero));
 }
 
-fn write(inst: &Inst, wave: &mut Wave, results: &mut [u64; LANES], round: Option<Round>) {
+fn write(
+    inst: &Inst,
+    wave: &mut Wave,
+    work: &mut Work,
+    results: &mut [u64; LANES],
+    round: Option<Round>,
+) {
     let bits = if inst.op.info().defs[0].is_16_bit() { 16 } else { 32 };
     if inst.op != Op::v_interp_mov_f32 {
         let Modifiers { clamp, omod, .. } = inst.mods;
         let output = Output { class: Class::Float, bits, clamp, omod, round };
-        let round = round.unwrap_or(FloatMode::new(wave.mode, bits).round);
+        let round = round.unwrap_or(work.rounding(FloatMode::new(wave.mode, bits).round));
         output.finish(&mut results[..wave.size], wave.mode, round);
     }
     let shift = if bits == 16 && inst.mods.op_sel & Modifiers::OP_SEL_DST != 0 { 16 } else { 0 };

@@ -212,3 +212,18 @@ fn scalar_opcodes_and_their_scc() {
         );
     }
 }
+
+#[test]
+fn a_rounding_seed_takes_either_neighbour_of_an_inexact_result() {
+    let results = |divisor: f32| {
+        let reciprocal = |seed| {
+            let mut bench = Bench::new(WaveSize::Wave32, 1);
+            bench.device.options.rounding_seed = Some(seed);
+            let divide = inst(v_rcp_f32, v(2), &[Operand::Literal(divisor.to_bits())]);
+            bench.run(&[divide, store(NONE, v(2))]).unwrap()[0]
+        };
+        Vec::from_iter((0..16).map(reciprocal).collect::<std::collections::BTreeSet<_>>())
+    };
+    assert_eq!(results(3.0), [0x3eaa_aaaa, 0x3eaa_aaab]);
+    assert_eq!(results(8.0), [0x3e00_0000]);
+}
