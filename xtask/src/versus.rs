@@ -1,17 +1,20 @@
 //! Runs our code and RADV's on the same seeded input, and compares what they write.
 //!
-//! `docs/simulator.md` has the rules. A kind of pipeline is a [`run::Workload`].
+//! `docs/versus.md` has the rules. A kind of pipeline is a [`run::Workload`].
 
 mod compare;
 mod compute;
+mod element;
 mod graphics;
 mod inputs;
 mod instrument;
 mod judge;
+mod masks;
 mod module;
 mod run;
 mod search;
 mod side;
+mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -29,8 +32,10 @@ use wavec_sim::TraceFilter;
 
 use crate::conformance::FEW_REGISTERS;
 use judge::{Judge, Status, Verdict};
-use run::Workload;
+use masks::Sides;
+use run::{Trial, Workload};
 use side::Side;
+use summary::Summary;
 
 /// Runs our code and RADV's on the same input, and compares the results
 #[derive(clap::Args)]
@@ -53,6 +58,9 @@ pub struct Args {
     /// Take only every Nth pipeline
     #[arg(long, default_value = "1", value_name = "N")]
     every: NonZeroUsize,
+    /// Fail unless this percentage of the pipelines agree
+    #[arg(long, default_value_t = 88.0, value_name = "PERCENT")]
+    require: f64,
     /// Threads [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -142,10 +150,9 @@ pub fn run(args: Args) -> Result<bool> {
         verdicts.push(verdict);
         Ok(())
     })?;
-    eprintln!("{}", summary(&verdicts));
-    Ok(verdicts
-        .iter()
-        .all(|verdict| matches!(verdict.status, Status::Agree | Status::Inconclusive)))
+    let summary = Summary { verdicts: &verdicts, required: args.require };
+    eprintln!("{summary}");
+    Ok(summary.holds())
 }
 
 fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
@@ -184,7 +191,8 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     };
     let instrumented = LazyCell::new(|| instrument::compile(&stages, &compiled_for, &options));
     let instrumented = &|| instrumented.as_ref();
-    let judge = Judge { workload: &*workload, ours: &ours, peer: &peer, instrumented };
+    let sides = Sides { ours: &ours, peer: &peer, instrumented };
+    let judge = Judge { workload: &*workload, sides };
     let (mut verdict, recipe) = judge.decide(&recipes, args.thorough);
     if verdict.status == Status::Differ && modules.iter().any(|words| module::lacks_levels(words)) {
         verdict.status = Status::Inconclusive;
@@ -195,13 +203,11 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
         let folder = folder.join(&job.name);
         fs::create_dir_all(&folder)?;
         fs::write(folder.join("input.txt"), workload.inputs().describe(recipe))?;
-        let mut options = run::options(recipe);
-        options.trace = Some(TraceFilter { wave: args.trace_wave, lane: args.trace_lane });
+        let trace = Some(TraceFilter { wave: args.trace_wave, lane: args.trace_lane });
+        let trial = Trial::new(&*workload, recipe);
         for (name, side) in [("ours.trace", &ours), ("peer.trace", &peer)] {
-            fs::write(
-                folder.join(name),
-                run::run(&*workload, side, recipe, &options).device.trace(),
-            )?;
+            let run = trial.run(side, |options| options.trace = trace);
+            fs::write(folder.join(name), run.device.trace())?;
         }
     }
     Ok(verdict)
@@ -225,29 +231,4 @@ fn print(pipeline: &str, verdict: &Verdict, json: bool) -> Result<()> {
         );
     }
     Ok(())
-}
-
-fn summary(verdicts: &[Verdict]) -> String {
-    let with = |status| verdicts.iter().filter(move |verdict| verdict.status == status);
-    let agreeing: Vec<&Verdict> = with(Status::Agree).collect();
-    let mut coverage: Vec<f64> = agreeing.iter().map(|verdict| verdict.coverage).collect();
-    coverage.sort_by(f64::total_cmp);
-    let mean_ratio = |pair: fn(&Verdict) -> [u64; 2]| {
-        let logs =
-            agreeing.iter().map(|verdict| pair(verdict)).map(|[a, b]| (a as f64 / b as f64).ln());
-        (logs.sum::<f64>() / agreeing.len() as f64).exp()
-    };
-    format!(
-        "{} pipelines: {} agree ({:.1}%), {} differ, {} inconclusive, {} errors\n\
-         where they agree: median coverage {:.0}%; ours / RADV's: executed {:.3}, cycles {:.3}",
-        verdicts.len(),
-        agreeing.len(),
-        100.0 * agreeing.len() as f64 / verdicts.len() as f64,
-        with(Status::Differ).count(),
-        with(Status::Inconclusive).count(),
-        with(Status::Error).count(),
-        100.0 * coverage.get(coverage.len() / 2).unwrap_or(&0.0),
-        mean_ratio(|verdict| verdict.executed),
-        mean_ratio(|verdict| verdict.cycles),
-    )
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::hsa::{HsaAbi, KernelLayout};
 use crate::opengl::OpenGlAbi;
@@ -10,7 +10,8 @@ use crate::vulkan::{DescriptorLayout, VulkanAbi};
 use crate::{KernelArgument, PipelineInfo, ShaderAbi};
 
 /// A binding model that comes with the compiler.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Abi {
     /// Descriptor sets and push constants.

@@ -45,6 +45,9 @@ pub struct PipelineState {
     /// Run the fragment shader for each sample even if it does not ask for that. In a compiled
     /// pipeline this is also set if it does.
     pub sample_shading: bool,
+    /// A fragment may cover several pixels, by the rate of the draw, a primitive or an attachment.
+    /// Inferred: if a stage has `PrimitiveShadingRateKHR` or `ShadingRateKHR`.
+    pub coarse_shading: Option<bool>,
     /// The first colour's alpha becomes coverage.
     pub alpha_to_coverage: bool,
     /// The views that are drawn; 0 without multiview. Inferred: 3 if a stage has `ViewIndex`.

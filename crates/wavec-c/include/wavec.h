@@ -210,6 +210,7 @@ void wavec_request_free(WavecRequest *request);
  * "wave_size"  "32" or "64"; by default the compiler chooses
  * "no_ngg"     "true" for the legacy geometry stages on GFX10
  * "ngg_culling"  "true" to cull triangles in NGG shaders
+ * "conformant_truncation"  "true" if the kernel reports AMDGPU_IDS_FLAGS_CONFORMANT_TRUNC_COORD
  * "verify"     "true" to check the compiler's own work after every pass
  * "state"      the pipeline state as JSON; what it leaves out is inferred
  */

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use wavec_run::Controls;
 use wavec_sim::Device;
 use wavec_sim::hsa::{Grid, code_object_gpu};
 
 use crate::declarations::Scalar;
 use crate::input::read_file;
+use crate::options::StepBudget;
 use crate::output;
 use crate::run::{parse_extent, rows_of_values};
 
@@ -30,6 +32,8 @@ pub struct Args {
     /// The size of a workgroup [default: the one that the kernel requires, or 1]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_extent::<3>)]
     group_size: Option<[u32; 3]>,
+    #[command(flatten)]
+    step_budget: StepBudget,
 }
 
 #[derive(Clone)]
@@ -81,6 +85,7 @@ fn launch(args: &Args) -> Result<String> {
     let file = read_file(&args.file)?;
     let mut device = Device::new(code_object_gpu(&file)?);
     device.options.llvm_rules = true;
+    Controls { trace: None, step_budget: args.step_budget.max_steps }.apply(&mut device.options);
     let object = device.load_code_object(&file)?;
     let kernel = match (&args.kernel, &object.kernels[..]) {
         (Some(name), _) => object.kernel(name)?,

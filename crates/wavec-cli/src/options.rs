@@ -47,6 +47,9 @@ pub struct TargetArgs {
     /// From GFX10 on, drop hidden triangles before their vertices are shaded
     #[arg(long)]
     ngg_culling: bool,
+    /// From GFX11 on, rely on firmware that truncates texture coordinates as Vulkan does
+    #[arg(long)]
+    conformant_truncation: bool,
     /// The code generator
     #[arg(long, value_enum, ignore_case = true, default_value = "native")]
     backend: BackendName,
@@ -90,11 +93,19 @@ impl TargetArgs {
             (options.wave_size, options.verify) = (self.wave, self.verify);
             (options.abi, options.no_ngg) = (self.abi, self.no_ngg);
             options.ngg_culling = self.ngg_culling;
+            options.conformant_truncation = self.conformant_truncation;
             options.backend = backend.clone();
             options
         });
         Ok(targets.collect())
     }
+}
+
+#[derive(clap::Args)]
+pub struct StepBudget {
+    /// Stop a wave after so many steps; most instructions are one [default: 50000000]
+    #[arg(long, value_name = "N")]
+    pub max_steps: Option<u64>,
 }
 
 /// The inputs and options of `compile` and `stats`.

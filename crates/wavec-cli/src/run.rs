@@ -8,13 +8,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 use serde_json::Value;
-use wavec_run::{BufferContents, Report, Status, TraceFilter};
+use wavec_run::{BufferContents, Controls, Report, Status, TraceFilter};
 
 use crate::case::{Case, Worker, cases};
 use crate::discover::{self, Job};
 use crate::files;
 use crate::load::ShaderArgs;
-use crate::options::TargetArgs;
+use crate::options::{StepBudget, TargetArgs};
 use crate::output::{self, one_line};
 use crate::{batch, usage};
 
@@ -46,6 +46,8 @@ pub struct Args {
     /// The lane whose values the trace shows [default: 0]
     #[arg(long, alias = "lane", value_name = "N", value_parser = clap::value_parser!(u8).range(..64))]
     trace_lane: Option<u8>,
+    #[command(flatten)]
+    step_budget: StepBudget,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
@@ -81,6 +83,7 @@ pub fn run(mut args: Args) -> Result<bool> {
     let is_traced = args.trace || args.trace_wave.is_some() || args.trace_lane.is_some();
     let (wave, lane) = (args.trace_wave.unwrap_or(0), args.trace_lane.unwrap_or(0).into());
     let trace = is_traced.then_some(TraceFilter { wave, lane });
+    let controls = Controls { trace, step_budget: args.step_budget.max_steps };
     let describes_shaders = args.shaders.stage.is_some() || args.shaders.language.is_some();
     let inputs = inputs(&args.paths, describes_shaders);
     output::outlive_reader();
@@ -95,17 +98,17 @@ pub fn run(mut args: Args) -> Result<bool> {
     }
 
     let work = |worker: &mut Worker, case: &Case<Input>| match case.input {
-        Input::Script(path) => Ok(wavec_run::trace_file(path, case.options, trace)),
+        Input::Script(path) => Ok(wavec_run::run_file_with(path, case.options, controls)),
         Input::Failed(_, cause) => Err(anyhow!("{cause}")),
         Input::Shaders(job) => {
             let (pipeline, shaders, _) =
                 worker.compile(job, &args.shaders, &Default::default(), case.options)?;
             let script = args.harness.script(shaders, &pipeline)?;
-            Ok(harness::without_line(wavec_run::trace_text(
+            Ok(harness::without_line(wavec_run::run_text_with(
                 &script,
                 &job.path,
                 case.options,
-                trace,
+                controls,
             )))
         }
     };

@@ -13,6 +13,7 @@ mod scratch;
 mod select;
 mod spill;
 
+pub use finish::CODE_END;
 pub use interface::{Code, Error, Request, ScratchSetup, Statistics, WaveKind};
 
 use spill::Spiller;

@@ -5,7 +5,7 @@
 //! that dies. A unit is never live before its first definition, although the wave can skip that.
 
 use crate::Error;
-use crate::mir::{Arg, File, Kind, Program};
+use crate::mir::{Arg, File, Kind, Program, Temp};
 use std::ops::Range;
 use wavec_ir::limits;
 use wavec_isa::{Op, OpFlags};
@@ -174,6 +174,19 @@ impl Liveness {
         }
     }
 
+    /// A temporary that dies at `place` keeps its registers `until` then.
+    #[inline(always)]
+    fn note_use(&mut self, temp: Temp, place: u32, until: u32) {
+        for unit in temp.units() {
+            let state = &mut self.states[unit];
+            state.next_use = place;
+            if state.live_until == 0 && state.first_def < place {
+                state.live_until = until;
+                self.live[temp.file as usize].push(unit as u32);
+            }
+        }
+    }
+
     fn visit(&mut self, program: &Program, index: usize) {
         let (block, range) = (&program.blocks[index], program.block_range(index));
         let (start, end) = (range.start as u32, range.end as u32);
@@ -221,16 +234,10 @@ impl Liveness {
                     self.prepend(unit, place..until, value);
                 }
             });
-            inst.for_each_use(&program.lists, |temp| {
-                for unit in temp.units() {
-                    let state = &mut self.states[unit];
-                    state.next_use = place;
-                    if state.live_until == 0 && state.first_def < place {
-                        state.live_until = place;
-                        self.live[temp.file as usize].push(unit as u32);
-                    }
-                }
-            });
+            if program.writes_masks_early {
+                inst.sources_beside_mask().for_each(|temp| self.note_use(temp, place, place + 1));
+            }
+            inst.for_each_use(&program.lists, |temp| self.note_use(temp, place, place));
         }
         let loop_end = block.loop_end.map(|label| program.place_of(label));
         for file in File::BOTH {

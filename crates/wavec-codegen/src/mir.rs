@@ -10,7 +10,7 @@
 use crate::Error;
 use std::ops::Range;
 use wavec_ir::{Position, limits};
-use wavec_isa::{Encoding, Fields, Inline, Modifiers, Op, Operand, Reg};
+use wavec_isa::{Encoding, Fields, Inline, Modifiers, Op, Operand, OperandType, Reg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum File {
@@ -242,6 +242,16 @@ impl Inst {
             }
         }
     }
+
+    /// The scalar sources of a vector instruction that writes a lane mask, other than masks.
+    #[inline]
+    pub fn sources_beside_mask(&self) -> impl Iterator<Item = Temp> {
+        let info = self.op.info();
+        let writes_mask = self.kind == Kind::Machine && info.defs.contains(&OperandType::Mask);
+        let sources = self.srcs.iter().zip(info.srcs).take(if writes_mask { 3 } else { 0 });
+        let values = sources.filter(|&(_, ty)| ty != OperandType::Mask);
+        values.filter_map(|(source, _)| source.temp()).filter(|temp| temp.file == File::Scalar)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -284,6 +294,8 @@ pub struct Program {
     pub lists: Vec<Temp>,
     pub pins: Vec<Pin>,
     pub scratch_descriptor: Option<Temp>,
+    /// [`wavec_isa::Quirk::MaskOverwritesScalarSource`] applies.
+    pub writes_masks_early: bool,
 }
 
 impl Program {

@@ -88,7 +88,8 @@ bitflags::bitflags! {
         const RESTRICT = 1 << 7;
         /// The descriptor may differ between lanes. Lowering removes this.
         const NON_UNIFORM = 1 << 8;
-        /// An image read that takes derivatives from its quad, and is thus convergent.
+        /// Helper lanes take part: in a subgroup operation, or in an image read that takes
+        /// derivatives and is thus convergent.
         const NEEDS_QUADS = 1 << 9;
         /// On `else` and the end markers: nothing falls through to it.
         const DEAD_END = 1 << 10;
@@ -96,6 +97,12 @@ bitflags::bitflags! {
         const FLATTEN = 1 << 11;
         /// On `if` and `loop`: the source asks to keep it.
         const KEEP = 1 << 12;
+        /// Under Vulkan's rules, the memory is written only through the same binding or an aliased one.
+        const READ_ONLY = 1 << 13;
+        /// With `COHERENT`: also for what reads memory past the GPU's caches.
+        const SYSTEM_SCOPE = 1 << 14;
+        /// A load that may pass its buffer's end, on a GPU whose scalar unit cannot bear that.
+        const MAY_OVERRUN = 1 << 15;
     }
 }
 
@@ -156,6 +163,13 @@ impl Inst {
     #[inline]
     pub fn is_pure(&self) -> bool {
         matches!(self.op.class(), Class::Pure | Class::Commutative)
+    }
+
+    /// Whether the helper lanes of a quad must be active for it.
+    #[inline]
+    pub fn needs_quads(&self) -> bool {
+        self.flags.contains(Flags::NEEDS_QUADS)
+            || matches!(self.op, Op::Derivative | Op::QuadSwizzle)
     }
 
     /// Whether it belongs to no place in the control flow.

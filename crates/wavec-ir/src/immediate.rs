@@ -1,6 +1,7 @@
 //! The meanings of an instruction's 64-bit immediate. Each converts with `From` both ways.
 
-use crate::{Op, Value};
+use crate::evaluate::float_bits;
+use crate::{Op, Type, Value};
 use smallvec::SmallVec;
 
 /// One field of an immediate, for the text form.
@@ -227,6 +228,24 @@ packed! {
     }
 }
 
+impl Reduction {
+    /// The bits of the value that leaves any other unchanged; `None` if `op` is no reduction.
+    pub fn identity(self, ty: Type) -> Option<u64> {
+        let sign = 1 << (ty.bits() - 1);
+        Some(match self.op {
+            Op::IAdd | Op::Or | Op::Xor | Op::UMax | Op::FAdd => 0,
+            Op::IMul => 1,
+            Op::And | Op::UMin => ty.mask(),
+            Op::SMin => sign - 1,
+            Op::SMax => sign,
+            Op::FMul => float_bits(ty, 1.0),
+            Op::FMin => float_bits(ty, f64::INFINITY),
+            Op::FMax => float_bits(ty, f64::NEG_INFINITY),
+            _ => return None,
+        })
+    }
+}
+
 choice! {
     AtomicOp {
         Exchange, CompareExchange, Add, Sub, SMin, UMin, SMax, UMax, And, Or, Xor, FAdd, FMin, FMax,
@@ -298,6 +317,8 @@ choice! {
         PointCoord, PrimitiveShadingRate, FragDepth, FragStencilRef, SampleMask,
         TessLevelOuter, TessLevelInner, PrimitiveIndices, /** 0 or 1. */ CullPrimitive,
         /** A float; zero hides the edge that starts at the vertex. */ EdgeFlag,
+        /** No varying: the vertices' weights, where they are interpolated at a sample or an offset. */
+        Barycentric,
     }
 }
 choice! { Interpolation { Smooth, NoPerspective, Flat, /** One vertex's own value. */ PerVertex, } }

@@ -127,6 +127,8 @@ pub struct Capture {
 pub struct Interface {
     pub stage: Stage,
     pub workgroup_size: [u32; 3],
+    /// The only size that the shader is written for.
+    pub subgroup_size: Option<u32>,
     pub shared_bytes: u32,
     /// Every declared resource, used or not.
     pub resources: Vec<Resource>,
@@ -145,6 +147,10 @@ pub struct Interface {
     pub captures: Vec<Capture>,
     /// The bytes of a vertex in each buffer.
     pub capture_strides: [u32; CAPTURE_BUFFERS],
+    /// `RequireFullQuadsKHR`.
+    pub full_quads: bool,
+    /// `MaximallyReconvergesKHR`.
+    pub maximal_reconvergence: bool,
     pub early_fragment_tests: bool,
     pub post_depth_coverage: bool,
     pub depth_change: DepthChange,
@@ -159,6 +165,7 @@ pub struct Interface {
     /// Whether it reads the sample's number or position, even to no purpose.
     pub runs_per_sample: bool,
     pub declares_view_index: bool,
+    pub declares_shading_rate: bool,
     /// Whether its result can depend on the subgroup size.
     pub uses_subgroups: bool,
 }

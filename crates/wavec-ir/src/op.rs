@@ -65,6 +65,12 @@ impl Op {
         matches!(self, Op::BufferDescriptor | Op::ImageDescriptor | Op::SamplerDescriptor)
     }
 
+    /// Whether it drops the fragments of the lanes where its operand holds.
+    #[inline]
+    pub fn ends_fragments(self) -> bool {
+        matches!(self, Op::Demote | Op::Terminate | Op::Discard)
+    }
+
     /// Whether it usually takes no instruction of its own.
     #[inline]
     pub fn is_free(self) -> bool {
@@ -281,6 +287,9 @@ operations! {
     Demote "demote" 1 Effect;
     /// Ends the lanes where the operand holds.
     Terminate "terminate" 1 Effect;
+    /// Ends the lanes where the operand holds, except that they go on serving derivatives.
+    /// [`Optimizer::settle_helpers`](crate::Optimizer) replaces it.
+    Discard "discard" 1 Effect;
     /// Whether the lane is a helper now.
     IsHelper "is_helper" 0 Convergent;
 

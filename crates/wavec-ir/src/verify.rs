@@ -224,7 +224,7 @@ fn has_right_types(function: &Function, inst: &Inst) -> bool {
     let is_float = |ty: Type| is_integer(ty) || ty == Type::B16;
     match inst.op {
         _ if types.contains(&Type::VOID) => false,
-        If | Break | Demote | Terminate => all(Type::BOOL),
+        If | Break | Demote | Terminate | Discard => all(Type::BOOL),
         Phi => all(ty),
         Op::Vec => all(B32) && ty == Type::dwords(types.len()),
         Extract => ty == B32 && (inst.imm as usize) < first.bits() as usize / 32,

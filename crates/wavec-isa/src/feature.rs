@@ -60,7 +60,7 @@ pub enum Feature {
     /// `image_msaa_load`.
     MsaaLoad,
     RayTracing,
-    /// The sampler can truncate coordinates as Vulkan and Direct3D require.
+    /// The firmware can make the sampler truncate coordinates as Vulkan and Direct3D require.
     ConformantTruncation,
     /// Stores count in a wait counter of their own.
     StoreCounter,
@@ -154,6 +154,16 @@ impl Gpu {
             XnackMode => self.is_between(Gfx9, Gfx10) || matches!(self, Gfx801 | Gfx810),
             SramEccMode => matches!(self, Gfx906),
             Xnack => matches!(self, Gfx801 | Gfx810 | Gfx902 | Gfx909 | Gfx90c),
+        }
+    }
+
+    /// The bytes that must be mapped from the start of `code_bytes` of instructions: the prefetcher
+    /// reads three cache lines past them, and faults like any other access.
+    pub const fn fetched_bytes(self, code_bytes: u32) -> u32 {
+        match self.generation() {
+            Generation::Gfx10 | Generation::Gfx10_3 => (code_bytes + 192).next_multiple_of(64),
+            _ if self.is_from(Generation::Gfx11) => (code_bytes + 192).next_multiple_of(128),
+            _ => code_bytes,
         }
     }
 

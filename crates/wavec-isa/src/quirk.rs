@@ -2,6 +2,7 @@
 
 use crate::Generation::*;
 use crate::Gpu::{self, *};
+use crate::{Feature, Op};
 
 /// The description of a [`Quirk`].
 #[derive(Clone, Copy, Debug)]
@@ -9,7 +10,7 @@ pub struct QuirkInfo {
     pub name: &'static str,
     pub trigger: &'static str,
     pub remedy: &'static str,
-    /// Where the fact is recorded: a file of Mesa 25.0, or of LLVM where it says so.
+    /// Where the fact is recorded: a file of Mesa 25.0 or 26.1, or of LLVM where it says so.
     pub source: &'static str,
 }
 
@@ -52,6 +53,31 @@ macro_rules! quirks {
     };
 }
 
+#[doc(hidden)]
+impl Gpu {
+    /// Whether conformant truncation, if the firmware has turned it on, ends `quirk`.
+    pub const fn conformant_truncation_ends(self, quirk: Quirk) -> bool {
+        self.has(Feature::ConformantTruncation)
+            && matches!(quirk, Quirk::ArrayLayerTruncated | Quirk::GatherTruncatesCoordinates)
+    }
+
+    /// Whether a scalar load past the end of its buffer can fault or hang.
+    pub const fn punishes_scalar_overruns(self) -> bool {
+        self.has_quirk(Quirk::ScalarLoadIgnoresRange)
+            || self.has_quirk(Quirk::ScalarLoadOverrunsRange)
+    }
+}
+
+#[doc(hidden)]
+impl Op {
+    /// Whether [`Quirk::PointSampleChangesPath`] concerns this opcode.
+    #[inline]
+    pub const fn may_skip_sampler(self, gpu: Gpu) -> bool {
+        matches!(self, Op::image_sample | Op::image_sample_l | Op::image_sample_lz)
+            && gpu.has_quirk(Quirk::PointSampleChangesPath)
+    }
+}
+
 quirks! {
     // Textures.
     TexelBufferSizeInBytes [Gfx8..=Gfx8]
@@ -82,9 +108,9 @@ quirks! {
         "A fixed-point depth format promoted to 32-bit float does not clamp the comparison value."
         "Clamp it to 0..1 when the sampler's `UPGRADED_DEPTH` bit is set."
         "ac_nir_to_llvm.c";
-    ArrayLayerTruncated [Gfx6..=Gfx10_3]
+    ArrayLayerTruncated [Gfx6..=Gfx12]
         "The sampler does not round the array layer to nearest even."
-        "Round it in the shader. Later GPUs need that too, unless the driver reports conformant truncation."
+        "Round it in the shader, unless the firmware has turned conformant truncation on."
         "ac_nir_lower_tex.c";
     CubeLayerUnrounded [Gfx6..=Gfx12]
         "A cube array's layer shares one coordinate with the face."
@@ -94,9 +120,9 @@ quirks! {
         "The sampler clamps layer and face as one number, so a negative layer picks the wrong face."
         "Clamp the layer to at least 0 first."
         "ac_nir_lower_tex.c";
-    GatherTruncatesCoordinates [Gfx6..=Gfx10_3]
+    GatherTruncatesCoordinates [Gfx6..=Gfx12]
         "The sampler's `TRUNC_COORD` also shifts gathers."
-        "Clear it for gathers. Later GPUs need that too, unless the driver reports conformant truncation."
+        "Clear it for gathers, unless the firmware has turned conformant truncation on."
         "radv_nir_apply_pipeline_layout.c";
     IntegerGatherIsNearest [Gfx6..=Gfx8]
         "A gather on an integer format picks its texels as nearest filtering would."
@@ -118,8 +144,36 @@ quirks! {
         "A gather of halves is skipped unless four VGPRs from its result on are allocated."
         "Gather 32-bit data and convert."
         "LLVM, AMDGPU.td, FeatureImageGather4D16Bug";
+    PointSampleChangesPath [, Gfx1150, Gfx1151, Gfx1152]
+        "`image_sample`, `image_sample_l` and `image_sample_lz` may run as loads without a sampler."
+        "Keep them out of clauses, and wait between two that write one VGPR."
+        "ac_gpu_info.c, has_point_sample_accel";
 
     // Memory.
+    ScalarLoadIgnoresRange [Gfx6..=Gfx7]
+        "A scalar buffer load touches memory outside its descriptor's range, and faults if that is unmapped."
+        "Load only what the shader does. Where that may be out of range, use a vector load."
+        "ac_gpu_info.c, has_smem_oob_access_bug";
+    ScalarLoadOverrunsRange [, Gfx900, Gfx902, Gfx904, Gfx906]
+        "A scalar buffer load that starts in its descriptor's range hangs if it ends in unmapped memory."
+        "Load only what the shader does. Where that may be out of range, load single dwords."
+        "ac_gpu_info.c, has_smem_partial_oob_access_bug";
+    FrontEndBypassesCache [Gfx12..=Gfx12]
+        "The tessellator and the command processor read memory, not the second-level cache."
+        "Store tessellation factors and the task draw ring with system scope."
+        "ac_gpu_info.c, cp_sdma_ge_use_system_memory_scope";
+    HalfLoadClearsOtherHalf [, Gfx906]
+        "With error correction of the registers, a load into half of a VGPR writes all of it."
+        "Keep nothing in the other half."
+        "ac_gpu_info.c, has_sram_ecc_enabled";
+    TypedFetchNeedsAlignment [Gfx10..=Gfx12, Gfx600, Gfx601, Gfx602]
+        "A typed buffer load can hang unless it is aligned to its element or to a dword."
+        "Fetch each channel by itself."
+        "ac_shader_util.c, is_fetch_size_safe";
+    StoreWithDlc [Gfx10..=Gfx10_3]
+        "A store or an atomic with DLC can hang."
+        "Set DLC only on loads."
+        "README-ISA.md";
     SignedAlphaFetchedUnsigned [Gfx6..=Gfx7, Gfx801, Gfx802, Gfx803, Gfx805]
         "The 2-bit alpha of a signed 2_10_10_10 vertex format is fetched as unsigned."
         "Sign-extend it in the shader."
@@ -185,6 +239,26 @@ quirks! {
         "LLVM, SIISelLowering.cpp, hasUsableDivScaleConditionOutput";
 
     // Stages.
+    CentroidSkippedWhenCovered [Gfx6..=Gfx12]
+        "A fully covered wave that has centre and centroid barycentrics gets only the first."
+        "Take the centre's when bit 31 of the primitive mask is set."
+        "ac_nir_lower_ps_late.c, bc_optimize";
+    CoarseDepthOffCentre [, Gfx1030, Gfx1031, Gfx1033]
+        "A fragment that is two pixels wide gets the depth of a point left of its centre."
+        "Add a sixteenth of the depth's fine derivative along X."
+        "ac_gpu_info.c, has_vrs_frag_pos_z_bug";
+    WaveIdIsOrderedAppendTerm [Gfx6..=Gfx10]
+        "A compute wave learns its place in the workgroup only while the dispatch has ordered append off."
+        "Where the firmware sets up the dispatch, derive it from the local invocation index."
+        "ac_nir_lower_intrinsics_to_args.c";
+    ExportWithoutLanes [Gfx10..=Gfx12]
+        "An export of vertices or primitives with an empty `exec` can hang."
+        "Branch over it."
+        "aco_lower_branches.cpp";
+    HullGroupIsOneWave [Gfx6..=Gfx6]
+        "A workgroup of the local and hull stages can hang if it has more than one wave."
+        "Limit its patches."
+        "ac_shader_util.c, ac_compute_num_tess_patches";
     PositionExportOvertakesAttributes [Gfx11..=Gfx11_5]
         "Pixel waves can start after the position export, before the attribute stores have landed."
         "Wait for the stores before exporting the position."
@@ -209,6 +283,34 @@ quirks! {
         "The first position export is skipped when `exec` is empty and it is not the last, which hangs."
         "Set its `vm` bit."
         "ac_nir_prerast_utils.c";
+    NggHangs [, Gfx1012]
+        "NGG hangs now and then on Navi 14."
+        "Use the legacy stages."
+        "radv_physical_device.c, use_ngg";
+    VertexGroupNeedsMargin [Gfx10..=Gfx10]
+        "Without tessellation, an NGG draw can hang unless its vertex groups are smaller than its workgroups."
+        "Set `GE_CNTL.VERT_GRP_SIZE` to 5 less than `ES_VERTS_PER_SUBGRP`."
+        "radv_cmd_buffer.c, radv_emit_hw_ngg";
+    PatchIdIgnoresInstanceBreak [, Gfx601, Gfx602]
+        "With one shader engine, a hull workgroup runs on into the next instance, and so do its patch IDs."
+        "Give a workgroup one patch if a shader reads the ID."
+        "ac_gpu_info.c, has_primid_instancing_bug";
+    ReuseLosesViewportIndex [Gfx6..=Gfx8]
+        "A vertex that is reused does not bring its viewport index."
+        "Set `VGT_REUSE_OFF` if the index is exported."
+        "radv_shader.c, vgt_reuse_off";
+    ReuseHangsTessellatedGeometry [Gfx10_3..=Gfx10_3]
+        "The legacy geometry stage hangs after tessellation if vertices are reused."
+        "Set `VGT_REUSE_OFF`."
+        "radv_cmd_buffer.c, radv_emit_vgt_reuse";
+    OddSpacingNeedsShallowReuse [Gfx9..=Gfx9, Gfx803]
+        "Fractional odd spacing does not work with the usual reuse depth of 30."
+        "Set `VGT_VERTEX_REUSE_BLOCK_CNTL` to 14."
+        "radv_cmd_buffer.c, radv_emit_vgt_reuse";
+    DualQuadsUnsupported [Gfx10..=Gfx10, Gfx900, Gfx906]
+        "The render back end has the registers of RB+, but cannot take two quads at once."
+        "Always set `DB_SHADER_CONTROL.DUAL_QUAD_DISABLE`."
+        "ac_gpu_info.c, rbplus_allowed";
     IntegerExportsUnclamped [Gfx6..=Gfx7]
         "A 16-bit integer export is not clamped to a target of 8 or 10 bits."
         "Clamp it in the shader."
@@ -292,6 +394,22 @@ quirks! {
         "An image instruction with non-sequential addresses follows `v_writelane_b32`."
         "Leave 1 wait state."
         "aco_insert_NOPs.cpp";
+    ExecWriteThenLongNsa [Gfx10..=Gfx10_3]
+        "An image instruction of four or more dwords can hang directly after a SALU write of `exec`."
+        "Leave 1 wait state."
+        "README-ISA.md, SALU EXEC write followed by NSA MIMG instruction";
+    FloatAtomicThenDenormMode [Gfx10..=Gfx10_3]
+        "`s_denorm_mode` follows a float atomic in memory within 3 wait states."
+        "Put a VALU instruction, a wait or `s_nop` between."
+        "aco_insert_NOPs.cpp, FPAtomicToDenormModeHazard";
+    MaskOverwritesScalarSource [Gfx10..=Gfx12]
+        "Wave64 runs in two passes, and the first writes its half of a lane mask before the second reads its SGPRs."
+        "Give the mask other registers than the instruction's scalar sources."
+        "aco_live_var_analysis.cpp; AMD's RDNA manuals, Wave64 Destination Restrictions";
+    LongClause [Gfx11..=Gfx12]
+        "A clause of more than 32 instructions goes wrong."
+        "Split it."
+        "aco_form_hard_clauses.cpp";
     LdsDirectAfterValu [Gfx11..=Gfx12]
         "A parameter load writes a VGPR that a recent VALU instruction uses."
         "Wait with the load's `wait_vdst` field."

@@ -99,6 +99,11 @@ impl Field {
         self.shift
     }
 
+    /// The bits of its register that the field takes.
+    pub const fn bits(self) -> u32 {
+        self.mask << self.shift
+    }
+
     /// The field's value in `word`.
     pub const fn extract(self, word: u32) -> u32 {
         (word >> self.shift) & self.mask
@@ -148,13 +153,19 @@ impl RegisterValues {
     #[doc(hidden)]
     pub fn set(&mut self, field: Field, value: u32) {
         let word = self.slot(field.register);
-        *word = *word & !field.encode(field.mask) | field.encode(value);
+        *word = *word & !field.bits() | field.encode(value);
     }
 
     /// Sets or clears a one-bit field.
     #[doc(hidden)]
     pub fn set_flag(&mut self, field: Field, value: bool) {
         self.set(field, u32::from(value));
+    }
+
+    /// Gives `field` its largest value.
+    #[doc(hidden)]
+    pub fn fill(&mut self, field: Field) {
+        self.set(field, field.mask);
     }
 
     /// Every register that was set, with its value.

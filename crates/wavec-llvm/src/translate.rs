@@ -51,6 +51,7 @@ struct Translator<'a> {
     vgprs: Vec<Operand>,
     /// The lane's scratch memory.
     scratch: Operand,
+    most_image_addresses: usize,
 }
 
 /// The text of a module whose function `main` is the shader. `function` must be lowered and have
@@ -68,6 +69,7 @@ pub fn translate(function: &Function, request: &Request) -> Result<String, Error
         last_convergent: None,
         vgprs: Vec::new(),
         scratch: Operand::VOID,
+        most_image_addresses: 0,
     };
     translator.uses.compute(function);
     translator.divergence.compute(function);
@@ -121,9 +123,9 @@ impl Translator<'_> {
 
             LaneId | BitsBelowLane | InverseBallot | FirstLanes | Ballot | VoteAny | Elect
             | ReadFirstLane | ReadLane | Shuffle | ShuffleXor | QuadSwizzle | Clock => {
-                self.subgroup(value)
+                self.subgroup(value).map(|result| self.with_helpers(&inst, result))
             }
-            Reduce => self.reduce(value),
+            Reduce => self.reduce(value).map(|result| self.with_helpers(&inst, result)),
             Derivative | Demote | Terminate | IsHelper | Interpolate | LoadAttribute => {
                 self.pixel(value)
             }
@@ -149,7 +151,7 @@ impl Translator<'_> {
             | LoadSystemValue | LoadInput | InterpolateAtOffset | InterpolateAtSample
             | StoreOutput | LoadStageInput | LoadStageOutput | StoreStageOutput | EmitVertex
             | EndPrimitive | SetMeshOutputs | EmitMeshTasks | PayloadAddress | ImageRead
-            | ImageWrite => None,
+            | ImageWrite | Discard => None,
         };
         result.ok_or_else(|| Error::Unsupported {
             what: format!(

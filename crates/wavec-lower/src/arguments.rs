@@ -132,6 +132,16 @@ impl Arguments {
         self.vertex_vgpr_on_offer(b, vgpr)
     }
 
+    /// Whether the shader has asked for `vgpr`, or for another in the same register.
+    pub fn reads(&self, vgpr: VertexVgpr) -> bool {
+        self.vgprs >> vgpr.register(self.gpu, self.stage) & 1 != 0
+    }
+
+    /// Whether the wave starts with an evaluation shader that has asked for its patch's ID.
+    pub fn reads_patch_id(&self) -> bool {
+        self.evaluates && self.reads(VertexVgpr::PatchId)
+    }
+
     /// A VGPR that the hardware passes only if [`Self::vertex_vgpr`] asks for it too.
     pub fn vertex_vgpr_on_offer(&mut self, b: &mut Builder, vgpr: VertexVgpr) -> Value {
         let register = vgpr.register(self.gpu, self.stage);

@@ -6,6 +6,7 @@ use wavec_abi::{DescriptorKind, DescriptorRequest, Handle, Stage};
 use wavec_ir::{
     ArrayLength, Builder, Compare, Flags, Inst, Label, Op, Rebuild, ResourceKind, Type, Value, Var,
 };
+use wavec_isa::Quirk;
 
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result};
@@ -124,6 +125,14 @@ impl Lowering<'_> {
     pub fn access_buffer(&mut self, r: &mut Rebuild, old: Value) -> Result<Value> {
         let mut inst = r.source[old];
         inst.flags.remove(Flags::NON_UNIFORM);
+        if inst.op == Op::LoadBuffer
+            && (self.state.robust_buffer_access || self.platform.is_hsa)
+            && (self.has_quirk(Quirk::ScalarLoadIgnoresRange)
+                || self.has_quirk(Quirk::ScalarLoadOverrunsRange))
+        {
+            // Only a load of what does not change can be scalar.
+            inst.flags.set(Flags::MAY_OVERRUN, inst.flags.contains(Flags::INVARIANT));
+        }
         let operands = r.source.args(old);
         let mut new = [Value::NONE; 4];
         for index in 1..operands.len() {

@@ -1,18 +1,24 @@
 //! Marks the loads of memory that the shader never writes, so that they may be merged, moved and
 //! made on the scalar unit.
 //!
-//! Buffers, texel buffers and device addresses can be views of the same memory, and so can an
-//! aliased image. A write spares a load only if they name different bindings and neither is aliased.
+//! Buffers, texel buffers and device addresses can be views of the same memory, as can images among
+//! themselves, and anything with an aliased resource. A write spares a load that is `RESTRICT` or
+//! `READ_ONLY` only if they name different bindings and neither is aliased.
 
 use smallvec::SmallVec;
 use wavec_ir::{Access, Dim, Flags, Function, ImageInfo, Inst, Interface, Op};
 
 /// Runs in place, on a function that may hold dead code.
-pub fn infer_invariance(function: &mut Function, interface: &Interface) {
+pub fn infer_invariance(function: &mut Function, interface: &Interface, follows_vulkan: bool) {
+    // GLSL lets any two variables that are not `restrict` share memory.
+    let promises =
+        if follows_vulkan { Flags::RESTRICT | Flags::READ_ONLY } else { Flags::RESTRICT };
     let binding_of = |object: u16| {
         let resource = interface.resources.get(usize::from(object));
         resource.filter(|resource| !resource.aliased).map(|r| (r.set, r.binding))
     };
+    let is_aliased =
+        |object: u16| interface.resources.get(usize::from(object)).is_some_and(|r| r.aliased);
     let mut written = SmallVec::<[(u32, u32); 8]>::new();
     // For buffers and for images: whether any is written, and whether one that may be any other is.
     let (mut any_written, mut unknown_written) = ([false; 2], [false; 2]);
@@ -43,12 +49,14 @@ pub fn infer_invariance(function: &mut Function, interface: &Interface) {
             !any_written[0] && !unknown_written[1]
         } else {
             let (family, object) = memory_of(inst);
-            let is_apart = inst.flags.contains(Flags::RESTRICT) && !unknown_written[family];
-            !any_written[family]
-                || is_apart
-                    && binding_of(object).is_some_and(|own| written.binary_search(&own).is_err())
+            let is_apart = inst.flags.intersects(promises)
+                && !unknown_written[family]
+                && binding_of(object).is_some_and(|own| written.binary_search(&own).is_err());
+            (!any_written[family] || is_apart)
+                && !(is_aliased(object) && unknown_written[1 - family])
         };
         inst.flags.set(Flags::INVARIANT, invariant);
+        inst.flags.remove(Flags::READ_ONLY);
     }
 }
 

@@ -7,6 +7,7 @@ mod arguments;
 mod atomic;
 mod chain;
 mod default_control;
+mod denormal;
 mod descriptor;
 mod emulate;
 mod hardware_stage;
@@ -27,8 +28,9 @@ pub use emulate::emulate;
 pub use hardware_stage::{HardwareStage, merges_with_previous};
 pub use invariance::infer_invariance;
 pub use link::{Linkage, carry_uniforms};
-pub use lowering::{Context, Lowered, Lowerer, Part};
+pub use lowering::{Context, Lowered, Lowerer, Part, Platform};
 pub use registers::Allocation;
+pub use stage::without_pixel_shader;
 
 use wavec_ir::{Position, Stage};
 

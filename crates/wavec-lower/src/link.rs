@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use wavec_abi::{ConstantOutput, PipelineState, Varying, VaryingName};
 use wavec_ir::{Function, Interpolation, Io, NumberKind, Op, Semantic, Stage, Type, Value};
 use wavec_isa::registers::PIXEL_INPUT_COUNT;
-use wavec_isa::{Feature, Gpu, WaveSize};
+use wavec_isa::{Feature, Gpu, Quirk, WaveSize};
 
 use crate::chain::{Chain, Shader};
 use crate::stage::Emitted;
@@ -42,6 +42,13 @@ pub(crate) enum SlotKind {
     PrimitiveId,
     /// Of a mesh shader's primitives.
     PerPrimitive,
+}
+
+impl SlotKind {
+    /// Whether barycentrics weigh it.
+    pub fn varies(self) -> bool {
+        matches!(self, Self::Interpolated | Self::PointCoord)
+    }
 }
 
 /// Where the fragment shader gets an input.
@@ -378,7 +385,8 @@ impl Linkage {
     }
 
     pub(crate) fn allows_ngg(&self, gpu: Gpu) -> bool {
-        let prefers_legacy = self.avoids_ngg || self.chain.prefers_legacy;
+        let prefers_legacy =
+            self.avoids_ngg || self.chain.prefers_legacy || gpu.has_quirk(Quirk::NggHangs);
         gpu.has(Feature::Ngg) && !(prefers_legacy && gpu.has(Feature::LegacyGeometry))
     }
 

@@ -49,30 +49,44 @@ impl Lowering<'_> {
         let inst = r.source[old];
         let access = Access::from(inst.imm);
         let local = usize::from(access.object);
-        match self.homes[local] {
-            Home::Nowhere => r.b.undef(inst.ty),
-            Home::Scratch(start) => {
-                let op = if inst.op == Op::LoadLocal { Op::LoadScratch } else { Op::StoreScratch };
-                let offset = access.offset.wrapping_add_unsigned(start);
-                let access = Access { offset, align_log2: access.align_log2.min(4), ..access };
-                r.copy_as(old, Inst { op, ..inst }.with_imm(access))
-            }
-            Home::Constant(start) => {
-                // An index that is out of range must not fault.
-                let last = r.source.locals[local].bytes.saturating_sub(access.bytes.into());
-                let offset = r.get(inst.args[0]);
-                let constant = u32::try_from(access.offset)
-                    .ok()
-                    .filter(|&constant| constant <= last && inst.flags.contains(Flags::NO_WRAP));
-                let constant = constant.unwrap_or(0);
-                let rest = (access.offset as u32).wrapping_sub(constant);
-                let offset = r.b.int_op_by(Op::IAdd, offset, rest.into());
-                let offset = r.b.int_op_by(Op::UMin, offset, (last - constant).into());
-                let align_log2 = access.align_log2.min((last | CHUNK_BYTES).trailing_zeros() as u8);
-                load_constant(r.b, offset, Access { align_log2, ..access }, start + constant)
-            }
+        let (start, is_scratch) = match self.homes[local] {
+            Home::Nowhere => return r.b.undef(inst.ty),
+            Home::Constant(start) => (start, false),
+            Home::Scratch(start) => (start, true),
+        };
+        let offset = r.get(inst.args[0]);
+        let (offset, constant) = clamp(r.b, offset, &inst, r.source.locals[local].bytes);
+        let start = start + constant;
+        let aligned = (r.b.known_factor(offset) | start | CHUNK_BYTES).trailing_zeros() as u8;
+        let align_log2 = aligned.max(access.align_log2.min(access.bytes.ilog2() as u8).min(2));
+        let access = Access { offset: start as i32, align_log2, ..access };
+        if !is_scratch {
+            return load_constant(r.b, offset, access, start);
         }
+        let (op, data) = match inst.op {
+            Op::LoadLocal => (Op::LoadScratch, Value::NONE),
+            _ => (Op::StoreScratch, r.get(inst.args[1])),
+        };
+        r.b.emit(
+            Inst::new(op, inst.ty, &[offset, data])
+                .with_imm(access)
+                .with_flags(inst.flags | Flags::NO_WRAP),
+        )
     }
+}
+
+/// The variable and the constant part of an access's offset, whose sum is within a local of `bytes`.
+/// An index out of range may neither fault nor reach other locals, spills or lanes.
+fn clamp(b: &mut Builder, offset: Value, inst: &Inst, bytes: u32) -> (Value, u32) {
+    let access = Access::from(inst.imm);
+    let (whole, last) = (access.offset as u32, bytes.saturating_sub(access.bytes.into()));
+    // Within one step of the variable part, the parts of an element get the same clamp.
+    let step = b.known_factor(offset);
+    let stays = inst.flags.contains(Flags::NO_WRAP) && whole <= last;
+    let constant = if stays { whole } else { (whole % step).min(last) };
+    let offset = b.int_op_by(Op::IAdd, offset, (whole - constant).into());
+    let limit = (last - constant) / b.known_factor(offset) * b.known_factor(offset);
+    (b.int_op_by(Op::UMin, offset, limit.into()), constant)
 }
 
 fn load_constant(b: &mut Builder, offset: Value, access: Access, start: u32) -> Value {

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 use wavec_abi::{AbiBuilder, Handle, Needs, PipelineState, ShaderAbi};
 use wavec_ir::analysis::{Divergence, Uses};
 use wavec_ir::{
-    Builder, Function, Interface, Io, Op, Rebuild, RebuildBuffers, Rewrite, Stage, Type, Value, Var,
+    Builder, Flags, Function, Interface, Io, Op, Rebuild, RebuildBuffers, Rewrite, Stage, Type,
+    Value, Var,
 };
 use wavec_isa::registers::RegisterValues;
 use wavec_isa::{Feature, Quirk, Target};
@@ -33,6 +34,16 @@ pub struct Context<'a> {
     pub abi: &'a mut dyn ShaderAbi,
     /// A fragment shader fills it, and the stage before it, lowered afterwards, follows it.
     pub linkage: &'a mut Linkage,
+    pub platform: Platform,
+}
+
+/// What the code depends on besides the model of the GPU.
+#[derive(Clone, Copy, Default)]
+pub struct Platform {
+    /// The firmware has turned conformant truncation on.
+    pub conformant_truncation: bool,
+    /// The shader is an HSA kernel: the firmware dispatches it, and sizes bound all its accesses.
+    pub is_hsa: bool,
     /// A quirk whose workaround is left out, for tests.
     pub ignored_quirk: Option<Quirk>,
 }
@@ -85,10 +96,10 @@ pub(crate) struct Lowering<'a> {
     /// A control shader's tessellation levels, unless they go through LDS.
     pub levels: Vec<(Io, Var)>,
     pub lds_bytes: u32,
+    pub platform: Platform,
     abi: &'a mut dyn ShaderAbi,
     divergence: &'a mut Divergence,
     knows_divergence: bool,
-    ignored_quirk: Option<Quirk>,
 }
 
 impl Lowerer {
@@ -103,7 +114,7 @@ impl Lowerer {
         builder: &mut Builder,
         buffers: &mut RebuildBuffers,
     ) -> Result<Lowered> {
-        let Context { target, is_copy_shader, state, abi, linkage, ignored_quirk } = context;
+        let Context { target, is_copy_shader, state, abi, linkage, platform } = context;
         if matches!(last.interface.stage, Stage::Task | Stage::Mesh)
             && !target.gpu.has(Feature::MeshShaders)
         {
@@ -143,7 +154,7 @@ impl Lowerer {
             linkage,
             survey,
             arguments,
-            registers: RegisterValues::with_capacity(24),
+            registers: RegisterValues::with_capacity(32),
             homes: SmallVec::new(),
             scratch_bytes: 0,
             outputs: &mut self.outputs,
@@ -156,7 +167,7 @@ impl Lowerer {
             abi,
             divergence: &mut self.divergence,
             knows_divergence: false,
-            ignored_quirk,
+            platform,
         };
         lowering.ask(r.b, |abi, b| abi.begin(b, &needs));
         if first.is_some() {
@@ -165,6 +176,7 @@ impl Lowerer {
             r = Rebuild::resume(last.function, builder, buffers);
         }
         let workgroup_size = lowering.last_part(&mut r)?;
+        lowering.set_engine_registers();
         Ok(Lowered {
             stage,
             launch: lowering.arguments.assign(&mut r.b.function)?,
@@ -253,13 +265,23 @@ impl<'a> Lowering<'a> {
             stage: Some(self.interface.stage),
             ..error
         })?;
-        r.b.float_flags = wavec_ir::Flags::empty();
+        r.b.float_flags = Flags::empty();
         Ok(())
     }
 
     /// Whether to work around `quirk`.
     pub fn has_quirk(&self, quirk: Quirk) -> bool {
-        self.target.gpu.has_quirk(quirk) && self.ignored_quirk != Some(quirk)
+        let (gpu, platform) = (self.target.gpu, self.platform);
+        gpu.has_quirk(quirk)
+            && platform.ignored_quirk != Some(quirk)
+            && !(platform.conformant_truncation && gpu.conformant_truncation_ends(quirk))
+    }
+
+    /// The flags of a store that the tessellator or the command processor reads.
+    pub fn front_end_flags(&self) -> Flags {
+        let mut flags = Flags::COHERENT | Flags::NO_WRAP;
+        flags.set(Flags::SYSTEM_SCOPE, self.has_quirk(Quirk::FrontEndBypassesCache));
+        flags
     }
 
     pub fn has(&self, feature: Feature) -> bool {
@@ -389,6 +411,13 @@ impl Rewrite for Lowering<'_> {
             | Op::ImageWrite => self.replace(r, old),
             Op::Barrier if self.interface.stage == Stage::TessellationControl => {
                 Ok(self.control_barrier(r.b, r.source[old].imm.into()))
+            }
+            // An interleaved export takes half of a pixel's colours from the lane beside it.
+            Op::Terminate if self.interleaves_sources() => {
+                Ok(r.copy_as(old, wavec_ir::Inst { op: Op::Discard, ..r.source[old] }))
+            }
+            _ if self.interface.float_controls[1].preserve_denormals => {
+                Ok(crate::denormal::copy_keeping_denormals(r, old))
             }
             _ => Ok(r.copy(old)),
         }

@@ -1,5 +1,7 @@
 //! The register values that depend on the generated code.
 
+mod scheduling;
+
 use wavec_abi::{UserData, UserSgpr};
 use wavec_ir::{FloatControls, Interface};
 use wavec_isa::registers::*;
@@ -19,6 +21,8 @@ pub struct Allocation {
     pub lds_bytes: u32,
     /// For the whole wave.
     pub scratch_bytes: u32,
+    /// The instructions, without padding and constants.
+    pub code_bytes: u32,
 }
 
 /// The one float mode that serves the shaders of a merged wave.
@@ -62,7 +66,7 @@ impl Lowered {
     pub fn finish(self, target: Target, allocation: Allocation) -> (RegisterValues, Vec<UserSgpr>) {
         let (gpu, wgp_mode) = (target.gpu, self.workgroup_processor_mode(target));
         let generation = target.generation();
-        let Self { stage, mut launch, mut registers, float_mode, .. } = self;
+        let Self { stage, mut launch, mut registers, float_mode, workgroup_size, .. } = self;
         let uses_scratch = allocation.scratch_bytes != 0;
         let lds_size = allocation.lds_bytes / gpu.lds_encoding_step();
 
@@ -105,9 +109,6 @@ impl Lowered {
                 registers.set_flag(TG_SIZE_EN, launch.has(SystemSgpr::WorkgroupInfo));
                 registers.set(TIDIG_COMP_CNT, (launch.enabled_vgprs | 1).ilog2());
                 registers.set(LDS_SIZE, lds_size);
-                if generation >= Generation::Gfx10 {
-                    registers.set_word(compute_pgm_rsrc3::REGISTER, 0);
-                }
             }
             HardwareStage::Pixel => {
                 set_common!(
@@ -176,6 +177,8 @@ impl Lowered {
                 }
             }
         }
+        let waves = workgroup_size.div_ceil(target.wave_size.lanes());
+        scheduling::set(&mut registers, gpu, stage, waves, allocation.code_bytes);
         if uses_scratch && !gpu.has(Feature::ArchitectedScratch) {
             launch.user_sgprs.insert(0, stage.user_sgpr(gpu, UserData::Scratch, 0));
         }

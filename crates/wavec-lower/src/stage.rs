@@ -2,6 +2,7 @@
 
 mod capture;
 mod compute;
+mod engine;
 mod geometry;
 mod handover;
 mod mesh;
@@ -19,6 +20,7 @@ pub use capture::{check_captures, is_captured};
 pub use geometry::{Emitted, Emitter};
 pub use mesh::targets;
 pub use pixel_input::PixelPrologue;
+pub use pixel_output::without_pixel_shader;
 
 use wavec_abi::{PipelineState, Topology};
 use wavec_ir::{

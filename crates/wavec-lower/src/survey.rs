@@ -2,9 +2,11 @@
 
 use wavec_ir::analysis::Uses;
 use wavec_ir::{
-    Access, Flags, Function, Interface, Interpolation, Io, Op, Sampling, SystemValue,
+    Access, Flags, Function, Interface, Interpolation, Io, Op, Sampling, Semantic, SystemValue,
     SystemValueKind, Type, Value,
 };
+
+use crate::link::slot_kind;
 
 #[derive(Default)]
 pub struct Survey {
@@ -37,6 +39,9 @@ pub struct Facts {
     pub loads_push_constants: bool,
     /// For smooth and for linear inputs: whether one is interpolated away from the usual places.
     pub interpolates_elsewhere: [bool; 2],
+    /// For the same two: whether the barycentrics of the pixel's centre are asked for.
+    pub interpolates_at_center: [bool; 2],
+    pub reads_depth: bool,
     /// Whether it names something that makes it run for each sample, in dead code too.
     pub per_sample: bool,
     pub discards: bool,
@@ -88,16 +93,22 @@ impl Survey {
                     None => self.facts.loads_push_constants = true,
                 },
                 Op::LoadSystemValue => self.note_system_value(inst.imm.into()),
-                Op::LoadInput => self.inputs.push(inst.imm.into()),
-                Op::InterpolateAtOffset | Op::InterpolateAtSample => {
+                Op::LoadInput => {
                     let io = Io::from(inst.imm);
                     self.inputs.push(io);
+                    let linear = io.interpolation == Interpolation::NoPerspective;
+                    self.facts.interpolates_at_center[usize::from(linear)] |=
+                        io.sampling == Sampling::Center && slot_kind(io).varies();
+                }
+                Op::InterpolateAtOffset | Op::InterpolateAtSample => {
+                    let io = Io::from(inst.imm);
+                    self.inputs.extend((io.semantic != Semantic::Barycentric).then_some(io));
                     let linear = io.interpolation == Interpolation::NoPerspective;
                     self.facts.interpolates_elsewhere[usize::from(linear)] = true;
                 }
                 Op::LoadLocal => self.locals[usize::from(Access::from(inst.imm).object)].0 = true,
                 Op::StoreLocal => self.locals[usize::from(Access::from(inst.imm).object)].1 = true,
-                Op::Demote | Op::Terminate => self.facts.discards = true,
+                Op::Demote | Op::Terminate | Op::Discard => self.facts.discards = true,
                 Op::StoreBuffer | Op::AtomicBuffer | Op::StoreGlobal | Op::AtomicGlobal => {
                     self.facts.writes_memory = true;
                 }
@@ -116,8 +127,16 @@ impl Survey {
 
     fn note_system_value(&mut self, value: SystemValue) {
         self.facts.system_values |= 1 << value.kind as u32;
-        if value.kind == SystemValueKind::NumWorkgroups {
-            self.facts.workgroup_counts |= 1 << value.component;
+        let facts = &mut self.facts;
+        let at_center = value.sampling == Sampling::Center;
+        match value.kind {
+            SystemValueKind::NumWorkgroups => facts.workgroup_counts |= 1 << value.component,
+            SystemValueKind::FragCoord => facts.reads_depth |= value.component == 2,
+            SystemValueKind::Barycentric => facts.interpolates_at_center[0] |= at_center,
+            SystemValueKind::BarycentricNoPerspective => {
+                facts.interpolates_at_center[1] |= at_center
+            }
+            _ => {}
         }
         self.facts.per_sample |= value.sampling == Sampling::Sample
             || matches!(value.kind, SystemValueKind::SampleId | SystemValueKind::SamplePosition);

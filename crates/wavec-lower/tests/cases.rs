@@ -123,7 +123,7 @@ impl Case<'_> {
         let mut functions = Vec::new();
         for (interface, text) in &self.stages {
             let mut function = text.parse::<Function>().unwrap();
-            infer_invariance(&mut function, interface);
+            infer_invariance(&mut function, interface, true);
             clean(&mut function, builder);
             functions.push((function, interface));
         }
@@ -145,8 +145,14 @@ impl Case<'_> {
             let first = first.as_mut().map(|(function, interface)| Part { function, interface });
             let (state, linkage) = (&self.state, &mut linkage);
             let abi = &mut VulkanAbi::new(&layout);
-            let context =
-                Context { target, is_copy_shader: false, state, abi, linkage, ignored_quirk: None };
+            let context = Context {
+                target,
+                is_copy_shader: false,
+                state,
+                abi,
+                linkage,
+                platform: Default::default(),
+            };
             let (last, buffers) =
                 (Part { function: &mut function, interface }, &mut RebuildBuffers::default());
             let lowered = Lowerer::default().lower(first, last, context, builder, buffers)?;
@@ -155,7 +161,8 @@ impl Case<'_> {
             clean(&mut function, builder);
 
             let mut text = format!("{function}scratch {}\n", lowered.scratch_bytes);
-            let allocation = Allocation { sgprs: 16, vgprs: 8, lds_bytes: 0, scratch_bytes: 0 };
+            let allocation =
+                Allocation { sgprs: 16, vgprs: 8, lds_bytes: 0, scratch_bytes: 0, code_bytes: 4 };
             let (registers, user_sgprs) = lowered.finish(target, allocation);
             for entry in user_sgprs {
                 writeln!(text, "s{} {:?}", entry.sgpr, entry.data).unwrap();

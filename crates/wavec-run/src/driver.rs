@@ -20,7 +20,7 @@ use wavec_sim::{Device, Fault, Unmapped};
 pub use bindings::{Bindings, Descriptor};
 pub use draw::{Draw, Framebuffer, Indices};
 pub use image::{Image, ImageInfo, Plane, View};
-pub use launch::{program_register, ring_words};
+pub use launch::ring_words;
 pub use slots::Slot;
 pub use state::FixedFunction;
 
@@ -67,6 +67,7 @@ impl Driver {
     pub fn new(options: &Options) -> Self {
         let mut device = Device::new(options.gpu);
         device.options.llvm_rules = options.backend != Backend::Native;
+        device.options.conformant_truncation = options.conformant_truncation;
         Self {
             device,
             compiler: Compiler::new(),

@@ -21,7 +21,7 @@ use crate::driver::{self, Bindings, Driver};
 use crate::error::{Error, Result};
 use crate::report::{BufferContents, Report, Status};
 use crate::script::{Action, Attachment, ClearValue, Command, Geometry, Script, SubgroupSize};
-use crate::{Options, TraceFilter};
+use crate::{Controls, Options};
 use resources::Resources;
 
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ pub(crate) fn run(
     mut script: Script,
     path: &Path,
     options: &Options,
-    trace: Option<TraceFilter>,
+    controls: Controls,
 ) -> Report {
     let commands = std::mem::take(&mut script.commands);
     let clear_values = ClearValues { color: [0.0; 4], depth: 1.0, stencil: 0 };
@@ -66,7 +66,7 @@ pub(crate) fn run(
         last_target: None,
         last_storage_image: None,
     };
-    executor.driver.device.options.trace = trace;
+    controls.apply(&mut executor.driver.device.options);
     let outcome = requirements::check(&executor.script, options.gpu)
         .and_then(|()| executor.translate_shaders(options.source_lines))
         .and_then(|()| executor.commands(&commands));
@@ -256,7 +256,9 @@ impl Executor<'_> {
         )?;
         let mut upload = |buffer| self.resources.buffer(&mut self.driver, &self.script, buffer);
         draw.captures = self.script.pipelines[index].captures.map(|buffer| buffer.map(&mut upload));
-        let fixed = self.script.pipelines[index].fixed.clone();
+        let mut fixed = self.script.pipelines[index].fixed.clone();
+        fixed.rasterizer.unrestricted_depth =
+            self.script.requires("VK_EXT_depth_range_unrestricted");
 
         let mut state = framebuffer.pipeline_state(&fixed);
         state.vertex_input = Some(vertex_input);

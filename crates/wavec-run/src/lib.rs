@@ -19,36 +19,47 @@ pub use wavec_sim::TraceFilter;
 
 const SCRIPT_EXTENSIONS: [&str; 3] = ["amber", "vkscript", "shader_test"];
 
-/// Runs an AmberScript, VkScript or piglit file up to its first failure.
-pub fn run_file(path: &Path, options: &Options) -> Report {
-    trace_file(path, options, None)
+/// What a run asks of the simulator.
+#[derive(Clone, Copy, Default)]
+pub struct Controls {
+    /// The wave whose instructions go into [`Report::trace`].
+    pub trace: Option<TraceFilter>,
+    /// In place of the simulator's own step budget.
+    pub step_budget: Option<u64>,
 }
 
-/// Runs a script, and records a wave's instructions in [`Report::trace`].
-pub fn trace_file(path: &Path, options: &Options, trace: Option<TraceFilter>) -> Report {
+impl Controls {
+    pub fn apply(self, options: &mut wavec_sim::Options) {
+        options.trace = self.trace;
+        options.step_budget = self.step_budget.unwrap_or(options.step_budget);
+    }
+}
+
+/// Runs an AmberScript, VkScript or piglit file up to its first failure.
+pub fn run_file(path: &Path, options: &Options) -> Report {
+    run_file_with(path, options, Controls::default())
+}
+
+/// As [`run_file`], with a trace or another step budget.
+pub fn run_file_with(path: &Path, options: &Options, controls: Controls) -> Report {
     match read_file(path) {
-        Ok(bytes) => trace_text(&String::from_utf8_lossy(&bytes), path, options, trace),
+        Ok(bytes) => run_text_with(&String::from_utf8_lossy(&bytes), path, options, controls),
         Err(cause) => Error::invalid(format!("cannot read the script: {cause}")).into(),
     }
 }
 
 /// Runs `text` as if it were the file at `path`.
 pub fn run_text(text: &str, path: &Path, options: &Options) -> Report {
-    trace_text(text, path, options, None)
+    run_text_with(text, path, options, Controls::default())
 }
 
-/// As [`trace_file`], with `text` in place of the file's.
-pub fn trace_text(
-    text: &str,
-    path: &Path,
-    options: &Options,
-    trace: Option<TraceFilter>,
-) -> Report {
+/// As [`run_file_with`], with `text` in place of the file's.
+pub fn run_text_with(text: &str, path: &Path, options: &Options, controls: Controls) -> Report {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test")) {
-        return piglit::run(text, path, options, trace).unwrap_or_else(Report::from);
+        return piglit::run(text, path, options, controls).unwrap_or_else(Report::from);
     }
     match Script::parse(text, path) {
-        Ok(script) => execute::run(script, path, options, trace),
+        Ok(script) => execute::run(script, path, options, controls),
         Err(error) => error.into(),
     }
 }

@@ -21,7 +21,7 @@ use std::path::Path;
 use wavec::Abi;
 
 use crate::driver::Driver;
-use crate::{Error, Options, Report, Result, Status, TraceFilter};
+use crate::{Controls, Error, Options, Report, Result, Status};
 use line::Line;
 use script::Script;
 
@@ -60,14 +60,14 @@ pub(crate) fn run(
     text: &str,
     path: &Path,
     options: &Options,
-    trace: Option<TraceFilter>,
+    controls: Controls,
 ) -> Result<Report> {
     let text = crate::script::script_text(text)?;
     let script = Script::parse(&text)?;
     let mut options = options.clone();
     options.abi = Abi::OpenGl;
     let mut driver = Driver::new(&options);
-    driver.device.options.trace = trace;
+    controls.apply(&mut driver.device.options);
     let mut runner = Runner {
         script: &script,
         path,

@@ -6,7 +6,7 @@ pub(crate) mod lds;
 pub(crate) mod scalar;
 pub(crate) mod scratch;
 
-use wavec_isa::{Atomic, Half, Inst, MemoryOp, Operand};
+use wavec_isa::{Atomic, Half, Inst, MemoryOp, Operand, Quirk};
 
 use crate::fault::FaultKind;
 use crate::valu::extend;
@@ -34,10 +34,11 @@ fn deliver(wave: &mut Wave, vgpr: usize, lane: usize, op: MemoryOp, bytes: &[u8]
     };
     let value = extend(small, 8 * bytes.len() as u32, op.signed) as u32;
     let word = &mut wave.vgprs[vgpr][lane];
+    let kept = if wave.target.gpu.has_quirk(Quirk::HalfLoadClearsOtherHalf) { 0 } else { *word };
     *word = match op.half {
         None => value,
-        Some(Half::Low) => *word & 0xffff_0000 | value & 0xffff,
-        Some(Half::High) => *word & 0xffff | value << 16,
+        Some(Half::Low) => kept & 0xffff_0000 | value & 0xffff,
+        Some(Half::High) => kept & 0xffff | value << 16,
     };
 }
 

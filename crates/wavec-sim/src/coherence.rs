@@ -82,6 +82,8 @@ pub(crate) struct Port<'a> {
     pub(crate) stamp: u32,
     /// The instruction has GLC set or, on GFX12, a scope beyond its compute unit.
     pub(crate) bypass: bool,
+    /// What it stores may stay in a cache that the tessellator and the command processor bypass.
+    pub(crate) stays_in_cache: bool,
     /// [`crate::Options::reverse_order`]: stores and atomics take the lanes last to first.
     pub(crate) reverse: bool,
     /// Some lane went past the L0 cache.
@@ -133,6 +135,11 @@ impl Port<'_> {
 
     #[inline]
     fn written(&mut self, address: u64, size: usize) -> Result<&mut [u8], FaultKind> {
+        if self.stays_in_cache && self.memory.is_read_by_front_end(address) {
+            return Err(FaultKind::Hazard(
+                "the tessellator or the command processor reads this store, which lacks system scope",
+            ));
+        }
         self.cache.evict(address);
         self.cache.evict(address.wrapping_add(size as u64 - 1));
         Ok(self.memory.write_stamped(address, size, self.stamp)?)

@@ -2,21 +2,30 @@
 
 use std::ops::Range;
 
-use wavec_isa::registers::{
-    compute_dispatch_initiator as initiator, compute_dispatch_scratch_base_lo,
-    compute_num_thread_x, compute_num_thread_y, compute_num_thread_z, compute_pgm_lo,
-    compute_pgm_rsrc1 as rsrc1, compute_pgm_rsrc2 as rsrc2, compute_pgm_rsrc3 as rsrc3,
-    compute_tmpring_size as tmpring, compute_user_data_0,
-};
 use wavec_isa::{Feature, Generation, Reg, WaveSize};
 
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
+use crate::registers::{
+    compute_dispatch_scratch_base_lo, compute_num_thread_x, compute_num_thread_y,
+    compute_num_thread_z, compute_pgm_hi, compute_pgm_lo, compute_pgm_rsrc1 as rsrc1,
+    compute_pgm_rsrc2 as rsrc2, compute_pgm_rsrc3 as rsrc3, compute_resource_limits,
+    compute_tmpring_size as tmpring, compute_user_data_0, ta_cs_bc_base_addr,
+};
 use crate::stage::Isolated;
 use crate::wave::{Shader, Wave};
 
 const MAX_WORKGROUP_SIZE: u64 = 1024;
 const MAX_USER_SGPRS: u32 = 16;
+/// The bits of a dispatch packet's initiator.
+const COMPUTE_SHADER_EN: u32 = 1;
+pub(crate) const ORDERED_APPEND_ENBL: u32 = 1 << 3;
+const CS_W32_EN: u32 = 1 << 15;
+
+/// The initiator of a dispatch packet for waves of this size.
+pub fn dispatch_initiator(wave_size: WaveSize) -> u32 {
+    COMPUTE_SHADER_EN | if wave_size == WaveSize::Wave32 { CS_W32_EN } else { 0 }
+}
 
 /// What every workgroup of a dispatch starts with.
 struct Dispatch {
@@ -26,25 +35,55 @@ struct Dispatch {
     group_size_enabled: bool,
     scratch_enabled: bool,
     id_components: usize,
+    appends_in_order: bool,
 }
 
 impl Device {
-    /// Runs a grid of workgroups as the `COMPUTE_*` registers describe them.
-    ///
-    /// `COMPUTE_DISPATCH_INITIATOR.CS_W32_EN` chooses the wave size. With `SCRATCH_EN`, the
-    /// scratch ring must hold `COMPUTE_TMPRING_SIZE.WAVES` waves, at least one workgroup's.
+    /// Runs a grid of workgroups in the wave size that wavec and RADV choose by default: wave32 if
+    /// the GPU has it and one such wave holds the workgroup.
     pub fn dispatch(&mut self, groups: [u32; 3]) -> Result<(), Fault> {
-        self.dispatch_part(groups, 0..groups.map(u128::from).iter().product())
+        let is_small = self.workgroup_size().map(u64::from).iter().product::<u64>() <= 32;
+        let wave_size = if is_small { self.gpu.wave_sizes()[0] } else { WaveSize::Wave64 };
+        self.dispatch_direct(groups, dispatch_initiator(wave_size))
+    }
+
+    /// The packet `DISPATCH_DIRECT`: runs a grid of workgroups as the `COMPUTE_*` registers describe
+    /// them, in the wave size of `initiator`.
+    ///
+    /// With `SCRATCH_EN`, the scratch ring must hold `COMPUTE_TMPRING_SIZE.WAVES` waves, at least
+    /// one workgroup's.
+    pub fn dispatch_direct(&mut self, groups: [u32; 3], initiator: u32) -> Result<(), Fault> {
+        self.dispatch_part(groups, initiator, 0..groups.map(u128::from).iter().product())
     }
 
     /// Runs only some workgroups of a grid, by their numbers with X counting fastest.
-    pub fn dispatch_part(&mut self, groups: [u32; 3], part: Range<u128>) -> Result<(), Fault> {
-        let shader = self.compute_shader();
-        let dispatch = self.compute_state()?;
+    pub fn dispatch_part(
+        &mut self,
+        groups: [u32; 3],
+        initiator: u32,
+        part: Range<u128>,
+    ) -> Result<(), Fault> {
+        if initiator & COMPUTE_SHADER_EN == 0 {
+            return Err(
+                FaultKind::InvalidState("the initiator discards the dispatch".into()).into()
+            );
+        }
+        self.launch(|device| device.run_workgroups(groups, initiator, part))
+    }
+
+    fn run_workgroups(
+        &mut self,
+        groups: [u32; 3],
+        initiator: u32,
+        part: Range<u128>,
+    ) -> Result<(), Fault> {
+        let wave_size =
+            if initiator & CS_W32_EN == 0 { WaveSize::Wave64 } else { WaveSize::Wave32 };
+        let shader = self.compute_shader(wave_size);
+        let dispatch = self.compute_state(initiator)?;
         let threads = dispatch.size.iter().product::<u32>() as usize;
         let [width, height, depth] = groups.map(u128::from);
         let end = part.end.min(width * height * depth);
-        self.begin_launch();
         for step in part.start..end {
             let index =
                 if self.options.reverse_order { end - 1 - (step - part.start) } else { step };
@@ -59,16 +98,17 @@ impl Device {
         Ok(())
     }
 
-    fn compute_shader(&self) -> Shader {
+    fn compute_shader(&self, wave_size: WaveSize) -> Shader {
         let registers = &self.registers;
-        let scratch = registers.get(rsrc2::SCRATCH_EN) * registers.get(tmpring::WAVESIZE);
+        // It only throttles waves, but junk in it could stop them all.
+        registers.word(compute_resource_limits::REGISTER);
+        let has_scratch = registers.flag(rsrc2::SCRATCH_EN);
+        let [scratch, scratch_waves] = [tmpring::WAVESIZE, tmpring::WAVES]
+            .map(|field| if has_scratch { registers.get(field) } else { 0 });
         Shader {
-            address: self.address_in(compute_pgm_lo::REGISTER),
-            wave_size: if registers.flag(initiator::CS_W32_EN) {
-                WaveSize::Wave32
-            } else {
-                WaveSize::Wave64
-            },
+            address: registers.required_address(compute_pgm_lo::REGISTER, compute_pgm_hi::REGISTER),
+            prefetched_lines: registers.get(rsrc3::INST_PREF_SIZE),
+            wave_size,
             vgprs_field: registers.get(rsrc1::VGPRS),
             sgprs_field: registers.get(rsrc1::SGPRS),
             shared_vgprs_field: registers.get(rsrc3::SHARED_VGPR_CNT),
@@ -79,19 +119,23 @@ impl Device {
             wgp_mode: registers.flag(rsrc1::WGP_MODE),
             lds_bytes: registers.get(rsrc2::LDS_SIZE) * self.gpu.lds_encoding_step(),
             scratch_bytes: scratch * self.gpu.scratch_step(),
-            scratch_waves: registers.get(tmpring::WAVES),
-            border_colors: self.address_in(wavec_isa::registers::ta_cs_bc_base_addr::REGISTER),
-            scratch_base: self.address_in(compute_dispatch_scratch_base_lo::REGISTER),
+            scratch_waves,
+            border_colors: registers.address(ta_cs_bc_base_addr::REGISTER),
+            scratch_base: registers.address(compute_dispatch_scratch_base_lo::REGISTER),
         }
     }
 
-    fn compute_state(&self) -> Result<Dispatch, FaultKind> {
-        let registers = &self.registers;
-        let size = [
-            registers.get(compute_num_thread_x::NUM_THREAD_FULL),
-            registers.get(compute_num_thread_y::NUM_THREAD_FULL),
-            registers.get(compute_num_thread_z::NUM_THREAD_FULL),
-        ];
+    fn workgroup_size(&self) -> [u32; 3] {
+        [
+            compute_num_thread_x::NUM_THREAD_FULL,
+            compute_num_thread_y::NUM_THREAD_FULL,
+            compute_num_thread_z::NUM_THREAD_FULL,
+        ]
+        .map(|field| self.registers.get(field))
+    }
+
+    fn compute_state(&self, initiator: u32) -> Result<Dispatch, FaultKind> {
+        let (registers, size) = (&self.registers, self.workgroup_size());
         let threads: u64 = size.map(u64::from).iter().product();
         if !(1..=MAX_WORKGROUP_SIZE).contains(&threads) {
             return Err(FaultKind::InvalidState(format!("a workgroup of {threads} invocations")));
@@ -100,7 +144,7 @@ impl Device {
         if user_sgprs > MAX_USER_SGPRS {
             return Err(FaultKind::InvalidState(format!("{user_sgprs} compute user SGPRs")));
         }
-        let user_word = |index| registers.word(compute_user_data_0::REGISTER.at(index));
+        let user_word = |index| registers.word_or_junk(compute_user_data_0::REGISTER.at(index));
         Ok(Dispatch {
             size,
             user_data: (0..user_sgprs).map(user_word).collect(),
@@ -109,6 +153,7 @@ impl Device {
             group_size_enabled: registers.flag(rsrc2::TG_SIZE_EN),
             scratch_enabled: registers.flag(rsrc2::SCRATCH_EN)
                 && !self.gpu.has(Feature::ArchitectedScratch),
+            appends_in_order: initiator & ORDERED_APPEND_ENBL != 0,
             id_components: (registers.get(rsrc2::TIDIG_COMP_CNT) as usize + 1).min(3),
         })
     }
@@ -142,10 +187,13 @@ impl Dispatch {
     }
 
     fn set_system_sgprs(&self, wave: &mut Wave, group_id: [u32; 3], waves: u32) {
-        // The wave's number is the ordered append term, and from GFX10.3 on has its own field too.
+        // The ordered append term counts waves. Only with ordered append off does each workgroup start at 0.
         let index = wave.index as u32;
+        let first =
+            if self.appends_in_order { group_id[0].wrapping_add(1) % 64 * waves } else { 0 };
         let own_field = if wave.target.generation() >= Generation::Gfx10_3 { index } else { 0 };
-        let group_size = u32::from(index == 0) << 31 | own_field << 20 | index << 6 | waves;
+        let group_size =
+            u32::from(index == 0) << 31 | own_field << 20 | (first + index) << 6 | waves;
         let system = (self.group_id_enabled.into_iter().zip(group_id))
             .chain([(self.group_size_enabled, group_size)])
             .chain([(self.scratch_enabled, wave.scratch_offset)])

@@ -1,10 +1,12 @@
 //! The simulated GPU as a driver sees it.
 
 use wavec_isa::Gpu;
-use wavec_isa::registers::{Register, RegisterValues};
+use wavec_isa::registers::Register;
 
+use crate::fault::Fault;
 use crate::float::Round;
 use crate::memory::Memory;
+use crate::registers::RegisterFile;
 use crate::workgroup::Launches;
 
 /// How the simulator runs. What a correct shader computes depends on none of these, except in
@@ -12,8 +14,11 @@ use crate::workgroup::Launches;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The instructions that one dispatch or draw may execute, summed over its waves.
+    /// The steps that one wave may take. Most instructions are one step, and accesses to memory
+    /// more. The steps that a wave waits for at a barrier count as its own.
     pub step_budget: u64,
+    /// The instructions that one dispatch or draw may execute, summed over its waves.
+    pub launch_budget: u64,
     /// Chooses the junk in unwritten registers, LDS and scratch.
     pub junk_seed: u32,
     /// Runs workgroups, waves and the lanes of a store or an atomic last to first.
@@ -22,6 +27,11 @@ pub struct Options {
     pub rounding: Round,
     /// Overrides `rounding`: each instruction rounds up or down, at random from this seed.
     pub rounding_seed: Option<u32>,
+    /// The units in the last place that are added to the magnitude of each normal result of a
+    /// function such as `v_rcp_f32`. The hardware promises no better than -1 to 1.
+    pub transcendental_error: i8,
+    /// From GFX11 on: the firmware has turned conformant truncation on. Code may rely on that.
+    pub conformant_truncation: bool,
     /// Gives an ordinary number in place of each NaN that arithmetic returns, and of each infinity
     /// from a function such as `v_rcp_f32`. Vulkan leaves those results undefined.
     pub replace_undefined_floats: bool,
@@ -29,9 +39,13 @@ pub struct Options {
     /// Faults on loads that the caches may answer with old data. A shader that lacks a barrier or
     /// `coherent` sets these checks off however well it is compiled.
     pub check_coherence: bool,
-    /// On GFX12, faults on a carry that is read without its `s_wait_alu`. LLVM waits there, but
-    /// Mesa 25.0 does not.
-    pub check_carry_waits: bool,
+    /// Demands only what RADV's code in Mesa 25.0 guards against, on its null device.
+    /// `docs/simulator.md` lists the cases.
+    pub mesa_25_rules: bool,
+    /// Faults on a register that the hardware needs and no one has written, on a write where the
+    /// GPU has no such register, and on values that hang a real draw. Without it, the first reads
+    /// as zero, for a shader whose driver's other registers are unknown.
+    pub check_registers: bool,
     /// Where LLVM guards against less than Mesa does, demands only that: for code from LLVM.
     /// `docs/simulator.md` lists the cases.
     pub llvm_rules: bool,
@@ -42,15 +56,19 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            step_budget: 200_000_000,
+            step_budget: 50_000_000,
+            launch_budget: u64::MAX,
             junk_seed: 0,
             reverse_order: false,
             rounding: Round::Nearest,
             rounding_seed: None,
+            transcendental_error: 0,
+            conformant_truncation: false,
             replace_undefined_floats: false,
             implicit_lod: ImplicitLod::Derived,
             check_coherence: true,
-            check_carry_waits: true,
+            mesa_25_rules: false,
+            check_registers: true,
             llvm_rules: false,
             trace: None,
         }
@@ -106,25 +124,28 @@ pub struct Coverage {
 /// One GPU. Write its memory and registers, then launch work; caches are clean at each launch.
 pub struct Device {
     pub memory: Memory,
-    pub registers: RegisterValues,
+    pub registers: RegisterFile,
     pub options: Options,
     pub(crate) gpu: Gpu,
     pub(crate) counters: Counters,
     pub(crate) trace: String,
     pub(crate) launches: Launches,
+    /// Of the next NGG group. From GFX12 on it is in a register instead.
+    pub(crate) ordered_id: u32,
 }
 
 impl Device {
-    /// A GPU with no memory allocated and all registers zero.
+    /// A GPU with no memory allocated and junk in all registers.
     pub fn new(gpu: Gpu) -> Self {
         Self {
             memory: Memory::default(),
-            registers: RegisterValues::default(),
+            registers: RegisterFile::new(gpu.generation()),
             options: Options::default(),
             gpu,
             counters: Counters::default(),
             trace: String::new(),
             launches: Launches::default(),
+            ordered_id: 0,
         }
     }
 
@@ -133,20 +154,25 @@ impl Device {
         self.gpu
     }
 
-    /// Writes one hardware register.
+    /// Writes one hardware register, by its byte offset on this GPU.
     pub fn write_register(&mut self, register: Register, value: u32) {
-        self.registers.set_word(register, value);
+        self.registers.write(register.0, value);
     }
 
     /// Writes consecutive registers, such as the user data.
     pub fn write_registers(&mut self, first: Register, values: &[u32]) {
-        self.registers.extend((0..).map(|index| first.at(index)).zip(values.iter().copied()));
+        (0..).zip(values).for_each(|(index, &value)| self.write_register(first.at(index), value));
     }
 
-    /// The address whose bits from 8 on are in a register and the next.
-    pub(crate) fn address_in(&self, low: Register) -> u64 {
-        let [low, high] = [low, low.at(1)].map(|register| u64::from(self.registers.word(register)));
-        (high & 0xff) << 40 | low << 8
+    /// Runs a dispatch or a draw. A register that is amiss is the cause of any other fault.
+    pub(crate) fn launch<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        self.begin_launch();
+        let outcome = work(self);
+        let amiss = self.registers.take_fault().filter(|_| self.options.check_registers);
+        amiss.map_or(outcome, |kind| Err(kind.into()))
     }
 
     /// What has run so far.

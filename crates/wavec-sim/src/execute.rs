@@ -15,7 +15,7 @@ use crate::device::{Counters, Options};
 use crate::fault::FaultKind;
 use crate::hazards::Hazards;
 use crate::memory::{ADDRESS_MASK, Memory};
-use crate::program::{Program, Step, Unit};
+use crate::program::{Program, Step, Unit, cache_policy};
 use crate::scoreboard::{Event, Pending, Scoreboard, register_name};
 use crate::stage::Stage;
 use crate::valu::{self, Work, cross_lane, interpolate};
@@ -27,10 +27,21 @@ const TIME_SLICE: u32 = 4096;
 /// A traced wave may never end.
 const MAX_TRACE_BYTES: usize = 64 << 20;
 
+/// What an instruction takes of the step budget: roughly its time in the simulator.
+fn steps(unit: &Unit) -> u64 {
+    match unit {
+        Unit::Image => 64,
+        Unit::Buffer | Unit::Flat | Unit::Lds => 8,
+        _ => 1,
+    }
+}
+
 /// What a wave has besides its registers.
 pub(crate) struct Progress {
     /// The byte offset of the next instruction.
     pub offset: u32,
+    /// What it has spent of [`Options::step_budget`].
+    pub steps: u64,
     pub scoreboard: Scoreboard,
     /// The lane to show, if the wave is traced.
     pub traced_lane: Option<usize>,
@@ -56,6 +67,7 @@ impl Progress {
     ) -> Self {
         Self {
             offset: 0,
+            steps: 0,
             scoreboard: Scoreboard::new(wave.target.generation()),
             traced_lane: None,
             signalled: None,
@@ -98,22 +110,27 @@ pub(crate) struct Machine<'a> {
 }
 
 impl Machine<'_> {
-    /// Runs the wave to a barrier, its end or the end of its turn. After a fault,
+    /// Runs the wave to a barrier, its end or the end of its turns. After a fault,
     /// `progress.offset` is the instruction's.
     pub fn run(
         &mut self,
         program: &mut Program,
         wave: &mut Wave,
         progress: &mut Progress,
+        turns: u32,
     ) -> Result<Flow, FaultKind> {
         let entry = program.address;
         let is_gcn = wave.target.generation() < Generation::Gfx10;
-        for _ in 0..TIME_SLICE {
+        for _ in 0..turns * TIME_SLICE {
             if self.counters.executed >= self.last_step {
+                return Err(FaultKind::StepBudget(self.options.launch_budget));
+            }
+            if progress.steps >= self.options.step_budget {
                 return Err(FaultKind::StepBudget(self.options.step_budget));
             }
             self.counters.executed += 1;
             let step = program.step(progress.offset)?;
+            progress.steps += steps(&step.unit);
             step.has_run |= !step.is_vector || wave.exec() != 0;
             let adapted = if is_gcn { step.adapted(wave)? } else { None };
             let step = adapted.as_deref().unwrap_or(step);
@@ -169,6 +186,11 @@ impl Machine<'_> {
         let event = match step.event {
             Some(Event::FlatMemory) if !is_flat && step.stores => Some(Event::Store),
             Some(Event::FlatMemory) if !is_flat => Some(Event::Load),
+            Some(Event::Sample)
+                if inst.op.may_skip_sampler(wave.target.gpu) && !self.options.mesa_25_rules =>
+            {
+                Some(Event::PointSample)
+            }
             event => event,
         };
         issue(step, event, wave, &mut progress.scoreboard)?;
@@ -243,6 +265,7 @@ impl Machine<'_> {
             now: *self.stamp,
             checked: self.options.check_coherence,
             bypass: step.bypasses_cache,
+            buffers_are_padded: self.options.mesa_25_rules,
             missed: false,
             out_of_range: &mut self.counters.out_of_range,
         };
@@ -265,6 +288,8 @@ impl Machine<'_> {
             wave: wave.index,
             stamp: *self.stamp,
             bypass: step.bypasses_cache,
+            stays_in_cache: wave.target.gpu.has_quirk(Quirk::FrontEndBypassesCache)
+                && !cache_policy(&step.inst).contains(wavec_isa::Cache::SCOPE_SYSTEM),
             reverse: self.options.reverse_order,
             missed: false,
         };
@@ -276,7 +301,7 @@ impl Machine<'_> {
                 self.counters.out_of_range += buffer::execute(inst, wave, &mut port, scratch)?;
             }
             Unit::Flat => flat::execute(inst, wave, &mut port, self.lds, &mut progress.scratch)?,
-            _ => texture::execute(inst, wave, &mut port, progress.border_colors)?,
+            _ => texture::execute(inst, wave, &mut port, progress.border_colors, self.options)?,
         }
         Ok(port.missed)
     }
@@ -305,7 +330,10 @@ impl Machine<'_> {
 /// The lanes of its registers that an operation locks.
 #[inline]
 fn locked_lanes(event: Event, exec: u64, wave: &Wave) -> u64 {
-    let loads = matches!(event, Event::Load | Event::Sample | Event::Lds | Event::ParameterLoad);
+    let loads = matches!(
+        event,
+        Event::Load | Event::Sample | Event::PointSample | Event::Lds | Event::ParameterLoad
+    );
     if loads && wave.target.gpu.has_quirk(Quirk::LoadClobbersInactiveLanes) {
         u64::MAX
     } else {

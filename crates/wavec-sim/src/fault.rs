@@ -8,7 +8,7 @@ use crate::memory::Unmapped;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum FaultKind {
-    #[error("the step budget of {0} instructions is spent")]
+    #[error("the step budget of {0} is spent: a loop may never end")]
     StepBudget(u64),
     #[error(transparent)]
     Unmapped(#[from] Unmapped),

@@ -156,6 +156,16 @@ pub(crate) fn frexp(value: f64) -> (f64, i64) {
     (f64::from_bits(bits & !(0x7ff << 52) | 1022 << 52), (bits >> 52 & 0x7ff) as i64 - bias)
 }
 
+/// `value` rounded to a half's precision or else a single's, with `ulps` added to its magnitude.
+pub(crate) fn off_by(value: f64, bits: u32, ulps: i8) -> f64 {
+    if !value.is_normal() {
+        return value;
+    }
+    let dropped = mantissa_bits(64) - mantissa_bits(bits.min(32));
+    let nearest = (value.to_bits() + (1 << (dropped - 1))) >> dropped;
+    f64::from_bits(nearest.wrapping_add_signed(ulps.into()) << dropped)
+}
+
 /// The lesser value. NaN loses, and -0 is below +0.
 #[inline]
 pub(crate) fn min(a: f64, b: f64) -> f64 {

@@ -5,17 +5,19 @@
 mod clause;
 mod forwarding;
 mod gfx10;
+mod gfx10_3;
 mod sgpr_writes;
 mod wait_states;
 
 use wavec_isa::{
-    Encoding, Feature, Fields, Generation, Inst, InstFormat, Op, OpFlags, Quirk, Reg, Target,
+    Cache, Encoding, Feature, Fields, Generation, Inst, InstFormat, Op, OpFlags, OperandType,
+    Quirk, Reg, Target, WaveSize,
 };
 
 use crate::control::RELEASE_VGPRS;
 use crate::device::Options;
 use crate::fault::FaultKind;
-use crate::program::Step;
+use crate::program::{Step, cache_policy};
 use crate::scoreboard::{Event, Scoreboard};
 
 /// A set of scalar registers, by their numbers.
@@ -66,6 +68,16 @@ pub(crate) fn check_instruction(inst: &Inst, target: Target) -> Result<(), Fault
         matches!(inst.fields, Fields::Dpp16(_) | Fields::Dpp8(_)) && op.misplaces_dpp(target.gpu),
         "DPP moves the second source of this opcode",
     )?;
+    forbid(
+        has(Quirk::StoreWithDlc)
+            && op.has(OpFlags::STORE | OpFlags::ATOMIC)
+            && cache_policy(inst).contains(Cache::DLC),
+        "a store or an atomic with DLC",
+    )?;
+    forbid(
+        has(Quirk::LongClause) && op == Op::s_clause && inst.imm() & 63 >= 32,
+        "a clause of more than 32 instructions",
+    )?;
     forbid(has(Quirk::InstPrefetchHangs) && op == Op::s_inst_prefetch, "s_inst_prefetch can hang")?;
     forbid(
         target.gpu.has(Feature::Lds16Banks)
@@ -108,11 +120,27 @@ fn separate_addresses(inst: &Inst) -> usize {
     }
 }
 
+/// Whether the low half of a VALU instruction's lane mask is also a source, and not as a mask.
+#[inline]
+fn overwrites_scalar_source(step: &Step, target: Target) -> bool {
+    if step.scalar_reads & step.scalar_writes == 0 {
+        return false;
+    }
+    let (inst, info) = (&step.inst, step.inst.op.info());
+    let mask = info.defs.iter().position(|&ty| ty == OperandType::Mask);
+    let Some(low) = mask.and_then(|index| inst.defs[index].reg()) else { return false };
+    (0..3).filter(|&index| info.srcs[index] != OperandType::Mask).any(|index| {
+        let covers =
+            |first: Reg| (first..first.offset(inst.src_dwords(index, target))).contains(&low);
+        inst.srcs[index].reg().is_some_and(covers)
+    })
+}
+
 /// The hazards that only some generations have.
 enum Family {
     WaitStates(Box<wait_states::WaitStates>),
-    Gfx10(gfx10::Gfx10),
-    Interlocked,
+    Gfx10(gfx10::Gfx10, gfx10_3::Gfx10_3),
+    Gfx10_3(gfx10_3::Gfx10_3),
     Counted(Box<forwarding::Forwarding>, Box<sgpr_writes::SgprWrites>),
 }
 
@@ -121,6 +149,7 @@ pub(crate) struct Hazards {
     target: Target,
     family: Family,
     clause: clause::Clause,
+    checks_masks: bool,
     previous: Option<Op>,
     after_cmpx: bool,
     has_released_vgprs: bool,
@@ -132,8 +161,10 @@ impl Hazards {
             _ if target.gpu.has_quirk(Quirk::ManualWaitStates) => Family::WaitStates(Box::new(
                 wait_states::WaitStates::new(target.gpu, options.llvm_rules),
             )),
-            Generation::Gfx10 => Family::Gfx10(gfx10::Gfx10::new(options.llvm_rules)),
-            Generation::Gfx10_3 => Family::Interlocked,
+            Generation::Gfx10 => {
+                Family::Gfx10(gfx10::Gfx10::new(options.llvm_rules), gfx10_3::Gfx10_3::new(options))
+            }
+            Generation::Gfx10_3 => Family::Gfx10_3(gfx10_3::Gfx10_3::new(options)),
             _ => Family::Counted(
                 Box::new(forwarding::Forwarding::new(target, options.llvm_rules)),
                 Box::new(sgpr_writes::SgprWrites::new(target, options)),
@@ -142,7 +173,10 @@ impl Hazards {
         Self {
             target,
             family,
-            clause: clause::Clause::default(),
+            clause: clause::Clause::new(options),
+            checks_masks: target.wave_size == WaveSize::Wave64
+                && target.gpu.has_quirk(Quirk::MaskOverwritesScalarSource)
+                && !options.llvm_rules,
             previous: None,
             after_cmpx: false,
             has_released_vgprs: false,
@@ -154,10 +188,16 @@ impl Hazards {
     pub fn check(&mut self, step: &Step, scoreboard: &Scoreboard) -> Result<(), FaultKind> {
         self.clause.check(step, self.target)?;
         self.check_permlane(step)?;
+        forbid(
+            self.checks_masks
+                && step.format.is_valu()
+                && overwrites_scalar_source(step, self.target),
+            "the first half of a wave64 writes its lane mask over an SGPR that the second half reads",
+        )?;
         match &mut self.family {
             Family::WaitStates(states) => states.check(step, scoreboard),
-            Family::Gfx10(state) => state.check(step),
-            Family::Interlocked => Ok(()),
+            Family::Gfx10(own, shared) => own.check(step).and_then(|()| shared.check(step)),
+            Family::Gfx10_3(state) => state.check(step),
             Family::Counted(forwarding, sgpr_writes) => {
                 forwarding.check(step)?;
                 sgpr_writes.check(step)?;
@@ -204,7 +244,7 @@ impl Hazards {
 
 #[cfg(test)]
 mod tests {
-    use wavec_isa::{Gpu, WaveSize};
+    use wavec_isa::Gpu;
 
     use super::*;
     use crate::program::Program;

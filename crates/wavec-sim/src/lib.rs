@@ -18,8 +18,10 @@ pub mod hsa;
 mod memory;
 mod program;
 pub mod raster;
+pub mod registers;
 mod salu;
 mod scoreboard;
+mod scratch_ring;
 mod stage;
 pub mod texture;
 mod timing;
@@ -28,6 +30,7 @@ mod waits;
 mod wave;
 mod workgroup;
 
+pub use compute::dispatch_initiator;
 pub use device::{Counters, Coverage, Device, ImplicitLod, Options, TraceFilter};
 pub use fault::{Fault, FaultKind};
 pub use float::Round;

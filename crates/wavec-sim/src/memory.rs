@@ -22,6 +22,8 @@ struct Region {
     bytes: Vec<u8>,
     /// For each dword, the number of the last shader store to it. Empty before the first.
     stamps: Vec<u32>,
+    /// The part that the tessellator or the command processor reads.
+    front_end: Range<usize>,
 }
 
 impl Region {
@@ -63,7 +65,10 @@ impl Memory {
             base = after(next.end());
             index += 1;
         }
-        self.regions.insert(index, Region { base, bytes: vec![0; size], stamps: Vec::new() });
+        self.regions.insert(
+            index,
+            Region { base, bytes: vec![0; size], stamps: Vec::new(), front_end: 0..0 },
+        );
         start & !ADDRESS_MASK | base
     }
 
@@ -108,6 +113,18 @@ impl Memory {
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Unmapped> {
         self.bytes_mut(address, bytes.len())?.copy_from_slice(bytes);
         Ok(())
+    }
+
+    /// Says which part of an allocation the tessellator or the command processor is going to read.
+    pub fn give_to_front_end(&mut self, address: u64, size: usize) -> Result<(), Unmapped> {
+        let (index, span) = self.find(address, size)?;
+        self.regions[index].front_end = span;
+        Ok(())
+    }
+
+    pub(crate) fn is_read_by_front_end(&self, address: u64) -> bool {
+        let found = self.find(address, 1);
+        found.is_ok_and(|(index, span)| self.regions[index].front_end.contains(&span.start))
     }
 
     /// Whether a shader has stored to the allocation that holds `address`.

@@ -18,6 +18,9 @@ use crate::{control, hazards, waits};
 
 /// The longest instruction.
 const MAX_DWORDS: usize = 5;
+const CACHE_LINE_BYTES: usize = 64;
+/// From GFX10 on, how far the prefetcher runs ahead.
+const PREFETCHED_LINES: usize = 3;
 
 /// The unit that executes an instruction.
 #[derive(Clone, Debug)]
@@ -98,9 +101,19 @@ impl Program {
         let index = offset.wrapping_add(self.entry) as usize / 4;
         if !matches!(self.steps.get(index), Some(Some(_))) {
             let (inst, dwords) = self.decode(offset)?;
+            self.check_prefetch(4 * (index + dwords))?;
             self.steps[index] = Some(Box::new(Step::new(inst, dwords, self.target)?));
         }
         Ok(self.steps[index].as_mut().expect("the step was just made"))
+    }
+
+    /// For an instruction that ends at this byte of the allocation.
+    fn check_prefetch(&self, end: usize) -> Result<(), FaultKind> {
+        let fetched = end.next_multiple_of(CACHE_LINE_BYTES) + PREFETCHED_LINES * CACHE_LINE_BYTES;
+        if self.target.generation() >= Generation::Gfx10 && fetched > self.code.len() {
+            return Err(FaultKind::Hazard("the prefetcher reads past the code's memory"));
+        }
+        Ok(())
     }
 
     fn decode(&self, offset: u32) -> Result<(Inst, usize), FaultKind> {
@@ -306,7 +319,7 @@ fn event(inst: &Inst, target: Target) -> Option<Event> {
     })
 }
 
-fn cache_policy(inst: &Inst) -> Cache {
+pub(crate) fn cache_policy(inst: &Inst) -> Cache {
     match inst.fields {
         Fields::Smem(fields) => fields.cache,
         Fields::Buffer(fields) => fields.cache,

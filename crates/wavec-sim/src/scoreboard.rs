@@ -41,6 +41,8 @@ pub(crate) enum Event {
     /// A load through a sampler. Before GFX12 it counts in order with the others, but may write
     /// first.
     Sample,
+    /// A sample that may run as either of those.
+    PointSample,
     Store,
     ScratchStore,
     /// The reading of the data of a GFX6 store, or of an instruction of the global data share.
@@ -69,7 +71,7 @@ impl Event {
             Self::Scalar | Self::Message if is_split => Counter::Km,
             Self::Store | Self::ScratchStore if generation >= Generation::Gfx10 => Counter::Vs,
             Self::Load | Self::Sample | Self::Store | Self::ScratchStore => Counter::Vm,
-            Self::FlatMemory => Counter::Vm,
+            Self::PointSample | Self::FlatMemory => Counter::Vm,
             Self::Lds | Self::Gds | Self::Scalar | Self::Message | Self::FlatLds => Counter::Lgkm,
             Self::StoreData | Self::ParameterLoad => Counter::Exp,
             Self::ColorExport | Self::PositionExport | Self::ParameterExport => Counter::Exp,
@@ -80,7 +82,8 @@ impl Event {
     fn queue(self) -> Option<usize> {
         match self {
             Self::Scalar | Self::FlatMemory | Self::FlatLds => None,
-            Self::Load | Self::Sample | Self::Store | Self::ScratchStore => Some(0),
+            Self::Load | Self::Sample | Self::PointSample => Some(0),
+            Self::Store | Self::ScratchStore => Some(0),
             other => Some(other as usize),
         }
     }
@@ -95,6 +98,7 @@ impl Event {
     fn writes_in_order(self, generation: Generation) -> bool {
         match self {
             Self::Load | Self::Sample => generation < Generation::Gfx12,
+            Self::PointSample => false,
             other => other.queue().is_some(),
         }
     }
@@ -153,7 +157,8 @@ impl Scoreboard {
     }
 
     pub fn is_storing_to_memory(&self) -> bool {
-        self.pending.iter().any(|pending| pending.stamp.is_some() && pending.event != Event::Lds)
+        let is_own = |event| matches!(event, Event::Lds | Event::ScratchStore);
+        self.pending.iter().any(|pending| pending.stamp.is_some() && !is_own(pending.event))
     }
 
     pub fn has_pending(&self, event: Event) -> bool {

@@ -20,6 +20,7 @@ use wavec_isa::{
 
 use crate::coherence::Port;
 use crate::device::ImplicitLod;
+use crate::device::Options;
 use crate::fault::FaultKind;
 use crate::wave::{LANES, Wave, lanes_in_order, lanes_of};
 use address::Address;
@@ -36,6 +37,7 @@ pub(crate) fn execute(
     wave: &mut Wave,
     port: &mut Port,
     border_colors: u64,
+    options: &Options,
 ) -> Result<(), FaultKind> {
     let (Some(op), Fields::Image(fields)) = (inst.op.image(), inst.fields) else {
         return Err(FaultKind::Illegal("not an image instruction".into()));
@@ -45,6 +47,9 @@ pub(crate) fn execute(
     }
     if wave.exec() == 0 {
         return Ok(());
+    }
+    if op.kind == ImageKind::Gather && wave.target.gpu.has_quirk(Quirk::HalfGatherNeedsFourVgprs) {
+        wave.vgpr_mut(first_register(inst.defs[0]) + 3)?;
     }
     let generation = wave.target.generation();
     let mut words = descriptor::<8>(wave, inst.srcs[0]);
@@ -98,7 +103,8 @@ pub(crate) fn execute(
             sampler.unnormalized |= fields.flags.contains(ImageFlags::UNORM);
             let border =
                 filter::border_color(sampler.border, image.format.one(), border_colors, port)?;
-            let sampling = Sampling::new(op, &fields, &view, sampler, border, wave.target.gpu)?;
+            let sampling =
+                Sampling::new(op, &fields, &view, sampler, border, wave.target.gpu, options)?;
             sampling.run(&address, wave.exec(), constant_lod(wave), port, &mut results)?;
             selected = if op.returns_four() { 0xf } else { selected };
         }

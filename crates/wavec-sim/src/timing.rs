@@ -47,8 +47,8 @@ pub(crate) fn completion(event: Event, missed: bool) -> u64 {
         (Event::Scalar, true) => 200,
         (Event::Load | Event::FlatMemory, false) => 100,
         (Event::Load | Event::FlatMemory, true) | (Event::Store | Event::ScratchStore, _) => 320,
-        (Event::Sample, false) => 160,
-        (Event::Sample, true) => 380,
+        (Event::Sample | Event::PointSample, false) => 160,
+        (Event::Sample | Event::PointSample, true) => 380,
         (Event::Lds | Event::FlatLds | Event::ParameterLoad, _) => 40,
         _ => 16,
     }

@@ -51,6 +51,7 @@ pub(crate) struct Work {
     /// Chooses `nearest` anew for each instruction.
     directions: Option<Junk>,
     replaces_undefined: bool,
+    transcendental_error: i8,
 }
 
 impl Default for Work {
@@ -67,6 +68,7 @@ impl Default for Work {
             nearest: Round::Nearest,
             directions: None,
             replaces_undefined: false,
+            transcendental_error: 0,
         }
     }
 }
@@ -76,6 +78,7 @@ impl Work {
         self.nearest = options.rounding;
         self.directions = options.rounding_seed.map(Junk);
         self.replaces_undefined = options.replace_undefined_floats;
+        self.transcendental_error = options.transcendental_error;
     }
 
     /// How the next instruction rounds, if the shader asks for `round`.
@@ -231,6 +234,10 @@ impl Plan {
             );
         }
         (self.kernel)(work);
+        if self.is_transcendental && work.transcendental_error != 0 {
+            let (bits, error) = (self.output.bits, work.transcendental_error);
+            update(&mut work.results, |x| float::off_by(x, bits, error).to_bits());
+        }
         if work.replaces_undefined && self.output.class == Class::Float {
             let is_undefined = |x: f64| x.is_nan() || x.is_infinite() && self.is_transcendental;
             update(&mut work.results, |x| if is_undefined(x) { STAND_IN } else { x }.to_bits());

@@ -35,6 +35,8 @@ pub(crate) fn index_of(operand: Operand) -> usize {
 pub(crate) struct Shader {
     /// `PGM_LO` and `PGM_HI`, as a byte address.
     pub address: u64,
+    /// The `INST_PREF_SIZE` field: the lines of 128 bytes that are fetched before a wave starts.
+    pub prefetched_lines: u32,
     pub wave_size: WaveSize,
     /// The `VGPRS` field of `RSRC1`.
     pub vgprs_field: u32,
@@ -73,6 +75,8 @@ pub(crate) struct Wave {
     pub scratch_offset: u32,
     /// Whether stores were in flight at the last export.
     pub is_storing: bool,
+    /// Whether it knows that all waves of its workgroup have launched.
+    pub has_met_others: bool,
     /// The pixels that the wave started with.
     pub pixels: u64,
     pub implicit_lod: ImplicitLod,
@@ -102,6 +106,7 @@ impl Wave {
             vgprs: (0..count).map(|_| junk.lanes()).collect(),
             scratch_offset: slot * shader.scratch_bytes,
             is_storing: false,
+            has_met_others: false,
             pixels: 0,
             implicit_lod: ImplicitLod::Derived,
             scc: junk.next() & 4 != 0,

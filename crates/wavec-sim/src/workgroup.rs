@@ -1,6 +1,6 @@
 //! Runs the waves of a workgroup, and holds them together at barriers.
 
-use wavec_isa::{Generation, Target};
+use wavec_isa::{Generation, Quirk, Target};
 
 use crate::access::lds::Lds;
 use crate::coherence::{Cache, Ordering};
@@ -13,6 +13,9 @@ use crate::program::Program;
 use crate::stage::Stage;
 use crate::valu::Work;
 use crate::wave::{Junk, Shader, Wave};
+
+/// Past this, one wave of a workgroup runs as much as all the others together.
+const LONG_RUN_STEPS: u64 = 100_000;
 
 /// What a device keeps from one workgroup to the next.
 #[derive(Default)]
@@ -56,12 +59,12 @@ impl Launches {
 }
 
 impl Device {
-    /// Starts a dispatch or a draw, with clean caches and a whole step budget.
+    /// Starts a dispatch or a draw, with clean caches and a whole launch budget.
     pub(crate) fn begin_launch(&mut self) {
         let launches = &mut self.launches;
         launches.number += 1;
         launches.work.configure(&self.options);
-        launches.last_step = self.counters.executed.saturating_add(self.options.step_budget);
+        launches.last_step = self.counters.executed.saturating_add(self.options.launch_budget);
         launches.first_stamp = launches.stamp;
         launches.scalar_cache = Cache::default();
     }
@@ -70,6 +73,14 @@ impl Device {
     pub(crate) fn new_waves(&mut self, shader: &Shader, count: usize) -> Result<Vec<Wave>, Fault> {
         if !self.gpu.wave_sizes().contains(&shader.wave_size) {
             return Err(FaultKind::InvalidState(format!("{} has no wave32", self.gpu)).into());
+        }
+        if self.gpu.has_quirk(Quirk::SgprInitNeedsFixedCount) && shader.sgprs_field != 96 / 8 - 1 {
+            return Err(FaultKind::Hazard("a wave has another number of SGPRs than 96").into());
+        }
+        let prefetched = 128 * shader.prefetched_lines as usize;
+        if prefetched != 0 && self.memory.read(shader.address, prefetched).is_err() {
+            let cause = "INST_PREF_SIZE reaches past the code's memory";
+            return Err(FaultKind::InvalidState(cause.into()).into());
         }
         let slots = shader.scratch_waves;
         if shader.scratch_bytes != 0 && (slots as usize) < count {
@@ -161,24 +172,43 @@ impl Machine<'_> {
         progress: &mut [Progress],
     ) -> Result<(), Fault> {
         let count = waves.len();
+        waves.iter_mut().for_each(|wave| wave.has_met_others = count == 1);
         let mut states = vec![Flow::Yield; count];
+        let mut at_barrier = vec![0; count];
         while states.contains(&Flow::Yield) {
+            // Waves that all never end must not each take a whole budget to show it.
+            let is_long = progress.iter().any(|wave| wave.steps > LONG_RUN_STEPS);
+            let mut turns = if is_long { count as u32 } else { 1 };
             for turn in 0..count {
                 let index = if self.options.reverse_order { count - 1 - turn } else { turn };
                 if states[index] == Flow::Yield {
                     let progress = &mut progress[index];
+                    let turns = std::mem::replace(&mut turns, 1);
                     states[index] =
-                        self.run(program, &mut waves[index], progress).map_err(|kind| {
+                        self.run(program, &mut waves[index], progress, turns).map_err(|kind| {
                             let offset = progress.offset;
                             Fault { kind, instruction: Some((offset, program.text(offset))) }
                         })?;
                 }
             }
             if !states.contains(&Flow::Yield) {
+                self.charge_waiting(progress, &mut at_barrier);
                 self.pass_barrier(&mut states, progress);
+                waves.iter_mut().for_each(|wave| wave.has_met_others = true);
             }
         }
         Ok(())
+    }
+
+    /// Waves that loop round a barrier run in step, and would each take a whole budget. So a wave
+    /// pays for those that it waited for, though never so much that a few barriers stop it.
+    /// `before` has each wave's steps at the last barrier.
+    fn charge_waiting(&self, progress: &mut [Progress], before: &mut [u64]) {
+        let all: u64 = progress.iter().zip(&*before).map(|(wave, old)| wave.steps - old).sum();
+        for (wave, old) in progress.iter_mut().zip(before) {
+            wave.steps += (all - (wave.steps - *old)).min(self.options.step_budget / 8);
+            *old = wave.steps;
+        }
     }
 
     /// Releases the waves that wait at a barrier, once all others have ended.

@@ -105,6 +105,7 @@ impl Compiler {
         let with_slots = has_tgsi.then(|| Options { abi: Abi::OF_TGSI, ..options.clone() });
         let options = with_slots.as_ref().unwrap_or(options);
         let (gpu, tools) = (options.gpu, &mut self.tools);
+        tools.builder.exact_loads = gpu.punishes_scalar_overruns();
         let units = stages::reserve(&mut self.units, inputs.len())?;
         let mut passes = Passes { options, inputs, record: Vec::new() };
 
@@ -131,7 +132,8 @@ impl Compiler {
                 source_map::name_input(&mut unit.function, unit.input);
             }
             passes.run("infer invariance", unit, |unit| {
-                wavec_lower::infer_invariance(&mut unit.function, &unit.interface);
+                let follows_vulkan = !options.abi.links_by_name();
+                wavec_lower::infer_invariance(&mut unit.function, &unit.interface, follows_vulkan);
                 Ok(())
             })?;
             passes.run("optimize", unit, |unit| {
@@ -176,12 +178,21 @@ impl Compiler {
             for is_copy_shader in [false, true] {
                 let lowered =
                     passes.run("lower", unit, |Unit { function, interface, .. }| {
-                        let (state, linkage, ignored_quirk) =
-                            (&state, &mut linkage, options.ignored_quirk);
+                        let (state, linkage, platform) = (&state, &mut linkage, options.platform());
                         let context =
-                            Context { target, is_copy_shader, state, abi, linkage, ignored_quirk };
+                            Context { target, is_copy_shader, state, abi, linkage, platform };
                         tools.lower(first.take(), Part { function, interface }, context, inputs)
                     })?;
+                if unit.stage() == Stage::Fragment {
+                    passes.run(
+                        "settle helpers",
+                        unit,
+                        |Unit { function, interface, .. }| {
+                            tools.optimizer.settle_helpers(&mut tools.builder, function, interface);
+                            Ok(())
+                        },
+                    )?;
+                }
                 passes.run("finalize", unit, |unit| {
                     let robust = state.robust_buffer_access;
                     tools.optimizer.finalize(&mut tools.builder, &mut unit.function, robust);

@@ -20,7 +20,7 @@ impl Pipeline {
     /// One of [`shaders`](Self::shaders) as an ELF file, whose code has the symbol `main`.
     ///
     /// With [`kernel_arguments`](Self::kernel_arguments) it is a ROCm code object. Otherwise it is
-    /// a relocatable file with [`Shader::register_writes`] in the section `.AMDGPU.config`.
+    /// a relocatable file with all of [`Shader::registers`] in the section `.AMDGPU.config`.
     pub fn elf(&self, shader: &Shader) -> Vec<u8> {
         let file = match &self.kernel_arguments {
             Some(arguments) => code_object::write(shader, arguments),
@@ -32,7 +32,8 @@ impl Pipeline {
 
 fn relocatable(shader: &Shader) -> Result<Vec<u8>> {
     let code = shader.bytes();
-    let config = bytes_of(shader.register_writes().into_iter().flat_map(<[u32; 2]>::from));
+    let placed = shader.registers.placed(shader.target.generation());
+    let config = bytes_of(placed.into_iter().flat_map(<[u32; 2]>::from));
     let mut file = Vec::new();
     let mut writer = Writer::new(Endianness::Little, true, &mut file);
 

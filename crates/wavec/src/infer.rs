@@ -59,6 +59,8 @@ pub(crate) fn state(
         let outputs = &reflection.outputs;
         state.color_targets.get_or_insert_with(|| color_targets(outputs));
         state.dual_source_blending.get_or_insert(outputs.iter().any(|slot| slot.index != 0));
+        let has_rate = units.iter().any(|unit| unit.interface.declares_shading_rate);
+        state.coarse_shading.get_or_insert(has_rate);
         state.samples.get_or_insert(if last.interface.declares_sample_shading { 4 } else { 1 });
     }
     match state.samples {

@@ -112,6 +112,9 @@ pub struct Options {
     /// Let an NGG vertex or evaluation shader drop hidden triangles, and shade only the vertices of
     /// the others. A shader that does has [`UserData::Culling`](crate::UserData::Culling) SGPRs.
     pub ngg_culling: bool,
+    /// From GFX11 on: the kernel reports `AMDGPU_IDS_FLAGS_CONFORMANT_TRUNC_COORD`, so array layers
+    /// and gathers need no extra instructions. The code without this is right either way.
+    pub conformant_truncation: bool,
     /// The code generator; wavec's own by default.
     pub backend: crate::Backend,
     /// Check the compiler's own work after every pass.
@@ -139,5 +142,13 @@ impl Options {
     /// The default options for `gpu`.
     pub fn new(gpu: Gpu) -> Self {
         Self { gpu, ..Self::default() }
+    }
+
+    pub(crate) fn platform(&self) -> wavec_lower::Platform {
+        wavec_lower::Platform {
+            conformant_truncation: self.conformant_truncation,
+            is_hsa: self.abi == Abi::Hsa,
+            ignored_quirk: self.ignored_quirk,
+        }
     }
 }

@@ -38,6 +38,7 @@ mod program;
 pub mod source;
 mod source_map;
 mod stages;
+mod writes;
 
 /// What a driver needs to bring a binding model of its own to [`Compiler::compile_with_abi`].
 pub mod abi {

@@ -88,10 +88,10 @@ pub struct Shader {
     /// Whether it only copies what a legacy geometry shader emitted to the rasteriser.
     pub is_copy_shader: bool,
     /// What the driver uploads, at a multiple of 256 bytes: `statistics.code_bytes` of
-    /// instructions, then padding and constant data.
+    /// instructions, then constant data and the padding that the instruction prefetcher reads.
     pub code: Vec<u32>,
-    /// The values that the driver writes to hardware registers, besides addresses and user data.
-    /// They go by their names on GFX10.3; [`register_writes`](Self::register_writes) places them.
+    /// The values of hardware registers that describe it, by their names on GFX10.3. A driver takes
+    /// them from [`register_writes`](Self::register_writes).
     pub registers: RegisterValues,
     /// What the driver passes in SGPRs.
     pub user_sgprs: Vec<UserSgpr>,
@@ -125,18 +125,6 @@ impl Shader {
     /// The bytes of [`code`](Self::code).
     pub fn bytes(&self) -> Vec<u8> {
         self.code.iter().flat_map(|word| word.to_le_bytes()).collect()
-    }
-
-    /// The byte offset on this GPU, and the value, of each of [`registers`](Self::registers). Where
-    /// two shaders of a pipeline give the same offset, write the OR of their values.
-    pub fn register_writes(&self) -> Vec<(u32, u32)> {
-        self.registers.placed(self.target.generation())
-    }
-
-    /// Likewise for the two registers that take the `address` of the code.
-    pub fn address_writes(&self, address: u64) -> [(u32, u32); 2] {
-        let [low, high] = crate::package::address_registers(self.hardware_stage, self.target.gpu);
-        [(low, (address >> 8) as u32), (high, (address >> 40) as u32 & 0xff)]
     }
 
     /// Assembly text that `llvm-mc` turns into the code.

@@ -1,10 +1,6 @@
 //! From a lowered stage to the code generator, and from its code to a hardware shader.
 
-use wavec_codegen::{Code, Request, ScratchSetup, WaveKind};
-use wavec_isa::registers::{
-    compute_pgm_lo, program_address_registers, spi_shader_pgm_lo_es, spi_shader_pgm_lo_gs,
-    spi_shader_pgm_lo_hs, spi_shader_pgm_lo_ls, spi_shader_pgm_lo_ps, spi_shader_pgm_lo_vs,
-};
+use wavec_codegen::{CODE_END, Code, Request, ScratchSetup, WaveKind};
 use wavec_isa::{Feature, Gpu, Target, Usage};
 use wavec_lower::{Allocation, HardwareStage as Engine, Linkage, Lowered};
 
@@ -51,24 +47,6 @@ pub(crate) fn stages(first: Option<&Unit>, last: &Unit) -> &'static [Stage] {
     }
 }
 
-/// The byte offsets of the registers for the two parts of a shader's address. A merged shader has
-/// those of its first stage.
-pub(crate) fn address_registers(stage: HardwareStage, gpu: Gpu) -> [u32; 2] {
-    let is_merged = gpu.has(Feature::MergedStages);
-    let low = match stage {
-        HardwareStage::Compute => compute_pgm_lo::REGISTER,
-        HardwareStage::Hull if !is_merged => spi_shader_pgm_lo_hs::REGISTER,
-        HardwareStage::Local | HardwareStage::Hull => spi_shader_pgm_lo_ls::REGISTER,
-        HardwareStage::Geometry if !is_merged => spi_shader_pgm_lo_gs::REGISTER,
-        HardwareStage::Export | HardwareStage::Geometry | HardwareStage::Ngg => {
-            spi_shader_pgm_lo_es::REGISTER
-        }
-        HardwareStage::Vertex => spi_shader_pgm_lo_vs::REGISTER,
-        HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
-    };
-    program_address_registers(low, gpu.generation())
-}
-
 pub(crate) fn shader(
     target: Target,
     unit: &Unit,
@@ -105,6 +83,7 @@ pub(crate) fn shader(
         vgprs: gpu.allocated_vgprs(wave_size, code.vgprs.max(lowered.launch.vgprs)),
         lds_bytes: lowered.lds_bytes.next_multiple_of(gpu.lds_step()),
         scratch_bytes: scratch_steps * gpu.scratch_step(),
+        code_bytes: 4 * code.code_words as u32,
     };
     let is_pixel = hardware_stage == HardwareStage::Pixel;
     let input_bytes = u32::from(is_pixel) * linkage.slot_count() * Gpu::LDS_BYTES_PER_PIXEL_INPUT;
@@ -118,7 +97,7 @@ pub(crate) fn shader(
     let statistics = Statistics {
         wave_size: wave_size.lanes(),
         instructions: counts.instructions,
-        code_bytes: 4 * code.code_words as u32,
+        code_bytes: allocation.code_bytes,
         vgprs: allocation.vgprs,
         sgprs,
         spilled_vgprs: counts.spilled_vgprs,
@@ -133,11 +112,13 @@ pub(crate) fn shader(
         branches: counts.branches,
     };
     let (registers, user_sgprs) = lowered.finish(target, allocation);
+    let mut words = code.words;
+    words.resize(words.len().max(gpu.fetched_bytes(allocation.code_bytes) as usize / 4), CODE_END);
     Ok(Shader {
         stages: if is_copy_shader { &[Stage::Geometry] } else { stages },
         is_copy_shader,
         hardware_stage,
-        code: code.words,
+        code: words,
         registers,
         user_sgprs,
         varyings: if has_varyings { linkage.varyings(gpu, is_pixel) } else { Vec::new() },

@@ -85,7 +85,9 @@ pub(crate) fn with_request<T>(
         stage: input.stage.map(|stage| IR_STAGES[stage as usize]),
         entry_point: input.entry_point,
         specialization: &specialization,
-        subgroup_sizes: Some(wave_sizes(input, options)?.map(WaveSize::lanes)),
+        subgroup_sizes: Some(
+            wave_sizes(input.required_subgroup_size, options)?.map(WaveSize::lanes),
+        ),
         opengl: placement,
     })
 }
@@ -193,7 +195,8 @@ pub(crate) fn target(
 ) -> Result<Target, Error> {
     let asked = wave_size(last, &inputs[last.input], options)?;
     let is_free = |unit: &Unit| {
-        !unit.interface.uses_subgroups && inputs[unit.input].required_subgroup_size.is_none()
+        let required = unit.interface.subgroup_size.or(inputs[unit.input].required_subgroup_size);
+        !unit.interface.uses_subgroups && required.is_none()
     };
     let gives_way = linkage.needs_wave64(options.gpu, last.interface.stage)
         && first.into_iter().chain([last]).all(is_free);
@@ -203,13 +206,20 @@ pub(crate) fn target(
 fn wave_size(unit: &Unit, input: &StageInput<'_>, options: &Options) -> Result<WaveSize, Error> {
     let invocations = unit.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
     let is_small = matches!(unit.stage(), Stage::Compute | Stage::Task) && invocations <= 32;
-    Ok(wave_sizes(input, options)?[usize::from(!is_small)])
+    if let Some((own, given)) = unit.interface.subgroup_size.zip(input.required_subgroup_size)
+        && own != given
+    {
+        let cause = format!("the shader is for subgroups of {own}, and {given} are required");
+        return Err(Error::new(ErrorKind::InvalidPipeline, cause));
+    }
+    let required = unit.interface.subgroup_size.or(input.required_subgroup_size);
+    Ok(wave_sizes(required, options)?[usize::from(!is_small)])
 }
 
 /// For a workgroup of at most 32 invocations, and for any other shader.
-fn wave_sizes(input: &StageInput<'_>, options: &Options) -> Result<[WaveSize; 2], Error> {
+fn wave_sizes(required: Option<u32>, options: &Options) -> Result<[WaveSize; 2], Error> {
     let available = options.gpu.wave_sizes();
-    let Some(lanes) = input.required_subgroup_size.or(options.wave_size) else {
+    let Some(lanes) = required.or(options.wave_size) else {
         return Ok([available[0], WaveSize::Wave64]);
     };
     let size = WaveSize::from_lanes(lanes).filter(|size| available.contains(size));

@@ -83,7 +83,7 @@ fn dispatch(
         let words = [*value as u32, (value >> 32) as u32];
         device.write_registers(Register(user.register), &words[..user.data.sgprs() as usize]);
     }
-    Ok(device.dispatch(groups)?)
+    Ok(device.dispatch_direct(groups, shader.dispatch_initiator())?)
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use wavec::{Gpu, UserData};
-use wavec_isa::registers::{compute_dispatch_initiator, compute_num_thread_x};
+use wavec_sim::registers::compute_num_thread_x;
 use wavec_sim::{Device, Fault};
 
 use super::compare::Output;
@@ -47,12 +47,10 @@ impl Workload for Compute {
             _ => 0,
         });
         // Like a driver, take the workgroup's size from our compiler where it states one.
-        if device.registers.word(compute_num_thread_x::REGISTER) == 0 {
-            device.write_registers(compute_num_thread_x::REGISTER, &self.workgroup_size);
+        if device.registers.written(compute_num_thread_x::REGISTER).is_none() {
+            device.registers.set_words(compute_num_thread_x::REGISTER, &self.workgroup_size);
         }
-        let is_wave32 = side.shaders[0].wave_size == 32;
-        device.registers.set_flag(compute_dispatch_initiator::CS_W32_EN, is_wave32);
-        device.dispatch(grid)?;
+        device.dispatch_direct(grid, side.shaders[0].dispatch_initiator())?;
         Ok(Vec::new())
     }
 }

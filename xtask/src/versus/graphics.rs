@@ -14,17 +14,19 @@ use serde::Deserialize;
 use wavec::{Gpu, HardwareStage, PipelineState, UserData};
 use wavec_isa::descriptor::{BufferDescriptor, CompareOp, ImageDescriptor, ImageType};
 use wavec_isa::format::{DataFormat, Format, NumFormat, Swizzle, VulkanFormat};
-use wavec_isa::registers::{
-    PIXEL_INPUT_COUNT, PIXEL_INPUT_DEFAULT, spi_ps_input_cntl_0 as input_cntl,
-};
+use wavec_isa::registers::{PIXEL_INPUT_COUNT, PIXEL_INPUT_DEFAULT};
 use wavec_sim::raster::{
     Blend, BlendEquation, BlendFactor, BlendOp, ColorTarget, DepthTarget, Draw, Geometry,
     Primitive, StencilFace, StencilOp, StencilTarget, Topology, Vertex, Viewport,
 };
+use wavec_sim::registers::{
+    pa_cl_vs_out_cntl, spi_ps_input_cntl_0 as input_cntl, vgt_primitive_type,
+};
 use wavec_sim::texture::ImageLayout;
 use wavec_sim::{Device, Fault};
 
-use super::compare::{Form, Output};
+use super::compare::{Output, Role};
+use super::element::Form;
 use super::inputs::{Data, Inputs, Recipe, Scene};
 use super::module::Module;
 use super::run::Workload;
@@ -158,7 +160,7 @@ impl Graphics {
     /// Gives `draw` its targets. Colours are 16 bits wide, as the exports are, so nothing is lost.
     fn attach_targets(&self, device: &mut Device, draw: &mut Draw) -> Vec<Output> {
         let mut outputs = Vec::new();
-        let mut target = |name: String, format: Format| {
+        let mut target = |name: String, format: Format, role: Role| {
             let kind =
                 if self.state.samples > 1 { ImageType::D2MsaaArray } else { ImageType::D2Array };
             let swizzle = Swizzle::first(format.data.channels());
@@ -166,7 +168,7 @@ impl Graphics {
             let image = image.with_layers(4).with_samples(self.state.samples);
             let size = ImageLayout::of(device.gpu().generation(), &image).bytes() as usize;
             let address = device.memory.allocate(size);
-            outputs.push(Output { name, address, size, form: Form::Texels(format) });
+            outputs.push(Output { name, address, size, form: Form::Texels(format), role });
             ImageDescriptor { address, ..image }
         };
         for (location, &format) in self.state.color_formats.iter().enumerate() {
@@ -174,7 +176,7 @@ impl Graphics {
                 let number = Some(format.num_format()).filter(|number| number.is_integer());
                 let format =
                     Format::new(DataFormat::Bits16_16_16_16, number.unwrap_or(NumFormat::Float));
-                let image = target(format!("colour {location}"), format);
+                let image = target(format!("colour {location}"), format, Role::Result);
                 let write_mask = self.color_masks[location];
                 ColorTarget {
                     write_mask,
@@ -183,10 +185,20 @@ impl Graphics {
                 }
             }));
         }
-        let image = target("depth".into(), Format::new(DataFormat::Bits32, NumFormat::Float));
+        let has_colors = self.color_masks.iter().any(|&mask| mask != 0);
+        let beside_colors = if has_colors { Role::Incidental } else { Role::Result };
+        let image = target(
+            "depth".into(),
+            Format::new(DataFormat::Bits32, NumFormat::Float),
+            beside_colors,
+        );
         draw.depth =
             Some(DepthTarget { image, compare: CompareOp::Always, write: true, bounds: None });
-        let image = target("stencil".into(), Format::new(DataFormat::Bits8, NumFormat::Uint));
+        let image = target(
+            "stencil".into(),
+            Format::new(DataFormat::Bits8, NumFormat::Uint),
+            Role::Incidental,
+        );
         draw.stencil = Some(StencilTarget { image, front: REPLACE_STENCIL, back: REPLACE_STENCIL });
         outputs
     }
@@ -230,7 +242,7 @@ impl Workload for Graphics {
         let shape = self.shapes_in_use()[recipe.shape % self.shapes()];
         let vertex_buffers = self.upload_vertices(device, recipe.data);
         let (rings, captures) = (Rings::new(device, side), Captures::new(device, side));
-        side.bind(device, scene, |data| match data {
+        let scratch = side.bind(device, scene, |data| match data {
             _ if let Some(address) = rings.address_of(data) => address,
             UserData::CaptureBuffers => captures.buffers,
             UserData::CaptureState => captures.state,
@@ -238,7 +250,9 @@ impl Workload for Graphics {
             UserData::ViewIndex if self.state.view_mask == 0 => 0,
             _ => shape.first,
         });
-        side.shaders.iter().for_each(|shader| rings.point_to_table(device, shader));
+        side.shaders.iter().for_each(|shader| rings.point_to_table(device, shader, scratch));
+        let patch_size = self.state.patch_control_points.unwrap_or(3);
+        device.registers.set(vgt_primitive_type::NUM_INPUT_CP, patch_size);
 
         let (topology, scale) = match self.state.topology.as_str() {
             "point_list" => (Topology::PointList, 1),
@@ -248,7 +262,7 @@ impl Workload for Graphics {
             "patch_list" => (Topology::PatchList, 1),
             _ => (Topology::TriangleList, 1),
         };
-        let vertices = scale * shape.vertices / 3 * self.state.patch_control_points.unwrap_or(3);
+        let vertices = scale * shape.vertices / 3 * patch_size;
         let mut draw =
             Draw::new(topology, vertices.min(VERTEX_BUFFER_VERTICES - 1), [2 * SIDE, SIDE]);
         draw.instances = shape.instances;
@@ -299,7 +313,8 @@ fn position_outputs(device: &mut Device, geometry: &Geometry) -> Vec<Output> {
             .flat_map(f32::to_le_bytes)
             .collect();
         let address = device.memory.upload(&bytes);
-        Output { name: name.into(), address, size: bytes.len(), form: Form::Texels(VEC4) }
+        let (size, form) = (bytes.len(), Form::Texels(VEC4));
+        Output { name: name.into(), address, size, form, role: Role::Intermediate }
     };
     parts.map(output).into()
 }
@@ -328,9 +343,11 @@ fn at_seeded_positions(geometry: &Geometry) -> Geometry {
 fn seeded_geometry(device: &mut Device, shader: &Shader, data: Data) -> Geometry {
     let parameters = vec![[0; 4]; PIXEL_INPUT_COUNT as usize];
     let mut vertices = vec![Vertex { parameters, ..Vertex::default() }; 3];
+    device.registers.set_word(pa_cl_vs_out_cntl::REGISTER, 0);
     for &Input { location, component, slot, channel } in &shader.inputs {
-        let is_special = device.registers.get(input_cntl::OFFSET.at(slot)) & PIXEL_INPUT_DEFAULT;
-        let is_flat = device.registers.get(input_cntl::FLAT_SHADE.at(slot));
+        let control = device.registers.written(input_cntl::REGISTER.at(slot)).unwrap_or(0);
+        let is_special = input_cntl::OFFSET.extract(control) & PIXEL_INPUT_DEFAULT;
+        let is_flat = input_cntl::FLAT_SHADE.extract(control);
         device.registers.set(input_cntl::OFFSET.at(slot), slot | (is_special * is_flat));
         let random = &mut Rng::with_seed((4 * location + component).into());
         for vertex in &mut vertices {

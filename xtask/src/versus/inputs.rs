@@ -13,10 +13,12 @@ use wavec::{DescriptorType, Gpu};
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_sim::Memory;
 
-use super::compare::{Form, Output};
-use super::instrument::FLAG_BINDING;
+use super::compare::{Output, Role};
+use super::element::Form;
+use super::instrument::{CONTROL_BINDING, Controls};
 use super::module::{Leaf, Module, Scalar};
 use super::side::Binding;
+pub use images::SAMPLED_LEVELS;
 use images::Texture;
 pub use values::{Data, Parameters};
 
@@ -69,15 +71,14 @@ pub struct Inputs {
     parameters: Vec<(usize, Leaf)>,
     /// Every resource, allocated and zero.
     blank: Memory,
-    filled: RefCell<HashMap<Data, Rc<Memory>>>,
+    filled: RefCell<HashMap<Data, Memory>>,
 }
 
 /// The resources with the contents of one recipe.
 pub struct Scene<'a> {
     inputs: &'a Inputs,
-    data: Rc<Memory>,
-    /// The address and the bytes of each parameter.
-    parameters: Vec<(u64, Vec<u8>)>,
+    /// What a run starts with.
+    pub memory: Rc<Memory>,
     pub push_constants: Vec<u32>,
 }
 
@@ -191,20 +192,24 @@ impl Inputs {
                 elements.map(|element| builder.add_resource(binding, element)).collect();
             builder.inputs.bound.insert((binding.set, binding.binding), resources);
         }
-        let flag = builder.add_buffer("range flag".into(), 8, &[]);
-        builder.inputs.bound.insert(FLAG_BINDING, vec![Resource::Buffer(flag)]);
+        let size = size_of_val(&Controls::default().bytes()) as u32;
+        let controls = builder.add_buffer("controls".into(), size, &[]);
+        builder.inputs.bound.insert(CONTROL_BINDING, vec![Resource::Buffer(controls)]);
         builder.inputs
     }
 
-    /// Whether an instrumented shader has raised its flag, which is the last buffer.
-    pub fn is_flagged(&self, memory: &Memory) -> bool {
-        self.buffers.last().is_some_and(|flag| memory.read(flag.address, 4) == Ok(&[0xff; 4]))
+    /// Where an instrumented shader has its flag and its controls: in the last buffer.
+    fn controls_address(&self) -> u64 {
+        self.buffers[self.buffers.len() - 1].address
     }
 
-    /// Sets what the variables of an instrumented shader hold before their first store.
-    pub fn set_filler(&self, memory: &mut Memory, filler: u32) {
-        let flag = self.buffers.last().expect("the flag is the last buffer");
-        memory.write(flag.address + 4, &filler.to_le_bytes()).expect("the buffer is allocated");
+    pub fn is_flagged(&self, memory: &Memory) -> bool {
+        memory.read(self.controls_address(), 4).is_ok_and(|flag| flag != [0; 4])
+    }
+
+    pub fn set_controls(&self, memory: &mut Memory, controls: Controls) {
+        let written = memory.write(self.controls_address(), controls.bytes().as_flattened());
+        written.expect("the buffer is allocated");
     }
 
     /// The scalars whose values a recipe can choose.
@@ -212,9 +217,10 @@ impl Inputs {
         self.parameters.iter().map(|(_, leaf)| leaf)
     }
 
-    /// Every buffer and image.
+    /// Every buffer and image, but for the controls.
     pub fn outputs(&self) -> Vec<Output> {
-        let buffers = self.buffers.iter().map(|buffer| Output {
+        let buffers = self.buffers[..self.buffers.len() - 1].iter().map(|buffer| Output {
+            role: Role::Result,
             name: buffer.name.clone(),
             address: buffer.address,
             size: buffer.size as usize,
@@ -225,23 +231,17 @@ impl Inputs {
 
     pub fn scene(&self, recipe: &Recipe) -> Scene<'_> {
         let mut filled = self.filled.borrow_mut();
-        let data =
-            filled.entry(recipe.data).or_insert_with(|| Rc::new(self.fill(recipe.data))).clone();
-        let push = data.read(self.buffers[0].address, PUSH_CONSTANT_BYTES as usize);
-        let mut push = push.expect("the buffer is allocated").to_vec();
-        let mut parameters = Vec::new();
+        let data = filled.entry(recipe.data).or_insert_with(|| self.fill(recipe.data));
+        let mut memory = data.clone();
         for (buffer, leaf, value) in self.parameter_values(recipe) {
-            let mut bytes = vec![0; leaf.bytes.into()];
-            values::encode(leaf, value, &mut bytes);
-            match buffer {
-                0 => push[leaf.offset as usize..][..bytes.len()].copy_from_slice(&bytes),
-                _ => {
-                    parameters.push((self.buffers[buffer].address + u64::from(leaf.offset), bytes))
-                }
-            }
+            let address = self.buffers[buffer].address + u64::from(leaf.offset);
+            let bytes = memory.bytes_mut(address, leaf.bytes.into());
+            values::encode(leaf, value, bytes.expect("a parameter lies in its buffer"));
         }
-        let push_constants = push.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-        Scene { inputs: self, data, parameters, push_constants }
+        let push = memory.read(self.buffers[0].address, PUSH_CONSTANT_BYTES as usize);
+        let (words, _) = push.expect("the buffer is allocated").as_chunks();
+        let push_constants = words.iter().copied().map(u32::from_le_bytes).collect();
+        Scene { inputs: self, memory: Rc::new(memory), push_constants }
     }
 
     /// The buffer, scalar and value of each parameter that the recipe sets.
@@ -279,29 +279,6 @@ impl Inputs {
 }
 
 impl Scene<'_> {
-    /// The memory that a run starts with.
-    pub fn memory(&self) -> Memory {
-        let mut memory = Memory::clone(&self.data);
-        for (address, bytes) in &self.parameters {
-            memory.write(*address, bytes).expect("a parameter lies in its buffer");
-        }
-        memory
-    }
-
-    /// How many bytes of the resources shaders have changed, counting no further than `enough`.
-    pub fn changed_bytes(&self, after: &Memory, enough: usize) -> usize {
-        let before = self.memory();
-        let changed = |output: &Output| {
-            let [before, after] = [&before, after]
-                .map(|memory| memory.read(output.address, output.size).unwrap_or_default());
-            let blocks = before.chunks(1024).zip(after.chunks(1024)).filter(|(a, b)| a != b);
-            let bytes = blocks.flat_map(|(a, b)| a.iter().zip(b));
-            bytes.filter(|(a, b)| a != b).take(enough).count()
-        };
-        let outputs = self.inputs.outputs();
-        outputs.iter().filter(|output| after.was_stored_to(output.address)).map(changed).sum()
-    }
-
     /// Fills the slot of one element of a binding.
     pub fn write_descriptor(&self, binding: &Binding, element: usize, slot: &mut [u32]) {
         let inputs = self.inputs;

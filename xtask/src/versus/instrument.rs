@@ -1,23 +1,42 @@
-//! Makes a shader report an index past the end of an array, an integer division by zero, a
-//! derivative in a divergent quad, or arguments for which a function of GLSL.std.450 is undefined.
-//! Also gives its uninitialised variables a value that a run can vary.
+//! Makes a copy of a shader in which a run can vary what the simulator cannot see.
 //!
-//! The simulator can see none of these, yet each compiler may do with them as it likes.
-//! The report only ever rejects an input.
+//! A filler that the run chooses takes the place of each undefined value: a variable before its
+//! first store, a load past the end of an array, an integer divided by zero, a derivative in a
+//! divergent quad, `atan(0, 0)`, and `clamp` with crossed bounds. The run also chooses an error for
+//! the arc functions. Any other access past the end of an array may change anything, and raises a flag.
+
+mod writer;
 
 use std::collections::HashMap;
 
 use spirv::{Decoration, GlslStd450Op, Op, Scope, StorageClass};
 use wavec::{Compiler, Options, PipelineState, StageInput};
 
-use super::module::{HEADER_WORDS, instructions};
+use super::module::instructions;
 use super::side::Side;
+use writer::Writer;
 
-/// The set and binding of the buffer whose first word gets all its bits set. Its second word is
-/// what variables start with.
-pub const FLAG_BINDING: (u32, u32) = (31, 0);
-const ID_BOUND: usize = 3;
+/// The set and binding of the buffer that has the flag, and after it the [`Controls`].
+pub const CONTROL_BINDING: (u32, u32) = (31, 0);
+const FLAG: usize = 0;
+const FILLER: usize = 1;
+const ARC_ERROR: usize = 2;
 const MAX_FILLED_LENGTH: u32 = 32;
+
+/// What a run of the copy chooses.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Controls {
+    pub filler: i32,
+    /// As a share of the result.
+    pub arc_error: f32,
+}
+
+impl Controls {
+    /// The buffer's contents, with the flag down.
+    pub fn bytes(self) -> [[u8; 4]; 3] {
+        [[0; 4], self.filler.to_le_bytes(), self.arc_error.to_le_bytes()]
+    }
+}
 
 pub fn compile(stages: &[StageInput], state: &PipelineState, options: &Options) -> Option<Side> {
     let modules = stages.iter().map(|stage| stage.code.spirv().map(instrument));
@@ -27,332 +46,332 @@ pub fn compile(stages: &[StageInput], state: &PipelineState, options: &Options) 
     Some(Side::from_pipeline(&pipeline))
 }
 
+fn instrument(module: &[u32]) -> Vec<u32> {
+    let mut writer = Writer::new(module);
+    let mut rest = instructions(module).peekable();
+    let starts_types = |op: Op| {
+        use Op::*;
+        matches!(op, TypeVoid | TypeBool | TypeInt | TypeFloat | TypeForwardPointer)
+    };
+    while let Some((_, instruction)) = rest.next_if(|(op, _)| !starts_types(*op)) {
+        writer.words.extend(instruction);
+    }
+    let ids = Ids::declare(&mut writer);
+    let mut copier = Copier { writer, ids, overruns: HashMap::new() };
+    let (mut undefined, mut is_in_function) = (Vec::new(), false);
+    for (op, instruction) in rest {
+        match (op, &instruction[1..]) {
+            (Op::Undef, operands) if !is_in_function => undefined.push(operands),
+            // An opcode that the `spirv` crate lacks.
+            (Op::Nop, _) => copier.writer.words.extend(instruction),
+            (_, operands) => copier.copy(op, operands),
+        }
+        if op == Op::Label {
+            // Optimised modules have one function, so a global `OpUndef` can move into it.
+            undefined.drain(..).for_each(|operands| copier.copy(Op::Undef, operands));
+            is_in_function = true;
+        }
+    }
+    copier.writer.words
+}
+
 /// The ids of what the checks need.
+#[derive(Clone, Copy)]
 struct Ids {
     boolean: u32,
     word: u32,
-    block: u32,
-    block_pointer: u32,
-    word_pointer: u32,
-    flag: u32,
-    zero: u32,
-    ones: u32,
-    scope: u32,
-    one: u32,
+    single: u32,
     ballot: u32,
-    subgroup: u32,
+    word_pointer: u32,
+    controls: u32,
+    /// The constants from 0 to 4.
+    numbers: [u32; 5],
     /// A mask of the first three lanes of each quad.
     leading_lanes: u32,
-    /// The constants 2, 3 and 4.
-    vector_lengths: [u32; 3],
 }
 
-#[derive(Default)]
-struct Writer<'a> {
-    words: Vec<u32>,
-    types: HashMap<u32, (Op, &'a [u32])>,
-    constants: HashMap<u32, u32>,
-    value_types: HashMap<u32, u32>,
+impl Ids {
+    fn declare(writer: &mut Writer) -> Self {
+        let (block, controls) = (writer.new_id(), writer.new_id());
+        writer.emit(Op::Decorate, &[block, Decoration::Block as u32]);
+        for member in 0..3 {
+            writer
+                .emit(Op::MemberDecorate, &[block, member, Decoration::Offset as u32, 4 * member]);
+        }
+        writer.emit(Op::Decorate, &[controls, Decoration::DescriptorSet as u32, CONTROL_BINDING.0]);
+        writer.emit(Op::Decorate, &[controls, Decoration::Binding as u32, CONTROL_BINDING.1]);
+        let (word, class) = (writer.new_type(Op::TypeInt, &[32, 0]), StorageClass::StorageBuffer);
+        writer.emit(Op::TypeStruct, &[block, word, word, word]);
+        let block_pointer = writer.new_type(Op::TypePointer, &[class as u32, block]);
+        writer.emit(Op::Variable, &[block_pointer, controls, class as u32]);
+        Self {
+            boolean: writer.new_type(Op::TypeBool, &[]),
+            word,
+            single: writer.new_type(Op::TypeFloat, &[32]),
+            ballot: writer.new_type(Op::TypeVector, &[word, 4]),
+            word_pointer: writer.new_type(Op::TypePointer, &[class as u32, word]),
+            controls,
+            numbers: [0, 1, 2, 3, 4].map(|value| writer.value(Op::Constant, word, &[value])),
+            leading_lanes: writer.value(Op::Constant, word, &[0x7777_7777]),
+        }
+    }
 }
 
-fn instrument(module: &[u32]) -> Vec<u32> {
-    let mut writer = Writer { words: module[..HEADER_WORDS].to_vec(), ..Writer::default() };
-    let [boolean, word, block, block_pointer, word_pointer, flag, zero, ones, scope] =
-        writer.new_ids();
-    let ([one, ballot, subgroup, leading_lanes], vector_lengths) =
-        (writer.new_ids(), writer.new_ids());
-    let ids = Ids {
-        boolean,
-        word,
-        block,
-        block_pointer,
-        word_pointer,
-        flag,
-        zero,
-        ones,
-        scope,
-        one,
-        ballot,
-        subgroup,
-        leading_lanes,
-        vector_lengths,
-    };
-    let (mut is_declared, mut is_in_function) = (false, false);
-    let mut undefined = Vec::new();
-    for (op, instruction) in instructions(module) {
-        let operands = &instruction[1..];
-        match op {
-            Op::TypeVoid | Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeForwardPointer
-                if !is_declared =>
-            {
-                writer.declare(&ids);
-                is_declared = true;
-            }
-            Op::Undef if is_in_function => {
-                writer.define(&ids, operands);
-                continue;
-            }
-            Op::Undef => {
-                undefined.push(operands);
-                continue;
-            }
-            Op::AccessChain | Op::InBoundsAccessChain => writer.check_chain(&ids, &operands[2..]),
-            Op::DPdx
-            | Op::DPdy
-            | Op::Fwidth
-            | Op::DPdxFine
-            | Op::DPdyFine
-            | Op::FwidthFine
-            | Op::DPdxCoarse
-            | Op::DPdyCoarse
-            | Op::FwidthCoarse => writer.check_quads(&ids),
-            Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem => {
-                writer.check_divisor(&ids, operands[0], operands[3]);
-            }
-            Op::ExtInst => writer.check_function(&ids, operands),
-            Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
-                if let Some((Op::TypeVector, &[_, count])) = writer.type_of(operands[2]) {
-                    writer.check_component(&ids, operands[operands.len() - 1], count);
-                }
-            }
-            _ => {}
-        }
-        writer.note(op, operands);
-        writer.words.extend(instruction);
-        if op == Op::Label {
-            // Optimised modules have one function, so a global `OpUndef` can move into it.
-            undefined.drain(..).for_each(|operands| writer.define(&ids, operands));
-            is_in_function = true;
-        }
-        if let (Op::Variable, &[_, variable, class]) = (op, operands)
-            && class == StorageClass::Function as u32
-        {
-            writer.fill(&ids, variable);
-        }
-    }
-    writer.words
+struct Copier {
+    writer: Writer,
+    ids: Ids,
+    /// For a pointer into an array, whether an index was past the end.
+    overruns: HashMap<u32, u32>,
 }
 
-impl<'a> Writer<'a> {
-    fn new_ids<const N: usize>(&mut self) -> [u32; N] {
-        let first = self.words[ID_BOUND];
-        self.words[ID_BOUND] += N as u32;
-        std::array::from_fn(|index| first + index as u32)
-    }
-
-    fn emit(&mut self, op: Op, operands: &[u32]) {
-        self.words.push((operands.len() as u32 + 1) << 16 | op as u32);
-        self.words.extend(operands);
-    }
-
-    fn declare(&mut self, ids: &Ids) {
-        let class = StorageClass::StorageBuffer as u32;
-        self.emit(Op::Decorate, &[ids.block, Decoration::Block as u32]);
-        self.emit(Op::MemberDecorate, &[ids.block, 0, Decoration::Offset as u32, 0]);
-        self.emit(Op::MemberDecorate, &[ids.block, 1, Decoration::Offset as u32, 4]);
-        self.emit(Op::Decorate, &[ids.flag, Decoration::DescriptorSet as u32, FLAG_BINDING.0]);
-        self.emit(Op::Decorate, &[ids.flag, Decoration::Binding as u32, FLAG_BINDING.1]);
-        self.emit(Op::TypeBool, &[ids.boolean]);
-        self.emit(Op::TypeInt, &[ids.word, 32, 0]);
-        self.emit(Op::TypeStruct, &[ids.block, ids.word, ids.word]);
-        self.emit(Op::TypePointer, &[ids.block_pointer, class, ids.block]);
-        self.emit(Op::TypePointer, &[ids.word_pointer, class, ids.word]);
-        self.emit(Op::Constant, &[ids.word, ids.zero, 0]);
-        self.emit(Op::Constant, &[ids.word, ids.ones, u32::MAX]);
-        self.emit(Op::Constant, &[ids.word, ids.scope, Scope::Device as u32]);
-        self.emit(Op::TypeVector, &[ids.ballot, ids.word, 4]);
-        self.emit(Op::Constant, &[ids.word, ids.subgroup, Scope::Subgroup as u32]);
-        self.emit(Op::Constant, &[ids.word, ids.leading_lanes, 0x7777_7777]);
-        for (value, id) in (1..).zip([ids.one].into_iter().chain(ids.vector_lengths)) {
-            self.emit(Op::Constant, &[ids.word, id, value]);
-            self.value_types.insert(id, ids.word);
-        }
-        self.types.insert(ids.word, (Op::TypeInt, &[32, 0]));
-        self.emit(Op::Variable, &[ids.block_pointer, ids.flag, class]);
-    }
-
-    fn note(&mut self, op: Op, operands: &'a [u32]) {
+impl Copier {
+    fn copy(&mut self, op: Op, operands: &[u32]) {
+        use Op::*;
         match (op, operands) {
-            (
-                Op::TypeBool
-                | Op::TypeInt
-                | Op::TypeFloat
-                | Op::TypeVector
-                | Op::TypeMatrix
-                | Op::TypeArray
-                | Op::TypeRuntimeArray
-                | Op::TypeStruct
-                | Op::TypePointer,
-                [id, rest @ ..],
-            ) => {
-                self.types.insert(*id, (op, rest));
+            (Undef, &[ty, id]) if let Some(filler) = self.filler(ty) => {
+                self.writer.emit(CopyObject, &[ty, id, filler]);
             }
-            // An instruction that starts with a type gives a value of that type.
-            (_, &[ty, id, ref rest @ ..]) if self.types.contains_key(&ty) => {
-                self.value_types.insert(id, ty);
-                if let (Op::Constant, &[value]) = (op, rest) {
-                    self.constants.insert(id, value);
+            (Variable, &[_, variable, class]) if class == StorageClass::Function as u32 => {
+                self.writer.emit(op, operands);
+                let ty = self.writer.pointee(variable).map(|(_, ty)| ty);
+                if let Some(filler) = ty.and_then(|ty| self.filler(ty)) {
+                    self.writer.emit(Store, &[variable, filler]);
                 }
             }
-            _ => {}
+            (AccessChain | InBoundsAccessChain, _) => self.copy_chain(op, operands),
+            (Load, &[_, _, pointer, ..]) if let Some(&is_past) = self.overruns.get(&pointer) => {
+                self.undefined_if(is_past, op, operands);
+            }
+            (VectorExtractDynamic | VectorInsertDynamic, &[_, _, vector, .., index])
+                if let Some(ty) = self.writer.type_of(vector)
+                    && let Some(is_past) = self.is_past_end(ty, index) =>
+            {
+                self.undefined_if(is_past, op, operands);
+            }
+            (
+                DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse
+                | FwidthCoarse,
+                _,
+            ) => {
+                let is_split = self.is_quad_split();
+                self.undefined_if(is_split, op, operands);
+            }
+            (UDiv | SDiv | UMod | SMod | SRem, &[ty, _, _, divisor]) => {
+                self.change_components(op, operands, |this, scalar, index, result| {
+                    let divisor = this.writer.component(ty, divisor, index);
+                    let zero = this.writer.value(ISub, scalar, &[divisor, divisor]);
+                    let is_zero = this.test(IEqual, divisor, zero);
+                    this.filled_if(is_zero, scalar, result)
+                });
+            }
+            (ExtInst, _) => self.copy_function(operands),
+            _ => {
+                self.flag_overruns(op, operands);
+                self.writer.emit(op, operands);
+            }
         }
     }
 
-    fn type_of(&self, value: u32) -> Option<(Op, &'a [u32])> {
-        self.types.get(self.value_types.get(&value)?).copied()
-    }
-
-    /// `chain` is the base pointer and then the indices.
-    fn check_chain(&mut self, ids: &Ids, chain: &[u32]) {
-        let Some((Op::TypePointer, &[_, mut ty])) = self.type_of(chain[0]) else { return };
-        for &index in &chain[1..] {
-            let member = self.constants.get(&index).map(|&member| member as usize);
-            ty = match (self.types.get(&ty).copied(), member) {
-                (Some((Op::TypeStruct, members)), Some(member)) => members[member],
-                (Some((Op::TypeRuntimeArray, &[element])), _) => element,
-                (Some((Op::TypeArray, &[element, length])), _) => {
-                    self.check_index(ids, index, length);
-                    element
-                }
-                (Some((Op::TypeVector, &[_, count])), _) => {
-                    return self.check_component(ids, index, count);
-                }
-                _ => return,
+    /// Keeps the chain within its variable, and notes whether it would have left it.
+    fn copy_chain(&mut self, op: Op, operands: &[u32]) {
+        let mut operands = operands.to_vec();
+        let (id, base) = (operands[1], operands[2]);
+        let mut overrun = self.overruns.get(&base).copied();
+        let (class, mut ty) = self.writer.pointee(base).unwrap_or_default();
+        use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
+        let class = StorageClass::from_u32(class);
+        let is_buffer = matches!(class, Some(Uniform | StorageBuffer | PhysicalStorageBuffer));
+        let is_variable = !self.overruns.contains_key(&base);
+        for (depth, index) in operands[3..].iter_mut().enumerate() {
+            // Within a buffer, both compilers take an index as it is.
+            let is_checked = !is_buffer || depth == 0 && is_variable;
+            if is_checked && let Some(is_past) = self.is_past_end(ty, *index) {
+                let index_type = self.writer.type_of(*index).unwrap_or(self.ids.word);
+                let zero = self.writer.value(Op::ISub, index_type, &[*index, *index]);
+                *index = self.writer.value(Op::Select, index_type, &[is_past, zero, *index]);
+                overrun = Some(overrun.map_or(is_past, |it| self.test(Op::LogicalOr, it, is_past)));
+            }
+            ty = match (self.writer.definition(ty), self.writer.constant(*index)) {
+                (Some((Op::TypeStruct, members)), Some(member)) => members[member as usize],
+                (Some((_, &[element, ..])), _) => element,
+                _ => break,
             };
         }
+        self.overruns.extend(overrun.map(|is_past| (id, is_past)));
+        self.writer.emit(op, &operands);
     }
 
-    fn check_component(&mut self, ids: &Ids, index: u32, count: u32) {
-        if let Some(&length) = ids.vector_lengths.get((count as usize).wrapping_sub(2)) {
-            self.check_index(ids, index, length);
-        }
-    }
-
-    fn fill(&mut self, ids: &Ids, variable: u32) {
-        let Some((Op::TypePointer, &[_, ty])) = self.type_of(variable) else { return };
-        if let Some(filler) = self.load_filler(ids, ty) {
-            self.emit(Op::Store, &[variable, filler]);
-        }
-    }
-
-    /// Replaces an `OpUndef`, whose operands are its type and its id.
-    fn define(&mut self, ids: &Ids, undefined: &[u32]) {
-        match self.load_filler(ids, undefined[0]) {
-            Some(filler) => self.emit(Op::CopyObject, &[undefined, &[filler]].concat()),
-            None => self.emit(Op::Undef, undefined),
-        }
-    }
-
-    fn load_filler(&mut self, ids: &Ids, ty: u32) -> Option<u32> {
-        let pointer = self.value(Op::AccessChain, ids.word_pointer, &[ids.flag, ids.one]);
-        let word = self.value(Op::Load, ids.word, &[pointer]);
-        self.filler(ids, ty, word)
-    }
-
-    /// A value with `word` in each scalar, unless the type has something else or a long array.
-    fn filler(&mut self, ids: &Ids, ty: u32, word: u32) -> Option<u32> {
-        let parts = match self.types.get(&ty).copied()? {
-            (Op::TypeBool, _) => return Some(self.value(Op::INotEqual, ty, &[word, ids.zero])),
-            (Op::TypeFloat, _) => return Some(self.value(Op::ConvertUToF, ty, &[word])),
-            (Op::TypeInt, [32, _]) => return Some(self.value(Op::Bitcast, ty, &[word])),
-            (Op::TypeInt, _) => return Some(self.value(Op::SConvert, ty, &[word])),
-            (Op::TypeVector | Op::TypeMatrix, &[part, count]) => {
-                vec![self.filler(ids, part, word)?; count as usize]
+    /// Whether a variable index is past the end of an array, matrix or vector of type `ty`.
+    fn is_past_end(&mut self, ty: u32, index: u32) -> Option<u32> {
+        let length = match self.writer.definition(ty)? {
+            (Op::TypeArray, &[_, length]) => length,
+            (Op::TypeVector | Op::TypeMatrix, &[_, count]) => {
+                *self.ids.numbers.get(count as usize)?
             }
-            (Op::TypeArray, &[part, length]) => {
-                let length =
-                    *self.constants.get(&length).filter(|&&length| length <= MAX_FILLED_LENGTH)?;
-                vec![self.filler(ids, part, word)?; length as usize]
-            }
-            (Op::TypeStruct, members) => members
-                .iter()
-                .map(|&member| self.filler(ids, member, word))
-                .collect::<Option<_>>()?,
             _ => return None,
         };
-        Some(self.value(Op::CompositeConstruct, ty, &parts))
+        let are_words = self.writer.is_word(index) && self.writer.is_word(length);
+        (are_words && self.writer.constant(index).is_none())
+            .then(|| self.test(Op::UGreaterThanEqual, index, length))
     }
 
-    fn check_index(&mut self, ids: &Ids, index: u32, length: u32) {
-        let is_word = |value| matches!(self.type_of(value), Some((Op::TypeInt, [32, _])));
-        if self.constants.contains_key(&index) || !is_word(index) || !is_word(length) {
-            return;
-        }
-        let is_past = self.value(Op::UGreaterThanEqual, ids.boolean, &[index, length]);
-        self.report(ids, is_past);
-    }
-
-    /// The scalar type of a number or a vector, and how many it has.
-    fn components(&self, ty: u32) -> Option<(u32, u32)> {
-        match self.types.get(&ty)? {
-            (Op::TypeVector, [scalar, count]) => Some((*scalar, *count)),
-            _ => Some((ty, 1)),
-        }
-    }
-
-    fn check_divisor(&mut self, ids: &Ids, ty: u32, divisor: u32) {
-        let Some((scalar, components)) = self.components(ty) else { return };
-        for component in 0..components {
-            let part = match components {
-                1 => divisor,
-                _ => self.value(Op::CompositeExtract, scalar, &[divisor, component]),
-            };
-            let zero = self.value(Op::ISub, scalar, &[part, part]);
-            let is_zero = self.value(Op::IEqual, ids.boolean, &[part, zero]);
-            self.report(ids, is_zero);
+    /// Raises the flag where an instruction may write through a pointer that is past the end.
+    fn flag_overruns(&mut self, op: Op, operands: &[u32]) {
+        let is_atomic = (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32));
+        let pointers = match op {
+            Op::Store | Op::AtomicStore | Op::CopyMemory => &operands[..1],
+            Op::FunctionCall => &operands[3..],
+            _ if is_atomic || op == Op::ImageTexelPointer => &operands[2..3],
+            _ => return,
+        };
+        for pointer in pointers {
+            if let Some(&is_past) = self.overruns.get(pointer) {
+                self.flag_if(is_past);
+            }
         }
     }
 
     /// Functions of other sets, such as those of debug information, return no number.
-    fn check_function(&mut self, ids: &Ids, operands: &[u32]) {
-        let &[ty, _, _, function, .., a, b] = operands else { return };
-        let comparison = match GlslStd450Op::from_u32(function) {
-            Some(GlslStd450Op::Atan2) => Op::FOrdEqual,
-            Some(GlslStd450Op::FClamp | GlslStd450Op::NClamp) => Op::FOrdGreaterThan,
-            Some(GlslStd450Op::SClamp) => Op::SGreaterThan,
-            Some(GlslStd450Op::UClamp) => Op::UGreaterThan,
-            _ => return,
+    fn copy_function(&mut self, operands: &[u32]) {
+        use GlslStd450Op::*;
+        let (ty, is_number) = (operands[0], self.writer.definition(operands[0]).is_some());
+        let function = GlslStd450Op::from_u32(operands[3]).filter(|_| is_number);
+        let (comparison, is_arc) = match function {
+            Some(Asin | Acos | Atan) => (None, true),
+            Some(Atan2) => (Some(Op::FOrdEqual), true),
+            Some(FClamp | NClamp) => (Some(Op::FOrdGreaterThan), false),
+            Some(SClamp) => (Some(Op::SGreaterThan), false),
+            Some(UClamp) => (Some(Op::UGreaterThan), false),
+            _ => return self.writer.emit(Op::ExtInst, operands),
         };
-        let Some((scalar, components)) = self.components(ty) else { return };
-        for component in 0..components {
-            let [a, b] = [a, b].map(|whole| match components {
-                1 => whole,
-                _ => self.value(Op::CompositeExtract, scalar, &[whole, component]),
-            });
-            let mut is_undefined = self.value(comparison, ids.boolean, &[a, b]);
-            if comparison == Op::FOrdEqual {
-                let negated = self.value(Op::FNegate, scalar, &[b]);
-                let is_zero = self.value(Op::FOrdEqual, ids.boolean, &[b, negated]);
-                is_undefined = self.value(Op::LogicalAnd, ids.boolean, &[is_undefined, is_zero]);
+        self.change_components(Op::ExtInst, operands, |this, scalar, index, result| {
+            let result = if is_arc { this.with_arc_error(scalar, result) } else { result };
+            let (Some(comparison), &[.., a, b]) = (comparison, operands) else { return result };
+            let [a, b] = [a, b].map(|whole| this.writer.component(ty, whole, index));
+            let mut is_undefined = this.test(comparison, a, b);
+            if is_arc {
+                let negated = this.writer.value(Op::FNegate, scalar, &[b]);
+                let is_zero = this.test(Op::FOrdEqual, b, negated);
+                is_undefined = this.test(Op::LogicalAnd, is_undefined, is_zero);
             }
-            self.report(ids, is_undefined);
-        }
-    }
-
-    /// Reports a quad of which only some lanes, helpers included, are here.
-    fn check_quads(&mut self, ids: &Ids) {
-        let is_here = self.value(Op::IEqual, ids.boolean, &[ids.zero, ids.zero]);
-        let ballot = self.value(Op::GroupNonUniformBallot, ids.ballot, &[ids.subgroup, is_here]);
-        let [low, high] = [0, 1].map(|half| {
-            let lanes = self.value(Op::CompositeExtract, ids.word, &[ballot, half]);
-            let next = self.value(Op::ShiftRightLogical, ids.word, &[lanes, ids.one]);
-            self.value(Op::BitwiseXor, ids.word, &[lanes, next])
+            this.filled_if(is_undefined, scalar, result)
         });
-        let changes = self.value(Op::BitwiseOr, ids.word, &[low, high]);
-        let within_quads = self.value(Op::BitwiseAnd, ids.word, &[changes, ids.leading_lanes]);
-        let is_split = self.value(Op::INotEqual, ids.boolean, &[within_quads, ids.zero]);
-        self.report(ids, is_split);
     }
 
-    fn report(&mut self, ids: &Ids, condition: u32) {
-        let bits = self.value(Op::Select, ids.word, &[condition, ids.ones, ids.zero]);
-        let pointer = self.value(Op::AccessChain, ids.word_pointer, &[ids.flag, ids.zero]);
-        self.value(Op::AtomicOr, ids.word, &[pointer, ids.scope, ids.zero, bits]);
+    fn with_arc_error(&mut self, scalar: u32, result: u32) -> u32 {
+        let bits = self.load_control(ARC_ERROR);
+        let mut share = self.writer.value(Op::Bitcast, self.ids.single, &[bits]);
+        if self.writer.definition(scalar) != self.writer.definition(self.ids.single) {
+            share = self.writer.value(Op::FConvert, scalar, &[share]);
+        }
+        let error = self.writer.value(Op::FMul, scalar, &[result, share]);
+        self.writer.value(Op::FAdd, scalar, &[result, error])
     }
 
-    fn value(&mut self, op: Op, ty: u32, operands: &[u32]) -> u32 {
-        let [id] = self.new_ids();
-        self.emit(op, &[&[ty, id], operands].concat());
-        id
+    /// Whether only some lanes of this lane's quad are here, helpers included.
+    fn is_quad_split(&mut self) -> u32 {
+        let Ids { word, numbers, .. } = self.ids;
+        let is_here = self.test(Op::IEqual, numbers[0], numbers[0]);
+        let subgroup = numbers[Scope::Subgroup as usize];
+        let ballot =
+            self.writer.value(Op::GroupNonUniformBallot, self.ids.ballot, &[subgroup, is_here]);
+        let [low, high] = [0, 1].map(|half| {
+            let lanes = self.writer.value(Op::CompositeExtract, word, &[ballot, half]);
+            let next = self.writer.value(Op::ShiftRightLogical, word, &[lanes, numbers[1]]);
+            self.writer.value(Op::BitwiseXor, word, &[lanes, next])
+        });
+        let changes = self.writer.value(Op::BitwiseOr, word, &[low, high]);
+        let within_quads =
+            self.writer.value(Op::BitwiseAnd, word, &[changes, self.ids.leading_lanes]);
+        self.test(Op::INotEqual, within_quads, numbers[0])
+    }
+
+    /// Copies an instruction, whose result gets the filler if `condition` holds. One that cannot
+    /// hold a filler, such as a descriptor, raises the flag instead.
+    fn undefined_if(&mut self, condition: u32, op: Op, operands: &[u32]) {
+        let (ty, id) = (operands[0], operands[1]);
+        let Some(filler) = self.filler(ty) else {
+            self.flag_if(condition);
+            return self.writer.emit(op, operands);
+        };
+        let result = self.writer.value(op, ty, &operands[2..]);
+        self.writer.emit(Op::Select, &[ty, id, condition, filler, result]);
+    }
+
+    /// Copies an instruction, and passes each component of its result through `change`, which
+    /// also gets the component's type and number.
+    fn change_components(
+        &mut self,
+        op: Op,
+        operands: &[u32],
+        change: impl Fn(&mut Self, u32, u32, u32) -> u32,
+    ) {
+        let (ty, id) = (operands[0], operands[1]);
+        let result = self.writer.value(op, ty, &operands[2..]);
+        let (scalar, count) = self.writer.components(ty);
+        let mut parts = vec![ty, id];
+        for index in 0..count {
+            let part = self.writer.component(ty, result, index);
+            parts.push(change(self, scalar, index, part));
+        }
+        self.writer.emit(if count == 1 { Op::CopyObject } else { Op::CompositeConstruct }, &parts);
+    }
+
+    fn filled_if(&mut self, condition: u32, scalar: u32, result: u32) -> u32 {
+        let filler = self.filler(scalar).unwrap_or(result);
+        self.writer.value(Op::Select, scalar, &[condition, filler, result])
+    }
+
+    /// A value with the filler in each scalar, unless the type has something else or a long array.
+    fn filler(&mut self, ty: u32) -> Option<u32> {
+        let (op, operands) = self.writer.definition(ty)?;
+        let parts = match (op, &operands.to_vec()[..]) {
+            (Op::TypeVector | Op::TypeMatrix, &[part, count]) => {
+                vec![self.filler(part)?; count as usize]
+            }
+            (Op::TypeArray, &[part, length]) => {
+                let length = self.writer.constant(length).filter(|&it| it <= MAX_FILLED_LENGTH)?;
+                vec![self.filler(part)?; length as usize]
+            }
+            (Op::TypeStruct, members) => {
+                members.iter().map(|&member| self.filler(member)).collect::<Option<_>>()?
+            }
+            (Op::TypeBool, _) => {
+                let word = self.load_control(FILLER);
+                return Some(self.test(Op::INotEqual, word, self.ids.numbers[0]));
+            }
+            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => {
+                let conversion = match (op, bits) {
+                    (Op::TypeFloat, _) => Op::ConvertSToF,
+                    (_, 32) => Op::Bitcast,
+                    _ => Op::SConvert,
+                };
+                let word = self.load_control(FILLER);
+                return Some(self.writer.value(conversion, ty, &[word]));
+            }
+            _ => return None,
+        };
+        Some(self.writer.value(Op::CompositeConstruct, ty, &parts))
+    }
+
+    fn flag_if(&mut self, condition: u32) {
+        let Ids { word, numbers, .. } = self.ids;
+        let bit = self.writer.value(Op::Select, word, &[condition, numbers[1], numbers[0]]);
+        let (pointer, scope) = (self.control(FLAG), numbers[Scope::Device as usize]);
+        self.writer.value(Op::AtomicOr, word, &[pointer, scope, numbers[0], bit]);
+    }
+
+    fn control(&mut self, member: usize) -> u32 {
+        let Ids { word_pointer, controls, numbers, .. } = self.ids;
+        self.writer.value(Op::AccessChain, word_pointer, &[controls, numbers[member]])
+    }
+
+    fn load_control(&mut self, member: usize) -> u32 {
+        let pointer = self.control(member);
+        self.writer.value(Op::Load, self.ids.word, &[pointer])
+    }
+
+    fn test(&mut self, comparison: Op, a: u32, b: u32) -> u32 {
+        self.writer.value(comparison, self.ids.boolean, &[a, b])
     }
 }

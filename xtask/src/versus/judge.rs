@@ -1,16 +1,11 @@
 //! The verdict on a pipeline.
 
 use serde::Serialize;
-use wavec_sim::{ImplicitLod, Options, Round};
 
-use super::compare::first_difference;
+use super::compare::{Evidence, differences};
 use super::inputs::Recipe;
-use super::run::{self, Run, Workload};
-use super::side::Side;
-
-/// Our code may take this many times RADV's step budget.
-const BUDGET_FACTOR: u64 = 8;
-const OTHER_JUNK: u32 = 0x5eed;
+use super::masks::{self, Masks, Sides};
+use super::run::{Run, Trial, Workload};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +26,9 @@ pub struct Verdict {
     pub stalls: [[u64; 4]; 2],
     /// The share of RADV's instructions that ran.
     pub coverage: f64,
+    /// The elements of the results that were compared, and those that were masked or NaN.
+    pub compared: usize,
+    pub masked: usize,
     pub message: String,
 }
 
@@ -42,17 +40,28 @@ impl Verdict {
             cycles: [0; 2],
             stalls: [[0; 4]; 2],
             coverage: 0.0,
+            compared: 0,
+            masked: 0,
             message,
+        }
+    }
+
+    fn with_figures(self, ours: Option<&Run>, reference: &Run) -> Self {
+        let counters = [ours, Some(reference)].map(|run| run.map(|run| run.device.counters()));
+        let counters = counters.map(Option::unwrap_or_default);
+        Self {
+            executed: counters.map(|counters| counters.executed),
+            cycles: counters.map(|counters| counters.cycles),
+            stalls: counters.map(|counters| counters.stalls),
+            coverage: reference.coverage,
+            ..self
         }
     }
 }
 
 pub struct Judge<'a> {
     pub workload: &'a dyn Workload,
-    pub ours: &'a Side,
-    pub peer: &'a Side,
-    /// The pipeline that flags an index or an argument out of range, compiled when first needed.
-    pub instrumented: &'a dyn Fn() -> Option<&'a Side>,
+    pub sides: Sides<'a>,
 }
 
 impl Judge<'_> {
@@ -79,91 +88,41 @@ impl Judge<'_> {
     }
 
     fn compare(&self, recipe: &Recipe) -> Verdict {
-        let mut options = run::options(recipe);
-        let reference = run::run(self.workload, self.peer, recipe, &options);
-        let verdict = |status, message, ours: Option<&Run>| {
-            let counters = [ours, Some(&reference)].map(|run| run.map(|run| run.device.counters()));
-            let counters = counters.map(Option::unwrap_or_default);
-            Verdict {
-                executed: counters.map(|counters| counters.executed),
-                cycles: counters.map(|counters| counters.cycles),
-                stalls: counters.map(|counters| counters.stalls),
-                coverage: reference.coverage,
-                ..Verdict::new(status, message)
+        let trial = Trial::new(self.workload, recipe);
+        let reference = trial.run(self.sides.peer, |_| {});
+        if let Err(flaw) = reference.evidence() {
+            let is_of_the_input = reference.strictness_fault().is_none();
+            let status = if is_of_the_input { Status::Inconclusive } else { Status::Error };
+            return Verdict::new(status, flaw).with_figures(None, &reference);
+        }
+        let result = trial.run(self.sides.ours, masks::for_our_code);
+        let verdict = match &result.fault {
+            Some(fault) => Verdict::new(Status::Error, format!("our code stops {fault}")),
+            None => {
+                let differences = differences(&result, &reference);
+                weigh(&masks::sort_out(&trial, self.sides, &reference, differences), &reference)
             }
         };
-        if let Some(flaw) = reference.flaw() {
-            let is_excused = reference.strictness_fault().is_none();
-            return verdict(
-                if is_excused { Status::Inconclusive } else { Status::Error },
-                flaw,
-                None,
-            );
-        }
-
-        options.step_budget *= BUDGET_FACTOR;
-        let result = run::run(self.workload, self.ours, recipe, &options);
-        let (status, message) = match &result.fault {
-            Some(fault) => (Status::Error, format!("our code stops {fault}")),
-            None => match first_difference(&result, &reference) {
-                Some(difference) => (Status::Differ, difference),
-                None => return verdict(Status::Agree, String::new(), Some(&result)),
-            },
-        };
-        if result.strictness_fault().is_none()
-            && let Some(cause) = self.excuse(recipe, &options, &reference)
-        {
-            let message = format!("the result depends on {cause} ({message})");
-            return verdict(Status::Inconclusive, message, Some(&result));
-        }
-        verdict(status, message, Some(&result))
+        verdict.with_figures(Some(&result), &reference)
     }
+}
 
-    /// What the shader leaves open on this input, if anything.
-    fn excuse(&self, recipe: &Recipe, options: &Options, reference: &Run) -> Option<&'static str> {
-        type Change = fn(&mut Options);
-        let run_with = |side: &Side, change: Change| {
-            let mut options = options.clone();
-            change(&mut options);
-            run::run(self.workload, side, recipe, &options)
-        };
-        let is_same =
-            |run: &Run, other: &Run| run.fault.is_none() && first_difference(run, other).is_none();
-        let unsettles = |change| !is_same(&run_with(self.peer, change), reference);
-        let reconciles =
-            |change| is_same(&run_with(self.ours, change), &run_with(self.peer, change));
-
-        let without_nan: Change = |options| options.replace_undefined_floats = true;
-        let variations: [(&str, Change); 6] = [
-            ("order", |options| options.reverse_order = true),
-            ("unwritten values", |options| options.junk_seed = OTHER_JUNK),
-            ("rounding", |options| options.rounding = Round::Zero),
-            ("rounding", |options| options.rounding = Round::Up),
-            ("rounding", |options| options.rounding = Round::Down),
-            ("undefined floats", without_nan),
-        ];
-        if let Some((cause, _)) = variations.into_iter().find(|&(_, change)| unsettles(change)) {
-            Some(cause)
-        } else if reconciles(without_nan) {
-            // A compiler may drop the NaN in `0 * x`, and then does not disagree with itself.
-            Some("how far a NaN spreads")
-        } else if unsettles(|options| options.implicit_lod = ImplicitLod::ConstantIfDivergent(1))
-            && reconciles(|options| options.implicit_lod = ImplicitLod::Constant(1))
-        {
-            Some("derivatives in divergent control flow")
-        } else {
-            self.instrumented_excuse(recipe, options)
+fn weigh(masks: &Masks, reference: &Run) -> Verdict {
+    let evidence @ Evidence { written, compared, .. } = Evidence::of(reference, &masks.masked);
+    let (status, message) = match &masks.unexplained[..] {
+        [] if masks.causes.is_empty() => (Status::Agree, String::new()),
+        [] => {
+            let causes = Vec::from_iter(masks.causes.iter().copied()).join(", ");
+            let status = if evidence.is_enough() { Status::Agree } else { Status::Inconclusive };
+            (status, format!("{compared} of {written} elements are left by {causes}"))
         }
-    }
-
-    fn instrumented_excuse(&self, recipe: &Recipe, options: &Options) -> Option<&'static str> {
-        let side = (self.instrumented)()?;
-        let checked = run::run(self.workload, side, recipe, options);
-        if self.workload.inputs().is_flagged(&checked.device.memory) {
-            return Some("an undefined index, argument or derivative");
+        [first, others @ ..] => {
+            let message = format!("{}; {} more", first.describe(reference), others.len());
+            match masks.is_undefined {
+                true => (Status::Inconclusive, format!("the shader overruns an array ({message})")),
+                false => (Status::Differ, message),
+            }
         }
-        let refilled =
-            run::run(self.workload, &Side { filler: OTHER_JUNK, ..side.clone() }, recipe, options);
-        first_difference(&refilled, &checked).map(|_| "an uninitialised variable")
-    }
+    };
+    Verdict { compared, masked: written - compared, ..Verdict::new(status, message) }
 }

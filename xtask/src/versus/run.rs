@@ -1,13 +1,14 @@
 //! One run of one side.
 
-use wavec_sim::{Device, Fault, FaultKind, Options};
+use std::collections::HashSet;
+use std::rc::Rc;
 
-use super::compare::Output;
+use wavec_sim::{Device, Fault, FaultKind, Memory, Options};
+
+use super::compare::{Evidence, Output, Place};
+use super::element::{Element, Value};
 use super::inputs::{Inputs, Recipe, Scene};
 use super::side::Side;
-
-/// An input that changes so many bytes is as good as any.
-pub const ENOUGH_CHANGED_BYTES: usize = 64;
 
 /// A way to run a pipeline.
 pub trait Workload {
@@ -16,7 +17,8 @@ pub trait Workload {
     /// How many values of [`Recipe::shape`] mean something. The last is the smallest.
     fn shapes(&self) -> usize;
 
-    /// Runs `side`, and returns what it gave besides the scene's buffers and images.
+    /// Runs `side`, and returns what it gave besides the scene's buffers and images: the same
+    /// outputs whatever the side, each in memory that was zero.
     fn launch(
         &self,
         side: &Side,
@@ -26,51 +28,82 @@ pub trait Workload {
     ) -> Result<Vec<Output>, Fault>;
 }
 
+/// A workload with one input, on which any side can run.
+pub struct Trial<'a> {
+    pub workload: &'a dyn Workload,
+    recipe: &'a Recipe,
+    scene: Scene<'a>,
+}
+
 pub struct Run {
     pub device: Device,
     pub fault: Option<Fault>,
+    /// The scene's, then the workload's own.
     pub outputs: Vec<Output>,
-    /// The bytes of the outputs that are no longer what they were.
-    pub changed_bytes: usize,
+    scene_outputs: usize,
+    before: Rc<Memory>,
     /// The share of the side's instructions that ran.
     pub coverage: f64,
 }
 
-/// The simulator's options for RADV's code.
-pub fn options(recipe: &Recipe) -> Options {
-    let mut options = Options::default();
-    options.step_budget = recipe.step_budget;
-    options
-}
+impl<'a> Trial<'a> {
+    pub fn new(workload: &'a dyn Workload, recipe: &'a Recipe) -> Self {
+        Self { workload, recipe, scene: workload.inputs().scene(recipe) }
+    }
 
-pub fn run(workload: &dyn Workload, side: &Side, recipe: &Recipe, options: &Options) -> Run {
-    let inputs = workload.inputs();
-    let scene = inputs.scene(recipe);
-    let mut device = Device::new(inputs.gpu);
-    (device.memory, device.options) = (scene.memory(), options.clone());
-    device.options.check_carry_waits = !side.is_peer;
-    inputs.set_filler(&mut device.memory, side.filler);
-    let (own, fault) = match workload.launch(side, &mut device, &scene, recipe) {
-        Ok(outputs) => (outputs, None),
-        Err(fault) => (Vec::new(), Some(fault)),
-    };
-    inputs.set_filler(&mut device.memory, 0);
-    let changed_bytes = scene.changed_bytes(&device.memory, ENOUGH_CHANGED_BYTES)
-        + own.iter().map(|output| output.size).sum::<usize>();
-    let ran: usize = device.coverage().iter().map(|shader| shader.offsets.len()).sum();
-    let instructions: u32 = side.shaders.iter().map(|shader| shader.instructions).sum();
-    Run {
-        fault,
-        outputs: inputs.outputs().into_iter().chain(own).collect(),
-        changed_bytes,
-        // The count of instructions leaves out the padding before loops.
-        coverage: (ran as f64 / f64::from(instructions)).min(1.0),
-        device,
+    /// Runs `side` with the simulator's options as `change` leaves them.
+    pub fn run(&self, side: &Side, change: impl FnOnce(&mut Options)) -> Run {
+        let inputs = self.workload.inputs();
+        let mut device = Device::new(inputs.gpu);
+        device.memory = Memory::clone(&self.scene.memory);
+        device.options.launch_budget = self.recipe.step_budget;
+        device.options.mesa_25_rules = side.is_peer;
+        // The dump has only those of RADV's registers that belong to a shader.
+        device.options.check_registers = !side.is_peer;
+        change(&mut device.options);
+        inputs.set_controls(&mut device.memory, side.controls);
+        let mut outputs = inputs.outputs();
+        let scene_outputs = outputs.len();
+        let launched = self.workload.launch(side, &mut device, &self.scene, self.recipe);
+        let fault = launched.map(|own| outputs.extend(own)).err();
+        let ran: usize = device.coverage().iter().map(|shader| shader.offsets.len()).sum();
+        let instructions: u32 = side.shaders.iter().map(|shader| shader.instructions).sum();
+        Run {
+            device,
+            fault,
+            outputs,
+            scene_outputs,
+            before: self.scene.memory.clone(),
+            // The count of instructions leaves out the padding before loops.
+            coverage: (ran as f64 / f64::from(instructions)).min(1.0),
+        }
     }
 }
 
 impl Run {
-    /// A fault that no input can excuse.
+    pub fn bytes(&self, output: usize) -> &[u8] {
+        let read = |output: &Output| self.device.memory.read(output.address, output.size).ok();
+        self.outputs.get(output).and_then(read).unwrap_or_default()
+    }
+
+    pub fn value(&self, (output, element): Place) -> Value {
+        let form = self.outputs.get(output).map(|output| &output.form);
+        form.map_or(Value::Absent, |form| form.value(self.bytes(output), element))
+    }
+
+    /// Visits each element of an output that is no longer what it was.
+    pub fn for_each_written(&self, output: usize, mut visit: impl FnMut(Element, Value)) {
+        let Output { address, size, ref form, .. } = self.outputs[output];
+        let before = match output < self.scene_outputs {
+            true if !self.device.memory.was_stored_to(address) => return,
+            true => self.before.read(address, size).expect("the scene has its outputs"),
+            false => &vec![0; size],
+        };
+        let pair = [self.bytes(output), before];
+        form.for_each_unequal(pair, |element, [value, _]| visit(element, value));
+    }
+
+    /// A fault that no input can cause in right code.
     pub fn strictness_fault(&self) -> Option<&Fault> {
         use FaultKind::*;
         self.fault.as_ref().filter(|fault| {
@@ -88,14 +121,18 @@ impl Run {
         })
     }
 
-    /// Why this run of RADV's code proves nothing, if it does not.
-    pub fn flaw(&self) -> Option<String> {
-        match &self.fault {
-            Some(fault) => Some(format!("RADV's code stops {fault}")),
-            None if self.device.counters().out_of_range > 0 => {
-                Some("RADV's code addresses a buffer out of range".into())
-            }
-            None => (self.changed_bytes == 0).then(|| "RADV's code writes nothing".into()),
+    /// What this run of RADV's code offers to compare, or why it proves nothing.
+    pub fn evidence(&self) -> Result<Evidence, String> {
+        if let Some(fault) = &self.fault {
+            return Err(format!("RADV's code stops {fault}"));
+        }
+        if self.device.counters().out_of_range > 0 {
+            return Err("RADV's code addresses a buffer out of range".into());
+        }
+        match Evidence::of(self, &HashSet::new()) {
+            Evidence { written: 0, .. } => Err("RADV's code writes nothing".into()),
+            evidence if !evidence.is_enough() => Err("RADV's code writes mostly NaN".into()),
+            evidence => Ok(evidence),
         }
     }
 }

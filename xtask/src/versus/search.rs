@@ -11,13 +11,14 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use wavec_sim::FaultKind;
 
+use super::compare::ENOUGH_VARIETY;
 use super::inputs::{Data, Parameters, Recipe};
 use super::module::{Leaf, Scalar};
-use super::run::{self, ENOUGH_CHANGED_BYTES, Run, Workload};
+use super::run::{Run, Trial, Workload};
 use super::side::{Side, read_json};
 
 /// Raise this with any change to what a recipe means or how it is found.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const KEPT_FILE: &str = "versus-inputs.json";
 
 const STEP_BUDGET: u64 = 100_000;
@@ -69,25 +70,24 @@ struct Score {
     /// How near a run that is not usable came to it.
     nearness: u8,
     coverage: f64,
-    /// The logarithm of the bytes changed, up to enough.
-    output: u32,
+    /// The logarithm of the number of different results, up to enough.
+    variety: u32,
 }
 
 impl Score {
     fn of(run: &Run) -> Self {
         let in_range = run.fault.is_none() && run.device.counters().out_of_range == 0;
+        let evidence = run.evidence().ok();
         Self {
-            is_usable: run.flaw().is_none(),
+            is_usable: evidence.is_some(),
             nearness: u8::from(in_range),
             coverage: run.coverage,
-            output: run.changed_bytes.clamp(1, ENOUGH_CHANGED_BYTES).ilog2(),
+            variety: evidence.map_or(0, |evidence| evidence.variety.max(1).ilog2()),
         }
     }
 
     fn is_enough(self) -> bool {
-        self.is_usable
-            && self.coverage >= ENOUGH_COVERAGE
-            && self.output == ENOUGH_CHANGED_BYTES.ilog2()
+        self.is_usable && self.coverage >= ENOUGH_COVERAGE && self.variety == ENOUGH_VARIETY.ilog2()
     }
 }
 
@@ -158,7 +158,7 @@ impl<'a> Search<'a> {
         if self.met_fault || self.tried.iter().any(|(_, tried)| *tried == recipe) {
             return;
         }
-        let run = run::run(self.workload, self.peer, &recipe, &run::options(&recipe));
+        let run = Trial::new(self.workload, &recipe).run(self.peer, |_| {});
         self.effort += run.device.counters().executed;
         if run.fault.as_ref().is_some_and(|fault| matches!(fault.kind, FaultKind::StepBudget(_))) {
             self.unfinished_coverage = self.unfinished_coverage.max(run.coverage);

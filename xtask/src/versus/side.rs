@@ -7,22 +7,17 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use wavec::{DescriptorType, Gpu, HardwareStage, Pipeline, UserData};
-use wavec_isa::descriptor::BufferDescriptor;
-use wavec_isa::registers::{
-    self, Register, RegisterValues, compute_dispatch_scratch_base_lo, compute_pgm_rsrc1,
-    compute_pgm_rsrc3, compute_tmpring_size, compute_user_data_0, spi_gfx_scratch_base_lo,
-    spi_tmpring_size,
-};
-use wavec_isa::{Feature, Generation};
-use wavec_run::driver::program_register;
-use wavec_sim::Device;
+use wavec_isa::registers::{self, Register, RegisterValues, compute_pgm_rsrc1, compute_pgm_rsrc3};
+use wavec_isa::{Feature, WaveSize};
+use wavec_sim::{Device, registers as chip};
 
 use super::graphics::{Input, dump};
 use super::inputs::Scene;
+use super::instrument::Controls;
 
-/// Enough for the largest workgroup.
-const SCRATCH_WAVES: u32 = 32;
 const MERGED_SYSTEM_SGPRS: u32 = 8;
+/// RADV's allocator leaves this much after the code, for the prefetcher.
+const CODE_PADDING: usize = 384;
 
 /// Where the descriptors of a binding lie in their set.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -47,6 +42,8 @@ pub struct Shader {
     /// For RADV's compute shaders, whose registers lack it.
     pub workgroup_size: Option<[u32; 3]>,
     pub registers: RegisterValues,
+    /// The offsets of the two registers that take the code's address.
+    pub address_registers: [u32; 2],
     pub user_data: Vec<(UserData, Register)>,
     /// Before GFX10.3, RADV passes the address of the workgroup counts in these two registers.
     pub grid_pointer: Option<Register>,
@@ -62,8 +59,10 @@ pub struct Side {
     pub bindings: Vec<Binding>,
     pub is_peer: bool,
     pub sample_shading: bool,
-    /// What the variables of an instrumented pipeline hold before their first store.
-    pub filler: u32,
+    /// The offset and the value of each register, besides addresses and user data.
+    pub writes: Vec<(u32, u32)>,
+    /// For an instrumented pipeline.
+    pub controls: Controls,
 }
 
 #[derive(Deserialize)]
@@ -148,6 +147,11 @@ impl Config {
 }
 
 impl Shader {
+    pub fn dispatch_initiator(&self) -> u32 {
+        let is_wave32 = self.wave_size == 32;
+        wavec_sim::dispatch_initiator(if is_wave32 { WaveSize::Wave32 } else { WaveSize::Wave64 })
+    }
+
     fn from_dump(gpu: Gpu, folder: &Path, name: &str) -> Result<Self> {
         let dumped: DumpedShader = read_json(&folder.join(format!("{name}.json")))?;
         let config = &dumped.config;
@@ -189,9 +193,12 @@ impl Shader {
                 user_data.extend(config.user_data(entry, index)?.map(|data| (data, register)));
             }
         }
+        let mut code = fs::read(folder.join(format!("{name}.bin")))?;
+        code.resize(code.len() + CODE_PADDING, 0);
         Ok(Self {
             stage,
-            code: fs::read(folder.join(format!("{name}.bin")))?,
+            code,
+            address_registers: address_registers(gpu, stage).map(|register| offset(gpu, register)),
             instructions: dumped.instructions,
             wave_size: dumped.wave_size,
             scratch_bytes: dumped.scratch_bytes,
@@ -199,7 +206,7 @@ impl Shader {
             registers,
             user_data,
             grid_pointer: (config.user_sgprs.iter().find(|entry| entry.is_grid_pointer()))
-                .map(|entry| compute_user_data_0::REGISTER.at(entry.sgpr)),
+                .map(|entry| user_data_register(gpu, stage, entry.sgpr)),
             inputs: config.graphics.as_ref().map(dump::Dumped::inputs).unwrap_or_default(),
             dumped: dumped.config.graphics,
         })
@@ -218,18 +225,34 @@ fn user_data_register(gpu: Gpu, stage: HardwareStage, sgpr: u32) -> Register {
     let is_merged = matches!(stage, Hull | Geometry | Ngg) && gpu.has(Feature::MergedStages);
     let index = sgpr.checked_sub(if is_merged { MERGED_SYSTEM_SGPRS } else { 0 });
     let first = match (stage, index) {
-        (Hull, None) => registers::spi_shader_user_data_addr_lo_hs::REGISTER,
-        (_, None) => registers::spi_shader_user_data_addr_lo_gs::REGISTER,
-        (Compute, _) => compute_user_data_0::REGISTER,
-        (Pixel, _) => registers::spi_shader_user_data_ps_0::REGISTER,
-        (Vertex, _) => registers::spi_shader_user_data_vs_0::REGISTER,
-        (Local, _) => registers::spi_shader_user_data_ls_0::REGISTER,
-        (Hull, _) => registers::spi_shader_user_data_hs_0::REGISTER,
-        (Export, _) => registers::spi_shader_user_data_es_0::REGISTER,
-        _ if gpu.generation() == Generation::Gfx9 => registers::spi_shader_user_data_es_0::REGISTER,
-        _ => registers::spi_shader_user_data_gs_0::REGISTER,
+        (Hull, None) => chip::spi_shader_user_data_addr_lo_hs::REGISTER,
+        (_, None) => chip::spi_shader_user_data_addr_lo_gs::REGISTER,
+        (Compute, _) => chip::compute_user_data_0::REGISTER,
+        (Pixel, _) => chip::spi_shader_user_data_ps_0::REGISTER,
+        (Vertex, _) => chip::spi_shader_user_data_vs_0::REGISTER,
+        (Local, _) => chip::spi_shader_user_data_ls_0::REGISTER,
+        (Hull, _) => chip::spi_shader_user_data_hs_0::REGISTER,
+        (Export, _) => chip::spi_shader_user_data_es_0::REGISTER,
+        _ => chip::spi_shader_user_data_gs_0::REGISTER,
     };
-    first.at(index.unwrap_or(sgpr))
+    Register(offset(gpu, first.at(index.unwrap_or(sgpr))))
+}
+
+fn address_registers(gpu: Gpu, stage: HardwareStage) -> [chip::Register; 2] {
+    use HardwareStage::*;
+    match (stage, gpu.has(Feature::MergedStages)) {
+        (Compute, _) => [chip::compute_pgm_lo::REGISTER, chip::compute_pgm_hi::REGISTER],
+        (Pixel, _) => chip::PIXEL_PROGRAM,
+        (Vertex, _) => chip::VERTEX_PROGRAM,
+        (Hull, false) => chip::HULL_PROGRAM,
+        (Local | Hull, _) => chip::LOCAL_PROGRAM,
+        (Geometry, false) => chip::GEOMETRY_PROGRAM,
+        _ => chip::EXPORT_PROGRAM,
+    }
+}
+
+fn offset(gpu: Gpu, register: chip::Register) -> u32 {
+    register.offset(gpu.generation()).expect("a GPU has the registers of its stages")
 }
 
 impl Side {
@@ -249,11 +272,14 @@ impl Side {
         }
         let mut dumps = shaders.iter().flat_map(|shader| &shader.dumped);
         let sample_shading = dumps.any(|dumped| dumped.sample_shading);
+        let mut registers = RegisterValues::default();
+        registers.extend(shaders.iter().flat_map(|shader| shader.registers.iter()));
         Ok(Self {
             shaders,
             bindings: sets.flat_map(numbered).collect(),
             sample_shading,
-            filler: 0,
+            writes: registers.placed(gpu.generation()),
+            controls: Controls::default(),
             is_peer: true,
         })
     }
@@ -267,6 +293,7 @@ impl Side {
             scratch_bytes: shader.statistics.scratch_bytes,
             workgroup_size: None,
             registers: shader.registers.clone(),
+            address_registers: shader.address_writes(0).map(|(offset, _)| offset),
             grid_pointer: None,
             user_data: shader
                 .user_sgprs
@@ -286,8 +313,13 @@ impl Side {
             is_peer: false,
             bindings: pipeline.layout.bindings().iter().map(binding).collect(),
             sample_shading: pipeline.state.sample_shading,
-            filler: 0,
+            writes: pipeline.register_writes(),
+            controls: Controls::default(),
         }
+    }
+
+    pub fn has_pixel_shader(&self) -> bool {
+        self.shaders.iter().any(|shader| shader.stage == HardwareStage::Pixel)
     }
 
     pub fn has_meshes(&self) -> bool {
@@ -296,10 +328,19 @@ impl Side {
     }
 
     /// Uploads the code and the descriptor sets, and writes the shaders' registers. `command`
-    /// gives the user data that the dispatch or the draw decides.
-    pub fn bind(&self, device: &mut Device, scene: &Scene, command: impl Fn(UserData) -> u32) {
-        device.registers.extend(self.shaders.iter().flat_map(|shader| shader.registers.iter()));
-        let scratch = self.allocate_scratch(device);
+    /// gives the user data that the dispatch or the draw decides. Returns the start of the scratch
+    /// ring's descriptor.
+    pub fn bind(
+        &self,
+        device: &mut Device,
+        scene: &Scene,
+        command: impl Fn(UserData) -> u32,
+    ) -> [u32; 2] {
+        for &(offset, word) in &self.writes {
+            device.write_register(Register(offset), word);
+        }
+        let most = self.shaders.iter().map(|shader| shader.scratch_bytes).max().unwrap_or(0);
+        let (_, scratch) = device.allocate_scratch_ring(most);
         let set_count = self.bindings.iter().map(|binding| binding.set + 1).max().unwrap_or(0);
         let sets: Vec<u32> =
             (0..set_count).map(|set| upload_words(device, &self.set_words(set, scene))).collect();
@@ -308,9 +349,9 @@ impl Side {
         for shader in &self.shaders {
             // ACO makes a descriptor of the PC, whose sign extension would land in its stride.
             let address = device.memory.upload(&shader.code);
-            let register = program_register(device.gpu(), shader.stage);
-            device
-                .write_registers(register, &[(address >> 8) as u32, (address >> 40) as u32 & 0xff]);
+            let [low, high] = shader.address_registers.map(Register);
+            device.write_register(low, (address >> 8) as u32);
+            device.write_register(high, (address >> 40) as u32 & 0xff);
             if let Some(register) = shader.grid_pointer {
                 let grid = [0, 1, 2].map(|axis| command(UserData::WorkgroupCount(axis)));
                 let address = [upload_words(device, &grid), device.gpu().address_high()];
@@ -332,6 +373,7 @@ impl Side {
                 device.write_register(register, word);
             }
         }
+        scratch
     }
 
     fn set_words(&self, set: u32, scene: &Scene) -> Vec<u32> {
@@ -346,24 +388,6 @@ impl Side {
             }
         }
         words
-    }
-
-    /// Returns the ring's descriptor.
-    fn allocate_scratch(&self, device: &mut Device) -> [u32; 4] {
-        let step = device.gpu().scratch_step();
-        let most = self.shaders.iter().map(|shader| shader.scratch_bytes).max().unwrap_or(0);
-        let granules = most.div_ceil(step);
-        let address = device.memory.allocate((granules * step * SCRATCH_WAVES) as usize);
-        device.registers.set(compute_tmpring_size::WAVES, SCRATCH_WAVES);
-        device.registers.set(compute_tmpring_size::WAVESIZE, granules);
-        device.registers.set(spi_tmpring_size::WAVES, SCRATCH_WAVES);
-        device.registers.set(spi_tmpring_size::WAVESIZE, granules);
-        let base = [(address >> 8) as u32, (address >> 40) as u32];
-        device.write_registers(compute_dispatch_scratch_base_lo::REGISTER, &base);
-        device.write_registers(spi_gfx_scratch_base_lo::REGISTER, &base);
-        let ring = BufferDescriptor::raw(address, u32::MAX);
-        BufferDescriptor { swizzle_element_bytes: Some(4), ..ring }
-            .encode(device.gpu().generation())
     }
 }
 

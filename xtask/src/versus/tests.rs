@@ -11,6 +11,7 @@ use super::graphics::Graphics;
 use super::inputs::{Data, Inputs, Parameters, Recipe};
 use super::instrument;
 use super::judge::{Judge, Status, Verdict};
+use super::masks::Sides;
 use super::run::Workload;
 use super::search::Search;
 use super::side::Side;
@@ -105,7 +106,8 @@ impl Case {
 
     fn judge(&self, ours: &Side, recipes: &[Recipe]) -> Verdict {
         let instrumented = &|| self.instrumented.as_ref();
-        let judge = Judge { workload: &*self.workload, ours, peer: &self.side, instrumented };
+        let sides = Sides { ours, peer: &self.side, instrumented };
+        let judge = Judge { workload: &*self.workload, sides };
         judge.decide(recipes, false).0
     }
 

@@ -6,6 +6,7 @@ mod disasm;
 mod elf;
 mod inputs;
 mod languages;
+mod limits;
 mod llvm;
 mod mishaps;
 mod producers;

@@ -4,10 +4,10 @@ use super::{Line, Padding, Role, Wait};
 use crate::{Code, Error, Statistics};
 use wavec_isa::{Feature, Fields, Gpu, Inst, InstFormat, Op, Operand, Quirk, Target};
 
-const CODE_END: u32 = 0xbf9f_0000;
-/// The instruction prefetcher reads on after the last instruction.
+/// `s_code_end`, which pads a program.
+pub const CODE_END: u32 = 0xbf9f_0000;
+/// Debuggers find the end of the instructions by this many.
 const CODE_END_WORDS: usize = 5;
-const LONGEST_CLAUSE: usize = 63;
 /// What a wave runs at, where its priority must drop after exports.
 const EXPORTER_PRIORITY: u16 = 2;
 
@@ -125,6 +125,7 @@ fn clause_class(line: &Line, target: Target) -> Option<u8> {
         {
             None
         }
+        InstFormat::Mimg if line.inst.op.may_skip_sampler(target.gpu) => None,
         InstFormat::Smem => Some(0),
         InstFormat::Mubuf | InstFormat::Mtbuf => Some(1),
         InstFormat::Mimg => Some(2 + u8::from(line.inst.srcs[2].is_none())),
@@ -141,7 +142,8 @@ fn clause_length(lines: &[Line], start: usize, target: Target) -> usize {
             && lines[at].is_bare()
             && clause_class(&lines[at], target) == Some(class)
     };
-    1 + (start + 1..lines.len().min(start + LONGEST_CLAUSE)).take_while(joins).count()
+    let longest = if target.gpu.has_quirk(Quirk::LongClause) { 32 } else { 63 };
+    1 + (start + 1..lines.len().min(start + longest)).take_while(joins).count()
 }
 
 impl Assembler {

@@ -9,7 +9,7 @@ mod hazards;
 mod physical;
 mod waits;
 
-pub use assemble::{long_branch_sgprs, may_need_long_branches};
+pub use assemble::{CODE_END, long_branch_sgprs, may_need_long_branches};
 
 use crate::allocate::Allocation;
 use crate::mir::{Program, Traits};

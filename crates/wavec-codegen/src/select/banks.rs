@@ -6,10 +6,13 @@
 
 use wavec_ir::analysis::{Divergence, Uses};
 use wavec_ir::{Access, Flags, Function, Inst, Op, Type, Value};
+use wavec_isa::{Feature, Gpu, Quirk};
 
 #[derive(Default)]
 pub struct Banks {
     has_scalar_floats: bool,
+    /// The flags that keep a load from the scalar unit.
+    vector_only: Flags,
     scalar: Vec<bool>,
     /// Something other than an inexact addition needs the value.
     needed_unfused: Vec<bool>,
@@ -28,14 +31,10 @@ impl Banks {
         !self.needed_unfused[value.index()]
     }
 
-    pub fn compute(
-        &mut self,
-        function: &Function,
-        uses: &Uses,
-        divergence: &Divergence,
-        has_scalar_floats: bool,
-    ) {
-        self.has_scalar_floats = has_scalar_floats;
+    pub fn compute(&mut self, function: &Function, uses: &Uses, divergence: &Divergence, gpu: Gpu) {
+        self.has_scalar_floats = gpu.has(Feature::ScalarFloat);
+        self.vector_only = Flags::VOLATILE;
+        self.vector_only.set(Flags::MAY_OVERRUN, gpu.has_quirk(Quirk::ScalarLoadIgnoresRange));
         self.scalar.clear();
         self.scalar.resize(function.insts.len(), true);
         self.needed_unfused.clear();
@@ -73,13 +72,11 @@ impl Banks {
                 }
             }
         }
-        if inst.flags.contains(Flags::NEEDS_QUADS)
-            || matches!(inst.op, Op::Derivative | Op::QuadSwizzle)
-        {
+        if inst.needs_quads() {
             self.last_quad_user = self.last_quad_user.max(Some(at));
         }
         self.scalar[at.index()] = uniform
-            && (is_scalar(function, inst, scalar_operands)
+            && (is_scalar(function, inst, scalar_operands, self.vector_only)
                 || self.has_scalar_floats
                     && scalar_operands
                     && super::scalar_float::exists(function, inst));
@@ -88,14 +85,14 @@ impl Banks {
 
 /// For a uniform instruction.
 #[inline]
-fn is_scalar(function: &Function, inst: &Inst, scalar_operands: bool) -> bool {
+fn is_scalar(function: &Function, inst: &Inst, scalar_operands: bool, vector_only: Flags) -> bool {
     use Op::*;
     match inst.op {
         Const | Undef | Argument | ConstantDataAddress | Clock => true,
         Ballot | VoteAny | ReadFirstLane | ReadLane | Reduce | Shuffle => true,
         LoadBuffer | LoadGlobal => {
             inst.flags.contains(Flags::INVARIANT)
-                && !inst.flags.contains(Flags::VOLATILE)
+                && !inst.flags.intersects(vector_only)
                 && Access::from(inst.imm).align_log2 >= 2
         }
         Phi | Vec | Extract | Pack64 | Half | PackHalves | Select | And | Or | Xor | Not => {

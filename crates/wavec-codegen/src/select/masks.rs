@@ -144,7 +144,7 @@ impl Selector<'_> {
 
     /// Sets SCC if `condition` holds in an active lane, as of the instruction `asker`.
     fn test_any(&mut self, condition: Value, asker: Value) {
-        if asker != condition && asker < self.same_lanes_since {
+        if asker != condition && asker <= self.same_lanes_since {
             // The vote was among other lanes than those active now.
             self.push(Inst::new(self.mask.differs, Arg::None, &[self.mask_of(asker), Arg::ZERO]));
         } else if self.is_clean(condition, 3) {

@@ -89,8 +89,12 @@ pub(super) fn cache_policy(gpu: Gpu, flags: Flags, reads: bool) -> Cache {
         (flags.intersects(Flags::COHERENT | Flags::VOLATILE), flags.contains(Flags::NON_TEMPORAL));
     let mut cache = match gpu.generation() {
         Generation::Gfx12 => {
-            return Cache::gfx12(streams.into(), 0)
-                | if is_coherent { Cache::SCOPE_DEVICE } else { Cache::empty() };
+            let scope = match is_coherent {
+                true if flags.contains(Flags::SYSTEM_SCOPE) => Cache::SCOPE_SYSTEM,
+                true => Cache::SCOPE_DEVICE,
+                false => Cache::empty(),
+            };
+            return Cache::gfx12(streams.into(), 0) | scope;
         }
         _ if !is_coherent => Cache::empty(),
         // Stores always pass the second-level cache by, and must not ask for it.
@@ -237,16 +241,21 @@ impl Selector<'_> {
             if inst.op == Ir::LoadBuffer { Space::ScalarBuffer } else { Space::ScalarGlobal };
         let address = self.address(value, space);
         let dwords = inst.ty.dword_count();
-        // Reading on is harmless in a buffer, which is checked, and within an aligned block.
+        // Reading on is harmless where the range is checked, and within an aligned block of memory.
         let rounded = dwords.next_power_of_two();
-        let may_round = space == Space::ScalarBuffer || 1 << access.align_log2 >= 4 * rounded;
+        let may_round = match space {
+            Space::ScalarBuffer => !self.gpu.punishes_scalar_overruns(),
+            _ => 1 << access.align_log2 >= 4 * rounded,
+        };
+        // A single dword is never partly in range.
+        let most = if inst.flags.contains(Flags::MAY_OVERRUN) { 1 } else { rounded };
         let loaded = self.out.temp(
             File::Scalar,
             if may_round && rounded - dwords <= rounded / 4 { rounded } else { dwords },
         );
         let mut start = 0;
         while start < usize::from(loaded.dwords) {
-            let size = (usize::from(loaded.dwords) - start).ilog2();
+            let size = (usize::from(loaded.dwords) - start).min(most).ilog2();
             let into = loaded.slice(start, 1 << size);
             let address = self.advance(address, 4 * start);
             self.push(address.instruction(

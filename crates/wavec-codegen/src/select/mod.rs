@@ -31,7 +31,7 @@ use control::Construct;
 use masks::MaskOps;
 use wavec_ir::analysis::{Divergence, Uses};
 use wavec_ir::{self as ir, Argument, Function, Op as Ir, Position, Type, Value};
-use wavec_isa::{Feature, Fields, Gpu, Op, OpFlags, Quirk};
+use wavec_isa::{Feature, Fields, Gpu, Op, OpFlags, Quirk, WaveSize};
 
 #[derive(Default)]
 pub struct Buffers {
@@ -88,11 +88,13 @@ pub fn select(
     let Buffers { uses, divergence, banks, results, constructs } = buffers;
     uses.compute(function);
     divergence.compute(function);
-    banks.compute(function, uses, divergence, request.target.gpu.has(Feature::ScalarFloat));
+    banks.compute(function, uses, divergence, request.target.gpu);
     results.clear();
     results.resize(function.insts.len(), Selected::default());
     constructs.clear();
     out.clear();
+    out.writes_masks_early = request.target.wave_size == WaveSize::Wave64
+        && request.target.gpu.has_quirk(Quirk::MaskOverwritesScalarSource);
     let mut selector = Selector {
         function,
         request,

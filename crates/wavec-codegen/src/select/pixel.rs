@@ -68,6 +68,16 @@ impl Selector<'_> {
         *self.pixel.early_exit.insert(label)
     }
 
+    /// GFX11 has no null target, and a shader that exports only depth has no room for a colour.
+    fn closing_target(&self) -> ExportTarget {
+        // Colours are exported after depth.
+        let last = self.function.insts.iter().rfind(|inst| inst.op == Ir::Export);
+        match last.map(|inst| ExportTarget(ir::Export::from(inst.imm).target)) {
+            Some(ExportTarget::MRTZ) => ExportTarget::MRTZ,
+            _ => ExportTarget::MRT0,
+        }
+    }
+
     pub(super) fn finish_pixel(&mut self) {
         let Some(label) = self.pixel.early_exit else { return };
         self.place(label);
@@ -76,7 +86,7 @@ impl Selector<'_> {
                 true => {
                     Export { target: ExportTarget::NULL, done: true, vm: true, ..Export::default() }
                 }
-                false => Export { target: ExportTarget::MRT0, done: true, ..Export::default() },
+                false => Export { target: self.closing_target(), done: true, ..Export::default() },
             };
             self.push(
                 Inst::new(Op::exp, Arg::None, &[])

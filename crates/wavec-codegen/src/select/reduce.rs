@@ -19,31 +19,11 @@ struct Work {
     sum: Temp,
 }
 
-fn identity(op: Ir, ty: Type) -> Option<u64> {
-    let sign = 1 << (ty.bits() - 1);
-    let (one, infinity) = match ty {
-        Type::B16 => (0x3c00, 0x7c00),
-        Type::B32 => (1f32.to_bits().into(), f32::INFINITY.to_bits().into()),
-        _ => (1f64.to_bits(), f64::INFINITY.to_bits()),
-    };
-    Some(match op {
-        Ir::IAdd | Ir::Or | Ir::Xor | Ir::UMax | Ir::FAdd => 0,
-        Ir::IMul => 1,
-        Ir::And | Ir::UMin => ty.mask(),
-        Ir::SMin => sign - 1,
-        Ir::SMax => sign,
-        Ir::FMul => one,
-        Ir::FMin => infinity,
-        Ir::FMax => infinity | sign,
-        _ => return None,
-    })
-}
-
 impl Selector<'_> {
     pub(super) fn reduce(&mut self, value: Value) {
         let inst = self.ir(value);
-        let Reduction { op, scan, cluster } = inst.imm.into();
-        let Some(identity) = identity(op, inst.ty) else { return self.unsupported(value) };
+        let reduction @ Reduction { op, scan, cluster } = inst.imm.into();
+        let Some(identity) = reduction.identity(inst.ty) else { return self.unsupported(value) };
         let lanes = self.request.target.wave_size.lanes();
         let cluster = if cluster == 0 { lanes } else { lanes.min(cluster.into()) };
         let dwords = inst.ty.dword_count();

@@ -81,6 +81,10 @@ impl Translator<'_> {
     }
 
     pub(super) fn load_arrayed(&mut self, pointer: &Pointer, port: u32) -> Result<Value> {
+        // HLSL's compilers decorate a system value with `Patch`, or put it in a block that has it.
+        if let (Port::BuiltIn { .. }, false) = self.ports.list[port as usize] {
+            return self.read_input(port, false);
+        }
         let (io, scalar, output, address) = self.address(pointer, port)?;
         let load = match output {
             true => Inst::new(Op::LoadStageOutput, Type::B32, &address),

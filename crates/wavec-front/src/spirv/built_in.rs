@@ -2,10 +2,12 @@
 
 use super::Translator;
 use super::error::{Result, invalid, require, unsupported};
-use super::types::Scalar;
+use super::math::bits::one_or_zero;
+use super::math::integer::resize;
+use super::types::{Class, Scalar};
 use spirv::BuiltIn;
 use wavec_ir::{
-    Flags, Inst, Op, Sampling, Stage, SystemValue, SystemValueKind as System, Type, Value,
+    Builder, Flags, Inst, Op, Sampling, Stage, SystemValue, SystemValueKind as System, Type, Value,
 };
 
 /// The system value that a built-in is, its number of components, and the stages that have it (none for all).
@@ -45,6 +47,32 @@ fn system_value_of(which: BuiltIn) -> Option<(System, u8, &'static [Stage])> {
     })
 }
 
+/// A built-in in the type of its variable. HLSL takes a truth as an integer, and any width.
+pub(super) fn as_declared(
+    b: &mut Builder,
+    which: BuiltIn,
+    value: Value,
+    declared: Scalar,
+) -> Result<Value> {
+    use BuiltIn::*;
+    let is_float = matches!(
+        which,
+        FragCoord | SamplePosition | TessCoord | BaryCoordKHR | BaryCoordNoPerspKHR
+    );
+    Ok(match (b.ty(value), declared.class) {
+        (Type::BOOL, Class::Bool) => value,
+        (Type::BOOL, Class::Int) => {
+            let number = one_or_zero(b, value);
+            resize(b, number, Scalar::I32, declared, false)
+        }
+        (Type::B32, Class::Float) if is_float && declared == Scalar::F32 => value,
+        (Type::B32, Class::Float) if is_float => b.convert(Op::FToF, declared.ir(), value),
+        (Type::B64, Class::Int) => value,
+        (Type::B32, Class::Int) if !is_float => resize(b, value, Scalar::I32, declared, false),
+        _ => return Err(invalid(format_args!("the built-in {which:?} has the wrong type"))),
+    })
+}
+
 impl Translator<'_> {
     pub(super) fn is_helper(&mut self) -> Result<Value> {
         require(self.interface.stage == Stage::Fragment, "only fragment shaders have helpers")?;
@@ -52,9 +80,10 @@ impl Translator<'_> {
     }
 
     pub(super) fn system_value(&mut self, kind: System, component: u8) -> Value {
-        if let (System::SubgroupSize | System::NumSubgroups, Some(sizes)) =
-            (kind, self.request.subgroup_sizes)
-        {
+        if let (System::SubgroupSize | System::NumSubgroups, Some(sizes)) = (
+            kind,
+            self.interface.subgroup_size.map(|size| [size; 2]).or(self.request.subgroup_sizes),
+        ) {
             let invocations =
                 self.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
             let may_be_small = matches!(self.interface.stage, Stage::Compute | Stage::Task);

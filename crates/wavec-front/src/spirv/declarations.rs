@@ -155,7 +155,10 @@ impl<'a> Translator<'a> {
             (Mode::OriginLowerLeft, _) => {
                 return Err(invalid("OriginLowerLeft needs the OpenGL ABI"));
             }
+            (Mode::SubgroupSize, &[lanes]) => interface.subgroup_size = Some(lanes),
             (Mode::PixelCenterInteger, _) => interface.integer_pixel_centers = true,
+            (Mode::RequireFullQuadsKHR, _) => interface.full_quads = true,
+            (Mode::MaximallyReconvergesKHR, _) => interface.maximal_reconvergence = true,
             (Mode::EarlyFragmentTests, _) => interface.early_fragment_tests = true,
             (Mode::PostDepthCoverage, _) => interface.post_depth_coverage = true,
             (Mode::DepthGreater, _) => interface.depth_change = DepthChange::Greater,
@@ -194,9 +197,7 @@ impl<'a> Translator<'a> {
                 | Mode::LocalSizeHintId
                 | Mode::RoundingModeRTE
                 | Mode::SubgroupUniformControlFlowKHR
-                | Mode::MaximallyReconvergesKHR
                 | Mode::QuadDerivativesKHR
-                | Mode::RequireFullQuadsKHR
                 | Mode::StencilRefUnchangedFrontAMD
                 | Mode::StencilRefGreaterFrontAMD
                 | Mode::StencilRefLessFrontAMD
@@ -365,17 +366,16 @@ impl<'a> Translator<'a> {
         let start = self.ids.end();
         // Shared memory has a variable at address 0, so its null pointer is another.
         let shared_pointer = self.ids.types[ty].kind == Kind::Pointer(StorageClass::Workgroup);
-        let bits = if shared_pointer { u64::MAX } else { 0 };
         let (b, slots) = (&mut *self.b, &mut self.ids.slots);
         let mut last = (Type::VOID, wavec_ir::Value::NONE);
         self.ids.types.for_each_slot(ty, &mut |ty, _| {
             if last.0 != ty {
-                last =
-                    (ty, if zeros && !ty.is_vector() { b.constant(ty, bits) } else { b.undef(ty) });
-                if zeros && ty.is_vector() {
-                    let zero = b.u32(0);
-                    last.1 = b.vec(&[zero; 4]);
-                }
+                let value = match zeros {
+                    true if shared_pointer => b.constant(ty, u64::MAX),
+                    true => b.zero(ty),
+                    false => b.undef(ty),
+                };
+                last = (ty, value);
             }
             slots.push(last.1);
         });

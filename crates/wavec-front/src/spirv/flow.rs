@@ -109,7 +109,7 @@ impl<'a> Translator<'a> {
                 return Err(super::too_deep());
             }
             let block = self.block(id)?;
-            require(block.scope != 0, "a block comes before its dominator")?;
+            require(block.scope != 0, "a branch is not structured")?;
             self.note_translation(&block)?;
             next = if block.is_loop {
                 self.translate_loop(&block, end).map_err(|fault| fault.at(block.merge))?
@@ -220,13 +220,11 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// A killed lane goes on as a helper, since shaders take derivatives after `discard`; but not
-    /// in a loop, which might depend on the kill to end.
     pub(super) fn end_lanes(&mut self, op: Spv, condition: Value) -> Result<()> {
         let op = match op {
             Spv::Unreachable => return Ok(()),
             Spv::DemoteToHelperInvocation => Op::Demote,
-            Spv::Kill if self.loop_depth == 0 => Op::Demote,
+            Spv::Kill => Op::Discard,
             _ => Op::Terminate,
         };
         require(self.interface.stage == Stage::Fragment, "only a fragment shader can discard")?;
@@ -247,7 +245,7 @@ impl<'a> Translator<'a> {
         self.targets[first..].iter().rfind(|target| target.block == block).copied()
     }
 
-    fn jump(&mut self, from: Id, to: Id, end: End) -> Next {
+    pub(super) fn jump(&mut self, from: Id, to: Id, end: End) -> Next {
         if !self.b.is_reachable() {
             return Ok(None);
         }
@@ -529,6 +527,10 @@ impl<'a> Translator<'a> {
                 self.b.begin_else();
             }
             1 - side
+        } else if self.b.depth() > MAX_FOLDED_DEPTH
+            && let Some(exit) = self.chain_exit(to, merge, end)?
+        {
+            return self.chain_link(header.id, (condition, hints), to, exit);
         } else {
             let first = usize::from(to[0] == merge);
             let enters = self.side(condition, first);
@@ -567,7 +569,6 @@ impl<'a> Translator<'a> {
 
         self.b.position = Position(header.merge);
         let label = Some(self.b.begin_loop(&carried, hints));
-        self.loop_depth += 1;
         self.define_phis(top)?;
         self.targets.extend([Target { label, ..exit }, top]);
         let continuing = self.new_target(next)?;
@@ -580,7 +581,6 @@ impl<'a> Translator<'a> {
         let first = self.close_target(End::Block(header.id))?;
         self.rest_of_region(self.b.depth(), first, End::Block(header.id))?;
         self.targets.pop();
-        self.loop_depth -= 1;
         self.b.end_loop();
         self.close_target(end)
     }

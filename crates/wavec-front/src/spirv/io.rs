@@ -2,6 +2,7 @@
 //! stored at the end, unless it is [arrayed](super::arrayed).
 
 use super::Translator;
+use super::built_in::as_declared;
 use super::error::{Result, invalid, past_limit, require, unsupported};
 use super::ids::Marks;
 use super::opengl::Place;
@@ -221,6 +222,8 @@ impl Translator<'_> {
             ..Io::default()
         };
         if self.interface.stage == Stage::Fragment && !output {
+            // Also on a flat input or a built-in, whose value it may not change.
+            self.interface.runs_per_sample |= marks.has(Decoration::Sample);
             io.interpolation = match () {
                 _ if marks.has(Decoration::PerVertexKHR) => Interpolation::PerVertex,
                 _ if marks.has(Decoration::Flat)
@@ -291,6 +294,8 @@ impl Translator<'_> {
         require(component < 8, "a built-in has more than 8 components")?;
         let component = component as u8;
         self.interface.declares_view_index |= which == BuiltIn::ViewIndex;
+        self.interface.declares_shading_rate |=
+            matches!(which, BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR);
         // From SPIR-V 1.6 on, the built-in reflects demotion.
         let volatile = cursor.marks.has(Decoration::Volatile) || self.words[1] >= 0x1_0600;
         let Some(semantic) = semantic_of(which, cursor.output, self.interface.stage) else {
@@ -385,8 +390,7 @@ impl Translator<'_> {
                     BuiltIn::HelperInvocation if volatile || volatile_load => self.is_helper()?,
                     _ => self.built_in(which, component, sampling, scalar)?,
                 };
-                require(self.b.ty(value) == scalar.ir(), "a built-in has the wrong type")?;
-                Ok(value)
+                as_declared(self.b, which, value, scalar)
             }
         }
     }
@@ -417,7 +421,27 @@ impl Translator<'_> {
             }
             Port::Varying(..) => this.read_input(input, false),
             Port::BuiltIn { which, component, scalar, .. } if operation == Op::LoadInput => {
-                this.built_in(which, component, sampling, scalar)
+                let value = this.built_in(which, component, sampling, scalar)?;
+                as_declared(this.b, which, value, scalar)
+            }
+            Port::BuiltIn {
+                which: which @ (BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR),
+                component: component @ 0..3,
+                scalar,
+                ..
+            } => {
+                let interpolation = match which {
+                    BuiltIn::BaryCoordKHR => Interpolation::Smooth,
+                    _ => Interpolation::NoPerspective,
+                };
+                let io = Io {
+                    semantic: Semantic::Barycentric,
+                    component,
+                    interpolation,
+                    ..Io::default()
+                };
+                let weight = this.b.emit(Inst::new(operation, Type::B32, &at).with_imm(io));
+                as_declared(this.b, which, weight, scalar)
             }
             Port::BuiltIn { which, .. } => Err(unsupported(format_args!("{op:?} of {which:?}"))),
         })?;

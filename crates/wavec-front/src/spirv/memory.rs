@@ -57,7 +57,7 @@ fn apply_operands<'a>(pointer: &mut Pointer, words: &'a [u32]) -> &'a [u32] {
 /// The flags of an access, less those that contradict others.
 pub(super) fn consistent(flags: Flags, writes: bool) -> Flags {
     let changes = writes || flags.intersects(Flags::COHERENT | Flags::VOLATILE);
-    if changes { flags - Flags::INVARIANT } else { flags }
+    if changes { flags - Flags::INVARIANT - Flags::READ_ONLY } else { flags }
 }
 
 impl Translator<'_> {
@@ -92,11 +92,15 @@ impl Translator<'_> {
         if value != id || from.counts_scalars() {
             return Ok(false);
         }
-        for later in Instruction::stream(self.words, store.end()) {
-            self.spend(1 + later.operands.len() as u32 / 16)?;
-            match later.op() {
+        // A phi that stands earlier in the function may use it too.
+        let function = self.survey.functions.partition_point(|callee| callee.offset < load.offset);
+        let start = self.survey.functions[function.saturating_sub(1)].offset;
+        for other in Instruction::stream(self.words, start) {
+            self.spend(1 + other.operands.len() as u32 / 16)?;
+            let may_use = other.offset > store.offset || other.op() == Spv::Phi;
+            match other.op() {
                 Spv::FunctionEnd => break,
-                _ if later.operands.contains(&id) => return Ok(false),
+                _ if may_use && other.operands.contains(&id) => return Ok(false),
                 _ => {}
             }
         }

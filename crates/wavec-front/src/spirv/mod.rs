@@ -9,6 +9,7 @@ mod built_in;
 mod capture;
 mod composite;
 mod declarations;
+mod else_if;
 mod error;
 mod flow;
 mod ids;
@@ -32,7 +33,7 @@ mod words;
 
 pub use error::{Error, ErrorKind};
 pub use lines::{LineTable, SourceLine, embedded_texts};
-pub(crate) use math::{extract_field, highest_bit, insert_field, pow, sign};
+pub(crate) use math::{extract_field, highest_bit, insert_field, pow, sign, to_nearest_half};
 
 use error::{Fault, Result, past_limit};
 use std::collections::HashMap;
@@ -129,7 +130,6 @@ impl Reader {
             globals,
             entry: declarations::Entry::default(),
             current_call: None,
-            loop_depth: 0,
             work: 0,
             global_usages: 0,
             constants_end: 0,
@@ -169,7 +169,6 @@ struct Translator<'a> {
     globals: &'a mut Vec<u32>,
     entry: declarations::Entry<'a>,
     current_call: Option<flow::Call>,
-    loop_depth: u32,
     work: u32,
     /// The usages up to this one are of the module's variables.
     global_usages: u32,

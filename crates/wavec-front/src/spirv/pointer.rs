@@ -102,8 +102,8 @@ impl Pointer {
     #[inline]
     pub fn qualify(&mut self, marks: Marks) {
         let described = matches!(self.space, Space::Buffer | Space::Descriptors);
-        if marks.has(Decoration::NonWritable) && described && !marks.has(Decoration::Aliased) {
-            self.flags |= Flags::INVARIANT;
+        if marks.has(Decoration::NonWritable) && described {
+            self.flags |= Flags::READ_ONLY;
         }
         if marks.has(Decoration::Restrict) && described {
             self.flags |= Flags::RESTRICT;
@@ -202,7 +202,7 @@ impl Translator<'_> {
             }
             (StorageClass::StorageBuffer, Space::Buffer | Space::AnyBuffer) => {
                 // What is done through it later cannot be traced back.
-                self.note_use(&pointer, true, !pointer.flags.contains(Flags::INVARIANT));
+                self.note_use(&pointer, true, !pointer.flags.contains(Flags::READ_ONLY));
                 self.variable_pointer_flags |= pointer.flags & (Flags::COHERENT | Flags::VOLATILE);
                 let parts = [self.buffer_descriptor(&pointer), self.whole_offset(&pointer)];
                 self.ids.slots.extend(parts);

@@ -22,6 +22,14 @@ fn all(b: &mut Builder, condition: Value) -> Value {
     b.not(some_fail)
 }
 
+fn any_in_quad(b: &mut Builder, condition: Value) -> Value {
+    let (number, reduction) =
+        (one_or_zero(b, condition), Reduction { op: Op::Or, scan: Scan::Total, cluster: 4 });
+    let reduce = Inst::new(Op::Reduce, Type::B32, &[number]).with_imm(reduction);
+    let total = b.emit(reduce.with_flags(Flags::NEEDS_QUADS));
+    is_nonzero(b, total)
+}
+
 fn ballot(b: &mut Builder, condition: Value) -> Value {
     b.emit(Inst::new(Op::Ballot, Type::B64, &[condition]))
 }
@@ -30,14 +38,14 @@ fn count_bits(b: &mut Builder, op: Op, mask: Value) -> Value {
     b.emit(Inst::new(op, Type::B32, &[mask]))
 }
 
-/// Moves data between lanes; `lane` is the operand that some of the operations have.
-fn exchange(b: &mut Builder, op: Op, imm: u64, data: Value, lane: Option<Value>) -> Value {
+/// Moves data between lanes; `how` lacks its type and its first operand.
+fn exchange(b: &mut Builder, how: Inst, data: Value) -> Value {
     if b.ty(data) == Type::BOOL {
         let number = one_or_zero(b, data);
-        let moved = exchange(b, op, imm, number, lane);
+        let moved = exchange(b, how, number);
         return is_nonzero(b, moved);
     }
-    b.emit(Inst::new(op, b.ty(data), &[data, lane.unwrap_or(Value::NONE)]).with_imm(imm))
+    b.emit(Inst { ty: b.ty(data), args: [data, how.args[1], Value::NONE], ..how })
 }
 
 fn reduce_bool(b: &mut Builder, reduction: Reduction, data: Value) -> Value {
@@ -176,20 +184,19 @@ impl Translator<'_> {
         let rest = Instruction { operands: inst.rest(if is_unscoped(op) { 2 } else { 3 }), ..inst };
         let result = match op {
             GroupNonUniformElect => self.b.emit(Inst::new(Op::Elect, Type::BOOL, &[])),
-            GroupNonUniformAny
-            | SubgroupAnyKHR
-            | GroupNonUniformAll
-            | SubgroupAllKHR
-            | GroupNonUniformQuadAllKHR
-            | GroupNonUniformQuadAnyKHR => {
-                let of_all =
-                    matches!(op, GroupNonUniformAll | SubgroupAllKHR | GroupNonUniformQuadAllKHR);
-                let of_quad = matches!(op, GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR);
-                let op = if of_all { Op::And } else { Op::Or };
-                let reduction =
-                    Reduction { op, scan: Scan::Total, cluster: if of_quad { 4 } else { 0 } };
-                let condition = self.condition_operand(rest.word(0)?)?;
-                reduce_bool(self.b, reduction, condition)
+            GroupNonUniformAny | SubgroupAnyKHR => {
+                any(self.b, self.condition_operand(rest.word(0)?)?)
+            }
+            GroupNonUniformAll | SubgroupAllKHR => {
+                all(self.b, self.condition_operand(rest.word(0)?)?)
+            }
+            GroupNonUniformQuadAnyKHR => {
+                any_in_quad(self.b, self.condition_operand(rest.word(0)?)?)
+            }
+            GroupNonUniformQuadAllKHR => {
+                let fails = self.b.not(self.condition_operand(rest.word(0)?)?);
+                let some_fail = any_in_quad(self.b, fails);
+                self.b.not(some_fail)
             }
             GroupNonUniformAllEqual | SubgroupAllEqualKHR => self.all_equal(rest.word(0)?)?,
             GroupNonUniformBallot | SubgroupBallotKHR => {
@@ -242,7 +249,7 @@ impl Translator<'_> {
                 Class::Int => extend(b, value, numbers.scalar, false),
                 Class::Float => value,
             };
-            let first = exchange(b, Op::ReadFirstLane, 0, value, None);
+            let first = exchange(b, Inst::new(Op::ReadFirstLane, Type::VOID, &[]), value);
             let same = match numbers.scalar.class {
                 Class::Float => b.fcmp(Compare::EQ, value, first),
                 _ => b.icmp(Compare::EQ, value, first),
@@ -321,7 +328,13 @@ impl Translator<'_> {
             }
         };
         let data = self.ids.numbers(rest.word(0)?)?.values;
-        Ok(data.iter().map(|&value| exchange(self.b, op, imm, value, lane)).collect())
+        let mut how =
+            Inst::new(op, Type::VOID, &[Value::NONE, lane.unwrap_or(Value::NONE)]).with_imm(imm);
+        how.flags.set(
+            Flags::NEEDS_QUADS,
+            op == Op::Shuffle && rest.op() == GroupNonUniformQuadBroadcast,
+        );
+        Ok(data.iter().map(|&value| exchange(self.b, how, value)).collect())
     }
 
     fn source_lane(&mut self, rest: Instruction, operand: Value) -> Result<Value> {

@@ -2,8 +2,8 @@
 //! loop stores, which are indexed dynamically, and which live only from one store on.
 //!
 //! Blocks are grouped in scopes. A scope is a run of blocks that follow each other, and a
-//! construct in that run opens a child scope for each arm. A block comes after its dominators, so
-//! one pass in word order finds the scopes whatever the order of the blocks is otherwise.
+//! construct in that run opens a child scope for each arm. One pass finds them, taking each
+//! block after all that lead to it, in whatever order the module has them.
 
 use super::Translator;
 use super::error::{Result, invalid, require, unsupported};
@@ -47,6 +47,8 @@ pub(super) struct Block {
     pub is_loop: bool,
     /// About how many instructions it has up to its last phi.
     pub heading: u32,
+    /// Its place in the order of the survey, counted from the last; 0 if nothing leads to it.
+    rank: u32,
     /// 0 if nothing leads to it.
     pub scope: u32,
     /// For a loop header: the list of the loop's stores.
@@ -112,6 +114,10 @@ pub(super) struct Survey {
     lists: Vec<StoreList>,
     /// A usage, and the previous link of its list.
     links: Vec<(u32, u32)>,
+    /// The blocks of each function that is being surveyed, in post-order.
+    order: Vec<u32>,
+    /// The blocks still to visit in a search, and whether their successors have been.
+    pending: Vec<(u32, bool)>,
     /// Whether arms meet at a block that no merge instruction names.
     arms_meet: bool,
 }
@@ -143,6 +149,8 @@ impl Survey {
         restart(&mut self.links);
         self.blocks.clear();
         self.functions.clear();
+        self.order.clear();
+        self.pending.clear();
         self.arms_meet = false;
     }
 
@@ -207,7 +215,7 @@ impl Survey {
     }
 }
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
     /// Finds the functions and their blocks, from the first `OpFunction` on.
     pub(super) fn index_functions(&mut self, mut offset: u32) -> Result<()> {
         let (mut open, mut is_whole): (Option<Block>, _) = (None, true);
@@ -297,12 +305,51 @@ impl Translator<'_> {
         let stores = append(&mut self.survey.lists, StoreList::default());
         let first = callee.blocks.start;
         self.survey.blocks[first as usize].scope = self.survey.child_scope(0, first, stores)?;
-        for block in callee.blocks.clone() {
-            self.survey_block(block, &callee.blocks, depth)?;
+        let outer = self.survey.order.len();
+        self.order_blocks(&callee.blocks)?;
+        for at in (outer..self.survey.order.len()).rev() {
+            self.survey_block(self.survey.order[at], &callee.blocks, depth)?;
         }
+        self.survey.order.truncate(outer);
         let done = Callee { stores, progress: Progress::Done, ..callee };
         self.survey.functions[index] = done.clone();
         Ok(done)
+    }
+
+    /// A depth-first search that takes merge blocks and continue targets first, so that in reverse
+    /// post-order they follow the rest of their construct.
+    fn order_blocks(&mut self, function: &Range<u32>) -> Result<()> {
+        self.survey.pending.push((function.start, false));
+        while let Some((index, is_done)) = self.survey.pending.pop() {
+            let block = &mut self.survey.blocks[index as usize];
+            if is_done {
+                block.rank = 1 + append(&mut self.survey.order, index);
+            } else if block.rank == 0 {
+                block.rank = u32::MAX;
+                let block = *block;
+                self.survey.pending.push((index, true));
+                self.push_successors(&block, function)
+                    .map_err(|fault| fault.at(block.terminator))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn push_successors(&mut self, block: &Block, function: &Range<u32>) -> Result<()> {
+        let (targets, step) =
+            self.branch_targets(Instruction::at(self.words, block.terminator)?)?;
+        let named = match block.merge {
+            0 => &[],
+            merge => {
+                let operands = Instruction::at(self.words, merge)?.operands;
+                operands.get(..1 + usize::from(block.is_loop)).unwrap_or_default()
+            }
+        };
+        for &id in targets.iter().step_by(step).chain(named.iter().rev()) {
+            let index = self.block_in(id, function)?;
+            self.survey.pending.push((index, false));
+        }
+        Ok(())
     }
 
     fn survey_block(&mut self, index: u32, function: &Range<u32>, depth: usize) -> Result<()> {
@@ -347,23 +394,29 @@ impl Translator<'_> {
         Ok(index)
     }
 
-    /// A block before its header will not be surveyed, so nothing may lead to it.
+    /// A block that the survey has passed gets no scope, so nothing may lead to it.
     fn claim(&mut self, header: u32, block: u32, scope: u32) {
-        let known = &mut self.survey.blocks[block as usize].scope;
-        if *known == 0 && block > header {
-            *known = scope;
+        let first = self.survey.blocks[header as usize].rank;
+        let block = &mut self.survey.blocks[block as usize];
+        if block.scope == 0 && block.rank < first {
+            block.scope = scope;
         }
+    }
+
+    /// The operands from the first label on, and the distance between labels.
+    fn branch_targets(&mut self, inst: Instruction<'a>) -> Result<(&'a [Id], usize)> {
+        Ok(match inst.op() {
+            Spv::Branch => (inst.operands, 1),
+            Spv::BranchConditional => (inst.operands.get(1..3).unwrap_or_default(), 1),
+            Spv::Switch => (inst.rest(1), self.case_words(inst)?),
+            _ => (&[], 1),
+        })
     }
 
     fn survey_branch(&mut self, block: &Block, scope: u32, function: &Range<u32>) -> Result<()> {
         let inst = Instruction::at(self.words, block.terminator)?;
         let is_switch = inst.op() == Spv::Switch;
-        let (targets, step) = match inst.op() {
-            Spv::Branch => (inst.operands, 1),
-            Spv::BranchConditional => (inst.operands.get(1..3).unwrap_or_default(), 1),
-            Spv::Switch => (inst.rest(1), self.case_words(inst)?),
-            _ => return Ok(()),
-        };
+        let (targets, step) = self.branch_targets(inst)?;
         let mut fresh = 0;
         for &target in targets.iter().step_by(step) {
             let target = self.block_in(target, function)?;
@@ -374,7 +427,7 @@ impl Translator<'_> {
             let index = self.block_in(id, function)?;
             let target = self.survey.blocks[index as usize];
             if target.scope == 0 {
-                require(target.start > block.start, "a block comes before its dominator")?;
+                require(target.rank < block.rank, "a branch is not structured")?;
                 let stores = self.survey.scopes[scope as usize].stores;
                 let own =
                     if forks { self.survey.child_scope(scope, index, stores)? } else { scope };
@@ -382,7 +435,7 @@ impl Translator<'_> {
                 (target.scope, target.is_case, target.is_plain) = (own, is_switch, !is_switch);
             } else if target.is_case {
                 self.note_fall_through(scope, &target);
-            } else if target.is_plain && !(target.is_loop && target.start <= block.start) {
+            } else if target.is_plain && !(target.is_loop && target.rank >= block.rank) {
                 self.survey.arms_meet = true;
             }
         }

@@ -49,7 +49,7 @@ impl Translator<'_> {
             self.b.position = Position(inst.offset);
             self.declare_global(inst, &mut zeroed).map_err(|fault| fault.at(inst.offset))?;
         }
-        if zeroed {
+        if zeroed && self.interface.shared_bytes > 0 {
             self.zero_shared_memory()?;
         }
         self.b.position = Position::default();
@@ -90,7 +90,12 @@ impl Translator<'_> {
                 }
                 self.declare_port(id, pointee, class == StorageClass::Output, initializer)?
             }
-            StorageClass::Workgroup if !referenced => return Ok(()),
+            StorageClass::Workgroup if !referenced => {
+                // Blocks lie over each other, so the initialiser of one shows through the others.
+                let is_block = self.ids.types[pointee].marks.has(Decoration::Block);
+                *zeroed |= is_block && initializer.is_some() && self.entry.variables.contains(&id);
+                return Ok(());
+            }
             StorageClass::Workgroup => {
                 *zeroed |= initializer.is_some();
                 self.declare_shared(id, pointee)?

@@ -4,7 +4,7 @@ use super::body::Instruction;
 use super::error::Result;
 use super::operand::{Operand, channels};
 use super::{Channels, Translator};
-use crate::spirv::{extract_field, highest_bit, insert_field, pow, sign};
+use crate::spirv::{extract_field, highest_bit, insert_field, pow, sign, to_nearest_half};
 use std::f32::consts::TAU;
 use std::ops::{Deref, DerefMut};
 use wavec_ir::{Builder, Compare, Inst, Op, Packing, Type, Value};
@@ -318,7 +318,7 @@ fn whole(word: &str) -> Option<Arithmetic> {
             let power = m.float_op(Op::FExp2, &[floor]);
             [floor, m.fdiv(size, power), logarithm, m.f32(1.0)]
         }),
-        "PK2H" => Whole(&[XY], F, |m, [a, _]| [m.pack_pair(Packing::HalfTowardZero, a); 4]),
+        "PK2H" => Whole(&[XY], F, |m, [a, _]| [m.pack_nearest_halves(a); 4]),
         "PK2US" => Whole(&[XY], F, |m, [a, _]| [m.pack_pair(Packing::Unorm16, a); 4]),
         "PK4B" => Whole(&[XYZW], F, |m, [a, _]| [m.pack_bytes(a, true); 4]),
         "PK4UB" => Whole(&[XYZW], F, |m, [a, _]| [m.pack_bytes(a, false); 4]),
@@ -505,6 +505,11 @@ impl Math<'_> {
 
     fn pack_pair(&mut self, packing: Packing, values: Channels) -> Value {
         self.emit(Inst::new(Op::PackConvert, Type::B32, &values[..2]).with_imm(packing))
+    }
+
+    fn pack_nearest_halves(&mut self, [x, y, ..]: Channels) -> Value {
+        let [low, high] = [x, y].map(|x| to_nearest_half(self, x));
+        self.pack_halves(low, high)
     }
 
     fn pack_bytes(&mut self, values: Channels, signed: bool) -> Value {

@@ -55,10 +55,6 @@ impl Translator<'_> {
         Ok(())
     }
 
-    pub(super) fn is_in_loop(&self) -> bool {
-        self.exits.iter().any(|exit| matches!(exit.kind, ExitKind::Loop(_)))
-    }
-
     fn open(&mut self, kind: ExitKind, label: Label) {
         self.exits.push(Exit { kind, label, writes: self.writes, edges: 1 });
     }

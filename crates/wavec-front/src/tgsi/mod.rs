@@ -225,8 +225,6 @@ impl Translator<'_> {
         self.write_result(instruction, &operands[0], values)
     }
 
-    /// A killed lane goes on as a helper, since shaders take derivatives after `discard`; but not
-    /// in a loop, which might depend on the kill to end.
     fn discard(&mut self, opcode: Fragment, source: Option<&Operand>) -> Result<()> {
         let mut condition = self.b.bool(source.is_none());
         if let Some(source) = source {
@@ -238,8 +236,7 @@ impl Translator<'_> {
                 condition = self.b.or(condition, own);
             }
         }
-        let ends = self.is_in_loop() && !matches!(opcode, Fragment::Demote);
-        let op = if ends { Op::Terminate } else { Op::Demote };
+        let op = if matches!(opcode, Fragment::Demote) { Op::Demote } else { Op::Discard };
         self.b.emit(Inst::new(op, Type::VOID, &[condition]));
         Ok(())
     }

@@ -104,6 +104,11 @@ impl Builder {
         self.facts(value).max
     }
 
+    /// The greatest power of two, up to 2^31, that a `B32` is known to be a multiple of.
+    pub fn known_factor(&self, value: Value) -> u32 {
+        1 << self.facts(value).low_zeros().min(31)
+    }
+
     /// Whether the value is known, without an analysis of control flow, to be the same in all lanes.
     pub fn is_uniform(&self, value: Value) -> bool {
         self.facts(value).is(Traits::UNIFORM)

@@ -20,7 +20,7 @@ impl Builder {
         let mut kill = None;
         for at in (start.0 + 1..self.function.end().0).map(Value).filter(|&at| at != middle) {
             let inst = &self.function[at];
-            if matches!(inst.op, Op::Demote | Op::Terminate) && kill.is_none() {
+            if inst.op.ends_fragments() && kill.is_none() {
                 kill = Some(at);
             } else {
                 cost += self.speculation_cost(inst, start).unwrap_or(limit + 1);
@@ -59,7 +59,7 @@ impl Builder {
             op if op.is_descriptor() => None,
             Op::LoadPushConstant => is_fixed(inst.args[0]).then_some(1),
             // A descriptor that is in use already is bound, and keeps the load within its buffer.
-            Op::LoadBuffer if inst.flags.contains(Flags::INVARIANT) => {
+            Op::LoadBuffer if inst.flags.contains(Flags::INVARIANT) && !self.exact_loads => {
                 (inst.args[0] < start && is_fixed(inst.args[1])).then_some(1)
             }
             Op::FRcp

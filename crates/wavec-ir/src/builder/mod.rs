@@ -41,6 +41,8 @@ pub struct Builder {
     pub float_flags: Flags,
     /// Whether operations that the code generator does not take are replaced as they are made.
     pub expands: bool,
+    /// Whether a buffer may be read only where the shader reads it. It outlasts the function.
+    pub exact_loads: bool,
     unreachable: bool,
     /// By value.
     notes: Vec<Notes>,
@@ -171,7 +173,7 @@ impl Builder {
                 self.same_lanes_since
             }
             Class::Load if inst.flags.contains(Flags::INVARIANT) => 0,
-            _ if matches!(inst.op, Op::Demote | Op::Terminate) => return self.push_boundary(*inst),
+            _ if inst.op.ends_fragments() => return self.push_boundary(*inst),
             _ => return self.push(inst),
         };
         self.number(inst, since)

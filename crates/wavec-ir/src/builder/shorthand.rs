@@ -29,6 +29,15 @@ impl Builder {
         self.u32(value.to_bits())
     }
 
+    /// No bit set, in a value of any type.
+    pub fn zero(&mut self, ty: Type) -> Value {
+        if !ty.is_vector() {
+            return self.constant(ty, 0);
+        }
+        let dwords = [self.u32(0); Type::MAX_DWORDS];
+        self.vec(&dwords[..ty.dword_count()])
+    }
+
     /// The float of type `ty` that is nearest to `value`.
     pub fn float(&mut self, ty: Type, value: f64) -> Value {
         self.constant(ty, float_bits(ty, value))

@@ -1,7 +1,8 @@
-//! Moves a demotion to the start of a fragment shader, so that dropped quads skip the rest.
+//! Moves a demotion or a termination to the start of a fragment shader, so that dropped quads skip
+//! the rest.
 //!
-//! The lanes become helpers, so derivatives stay as they are. Nothing is passed that has an effect
-//! or that asks which lanes are helpers or active.
+//! Nothing is passed that has an effect or that asks which lanes are helpers or active. Only a
+//! demotion passes a derivative, since its lanes go on as helpers.
 
 use crate::{Class, Flags, Function, Op, Value};
 
@@ -59,7 +60,11 @@ fn first_demotion(source: &Function, order: &[Value]) -> Option<usize> {
         Class::Convergent => source[at].op != Op::Derivative,
         _ => source[at].flags.contains(Flags::VOLATILE),
     };
-    let end =
-        order.iter().position(is_obstacle).filter(|&end| source[order[end]].op == Op::Demote)?;
+    let end = order.iter().position(is_obstacle)?;
+    match source[order[end]].op {
+        Op::Demote => {}
+        Op::Terminate if !order[..end].iter().any(|&at| source[at].needs_quads()) => {}
+        _ => return None,
+    }
     (order[..end].iter().map(|&at| nesting(source[at].op)).sum::<i32>() == 0).then_some(end)
 }

@@ -3,19 +3,21 @@
 mod copy;
 mod discards;
 mod factor;
+mod helpers;
 mod locals;
 mod memory;
 mod motion;
 mod sums;
 mod unroll;
 
-use crate::{Builder, Function, Inst, Op, Rebuild, RebuildBuffers};
+use crate::{Builder, Function, Inst, Interface, Op, Rebuild, RebuildBuffers};
 
 /// Runs the passes, and keeps their buffers between functions.
 #[derive(Default)]
 pub struct Optimizer {
     buffers: RebuildBuffers,
     copied: Vec<copy::Copied>,
+    helpers: helpers::Helpers,
     merge: memory::Merge,
     unroll: unroll::Unroll,
     motion: motion::Motion,
@@ -43,12 +45,22 @@ impl Optimizer {
         }
     }
 
+    /// Applies the rules for helper and discarded lanes to a lowered fragment shader.
+    pub fn settle_helpers(
+        &mut self,
+        b: &mut Builder,
+        function: &mut Function,
+        interface: &Interface,
+    ) {
+        self.helpers.settle(b, &mut self.buffers, function, interface);
+    }
+
     /// What runs between lowering and code generation. With `robust`, a buffer access that is out
     /// of bounds has a defined result.
     pub fn finalize(&mut self, b: &mut Builder, function: &mut Function, robust: bool) {
         let uses = &mut self.buffers.uses;
         uses.compute(function);
-        self.merge.plan(function, uses, robust);
+        self.merge.plan(function, uses, robust, b.exact_loads);
         let mut copier = copy::Copier { source: function, b, map: &mut self.copied };
         let must_rebuild = copier.run(uses, &mut self.merge);
         b.finish(function);
@@ -56,6 +68,7 @@ impl Optimizer {
             let Ok(()) = Rebuild::new(function, b, &mut self.buffers).run(&mut ());
             b.finish(function);
         }
+        self.motion.exact_loads = b.exact_loads;
         self.motion.run(function, &mut self.buffers.uses, &mut b.function);
         b.finish(function);
     }

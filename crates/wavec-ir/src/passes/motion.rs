@@ -59,6 +59,8 @@ pub(super) struct Motion {
     loops: Vec<Loop>,
     divergence: Divergence,
     knows_divergence: bool,
+    /// As [`Builder::exact_loads`](crate::Builder::exact_loads).
+    pub(super) exact_loads: bool,
     discards: Discards,
     order: Vec<Value>,
     map: Vec<Value>,
@@ -144,7 +146,7 @@ impl Motion {
                     open.optional_until = open.optional_until.max(source.end_of(at));
                     open.has_exited = true;
                 }
-                (Op::Break, Some(open)) => open.has_exited = true,
+                (Op::Break | Op::Demote | Op::Terminate, Some(open)) => open.has_exited = true,
                 (_, Some(_)) if is_movable(inst) && !inst.is_constant() => {
                     self.hoist_one(source, uses, at)
                 }
@@ -177,7 +179,7 @@ impl Motion {
             let budget = if needs_vectors { &mut open.vectors } else { &mut open.scalars };
             let is_safe = inst.is_pure()
                 || (depth == innermost && !open.has_exited)
-                || may_load_early(source, inst, open.start);
+                || may_load_early(source, inst, open.start, self.exact_loads);
             if ready > open.start || !is_safe {
                 break;
             }
@@ -402,12 +404,12 @@ fn is_plain_interpolation(source: &Function, at: Value) -> bool {
 }
 
 /// Whether a load cannot fault if it runs before the loop at `start`, although that may end first.
-fn may_load_early(source: &Function, inst: &Inst, start: Value) -> bool {
+fn may_load_early(source: &Function, inst: &Inst, start: Value, exact_loads: bool) -> bool {
     match inst.op {
         Op::LoadGlobal => {
             source.is_given_address(inst.args[0]) && source[inst.args[1]].is_constant()
         }
-        Op::LoadBuffer => inst.args[0] < start,
+        Op::LoadBuffer => inst.args[0] < start && !exact_loads,
         _ => false,
     }
 }

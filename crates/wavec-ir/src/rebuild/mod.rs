@@ -28,6 +28,9 @@ pub trait Rewrite: Sized {
     fn carried(&mut self, _rebuild: &Rebuild, _start: Value) -> SmallVec<[Var; 16]> {
         SmallVec::new()
     }
+
+    /// Emits what each iteration of the loop at `start` begins with.
+    fn begin_iteration(&mut self, _rebuild: &mut Rebuild, _start: Value) {}
 }
 
 /// The rewrite that changes nothing of its own.
@@ -277,9 +280,31 @@ impl<'a> Rebuild<'a> {
         results: Results,
     ) -> Result<(), R::Error> {
         self.buffers.targets.push(Target { start, label, results });
+        if self.source[start].op == Op::Loop {
+            rewrite.begin_iteration(self, start);
+        }
         self.range(rewrite, start.next(), self.source.end_of(start))?;
         self.buffers.targets.pop();
         Ok(())
+    }
+
+    /// Takes the nearest exit of the open loop at `start`, with zeros for its results. Returns
+    /// whether the loop has an exit.
+    pub(crate) fn abandon_loop(&mut self, start: Value, condition: Value) -> bool {
+        let source = self.source;
+        let inside = (start.0..source.end_of(start).0).map(Value);
+        let targets = inside.filter(|&at| source[at].op == Op::Break).map(|at| source.start_of(at));
+        let nearest = targets.filter(|&target| target <= start).max();
+        let Some(&target) = self.buffers.targets.iter().rfind(|open| Some(open.start) == nearest)
+        else {
+            return false;
+        };
+        self.for_each_result(target.results, |rebuild, phi, var| {
+            let zero = rebuild.b.zero(source[phi].ty);
+            rebuild.b.set(var, zero);
+        });
+        self.b.break_if(condition, target.label);
+        true
     }
 
     fn copy_break(&mut self, at: Value) {

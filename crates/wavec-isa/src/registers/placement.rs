@@ -7,6 +7,9 @@ use crate::Generation;
 const GS_OUT_CONFIG_PS: Register = Register(0xb0c4);
 const GFX12_PIXEL_INPUTS: Register = Register(0x28664);
 const GFX12_MOVES: &[(Register, u32)] = &[
+    (spi_shader_pgm_rsrc4_ps::REGISTER, 0xb01c),
+    (spi_shader_pgm_rsrc4_gs::REGISTER, 0xb220),
+    (spi_shader_pgm_rsrc4_hs::REGISTER, 0xb420),
     (db_shader_control::REGISTER, 0x2806c),
     (spi_ps_in_control::REGISTER, 0x28640),
     (spi_shader_idx_format::REGISTER, 0x28648),
@@ -26,14 +29,16 @@ const GFX12_MOVES: &[(Register, u32)] = &[
 ];
 
 impl RegisterValues {
-    /// The byte offsets and values that a driver writes on `generation`. Where two shaders of a
-    /// pipeline give the same offset, it takes the OR of their values.
+    /// The byte offsets and values on `generation`, in order. An offset that stands for two
+    /// registers takes the OR of their values.
     #[doc(hidden)]
     pub fn placed(&self, generation: Generation) -> Vec<(u32, u32)> {
         let mut writes = Vec::new();
         for (register, value) in self.iter() {
             match register {
-                vgt_gs_onchip_cntl::REGISTER if generation >= Generation::Gfx11 => {}
+                ia_multi_vgt_param::REGISTER if generation == Generation::Gfx9 => {
+                    writes.push((0x30960, value))
+                }
                 vgt_gs_out_prim_type::REGISTER if generation >= Generation::Gfx11 => {
                     writes.push((0x30998, value))
                 }
@@ -43,6 +48,14 @@ impl RegisterValues {
                 _ => writes.push((register.0, value)),
             }
         }
+        writes.sort_unstable();
+        writes.dedup_by(|later, kept| {
+            let is_shared = later.0 == kept.0;
+            if is_shared {
+                kept.1 |= later.1;
+            }
+            is_shared
+        });
         writes
     }
 }
@@ -60,7 +73,8 @@ pub fn program_address_registers(low: Register, generation: Generation) -> [u32;
 
 fn place_on_gfx12(register: Register, mut value: u32, writes: &mut Vec<(u32, u32)>) {
     match register {
-        vgt_esgs_ring_itemsize::REGISTER => return,
+        // The driver gives this with the primitive type.
+        vgt_ls_hs_config::REGISTER => value &= !vgt_ls_hs_config::HS_NUM_INPUT_CP.bits(),
         spi_vs_out_config::REGISTER => {
             use spi_vs_out_config::*;
             let [vertex, primitive, none] = [VS_EXPORT_COUNT, PRIM_EXPORT_COUNT, NO_PC_EXPORT]
@@ -105,7 +119,7 @@ mod tests {
         assert_eq!(values.placed(Generation::Gfx11), [(0x2864c, 5), (0x286d8, 3)]);
         assert_eq!(
             values.placed(Generation::Gfx12),
-            [(0x2866c, 5), (0xb0c4, 3 << 11), (0x28640, 0)]
+            [(0xb0c4, 3 << 11), (0x28640, 0), (0x2866c, 5)]
         );
     }
 }

@@ -21,6 +21,11 @@ macro_rules! registers {
 }
 
 registers! {
+    /// From GFX11 on: where pixel waves run, and how much code is fetched before the first.
+    spi_shader_pgm_rsrc4_ps = 0xb004 {
+        CU_EN: 0..=15, WAVE_LIMIT_GFX12: 0..=9, LDS_GROUP_SIZE_GFX12: 10..=11,
+        INST_PREF_SIZE: 16..=23,
+    }
     /// Bits 8 to 39 of the address of a pixel shader.
     spi_shader_pgm_lo_ps = 0xb020 {}
     /// Bits 40 to 47 of that address.
@@ -37,6 +42,10 @@ registers! {
     }
     /// The first of the pixel shader's user SGPR values.
     spi_shader_user_data_ps_0 = 0xb030 {}
+    /// The compute units that may run hardware vertex waves, and how many of those.
+    spi_shader_pgm_rsrc3_vs = 0xb118 { CU_EN: 0..=15, WAVE_LIMIT: 16..=21 }
+    /// The hardware vertex waves that may start before there is room for their exports.
+    spi_shader_late_alloc_vs = 0xb11c { LIMIT: 0..=5 }
     /// Bits 8 to 39 of the address of a hardware vertex shader.
     spi_shader_pgm_lo_vs = 0xb120 {}
     /// Bits 40 to 47 of that address.
@@ -53,6 +62,13 @@ registers! {
     }
     /// The first of the hardware vertex shader's user SGPR values.
     spi_shader_user_data_vs_0 = 0xb130 {}
+    /// The compute units that may run NGG or geometry waves, and how many of those.
+    spi_shader_pgm_rsrc3_gs = 0xb21c { CU_EN: 0..=15, WAVE_LIMIT: 16..=21 }
+    /// Further compute units, late allocation, and how much code is fetched before the first wave.
+    spi_shader_pgm_rsrc4_gs = 0xb204 {
+        CU_EN: 0..=15, CU_EN_GFX11: 0..=0, WAVE_LIMIT_GFX12: 0..=9, GLG_FORCE_DISABLE: 11..=11,
+        LATE_ALLOC: 16..=22, INST_PREF_SIZE: 23..=30,
+    }
     /// Registers and float mode of an NGG or geometry shader.
     spi_shader_pgm_rsrc1_gs = 0xb228 {
         VGPRS: 0..=5, SGPRS: 6..=9, FLOAT_MODE: 12..=19, DX10_CLAMP: 21..=21, IEEE_MODE: 23..=23,
@@ -73,6 +89,8 @@ registers! {
     }
     /// From GFX11 on, the most that a mesh workgroup exports.
     spi_shader_gs_meshlet_exp_alloc = 0xb2b4 { MAX_EXP_VERTS: 0..=8, MAX_EXP_PRIMS: 9..=17 }
+    /// On GFX12, how a mesh workgroup's IDs are interleaved.
+    spi_shader_gs_meshlet_ctrl = 0xb2b8 {}
     /// Bits 8 to 39 of the address of an NGG or merged geometry shader.
     spi_shader_pgm_lo_es = 0xb320 {}
     /// Bits 40 to 47 of that address.
@@ -90,6 +108,10 @@ registers! {
     spi_shader_pgm_lo_gs = 0xb220 {}
     /// Bits 40 to 47 of that address.
     spi_shader_pgm_hi_gs = 0xb224 {}
+    /// From GFX11 on: where hull waves run, and how much code is fetched before the first.
+    spi_shader_pgm_rsrc4_hs = 0xb404 {
+        CU_EN: 0..=15, WAVE_LIMIT_GFX12: 0..=9, GLG_FORCE_DISABLE: 11..=11, INST_PREF_SIZE: 16..=23,
+    }
     /// The value of `s0` in a merged hull wave; the next register holds `s1`.
     spi_shader_user_data_addr_lo_hs = 0xb408 {}
     /// Bits 8 to 39 of the address of a hull shader, before GFX9.
@@ -121,7 +143,7 @@ registers! {
     spi_shader_pgm_rsrc2_ls = 0xb52c { SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, LDS_SIZE: 7..=15 }
     /// The first of its user SGPR values.
     spi_shader_user_data_ls_0 = 0xb530 {}
-    /// How a dispatch is launched.
+    /// How a dispatch is launched. It is a word of the dispatch packet.
     compute_dispatch_initiator = 0xb800 { COMPUTE_SHADER_EN: 0..=0, CS_W32_EN: 15..=15 }
     /// The width of a workgroup.
     compute_num_thread_x = 0xb81c { NUM_THREAD_FULL: 0..=15 }
@@ -145,10 +167,12 @@ registers! {
         SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, TGID_X_EN: 7..=7, TGID_Y_EN: 8..=8, TGID_Z_EN: 9..=9,
         TG_SIZE_EN: 10..=10, TIDIG_COMP_CNT: 11..=12, LDS_SIZE: 15..=23,
     }
+    /// How workgroups are spread over the compute units.
+    compute_resource_limits = 0xb854 { SIMD_DEST_CNTL: 22..=22, CU_GROUP_COUNT: 24..=26 }
     /// Scratch memory of a compute wave.
     compute_tmpring_size = 0xb860 { WAVES: 0..=11, WAVESIZE: 12..=26 }
-    /// VGPRs that the halves of a wave64 share.
-    compute_pgm_rsrc3 = 0xb8a0 { SHARED_VGPR_CNT: 0..=3 }
+    /// VGPRs that the halves of a wave64 share, and how much code is fetched before the first wave.
+    compute_pgm_rsrc3 = 0xb8a0 { SHARED_VGPR_CNT: 0..=3, INST_PREF_SIZE: 4..=11 }
     /// The first of the compute shader's user SGPR values.
     compute_user_data_0 = 0xb900 {}
     /// The channels that each colour target receives; target `n` is `.nibble(n)`.
@@ -204,8 +228,13 @@ registers! {
         Z_EXPORT_ENABLE: 0..=0, STENCIL_TEST_VAL_EXPORT_ENABLE: 1..=1, Z_ORDER: 4..=5,
         KILL_ENABLE: 6..=6, MASK_EXPORT_ENABLE: 8..=8, EXEC_ON_HIER_FAIL: 9..=9,
         EXEC_ON_NOOP: 10..=10, ALPHA_TO_MASK_DISABLE: 11..=11, DEPTH_BEFORE_SHADER: 12..=12,
-        CONSERVATIVE_Z_EXPORT: 13..=14, PRE_SHADER_DEPTH_COVERAGE_ENABLE: 23..=23,
+        CONSERVATIVE_Z_EXPORT: 13..=14, DUAL_QUAD_DISABLE: 15..=15,
+        PRE_SHADER_DEPTH_COVERAGE_ENABLE: 23..=23,
     }
+    /// On GFX12, what hierarchical depth must know of the pixel shader.
+    pa_sc_hisz_control = 0x28bbc { ROUND: 0..=2, CONSERVATIVE_Z_EXPORT: 3..=4 }
+    /// On GFX9 and GFX10, whether a pixel wave learns of the waves that it overlaps.
+    pa_sc_shader_control = 0x28c40 {}
     /// What the position exports after the first hold.
     pa_cl_vs_out_cntl = 0x2881c {
         CLIP_DIST_ENA: 0..=7, CULL_DIST_ENA: 8..=15, USE_VTX_POINT_SIZE: 16..=16,
@@ -217,7 +246,10 @@ registers! {
     /// Whether primitive exports have edge flags, and how far back an NGG group reuses vertices.
     pa_cl_ngg_cntl = 0x28838 { INDEX_BUF_EDGE_FLAG_ENA: 1..=1, VERTEX_REUSE_DEPTH: 2..=9 }
     /// How the legacy geometry stages are joined.
-    vgt_gs_mode = 0x28a40 { MODE: 0..=2, CUT_MODE: 4..=5, ONCHIP: 21..=22 }
+    vgt_gs_mode = 0x28a40 {
+        MODE: 0..=2, CUT_MODE: 4..=5, ES_WRITE_OPTIMIZE: 19..=19, GS_WRITE_OPTIMIZE: 20..=20,
+        ONCHIP: 21..=22,
+    }
     /// The size of an NGG or geometry group.
     vgt_gs_onchip_cntl = 0x28a44 {
         ES_VERTS_PER_SUBGRP: 0..=10, GS_PRIMS_PER_SUBGRP: 11..=21, GS_INST_PRIMS_IN_SUBGRP: 22..=31,
@@ -228,6 +260,16 @@ registers! {
     vgt_draw_payload_cntl = 0x28a98 { EN_PRIM_PAYLOAD: 3..=3, EN_VRS_RATE: 6..=6 }
     /// The factor of the vertex indices that a primitive's lane receives.
     vgt_esgs_ring_itemsize = 0x28aac { ITEMSIZE: 0..=14 }
+    /// Whether each use of a vertex shades it anew.
+    vgt_reuse_off = 0x28ab4 { REUSE_OFF: 0..=0 }
+    /// How far back the legacy stages reuse vertices.
+    vgt_vertex_reuse_block_cntl = 0x28c58 { VTX_REUSE_DEPTH: 0..=7 }
+    /// Before GFX10, how primitives are grouped and spread over the shader engines.
+    ia_multi_vgt_param = 0x28aa8 {
+        PRIMGROUP_SIZE: 0..=15, PARTIAL_VS_WAVE_ON: 16..=16, PARTIAL_ES_WAVE_ON: 18..=18,
+        SWITCH_ON_EOI: 19..=19, WD_SWITCH_ON_EOP: 20..=20, EN_INST_OPT: 21..=22,
+        MAX_PRIMGRP_IN_WAVE: 28..=31,
+    }
     /// Primitive amplification in an NGG group.
     ge_ngg_subgrp_cntl = 0x28b4c { PRIM_AMP_FACTOR: 0..=8, THDS_PER_SUBGRP: 9..=17 }
     /// The hardware stages that run before the rasteriser, and their wave sizes.
@@ -275,7 +317,13 @@ registers! {
     /// On GFX12, the ordered ID of the next NGG group.
     ge_gs_ordered_id_base = 0x309b0 { BASE: 0..=11 }
     /// How the geometry engine groups primitives.
-    ge_cntl = 0x3096c { PRIM_GRP_SIZE: 0..=8, VERT_GRP_SIZE: 9..=17, PRIM_GRP_SIZE_GFX11: 21..=29 }
+    ge_cntl = 0x3096c {
+        PRIM_GRP_SIZE: 0..=8, VERT_GRP_SIZE: 9..=17, BREAK_WAVE_AT_EOI: 18..=18,
+        BREAK_PRIMGRP_AT_EOI: 20..=20, PRIM_GRP_SIZE_GFX11: 21..=29,
+        DIS_PG_SIZE_ADJUST_FOR_STRIP: 31..=31,
+    }
+    /// How far the parameter cache may be oversubscribed.
+    ge_pc_alloc = 0x30980 { OVERSUB_EN: 0..=0, NUM_PC_LINES: 1..=10 }
     /// Bits 16 to 47 of the address of the attribute ring, from GFX11 on.
     spi_attribute_ring_base = 0x31118 {}
 }

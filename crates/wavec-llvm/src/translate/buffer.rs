@@ -34,6 +34,7 @@ impl Translator<'_> {
     /// The last operand of a buffer or image intrinsic.
     pub(super) fn cache_policy(&self, flags: Flags, reads: bool) -> u32 {
         let (coherent, streaming) = match self.gpu.generation() {
+            Generation::Gfx12 if flags.contains(Flags::SYSTEM_SCOPE) => (3 << 3, 1),
             Generation::Gfx12 => (2 << 3, 1),
             Generation::Gfx10 | Generation::Gfx10_3 if reads => (0b101, 0b10),
             _ => (1, 0b10),
@@ -83,7 +84,8 @@ impl Translator<'_> {
     /// Whether the scalar unit can do a load.
     pub(super) fn is_scalar_load(&self, value: Value) -> bool {
         let inst = &self.function[value];
-        inst.flags & (Flags::INVARIANT | Flags::VOLATILE) == Flags::INVARIANT
+        // LLVM would join scalar loads of single dwords again.
+        inst.flags & (Flags::INVARIANT | Flags::VOLATILE | Flags::MAY_OVERRUN) == Flags::INVARIANT
             && Access::from(inst.imm).align_log2 >= 2
             && !self.divergence.is_divergent(value)
     }
@@ -109,7 +111,8 @@ impl Translator<'_> {
         while let rest @ 1.. = usize::from(access.bytes) - start {
             let alignment: usize = 1 << (start | 1 << access.align_log2).trailing_zeros();
             let bytes = match rest / 4 {
-                // Reading on is harmless in a buffer, which is checked.
+                // LLVM rounds three dwords up to four.
+                3 if is_scalar && self.gpu.punishes_scalar_overruns() => 8,
                 dwords @ 0..=3 if is_scalar => 4 * dwords.max(1),
                 dwords if is_scalar => 4 << dwords.ilog2(),
                 _ if rest < 4 || alignment < 4 => alignment.min(rest).min(2),

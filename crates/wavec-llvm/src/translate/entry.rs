@@ -2,7 +2,7 @@
 
 use wavec_ir::{Argument, Export, Op, Value};
 use wavec_isa::registers::PIXEL_INPUT_VGPRS;
-use wavec_isa::{ExportTarget, Feature};
+use wavec_isa::{ExportTarget, Feature, Quirk};
 
 use super::pointer::CONSTANT_DATA;
 use super::{METADATA, Translator};
@@ -12,6 +12,8 @@ use crate::{Convention, Request};
 pub const MAIN: &str = "main";
 /// Without an operating system, LLVM adds no arguments of its own.
 pub const TRIPLE: &str = "amdgcn--";
+/// The most separate addresses of an image instruction of three dwords.
+const SHORT_NSA_ADDRESSES: usize = 5;
 
 /// The value of `target-features`, and of `llc`'s `-mattr`.
 pub fn features(request: &Request) -> String {
@@ -108,6 +110,14 @@ impl Translator<'_> {
         })
     }
 
+    /// LLVM does not know [`Quirk::ExecWriteThenLongNsa`], and cannot be given a lower limit.
+    fn nsa_feature(&self) -> &'static str {
+        let is_exposed = self.gpu.has_quirk(Quirk::ExecWriteThenLongNsa)
+            && self.gpu.max_image_addresses(true) as usize > SHORT_NSA_ADDRESSES
+            && self.most_image_addresses > SHORT_NSA_ADDRESSES;
+        if is_exposed { ",-nsa-encoding" } else { "" }
+    }
+
     fn attributes(&self) -> Vec<(&'static str, String)> {
         let request = self.request;
         let [single, others] = request
@@ -117,7 +127,7 @@ impl Translator<'_> {
         let fewest = if request.convention == Convention::Compute { most } else { 1 };
         let mut attributes = vec![
             ("target-cpu", self.gpu.to_string()),
-            ("target-features", features(request)),
+            ("target-features", features(request) + self.nsa_feature()),
             ("denormal-fp-math-f32", single.into()),
             ("denormal-fp-math", others.into()),
             ("amdgpu-flat-work-group-size", format!("{fewest},{most}")),

@@ -13,12 +13,11 @@ const PREDICATES: [&str; 16] = [
     "une", "uge", "true",
 ];
 
-/// The bits of 1 and of infinity.
-pub(super) fn one_and_infinity(ty: Ty) -> (u64, u64) {
+fn one(ty: Ty) -> u64 {
     match ty.bits() {
-        16 => (0x3c00, 0x7c00),
-        32 => (1f32.to_bits().into(), f32::INFINITY.to_bits().into()),
-        _ => (1f64.to_bits(), f64::INFINITY.to_bits()),
+        16 => 0x3c00,
+        32 => 1f32.to_bits().into(),
+        _ => 1f64.to_bits(),
     }
 }
 
@@ -83,7 +82,7 @@ impl Translator<'_> {
             FFma | PairFma => b.apply("fma", &operands),
             FSat => {
                 let positive = b.apply("maxnum", &[x, Operand::constant(x.ty, 0)]);
-                b.apply("minnum", &[positive, Operand::constant(x.ty, one_and_infinity(x.ty).0)])
+                b.apply("minnum", &[positive, Operand::constant(x.ty, one(x.ty))])
             }
             FFloor => b.apply("floor", &[x]),
             FCeil => b.apply("ceil", &[x]),

@@ -115,6 +115,7 @@ impl Translator<'_> {
                 false => int(self.cache_policy(inst.flags, !writes)),
             },
         };
+        self.most_image_addresses = self.most_image_addresses.max(arguments.address.len());
         Some(match arguments.data.first() {
             Some(&Operand { ty, .. }) => {
                 let result = if is_atomic { ty } else { Ty::Void };

@@ -1,13 +1,13 @@
 //! Pixel waves: helper lanes, discarding, derivatives and interpolation.
 
-use wavec_ir::{Attribute, Derivative, Op, Type, Value};
+use wavec_ir::{Attribute, Derivative, Inst, Op, Type, Value};
 use wavec_isa::Feature;
 
 use super::Translator;
 use super::lanes::Move;
 use crate::Convention;
 use crate::builder::Builder;
-use crate::operand::{F16, F32, I1, Operand, Ty, flag, int};
+use crate::operand::{F16, F32, I1, I32, Operand, Ty, flag, int};
 
 impl Translator<'_> {
     pub(super) fn pixel(&mut self, value: Value) -> Option<Operand> {
@@ -33,8 +33,21 @@ impl Translator<'_> {
         matches!(self.request.convention, Convention::Pixel(_))
     }
 
+    /// The `result` of a subgroup operation, in which helper lanes count if it needs them.
+    pub(super) fn with_helpers(&mut self, inst: &Inst, result: Operand) -> Operand {
+        if !inst.needs_quads() {
+            return result;
+        }
+        if result.ty != I1 {
+            return self.in_whole_quads(result);
+        }
+        let number = self.b.resize(result, I32);
+        let number = self.in_whole_quads(number);
+        self.b.is_nonzero(number)
+    }
+
     /// Has helper lanes compute `value` too.
-    pub(super) fn in_whole_quads(&mut self, value: Operand) -> Operand {
+    fn in_whole_quads(&mut self, value: Operand) -> Operand {
         if !self.is_pixel() {
             return value;
         }

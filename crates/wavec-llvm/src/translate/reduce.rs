@@ -3,36 +3,19 @@
 use wavec_ir::{Flags, Op, Reduction, Scan, Value};
 use wavec_isa::Feature;
 
-use super::float::one_and_infinity;
 use super::lanes::Move;
 use super::{Translator, float, integer};
-use crate::operand::{I64, Operand, Ty, int};
+use crate::operand::{I64, Operand, int};
 
 const ROW: u32 = 16;
-
-fn identity(op: Op, ty: Ty) -> Option<Operand> {
-    let (sign, (one, infinity)) = (1 << (ty.bits() - 1), one_and_infinity(ty));
-    let bits = match op {
-        Op::IAdd | Op::Or | Op::Xor | Op::UMax | Op::FAdd => 0,
-        Op::IMul => 1,
-        Op::And | Op::UMin => u64::MAX,
-        Op::SMin => sign - 1,
-        Op::SMax => sign,
-        Op::FMul => one,
-        Op::FMin => infinity,
-        Op::FMax => infinity | sign,
-        _ => return None,
-    };
-    Some(Operand::constant(ty, bits))
-}
 
 impl Translator<'_> {
     pub(super) fn reduce(&mut self, value: Value) -> Option<Operand> {
         let inst = self.function[value];
-        let Reduction { op, scan, cluster } = inst.imm.into();
+        let reduction @ Reduction { op, scan, cluster } = inst.imm.into();
         let data =
             if op.reads_floats() { self.as_float(inst.args[0]) } else { self.bits(inst.args[0]) };
-        let identity = identity(op, data.ty)?;
+        let identity = Operand::constant(data.ty, reduction.identity(inst.ty)?);
         let data = self.enter_whole_wave(data, identity);
         let result = match scan {
             Scan::Total if cluster == 0 => self.total(op, data, self.lanes())?,

@@ -56,10 +56,7 @@ impl Translator<'_> {
                     self.shuffle(data, lane)
                 }
             },
-            Op::QuadSwizzle => {
-                let moved = self.moved_apart(data, Move::Quad(inst.imm as u8));
-                self.in_whole_quads(moved)
-            }
+            Op::QuadSwizzle => self.moved_apart(data, Move::Quad(inst.imm as u8)),
             _ => return None,
         })
     }

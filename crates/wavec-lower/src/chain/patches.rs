@@ -5,7 +5,7 @@ use wavec_ir::{
     Compare, Domain, Function, Inst, Io, Op, Semantic, Spacing, Stage, SystemValue,
     SystemValueKind, Tessellation, Value,
 };
-use wavec_isa::{Feature, Generation, Gpu};
+use wavec_isa::{Feature, Gpu, Quirk};
 
 use super::{Handover, MAX_LOCATIONS, Shader, accesses};
 use crate::{ErrorKind, Result};
@@ -31,6 +31,8 @@ pub struct Patches {
     pub output_points: u32,
     /// In one workgroup of the hull stage.
     pub count: u32,
+    /// Whether a shader may read the primitive ID, which then is the patch's.
+    pub id_is_read: bool,
     /// Whether each control invocation runs in the lane that has just run its own vertex.
     pub shares_lanes: bool,
     /// All that the control shader reads of the vertex shader.
@@ -127,6 +129,8 @@ impl Patches {
         }
         let mut patches = Self::declared(state, control, evaluation)?;
         patches.shares_lanes = is_merged && patches.input_points == patches.output_points;
+        // With a layout, the stages on the tessellator's other side may be any.
+        patches.id_is_read = layout.is_some() || reads_patch_id(shaders);
         let mut widest = patches;
         if let Some((function, _)) = control {
             patches.follow_control_shader(function)?;
@@ -204,6 +208,7 @@ impl Patches {
             input_points,
             output_points,
             count: 1,
+            id_is_read: false,
             shares_lanes: false,
             keeps_levels_in_registers: false,
             read: nothing,
@@ -271,11 +276,13 @@ impl Patches {
 
     /// How many patches like this one a workgroup should have.
     fn fitting_count(&self, gpu: Gpu) -> u32 {
+        if self.id_is_read && gpu.has_quirk(Quirk::PatchIdIgnoresInstanceBreak) {
+            return 1;
+        }
         let ring_slots = self.output_points * self.passed.vertex_dwords().div_ceil(4)
             + self.passed.patch_dwords().div_ceil(4);
-        // GFX6 can hang with more than one wave.
-        let is_gfx6 = gpu.generation() == Generation::Gfx6;
-        let lanes = if is_gfx6 { WAVE_LANES } else { MAX_HULL_INVOCATIONS };
+        let is_one_wave = gpu.has_quirk(Quirk::HullGroupIsOneWave);
+        let lanes = if is_one_wave { WAVE_LANES } else { MAX_HULL_INVOCATIONS };
         let points = self.invocations();
         let count = (lanes / points)
             .min(PATCH_RING_BLOCK_BYTES / (16 * ring_slots).max(1))
@@ -286,6 +293,19 @@ impl Patches {
         let (waves, rest) = (count * points / WAVE_LANES, count * points % WAVE_LANES);
         if waves > 0 && 4 * rest <= 3 * WAVE_LANES { waves * WAVE_LANES / points } else { count }
     }
+}
+
+fn reads_patch_id(shaders: &[Shader]) -> bool {
+    let has = |stage| shaders.iter().any(|shader| shader.1.stage == stage);
+    // A geometry shader gives the fragment shader an ID of its own.
+    let reaches_pixels = !has(Stage::Geometry);
+    let loads_it = |inst: &Inst| match inst.op {
+        Op::LoadSystemValue => SystemValue::from(inst.imm).kind == SystemValueKind::PrimitiveId,
+        Op::LoadInput => reaches_pixels && Io::from(inst.imm).semantic == Semantic::PrimitiveId,
+        _ => false,
+    };
+    reaches_pixels && !has(Stage::Fragment)
+        || shaders.iter().any(|(function, _)| function.insts.iter().any(loads_it))
 }
 
 /// The arrays among a control shader's outputs that it indexes at run time.

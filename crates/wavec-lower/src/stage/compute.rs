@@ -4,7 +4,7 @@ use wavec_ir::{Builder, Op, Rebuild, Value};
 use wavec_isa::registers::{
     compute_dispatch_initiator, compute_num_thread_x, compute_num_thread_y, compute_num_thread_z,
 };
-use wavec_isa::{Feature, Generation, WaveSize};
+use wavec_isa::{Feature, Generation, Quirk, WaveSize};
 
 use crate::arguments::Arguments;
 use crate::hardware_stage::SystemSgpr;
@@ -96,6 +96,11 @@ impl Lowering<'_> {
         if self.has(Feature::IdsInTrapRegisters) {
             let info = Arguments::trap_register(b, 8);
             return b.bit_field(info, 25, 5, false);
+        }
+        if self.platform.is_hsa && self.has_quirk(Quirk::WaveIdIsOrderedAppendTerm) {
+            let own = self.local_index(b);
+            let first = b.int_op(Op::ReadFirstLane, &[own]);
+            return b.int_op_by(Op::UShr, first, self.target.wave_size.lanes().ilog2().into());
         }
         let info = self.arguments.sgpr(b, SystemSgpr::WorkgroupInfo);
         let has_own_field = self.target.generation() >= Generation::Gfx10_3;

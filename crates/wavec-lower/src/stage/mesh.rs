@@ -20,6 +20,7 @@ use wavec_ir::{
 use wavec_isa::Generation;
 use wavec_isa::registers::*;
 
+use super::engine::NggGroup;
 use super::handover::{begin_where, dword};
 use crate::hardware_stage::{SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
@@ -113,16 +114,13 @@ impl Lowering<'_> {
     }
 
     fn set_mesh_registers(&mut self, size: u32) {
-        use vgt_shader_stages_en::*;
         let declared = self.interface.primitives;
         let (vertices, primitives) = (declared.output_vertices, declared.output_primitives);
         // Each workgroup stands for one point that is drawn.
-        self.set_ngg_registers(1, 1, vertices);
+        self.set_ngg_group(NggGroup::plain(1, 1, vertices));
         let registers = &mut self.registers;
         let knows_grids = self.target.generation() >= Generation::Gfx11;
-        registers.set_flag(GS_EN, true);
-        registers.set(ES_EN, 0);
-        registers.set(GS_FAST_LAUNCH, 1 + u32::from(knows_grids));
+        registers.set(vgt_shader_stages_en::GS_FAST_LAUNCH, 1 + u32::from(knows_grids));
         registers.set(vgt_gs_max_vert_out::MAX_VERT_OUT, if knows_grids { vertices } else { size });
         registers.set(ge_ngg_subgrp_cntl::PRIM_AMP_FACTOR, primitives);
         if knows_grids {
@@ -130,6 +128,9 @@ impl Lowering<'_> {
             registers.set(spi_shader_gs_meshlet_dim::THREADGROUP_SIZE, size - 1);
             registers.set(spi_shader_gs_meshlet_exp_alloc::MAX_EXP_VERTS, vertices);
             registers.set(spi_shader_gs_meshlet_exp_alloc::MAX_EXP_PRIMS, primitives);
+        }
+        if self.target.generation() >= Generation::Gfx12 {
+            registers.set_word(spi_shader_gs_meshlet_ctrl::REGISTER, 0);
         }
     }
 }

@@ -18,6 +18,7 @@ use wavec_isa::descriptor::BufferFields;
 use wavec_isa::registers::*;
 use wavec_isa::{ExportTarget, Feature, Generation, Quirk};
 
+use super::engine::NggGroup;
 use super::handover::{begin_where, dword, meet};
 use super::vertex_output::{export_parameters, wait_for_stores};
 use super::{Channels, begin_lanes, end_if, export, send_message};
@@ -32,18 +33,15 @@ const PARAMETER_BYTES: u32 = 16;
 const NULL_PRIMITIVE: u32 = 1 << 31;
 /// Where LDS has a primitive ID for each vertex, if IDs pass that way.
 const IDS_START: u32 = 0;
-/// How many indices back the hardware looks for a vertex to reuse, from GFX10.3 on.
-const REUSE_DEPTH: u32 = 30;
 
 impl Lowering<'_> {
     /// Returns the size of the workgroup.
     pub fn ngg_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
         // GFX10.1 checks the limit only after it has taken a primitive.
         let overrun = if self.target.generation() == Generation::Gfx10 { 2 } else { 0 };
-        self.set_ngg_registers(GROUP_SIZE - overrun, GROUP_SIZE, GROUP_SIZE);
+        self.set_ngg_group(NggGroup::plain(GROUP_SIZE - overrun, GROUP_SIZE, GROUP_SIZE));
         if self.passes_id_by_vertex() {
             self.lds_bytes = IDS_START + 4 * GROUP_SIZE;
-            self.registers.set_flag(vgt_primitiveid_en::NGG_DISABLE_PROVOK_REUSE, true);
         }
         if self.may_cull(r.source) {
             self.culling_shader(r)?;
@@ -130,7 +128,7 @@ impl Lowering<'_> {
     }
 
     /// Whether the hardware's primitive ID must be a parameter of the provoking vertex.
-    fn passes_id_by_vertex(&self) -> bool {
+    pub(super) fn passes_id_by_vertex(&self) -> bool {
         self.linkage.has_primitive_id() && !self.has(Feature::PrimitiveAttributes)
     }
 
@@ -222,27 +220,6 @@ impl Lowering<'_> {
         let sum = b.iadd(base, change);
         let words = [b.extract(sum, 0), b.extract(sum, 1), records, format];
         b.vec(&words)
-    }
-
-    /// Takes the most input vertices, input primitives and exported vertices of a workgroup.
-    pub(super) fn set_ngg_registers(&mut self, vertices: u32, primitives: u32, exported: u32) {
-        self.enable_stages(true);
-        let (gpu, registers) = (self.target.gpu, &mut self.registers);
-        registers.set(spi_shader_idx_format::IDX0_EXPORT_FORMAT, PRIMITIVE_ONE_COMPONENT);
-        registers.set_word(vgt_primitiveid_en::REGISTER, 0);
-        registers.set(vgt_gs_onchip_cntl::ES_VERTS_PER_SUBGRP, vertices);
-        registers.set(vgt_gs_onchip_cntl::GS_PRIMS_PER_SUBGRP, primitives);
-        registers.set(vgt_gs_onchip_cntl::GS_INST_PRIMS_IN_SUBGRP, primitives);
-        registers.set(ge_max_output_per_subgroup::MAX_VERTS_PER_SUBGROUP, exported);
-        registers.set(ge_ngg_subgrp_cntl::PRIM_AMP_FACTOR, 1);
-        registers.set(vgt_esgs_ring_itemsize::ITEMSIZE, 1);
-        registers.set(ge_cntl::PRIM_GRP_SIZE, primitives);
-        registers.set(ge_cntl::VERT_GRP_SIZE, vertices);
-        let depth = if gpu.generation() >= Generation::Gfx10_3 { REUSE_DEPTH } else { 0 };
-        registers.set(pa_cl_ngg_cntl::VERTEX_REUSE_DEPTH, depth);
-        if gpu.has(Feature::AttributeRing) {
-            registers.set(ge_cntl::PRIM_GRP_SIZE_GFX11, 2 * GROUP_SIZE);
-        }
     }
 }
 

@@ -11,6 +11,7 @@ use wavec_isa::{Generation, Quirk};
 
 use super::capture::Batch;
 use super::end_if;
+use super::engine::NggGroup;
 use super::geometry::{Emitted, Stream};
 use super::handover::{load_dword, meet, offset, store_dword};
 use super::ngg::{export_primitive, request_allocation};
@@ -218,10 +219,13 @@ impl Lowering<'_> {
             Generation::Gfx10_3 => vertices.max(29),
             _ => vertices,
         };
-        self.set_ngg_registers(vertex_limit, group.primitives, group.lanes);
+        self.set_ngg_group(NggGroup {
+            vertices: vertex_limit,
+            primitives: group.primitives,
+            invocations: primitives.invocations,
+            exported_vertices: group.lanes,
+        });
         let registers = &mut self.registers;
-        let invocations = group.primitives * primitives.invocations;
-        registers.set(vgt_gs_onchip_cntl::GS_INST_PRIMS_IN_SUBGRP, invocations);
         registers.set(ge_ngg_subgrp_cntl::PRIM_AMP_FACTOR, primitives.output_vertices);
         registers.set_flag(vgt_gs_instance_cnt::EN_MAX_VERT_OUT_PER_GS_INSTANCE, group.is_split);
     }

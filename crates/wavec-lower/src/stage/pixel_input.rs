@@ -6,7 +6,7 @@ use wavec_ir::{
     Semantic, SystemValue, SystemValueKind as Kind, Type, Value,
 };
 use wavec_isa::registers::{spi_ps_input_ena::*, *};
-use wavec_isa::{Feature, WaveSize};
+use wavec_isa::{Feature, Quirk, WaveSize};
 
 use super::narrow_input;
 use crate::Result;
@@ -21,6 +21,8 @@ const POSITION_AT_SAMPLE: u32 = 2;
 #[derive(Default)]
 pub struct PixelPrologue {
     is_helper: Option<Value>,
+    /// Where the hardware's needs a correction.
+    depth: Option<Value>,
     /// For smooth and for linear inputs: the planes of the barycentrics, each as its value at the
     /// pixel's centre and its slopes along X and Y.
     planes: [Vec<[Value; 3]>; 2],
@@ -51,6 +53,12 @@ impl Lowering<'_> {
         }
         if self.survey.facts.reads(Kind::HelperAtStart) {
             self.prologue.is_helper = Some(r.b.emit(Inst::new(Op::IsHelper, Type::BOOL, &[])));
+        }
+        if self.survey.facts.reads_depth
+            && self.state.coarse_shading == Some(true)
+            && self.has_quirk(Quirk::CoarseDepthOffCentre)
+        {
+            self.prologue.depth = Some(self.centered_depth(r.b));
         }
         for linear in [false, true] {
             if self.survey.facts.interpolates_elsewhere[usize::from(linear)] {
@@ -106,6 +114,10 @@ impl Lowering<'_> {
         if io.semantic == Semantic::Layer {
             return self.layer(r.b);
         }
+        if io.semantic == Semantic::Barycentric {
+            let barycentrics = self.barycentrics_of(r, old);
+            return self.vertex_weight(r.b, barycentrics, io.component);
+        }
         let attribute = match self.linkage.source(io) {
             Source::Channel { slot, channel } => {
                 Attribute { index: slot, channel, vertex: io.vertex, ..Attribute::default() }
@@ -116,21 +128,8 @@ impl Lowering<'_> {
             }
         };
         let primitive = self.arguments.sgpr(r.b, SystemSgpr::PrimitiveMask);
-        let varies = matches!(slot_kind(io), SlotKind::Interpolated | SlotKind::PointCoord);
-        let load = if varies && !self.linkage.is_level(io) {
-            let linear = io.interpolation == Interpolation::NoPerspective;
-            let [i, j] = match inst.op {
-                Op::InterpolateAtOffset => {
-                    let offset = [r.get(inst.args[0]), r.get(inst.args[1])];
-                    self.barycentrics_at(r.b, linear, offset)
-                }
-                Op::InterpolateAtSample => {
-                    let sample = r.get(inst.args[0]);
-                    let offset = self.sample_offset(r.b, sample);
-                    self.barycentrics_at(r.b, linear, offset)
-                }
-                _ => self.barycentrics(r.b, linear, io.sampling),
-            };
+        let load = if slot_kind(io).varies() && !self.linkage.is_level(io) {
+            let [i, j] = self.barycentrics_of(r, old);
             Inst::new(Op::Interpolate, Type::B32, &[i, j, primitive])
         } else {
             Inst::new(Op::LoadAttribute, Type::B32, &[primitive])
@@ -139,13 +138,54 @@ impl Lowering<'_> {
         narrow_input(r.b, io, value)
     }
 
+    /// The hardware's I and J at the place where an input is read.
+    fn barycentrics_of(&mut self, r: &mut Rebuild, old: Value) -> [Value; 2] {
+        let inst = &r.source[old];
+        let io = Io::from(inst.imm);
+        let linear = io.interpolation == Interpolation::NoPerspective;
+        let offset = match inst.op {
+            Op::InterpolateAtOffset => [r.get(inst.args[0]), r.get(inst.args[1])],
+            Op::InterpolateAtSample => {
+                let sample = r.get(inst.args[0]);
+                self.sample_offset(r.b, sample)
+            }
+            _ => return self.barycentrics(r.b, linear, io.sampling),
+        };
+        self.barycentrics_at(r.b, linear, offset)
+    }
+
     fn barycentrics(&mut self, b: &mut Builder, linear: bool, sampling: Sampling) -> [Value; 2] {
         let fields = match sampling {
             Sampling::Center => [PERSP_CENTER_ENA, LINEAR_CENTER_ENA],
             Sampling::Centroid => [PERSP_CENTROID_ENA, LINEAR_CENTROID_ENA],
             Sampling::Sample => [PERSP_SAMPLE_ENA, LINEAR_SAMPLE_ENA],
         };
-        [0, 1].map(|component| self.arguments.pixel_vgpr(b, fields[usize::from(linear)], component))
+        let field = fields[usize::from(linear)];
+        let weights = [0, 1].map(|component| self.arguments.pixel_vgpr(b, field, component));
+        let facts = &self.survey.facts;
+        let has_center = facts.interpolates_at_center[usize::from(linear)]
+            || linear && facts.interpolates_elsewhere[1];
+        if sampling != Sampling::Centroid
+            || !has_center
+            || !self.has_quirk(Quirk::CentroidSkippedWhenCovered)
+        {
+            return weights;
+        }
+        let center = self.barycentrics(b, linear, Sampling::Center);
+        let (primitive, zero) = (self.arguments.sgpr(b, SystemSgpr::PrimitiveMask), b.u32(0));
+        let is_covered = b.icmp(Compare::LT.signed(), primitive, zero);
+        [0, 1].map(|component| b.select(is_covered, center[component], weights[component]))
+    }
+
+    /// The depth at the centre of a fragment, under [`Quirk::CoarseDepthOffCentre`].
+    fn centered_depth(&mut self, b: &mut Builder) -> Value {
+        let depth = self.arguments.pixel_vgpr(b, POS_Z_FLOAT_ENA, 0);
+        let slope = Inst::new(Op::Derivative, Type::B32, &[depth]).with_imm(Derivative::FineX);
+        let operands = [b.emit(slope), b.f32(0.0625), depth];
+        let centered = b.float_op(Op::FFma, &operands);
+        let (rate, two_wide) = (self.ancillary(b, 2, 2), b.u32(1));
+        let is_coarse = b.icmp(Compare::EQ, rate, two_wide);
+        b.select(is_coarse, centered, depth)
     }
 
     fn barycentrics_at(&self, b: &mut Builder, linear: bool, [x, y]: [Value; 2]) -> [Value; 2] {
@@ -204,7 +244,7 @@ impl Lowering<'_> {
                 let coordinate = self.arguments.pixel_vgpr(b, position, 0);
                 match component {
                     0 | 1 => self.window_coordinate(b, component, coordinate),
-                    2 => coordinate,
+                    2 => self.prologue.depth.unwrap_or(coordinate),
                     _ => b.float_op(Op::FRcp, &[coordinate]),
                 }
             }
@@ -237,7 +277,11 @@ impl Lowering<'_> {
                 let (x, y) = (b.int_op_by(Op::And, ancillary, 4), self.ancillary(b, 4, 1));
                 b.or(x, y)
             }
-            Kind::Barycentric | Kind::BarycentricNoPerspective => self.vertex_weight(b, value),
+            Kind::Barycentric | Kind::BarycentricNoPerspective => {
+                let linear = value.kind == Kind::BarycentricNoPerspective;
+                let barycentrics = self.barycentrics(b, linear, value.sampling);
+                self.vertex_weight(b, barycentrics, value.component)
+            }
             _ => return None,
         })
     }
@@ -257,12 +301,10 @@ impl Lowering<'_> {
     }
 
     /// A component of the API's barycentric coordinates.
-    fn vertex_weight(&mut self, b: &mut Builder, value: SystemValue) -> Value {
-        let linear = value.kind == Kind::BarycentricNoPerspective;
-        let [i, j] = self.barycentrics(b, linear, value.sampling);
+    fn vertex_weight(&mut self, b: &mut Builder, [i, j]: [Value; 2], component: u8) -> Value {
         let (zero, one, sum) = (b.f32(0.0), b.f32(1.0), b.fadd(i, j));
         let rest = b.fsub(one, sum);
-        let component = usize::from(value.component) % 3;
+        let component = usize::from(component) % 3;
         match self.linkage.chain.corners(self.state) {
             1 => return [one, zero, zero][component],
             2 => return [rest, sum, zero][component],

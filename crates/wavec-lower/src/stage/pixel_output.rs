@@ -8,7 +8,7 @@ use wavec_ir::{
 };
 use wavec_isa::format::NumFormat;
 use wavec_isa::registers::*;
-use wavec_isa::{ExportTarget, Generation, Quirk};
+use wavec_isa::{ExportTarget, Generation, Gpu, Quirk};
 
 use super::{Channels, export, widen_float};
 use crate::lowering::Lowering;
@@ -128,8 +128,7 @@ impl Lowering<'_> {
             number += 1;
         }
 
-        if is_dual
-            && is_gfx11
+        if self.interleaves_sources()
             && number == 2
             && let [.., first, second] = &mut exports[..]
         {
@@ -151,6 +150,12 @@ impl Lowering<'_> {
             export(b, Export { done, valid_mask: done && !is_gfx11, ..fields }, channels);
         }
         Ok(())
+    }
+
+    /// Whether the two sources of blending are exported through pairs of lanes.
+    pub fn interleaves_sources(&self) -> bool {
+        self.state.dual_source_blending == Some(true)
+            && self.target.gpu.generation() >= Generation::Gfx11
     }
 
     /// Saturates an integer colour to the widths of a target that is narrower than its export.
@@ -207,7 +212,10 @@ impl Lowering<'_> {
             DepthChange::Greater => 2,
             DepthChange::Any | DepthChange::Unchanged => 0,
         };
+        let has_single_quads = self.has_quirk(Quirk::DualQuadsUnsupported);
         let registers = &mut self.registers;
+        registers.set_flag(DUAL_QUAD_DISABLE, has_single_quads);
+        set_scan_converter(registers, self.target.generation(), promise);
         registers.set(spi_shader_z_format::Z_EXPORT_FORMAT, format as u32);
         registers.set_flag(Z_EXPORT_ENABLE, depth.is_some());
         registers.set_flag(STENCIL_TEST_VAL_EXPORT_ENABLE, stencil.is_some());
@@ -220,6 +228,40 @@ impl Lowering<'_> {
         registers.set_flag(EXEC_ON_HIER_FAIL, facts.writes_memory);
         registers.set_flag(EXEC_ON_NOOP, facts.writes_memory);
         [depth, stencil, mask, alpha]
+    }
+}
+
+/// The registers that stand for a pixel shader in a pipeline that has none.
+pub fn without_pixel_shader(gpu: Gpu) -> RegisterValues {
+    let mut registers = RegisterValues::default();
+    let unused = [
+        spi_ps_input_ena::REGISTER,
+        spi_ps_input_addr::REGISTER,
+        spi_ps_in_control::REGISTER,
+        spi_shader_z_format::REGISTER,
+        spi_shader_col_format::REGISTER,
+        cb_shader_mask::REGISTER,
+    ];
+    registers.extend(unused.map(|register| (register, 0)));
+    registers.set(db_shader_control::Z_ORDER, ZOrder::EarlyThenLate as u32);
+    let has_single_quads = gpu.has_quirk(Quirk::DualQuadsUnsupported);
+    registers.set_flag(db_shader_control::DUAL_QUAD_DISABLE, has_single_quads);
+    set_scan_converter(&mut registers, gpu.generation(), 0);
+    registers
+}
+
+/// `promise` is the value of `CONSERVATIVE_Z_EXPORT`.
+fn set_scan_converter(registers: &mut RegisterValues, generation: Generation, promise: u32) {
+    match generation {
+        Generation::Gfx9 | Generation::Gfx10 | Generation::Gfx10_3 => {
+            registers.set_word(pa_sc_shader_control::REGISTER, 0)
+        }
+        Generation::Gfx12 => {
+            // The least rounding that works.
+            registers.set(pa_sc_hisz_control::ROUND, 2);
+            registers.set(pa_sc_hisz_control::CONSERVATIVE_Z_EXPORT, promise);
+        }
+        _ => {}
     }
 }
 

@@ -88,7 +88,7 @@ impl Lowering<'_> {
         begin_where(b, index, Compare::EQ, 0);
         let ring = self.ring(b, Ring::TaskDraw);
         let offset = self.entry_offset(b, TASK_DRAW_BYTES);
-        let flags = Flags::COHERENT | Flags::VOLATILE | Flags::NO_WRAP;
+        let flags = self.front_end_flags() | Flags::VOLATILE;
         let object = Access::UNKNOWN_OBJECT;
         let access = Access { bytes: 12, align_log2: 2, object, ..Access::default() };
         let counts = b.vec(grid);

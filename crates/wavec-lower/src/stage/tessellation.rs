@@ -7,11 +7,11 @@
 
 use wavec_abi::Ring;
 use wavec_ir::{
-    Barrier, Builder, Compare, Domain, Flags, Inst, Io, Op, Rebuild, Scope, Spacing, Stage,
-    SystemValue, SystemValueKind as Kind, Type, Value,
+    Barrier, Builder, Compare, Domain, Flags, Inst, Io, Op, Rebuild, Scope, Stage, SystemValue,
+    SystemValueKind as Kind, Type, Value,
 };
-use wavec_isa::registers::*;
-use wavec_isa::{Feature, Generation, WaveSize};
+use wavec_isa::Generation;
+use wavec_isa::registers::vgt_ls_hs_config;
 
 use super::end_if;
 use super::handover::{
@@ -82,7 +82,7 @@ impl Lowering<'_> {
         begin_where(b, invocation, Compare::EQ, 0);
         let ring = self.ring(b, Ring::TessellationFactors);
         let base = self.arguments.sgpr(b, SystemSgpr::FactorRingOffset);
-        let flags = Flags::COHERENT | Flags::NO_WRAP;
+        let flags = self.front_end_flags();
         let has_header = self.target.generation() <= Generation::Gfx8;
         if has_header {
             begin_where(b, patch, Compare::EQ, 0);
@@ -216,51 +216,5 @@ impl Lowering<'_> {
             }
             _ => return None,
         })
-    }
-
-    fn set_tessellator_mode(&mut self, patches: &Patches) {
-        let domain = match patches.domain {
-            Domain::Isolines => 0,
-            Domain::Triangles => 1,
-            Domain::Quads => 2,
-        };
-        let partitioning = match patches.spacing {
-            Spacing::Equal => 0,
-            Spacing::FractionalOdd => 2,
-            Spacing::FractionalEven => 3,
-        };
-        // Points, lines, clockwise triangles, counter-clockwise ones.
-        let topology =
-            patches.corners() - 1 + u32::from(patches.corners() == 3 && !patches.clockwise);
-        let registers = &mut self.registers;
-        registers.set(vgt_tf_param::TYPE, domain);
-        registers.set(vgt_tf_param::PARTITIONING, partitioning);
-        registers.set(vgt_tf_param::TOPOLOGY, topology);
-    }
-
-    /// Says which hardware stages run. The last before the rasteriser does so for all.
-    pub(super) fn enable_stages(&mut self, is_ngg: bool) {
-        use vgt_shader_stages_en::*;
-        let (chain, gpu) = (self.linkage.chain, self.target.gpu);
-        let (tessellates, has_geometry) = (chain.patches.is_some(), chain.geometry.is_some());
-        chain.patches.iter().for_each(|patches| self.set_tessellator_mode(patches));
-        let is_wave32 = self.target.wave_size == WaveSize::Wave32;
-        let registers = &mut self.registers;
-        registers.set(LS_EN, tessellates.into());
-        registers.set_flag(HS_EN, tessellates);
-        registers.set_flag(DYNAMIC_HS, tessellates && gpu.generation() != Generation::Gfx9);
-        registers.set_flag(HS_W32_EN, tessellates && self.linkage.hull_is_wave32);
-        // The ES stage runs an evaluation shader (1) or a vertex shader (2); the VS stage a
-        // vertex shader (0), an evaluation shader (1) or the copy shader (2).
-        registers.set(ES_EN, u32::from(is_ngg || has_geometry) * (2 - u32::from(tessellates)));
-        registers
-            .set(VS_EN, u32::from(!is_ngg) * if has_geometry { 2 } else { tessellates.into() });
-        registers.set_flag(GS_EN, has_geometry);
-        registers.set_flag(PRIMGEN_EN, is_ngg);
-        registers.set_flag(if is_ngg { GS_W32_EN } else { VS_W32_EN }, is_wave32);
-        registers.set(MAX_PRIMGRP_IN_WAVE, 2 * u32::from(gpu.has(Feature::MergedStages)));
-        if tessellates || has_geometry || is_ngg {
-            registers.set(vgt_gs_out_prim_type::OUTPRIM_TYPE, chain.corners(self.state) - 1);
-        }
     }
 }

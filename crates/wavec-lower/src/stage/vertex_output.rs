@@ -14,9 +14,6 @@ use crate::link::Source;
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result};
 
-/// The value of `VGT_GS_MODE.MODE` that gives a vertex shader its primitive's ID.
-const PRIMITIVE_ID_MODE: u32 = 1;
-
 impl Lowering<'_> {
     /// Returns the size of the workgroup.
     pub fn vertex_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
@@ -30,19 +27,13 @@ impl Lowering<'_> {
     pub(super) fn export_from_vertex_stage(&mut self, b: &mut Builder) -> Result<()> {
         self.export_positions(b)?;
         let mut parameters = self.parameters(b);
-        let has_id = self.linkage.has_primitive_id();
-        if has_id {
+        if self.linkage.has_primitive_id() {
             let id = self.arguments.vertex_vgpr(b, VertexVgpr::PrimitiveId);
             parameters.push([Some(id), None, None, None]);
         }
         export_parameters(b, 0, &parameters);
 
         self.count_parameters(parameters.len() as u32, 0);
-        self.registers.set_flag(vgt_primitiveid_en::PRIMITIVEID_EN, has_id);
-        if self.linkage.chain.geometry.is_none() {
-            self.registers.set(vgt_gs_mode::MODE, u32::from(has_id) * PRIMITIVE_ID_MODE);
-        }
-        self.enable_stages(false);
         Ok(())
     }
 
@@ -128,7 +119,9 @@ impl Lowering<'_> {
         self.registers.set_flag(VS_OUT_CCDIST0_VEC_ENA, !distances.is_empty());
         self.registers.set_flag(VS_OUT_CCDIST1_VEC_ENA, distances.len() > 4);
         self.registers.set_flag(VS_OUT_MISC_VEC_ENA, has_miscellany);
-        self.registers.set_flag(VS_OUT_MISC_SIDE_BUS_ENA, exports.len() > 1);
+        let has_wide_bus = self.target.generation() >= Generation::Gfx10_3;
+        let uses_side_bus = has_miscellany || has_wide_bus && exports.len() > 1;
+        self.registers.set_flag(VS_OUT_MISC_SIDE_BUS_ENA, uses_side_bus);
 
         if self.survey.facts.writes_memory
             && (self.linkage.vertex_slots().is_empty() || self.has(Feature::AttributeRing))

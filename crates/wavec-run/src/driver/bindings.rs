@@ -153,8 +153,7 @@ pub(super) fn texel_buffer(
 }
 
 pub(super) fn write_sampler(gpu: Gpu, sampler: SamplerDescriptor, slot: &mut [u32]) {
-    let truncate_coordinates = [sampler.min_filter, sampler.mag_filter] == [Filter::Nearest; 2]
-        || gpu.has(wavec_isa::Feature::ConformantTruncation);
+    let truncate_coordinates = [sampler.min_filter, sampler.mag_filter] == [Filter::Nearest; 2];
     let sampler = SamplerDescriptor { truncate_coordinates, ..sampler };
     slot[..4].copy_from_slice(&sampler.encode(gpu.generation()));
 }

@@ -1,13 +1,14 @@
 //! Transform feedback: its buffers, and the counters of what has been written to them.
 
 use wavec_isa::descriptor::BufferDescriptor;
-use wavec_isa::registers::{
-    gds_strmout_dwords_written_0, vgt_strmout_buffer_config, vgt_strmout_buffer_offset_0,
-    vgt_strmout_buffer_size_0, vgt_strmout_config,
-};
+use wavec_isa::registers::vgt_strmout_buffer_config as given_config;
 use wavec_isa::{Feature, Generation};
+use wavec_sim::registers::{
+    gds_strmout_dwords_written_0, ge_gs_ordered_id_base, vgt_strmout_buffer_config,
+    vgt_strmout_buffer_offset_0, vgt_strmout_buffer_size_0, vgt_strmout_config,
+};
 
-use super::{Buffer, Driver};
+use super::{Buffer, Driver, Pipeline};
 use crate::Result;
 
 /// From one buffer's registers to the next one's.
@@ -49,31 +50,35 @@ impl Driver {
         Captures { buffers, state: has_state.then(|| self.create_buffer(&[0; STATE_BYTES])) }
     }
 
-    /// Adds to a pipeline's registers. NGG shaders take the sizes from the descriptors instead.
-    pub(super) fn enable_captures(&mut self, captures: &Captures) {
-        if !self.device.gpu().has(Feature::LegacyGeometry) {
-            return;
-        }
+    /// Adds to a pipeline's registers, and starts the counts at zero. NGG shaders take the sizes
+    /// from the descriptors instead.
+    pub(super) fn enable_captures(&mut self, pipeline: &Pipeline, captures: &Captures) {
         let (registers, mut bound) = (&mut self.device.registers, 0);
+        registers.set_words(gds_strmout_dwords_written_0::REGISTER, &[0; 4]);
+        registers.set_word(ge_gs_ordered_id_base::REGISTER, 0);
         for (number, buffer) in (0..).zip(captures.buffers) {
-            let Some(buffer) = buffer else { continue };
-            let size = vgt_strmout_buffer_size_0::REGISTER.at(REGISTERS_PER_BUFFER * number);
-            registers.set_word(size, (buffer.size / 4) as u32);
-            bound |= 0x1111 << number;
+            let [size, offset] =
+                [vgt_strmout_buffer_size_0::REGISTER, vgt_strmout_buffer_offset_0::REGISTER]
+                    .map(|first| first.at(REGISTERS_PER_BUFFER * number));
+            registers.set_word(size, buffer.map_or(0, |buffer| buffer.size / 4) as u32);
+            registers.set_word(offset, 0);
+            bound |= (0x1111 * u32::from(buffer.is_some())) << number;
         }
-        let config = vgt_strmout_buffer_config::REGISTER;
-        registers.set_word(config, registers.word(config) & bound);
-        registers.set(vgt_strmout_config::STREAMOUT_EN, if bound == 0 { 0 } else { 0xf });
+        let shaders = pipeline.compiled.shaders.iter();
+        let written = shaders.map(|shader| shader.registers.word(given_config::REGISTER)).max();
+        let taken = written.unwrap_or(0) & bound;
+        registers.set_word(vgt_strmout_buffer_config::REGISTER, taken);
+        registers.set(vgt_strmout_config::STREAMOUT_EN, if taken == 0 { 0 } else { 0xf });
     }
 
     pub(super) fn end_captures(&mut self, captures: Captures) -> Result<()> {
         let (registers, gpu) = (&self.device.registers, self.device.gpu());
+        let count = |register| registers.written(register).unwrap_or(0);
         self.captured_bytes = [0, 1, 2, 3].map(|number| {
             if gpu.has(Feature::LegacyGeometry) {
-                let offset = vgt_strmout_buffer_offset_0::REGISTER;
-                4 * registers.word(offset.at(REGISTERS_PER_BUFFER * number))
+                4 * count(vgt_strmout_buffer_offset_0::REGISTER.at(REGISTERS_PER_BUFFER * number))
             } else {
-                registers.word(gds_strmout_dwords_written_0::REGISTER.at(number))
+                count(gds_strmout_dwords_written_0::REGISTER.at(number))
             }
         });
         let Some(state) = captures.state else { return Ok(()) };

@@ -123,11 +123,12 @@ impl Driver {
         for view in (0..u32::BITS).filter(|view| views >> view & 1 != 0) {
             command.view_index = view;
             if draw.workgroups.is_some() {
+                self.enable_captures(pipeline, &command.captures);
                 self.draw_meshes(pipeline, bindings, &command, &work)?;
                 continue;
             }
             self.set_up(pipeline, bindings, &command)?;
-            self.enable_captures(&command.captures);
+            self.enable_captures(pipeline, &command.captures);
             self.device.draw(&work)?;
         }
         self.end_captures(command.captures)

@@ -1,22 +1,14 @@
 //! Sets a hardware shader up: its registers, its user data and its scratch memory. Dispatches.
 
-use wavec::{HardwareStage, Shader, Stage, UserData};
+use wavec::{Register, Shader, Stage, UserData};
 use wavec_isa::descriptor::BufferDescriptor;
-use wavec_isa::registers::{
-    Register, compute_dispatch_initiator, compute_dispatch_scratch_base_lo, compute_pgm_lo,
-    compute_tmpring_size, spi_gfx_scratch_base_lo, spi_shader_pgm_lo_es, spi_shader_pgm_lo_gs,
-    spi_shader_pgm_lo_hs, spi_shader_pgm_lo_ls, spi_shader_pgm_lo_ps, spi_shader_pgm_lo_vs,
-    spi_tmpring_size, ta_bc_base_addr, ta_cs_bc_base_addr, vgt_shader_stages_en as stages,
-};
-use wavec_isa::{Generation, Gpu};
 use wavec_sim::raster::StageRings;
+use wavec_sim::registers::{ta_bc_base_addr, ta_cs_bc_base_addr, vgt_primitive_type};
 
 use super::capture::Captures;
 use super::{Bindings, Buffer, Driver, Pipeline};
 use crate::{Error, Result};
 
-/// Enough for the largest workgroup.
-const SCRATCH_WAVES: u32 = 32;
 /// Vulkan's drivers offer this much; what the application has not set reads as zero here.
 const PUSH_CONSTANT_BYTES: usize = 256;
 
@@ -53,12 +45,10 @@ impl Driver {
             return self.dispatch_kernel(&pipeline.compiled, shader, bindings, groups);
         }
         self.set_up(pipeline, bindings, &CommandData { groups, ..CommandData::default() })?;
-        let is_wave32 = shader.statistics.wave_size == 32;
-        self.device.registers.set(compute_dispatch_initiator::CS_W32_EN, is_wave32.into());
-        Ok(self.device.dispatch(groups)?)
+        Ok(self.device.dispatch_direct(groups, shader.dispatch_initiator())?)
     }
 
-    /// Replaces all register values with those that the pipeline's shaders need.
+    /// Writes the registers that the pipeline's shaders need. The others keep their values.
     pub(super) fn set_up(
         &mut self,
         pipeline: &Pipeline,
@@ -70,22 +60,21 @@ impl Driver {
         }
         bindings.storage_views().try_for_each(|view| self.expand_samples(&view.image))?;
         let shaders = &pipeline.compiled.shaders;
-        self.device.registers = Default::default();
-        self.device.registers.extend(shaders.iter().flat_map(|shader| shader.registers.iter()));
+        self.write_registers(pipeline.compiled.register_writes());
+        let patch_size = pipeline.compiled.state.patch_control_points.unwrap_or(0);
+        self.device.registers.set(vgt_primitive_type::NUM_INPUT_CP, patch_size);
         self.upload_border_colors(&bindings.border_colors);
         let scratch = self.allocate_scratch(shaders);
-        let has_rings =
-            [stages::HS_EN, stages::GS_EN].iter().any(|&f| self.device.registers.flag(f));
+        let has = |stage| pipeline.compiled.shader(stage).is_some();
+        let has_rings = has(Stage::TessellationControl) || has(Stage::Geometry);
         let rings = has_rings.then(|| self.device.allocate_stage_rings());
         self.transient.extend(rings.map(|rings| rings.address));
         for (shader, &address) in shaders.iter().zip(&pipeline.code_addresses) {
-            let address_register = program_register(self.device.gpu(), shader.hardware_stage);
-            let address = [(address >> 8) as u32, (address >> 40) as u32 & 0xff];
-            self.device.write_registers(address_register, &address);
+            self.write_registers(shader.address_writes(address));
             for user in &shader.user_sgprs {
                 let register = Register(user.register);
                 if user.data == UserData::Scratch {
-                    self.device.write_registers(register, &scratch[..2]);
+                    self.device.write_registers(register, &scratch);
                 } else if let Some(words) = rings.and_then(|rings| ring_words(&rings, user.data)) {
                     let address = self.upload_table(words);
                     self.device.write_register(register, address);
@@ -98,6 +87,12 @@ impl Driver {
         Ok(())
     }
 
+    fn write_registers(&mut self, writes: impl IntoIterator<Item = (u32, u32)>) {
+        for (offset, value) in writes {
+            self.device.write_register(Register(offset), value);
+        }
+    }
+
     fn upload_border_colors(&mut self, colors: &[[u32; 4]]) {
         if colors.is_empty() {
             return;
@@ -107,32 +102,19 @@ impl Driver {
         let address = self.device.memory.upload(&bytes);
         self.transient.push(address);
         for register in [ta_bc_base_addr::REGISTER, ta_cs_bc_base_addr::REGISTER] {
-            self.device.write_registers(register, &[(address >> 8) as u32, (address >> 40) as u32]);
+            self.device.registers.set_address(register, address);
         }
     }
 
-    /// Returns the descriptor of a ring that serves all of `shaders`.
-    fn allocate_scratch(&mut self, shaders: &[Shader]) -> [u32; 4] {
+    /// Returns the start of the descriptor of a ring that serves all of `shaders`.
+    fn allocate_scratch(&mut self, shaders: &[Shader]) -> [u32; 2] {
         let most = shaders.iter().map(|shader| shader.statistics.scratch_bytes).max().unwrap_or(0);
-        let step = self.device.gpu().scratch_step();
-        let granules = most.div_ceil(step);
-        if granules == 0 {
-            return [0; 4];
+        if most == 0 {
+            return [0; 2];
         }
-        let bytes = (granules * step) as usize * SCRATCH_WAVES as usize;
-        let address = self.device.memory.allocate(bytes);
+        let (address, descriptor) = self.device.allocate_scratch_ring(most);
         self.transient.push(address);
-        let registers = &mut self.device.registers;
-        registers.set(compute_tmpring_size::WAVES, SCRATCH_WAVES);
-        registers.set(compute_tmpring_size::WAVESIZE, granules);
-        registers.set(spi_tmpring_size::WAVES, SCRATCH_WAVES);
-        registers.set(spi_tmpring_size::WAVESIZE, granules);
-        let base = [(address >> 8) as u32, (address >> 40) as u32];
-        self.device.write_registers(compute_dispatch_scratch_base_lo::REGISTER, &base);
-        self.device.write_registers(spi_gfx_scratch_base_lo::REGISTER, &base);
-        let ring = BufferDescriptor::raw(address, u32::MAX);
-        BufferDescriptor { swizzle_element_bytes: Some(4), ..ring }
-            .encode(self.device.gpu().generation())
+        descriptor
     }
 
     fn user_word(
@@ -206,20 +188,6 @@ impl Driver {
         let address = self.upload_near(&bytes);
         self.transient.push(address);
         address as u32
-    }
-}
-
-/// The register that takes the address of a stage's code.
-pub fn program_register(gpu: Gpu, stage: HardwareStage) -> Register {
-    let is_merged = gpu.generation() >= Generation::Gfx9;
-    match stage {
-        HardwareStage::Compute => compute_pgm_lo::REGISTER,
-        HardwareStage::Vertex => spi_shader_pgm_lo_vs::REGISTER,
-        HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
-        HardwareStage::Hull if !is_merged => spi_shader_pgm_lo_hs::REGISTER,
-        HardwareStage::Geometry if !is_merged => spi_shader_pgm_lo_gs::REGISTER,
-        HardwareStage::Local | HardwareStage::Hull => spi_shader_pgm_lo_ls::REGISTER,
-        _ => spi_shader_pgm_lo_es::REGISTER,
     }
 }
 

@@ -36,6 +36,7 @@ impl Driver {
     ) -> Result<()> {
         let rings = [TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES]
             .map(|bytes| self.create_buffer(&vec![0; (bytes * TASK_RING_ENTRIES) as usize]));
+        self.device.memory.give_to_front_end(rings[0].address, rings[0].size as usize)?;
         let command = CommandData {
             task_rings: Some(rings),
             task_ring_entry: FIRST_ENTRY,
@@ -72,7 +73,12 @@ impl Driver {
     ) -> Result<Vec<[u32; 3]>> {
         let pass = (FIRST_ENTRY + batch.start) / TASK_RING_ENTRIES;
         self.set_up(pipeline, bindings, command)?;
-        self.device.dispatch_part(command.groups, batch.start.into()..batch.end.into())?;
+        let initiator = pipeline.compiled.shaders[0].dispatch_initiator();
+        self.device.dispatch_part(
+            command.groups,
+            initiator,
+            batch.start.into()..batch.end.into(),
+        )?;
         let Some([draws, _]) = command.task_rings else { return Ok(Vec::new()) };
         let entries = self.read_buffer(draws)?.chunks(TASK_DRAW_BYTES as usize).take(batch.len());
         let grid = |entry: &[u8]| {

@@ -171,7 +171,9 @@ impl Resources {
                 Descriptor::CombinedImageSampler(view()?, sampler)
             }
             DescriptorType::StorageImage => {
-                Descriptor::Image(self.target(driver, script, index, entry.base_level)?)
+                let view = view()?;
+                self.written_images.insert(index, entry.base_level..entry.base_level + 1);
+                Descriptor::Image(view)
             }
             DescriptorType::UniformTexelBuffer | DescriptorType::StorageTexelBuffer => {
                 let format = script.buffers[index].format()?;

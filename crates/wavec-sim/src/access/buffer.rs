@@ -216,6 +216,12 @@ impl Addressing<'_> {
         let element = buffer.format.and_then(|format| {
             self.address(position, 0, format.bytes()).map(|address| (format, address))
         });
+        if self.inst.op.info().format == InstFormat::Mtbuf
+            && wave.target.gpu.has_quirk(Quirk::TypedFetchNeedsAlignment)
+            && element.is_some_and(|(format, at)| !at.is_multiple_of(format.bytes().min(4) as u64))
+        {
+            return Err(FaultKind::Hazard("a misaligned typed buffer access"));
+        }
         let narrow = |value| buffer.format.map_or(0, |format| codec::to_16_bits(format, value));
         let is_unpacked = wave.target.gpu.has_quirk(Quirk::UnpackedD16);
         // Where each component lies: its VGPR after the first, and for a half its lowest bit.

@@ -1,7 +1,7 @@
 //! Scalar loads.
 
 use wavec_isa::descriptor::BufferDescriptor;
-use wavec_isa::{Access, Fields, Inst, Op, OperandType};
+use wavec_isa::{Access, Fields, Inst, Op, OperandType, Quirk};
 
 use super::memory_op;
 use crate::coherence::Cache;
@@ -21,6 +21,8 @@ pub(crate) struct ScalarPort<'a> {
     pub now: u32,
     pub checked: bool,
     pub bypass: bool,
+    /// The driver maps a page after each buffer, as RADV does.
+    pub buffers_are_padded: bool,
     pub missed: bool,
     pub out_of_range: &'a mut u64,
 }
@@ -82,9 +84,18 @@ fn load(inst: &Inst, wave: &mut Wave, port: &mut ScalarPort) -> Result<(), Fault
     if size.is_some_and(|size| offset as u64 >= size) {
         *port.out_of_range += 1;
     }
+    let gpu = wave.target.gpu;
+    let touches_all = !port.buffers_are_padded
+        && (gpu.has_quirk(Quirk::ScalarLoadIgnoresRange)
+            || gpu.has_quirk(Quirk::ScalarLoadOverrunsRange) && Some(offset as u64) < size);
     for index in 0..u64::from(op.bytes.div_ceil(4)) {
         let address = first.wrapping_add(4 * index);
         let in_range = size.is_none_or(|size| (offset as u64).saturating_add(4 * index) < size);
+        if !in_range && touches_all && port.memory.read(address, 4).is_err() {
+            return Err(FaultKind::Hazard(
+                "a scalar load passes the end of its buffer into unmapped memory",
+            ));
+        }
         let value = match if in_range { port.load(address) } else { Ok(0) } {
             // Compilers round a load up to the next size where that stays within the page.
             Err(FaultKind::Unmapped(_)) if index > 0 && address / PAGE == first / PAGE => {

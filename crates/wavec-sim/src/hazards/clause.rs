@@ -3,6 +3,7 @@
 use wavec_isa::{Generation, InstFormat, Op, OpFlags, Quirk, Target};
 
 use super::{forbid, separate_addresses};
+use crate::device::Options;
 use crate::fault::FaultKind;
 use crate::program::Step;
 use crate::scoreboard::Event;
@@ -43,19 +44,24 @@ impl Type {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Clause {
     left: u16,
     ty: Option<Type>,
+    checks_point_samples: bool,
 }
 
 impl Clause {
+    pub fn new(options: &Options) -> Self {
+        let checks_point_samples = !options.llvm_rules && !options.mesa_25_rules;
+        Self { left: 0, ty: None, checks_point_samples }
+    }
+
     #[inline]
     pub fn check(&mut self, step: &Step, target: Target) -> Result<(), FaultKind> {
         let inst = &step.inst;
         if self.left == 0 {
             if inst.op == Op::s_clause {
-                *self = Self { left: (inst.imm() & 63) + 1, ty: None };
+                (self.left, self.ty) = ((inst.imm() & 63) + 1, None);
             }
             return Ok(());
         }
@@ -63,6 +69,10 @@ impl Clause {
         let own = Type::of(step, target.generation());
         let fits = own.is_some_and(|own| *self.ty.get_or_insert(own) == own);
         forbid(!fits && inst.op != Op::s_nop, "an instruction of another type inside a clause")?;
+        forbid(
+            self.checks_point_samples && inst.op.may_skip_sampler(target.gpu),
+            "a sample that may run as a load inside a clause",
+        )?;
         forbid(
             target.gpu.has_quirk(Quirk::NsaInClause) && separate_addresses(inst) != 0,
             "an image instruction with separate addresses inside a clause",

@@ -36,7 +36,7 @@ impl SgprWrites {
             watches_masks: target.gpu.has_quirk(Quirk::LaneMaskWrite)
                 && target.wave_size == WaveSize::Wave64,
             watches_all: target.gpu.has_quirk(Quirk::ValuReadSgpr),
-            watches_carries: options.check_carry_waits,
+            watches_carries: !options.mesa_25_rules,
             forgets_rewritten: options.llvm_rules && target.gpu.has_quirk(Quirk::LaneMaskWrite),
             watched: 0,
             by_salu: Default::default(),

@@ -3,17 +3,18 @@
 use wavec_isa::descriptor::{
     BoundsCheck, BufferDescriptor, BufferFields, KernelDescriptor, KernelInput,
 };
-use wavec_isa::registers::{
-    RegisterValues, compute_dispatch_initiator as initiator, compute_dispatch_scratch_base_lo,
-    compute_num_thread_x, compute_num_thread_y, compute_num_thread_z, compute_pgm_lo,
-    compute_pgm_rsrc1, compute_pgm_rsrc2 as rsrc2, compute_pgm_rsrc3,
-    compute_tmpring_size as tmpring, compute_user_data_0,
-};
-use wavec_isa::{Feature, Generation, Quirk};
+use wavec_isa::{Feature, Generation, Quirk, WaveSize};
 
 use super::{Grid, Kernel, invalid};
+use crate::compute::{ORDERED_APPEND_ENBL, dispatch_initiator};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
+use crate::registers::{
+    compute_dispatch_scratch_base_lo, compute_num_thread_x, compute_num_thread_y,
+    compute_num_thread_z, compute_pgm_lo, compute_pgm_rsrc1, compute_pgm_rsrc2 as rsrc2,
+    compute_pgm_rsrc3, compute_resource_limits, compute_tmpring_size as tmpring,
+    compute_user_data_0,
+};
 use crate::wave::{Junk, PRIVATE_APERTURE, SHARED_APERTURE};
 
 /// What HIP gives each lane for calls of unknown depth.
@@ -68,7 +69,12 @@ impl Device {
         launch.check_grid()?;
         let block = launch.argument_block(arguments, self.options.junk_seed)?;
         launch.arguments = launch.upload(self, &block);
-        let outcome = launch.set_registers(self).and_then(|()| self.dispatch(grid.groups));
+        let wave_size = if descriptor.is_wave32 { WaveSize::Wave32 } else { WaveSize::Wave64 };
+        let outcome = launch
+            .set_registers(self)
+            // The firmware chooses the initiator, and promises nothing of ordered append.
+            .map(|()| dispatch_initiator(wave_size) | ORDERED_APPEND_ENBL)
+            .and_then(|initiator| self.dispatch_direct(grid.groups, initiator));
         launch.allocations.iter().try_for_each(|&address| self.memory.free(address))?;
         outcome
     }
@@ -198,12 +204,13 @@ impl Launch<'_> {
         if self.shared_bytes > gpu.max_lds_bytes() || self.private_bytes > MAX_PRIVATE_BYTES {
             return Err(invalid("the kernel needs more LDS or scratch memory than the GPU has"));
         }
-        let mut registers = RegisterValues::default();
+        let registers = &mut device.registers;
         let resources = [compute_pgm_rsrc1::REGISTER, rsrc2::REGISTER, compute_pgm_rsrc3::REGISTER];
-        registers.extend(resources.into_iter().zip(descriptor.resources));
+        for (register, word) in resources.into_iter().zip(descriptor.resources) {
+            registers.set_word(register, word);
+        }
+        registers.set_word(compute_resource_limits::REGISTER, 0);
         registers.set(rsrc2::LDS_SIZE, self.shared_bytes.div_ceil(gpu.lds_encoding_step()));
-        registers.set_flag(initiator::COMPUTE_SHADER_EN, true);
-        registers.set_flag(initiator::CS_W32_EN, descriptor.is_wave32);
         let [x, y, z] = self.grid.group_size;
         registers.set(compute_num_thread_x::NUM_THREAD_FULL, x);
         registers.set(compute_num_thread_y::NUM_THREAD_FULL, y);
@@ -225,6 +232,7 @@ impl Launch<'_> {
                 user_data.extend(self.input(device, input)?);
             }
         }
+        let registers = &mut device.registers;
         let count = registers.get(rsrc2::USER_SGPR);
         if (count as usize) < user_data.len() {
             return Err(invalid("the kernel descriptor enables more user SGPRs than it counts"));
@@ -235,10 +243,9 @@ impl Launch<'_> {
             return Err(FaultKind::Hazard("a wave32 kernel starts with fewer than 16 SGPRs").into());
         }
 
-        device.registers = registers;
-        device.write_registers(compute_user_data_0::REGISTER, &user_data);
-        device.write_registers(compute_pgm_lo::REGISTER, &halves(self.kernel.entry >> 8));
-        device.write_registers(compute_dispatch_scratch_base_lo::REGISTER, &halves(self.ring >> 8));
+        registers.set_words(compute_user_data_0::REGISTER, &user_data);
+        registers.set_words(compute_pgm_lo::REGISTER, &halves(self.kernel.entry >> 8));
+        registers.set_address(compute_dispatch_scratch_base_lo::REGISTER, self.ring);
         Ok(())
     }
 

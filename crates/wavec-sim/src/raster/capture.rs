@@ -4,16 +4,16 @@
 //! groups count for themselves, in the order of their launch: on GFX11 in registers of the global
 //! data share under a lock, and from GFX12 on with an atomic in memory.
 
-use wavec_isa::registers::{
-    RegisterValues, gds_strmout_dwords_written_0, ge_gs_ordered_id_base,
-    spi_shader_pgm_rsrc2_vs as rsrc2, vgt_shader_stages_en, vgt_strmout_buffer_config,
-    vgt_strmout_buffer_offset_0, vgt_strmout_buffer_size_0, vgt_strmout_config,
-    vgt_strmout_vtx_stride_0,
-};
 use wavec_isa::{Ds, Export, Generation, Op};
 
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
+use crate::registers::{
+    RegisterFile, gds_strmout_dwords_written_0, ge_gs_ordered_id_base,
+    spi_shader_pgm_rsrc2_vs as rsrc2, vgt_shader_stages_en, vgt_strmout_buffer_config,
+    vgt_strmout_buffer_offset_0, vgt_strmout_buffer_size_0, vgt_strmout_config,
+    vgt_strmout_vtx_stride_0,
+};
 use crate::stage::Stage;
 use crate::wave::{Shader, Wave};
 
@@ -30,14 +30,15 @@ const OTHER_CONFIG_BITS: u32 = 0x5400_a5a5;
 pub(super) struct Streamout([u32; STREAMS]);
 
 /// The buffers that take a stream's vertices.
-fn buffers_of(registers: &RegisterValues, stream: usize) -> impl Iterator<Item = u32> + use<> {
+fn buffers_of(registers: &RegisterFile, stream: usize) -> impl Iterator<Item = u32> + use<> {
     let is_on = registers.get(vgt_strmout_config::STREAMOUT_EN) >> stream & 1;
-    let mask = registers.get(vgt_strmout_buffer_config::STREAM_0_BUFFER_EN.nibble(stream as u32));
-    (0..BUFFERS).filter(move |buffer| mask >> buffer & is_on != 0)
+    let enabled = vgt_strmout_buffer_config::STREAM_0_BUFFER_EN.nibble(stream as u32);
+    let mask = if is_on == 0 { 0 } else { registers.get(enabled) };
+    (0..BUFFERS).filter(move |buffer| mask >> buffer & 1 != 0)
 }
 
 /// A buffer's size, stride and offset, in dwords.
-fn extent(registers: &RegisterValues, buffer: u32) -> [u32; 3] {
+fn extent(registers: &RegisterFile, buffer: u32) -> [u32; 3] {
     [
         vgt_strmout_buffer_size_0::REGISTER,
         vgt_strmout_vtx_stride_0::REGISTER,
@@ -47,7 +48,12 @@ fn extent(registers: &RegisterValues, buffer: u32) -> [u32; 3] {
 }
 
 impl Streamout {
-    pub fn takes(registers: &RegisterValues, stream: usize) -> bool {
+    pub fn is_on(registers: &RegisterFile) -> bool {
+        registers.flag(vgt_shader_stages_en::NGG_WAVE_ID_EN)
+            || (0..STREAMS).any(|stream| Self::takes(registers, stream))
+    }
+
+    pub fn takes(registers: &RegisterFile, stream: usize) -> bool {
         buffers_of(registers, stream).next().is_some()
     }
 
@@ -55,7 +61,7 @@ impl Streamout {
     /// the SGPRs that say so, as far as the shader has enabled them.
     pub fn reserve(
         &mut self,
-        registers: &mut RegisterValues,
+        registers: &mut RegisterFile,
         stream: usize,
         primitives: u32,
         corners: u32,
@@ -111,8 +117,12 @@ impl Device {
         if !self.registers.flag(vgt_shader_stages_en::NGG_WAVE_ID_EN) {
             return self.run_workgroup(shader, waves, exports);
         }
-        let id = self.registers.get(ge_gs_ordered_id_base::BASE);
-        self.registers.set(ge_gs_ordered_id_base::BASE, (id + 1) & ORDERED_ID_MASK);
+        let id = match self.gpu.generation() {
+            Generation::Gfx12 => self.registers.get(ge_gs_ordered_id_base::BASE),
+            _ => self.ordered_id,
+        };
+        self.ordered_id = (id + 1) & ORDERED_ID_MASK;
+        self.registers.set(ge_gs_ordered_id_base::BASE, self.ordered_id);
         waves.iter_mut().for_each(|wave| wave.sgprs[2] |= id);
         let first = gds_strmout_dwords_written_0::REGISTER;
         let counters = std::array::from_fn(|index| self.registers.word(first.at(index as u32)));
@@ -122,7 +132,7 @@ impl Device {
             let cause = "the draw would hang: a group does not pass the ordered count on";
             return Err(FaultKind::InvalidState(cause.into()).into());
         }
-        self.write_registers(first, &group.counters);
+        self.registers.set_words(first, &group.counters);
         Ok(())
     }
 }

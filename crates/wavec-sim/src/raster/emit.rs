@@ -1,12 +1,6 @@
 //! The geometry stage without NGG: it writes vertices to a ring, and announces each in a message.
 
 use wavec_isa::Generation;
-use wavec_isa::registers::{
-    Register, spi_shader_pgm_lo_es, spi_shader_pgm_lo_gs, spi_shader_pgm_rsrc1_es as es_rsrc1,
-    spi_shader_pgm_rsrc1_gs, spi_shader_pgm_rsrc2_es as es_rsrc2, spi_shader_user_data_es_0,
-    spi_shader_user_data_gs_0, vgt_gs_max_vert_out, vgt_gs_vert_itemsize, vgt_gsvs_ring_itemsize,
-    vgt_gsvs_ring_offset_1, vgt_shader_stages_en as stages,
-};
 
 use super::capture::STREAMS;
 use super::launch::{Group, PrimitiveInput, Role, StageProgram, VertexVgprs};
@@ -14,6 +8,12 @@ use super::merged::MergedStage;
 use super::stage_rings::{GEOMETRY_RING_START, OUTPUT_INTERLEAVE};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
+use crate::registers::{
+    EXPORT_PROGRAM, GEOMETRY_PROGRAM, Register, spi_shader_pgm_rsrc1_es as es_rsrc1,
+    spi_shader_pgm_rsrc1_gs, spi_shader_pgm_rsrc2_es as es_rsrc2, spi_shader_user_data_es_0,
+    spi_shader_user_data_gs_0, vgt_gs_max_vert_out, vgt_gs_vert_itemsize, vgt_gsvs_ring_itemsize,
+    vgt_gsvs_ring_offset_1, vgt_shader_stages_en as stages,
+};
 use crate::stage::{Isolated, Stage};
 use crate::wave::{LANES, Wave, lanes_of};
 
@@ -47,20 +47,20 @@ impl GeometryStage {
         let registers = &device.registers;
         let program = |address, resources: Register, user_data| {
             let shader = device.graphics_shader(address, resources, stages::GS_W32_EN);
-            StageProgram::new(registers, shader, resources.at(1), user_data)
+            StageProgram::new(device, shader, resources.at(1), user_data)
         };
         let shaders = if device.gpu.generation() >= Generation::Gfx9 {
             Shaders::Merged(MergedStage::new(device, role)?)
         } else {
             Shaders::Apart {
                 export: program(
-                    spi_shader_pgm_lo_es::REGISTER,
+                    EXPORT_PROGRAM,
                     es_rsrc1::REGISTER,
                     spi_shader_user_data_es_0::REGISTER,
                 )?,
                 vgprs: VertexVgprs::new(device.gpu, role, registers.get(es_rsrc1::VGPR_COMP_CNT)),
                 geometry: program(
-                    spi_shader_pgm_lo_gs::REGISTER,
+                    GEOMETRY_PROGRAM,
                     spi_shader_pgm_rsrc1_gs::REGISTER,
                     spi_shader_user_data_gs_0::REGISTER,
                 )?,

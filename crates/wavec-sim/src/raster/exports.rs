@@ -1,14 +1,15 @@
 //! What a pixel wave exports, and how the export formats unpack it.
 
 use half::f16;
-use wavec_isa::registers::{
-    ExportFormat, RegisterValues, cb_shader_mask, db_shader_control as db, spi_shader_col_format,
-    spi_shader_z_format,
-};
+use wavec_isa::registers::ExportFormat;
 use wavec_isa::{Export, ExportTarget, Generation, Gpu, Quirk};
 
 use super::pixel::{Quad, Surface};
 use crate::fault::FaultKind;
+use crate::registers::{
+    RegisterFile, cb_shader_mask, db_shader_control as db, spi_shader_col_format,
+    spi_shader_z_format,
+};
 use crate::stage::Stage;
 use crate::wave::{LANES, Lanes, Wave, lanes_of};
 
@@ -34,7 +35,7 @@ pub(super) struct PixelExports {
 }
 
 impl PixelExports {
-    pub fn new(gpu: Gpu, registers: &RegisterValues, junk: u32) -> Result<Self, FaultKind> {
+    pub fn new(gpu: Gpu, registers: &RegisterFile, junk: u32) -> Result<Self, FaultKind> {
         let mut formats = [ExportFormat::Zero; COLOR_TARGETS + 1];
         for (target, format) in formats.iter_mut().enumerate() {
             let value = registers.get(match target {
@@ -120,6 +121,10 @@ impl PixelExports {
         let dual = export.target.0.checked_sub(ExportTarget::DUAL_SRC_BLEND0.0).filter(|_| is_late);
         let target = usize::from(dual.unwrap_or(export.target.0));
         let format = self.formats.get(target).copied().unwrap_or(Zero);
+        let is_depth_only = self.formats[0] == Zero && self.formats[DEPTH] != Zero;
+        if is_late && is_depth_only && target < COLOR_TARGETS {
+            return Err(FaultKind::Illegal("a colour export where only depth has room".into()));
+        }
         // A wave that has nothing to write still exports to say that it is done.
         if export.mask == 0 && (format == Zero || wave.exec() == 0) {
             return Ok(());

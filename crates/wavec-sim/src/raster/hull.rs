@@ -1,21 +1,21 @@
 //! The launch of the stages before the tessellator: LS and HS, merged from GFX9 on.
 
-use wavec_isa::registers::{
-    spi_shader_pgm_lo_hs, spi_shader_pgm_lo_ls, spi_shader_pgm_rsrc1_hs as rsrc1,
-    spi_shader_pgm_rsrc1_ls as ls_rsrc1, spi_shader_pgm_rsrc2_hs as rsrc2,
-    spi_shader_pgm_rsrc2_ls as ls_rsrc2, spi_shader_user_data_addr_lo_hs,
-    spi_shader_user_data_hs_0, spi_shader_user_data_ls_0, vgt_ls_hs_config as config,
-    vgt_shader_stages_en as stages,
-};
 use wavec_isa::{Generation, Quirk};
 
 use super::launch::{MAX_GROUP_SIZE, Role, StageProgram, VertexInput, VertexVgprs, share};
-use super::stage_rings::{self, FACTOR_BLOCK_BYTES, FACTOR_RING_BASE, PATCH_BLOCK_BYTES};
+use super::stage_rings::{self, FACTOR_BLOCK_BYTES, PATCH_BLOCK_BYTES};
 use super::tessellator::{Mesh, Tessellator};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
+use crate::registers::{
+    HULL_PROGRAM, LOCAL_PROGRAM, spi_shader_pgm_rsrc1_hs as rsrc1,
+    spi_shader_pgm_rsrc1_ls as ls_rsrc1, spi_shader_pgm_rsrc2_hs as rsrc2,
+    spi_shader_pgm_rsrc2_ls as ls_rsrc2, spi_shader_pgm_rsrc4_hs, spi_shader_user_data_addr_lo_hs,
+    spi_shader_user_data_hs_0, spi_shader_user_data_ls_0, vgt_ls_hs_config as config,
+    vgt_primitive_type, vgt_shader_stages_en as stages, vgt_tf_memory_base, vgt_tf_memory_base_hi,
+};
 use crate::stage::{Isolated, Stage};
-use crate::wave::{Shader, Wave};
+use crate::wave::{LANES, Shader, Wave};
 
 /// Before GFX9 a group's factors follow this word.
 const CONTROL_WORD: u32 = 1 << 31;
@@ -51,21 +51,28 @@ impl HullStage {
             _ if is_merged => (rsrc2::LDS_SIZE, rsrc1::LS_VGPR_COMP_CNT),
             _ => (ls_rsrc2::LDS_SIZE, ls_rsrc1::VGPR_COMP_CNT),
         };
-        let program = |address, resources: wavec_isa::registers::Register, user_data| {
+        let program = |address, resources: crate::registers::Register, user_data| {
             let shader = Shader {
                 lds_bytes: registers.get(lds_size) * device.gpu.lds_encoding_step(),
-                wgp_mode: generation >= Generation::Gfx10 && registers.flag(rsrc1::WGP_MODE),
+                wgp_mode: registers.flag(rsrc1::WGP_MODE),
+                prefetched_lines: registers.get(spi_shader_pgm_rsrc4_hs::INST_PREF_SIZE),
                 ..device.graphics_shader(address, resources, stages::HS_W32_EN)
             };
-            StageProgram::new(registers, shader, resources.at(1), user_data)
+            StageProgram::new(device, shader, resources.at(1), user_data)
         };
-        let first = spi_shader_pgm_lo_ls::REGISTER;
-        let address = if is_merged { first } else { spi_shader_pgm_lo_hs::REGISTER };
+        let first = LOCAL_PROGRAM;
+        let address = if is_merged { first } else { HULL_PROGRAM };
+        let input_points = match generation {
+            Generation::Gfx12 => vgt_primitive_type::NUM_INPUT_CP,
+            _ => config::HS_NUM_INPUT_CP,
+        };
         let [max_patches, input_vertices, output_vertices] =
-            [config::NUM_PATCHES, config::HS_NUM_INPUT_CP, config::HS_NUM_OUTPUT_CP]
+            [config::NUM_PATCHES, input_points, config::HS_NUM_OUTPUT_CP]
                 .map(|field| registers.get(field) as usize);
         let threads = [input_vertices, output_vertices].map(|vertices| vertices * max_patches);
-        if !threads.iter().all(|threads| (1..=MAX_GROUP_SIZE).contains(threads)) {
+        let most =
+            if device.gpu.has_quirk(Quirk::HullGroupIsOneWave) { LANES } else { MAX_GROUP_SIZE };
+        if !threads.iter().all(|threads| (1..=most).contains(threads)) {
             return Err(FaultKind::InvalidState(format!(
                 "VGT_LS_HS_CONFIG asks for {threads:?} threads"
             )));
@@ -84,24 +91,29 @@ impl HullStage {
         })
     }
 
-    /// Shades and tessellates the patches with these vertex indices.
+    /// Shades and tessellates the patches with these vertices, each an index and an instance.
     pub fn launch(
         &mut self,
         device: &mut Device,
-        indices: &[u32],
+        indices: &[(u32, u32)],
         first_id: u32,
-        instance: u32,
     ) -> Result<Patches, Fault> {
         self.groups_launched = self.groups_launched.wrapping_add(1);
         let block = stage_rings::block(self.groups_launched);
         let (offset, factor_offset) = (block * PATCH_BLOCK_BYTES, block * FACTOR_BLOCK_BYTES);
-        let factors = device.address_in(FACTOR_RING_BASE) + u64::from(factor_offset);
+        let factors = device
+            .registers
+            .required_address(vgt_tf_memory_base::REGISTER, vgt_tf_memory_base_hi::REGISTER)
+            + u64::from(factor_offset);
         // A level that the shader does not write discards its patch, as it might on the hardware.
         device.memory.bytes_mut(factors, FACTOR_BLOCK_BYTES as usize)?.fill(0xff);
+        device.memory.give_to_front_end(factors, FACTOR_BLOCK_BYTES as usize)?;
 
         let patches = indices.len() / self.input_vertices;
-        let vertices: Vec<VertexInput> =
-            (0..).zip(indices).map(|(place, &index)| [index, instance, 0, place]).collect();
+        let vertices: Vec<VertexInput> = (0..)
+            .zip(indices)
+            .map(|(place, &(index, instance))| [index, instance, 0, place])
+            .collect();
         let control = |thread: usize| {
             let (patch, invocation) =
                 (thread / self.output_vertices, thread % self.output_vertices);
@@ -148,7 +160,7 @@ impl HullStage {
         let count = self.hull.waves_for(vertices.len().max(controls.len()));
         let mut waves = device.new_waves(&self.hull.shader, count)?;
         let [low, high] = [0, 1].map(|index| {
-            device.registers.word(spi_shader_user_data_addr_lo_hs::REGISTER.at(index))
+            device.registers.word_or_junk(spi_shader_user_data_addr_lo_hs::REGISTER.at(index))
         });
         for wave in &mut waves {
             let own_controls = share(wave, controls).len();

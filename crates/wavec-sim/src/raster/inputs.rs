@@ -1,16 +1,19 @@
 //! What a pixel shader receives: its first VGPRs, and the parameter cache.
 
 use half::f16;
-use wavec_isa::registers::{
-    Field, PIXEL_INPUT_COUNT, PIXEL_INPUT_DEFAULT, PIXEL_INPUT_VGPRS, RegisterValues,
-    spi_baryc_cntl, spi_ps_in_control, spi_ps_input_addr, spi_ps_input_cntl_0 as input_cntl,
-    spi_ps_input_ena,
-};
+use wavec_isa::registers::{PIXEL_INPUT_COUNT, PIXEL_INPUT_DEFAULT, PIXEL_INPUT_VGPRS};
+use wavec_isa::{Gpu, Quirk};
 
 use super::Vertex;
+use super::coarse::Rate;
 use super::pixel::{Quad, Surface};
 use super::scan::{QUAD, point_in};
 use crate::fault::FaultKind;
+use crate::registers::{
+    Field, RegisterFile, spi_baryc_cntl, spi_ps_in_control, spi_ps_input_addr,
+    spi_ps_input_cntl_0 as input_cntl, spi_ps_input_ena,
+    spi_shader_gs_out_config_ps as gs_out_config,
+};
 use crate::wave::Wave;
 
 const CENTRE: [u8; 2] = [8, 8];
@@ -68,13 +71,12 @@ pub(super) struct Launch {
     position_place: Place,
     is_face_a_mask: bool,
     locations: &'static [[u8; 2]],
+    /// For smooth and for linear inputs: whether both the centre and the centroid are loaded.
+    has_both: [bool; 2],
 }
 
 impl Launch {
-    pub fn new(
-        registers: &RegisterValues,
-        locations: &'static [[u8; 2]],
-    ) -> Result<Self, FaultKind> {
+    pub fn new(registers: &RegisterFile, locations: &'static [[u8; 2]]) -> Result<Self, FaultKind> {
         const PERSPECTIVE: u32 = 0xf;
         const BARYCENTRICS: u32 = 0x7f;
         let enabled = registers.word(spi_ps_input_ena::REGISTER);
@@ -103,7 +105,21 @@ impl Launch {
             },
             is_face_a_mask: registers.flag(spi_baryc_cntl::FRONT_FACE_ALL_BITS),
             locations,
+            has_both: [
+                [spi_ps_input_ena::PERSP_CENTER_ENA, spi_ps_input_ena::PERSP_CENTROID_ENA],
+                [spi_ps_input_ena::LINEAR_CENTER_ENA, spi_ps_input_ena::LINEAR_CENTROID_ENA],
+            ]
+            .map(|fields| fields.into_iter().all(|field| registers.flag(field))),
         })
+    }
+
+    /// Whether a wave gets no centroids where it has centres, which are the same.
+    pub fn skips_centroids(&self, quads: &[Quad]) -> bool {
+        let is_centred = |quad: &Quad| {
+            let at = |place, lane| self.location(place, quad, lane);
+            (0..QUAD.len()).all(|lane| at(Place::Centroid, lane) == at(Place::Centre, lane))
+        };
+        self.has_both.contains(&true) && quads.iter().all(is_centred)
     }
 
     /// Fills the lanes of every quad, helpers included.
@@ -113,12 +129,20 @@ impl Launch {
         quads: &[Quad],
         surfaces: &[Surface],
     ) -> Result<(), FaultKind> {
+        let (gpu, skips_centroids) = (wave.target.gpu, self.skips_centroids(quads));
         for (load, vgprs) in &self.loads {
             wave.vgpr_mut(vgprs.end - 1)?;
+            match load {
+                Load::Perspective(Place::Centroid) if skips_centroids && self.has_both[0] => {
+                    continue;
+                }
+                Load::Linear(Place::Centroid) if skips_centroids && self.has_both[1] => continue,
+                _ => {}
+            }
             let vgprs = &mut wave.vgprs[vgprs.clone()];
             for (index, quad) in quads.iter().enumerate() {
                 for lane in 0..QUAD.len() {
-                    let values = self.values(*load, quad, lane, &surfaces[quad.surface]);
+                    let values = self.values(*load, quad, lane, &surfaces[quad.surface], gpu);
                     for (vgpr, value) in vgprs.iter_mut().zip(values) {
                         vgpr[4 * index + lane] = value;
                     }
@@ -129,7 +153,14 @@ impl Launch {
     }
 
     #[inline]
-    fn values(&self, load: Load, quad: &Quad, lane: usize, surface: &Surface) -> [u32; 3] {
+    fn values(
+        &self,
+        load: Load,
+        quad: &Quad,
+        lane: usize,
+        surface: &Surface,
+        gpu: Gpu,
+    ) -> [u32; 3] {
         let (pixel, planes) = (quad.pixel(lane), &surface.planes);
         let float = |value: f64| (value as f32).to_bits();
         let at = |place| point_in(pixel, self.location(place, quad, lane));
@@ -148,13 +179,20 @@ impl Launch {
                 return [float(i.at(point)), float(j.at(point)), 0];
             }
             Load::Stipple => 0,
+            Load::Position(2)
+                if quad.rate.0[0] == 1 && gpu.has_quirk(Quirk::CoarseDepthOffCentre) =>
+            {
+                let [x, y] = at(self.position_place);
+                float(planes.z.at([x - 0.125, y]))
+            }
             Load::Position(2) => float(planes.z.at(at(self.position_place))),
             Load::Position(3) => float(1.0 / planes.inverse_w.at(at(self.position_place))),
             Load::Position(axis) => float(at(self.position_place)[axis]),
             Load::FrontFace if self.is_face_a_mask => u32::from(!surface.is_back),
             Load::FrontFace => float(if surface.is_back { -1.0 } else { 1.0 }),
             Load::Ancillary => {
-                (surface.layer << 16) | u32::from(quad.sample.unwrap_or(0)) << 8 | surface.kind
+                let (Rate([x, y]), sample) = (quad.rate, u32::from(quad.sample.unwrap_or(0)));
+                surface.layer << 16 | sample << 8 | u32::from(y << 4 | x << 2) | surface.kind
             }
             Load::Coverage => quad.covered[lane].into(),
             Load::Pixel => pixel[1] << 16 | pixel[0],
@@ -166,6 +204,7 @@ impl Launch {
     fn location(&self, place: Place, quad: &Quad, lane: usize) -> [u8; 2] {
         let covered = quad.covered[lane];
         match (place, quad.sample) {
+            _ if quad.rate.is_coarse() => quad.rate.0.map(|shift| CENTRE[0] << shift),
             (Place::Centre, _) | (Place::Sample, None) => CENTRE,
             (Place::Sample, Some(sample)) => self.locations[usize::from(sample)],
             _ if covered == 0 || covered.count_ones() as usize == self.locations.len() => CENTRE,
@@ -201,9 +240,12 @@ pub(super) struct ParameterMap {
 }
 
 impl ParameterMap {
-    pub fn new(registers: &RegisterValues, junk: u32) -> Result<Self, FaultKind> {
-        let per_vertex = registers.get(spi_ps_in_control::NUM_INTERP);
-        let count = per_vertex + registers.get(spi_ps_in_control::NUM_PRIM_INTERP);
+    pub fn new(registers: &RegisterFile, junk: u32) -> Result<Self, FaultKind> {
+        // A generation has only one of each pair.
+        let sum = |fields: [Field; 2]| fields.map(|field| registers.get(field)).iter().sum::<u32>();
+        let per_vertex = sum([spi_ps_in_control::NUM_INTERP, gs_out_config::NUM_INTERP]);
+        let count =
+            per_vertex + sum([spi_ps_in_control::NUM_PRIM_INTERP, gs_out_config::NUM_PRIM_INTERP]);
         if count > PIXEL_INPUT_COUNT {
             return Err(FaultKind::InvalidState(format!("{count} pixel inputs")));
         }

@@ -1,10 +1,11 @@
 //! What the launches of all geometry stages share: groups of primitives, and first registers.
 
-use wavec_isa::registers::{Register, RegisterValues, spi_shader_pgm_rsrc2_gs as rsrc2};
 use wavec_isa::{Generation, Gpu};
 
 use super::user_data;
+use crate::device::Device;
 use crate::fault::FaultKind;
+use crate::registers::Register;
 use crate::wave::{Shader, Wave};
 
 pub(super) const MAX_GROUP_SIZE: usize = 256;
@@ -83,16 +84,13 @@ pub(super) struct StageProgram {
 }
 
 impl StageProgram {
-    /// Every stage counts its user SGPRs in the same bits of the register `resources2`.
     pub fn new(
-        registers: &RegisterValues,
+        device: &Device,
         shader: Shader,
         resources2: Register,
         first_user_data: Register,
     ) -> Result<Self, FaultKind> {
-        let word = registers.word(resources2);
-        let count = rsrc2::USER_SGPR.extract(word) | rsrc2::USER_SGPR_MSB.extract(word) << 5;
-        Ok(Self { shader, user_data: user_data(registers, first_user_data, count)? })
+        Ok(Self { shader, user_data: user_data(device, resources2, first_user_data)? })
     }
 
     pub fn waves_for(&self, threads: usize) -> usize {

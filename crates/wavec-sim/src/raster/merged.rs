@@ -1,12 +1,6 @@
 //! The launch of waves that shade vertices and then primitives: NGG, and GFX9's geometry stage.
 
 use wavec_isa::Generation;
-use wavec_isa::registers::{
-    ge_cntl, pa_cl_ngg_cntl, spi_shader_pgm_lo_es, spi_shader_pgm_rsrc1_gs as rsrc1,
-    spi_shader_pgm_rsrc2_gs as rsrc2, spi_shader_user_data_addr_lo_gs, spi_shader_user_data_es_0,
-    spi_shader_user_data_gs_0, vgt_esgs_ring_itemsize, vgt_gs_max_vert_out, vgt_gs_onchip_cntl,
-    vgt_shader_stages_en as stages,
-};
 
 use super::Geometry;
 use super::launch::{
@@ -14,8 +8,15 @@ use super::launch::{
 };
 use super::outputs::{GroupExports, Outputs, edge_flag, pack_primitive};
 use super::ring::AttributeRing;
+use super::stages::is_ngg;
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
+use crate::registers::{
+    EXPORT_PROGRAM, ge_cntl, pa_cl_ngg_cntl, spi_shader_pgm_rsrc1_gs as rsrc1,
+    spi_shader_pgm_rsrc2_gs as rsrc2, spi_shader_pgm_rsrc4_gs, spi_shader_user_data_addr_lo_gs,
+    spi_shader_user_data_gs_0, vgt_esgs_ring_itemsize, vgt_gs_max_vert_out, vgt_gs_onchip_cntl,
+    vgt_primitiveid_en, vgt_shader_stages_en as stages,
+};
 use crate::wave::{Shader, Wave};
 
 /// Where GFX12 has the invocation in a primitive's first VGPR.
@@ -30,41 +31,49 @@ pub(super) struct MergedStage {
     primitive_vgprs: usize,
     reads_patches: bool,
     is_passthrough: bool,
+    /// On GFX10.1, primitives have an ID only on request or for a geometry shader.
+    gives_ids: bool,
     /// Those that a packed primitive starts with.
     edge_flags: u32,
     index_scale: u32,
 }
 
+/// The shader of a merged geometry or NGG wave.
+pub(super) fn merged_shader(device: &Device) -> Shader {
+    let registers = &device.registers;
+    Shader {
+        shared_vgprs_field: registers.get(rsrc2::SHARED_VGPR_CNT),
+        fp16_overflow: registers.flag(rsrc1::FP16_OVFL),
+        prefetched_lines: registers.get(spi_shader_pgm_rsrc4_gs::INST_PREF_SIZE),
+        wgp_mode: registers.flag(rsrc1::WGP_MODE),
+        lds_bytes: registers.get(rsrc2::LDS_SIZE) * device.gpu.lds_encoding_step(),
+        ..device.graphics_shader(EXPORT_PROGRAM, rsrc1::REGISTER, stages::GS_W32_EN)
+    }
+}
+
 impl MergedStage {
     pub fn new(device: &Device, role: Role) -> Result<Self, FaultKind> {
         let registers = &device.registers;
-        let shader = Shader {
-            shared_vgprs_field: registers.get(rsrc2::SHARED_VGPR_CNT),
-            fp16_overflow: registers.flag(rsrc1::FP16_OVFL),
-            wgp_mode: registers.flag(rsrc1::WGP_MODE),
-            lds_bytes: registers.get(rsrc2::LDS_SIZE) * device.gpu.lds_encoding_step(),
-            ..device.graphics_shader(
-                spi_shader_pgm_lo_es::REGISTER,
-                rsrc1::REGISTER,
-                stages::GS_W32_EN,
-            )
-        };
-        let user_data = match device.gpu.generation() {
-            Generation::Gfx9 => spi_shader_user_data_es_0::REGISTER,
-            _ => spi_shader_user_data_gs_0::REGISTER,
-        };
+        let shader = merged_shader(device);
+        let (generation, is_ngg) = (device.gpu.generation(), is_ngg(device));
         let limit = |onchip, engine| {
-            let sizes = [registers.get(onchip), registers.get(engine)].map(|size| size as usize);
+            let sizes = [registers.get(onchip), if is_ngg { registers.get(engine) } else { 0 }];
             let least = sizes.into_iter().filter(|&size| size != 0).min();
             let no_room = || FaultKind::InvalidState("a group has no room for a primitive".into());
-            least.map(|size| size.min(MAX_GROUP_SIZE)).ok_or_else(no_room)
+            least.map(|size| (size as usize).min(MAX_GROUP_SIZE)).ok_or_else(no_room)
+        };
+        let user_data = spi_shader_user_data_gs_0::REGISTER;
+        let passthrough = match generation {
+            Generation::Gfx12 => stages::PRIMGEN_PASSTHRU_NO_MSG,
+            _ => stages::PRIMGEN_PASSTHRU_EN,
         };
         Ok(Self {
-            program: StageProgram::new(registers, shader, rsrc2::REGISTER, user_data)?,
+            program: StageProgram::new(device, shader, rsrc2::REGISTER, user_data)?,
             max_vertices: limit(vgt_gs_onchip_cntl::ES_VERTS_PER_SUBGRP, ge_cntl::VERT_GRP_SIZE)?,
             max_primitives: limit(vgt_gs_onchip_cntl::GS_PRIMS_PER_SUBGRP, ge_cntl::PRIM_GRP_SIZE)?,
-            first_sgprs: [0, 1]
-                .map(|index| registers.word(spi_shader_user_data_addr_lo_gs::REGISTER.at(index))),
+            first_sgprs: [0, 1].map(|index| {
+                registers.word_or_junk(spi_shader_user_data_addr_lo_gs::REGISTER.at(index))
+            }),
             vertex_vgprs: VertexVgprs::new(
                 device.gpu,
                 role,
@@ -72,9 +81,15 @@ impl MergedStage {
             ),
             primitive_vgprs: [1, 2, 3, 5][registers.get(rsrc1::GS_VGPR_COMP_CNT) as usize],
             reads_patches: registers.flag(rsrc2::OC_LDS_EN),
-            is_passthrough: registers.flag(stages::PRIMGEN_PASSTHRU_EN),
-            edge_flags: registers.get(pa_cl_ngg_cntl::INDEX_BUF_EDGE_FLAG_ENA)
-                * (0..3).map(|corner| edge_flag(device.gpu.generation(), corner)).sum::<u32>(),
+            is_passthrough: registers.flag(passthrough),
+            gives_ids: generation != Generation::Gfx10
+                || registers.flag(stages::GS_EN)
+                || registers.flag(vgt_primitiveid_en::PRIMITIVEID_EN),
+            edge_flags: u32::from(
+                is_ngg && registers.flag(pa_cl_ngg_cntl::INDEX_BUF_EDGE_FLAG_ENA),
+            ) * (0..3)
+                .map(|corner| edge_flag(device.gpu.generation(), corner))
+                .sum::<u32>(),
             index_scale: registers.get(vgt_esgs_ring_itemsize::ITEMSIZE),
         })
     }
@@ -119,6 +134,7 @@ impl MergedStage {
 
     fn primitive_words(&self, generation: Generation, primitive: &PrimitiveInput) -> [u32; 5] {
         let PrimitiveInput { places, id, invocation } = *primitive;
+        let id = if self.gives_ids { id } else { !id };
         let three =
             |at: usize| pack_primitive(generation, [places[at], places[at + 1], places[at + 2]]);
         let two = |at: usize| (places[at] | places[at + 1] << 16) * self.index_scale;
@@ -148,9 +164,10 @@ impl NggStage {
             merged: MergedStage::new(device, role)?,
             outputs: Outputs::new(device)?,
             requests_allocation: !registers.flag(stages::PRIMGEN_PASSTHRU_NO_MSG),
-            amplification: (registers.get(stages::GS_EN)
-                * registers.get(vgt_gs_max_vert_out::MAX_VERT_OUT))
-                as usize,
+            amplification: match registers.flag(stages::GS_EN) {
+                true => registers.get(vgt_gs_max_vert_out::MAX_VERT_OUT) as usize,
+                false => 0,
+            },
             groups_launched: 0,
         })
     }

@@ -1,20 +1,20 @@
 //! The launch of mesh shaders: an NGG group for each workgroup, without vertices to start from.
 
-use wavec_isa::registers::spi_shader_gs_meshlet_exp_alloc::{MAX_EXP_PRIMS, MAX_EXP_VERTS};
-use wavec_isa::registers::{
-    ge_max_output_per_subgroup, ge_ngg_subgrp_cntl, spi_shader_gs_meshlet_dim,
-    spi_shader_pgm_lo_es, spi_shader_pgm_rsrc1_gs as rsrc1, spi_shader_pgm_rsrc2_gs as rsrc2,
-    spi_shader_user_data_addr_lo_gs, spi_shader_user_data_gs_0, vgt_gs_max_vert_out,
-    vgt_gs_out_prim_type, vgt_shader_stages_en as stages,
-};
 use wavec_isa::{Feature, Generation};
 
+use super::merged::merged_shader;
 use super::outputs::{GroupExports, Outputs};
 use super::pixel::PixelStage;
 use super::ring::AttributeRing;
-use super::{Draw, Geometry, user_data};
+use super::{Draw, Geometry, rules, user_data};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
+use crate::registers::spi_shader_gs_meshlet_exp_alloc::{MAX_EXP_PRIMS, MAX_EXP_VERTS};
+use crate::registers::{
+    ge_max_output_per_subgroup, ge_ngg_subgrp_cntl, spi_shader_gs_meshlet_dim,
+    spi_shader_pgm_rsrc2_gs as rsrc2, spi_shader_user_data_addr_lo_gs, spi_shader_user_data_gs_0,
+    vgt_gs_max_vert_out, vgt_gs_out_prim_type, vgt_shader_stages_en as stages,
+};
 use crate::wave::{Shader, Wave};
 
 const MAX_GROUP_SIZE: u32 = 256;
@@ -35,24 +35,26 @@ struct MeshStage {
 impl Device {
     /// Runs a grid of mesh workgroups, and draws what they make. Of `draw`, the vertices are unused.
     pub fn draw_meshes(&mut self, draw: &Draw, grid: [u32; 3]) -> Result<(), Fault> {
-        self.begin_launch();
-        let stage = MeshStage::new(self)?;
-        let mut pixels = PixelStage::new(self, draw)?;
-        for (index, id) in workgroups(grid) {
-            let geometry = stage.launch(self, index, id)?;
-            pixels.rasterize(self, &geometry)?;
-        }
-        pixels.flush(self)
+        self.launch(|device| {
+            let stage = MeshStage::new(device)?;
+            let mut pixels = PixelStage::new(device, draw)?;
+            for (index, id) in workgroups(grid) {
+                let geometry = stage.launch(device, index, id)?;
+                pixels.rasterize(device, &geometry)?;
+            }
+            pixels.flush(device)
+        })
     }
 
     /// The first half of a draw of meshes: what reaches the rasteriser.
     pub fn shade_meshes(&mut self, grid: [u32; 3]) -> Result<Geometry, Fault> {
-        self.begin_launch();
-        let (stage, mut all) = (MeshStage::new(self)?, Geometry::new(3));
-        for (index, id) in workgroups(grid) {
-            all.append(stage.launch(self, index, id)?);
-        }
-        Ok(all)
+        self.launch(|device| {
+            let (stage, mut all) = (MeshStage::new(device)?, Geometry::new(3));
+            for (index, id) in workgroups(grid) {
+                all.append(stage.launch(device, index, id)?);
+            }
+            Ok(all)
+        })
     }
 }
 
@@ -73,26 +75,19 @@ impl MeshStage {
         } else {
             registers.get(vgt_gs_max_vert_out::MAX_VERT_OUT)
         };
+        let fast_launch =
+            if device.gpu.is_between(Generation::Gfx11, Generation::Gfx11_5) { 2 } else { 1 };
         let is_set_up = device.gpu.has(Feature::MeshShaders)
             && registers.flag(stages::GS_EN)
-            && registers.get(stages::GS_FAST_LAUNCH) == 1 + u32::from(knows_grids)
+            && registers.get(stages::GS_FAST_LAUNCH) == fast_launch
             && (1..=MAX_GROUP_SIZE).contains(&threads);
         if !is_set_up {
             return Err(FaultKind::InvalidState("the registers describe no mesh shader".into()));
         }
-        let user_sgprs = registers.get(rsrc2::USER_SGPR) | registers.get(rsrc2::USER_SGPR_MSB) << 5;
+        rules::check_geometry(device)?;
         Ok(Self {
-            shader: Shader {
-                shared_vgprs_field: registers.get(rsrc2::SHARED_VGPR_CNT),
-                wgp_mode: registers.flag(rsrc1::WGP_MODE),
-                lds_bytes: registers.get(rsrc2::LDS_SIZE) * device.gpu.lds_encoding_step(),
-                ..device.graphics_shader(
-                    spi_shader_pgm_lo_es::REGISTER,
-                    rsrc1::REGISTER,
-                    stages::GS_W32_EN,
-                )
-            },
-            user_data: user_data(registers, spi_shader_user_data_gs_0::REGISTER, user_sgprs)?,
+            shader: merged_shader(device),
+            user_data: user_data(device, rsrc2::REGISTER, spi_shader_user_data_gs_0::REGISTER)?,
             outputs: Outputs::new(device)?,
             threads: threads as usize,
             size: knows_grids.then(|| {
@@ -114,7 +109,9 @@ impl MeshStage {
         let mut waves = device.new_waves(&self.shader, count)?;
         for wave in &mut waves {
             for (index, sgpr) in (0..).zip(&mut wave.sgprs[..2]) {
-                *sgpr = device.registers.word(spi_shader_user_data_addr_lo_gs::REGISTER.at(index));
+                *sgpr = device
+                    .registers
+                    .word_or_junk(spi_shader_user_data_addr_lo_gs::REGISTER.at(index));
             }
             if device.registers.flag(stages::NGG_WAVE_ID_EN) {
                 let ordered_id = index.wrapping_add(1) % ORDERED_IDS;

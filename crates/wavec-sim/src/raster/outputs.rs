@@ -1,14 +1,16 @@
 //! What the last geometry stage exports.
 
-use wavec_isa::registers::{
-    POSITION_FOUR_COMPONENTS, pa_cl_ngg_cntl, pa_cl_vs_out_cntl as out_cntl, spi_shader_idx_format,
-    spi_shader_pos_format, spi_vs_out_config, vgt_draw_payload_cntl,
-};
+use wavec_isa::registers::POSITION_FOUR_COMPONENTS;
 use wavec_isa::{Export, ExportTarget, Feature, Generation, Quirk};
 
+use super::capture::Streamout;
 use super::{Geometry, Primitive, Vertex};
 use crate::device::Device;
 use crate::fault::FaultKind;
+use crate::registers::{
+    pa_cl_ngg_cntl, pa_cl_vs_out_cntl as out_cntl, spi_shader_gs_out_config_ps,
+    spi_shader_idx_format, spi_shader_pos_format, spi_vs_out_config, vgt_draw_payload_cntl,
+};
 use crate::stage::Stage;
 use crate::wave::{Junk, Wave, lanes_of};
 
@@ -63,19 +65,35 @@ impl Outputs {
                 "SPI_SHADER_POS_FORMAT does not have the {positions} exports of PA_CL_VS_OUT_CNTL"
             )));
         }
-        let per_vertex = registers.get(spi_vs_out_config::VS_EXPORT_COUNT) + 1;
-        let has_parameters = !registers.flag(spi_vs_out_config::NO_PC_EXPORT);
+        let [last_of_vertex, per_primitive, has_none] = match device.gpu.generation() {
+            Generation::Gfx12 => {
+                use spi_shader_gs_out_config_ps::*;
+                [VS_EXPORT_COUNT, PRIM_EXPORT_COUNT, NO_PC_EXPORT]
+            }
+            _ => {
+                use spi_vs_out_config::*;
+                [VS_EXPORT_COUNT, PRIM_EXPORT_COUNT, NO_PC_EXPORT]
+            }
+        }
+        .map(|field| registers.get(field));
+        let (per_vertex, has_parameters) = (last_of_vertex + 1, has_none == 0);
+        let is_ngg = super::stages::is_ngg(device);
+        let has_payload = is_ngg && registers.get(spi_shader_idx_format::IDX0_EXPORT_FORMAT) == 2;
+        if has_payload != registers.flag(vgt_draw_payload_cntl::EN_PRIM_PAYLOAD) {
+            return Err(FaultKind::InvalidState(
+                "EN_PRIM_PAYLOAD does not suit the primitive export".into(),
+            ));
+        }
         let count = |count: u32| if has_parameters { count as usize } else { 0 };
         Ok(Self {
             generation: device.gpu.generation(),
             control: registers.word(out_cntl::REGISTER),
             positions,
             vertex_parameters: count(per_vertex),
-            parameters: count(per_vertex + registers.get(spi_vs_out_config::PRIM_EXPORT_COUNT)),
+            parameters: count(per_vertex + per_primitive),
             uses_ring: device.gpu.has(Feature::AttributeRing),
-            has_edge_flags: registers.flag(pa_cl_ngg_cntl::INDEX_BUF_EDGE_FLAG_ENA),
-            has_payload: registers.flag(vgt_draw_payload_cntl::EN_PRIM_PAYLOAD)
-                && registers.get(spi_shader_idx_format::IDX0_EXPORT_FORMAT) == 2,
+            has_edge_flags: is_ngg && registers.flag(pa_cl_ngg_cntl::INDEX_BUF_EDGE_FLAG_ENA),
+            has_payload,
         })
     }
 
@@ -88,7 +106,7 @@ impl Outputs {
 
     /// Position exports are numbered without gaps, whichever of them there are.
     fn vertex(&self, thread: &Thread) -> Vertex {
-        let is_on = |field: wavec_isa::registers::Field| field.extract(self.control) != 0;
+        let is_on = |field: crate::registers::Field| field.extract(self.control) != 0;
         let mut optional = thread.positions[1..].iter().copied();
         let mut next_if =
             |field| if is_on(field) { optional.next().unwrap_or_default() } else { [0; 4] };
@@ -145,14 +163,19 @@ impl GroupExports {
             payload: 0,
             parameters: vec![junk; outputs.parameters],
         };
-        let may_overtake = device.gpu.has_quirk(Quirk::PositionExportOvertakesAttributes);
+        // Nothing in the draw reads what transform feedback stores.
+        let captures = Streamout::is_on(&device.registers);
+        let may_overtake = match outputs.parameters {
+            0 => device.gpu.has_quirk(Quirk::PositionExportOvertakesStores) && !captures,
+            _ => device.gpu.has_quirk(Quirk::PositionExportOvertakesAttributes),
+        };
         Self {
             outputs,
             allocation: None,
             given_primitives: None,
             threads: vec![thread; threads],
             hangs_if_empty: device.gpu.has_quirk(Quirk::EmptyNggGroupHangs),
-            checks_stores: may_overtake && outputs.parameters > 0 && device.options.check_coherence,
+            checks_stores: may_overtake && device.options.check_coherence,
         }
     }
 
@@ -241,8 +264,19 @@ impl Stage for GroupExports {
         }
         if self.checks_stores && wave.is_storing && export.done && !is_primitive {
             return Err(FaultKind::Hazard(
-                "the last position export overtakes the stores to the attribute ring",
+                "the last position export overtakes stores that pixel waves may read",
             ));
+        }
+        let gpu = wave.target.gpu;
+        if position == 0
+            && !export.done
+            && !export.vm
+            && gpu.has_quirk(Quirk::PositionExportNeedsValidMask)
+        {
+            return Err(FaultKind::Hazard("the first of several position exports lacks `vm`"));
+        }
+        if wave.exec() == 0 && gpu.has_quirk(Quirk::ExportWithoutLanes) {
+            return Err(FaultKind::Hazard("an export without lanes"));
         }
         let row = if export.row_en { wave.m0() as usize } else { wave.index };
         for lane in lanes_of(wave.exec()) {
@@ -275,6 +309,11 @@ impl Stage for GroupExports {
         if message != ALLOCATION_REQUEST || wave.index != 0 || self.allocation.is_some() {
             return Err(FaultKind::Illegal(
                 "only the first wave of an NGG group that has no room yet may ask for it".into(),
+            ));
+        }
+        if !wave.has_met_others && wave.target.gpu.has_quirk(Quirk::NggAllocationNeedsAllWaves) {
+            return Err(FaultKind::Hazard(
+                "an allocation request before the group's first barrier",
             ));
         }
         let counts = wave.m0() as usize;

@@ -3,21 +3,24 @@
 use std::rc::Rc;
 
 use wavec_isa::Feature;
-use wavec_isa::registers::{
-    ZOrder, db_shader_control as db, pa_cl_vs_out_cntl, spi_ps_in_control, spi_shader_pgm_lo_ps,
-    spi_shader_pgm_rsrc1_ps as rsrc1, spi_shader_pgm_rsrc2_ps as rsrc2, spi_shader_user_data_ps_0,
-};
+use wavec_isa::registers::ZOrder;
 
 use super::clip::Clipper;
+use super::coarse::Rate;
 use super::color::ColorWriter;
 use super::depth::{DepthStencil, Fragment};
 use super::exports::{PixelExports, PixelWave};
 use super::inputs::{Attribute, Corners, Launch, ParameterMap};
 use super::scan::{Planes, Polygon, QUAD, point_in, sample_locations};
-use super::{Draw, Geometry, Primitive, Vertex, Viewport, user_data};
+use super::{Draw, Geometry, Primitive, Vertex, Viewport, rules, user_data};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
 use crate::memory::Memory;
+use crate::registers::{
+    PIXEL_PROGRAM, db_shader_control as db, pa_cl_vs_out_cntl, spi_ps_in_control,
+    spi_shader_col_format, spi_shader_pgm_rsrc1_ps as rsrc1, spi_shader_pgm_rsrc2_ps as rsrc2,
+    spi_shader_pgm_rsrc4_ps, spi_shader_user_data_ps_0,
+};
 use crate::wave::{Junk, Shader, lanes_of};
 
 /// One polygon of a primitive, with all that its pixels share.
@@ -38,6 +41,7 @@ pub(super) struct Surface {
 #[derive(Clone, Copy)]
 pub(super) struct Quad {
     first: [u32; 2],
+    pub rate: Rate,
     pub surface: usize,
     /// With sample shading, the sample that these lanes shade.
     pub sample: Option<u8>,
@@ -50,7 +54,7 @@ pub(super) struct Quad {
 impl Quad {
     #[inline]
     pub fn pixel(&self, lane: usize) -> [u32; 2] {
-        [self.first[0] + QUAD[lane][0], self.first[1] + QUAD[lane][1]]
+        self.rate.pixel(self.first, lane)
     }
 }
 
@@ -66,19 +70,19 @@ struct Program {
 impl Program {
     fn new(device: &Device, locations: &'static [[u8; 2]], junk: u32) -> Result<Self, FaultKind> {
         let registers = &device.registers;
-        let user_sgprs = registers.get(rsrc2::USER_SGPR) | registers.get(rsrc2::USER_SGPR_MSB) << 5;
         Ok(Self {
             shader: Shader {
                 shared_vgprs_field: registers.get(rsrc2::SHARED_VGPR_CNT),
+                prefetched_lines: registers.get(spi_shader_pgm_rsrc4_ps::INST_PREF_SIZE),
                 fp16_overflow: registers.flag(rsrc1::FP16_OVFL),
                 lds_bytes: registers.get(rsrc2::EXTRA_LDS_SIZE) * device.gpu.lds_encoding_step(),
                 ..device.graphics_shader(
-                    spi_shader_pgm_lo_ps::REGISTER,
+                    PIXEL_PROGRAM,
                     rsrc1::REGISTER,
                     spi_ps_in_control::PS_W32_EN,
                 )
             },
-            user_data: user_data(registers, spi_shader_user_data_ps_0::REGISTER, user_sgprs)?,
+            user_data: user_data(device, rsrc2::REGISTER, spi_shader_user_data_ps_0::REGISTER)?,
             loads_rotations: registers.flag(rsrc1::LOAD_PROVOKING_VTX),
             launch: Launch::new(registers, locations)?,
             parameters: ParameterMap::new(registers, junk)?,
@@ -89,6 +93,7 @@ impl Program {
 pub(super) struct PixelStage<'a> {
     draw: &'a Draw,
     locations: &'static [[u8; 2]],
+    rate: Rate,
     program: Option<Program>,
     exports: PixelExports,
     /// `DB_SHADER_CONTROL` and `PA_CL_VS_OUT_CNTL`.
@@ -113,8 +118,10 @@ impl<'a> PixelStage<'a> {
             .ok_or_else(|| FaultKind::InvalidState(format!("{samples} samples for each pixel")))?;
         let junk = Junk(device.options.junk_seed).next();
         let exports = PixelExports::new(device.gpu, registers, junk)?;
-        let alpha_to_coverage =
-            draw.multisample.alpha_to_coverage && !registers.flag(db::ALPHA_TO_MASK_DISABLE);
+        rules::check_pixels(device)?;
+        let alpha_to_coverage = draw.multisample.alpha_to_coverage
+            && registers.flag(spi_shader_col_format::COL0_EXPORT_FORMAT)
+            && !registers.flag(db::ALPHA_TO_MASK_DISABLE);
         let decides = [
             db::KILL_ENABLE,
             db::Z_EXPORT_ENABLE,
@@ -123,6 +130,15 @@ impl<'a> PixelStage<'a> {
         ];
         let must_be_late =
             alpha_to_coverage || decides.into_iter().any(|field| registers.flag(field));
+        let rate = Rate(draw.rasterizer.coarse_shading.map(u8::from));
+        let has_sample_masks = samples > 1
+            || draw.multisample.sample_shading
+            || alpha_to_coverage
+            || registers.flag(db::MASK_EXPORT_ENABLE);
+        if rate.is_coarse() && (has_sample_masks || !device.gpu.has(Feature::VariableRateShading)) {
+            let what = "coarse shading with samples, or before GFX10.3";
+            return Err(FaultKind::Unsupported(what.into()));
+        }
         let mut colors = Vec::new();
         for (target, route) in draw.colors.iter().zip(exports.routes) {
             if let (Some(target), Some(route)) = (target, route) {
@@ -130,12 +146,11 @@ impl<'a> PixelStage<'a> {
             }
         }
         // The hardware skips a shader whose results nothing takes, unless it is told not to.
-        let address = device.address_in(spi_shader_pgm_lo_ps::REGISTER);
-        let runs = address != 0
-            && (!colors.is_empty() || must_be_late || registers.flag(db::EXEC_ON_NOOP));
+        let runs = !colors.is_empty() || must_be_late || registers.flag(db::EXEC_ON_NOOP);
         Ok(Self {
             draw,
             locations,
+            rate,
             program: runs.then(|| Program::new(device, locations, junk)).transpose()?,
             exports,
             depth_control: registers.word(db::REGISTER),
@@ -211,6 +226,8 @@ impl<'a> PixelStage<'a> {
                 rotation,
                 depth_limits: if draw.rasterizer.depth_clamp {
                     [near.min(far), near.max(far)]
+                } else if draw.rasterizer.unrestricted_depth {
+                    [f32::NEG_INFINITY, f32::INFINITY]
                 } else {
                     [0.0, 1.0]
                 },
@@ -221,18 +238,31 @@ impl<'a> PixelStage<'a> {
             self.surfaces.truncate(self.quads.last().map_or(0, |quad| quad.surface + 1));
             self.surfaces.push(surface);
             let scissor = scissor(draw, viewport, exported.len() == 3);
+            let mut fine = Vec::new();
             polygon.for_each_quad(scissor, self.locations, |first, masks| {
-                self.quad(device, first, masks)
+                let covered = masks.map(|mask| mask & draw.multisample.mask as u8);
+                if self.rate.is_coarse() {
+                    fine.push((first, covered));
+                    return Ok(());
+                }
+                self.quad(device, first, covered)
             })?;
+            for (first, covered) in self.rate.join(&fine) {
+                self.quad(device, first, covered)?;
+            }
         }
         Ok(())
     }
 
     /// Takes a quad of the newest surface.
-    fn quad(&mut self, device: &mut Device, first: [u32; 2], masks: [u8; 4]) -> Result<(), Fault> {
-        let covered = masks.map(|mask| mask & self.draw.multisample.mask as u8);
-        let mut quad =
-            Quad { first, surface: self.surfaces.len() - 1, sample: None, covered, live: covered };
+    fn quad(
+        &mut self,
+        device: &mut Device,
+        first: [u32; 2],
+        covered: [u8; 4],
+    ) -> Result<(), Fault> {
+        let (rate, surface) = (self.rate, self.surfaces.len() - 1);
+        let mut quad = Quad { first, rate, surface, sample: None, covered, live: covered };
         if self.tests_early {
             for lane in 0..QUAD.len() {
                 quad.live[lane] =
@@ -280,6 +310,7 @@ impl<'a> PixelStage<'a> {
         }
         // The low half is the parameters' place in LDS. It varies so that no constant passes for it.
         primitive_mask |= (self.quads_launched as u32 % 127 + 1) << 9;
+        primitive_mask |= u32::from(program.launch.skips_centroids(&self.quads)) << 31;
 
         let mut waves = device.new_waves(&program.shader, 1)?;
         let wave = &mut waves[0];
@@ -316,7 +347,7 @@ impl<'a> PixelStage<'a> {
     #[inline]
     fn merge(&self, memory: &mut Memory, lane: usize) -> Result<(), FaultKind> {
         let quad = &self.quads[lane / 4];
-        let exported = |field: wavec_isa::registers::Field| field.extract(self.depth_control) != 0;
+        let exported = |field: crate::registers::Field| field.extract(self.depth_control) != 0;
         let (depth, reference, mask) = self.exports.depth(lane);
         let mut samples =
             quad.live[lane % 4] & if exported(db::MASK_EXPORT_ENABLE) { mask } else { u8::MAX };
@@ -332,15 +363,22 @@ impl<'a> PixelStage<'a> {
             let reference = exported(db::STENCIL_TEST_VAL_EXPORT_ENABLE).then_some(reference);
             samples = self.test(memory, quad, lane % 4, samples, depth, reference)?;
         }
+        let (first, layer) = (quad.pixel(lane % 4), self.surfaces[quad.surface].layer);
         for color in self.colors.iter().filter(|_| samples != 0) {
-            color.write(
-                memory,
-                &self.exports,
-                lane,
-                quad.pixel(lane % 4),
-                self.surfaces[quad.surface].layer,
-                samples,
-            )?;
+            if !self.rate.is_coarse() {
+                color.write(memory, &self.exports, lane, first, layer, samples)?;
+                continue;
+            }
+            for bit in lanes_of(samples.into()) {
+                color.write(
+                    memory,
+                    &self.exports,
+                    lane,
+                    self.rate.sample(first, bit).0,
+                    layer,
+                    1,
+                )?;
+            }
         }
         Ok(())
     }
@@ -359,8 +397,9 @@ impl<'a> PixelStage<'a> {
         if self.depth_stencil.is_off() {
             return Ok(samples);
         }
-        let (surface, pixel) = (&self.surfaces[quad.surface], quad.pixel(lane));
-        for sample in lanes_of(samples.into()) {
+        let (surface, first) = (&self.surfaces[quad.surface], quad.pixel(lane));
+        for bit in lanes_of(samples.into()) {
+            let (pixel, sample) = self.rate.sample(first, bit);
             let depth = depth.unwrap_or_else(|| {
                 surface.planes.z.at(point_in(pixel, self.locations[sample])) as f32
             });
@@ -373,7 +412,7 @@ impl<'a> PixelStage<'a> {
                 is_back: surface.is_back,
             };
             if !self.depth_stencil.test(memory, &fragment)? {
-                samples &= !(1 << sample);
+                samples &= !(1 << bit);
             }
         }
         Ok(samples)

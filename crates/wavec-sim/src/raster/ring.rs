@@ -1,11 +1,11 @@
 //! The attribute ring, through which parameters reach the pixel stage from GFX11 on.
 
 use wavec_isa::descriptor::{BoundsCheck, BufferDescriptor};
-use wavec_isa::registers::spi_attribute_ring_base;
 
 use super::outputs::Thread;
 use crate::device::Device;
 use crate::memory::{Memory, Unmapped};
+use crate::registers::spi_attribute_ring_base;
 
 const RING_BYTES: u32 = 256 << 10;
 const BASE_SHIFT: u32 = 16;
@@ -21,7 +21,7 @@ impl Device {
     pub fn allocate_attribute_ring(&mut self) -> [u32; 4] {
         let start = self.memory.allocate((RING_BYTES + (1 << BASE_SHIFT)) as usize);
         let address = start.next_multiple_of(1 << BASE_SHIFT);
-        self.write_register(spi_attribute_ring_base::REGISTER, (address >> BASE_SHIFT) as u32);
+        self.registers.set_word(spi_attribute_ring_base::REGISTER, (address >> BASE_SHIFT) as u32);
         let ring = BufferDescriptor {
             bounds_check: BoundsCheck::IndexAndOffset,
             swizzle_element_bytes: Some(PARAMETER_BYTES as u32),

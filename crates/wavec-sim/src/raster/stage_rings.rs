@@ -1,13 +1,11 @@
 //! The rings through which geometry stages pass their outputs on.
 
 use wavec_isa::descriptor::{BoundsCheck, BufferDescriptor};
-use wavec_isa::registers::Register;
 
 use crate::device::Device;
+use crate::registers::{vgt_tf_memory_base, vgt_tf_memory_base_hi};
 use crate::wave::Junk;
 
-/// `VGT_TF_MEMORY_BASE`, and the register with its high bits.
-pub(super) const FACTOR_RING_BASE: Register = Register(0x30940);
 /// The room of one hull group in the factor ring and in the off-chip ring.
 pub(super) const FACTOR_BLOCK_BYTES: u32 = 8 << 10;
 pub(super) const PATCH_BLOCK_BYTES: u32 = 64 << 10;
@@ -48,7 +46,8 @@ impl Device {
         ];
         let junk = Junk(self.options.junk_seed).next().to_le_bytes();
         let address = self.memory.upload(&junk.repeat(sizes.iter().sum::<u32>() as usize / 4));
-        self.write_registers(FACTOR_RING_BASE, &[(address >> 8) as u32, (address >> 40) as u32]);
+        self.registers.set_word(vgt_tf_memory_base::REGISTER, (address >> 8) as u32);
+        self.registers.set_word(vgt_tf_memory_base_hi::REGISTER, (address >> 40) as u32);
         let mut next = address;
         let [factors, patches, input, output] = sizes.map(|size| {
             next += u64::from(size);

@@ -1,10 +1,6 @@
 //! Leads a draw's primitives through the geometry stages that the registers enable.
 
-use wavec_isa::registers::{
-    vgt_gs_instance_cnt as instancing, vgt_gs_out_prim_type, vgt_primitiveid_en,
-    vgt_shader_stages_en as stages,
-};
-use wavec_isa::{Feature, Quirk};
+use wavec_isa::{Feature, Generation, Quirk};
 
 use super::capture::Streamout;
 use super::emit::{GeometryStage, Strips};
@@ -12,9 +8,13 @@ use super::hull::HullStage;
 use super::launch::{Group, MAX_GROUP_SIZE, Role, VertexInput};
 use super::merged::NggStage;
 use super::vertex::VertexStage;
-use super::{Draw, Geometry, Topology, assembly};
+use super::{Draw, Geometry, Topology, assembly, rules};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
+use crate::registers::{
+    ge_cntl, ia_multi_vgt_param, vgt_gs_instance_cnt as instancing, vgt_gs_out_prim_type,
+    vgt_primitiveid_en, vgt_shader_stages_en as stages,
+};
 
 /// Takes the output of each group.
 pub(super) type Consumer<'a> = &'a mut dyn FnMut(&mut Device, Geometry) -> Result<(), Fault>;
@@ -32,6 +32,8 @@ struct Batcher<'a> {
     last: Last,
     group: Group,
     max_vertices: usize,
+    /// Whether that limit is checked only after a primitive has been taken.
+    overruns: bool,
     /// Counts each invocation of a geometry shader.
     max_primitives: usize,
     invocations: u32,
@@ -44,6 +46,7 @@ struct Batcher<'a> {
 }
 
 pub(super) fn run(device: &mut Device, draw: &Draw, consume: Consumer) -> Result<(), Fault> {
+    rules::check_geometry(device)?;
     let registers = &device.registers;
     let hull = registers.flag(stages::HS_EN).then(|| HullStage::new(device)).transpose()?;
     if hull.is_some() != (draw.topology == Topology::PatchList) {
@@ -98,29 +101,51 @@ fn feed_patches(
 ) -> Result<(), Fault> {
     let mut indices = assembly::indices(draw, &device.memory)?;
     indices.truncate(indices.len() / hull.input_vertices * hull.input_vertices);
-    for instance in (0..draw.instances).take_while(|_| !indices.is_empty()) {
-        let first_ids = (0..).step_by(hull.max_patches);
-        for (first_id, indices) in
-            first_ids.zip(indices.chunks(hull.max_patches * hull.input_vertices))
-        {
-            let patches = hull.launch(device, indices, first_id, instance)?;
-            batcher.group.patch_offset = patches.offset;
-            for (place, mesh) in (0..).zip(&patches.meshes) {
-                for points in &mesh.primitives {
-                    let vertices = points
-                        .map(|point| mesh.coordinates(point))
-                        .map(|[u, v]| [u, v, place, first_id + place]);
-                    batcher.push(
-                        device,
-                        &vertices[..hull.tessellator.corners()],
-                        first_id + place,
-                    )?;
-                }
-            }
-            batcher.flush(device)?;
+    let (patches_each, breaks) = (indices.len() / hull.input_vertices, breaks_at_instances(device));
+    let instances = (0..draw.instances).take_while(|_| !indices.is_empty());
+    let mut vertices =
+        instances.flat_map(|instance| indices.iter().map(move |&index| (index, instance)));
+    // The hardware counts IDs on through a group, even where that runs into the next instance.
+    let mut first_id = 0;
+    loop {
+        let room = if breaks { patches_each - first_id } else { usize::MAX };
+        let count = hull.max_patches.min(room);
+        let group: Vec<_> = vertices.by_ref().take(count * hull.input_vertices).collect();
+        if group.is_empty() {
+            return Ok(());
         }
+        let patches = hull.launch(device, &group, first_id as u32)?;
+        batcher.group.patch_offset = patches.offset;
+        for (place, mesh) in (0..).zip(&patches.meshes) {
+            let id = first_id as u32 + place;
+            for points in &mesh.primitives {
+                let vertices =
+                    points.map(|point| mesh.coordinates(point)).map(|[u, v]| [u, v, place, id]);
+                batcher.push(device, &vertices[..hull.tessellator.corners()], id)?;
+            }
+        }
+        batcher.flush(device)?;
+        first_id = (first_id + count) % patches_each;
     }
-    Ok(())
+}
+
+/// Whether a hull group ends with its instance.
+fn breaks_at_instances(device: &Device) -> bool {
+    let field = match device.gpu.generation() {
+        _ if !device.options.check_registers => return true,
+        _ if device.gpu.has_quirk(Quirk::PatchIdIgnoresInstanceBreak) => return false,
+        Generation::Gfx10 | Generation::Gfx10_3 => ge_cntl::BREAK_WAVE_AT_EOI,
+        Generation::Gfx11 | Generation::Gfx11_5 | Generation::Gfx12 => {
+            ge_cntl::BREAK_PRIMGRP_AT_EOI
+        }
+        _ => ia_multi_vgt_param::SWITCH_ON_EOI,
+    };
+    device.registers.flag(field)
+}
+
+/// GFX12 has nothing else, and no bit for it.
+pub(super) fn is_ngg(device: &Device) -> bool {
+    device.gpu.generation() >= Generation::Gfx12 || device.registers.flag(stages::PRIMGEN_EN)
 }
 
 impl<'a> Batcher<'a> {
@@ -131,8 +156,7 @@ impl<'a> Batcher<'a> {
         consume: Consumer<'a>,
     ) -> Result<Self, FaultKind> {
         let registers = &device.registers;
-        let (is_ngg, has_geometry_shader) =
-            (registers.flag(stages::PRIMGEN_EN), registers.flag(stages::GS_EN));
+        let (is_ngg, has_geometry_shader) = (is_ngg(device), registers.flag(stages::GS_EN));
         if !device.gpu.has(if is_ngg { Feature::Ngg } else { Feature::LegacyGeometry }) {
             return Err(FaultKind::InvalidState(format!(
                 "PRIMGEN_EN does not suit {}",
@@ -161,10 +185,19 @@ impl<'a> Batcher<'a> {
             Last::Geometry(stage, _) => stage.limits(invocations as usize),
         };
         let emitted = registers.get(vgt_gs_out_prim_type::OUTPRIM_TYPE).min(2) as usize + 1;
+        if is_ngg && !has_geometry_shader && device.options.check_registers && emitted != corners {
+            let cause = "VGT_GS_OUT_PRIM_TYPE is not that of the primitives";
+            return Err(FaultKind::InvalidState(cause.into()));
+        }
         Ok(Self {
             group: Group {
                 repeats_vertices: matches!(last, Last::Vertex(_)) && Streamout::takes(registers, 0),
                 ..Group::default()
+            },
+            overruns: match last {
+                Last::Vertex(_) => false,
+                Last::Ngg(_) => device.gpu.generation() == Generation::Gfx10,
+                Last::Geometry(..) => device.gpu.has(Feature::MergedStages),
             },
             last,
             max_vertices,
@@ -190,8 +223,9 @@ impl<'a> Batcher<'a> {
                 self.flush(device)
             });
         }
+        let counted = if self.overruns { 1 } else { vertices.len() };
         if self.group.primitives.len() >= self.max_primitives
-            || self.group.vertices.len() + vertices.len() > self.max_vertices
+            || self.group.vertices.len() + counted > self.max_vertices
         {
             self.flush(device)?;
         }

@@ -101,6 +101,8 @@ pub struct Rasterizer {
     pub provoking_last: bool,
     /// Clamps depth to the viewport's range instead of clipping at the near and far planes.
     pub depth_clamp: bool,
+    /// Without `depth_clamp`, depth is not clamped to the range from 0 to 1 either.
+    pub unrestricted_depth: bool,
     /// The near plane is at -w, as in OpenGL, instead of 0.
     pub symmetric_depth: bool,
     pub depth_bias: Option<DepthBias>,
@@ -111,6 +113,8 @@ pub struct Rasterizer {
     pub overrides_point_size: bool,
     /// A point's second sprite coordinate starts at its last row instead of its first.
     pub mirrors_sprites: bool,
+    /// Whether a fragment is two pixels wide, and whether it is two high.
+    pub coarse_shading: [bool; 2],
 }
 
 impl Default for Rasterizer {
@@ -122,12 +126,14 @@ impl Default for Rasterizer {
             front_is_clockwise: false,
             provoking_last: false,
             depth_clamp: false,
+            unrestricted_depth: false,
             symmetric_depth: false,
             depth_bias: None,
             line_width: 1.0,
             point_size: 1.0,
             overrides_point_size: false,
             mirrors_sprites: false,
+            coarse_shading: [false; 2],
         }
     }
 }

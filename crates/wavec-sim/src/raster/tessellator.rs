@@ -3,9 +3,8 @@
 //! It follows Vulkan's rules. Where those leave a choice, such as how a ring is triangulated, it
 //! need not choose as the hardware does.
 
-use wavec_isa::registers::{RegisterValues, vgt_tf_param};
-
 use crate::fault::FaultKind;
+use crate::registers::{RegisterFile, vgt_tf_param};
 
 /// Coordinates are fixed-point, so that one minus a coordinate is exact.
 const ONE: u32 = 1 << 16;
@@ -120,7 +119,7 @@ fn divide(level: f32, spacing: Spacing) -> Vec<u32> {
 }
 
 impl Tessellator {
-    pub fn new(registers: &RegisterValues) -> Result<Self, FaultKind> {
+    pub fn new(registers: &RegisterFile) -> Result<Self, FaultKind> {
         use {Domain::*, Output::*, Spacing::*};
         let field = |field| registers.get(field) as usize;
         let decode = || {

@@ -1,16 +1,15 @@
 //! The hardware vertex stage, which runs a vertex, evaluation or copy shader and exports.
 
-use wavec_isa::registers::{
-    spi_shader_pgm_lo_vs, spi_shader_pgm_rsrc1_vs as rsrc1, spi_shader_pgm_rsrc2_vs as rsrc2,
-    spi_shader_user_data_vs_0, vgt_shader_stages_en as stages,
-};
-
 use super::Geometry;
 use super::capture::Streamout;
 use super::launch::{Group, Role, StageProgram, VertexVgprs};
 use super::outputs::{GroupExports, Outputs, pack_primitive};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
+use crate::registers::{
+    VERTEX_PROGRAM, spi_shader_pgm_rsrc1_vs as rsrc1, spi_shader_pgm_rsrc2_vs as rsrc2,
+    spi_shader_user_data_vs_0, vgt_shader_stages_en as stages,
+};
 use crate::stage::Isolated;
 use crate::wave::{Shader, Wave};
 
@@ -27,15 +26,11 @@ impl VertexStage {
         let registers = &device.registers;
         let shader = Shader {
             fp16_overflow: registers.flag(rsrc1::FP16_OVFL),
-            ..device.graphics_shader(
-                spi_shader_pgm_lo_vs::REGISTER,
-                rsrc1::REGISTER,
-                stages::VS_W32_EN,
-            )
+            ..device.graphics_shader(VERTEX_PROGRAM, rsrc1::REGISTER, stages::VS_W32_EN)
         };
         Ok(Self {
             program: StageProgram::new(
-                registers,
+                device,
                 shader,
                 rsrc2::REGISTER,
                 spi_shader_user_data_vs_0::REGISTER,

@@ -9,6 +9,7 @@ use super::filter::{Mix, Point, Texture};
 use super::view::View;
 use super::{Results, cube};
 use crate::coherence::Port;
+use crate::device::Options;
 use crate::fault::FaultKind;
 use crate::wave::lanes_of;
 
@@ -38,6 +39,7 @@ pub(super) struct Sampling<'a> {
     gathered: usize,
     texture: Texture<'a>,
     gpu: Gpu,
+    conformant_truncation: bool,
 }
 
 impl<'a> Sampling<'a> {
@@ -48,6 +50,7 @@ impl<'a> Sampling<'a> {
         mut sampler: SamplerDescriptor,
         border: [u32; 4],
         gpu: Gpu,
+        options: &Options,
     ) -> Result<Self, FaultKind> {
         if op.returns_four() && fields.dmask.count_ones() != 1 {
             return Err(FaultKind::Illegal("a gather selects exactly one component".into()));
@@ -60,7 +63,14 @@ impl<'a> Sampling<'a> {
             gathered: fields.dmask.trailing_zeros() as usize,
             texture: Texture::new(view, sampler, border),
             gpu,
+            conformant_truncation: options.conformant_truncation,
         })
+    }
+
+    #[inline]
+    fn has_quirk(&self, quirk: Quirk) -> bool {
+        self.gpu.has_quirk(quirk)
+            && !(self.conformant_truncation && self.gpu.conformant_truncation_ends(quirk))
     }
 
     pub fn run(
@@ -104,10 +114,10 @@ impl<'a> Sampling<'a> {
     ) -> Result<[[u32; 4]; 4], FaultKind> {
         let Texture { view, sampler, .. } = &self.texture;
         let (level, image) = (&view.levels[self.level(lod) as usize], &view.image);
-        if image.format.num.is_integer() && self.gpu.has_quirk(Quirk::IntegerGatherIsNearest) {
+        if image.format.num.is_integer() && self.has_quirk(Quirk::IntegerGatherIsNearest) {
             let stays_on_face = image.kind == ImageType::Cube
                 && image.format.data == DataFormat::Bits8_8_8_8
-                && self.gpu.has_quirk(Quirk::IntegerCubeGatherNeedsScaledFormat);
+                && self.has_quirk(Quirk::IntegerCubeGatherNeedsScaledFormat);
             for (at, size) in point.position.iter_mut().zip(level.size) {
                 let half_texel = if sampler.unnormalized { 0.5 } else { 0.5 / size as f32 };
                 *at = half_texel + if stays_on_face { at.clamp(0.0, 1.0) } else { *at };
@@ -115,7 +125,7 @@ impl<'a> Sampling<'a> {
         }
         let steps = if self.op.kind == ImageKind::Gather { GATHER_SQUARE } else { GATHER_ROW };
         let truncates =
-            sampler.truncate_coordinates && self.gpu.has_quirk(Quirk::GatherTruncatesCoordinates);
+            sampler.truncate_coordinates && self.has_quirk(Quirk::GatherTruncatesCoordinates);
         self.texture.gather(level, &point, steps, truncates, port)
     }
 
@@ -129,9 +139,9 @@ impl<'a> Sampling<'a> {
             position = [position[0] - 1.0, position[1] - 1.0, 0.0];
             let last_cube = (view.layers / 6).saturating_sub(1);
             let layer =
-                if self.gpu.has_quirk(Quirk::CubeLayerClampsFace) { layer.max(0.0) } else { layer };
+                if self.has_quirk(Quirk::CubeLayerClampsFace) { layer.max(0.0) } else { layer };
             (layer as u32 / 8).min(last_cube) * 6 + (layer as i32 & 7).min(5) as u32
-        } else if self.gpu.has_quirk(Quirk::ArrayLayerTruncated) {
+        } else if self.has_quirk(Quirk::ArrayLayerTruncated) {
             layer as u32
         } else {
             layer.round_ties_even() as u32

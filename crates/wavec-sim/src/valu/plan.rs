@@ -8,7 +8,8 @@ use wavec_isa::{
 use super::{Class, OTHER_DENORMALS, Output, Placement, Plan, SINGLE_DENORMALS, Source, kernels};
 use crate::float::Round;
 
-/// The single just below 2³² with which every compiler starts an integer division.
+/// The single just below 2³² with which Mesa and LLVM start an integer division. It leaves no room
+/// for rounding up.
 const RECIPROCAL_SCALE: u32 = 0x4f7f_fffe;
 
 /// How the halves of a result come about.

@@ -3,9 +3,10 @@
 use wavec_isa::Op::*;
 use wavec_isa::descriptor::{CompareOp, ImageDescriptor, ImageType};
 use wavec_isa::format::{DataFormat, Format, NumFormat, Swizzle};
-use wavec_isa::registers::*;
+use wavec_isa::registers::{ExportFormat, POSITION_FOUR_COMPONENTS};
 use wavec_isa::{Export, ExportTarget, Interp};
 use wavec_sim::raster::*;
+use wavec_sim::registers::*;
 
 use super::*;
 
@@ -50,6 +51,7 @@ impl Screen {
             device: Device::new(Gpu::Gfx1030),
             draw: Draw::new(Topology::TriangleList, 3, [SIDE; 2]),
         };
+        screen.device.options.check_registers = false;
         screen.draw.multisample.samples = samples;
         let image = screen.image(DataFormat::Bits8, NumFormat::Uint);
         let back = StencilFace { pass: StencilOp::DecrementAndWrap, ..COUNT };
@@ -107,11 +109,7 @@ impl Screen {
             wavec_isa::encode(Target::new(Gpu::Gfx1030, WaveSize::Wave64), &inst, &mut words)
                 .unwrap();
         }
-        let address = self
-            .device
-            .memory
-            .upload(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
-        self.device.write_registers(register, &[(address >> 8) as u32, 0]);
+        load_code(&mut self.device, register, &words);
     }
 
     /// Runs `program` as a pixel shader with one input and one float target.
@@ -121,7 +119,7 @@ impl Screen {
         screen.draw.colors.push(Some(target));
         screen.load(spi_shader_pgm_lo_ps::REGISTER, program);
         let registers = &mut screen.device.registers;
-        registers.extend([(spi_ps_input_ena::REGISTER, 2), (spi_ps_input_addr::REGISTER, 2)]);
+        registers.set_words(spi_ps_input_ena::REGISTER, &[2, 2]);
         registers.set(spi_ps_in_control::NUM_INTERP, 1);
         registers.set(spi_shader_col_format::COL0_EXPORT_FORMAT, ExportFormat::R32 as u32);
         registers.set(cb_shader_mask::OUTPUT0_ENABLE, 1);
@@ -254,10 +252,10 @@ fn an_ngg_group_must_ask_for_room_and_fill_it() {
             (ge_cntl::VERT_GRP_SIZE, 64),
             (ge_cntl::PRIM_GRP_SIZE, 64),
             (spi_shader_pgm_rsrc1_gs::VGPRS, 1),
-            (spi_shader_pos_format::POS0_EXPORT_FORMAT, POSITION_FOUR_COMPONENTS),
         ] {
             screen.device.registers.set(field, value);
         }
+        screen.device.registers.set_word(spi_shader_pos_format::REGISTER, POSITION_FOUR_COMPONENTS);
         screen.device.shade_vertices(&screen.draw)
     };
     let lanes = inst(s_mov_b64, Operand::Reg(Reg::EXEC), &[int(7)]);

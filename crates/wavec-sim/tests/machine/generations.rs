@@ -224,7 +224,7 @@ fn vcc_takes_the_last_sgprs_before_gfx10() {
 fn newer_generations_pack_the_ids() {
     let last_lane = |gpu, source| {
         let mut bench = Bench::of(gpu, WaveSize::Wave32, 1);
-        bench.device.write_registers(compute_num_thread_x::REGISTER, &[4, 4, 3]);
+        bench.device.registers.set_words(compute_num_thread_x::REGISTER, &[4, 4, 3]);
         bench.device.registers.set(compute_pgm_rsrc2::TIDIG_COMP_CNT, 2);
         let program = [mov(v(1), source), mov(OWN_WORD, int(0)), buffer_store(gpu, v(1))];
         bench.run(&program).unwrap()[0]

@@ -237,7 +237,7 @@ fn gfx12_does_not_interlock_an_sgpr_that_the_valu_has_read() {
     let program = [read, add, select(s(20))];
     needs(Gfx1200, &program, &[depctr(|counters| counters.va_sdst = 0)], "va_sdst");
     let mut lenient = Bench::on(Gfx1200);
-    lenient.device.options.check_carry_waits = false;
+    lenient.device.options.mesa_25_rules = true;
     lenient.run(&program).unwrap();
 }
 

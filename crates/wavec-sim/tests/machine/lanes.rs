@@ -1,7 +1,6 @@
 //! Instructions whose lanes depend on each other.
 
 use wavec_isa::Op::*;
-use wavec_isa::registers::compute_pgm_rsrc3;
 use wavec_isa::{Dpp8, Dpp16, DppControl};
 
 use super::*;

@@ -11,16 +11,16 @@ mod textures;
 mod waits;
 
 use wavec_isa::descriptor::BufferDescriptor;
-use wavec_isa::registers::{
-    compute_dispatch_initiator, compute_dispatch_scratch_base_lo, compute_num_thread_x,
-    compute_pgm_lo, compute_pgm_rsrc1, compute_pgm_rsrc2, compute_tmpring_size,
+use wavec_isa::{
+    Buffer, Ds, Encoding, Fields, Flat, Generation, Gpu, Inst, Op, Operand, Quirk, Reg, Smem,
+    Target, WaitCounts, WaveSize,
+};
+use wavec_sim::registers::{
+    compute_dispatch_scratch_base_lo, compute_num_thread_x, compute_pgm_lo, compute_pgm_rsrc1,
+    compute_pgm_rsrc2, compute_pgm_rsrc3, compute_resource_limits, compute_tmpring_size,
     compute_user_data_0,
 };
-use wavec_isa::{
-    Buffer, Ds, Encoding, Fields, Flat, Generation, Gpu, Inst, Op, Operand, Reg, Smem, Target,
-    WaitCounts, WaveSize,
-};
-use wavec_sim::{Device, Fault, FaultKind};
+use wavec_sim::{Device, Fault, FaultKind, dispatch_initiator};
 
 const DATA_WORDS: u32 = 256;
 const NONE: Operand = Operand::None;
@@ -134,6 +134,14 @@ fn set_up_scratch(offset: Operand) -> [Inst; 4] {
     ]
 }
 
+/// Uploads code with room for the prefetcher, and gives its address to `register` and the next.
+fn load_code(device: &mut Device, register: wavec_sim::registers::Register, words: &[u32]) {
+    let mut bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    bytes.resize(device.gpu().fetched_bytes(bytes.len() as u32) as usize, 0);
+    let address = device.memory.upload(&bytes);
+    device.registers.set_words(register, &[(address >> 8) as u32, 0]);
+}
+
 /// A workgroup with 16 VGPRs, 1 KiB of LDS, 1 KiB of scratch for each wave, and the data.
 struct Bench {
     device: Device,
@@ -157,14 +165,20 @@ impl Bench {
         let (data, ring) = (device.memory.upload(&words), device.memory.allocate(4096));
         let descriptor = BufferDescriptor::raw(data, 4 * DATA_WORDS).encode(gpu.generation());
         let addresses = [data, data >> 32, ring, ring >> 32].map(|half| half as u32);
-        device.write_registers(compute_user_data_0::REGISTER, &[descriptor, addresses].concat());
-        device.write_registers(compute_num_thread_x::REGISTER, &[invocations, 1, 1]);
-        device.write_register(compute_dispatch_scratch_base_lo::REGISTER, (ring >> 8) as u32);
+        device
+            .registers
+            .set_words(compute_user_data_0::REGISTER, &[descriptor, addresses].concat());
+        device.registers.set_words(compute_num_thread_x::REGISTER, &[invocations, 1, 1]);
+        device.registers.set_address(compute_dispatch_scratch_base_lo::REGISTER, ring);
+        device.registers.set_word(compute_pgm_rsrc3::REGISTER, 0);
+        device.registers.set_word(compute_resource_limits::REGISTER, 0);
         let is_wave32 = wave_size == WaveSize::Wave32;
         for (field, value) in [
-            (compute_dispatch_initiator::CS_W32_EN, is_wave32.into()),
             (compute_pgm_rsrc1::VGPRS, if is_wave32 { 1 } else { 3 }),
-            (compute_pgm_rsrc1::SGPRS, 5),
+            (
+                compute_pgm_rsrc1::SGPRS,
+                if gpu.has_quirk(Quirk::SgprInitNeedsFixedCount) { 11 } else { 5 },
+            ),
             (compute_pgm_rsrc1::FLOAT_MODE, 0xc0),
             (compute_pgm_rsrc1::DX10_CLAMP, 1),
             (compute_pgm_rsrc1::WGP_MODE, 1),
@@ -195,10 +209,8 @@ impl Bench {
 
     /// Returns the data after the run.
     fn run_words(&mut self, words: &[u32]) -> Result<Vec<u32>, Fault> {
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let address = self.device.memory.upload(&bytes);
-        self.device.write_registers(compute_pgm_lo::REGISTER, &[(address >> 8) as u32, 0]);
-        self.device.dispatch([1, 1, 1])?;
+        load_code(&mut self.device, compute_pgm_lo::REGISTER, words);
+        self.device.dispatch_direct([1, 1, 1], dispatch_initiator(self.target.wave_size))?;
         let data = self.device.memory.read(self.data, 4 * DATA_WORDS as usize).unwrap();
         Ok(data.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
     }

@@ -48,7 +48,8 @@ fn a_swizzled_buffer_interleaves_the_lanes() {
     };
     bench
         .device
-        .write_registers(compute_user_data_0::REGISTER, &ring.encode(bench.target.generation()));
+        .registers
+        .set_words(compute_user_data_0::REGISTER, &ring.encode(bench.target.generation()));
     let data = bench
         .run(&[mov(v(1), int(-1)), buffer(buffer_store_dwordx2, NONE, NONE, v(0), at(4))])
         .unwrap();

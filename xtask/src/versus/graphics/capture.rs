@@ -3,10 +3,14 @@
 use wavec::UserData;
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::format::{DataFormat, Format, NumFormat};
-use wavec_isa::registers::{vgt_strmout_buffer_size_0, vgt_strmout_config};
 use wavec_sim::Device;
+use wavec_sim::registers::{
+    gds_strmout_dwords_written_0, ge_gs_ordered_id_base, vgt_strmout_buffer_offset_0,
+    vgt_strmout_buffer_size_0, vgt_strmout_config,
+};
 
-use crate::versus::compare::{Form, Output};
+use crate::versus::compare::{Output, Role};
+use crate::versus::element::Form;
 use crate::versus::side::{Side, upload_words};
 
 /// Small enough that some draws overflow it.
@@ -24,6 +28,9 @@ pub struct Captures {
 
 impl Captures {
     pub fn new(device: &mut Device, side: &Side) -> Self {
+        device.registers.set_words(gds_strmout_dwords_written_0::REGISTER, &[0; 4]);
+        device.registers.set_word(ge_gs_ordered_id_base::REGISTER, 0);
+        device.registers.set_word(vgt_strmout_config::REGISTER, 0);
         let mut asked = side.shaders.iter().flat_map(|shader| &shader.user_data);
         if !asked.any(|(data, _)| *data == UserData::CaptureBuffers) {
             return Self::default();
@@ -32,10 +39,18 @@ impl Captures {
         for number in 0..4 {
             let (name, size) = (format!("transform feedback {number}"), BUFFER_BYTES as usize);
             let address = device.memory.allocate(size);
-            outputs.push(Output { name, address, size, form: Form::Texels(WORD) });
+            outputs.push(Output {
+                name,
+                address,
+                size,
+                form: Form::Texels(WORD),
+                role: Role::Result,
+            });
             table.extend(BufferDescriptor::raw(address, BUFFER_BYTES).encode(generation));
-            let register = vgt_strmout_buffer_size_0::REGISTER.at(4 * number);
-            device.write_register(register, BUFFER_BYTES / 4);
+            let registers = &mut device.registers;
+            registers
+                .set_word(vgt_strmout_buffer_size_0::REGISTER.at(4 * number), BUFFER_BYTES / 4);
+            registers.set_word(vgt_strmout_buffer_offset_0::REGISTER.at(4 * number), 0);
         }
         device.registers.set(vgt_strmout_config::STREAMOUT_EN, 0xf);
         // RADV takes the address of GFX12's counters, and we that of their descriptor.

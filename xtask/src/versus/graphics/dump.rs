@@ -8,9 +8,9 @@ use wavec::{Gpu, HardwareStage, UserData};
 use wavec_isa::registers::{
     PIXEL_INPUT_DEFAULT, Register, RegisterValues, spi_baryc_cntl, spi_ps_in_control,
     spi_ps_input_cntl_0 as input_cntl, spi_shader_col_format, spi_shader_gs_meshlet_dim,
-    spi_shader_pgm_rsrc2_gs, spi_shader_pgm_rsrc2_hs, spi_shader_pgm_rsrc2_ls,
-    spi_shader_pgm_rsrc2_ps, spi_shader_pgm_rsrc2_vs, spi_vs_out_config, vgt_gs_out_prim_type,
-    vgt_gs_vert_itemsize, vgt_gsvs_ring_offset_1, vgt_shader_stages_en, vgt_strmout_vtx_stride_0,
+    spi_shader_pgm_rsrc2_gs, spi_shader_pgm_rsrc2_hs, spi_shader_pgm_rsrc2_ls, spi_vs_out_config,
+    vgt_gs_out_prim_type, vgt_gs_vert_itemsize, vgt_gsvs_ring_offset_1, vgt_shader_stages_en,
+    vgt_strmout_vtx_stride_0,
 };
 use wavec_isa::{Feature, Generation};
 
@@ -165,26 +165,14 @@ impl Mode {
     }
 }
 
-/// The simulator takes the fields of every generation where GFX10.3 has them.
+/// GFX12 has the counts of parameters in other bits, which `RegisterValues::placed` restores.
 fn to_common_layout(generation: Generation, registers: &mut RegisterValues) {
-    const GFX9_USER_SGPR_MSB: u32 = 1 << 28;
-    for (register, word) in registers.clone().iter() {
-        let word = match (generation, register) {
-            (
-                Generation::Gfx9,
-                spi_shader_pgm_rsrc2_ps::REGISTER
-                | spi_shader_pgm_rsrc2_vs::REGISTER
-                | spi_shader_pgm_rsrc2_gs::REGISTER
-                | spi_shader_pgm_rsrc2_hs::REGISTER,
-            ) => word & !GFX9_USER_SGPR_MSB | (word & GFX9_USER_SGPR_MSB) >> 1,
-            (Generation::Gfx12, spi_vs_out_config::REGISTER) => {
-                spi_vs_out_config::VS_EXPORT_COUNT.encode(word & 0x1f)
-                    | spi_vs_out_config::PRIM_EXPORT_COUNT.encode(word >> 5 & 0x1f)
-                    | spi_vs_out_config::NO_PC_EXPORT.encode(word >> 10 & 1)
-            }
-            _ => word,
-        };
-        registers.set_word(register, word);
+    use spi_vs_out_config::*;
+    let given = registers.iter().find(|(register, _)| *register == REGISTER);
+    if let (Generation::Gfx12, Some((_, word))) = (generation, given) {
+        let counts =
+            VS_EXPORT_COUNT.encode(word & 0x1f) | PRIM_EXPORT_COUNT.encode(word >> 5 & 0x1f);
+        registers.set_word(REGISTER, counts | NO_PC_EXPORT.encode(word >> 10 & 1));
     }
 }
 

@@ -1,7 +1,6 @@
 //! The command processor's part in a draw of meshes.
 
 use wavec::{HardwareStage, TASK_DRAW_BYTES, UserData};
-use wavec_isa::registers::compute_dispatch_initiator;
 use wavec_sim::raster::Geometry;
 use wavec_sim::{Device, Fault};
 
@@ -21,8 +20,7 @@ pub fn shade(
     let (mut grids, mut mesh) = (vec![grid], &side.shaders[0]);
     if mesh.stage == HardwareStage::Compute {
         give_work(device, mesh, grid, FIRST_ENTRY);
-        device.registers.set_flag(compute_dispatch_initiator::CS_W32_EN, mesh.wave_size == 32);
-        device.dispatch(grid)?;
+        device.dispatch_direct(grid, mesh.dispatch_initiator())?;
         let bytes = grid.iter().product::<u32>() * TASK_DRAW_BYTES;
         let (words, _) = device.memory.read(rings.task_draws, bytes as usize)?.as_chunks();
         let asked = |entry: &[[u8; 4]]| [0, 1, 2].map(|axis| u32::from_le_bytes(entry[axis]));

@@ -69,13 +69,12 @@ impl Rings {
 
     /// RADV's shaders get one table with all descriptors: a task shader in place of our draw ring,
     /// and the others in place of our scratch descriptor, which the table then has too.
-    pub fn point_to_table(&self, device: &mut Device, shader: &Shader) {
+    pub fn point_to_table(&self, device: &mut Device, shader: &Shader, scratch: [u32; 2]) {
         let is_task = shader.stage == HardwareStage::Compute;
         let replaced = if is_task { UserData::TaskDrawRing } else { UserData::Scratch };
         let entry = shader.user_data.iter().find(|(data, _)| *data == replaced);
         let (Some(dumped), Some(&(_, register))) = (&shader.dumped, entry) else { return };
         let table = &dumped.ring_table;
-        let scratch = [0, 1].map(|word| device.registers.word(register.at(word)));
         let mut parts = vec![(table.attributes, self.attributes.to_vec())];
         if let Some(StageRings { factors, patches, geometry_input, geometry_output, .. }) =
             self.stages

@@ -13,7 +13,8 @@ use wavec_sim::Memory;
 use wavec_sim::texture::{ImageLayout, codec};
 
 use super::Data;
-use crate::versus::compare::{Form, Output};
+use crate::versus::compare::{Output, Role};
+use crate::versus::element::Form;
 use crate::versus::module::Image;
 
 const SIDE: u32 = 32;
@@ -21,7 +22,7 @@ const SIDE_3D: u32 = 16;
 const BUFFER_TEXELS: u32 = 4096;
 const LAYERS: u32 = 3;
 const SAMPLES: u32 = 4;
-const SAMPLED_LEVELS: u32 = 4;
+pub const SAMPLED_LEVELS: u32 = 4;
 
 pub struct Texture {
     name: String,
@@ -74,7 +75,13 @@ impl Texture {
     pub fn output(&self) -> Output {
         let size = ImageLayout::of(self.generation, &self.image).bytes() as usize;
         let ImageDescriptor { address, format, .. } = self.image;
-        Output { name: self.name.clone(), address, size, form: Form::Texels(format) }
+        Output {
+            name: self.name.clone(),
+            address,
+            size,
+            form: Form::Texels(format),
+            role: Role::Result,
+        }
     }
 
     /// A multisampled image gets no FMASK, so its samples are in their own places.

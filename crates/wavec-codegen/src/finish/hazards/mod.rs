@@ -1,6 +1,7 @@
 //! Pads the instructions that the hardware would get wrong after those before them.
 
 mod rdna1;
+mod rdna2;
 mod rdna3;
 mod wait_states;
 
@@ -107,7 +108,9 @@ impl Hazards {
             self.wait_states.run(lines, |state, line| state.step(line, target, has_dpp));
         } else if target.generation() == Generation::Gfx10 {
             self.rdna1.run(lines, |state, line| state.step(line, target));
-        } else if target.generation() >= Generation::Gfx11 {
+        } else if target.generation() == Generation::Gfx10_3 {
+            rdna2::pad(lines, target);
+        } else {
             self.rdna3.run(lines, |state, line| state.step(line, target));
         }
     }

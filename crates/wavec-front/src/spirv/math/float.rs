@@ -174,7 +174,7 @@ pub(super) fn pack_convert(b: &mut Builder, packing: Packing, low: Value, high: 
     b.emit(Inst::new(Op::PackConvert, Type::B32, &[low, high]).with_imm(packing))
 }
 
-pub(super) fn to_nearest_half(b: &mut Builder, x: Value) -> Value {
+pub(crate) fn to_nearest_half(b: &mut Builder, x: Value) -> Value {
     with_flags(b, Flags::EXACT, |b| b.convert(Op::FToF, Type::B16, x))
 }
 

@@ -7,7 +7,7 @@ pub(super) mod integer;
 mod matrix;
 mod transcendental;
 
-pub(crate) use float::sign;
+pub(crate) use float::{sign, to_nearest_half};
 pub(crate) use integer::{extract_field, highest_bit, insert_field};
 pub(crate) use transcendental::pow;
 

@@ -23,6 +23,8 @@ impl Translator<'_> {
     /// Applies what holds for the whole of an OpenGL shader.
     pub(in crate::spirv) fn follow_opengl(&mut self, placement: &Placement) {
         self.interface.broadcasts_color = placement.broadcasts_color;
+        // Programs expect `packHalf2x16` to round, and to overflow to infinity.
+        self.entry.rounds_halves_to_nearest = true;
         // The domain's origin is its lower left corner, which mirrors the order of vertices.
         let clockwise = &mut self.interface.tessellation.clockwise;
         *clockwise = clockwise.map(|clockwise| !clockwise);

@@ -9,6 +9,9 @@ use crate::{Builder, Compare, Inst, Op, Type, Value};
 
 /// Below this, the float quotient of a dividend plus one half truncates to the right integer.
 const FLOAT_DIVIDEND_LIMIT: u32 = 1 << 20;
+/// The estimate of 2^width / d must never be too large, so it is lowered by its worst error: one
+/// ulp for each of three roundings in any mode, and one more that the hardware's reciprocal may be off.
+const ESTIMATE_ERROR: f64 = 4.0 * f32::EPSILON as f64;
 
 impl Builder {
     pub(super) fn expand_division(&mut self, inst: &Inst) -> Option<Value> {
@@ -117,11 +120,8 @@ impl Builder {
 
     fn divide(&mut self, n: Value, d: Value, is_quotient: bool) -> Value {
         let ty = self.ty(n);
-        // The estimate of 2^width / d is scaled down by more than its error, so that it is never too large.
-        let (scale, steps) = match ty {
-            Type::B64 => (18_446_735_277_616_529_408.0, 2),
-            _ => (4_294_966_784.0, 1),
-        };
+        let scale = 2f64.powi(ty.bits() as i32) * (1.0 - ESTIMATE_ERROR);
+        let steps = ty.dword_count();
         let divisor = self.convert(Op::UToF, Type::B32, d);
         let reciprocal = self.float_op(Op::FRcp, &[divisor]);
         let estimate = self.scale_float(reciprocal, scale);

@@ -153,7 +153,9 @@ impl Builder {
 
     fn simplify_effect(&mut self, inst: &mut Inst) -> Option<Value> {
         match inst.op {
-            Op::Demote | Op::Terminate if self.function.constant(inst.args[0]) == Some(0) => {
+            Op::Demote | Op::Terminate | Op::Discard
+                if self.function.constant(inst.args[0]) == Some(0) =>
+            {
                 Some(self.undef(Type::VOID))
             }
             // Unrolling can fix an index, and linking then knows which location is meant.

@@ -36,11 +36,11 @@ impl Alignment {
 }
 
 /// The scalar load that covers `size` bytes, of which `count` pieces use `used`, if one is worth it.
-/// Its size is a power of two, and only a buffer may be read past what is wanted.
-fn scalar_size(space: Space, size: i32, used: i32, count: usize) -> Option<i32> {
+/// Its size is a power of two, and more than is wanted only within the `readable` bytes.
+fn scalar_size(readable: i32, size: i32, used: i32, count: usize) -> Option<i32> {
     let rounded = (size as u32).next_power_of_two() as i32;
     let is_dense = 2 * used >= rounded || (count > 2 && rounded <= 32);
-    (is_dense && (rounded == size || space == Space::Buffer)).then_some(rounded)
+    (is_dense && rounded <= size.max(readable)).then_some(rounded)
 }
 
 impl Merge {
@@ -113,7 +113,9 @@ impl Merge {
 
     fn is_scalar(&mut self, function: &Function, group: &Group) -> bool {
         let base = group.base;
-        if !base.is_invariant() || !matches!(base.space, Space::Buffer | Space::Global) {
+        if base.flags & (Flags::INVARIANT | Flags::MAY_OVERRUN) != Flags::INVARIANT
+            || !matches!(base.space, Space::Buffer | Space::Global)
+        {
             return false;
         }
         let is_fixed = function[base.offset].is_constant();
@@ -150,6 +152,11 @@ impl Merge {
         } else {
             (1, first.offset, first.bytes.into())
         };
+        let readable = match group.base.space {
+            Space::Buffer if !self.exact_loads => i32::MAX,
+            Space::Buffer => pieces[pieces.len() - 1].end().saturating_sub(start),
+            _ => 0,
+        };
         let (mut end, mut used) = (first.end(), i32::from(first.bytes));
         for (count, piece) in (2..).zip(&pieces[1..]) {
             let (at, bytes) = (piece.offset - start, i32::from(piece.bytes));
@@ -175,7 +182,7 @@ impl Merge {
             end = end.max(piece.end());
             let size = (end - start + 3) & !3;
             let size = match is_scalar {
-                true => scalar_size(group.base.space, size, used, count),
+                true => scalar_size(readable, size, used, count),
                 false => (!group.stores || size == end - start).then_some(size),
             };
             best = size.map_or(best, |size| (count, start, size));

@@ -91,8 +91,8 @@ fn span(inst: &Inst) -> Range<i32> {
 }
 
 impl Merge {
-    pub fn plan(&mut self, function: &Function, uses: &Uses, robust: bool) {
-        self.robust = robust;
+    pub fn plan(&mut self, function: &Function, uses: &Uses, robust: bool, exact_loads: bool) {
+        (self.robust, self.exact_loads) = (robust, exact_loads);
         self.knows_divergence = false;
         self.pieces.clear();
         self.chunks.clear();
@@ -108,8 +108,17 @@ impl Merge {
                 (Some(base), Class::Load) => self.add_load(function, uses, at, base),
                 (Some(base), _) => self.add_store(function, at, base),
                 (_, Class::Structure) => self.close_groups(function, |_| true),
+                _ if exact_loads && matches!(inst.op, Op::Demote | Op::Terminate) => {
+                    self.close_groups(function, |_| true)
+                }
                 (_, Class::Convergent) => {}
                 _ if inst.flags.contains(Flags::INVARIANT) => {}
+                // What follows may be mapped only for the lanes that go on.
+                _ if inst.op.ends_fragments() => self.close_groups(function, |group| {
+                    let Base { space, memory, .. } = group.base;
+                    !group.base.is_invariant()
+                        || space == Space::Global && !function.is_given_address(memory)
+                }),
                 _ => self.close_groups(function, |group| !group.base.is_invariant()),
             }
         }
@@ -121,7 +130,11 @@ impl Merge {
         self.last_accesses.extend(function.values());
         self.used.clear();
         self.used.resize(function.insts.len(), 0);
+        self.last_quad_user = None;
         for (at, inst) in function.values().zip(&function.insts) {
+            if inst.needs_quads() {
+                self.last_quad_user = Some(at);
+            }
             if inst.op == Op::Extract && uses.is_live(at) {
                 self.used[inst.args[0].index()] += 1 << 16;
                 self.used[inst.args[0].index()] |= 1 << inst.imm;
@@ -184,7 +197,9 @@ impl Merge {
         // A store out of bounds is dropped, and the load must then give zero.
         let is_kept = !(self.robust && base.space == Space::Buffer);
         let in_step = || (wanted.start - written.start) % wanted.len().min(4) as i32 == 0;
-        (covers && is_private && is_kept && in_step()).then_some(store)
+        // The store of a helper lane is dropped too, and its quad can see what it loads instead.
+        let is_shown = base.is_device() && self.last_quad_user > Some(store);
+        (covers && is_private && is_kept && !is_shown && in_step()).then_some(store)
     }
 
     fn add_store(&mut self, function: &Function, store: Value, base: Base) {

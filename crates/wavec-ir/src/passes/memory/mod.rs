@@ -60,6 +60,7 @@ pub(super) struct Merge {
     used: Vec<u32>,
     /// By value: the last access that takes it as a descriptor, or else its own place.
     last_accesses: Vec<Value>,
+    last_quad_user: Option<Value>,
     groups: Vec<Group>,
     pieces: Vec<Piece>,
     chunks: Vec<Chunk>,
@@ -70,6 +71,8 @@ pub(super) struct Merge {
     knows_divergence: bool,
     /// Whether an access out of bounds must leave its neighbours alone.
     robust: bool,
+    /// As [`Builder::exact_loads`](crate::Builder::exact_loads).
+    exact_loads: bool,
 }
 
 impl Merge {

@@ -18,6 +18,7 @@ use crate::Result;
 use crate::chain::odd_stride;
 use crate::hardware_stage::{SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
+use crate::stage::engine::NggGroup;
 use crate::stage::geometry::Stream;
 use crate::stage::handover::{begin_where, dword, load_dword, meet, offset, store_dword};
 use crate::stage::{end_if, widen_float};
@@ -66,7 +67,7 @@ impl Lowering<'_> {
         let size = (MAX_STASH_BYTES / room).min(MAX_GROUP_SIZE);
         self.reserve_lds(size * room);
         self.ngg_shader(r)?;
-        self.set_ngg_registers(size, size, size);
+        self.set_ngg_group(NggGroup::plain(size, size, size));
 
         let b = &mut *r.b;
         let emitted = std::mem::take(&mut self.linkage.emitted);

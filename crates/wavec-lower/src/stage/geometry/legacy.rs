@@ -8,12 +8,13 @@ use wavec_abi::Ring;
 use wavec_ir::{
     Builder, CAPTURE_BUFFERS, Compare, Flags, Inst, Op, Primitives, Rebuild, Type, Value,
 };
-use wavec_isa::WaveSize;
 use wavec_isa::registers::*;
+use wavec_isa::{Generation, WaveSize};
 
 use super::Stream;
 use crate::hardware_stage::{SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
+use crate::stage::engine::set_workgroup_limits;
 use crate::stage::handover::{begin_where, dword, offset};
 use crate::stage::vertex_output::wait_for_stores;
 use crate::stage::{end_if, send_message};
@@ -66,7 +67,10 @@ impl Lowering<'_> {
         self.registers.set(vgt_gs_mode::MODE, GEOMETRY_MODE);
         // 3 for up to 128 vertices, 2 for up to 256.
         self.registers.set(vgt_gs_mode::CUT_MODE, 3 - u32::from(primitives.output_vertices > 128));
-        self.registers.set(vgt_gs_mode::ONCHIP, self.arguments.is_merged().into());
+        let is_merged = self.arguments.is_merged();
+        self.registers.set(vgt_gs_mode::ONCHIP, is_merged.into());
+        self.registers.set_flag(vgt_gs_mode::ES_WRITE_OPTIMIZE, !is_merged);
+        self.registers.set_flag(vgt_gs_mode::GS_WRITE_OPTIMIZE, true);
         Ok(self.plan_legacy_group(primitives))
     }
 
@@ -93,29 +97,35 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// The input primitives of a merged workgroup.
+    pub(in crate::stage) fn legacy_group_primitives(&self) -> u32 {
+        let (primitives, inputs) = self.linkage.chain.geometry.unwrap_or_default();
+        let input_bytes = primitives.input_vertices * inputs.vertex_stride();
+        (self.target.gpu.max_lds_bytes() / 2 / input_bytes.max(1))
+            .min(64 / primitives.invocations.max(1))
+            .min(255 / primitives.input_vertices)
+    }
+
     /// Returns the size of the workgroup.
     fn plan_legacy_group(&mut self, primitives: Primitives) -> u32 {
         let inputs = self.linkage.chain.geometry.unwrap_or_default().1;
-        let registers = &mut self.registers;
         if !self.arguments.is_merged() {
-            registers.set(vgt_esgs_ring_itemsize::ITEMSIZE, inputs.vertex_dwords());
+            self.registers.set(vgt_esgs_ring_itemsize::ITEMSIZE, inputs.vertex_dwords());
             return self.target.wave_size.lanes();
         }
-        let input_bytes = primitives.input_vertices * inputs.vertex_stride();
-        let count = (self.target.gpu.max_lds_bytes() / 2 / input_bytes.max(1))
-            .min(64 / primitives.invocations)
-            .min(255 / primitives.input_vertices);
+        let count = self.legacy_group_primitives();
         let (vertices, invocations) =
             (count * primitives.input_vertices, count * primitives.invocations);
-        self.lds_bytes = count * input_bytes;
+        self.lds_bytes = vertices * inputs.vertex_stride();
+        let registers = &mut self.registers;
         registers.set(vgt_esgs_ring_itemsize::ITEMSIZE, 1);
         // The hardware checks the limit only after it has taken a primitive.
-        registers
-            .set(vgt_gs_onchip_cntl::ES_VERTS_PER_SUBGRP, vertices + 1 - primitives.input_vertices);
-        registers.set(vgt_gs_onchip_cntl::GS_PRIMS_PER_SUBGRP, count);
-        registers.set(vgt_gs_onchip_cntl::GS_INST_PRIMS_IN_SUBGRP, invocations);
-        let emitted = invocations * primitives.output_vertices;
-        registers.set(vgt_gs_max_prims_per_subgroup::MAX_PRIMS_PER_SUBGROUP, emitted);
+        let vertex_limit = vertices + 1 - primitives.input_vertices;
+        set_workgroup_limits(registers, vertex_limit, count, primitives.invocations);
+        if self.target.generation() == Generation::Gfx9 {
+            let emitted = invocations * primitives.output_vertices;
+            registers.set(vgt_gs_max_prims_per_subgroup::MAX_PRIMS_PER_SUBGROUP, emitted);
+        }
         vertices.max(invocations)
     }
 

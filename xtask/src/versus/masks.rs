@@ -1,0 +1,241 @@
+//! Sorts out the differing elements whose value the shader leaves open.
+//!
+//! A variation changes one thing that Vulkan leaves to the implementation, and explains only the
+//! elements that move with it. Our own code moving explains nothing.
+
+use std::collections::{BTreeSet, HashSet};
+
+use wavec_sim::{ImplicitLod, Options, Round};
+
+use super::compare::{Difference, Place};
+use super::inputs::SAMPLED_LEVELS;
+use super::instrument::Controls;
+use super::run::{Run, Trial};
+use super::side::Side;
+
+/// Our code may take this many times RADV's step budget.
+const BUDGET_FACTOR: u64 = 8;
+/// Not the reference's, so that two unwritten values do not agree.
+pub const OUR_JUNK: u32 = 0x5eed;
+const JUNK_SEEDS: [u32; 3] = [OUR_JUNK, 0x1234_5678, 0xfedc_ba98];
+/// An element may differ by this many times the most that rounding has moved it.
+const SPREAD_FACTOR: f64 = 4.0;
+/// Most elements need few seeds, so the rest come after all other variations.
+const FIRST_ROUNDING_SEEDS: u32 = 4;
+const ROUNDING_SEEDS: u32 = 64;
+const FILLERS: [i32; 4] = [1, -1, 3, 0x5eed];
+/// The 4096 units in the last place that Vulkan allows `atan`, and so `asin` and `acos`.
+const ARC_ERROR: f32 = 1.0 / 2048.0;
+
+#[derive(Clone, Copy)]
+pub struct Sides<'a> {
+    pub ours: &'a Side,
+    pub peer: &'a Side,
+    /// Our code for the copy that `instrument` makes, compiled when first needed.
+    pub instrumented: &'a dyn Fn() -> Option<&'a Side>,
+}
+
+/// The simulator's options for code of ours.
+pub fn for_our_code(options: &mut Options) {
+    options.launch_budget *= BUDGET_FACTOR;
+    options.junk_seed = OUR_JUNK;
+}
+
+/// What is left of the differences between two runs.
+#[derive(Default)]
+pub struct Masks {
+    pub unexplained: Vec<Difference>,
+    /// The elements that cannot be compared, and what they depend on.
+    pub masked: HashSet<Place>,
+    pub causes: BTreeSet<&'static str>,
+    /// The shader writes past an array or indexes past its descriptors, which may change anything.
+    pub is_undefined: bool,
+}
+
+struct Open {
+    difference: Difference,
+    /// The most that the element has moved within what precision allows.
+    spread: f64,
+}
+
+struct Sorter<'a> {
+    trial: &'a Trial<'a>,
+    sides: Sides<'a>,
+    reference: &'a Run,
+    open: Vec<Open>,
+    masks: Masks,
+}
+
+pub fn sort_out(
+    trial: &Trial,
+    sides: Sides<'_>,
+    reference: &Run,
+    differences: Vec<Difference>,
+) -> Masks {
+    let open = differences.into_iter().map(|difference| Open { difference, spread: 0.0 }).collect();
+    let sides = Sides { instrumented: &|| (sides.instrumented)(), ..sides };
+    let mut sorter = Sorter { trial, sides, reference, open, masks: Masks::default() };
+    sorter.vary_rounding(0..FIRST_ROUNDING_SEEDS);
+    sorter.vary_junk();
+    sorter.vary_order();
+    sorter.vary_undefined_floats();
+    sorter.vary_level_of_detail();
+    sorter.vary_direction();
+    sorter.vary_undefined_values();
+    sorter.vary_rounding(FIRST_ROUNDING_SEEDS..ROUNDING_SEEDS);
+    Masks { unexplained: sorter.open.iter().map(|open| open.difference).collect(), ..sorter.masks }
+}
+
+/// Whether an element is another in `run` than in `base`. All are, if their output's length is.
+fn has_moved(run: &Run, base: &Run, place: Place) -> bool {
+    run.bytes(place.0).len() != base.bytes(place.0).len()
+        || !run.value(place).agrees(base.value(place))
+}
+
+impl Sorter<'_> {
+    /// A run that stops explains nothing, and none is made once all is explained.
+    fn run(&self, side: &Side, change: impl FnOnce(&mut Options)) -> Option<Run> {
+        let run = || {
+            self.trial.run(side, |options| {
+                options.launch_budget *= BUDGET_FACTOR;
+                // A race that only this variation meets should show in the results.
+                options.check_coherence = false;
+                change(options);
+            })
+        };
+        (!self.open.is_empty()).then(run).filter(|run| run.fault.is_none())
+    }
+
+    fn mask(&mut self, cause: &'static str, is_masked: impl Fn(Place) -> bool) {
+        for open in self.open.extract_if(.., |open| is_masked(open.difference.place)) {
+            self.masks.masked.insert(open.difference.place);
+            self.masks.causes.insert(cause);
+        }
+    }
+
+    /// Masks what moves in RADV's code.
+    fn mask_moved(&mut self, cause: &'static str, change: impl FnOnce(&mut Options)) {
+        let (Some(run), base) = (self.run(self.sides.peer, change), self.reference) else { return };
+        self.mask(cause, |place| has_moved(&run, base, place));
+        // Sums in another order move by less than the tolerance, too.
+        self.widen(cause, &run, base);
+    }
+
+    /// Widens each element's tolerance by how far it is between two runs that are both right.
+    fn widen(&mut self, cause: &'static str, run: &Run, base: &Run) {
+        self.mask(cause, |(output, _)| run.bytes(output).len() != base.bytes(output).len());
+        let is_explained = |Open { difference, spread }: &mut Open| {
+            let Difference { place, found, expected } = *difference;
+            *spread = spread.max(run.value(place).distance(base.value(place)));
+            found.is_within(expected, SPREAD_FACTOR * *spread)
+        };
+        for Open { difference, .. } in self.open.extract_if(.., is_explained) {
+            if !difference.found.is_near(difference.expected) {
+                self.masks.masked.insert(difference.place);
+                self.masks.causes.insert(cause);
+            }
+        }
+    }
+
+    fn widen_by_rounding(&mut self, change: impl FnOnce(&mut Options)) {
+        if let Some(run) = self.run(self.sides.peer, change) {
+            self.widen("rounding", &run, self.reference);
+        }
+    }
+
+    fn vary_rounding(&mut self, seeds: std::ops::Range<u32>) {
+        seeds.for_each(|seed| self.widen_by_rounding(|options| options.rounding_seed = Some(seed)));
+    }
+
+    fn vary_direction(&mut self) {
+        for direction in [Round::Zero, Round::Up, Round::Down] {
+            self.widen_by_rounding(|options| options.rounding = direction);
+        }
+    }
+
+    fn vary_junk(&mut self) {
+        for seed in JUNK_SEEDS {
+            self.mask_moved("unwritten values", |options| options.junk_seed = seed);
+        }
+    }
+
+    fn vary_order(&mut self) {
+        self.mask_moved("order", |options| options.reverse_order = true);
+    }
+
+    /// A test of whether both sides are near each other once `change` applies to both.
+    fn reconciled_by(
+        &self,
+        change: impl Fn(&mut Options),
+    ) -> Option<impl Fn(Place) -> bool + 'static> {
+        let ours = self.run(self.sides.ours, |options| {
+            options.junk_seed = OUR_JUNK;
+            change(options);
+        })?;
+        let peer = self.run(self.sides.peer, change)?;
+        let places = self.open.iter().map(|open| open.difference.place);
+        let near: HashSet<Place> =
+            places.filter(|&place| ours.value(place).is_near(peer.value(place))).collect();
+        Some(move |place| near.contains(&place))
+    }
+
+    fn vary_undefined_floats(&mut self) {
+        let replace = |options: &mut Options| options.replace_undefined_floats = true;
+        self.mask_moved("undefined floats", replace);
+        // A compiler may drop the NaN in `0 * x`, and then does not disagree with itself.
+        let is_far = |open: &&Open| !open.difference.found.is_near(open.difference.expected);
+        let far: HashSet<Place> =
+            self.open.iter().filter(is_far).map(|open| open.difference.place).collect();
+        if !far.is_empty()
+            && let Some(is_reconciled) = self.reconciled_by(replace)
+        {
+            self.mask("how far a NaN spreads", |place| {
+                far.contains(&place) && is_reconciled(place)
+            });
+        }
+    }
+
+    fn vary_level_of_detail(&mut self) {
+        let (base, peer) = (self.reference, self.sides.peer);
+        if !peer.has_pixel_shader() {
+            return;
+        }
+        for level in 0..SAMPLED_LEVELS as u8 {
+            let divergent = ImplicitLod::ConstantIfDivergent(level);
+            let Some(run) = self.run(peer, |options| options.implicit_lod = divergent) else {
+                return;
+            };
+            let moves = |place| has_moved(&run, base, place);
+            if self.open.iter().any(|open| moves(open.difference.place))
+                && let Some(is_reconciled) = self
+                    .reconciled_by(|options| options.implicit_lod = ImplicitLod::Constant(level))
+            {
+                self.mask("a sample in a divergent quad", |place| {
+                    moves(place) && is_reconciled(place)
+                });
+            }
+        }
+    }
+
+    /// Varies what the simulator cannot see, in the instrumented copy.
+    fn vary_undefined_values(&mut self) {
+        if self.open.is_empty() {
+            return;
+        }
+        let Some(side) = (self.sides.instrumented)() else { return };
+        let run_with =
+            |sorter: &Self, controls| sorter.run(&Side { controls, ..side.clone() }, |_| {});
+        let Some(base) = run_with(self, Controls::default()) else { return };
+        self.masks.is_undefined = self.trial.workload.inputs().is_flagged(&base.device.memory);
+        for filler in FILLERS {
+            if let Some(run) = run_with(self, Controls { filler, ..Controls::default() }) {
+                self.mask("an undefined value", |place| has_moved(&run, &base, place));
+            }
+        }
+        for arc_error in [ARC_ERROR, -ARC_ERROR] {
+            if let Some(run) = run_with(self, Controls { arc_error, ..Controls::default() }) {
+                self.widen("the precision of an arc function", &run, &base);
+            }
+        }
+    }
+}
