@@ -141,14 +141,13 @@ impl Fitter {
         loop {
             // Coalescing has merged the ranges.
             self.liveness.compute(program)?;
-            let (file, names) =
-                (full as usize, if full == File::Scalar { "SGPRs" } else { "VGPRs" });
+            let file = full as usize;
             attempts[file] += 1;
             loop {
                 rounds[file] += 1;
                 let goal = limits[file]
                     .checked_sub(rounds[file] * SPILL_MARGIN)
-                    .ok_or(Error::OutOfRegisters(names))?;
+                    .ok_or(Error::OutOfRegisters(full.plural()))?;
                 if spiller.run(
                     program,
                     &self.liveness,

@@ -45,6 +45,14 @@ pub struct Request {
     pub workgroup_processor_mode: bool,
     /// Lower register limits than the hardware's, as (SGPRs, VGPRs), to test spilling.
     pub register_limits: Option<(u32, u32)>,
+    /// The code is a part that does not end, but runs on into the words after its `code_words`.
+    ///
+    /// There, the operand of each [`wavec_ir::Op::Leave`] is in its register, no memory access or
+    /// export is in flight and no hazard is open, so the next part can start as a fresh wave does.
+    /// `exec` is as at the start, less the pixels that were dropped; a [`WaveKind::Geometry`] wave
+    /// has all lanes on. A pixel wave that loses all its lanes ends by itself. Other registers,
+    /// `m0` included, hold nothing. No part depends on its alignment.
+    pub falls_through: bool,
     /// Runs the register allocation checker.
     pub verify: bool,
 }
@@ -83,6 +91,9 @@ pub struct Code {
     pub words: Vec<u32>,
     /// How many of the words are instructions.
     pub code_words: usize,
+    /// The words that hold a distance in bytes to the constant data. A linker that moves the data
+    /// `n` words further from the code adds `4 * n` to each. The data must stay after the code.
+    pub constant_references: Vec<u32>,
     /// The word at which each run of instructions with one source position starts.
     pub positions: Vec<(u32, Position)>,
     /// The registers in use, not rounded, and without VCC.
@@ -91,6 +102,13 @@ pub struct Code {
     /// Per lane, spills included.
     pub scratch_bytes: u32,
     pub statistics: Statistics,
+}
+
+impl Code {
+    /// The word at which the constant data starts.
+    pub fn constant_data_start(&self) -> usize {
+        self.code_words + crate::finish::CODE_END_WORDS
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -12,17 +12,22 @@ use std::ops::Range;
 use wavec_ir::{Position, limits};
 use wavec_isa::{Encoding, Fields, Inline, Modifiers, Op, Operand, OperandType, Reg};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum File {
+    #[default]
     Scalar,
     Vector,
 }
 
 impl File {
     pub const BOTH: [File; 2] = [File::Scalar, File::Vector];
+
+    pub fn plural(self) -> &'static str {
+        if self == File::Scalar { "SGPRs" } else { "VGPRs" }
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Temp {
     pub unit: u32,
     pub dwords: u8,
@@ -134,6 +139,8 @@ pub enum Kind {
     Fence,
     /// The address of the constant data.
     ConstantAddress,
+    /// The end of a part that falls through: waits for everything, and closes all hazards.
+    Handover,
 }
 
 bitflags::bitflags! {
@@ -294,6 +301,9 @@ pub struct Program {
     pub lists: Vec<Temp>,
     pub pins: Vec<Pin>,
     pub scratch_descriptor: Option<Temp>,
+    /// By file, the temporary that is fixed to its first registers. Arguments arrive there, and
+    /// values are left there.
+    pub fixed: [Temp; 2],
     /// [`wavec_isa::Quirk::MaskOverwritesScalarSource`] applies.
     pub writes_masks_early: bool,
 }
@@ -301,10 +311,11 @@ pub struct Program {
 impl Program {
     pub const ENTRY: Label = Label(0);
     pub const END: Label = Label(1);
-    /// How many registers of each file [`Self::arguments`] spans.
-    pub const ARGUMENT_DWORDS: u8 = 48;
+    /// Coalescing moves the narrower temporary, so the fixed ones are wider than any other.
+    const LEAST_FIXED_DWORDS: u8 = 48;
 
-    pub fn clear(&mut self) {
+    /// `fixed_dwords` says how many registers of each file can be named.
+    pub fn clear(&mut self, fixed_dwords: [u8; 2]) {
         self.insts.clear();
         self.blocks.clear();
         self.blocks.push(Block::default());
@@ -314,18 +325,14 @@ impl Program {
         self.lists.clear();
         self.pins.clear();
         self.scratch_descriptor = None;
-        for file in File::BOTH {
-            self.temp(file, Self::ARGUMENT_DWORDS.into());
-        }
+        self.fixed = File::BOTH.map(|file| {
+            self.temp(file, fixed_dwords[file as usize].max(Self::LEAST_FIXED_DWORDS).into())
+        });
     }
 
-    /// The temporary that is fixed to the first registers of a file, where arguments arrive.
-    pub fn arguments(file: File) -> Temp {
-        Temp {
-            unit: file as u32 * u32::from(Self::ARGUMENT_DWORDS),
-            dwords: Self::ARGUMENT_DWORDS,
-            file,
-        }
+    /// The first unit that is not fixed to a register.
+    pub fn first_free_unit(&self) -> usize {
+        self.fixed[File::Vector as usize].units().end
     }
 
     #[inline]

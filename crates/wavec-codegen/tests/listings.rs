@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::Path;
 use wavec_codegen::{Generator, Request, ScratchSetup, WaveKind};
-use wavec_ir::Function;
+use wavec_ir::{Function, Op};
 use wavec_isa::{Target, WaveSize};
 
 fn listing(
@@ -28,10 +28,17 @@ fn listing(
         preserves_denormals: false,
         workgroup_processor_mode: false,
         register_limits: None,
+        falls_through: function.insts.iter().any(|inst| inst.op == Op::Leave),
         verify: true,
     };
     match generator.generate(function, &request) {
-        Ok(code) => wavec_isa::listing(target, &code.words[..code.code_words], code.code_words),
+        Ok(code) => {
+            let references = code.constant_references.iter().map(|&at| {
+                format!("; word {at} holds the distance to the data, {}\n", code.words[at as usize])
+            });
+            wavec_isa::listing(target, &code.words[..code.code_words], code.code_words)
+                + &references.collect::<String>()
+        }
         Err(error) => format!("error: {error}\n"),
     }
 }

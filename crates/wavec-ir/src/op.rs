@@ -385,4 +385,7 @@ operations! {
     Ordered "ordered" MANY Effect;
     /// (m0); the immediate is the message.
     SendMessage "send_message" 1 Effect;
+    /// (`B32`): what the register that the immediate, an [`Argument`](crate::Argument), names must
+    /// hold when the code ends. For an SGPR it is uniform. They stand last, outside any construct.
+    Leave "leave" 1 Effect;
 }

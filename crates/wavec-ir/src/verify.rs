@@ -253,6 +253,7 @@ fn has_right_types(function: &Function, inst: &Inst) -> bool {
         Ballot => all(Type::BOOL) && ty == Type::B64,
         VoteAny => all(Type::BOOL) && ty == Type::BOOL,
         FirstLanes => all(B32) && ty == Type::BOOL,
+        Leave => all(B32),
         BitsBelowLane | InverseBallot => all(Type::B64),
         ReadFirstLane | ShuffleXor | QuadSwizzle | Reduce | Op::Derivative => all(ty),
         ReadLane | Shuffle => types[..] == [ty, B32],

@@ -145,6 +145,12 @@ impl Translator<'_> {
             SendMessage => Some(self.send_message(value)),
             Ordered => Some(self.ordered(value)),
 
+            Leave => {
+                let what = "`leave`, which joins separately compiled parts,".into();
+                let position = self.function.positions[value.index()];
+                return Err(Error::Unsupported { what, position });
+            }
+
             // Lowering has replaced these.
             UDiv | URem | SDiv | SRem | LoadLocal | StoreLocal | LoadPushConstant
             | BufferDescriptor | ImageDescriptor | SamplerDescriptor | BufferSize

@@ -29,6 +29,7 @@ pub(crate) fn request(target: Target, lowered: &Lowered, options: &Options) -> R
         preserves_denormals: lowered.preserves_denormals(),
         workgroup_processor_mode: lowered.workgroup_processor_mode(target),
         register_limits: options.register_limits,
+        falls_through: false,
         verify: options.verify,
     }
 }

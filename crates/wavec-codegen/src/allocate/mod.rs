@@ -123,9 +123,9 @@ impl Allocation {
     ) -> Option<()> {
         self.used[file as usize] = 0;
         self.occupancy.clear(program.insts.len());
-        self.place(liveness, Program::arguments(file), 0);
+        self.place(liveness, program.fixed[file as usize], 0);
         self.order.clear();
-        let mut unit = 2 * usize::from(Program::ARGUMENT_DWORDS);
+        let mut unit = program.first_free_unit();
         while let Some(info) = program.units.get(unit) {
             let temp = info.temp;
             unit += usize::from(temp.dwords);

@@ -7,7 +7,7 @@ use wavec_isa::{Feature, Fields, Gpu, Inst, InstFormat, Op, Operand, Quirk, Targ
 /// `s_code_end`, which pads a program.
 pub const CODE_END: u32 = 0xbf9f_0000;
 /// Debuggers find the end of the instructions by this many.
-const CODE_END_WORDS: usize = 5;
+pub const CODE_END_WORDS: usize = 5;
 /// What a wave runs at, where its priority must drop after exports.
 const EXPORTER_PRIORITY: u16 = 2;
 
@@ -246,11 +246,15 @@ impl Assembler {
     /// Returns false if a branch turned out to need the long form, or another distance.
     fn resolve(&mut self, lines: &[Line], target: Target, code: &mut Code) -> bool {
         let mut all_reach = true;
+        code.constant_references.clear();
         for &(at, (word, origin)) in &self.fixups {
             let to = lines[at]
                 .target()
                 .map_or(code.code_words + CODE_END_WORDS, |target| self.starts[target] as usize)
                 as i64;
+            if lines[at].role == Role::ConstantOffset {
+                code.constant_references.push(word as u32);
+            }
             if self.is_long[at] || lines[at].role == Role::ConstantOffset {
                 code.words[word] = (4 * (to - origin as i64)) as u32;
             } else if let Ok(distance) = i16::try_from(to - origin as i64) {

@@ -9,7 +9,7 @@ mod hazards;
 mod physical;
 mod waits;
 
-pub use assemble::{CODE_END, long_branch_sgprs, may_need_long_branches};
+pub use assemble::{CODE_END, CODE_END_WORDS, long_branch_sgprs, may_need_long_branches};
 
 use crate::allocate::Allocation;
 use crate::mir::{Program, Traits};
@@ -33,6 +33,8 @@ enum Role {
     Fence(Traits),
     /// The sum whose literal is the distance to the constant data.
     ConstantOffset,
+    /// Makes no code but the waits and the padding after which any code may follow.
+    Handover,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -78,7 +80,7 @@ impl Line {
 
     #[inline]
     fn makes_code(&self) -> bool {
-        !matches!(self.role, Role::Removed | Role::Fence(_))
+        !matches!(self.role, Role::Removed | Role::Fence(_) | Role::Handover)
     }
 }
 

@@ -56,6 +56,7 @@ pub fn lower(
                 (Kind::Branch, Arg::Label(label)) => Role::Branch(program.block_of(label) as u32),
                 (Kind::Skip, Arg::Label(label)) => Role::Skip(program.block_of(label) as u32),
                 (Kind::Fence, _) => Role::Fence(inst.traits),
+                (Kind::Handover, _) => Role::Handover,
                 (Kind::ConstantAddress, _) => {
                     let [low, high] = [0, 1].map(|half| {
                         placed.defs[0]

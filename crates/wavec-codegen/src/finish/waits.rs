@@ -146,16 +146,21 @@ impl State {
         }
     }
 
+    fn fence(&self, memory: Traits) -> Wait {
+        let [device, shared] = self.unfenced.to_le_bytes();
+        let awaited = (device * u8::from(memory.contains(Traits::DEVICE)))
+            | (shared * u8::from(memory.contains(Traits::SHARED)));
+        Wait(std::array::from_fn(|counter| if awaited >> counter & 1 != 0 { 0 } else { ANY }))
+    }
+
     #[inline]
     fn needs(&self, line: &Line, target: Target) -> Wait {
         let mut wait = Wait::NONE;
         if let Role::Fence(memory) = line.role {
-            let [device, shared] = self.unfenced.to_le_bytes();
-            let awaited = (device * u8::from(memory.contains(Traits::DEVICE)))
-                | (shared * u8::from(memory.contains(Traits::SHARED)));
-            wait = Wait(std::array::from_fn(
-                |counter| if awaited >> counter & 1 != 0 { 0 } else { ANY },
-            ));
+            wait = self.fence(memory);
+        } else if line.role == Role::Handover {
+            wait = self.fence(Traits::DEVICE | Traits::SHARED);
+            self.pending.iter().for_each(|pending| wait.limit(pending.counter, 0));
         } else if !self.pending.is_empty() {
             line.inst.for_each_read(target, |register, dwords| {
                 self.require(register, dwords, false, &mut wait)

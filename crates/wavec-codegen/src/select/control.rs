@@ -76,7 +76,7 @@ impl Selector<'_> {
     }
 
     /// Ends the block with a jump. What follows is reached only through labels.
-    fn jump(&mut self, wave_to: Label, lanes_to: Label) {
+    pub(super) fn jump(&mut self, wave_to: Label, lanes_to: Label) {
         self.branch(Kind::Branch, Op::s_branch, wave_to);
         self.block().lane_successors[1] = Some(lanes_to);
         let next = self.label();
@@ -351,7 +351,7 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn leave(&mut self, jump: Value) {
+    pub(super) fn break_out(&mut self, jump: Value) {
         let start = self.function.start_of(jump);
         let depth = self.constructs.partition_point(|construct| construct.start < start);
         let target = self.constructs[depth].end;

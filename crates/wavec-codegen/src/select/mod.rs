@@ -8,6 +8,7 @@ mod atomic;
 mod banks;
 mod control;
 mod float;
+mod handover;
 mod image;
 mod integer;
 mod legalize;
@@ -92,7 +93,7 @@ pub fn select(
     results.clear();
     results.resize(function.insts.len(), Selected::default());
     constructs.clear();
-    out.clear();
+    out.clear(handover::fixed_dwords(function, request)?);
     out.writes_masks_early = request.target.wave_size == WaveSize::Wave64
         && request.target.gpu.has_quirk(Quirk::MaskOverwritesScalarSource);
     let mut selector = Selector {
@@ -136,7 +137,7 @@ impl Selector<'_> {
         for (file, count) in
             File::BOTH.into_iter().zip([self.request.argument_sgprs, self.request.argument_vgprs])
         {
-            let arguments = Program::arguments(file).slice(0, count as usize);
+            let arguments = self.out.fixed[file as usize].slice(0, count as usize);
             self.push(
                 Inst::pseudo(Kind::Define, arguments, Arg::None)
                     .with_traits(Traits::BOUNDARY | Traits::EFFECT),
@@ -159,8 +160,12 @@ impl Selector<'_> {
     }
 
     fn finish(&mut self) {
-        self.end_program();
-        self.finish_pixel();
+        if self.request.falls_through {
+            self.hand_over();
+        } else {
+            self.end_program();
+            self.finish_pixel();
+        }
         self.place(Program::END);
     }
 
@@ -191,7 +196,9 @@ impl Selector<'_> {
             Ir::Else => self.begin_else(value),
             Ir::Block | Ir::Loop => self.begin_breakable(value),
             Ir::EndIf | Ir::EndBlock | Ir::EndLoop => self.end_construct(value),
-            Ir::Break => self.leave(value),
+            Ir::Break => self.break_out(value),
+            Ir::Leave if self.request.falls_through && self.constructs.is_empty() => {}
+            Ir::Leave => self.refuse("`leave` inside a construct or in code that ends".into()),
 
             Ir::Argument if Argument::from(inst.imm).register >= Argument::FIRST_TRAP_REGISTER => {
                 let register = wavec_isa::Reg(Argument::from(inst.imm).register.into());
@@ -202,8 +209,8 @@ impl Selector<'_> {
                 let argument = Argument::from(inst.imm);
                 let file = if argument.per_lane { File::Vector } else { File::Scalar };
                 // Through a copy, so that it may be spilled; the copy usually vanishes.
-                let source =
-                    Program::arguments(file).slice(argument.register.into(), inst.ty.dword_count());
+                let source = self.out.fixed[file as usize]
+                    .slice(argument.register.into(), inst.ty.dword_count());
                 let result = self.define_in(value, file);
                 self.copy_temp(result, source);
             }
@@ -377,7 +384,12 @@ impl Selector<'_> {
         let inst = self.ir(value);
         let what =
             format!("`{}` with a {}-bit result on {}", inst.op.name(), inst.ty.bits(), self.gpu);
-        self.error.get_or_insert(Error::Unsupported { what, position: self.position });
+        self.refuse(what);
         self.define(value);
+    }
+
+    #[cold]
+    fn refuse(&mut self, what: String) {
+        self.error.get_or_insert(Error::Unsupported { what, position: self.position });
     }
 }

@@ -29,7 +29,7 @@ impl Selector<'_> {
                 return self.unsupported(primitive);
             }
             let register = ir::Argument::from(function[primitive].imm).register;
-            let source = crate::mir::Program::arguments(File::Scalar).dword(register.into());
+            let source = self.out.fixed[File::Scalar as usize].dword(register.into());
             self.set_m0(source.into());
         }
         if self.banks.last_quad_user.is_some() {
@@ -41,17 +41,28 @@ impl Selector<'_> {
     /// Turns the helpers off, once nothing needs them and `next` is more than arithmetic or a load.
     #[inline]
     pub(super) fn leave_quads_before(&mut self, next: Value) {
-        let Some(live) = self.pixel.live else { return };
+        if self.pixel.live.is_none() {
+            return;
+        }
         let matters = match self.function[next].op {
             Ir::If | Ir::Block | Ir::Loop => true,
             Ir::IsHelper => false,
             op => matches!(op.class(), Class::Effect | Class::Convergent),
         };
         if matters && self.constructs.is_empty() && self.banks.last_quad_user < Some(next) {
-            self.set_exec(self.mask.mov, &[live.into()]);
-            self.pixel.live = None;
+            self.leave_quads();
             self.same_lanes_since = Value(next.0 - 1);
         }
+    }
+
+    pub(super) fn leave_quads(&mut self) {
+        if let Some(live) = self.pixel.live.take() {
+            self.set_exec(self.mask.mov, &[live.into()]);
+        }
+    }
+
+    pub(super) fn has_early_exit(&self) -> bool {
+        self.pixel.early_exit.is_some()
     }
 
     /// Appends an instruction that helper lanes must not run.

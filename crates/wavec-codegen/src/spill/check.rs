@@ -304,10 +304,10 @@ mod tests {
     /// Makes eight values, reads them in the same order, and spills most of them.
     fn spilled(file: File) -> (Original, Program) {
         let mut program = Program::default();
-        program.clear();
+        program.clear([0; 2]);
         let temps = [0; 8].map(|_| program.temp(file, 1));
         let op = if file == File::Scalar { Op::s_not_b32 } else { Op::v_not_b32 };
-        let source = Program::arguments(file).dword(0).into();
+        let source = program.fixed[file as usize].dword(0).into();
         program.insts.extend(temps.map(|temp| Inst::new(op, temp, &[source])));
         let read =
             |temp: Temp| Inst::new(op, Arg::None, &[temp.into()]).with_traits(Traits::EFFECT);

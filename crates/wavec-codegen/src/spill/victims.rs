@@ -42,9 +42,7 @@ pub fn find_candidates(program: &Program, liveness: &Liveness, file: File) -> Ve
             });
         }
     }
-    for (unit, info) in
-        program.units.iter().enumerate().skip(2 * usize::from(Program::ARGUMENT_DWORDS))
-    {
+    for (unit, info) in program.units.iter().enumerate().skip(program.first_free_unit()) {
         for segment in
             liveness.list(liveness.heads[unit]).filter(|_| info.spillable && info.temp.file == file)
         {

@@ -58,7 +58,7 @@ fn fields(op: Op) -> &'static [FieldInfo] {
         LoadStageInput | LoadStageOutput | StoreStageOutput => Io::FIELDS,
         LoadInput | InterpolateAtOffset | InterpolateAtSample | StoreOutput => Io::FIELDS,
         ImageRead | ImageWrite => ImageInfo::FIELDS,
-        Op::Argument => crate::Argument::FIELDS,
+        Op::Argument | Op::Leave => crate::Argument::FIELDS,
         LoadTyped | StoreTyped => TypedAccess::FIELDS,
         MachineImageRead | MachineImageWrite => MachineImage::FIELDS,
         Interpolate | LoadAttribute => Attribute::FIELDS,

@@ -2,7 +2,7 @@
 //!
 //! On GFX11 that holds for the lane masks of a wave64, on GFX12 for every read.
 
-use wavec_isa::{InstFormat, Operand, OperandType, Quirk, Target, WaveSize};
+use wavec_isa::{InstFormat, Op, Operand, OperandType, Quirk, Target, WaveSize};
 
 use super::{EXEC, M0, Sgprs, VCC, forbid};
 use crate::device::Options;
@@ -28,6 +28,9 @@ pub(super) struct SgprWrites {
     /// Such writes by the last SALU instructions, the newest first. On GFX11 they never age.
     by_salu: [Sgprs; SALU_DEPTH + 1],
     by_valu: Sgprs,
+    /// The `ds_nop`s in a row that make GFX12 forget the VALU's reads, and those so far.
+    nops_to_forget: u32,
+    nops: u32,
 }
 
 impl SgprWrites {
@@ -41,6 +44,8 @@ impl SgprWrites {
             watched: 0,
             by_salu: Default::default(),
             by_valu: 0,
+            nops_to_forget: target.wave_size.lanes() / 8,
+            nops: 0,
         }
     }
 
@@ -49,6 +54,10 @@ impl SgprWrites {
             return Ok(());
         }
         self.wait(step);
+        self.nops = if step.inst.op == Op::ds_nop { self.nops + 1 } else { 0 };
+        if self.watches_all && self.nops == self.nops_to_forget {
+            self.watched = 0;
+        }
         let is_valu = step.format.is_valu();
         if !is_valu && (!step.format.is_salu() || step.format == InstFormat::Sopp) {
             return Ok(());

@@ -5,10 +5,11 @@ mod rdna2;
 mod rdna3;
 mod wait_states;
 
-use super::Line;
 use super::flow::Flow;
+use super::{Line, Role};
 use wavec_isa::{
-    DepCounters, Encoding, Fields, Generation, Inst, Op, OpFlags, Operand, Quirk, Reg, Target,
+    DepCounters, Encoding, Feature, Fields, Generation, Inst, Op, OpFlags, Operand, Quirk, Reg,
+    Target,
 };
 
 /// What goes before an instruction, after its waits.
@@ -19,11 +20,20 @@ pub struct Padding {
     scalar_filler: bool,
     /// The immediate of `s_waitcnt_depctr`.
     dependencies: u16,
+    /// A VALU instruction that does nothing but end the reads of lane masks before it.
+    vector_filler: bool,
+    /// So many `ds_nop`s make GFX12 forget which SGPRs the VALU has read.
+    lds_fillers: u8,
 }
 
 impl Padding {
-    pub const NONE: Padding =
-        Padding { idle_cycles: 0, scalar_filler: false, dependencies: u16::MAX };
+    pub const NONE: Padding = Padding {
+        idle_cycles: 0,
+        scalar_filler: false,
+        dependencies: u16::MAX,
+        vector_filler: false,
+        lds_fillers: 0,
+    };
 
     fn drain(&mut self, clear: impl FnOnce(&mut DepCounters)) {
         let mut counters = DepCounters::unpack(self.dependencies);
@@ -38,9 +48,15 @@ impl Padding {
             (self.dependencies != u16::MAX)
                 .then(|| Inst::sopp(Op::s_waitcnt_depctr, self.dependencies)),
             self.idle_cycles.checked_sub(1).map(|more| Inst::sopp(Op::s_nop, more.into())),
+            self.vector_filler.then(|| {
+                let sources = [Operand::sgpr(0), Operand::Literal(1 << 16)];
+                Inst::new(Op::v_cmp_eq_u32, &[Operand::NULL], &sources)
+                    .with_encoding(Encoding::Vop3)
+            }),
         ]
         .into_iter()
         .flatten()
+        .chain((0..self.lds_fillers).map(|_| Inst::new(Op::ds_nop, &[], &[])))
     }
 }
 
@@ -104,10 +120,14 @@ pub struct Hazards {
 impl Hazards {
     pub fn pad(&mut self, lines: &mut [Line], target: Target) {
         if target.gpu.has_quirk(Quirk::ManualWaitStates) {
-            let has_dpp = lines.iter().any(|line| line.inst.encoding == Encoding::Dpp16);
+            let has_dpp = lines.iter().any(|line| {
+                line.inst.encoding == Encoding::Dpp16
+                    || line.role == Role::Handover && target.gpu.has(Feature::Dpp16)
+            });
             self.wait_states.run(lines, |state, line| state.step(line, target, has_dpp));
         } else if target.generation() == Generation::Gfx10 {
             self.rdna1.run(lines, |state, line| state.step(line, target));
+            rdna2::pad(lines, target);
         } else if target.generation() == Generation::Gfx10_3 {
             rdna2::pad(lines, target);
         } else {

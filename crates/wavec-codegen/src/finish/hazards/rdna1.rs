@@ -1,7 +1,7 @@
 //! The hazards of GFX10.1. Each field of the state is named for its [`wavec_isa::Quirk`].
 
 use super::{EXEC, M0, Scalars, include};
-use crate::finish::{Line, flow};
+use crate::finish::{Line, Role, flow};
 use wavec_isa::{Fields, InstFormat, Op, Target};
 
 const SHARED: u128 = 1;
@@ -37,7 +37,18 @@ impl flow::State for State {
 }
 
 impl State {
+    /// All accesses are done at a handover, and so have read their operands.
+    fn close(&self, line: &mut Line) {
+        if self.lds_branch_vmem != 0 {
+            line.wait.drain_stores();
+        }
+        line.padding.idle_cycles = u8::from(self.previous != 0 && line.is_bare());
+    }
+
     pub(super) fn step(&mut self, line: &mut Line, target: Target) {
+        if line.role == Role::Handover {
+            self.close(line);
+        }
         if !line.makes_code() {
             return;
         }

@@ -1,9 +1,9 @@
-//! The hazard of GFX10.3: [`wavec_isa::Quirk::ExecWriteThenLongNsa`].
+//! The hazard that GFX10.3 shares with GFX10.1: [`wavec_isa::Quirk::ExecWriteThenLongNsa`].
 //!
 //! Any instruction in between ends it, a branch too, so only the line before matters.
 
 use super::{EXEC, Scalars};
-use crate::finish::Line;
+use crate::finish::{Line, Role};
 use wavec_isa::{Fields, Target};
 
 /// The addresses after the first that an image instruction of three dwords holds.
@@ -14,7 +14,9 @@ pub(super) fn pad(lines: &mut [Line], target: Target) {
         line.inst.op.info().format.is_salu() && Scalars::of(&line.inst, target).written & EXEC != 0
     };
     for at in 0..lines.len() {
-        if matches!(&lines[at].inst.fields, Fields::Image(image) if image.nsa.len() > SHORT_NSA)
+        let is_long =
+            matches!(&lines[at].inst.fields, Fields::Image(image) if image.nsa.len() > SHORT_NSA);
+        if (is_long || lines[at].role == Role::Handover)
             && lines[at].is_bare()
             && lines[..at].iter().rfind(|line| line.makes_code()).is_some_and(writes_exec)
         {

@@ -1,7 +1,7 @@
 //! The hazards of GFX11 and GFX12.
 
 use super::{EXEC, Scalars, VCC, include, scalar_bits};
-use crate::finish::{Line, flow};
+use crate::finish::{Line, Role, flow};
 use wavec_isa::{Inst, InstFormat, OpFlags, OperandType, Quirk, Reg, Target, WaveSize};
 
 /// A transcendental result is safe after this many VALU instructions, or transcendental ones.
@@ -91,7 +91,31 @@ fn whole_pairs(bits: u128) -> u128 {
 }
 
 impl State {
+    fn close(&self, line: &mut Line, target: Target) {
+        let may_forward = forwards_partially(target)
+            && (!self.writes.is_empty() || plain_writes(self.latest).next().is_some());
+        let is_unsafe = self.writes.iter().any(|write| write.transcendental_age.is_some());
+        line.padding.drain(|counters| {
+            let drains = [
+                (&mut counters.va_vdst, may_forward || is_unsafe),
+                (&mut counters.sa_sdst, self.written_by_salu != 0),
+                (&mut counters.va_vcc, self.written_by_valu & VCC != 0),
+                (&mut counters.va_sdst, self.written_by_valu & !VCC != 0),
+            ];
+            drains.into_iter().filter(|drain| drain.1).for_each(|(counter, _)| *counter = 0);
+        });
+        if self.read_by_valu != 0 {
+            match target.gpu.has_quirk(Quirk::ValuReadSgpr) {
+                true => line.padding.lds_fillers = target.wave_size.lanes() as u8 / 8,
+                false => line.padding.vector_filler = true,
+            }
+        }
+    }
+
     pub(super) fn step(&mut self, line: &mut Line, target: Target) {
+        if line.role == Role::Handover {
+            self.close(line, target);
+        }
         if !line.makes_code() {
             return;
         }

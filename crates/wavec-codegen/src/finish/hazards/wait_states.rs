@@ -1,6 +1,6 @@
 //! GFX6 to GFX9: some results take a number of instructions to become readable.
 
-use crate::finish::{Line, flow};
+use crate::finish::{Line, Role, flow};
 use wavec_isa::{Encoding, Generation, InstFormat, Op, OpFlags, Operand, Quirk, Reg, Target};
 
 const LONGEST_DELAY: u8 = 5;
@@ -23,6 +23,19 @@ struct Event {
     end: u16,
     /// The instructions since, at least.
     age: u8,
+}
+
+impl Event {
+    /// The idle cycles that any instruction could need after it.
+    fn longest_shortfall(&self) -> u8 {
+        let delay: u8 = match self.cause {
+            Cause::ValuWrite if Reg(self.first).is_vgpr() => VGPR_DELAY,
+            Cause::ValuWrite => LONGEST_DELAY,
+            Cause::SaluWrite if Reg(self.first) != Reg::M0 => 4,
+            Cause::SaluWrite | Cause::Interpolation | Cause::WideStore => 1,
+        };
+        delay.saturating_sub(self.age)
+    }
 }
 
 #[derive(Default)]
@@ -120,6 +133,10 @@ impl State {
     pub(super) fn step(&mut self, line: &mut Line, target: Target, has_dpp: bool) {
         if line.wait != crate::finish::Wait::NONE {
             self.pass(1);
+        }
+        if line.role == Role::Handover {
+            line.padding.idle_cycles =
+                self.0.iter().map(Event::longest_shortfall).max().unwrap_or(0);
         }
         if !line.makes_code() {
             return;
