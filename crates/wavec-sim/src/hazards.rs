@@ -256,7 +256,8 @@ mod tests {
             for inst in [Inst::new(Op::exp, &[], &[]), after] {
                 wavec_isa::encode(target, &inst, &mut words).unwrap();
             }
-            let code: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+            let mut code: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+            code.resize(gpu.fetched_bytes(code.len() as u32) as usize, 0);
             let mut program = Program::new(0, target, &code, 0);
             let mut hazards = Hazards::new(target, &Options::default());
             let scoreboard = Scoreboard::new(target.generation());

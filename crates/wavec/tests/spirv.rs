@@ -99,7 +99,7 @@ fn reflects_resources_and_varyings() {
     assert_eq!(inputs, [(1, 2), (1, 3), (2, 0), (2, 1), (3, 0), (3, 1)]);
     let sample = function.insts.iter().find(|inst| inst.op == Op::ImageRead).unwrap();
     assert_eq!(sample.flags, Flags::NON_UNIFORM | Flags::NEEDS_QUADS | Flags::INVARIANT);
-    assert_eq!(count(&function, Op::Demote), 1);
+    assert_eq!(count(&function, Op::Discard), 1);
 }
 
 #[test]

@@ -53,9 +53,15 @@ fn a_long_chain_of_else_ifs_takes_the_right_arm() {
         format!("uint y = 5; {} {{}} return y;", chain(&nested)),
         format!("{} return 5;", chain(&|k| format!("return {k} * 3;"))),
         format!("{} {{}} return 5;", chain(&|k| format!("return {k} * 3;"))),
+        format!(
+            "uint y; {} y = x == 700 ? 5 : x * 3; return y;",
+            "if (never()) y = 1; else ".repeat(700)
+        ),
     ] {
+        let function =
+            format!("bool never() {{ return false; }}\nuint pick(uint x) {{ {function} }}");
         let main = "void main() { uint i = gl_LocalInvocationIndex; data[i] = pick(data[i]); }";
-        folder.write("a.comp", compute(6, &format!("uint pick(uint x) {{ {function} }}\n{main}")));
+        folder.write("a.comp", compute(6, &format!("{function}\n{main}")));
         let printed = folder.ok("run --json --verify a.comp --buffer data=0,31,34,400,699,700");
         assert_eq!(printed.buffer("data"), json!([0, 93, 102, 1200, 2097, 5]));
     }

@@ -527,6 +527,12 @@ impl<'a> Translator<'a> {
                 self.b.begin_else();
             }
             1 - side
+        } else if leaves(0) && leaves(1) {
+            // Too deep to nest, so the first arm breaks to the region's end.
+            self.b.begin_if(condition, hints);
+            self.arm(header.id, to[0], End::Block(merge))?;
+            self.b.end_if();
+            1
         } else if self.b.depth() > MAX_FOLDED_DEPTH
             && let Some(exit) = self.chain_exit(to, merge, end)?
         {
@@ -541,7 +547,8 @@ impl<'a> Translator<'a> {
             self.b.end_if();
             return self.close_target(end);
         };
-        if leaves(main) {
+        let is_long_chain = main == 1 && self.targets.len() > MAX_FOLDED_DEPTH;
+        if leaves(main) || is_long_chain && self.chain_exit(to, merge, end)?.is_some() {
             self.targets.pop();
             return self.jump(header.id, to[main], end);
         }

@@ -1,7 +1,8 @@
 //! Makes a program from a seed.
 
 use crate::program::{
-    Body, FLAGS, Kind, Node, Number, Program, SPACES, Scan, Statement, Truth, UINT,
+    Body, Ending, FLAGS, Fragments, Kind, Node, Number, Program, SPACES, Scan, Space, Statement,
+    TABLE, Truth, UINT,
 };
 
 const KINDS: [Kind; 11] = [
@@ -41,25 +42,41 @@ struct Generator {
     loops: usize,
     /// Whether the statement being made should be the same in all lanes.
     uniform: bool,
+    has_subgroup_operations: bool,
+    /// The ways to drop a fragment; none in a compute shader.
+    endings: &'static [Ending],
 }
 
-pub fn generate(seed: u64) -> Program {
-    let mut random = Random(seed);
-    let others = random.pick(&[0, 1, 2, 4]);
-    let kinds: Vec<Kind> = (0..others).map(|_| random.pick(&KINDS)).chain([UINT]).collect();
-    let count = random.pick(&[4, 8, 24, 48]);
-    let variables: Vec<Kind> = (0..count).map(|_| random.pick(&kinds)).collect();
-    let elements = SPACES.map(|_| random.pick(&kinds));
-    let lanes = random.pick(&[64, 64, 64, 45, 23]);
-    let mut generator =
-        Generator { random, kinds, variables, elements, callable: 0, loops: 0, uniform: false };
-    let mut functions = Vec::new();
-    for depth in [1, 2, 3 + generator.random.below(4) / 3] {
-        functions.push(generator.body(depth, false));
-        generator.callable += 1;
+pub fn compute_program(seed: u64) -> Program {
+    let mut generator = Generator::new(seed);
+    let lanes = generator.random.pick(&[64, 64, 64, 45, 23]);
+    let functions = generator.functions();
+    generator.finish(lanes, None, functions)
+}
+
+/// Whether helpers count in a subgroup operation is open unless the shader asks for them. So it
+/// either does that, or has no helpers, or has no such operations.
+pub fn fragment_program(seed: u64) -> Program {
+    use Ending::*;
+    let mut generator = Generator::new(seed);
+    let random = &mut generator.random;
+    let (has_helpers, counts_helpers) = random.pick(&[(false, false), (true, false), (true, true)]);
+    let mut size = [random.pick(&[32, 32, 22, 2]), 2];
+    generator.endings = random.pick(&[&[Discard][..], &[Discard], &[Discard, Terminate]]);
+    if has_helpers {
+        size = [size[0] - random.below(2), random.pick(&[1, 2, 2])];
+        let demoting = [&[Demote][..], &[Demote, Discard], &[Demote, Discard, Terminate]];
+        let demoting = random.pick(&demoting);
+        generator.endings = random.pick(&[generator.endings, demoting, demoting]);
     }
-    let kinds = KINDS.into_iter().filter(|kind| generator.kinds.contains(kind)).collect();
-    Program { lanes, kinds, variables: generator.variables, elements, functions }
+    generator.has_subgroup_operations = has_helpers == counts_helpers;
+    let mut functions = generator.functions();
+    functions.push(generator.whole_quads(true));
+    generator.finish(size[0].div_ceil(2) * 4, Some(Fragments { size, counts_helpers }), functions)
+}
+
+fn uint(node: Node) -> Number {
+    Number { kind: UINT, node: Box::new(node) }
 }
 
 fn converted(number: Number, kind: Kind) -> Number {
@@ -71,6 +88,88 @@ fn converted(number: Number, kind: Kind) -> Number {
 }
 
 impl Generator {
+    fn new(seed: u64) -> Self {
+        let mut random = Random(seed);
+        let others = random.pick(&[0, 1, 2, 4]);
+        let kinds: Vec<Kind> = (0..others).map(|_| random.pick(&KINDS)).chain([UINT]).collect();
+        let count = random.pick(&[4, 8, 24, 48]);
+        Generator {
+            variables: (0..count).map(|_| random.pick(&kinds)).collect(),
+            elements: SPACES.map(|_| random.pick(&kinds)),
+            random,
+            kinds,
+            callable: 0,
+            loops: 0,
+            uniform: false,
+            has_subgroup_operations: true,
+            endings: &[],
+        }
+    }
+
+    fn functions(&mut self) -> Vec<Body> {
+        let mut functions = Vec::new();
+        for depth in [1, 2, 3 + self.random.below(4) / 3] {
+            functions.push(self.body(depth, false));
+            self.callable += 1;
+        }
+        functions
+    }
+
+    fn finish(self, lanes: usize, fragments: Option<Fragments>, functions: Vec<Body>) -> Program {
+        let kinds = KINDS.into_iter().filter(|kind| self.kinds.contains(kind)).collect();
+        let Generator { variables, elements, .. } = self;
+        Program { fragments, lanes, kinds, variables, elements, functions }
+    }
+
+    fn is_fragment(&self) -> bool {
+        !self.endings.is_empty()
+    }
+
+    fn space(&mut self) -> Space {
+        if self.is_fragment() { Space::Private } else { self.random.pick(&SPACES) }
+    }
+
+    /// Uniform control flow, in which derivatives have one right value unless lanes terminate.
+    fn whole_quads(&mut self, is_outermost: bool) -> Body {
+        let mut statements = Vec::new();
+        for step in 0..if is_outermost { 4 } else { 2 } {
+            self.uniform = false;
+            statements.push(match self.random.below(4) {
+                _ if is_outermost && step == 2 => Statement::Call(self.callable - 1),
+                0 if is_outermost => {
+                    let trips = uint(Node::Input(uint(Node::Constant(step))));
+                    Statement::Loop { depth: 0, trips, body: self.whole_quads(false) }
+                }
+                1 => self.rare_drop(),
+                _ => Statement::Call(self.random.below(self.callable - 1)),
+            });
+            statements.push(match self.random.below(3) {
+                0 => self.simple_statement(),
+                _ if self.endings.contains(&Ending::Terminate) => Statement::KeepHelpers,
+                _ => Statement::Record(uint(Node::Slope(self.random.below(TABLE)))),
+            });
+        }
+        Body(statements)
+    }
+
+    /// It spares most lanes, so that there are results to check.
+    fn rare_drop(&mut self) -> Statement {
+        let salt = uint(Node::Constant(self.random.below(TABLE) as i128));
+        let own = uint(Node::Input(uint(Node::Binary("+", [uint(Node::Lane), salt]))));
+        let rare = Truth::Compare("<", [own, uint(Node::Constant(1 << 30))]);
+        let condition = Truth::Logic("&&", Box::new([self.truth(1), rare]));
+        Statement::Drop(self.random.pick(self.endings), Some(condition))
+    }
+
+    fn fragment_statement(&mut self) -> Statement {
+        match self.random.below(16) {
+            0..6 => self.rare_drop(),
+            6..10 => Statement::KeepHelpers,
+            10..13 => Statement::Spin,
+            _ => Statement::Trap,
+        }
+    }
+
     fn several<const N: usize>(&mut self, kind: Kind, depth: usize) -> [Number; N] {
         std::array::from_fn(|_| self.number(kind, depth))
     }
@@ -106,9 +205,11 @@ impl Generator {
 
     fn operation(&mut self, kind: Kind, depth: usize) -> (Kind, Node) {
         let node = match self.random.below(24) {
+            1 if self.is_fragment() => return (UINT, Node::Pointed(self.number(UINT, depth))),
+            4 | 7 | 8 if !self.has_subgroup_operations => return self.leaf(kind),
             0 | 1 => return (UINT, Node::Input(self.number(UINT, depth))),
             2 | 3 if !self.uniform => {
-                let space = self.random.pick(&SPACES);
+                let space = self.space();
                 let element = Node::Element(space, self.number(UINT, depth));
                 return (self.elements[space as usize], element);
             }
@@ -170,6 +271,7 @@ impl Generator {
                 Box::new([self.truth(inner), self.truth(inner)]),
             ),
             14 | 15 => Truth::Not(Box::new(self.truth(inner))),
+            16.. if !self.has_subgroup_operations => self.truth(0),
             16 => Truth::Any(Box::new(self.truth(inner))),
             17 => Truth::All(Box::new(self.truth(inner))),
             18 if !self.uniform => Truth::Elect,
@@ -190,6 +292,9 @@ impl Generator {
             0 | 1 if may_break => Some(Statement::Break),
             2 if self.loops > 0 => Some(Statement::Continue),
             3 => Some(Statement::Return),
+            4 if self.is_fragment() && depth == 0 && self.random.below(4) == 0 => {
+                Some(Statement::Drop(self.random.pick(self.endings), None))
+            }
             _ => None,
         });
         Body(statements)
@@ -206,10 +311,12 @@ impl Generator {
             }
             13..17 => Statement::SetFlag(self.random.below(FLAGS) & !1 | parity, self.truth(1)),
             17..20 => {
-                let space = self.random.pick(&SPACES);
+                let space = self.space();
                 let value = self.number(self.elements[space as usize], 1);
                 Statement::SetElement(space, self.number(UINT, 1), value)
             }
+            // What an atomic returns to a helper is undefined.
+            20 | 21 if self.is_fragment() => Statement::Tally(false, self.number(UINT, 1)),
             20 => Statement::Tally(self.random.below(2) == 0, self.number(UINT, 1)),
             21 => {
                 let name = self.random.pick(&["Add", "Xor", "Max"]);
@@ -222,6 +329,7 @@ impl Generator {
     fn statement(&mut self, depth: usize, may_break: bool) -> Statement {
         self.uniform = self.random.below(2) == 0;
         match self.random.below(if depth == 0 { 9 } else { 19 }) {
+            0 | 1 if self.is_fragment() => self.fragment_statement(),
             0..9 => self.simple_statement(),
             9 if self.callable > 0 => Statement::Call(self.random.below(self.callable)),
             9..13 => {

@@ -1,7 +1,7 @@
 //! A program as GLSL.
 
 use crate::program::{
-    Body, FLAGS, Kind, Node, Number, Program, SPACES, Scan, Space, Statement, TABLE, Truth, UINT,
+    Body, Ending, FLAGS, Kind, Node, Number, Program, Scan, Space, Statement, TABLE, Truth, UINT,
 };
 use std::fmt::{self, Display, Formatter};
 
@@ -54,6 +54,10 @@ impl Display for Number {
             Node::Lane => "lane".into(),
             Node::Counter(depth) => format!("i{depth}"),
             Node::Input(index) => format!("inputs[{index} % {TABLE}u]"),
+            Node::Pointed(index) => {
+                format!("Words(gone ? uvec2(0) : address).words[{index} % {TABLE}u]")
+            }
+            Node::Slope(distance) => format!("slope(inputs[(lane + {distance}u) % {TABLE}u])"),
             Node::Element(space, index) => element(*space, "lane", index),
             Node::Convert(value) => convert(value.kind, kind, value),
             Node::Unary("floor", value) => format!("floor({value} * {kind}(0.5))"),
@@ -141,6 +145,22 @@ impl Display for Body {
                     writeln!(f, "case 0u: {a} case 1u: {b} case 2u: {c} default: {d} }}")
                 }
                 Statement::Call(index) => writeln!(f, "f{index}();"),
+                Statement::Drop(Ending::Demote, None) => writeln!(f, "demote;"),
+                Statement::Drop(Ending::Demote, Some(truth)) => writeln!(f, "if ({truth}) demote;"),
+                Statement::Drop(ending, truth) => {
+                    let word =
+                        if *ending == Ending::Discard { "discard" } else { "terminateInvocation" };
+                    match truth {
+                        Some(truth) => writeln!(f, "gone = {truth} || gone; if (gone) {word};"),
+                        None => writeln!(f, "gone = true; {word};"),
+                    }
+                }
+                Statement::KeepHelpers => writeln!(f, "idle |= slope(lane + idle) & zero;"),
+                Statement::Spin => {
+                    writeln!(f, "for (uint n = gone ? 1u : lane & 2u; n != 0u; n -= 2u)")?;
+                    writeln!(f, "idle = idle * idle + zero;")
+                }
+                Statement::Trap => writeln!(f, "if (gone) idle += Words(uvec2(zero)).words[0];"),
                 Statement::Break => writeln!(f, "break;"),
                 Statement::Continue => writeln!(f, "continue;"),
                 Statement::Return => writeln!(f, "return;"),
@@ -168,7 +188,27 @@ const PARTNER: &str = "uint partner(uint bits) {
     return subgroupBallotBitExtract(subgroupBallot(true), other) ? other : gl_SubgroupInvocationID;
 }";
 
+const FRAGMENT_EXTENSIONS: [&str; 6] = [
+    "buffer_reference",
+    "buffer_reference_uvec2",
+    "demote_to_helper_invocation",
+    "maximal_reconvergence",
+    "shader_quad_control",
+    "terminate_invocation",
+];
+
+/// `gone` is set in a lane that was discarded or terminated. `idle` stays zero in all others.
+const FRAGMENT_GLOBALS: &str = "layout(buffer_reference) readonly buffer Words { uint words[]; };
+layout(push_constant) uniform Constants { uvec2 address; uint zero; };
+bool gone = false;
+uint idle = 0u;
+uint slope(uint x) { return uint(int(dFdxFine(float(x & 255u)) + dFdyFine(float(x & 255u)))); }";
+
 impl Program {
+    fn counts_helpers(&self) -> bool {
+        self.fragments.is_some_and(|fragments| fragments.counts_helpers)
+    }
+
     fn declarations(&self, f: &mut Formatter) -> fmt::Result {
         writeln!(f, "#version 450")?;
         EXTENSIONS.iter().try_for_each(|name| writeln!(f, "#extension GL_{name} : require"))?;
@@ -176,11 +216,21 @@ impl Program {
             writeln!(f, "#extension GL_EXT_shader_subgroup_extended_types_int{bits} : require")?;
         }
         let ([own, near, far], lanes) = (self.elements, self.lanes);
-        writeln!(f, "layout(local_size_x = {lanes}) in;")?;
+        if self.fragments.is_some() {
+            for name in FRAGMENT_EXTENSIONS {
+                writeln!(f, "#extension GL_EXT_{name} : require")?;
+            }
+            writeln!(f, "{FRAGMENT_GLOBALS}")?;
+        } else {
+            writeln!(f, "layout(local_size_x = {lanes}) in;")?;
+            writeln!(f, "shared {near} near[{lanes}][{TABLE}];\nshared uint tally;")?;
+        }
+        if self.counts_helpers() {
+            writeln!(f, "layout(full_quads) in;")?;
+        }
         writeln!(f, "layout(binding = 0) readonly buffer In {{ uint inputs[]; }};")?;
         writeln!(f, "layout(binding = 1) buffer Out {{ uint outputs[]; }};")?;
         writeln!(f, "layout(binding = 2) buffer Far {{ {far} far[][{TABLE}]; }};")?;
-        writeln!(f, "shared {near} near[{lanes}][{TABLE}];\nshared uint tally;")?;
         writeln!(f, "{own} own[{TABLE}];\nuint lane, first;")?;
         writeln!(f, "const uint END = {}u;\n{PARTNER}", lanes * self.outputs())?;
         for kind in &self.kinds {
@@ -202,9 +252,15 @@ impl Program {
     }
 
     fn prologue(&self, f: &mut Formatter) -> fmt::Result {
-        writeln!(f, "lane = gl_LocalInvocationID.x; first = lane * {}u;", self.outputs())?;
-        writeln!(f, "tally = 0u; barrier();\nfor (uint i = 0u; i < {TABLE}u; i++) {{")?;
-        for (space, kind) in SPACES.into_iter().zip(self.elements) {
+        if self.fragments.is_some() {
+            writeln!(f, "uvec2 at = uvec2(gl_FragCoord);")?;
+            writeln!(f, "lane = at.x / 2u * 4u + at.y * 2u + at.x % 2u;")?;
+        } else {
+            writeln!(f, "lane = gl_LocalInvocationID.x; tally = 0u; barrier();")?;
+        }
+        writeln!(f, "first = lane * {}u;", self.outputs())?;
+        writeln!(f, "for (uint i = 0u; i < {TABLE}u; i++) {{")?;
+        for (&space, kind) in self.spaces().iter().zip(self.elements) {
             writeln!(f, "{} = {};", element(space, "lane", &"i"), convert(UINT, kind, &"i"))?;
         }
         writeln!(f, "}}")?;
@@ -223,8 +279,11 @@ impl Program {
 
     /// The digest of shared memory is of the next lane's array, which may be another wave's.
     fn epilogue(&self, f: &mut Formatter) -> fmt::Result {
-        writeln!(f, "barrier();\noutputs[first + 5u] = tally;")?;
-        for (space, kind) in SPACES.into_iter().zip(self.elements) {
+        match self.fragments {
+            Some(_) => writeln!(f, "outputs[first + 5u] = idle;")?,
+            None => writeln!(f, "barrier();\noutputs[first + 5u] = tally;")?,
+        }
+        for (&space, kind) in self.spaces().iter().zip(self.elements) {
             let next = format!("(lane + 1u) % {}u", self.lanes);
             let cell = element(space, if space == Space::Shared { &next } else { "lane" }, &"i");
             let (digest, cell) = (2 + space as usize, convert(kind, UINT, &cell));
@@ -251,7 +310,8 @@ impl Display for Program {
         for (index, body) in self.functions.iter().enumerate() {
             writeln!(f, "void f{index}() {body}")?;
         }
-        writeln!(f, "void main() {{")?;
+        let attribute = if self.counts_helpers() { "[[maximally_reconverges]]" } else { "" };
+        writeln!(f, "void main() {attribute} {{")?;
         self.prologue(f)?;
         writeln!(f, "f{}();", self.functions.len() - 1)?;
         self.epilogue(f)?;

@@ -68,6 +68,10 @@ pub enum Node {
     Counter(usize),
     /// An entry of a read-only buffer.
     Input(Number),
+    /// The same through a pointer, which is null in a discarded lane.
+    Pointed(Number),
+    /// The sum of both fine derivatives of the input at this distance from the lane's own.
+    Slope(usize),
     Element(Space, Number),
     Convert(Number),
     Unary(&'static str, Number),
@@ -116,6 +120,14 @@ pub enum Statement {
     /// Cases 0 to 2 and the default, in this order. They fall through unless they break.
     Switch(Number, [Body; 4]),
     Call(usize),
+    /// Without a condition, the rest of the body is not reached unless the lanes are demoted.
+    Drop(Ending, Option<Truth>),
+    /// Takes a derivative whose value does not matter, so that helpers stay until here.
+    KeepHelpers,
+    /// A loop that only a discarded lane never leaves.
+    Spin,
+    /// A load through a uniform null pointer, which only a discarded lane reaches.
+    Trap,
     Break,
     Continue,
     Return,
@@ -125,8 +137,32 @@ pub enum Statement {
 
 pub struct Body(pub Vec<Statement>);
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Demote,
+    Discard,
+    Terminate,
+}
+
+/// One row of quads.
+#[derive(Clone, Copy)]
+pub struct Fragments {
+    /// In pixels. An odd width or height leaves helper lanes.
+    pub size: [usize; 2],
+    /// Whether the shader asks for full quads and maximal reconvergence.
+    pub counts_helpers: bool,
+}
+
+impl Fragments {
+    pub fn covers(self, lane: usize) -> bool {
+        lane / 4 * 2 + lane % 2 < self.size[0] && lane / 2 % 2 < self.size[1]
+    }
+}
+
 pub struct Program {
-    /// The size of the workgroup, at most 64.
+    /// `None` for a compute shader.
+    pub fragments: Option<Fragments>,
+    /// At most 64.
     pub lanes: usize,
     /// The types that it uses, each once.
     pub kinds: Vec<Kind>,
@@ -139,6 +175,11 @@ pub struct Program {
 }
 
 impl Program {
+    /// A fragment shader has no shared memory, and its helpers cannot read back from a buffer.
+    pub fn spaces(&self) -> &'static [Space] {
+        if self.fragments.is_some() { &[Space::Private] } else { &SPACES }
+    }
+
     /// The words that each lane writes: its record, its flags, a digest of each array, the shared
     /// counter, and two for each variable. The counter in the buffer follows the last lane's.
     pub fn outputs(&self) -> usize {

@@ -1,7 +1,7 @@
 //! Runs a program, each subgroup with its lanes in step, without the compiler or the simulator.
 
 use crate::program::{
-    Body, FLAGS, Kind, Node, Number, Program, Scan, Space, Statement, TABLE, Truth, UINT,
+    Body, Ending, FLAGS, Kind, Node, Number, Program, Scan, Space, Statement, TABLE, Truth, UINT,
 };
 
 type Lanes = u64;
@@ -38,6 +38,10 @@ struct Machine<'a> {
     /// In the buffer, and in shared memory.
     tallies: [i128; 2],
     counters: Vec<i128>,
+    /// The lanes that still run, helpers included.
+    running: Lanes,
+    /// Those that may write memory.
+    live: Lanes,
 }
 
 /// The output buffer.
@@ -57,6 +61,8 @@ pub fn run(program: &Program, inputs: &[u32], wave_size: usize) -> Vec<u32> {
         records: [0; 64],
         tallies: [0; 2],
         counters: Vec::new(),
+        running: Lanes::MAX,
+        live: those(Lanes::MAX, |lane| program.fragments.is_none_or(|row| row.covers(lane))),
     };
     for first in (0..program.lanes).step_by(wave_size) {
         let lanes = wave_size.min(program.lanes - first);
@@ -64,11 +70,17 @@ pub fn run(program: &Program, inputs: &[u32], wave_size: usize) -> Vec<u32> {
     }
     let mut outputs = Vec::new();
     for lane in 0..program.lanes {
+        if machine.live >> lane & 1 == 0 {
+            outputs.push(machine.records[lane]);
+            outputs.resize((lane + 1) * program.outputs(), 0);
+            continue;
+        }
         let flags = (0..FLAGS).map(|index| (machine.flags[index] >> lane & 1) << index);
         outputs.extend([machine.records[lane], flags.sum::<u64>().into()]);
         for (space, array) in machine.arrays.iter().enumerate() {
             let lane = (lane + usize::from(space == Space::Shared as usize)) % program.lanes;
-            outputs.push(array.iter().fold(0, |digest, row| UINT.wrap(digest * 31 + row[lane])));
+            let digest = array.iter().fold(0, |digest, row| UINT.wrap(digest * 31 + row[lane]));
+            outputs.push(if space < program.spaces().len() { digest } else { 0 });
         }
         outputs.push(machine.tallies[1]);
         for (values, kind) in machine.variables.iter().zip(&program.variables) {
@@ -132,7 +144,13 @@ impl Machine<'_> {
             Node::Variable(index) => self.variables[*index],
             Node::Lane => by_lane(|lane| lane as i128),
             Node::Counter(depth) => [self.counters[*depth]; 64],
-            Node::Input(index) => of(index).map(|index| self.inputs[index as usize % TABLE].into()),
+            Node::Input(index) | Node::Pointed(index) => {
+                of(index).map(|index| self.inputs[index as usize % TABLE].into())
+            }
+            Node::Slope(distance) => {
+                let at = |lane: usize| i128::from(self.inputs[(lane + distance) % TABLE] & 255);
+                by_lane(|lane| at(lane | 1) - at(lane & !1) + at(lane | 2) - at(lane & !2))
+            }
             Node::Element(space, index) => {
                 let (array, indices) = (&self.arrays[*space as usize], of(index));
                 by_lane(|lane| array[indices[lane] as usize % TABLE][lane])
@@ -221,6 +239,7 @@ impl Machine<'_> {
     /// Returns the lanes that reach the end.
     fn body(&mut self, body: &Body, active: Lanes, exits: &mut Exits) -> Lanes {
         body.0.iter().fold(active, |active, statement| {
+            let active = active & self.running;
             if active == 0 { 0 } else { self.statement(statement, active, exits) }
         })
     }
@@ -243,13 +262,14 @@ impl Machine<'_> {
             }
             Statement::Record(value) => {
                 let values = self.number(value, active);
-                for lane in each(active) {
+                for lane in each(active & self.live) {
                     self.records[lane] = UINT.wrap(self.records[lane] * 31 + values[lane]);
                 }
             }
             Statement::Tally(is_shared, value) => {
                 let values = self.number(value, active);
-                each(active).for_each(|lane| self.tallies[usize::from(*is_shared)] += values[lane]);
+                let sum: i128 = each(active & self.live).map(|lane| values[lane]).sum();
+                self.tallies[usize::from(*is_shared)] += sum;
             }
             Statement::Atomic(name, index, value) => {
                 let values = self.number(value, active);
@@ -287,6 +307,15 @@ impl Machine<'_> {
                 return running | inner.broke;
             }
             Statement::Call(function) => self.call(*function, active),
+            Statement::Drop(ending, truth) => {
+                let dropped = truth.as_ref().map_or(active, |truth| self.truth(truth, active));
+                self.live &= !dropped;
+                if *ending != Ending::Demote {
+                    self.running &= !dropped;
+                }
+                self.running = those(self.running, |lane| self.live >> (lane & !3) & 15 != 0);
+            }
+            Statement::KeepHelpers | Statement::Spin | Statement::Trap => {}
             Statement::Break => exits.broke |= active,
             Statement::Continue => exits.continued |= active,
             Statement::Return | Statement::Nothing => {}

@@ -161,11 +161,24 @@ fn gfx10_mishandles_an_image_instruction_of_four_dwords() {
     let nsa = [2, 4, 6, 8, 10].map(Reg::vgpr).into_iter().collect();
     let fields = Fields::Image(Image { dmask: 1, dim: Dim::D2, nsa, ..Image::default() });
     let sample = inst(image_sample_d, v(1), &[s(24), v(0), s(32)]).with_fields(fields);
-    let mut bench = Bench::on(Gfx1030);
-    let words = bench.encode(&[no_lanes(), sample]);
-    bench.run_words(&words).unwrap();
+    needs(Gfx1030, &[no_lanes(), sample], &[nops(1)], "directly after a SALU write of exec");
+    let words = Bench::on(Gfx1030).encode(&[no_lanes(), nops(1), sample]);
     let fault = Bench::on(Gfx1010).run_words(&words).unwrap_err().to_string();
     assert!(fault.contains("more than five"), "{fault}");
+}
+
+#[test]
+fn a_clause_has_at_most_32_instructions_from_gfx11_on() {
+    for (gpu, longest) in [(Gfx1030, 63), (Gfx1100, 32), (Gfx1200, 32)] {
+        let clause = |length: u16| {
+            let stores = vec![buffer_store(gpu, v(0)); length.into()];
+            [vec![Inst::sopp(s_clause, length - 1)], stores].concat()
+        };
+        Bench::on(gpu).run(&clause(longest)).unwrap();
+        if longest == 32 {
+            always_faults(gpu, &clause(33), "more than 32");
+        }
+    }
 }
 
 #[test]
