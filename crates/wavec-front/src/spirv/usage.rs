@@ -118,7 +118,7 @@ pub(super) struct Survey {
     order: Vec<u32>,
     /// The blocks still to visit in a search, and whether their successors have been.
     pending: Vec<(u32, bool)>,
-    /// Whether arms meet at a block that no merge instruction names.
+    /// Whether arms meet at a block that no merge instruction names, or share a scope.
     arms_meet: bool,
 }
 
@@ -428,9 +428,14 @@ impl<'a> Translator<'a> {
             let target = self.survey.blocks[index as usize];
             if target.scope == 0 {
                 require(target.rank < block.rank, "a branch is not structured")?;
-                let stores = self.survey.scopes[scope as usize].stores;
-                let own =
-                    if forks { self.survey.child_scope(scope, index, stores)? } else { scope };
+                let Scope { stores, depth, .. } = self.survey.scopes[scope as usize];
+                // A chain of `else if`s has no limit, so deep arms share their scope.
+                let shares = forks && !is_switch && depth as usize > limits::NESTING;
+                self.survey.arms_meet |= shares;
+                let own = match forks && !shares {
+                    true => self.survey.child_scope(scope, index, stores)?,
+                    false => scope,
+                };
                 let target = &mut self.survey.blocks[index as usize];
                 (target.scope, target.is_case, target.is_plain) = (own, is_switch, !is_switch);
             } else if target.is_case {
