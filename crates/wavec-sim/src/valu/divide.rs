@@ -23,7 +23,7 @@ fn limits(bits: u32) -> Limits {
 /// denormal; and whether the quotient must be scaled back.
 pub(super) fn scale(value: f64, denominator: f64, numerator: f64, bits: u32) -> (f64, bool) {
     if numerator == 0.0 || denominator == 0.0 {
-        return (f64::NAN, false);
+        return (f64::NAN, true);
     }
     let Limits { scale, least, large } = limits(bits);
     let exponent = |value: f64| float::frexp(value).1;
@@ -34,7 +34,9 @@ pub(super) fn scale(value: f64, denominator: f64, numerator: f64, bits: u32) -> 
     } else if is_denormal(denominator) {
         (scale, false)
     } else {
-        match (is_denormal(1.0 / denominator), is_denormal(numerator / denominator)) {
+        // The chip judges the quotient by the exponents alone, which the manual does not say.
+        let may_be_denormal = exponent(numerator) - exponent(denominator) < least;
+        match (is_denormal(1.0 / denominator), may_be_denormal) {
             // The manual scales up here, which would overflow so large a denominator.
             (true, true) => (only(denominator, -scale), true),
             (true, false) => (-scale, false),
@@ -60,13 +62,17 @@ pub(super) fn fmas([a, b, c]: [f64; 3], flag: bool, bits: u32, round: Round) -> 
     }
 }
 
-/// The quotient with its right sign, or the result for zeros, infinities and NaN.
-pub(super) fn fix_up(quotient: f64, denominator: f64, numerator: f64) -> f64 {
+/// The quotient with its right sign, or the result for zeros, infinities and NaN. An iteration
+/// that ended in NaN has overflowed.
+pub(super) fn fix_up(quotient: f64, denominator: f64, numerator: f64, bits: u32) -> f64 {
     let ordinary = |value: f64| value.is_finite() && value != 0.0;
     let exact = numerator / denominator;
-    if ordinary(numerator) && ordinary(denominator) && !quotient.is_nan() {
-        quotient.copysign(exact)
-    } else {
-        exact
+    if !ordinary(numerator) || !ordinary(denominator) {
+        return exact;
     }
+    let vanishes = limits(bits).least - i64::from(float::mantissa_bits(bits)) - 2;
+    if bits > 16 && float::frexp(numerator).1 - float::frexp(denominator).1 < vanishes {
+        return exact;
+    }
+    if quotient.is_nan() { f64::INFINITY } else { quotient }.copysign(exact)
 }

@@ -76,8 +76,11 @@ fn from_registers(inst: &Inst, wave: &mut Wave, work: &mut Work) {
     let source = |index: usize, lane: usize| {
         let bits = if inst.op.info().srcs[index].is_16_bit() { 16 } else { 32 };
         let shift = (32 - bits) * u32::from(inst.mods.op_sel >> index & 1);
-        let word = wave.vgprs[index_of(inst.srcs[index])][lane] >> shift;
-        let value = float::widen(word.into(), bits);
+        let word = match inst.srcs[index] {
+            operand if operand.is_vgpr() => wave.vgprs[index_of(operand)][lane],
+            operand => wave.scalar(operand),
+        };
+        let value = float::widen((word >> shift).into(), bits);
         if inst.mods.neg >> index & 1 != 0 { -value } else { value }
     };
     let mut results = [0; LANES];

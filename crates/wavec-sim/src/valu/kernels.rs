@@ -201,7 +201,7 @@ fn float_arithmetic(op: Op) -> Option<Kernel> {
             divide::fmas([a, b, c], work.mask_in >> lane & 1 != 0, work.bits, work.round)
         }),
         v_div_fixup_f16 | v_div_fixup_legacy_f16 | v_div_fixup_f32 | v_div_fixup_f64 => {
-            each!(|a: f64, b: f64, c: f64| divide::fix_up(a, b, c))
+            each!(work, lane; |a: f64, b: f64, c: f64| divide::fix_up(a, b, c, work.bits))
         }
         v_cubeid_f32 => each!(|x: f64, y: f64, z: f64| cube(x, y, z)[0]),
         v_cubesc_f32 => each!(|x: f64, y: f64, z: f64| cube(x, y, z)[1]),

@@ -127,13 +127,16 @@ fn source(inst: &Inst, index: usize) -> Source {
         other => other,
     };
     let operand = if inst.srcs[index].is_none() { inst.defs[0] } else { inst.srcs[index] };
+    let is_accumulator = index == 2 && op.has(OpFlags::TIED);
+    let is_high =
+        if is_accumulator { mods.op_sel & Modifiers::OP_SEL_DST != 0 } else { bit(mods.op_sel) };
     let mut source = Source {
         operand,
         is_first: index == 0,
         constant: operand.constant_bits(constant_type).unwrap_or(0),
         class,
         bits: if is_24_bit { 24 } else { width },
-        part: (if width == 16 && bit(mods.op_sel) { 16 } else { 0 }, width),
+        part: (if width == 16 && is_high { 16 } else { 0 }, width),
         extends_part: false,
         halves: None,
         clear: if bit(mods.abs) { sign } else { 0 },

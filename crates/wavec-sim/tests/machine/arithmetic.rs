@@ -144,6 +144,53 @@ fn the_mode_decides_rounding_and_denormals() {
     assert_eq!(with(Inst::sopp(s_denorm_mode, 3), v_add_f16, &[1, 1]), 0xaaaa_0000);
 }
 
+/// Where the manual says otherwise, these are the values of RDNA3 chips.
+#[test]
+fn the_division_helpers_flag_zeros_and_overflow() {
+    let scale = |numerator: f32, denominator: f32| {
+        let scale = Inst::new(v_div_scale_f32, &[v(2), Operand::VCC], &[v(4), v(6), v(4)]);
+        let program = [scale, mov(v(3), Operand::VCC)];
+        let found = evaluate(&program, &[f(numerator), f(denominator)]);
+        (f32::from_bits(found as u32), found >> 32 == 1)
+    };
+    for (numerator, denominator) in [(3.0, 0.0), (0.0, 3.0), (3.0, 1e-40)] {
+        let (scaled, flag) = scale(numerator, denominator);
+        assert!(scaled.is_nan() && flag, "{numerator} / {denominator}");
+    }
+    assert_eq!(scale(3.0, 5.0), (3.0, false));
+    assert_eq!(scale(f32::MIN_POSITIVE, 1.0), (2f32.powi(-62), true));
+    check(v_div_fixup_f32, Modifiers::NONE, &[f(f32::NAN), f(2.0), f(3.0)], f(f32::INFINITY));
+    check(v_div_fixup_f32, Modifiers::NONE, &[f(f32::NAN), f(-2.0), f(3.0)], f(-f32::INFINITY));
+    check(v_div_fixup_f32, Modifiers::NONE, &[f(f32::NAN), f(1e30), f(1e-30)], f(0.0));
+}
+
+#[test]
+fn an_accumulator_is_the_half_that_is_written() {
+    let into_high = Modifiers { op_sel: Modifiers::OP_SEL_DST, ..Modifiers::NONE };
+    let program = [
+        mov(v(1), Operand::Literal(0x3c00_1234)),
+        mov(v(2), Operand::Literal(0x4400)),
+        inst(v_fmac_f16, v(1), &[v(2), v(2)]).with_mods(into_high).with_encoding(Encoding::Vop3),
+    ];
+    // 4 * 4 + 1
+    assert_eq!(Bench::on(Gpu::Gfx1100).lanes(&program)[0], 0x4c40_1234);
+}
+
+#[test]
+fn interpolation_takes_its_weight_from_an_sgpr() {
+    let mut bench = Bench::on(Gpu::Gfx1100);
+    let mut words = bench.encode(&[
+        inst(v_cvt_f32_u32, v(2), &[v(0)]),
+        mov(s(9), Operand::Literal(f(3.0) as u32)),
+        inst(v_interp_p10_f32, v(1), &[v(2), v(9), v(2)]),
+        store(OWN_WORD, v(1)),
+    ]);
+    // The encoder follows the manual, which allows only VGPRs. This turns `v9` into `s9`.
+    words[5] &= !(256 << 9);
+    let lanes = bench.run_words(&words).unwrap();
+    assert_eq!([0, 3, 4].map(|lane| f32::from_bits(lanes[lane])), [3.0, 3.0, 19.0]);
+}
+
 /// The sequence that LLVM emits for a correctly rounded division.
 #[test]
 fn the_division_helpers_give_the_nearest_quotient() {
