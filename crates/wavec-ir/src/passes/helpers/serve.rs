@@ -12,12 +12,14 @@ use std::convert::Infallible;
 pub(super) struct Serve<'a> {
     hazards: &'a Hazards,
     discarded: Var,
+    /// The results of the next loads, the last first.
+    loaded_ahead: SmallVec<[Value; 2]>,
 }
 
 impl<'a> Serve<'a> {
     pub fn new(b: &mut Builder, hazards: &'a Hazards) -> Self {
         let none = b.bool(false);
-        Serve { hazards, discarded: b.declare_with(none) }
+        Serve { hazards, discarded: b.declare_with(none), loaded_ahead: SmallVec::new() }
     }
 
     fn must_have_ended(&self, at: Value) -> bool {
@@ -39,16 +41,30 @@ impl<'a> Serve<'a> {
             .then(|| b.not(discarded))
     }
 
-    fn guarded_load(&self, r: &mut Rebuild, old: Value, survives: Value) -> Value {
+    /// The loads that follow from the same address, such as a sampler's, share the guard.
+    fn guarded_load(&mut self, r: &mut Rebuild, old: Value, survives: Value) -> Value {
+        let source = r.source;
+        let is_alike = |&at: &Value| {
+            let kind = |at: Value| (source[at].op, source[at].args, source[at].flags);
+            self.hazards.has(at) && kind(at) == kind(old)
+        };
+        let loads = (old.0..source.insts.len() as u32).map(Value).take_while(is_alike);
+        let results: SmallVec<[(Value, Var); 2]> = loads
+            .map(|load| {
+                let zero = r.b.zero(source[load].ty);
+                (load, r.b.declare_with(zero))
+            })
+            .collect();
         let is_divergent = self.hazards.divergence.is_divergent(old);
-        let loads = if is_divergent { survives } else { any(r.b, survives) };
-        let zero = r.b.zero(r.source[old].ty);
-        let result = r.b.declare_with(zero);
-        r.b.begin_if(loads, Flags::KEEP);
-        let loaded = r.copy(old);
-        r.b.set(result, loaded);
+        let guard = if is_divergent { survives } else { any(r.b, survives) };
+        r.b.begin_if(guard, Flags::KEEP);
+        for &(load, result) in &results {
+            let loaded = r.copy(load);
+            r.b.set(result, loaded);
+        }
         r.b.end_if();
-        r.b.get(result)
+        self.loaded_ahead.extend(results.iter().rev().map(|&(_, result)| r.b.get(result)));
+        self.loaded_ahead.pop().expect("a guard holds at least its first load")
     }
 }
 
@@ -56,6 +72,9 @@ impl Rewrite for Serve<'_> {
     type Error = Infallible;
 
     fn instruction(&mut self, r: &mut Rebuild, old: Value) -> Result<Value, Infallible> {
+        if let Some(loaded) = self.loaded_ahead.pop() {
+            return Ok(loaded);
+        }
         self.end_lanes_before(r.b, old);
         let inst = r.source[old];
         if inst.op == Op::Discard {
