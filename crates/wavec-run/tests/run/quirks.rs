@@ -6,10 +6,10 @@ use wavec::DescriptorType::{StorageImage, UniformTexelBuffer};
 use wavec::Gpu::{self, *};
 use wavec_isa::Quirk::{self, *};
 use wavec_isa::descriptor::{CompareOp, Filter, ImageType, SamplerDescriptor};
-use wavec_run::driver::{Descriptor, ImageInfo, Plane, View};
+use wavec_run::driver::{Descriptor, Draw, ImageInfo, Plane, View};
 use wavec_run::{Status, run_file};
 
-use crate::bench::{Bench, format, info, options};
+use crate::bench::{Bench, COVER, format, info, options};
 use crate::textures::{bind, nearest, numbered};
 
 #[track_caller]
@@ -38,13 +38,15 @@ fn expression_needs(
     });
 }
 
+fn run_script(script: &str, options: &wavec::Options) -> Result<(), String> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests").join(script);
+    let report = run_file(&path, options);
+    if report.status == Status::Pass { Ok(()) } else { Err(report.message) }
+}
+
 #[track_caller]
 fn script_needs(quirk: Quirk, gpus: &[Gpu], script: &str) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests").join(script);
-    needs(quirk, gpus, |options| {
-        let report = run_file(&path, &options);
-        if report.status == Status::Pass { Ok(()) } else { Err(report.message) }
-    });
+    needs(quirk, gpus, |options| run_script(script, &options));
 }
 
 /// The first byte of each texel is the texel's place among all layers.
@@ -180,7 +182,13 @@ fn array_layers_need_rounding() {
     let declaration = "layout(binding = 0) uniform sampler2DArray planes;";
     let cases =
         [("texture(planes, vec3(0, 0, 1.5)).x", 2.0), ("texture(planes, vec3(0, 0, 2.5)).x", 2.0)];
-    expression_needs(ArrayLayerTruncated, &[Gfx600, Gfx900, Gfx1030], planes, declaration, &cases);
+    expression_needs(
+        ArrayLayerTruncated,
+        &[Gfx600, Gfx900, Gfx1030, Gfx1100, Gfx1200],
+        planes,
+        declaration,
+        &cases,
+    );
 }
 
 #[test]
@@ -205,7 +213,13 @@ fn gathers_must_not_truncate() {
     let declaration = "layout(binding = 0) uniform sampler2D image;";
     let cases = [("textureGather(image, vec2(1.499 / 4, 0.5)).w", 1.0)];
     let image = sampled(info(ImageType::D2, 4, 1));
-    expression_needs(GatherTruncatesCoordinates, &[Gfx700, Gfx1030], image, declaration, &cases);
+    expression_needs(
+        GatherTruncatesCoordinates,
+        &[Gfx700, Gfx1030, Gfx1100, Gfx1200],
+        image,
+        declaration,
+        &cases,
+    );
 }
 
 #[test]
@@ -283,4 +297,89 @@ fn the_position_waits_for_attribute_stores() {
         &[Gfx1100],
         "scripts/graphics/draw_parameters.amber",
     );
+}
+
+#[test]
+fn conformant_truncation_needs_no_workarounds_but_the_firmware() {
+    let declaration = "layout(binding = 0) uniform sampler2DArray planes;";
+    let layer = ("texture(planes, vec3(0, 0, 1.5)).x", 8.0);
+    let gather = ("textureGather(planes, vec3(1.499 / 4, 0.5, 0)).w", 1.0);
+    for gpu in [Gfx1030, Gfx1100, Gfx1200] {
+        let passes = |case, in_code, in_firmware| {
+            let mut options = options(gpu, 64);
+            options.conformant_truncation = in_code;
+            let mut bench = Bench::new(&options);
+            bench.driver.device.options.conformant_truncation = in_firmware;
+            sampled(ImageInfo { layers: 4, ..info(ImageType::D2Array, 4, 1) })(&mut bench);
+            bench.try_evaluate(declaration, &[case]).is_ok()
+        };
+        for case in [layer, gather] {
+            assert!(passes(case, false, true) && passes(case, true, true), "{gpu} {case:?}");
+            assert_eq!(passes(case, true, false), gpu == Gfx1030, "{gpu} {case:?}");
+        }
+    }
+}
+
+#[test]
+fn a_covered_wave_takes_its_centroid_from_the_centre() {
+    let script = "scripts/graphics/centroid_of_covered_pixels.amber";
+    script_needs(CentroidSkippedWhenCovered, &[Gfx600, Gfx900, Gfx1030, Gfx1200], script);
+}
+
+#[test]
+fn tessellation_factors_and_the_task_ring_need_system_scope() {
+    script_needs(FrontEndBypassesCache, &[Gfx1200], "scripts/graphics/tessellation_arrays.amber");
+    script_needs(FrontEndBypassesCache, &[Gfx1200], "scripts/graphics/task_payload.amber");
+}
+
+#[test]
+fn robust_loads_keep_the_scalar_unit_in_range() {
+    let script = "scripts/compute/robust_scalar_loads.amber";
+    script_needs(ScalarLoadIgnoresRange, &[Gfx600, Gfx700], script);
+    script_needs(ScalarLoadOverrunsRange, &[Gfx900, Gfx906], script);
+}
+
+#[test]
+fn a_kernel_works_out_its_subgroup_id() {
+    needs(WaveIdIsOrderedAppendTerm, &[Gfx700, Gfx900, Gfx1010], |mut options| {
+        options.abi = wavec::Abi::Hsa;
+        run_script("scripts/compute/subgroup_id.amber", &options)
+    });
+}
+
+/// Depth grows from 0 to 1 over four pixels, so two fragments have their centres at 1/4 and 3/4.
+#[test]
+fn a_coarse_fragments_depth_needs_centring() {
+    let vertex = format!("void main() {{ {COVER} gl_Position.z = gl_Position.x / 2 + 0.5; }}");
+    let fragment = "layout(location = 0) out float z; void main() { z = gl_FragCoord.z; }";
+    needs(CoarseDepthOffCentre, &[Gfx1030, Gfx1033], |options| {
+        let mut bench = Bench::new(&options);
+        for (is_coarse, depths) in [(false, [1.0, 3.0, 5.0, 7.0]), (true, [2.0, 2.0, 6.0, 6.0])] {
+            bench.fixed.rasterizer.coarse_shading = [is_coarse; 2];
+            let target = bench.image(info(ImageType::D2, 4, 2), |_, _| -77.0);
+            let coarse = |state: &mut wavec::PipelineState| state.coarse_shading = Some(true);
+            bench.try_draw([&vertex, fragment], &target, &Draw::new(3), coarse)?;
+            let found = bench.read(&target);
+            if !depths.iter().zip(&found).all(|(depth, z)| (depth / 8.0 - z).abs() < 1e-4) {
+                return Err(format!("{found:?}"));
+            }
+        }
+        Ok(())
+    });
+}
+
+/// The code generator has no switch for these workarounds, but the simulator faults without them.
+#[test]
+fn generated_code_avoids_the_hazards() {
+    for (script, gpus) in [
+        ("graphics/sample_directly_after_a_branch", &[Gfx1010, Gfx1030][..]),
+        ("graphics/depth_only_wave_is_discarded", &[Gfx1100, Gfx1150, Gfx1200]),
+        ("compute/long_clauses", &[Gfx1100, Gfx1200]),
+        ("compute/scalar_loads_end_with_their_buffer", &[Gfx600, Gfx700, Gfx900]),
+    ] {
+        for &gpu in gpus {
+            let outcome = run_script(&format!("scripts/{script}.amber"), &options(gpu, 64));
+            assert_eq!(outcome, Ok(()), "{script} on {gpu}");
+        }
+    }
 }
