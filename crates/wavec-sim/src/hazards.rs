@@ -68,6 +68,17 @@ pub(crate) fn check_instruction(inst: &Inst, target: Target) -> Result<(), Fault
         matches!(inst.fields, Fields::Dpp16(_) | Fields::Dpp8(_)) && op.misplaces_dpp(target.gpu),
         "DPP moves the second source of this opcode",
     )?;
+    if let Fields::Dpp16(dpp) = inst.fields {
+        use wavec_isa::DppControl::*;
+        let feature = match dpp.control {
+            WaveShl1 | WaveRol1 | WaveShr1 | WaveRor1 | RowBcast15 | RowBcast31 => {
+                Feature::DppWavefront
+            }
+            RowShare(_) | RowXmask(_) => Feature::DppRowShare,
+            _ => Feature::Dpp16,
+        };
+        forbid(!target.gpu.has(feature), "a DPP control that is reserved on this GPU")?;
+    }
     forbid(
         has(Quirk::StoreWithDlc)
             && op.has(OpFlags::STORE | OpFlags::ATOMIC)

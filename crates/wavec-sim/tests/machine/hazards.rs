@@ -182,6 +182,18 @@ fn a_clause_has_at_most_32_instructions_from_gfx11_on() {
 }
 
 #[test]
+fn a_dpp_control_of_gfx9_is_reserved_later() {
+    let fields = Fields::Dpp16(Dpp16::new(DppControl::RowMirror));
+    let mirror = mov(v(1), v(0)).with_fields(fields).with_encoding(Encoding::Dpp16);
+    let mut words = Bench::on(Gfx1100).encode(&[mirror]);
+    Bench::on(Gfx1100).run_words(&words).unwrap();
+    // From `row_mirror` to `row_bcast:15`.
+    words[2] += 2 << 8;
+    let fault = Bench::on(Gfx1100).run_words(&words).unwrap_err().to_string();
+    assert!(fault.contains("reserved on this GPU"), "{fault}");
+}
+
+#[test]
 fn a_permlane_needs_a_valu_after_cmpx() {
     let cmpx = inst(v_cmpx_eq_u32, Operand::EXEC, &[v(0), v(0)]);
     let permlane = inst(v_permlane16_b32, v(1), &[v(0), int(0), int(0)]);
