@@ -288,20 +288,22 @@ impl<'a> Rebuild<'a> {
         Ok(())
     }
 
-    /// Takes the nearest exit of the open loop at `start`, with zeros for its results. Returns
-    /// whether the loop has an exit.
+    /// Takes the nearest exit of the open loop at `start`, before an iteration. A result that is not
+    /// known by then is zero. Returns whether the loop has an exit.
     pub(crate) fn abandon_loop(&mut self, start: Value, condition: Value) -> bool {
         let source = self.source;
-        let inside = (start.0..source.end_of(start).0).map(Value);
-        let targets = inside.filter(|&at| source[at].op == Op::Break).map(|at| source.start_of(at));
-        let nearest = targets.filter(|&target| target <= start).max();
-        let Some(&target) = self.buffers.targets.iter().rfind(|open| Some(open.start) == nearest)
-        else {
-            return false;
-        };
+        let inside = (start.0..source.end_of(start).0).map(Value).rev();
+        let exits = inside.filter(|&at| source[at].op == Op::Break && source.start_of(at) <= start);
+        let Some(exit) = exits.max_by_key(|&at| source.start_of(at)) else { return false };
+        let is_left = |open: &&Target| open.start == source.start_of(exit);
+        let Some(&target) = self.buffers.targets.iter().rfind(is_left) else { return false };
+        let last_known = source.phis_after(start).last().unwrap_or(start);
         self.for_each_result(target.results, |rebuild, phi, var| {
-            let zero = rebuild.b.zero(source[phi].ty);
-            rebuild.b.set(var, zero);
+            let result = match source.args(phi)[source.edge_of(exit)] {
+                known if known <= last_known => rebuild.get(known),
+                _ => rebuild.b.zero(source[phi].ty),
+            };
+            rebuild.b.set(var, result);
         });
         self.b.break_if(condition, target.label);
         true

@@ -166,7 +166,7 @@ impl Generator {
             0..6 => self.rare_drop(),
             6..10 => Statement::KeepHelpers,
             10..13 => Statement::Spin,
-            _ => Statement::Trap,
+            _ => Statement::Trap(self.random.below(2) == 0),
         }
     }
 

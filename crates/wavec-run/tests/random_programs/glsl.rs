@@ -160,7 +160,13 @@ impl Display for Body {
                     writeln!(f, "for (uint n = gone ? 1u : lane & 2u; n != 0u; n -= 2u)")?;
                     writeln!(f, "idle = idle * idle + zero;")
                 }
-                Statement::Trap => writeln!(f, "if (gone) idle += Words(uvec2(zero)).words[0];"),
+                Statement::Trap(false) => {
+                    writeln!(f, "if (gone) idle += Words(uvec2(zero)).words[0];")
+                }
+                Statement::Trap(true) => {
+                    writeln!(f, "if (gone) for (uint n = zero + 1u; n != 0u; n -= 2u + zero)")?;
+                    writeln!(f, "idle = idle * idle + n;")
+                }
                 Statement::Break => writeln!(f, "break;"),
                 Statement::Continue => writeln!(f, "continue;"),
                 Statement::Return => writeln!(f, "return;"),

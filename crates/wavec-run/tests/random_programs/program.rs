@@ -126,8 +126,8 @@ pub enum Statement {
     KeepHelpers,
     /// A loop that only a discarded lane never leaves.
     Spin,
-    /// A load through a uniform null pointer, which only a discarded lane reaches.
-    Trap,
+    /// Uniform code that only a discarded lane reaches: an endless loop, or else a load through null.
+    Trap(bool),
     Break,
     Continue,
     Return,

@@ -315,7 +315,7 @@ impl Machine<'_> {
                 }
                 self.running = those(self.running, |lane| self.live >> (lane & !3) & 15 != 0);
             }
-            Statement::KeepHelpers | Statement::Spin | Statement::Trap => {}
+            Statement::KeepHelpers | Statement::Spin | Statement::Trap(_) => {}
             Statement::Break => exits.broke |= active,
             Statement::Continue => exits.continued |= active,
             Statement::Return | Statement::Nothing => {}

@@ -15,6 +15,17 @@ pub(super) struct Hazards {
     pub divergence: Divergence,
     /// By value.
     is_hazard: Vec<bool>,
+    /// The attendance at the start of each open construct.
+    outer: Vec<Attendance>,
+}
+
+/// Whether a lane that is not discarded is active, so that uniform code is safe to run.
+#[derive(Clone, Copy, PartialEq)]
+enum Attendance {
+    Sure,
+    /// Sure once this `if` is made a hazard, which discarded lanes do not enter alone.
+    Behind(Value),
+    Unknown,
 }
 
 impl Hazards {
@@ -33,45 +44,89 @@ impl Hazards {
         self.divergence.compute(function);
         self.is_hazard.clear();
         self.is_hazard.resize(function.insts.len(), false);
-        let is_divergent = |value: Value| self.divergence.is_divergent(value);
-        // Whether a lane that is not discarded is sure to be active. A wave without any has ended.
-        let mut is_attended = true;
+        self.outer.clear();
+        // A wave without any live lane has ended.
+        let mut attendance = Attendance::Sure;
         let (mut divergent_depth, mut same_lanes_since) = (0, Value(0));
         for at in live() {
             let inst = &function[at];
-            match inst.op {
-                Op::If | Op::Block | Op::Loop => divergent_depth += u32::from(is_divergent(at)),
-                Op::EndIf | Op::EndBlock | Op::EndLoop => {
-                    divergent_depth -= u32::from(is_divergent(function.start_of(at)))
-                }
-                _ => {}
+            if at >= first && may_be_hazard(function, inst) {
+                let hazard = self.hazard_of(function, at, attendance, divergent_depth > 0);
+                hazard.inspect(|hazard| self.is_hazard[hazard.index()] = true);
+                self.last = self.last.max(hazard);
             }
-            let is_hazard = at >= first
-                && may_be_hazard(function, inst)
-                && match inst.op {
-                    Op::Loop => divergent_depth > 0,
-                    Op::LoadGlobal => !is_attended || is_divergent(at),
-                    Op::ReadFirstLane | Op::InverseBallot => is_divergent(inst.args[0]),
-                    Op::ReadLane => is_divergent(inst.args[1]),
-                    _ => true,
-                };
-            if is_hazard {
-                (self.is_hazard[at.index()], self.last) = (true, Some(at));
+            let is_divergent = |value: Value| self.divergence.is_divergent(value);
+            if matches!(inst.op, Op::If | Op::Block | Op::Loop) {
+                self.outer.push(attendance);
+                divergent_depth += u32::from(is_divergent(at));
             }
-            is_attended = match inst.op {
+            attendance = match inst.op {
                 Op::If if is_divergent(at) => {
-                    is_attended && has_first_lane(function, inst.args[0], same_lanes_since)
+                    if has_first_lane(function, inst.args[0], same_lanes_since) {
+                        attendance
+                    } else if at >= first && self.is_plain_guard(function, at) {
+                        Attendance::Behind(at)
+                    } else {
+                        Attendance::Unknown
+                    }
                 }
-                Op::If | Op::Block => is_attended,
-                Op::Loop => is_attended || is_hazard,
-                Op::Else | Op::EndIf | Op::EndBlock | Op::EndLoop | Op::Break => {
-                    divergent_depth == 0
+                Op::Loop if self.has(at) => Attendance::Sure,
+                Op::If | Op::Block | Op::Loop => attendance,
+                Op::EndIf | Op::EndBlock | Op::EndLoop => {
+                    let start = function.start_of(at);
+                    divergent_depth -= u32::from(is_divergent(start));
+                    let before = self.outer.pop().filter(|_| !self.loses_lanes(function, start));
+                    before.unwrap_or(Attendance::Unknown)
                 }
-                op if op.ends_fragments() => divergent_depth == 0,
+                Op::Break if !is_divergent(at) => attendance,
+                Op::Else | Op::Break => Attendance::Unknown,
+                op if op.ends_fragments() => Attendance::Unknown,
                 _ => continue,
             };
+            if divergent_depth == 0 {
+                attendance = Attendance::Sure;
+            }
             same_lanes_since = at;
         }
+    }
+
+    /// What to guard for the sake of `at`: itself, an `if` around it, or nothing.
+    fn hazard_of(
+        &self,
+        function: &Function,
+        at: Value,
+        attendance: Attendance,
+        lanes_wait: bool,
+    ) -> Option<Value> {
+        let is_divergent = |value: Value| self.divergence.is_divergent(value);
+        let inst = &function[at];
+        let is_uniform = match inst.op {
+            Op::Loop => !(is_divergent(at) || lanes_wait && self.loses_lanes(function, at)),
+            Op::LoadGlobal => !is_divergent(at),
+            Op::ReadFirstLane | Op::InverseBallot => {
+                return is_divergent(inst.args[0]).then_some(at);
+            }
+            Op::ReadLane => return is_divergent(inst.args[1]).then_some(at),
+            _ => false,
+        };
+        match attendance {
+            Attendance::Sure if is_uniform => None,
+            Attendance::Behind(guard) if is_uniform => Some(guard),
+            _ => Some(at),
+        }
+    }
+
+    /// Whether some lanes may enter the construct at `start` and not come out at its end.
+    fn loses_lanes(&self, function: &Function, start: Value) -> bool {
+        (start.0..function.end_of(start).0).map(Value).any(|at| match function[at].op {
+            Op::Break => function.start_of(at) < start && self.divergence.is_divergent(at),
+            op => op.ends_fragments(),
+        })
+    }
+
+    fn is_plain_guard(&self, function: &Function, start: Value) -> bool {
+        function.else_of(start).next() == function.end_of(start)
+            && !self.loses_lanes(function, start)
     }
 }
 

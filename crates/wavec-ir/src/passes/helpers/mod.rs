@@ -9,7 +9,7 @@
 mod hazards;
 mod serve;
 
-use crate::{Builder, Class, Flags, Function, Inst, Interface, Op, Rebuild, RebuildBuffers};
+use crate::{Builder, Class, Flags, Function, Inst, Interface, Op, Rebuild, RebuildBuffers, Value};
 use hazards::Hazards;
 
 #[derive(Default)]
@@ -44,6 +44,12 @@ impl Helpers {
             None => Op::Demote,
             Some(_) if hazards.served.is_empty() => Op::Terminate,
             Some(_) => {
+                // An `if` that gets a guard must not be joined with its neighbours.
+                for (at, inst) in (0..).map(Value).zip(&mut function.insts) {
+                    if inst.op == Op::If && hazards.has(at) {
+                        inst.flags = (inst.flags - Flags::FLATTEN) | Flags::KEEP;
+                    }
+                }
                 let mut rebuild = Rebuild::new(function, b, buffers);
                 rebuild.b.expands = true;
                 let mut serve = serve::Serve::new(rebuild.b, hazards);

@@ -1,6 +1,6 @@
 //! Lets discarded lanes serve the derivatives that follow, and keeps them out of the hazards.
 //!
-//! They are demoted, and a variable tells them from other helpers. What they skip gives them zero,
+//! They are demoted, and a variable tells them from other helpers. A skipped load gives them zero,
 //! which is within every bound that earlier rewrites relied on, and is a null descriptor. After the
 //! last derivative they end. A result that was uniform stays so.
 
@@ -102,6 +102,20 @@ impl Rewrite for Serve<'_> {
 
     fn construct(&mut self, r: &mut Rebuild, start: Value) -> Result<(), Infallible> {
         self.end_lanes_before(r.b, start);
+        let Inst { op, args: [condition, ..], .. } = r.source[start];
+        if op == Op::If
+            && let Some(survives) = self.survivors(r.b, start)
+        {
+            // Discarded lanes enter with the others, but not alone.
+            let enters = r.get(condition);
+            let survivor_enters = r.b.and(enters, survives);
+            let is_attended = any(r.b, survivor_enters);
+            let guarded = r.b.and(enters, is_attended);
+            r.define(condition, guarded);
+            r.copy_construct(self, start)?;
+            r.define(condition, enters);
+            return Ok(());
+        }
         r.copy_construct(self, start)
     }
 
