@@ -14,7 +14,7 @@ impl Translator<'_> {
         let inst = self.function[value];
         Some(match inst.op {
             Op::Demote | Op::Terminate => {
-                let stays = self.b.not(self.any(inst.args[0]));
+                let stays = self.staying_lanes(inst.args[0]);
                 let name = if inst.op == Op::Demote { "amdgcn.wqm.demote" } else { "amdgcn.kill" };
                 self.b.call(name, &[], Ty::Void, &[stays])
             }
@@ -27,6 +27,17 @@ impl Translator<'_> {
             Op::Interpolate => self.interpolate(value),
             _ => return None,
         })
+    }
+
+    /// LLVM 22 would also drop the inactive lanes of a mask, so that comes from a new comparison.
+    fn staying_lanes(&mut self, dropped: Value) -> Operand {
+        let stays = self.b.not(self.any(dropped));
+        if self.constructs.is_empty() || self.function[dropped].is_constant() {
+            return stays;
+        }
+        let number = self.b.resize(stays, I32);
+        let number = self.b.pin(number);
+        self.b.is_nonzero(number)
     }
 
     fn is_pixel(&self) -> bool {

@@ -1,7 +1,8 @@
 //! Random programs give the reference's results on each generation, in both wave sizes, and with
 //! few registers.
 //!
-//! `WAVEC_SEEDS=FIRST..END` runs other seeds than the usual ones.
+//! `WAVEC_SEEDS=FIRST..END` runs other seeds than the usual ones, and `WAVEC_WITH_LLVM=1` the other
+//! back end.
 
 mod generator;
 mod glsl;
@@ -12,7 +13,7 @@ mod shrink;
 use generator::{Random, compute_program, fragment_program};
 use program::{Fragments, Program, TABLE};
 use std::path::Path;
-use wavec::Gpu;
+use wavec::{Backend, Gpu, Llc};
 use wavec_run::driver::Driver;
 use wavec_run::{Options, Status, run_text};
 
@@ -66,7 +67,11 @@ fn check(generate: fn(u64) -> Program, seed: u64) -> Option<String> {
     let register_limits = (seed % 4 >= 2).then_some((36, 20));
     let mut options = Options::new(gpu);
     (options.wave_size, options.verify) = (Some(wave_size), true);
-    options.register_limits = register_limits;
+    if std::env::var_os("WAVEC_WITH_LLVM").is_some() {
+        options.backend = Backend::Llvm(Llc::find().unwrap());
+    } else {
+        options.register_limits = register_limits;
+    }
     let run = |program: &Program| {
         run_text(&script(program, seed, wave_size), Path::new("random.amber"), &options)
     };
