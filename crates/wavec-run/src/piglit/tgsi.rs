@@ -10,6 +10,9 @@ use super::script::Script;
 use super::uniforms::parse_type;
 use crate::Result;
 
+/// The 4096 registers of a constant buffer.
+pub const CONSTANT_BYTES: usize = 4096 * 16;
+
 const REGISTER_BYTES: u32 = 16;
 const MAX_REGISTERS: usize = 1 << 16;
 /// Of each kind, this many slots read the unit or the binding point of their own number.

@@ -224,6 +224,8 @@ impl Runner<'_> {
                 (Selector::Name(_), Some(binding)) => scope.set_in_block(at, binding, &numbers)?,
                 (Selector::Location(register), _) if self.script.has_tgsi() => {
                     let buffer = scope.constants.entry(at.element).or_default();
+                    // A script need not set all registers, and a buffer must hold all that are read.
+                    buffer.resize(buffer.len().max(tgsi::CONSTANT_BYTES), 0);
                     numbers.write(buffer, &tgsi::uniform_at(register, ty), 0)?;
                     true
                 }
