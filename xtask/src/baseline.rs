@@ -69,7 +69,7 @@ pub fn run(args: Args) -> Result<bool> {
 }
 
 fn measure(corpus: PathBuf) -> Result<Sources> {
-    let jobs = discover::pipelines(&[corpus]);
+    let jobs = discover::pipelines(&[corpus], true);
     let count = |compiler: &mut Compiler, job: &Job| {
         let shaders = ShaderArgs::default().load(job, Abi::Vulkan)?;
         Ok(GPUS.map(|gpu| {

@@ -45,7 +45,7 @@ pub fn run(args: Args) -> Result<bool> {
         format!("cannot start {}; Debian has it in llvm-22", args.llvm_mc.display())
     })?;
 
-    let all = discover::pipelines(&args.corpus);
+    let all = discover::pipelines(&args.corpus, true);
     let total = all.len();
     let in_scope: Vec<Job> =
         all.into_iter().filter(|job| is_in_scope(job, args.sample.gpu)).collect();

@@ -137,7 +137,7 @@ pub fn run(args: Args) -> Result<bool> {
         (named || args.patterns.is_empty())
             && kind.is_some_and(|kind| args.kind.is_none_or(|wanted| wanted == kind))
     };
-    let all = discover::pipelines(std::slice::from_ref(&args.corpus));
+    let all = discover::pipelines(std::slice::from_ref(&args.corpus), true);
     let jobs: Vec<Job> = all.into_iter().filter(is_wanted).step_by(args.every.get()).collect();
     ensure!(!jobs.is_empty(), "{} has no dump of a matching pipeline", args.dumps.display());
 

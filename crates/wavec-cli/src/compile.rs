@@ -13,7 +13,7 @@ use wavec::{Pipeline, Shader};
 
 use crate::annotate::{self, FileNumbers};
 use crate::case::{Case, Errors, Worker, cases};
-use crate::discover::{self, Job};
+use crate::discover::Job;
 use crate::options::PipelineArgs;
 use crate::output::{self, one_line};
 use crate::pass_times::PassTimes;
@@ -86,7 +86,7 @@ pub fn run(mut args: Args) -> Result<bool> {
     targets.iter_mut().for_each(|options| options.keep_ir = emit.contains(&Emit::Ir));
     targets.iter_mut().for_each(|options| options.keep_llvm_ir = emit.contains(&Emit::LlvmIr));
 
-    let jobs = discover::pipelines(&args.pipeline.paths);
+    let jobs = args.pipeline.jobs();
     let is_batch = !matches!(&jobs[..], [job] if job.named_directly);
     let work = |worker: &mut Worker, case: &Case<Job>| {
         let (pipeline, shaders, _) =

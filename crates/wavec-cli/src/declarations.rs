@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use anyhow::{Context, Result};
-use spirv::{Decoration, ExecutionModel, Op, StorageClass};
+use spirv::{Decoration, ExecutionModel, ImageFormat, Op, StorageClass};
 use wavec::Stage;
 
 /// The types of a sane block nest less deep, and number less, than this.
@@ -186,8 +186,8 @@ impl<'a> Declarations<'a> {
         })
     }
 
-    /// The block at (set, binding), or the push constants; a runtime array gets `length` elements.
-    pub fn block(&self, place: Option<(u32, u32)>, length: u64) -> Option<Block> {
+    /// The variable at (set, binding), or that of the push constants, and the type that it holds.
+    fn variable(&self, place: Option<(u32, u32)>) -> Option<(u32, u32)> {
         let (variable, pointer) = self.values.iter().find_map(|&id| {
             let (Op::Variable, &[pointer, class, ..]) = self.definition(id)? else { return None };
             let set = self.decoration(id, None, Decoration::DescriptorSet).unwrap_or(0);
@@ -200,7 +200,47 @@ impl<'a> Declarations<'a> {
             };
             is_meant.then_some((id, pointer))
         })?;
-        let ty = *self.definition(pointer)?.1.get(1)?;
+        Some((variable, *self.definition(pointer)?.1.get(1)?))
+    }
+
+    /// Vulkan's name for the format of the storage image at (set, binding), if that is a plain 2D one.
+    pub fn image_format(&self, place: (u32, u32)) -> Option<String> {
+        const D2: u32 = spirv::Dim::Dim2D as u32;
+        let (Op::TypeImage, &[texel, D2, _, 0, 0, _, format, ..]) =
+            self.definition(self.variable(Some(place))?.1)?
+        else {
+            return None;
+        };
+        let declared = match (ImageFormat::from_u32(format)?, self.scalar(texel)?) {
+            (ImageFormat::R11fG11fB10f, _) => return Some("B10G11R11_UFLOAT_PACK32".into()),
+            (ImageFormat::Rgb10A2, _) => return Some("A2B10G10R10_UNORM_PACK32".into()),
+            (ImageFormat::Rgb10a2ui, _) => return Some("A2B10G10R10_UINT_PACK32".into()),
+            (ImageFormat::Unknown, Scalar::Uint(_)) => ImageFormat::Rgba32ui,
+            (ImageFormat::Unknown, Scalar::Int(_)) => ImageFormat::Rgba32i,
+            (ImageFormat::Unknown, _) => ImageFormat::Rgba8,
+            (declared, _) => declared,
+        };
+        // The others are spelt as their channels, their bits and their kind of number.
+        let name = format!("{declared:?}").to_uppercase();
+        let (channels, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+        let (bits, kind) = rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
+        let number = match kind {
+            "" => "UNORM",
+            "F" => "SFLOAT",
+            "I" => "SINT",
+            "UI" => "UINT",
+            other => other,
+        };
+        Some(
+            channels.chars().map(|channel| format!("{channel}{bits}")).collect::<String>()
+                + "_"
+                + number,
+        )
+    }
+
+    /// The block at (set, binding), or the push constants; a runtime array gets `length` elements.
+    pub fn block(&self, place: Option<(u32, u32)>, length: u64) -> Option<Block> {
+        let (variable, ty) = self.variable(place)?;
         let lone_member = self.name(ty, Some(0)).filter(|_| self.name(ty, Some(1)).is_none());
         let names = [self.name(variable, None), lone_member, self.name(ty, None)];
 

@@ -1,124 +1,19 @@
-//! Finds the pipelines that paths name, and what a file's name says about it.
+//! Finds the pipelines that paths name.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use walkdir::WalkDir;
-use wavec::source::{self, Language};
-use wavec::{ShaderCode, Stage};
+use wavec::Stage;
 
-use crate::input::read_text;
 use crate::output::{note, one_line};
+use crate::shader_file::Found;
+pub(crate) use crate::shader_file::stage_of;
+pub use crate::shader_file::{Kind, STANDARD_INPUT, ShaderFile, is_shader_name};
 
-/// What a file's extension says that it holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Kind {
-    #[value(name = "spv")]
-    Spirv,
-    #[value(name = "spvasm")]
-    Assembly,
-    Glsl,
-    Hlsl,
-    Wgsl,
-    Tgsi,
-}
-
-impl Kind {
-    /// GLSL, unless it is another source language.
-    pub(crate) fn language(kind: Option<Self>) -> Language {
-        match kind {
-            Some(Self::Hlsl) => Language::Hlsl,
-            Some(Self::Wgsl) => Language::Wgsl,
-            _ => Language::Glsl,
-        }
-    }
-}
-
-/// The path that stands for standard input.
-pub const STANDARD_INPUT: &str = "-";
-
-/// Names of stages that other languages have as their extension, such as C# and PostScript.
-const AMBIGUOUS_EXTENSIONS: [&str; 5] = ["cs", "csh", "hs", "ds", "ps"];
-
-/// The stage that a part of a file name stands for.
-pub(crate) fn stage_of(part: &str) -> Option<Stage> {
-    Stage::from_short_name(part).or(match part.to_ascii_lowercase().as_str() {
-        "vs" | "vsh" => Some(Stage::Vertex),
-        "tcs" | "hs" => Some(Stage::TessellationControl),
-        "tes" | "ds" => Some(Stage::TessellationEvaluation),
-        "gs" | "gsh" => Some(Stage::Geometry),
-        "fs" | "fsh" | "ps" => Some(Stage::Fragment),
-        "cs" | "csh" => Some(Stage::Compute),
-        _ => None,
-    })
-}
-
-/// A shader file, named as in `blur.frag`, `blur.frag.hlsl`, `frag.spv` or `blur.spv`.
-#[derive(Clone, Debug)]
-pub struct ShaderFile {
-    pub path: PathBuf,
-    pub kind: Option<Kind>,
-    pub stage: Option<Stage>,
-    /// The name without stage and kind.
-    stem: String,
-}
-
-impl ShaderFile {
-    pub(crate) fn new(path: &Path) -> Self {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let mut parts: Vec<&str> = name.split('.').collect();
-        let has_extension = parts.len() > 1;
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let kind = match extension.to_str() {
-            Some("spv") => Some(Kind::Spirv),
-            Some("spvasm") => Some(Kind::Assembly),
-            Some("glsl") => Some(Kind::Glsl),
-            Some("hlsl") => Some(Kind::Hlsl),
-            Some("wgsl") => Some(Kind::Wgsl),
-            Some("tgsi") => Some(Kind::Tgsi),
-            _ => None,
-        };
-        parts.pop_if(|_| kind.is_some());
-        let stage = parts.last().filter(|_| has_extension).and_then(|part| stage_of(part));
-        parts.pop_if(|_| stage.is_some());
-        Self { path: path.to_owned(), kind, stage, stem: parts.join(".") }
-    }
-
-    /// The file, if a folder's walk takes it for a shader. A source whose name and text tell no
-    /// stage is a header.
-    fn in_folder(path: &Path) -> Option<Self> {
-        let (file, extension) = (Self::new(path), path.extension()?);
-        // Editors and macOS leave files such as `.#a.frag` and `._frag.spv`.
-        if path.file_name()?.as_encoded_bytes().starts_with(b".")
-            || AMBIGUOUS_EXTENSIONS.iter().any(|other| extension.eq_ignore_ascii_case(other))
-        {
-            return None;
-        }
-        if file.stage.is_some() || matches!(file.kind?, Kind::Spirv | Kind::Assembly) {
-            return Some(file);
-        }
-        // What cannot be read is taken, so that loading it says why.
-        let Ok(text) = read_text(path) else { return Some(file) };
-        if file.kind == Some(Kind::Tgsi) {
-            return Some(Self { stage: ShaderCode::Tgsi(&text).tgsi_stage(), ..file });
-        }
-        if file.kind == Some(Kind::Wgsl) {
-            let attributes = ["@vertex", "@fragment", "@compute", "@task", "@mesh"];
-            return attributes.iter().any(|attribute| text.contains(attribute)).then_some(file);
-        }
-        match source::entry_points(&text, Kind::language(file.kind), path) {
-            Ok(entries) => Some(Self { stage: Some(entries.first()?.stage), ..file }),
-            Err(_) => Some(file),
-        }
-    }
-}
-
-/// Whether the name has a stage or the extension of a shader language, or is standard input.
-pub fn is_shader_name(path: &Path) -> bool {
-    let file = ShaderFile::new(path);
-    file.stage.is_some() || file.kind.is_some() || path == STANDARD_INPUT
-}
+/// A note names so many of the files that it is about.
+const NAMED_IN_A_NOTE: usize = 8;
 
 /// One pipeline to compile.
 #[derive(Debug)]
@@ -140,13 +35,14 @@ impl Job {
 }
 
 /// The pipelines in each folder, and one for all the files, in the order of the paths.
-pub fn pipelines(paths: &[PathBuf]) -> Vec<Job> {
+/// Where a folder has a source and its SPIR-V, only one is taken.
+pub fn pipelines(paths: &[PathBuf], prefers_spirv: bool) -> Vec<Job> {
     let mut jobs: Vec<Job> = Vec::new();
     let mut loose: Option<usize> = None;
     for path in paths {
-        let file = ShaderFile::new(path);
+        let file = ShaderFile::named(path);
         match fs::metadata(path) {
-            Ok(metadata) if metadata.is_dir() => jobs.extend(tree(path)),
+            Ok(metadata) if metadata.is_dir() => jobs.extend(tree(path, prefers_spirv)),
             // A missing shader fails its pipeline; a missing folder fails alone.
             Err(error) if !is_shader_name(path) => {
                 jobs.push(Job::failed(path, error));
@@ -179,9 +75,10 @@ fn folder_name(folder: &Path) -> String {
     absolute.file_name().map_or("pipeline".into(), |name| name.to_string_lossy().into_owned())
 }
 
-fn tree(root: &Path) -> Vec<Job> {
+fn tree(root: &Path, prefers_spirv: bool) -> Vec<Job> {
     let mut failures = Vec::new();
-    let mut folders: BTreeMap<PathBuf, Vec<ShaderFile>> = BTreeMap::new();
+    let mut folders: BTreeMap<PathBuf, Vec<Found>> = BTreeMap::new();
+    let (mut headers, mut doubles) = (Vec::new(), Vec::new());
     for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
         let path = match entry {
             Ok(entry) if entry.file_type().is_dir() => continue,
@@ -197,12 +94,22 @@ fn tree(root: &Path) -> Vec<Job> {
                 _ => continue, // A link to a folder above it holds nothing new.
             },
         };
-        if let Some(file) = ShaderFile::in_folder(&path) {
-            folders.entry(path.parent().unwrap_or(root).to_owned()).or_default().push(file);
+        match Found::at(&path) {
+            Found::Other => {}
+            Found::Header => headers.push(path),
+            found => {
+                folders.entry(path.parent().unwrap_or(root).to_owned()).or_default().push(found)
+            }
         }
     }
-    let found = folders.into_iter().flat_map(|(folder, files)| in_folder(root, folder, files));
-    let mut jobs: Vec<Job> = found.chain(failures).collect();
+    let mut jobs = Vec::new();
+    for (folder, mut found) in folders {
+        doubles.extend(take_doubles(&mut found, prefers_spirv));
+        jobs.extend(in_folder(root, &folder, found));
+    }
+    jobs.extend(failures);
+    passed_over("as headers, without an entry point", &headers);
+    passed_over("since the same shader is there in another form", &doubles);
     if jobs.is_empty() {
         jobs.push(Job::failed(
             root,
@@ -212,44 +119,112 @@ fn tree(root: &Path) -> Vec<Job> {
     jobs
 }
 
-/// A folder with one file per stage is a pipeline. In any other, each stem names one.
-fn in_folder(root: &Path, folder: PathBuf, mut files: Vec<ShaderFile>) -> Vec<Job> {
-    let is_binary = |file: &ShaderFile| file.kind == Some(Kind::Spirv);
-    let identity = |file: &ShaderFile| (file.stem.clone(), file.stage);
-    let compiled = files.iter().filter(|file| is_binary(file));
-    let compiled: HashMap<_, _> =
-        compiled.map(|file| (identity(file), file.path.clone())).collect();
-    let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
-    files.retain(|file| {
-        let binary = compiled.get(&identity(file)).filter(|_| !is_binary(file));
-        if let Some(binary) = binary.filter(|binary| modified(binary) < modified(&file.path)) {
-            let (binary, source) = (binary.display(), file.path.display());
-            note(&one_line(&format!("note: {binary} is read, although {source} is newer")));
-        }
-        binary.is_none()
-    });
+fn passed_over(reason: &str, paths: &[PathBuf]) {
+    let mut names =
+        Vec::from_iter(paths.iter().take(NAMED_IN_A_NOTE).map(|path| path.display().to_string()));
+    if paths.len() > names.len() {
+        names.push(format!("and {} more", paths.len() - names.len()));
+    }
+    if !names.is_empty() {
+        note(&one_line(&format!("note: passed over {reason}: {}", names.join(", "))));
+    }
+}
 
-    let stages: HashSet<_> = files.iter().filter_map(|file| file.stage).collect();
+/// Removes one of each source and its SPIR-V. Times cannot show that SPIR-V is current, since
+/// includes change and checkouts touch files, so it gives way to any source that can be read.
+fn take_doubles(found: &mut Vec<Found>, prefers_spirv: bool) -> Vec<PathBuf> {
+    let modified = |file: &ShaderFile| fs::metadata(&file.path).and_then(|it| it.modified()).ok();
+    let mut binaries: BTreeMap<&str, Vec<&ShaderFile>> = BTreeMap::new();
+    for file in found.iter().filter_map(file_of).filter(|file| file.kind == Some(Kind::Spirv)) {
+        binaries.entry(&file.stem).or_default().push(file);
+    }
+    let mut doubles = Vec::new();
+    for entry in found.iter() {
+        let Some(source) = file_of(entry).filter(|file| file.kind != Some(Kind::Spirv)) else {
+            continue;
+        };
+        // `a.hlsl` may be compiled to `a.spv`, to `a.frag.spv` or to `a.hlsl.spv`.
+        let whole_name = source.path.file_name().unwrap_or_default().to_string_lossy();
+        let namesakes =
+            [&*source.stem, &*whole_name].into_iter().filter_map(|stem| binaries.get(stem));
+        let is_same =
+            |binary: &&&ShaderFile| binary.stage.zip(source.stage).is_none_or(|(a, b)| a == b);
+        for binary in namesakes.flatten().filter(is_same) {
+            let stands_in =
+                matches!(entry, Found::Unreadable(..)) && modified(binary) >= modified(source);
+            doubles
+                .push(if prefers_spirv || stands_in { &source.path } else { &binary.path }.clone());
+        }
+    }
+    doubles.sort();
+    doubles.dedup();
+    found.retain(|entry| {
+        file_of(entry).is_some_and(|file| doubles.binary_search(&file.path).is_err())
+    });
+    doubles
+}
+
+fn file_of(found: &Found) -> Option<&ShaderFile> {
+    match found {
+        Found::Shader(file) | Found::Unlabelled(file) | Found::Unreadable(file, _) => Some(file),
+        Found::Header | Found::Other => None,
+    }
+}
+
+/// A folder with one file per stage is a pipeline. In any other, each stem names one.
+fn in_folder(root: &Path, folder: &Path, found: Vec<Found>) -> Vec<Job> {
+    let labelled = Vec::from_iter(found.iter().filter_map(|found| match found {
+        Found::Shader(file) => Some(file),
+        _ => None,
+    }));
+    let stages: HashSet<_> = labelled.iter().filter_map(|file| file.stage).collect();
     let is_one =
-        files.len() == 1 || stages.len() == files.len() && !stages.contains(&Stage::Compute);
-    let mut groups: BTreeMap<String, Vec<ShaderFile>> = BTreeMap::new();
-    for file in files {
-        groups
-            .entry(if is_one { String::new() } else { file.stem.clone() })
-            .or_default()
-            .push(file);
+        labelled.len() == 1 || stages.len() == labelled.len() && !stages.contains(&Stage::Compute);
+    let is_compute = |file: &ShaderFile| file.stage == Some(Stage::Compute);
+    let drawn: HashSet<_> =
+        labelled.iter().filter(|file| !is_compute(file)).map(|file| file.stem.clone()).collect();
+    let stems: HashSet<_> = labelled.iter().map(|file| file.stem.clone()).collect();
+
+    let mut groups: BTreeMap<String, Result<Vec<ShaderFile>, String>> = BTreeMap::new();
+    let mut first_files = BTreeMap::new();
+    let is_alone = found.len() == 1;
+    for entry in found {
+        let whole_name = |file: &ShaderFile| {
+            file.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        };
+        let (name, file, cause) = match entry {
+            Found::Shader(file) if is_one => (String::new(), file, None),
+            Found::Shader(file) if is_compute(&file) && drawn.contains(&file.stem) => {
+                (format!("{}.comp", file.stem).trim_start_matches('.').into(), file, None)
+            }
+            Found::Shader(file) => (file.stem.clone(), file, None),
+            Found::Unlabelled(file) if is_alone => (String::new(), file, None),
+            Found::Unlabelled(file)
+                if stems.contains(&file.stem) || groups.contains_key(&file.stem) =>
+            {
+                (whole_name(&file), file, None)
+            }
+            Found::Unlabelled(file) => (file.stem.clone(), file, None),
+            Found::Unreadable(file, cause) => (whole_name(&file), file, Some(cause)),
+            Found::Header | Found::Other => continue,
+        };
+        let path = if name.is_empty() { folder } else { &file.path };
+        first_files.entry(name.clone()).or_insert_with(|| path.to_owned());
+        if let Ok(files) = groups.entry(name).or_insert(cause.map_or(Ok(Vec::new()), Err)) {
+            files.push(file);
+        }
     }
 
-    let below_root = folder.strip_prefix(root).unwrap_or(&folder);
-    let job = |(stem, files): (String, Vec<ShaderFile>)| {
+    let below_root = folder.strip_prefix(root).unwrap_or(folder);
+    let job = |((name, files), path): ((String, _), PathBuf)| {
         let mut parts: Vec<_> = below_root.iter().map(|part| part.to_string_lossy()).collect();
-        parts.extend((!stem.is_empty()).then(|| stem.as_str().into()));
+        parts.extend((!name.is_empty()).then(|| name.as_str().into()));
         Job {
             name: if parts.is_empty() { folder_name(root) } else { parts.join("/") },
-            path: if stem.is_empty() { folder.clone() } else { files[0].path.clone() },
+            path,
             named_directly: parts.is_empty(),
-            files: Ok(files),
+            files,
         }
     };
-    groups.into_iter().map(job).collect()
+    groups.into_iter().zip(first_files.into_values()).map(job).collect()
 }

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use wavec::source::assembly::assemble;
 
-use crate::discover::{Kind, STANDARD_INPUT, ShaderFile};
+use crate::shader_file::{Kind, STANDARD_INPUT, ShaderFile, why_unreadable};
 
 const MAX_FILE_MIB: u64 = 256;
 const MAX_FILE_BYTES: u64 = MAX_FILE_MIB << 20;
@@ -67,6 +67,9 @@ pub fn read_shader(file: &ShaderFile) -> Result<Content> {
     let bytes = read_file(&file.path).with_context(place)?;
     if let Some(words) = spirv_words(&bytes).with_context(place)? {
         return Ok(Content::Spirv(words));
+    }
+    if let Some(cause) = why_unreadable(&file.path).filter(|_| file.kind.is_none()) {
+        bail!("{}: {cause}", place());
     }
     if file.kind == Some(Kind::Spirv) && !bytes.is_empty() {
         bail!("{}: not SPIR-V: it does not begin with the magic number", place());

@@ -85,7 +85,8 @@ fn launch(args: &Args) -> Result<String> {
     let file = read_file(&args.file)?;
     let mut device = Device::new(code_object_gpu(&file)?);
     device.options.llvm_rules = true;
-    Controls { trace: None, step_budget: args.step_budget.max_steps }.apply(&mut device.options);
+    Controls { step_budget: args.step_budget.max_steps, ..Controls::default() }
+        .apply(&mut device.options);
     let object = device.load_code_object(&file)?;
     let kernel = match (&args.kernel, &object.kernels[..]) {
         (Some(name), _) => object.kernel(name)?,

@@ -27,16 +27,22 @@ mod pass_times;
 mod report;
 mod rga;
 mod run;
+mod shader_file;
 mod sources;
 mod stats;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 use std::{env, fmt, io};
 
 use clap::Parser;
+use wavec::source::Workers;
 
 pub use options::BackendName;
+
+/// Where source text is translated. The project's tasks have none, and translate it themselves.
+static WORKERS: OnceLock<Workers> = OnceLock::new();
 
 /// Compiles shaders for AMD GPUs, tells what they cost, and runs them on a simulator
 #[derive(Parser)]
@@ -71,6 +77,9 @@ fn usage(message: impl Into<String>) -> anyhow::Error {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    Workers::serve_if_asked();
+    let program = env::current_exe().unwrap_or_else(|_| "wavec".into());
+    WORKERS.get_or_init(|| Workers::new(program));
     let outcome = match command() {
         Command::Compile(args) => compile::run(args),
         Command::Stats(args) => stats::run(args),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use wavec::source::{self, Language, SourceOptions};
+use wavec::source::{self, Language, Outline, SourceOptions, Translation};
 use wavec::{
     Abi, Compiler, Options, Pipeline, PipelineState, ShaderCode, Specialization, Stage, StageInput,
 };
@@ -94,6 +94,7 @@ impl ShaderArgs {
         let has_tgsi = files.iter().any(|file| file.kind.or(self.language) == Some(Kind::Tgsi));
         let abi = if has_tgsi { Abi::OF_TGSI } else { abi };
         let mut modules: Vec<Module> = Vec::new();
+        let mut translations = Vec::new();
         for file in files {
             let file = &mut file.clone();
             file.kind = file.kind.or(self.language);
@@ -109,8 +110,14 @@ impl ShaderArgs {
                         file.path.display()
                     );
                 }
-                modules.push(self.module(file, &content, stage, abi)?);
+                let (module, translation) = self.module(file, &content, stage, abi)?;
+                translations.extend(translation.map(|translation| (modules.len(), translation)));
+                modules.push(module);
             }
+        }
+        source::share_bindings(translations.iter_mut().map(|(_, translation)| translation));
+        for (index, Translation { words, includes, .. }) in translations {
+            (modules[index].words, modules[index].includes) = (words, includes);
         }
         // The translation of WGSL has set its constants.
         if files.iter().all(|file| file.kind.or(self.language) != Some(Kind::Wgsl)) {
@@ -132,8 +139,11 @@ impl ShaderArgs {
             Content::Spirv(words) => Declarations::new(words).entry_points,
             Content::Tgsi(text) => return Ok(vec![ShaderCode::Tgsi(text).tgsi_stage()]),
             Content::Source(text) => {
-                let entries = source::entry_points(text, language, shown(&file.path))?;
-                entries.into_iter().map(|entry| (entry.stage, entry.name)).collect()
+                let entries = match crate::WORKERS.get() {
+                    Some(workers) => workers.entry_points(text, language, shown(&file.path)),
+                    None => source::entry_points(text, language, shown(&file.path)),
+                };
+                entries?.into_iter().map(|entry| (entry.stage, entry.name)).collect()
             }
         };
         let has_pragma = matches!(content, Content::Source(_)) && language != Language::Wgsl;
@@ -144,6 +154,14 @@ impl ShaderArgs {
         let unserved = |&stage: &Stage| all.iter().all(|other| other.stage != Some(stage));
         let mut stages: Vec<_> =
             self.entries.iter().filter_map(|entry| entry.0).filter(unserved).collect();
+        if let (Content::Source(text), true) = (content, has_pragma && stages.is_empty()) {
+            let entries = Outline::of(text, language).entry_points.into_iter();
+            declared.extend(entries.map(|entry| (entry.stage, entry.name)));
+            // An attribute is surer than a suffix, which is surer than a function's name.
+            let is_known = |name| declared.iter().any(|entry| entry.1 == name);
+            let is_stated = is_known(self.entry_point(None).unwrap_or("main".into()));
+            stages.extend(file.stage_by_suffix().filter(|_| !is_stated));
+        }
         if stages.is_empty() {
             let names: Vec<_> = declared.iter().map(|entry| entry.1.clone()).collect();
             if let Some(name) = self.entry_point(None) {
@@ -185,22 +203,23 @@ impl ShaderArgs {
         content: &Content,
         stage: Option<Stage>,
         abi: Abi,
-    ) -> Result<Module> {
-        let (path, entry_point) = (shown(&file.path).to_owned(), self.entry_point(stage));
-        let mut tgsi = None;
-        let (words, includes) = match content {
-            Content::Tgsi(text) => {
-                tgsi = Some(text.clone());
-                (Vec::new(), Vec::new())
-            }
-            Content::Spirv(words) => (words.clone(), Vec::new()),
+    ) -> Result<(Module, Option<Translation>)> {
+        let (path, mut entry_point) = (shown(&file.path).to_owned(), self.entry_point(stage));
+        let (mut words, mut tgsi, mut translation) = (Vec::new(), None, None);
+        match content {
+            Content::Tgsi(text) => tgsi = Some(text.clone()),
+            Content::Spirv(given) => words.clone_from(given),
             Content::Source(text) => {
                 let language = Kind::language(file.kind);
                 let stage = stage.with_context(|| match language {
                     Language::Wgsl => format!("{}: there is no entry point", path.display()),
                     _ => format!("{}: the stage is unknown: name the file like `a.frag` or `a.frag.hlsl`, or give `--stage`", path.display()),
                 })?;
+                if language == Language::Hlsl && entry_point.is_none() {
+                    entry_point = likely_entry_point(text, stage);
+                }
                 let mut options = SourceOptions::new(language, stage, &path);
+                options.workers = crate::WORKERS.get().cloned();
                 let defines =
                     self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
                 options.defines =
@@ -213,11 +232,14 @@ impl ShaderArgs {
                     options.overrides =
                         self.constants.iter().map(wgsl_override).collect::<Result<_>>()?;
                 }
-                let translation = source::translate(text, &options)?;
-                (translation.words, translation.includes)
+                translation = Some(source::translate(text, &options)?);
             }
-        };
-        Ok(Module { path, words, tgsi, stage, entry_point, specializations: Vec::new(), includes })
+        }
+        let (specializations, includes) = Default::default();
+        Ok((
+            Module { path, words, tgsi, stage, entry_point, specializations, includes },
+            translation,
+        ))
     }
 
     fn specialize(&self, modules: &mut [Module]) -> Result<()> {
@@ -275,6 +297,13 @@ impl Shaders {
             anyhow::Error::new(error).context(place)
         })
     }
+}
+
+/// For HLSL without `main`: the only function that looks like a shader of this stage.
+fn likely_entry_point(text: &str, stage: Stage) -> Option<String> {
+    let outline = Outline::of(text, Language::Hlsl);
+    let mut fitting = outline.entry_points.into_iter().filter(|entry| entry.stage == stage);
+    fitting.next().filter(|_| !outline.has_main && fitting.next().is_none()).map(|entry| entry.name)
 }
 
 fn wgsl_override((key, text): &(String, String)) -> Result<(String, f64)> {

@@ -9,6 +9,7 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wavec::{Abi, Backend, Gpu, Llc, Options, PipelineState};
 
+use crate::discover::{self, Job};
 use crate::input::read_text;
 use crate::load::ShaderArgs;
 use crate::usage;
@@ -123,11 +124,18 @@ pub struct PipelineArgs {
     /// Print the time that each pass took, over all inputs, to standard error
     #[arg(long)]
     time_passes: bool,
+    /// Where a folder has a source and its SPIR-V, take the SPIR-V
+    #[arg(long)]
+    prefer_spirv: bool,
     #[command(flatten)]
     pub shaders: ShaderArgs,
 }
 
 impl PipelineArgs {
+    pub fn jobs(&self) -> Vec<Job> {
+        discover::pipelines(&self.paths, self.prefer_spirv)
+    }
+
     pub fn settings(&self) -> Result<(PipelineState, Vec<Options>)> {
         let mut targets = self.target.options()?;
         targets.iter_mut().for_each(|options| options.time_passes = self.time_passes);

@@ -10,7 +10,7 @@ use wavec::{Gpu, Options, Pipeline, PipelineState, Shader, Statistics};
 use crate::analysis::occupancy::Occupancy;
 use crate::analysis::{Analysis, Block, Branching, Peak, Unit};
 use crate::case::{Errors, Worker};
-use crate::discover::{self, Job};
+use crate::discover::Job;
 use crate::files;
 use crate::load::Shaders;
 use crate::options::PipelineArgs;
@@ -110,7 +110,7 @@ impl From<Gpu> for GpuName {
 pub fn run(mut args: Args) -> Result<bool> {
     args.pipeline.shaders.source_lines = true;
     let (state, targets) = args.pipeline.settings()?;
-    let jobs = discover::pipelines(&args.pipeline.paths);
+    let jobs = args.pipeline.jobs();
     let mut inputs = jobs.iter().flat_map(|job| job.files.iter().flatten());
     if let Ok(output) = fs::canonicalize(&args.output)
         && inputs.any(|file| fs::canonicalize(&file.path).is_ok_and(|input| input == output))

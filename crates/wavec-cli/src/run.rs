@@ -83,7 +83,8 @@ pub fn run(mut args: Args) -> Result<bool> {
     let is_traced = args.trace || args.trace_wave.is_some() || args.trace_lane.is_some();
     let (wave, lane) = (args.trace_wave.unwrap_or(0), args.trace_lane.unwrap_or(0).into());
     let trace = is_traced.then_some(TraceFilter { wave, lane });
-    let controls = Controls { trace, step_budget: args.step_budget.max_steps };
+    let controls =
+        Controls { trace, step_budget: args.step_budget.max_steps, workers: crate::WORKERS.get() };
     let describes_shaders = args.shaders.stage.is_some() || args.shaders.language.is_some();
     let inputs = inputs(&args.paths, describes_shaders);
     output::outlive_reader();
@@ -151,7 +152,7 @@ fn inputs(paths: &[PathBuf], describes_shaders: bool) -> Vec<Input> {
             Err(error) => inputs.push(Input::Failed(path.clone(), error.to_string())),
         }
     }
-    inputs.extend(discover::pipelines(&shaders).into_iter().map(Input::Shaders));
+    inputs.extend(discover::pipelines(&shaders, false).into_iter().map(Input::Shaders));
     inputs
 }
 

@@ -11,7 +11,7 @@ use wavec::{Backend, Pipeline, PipelineForm, Shader, Stage, Statistics};
 use crate::batch;
 use crate::budget::Budget;
 use crate::case::{Case, Errors, Worker, cases};
-use crate::discover::{self, Job};
+use crate::discover::Job;
 use crate::metric::METRICS;
 use crate::options::PipelineArgs;
 use crate::output::{self, one_line};
@@ -107,7 +107,7 @@ pub fn run(args: Args) -> Result<bool> {
         Ok((pipeline, (least.as_nanos() as f64 / 100.0).round() / 10.0))
     };
 
-    let jobs = discover::pipelines(&args.pipeline.paths);
+    let jobs = args.pipeline.jobs();
     let widths = jobs.iter().map(|job| one_line(&job.name).chars().count());
     let mut table = Table { name_width: widths.fold("pipeline".len(), usize::max), started: false };
     let (mut errors, mut times) = (Errors::default(), PassTimes::default());

@@ -68,7 +68,7 @@ pub(crate) fn run(
     };
     controls.apply(&mut executor.driver.device.options);
     let outcome = requirements::check(&executor.script, options.gpu)
-        .and_then(|()| executor.translate_shaders(options.source_lines))
+        .and_then(|()| executor.translate_shaders(options.source_lines, controls))
         .and_then(|()| executor.commands(&commands));
     executor.report(outcome)
 }
@@ -79,7 +79,7 @@ pub(crate) fn modules(script: &Script, path: &Path) -> Result<Vec<(String, Vec<u
     attachments.dedup_by_key(|attachment| attachment.shader);
     let translate = |attachment: &Attachment| {
         let name = script.shaders[attachment.shader].name.clone();
-        Ok((name, shaders::to_spirv(script, attachment, path, false)?))
+        Ok((name, shaders::to_spirv(script, attachment, path, false, None)?))
     };
     attachments.into_iter().map(translate).collect()
 }
@@ -111,10 +111,16 @@ impl Executor<'_> {
         Report { status, message, buffers: buffers.collect(), image, trace }
     }
 
-    fn translate_shaders(&mut self, source_lines: bool) -> Result<()> {
+    fn translate_shaders(&mut self, source_lines: bool, controls: Controls) -> Result<()> {
         for attachment in self.script.pipelines.iter().flat_map(|pipeline| &pipeline.stages) {
             if let Entry::Vacant(slot) = self.modules.entry(module_key(attachment)) {
-                slot.insert(shaders::to_spirv(&self.script, attachment, self.path, source_lines)?);
+                slot.insert(shaders::to_spirv(
+                    &self.script,
+                    attachment,
+                    self.path,
+                    source_lines,
+                    controls.workers,
+                )?);
             }
         }
         Ok(())

@@ -19,13 +19,15 @@ pub use wavec_sim::TraceFilter;
 
 const SCRIPT_EXTENSIONS: [&str; 3] = ["amber", "vkscript", "shader_test"];
 
-/// What a run asks of the simulator.
+/// How to run, besides the compiler's options.
 #[derive(Clone, Copy, Default)]
 pub struct Controls {
     /// The wave whose instructions go into [`Report::trace`].
     pub trace: Option<TraceFilter>,
     /// In place of the simulator's own step budget.
     pub step_budget: Option<u64>,
+    /// Where to translate source text; in this process if there are none.
+    pub workers: Option<&'static wavec::source::Workers>,
 }
 
 impl Controls {

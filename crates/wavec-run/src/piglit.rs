@@ -71,7 +71,7 @@ pub(crate) fn run(
     let mut runner = Runner {
         script: &script,
         path,
-        program: program::Program::link(&script, path, &options),
+        program: program::Program::link(&script, path, &options, controls.workers),
         buffers: Default::default(),
         textures: Default::default(),
         targets: framebuffer::Targets::new(&mut driver, &script)?,

@@ -35,7 +35,6 @@ mod join;
 mod output;
 mod package;
 mod program;
-pub mod source;
 mod source_map;
 mod stages;
 mod writes;
@@ -73,3 +72,5 @@ pub use wavec_abi::{
 };
 pub use wavec_isa::registers::{Register, RegisterValues};
 pub use wavec_isa::{Gpu, UnknownGpu};
+#[doc(inline)]
+pub use wavec_source as source;

@@ -26,7 +26,7 @@ pub struct Pipelines {
 impl Pipelines {
     pub fn load(trees: &[PathBuf]) -> Result<Pipelines> {
         let mut originals = Vec::new();
-        for files in discover::pipelines(trees).into_iter().filter_map(|job| job.files.ok()) {
+        for files in discover::pipelines(trees, true).into_iter().filter_map(|job| job.files.ok()) {
             let mut modules = Vec::new();
             for file in files.iter().filter(|file| file.path.extension() == Some("spv".as_ref())) {
                 modules.push(readers::words(&fs::read(&file.path)?));

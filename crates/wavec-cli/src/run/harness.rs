@@ -171,7 +171,12 @@ impl Script<'_> {
                 (self.buffer(Some((set, binding)))?, "uniform")
             }
             (DescriptorType::StorageImage, Some(1)) => {
-                (self.image(format!("image_{set}_{binding}")), "storage_image")
+                let mut formats =
+                    self.modules.iter().filter_map(|it| it.image_format((set, binding)));
+                let format = formats.next().with_context(|| {
+                    format!("set {set}, binding {binding} is no plain 2D image: it takes an AmberScript to make one")
+                })?;
+                (self.image(format!("image_{set}_{binding}"), &format), "storage_image")
             }
             _ => bail!(
                 "set {set}, binding {binding} is a texture, sampler, texel buffer or array: \
@@ -183,10 +188,10 @@ impl Script<'_> {
         Ok(())
     }
 
-    fn image(&mut self, name: String) -> String {
+    fn image(&mut self, name: String, format: &str) -> String {
         let [width, height] = self.args.size.unwrap_or(DEFAULT_SIZE);
         self.objects.push(format!(
-            "IMAGE {name} FORMAT R8G8B8A8_UNORM DIM_2D WIDTH {width} HEIGHT {height} FILL 0"
+            "IMAGE {name} FORMAT {format} DIM_2D WIDTH {width} HEIGHT {height} FILL 0"
         ));
         name
     }
@@ -253,7 +258,7 @@ impl Script<'_> {
             "the vertex shader has inputs besides location 0: it takes an AmberScript to give them"
         );
         let [width, height] = self.args.size.unwrap_or(DEFAULT_SIZE);
-        let target = self.image("target".into());
+        let target = self.image("target".into(), "R8G8B8A8_UNORM");
         self.pipeline.push(format!(
             "FRAMEBUFFER_SIZE {width} {height}\nBIND BUFFER {target} AS color LOCATION 0"
         ));

@@ -42,7 +42,7 @@ fn bad_files_are_named_with_the_cause() {
         .write("a.comp", STORE)
         .write("b.comp", STORE)
         .write("a.vert", VERTEX)
-        .write("a.glsl", STORE);
+        .write("a.glsl", VERTEX);
     folder.write("empty.spv", "").write("cut.spv", &binary[..99]).write("frag.spv", &binary);
     folder.write("wide.comp", utf16).write("a.amber", "#!amber").write("none/notes.txt", "");
     folder.write("a.spvasm", "OpCapability Shader\nOpNonsense\n");
@@ -69,7 +69,7 @@ fn bad_files_are_named_with_the_cause() {
 fn a_folder_of_many_shaders_is_grouped_by_stem() {
     let folder = Folder::new();
     folder.write("s/a.vert", VERTEX).write("s/a.frag", FRAGMENT).write("s/b.frag.glsl", FRAGMENT);
-    folder.write("s/c.comp", "not read").write("s/c.comp.spv", spirv(Stage::Compute, STORE));
+    folder.write("s/c.comp", STORE).write("s/c.comp.spv", "not read");
     folder
         .write("s/common.glsl", "a header")
         .write("s/._a.frag", "junk")

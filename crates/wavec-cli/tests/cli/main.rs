@@ -4,6 +4,8 @@
 mod compile;
 mod disasm;
 mod elf;
+mod folders;
+mod hlsl;
 mod inputs;
 mod languages;
 mod limits;
@@ -15,6 +17,7 @@ mod rga;
 mod run;
 mod source_lines;
 mod stats;
+mod stored;
 mod tracking;
 
 use std::ffi::OsStr;

@@ -1,7 +1,4 @@
-//! What goes wrong in daily use: closed pipes, stale and stray files, and text as it is saved.
-
-use std::fs::File;
-use std::time::SystemTime;
+//! What goes wrong in daily use: closed pipes, stray files, and text as it is saved.
 
 use wavec::Stage;
 
@@ -26,16 +23,6 @@ fn a_pragma_within_a_condition_sets_no_stage() {
     folder.write("a.frag", text).write("a.glsl", text);
     assert_eq!(folder.ok("stats --json a.frag").json()[0]["shaders"][0]["stages"][0], "frag");
     folder.refuses(1, "stats a.glsl", "--stage");
-}
-
-#[test]
-fn a_stale_module_beside_its_source_is_noted() {
-    let folder = Folder::new();
-    folder.write("d/a.comp", STORE).write("d/a.comp.spv", spirv(Stage::Compute, STORE));
-    assert_eq!(folder.ok("stats d").err, "");
-    let module = File::options().write(true).open(folder.path("d/a.comp.spv")).unwrap();
-    module.set_modified(SystemTime::UNIX_EPOCH).unwrap();
-    assert!(folder.ok("stats d").err.contains("a.comp is newer"));
 }
 
 #[test]

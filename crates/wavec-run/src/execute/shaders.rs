@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use wavec::source::{self, SourceOptions, assembly};
+use wavec::source::{self, SourceOptions, Workers, assembly};
 
 use crate::error::{Error, Result};
 use crate::script::{Attachment, Code, Language, Origin, Script, Shader};
@@ -37,6 +37,7 @@ pub(super) fn to_spirv(
     attachment: &Attachment,
     path: &Path,
     source_lines: bool,
+    workers: Option<&Workers>,
 ) -> Result<Vec<u32>> {
     let shader = &script.shaders[attachment.shader];
     let default_version = (1, if script.requires("VK_KHR_spirv_1_4") { 4 } else { 3 });
@@ -59,7 +60,8 @@ pub(super) fn to_spirv(
     let path = if let Origin::File(path) = &shader.origin { path } else { path };
     let mut options = SourceOptions::new(language, attachment.stage, path);
     options.spirv_version = version;
-    options.source_lines = source_lines;
+    (options.source_lines, options.workers) = (source_lines, workers.cloned());
+    options.combines_samplers = true;
     if let Origin::Inline(first) = shader.origin {
         options.lines_before = first.saturating_sub(1);
     }

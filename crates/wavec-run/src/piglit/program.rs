@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use wavec::opengl::{self, Attribute, SlotKind};
-use wavec::source::{self, SourceOptions, assembly};
+use wavec::source::{self, SourceOptions, Workers, assembly};
 use wavec::{Abi, Compiler, PipelineState, Specialization, Stage, StageInput};
 
 use super::Runner;
@@ -30,6 +30,7 @@ pub struct Program {
     /// The macros of the fixed function that `modules` were translated with.
     macros: Vec<&'static str>,
     source_lines: bool,
+    workers: Option<&'static Workers>,
     pub attributes: Vec<Attribute>,
     pub scopes: Vec<Scope>,
     compiled: Vec<(PipelineState, Vec<Specialization>, Rc<driver::Pipeline>)>,
@@ -105,6 +106,7 @@ fn translate(
     path: &Path,
     macros: &[&str],
     source_lines: bool,
+    workers: Option<&Workers>,
 ) -> Result<Vec<Module>> {
     let mut texts: BTreeMap<Stage, Vec<String>> = BTreeMap::new();
     let mut modules = Vec::new();
@@ -155,6 +157,7 @@ fn translate(
     for (stage, texts) in texts {
         let mut options = SourceOptions::new(source::Language::Glsl, stage, path);
         (options.abi, options.source_lines) = (Abi::OpenGl, source_lines);
+        options.workers = workers.cloned();
         options.virtual_files.clone_from(&script.included_files);
         options.include_dirs.clone_from(&script.include_dirs);
         let clips = (has_planes && Some(stage) == last_vertex_stage).then_some("WAVEC_CLIP_PLANES");
@@ -177,8 +180,13 @@ fn translate(
 }
 
 impl Program {
-    pub fn link(script: &Script<'_>, path: &Path, options: &Options) -> Result<Self> {
-        let modules = translate(script, path, &[], options.source_lines)?;
+    pub fn link(
+        script: &Script<'_>,
+        path: &Path,
+        options: &Options,
+        workers: Option<&'static Workers>,
+    ) -> Result<Self> {
+        let modules = translate(script, path, &[], options.source_lines, workers)?;
         let inputs: Vec<_> = modules.iter().map(Module::input).collect();
         let scopes = if script.has_tgsi() {
             // Only compiling shows whether TGSI is sound.
@@ -191,6 +199,7 @@ impl Program {
             modules,
             macros: Vec::new(),
             source_lines: options.source_lines,
+            workers,
             attributes: scopes.iter().flat_map(|scope| scope.names.attributes.clone()).collect(),
             scopes,
             compiled: Vec::new(),
@@ -212,7 +221,8 @@ impl Runner<'_> {
         let program = self.program.as_mut().map_err(|error| error.clone())?;
         let macros = self.state.macros();
         if program.macros != macros {
-            program.modules = translate(self.script, self.path, &macros, program.source_lines)?;
+            program.modules =
+                translate(self.script, self.path, &macros, program.source_lines, program.workers)?;
             program.compiled.clear();
             program.macros = macros;
         }

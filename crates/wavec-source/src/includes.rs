@@ -3,20 +3,28 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use glslang::include::{IncludeHandler, IncludeResult, IncludeType};
+use crate::glslang::ffi::Included;
+use crate::text::{directive, unix_text};
+use crate::{SourceError, SourceOptions};
 
-use super::{SourceOptions, directive, unix_text};
-
+/// The name that glslang knows the translated text by.
+pub const MAIN_FILE: &str = "0";
 const MAX_DEPTH: usize = 64;
 /// Files that each include the next twice would double this at every level.
 const MAX_INCLUSIONS: usize = 10_000;
 
+pub struct File {
+    pub path: PathBuf,
+    pub text: String,
+    is_on_disk: bool,
+}
+
 /// glslang knows a file by its index here, so that no path has to survive its quoting rules.
-pub(super) struct Files<'a> {
-    options: &'a SourceOptions,
+pub struct Files<'a> {
+    pub options: &'a SourceOptions,
     paths: Vec<PathBuf>,
-    /// The included files, each once, with their text and whether they are on the disk.
-    pub included: Vec<(PathBuf, String, bool)>,
+    /// The included files, each once.
+    pub included: Vec<File>,
     /// Canonical paths of the files seen that say `#pragma once`.
     included_once: Vec<PathBuf>,
     /// Why an `#include` failed. Every later one fails too, which ends a recursion quickly.
@@ -43,13 +51,16 @@ impl<'a> Files<'a> {
         }
     }
 
-    fn open(
-        &mut self,
-        kind: IncludeType,
-        name: &str,
-        includer: &str,
-    ) -> Result<IncludeResult, String> {
-        let beside = self.path(includer).parent().filter(|_| kind == IncludeType::Local);
+    pub fn error(&self, (file, line): (&str, u32), message: impl Into<String>) -> SourceError {
+        SourceError::new(self.path(file), Some(line).filter(|&line| line > 0), message)
+    }
+
+    pub fn on_disk(self) -> Vec<PathBuf> {
+        self.included.into_iter().filter(|file| file.is_on_disk).map(|file| file.path).collect()
+    }
+
+    fn open(&mut self, is_quoted: bool, name: &str, includer: &str) -> Result<Included, String> {
+        let beside = self.path(includer).parent().filter(|_| is_quoted);
         let folders =
             beside.into_iter().chain(self.options.include_dirs.iter().map(PathBuf::as_path));
         let relative = PathBuf::from(name.replace('\\', "/"));
@@ -77,22 +88,20 @@ impl<'a> Files<'a> {
                 self.included_once.push(identity);
             }
         }
-        if self.included.iter().all(|known| known.0 != path) {
-            self.included.push((path.clone(), text, in_memory.is_none()));
+        if self.included.iter().all(|known| known.path != path) {
+            self.included.push(File { path: path.clone(), text, is_on_disk: in_memory.is_none() });
         }
         self.paths.push(path);
-        Ok(IncludeResult { name: (self.paths.len() - 1).to_string(), data })
+        Ok(Included { name: (self.paths.len() - 1).to_string(), text: data })
     }
-}
 
-impl IncludeHandler for Files<'_> {
-    fn include(
+    pub fn include(
         &mut self,
-        kind: IncludeType,
+        is_quoted: bool,
         name: &str,
         includer: &str,
         depth: usize,
-    ) -> Option<IncludeResult> {
+    ) -> Option<Included> {
         if depth > MAX_DEPTH {
             self.failure.get_or_insert(format!(
                 "includes nest more than {MAX_DEPTH} deep: does `{name}` include itself?"
@@ -104,7 +113,7 @@ impl IncludeHandler for Files<'_> {
         if self.failure.is_some() {
             return None;
         }
-        self.open(kind, name, includer).map_err(|cause| self.failure = Some(cause)).ok()
+        self.open(is_quoted, name, includer).map_err(|cause| self.failure = Some(cause)).ok()
     }
 }
 
@@ -122,9 +131,9 @@ fn normal(path: &Path) -> PathBuf {
 /// The text without its byte-order mark, with every line ended by `\n`.
 ///
 /// Outside `#include` lines, `@` replaces what is not ASCII: glslang would quote half a character
-/// in its log, which the `glslang` crate cannot return. Comments do not mind, and elsewhere
+/// in its log. Comments do not mind, and elsewhere
 /// either is a fault.
-pub(super) fn clean(text: &str) -> Result<String, &'static str> {
+pub fn clean(text: &str) -> Result<String, &'static str> {
     if text.contains('\0') {
         return Err("the text holds a NUL byte: it must be UTF-8, not UTF-16 or binary");
     }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::extensions::{self, Extension};
 use super::legacy;
-use super::tokens::Tokens;
-use crate::Stage;
-use crate::source::SourceOptions;
+use crate::includes::MAIN_FILE;
+use crate::tokens::Tokens;
+use crate::{SourceOptions, Stage};
 
 const VERSIONS: [u32; 13] = [110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460];
 const ES_VERSIONS: [u32; 4] = [100, 300, 310, 320];
@@ -91,7 +91,8 @@ impl<'a> Adapter<'a> {
         }
         adapted.extend(self.declarations.iter().map(|(_, text)| text.clone() + "\n"));
         adapted.extend(self.varyings.iter().filter_map(|name| self.declare_varying(name)));
-        format!("{adapted}{clipping}\n#line 1\n{body}{epilogue}")
+        let name = if self.has_includes { format!(" \"{MAIN_FILE}\"") } else { String::new() };
+        format!("{adapted}{clipping}\n#line 1{name}\n{body}{epilogue}")
     }
 
     fn is_defined(&self, name: &str) -> bool {

@@ -7,9 +7,10 @@ use naga::back::pipeline_constants::process_overrides;
 use naga::back::{PipelineConstants, spv};
 use naga::proc::BoundsCheckPolicy;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use naga::{Module, ShaderStage, SourceLocation};
+use naga::{ImageClass, Module, ShaderStage, SourceLocation, TypeInner};
 
-use super::{Diagnostic, EntryPoint, SourceError, SourceOptions, Stage, unix_text};
+use crate::text::unix_text;
+use crate::{EntryPoint, SourceError, SourceOptions, Stage};
 
 pub(super) fn entry_points(text: &str, path: &Path) -> Result<Vec<EntryPoint>, SourceError> {
     let entries = parse(&unix_text(text), path)?.entry_points.into_iter();
@@ -20,6 +21,11 @@ pub(super) fn entry_points(text: &str, path: &Path) -> Result<Vec<EntryPoint>, S
 pub(super) fn translate(text: &str, options: &SourceOptions) -> Result<Vec<u32>, SourceError> {
     let text = &unix_text(text);
     let module = parse(text, &options.path)?;
+    let is_external =
+        |ty: &naga::Type| matches!(ty.inner, TypeInner::Image { class: ImageClass::External, .. });
+    if module.types.iter().any(|(_, ty)| is_external(ty)) {
+        return Err(options.error("`texture_external` is not supported: it has no form in SPIR-V"));
+    }
     let info = Validator::new(ValidationFlags::all(), Capabilities::all())
         .validate(&module)
         .map_err(|error| {
@@ -107,6 +113,5 @@ fn causes(error: &(dyn Error + 'static)) -> String {
 }
 
 fn fault(path: &Path, location: Option<SourceLocation>, message: String) -> SourceError {
-    let line = location.map(|location| location.line_number);
-    SourceError { diagnostics: vec![Diagnostic { path: path.to_owned(), line, message }] }
+    SourceError::new(path, location.map(|location| location.line_number), message)
 }

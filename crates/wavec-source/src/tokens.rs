@@ -1,4 +1,4 @@
-//! GLSL as tokens that can be replaced while every line stays where it is.
+//! GLSL or HLSL as tokens that can be replaced while every line stays where it is.
 
 use std::ops::Range;
 
@@ -13,6 +13,13 @@ pub struct Tokens<'a> {
     /// For each token of a preprocessor line, the index of that line's `#`.
     directives: Vec<Option<usize>>,
     replacements: Vec<Option<String>>,
+}
+
+/// A function's definition, by its tokens.
+pub struct Function {
+    pub name: usize,
+    /// All before its body, attributes included.
+    pub heading: Range<usize>,
 }
 
 impl<'a> Tokens<'a> {
@@ -77,6 +84,65 @@ impl<'a> Tokens<'a> {
             |&at: &usize| matches!(self.get(at), ";" | "{" | "}") || self.directives[at].is_some();
         let start = (0..index).rfind(ends).map_or(0, |end| end + 1);
         start..(index..self.spans.len()).find(ends).map_or(index, |end| end + 1)
+    }
+
+    /// The functions that are defined outside any braces.
+    pub fn functions(&self) -> Vec<Function> {
+        let (mut functions, mut start, mut name) = (Vec::new(), 0, None);
+        let (mut braces, mut brackets) = (0, 0);
+        for at in self.indices().filter(|&at| self.directives[at].is_none()) {
+            match self.get(at) {
+                "(" | "[" => {
+                    let is_name = self.get(at) == "(" && self.before(at) != "register";
+                    if is_name && braces == 0 && brackets == 0 {
+                        name = at.checked_sub(1);
+                    }
+                    brackets += 1;
+                }
+                ")" | "]" => brackets = 0.max(brackets - 1),
+                "{" => {
+                    functions.extend(name.take().map(|name| Function { name, heading: start..at }));
+                    braces += 1;
+                }
+                "}" => (braces, start) = (0.max(braces - 1), at + 1),
+                ";" => (start, name) = (at + 1, None),
+                _ => {}
+            }
+        }
+        functions
+    }
+
+    /// The arguments between the brackets that open at `index`.
+    pub fn arguments(&self, index: usize) -> Vec<Range<usize>> {
+        let end = self.partner(index).unwrap_or(index);
+        let (mut arguments, mut start, mut at) = (Vec::new(), index + 1, index + 1);
+        while at <= end {
+            match self.get(at) {
+                "(" | "[" => at = self.partner(at).unwrap_or(at),
+                word if word == "," || at == end => {
+                    arguments.push(start..at);
+                    start = at + 1;
+                }
+                _ => {}
+            }
+            at += 1;
+        }
+        arguments
+    }
+
+    /// The file's name and the line of a token, by the `#line` directives of preprocessed text.
+    pub fn place(&self, index: usize) -> (&'a str, u32) {
+        let (mut file, mut line) = ("", 1u32);
+        for text in self.text[..self.spans[index].start].split_inclusive('\n') {
+            match crate::text::directive(text, "line") {
+                Some(rest) => {
+                    let (number, name) = rest.split_once(' ').unwrap_or((rest, file));
+                    (file, line) = (name.trim_matches('"'), number.parse().unwrap_or(line));
+                }
+                None => line = line.saturating_add(text.ends_with('\n').into()),
+            }
+        }
+        (file, line)
     }
 
     /// The bracket that goes with the one at `index`.

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use wavec::source::{Language, SourceOptions, Stage, to_spirv};
+use wavec_source::{Language, SourceOptions, Stage, to_spirv};
 
 const STORE: &str = "layout(binding = 0) buffer B { uint v; };\nvoid main() { v = VALUE; }\n";
 

@@ -1,0 +1,216 @@
+//! What a file's name, and if need be its text, says about the shader in it.
+
+use std::path::{Path, PathBuf};
+
+use wavec::source::{self, Language, Outline};
+use wavec::{ShaderCode, Stage};
+
+use crate::input::read_text;
+
+/// What a file's extension says that it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Kind {
+    #[value(name = "spv")]
+    Spirv,
+    #[value(name = "spvasm")]
+    Assembly,
+    Glsl,
+    Hlsl,
+    Wgsl,
+    Tgsi,
+}
+
+impl Kind {
+    /// GLSL, unless it is another source language.
+    pub(crate) fn language(kind: Option<Self>) -> Language {
+        match kind {
+            Some(Self::Hlsl) => Language::Hlsl,
+            Some(Self::Wgsl) => Language::Wgsl,
+            _ => Language::Glsl,
+        }
+    }
+}
+
+/// The path that stands for standard input.
+pub const STANDARD_INPUT: &str = "-";
+
+/// Names of stages that other languages have as their extension, such as C# and PostScript.
+const AMBIGUOUS_EXTENSIONS: [&str; 5] = ["cs", "csh", "hs", "ds", "ps"];
+
+const RAY_TRACING_EXTENSIONS: [&str; 6] = ["rgen", "rint", "rahit", "rchit", "rmiss", "rcall"];
+/// The extensions of shaders that are not read, and what they hold.
+const OTHER_LANGUAGES: [(&str, &str); 9] = [
+    ("slang", "Slang"),
+    ("metal", "Metal"),
+    ("dxil", "DXIL"),
+    ("dxbc", "DXBC"),
+    ("cso", "Direct3D bytecode"),
+    ("fx", "a Direct3D effect"),
+    ("usf", "an Unreal shader"),
+    ("shader", "ShaderLab"),
+    ("gdshader", "a Godot shader"),
+];
+
+/// The stage that a part of a file name stands for.
+pub(crate) fn stage_of(part: &str) -> Option<Stage> {
+    Stage::from_short_name(part).or(match part.to_ascii_lowercase().as_str() {
+        "vs" | "vsh" => Some(Stage::Vertex),
+        "tcs" | "hs" => Some(Stage::TessellationControl),
+        "tes" | "ds" => Some(Stage::TessellationEvaluation),
+        "gs" | "gsh" => Some(Stage::Geometry),
+        "fs" | "fsh" | "ps" => Some(Stage::Fragment),
+        "cs" | "csh" => Some(Stage::Compute),
+        _ => None,
+    })
+}
+
+/// A shader file, named as in `blur.frag`, `blur.frag.hlsl`, `frag.spv` or `blur.spv`.
+#[derive(Clone, Debug)]
+pub struct ShaderFile {
+    pub path: PathBuf,
+    pub kind: Option<Kind>,
+    pub stage: Option<Stage>,
+    /// The name without stage and kind.
+    pub(crate) stem: String,
+}
+
+impl ShaderFile {
+    pub(crate) fn new(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let mut parts: Vec<&str> = name.split('.').collect();
+        let has_extension = parts.len() > 1;
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let kind = match extension.to_str() {
+            Some("spv") => Some(Kind::Spirv),
+            Some("spvasm") => Some(Kind::Assembly),
+            Some("glsl") => Some(Kind::Glsl),
+            Some("hlsl") => Some(Kind::Hlsl),
+            Some("wgsl") => Some(Kind::Wgsl),
+            Some("tgsi") => Some(Kind::Tgsi),
+            _ => None,
+        };
+        parts.pop_if(|_| kind.is_some());
+        let stage = parts.last().filter(|_| has_extension).and_then(|part| stage_of(part));
+        parts.pop_if(|_| stage.is_some());
+        Self { path: path.to_owned(), kind, stage, stem: parts.join(".") }
+    }
+
+    /// The file that the user has named.
+    pub(crate) fn named(path: &Path) -> Self {
+        let file = Self::new(path);
+        match (file.kind, file.stage) {
+            // `mesh.wgsl` is more often about meshes than a mesh shader.
+            (Some(Kind::Wgsl), Some(stage)) if file.stem.is_empty() && path.is_file() => {
+                let has_it = read_text(path).is_ok_and(|text| text.contains(&format!("@{stage}")));
+                if has_it { file } else { Self { stage: None, stem: file_stem(path), ..file } }
+            }
+            _ => file,
+        }
+    }
+
+    /// The stage that ends a stem, as in `blur_cs` and `BlurCS`.
+    pub(crate) fn stage_by_suffix(&self) -> Option<Stage> {
+        let by_case = || {
+            let (rest, last) = self.stem.split_at_checked(self.stem.len().checked_sub(2)?)?;
+            let is_word =
+                last.chars().all(char::is_uppercase) && !rest.ends_with(char::is_uppercase);
+            stage_of(last).filter(|_| is_word)
+        };
+        let last_word = self.stem.rsplit_once(['_', '-']).and_then(|parts| stage_of(parts.1));
+        last_word.filter(|stage| !matches!(stage, Stage::Task | Stage::Mesh)).or_else(by_case)
+    }
+}
+
+fn file_stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// What a folder's walk makes of a file.
+pub(crate) enum Found {
+    /// Its name or a statement in it tells its stages.
+    Shader(ShaderFile),
+    /// It looks like a shader, whose stage must be guessed.
+    Unlabelled(ShaderFile),
+    /// A shader that is not read, and why.
+    Unreadable(ShaderFile, String),
+    /// In a shader language, but without an entry point.
+    Header,
+    Other,
+}
+
+impl Found {
+    pub fn at(path: &Path) -> Self {
+        let file = ShaderFile::named(path);
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        // Editors and macOS leave files such as `.#a.frag` and `._frag.spv`.
+        if path.file_name().is_none_or(|name| name.as_encoded_bytes().starts_with(b".")) {
+            return Self::Other;
+        }
+        if let Some(cause) = why_unreadable(path) {
+            let is_header = extension == "slang"
+                && read_text(path).is_ok_and(|text| !Outline::of(&text, Language::Hlsl).is_shader);
+            // Named as its compiler's output would be.
+            let compiled = ShaderFile::new(&path.with_extension("spv"));
+            let file = ShaderFile { path: path.to_owned(), kind: None, ..compiled };
+            return if is_header { Self::Header } else { Self::Unreadable(file, cause) };
+        }
+        if AMBIGUOUS_EXTENSIONS.iter().any(|other| extension == *other) {
+            let marks = ["#version", "numthreads", "SV_"];
+            let is_shader =
+                read_text(path).is_ok_and(|text| marks.iter().any(|mark| text.contains(mark)));
+            // C# may hold a shader in a string.
+            let is_code = read_text(path).is_ok_and(|text| text.contains("class "));
+            return if is_shader && !is_code { Self::Shader(file) } else { Self::Other };
+        }
+        match file.kind {
+            _ if file.stage.is_some() => Self::Shader(file),
+            None => Self::Other,
+            Some(Kind::Spirv | Kind::Assembly) => Self::Shader(file),
+            // What cannot be read is taken, so that loading it says why.
+            Some(_) => read_text(path)
+                .map_or(Self::Shader(file.clone()), |text| Self::by_text(file, &text)),
+        }
+    }
+
+    fn by_text(file: ShaderFile, text: &str) -> Self {
+        let language = Kind::language(file.kind);
+        if file.kind == Some(Kind::Tgsi) {
+            return Self::Shader(ShaderFile { stage: ShaderCode::Tgsi(text).tgsi_stage(), ..file });
+        }
+        if language == Language::Wgsl {
+            let attributes = ["@vertex", "@fragment", "@compute", "@task", "@mesh"];
+            let has_entry = attributes.iter().any(|attribute| text.contains(attribute));
+            return if has_entry { Self::Shader(file) } else { Self::Header };
+        }
+        match source::entry_points(text, language, &file.path).as_deref() {
+            Ok([entry, ..]) => Self::Shader(ShaderFile { stage: Some(entry.stage), ..file }),
+            Err(_) => Self::Shader(file),
+            Ok([]) if Outline::of(text, language).is_shader || file.stage_by_suffix().is_some() => {
+                Self::Unlabelled(file)
+            }
+            Ok([]) => Self::Header,
+        }
+    }
+}
+
+/// For a file whose name says that it is a shader of a kind that is not read.
+pub(crate) fn why_unreadable(path: &Path) -> Option<String> {
+    let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+    let mut extensions = name.split_once('.')?.1.rsplit('.');
+    let last = extensions.next()?;
+    let is_ray = |extension| RAY_TRACING_EXTENSIONS.contains(&extension);
+    if is_ray(last) || matches!(last, "glsl" | "hlsl") && extensions.next().is_some_and(is_ray) {
+        return Some("ray tracing shaders are not supported".into());
+    }
+    let (_, language) = OTHER_LANGUAGES.iter().find(|(extension, _)| *extension == last)?;
+    Some(format!("{language} is not read: give the SPIR-V that its own compiler makes"))
+}
+
+/// Whether the name has a stage or the extension of a shader language, or is standard input.
+pub fn is_shader_name(path: &Path) -> bool {
+    let file = ShaderFile::new(path);
+    file.stage.is_some()
+        || file.kind.is_some()
+        || path == STANDARD_INPUT
+        || why_unreadable(path).is_some()
+}

@@ -1,0 +1,119 @@
+//! HLSL means what it does to Microsoft's compilers, or is refused.
+
+use serde_json::{Value, json};
+
+use crate::Folder;
+
+fn results(declarations: &str, attributes: &str, body: &str, options: &str) -> Value {
+    let folder = Folder::new();
+    folder.write("a.comp.hlsl", shader(declarations, attributes, body));
+    folder.ok(format!("run --json a.comp.hlsl {options}").trim_end()).buffer("o")
+}
+
+fn shader(declarations: &str, attributes: &str, body: &str) -> String {
+    format!(
+        "RWStructuredBuffer<int> o : register(u0);\n{declarations}
+        {attributes} [numthreads(4, 1, 1)] void main(int i : SV_GroupIndex) {{ {body} }}"
+    )
+}
+
+fn bindings(folder: &Folder, files: &str) -> Vec<u64> {
+    let printed = folder.ok(&format!("compile --emit json {files}"));
+    let first: Value =
+        serde_json::Deserializer::from_str(&printed.out).into_iter().next().unwrap().unwrap();
+    let sets = first["config"]["state"]["descriptor_sets"].as_array().cloned();
+    let places = sets.map_or(first["config"]["layout"].to_string(), |sets| json!(sets).to_string());
+    let numbers = places.split("\"binding\":").skip(1);
+    numbers.map(|rest| rest.split([',', '}']).next().unwrap().parse().unwrap()).collect()
+}
+
+#[test]
+fn each_register_class_has_its_own_resources() {
+    let constant = "cbuffer C : register(b0) { int k; };";
+    assert_eq!(results(constant, "", "o[i] *= k;", "--buffer o=1,2,3,4"), json!([0, 0, 0, 0]));
+    assert_eq!(
+        results(constant, "", "o[i] *= k;", "--buffer o=1,2,3,4 --buffer k=3"),
+        json!([3, 6, 9, 12])
+    );
+    let unplaced = "StructuredBuffer<int> a; StructuredBuffer<int> b; int k;";
+    let options = "--buffer a=1,2,3,4 --buffer b=10 --buffer k=100";
+    assert_eq!(
+        results(unplaced, "", "o[i] = a[i] + b[0] + k;", options),
+        json!([111, 112, 113, 114])
+    );
+}
+
+#[test]
+fn registers_keep_their_numbers_unless_two_meet() {
+    let folder = Folder::new();
+    folder.write(
+        "a.vert.hlsl",
+        "cbuffer C : register(b0) { float4 p; }; float4 main() : SV_Position { return p; }",
+    );
+    let fragment = "Texture2D t : register(t1); SamplerState s : register(s2);
+        float4 main() : SV_Target { return t.Sample(s, 0.5); }";
+    assert_eq!(
+        bindings(folder.write("a.frag.hlsl", fragment), "a.vert.hlsl a.frag.hlsl"),
+        [0, 1, 2]
+    );
+    folder.write("a.frag.hlsl", fragment.replace("t1", "t0"));
+    assert_eq!(bindings(&folder, "a.frag.hlsl"), [0, 2]);
+    assert_eq!(bindings(&folder, "a.vert.hlsl a.frag.hlsl"), [0, 1000, 3002]);
+    folder.write("a.frag.hlsl", format!("[[vk::binding(2)]] {fragment}"));
+    assert_eq!(bindings(&folder, "a.frag.hlsl"), [2, 3002]);
+}
+
+#[test]
+fn a_wave_size_is_followed() {
+    for (sizes, lanes) in [("32", 32), ("64", 64), ("64, 128", 64)] {
+        let attribute = format!("[WaveSize({sizes})]");
+        assert_eq!(results("", &attribute, "o[i] = WaveGetLaneCount();", "--wave 64")[0], lanes);
+    }
+}
+
+#[test]
+fn remainders_and_prefixes_are_hlsls() {
+    let options = "--buffer o=-7,7,-1,5";
+    assert_eq!(results("", "", "o[i] %= 3;", options), json!([-1, 1, -1, 2]));
+    assert_eq!(
+        results("", "", "o[i] = fmod(o[i] + 0.5, 3.0) * 2;", options),
+        json!([-1, 3, -1, 5])
+    );
+    assert_eq!(results("", "", "o[i] = WavePrefixSum(o[i]);", options), json!([0, -7, 0, -1]));
+}
+
+#[test]
+fn what_glslang_would_misread_is_refused() {
+    let folder = Folder::new();
+    let functions = "bool bump() { o[1] += 1; return true; } bool sets(out int x) { x = 1; return true; } \
+        bool is_odd(int x) { int y = x; y &= 1; return y != 0; }";
+    for body in [
+        "if (i > 9 && bump()) o[2] = 1;",
+        "int x; o[0] = i == 0 || sets(x);",
+        "o[0] = i > 1 ? i++ : 0;",
+    ] {
+        folder.write("a.comp.hlsl", shader(functions, "", body));
+        folder.refuses(
+            1,
+            "compile a.comp.hlsl",
+            "a.comp.hlsl:3: an operand of `&&`, `||` or `?:` has a side effect",
+        );
+    }
+    let pure = "o[i] = i++ > 0 && is_odd(i) ? 5 : 6;";
+    assert_eq!(
+        results(functions, "", &pure.replace("o[i] =", "int at = i; o[at] ="), ""),
+        json!([6, 6, 5, 6])
+    );
+
+    folder.write(
+        "a.frag.hlsl",
+        "\nfloat4 main(uint rate : SV_ShadingRate) : SV_Target { return rate; }",
+    );
+    folder.refuses(
+        1,
+        "compile a.frag.hlsl",
+        "a.frag.hlsl:2: glslang would misread `SV_ShadingRate`",
+    );
+    folder.write("a.comp.hlsl", shader("struct S { [[vk::offset(16)]] int x; };", "", ""));
+    folder.refuses(1, "compile a.comp.hlsl", "glslang would misread `vk::offset`");
+}

@@ -1,0 +1,119 @@
+//! HLSL to SPIR-V through glslang, which reads some of it otherwise than Microsoft's compilers do.
+//! That is mended, before the parser or in the module, or else refused.
+
+mod effects;
+mod rewrite;
+
+use std::collections::HashMap;
+
+use rspirv::dr::{Instruction, Module, Operand};
+use rspirv::grammar::INSTRUCTION_TABLE;
+use rspirv::spirv::{Capability, Decoration, ExecutionMode, GroupOperation, Op};
+
+use crate::glslang::{self, lines, log};
+use crate::includes::{Files, MAIN_FILE, clean};
+use crate::registers::{Place, Resource};
+use crate::{SourceError, SourceOptions, Translation, share_bindings};
+use rewrite::Findings;
+
+pub fn translate(original: &str, options: &SourceOptions) -> Result<Translation, SourceError> {
+    let text = clean(original).map_err(|cause| options.error(cause))?;
+    let (mut files, settings) = (Files::new(options), glslang::settings(options)?);
+    let mut findings = Findings::default();
+    let rewrite =
+        |code: String| findings.rewrite(&code, settings.entry_point, options.combines_samplers);
+    let shader =
+        glslang::parse(&format!("#line 1 \"{MAIN_FILE}\"\n{text}"), &settings, &mut files, rewrite)
+            .map_err(|error| log::name_stray_character(error, original, options))?;
+    let words = glslang::link(&[shader], &files, true)?;
+
+    let mut module = glslang::load(&words, options)?;
+    effects::check(&module, &files)?;
+    mend_arithmetic(&mut module);
+    if let Some(lanes) = findings.wave_size {
+        require_wave_size(&mut module, lanes);
+    }
+    match options.source_lines {
+        true => lines::name_files(&mut module, original, &files, options),
+        false => lines::strip(&mut module),
+    }
+    let resources = resources(&module, &findings.places);
+    let words = glslang::assemble(&module, &words);
+    let mut translation = Translation { words, includes: files.on_disk(), resources };
+    share_bindings([&mut translation]);
+    Ok(translation)
+}
+
+/// In HLSL a remainder has the sign of the dividend, and a prefix leaves out the lane's own value.
+fn mend_arithmetic(module: &mut Module) {
+    for inst in module.all_inst_iter_mut() {
+        match inst.class.opcode {
+            Op::FMod => inst.class = INSTRUCTION_TABLE.get(Op::FRem),
+            Op::SMod => inst.class = INSTRUCTION_TABLE.get(Op::SRem),
+            _ => {}
+        }
+        if let Some(Operand::GroupOperation(scan @ GroupOperation::InclusiveScan)) =
+            inst.operands.get_mut(1)
+        {
+            *scan = GroupOperation::ExclusiveScan;
+        }
+    }
+}
+
+fn require_wave_size(module: &mut Module, lanes: u32) {
+    let Some(entry) = module.entry_points.first().map(|entry| entry.operands[1].clone()) else {
+        return;
+    };
+    let mode = vec![entry, ExecutionMode::SubgroupSize.into(), Operand::LiteralBit32(lanes)];
+    module.execution_modes.push(Instruction::new(Op::ExecutionMode, None, None, mode));
+    let capability = vec![Capability::SubgroupDispatch.into()];
+    module.capabilities.push(Instruction::new(Op::Capability, None, None, capability));
+}
+
+/// A binding in the module is one more than its index in `places`, or 0 for a resource without one.
+fn resources(module: &Module, places: &[Place]) -> Vec<Resource> {
+    use rspirv::binary::Assemble;
+    let decoration = |inst: &Instruction, wanted| match inst.operands[..] {
+        [Operand::IdRef(id), Operand::Decoration(kind), Operand::LiteralBit32(value)]
+            if kind == wanted =>
+        {
+            Some((id, value))
+        }
+        _ => None,
+    };
+    let sets =
+        module.annotations.iter().filter_map(|inst| decoration(inst, Decoration::DescriptorSet));
+    let sets: HashMap<u32, u32> = sets.collect();
+    let (mut end, mut resources) =
+        (module.header.as_ref().map_or(0, |header| header.assemble().len()), Vec::new());
+    for inst in module.global_inst_iter() {
+        end += inst.assemble().len();
+        if let Some((variable, number)) = decoration(inst, Decoration::Binding) {
+            let stated = number.checked_sub(1).and_then(|index| places.get(index as usize));
+            let place =
+                stated.cloned().unwrap_or_else(|| Place::Unplaced(name_of(module, variable)));
+            resources.push(Resource {
+                word: end - 1,
+                set: sets.get(&variable).copied().unwrap_or(0),
+                place,
+            });
+        }
+    }
+    resources
+}
+
+/// A `cbuffer` has its name on its type.
+fn name_of(module: &Module, variable: u32) -> String {
+    let name = |id: u32| {
+        let names = module.debug_names.iter();
+        let mut names = names.filter_map(|inst| match &inst.operands[..] {
+            [Operand::IdRef(named), Operand::LiteralString(name)] if *named == id => Some(name),
+            _ => None,
+        });
+        names.find(|name| !name.is_empty()).cloned()
+    };
+    let definition =
+        |id: u32| module.types_global_values.iter().find(|inst| inst.result_id == Some(id));
+    let block = || definition(definition(variable)?.result_type?)?.operands.get(1)?.id_ref_any();
+    name(variable).or_else(|| name(block()?)).unwrap_or_else(|| variable.to_string())
+}

@@ -1,0 +1,148 @@
+//! Reads what glslang would pass over in preprocessed HLSL: register classes, attributes and
+//! system values.
+
+use crate::registers::{Class, Place};
+use crate::tokens::Tokens;
+
+/// The system values that glslang knows, without `SV_` and their index. It takes any other for a
+/// user's own varying.
+const SYSTEM_VALUES: &str = "CLIPDISTANCE COVERAGE CULLDISTANCE DEPTH DEPTHGREATEREQUAL \
+    DEPTHLESSEQUAL DISPATCHTHREADID DOMAINLOCATION GROUPID GROUPINDEX GROUPTHREADID GSINSTANCEID \
+    INSIDETESSFACTOR INSTANCEID ISFRONTFACE OUTPUTCONTROLPOINTID POSITION PRIMITIVEID \
+    RENDERTARGETARRAYINDEX SAMPLEINDEX STENCILREF TARGET TESSFACTOR VERTEXID VIEWID VIEWPORTARRAYINDEX";
+/// The `vk::` attributes that glslang follows as they stand, or that change nothing here.
+const ATTRIBUTES: &str =
+    "builtin combinedImageSampler constant_id input_attachment_index location push_constant";
+const LARGEST_REGISTER: u32 = 1 << 24;
+
+/// A file as glslang names it, a line, and what is wrong there.
+type Refusal = (String, u32, String);
+
+#[derive(Default)]
+pub struct Findings {
+    /// In the rewritten text each register or binding has its index here, plus one, as its number.
+    pub places: Vec<Place>,
+    pub wave_size: Option<u32>,
+}
+
+impl Findings {
+    pub fn rewrite(
+        &mut self,
+        code: &str,
+        entry_point: &str,
+        combines_samplers: bool,
+    ) -> Result<String, Refusal> {
+        let mut tokens = Tokens::new(code);
+        let functions = tokens.functions();
+        // glslang would make up an empty function.
+        let entry = functions.iter().find(|function| tokens.get(function.name) == entry_point);
+        let missing = || (String::new(), 0, format!("there is no function `{entry_point}`"));
+        let heading = &entry.ok_or_else(missing)?.heading;
+        for at in tokens.indices() {
+            let (before, word) = (tokens.before(at), tokens.get(at));
+            let outcome = match (before, word) {
+                (":", "register") => self.register(&mut tokens, at + 1, combines_samplers),
+                ("[" | ",", "vk") if tokens.get(at + 1) == ":" => self.attribute(&mut tokens, at),
+                ("[", "WaveSize") if heading.contains(&at) => self.wave_size(&tokens, at + 1),
+                ("[", "WaveOpsIncludeHelperLanes") if heading.contains(&at) => Err(unread(word)),
+                (":", _) if is_unknown_system_value(word) => Err(unread(word)),
+                _ => Ok(()),
+            };
+            outcome.map_err(|cause| {
+                let (file, line) = tokens.place(at);
+                (file.to_owned(), line, cause)
+            })?;
+        }
+        Ok(tokens.into_text())
+    }
+
+    fn number_of(&mut self, place: Place) -> usize {
+        self.places.push(place);
+        self.places.len()
+    }
+
+    fn register(
+        &mut self,
+        tokens: &mut Tokens<'_>,
+        open: usize,
+        combines_samplers: bool,
+    ) -> Result<(), String> {
+        for argument in tokens.arguments(open) {
+            let word = tokens.get(argument.start);
+            let Some((letter, digits)) = word.split_at_checked(1) else { continue };
+            let class = match letter {
+                _ if !digits.bytes().all(|byte| byte.is_ascii_digit()) => continue,
+                "b" | "B" => Class::Constants,
+                "t" | "T" => Class::Texture,
+                "u" | "U" => Class::Writable,
+                "s" | "S" if combines_samplers => Class::Texture,
+                "s" | "S" => Class::Sampler,
+                _ => continue,
+            };
+            // `t2[1]` is `t3`.
+            let element =
+                if argument.len() > 1 { literal(tokens.get(argument.start + 2))? } else { 0 };
+            let number = if digits.is_empty() { 0 } else { literal(digits)? };
+            let number = self.number_of(Place::Register(class, number + element));
+            tokens.remove(argument.clone());
+            tokens.replace(argument.start, format!("{letter}{number}"));
+        }
+        Ok(())
+    }
+
+    /// `at` is the `vk` of `vk::name`.
+    fn attribute(&mut self, tokens: &mut Tokens<'_>, at: usize) -> Result<(), String> {
+        match tokens.get(at + 3) {
+            "binding" | "global_cbuffer_binding" => {
+                let number = self.number_of(Place::Binding(literal(tokens.get(at + 5))?));
+                tokens.replace(at + 5, number.to_string());
+            }
+            "image_format" => {
+                let format = tokens.get(at + 6).replace("r11g11b10f", "r11fg11fb10f");
+                if matches!(&*format, "r64ui" | "r64i") {
+                    return Err(unread(&format));
+                }
+                tokens.remove(at..tokens.partner(at + 4).unwrap_or(at + 3) + 1);
+                tokens.replace(at, format!("spv::format_{format}"));
+            }
+            name if ATTRIBUTES.split(' ').any(|known| known == name) => {}
+            name => return Err(unread(&format!("vk::{name}"))),
+        }
+        Ok(())
+    }
+
+    /// The arguments are a size, or the least, the greatest and perhaps the preferred size.
+    fn wave_size(&mut self, tokens: &Tokens<'_>, open: usize) -> Result<(), String> {
+        let size = |argument: std::ops::Range<usize>| match argument.len() {
+            1 => literal(tokens.get(argument.start)),
+            _ => Err("`WaveSize` must be given plain numbers".into()),
+        };
+        let sizes = tokens.arguments(open).into_iter().map(size).collect::<Result<Vec<_>, _>>()?;
+        self.wave_size = match sizes[..] {
+            [..=32, (64..), ..] => None,
+            [..=32, (32..), ..] => Some(32),
+            [..=64, (64..), ..] => Some(64),
+            _ => sizes.first().copied(),
+        };
+        Ok(())
+    }
+}
+
+fn unread(what: &str) -> String {
+    format!("glslang would misread `{what}`: compile this shader with `dxc -spirv`")
+}
+
+fn is_unknown_system_value(word: &str) -> bool {
+    let upper = word.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_uppercase();
+    upper
+        .strip_prefix("SV_")
+        .is_some_and(|name| SYSTEM_VALUES.split(' ').all(|known| known != name))
+}
+
+fn literal(word: &str) -> Result<u32, String> {
+    let digits = word.trim_end_matches(['u', 'U']);
+    let number =
+        digits.strip_prefix("0x").map_or(digits.parse(), |hex| u32::from_str_radix(hex, 16));
+    let number = number.ok().filter(|&number| number < LARGEST_REGISTER);
+    number.ok_or_else(|| format!("`{word}` is no number below {LARGEST_REGISTER}"))
+}
