@@ -47,6 +47,8 @@ struct Translator<'a> {
     constructs: Vec<control::Construct>,
     /// The last instruction so far whose result depends on which lanes run it together.
     last_convergent: Option<Value>,
+    /// The last instruction that needs helper lanes.
+    last_quad_user: Option<Value>,
     /// The VGPRs that the wave starts with.
     vgprs: Vec<Operand>,
     /// The lane's scratch memory.
@@ -67,12 +69,15 @@ pub fn translate(function: &Function, request: &Request) -> Result<String, Error
         results: vec![Operand::VOID; function.insts.len()],
         constructs: Vec::new(),
         last_convergent: None,
+        last_quad_user: None,
         vgprs: Vec::new(),
         scratch: Operand::VOID,
         most_image_addresses: 0,
     };
     translator.uses.compute(function);
     translator.divergence.compute(function);
+    let needs_quads = |&at: &Value| translator.uses.is_live(at) && function[at].needs_quads();
+    translator.last_quad_user = function.values().filter(needs_quads).max();
     translator.start();
     for value in function.values() {
         if function[value].op != Op::Phi && translator.uses.is_live(value) {

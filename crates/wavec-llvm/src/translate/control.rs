@@ -8,7 +8,7 @@ use crate::operand::{Operand, Source, Ty, int};
 
 #[derive(Clone, Copy)]
 pub(super) struct Construct {
-    start: Value,
+    pub start: Value,
     /// The second arm of an `if`, or the header of a loop.
     inner: Label,
     /// In a loop that repeats, the block that holds its one back edge.

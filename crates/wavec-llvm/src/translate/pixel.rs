@@ -57,6 +57,13 @@ impl Translator<'_> {
         self.b.is_nonzero(number)
     }
 
+    /// LLVM may run a load in helper lanes without computing its address there, unless it needs
+    /// their result.
+    pub(super) fn with_helpers_address(&mut self, load: Value, result: Operand) -> Operand {
+        let outermost = self.constructs.first().map_or(load, |construct| construct.start);
+        if Some(outermost) < self.last_quad_user { self.in_whole_quads(result) } else { result }
+    }
+
     /// Has helper lanes compute `value` too.
     fn in_whole_quads(&mut self, value: Operand) -> Operand {
         if !self.is_pixel() {

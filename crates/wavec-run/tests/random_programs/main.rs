@@ -12,6 +12,7 @@ mod shrink;
 
 use generator::{Random, compute_program, fragment_program};
 use program::{Fragments, Program, TABLE};
+use std::io::Write;
 use std::path::Path;
 use wavec::{Backend, Gpu, Llc};
 use wavec_run::driver::Driver;
@@ -61,17 +62,13 @@ fn script(program: &Program, seed: u64, wave_size: u32) -> String {
 }
 
 /// The failure, if there is one.
-fn check(generate: fn(u64) -> Program, seed: u64) -> Option<String> {
+fn check(generate: fn(u64) -> Program, seed: u64, backend: &Backend) -> Option<String> {
     let gpu: Gpu = GPUS[seed as usize % GPUS.len()].parse().unwrap();
     let wave_size = gpu.wave_sizes()[seed as usize % gpu.wave_sizes().len()].lanes();
-    let register_limits = (seed % 4 >= 2).then_some((36, 20));
+    let register_limits = (seed % 4 >= 2 && *backend == Backend::Native).then_some((36, 20));
     let mut options = Options::new(gpu);
     (options.wave_size, options.verify) = (Some(wave_size), true);
-    if std::env::var_os("WAVEC_WITH_LLVM").is_some() {
-        options.backend = Backend::Llvm(Llc::find().unwrap());
-    } else {
-        options.register_limits = register_limits;
-    }
+    (options.register_limits, options.backend) = (register_limits, backend.clone());
     let run = |program: &Program| {
         run_text(&script(program, seed, wave_size), Path::new("random.amber"), &options)
     };
@@ -88,7 +85,12 @@ fn check(generate: fn(u64) -> Program, seed: u64) -> Option<String> {
 }
 
 fn all_pass(generate: fn(u64) -> Program, seeds: impl IntoIterator<Item = u64>) {
-    let failures: Vec<String> = seeds.into_iter().filter_map(|s| check(generate, s)).collect();
+    let backend = match std::env::var_os("WAVEC_WITH_LLVM") {
+        Some(_) => Backend::Llvm(Llc::find().unwrap()),
+        None => Backend::Native,
+    };
+    let failures: Vec<String> =
+        seeds.into_iter().filter_map(|s| check(generate, s, &backend)).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
@@ -101,6 +103,18 @@ fn seeds() -> std::ops::Range<u64> {
 #[test]
 fn seeds_that_once_failed_pass() {
     all_pass(compute_program, [2505, 4446, 10988, 13451, 17972, 19265, 32751, 35785, 84970]);
+}
+
+#[test]
+fn seeds_that_once_failed_with_llvm_pass() {
+    let Ok(llc) = Llc::find() else {
+        assert!(std::env::var_os("CI").is_none(), "llc is missing");
+        return std::io::stderr().write_all(b"SKIPPED: llc is missing\n").unwrap();
+    };
+    let backend = Backend::Llvm(llc);
+    for seed in [77, 134, 222, 302] {
+        assert_eq!(check(fragment_program, seed, &backend), None);
+    }
 }
 
 #[test]
