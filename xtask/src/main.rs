@@ -9,6 +9,7 @@ mod corpus;
 mod growth;
 mod limits;
 mod mutate;
+mod registers;
 mod sample;
 mod shapes;
 mod tgsi;
@@ -30,6 +31,7 @@ enum Task {
     Growth(growth::Args),
     Limits(limits::Args),
     Mutate(mutate::Args),
+    Registers(registers::Args),
     #[command(hide = true)]
     Shape(shapes::Args),
     Tgsi(tgsi::Args),
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         Task::Growth(args) => growth::run(args),
         Task::Limits(args) => limits::run(args),
         Task::Mutate(args) => mutate::run(args),
+        Task::Registers(args) => registers::run(args),
         Task::Shape(args) => shapes::run(args),
         Task::Tgsi(args) => tgsi::run(args),
         Task::Versus(args) => versus::run(args),

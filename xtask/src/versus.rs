@@ -194,9 +194,11 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let sides = Sides { ours: &ours, peer: &peer, instrumented };
     let judge = Judge { workload: &*workload, sides };
     let (mut verdict, recipe) = judge.decide(&recipes, args.thorough);
-    if verdict.status == Status::Differ && modules.iter().any(|words| module::lacks_levels(words)) {
+    if verdict.status == Status::Differ
+        && let Some(omission) = modules.iter().find_map(|words| module::omission(words))
+    {
         verdict.status = Status::Inconclusive;
-        verdict.message = format!("the tessellation levels are undefined ({})", verdict.message);
+        verdict.message = format!("a shader does not declare {omission} ({})", verdict.message);
     }
 
     if let Some(folder) = &args.trace {

@@ -205,7 +205,7 @@ impl Topology {
 #[non_exhaustive]
 pub struct ColorTarget {
     pub format: Option<Format>,
-    /// Blending is on, and so may read the alpha of a format that has none.
+    /// Blending is on. It may read the alpha of a format that has none, and GFX11 must know of it.
     pub blend: bool,
     /// The channels that are written, red in bit 0.
     pub write_mask: u8,

@@ -171,6 +171,12 @@ size_t wavec_pipeline_shader_count(const WavecPipeline *pipeline);
 const WavecShader *wavec_pipeline_shader(const WavecPipeline *pipeline, size_t index);
 
 /**
+ * The `*count` values to write to hardware registers, besides addresses and user data: those of
+ * all its shaders and, if it draws without a fragment shader, those that turn the pixel stage off.
+ */
+const WavecRegister *wavec_pipeline_registers(const WavecPipeline *pipeline, size_t *count);
+
+/**
  * The high half of each address that is passed in one SGPR, on the pipeline's GPU.
  */
 uint32_t wavec_pipeline_address_high(const WavecPipeline *pipeline);
@@ -273,6 +279,12 @@ void wavec_shader_address_registers(const WavecShader *shader,
                                     uint64_t address,
                                     WavecRegister *low,
                                     WavecRegister *high);
+
+/**
+ * For a compute or task shader, the word COMPUTE_DISPATCH_INITIATOR of the dispatch packet, to
+ * which the driver may add bits of its own. It is 0 for another shader.
+ */
+uint32_t wavec_shader_dispatch_initiator(const WavecShader *shader);
 
 /**
  * The `*count` things to pass in user SGPRs.

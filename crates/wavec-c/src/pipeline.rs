@@ -8,20 +8,22 @@ use serde_json::json;
 use wavec::Pipeline;
 
 use crate::error::lazily;
-use crate::shader::WavecShader;
-use crate::{c_string, give};
+use crate::shader::{WavecRegister, WavecShader};
+use crate::{c_array, c_string, give};
 
 /// Everything that a driver needs to run a pipeline.
 pub struct WavecPipeline {
     compiled: Arc<Pipeline>,
     shaders: Vec<WavecShader>,
+    registers: Vec<WavecRegister>,
     json: OnceLock<CString>,
 }
 
 impl WavecPipeline {
     pub(crate) fn new(compiled: Arc<Pipeline>) -> Self {
         let shaders = (0..compiled.shaders.len()).map(|n| WavecShader::new(&compiled, n)).collect();
-        Self { compiled, shaders, json: OnceLock::new() }
+        let registers = WavecRegister::all(compiled.register_writes());
+        Self { compiled, shaders, registers, json: OnceLock::new() }
     }
 
     fn describe(&self) -> CString {
@@ -69,6 +71,16 @@ pub extern "C" fn wavec_pipeline_shader(
     index: usize,
 ) -> Option<&WavecShader> {
     pipeline?.shaders.get(index)
+}
+
+/// The `*count` values to write to hardware registers, besides addresses and user data: those of
+/// all its shaders and, if it draws without a fragment shader, those that turn the pixel stage off.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_pipeline_registers(
+    pipeline: Option<&WavecPipeline>,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> *const WavecRegister {
+    c_array(pipeline.map(|pipeline| &pipeline.registers[..]), count)
 }
 
 /// The high half of each address that is passed in one SGPR, on the pipeline's GPU.

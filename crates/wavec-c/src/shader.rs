@@ -33,6 +33,12 @@ pub struct WavecRegister {
     pub value: u32,
 }
 
+impl WavecRegister {
+    pub(crate) fn all(writes: Vec<(u32, u32)>) -> Vec<Self> {
+        writes.into_iter().map(|(offset, value)| Self { offset, value }).collect()
+    }
+}
+
 /// Something that the driver passes in user SGPRs.
 #[repr(C)]
 pub struct WavecUserSgpr {
@@ -51,7 +57,6 @@ pub struct WavecUserSgpr {
 impl WavecShader {
     pub(crate) fn new(pipeline: &Arc<Pipeline>, index: usize) -> Self {
         let shader = &pipeline.shaders[index];
-        let writes = shader.register_writes().into_iter();
         let (user_names, indices): (Vec<_>, Vec<_>) =
             shader.user_sgprs.iter().map(|user| variant(&json!(user.data))).unzip();
         let users = shader.user_sgprs.iter().zip(&user_names).zip(indices);
@@ -67,7 +72,7 @@ impl WavecShader {
             index,
             name: c_string(&shader.name()),
             hardware_stage: variant(&json!(shader.hardware_stage)).0,
-            registers: writes.map(|(offset, value)| WavecRegister { offset, value }).collect(),
+            registers: WavecRegister::all(shader.register_writes()),
             user_sgprs: user_sgprs.collect(),
             _user_names: user_names,
             listing: OnceLock::new(),
@@ -137,6 +142,13 @@ pub extern "C" fn wavec_shader_address_registers(
     for (result, (offset, value)) in [low, high].into_iter().zip(writes) {
         give(result, WavecRegister { offset, value });
     }
+}
+
+/// For a compute or task shader, the word COMPUTE_DISPATCH_INITIATOR of the dispatch packet, to
+/// which the driver may add bits of its own. It is 0 for another shader.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_shader_dispatch_initiator(shader: Option<&WavecShader>) -> u32 {
+    shader.map_or(0, |shader| shader.shader().dispatch_initiator())
 }
 
 /// The `*count` things to pass in user SGPRs.

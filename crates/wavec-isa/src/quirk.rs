@@ -311,6 +311,10 @@ quirks! {
         "The render back end has the registers of RB+, but cannot take two quads at once."
         "Always set `DB_SHADER_CONTROL.DUAL_QUAD_DISABLE`."
         "ac_gpu_info.c, rbplus_allowed";
+    BlendedExportsConflict [Gfx11..=Gfx11]
+        "Colour exports conflict when they are blended into a target with one sample."
+        "Override the intrinsic rate with 2 in `DB_SHADER_CONTROL`."
+        "ac_gpu_info.c, has_export_conflict_bug";
     IntegerExportsUnclamped [Gfx6..=Gfx7]
         "A 16-bit integer export is not clamped to a target of 8 or 10 bits."
         "Clamp it in the shader."

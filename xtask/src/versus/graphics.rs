@@ -7,6 +7,7 @@ mod capture;
 pub mod dump;
 mod mesh;
 mod rings;
+mod tessellator;
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
@@ -30,9 +31,10 @@ use super::element::Form;
 use super::inputs::{Data, Inputs, Recipe, Scene};
 use super::module::Module;
 use super::run::Workload;
-use super::side::{Shader, Side, upload_words};
+use super::side::{FRAGMENT_STATE, Shader, Side, upload_words};
 use capture::Captures;
 use rings::Rings;
+use tessellator::OpenModes;
 
 /// The side of each half of the targets.
 const SIDE: u32 = 12;
@@ -92,6 +94,11 @@ impl State {
         state.patch_control_points = self.patch_control_points;
         state
     }
+
+    /// RADV's word: the samples, those of a pixel's first invocation, and the code of triangles.
+    fn for_fragment_shader(&self) -> u32 {
+        self.samples | 1 << 6 | 2 << 22
+    }
 }
 
 #[derive(Deserialize)]
@@ -107,6 +114,7 @@ pub struct Graphics {
     attributes: Vec<(u32, VulkanFormat)>,
     /// For each colour target, the channels that the shader declares.
     color_masks: Vec<u8>,
+    open_modes: OpenModes,
 }
 
 impl Graphics {
@@ -124,6 +132,7 @@ impl Graphics {
             color_masks: (0..state.color_formats.len() as u32)
                 .map(|at| last.output_mask(at))
                 .collect(),
+            open_modes: OpenModes::of(modules),
             state,
         })
     }
@@ -246,11 +255,13 @@ impl Workload for Graphics {
             _ if let Some(address) = rings.address_of(data) => address,
             UserData::CaptureBuffers => captures.buffers,
             UserData::CaptureState => captures.state,
+            FRAGMENT_STATE => self.state.for_fragment_shader(),
             UserData::VertexBuffers => vertex_buffers,
             UserData::ViewIndex if self.state.view_mask == 0 => 0,
             _ => shape.first,
         });
         side.shaders.iter().for_each(|shader| rings.point_to_table(device, shader, scratch));
+        self.open_modes.settle(device);
         let patch_size = self.state.patch_control_points.unwrap_or(3);
         device.registers.set(vgt_primitive_type::NUM_INPUT_CP, patch_size);
 

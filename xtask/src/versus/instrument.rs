@@ -1,7 +1,7 @@
 //! Makes a copy of a shader in which a run can vary what the simulator cannot see.
 //!
 //! A filler that the run chooses takes the place of each undefined value: a variable before its
-//! first store, a load past the end of an array, an integer divided by zero, a derivative in a
+//! first store, a mesh output likewise, a load past the end of an array or a patch, an integer divided by zero, a derivative in a
 //! divergent quad, `atan(0, 0)`, and `clamp` with crossed bounds. The run also chooses an error for
 //! the arc functions. Any other access past the end of an array may change anything, and raises a flag.
 
@@ -9,10 +9,10 @@ mod writer;
 
 use std::collections::HashMap;
 
-use spirv::{Decoration, GlslStd450Op, Op, Scope, StorageClass};
+use spirv::{Decoration, ExecutionModel, GlslStd450Op, MemorySemantics, Op, Scope, StorageClass};
 use wavec::{Compiler, Options, PipelineState, StageInput};
 
-use super::module::instructions;
+use super::module::{has_stage, instructions};
 use super::side::Side;
 use writer::Writer;
 
@@ -22,6 +22,9 @@ const FLAG: usize = 0;
 const FILLER: usize = 1;
 const ARC_ERROR: usize = 2;
 const MAX_FILLED_LENGTH: u32 = 32;
+/// The length that a control shader's inputs are declared with.
+const MAX_PATCH_POINTS: u32 = 32;
+const MAX_MESH_OUTPUTS: u32 = 256;
 
 /// What a run of the copy chooses.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,14 +42,15 @@ impl Controls {
 }
 
 pub fn compile(stages: &[StageInput], state: &PipelineState, options: &Options) -> Option<Side> {
-    let modules = stages.iter().map(|stage| stage.code.spirv().map(instrument));
+    let patch_points = state.patch_control_points.unwrap_or(3);
+    let modules = stages.iter().map(|stage| Some(instrument(stage.code.spirv()?, patch_points)));
     let modules: Vec<Vec<u32>> = modules.collect::<Option<_>>()?;
     let stages: Vec<StageInput> = modules.iter().map(|words| StageInput::new(words)).collect();
     let pipeline = Compiler::new().compile(&stages, state, options).ok()?;
     Some(Side::from_pipeline(&pipeline))
 }
 
-fn instrument(module: &[u32]) -> Vec<u32> {
+fn instrument(module: &[u32], patch_points: u32) -> Vec<u32> {
     let mut writer = Writer::new(module);
     let mut rest = instructions(module).peekable();
     let starts_types = |op: Op| {
@@ -57,7 +61,10 @@ fn instrument(module: &[u32]) -> Vec<u32> {
         writer.words.extend(instruction);
     }
     let ids = Ids::declare(&mut writer);
-    let mut copier = Copier { writer, ids, overruns: HashMap::new() };
+    let patch_points = has_stage(module, ExecutionModel::TessellationControl)
+        .then(|| writer.value(Op::Constant, ids.word, &[patch_points]));
+    let mut copier =
+        Copier { writer, ids, patch_points, outputs: Vec::new(), overruns: HashMap::new() };
     let (mut undefined, mut is_in_function) = (Vec::new(), false);
     for (op, instruction) in rest {
         match (op, &instruction[1..]) {
@@ -88,6 +95,7 @@ struct Ids {
     numbers: [u32; 5],
     /// A mask of the first three lanes of each quad.
     leading_lanes: u32,
+    output_semantics: u32,
 }
 
 impl Ids {
@@ -113,6 +121,11 @@ impl Ids {
             controls,
             numbers: [0, 1, 2, 3, 4].map(|value| writer.value(Op::Constant, word, &[value])),
             leading_lanes: writer.value(Op::Constant, word, &[0x7777_7777]),
+            output_semantics: writer.value(
+                Op::Constant,
+                word,
+                &[(MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::OUTPUT_MEMORY).bits()],
+            ),
         }
     }
 }
@@ -120,6 +133,9 @@ impl Ids {
 struct Copier {
     writer: Writer,
     ids: Ids,
+    /// In a control shader, the constant with the size of its input patch.
+    patch_points: Option<u32>,
+    outputs: Vec<u32>,
     /// For a pointer into an array, whether an index was past the end.
     overruns: HashMap<u32, u32>,
 }
@@ -137,6 +153,14 @@ impl Copier {
                 if let Some(filler) = ty.and_then(|ty| self.filler(ty)) {
                     self.writer.emit(Store, &[variable, filler]);
                 }
+            }
+            (Variable, &[_, variable, class]) if class == StorageClass::Output as u32 => {
+                self.writer.emit(op, operands);
+                self.outputs.push(variable);
+            }
+            (SetMeshOutputsEXT, _) => {
+                self.writer.emit(op, operands);
+                self.fill_mesh_outputs();
             }
             (AccessChain | InBoundsAccessChain, _) => self.copy_chain(op, operands),
             (Load, &[_, _, pointer, ..]) if let Some(&is_past) = self.overruns.get(&pointer) => {
@@ -172,6 +196,19 @@ impl Copier {
         }
     }
 
+    /// Every invocation fills them all, before any stores a value of its own.
+    fn fill_mesh_outputs(&mut self) {
+        for variable in self.outputs.clone() {
+            let array = self.writer.pointee(variable).map(|(_, ty)| ty);
+            if let Some(filler) = array.and_then(|ty| self.array_filler(ty, MAX_MESH_OUTPUTS)) {
+                self.writer.emit(Op::Store, &[variable, filler]);
+            }
+        }
+        let Ids { numbers, output_semantics, .. } = self.ids;
+        let workgroup = numbers[Scope::Workgroup as usize];
+        self.writer.emit(Op::ControlBarrier, &[workgroup, workgroup, output_semantics]);
+    }
+
     /// Keeps the chain within its variable, and notes whether it would have left it.
     fn copy_chain(&mut self, op: Op, operands: &[u32]) {
         let mut operands = operands.to_vec();
@@ -185,7 +222,17 @@ impl Copier {
         for (depth, index) in operands[3..].iter_mut().enumerate() {
             // Within a buffer, both compilers take an index as it is.
             let is_checked = !is_buffer || depth == 0 && is_variable;
-            if is_checked && let Some(is_past) = self.is_past_end(ty, *index) {
+            let picks_vertex = class == Some(StorageClass::Input)
+                && depth == 0
+                && matches!(self.writer.definition(ty), Some((Op::TypeArray, &[_, length])) if self.writer.constant(length) == Some(MAX_PATCH_POINTS));
+            let is_past = match self.patch_points {
+                Some(points) if picks_vertex => {
+                    Some(self.test(Op::UGreaterThanEqual, *index, points))
+                }
+                _ if is_checked => self.is_past_end(ty, *index),
+                _ => None,
+            };
+            if let Some(is_past) = is_past {
                 let index_type = self.writer.type_of(*index).unwrap_or(self.ids.word);
                 let zero = self.writer.value(Op::ISub, index_type, &[*index, *index]);
                 *index = self.writer.value(Op::Select, index_type, &[is_past, zero, *index]);
@@ -329,10 +376,7 @@ impl Copier {
             (Op::TypeVector | Op::TypeMatrix, &[part, count]) => {
                 vec![self.filler(part)?; count as usize]
             }
-            (Op::TypeArray, &[part, length]) => {
-                let length = self.writer.constant(length).filter(|&it| it <= MAX_FILLED_LENGTH)?;
-                vec![self.filler(part)?; length as usize]
-            }
+            (Op::TypeArray, _) => return self.array_filler(ty, MAX_FILLED_LENGTH),
             (Op::TypeStruct, members) => {
                 members.iter().map(|&member| self.filler(member)).collect::<Option<_>>()?
             }
@@ -351,6 +395,13 @@ impl Copier {
             }
             _ => return None,
         };
+        Some(self.writer.value(Op::CompositeConstruct, ty, &parts))
+    }
+
+    fn array_filler(&mut self, ty: u32, most: u32) -> Option<u32> {
+        let (Op::TypeArray, &[part, length]) = self.writer.definition(ty)? else { return None };
+        let length = self.writer.constant(length).filter(|&it| it <= most)?;
+        let parts = vec![self.filler(part)?; length as usize];
         Some(self.writer.value(Op::CompositeConstruct, ty, &parts))
     }
 

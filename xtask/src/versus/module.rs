@@ -3,7 +3,9 @@
 
 use std::collections::HashMap;
 
-use spirv::{Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
+use spirv::{
+    Capability, Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, Op, StorageClass,
+};
 
 pub const HEADER_WORDS: usize = 5;
 /// The elements of a longer array are data, not parameters.
@@ -71,13 +73,24 @@ pub fn instructions(words: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
     })
 }
 
-/// Whether it is a control shader that does not even declare the outer tessellation levels.
-pub fn lacks_levels(words: &[u32]) -> bool {
-    let is_control = [spirv::ExecutionModel::TessellationControl as u32];
-    let levels = [spirv::Decoration::BuiltIn as u32, spirv::BuiltIn::TessLevelOuter as u32];
-    instructions(words)
-        .any(|(op, words)| op == Op::EntryPoint && words[1..].starts_with(&is_control))
+pub fn has_stage(words: &[u32], model: ExecutionModel) -> bool {
+    instructions(words).any(|(op, words)| op == Op::EntryPoint && words[1] == model as u32)
+}
+
+pub fn has_mode(words: &[u32], mode: ExecutionMode) -> bool {
+    instructions(words).any(|(op, words)| op == Op::ExecutionMode && words[2] == mode as u32)
+}
+
+/// What a shader fails to declare, and without which all that follows it is undefined.
+pub fn omission(words: &[u32]) -> Option<&'static str> {
+    let levels = [Decoration::BuiltIn as u32, spirv::BuiltIn::TessLevelOuter as u32];
+    if has_stage(words, ExecutionModel::TessellationControl)
         && !instructions(words).any(|(op, words)| op == Op::Decorate && words.ends_with(&levels))
+    {
+        return Some("the outer tessellation levels");
+    }
+    (has_stage(words, ExecutionModel::Geometry) && !has_mode(words, ExecutionMode::OutputVertices))
+        .then_some("how many vertices it emits")
 }
 
 impl Module {

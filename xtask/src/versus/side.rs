@@ -18,6 +18,8 @@ use super::instrument::Controls;
 const MERGED_SYSTEM_SGPRS: u32 = 8;
 /// RADV's allocator leaves this much after the code, for the prefetcher.
 const CODE_PADDING: usize = 384;
+/// The sample count and the kind of primitive, which RADV's pixel shaders may read.
+pub const FRAGMENT_STATE: UserData = UserData::Driver(0);
 
 /// Where the descriptors of a binding lie in their set.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -117,7 +119,8 @@ impl Config {
             "ring_table" if index == 0 => UserData::Scratch,
             "ring_table" => return Ok(None),
             // Zero means no queries and the first provoking vertex. Linked stages ignore the layout.
-            "ngg_state" | "ngg_query_buffer" | "tess_layout" => return Ok(None),
+            "ngg_state" | "ngg_query_buffer" | "tess_layout" => UserData::Unused(0),
+            "fragment_state" => FRAGMENT_STATE,
             "push_constants" => UserData::PushConstants,
             "descriptor_set_table" => UserData::DescriptorSetTable,
             "grid_size" if entry.is_grid_pointer() => return Ok(None),
@@ -363,6 +366,7 @@ impl Side {
                         device.write_register(register.at(1), scratch[1]);
                         scratch[0]
                     }
+                    UserData::Unused(_) => 0,
                     UserData::AddressHigh => device.gpu().address_high(),
                     UserData::DescriptorSet(set) => sets[set as usize],
                     UserData::DescriptorSetTable => set_table,

@@ -15,6 +15,7 @@ use super::masks::Sides;
 use super::run::Workload;
 use super::search::Search;
 use super::side::Side;
+use super::summary::Summary;
 
 const TARGET: Target = Target::new(Gpu::Gfx1030, WaveSize::Wave64);
 
@@ -140,8 +141,8 @@ fn one_changed_instruction_differs() {
 #[test]
 fn what_a_shader_leaves_open_is_inconclusive() {
     for (body, cause) in [
-        ("b[i] = a[i] + table[count];", "index, argument"),
-        ("b[i] = clamp(a[i], 2.0, table[1]) + table[0];", "index, argument"),
+        ("float t[4] = table; b[i] = a[i] + t[count];", "an undefined value"),
+        ("b[i] = clamp(a[i], 2.0, table[1]) + table[0];", "an undefined value"),
         ("b[0] = a[i] + table[0];", "order"),
         ("b[i] = fract(1e6 / a[i]) + table[0];", "rounding"),
         ("b[i] = min(sqrt(-a[i]), 3.0) + table[0];", "undefined floats"),
@@ -182,19 +183,45 @@ fn divergent_sampling_excuses_no_other_difference() {
 }
 
 #[test]
-fn reading_an_uninitialised_variable_is_inconclusive() {
-    let case = Case::draw("float x; if (gl_FragCoord.y < 3) x = uv.x; color = x + uv.y;");
-    assert_eq!(case.verdict(&case.with_a_subtraction(), 1).status, Status::Inconclusive);
-}
-
-#[test]
-fn only_a_derivative_in_a_divergent_quad_is_inconclusive() {
-    for (coordinate, status) in
-        [("gl_FragCoord.x / 2", Status::Inconclusive), ("gl_FragCoord.x / 4", Status::Differ)]
-    {
+fn an_uninitialised_variable_masks_only_the_pixels_that_read_it() {
+    for (rows, status) in [(0, Status::Inconclusive), (3, Status::Differ)] {
         let case = Case::draw(&format!(
-            "color = uv.y + uv.x; if (fract({coordinate}) < 0.5) color *= dFdy(uv.x);"
+            "float x; if (gl_FragCoord.y < {rows}) x = uv.x; color = x + uv.y;"
         ));
         assert_eq!(case.verdict(&case.with_a_subtraction(), 1).status, status);
     }
+}
+
+#[test]
+fn only_a_derivative_in_a_divergent_quad_is_masked() {
+    for (period, is_divergent) in [(2, true), (4, false)] {
+        let case = Case::draw(&format!(
+            "if (fract(gl_FragCoord.x / {period}) >= 0.5) color = 0;
+            else color = dFdy(uv.x) + uv.y;"
+        ));
+        let verdict = case.verdict(&case.with_a_subtraction(), 1);
+        assert_eq!(verdict.status == Status::Differ, !is_divergent, "{verdict:?}");
+        assert_eq!(verdict.masked > 0, is_divergent, "{verdict:?}");
+    }
+}
+
+#[test]
+fn a_race_excuses_neither_other_elements_nor_our_faults() {
+    let case = Case::new("float sum = a[i] + table[0]; b[0] = sum; b[i + 1] = sum;");
+    assert_verdict(case.verdict(&case.with_a_subtraction(), 4), Status::Differ, "at byte 0x4");
+    let hasty = case.with(Op::s_waitcnt, |_| Inst::sopp(Op::s_nop, 0));
+    assert_verdict(case.verdict(&hasty, 4), Status::Error, "our code stops");
+}
+
+#[test]
+fn a_run_holds_only_if_enough_agree_and_none_differs() {
+    use Status::*;
+    let holds = |statuses: &[Status], required| {
+        let verdicts = Vec::from_iter(statuses.iter().map(|&it| Verdict::new(it, String::new())));
+        Summary { verdicts: &verdicts, required }.holds()
+    };
+    assert!(holds(&[Agree, Inconclusive], 50.0));
+    assert!(!holds(&[Agree, Inconclusive], 51.0));
+    assert!(!holds(&[Inconclusive], 0.0));
+    assert!(!holds(&[Agree, Differ], 0.0) && !holds(&[Agree, Error], 0.0));
 }

@@ -229,7 +229,8 @@ registers! {
         KILL_ENABLE: 6..=6, MASK_EXPORT_ENABLE: 8..=8, EXEC_ON_HIER_FAIL: 9..=9,
         EXEC_ON_NOOP: 10..=10, ALPHA_TO_MASK_DISABLE: 11..=11, DEPTH_BEFORE_SHADER: 12..=12,
         CONSERVATIVE_Z_EXPORT: 13..=14, DUAL_QUAD_DISABLE: 15..=15,
-        PRE_SHADER_DEPTH_COVERAGE_ENABLE: 23..=23,
+        PRE_SHADER_DEPTH_COVERAGE_ENABLE: 23..=23, OVERRIDE_INTRINSIC_RATE_ENABLE: 25..=25,
+        OVERRIDE_INTRINSIC_RATE: 26..=28,
     }
     /// On GFX12, what hierarchical depth must know of the pixel shader.
     pa_sc_hisz_control = 0x28bbc { ROUND: 0..=2, CONSERVATIVE_Z_EXPORT: 3..=4 }

@@ -201,8 +201,9 @@ impl Patches {
         let nothing = Handover::default();
         Ok(Self {
             domain,
-            spacing: second.spacing.or(first.spacing).unwrap_or(Spacing::Equal),
-            clockwise: second.clockwise.or(first.clockwise).unwrap_or(false),
+            // HLSL states these in the hull shader, and Slang adds its defaults to the domain shader.
+            spacing: first.spacing.or(second.spacing).unwrap_or(Spacing::Equal),
+            clockwise: first.clockwise.or(second.clockwise).unwrap_or(false),
             point_mode: first.point_mode || second.point_mode,
             writes_factors: layout.is_none() || factors.is_some(),
             input_points,

@@ -213,7 +213,7 @@ impl Lowering<'_> {
         registers.set(ES_EN, u32::from(has_feeder) * (2 - u32::from(tessellates)));
         registers
             .set(VS_EN, u32::from(!is_ngg) * if has_geometry { 2 } else { tessellates.into() });
-        registers.set_flag(GS_EN, has_geometry || is_mesh);
+        registers.set_flag(GS_EN, has_geometry || is_mesh && gpu.generation() < Generation::Gfx12);
         registers.set_flag(PRIMGEN_EN, is_ngg);
         registers.set_flag(if is_ngg { GS_W32_EN } else { VS_W32_EN }, is_wave32);
         registers.set(MAX_PRIMGRP_IN_WAVE, 2 * u32::from(gpu.has(Feature::MergedStages)));

@@ -52,7 +52,8 @@ impl Lowering<'_> {
             (self.linkage.emitted.most, invocations.max(1));
         self.registers.set(vgt_gs_max_vert_out::MAX_VERT_OUT, primitives.output_vertices);
         self.registers.set(vgt_gs_instance_cnt::CNT, primitives.invocations);
-        self.registers.set_flag(vgt_gs_instance_cnt::ENABLE, primitives.invocations > 1);
+        let is_legacy = self.arguments.stage == crate::HardwareStage::Geometry;
+        self.registers.set_flag(vgt_gs_instance_cnt::ENABLE, is_legacy || invocations > 1);
         Ok(primitives)
     }
 

@@ -213,8 +213,14 @@ impl Lowering<'_> {
             DepthChange::Any | DepthChange::Unchanged => 0,
         };
         let has_single_quads = self.has_quirk(Quirk::DualQuadsUnsupported);
+        let exports_conflict =
+            self.has_quirk(Quirk::BlendedExportsConflict) && self.blends_one_sample();
         let registers = &mut self.registers;
         registers.set_flag(DUAL_QUAD_DISABLE, has_single_quads);
+        if exports_conflict {
+            registers.set_flag(OVERRIDE_INTRINSIC_RATE_ENABLE, true);
+            registers.set(OVERRIDE_INTRINSIC_RATE, 2);
+        }
         set_scan_converter(registers, self.target.generation(), promise);
         registers.set(spi_shader_z_format::Z_EXPORT_FORMAT, format as u32);
         registers.set_flag(Z_EXPORT_ENABLE, depth.is_some());
@@ -228,6 +234,13 @@ impl Lowering<'_> {
         registers.set_flag(EXEC_ON_HIER_FAIL, facts.writes_memory);
         registers.set_flag(EXEC_ON_NOOP, facts.writes_memory);
         [depth, stencil, mask, alpha]
+    }
+
+    fn blends_one_sample(&self) -> bool {
+        let state = self.state;
+        let mut targets = state.color_targets.iter().flatten();
+        let blends = targets.any(|target| target.blend && target.write_mask != 0);
+        state.samples == Some(1) && (blends || state.dual_source_blending == Some(true))
     }
 }
 

@@ -15,6 +15,7 @@ mod outputs;
 mod piglit;
 mod pixel_formats;
 mod quirks;
+mod registers;
 mod stages;
 mod suites;
 mod textures;

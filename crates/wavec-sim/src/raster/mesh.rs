@@ -78,7 +78,7 @@ impl MeshStage {
         let fast_launch =
             if device.gpu.is_between(Generation::Gfx11, Generation::Gfx11_5) { 2 } else { 1 };
         let is_set_up = device.gpu.has(Feature::MeshShaders)
-            && registers.flag(stages::GS_EN)
+            && registers.flag(stages::GS_EN) == (device.gpu.generation() < Generation::Gfx12)
             && registers.get(stages::GS_FAST_LAUNCH) == fast_launch
             && (1..=MAX_GROUP_SIZE).contains(&threads);
         if !is_set_up {

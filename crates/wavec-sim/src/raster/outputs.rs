@@ -169,6 +169,9 @@ impl GroupExports {
             0 => device.gpu.has_quirk(Quirk::PositionExportOvertakesStores) && !captures,
             _ => device.gpu.has_quirk(Quirk::PositionExportOvertakesAttributes),
         };
+        // RADV's mesh shaders do not wait for the attributes that their own code stored.
+        let is_mesh = device.registers.flag(crate::registers::vgt_shader_stages_en::GS_FAST_LAUNCH);
+        let may_overtake = may_overtake && !(is_mesh && device.options.mesa_25_rules);
         Self {
             outputs,
             allocation: None,

@@ -118,7 +118,7 @@ impl<'a> PixelStage<'a> {
             .ok_or_else(|| FaultKind::InvalidState(format!("{samples} samples for each pixel")))?;
         let junk = Junk(device.options.junk_seed).next();
         let exports = PixelExports::new(device.gpu, registers, junk)?;
-        rules::check_pixels(device)?;
+        rules::check_pixels(device, draw)?;
         let alpha_to_coverage = draw.multisample.alpha_to_coverage
             && registers.flag(spi_shader_col_format::COL0_EXPORT_FORMAT)
             && !registers.flag(db::ALPHA_TO_MASK_DISABLE);

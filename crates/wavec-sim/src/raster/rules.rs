@@ -2,6 +2,7 @@
 
 use wavec_isa::{Generation, Quirk};
 
+use super::Draw;
 use super::stages::is_ngg;
 use crate::device::Device;
 use crate::fault::FaultKind;
@@ -35,7 +36,7 @@ pub(super) fn check_geometry(device: &Device) -> Checked {
 }
 
 /// For the depth unit and the scan converter, with or without a pixel shader.
-pub(super) fn check_pixels(device: &Device) -> Checked {
+pub(super) fn check_pixels(device: &Device, draw: &Draw) -> Checked {
     if !device.options.check_registers {
         return Ok(());
     }
@@ -49,6 +50,15 @@ pub(super) fn check_pixels(device: &Device) -> Checked {
         [0, registers.get(db_shader_control::CONSERVATIVE_Z_EXPORT)]
             .contains(&registers.get(pa_sc_hisz_control::CONSERVATIVE_Z_EXPORT)),
         "PA_SC_HISZ_CONTROL promises more than DB_SHADER_CONTROL",
+    )?;
+    let mut targets = draw.colors.iter().flatten();
+    demand(
+        !device.gpu.has_quirk(Quirk::BlendedExportsConflict)
+            || draw.multisample.samples > 1
+            || !registers.flag(spi_shader_col_format::COL0_EXPORT_FORMAT)
+            || !targets.any(|target| target.blend.is_some() && target.write_mask != 0)
+            || registers.flag(db_shader_control::OVERRIDE_INTRINSIC_RATE_ENABLE),
+        "blending into one sample needs OVERRIDE_INTRINSIC_RATE",
     )?;
     if registers.flag(pa_sc_shader_control::LOAD_COLLISION_WAVEID) {
         return Err(FaultKind::Unsupported("ordered pixel waves".into()));

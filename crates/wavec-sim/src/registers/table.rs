@@ -259,6 +259,7 @@ registers! {
         ALPHA_TO_MASK_DISABLE: 11..=11, DEPTH_BEFORE_SHADER: 12..=12,
         CONSERVATIVE_Z_EXPORT: 13..=14, DUAL_QUAD_DISABLE: 15..=15 in Gfx9..=Gfx12,
         PRE_SHADER_DEPTH_COVERAGE_ENABLE: 23..=23,
+        OVERRIDE_INTRINSIC_RATE_ENABLE: 25..=25 in Gfx11..=Gfx12,
     }
     pa_sc_hisz_control [Gfx12 0x28bbc] { CONSERVATIVE_Z_EXPORT: 3..=4 }
     pa_sc_shader_control [Gfx9 0x28c40, Gfx12 0x28c58] {

@@ -231,6 +231,8 @@ pub fn complete(gpu: Gpu, shaders: &mut [Shader]) -> Result<()> {
             registers.set_flag(vgt_shader_stages_en::GS_W32_EN, *wave_size == 32);
             if registers.iter().any(|(known, _)| known == spi_shader_gs_meshlet_dim::REGISTER) {
                 let knows_grids = gpu.generation() >= Generation::Gfx11;
+                registers
+                    .set_flag(vgt_shader_stages_en::GS_EN, gpu.generation() < Generation::Gfx12);
                 registers.set(vgt_shader_stages_en::GS_FAST_LAUNCH, 1 + u32::from(knows_grids));
             }
         }
