@@ -23,6 +23,8 @@ pub struct Options {
     pub junk_seed: u32,
     /// Runs workgroups, waves and the lanes of a store or an atomic last to first.
     pub reverse_order: bool,
+    /// The instructions that a wave runs before the next of its workgroup has a turn.
+    pub time_slice: std::num::NonZeroU32,
     /// How arithmetic rounds where the shader asks for the nearest value.
     pub rounding: Round,
     /// Overrides `rounding`: each instruction rounds up or down, at random from this seed.
@@ -60,6 +62,7 @@ impl Default for Options {
             launch_budget: u64::MAX,
             junk_seed: 0,
             reverse_order: false,
+            time_slice: const { std::num::NonZeroU32::new(4096).unwrap() },
             rounding: Round::Nearest,
             rounding_seed: None,
             transcendental_error: 0,

@@ -22,8 +22,6 @@ use crate::valu::{self, Work, cross_lane, interpolate};
 use crate::wave::{LANES, Lanes, Shader, Wave, index_of};
 use crate::{salu, texture, timing};
 
-/// After so many instructions another wave gets its turn, in case this one spins on it.
-const TIME_SLICE: u32 = 4096;
 /// A traced wave may never end.
 const MAX_TRACE_BYTES: usize = 64 << 20;
 
@@ -121,7 +119,7 @@ impl Machine<'_> {
     ) -> Result<Flow, FaultKind> {
         let entry = program.address;
         let is_gcn = wave.target.generation() < Generation::Gfx10;
-        for _ in 0..turns * TIME_SLICE {
+        for _ in 0..turns * self.options.time_slice.get() {
             if self.counters.executed >= self.last_step {
                 return Err(FaultKind::StepBudget(self.options.launch_budget));
             }

@@ -20,24 +20,34 @@ use writer::Writer;
 pub const CONTROL_BINDING: (u32, u32) = (31, 0);
 const FLAG: usize = 0;
 const FILLER: usize = 1;
-const ARC_ERROR: usize = 2;
+const TANGENT_ERROR: usize = 2;
+const SINE_ERROR: usize = 3;
+const FILLS_SAMPLES: usize = 4;
+const CONTROL_WORDS: usize = 5;
 const MAX_FILLED_LENGTH: u32 = 32;
 /// The length that a control shader's inputs are declared with.
 const MAX_PATCH_POINTS: u32 = 32;
 const MAX_MESH_OUTPUTS: u32 = 256;
+/// A float filler is scaled by its own product with one of these, wrapped to between -1 and 1.
+/// Equal fillers would cancel, and whole ones be clamped.
+const FRACTIONS: [f32; 7] = [0.37, 0.83, 0.19, 0.61, 0.47, 0.93, 0.29];
+const FRACTION_UNIT: f32 = 1.0 / (1u32 << 31) as f32;
 
 /// What a run of the copy chooses.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Controls {
     pub filler: i32,
-    /// As a share of the result.
-    pub arc_error: f32,
+    /// Of `atan`, and of `asin` and `acos`, as a share of the result.
+    pub arc_errors: [f32; 2],
+    /// A sample with an implicit level of detail in a divergent quad gets the filler too.
+    pub fills_samples: bool,
 }
 
 impl Controls {
     /// The buffer's contents, with the flag down.
-    pub fn bytes(self) -> [[u8; 4]; 3] {
-        [[0; 4], self.filler.to_le_bytes(), self.arc_error.to_le_bytes()]
+    pub fn bytes(self) -> [[u8; 4]; CONTROL_WORDS] {
+        let [tangent, sine] = self.arc_errors.map(f32::to_bits);
+        [0, self.filler as u32, tangent, sine, self.fills_samples.into()].map(u32::to_le_bytes)
     }
 }
 
@@ -96,26 +106,32 @@ struct Ids {
     /// A mask of the first three lanes of each quad.
     leading_lanes: u32,
     output_semantics: u32,
+    fractions: [u32; FRACTIONS.len()],
+    fraction_unit: u32,
 }
 
 impl Ids {
     fn declare(writer: &mut Writer) -> Self {
         let (block, controls) = (writer.new_id(), writer.new_id());
         writer.emit(Op::Decorate, &[block, Decoration::Block as u32]);
-        for member in 0..3 {
+        for member in 0..CONTROL_WORDS as u32 {
             writer
                 .emit(Op::MemberDecorate, &[block, member, Decoration::Offset as u32, 4 * member]);
         }
         writer.emit(Op::Decorate, &[controls, Decoration::DescriptorSet as u32, CONTROL_BINDING.0]);
         writer.emit(Op::Decorate, &[controls, Decoration::Binding as u32, CONTROL_BINDING.1]);
         let (word, class) = (writer.new_type(Op::TypeInt, &[32, 0]), StorageClass::StorageBuffer);
-        writer.emit(Op::TypeStruct, &[block, word, word, word]);
+        writer.emit(Op::TypeStruct, &[&[block][..], &[word; CONTROL_WORDS]].concat());
         let block_pointer = writer.new_type(Op::TypePointer, &[class as u32, block]);
         writer.emit(Op::Variable, &[block_pointer, controls, class as u32]);
+        let single = writer.new_type(Op::TypeFloat, &[32]);
         Self {
             boolean: writer.new_type(Op::TypeBool, &[]),
             word,
-            single: writer.new_type(Op::TypeFloat, &[32]),
+            single,
+            fractions: FRACTIONS
+                .map(|it| writer.value(Op::Constant, word, &[(it / FRACTION_UNIT) as u32])),
+            fraction_unit: writer.value(Op::Constant, single, &[FRACTION_UNIT.to_bits()]),
             ballot: writer.new_type(Op::TypeVector, &[word, 4]),
             word_pointer: writer.new_type(Op::TypePointer, &[class as u32, word]),
             controls,
@@ -179,6 +195,19 @@ impl Copier {
             ) => {
                 let is_split = self.is_quad_split();
                 self.undefined_if(is_split, op, operands);
+            }
+            (
+                ImageSampleImplicitLod
+                | ImageSampleDrefImplicitLod
+                | ImageSampleProjImplicitLod
+                | ImageSampleProjDrefImplicitLod
+                | ImageQueryLod,
+                _,
+            ) => {
+                let (is_split, fills) = (self.is_quad_split(), self.load_control(FILLS_SAMPLES));
+                let fills = self.test(INotEqual, fills, self.ids.numbers[0]);
+                let is_filled = self.test(LogicalAnd, is_split, fills);
+                self.undefined_if(is_filled, op, operands);
             }
             (UDiv | SDiv | UMod | SMod | SRem, &[ty, _, _, divisor]) => {
                 self.change_components(op, operands, |this, scalar, index, result| {
@@ -283,20 +312,21 @@ impl Copier {
         use GlslStd450Op::*;
         let (ty, is_number) = (operands[0], self.writer.definition(operands[0]).is_some());
         let function = GlslStd450Op::from_u32(operands[3]).filter(|_| is_number);
-        let (comparison, is_arc) = match function {
-            Some(Asin | Acos | Atan) => (None, true),
-            Some(Atan2) => (Some(Op::FOrdEqual), true),
-            Some(FClamp | NClamp) => (Some(Op::FOrdGreaterThan), false),
-            Some(SClamp) => (Some(Op::SGreaterThan), false),
-            Some(UClamp) => (Some(Op::UGreaterThan), false),
+        let (comparison, error) = match function {
+            Some(Asin | Acos) => (None, Some(SINE_ERROR)),
+            Some(Atan) => (None, Some(TANGENT_ERROR)),
+            Some(Atan2) => (Some(Op::FOrdEqual), Some(TANGENT_ERROR)),
+            Some(FClamp | NClamp) => (Some(Op::FOrdGreaterThan), None),
+            Some(SClamp) => (Some(Op::SGreaterThan), None),
+            Some(UClamp) => (Some(Op::UGreaterThan), None),
             _ => return self.writer.emit(Op::ExtInst, operands),
         };
         self.change_components(Op::ExtInst, operands, |this, scalar, index, result| {
-            let result = if is_arc { this.with_arc_error(scalar, result) } else { result };
+            let result = error.map_or(result, |error| this.with_error(error, scalar, result));
             let (Some(comparison), &[.., a, b]) = (comparison, operands) else { return result };
             let [a, b] = [a, b].map(|whole| this.writer.component(ty, whole, index));
             let mut is_undefined = this.test(comparison, a, b);
-            if is_arc {
+            if function == Some(Atan2) {
                 let negated = this.writer.value(Op::FNegate, scalar, &[b]);
                 let is_zero = this.test(Op::FOrdEqual, b, negated);
                 is_undefined = this.test(Op::LogicalAnd, is_undefined, is_zero);
@@ -305,14 +335,18 @@ impl Copier {
         });
     }
 
-    fn with_arc_error(&mut self, scalar: u32, result: u32) -> u32 {
-        let bits = self.load_control(ARC_ERROR);
-        let mut share = self.writer.value(Op::Bitcast, self.ids.single, &[bits]);
-        if self.writer.definition(scalar) != self.writer.definition(self.ids.single) {
-            share = self.writer.value(Op::FConvert, scalar, &[share]);
-        }
+    fn with_error(&mut self, control: usize, scalar: u32, result: u32) -> u32 {
+        let bits = self.load_control(control);
+        let share = self.writer.value(Op::Bitcast, self.ids.single, &[bits]);
+        let share = self.as_float(scalar, share);
         let error = self.writer.value(Op::FMul, scalar, &[result, share]);
         self.writer.value(Op::FAdd, scalar, &[result, error])
+    }
+
+    /// `single` as a float of type `ty`.
+    fn as_float(&mut self, ty: u32, single: u32) -> u32 {
+        let is_single = self.writer.definition(ty) == self.writer.definition(self.ids.single);
+        if is_single { single } else { self.writer.value(Op::FConvert, ty, &[single]) }
     }
 
     /// Whether only some lanes of this lane's quad are here, helpers included.
@@ -372,9 +406,9 @@ impl Copier {
     /// A value with the filler in each scalar, unless the type has something else or a long array.
     fn filler(&mut self, ty: u32) -> Option<u32> {
         let (op, operands) = self.writer.definition(ty)?;
-        let parts = match (op, &operands.to_vec()[..]) {
+        let parts: Vec<u32> = match (op, &operands.to_vec()[..]) {
             (Op::TypeVector | Op::TypeMatrix, &[part, count]) => {
-                vec![self.filler(part)?; count as usize]
+                (0..count).map(|_| self.filler(part)).collect::<Option<_>>()?
             }
             (Op::TypeArray, _) => return self.array_filler(ty, MAX_FILLED_LENGTH),
             (Op::TypeStruct, members) => {
@@ -384,12 +418,19 @@ impl Copier {
                 let word = self.load_control(FILLER);
                 return Some(self.test(Op::INotEqual, word, self.ids.numbers[0]));
             }
-            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => {
-                let conversion = match (op, bits) {
-                    (Op::TypeFloat, _) => Op::ConvertSToF,
-                    (_, 32) => Op::Bitcast,
-                    _ => Op::SConvert,
-                };
+            (Op::TypeFloat, _) => {
+                let word = self.load_control(FILLER);
+                let whole = self.writer.value(Op::ConvertSToF, ty, &[word]);
+                self.ids.fractions.rotate_left(1);
+                let Ids { word: integer, single, fractions, fraction_unit, .. } = self.ids;
+                let wrapped = self.writer.value(Op::IMul, integer, &[word, fractions[0]]);
+                let wrapped = self.writer.value(Op::ConvertSToF, single, &[wrapped]);
+                let fraction = self.writer.value(Op::FMul, single, &[wrapped, fraction_unit]);
+                let fraction = self.as_float(ty, fraction);
+                return Some(self.writer.value(Op::FMul, ty, &[whole, fraction]));
+            }
+            (Op::TypeInt, &[bits, ..]) => {
+                let conversion = if bits == 32 { Op::Bitcast } else { Op::SConvert };
                 let word = self.load_control(FILLER);
                 return Some(self.writer.value(conversion, ty, &[word]));
             }

@@ -1,9 +1,10 @@
 //! Sorts out the differing elements whose value the shader leaves open.
 //!
 //! A variation changes one thing that Vulkan leaves to the implementation, and explains only the
-//! elements that move with it. Our own code moving explains nothing.
+//! elements that move with it. Our own code moving explains nothing, unless it lands on RADV's result.
 
 use std::collections::{BTreeSet, HashSet};
+use std::num::NonZeroU32;
 
 use wavec_sim::{ImplicitLod, Options, Round};
 
@@ -23,7 +24,9 @@ const SPREAD_FACTOR: f64 = 4.0;
 /// Most elements need few seeds, so the rest come after all other variations.
 const FIRST_ROUNDING_SEEDS: u32 = 4;
 const ROUNDING_SEEDS: u32 = 64;
-const FILLERS: [i32; 4] = [1, -1, 3, 0x5eed];
+/// From waves in step to waves one after another.
+const TIME_SLICES: [u32; 3] = [7, 500, 1 << 20];
+const FILLERS: [i32; 10] = [1, -1, 2, 3, -7, 16, 45, -100, 0x5eed, i32::MAX];
 /// The 4096 units in the last place that Vulkan allows `atan`, and so `asin` and `acos`.
 const ARC_ERROR: f32 = 1.0 / 2048.0;
 
@@ -82,7 +85,9 @@ pub fn sort_out(
     sorter.vary_level_of_detail();
     sorter.vary_direction();
     sorter.vary_undefined_values();
+    sorter.vary_divergent_samples();
     sorter.vary_rounding(FIRST_ROUNDING_SEEDS..ROUNDING_SEEDS);
+    sorter.vary_our_rounding();
     Masks { unexplained: sorter.open.iter().map(|open| open.difference).collect(), ..sorter.masks }
 }
 
@@ -147,6 +152,20 @@ impl Sorter<'_> {
         seeds.for_each(|seed| self.widen_by_rounding(|options| options.rounding_seed = Some(seed)));
     }
 
+    /// RADV's code can be more exact than the shader, and so move too little. Then ours must give
+    /// RADV's very result when it only rounds otherwise.
+    fn vary_our_rounding(&mut self) {
+        for seed in 0..ROUNDING_SEEDS {
+            let rounds = |options: &mut Options| {
+                (options.junk_seed, options.rounding_seed) = (OUR_JUNK, Some(seed));
+            };
+            let (Some(run), base) = (self.run(self.sides.ours, rounds), self.reference) else {
+                return;
+            };
+            self.mask("rounding", |place| !has_moved(&run, base, place));
+        }
+    }
+
     fn vary_direction(&mut self) {
         for direction in [Round::Zero, Round::Up, Round::Down] {
             self.widen_by_rounding(|options| options.rounding = direction);
@@ -161,6 +180,9 @@ impl Sorter<'_> {
 
     fn vary_order(&mut self) {
         self.mask_moved("order", |options| options.reverse_order = true);
+        for slice in TIME_SLICES.into_iter().filter_map(NonZeroU32::new) {
+            self.mask_moved("order", |options| options.time_slice = slice);
+        }
     }
 
     /// A test of whether both sides are near each other once `change` applies to both.
@@ -205,36 +227,58 @@ impl Sorter<'_> {
             let Some(run) = self.run(peer, |options| options.implicit_lod = divergent) else {
                 return;
             };
-            let moves = |place| has_moved(&run, base, place);
-            if self.open.iter().any(|open| moves(open.difference.place))
-                && let Some(is_reconciled) = self
-                    .reconciled_by(|options| options.implicit_lod = ImplicitLod::Constant(level))
-            {
-                self.mask("a sample in a divergent quad", |place| {
-                    moves(place) && is_reconciled(place)
-                });
-            }
+            self.mask_divergent_samples(level, |place| has_moved(&run, base, place));
         }
+    }
+
+    /// Masks what `moves` with such a sample, if both sides agree when every sample takes `level`.
+    fn mask_divergent_samples(&mut self, level: u8, moves: impl Fn(Place) -> bool) {
+        let constant = |options: &mut Options| options.implicit_lod = ImplicitLod::Constant(level);
+        if self.open.iter().any(|open| moves(open.difference.place))
+            && let Some(is_reconciled) = self.reconciled_by(constant)
+        {
+            self.mask("a sample in a divergent quad", |place| moves(place) && is_reconciled(place));
+        }
+    }
+
+    fn run_instrumented(&self, controls: Controls) -> Option<Run> {
+        let side = (!self.open.is_empty()).then(self.sides.instrumented)??;
+        self.run(&Side { controls, ..side.clone() }, |_| {})
     }
 
     /// Varies what the simulator cannot see, in the instrumented copy.
     fn vary_undefined_values(&mut self) {
-        if self.open.is_empty() {
-            return;
-        }
-        let Some(side) = (self.sides.instrumented)() else { return };
-        let run_with =
-            |sorter: &Self, controls| sorter.run(&Side { controls, ..side.clone() }, |_| {});
-        let Some(base) = run_with(self, Controls::default()) else { return };
+        let Some(base) = self.run_instrumented(Controls::default()) else { return };
         self.masks.is_undefined = self.trial.workload.inputs().is_flagged(&base.device.memory);
         for filler in FILLERS {
-            if let Some(run) = run_with(self, Controls { filler, ..Controls::default() }) {
-                self.mask("an undefined value", |place| has_moved(&run, &base, place));
+            if let Some(run) = self.run_instrumented(Controls { filler, ..Controls::default() }) {
+                // The code is the same, so the least change shows that the element takes the filler.
+                self.mask("an undefined value", |place| {
+                    has_moved(&run, &base, place)
+                        || run.value(place).distance(base.value(place)) > 0.0
+                });
             }
         }
-        for arc_error in [ARC_ERROR, -ARC_ERROR] {
-            if let Some(run) = run_with(self, Controls { arc_error, ..Controls::default() }) {
+        for signs in [[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]] {
+            let arc_errors = signs.map(|sign| sign * ARC_ERROR);
+            if let Some(run) = self.run_instrumented(Controls { arc_errors, ..Controls::default() })
+            {
                 self.widen("the precision of an arc function", &run, &base);
+            }
+        }
+    }
+
+    /// RADV may keep a whole quad running where the shader's is divergent, as after a discard.
+    fn vary_divergent_samples(&mut self) {
+        if !self.sides.peer.has_pixel_shader() {
+            return;
+        }
+        for filler in FILLERS {
+            let run = |fills_samples| {
+                self.run_instrumented(Controls { filler, fills_samples, ..Controls::default() })
+            };
+            if let Some((base, run)) = run(false).zip(run(true)) {
+                self.mask_divergent_samples(0, |place| has_moved(&run, &base, place));
             }
         }
     }

@@ -83,11 +83,17 @@ pub fn has_mode(words: &[u32], mode: ExecutionMode) -> bool {
 
 /// What a shader fails to declare, and without which all that follows it is undefined.
 pub fn omission(words: &[u32]) -> Option<&'static str> {
-    let levels = [Decoration::BuiltIn as u32, spirv::BuiltIn::TessLevelOuter as u32];
-    if has_stage(words, ExecutionModel::TessellationControl)
-        && !instructions(words).any(|(op, words)| op == Op::Decorate && words.ends_with(&levels))
-    {
+    use spirv::BuiltIn::{self, *};
+    let has_built_in = |built_in: BuiltIn| {
+        let decoration = [Decoration::BuiltIn as u32, built_in as u32];
+        instructions(words).any(|(op, words)| op == Op::Decorate && words.ends_with(&decoration))
+    };
+    if has_stage(words, ExecutionModel::TessellationControl) && !has_built_in(TessLevelOuter) {
         return Some("the outer tessellation levels");
+    }
+    let indices = [PrimitivePointIndicesEXT, PrimitiveLineIndicesEXT, PrimitiveTriangleIndicesEXT];
+    if has_stage(words, ExecutionModel::MeshEXT) && !indices.into_iter().any(has_built_in) {
+        return Some("the indices of its primitives");
     }
     (has_stage(words, ExecutionModel::Geometry) && !has_mode(words, ExecutionMode::OutputVertices))
         .then_some("how many vertices it emits")

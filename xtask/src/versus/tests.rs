@@ -144,7 +144,7 @@ fn what_a_shader_leaves_open_is_inconclusive() {
         ("float t[4] = table; b[i] = a[i] + t[count];", "an undefined value"),
         ("b[i] = clamp(a[i], 2.0, table[1]) + table[0];", "an undefined value"),
         ("b[0] = a[i] + table[0];", "order"),
-        ("b[i] = fract(1e6 / a[i]) + table[0];", "rounding"),
+        ("b[i] = fract(5e6 / (a[i] * a[i] + 1.1)) + table[0];", "rounding"),
         ("b[i] = min(sqrt(-a[i]), 3.0) + table[0];", "undefined floats"),
         ("b[i * 1000000] = a[i] + table[0];", "out of range"),
         ("if (count == 0) b[i] = a[i] + table[0];", "writes nothing"),

@@ -177,10 +177,8 @@ fn each_field_has_its_effect() {
 
 #[test]
 fn each_workaround_is_needed() {
-    let cases: [(Quirk, Options, &str, &str); 9] = [
-        (NggHangs, options(Gfx1012, 64), "", "NGG hangs"),
+    let cases: [(Quirk, Options, &str, &str); 7] = [
         (VertexGroupNeedsMargin, options(Gfx1010, 64), "", "VERT_GRP_SIZE"),
-        (PatchIdIgnoresInstanceBreak, legacy(Gfx601), "tess patch_id", "the pixel is"),
         (ReuseLosesViewportIndex, legacy(Gfx803), "viewport", "VGT_REUSE_OFF"),
         (ReuseHangsTessellatedGeometry, legacy(Gfx1030), "tess geom", "VGT_REUSE_OFF"),
         (OddSpacingNeedsShallowReuse, legacy(Gfx900), "tess odd", "VTX_REUSE_DEPTH"),
@@ -193,6 +191,23 @@ fn each_workaround_is_needed() {
         options.ignored_quirk = Some(quirk);
         assert_fails(draw(&mut Bench::new(&options), chain, |_| {}), cause);
     }
+}
+
+#[test]
+fn navi_14_gets_no_ngg() {
+    let bench = &mut Bench::new(&options(Gfx1012, 64));
+    assert_eq!(draw(bench, "", |_| {}), Ok(()));
+    let mut navi_10 = Bench::new(&options(Gfx1010, 64));
+    navi_10.driver.device = wavec_sim::Device::new(Gfx1012);
+    assert_fails(draw(&mut navi_10, "", |_| {}), "NGG hangs");
+}
+
+#[test]
+fn one_shader_engine_needs_one_patch_for_each_workgroup() {
+    assert_eq!(draw(&mut Bench::new(&legacy(Gfx601)), "tess patch_id", |_| {}), Ok(()));
+    let mut tahiti = Bench::new(&legacy(Gfx600));
+    tahiti.driver.device = wavec_sim::Device::new(Gfx601);
+    assert_fails(draw(&mut tahiti, "tess patch_id", |_| {}), "the pixel is");
 }
 
 #[test]
