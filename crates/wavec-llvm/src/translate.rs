@@ -128,9 +128,9 @@ impl Translator<'_> {
 
             LaneId | BitsBelowLane | InverseBallot | FirstLanes | Ballot | VoteAny | Elect
             | ReadFirstLane | ReadLane | Shuffle | ShuffleXor | QuadSwizzle | Clock => {
-                self.subgroup(value).map(|result| self.with_helpers(&inst, result))
+                self.subgroup(value).map(|result| self.with_helpers(value, result))
             }
-            Reduce => self.reduce(value).map(|result| self.with_helpers(&inst, result)),
+            Reduce => self.reduce(value).map(|result| self.with_helpers(value, result)),
             Derivative | Demote | Terminate | IsHelper | Interpolate | LoadAttribute => {
                 self.pixel(value)
             }

@@ -1,6 +1,6 @@
 //! Pixel waves: helper lanes, discarding, derivatives and interpolation.
 
-use wavec_ir::{Attribute, Derivative, Inst, Op, Type, Value};
+use wavec_ir::{Attribute, Derivative, Op, Type, Value};
 use wavec_isa::Feature;
 
 use super::Translator;
@@ -44,9 +44,11 @@ impl Translator<'_> {
         matches!(self.request.convention, Convention::Pixel(_))
     }
 
-    /// The `result` of a subgroup operation, in which helper lanes count if it needs them.
-    pub(super) fn with_helpers(&mut self, inst: &Inst, result: Operand) -> Operand {
-        if !inst.needs_quads() {
+    /// The `result` of a subgroup operation or a load. Where helper lanes may run that, LLVM
+    /// computes their operands only if it needs their result.
+    pub(super) fn with_helpers(&mut self, at: Value, result: Operand) -> Operand {
+        let outermost = self.constructs.first().map_or(at, |construct| construct.start);
+        if Some(outermost) > self.last_quad_user {
             return result;
         }
         if result.ty != I1 {
@@ -55,13 +57,6 @@ impl Translator<'_> {
         let number = self.b.resize(result, I32);
         let number = self.in_whole_quads(number);
         self.b.is_nonzero(number)
-    }
-
-    /// LLVM may run a load in helper lanes without computing its address there, unless it needs
-    /// their result.
-    pub(super) fn with_helpers_address(&mut self, load: Value, result: Operand) -> Operand {
-        let outermost = self.constructs.first().map_or(load, |construct| construct.start);
-        if Some(outermost) < self.last_quad_user { self.in_whole_quads(result) } else { result }
     }
 
     /// Has helper lanes compute `value` too.

@@ -74,7 +74,7 @@ impl Translator<'_> {
         }
         let loaded = if access.bytes < 4 { self.b.resize(loaded, I32) } else { loaded };
         let is_scalar = inst.op == Op::LoadGlobal && self.is_scalar_load(value);
-        if is_scalar { loaded } else { self.with_helpers_address(value, loaded) }
+        if is_scalar { loaded } else { self.with_helpers(value, loaded) }
     }
 
     pub(super) fn store(&mut self, value: Value) -> Operand {

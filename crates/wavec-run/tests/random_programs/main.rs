@@ -112,7 +112,7 @@ fn seeds_that_once_failed_with_llvm_pass() {
         return std::io::stderr().write_all(b"SKIPPED: llc is missing\n").unwrap();
     };
     let backend = Backend::Llvm(llc);
-    for seed in [77, 134, 222, 302] {
+    for seed in [77, 134, 222, 302, 749] {
         assert_eq!(check(fragment_program, seed, &backend), None);
     }
 }
