@@ -28,6 +28,7 @@ use wavec::{Compiler, Gpu, HardwareStage, Options, PipelineState, Stage};
 use wavec_cli::batch;
 use wavec_cli::discover::{self, Job};
 use wavec_cli::load::ShaderArgs;
+use wavec_isa::Feature;
 use wavec_sim::TraceFilter;
 
 use crate::conformance::FEW_REGISTERS;
@@ -159,6 +160,11 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let dump = args.dumps.join(&job.name);
     let shaders = ShaderArgs::default().load(job, wavec::Abi::Vulkan)?;
     let modules: Vec<&[u32]> = shaders.modules.iter().map(|module| &module.words[..]).collect();
+    // RADV compiles these for any GPU, but offers the extension only where it works.
+    if !args.gpu.has(Feature::Barycentrics) && modules.iter().any(|it| module::has_barycentrics(it))
+    {
+        return Ok(Verdict::new(Status::Inconclusive, format!("{} has no barycentrics", args.gpu)));
+    }
     let peer = Side::from_dump(args.gpu, &dump, &dumped_shaders(&dump))?;
     let mut compiled_for = PipelineState::default();
     let workload: Box<dyn Workload> = match Kind::of(&dump) {

@@ -5,6 +5,7 @@
 //! divergent quad, `atan(0, 0)`, and `clamp` with crossed bounds. The run also chooses an error for
 //! the arc functions. Any other access past the end of an array may change anything, and raises a flag.
 
+mod filler;
 mod writer;
 
 use std::collections::HashMap;
@@ -14,6 +15,7 @@ use wavec::{Compiler, Options, PipelineState, StageInput};
 
 use super::module::{has_stage, instructions};
 use super::side::Side;
+use filler::{FRACTION_UNIT, FRACTIONS};
 use writer::Writer;
 
 /// The set and binding of the buffer that has the flag, and after it the [`Controls`].
@@ -23,20 +25,17 @@ const FILLER: usize = 1;
 const TANGENT_ERROR: usize = 2;
 const SINE_ERROR: usize = 3;
 const FILLS_SAMPLES: usize = 4;
-const CONTROL_WORDS: usize = 5;
-const MAX_FILLED_LENGTH: u32 = 32;
+const FLOAT_SCALE: usize = 5;
+const CONTROL_WORDS: usize = 6;
 /// The length that a control shader's inputs are declared with.
 const MAX_PATCH_POINTS: u32 = 32;
-const MAX_MESH_OUTPUTS: u32 = 256;
-/// A float filler is scaled by its own product with one of these, wrapped to between -1 and 1.
-/// Equal fillers would cancel, and whole ones be clamped.
-const FRACTIONS: [f32; 7] = [0.37, 0.83, 0.19, 0.61, 0.47, 0.93, 0.29];
-const FRACTION_UNIT: f32 = 1.0 / (1u32 << 31) as f32;
 
 /// What a run of the copy chooses.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Controls {
     pub filler: i32,
+    /// The largest magnitude of a float filler.
+    pub float_scale: f32,
     /// Of `atan`, and of `asin` and `acos`, as a share of the result.
     pub arc_errors: [f32; 2],
     /// A sample with an implicit level of detail in a divergent quad gets the filler too.
@@ -47,7 +46,15 @@ impl Controls {
     /// The buffer's contents, with the flag down.
     pub fn bytes(self) -> [[u8; 4]; CONTROL_WORDS] {
         let [tangent, sine] = self.arc_errors.map(f32::to_bits);
-        [0, self.filler as u32, tangent, sine, self.fills_samples.into()].map(u32::to_le_bytes)
+        [
+            0,
+            self.filler as u32,
+            tangent,
+            sine,
+            self.fills_samples.into(),
+            self.float_scale.to_bits(),
+        ]
+        .map(u32::to_le_bytes)
     }
 }
 
@@ -101,8 +108,8 @@ struct Ids {
     ballot: u32,
     word_pointer: u32,
     controls: u32,
-    /// The constants from 0 to 4.
-    numbers: [u32; 5],
+    /// The constants from 0 on.
+    numbers: [u32; CONTROL_WORDS],
     /// A mask of the first three lanes of each quad.
     leading_lanes: u32,
     output_semantics: u32,
@@ -135,7 +142,7 @@ impl Ids {
             ballot: writer.new_type(Op::TypeVector, &[word, 4]),
             word_pointer: writer.new_type(Op::TypePointer, &[class as u32, word]),
             controls,
-            numbers: [0, 1, 2, 3, 4].map(|value| writer.value(Op::Constant, word, &[value])),
+            numbers: [0, 1, 2, 3, 4, 5].map(|value| writer.value(Op::Constant, word, &[value])),
             leading_lanes: writer.value(Op::Constant, word, &[0x7777_7777]),
             output_semantics: writer.value(
                 Op::Constant,
@@ -223,19 +230,6 @@ impl Copier {
                 self.writer.emit(op, operands);
             }
         }
-    }
-
-    /// Every invocation fills them all, before any stores a value of its own.
-    fn fill_mesh_outputs(&mut self) {
-        for variable in self.outputs.clone() {
-            let array = self.writer.pointee(variable).map(|(_, ty)| ty);
-            if let Some(filler) = array.and_then(|ty| self.array_filler(ty, MAX_MESH_OUTPUTS)) {
-                self.writer.emit(Op::Store, &[variable, filler]);
-            }
-        }
-        let Ids { numbers, output_semantics, .. } = self.ids;
-        let workgroup = numbers[Scope::Workgroup as usize];
-        self.writer.emit(Op::ControlBarrier, &[workgroup, workgroup, output_semantics]);
     }
 
     /// Keeps the chain within its variable, and notes whether it would have left it.
@@ -401,49 +395,6 @@ impl Copier {
     fn filled_if(&mut self, condition: u32, scalar: u32, result: u32) -> u32 {
         let filler = self.filler(scalar).unwrap_or(result);
         self.writer.value(Op::Select, scalar, &[condition, filler, result])
-    }
-
-    /// A value with the filler in each scalar, unless the type has something else or a long array.
-    fn filler(&mut self, ty: u32) -> Option<u32> {
-        let (op, operands) = self.writer.definition(ty)?;
-        let parts: Vec<u32> = match (op, &operands.to_vec()[..]) {
-            (Op::TypeVector | Op::TypeMatrix, &[part, count]) => {
-                (0..count).map(|_| self.filler(part)).collect::<Option<_>>()?
-            }
-            (Op::TypeArray, _) => return self.array_filler(ty, MAX_FILLED_LENGTH),
-            (Op::TypeStruct, members) => {
-                members.iter().map(|&member| self.filler(member)).collect::<Option<_>>()?
-            }
-            (Op::TypeBool, _) => {
-                let word = self.load_control(FILLER);
-                return Some(self.test(Op::INotEqual, word, self.ids.numbers[0]));
-            }
-            (Op::TypeFloat, _) => {
-                let word = self.load_control(FILLER);
-                let whole = self.writer.value(Op::ConvertSToF, ty, &[word]);
-                self.ids.fractions.rotate_left(1);
-                let Ids { word: integer, single, fractions, fraction_unit, .. } = self.ids;
-                let wrapped = self.writer.value(Op::IMul, integer, &[word, fractions[0]]);
-                let wrapped = self.writer.value(Op::ConvertSToF, single, &[wrapped]);
-                let fraction = self.writer.value(Op::FMul, single, &[wrapped, fraction_unit]);
-                let fraction = self.as_float(ty, fraction);
-                return Some(self.writer.value(Op::FMul, ty, &[whole, fraction]));
-            }
-            (Op::TypeInt, &[bits, ..]) => {
-                let conversion = if bits == 32 { Op::Bitcast } else { Op::SConvert };
-                let word = self.load_control(FILLER);
-                return Some(self.writer.value(conversion, ty, &[word]));
-            }
-            _ => return None,
-        };
-        Some(self.writer.value(Op::CompositeConstruct, ty, &parts))
-    }
-
-    fn array_filler(&mut self, ty: u32, most: u32) -> Option<u32> {
-        let (Op::TypeArray, &[part, length]) = self.writer.definition(ty)? else { return None };
-        let length = self.writer.constant(length).filter(|&it| it <= most)?;
-        let parts = vec![self.filler(part)?; length as usize];
-        Some(self.writer.value(Op::CompositeConstruct, ty, &parts))
     }
 
     fn flag_if(&mut self, condition: u32) {

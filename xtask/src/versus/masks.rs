@@ -26,7 +26,8 @@ const FIRST_ROUNDING_SEEDS: u32 = 4;
 const ROUNDING_SEEDS: u32 = 64;
 /// From waves in step to waves one after another.
 const TIME_SLICES: [u32; 3] = [7, 500, 1 << 20];
-const FILLERS: [i32; 10] = [1, -1, 2, 3, -7, 16, 45, -100, 0x5eed, i32::MAX];
+const FILLERS: [i32; 6] = [1, -1, 2, 3, -7, 0x5eed];
+const FLOAT_SCALES: [f32; 5] = [1.0, 4.0, 0.25, 100.0, 1e9];
 /// The 4096 units in the last place that Vulkan allows `atan`, and so `asin` and `acos`.
 const ARC_ERROR: f32 = 1.0 / 2048.0;
 
@@ -89,6 +90,12 @@ pub fn sort_out(
     sorter.vary_rounding(FIRST_ROUNDING_SEEDS..ROUNDING_SEEDS);
     sorter.vary_our_rounding();
     Masks { unexplained: sorter.open.iter().map(|open| open.difference).collect(), ..sorter.masks }
+}
+
+fn fillers() -> impl Iterator<Item = Controls> {
+    FLOAT_SCALES.into_iter().flat_map(|float_scale| {
+        FILLERS.map(|filler| Controls { filler, float_scale, ..Controls::default() })
+    })
 }
 
 /// Whether an element is another in `run` than in `base`. All are, if their output's length is.
@@ -250,8 +257,8 @@ impl Sorter<'_> {
     fn vary_undefined_values(&mut self) {
         let Some(base) = self.run_instrumented(Controls::default()) else { return };
         self.masks.is_undefined = self.trial.workload.inputs().is_flagged(&base.device.memory);
-        for filler in FILLERS {
-            if let Some(run) = self.run_instrumented(Controls { filler, ..Controls::default() }) {
+        for controls in fillers() {
+            if let Some(run) = self.run_instrumented(controls) {
                 // The code is the same, so the least change shows that the element takes the filler.
                 self.mask("an undefined value", |place| {
                     has_moved(&run, &base, place)
@@ -273,10 +280,8 @@ impl Sorter<'_> {
         if !self.sides.peer.has_pixel_shader() {
             return;
         }
-        for filler in FILLERS {
-            let run = |fills_samples| {
-                self.run_instrumented(Controls { filler, fills_samples, ..Controls::default() })
-            };
+        for controls in fillers().take(FILLERS.len()) {
+            let run = |fills_samples| self.run_instrumented(Controls { fills_samples, ..controls });
             if let Some((base, run)) = run(false).zip(run(true)) {
                 self.mask_divergent_samples(0, |place| has_moved(&run, &base, place));
             }

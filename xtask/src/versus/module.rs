@@ -81,6 +81,11 @@ pub fn has_mode(words: &[u32], mode: ExecutionMode) -> bool {
     instructions(words).any(|(op, words)| op == Op::ExecutionMode && words[2] == mode as u32)
 }
 
+pub fn has_barycentrics(words: &[u32]) -> bool {
+    let capability = Capability::FragmentBarycentricKHR as u32;
+    instructions(words).any(|(op, words)| op == Op::Capability && words[1] == capability)
+}
+
 /// What a shader fails to declare, and without which all that follows it is undefined.
 pub fn omission(words: &[u32]) -> Option<&'static str> {
     use spirv::BuiltIn::{self, *};
