@@ -50,6 +50,8 @@ enum Emit {
     Json,
     /// The lowered IR
     Ir,
+    /// The machine IR, before scheduling
+    Mir,
     /// The lowered IR as AMDGPU LLVM IR
     LlvmIr,
     /// The code with its register values; with `--abi hsa`, a ROCm code object
@@ -84,6 +86,7 @@ pub fn run(mut args: Args) -> Result<bool> {
     }
     let (state, mut targets) = args.pipeline.settings()?;
     targets.iter_mut().for_each(|options| options.keep_ir = emit.contains(&Emit::Ir));
+    targets.iter_mut().for_each(|options| options.keep_mir = emit.contains(&Emit::Mir));
     targets.iter_mut().for_each(|options| options.keep_llvm_ir = emit.contains(&Emit::LlvmIr));
 
     let jobs = args.pipeline.jobs();
@@ -160,6 +163,7 @@ fn render(kind: Emit, job: &Job, pipeline: &Pipeline, shader: &Shader) -> Result
         Emit::Bin => ("bin", shader.bytes()),
         Emit::Elf => ("elf", pipeline.elf(shader)),
         Emit::Ir => ("ir", shader.ir.clone().unwrap_or_default().into_bytes()),
+        Emit::Mir => ("mir", shader.mir.clone().unwrap_or_default().into_bytes()),
         Emit::LlvmIr => ("ll", shader.llvm_ir.clone().unwrap_or_default().into_bytes()),
         Emit::Json => {
             let registers = shader.registers.iter().map(|(name, word)| (name.to_string(), word));

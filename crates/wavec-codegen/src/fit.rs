@@ -1,84 +1,84 @@
 //! Fits a program into registers: picks an occupancy, schedules within it, allocates, and spills
 //! if that fails. Arrays go by file.
 
-use crate::allocate::Allocation;
+use crate::allocate::{self, Allocation};
 use crate::budget::{self, Occupancy};
-use crate::liveness::Liveness;
+use crate::liveness::{Liveness, Ranges};
 use crate::mir::{File, Program};
 use crate::schedule::{Plan, Scheduler};
-use crate::spill::Spiller;
+use crate::spill::{Original, Spiller};
 use crate::{Error, Request};
+use wavec_isa::Generation;
 
-const SCALAR: usize = File::Scalar as usize;
 const VECTOR: usize = File::Vector as usize;
 
 /// Registers that the scheduler leaves for the gaps between tuples.
 const MARGINS: [u32; 2] = [14, 1];
 /// What it leaves besides in a second attempt, if those gaps were larger.
 const RETRY_MARGINS: [u32; 2] = [20, 2];
-/// Each round of spilling aims this much lower than the one before.
-const SPILL_MARGIN: u32 = 4;
-/// After this many attempts, each use of a spilled value gets a reload of its own.
-const SHARING_ATTEMPTS: u32 = 3;
+/// Spilling first leaves at most so many registers free, for those gaps and for early reloads.
+const SPILL_MARGINS: [u32; 2] = [14, 8];
 
 #[derive(Default)]
 pub struct Fitter {
     liveness: Liveness,
+    ranges: Ranges,
     scheduler: Scheduler,
     /// The chosen plan, and another.
     plans: [Plan; 2],
-    allocation: Allocation,
+    pub allocation: Allocation,
 }
 
-impl Fitter {
-    pub fn run(
-        &mut self,
-        program: &mut Program,
-        request: &Request,
-        spiller: &mut Spiller,
-    ) -> Result<&Allocation, Error> {
-        let limits = budget::limits(request, program.insts.len());
-        let peak = self.fit_scalars(program, limits[SCALAR], spiller)?;
-        let occupancy = self.choose_occupancy(program, request, limits, peak);
-        let mut outcome = self.apply_plan(program, limits, occupancy)?;
+/// The inner error is the file that is too small.
+type Outcome = Result<Result<(), File>, Error>;
 
+impl Fitter {
+    pub fn run(&mut self, program: &mut Program, request: &Request) -> Result<Spiller, Error> {
+        self.scheduler.arithmetic_stalls = request.target.generation() >= Generation::Gfx10;
+        let mut spiller = Spiller::new(request);
+        if let Err(full) = self.try_to_fit(program, request)? {
+            spiller = self.spill(program, request, full)?;
+        }
+        if request.verify {
+            allocate::check(program, &self.allocation).map_err(Error::Internal)?;
+        }
+        Ok(spiller)
+    }
+
+    /// Schedules and allocates. If that fails, the order is left as it was.
+    fn try_to_fit(&mut self, program: &mut Program, request: &Request) -> Outcome {
+        let limits = budget::limits(request, program.insts.len());
+        self.liveness.compute(program)?;
+        let peak = self.liveness.peak();
+        let is_over = |&file: &File| peak[file as usize] > limits[file as usize];
+        if let Some(full) = File::BOTH.into_iter().find(is_over) {
+            return Ok(Err(full));
+        }
+        let occupancy = self.choose_occupancy(program, request, limits, peak);
+        let mut outcome = self.apply_plan(program, limits, occupancy);
         let missing = match outcome {
             Ok(()) => [0, 1]
                 .map(|file| self.allocation.used[file].saturating_sub(occupancy.registers[file])),
             Err(full) => File::BOTH.map(|file| u32::from(file == full)),
         };
-        if missing != [0; 2] && peak[VECTOR] <= occupancy.registers[VECTOR] {
-            let more = |file: usize| {
-                if missing[file] > 0 { missing[file] + RETRY_MARGINS[file] } else { 0 }
+        if missing != [0; 2] {
+            let margin = |file: usize| {
+                let more = if missing[file] > 0 { missing[file] + RETRY_MARGINS[file] } else { 0 };
+                // Rather than spill, the scheduler adds nothing to the peak.
+                let is_full = outcome == Err(File::BOTH[file]);
+                let spare =
+                    if is_full { occupancy.registers[file].saturating_sub(peak[file]) } else { 0 };
+                (MARGINS[file] + more).max(spare)
             };
+            let margins = [0, 1].map(margin);
             self.scheduler.undo(program);
-            self.liveness.compute(program)?;
-            self.plan(program, 0, occupancy, [0, 1].map(|file| MARGINS[file] + more(file)));
-            outcome = self.apply_plan(program, limits, occupancy)?;
+            self.plan(program, 0, occupancy, margins);
+            outcome = self.apply_plan(program, limits, occupancy);
         }
-        if let Err(full) = outcome {
-            self.spill(program, request, spiller, full)?;
+        if outcome.is_err() {
+            self.scheduler.undo(program);
         }
-        Ok(&self.allocation)
-    }
-
-    /// SGPRs that cannot fit are spilled first, so that the scalar loads which that repeats are
-    /// scheduled too. Returns the most registers in use at once.
-    fn fit_scalars(
-        &mut self,
-        program: &mut Program,
-        limit: u32,
-        spiller: &mut Spiller,
-    ) -> Result<[u32; 2], Error> {
-        self.liveness.compute(program)?;
-        let peak = self.scheduler.measure(program, &self.liveness);
-        let goal = limit.saturating_sub(MARGINS[SCALAR]);
-        if peak[SCALAR] <= limit || !spiller.run(program, &self.liveness, File::Scalar, goal, true)
-        {
-            return Ok(peak);
-        }
-        self.liveness.compute(program)?;
-        Ok(self.scheduler.measure(program, &self.liveness))
+        Ok(outcome)
     }
 
     /// The highest that `peak` allows, or the one below if more loads in flight make up for it:
@@ -116,53 +116,71 @@ impl Fitter {
         self.plans[index].cycles
     }
 
-    /// The inner error is the file that is too small.
     fn apply_plan(
         &mut self,
         program: &mut Program,
         limits: [u32; 2],
         occupancy: Occupancy,
-    ) -> Result<Result<(), File>, Error> {
+    ) -> Result<(), File> {
         self.scheduler.apply(program, &self.plans[0]);
-        self.liveness.compute(program)?;
-        Ok(self.allocation.run(program, &mut self.liveness, limits, occupancy.registers[VECTOR]))
+        self.ranges.compute(program, &self.liveness);
+        self.allocation.run(program, &mut self.ranges, limits, occupancy.registers[VECTOR])
     }
 
-    /// Spills, starting with the file `full`, until the registers can be allocated.
+    /// Allocates in the present order.
+    pub fn allocate(&mut self, program: &Program, request: &Request) -> Outcome {
+        let limits = budget::limits(request, program.insts.len());
+        self.liveness.compute(program)?;
+        self.ranges.compute(program, &self.liveness);
+        Ok(self.allocation.run(program, &mut self.ranges, limits, limits[VECTOR]))
+    }
+
+    /// Each failure of a file is answered by the next of these steps: merge its copies, then spill
+    /// to ever lower goals. Every attempt starts from the program without spills.
     fn spill(
         &mut self,
         program: &mut Program,
         request: &Request,
-        spiller: &mut Spiller,
         mut full: File,
-    ) -> Result<(), Error> {
-        let (mut rounds, mut attempts) = ([0; 2], [0; 2]);
-        let mut limits = budget::limits(request, program.insts.len());
+    ) -> Result<Spiller, Error> {
+        let mut unspilled = program.clone();
+        let (mut failures, mut goals) = ([0; 2], [None; 2]);
         loop {
-            // Coalescing has merged the ranges.
-            self.liveness.compute(program)?;
             let file = full as usize;
-            attempts[file] += 1;
-            loop {
-                rounds[file] += 1;
-                let goal = limits[file]
-                    .checked_sub(rounds[file] * SPILL_MARGIN)
-                    .ok_or(Error::OutOfRegisters(full.plural()))?;
-                if spiller.run(
-                    program,
-                    &self.liveness,
-                    full,
-                    goal,
-                    attempts[file] <= SHARING_ATTEMPTS,
-                ) {
-                    break;
-                }
+            self.liveness.compute(&unspilled)?;
+            if failures[file] == 0 {
+                self.ranges.compute(&unspilled, &self.liveness);
+                allocate::merge_copies(&mut unspilled, &mut self.ranges, full, request.verify)?;
+            } else if goals[file] == Some(0) {
+                return Err(Error::OutOfRegisters(full.plural()));
+            } else {
+                let limit = budget::limits(request, program.insts.len())[file];
+                let step = SPILL_MARGINS[file].min(limit / 8).max(1);
+                let goal = goals[file].unwrap_or(limit).min(self.liveness.peak()[file]);
+                goals[file] = Some(goal.saturating_sub(step << (failures[file].max(3) - 3)));
             }
-            self.liveness.compute(program)?;
-            limits = budget::limits(request, program.insts.len());
-            match self.allocation.run(program, &mut self.liveness, limits, limits[VECTOR]) {
-                Ok(()) => return Ok(()),
-                Err(file) => full = file,
+            failures[file] += 1;
+
+            program.clone_from(&unspilled);
+            let original = request.verify.then(|| Original::of(program));
+            let mut spiller = Spiller::new(request);
+            for file in File::BOTH {
+                goals[file as usize].map_or(Ok(()), |goal| spiller.run(program, file, goal))?;
+            }
+            let mut outcome = self.try_to_fit(program, request)?;
+            if outcome.is_err_and(|full| goals[full as usize] == Some(0)) {
+                outcome = self.allocate(program, request)?;
+            }
+            match (outcome, original) {
+                (Err(file), _) => full = file,
+                (Ok(()), None) => return Ok(spiller),
+                (Ok(()), Some(original)) => {
+                    let lanes = request.target.wave_size.lanes();
+                    original
+                        .check(program, lanes, request.scratch_bytes)
+                        .map_err(Error::Internal)?;
+                    return Ok(spiller);
+                }
             }
         }
     }

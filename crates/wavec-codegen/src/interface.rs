@@ -57,6 +57,27 @@ pub struct Request {
     pub verify: bool,
 }
 
+impl Request {
+    /// One wave of a compute shader without arguments, LDS or scratch memory, with the checkers on.
+    pub fn compute(target: Target) -> Request {
+        Request {
+            target,
+            kind: WaveKind::Compute,
+            workgroup_size: target.wave_size.lanes(),
+            lds_bytes: 0,
+            scratch_bytes: 0,
+            scratch: ScratchSetup { base_sgpr: 0, indirect: false, wave_offset_sgpr: 0 },
+            argument_sgprs: 0,
+            argument_vgprs: 0,
+            preserves_denormals: false,
+            workgroup_processor_mode: false,
+            register_limits: None,
+            falls_through: false,
+            verify: true,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Statistics {
     pub instructions: u32,
@@ -102,6 +123,8 @@ pub struct Code {
     /// Per lane, spills included.
     pub scratch_bytes: u32,
     pub statistics: Statistics,
+    /// The text of [`Generator::machine_ir`](crate::Generator::machine_ir), for a caller that keeps it.
+    pub mir: Option<String>,
 }
 
 impl Code {
@@ -120,6 +143,9 @@ pub enum Error {
     /// The shader is past one of [`wavec_ir::limits`].
     #[error("{0}")]
     TooLarge(&'static str),
+    /// The text of machine IR is malformed.
+    #[error("{0}")]
+    Text(String),
     /// A fault of the compiler, not of the shader.
     #[error("internal error in code generation: {0}")]
     Internal(String),

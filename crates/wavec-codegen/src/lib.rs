@@ -12,11 +12,11 @@ mod schedule;
 mod scratch;
 mod select;
 mod spill;
+pub mod text;
 
 pub use finish::CODE_END;
 pub use interface::{Code, Error, Request, ScratchSetup, Statistics, WaveKind};
 
-use spill::Spiller;
 use wavec_ir::Function;
 
 /// Generates code for one function at a time and keeps its buffers in between.
@@ -32,23 +32,30 @@ pub struct Generator {
 impl Generator {
     /// `function` must be lowered and have closed loops. It may hold dead instructions.
     pub fn generate(&mut self, function: &Function, request: &Request) -> Result<Code, Error> {
-        let program = &mut self.program;
-        select::select(function, request, &mut self.selection, program)?;
-        self.dead_code.run(program);
-        let original = request.verify.then(|| spill::Original::of(program));
-        let mut spiller = Spiller::new(request.target, request.scratch_bytes.next_multiple_of(4));
-        let allocation = self.fitter.run(program, request, &mut spiller)?;
-        if let Some(original) = original {
-            let lanes = request.target.wave_size.lanes();
-            original.check(program, lanes, request.scratch_bytes).map_err(Error::Internal)?;
-            allocate::check(program, allocation).map_err(Error::Internal)?;
-        }
-
-        let ([sgprs, vgprs], [spilled_sgprs, spilled_vgprs]) = (allocation.used, spiller.spilled);
+        self.select(function, request)?;
+        let spiller = self.fitter.run(&mut self.program, request)?;
+        let [spilled_sgprs, spilled_vgprs] = spiller.spilled();
         let statistics = Statistics { spilled_sgprs, spilled_vgprs, ..Statistics::default() };
-        let scratch_bytes = spiller.scratch_bytes();
-        let mut code = Code { sgprs, vgprs, scratch_bytes, statistics, ..Code::default() };
-        self.finisher.run(program, allocation, request, &function.constant_data, &mut code)?;
+        let code = Code { scratch_bytes: spiller.scratch_bytes(), statistics, ..Code::default() };
+        self.finish(request, &function.constant_data, code)
+    }
+
+    /// The machine IR as the scheduler gets it, in the form that [`text`] reads.
+    pub fn machine_ir(&mut self, function: &Function, request: &Request) -> Result<String, Error> {
+        self.select(function, request)?;
+        Ok(self.program.to_string())
+    }
+
+    fn select(&mut self, function: &Function, request: &Request) -> Result<(), Error> {
+        select::select(function, request, &mut self.selection, &mut self.program)?;
+        self.dead_code.run(&mut self.program);
+        Ok(())
+    }
+
+    fn finish(&mut self, request: &Request, data: &[u8], mut code: Code) -> Result<Code, Error> {
+        let allocation = &self.fitter.allocation;
+        [code.sgprs, code.vgprs] = allocation.used;
+        self.finisher.run(&self.program, allocation, request, data, &mut code)?;
         Ok(code)
     }
 }

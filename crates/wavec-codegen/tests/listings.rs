@@ -31,6 +31,9 @@ fn listing(
         falls_through: function.insts.iter().any(|inst| inst.op == Op::Leave),
         verify: true,
     };
+    if let Ok(mir) = generator.machine_ir(function, &request) {
+        assert_eq!(wavec_codegen::text::reprint(&mir).unwrap(), mir);
+    }
     match generator.generate(function, &request) {
         Ok(code) => {
             let references = code.constant_references.iter().map(|&at| {

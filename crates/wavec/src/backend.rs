@@ -51,8 +51,9 @@ pub(crate) fn generate(
     request: &Request,
     options: &Options,
 ) -> Result<(Code, Option<String>), Error> {
+    let mir = options.keep_mir.then(|| generator.machine_ir(function, request)).transpose()?;
     if options.backend == Backend::Native && !options.keep_llvm_ir {
-        return Ok((generator.generate(function, request)?, None));
+        return Ok((Code { mir, ..generator.generate(function, request)? }, None));
     }
     let llvm_request = llvm_request(lowered, request);
     let module = wavec_llvm::translate(function, &llvm_request)?;
@@ -60,7 +61,7 @@ pub(crate) fn generate(
         Backend::Native => generator.generate(function, request)?,
         Backend::Llvm(llc) => adopt(llc.0.compile(&module, &llvm_request)?, request.target),
     };
-    Ok((code, options.keep_llvm_ir.then_some(module)))
+    Ok((Code { mir, ..code }, options.keep_llvm_ir.then_some(module)))
 }
 
 fn llvm_request(lowered: &Lowered, request: &Request) -> wavec_llvm::Request {

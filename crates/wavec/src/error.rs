@@ -118,7 +118,7 @@ impl From<wavec_codegen::Error> for Error {
                 Self::new(ErrorKind::Unimplemented, error.to_string()).at(position)
             }
             OutOfRegisters(_) | TooLarge(_) => Self::new(ErrorKind::Limit, error.to_string()),
-            Internal(message) => {
+            Internal(message) | Text(message) => {
                 Self::new(ErrorKind::Internal, format!("code generation: {message}"))
             }
         }

@@ -124,6 +124,8 @@ pub struct Options {
     /// Write the lowered IR as LLVM IR, for [`Shader::llvm_ir`](crate::Shader::llvm_ir). This
     /// needs no LLVM.
     pub keep_llvm_ir: bool,
+    /// Keep the machine IR as text, in [`Shader::mir`](crate::Shader::mir). Its form may change.
+    pub keep_mir: bool,
     /// Fill in [`Shader::source_map`](crate::Shader::source_map). The code stays the same.
     pub source_lines: bool,
     /// Keep the text of the IR after every pass, in [`Pass::ir`](crate::Pass::ir).

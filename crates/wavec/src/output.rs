@@ -107,6 +107,8 @@ pub struct Shader {
     /// The shader as a module of AMDGPU LLVM IR, if
     /// [`Options::keep_llvm_ir`](crate::Options::keep_llvm_ir) is set.
     pub llvm_ir: Option<String>,
+    /// The machine IR before scheduling, if [`Options::keep_mir`](crate::Options::keep_mir) is set.
+    pub mir: Option<String>,
     /// Empty without [`Options::source_lines`](crate::Options::source_lines), or without debug
     /// information in the inputs.
     pub source_map: crate::SourceMap,

@@ -131,6 +131,7 @@ pub(crate) fn shader(
         statistics,
         ir: options.keep_ir.then(|| unit.function.to_string()),
         llvm_ir: None,
+        mir: code.mir,
         source_map: Default::default(),
         target,
     })

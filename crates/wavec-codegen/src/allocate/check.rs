@@ -2,10 +2,9 @@
 //! along the file's graph, and demands that every operand is found in its register.
 
 use super::Allocation;
-use crate::mir::{File, Kind, Program, Temp};
+use crate::mir::{File, Kind, Program, Temp, Traits};
 use smallvec::SmallVec;
 use std::ops::Range;
-use wavec_isa::Reg;
 
 /// Marks an entry that stands for the present value of a unit that lives in some other register.
 const COPY_OF: u32 = 1 << 31;
@@ -13,6 +12,37 @@ const COPY_OF: u32 = 1 << 31;
 type Contents = Vec<SmallVec<[u32; 4]>>;
 
 pub fn check(program: &Program, allocation: &Allocation) -> Result<(), String> {
+    let mut fault = None;
+    for inst in &program.insts {
+        inst.for_each_use(&program.lists, |temp| {
+            if !allocation.register(temp).index().is_multiple_of(temp.alignment()) {
+                fault = Some(format!("an operand is misaligned: {:?}", program.unpack(inst)));
+            }
+        });
+    }
+    if program.fixed.iter().any(|&(temp, register)| allocation.register(temp) != register) {
+        fault = Some("a fixed temporary is not in its register".into());
+    }
+    let registers = allocation.registers.iter();
+    let registers =
+        registers.map(|&register| (register != super::UNPLACED).then_some(register.into()));
+    fault.map_or_else(|| check_sharing(program, &Vec::from_iter(registers), true), Err)
+}
+
+/// `registers` has the number of each unit's register. Unless it `is_complete`, a unit without
+/// one has a place to itself.
+pub fn check_sharing(
+    program: &Program,
+    registers: &[Option<usize>],
+    is_complete: bool,
+) -> Result<(), String> {
+    let mut is_placed = true;
+    for inst in &program.insts {
+        inst.for_each_def(|temp| is_placed &= registers[temp.units()].iter().all(Option::is_some));
+    }
+    if is_complete && !is_placed {
+        return Err("a result has no register".into());
+    }
     let mut first_defs = vec![u32::MAX; program.units.len()];
     let mut rewritten = vec![false; program.units.len()];
     for (place, inst) in program.insts.iter().enumerate().rev() {
@@ -38,7 +68,7 @@ pub fn check(program: &Program, allocation: &Allocation) -> Result<(), String> {
     File::BOTH.into_iter().try_for_each(|file| {
         Checker {
             program,
-            allocation,
+            registers,
             first_defs: &first_defs,
             last_uses: &last_uses,
             rewritten: &rewritten,
@@ -51,7 +81,7 @@ pub fn check(program: &Program, allocation: &Allocation) -> Result<(), String> {
 
 struct Checker<'a> {
     program: &'a Program,
-    allocation: &'a Allocation,
+    registers: &'a [Option<usize>],
     first_defs: &'a [u32],
     last_uses: &'a [usize],
     rewritten: &'a [bool],
@@ -64,7 +94,8 @@ impl Checker<'_> {
     fn run(&self) -> Result<(), String> {
         // What holds on every edge into each block that has been seen.
         let mut entries: Vec<Option<Contents>> = vec![None; self.program.blocks.len()];
-        entries[0] = Some(vec![SmallVec::new(); Reg::COUNT / 2]);
+        let count = self.registers.iter().flatten().max().map_or(0, |last| last + 1);
+        entries[0] = Some(vec![SmallVec::new(); count]);
         let mut next = 0;
         while next < self.program.block_count() {
             let index = next;
@@ -112,25 +143,37 @@ impl Checker<'_> {
         contents
     }
 
-    fn registers(&self, temp: Temp) -> impl Iterator<Item = (u32, usize)> + use<> {
-        let first = self.allocation.register(temp).index() as usize;
-        (temp.unit..).zip(first..).take(if temp.file == self.file { temp.dwords.into() } else { 0 })
+    fn registers(&self, temp: Temp) -> impl Iterator<Item = (u32, usize)> {
+        let units = temp.units().filter(move |_| temp.file == self.file);
+        units.filter_map(|unit| Some((unit as u32, self.registers[unit]?)))
     }
 
     fn step(&self, place: usize, contents: &mut Contents) -> Result<(), String> {
         let inst = &self.program.insts[place];
         let mut fault = None;
-        inst.for_each_use(&self.program.lists, |temp| {
-            let is_misaligned =
-                !self.allocation.register(temp).index().is_multiple_of(temp.alignment());
+        let mut read = SmallVec::<[Temp; 8]>::new();
+        inst.for_each_use(&self.program.lists, |temp| read.push(temp));
+        // A loop's phi must have come through to the header.
+        let is_phi = inst.kind == Kind::Define && inst.traits.contains(Traits::BOUNDARY);
+        read.extend(inst.defs[0].temp().filter(|_| is_phi));
+        read.into_iter().for_each(|temp| {
             for (unit, register) in self.registers(temp) {
                 // The first write of a part of a register also reads it.
                 let is_written = self.first_defs[unit as usize] < place as u32;
-                if is_misaligned || is_written && !contents[register].contains(&unit) {
+                if is_written && !contents[register].contains(&unit) {
                     fault = Some(format!(
-                        "unit {unit} is not in register {register} at {place}: {inst:?}"
+                        "unit {unit} is not in register {register} at {place}: {:?}",
+                        self.program.unpack(inst)
                     ));
                 }
+            }
+        });
+        inst.for_each_def(|result| {
+            let overlaps = |source: Temp| {
+                self.registers(source).any(|a| self.registers(result).any(|b| a.1 == b.1))
+            };
+            if inst.late_sources().any(overlaps) {
+                fault = Some(format!("an early result overwrites a source at {place}"));
             }
         });
         let source = inst.srcs[0].temp().filter(|_| inst.kind == Kind::Copy);
@@ -144,7 +187,8 @@ impl Checker<'_> {
             for (unit, register) in self.registers(temp) {
                 let held = &mut contents[register];
                 let stays = source.is_some_and(|source| {
-                    self.allocation.register(source) == self.allocation.register(temp)
+                    source.file == temp.file
+                        && self.registers[source.unit as usize] == Some(register)
                 });
                 if !stays
                     && !origin

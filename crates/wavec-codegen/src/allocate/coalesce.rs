@@ -1,8 +1,8 @@
 //! Merges the two sides of copies. The narrower temporary moves into the wider one, if none of its
 //! dwords is live where the host's holds another value. Copies in deeper loops go first.
 
-use crate::liveness::{Liveness, NO_SEGMENT};
-use crate::mir::{Kind, Program};
+use crate::liveness::{NO_SEGMENT, Ranges};
+use crate::mir::{Program, Temp};
 use std::collections::HashSet;
 
 /// Interference that takes more steps than this to find is remembered.
@@ -12,8 +12,8 @@ const LONG_SEARCH: u32 = 64;
 pub struct Coalescing {
     /// The unit that each has moved into; itself if it has not moved.
     hosts: Vec<u32>,
-    /// (loop depth inverted, instruction).
-    copies: Vec<(u8, u32)>,
+    /// The units that have moved, in that order.
+    guests: Vec<u32>,
     /// By unit: a segment of its list near the last copy that was tried. Copies come mostly in
     /// order, so going on from there keeps a long list from being walked for each.
     bookmarks: Vec<u32>,
@@ -40,32 +40,38 @@ impl Coalescing {
         unit
     }
 
-    pub fn run(&mut self, program: &Program, liveness: &mut Liveness) {
+    /// Gives each unit that has moved the register of its host.
+    pub fn share_with_guests(&self, registers: &mut [u16]) {
+        for &guest in self.guests.iter().rev() {
+            registers[guest as usize] = registers[self.hosts[guest as usize] as usize];
+        }
+    }
+
+    /// `admits` is asked about the two whole temporaries.
+    pub fn run(
+        &mut self,
+        program: &Program,
+        ranges: &mut Ranges,
+        admits: impl Fn(Temp, Temp) -> bool,
+    ) {
         self.hosts.clear();
         self.hosts.extend(0..program.units.len() as u32);
+        self.guests.clear();
         self.rivals.clear();
         self.bookmarks.clear();
         self.bookmarks.resize(program.units.len(), NO_SEGMENT);
-        self.copies.clear();
-        for block in 0..program.block_count() {
-            let copies =
-                program.block_range(block).filter(|&index| program.insts[index].kind == Kind::Copy);
-            self.copies
-                .extend(copies.map(|index| (!program.blocks[block].loop_depth, index as u32)));
-        }
-        self.copies.sort_unstable();
-        for index in 0..self.copies.len() {
-            let copy = &program.insts[self.copies[index].1 as usize];
-            if let (Some(to), Some(from)) = (copy.defs[0].temp(), copy.srcs[0].temp())
-                && to.file == from.file
-            {
+        ranges.copies.sort_unstable();
+        for index in 0..ranges.copies.len() {
+            if let Some((to, from)) = program.insts[ranges.copies[index].1 as usize].copied() {
                 let units = [to, from].map(|temp| self.host(temp.unit as usize));
-                self.try_merge(program, liveness, units);
+                if admits(program.units[units[0]].temp, program.units[units[1]].temp) {
+                    self.try_merge(program, ranges, units);
+                }
             }
         }
     }
 
-    fn try_merge(&mut self, program: &Program, liveness: &mut Liveness, mut units: [usize; 2]) {
+    fn try_merge(&mut self, program: &Program, ranges: &mut Ranges, mut units: [usize; 2]) {
         units.sort_unstable_by_key(|&unit| program.units[unit].temp.dwords);
         let [guest, host] = units.map(|unit| program.units[unit].temp);
         let Some(offset) =
@@ -75,19 +81,26 @@ impl Coalescing {
         };
         let fits = offset + usize::from(guest.dwords) <= host.dwords.into()
             && offset.is_multiple_of(guest.alignment() as usize);
-        if guest == host || !fits || units.iter().any(|&unit| program.units[unit].whole_wave) {
+        let stays_apart = program.units[units[0]].is_fixed
+            || program.units[units[1]].is_fixed && !program.arguments.contains(&host);
+        if guest == host
+            || !fits
+            || stays_apart
+            || units.iter().any(|&unit| program.units[unit].whole_wave)
+        {
             return;
         }
         let pairs = guest.units().zip(host.units().skip(offset));
-        if pairs.clone().any(|(guest, host)| self.interfere(liveness, [guest, host])) {
+        if pairs.clone().any(|(guest, host)| self.interfere(ranges, [guest, host])) {
             return;
         }
         for (guest, host) in pairs {
             self.hosts[guest] = host as u32;
-            let Overlap { head, before, rests: [a, b] } = self.overlap(liveness, [guest, host]);
-            let merged = merge(liveness, a, b);
-            liveness.heads[guest] = NO_SEGMENT;
-            liveness.heads[host] = match liveness.segments.get_mut(before as usize) {
+            self.guests.push(guest as u32);
+            let Overlap { head, before, rests: [a, b] } = self.overlap(ranges, [guest, host]);
+            let merged = merge(ranges, a, b);
+            ranges.heads[guest] = NO_SEGMENT;
+            ranges.heads[host] = match ranges.segments.get_mut(before as usize) {
                 Some(before) => {
                     before.next = merged;
                     head
@@ -98,14 +111,14 @@ impl Coalescing {
         }
     }
 
-    fn interfere(&mut self, liveness: &Liveness, units: [usize; 2]) -> bool {
-        let heads = units.map(|unit| liveness.heads[unit]);
-        if self.rivals.contains(&heads) {
+    fn interfere(&mut self, ranges: &Ranges, units: [usize; 2]) -> bool {
+        let heads = units.map(|unit| ranges.heads[unit]);
+        if !self.rivals.is_empty() && self.rivals.contains(&heads) {
             return true;
         }
-        let ([mut a, mut b], mut steps) = (self.overlap(liveness, units).rests, 0);
+        let ([mut a, mut b], mut steps) = (self.overlap(ranges, units).rests, 0);
         while let (Some(x), Some(y)) =
-            (liveness.segments.get(a as usize), liveness.segments.get(b as usize))
+            (ranges.segments.get(a as usize), ranges.segments.get(b as usize))
         {
             if x.start < y.end && y.start < x.end && x.value != y.value {
                 self.rivals.extend((steps > LONG_SEARCH).then_some(heads));
@@ -121,9 +134,9 @@ impl Coalescing {
         false
     }
 
-    fn overlap(&mut self, liveness: &Liveness, units: [usize; 2]) -> Overlap {
-        let segment = |index: u32| liveness.segments.get(index as usize);
-        let mut rests = units.map(|unit| liveness.heads[unit]);
+    fn overlap(&mut self, ranges: &Ranges, units: [usize; 2]) -> Overlap {
+        let segment = |index: u32| ranges.segments.get(index as usize);
+        let mut rests = units.map(|unit| ranges.heads[unit]);
         let starts = rests.map(|head| segment(head).map_or(u32::MAX, |first| first.start));
         let early = usize::from(starts[1] < starts[0]);
         let is_before = |index: u32| segment(index).is_some_and(|own| own.end <= starts[1 - early]);
@@ -134,7 +147,7 @@ impl Coalescing {
         }
         while is_before(rests[early]) {
             before = rests[early];
-            rests[early] = liveness.segments[before as usize].next;
+            rests[early] = ranges.segments[before as usize].next;
         }
         *bookmark = before;
         Overlap { head, before, rests }
@@ -142,8 +155,8 @@ impl Coalescing {
 }
 
 /// Joins two sorted lists. Segments that overlap have one value, and become one segment.
-fn merge(liveness: &mut Liveness, mut a: u32, mut b: u32) -> u32 {
-    let segments = &mut liveness.segments;
+fn merge(ranges: &mut Ranges, mut a: u32, mut b: u32) -> u32 {
+    let segments = &mut ranges.segments;
     let (mut head, mut tail) = (NO_SEGMENT, NO_SEGMENT);
     while a != NO_SEGMENT || b != NO_SEGMENT {
         let start =

@@ -5,14 +5,16 @@
 
 mod check;
 mod coalesce;
-mod occupancy;
+mod merge;
+mod taken;
 
 pub use check::check;
+pub use merge::merge_copies;
 
-use crate::liveness::{Liveness, NO_SEGMENT};
-use crate::mir::{Arg, File, Kind, Program, Temp, Traits};
+use crate::liveness::{NO_SEGMENT, Ranges};
+use crate::mir::{File, Kind, Program, Temp};
 use coalesce::Coalescing;
-use occupancy::Occupancy;
+use taken::Taken;
 use wavec_isa::{Op, OperandType, Reg};
 
 const UNPLACED: u16 = u16::MAX;
@@ -32,8 +34,6 @@ enum Hint {
     None,
     /// A lane mask, whose instructions are shorter with VCC.
     Vcc,
-    /// It fits nowhere else, and lives for one instruction.
-    OnlyVcc,
     /// The instruction is shorter if the result has the register of this unit.
     Like(u32),
 }
@@ -41,10 +41,12 @@ enum Hint {
 #[derive(Default)]
 pub struct Allocation {
     coalescing: Coalescing,
-    occupancy: Occupancy,
+    taken: Taken,
     /// By unit, within its file.
     registers: Vec<u16>,
     hints: Vec<Hint>,
+    /// By file: the temporaries that need a place, and where each starts.
+    temps: [Vec<(Temp, u32)>; 2],
     order: Vec<u64>,
     /// The registers in use in each file, VCC aside.
     pub used: [u32; 2],
@@ -57,19 +59,20 @@ impl Allocation {
         if temp.file == File::Vector { Reg::vgpr(index) } else { Reg::sgpr(index) }
     }
 
-    /// Merges the lists of `liveness`, and tries harder if it needs more than `wanted_vgprs`. Fails
+    /// Merges the lists of `ranges`, and tries harder if it needs more than `wanted_vgprs`. Fails
     /// with the file that is too small.
     pub fn run(
         &mut self,
         program: &Program,
-        liveness: &mut Liveness,
+        ranges: &mut Ranges,
         limits: [u32; 2],
         wanted_vgprs: u32,
     ) -> Result<(), File> {
-        self.coalescing.run(program, liveness);
+        self.coalescing.run(program, ranges, |_, _| true);
         self.registers.clear();
         self.registers.resize(program.units.len(), UNPLACED);
         self.find_hints(program);
+        self.find_temps(program, ranges);
 
         for (file, wanted) in File::BOTH.into_iter().zip([limits[0], wanted_vgprs]) {
             let attempts = [
@@ -80,34 +83,45 @@ impl Allocation {
             let mut attempts =
                 attempts.into_iter().take(if wanted < limits[file as usize] { 3 } else { 2 });
             attempts
-                .find_map(|(order, limit)| {
-                    self.allocate_file(program, liveness, file, order, limit)
-                })
+                .find_map(|(order, limit)| self.allocate_file(program, ranges, file, order, limit))
                 .ok_or(file)?;
         }
-        for unit in 0..program.units.len() {
-            self.registers[unit] = self.registers[self.coalescing.host(unit)];
-        }
+        self.coalescing.share_with_guests(&mut self.registers);
         Ok(())
+    }
+
+    fn find_temps(&mut self, program: &Program, ranges: &Ranges) {
+        self.temps.iter_mut().for_each(Vec::clear);
+        let mut last = None;
+        for (&head, unit) in ranges.heads.iter().zip(&program.units) {
+            let Some(first) = ranges.segments.get(head as usize).filter(|_| !unit.is_fixed) else {
+                continue;
+            };
+            let temps = &mut self.temps[unit.temp.file as usize];
+            match temps.last_mut() {
+                Some((_, start)) if last == Some(unit.temp.unit) => {
+                    *start = first.start.min(*start)
+                }
+                _ => temps.push((unit.temp, first.start)),
+            }
+            last = Some(unit.temp.unit);
+        }
     }
 
     fn find_hints(&mut self, program: &Program) {
         self.hints.clear();
         self.hints.resize(program.units.len(), Hint::None);
         for inst in program.insts.iter().filter(|inst| inst.kind == Kind::Machine) {
-            let (result, hint) = match (inst.op, inst.srcs[2]) {
-                (Op::v_fma_f32 | Op::v_mad_f32, Arg::Temp(addend))
-                    if addend.file == File::Vector =>
-                {
+            let (result, hint) = match (inst.op, inst.srcs[2].temp()) {
+                (Op::v_fma_f32 | Op::v_mad_f32, Some(addend)) if addend.file == File::Vector => {
                     (inst.defs[0], Hint::Like(self.coalescing.host(addend.unit as usize) as u32))
                 }
-                _ if inst.traits.contains(Traits::CARRIES_TO_VCC) => (inst.defs[1], Hint::OnlyVcc),
-                (Op::v_cndmask_b32, mask) => (mask, Hint::Vcc),
+                (Op::v_cndmask_b32, _) => (inst.srcs[2], Hint::Vcc),
                 (op, _) if op.info().defs[0] == OperandType::Mask => (inst.defs[0], Hint::Vcc),
                 (op, _) if op.info().defs[1] == OperandType::Mask => (inst.defs[1], Hint::Vcc),
                 _ => continue,
             };
-            if let Arg::Temp(result) = result {
+            if let Some(result) = result.temp() {
                 self.hints[self.coalescing.host(result.unit as usize)] = hint;
             }
         }
@@ -116,91 +130,90 @@ impl Allocation {
     fn allocate_file(
         &mut self,
         program: &Program,
-        liveness: &Liveness,
+        ranges: &Ranges,
         file: File,
         order: Order,
         limit: u32,
     ) -> Option<()> {
         self.used[file as usize] = 0;
-        self.occupancy.clear(program.insts.len());
-        self.place(liveness, program.fixed[file as usize], 0);
+        self.taken.clear(program.insts.len());
+        for &(temp, register) in program.fixed.iter().filter(|fixed| fixed.0.file == file) {
+            self.place(ranges, temp, register.index());
+        }
         self.order.clear();
-        let mut unit = program.first_free_unit();
-        while let Some(info) = program.units.get(unit) {
-            let temp = info.temp;
-            unit += usize::from(temp.dwords);
-            if temp.file != file {
-                continue;
-            }
+        for &(temp, start) in &self.temps[file as usize] {
             self.registers[temp.unit as usize] = UNPLACED;
-            let heads = liveness.heads[temp.units()].iter().filter(|&&head| head != NO_SEGMENT);
-            if let Some(start) = heads.map(|&head| liveness.segments[head as usize].start).min() {
-                let (rank, place) = match (order, file) {
-                    _ if self.hints[temp.unit as usize] == Hint::OnlyVcc => (0, start),
-                    (Order::WideFirst, File::Scalar) => (5 - temp.alignment(), start),
-                    (Order::WideFirst, File::Vector) => (u32::from(temp.dwords == 1), start),
-                    (Order::LongFirst, _) => {
-                        let segments =
-                            temp.units().flat_map(|unit| liveness.list(liveness.heads[unit]));
-                        let area: u32 = segments.map(|segment| segment.end - segment.start).sum();
-                        (1, MOST_PLACES.saturating_sub(area))
-                    }
-                };
-                self.order
-                    .push(u64::from(rank) << 60 | u64::from(place) << 32 | u64::from(temp.unit));
-            }
+            let (rank, place) = match (order, file) {
+                (Order::WideFirst, File::Scalar) => (5 - temp.alignment(), start),
+                (Order::WideFirst, File::Vector) => (u32::from(temp.dwords == 1), start),
+                (Order::LongFirst, _) => {
+                    let segments = temp.units().flat_map(|unit| ranges.list(ranges.heads[unit]));
+                    let area: u32 = segments.map(|segment| segment.end - segment.start).sum();
+                    (1, MOST_PLACES.saturating_sub(area))
+                }
+            };
+            self.order.push(u64::from(rank) << 60 | u64::from(place) << 32 | u64::from(temp.unit));
         }
         self.order.sort_unstable();
         for index in 0..self.order.len() {
             let temp = program.units[self.order[index] as u32 as usize].temp;
-            let register = self.choose(liveness, temp, limit)?;
-            self.place(liveness, temp, register);
+            let register = self.choose(ranges, temp, limit)?;
+            self.place(ranges, temp, register);
         }
         Some(())
     }
 
-    fn choose(&self, liveness: &Liveness, temp: Temp, limit: u32) -> Option<u32> {
-        let heads = &liveness.heads[temp.units()];
-        let fits = |first: usize| {
-            heads.iter().zip(first..).all(|(&head, register)| {
-                liveness.list(head).all(|live| self.occupancy.is_free(live.places(), register))
-            })
-        };
+    #[inline(always)]
+    fn fits(&self, ranges: &Ranges, heads: &[u32], first: usize) -> bool {
+        for (&head, register) in heads.iter().zip(first..) {
+            for live in ranges.list(head) {
+                if !self.taken.is_free(live.places(), register as u8) {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    fn choose(&self, ranges: &Ranges, temp: Temp, limit: u32) -> Option<u32> {
+        let heads = &ranges.heads[temp.units()];
         let preferred = match self.hints[temp.unit as usize] {
-            Hint::Vcc | Hint::OnlyVcc if temp.dwords <= 2 => Reg::VCC.0,
+            Hint::Vcc if temp.dwords <= 2 => Reg::VCC.0,
             Hint::Like(other) if temp.dwords == 1 => self.registers[other as usize],
             _ => UNPLACED,
         };
-        if preferred != UNPLACED && fits(preferred.into()) {
+        if preferred != UNPLACED && self.fits(ranges, heads, preferred.into()) {
             return Some(preferred.into());
         }
-        if let [head] = *heads {
-            let live = liveness.segments.get(head as usize)?;
-            let is_enough = live.next == NO_SEGMENT && Occupancy::is_one_row(live.places());
-            let mut candidates = self.occupancy.candidates(live.places());
-            let first = candidates.find(|&first| is_enough || fits(first))? as u32;
-            return (first < limit).then_some(first);
-        }
         let lead = heads.iter().position(|&head| head != NO_SEGMENT)?;
-        let candidates =
-            self.occupancy.candidates(liveness.segments[heads[lead] as usize].places());
-        candidates
-            .filter_map(|register| register.checked_sub(lead))
-            .take_while(|first| first + heads.len() <= limit as usize)
-            .find(|&first| first & (temp.alignment() as usize - 1) == 0 && fits(first))
-            .map(|first| first as u32)
+        let live = &ranges.segments[heads[lead] as usize];
+        let is_enough =
+            temp.dwords == 1 && live.next == NO_SEGMENT && Taken::is_one_row(live.places());
+        let (mut from, step) = (lead, temp.alignment() as usize);
+        loop {
+            let first = self.taken.candidate(live.places(), from, step)? - lead;
+            if first + heads.len() > limit as usize {
+                return None;
+            }
+            if is_enough || self.fits(ranges, heads, first) {
+                return Some(first as u32);
+            }
+            from = first + lead + step;
+        }
     }
 
-    #[inline]
-    fn place(&mut self, liveness: &Liveness, temp: Temp, first: u32) {
+    #[inline(always)]
+    fn place(&mut self, ranges: &Ranges, temp: Temp, first: u32) {
+        let mut end = 0;
         for (unit, register) in temp.units().zip(first..) {
             self.registers[unit] = register as u16;
-            for segment in liveness.list(liveness.heads[unit]) {
-                self.occupancy.occupy(segment.places(), register as usize);
-                if temp.file == File::Vector || register < Reg::VCC.index() {
-                    self.used[temp.file as usize] = self.used[temp.file as usize].max(register + 1);
-                }
+            for segment in ranges.list(ranges.heads[unit]) {
+                self.taken.occupy(segment.places(), register as u8);
+                end = register + 1;
             }
+        }
+        if temp.file == File::Vector || first < Reg::VCC.index() {
+            self.used[temp.file as usize] = self.used[temp.file as usize].max(end);
         }
     }
 }

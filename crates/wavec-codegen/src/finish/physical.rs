@@ -2,7 +2,7 @@
 
 use super::{Line, Role};
 use crate::allocate::Allocation;
-use crate::mir::{self, Arg, Kind, Program};
+use crate::mir::{self, Arg, Details, Kind, PackedArg, Program};
 use wavec_isa::{
     Encoding, Fields, Generation, Inst, InstFormat, Modifiers, Op, OpFlags, Operand, Reg, Target,
 };
@@ -19,33 +19,36 @@ pub fn lower(
         let start = lines.len();
         block_starts.push(start as u32);
         for inst in &program.insts[program.block_range(block)] {
-            if let (Kind::Copy, Arg::Temp(to), Arg::Temp(from)) =
-                (inst.kind, inst.defs[0], inst.srcs[0])
+            if let Some((to, from)) = inst.copied()
                 && allocation.register(to) == allocation.register(from)
             {
                 continue;
             }
-            let operand = |arg: Arg| match arg {
-                Arg::Temp(temp) => Operand::Reg(allocation.register(temp)),
-                Arg::Reg(register) => Operand::Reg(register),
-                Arg::Inline(inline) => Operand::Inline(inline),
-                Arg::Literal(bits) => Operand::Literal(bits),
-                Arg::None | Arg::List { .. } | Arg::Label(_) => Operand::None,
+            let operand = |packed: PackedArg| match packed.temp() {
+                Some(temp) => Operand::Reg(allocation.register(temp)),
+                None if packed.is_none() => Operand::None,
+                None => constant_or_register(program.arg(packed)),
             };
+            let &Details { position, encoding, mods, .. } = program.details(inst);
+            let ([first, second], [a, b, c, d]) = (inst.defs, inst.srcs);
             let mut placed = Inst {
                 op: inst.op,
-                encoding: inst.encoding,
-                defs: [operand(inst.defs[0]), operand(inst.defs[1])],
-                srcs: std::array::from_fn(|index| operand(inst.srcs[index])),
-                mods: inst.mods,
-                fields: inst.fields,
+                encoding,
+                defs: [operand(first), operand(second)],
+                srcs: [operand(a), operand(b), operand(c), operand(d)],
+                mods,
+                fields: *program.fields(inst),
             };
-            let role = match (inst.kind, inst.srcs[0]) {
-                (Kind::Machine, _) => {
+            let target_block = || match program.arg(a) {
+                Arg::Label(label) => program.block_of(label) as u32,
+                _ => block as u32 + 1,
+            };
+            let role = match inst.kind {
+                Kind::Machine => {
                     adapt(&mut placed, inst, program, allocation, target);
                     Role::Plain
                 }
-                (Kind::Copy, _) => {
+                Kind::Copy => {
                     placed.op =
                         if placed.defs[0].is_vgpr() { Op::v_mov_b32 } else { Op::s_mov_b32 };
                     if lines[start..].last_mut().is_some_and(|last| widen_move(last, &placed)) {
@@ -53,11 +56,11 @@ pub fn lower(
                     }
                     Role::Copy
                 }
-                (Kind::Branch, Arg::Label(label)) => Role::Branch(program.block_of(label) as u32),
-                (Kind::Skip, Arg::Label(label)) => Role::Skip(program.block_of(label) as u32),
-                (Kind::Fence, _) => Role::Fence(inst.traits),
-                (Kind::Handover, _) => Role::Handover,
-                (Kind::ConstantAddress, _) => {
+                Kind::Branch => Role::Branch(target_block()),
+                Kind::Skip => Role::Skip(target_block()),
+                Kind::Fence => Role::Fence(inst.traits),
+                Kind::Handover => Role::Handover,
+                Kind::ConstantAddress => {
                     let [low, high] = [0, 1].map(|half| {
                         placed.defs[0]
                             .reg()
@@ -66,19 +69,19 @@ pub fn lower(
                     lines.push(Line::new(
                         Inst::new(Op::s_getpc_b64, &[low], &[]),
                         Role::Plain,
-                        inst.position,
+                        position,
                     ));
                     lines.push(Line::new(
                         Inst::new(Op::s_add_u32, &[low], &[low, Operand::Literal(0)]),
                         Role::ConstantOffset,
-                        inst.position,
+                        position,
                     ));
                     if target.generation() >= Generation::Gfx12 {
                         // The program counter comes without its sign.
                         lines.push(Line::new(
                             Inst::new(Op::s_sext_i32_i16, &[high], &[high]),
                             Role::Plain,
-                            inst.position,
+                            position,
                         ));
                     }
                     placed = Inst::new(Op::s_addc_u32, &[high], &[high, Operand::ZERO]);
@@ -86,13 +89,23 @@ pub fn lower(
                 }
                 _ => continue,
             };
-            lines.push(Line::new(placed, role, inst.position));
+            lines.push(Line::new(placed, role, position));
         }
     }
     for line in lines {
         if let Role::Branch(target) | Role::Skip(target) = &mut line.role {
             *target = block_starts[*target as usize];
         }
+    }
+}
+
+#[inline(never)]
+fn constant_or_register(arg: Arg) -> Operand {
+    match arg {
+        Arg::Reg(register) => Operand::Reg(register),
+        Arg::Inline(inline) => Operand::Inline(inline),
+        Arg::Literal(bits) => Operand::Literal(bits),
+        _ => Operand::None,
     }
 }
 
@@ -143,10 +156,8 @@ fn adapt(
     {
         placed.encoding = Encoding::Vop3Dpp16;
     }
-    if let (Arg::List { start, len }, Fields::Image(image)) = (inst.srcs[1], &mut placed.fields) {
-        let mut registers = program.lists[start as usize..][..len.into()]
-            .iter()
-            .map(|&temp| allocation.register(temp));
+    if let (Some(list), Fields::Image(image)) = (inst.srcs[1].list(), &mut placed.fields) {
+        let mut registers = program.lists[list].iter().map(|&temp| allocation.register(temp));
         let first = registers.next().unwrap_or(Reg::V0);
         placed.srcs[1] = first.into();
         if !registers.clone().zip(1..).all(|(register, offset)| register == first.offset(offset)) {

@@ -1,14 +1,15 @@
 //! The dependences within one block.
 
 use crate::liveness::Liveness;
-use crate::mir::{Arg, File, Inst, Kind, Program, Traits};
-use std::ops::Range;
-use wavec_isa::{InstFormat, Op, OpFlags};
+use crate::liveness::units::{self, for_each_unit, word_of};
+use crate::mir::{File, Inst, Kind, Program, Temp, Traits};
+use wavec_isa::{Encoding, InstFormat, Op, OpFlags};
 
 pub(super) const NONE: u32 = u32::MAX;
 
+/// The part of the hardware that runs an instruction.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Unit {
+pub(super) enum Pipe {
     /// It will most likely make no code.
     #[default]
     Free,
@@ -22,7 +23,11 @@ pub(super) enum Unit {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Node {
-    pub unit: Unit,
+    pub pipe: Pipe,
+    pub traits: Traits,
+    /// See [`Draft::memory`](crate::mir::Draft).
+    pub memory: u16,
+    pub writes_scc: bool,
     pub is_load: bool,
     /// It may pass no instruction before it.
     pub is_anchored: bool,
@@ -50,27 +55,39 @@ pub(super) struct Graph {
     /// One for each instruction, and one that ends the last one's parts.
     pub nodes: Vec<Node>,
     edges: Vec<Edge>,
-    /// The units that each node reads and that do not outlive the block.
-    dying: Vec<(u32, File)>,
+    pub has_loads: bool,
+    /// What each node reads that does not outlive the block. A descriptor is one entry.
+    dying: Vec<Temp>,
+    /// A bit for each unit that is live after the block.
+    live_out: Vec<u64>,
     /// By unit: one more than the instruction that last wrote it.
     writers: Vec<u32>,
 }
 
-fn unit_of(inst: &Inst) -> Unit {
+/// Whether it makes a wave wait even where plain arithmetic never does.
+#[inline]
+pub(super) fn is_slow(program: &Program, inst: &Inst) -> bool {
+    let format = inst.op.info().format;
+    let is_quick = format.is_valu() || format.is_salu() || inst.defs[0].is_none();
+    !is_quick || program.details(inst).encoding == Encoding::Dpp16
+}
+
+#[inline]
+fn pipe_of(inst: &Inst) -> Pipe {
     let info = inst.op.info();
-    match (inst.kind, inst.defs[0], inst.srcs[0]) {
-        (Kind::Copy, Arg::Temp(to), Arg::Temp(from)) if to.file == from.file => Unit::Free,
-        (Kind::Copy, to, _) if to.is_vector() => Unit::Vector,
-        (Kind::Copy, ..) => Unit::Scalar,
+    match (inst.kind, inst.defs[0].temp(), inst.srcs[0].temp()) {
+        (Kind::Copy, Some(to), Some(from)) if to.file == from.file => Pipe::Free,
+        (Kind::Copy, Some(Temp { file: File::Vector, .. }), _) => Pipe::Vector,
+        (Kind::Copy, ..) => Pipe::Scalar,
         (Kind::Machine, ..) => match info.format {
-            InstFormat::Smem => Unit::ScalarMemory,
-            InstFormat::Ds | InstFormat::Ldsdir => Unit::Shared,
-            format if format.is_vmem() => Unit::VectorMemory,
-            _ if info.has(OpFlags::TRANSCENDENTAL) => Unit::Transcendental,
-            format if format.is_valu() => Unit::Vector,
-            _ => Unit::Scalar,
+            InstFormat::Smem => Pipe::ScalarMemory,
+            InstFormat::Ds | InstFormat::Ldsdir => Pipe::Shared,
+            format if format.is_vmem() => Pipe::VectorMemory,
+            _ if info.has(OpFlags::TRANSCENDENTAL) => Pipe::Transcendental,
+            format if format.is_valu() => Pipe::Vector,
+            _ => Pipe::Scalar,
         },
-        _ => Unit::Free,
+        _ => Pipe::Free,
     }
 }
 
@@ -78,56 +95,102 @@ impl Graph {
     pub fn start(&mut self, program: &Program) {
         self.writers.clear();
         self.writers.resize(program.units.len(), 0);
+        units::reset(&mut self.live_out, program.units.len());
     }
 
     /// Blocks must come in order.
-    pub fn link(&mut self, program: &Program, liveness: &Liveness, range: Range<usize>) {
+    pub fn link(&mut self, program: &Program, liveness: &Liveness, block: usize) {
         self.nodes.clear();
         self.edges.clear();
         self.dying.clear();
-        let (base, end) = (range.start as u32, range.end as u32);
+        self.has_loads = false;
+        let (range, live_out) = (program.block_range(block), liveness.live_out.get(block));
+        live_out.iter().for_each(|&(word, bits)| self.live_out[word] = bits);
+        let base = range.start as u32;
         for (inst, index) in program.insts[range].iter().zip(0..) {
-            let (mut node, first_dying) = (self.empty_node(), self.dying.len());
-            inst.for_each_use(&program.lists, |temp| {
-                for unit in temp.units() {
-                    if let Some(writer) = self.writers[unit].checked_sub(base + 1) {
-                        self.add_edge(writer, index);
-                    }
-                    let entry = (unit as u32, temp.file);
-                    if liveness.end_of(unit) < end
-                        && self.dying[first_dying..].iter().all(|other| other.0 != entry.0)
-                    {
-                        self.dying.push(entry);
-                    }
-                }
-            });
-            let info = inst.op.info();
-            node.unit = unit_of(inst);
-            node.is_load = inst.kind == Kind::Machine
-                && (info.has(OpFlags::LOAD) || info.format == InstFormat::Mimg)
+            let (mut node, info) = (self.empty_node(), inst.op.info());
+            inst.for_each_use(
+                &program.lists,
+                #[inline(always)]
+                |temp| self.read(temp, base, index, node.dying),
+            );
+            (node.pipe, node.traits) = (pipe_of(inst), inst.traits);
+            if inst.traits.intersects(Traits::SHARED | Traits::DEVICE) {
+                node.memory = program.details(inst).memory;
+            }
+            node.writes_scc = info.has(OpFlags::WRITES_SCC);
+            node.is_load = (info.has(OpFlags::LOAD) || info.format == InstFormat::Mimg)
                 && !inst.traits.contains(Traits::EFFECT);
+            self.has_loads |= node.is_load;
             node.is_anchored = !matches!(inst.kind, Kind::Machine | Kind::Copy)
                 || inst.traits.intersects(Traits::EFFECT | Traits::FEEDS_SCC | Traits::BOUNDARY)
                 || info.has(OpFlags::READS_SCC);
-            // The two steps of an interpolation are the only writers of their result.
-            let is_step = matches!(inst.op, Op::v_interp_p1_f32 | Op::v_interp_p2_f32);
-            inst.for_each_def(|temp| {
-                for unit in temp.units() {
-                    self.writers[unit] = base + index + 1;
-                    node.outlives_block |= liveness.end_of(unit) >= end;
-                }
-                let dwords = temp.dwords * u8::from(inst.op != Op::v_interp_p2_f32);
-                node.results = match temp.file {
-                    File::Scalar => [node.results[0] + dwords, node.results[1]],
-                    File::Vector => [node.results[0], node.results[1] + dwords],
-                };
-                node.is_anchored |= !is_step && !liveness.is_written_once(temp.unit as usize);
-            });
+            inst.for_each_def(
+                #[inline(always)]
+                |temp| {
+                    match temp.dwords {
+                        // Most are, and `fill` is a call.
+                        1 => self.writers[temp.unit as usize] = base + index + 1,
+                        _ => self.writers[temp.units()].fill(base + index + 1),
+                    }
+                    let (word, bits) = word_of(temp);
+                    node.outlives_block |= self.live_out[word] & bits != 0;
+                    if inst.op != Op::v_interp_p2_f32 {
+                        node.results[temp.file as usize] += temp.dwords;
+                    }
+                    // The two steps of an interpolation are the only writers of their result, unless
+                    // it has been merged with others.
+                    node.is_anchored |= !liveness.is_written_once(temp)
+                        && (program.reuses_temps[temp.file as usize]
+                            || !matches!(inst.op, Op::v_interp_p1_f32 | Op::v_interp_p2_f32));
+                },
+            );
             self.nodes.push(node);
         }
         self.nodes.push(self.empty_node());
+        live_out.iter().for_each(|&(word, _)| self.live_out[word] = 0);
     }
 
+    #[inline(always)]
+    fn read(&mut self, temp: Temp, base: u32, reader: u32, first_dying: u32) {
+        if temp.dwords != 1 {
+            return self.read_tuple(temp, base, reader, first_dying);
+        }
+        if let Some(writer) = self.writers[temp.unit as usize].checked_sub(base + 1) {
+            self.add_edge(writer, reader);
+        }
+        if self.live_out[temp.unit as usize / 64] >> (temp.unit % 64) & 1 == 0 {
+            self.add_dying(temp, first_dying);
+        }
+    }
+
+    #[inline(never)]
+    fn read_tuple(&mut self, temp: Temp, base: u32, reader: u32, first_dying: u32) {
+        let mut last = 0;
+        for unit in temp.units() {
+            if self.writers[unit] > base && self.writers[unit] != last {
+                last = self.writers[unit];
+                self.add_edge(last - base - 1, reader);
+            }
+        }
+        let (word, bits) = word_of(temp);
+        let dying = bits & !self.live_out[word];
+        if temp.file == File::Scalar && temp.dwords > 2 && dying == bits {
+            return self.add_dying(temp, first_dying);
+        }
+        for_each_unit(word, dying, |unit| {
+            self.add_dying(Temp { unit: unit as u32, dwords: 1, ..temp }, first_dying)
+        });
+    }
+
+    #[inline(always)]
+    fn add_dying(&mut self, temp: Temp, first: u32) {
+        if self.dying[first as usize..].iter().all(|other| other.unit != temp.unit) {
+            self.dying.push(temp);
+        }
+    }
+
+    #[inline]
     fn empty_node(&self) -> Node {
         let (inputs, dying) = (self.edges.len() as u32, self.dying.len() as u32);
         Node { first_reader: NONE, inputs, dying, ..Node::default() }
@@ -158,7 +221,7 @@ impl Graph {
     }
 
     #[inline]
-    pub fn dying(&self, node: usize) -> &[(u32, File)] {
+    pub fn dying(&self, node: usize) -> &[Temp] {
         &self.dying[self.nodes[node].dying as usize..self.nodes[node + 1].dying as usize]
     }
 }

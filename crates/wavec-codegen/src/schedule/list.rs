@@ -5,9 +5,8 @@
 //! its own place.
 
 use super::Placed;
-use super::graph::{Graph, Unit};
-use crate::mir::{File, Inst, Traits};
-use wavec_isa::OpFlags;
+use super::graph::{Graph, Pipe};
+use crate::mir::Traits;
 
 /// How many instructions ahead one may be taken from.
 const WINDOW: usize = 128;
@@ -18,14 +17,14 @@ const CHUNK: usize = 8;
 
 /// The cycles until the next instruction can issue, and until the result can be read.
 #[inline]
-fn timing(unit: Unit) -> (u32, u32) {
-    match unit {
-        Unit::Free => (0, 0),
-        Unit::Scalar => (1, 2),
-        Unit::Vector => (1, 5),
-        Unit::Transcendental => (4, 8),
-        Unit::ScalarMemory | Unit::Shared => (1, 44),
-        Unit::VectorMemory => (1, 320),
+fn timing(pipe: Pipe) -> (u32, u32) {
+    match pipe {
+        Pipe::Free => (0, 0),
+        Pipe::Scalar => (1, 2),
+        Pipe::Vector => (1, 5),
+        Pipe::Transcendental => (4, 8),
+        Pipe::ScalarMemory | Pipe::Shared => (1, 44),
+        Pipe::VectorMemory => (1, 320),
     }
 }
 
@@ -42,6 +41,7 @@ struct Slot {
     /// It cannot issue while the oldest instruction left is before this place.
     held_until: u32,
     missing_inputs: u8,
+    traits: Traits,
     writes_scc: bool,
     is_free: bool,
     is_issued: bool,
@@ -90,25 +90,19 @@ impl List {
     }
 
     /// Appends the instructions' numbers to `order`, where the block starts. Returns its cycles.
-    pub fn run(
-        &mut self,
-        graph: &Graph,
-        insts: &[Inst],
-        grouped: &[Placed],
-        order: &mut Vec<u32>,
-    ) -> u32 {
-        self.prepare(graph, insts, grouped);
+    pub fn run(&mut self, graph: &Graph, grouped: &[Placed], order: &mut Vec<u32>) -> u32 {
+        self.prepare(graph, grouped);
         self.measure(graph, grouped);
         let base = order.len() as u32;
         self.state = State::default();
         let mut boundary = 0;
         while let Some(front) = self.slots.get(self.state.front) {
-            let traits = insts[front.node as usize].traits;
+            let traits = front.traits;
             boundary = boundary.max(self.state.front);
             while self
                 .slots
                 .get(boundary)
-                .is_some_and(|slot| !insts[slot.node as usize].traits.contains(Traits::BOUNDARY))
+                .is_some_and(|slot| !slot.traits.contains(Traits::BOUNDARY))
             {
                 boundary += 1;
             }
@@ -119,7 +113,7 @@ impl List {
         self.state.now
     }
 
-    fn prepare(&mut self, graph: &Graph, insts: &[Inst], order: &[Placed]) {
+    fn prepare(&mut self, graph: &Graph, order: &[Placed]) {
         self.slots.clear();
         self.places.resize(order.len(), 0);
         self.available.clear();
@@ -127,8 +121,8 @@ impl List {
         // For each part of memory, the place after its last store.
         let mut after_stores = [0; u16::BITS as usize];
         for (&Placed { node, .. }, place) in order.iter().zip(0..) {
-            let (inst, inputs) = (&insts[node as usize], graph.inputs(node as usize).len());
-            let mut held_until = if graph.nodes[node as usize].is_anchored { place } else { 0 };
+            let (inst, inputs) = (&graph.nodes[node as usize], graph.inputs(node as usize).len());
+            let mut held_until = if inst.is_anchored { place } else { 0 };
             for part in (0..after_stores.len()).take_while(|&part| inst.memory >> part != 0) {
                 if inst.memory >> part & 1 != 0 {
                     held_until = held_until.max(after_stores[part]);
@@ -138,14 +132,16 @@ impl List {
                 }
             }
             self.places[node as usize] = place;
-            self.available[place as usize / 64] |= u64::from(inputs == 0) << (place % 64);
-            let writes_scc = inst.op.has(OpFlags::WRITES_SCC);
+            // What can pass nothing is taken when it is the oldest, and is never a candidate.
+            let missing_inputs = inputs as u8 + u8::from(held_until == place);
+            self.available[place as usize / 64] |= u64::from(missing_inputs == 0) << (place % 64);
             self.slots.push(Slot {
                 node,
                 held_until,
-                missing_inputs: inputs as u8,
-                writes_scc,
-                is_free: graph.nodes[node as usize].unit == Unit::Free,
+                missing_inputs,
+                writes_scc: inst.writes_scc,
+                traits: inst.traits,
+                is_free: inst.pipe == Pipe::Free,
                 ..Slot::default()
             });
         }
@@ -161,13 +157,13 @@ impl List {
         }));
         for place in (0..order.len()).rev() {
             let node = self.slots[place].node as usize;
-            let height = self.slots[place].height + timing(graph.nodes[node].unit).1;
+            let height = self.slots[place].height + timing(graph.nodes[node].pipe).1;
             self.slots[place].height = height;
             for input in graph.inputs(node) {
                 let slot = &mut self.slots[self.places[input] as usize];
                 slot.height = slot.height.max(height);
             }
-            graph.dying(node).iter().for_each(|&(unit, _)| self.readers_left[unit as usize] += 1);
+            graph.dying(node).iter().for_each(|temp| self.readers_left[temp.unit as usize] += 1);
         }
     }
 
@@ -182,13 +178,13 @@ impl List {
     /// The registers that it takes beyond those that it frees.
     #[inline]
     fn growth(&self, graph: &Graph, node: usize) -> [u8; 2] {
-        let [mut scalars, mut vectors] = graph.nodes[node].results;
-        for &(unit, file) in graph.dying(node) {
-            let frees = self.readers_left[unit as usize] == 1;
-            scalars = scalars.saturating_sub(u8::from(frees & (file == File::Scalar)));
-            vectors = vectors.saturating_sub(u8::from(frees & (file == File::Vector)));
+        let mut growth = graph.nodes[node].results;
+        for temp in graph.dying(node) {
+            if self.readers_left[temp.unit as usize] == 1 {
+                growth[temp.file as usize] = growth[temp.file as usize].saturating_sub(temp.dwords);
+            }
         }
-        [scalars, vectors]
+        growth
     }
 
     #[inline]
@@ -239,19 +235,19 @@ impl List {
         let slot = self.slots[place];
         let (node, start) = (slot.node as usize, self.start_of(&slot));
         let borrowed = if place == self.state.front { [0; 2] } else { self.growth(graph, node) };
-        graph.dying(node).iter().for_each(|&(unit, _)| self.readers_left[unit as usize] -= 1);
+        graph.dying(node).iter().for_each(|temp| self.readers_left[temp.unit as usize] -= 1);
 
-        let (unit, state) = (graph.nodes[node].unit, &mut self.state);
-        let (busy, latency) = timing(unit);
+        let (pipe, state) = (graph.nodes[node].pipe, &mut self.state);
+        let (busy, latency) = timing(pipe);
         // A copy that vanishes hands its operand's delay on.
         let (mut ready, mut scalar_load) = (slot.ready, slot.scalar_load);
-        if unit != Unit::Free {
+        if pipe != Pipe::Free {
             if slot.scalar_load > state.scalar_loads_awaited {
                 state.scalar_loads_awaited = state.scalar_loads;
             }
             (state.now, ready) = (start + busy, start + latency);
         }
-        if unit == Unit::ScalarMemory {
+        if pipe == Pipe::ScalarMemory {
             state.scalar_loads += 1;
             (scalar_load, state.scalar_loads_done) = (state.scalar_loads, ready);
         }

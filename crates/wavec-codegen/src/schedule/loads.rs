@@ -5,8 +5,8 @@
 //! allows. Vector loads take longest, so they choose first.
 
 use super::Placed;
-use super::graph::{Graph, Unit};
-use crate::mir::{File, Inst, Traits};
+use super::graph::{Graph, Pipe};
+use crate::mir::{File, Traits};
 use smallvec::SmallVec;
 
 /// How near a load must come to start a group.
@@ -49,7 +49,6 @@ pub(super) struct Buffers {
 
 pub(super) struct Grouping<'a> {
     pub graph: &'a Graph,
-    pub insts: &'a [Inst],
     /// The registers in use after each instruction.
     pub pressure: &'a mut [[i32; 2]],
     pub budget: [i32; 2],
@@ -63,45 +62,58 @@ type Cone = SmallVec<[u32; CONE]>;
 impl Grouping<'_> {
     /// Fills `order`. Returns whether a load has stayed back for lack of VGPRs.
     pub fn run(mut self) -> bool {
-        let (insts, graph) = (self.insts, self.graph);
+        let graph = self.graph;
+        let nodes = &graph.nodes[..self.pressure.len()];
         self.order.clear();
+        if !graph.has_loads {
+            self.order.extend(self.pressure.iter().zip(0..).map(|(used, node)| Placed {
+                node,
+                room: [self.budget[SCALAR] - used[SCALAR], self.budget[VECTOR] - used[VECTOR]],
+            }));
+            return false;
+        }
         self.buffers.marks.clear();
-        self.buffers.marks.resize(insts.len(), Mark::default());
+        self.buffers.marks.resize(nodes.len(), Mark::default());
         let (mut next_load, mut tried) = (0, usize::MAX);
-        for at in 0..insts.len() {
+        for at in 0..nodes.len() {
             let marks = &self.buffers.marks;
             if marks[at].placed {
                 continue;
             }
             next_load = next_load.max(at);
-            while next_load < insts.len()
+            while next_load < nodes.len()
                 && (!graph.nodes[next_load].is_load || marks[next_load].placed)
             {
                 next_load += 1;
             }
-            let is_due = next_load < insts.len() && next_load - at <= LEAD;
+            let is_due = next_load < nodes.len() && next_load - at <= LEAD;
             let has_news = || {
                 tried != next_load
                     || (next_load - at).is_multiple_of(RETRY)
-                    || insts[at - 1].traits.contains(Traits::BOUNDARY)
+                    || nodes[at - 1].traits.contains(Traits::BOUNDARY)
                     || graph.inputs(at).any(|input| marks[input].in_flight)
             };
-            if is_due && has_news() && !insts[at].traits.contains(Traits::SCC_LIVE) {
+            if is_due && has_news() && !nodes[at].traits.contains(Traits::SCC_LIVE) {
                 tried = next_load;
                 self.pull_group(at);
             }
             if !self.buffers.marks[at].placed {
-                self.pass_readers(&[at as u32], 1);
-                self.emit(at, at, 0);
+                self.emit(at, at, 0, 1);
             }
         }
         self.is_cramped
     }
 
-    fn emit(&mut self, index: usize, at: usize, passing_scalars: i32) {
+    /// `passes` is 1 if it has not yet been counted as a reader of its inputs, else 0.
+    #[inline(always)]
+    fn emit(&mut self, index: usize, at: usize, passing_scalars: i32, passes: u8) {
         let (marks, node) = (&mut self.buffers.marks, &self.graph.nodes[index]);
-        self.graph.inputs(index).for_each(|input| marks[input].in_flight = false);
-        let in_flight = node.is_load && node.unit != Unit::ScalarMemory;
+        for input in self.graph.inputs(index) {
+            let mark = &mut marks[input];
+            (mark.in_flight, mark.readers_passed) =
+                (false, mark.readers_passed.wrapping_add(passes));
+        }
+        let in_flight = node.is_load && node.pipe != Pipe::ScalarMemory;
         marks[index] = Mark { placed: true, rank: 0, in_flight, ..marks[index] };
         let mut room = [0, 1].map(|file| self.budget[file] - self.pressure[at][file]);
         room[SCALAR] -= passing_scalars;
@@ -114,22 +126,22 @@ impl Grouping<'_> {
         // The memory that the instructions passed so far write, and the SGPRs that die within the group.
         let (mut written, mut passing_scalars) = (0, 0);
         let (mut failures, mut reserve) = (0, 0);
-        for (index, inst) in self.insts.iter().enumerate().take(at + WINDOW).skip(at) {
-            let node = &self.graph.nodes[index];
-            if inst.traits.contains(Traits::BOUNDARY) {
+        let window = &self.graph.nodes[at..self.pressure.len().min(at + WINDOW)];
+        for (node, index) in window.iter().zip(at..) {
+            if node.traits.contains(Traits::BOUNDARY) {
                 break;
-            } else if inst.traits.contains(Traits::EFFECT) {
-                written |= inst.memory;
+            } else if node.traits.contains(Traits::EFFECT) {
+                written |= node.memory;
             } else if !node.is_load || self.buffers.marks[index].placed {
-            } else if node.unit == Unit::ScalarMemory {
+            } else if node.pipe == Pipe::ScalarMemory {
                 scalar_loads.push(index);
             } else if failures >= FAILURES
-                || inst.memory & written != 0
+                || node.memory & written != 0
                 || !self.pull(index, at, 0, &mut passing_scalars)
             {
                 failures += 1;
                 reserve =
-                    if node.unit == Unit::VectorMemory { DESCRIPTOR_RESERVE } else { reserve };
+                    if node.pipe == Pipe::VectorMemory { DESCRIPTOR_RESERVE } else { reserve };
             }
         }
         failures = 0;
@@ -141,7 +153,7 @@ impl Grouping<'_> {
         }
         let mut group = std::mem::take(&mut self.buffers.group);
         group.sort_unstable_by_key(|&index| (self.buffers.marks[index as usize].rank, index));
-        group.iter().for_each(|&index| self.emit(index as usize, at, passing_scalars));
+        group.iter().for_each(|&index| self.emit(index as usize, at, passing_scalars, 0));
         self.buffers.group = group;
     }
 
@@ -171,7 +183,7 @@ impl Grouping<'_> {
             || overflows(SCALAR, run + reserve)
             || is_crowded && front.is_some_and(|front| front + passing > self.budget[SCALAR])
         {
-            self.pass_readers(&cone, -1);
+            self.unpass_readers(&cone);
             return false;
         }
         pressure
@@ -188,6 +200,9 @@ impl Grouping<'_> {
     /// Adds to a load what must move with it. Returns whether all that can.
     fn find_cone(&mut self, cone: &mut Cone, is_next: bool) -> bool {
         let marks = &mut self.buffers.marks;
+        if self.graph.nodes[cone[0] as usize].is_anchored && !is_next {
+            return false;
+        }
         let mut next = 0;
         while let Some(&index) = cone.get(next) {
             next += 1;
@@ -199,7 +214,7 @@ impl Grouping<'_> {
                 }
                 if !mark.placed && !mark.in_cone {
                     if node.is_anchored
-                        || matches!(node.unit, Unit::Shared | Unit::VectorMemory)
+                        || matches!(node.pipe, Pipe::Shared | Pipe::VectorMemory)
                         || cone.len() > CONE
                     {
                         return false;
@@ -212,10 +227,10 @@ impl Grouping<'_> {
         true
     }
 
-    fn pass_readers(&mut self, nodes: &[u32], step: i8) {
+    fn unpass_readers(&mut self, nodes: &[u32]) {
         for input in nodes.iter().flat_map(|&index| self.graph.inputs(index as usize)) {
             let passed = &mut self.buffers.marks[input].readers_passed;
-            *passed = passed.wrapping_add_signed(step);
+            *passed = passed.wrapping_sub(1);
         }
     }
 
@@ -257,9 +272,9 @@ impl Grouping<'_> {
         let (marks, node) = (&mut self.buffers.marks, &self.graph.nodes[index]);
         let after = self.graph.inputs(index).map(|input| marks[input].rank).max().unwrap_or(0) | 1;
         marks[index].placed = true;
-        marks[index].rank = match node.unit {
+        marks[index].rank = match node.pipe {
             _ if !node.is_load => after,
-            Unit::ScalarMemory => after.saturating_add(1),
+            Pipe::ScalarMemory => after.saturating_add(1),
             _ => VECTOR_LOADS,
         };
     }

@@ -31,7 +31,8 @@ pub struct Plan {
 
 #[derive(Default)]
 pub struct Scheduler {
-    measured: Vec<[i32; 2]>,
+    /// Before GFX10 a result is ready for the next instruction, so most blocks stay as they are.
+    pub arithmetic_stalls: bool,
     pressure: Vec<[i32; 2]>,
     graph: graph::Graph,
     loads: loads::Buffers,
@@ -41,17 +42,7 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    /// The most registers in use at once, by file.
-    pub fn measure(&mut self, program: &Program, liveness: &Liveness) -> [u32; 2] {
-        liveness.pressure(program, &mut self.measured);
-        let peak = self
-            .measured
-            .iter()
-            .fold([0; 2], |peak, now| [peak[0].max(now[0]), peak[1].max(now[1])]);
-        peak.map(|count| count as u32)
-    }
-
-    /// Follows [`Self::measure`].
+    /// `liveness` must be that of the present order.
     pub fn plan(
         &mut self,
         program: &Program,
@@ -59,35 +50,30 @@ impl Scheduler {
         budget: [i32; 2],
         plan: &mut Plan,
     ) {
-        self.pressure.clone_from(&self.measured);
+        self.pressure.clone_from(&liveness.pressure);
         self.graph.start(program);
         self.list.start(program.units.len());
         plan.order.clear();
         (plan.cycles, plan.cramped_stalls) = (0, 0);
         for block in 0..program.block_count() {
             let range = program.block_range(block);
-            if range.len() < 3 {
+            let weight = TRIPS.pow(program.blocks[block].loop_depth.min(DEEPEST).into());
+            let insts = &program.insts[range.clone()];
+            let is_slow = |inst: &Inst| graph::is_slow(program, inst);
+            if insts.len() < 3 || !self.arithmetic_stalls && !insts.iter().any(is_slow) {
+                plan.cycles += weight * insts.len() as u64;
                 plan.order.extend(range.start as u32..range.end as u32);
                 continue;
             }
-            self.graph.link(program, liveness, range.clone());
-            let (insts, pressure) = (&program.insts[range.clone()], &mut self.pressure[range]);
+            self.graph.link(program, liveness, block);
+            let (count, pressure) = (range.len() as u64, &mut self.pressure[range]);
             let (graph, buffers, order) = (&self.graph, &mut self.loads, &mut self.grouped);
-            let grouping = loads::Grouping {
-                graph,
-                insts,
-                pressure,
-                budget,
-                buffers,
-                order,
-                is_cramped: false,
-            };
+            let grouping =
+                loads::Grouping { graph, pressure, budget, buffers, order, is_cramped: false };
             let is_cramped = grouping.run();
-            let cycles = u64::from(self.list.run(graph, insts, &self.grouped, &mut plan.order));
-            let weight = TRIPS.pow(program.blocks[block].loop_depth.min(DEEPEST).into());
+            let cycles = u64::from(self.list.run(graph, &self.grouped, &mut plan.order));
             plan.cycles += weight * cycles;
-            plan.cramped_stalls +=
-                weight * u64::from(is_cramped) * cycles.saturating_sub(insts.len() as u64);
+            plan.cramped_stalls += weight * u64::from(is_cramped) * cycles.saturating_sub(count);
         }
     }
 

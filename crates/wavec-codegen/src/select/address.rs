@@ -1,7 +1,7 @@
 //! Addressing modes: what goes in VGPRs, in SGPRs and in the offset field.
 
 use super::Selector;
-use crate::mir::{Arg, File, Inst, Temp};
+use crate::mir::{Arg, Draft, File, Temp};
 use wavec_ir::{Access, Flags, Op as Ir, Value};
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::{Buffer, Cache, Ds, Feature, Fields, Flat, Generation, Op, Quirk, Smem};
@@ -40,7 +40,7 @@ impl Address {
         data: Arg,
         extra: usize,
         cache: Cache,
-    ) -> Inst {
+    ) -> Draft {
         let offset = self.offset + extra as i32;
         let [a, b, c] = self.operands;
         let (sources, fields) = match self.space {
@@ -68,7 +68,7 @@ impl Address {
                 ([a, b, Arg::None, Arg::None], Fields::Smem(Smem { offset, cache }))
             }
         };
-        Inst::new(op, result, &sources).with_fields(fields)
+        Draft::new(op, result, &sources).with_fields(fields)
     }
 }
 

@@ -10,7 +10,7 @@
 use super::Selector;
 use crate::WaveKind;
 use crate::mir::Temp;
-use crate::mir::{Arg, Block, File, Inst, Kind, Label, Pin, Traits};
+use crate::mir::{Arg, Block, Draft, File, Kind, Label, Pin, Traits};
 use smallvec::SmallVec;
 use wavec_ir::{Op as Ir, Type, Value};
 use wavec_isa::Op;
@@ -62,7 +62,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn branch(&mut self, kind: Kind, op: Op, target: Label) {
-        let branch = Inst { op, ..Inst::pseudo(kind, Arg::None, Arg::Label(target)) };
+        let branch = Draft { op, ..Draft::pseudo(kind, Arg::None, Arg::Label(target)) };
         self.push(branch.with_traits(Traits::EFFECT | Traits::BOUNDARY));
         self.block().wave_successors[1] = Some(target);
     }
@@ -105,7 +105,7 @@ impl Selector<'_> {
         for index in depth..self.constructs.len() {
             self.constructs[index].loses_lanes = true;
             if let Some(Arg::Temp(saved)) = self.constructs[index].saved {
-                self.push(Inst::new(op, saved, &[saved.into(), lanes]));
+                self.push(Draft::new(op, saved, &[saved.into(), lanes]));
             }
         }
     }
@@ -140,6 +140,16 @@ impl Selector<'_> {
         }
     }
 
+    /// A phi with one edge, as after most loops, needs no copy. The lanes that have left keep their
+    /// part of a VGPR, but an SGPR changes while other lanes go on.
+    fn stands_for_phi(&self, phi: Value, start: Value, file: File) -> Option<Temp> {
+        let &[source] = self.function.args(phi) else { return None };
+        let source = self.results[source.index()].arg.temp()?;
+        let is_kept = file == File::Vector || !self.divergence.is_divergent(start);
+        (source.file == file && is_kept && self.out.units[source.unit as usize].spillable)
+            .then_some(source)
+    }
+
     /// Writes the phis after a construct for one edge, which is taken where `taken` says: by all
     /// active lanes, or where a condition has the given truth.
     fn write_phis(&mut self, start: Value, edge: usize, taken: Option<(Value, bool)>) {
@@ -147,6 +157,10 @@ impl Selector<'_> {
         for phi in self.live_phis(self.function.end_of(start)) {
             let source = self.function.args(phi)[edge];
             let Arg::Temp(temp) = self.results[phi.index()].arg else { continue };
+            if let Some(same) = self.stands_for_phi(phi, start, temp.file) {
+                self.alias(phi, same);
+                continue;
+            }
             if !self.accumulates(phi, start) {
                 self.assign(temp, source);
                 continue;
@@ -175,7 +189,7 @@ impl Selector<'_> {
                     }
                 }
             };
-            self.push(Inst::new(self.mask.or, temp, &[temp.into(), bits]));
+            self.push(Draft::new(self.mask.or, temp, &[temp.into(), bits]));
         }
     }
 
@@ -274,7 +288,7 @@ impl Selector<'_> {
             self.block().loop_depth = self.block().loop_depth.saturating_add(1);
             for temp in temps {
                 self.push(
-                    Inst::pseudo(Kind::Define, temp, Arg::None).with_traits(Traits::BOUNDARY),
+                    Draft::pseudo(Kind::Define, temp, Arg::None).with_traits(Traits::BOUNDARY),
                 );
             }
             self.same_lanes_since = start;
@@ -311,7 +325,7 @@ impl Selector<'_> {
             }
         }
         for temp in temps {
-            self.push(Inst::pseudo(Kind::Keep, Arg::None, temp).with_traits(Traits::EFFECT));
+            self.push(Draft::pseudo(Kind::Keep, Arg::None, temp).with_traits(Traits::EFFECT));
         }
     }
 
@@ -325,6 +339,7 @@ impl Selector<'_> {
                     let op =
                         if construct.saved.is_some() { Op::s_cbranch_execnz } else { Op::s_branch };
                     self.branch(Kind::Branch, op, construct.entry);
+                    self.block().lane_successors[1] = Some(construct.entry);
                 }
                 self.block().wave_successors[0] = construct.saved.map(|_| construct.end);
                 self.place(construct.end);

@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::legalize::Signed;
-use crate::mir::{Arg, File, Inst};
+use crate::mir::{Arg, Draft, File};
 use wavec_ir::{CubePart, Flags, Op as Ir, Packing, Type, Value};
 use wavec_isa::{Encoding, Feature, Omod, Op, OpFlags, OperandType, SdwaSel};
 
@@ -62,14 +62,14 @@ impl Selector<'_> {
                 );
                 return self.produce(
                     value,
-                    Inst::new(Op::v_ldexp_f16, Arg::None, &[self.dword(a, 0), exponent]),
+                    Draft::new(Op::v_ldexp_f16, Arg::None, &[self.dword(a, 0), exponent]),
                 );
             }
             Ir::FrexpExponent if ty == Type::B16 => {
                 let narrow = self.valu(Op::v_frexp_exp_i16_f16, &[self.dword(a, 0)]);
                 return self.produce(
                     value,
-                    Inst::new(Op::v_bfe_i32, Arg::None, &[narrow, Arg::ZERO, Arg::int(16)]),
+                    Draft::new(Op::v_bfe_i32, Arg::None, &[narrow, Arg::ZERO, Arg::int(16)]),
                 );
             }
             Ir::PackConvert => Some(match Packing::from(inst.imm) {
@@ -127,9 +127,12 @@ impl Selector<'_> {
 
     /// The instruction that computes a value in this block, if one user alone needs it and it can
     /// take the output modifier `flag`.
-    fn modifiable(&self, value: Value, flag: OpFlags) -> Option<Inst> {
+    fn modifiable(&self, value: Value, flag: OpFlags) -> Option<Draft> {
         let index = self.results[value.index()].producer.checked_sub(1)?;
-        let inst = self.out.insts[index as usize];
+        if self.uses.count(value) != 1 {
+            return None;
+        }
+        let inst = self.selected(index as usize);
         let result = inst.op.info().defs[0];
         let fits = inst.op.has(flag)
             && result.is_float()
@@ -138,7 +141,7 @@ impl Selector<'_> {
             && !inst.mods.clamp;
         let is_near = self.out.blocks.last().is_some_and(|block| block.start <= index)
             && value > self.same_lanes_since;
-        (fits && is_near && self.uses.count(value) == 1).then_some(inst)
+        (fits && is_near).then_some(inst)
     }
 
     fn saturate(&mut self, value: Value) {
@@ -250,14 +253,14 @@ impl Selector<'_> {
     }
 
     /// A 32-bit sum, product or both as `v_fma_mix_f32`, if that saves a conversion from a half.
-    fn mixed(&mut self, op: Ir, operands: &[Value]) -> Option<Inst> {
+    fn mixed(&mut self, op: Ir, operands: &[Value]) -> Option<Draft> {
         let widens =
             operands.iter().any(|&operand| self.widened_half(self.peel_sign(operand)).is_some());
         if !widens || !self.gpu.has(Feature::FmaMix) {
             return None;
         }
         let mut inst =
-            Inst::new(Op::v_fma_mix_f32, Arg::None, &[self.constant32(ONE), Arg::None, Arg::ZERO]);
+            Draft::new(Op::v_fma_mix_f32, Arg::None, &[self.constant32(ONE), Arg::None, Arg::ZERO]);
         // Adding negative zero keeps the sign of a zero product.
         inst.mods.neg = if op == Ir::FMul { 1 << 2 } else { 0 };
         for (&operand, index) in operands.iter().zip(usize::from(op == Ir::FAdd)..) {
@@ -287,7 +290,8 @@ impl Selector<'_> {
                 const BY_BYTE: [Op; 4] =
                     [v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3];
                 let op = BY_BYTE[part.select as usize - SdwaSel::Byte0 as usize];
-                return self.produce(value, Inst::new(op, Arg::None, &[self.dword(part.whole, 0)]));
+                return self
+                    .produce(value, Draft::new(op, Arg::None, &[self.dword(part.whole, 0)]));
             }
             (Ir::FToS, Type::B32, Type::B32)
                 if let Some([unrounded, ..]) = self.sole(source, Ir::FFloor)
@@ -319,7 +323,7 @@ impl Selector<'_> {
         if let Some(&second) = steps.get(1) {
             step.defs[0] = self.vgpr().into();
             self.push_valu(step);
-            step = Inst::new(second, Arg::None, &[step.defs[0]]);
+            step = Draft::new(second, Arg::None, &[step.defs[0]]);
         }
         self.produce(value, step);
     }

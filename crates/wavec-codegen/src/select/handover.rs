@@ -1,7 +1,7 @@
 //! The end of a part that falls through into the next, leaving values in fixed registers.
 
 use super::Selector;
-use crate::mir::{Arg, File, Inst, Kind, Traits};
+use crate::mir::{Arg, Draft, File, Kind, Traits};
 use crate::{Error, Request, budget};
 use wavec_ir::{Argument, Function, Op as Ir, Value, limits};
 
@@ -14,7 +14,7 @@ fn left_values(function: &Function) -> impl Iterator<Item = (Value, File, u8)> {
 }
 
 /// How many registers of each file hold arguments or left values.
-pub(super) fn fixed_dwords(function: &Function, request: &Request) -> Result<[u8; 2], Error> {
+pub(super) fn argument_dwords(function: &Function, request: &Request) -> Result<[u8; 2], Error> {
     let mut counts = [request.argument_sgprs, request.argument_vgprs];
     if request.falls_through {
         let unlimited = Request { register_limits: None, ..*request };
@@ -36,7 +36,7 @@ impl Selector<'_> {
     /// The copies come after all other code, which may still read an argument that they replace.
     pub(super) fn hand_over(&mut self) {
         self.leave_quads();
-        let (function, fixed) = (self.function, self.out.fixed);
+        let (function, fixed) = (self.function, self.out.arguments);
         let left = || {
             left_values(function)
                 .filter(|&(value, ..)| function[value].op != Ir::Undef)
@@ -46,7 +46,7 @@ impl Selector<'_> {
             self.copy(place, self.dword(value, 0));
         }
         for (_, place) in left() {
-            self.push(Inst::pseudo(Kind::Keep, Arg::None, place).with_traits(Traits::EFFECT));
+            self.push(Draft::pseudo(Kind::Keep, Arg::None, place).with_traits(Traits::EFFECT));
         }
         if self.has_early_exit() {
             let end = self.label();
@@ -54,7 +54,7 @@ impl Selector<'_> {
             self.finish_pixel();
             self.place(end);
         }
-        let handover = Inst::pseudo(Kind::Handover, Arg::None, Arg::None);
+        let handover = Draft::pseudo(Kind::Handover, Arg::None, Arg::None);
         self.push(handover.with_traits(Traits::EFFECT | Traits::BOUNDARY));
     }
 }

@@ -2,14 +2,14 @@
 
 use super::Selector;
 use super::memory::{atomic_policy, cache_policy, memory_traits};
-use crate::mir::{Arg, File, Inst, Temp};
+use crate::mir::{Arg, Draft, File, Temp};
 use wavec_ir::{MachineImage, Op as Ir, TypedAccess, Value};
 use wavec_isa::{Buffer, Dim, Fields, Generation, Image, ImageFlags, ImageKind, Op};
 
 impl Selector<'_> {
     /// A sparse read writes only what is resident, so its result starts as zeros. It is then tied
     /// to the instruction as a source that the encoder does not see.
-    fn read_into(&mut self, value: Value, inst: &mut Inst, sparse: bool) {
+    fn read_into(&mut self, value: Value, inst: &mut Draft, sparse: bool) {
         let result = self.define_in(value, File::Vector);
         inst.defs[0] = result.into();
         if sparse {
@@ -75,7 +75,7 @@ impl Selector<'_> {
             self.copy_value(pair.dword(1), last);
             (sources[1], fields.offen) = (pair.into(), true);
         }
-        let mut typed = Inst::new(op, Arg::None, &sources)
+        let mut typed = Draft::new(op, Arg::None, &sources)
             .with_fields(Fields::Buffer(fields))
             .accessing(memory_traits(&inst));
         if loads {
@@ -120,7 +120,7 @@ impl Selector<'_> {
         );
         let sampler = if image.has_sampler { self.in_sgprs(operands[1]) } else { Arg::None };
         let sources = [self.in_sgprs(operands[0]), address, sampler];
-        let mut access = Inst::new(op, Arg::None, &sources)
+        let mut access = Draft::new(op, Arg::None, &sources)
             .with_fields(Fields::Image(fields))
             .accessing(memory_traits(&inst));
         if !writes {

@@ -1,7 +1,7 @@
 //! Integer arithmetic on the vector unit.
 
 use super::Selector;
-use crate::mir::{Arg, Inst, Temp};
+use crate::mir::{Arg, Draft, Temp};
 use wavec_ir::{Dot, DotKind, Op as Ir, Type, Value};
 use wavec_isa::{Modifiers, Op};
 
@@ -71,11 +71,11 @@ impl Selector<'_> {
             Ir::IAbs => {
                 let source = self.dword(a, 0);
                 let negated = self.valu(Op::v_sub_nc_u32, &[Arg::ZERO, source]);
-                self.produce(value, Inst::new(Op::v_max_i32, Arg::None, &[source, negated]));
+                self.produce(value, Draft::new(Op::v_max_i32, Arg::None, &[source, negated]));
             }
             Ir::BitCount => self.produce(
                 value,
-                Inst::new(Op::v_bcnt_u32_b32, Arg::None, &[self.dword(a, 0), Arg::ZERO]),
+                Draft::new(Op::v_bcnt_u32_b32, Arg::None, &[self.dword(a, 0), Arg::ZERO]),
             ),
             Ir::IDot => {
                 let dot = Dot::from(inst.imm);
@@ -96,7 +96,7 @@ impl Selector<'_> {
                 // There `neg` says which factors are signed.
                 let neg = if op == Op::v_dot4_i32_iu8 { 0b11 } else { 0 };
                 let mods = Modifiers { neg, clamp: dot.saturate, ..Modifiers::PACKED };
-                self.produce(value, Inst { mods, ..Inst::new(op, Arg::None, &sources) });
+                self.produce(value, Draft { mods, ..Draft::new(op, Arg::None, &sources) });
             }
             _ => {
                 let Some(op) = vector_opcode(inst.op) else { return self.unsupported(value) };
@@ -142,12 +142,12 @@ impl Selector<'_> {
                 (Ir::Xor, Ir::Not) if Op::v_xnor_b32.exists_on(self.gpu) => {
                     self.build(Op::v_xnor_b32, &[x, other])
                 }
-                (Ir::And, Ir::Not) => Inst::new(
+                (Ir::And, Ir::Not) => Draft::new(
                     Op::v_bfi_b32,
                     Arg::None,
                     &[self.dword(x, 0), Arg::ZERO, self.dword(other, 0)],
                 ),
-                (Ir::Or, Ir::Not) => Inst::new(
+                (Ir::Or, Ir::Not) => Draft::new(
                     Op::v_bfi_b32,
                     Arg::None,
                     &[self.dword(x, 0), self.dword(other, 0), Arg::int(-1)],
@@ -157,7 +157,7 @@ impl Selector<'_> {
                         == [Some(1), Some(0)] =>
                 {
                     let sources = [Arg::ZERO, self.dword(other, 0), self.vector_mask(x)];
-                    Inst::new(Op::v_add_co_ci_u32, Arg::None, &sources)
+                    Draft::new(Op::v_add_co_ci_u32, Arg::None, &sources)
                         .with_second_def(self.unused_mask())
                 }
                 _ => continue,
@@ -205,14 +205,14 @@ impl Selector<'_> {
             _ => {
                 let Some(op) = vector_opcode(op) else { return };
                 return (0..2).for_each(|half| {
-                    self.push_valu(Inst::new(op, result.dword(half), &[a[half], b[half]]))
+                    self.push_valu(Draft::new(op, result.dword(half), &[a[half], b[half]]))
                 });
             }
         };
         let (carry, unused) = (self.mask_temp(), self.mask_temp());
-        self.push_valu(Inst::new(chain[0], result.dword(0), &[a[0], b[0]]).with_second_def(carry));
+        self.push_valu(Draft::new(chain[0], result.dword(0), &[a[0], b[0]]).with_second_def(carry));
         self.push_valu(
-            Inst::new(chain[1], result.dword(1), &[a[1], b[1], carry.into()])
+            Draft::new(chain[1], result.dword(1), &[a[1], b[1], carry.into()])
                 .with_second_def(unused),
         );
     }

@@ -2,9 +2,11 @@
 //! scalar operands.
 
 use super::Selector;
-use crate::mir::{Arg, File, Inst, Temp, Traits};
+use crate::mir::{Arg, Draft, File, Temp};
 use wavec_ir::{Op as Ir, Type, Value};
-use wavec_isa::{Encoding, Feature, Fields, InstFormat, Modifiers, Op, OperandType, Sdwa, SdwaSel};
+use wavec_isa::{
+    Encoding, Feature, Fields, InstFormat, Modifiers, Op, OperandType, Reg, Sdwa, SdwaSel,
+};
 
 /// A float operand with its sign operations taken off.
 #[derive(Clone, Copy)]
@@ -74,7 +76,7 @@ impl Selector<'_> {
 
     /// Gives `inst` a new result, which stands for `value`.
     #[inline]
-    pub(super) fn produce(&mut self, value: Value, mut inst: Inst) {
+    pub(super) fn produce(&mut self, value: Value, mut inst: Draft) {
         inst.defs[0] = self.define_in(value, File::Vector).into();
         if !self.lane_moves.is_empty() {
             self.absorb_lane_move(&mut inst);
@@ -84,10 +86,10 @@ impl Selector<'_> {
     }
 
     /// An instruction without a result yet, with everything folded in that `op` can take.
-    pub(super) fn build(&mut self, op: Op, operands: &[Value]) -> Inst {
+    pub(super) fn build(&mut self, op: Op, operands: &[Value]) -> Draft {
         let info = op.info();
         let takes_sign = info.input_modifier_mask();
-        let mut inst = Inst::new(op, Arg::None, &[]);
+        let mut inst = Draft::new(op, Arg::None, &[]);
         let mut parts = [None; 3];
         for (index, &operand) in operands.iter().enumerate() {
             let mut value = operand;
@@ -113,7 +115,7 @@ impl Selector<'_> {
         inst
     }
 
-    fn fold_parts(&mut self, inst: &mut Inst, parts: [Option<Part>; 3]) {
+    fn fold_parts(&mut self, inst: &mut Draft, parts: [Option<Part>; 3]) {
         let has_literal = inst.srcs.iter().any(|source| matches!(source, Arg::Literal(_)));
         // With SDWA, the mask of a select would have to be VCC.
         let takes_sdwa = self.gpu.has(Feature::SdwaScalar)
@@ -151,7 +153,7 @@ impl Selector<'_> {
 
     /// Appends a VALU instruction, first copying to VGPRs the scalars that it cannot read.
     #[inline]
-    pub(super) fn push_valu(&mut self, mut inst: Inst) {
+    pub(super) fn push_valu(&mut self, mut inst: Draft) {
         let scalars = inst.srcs.iter().filter(|&&source| ConstantBus::carries(source)).count();
         if scalars > 1 {
             self.relieve_constant_bus(&mut inst);
@@ -163,7 +165,7 @@ impl Selector<'_> {
     }
 
     /// Before GFX10 only the short forms hold a literal. Any other gets it in SGPRs.
-    fn place_literal(&mut self, inst: &mut Inst) {
+    fn place_literal(&mut self, inst: &mut Draft) {
         let Some(index) = inst.srcs.iter().position(|source| matches!(source, Arg::Literal(_)))
         else {
             return;
@@ -185,7 +187,12 @@ impl Selector<'_> {
             _ => false,
         };
         if is_short && inst.mods == Modifiers::NONE {
-            inst.traits.set(Traits::CARRIES_TO_VCC, carries);
+            if carries {
+                // Only the short form holds the literal, and it writes its carry to VCC.
+                let carry = self.mask_temp();
+                self.out.fix(carry, Reg::VCC);
+                inst.defs[1] = carry.into();
+            }
             return;
         }
         let literal = inst.srcs[index];
@@ -199,7 +206,7 @@ impl Selector<'_> {
         inst.srcs = inst.srcs.map(|source| if source == literal { held.into() } else { source });
     }
 
-    fn relieve_constant_bus(&mut self, inst: &mut Inst) {
+    fn relieve_constant_bus(&mut self, inst: &mut Draft) {
         let is_wide_shift =
             matches!(inst.op, Op::v_lshlrev_b64 | Op::v_lshrrev_b64 | Op::v_ashrrev_i64);
         let mut bus =

@@ -1,7 +1,7 @@
 //! Booleans as lane masks and as SCC: comparisons, logic and selects.
 
 use super::Selector;
-use crate::mir::{Arg, File, Inst, Temp, Traits};
+use crate::mir::{Arg, Draft, File, Temp, Traits};
 use wavec_ir::{Compare, Op as Ir, Type, Value};
 use wavec_isa::{CompareType, Condition, Op, OperandType, WaveSize};
 
@@ -53,22 +53,22 @@ impl Selector<'_> {
     /// A scalar instruction with a new lane mask as its result.
     pub(super) fn mask_op(&mut self, op: Op, sources: &[Arg]) -> Arg {
         let result = self.mask_temp();
-        self.push(Inst::new(op, result, sources));
+        self.push(Draft::new(op, result, sources));
         result.into()
     }
 
     pub(super) fn set_exec(&mut self, op: Op, sources: &[Arg]) {
-        self.push_exec_change(Inst::new(op, Arg::EXEC, sources));
+        self.push_exec_change(Draft::new(op, Arg::EXEC, sources));
     }
 
     /// Runs one of the `saveexec` opcodes and gives the old `exec`.
     pub(super) fn save_exec(&mut self, op: Op, source: Arg) -> Temp {
         let saved = self.mask_temp();
-        self.push_exec_change(Inst::new(op, saved, &[source]));
+        self.push_exec_change(Draft::new(op, saved, &[source]));
         saved
     }
 
-    pub(super) fn push_exec_change(&mut self, inst: Inst) {
+    pub(super) fn push_exec_change(&mut self, inst: Draft) {
         self.vector_copies.clear();
         self.push(inst.with_traits(Traits::EFFECT | Traits::BOUNDARY));
     }
@@ -136,7 +136,7 @@ impl Selector<'_> {
         } else if matches!(inst.op, Ir::ICmp | Ir::FCmp) {
             self.scalar_compare(plain);
         } else {
-            self.push(Inst::new(self.mask.differs, Arg::None, &[self.mask_of(plain), Arg::ZERO]));
+            self.push(Draft::new(self.mask.differs, Arg::None, &[self.mask_of(plain), Arg::ZERO]));
         }
         self.scc = Some((plain, false));
         flipped
@@ -146,9 +146,9 @@ impl Selector<'_> {
     fn test_any(&mut self, condition: Value, asker: Value) {
         if asker != condition && asker <= self.same_lanes_since {
             // The vote was among other lanes than those active now.
-            self.push(Inst::new(self.mask.differs, Arg::None, &[self.mask_of(asker), Arg::ZERO]));
+            self.push(Draft::new(self.mask.differs, Arg::None, &[self.mask_of(asker), Arg::ZERO]));
         } else if self.is_clean(condition, 3) {
-            self.push(Inst::new(
+            self.push(Draft::new(
                 self.mask.differs,
                 Arg::None,
                 &[self.mask_of(condition), Arg::ZERO],
@@ -157,7 +157,7 @@ impl Selector<'_> {
             let (plain, inverted) = self.peel_not(condition);
             let op = if inverted { self.mask.and_not } else { self.mask.and };
             let unused = self.unused_mask();
-            self.push(Inst::new(op, unused, &[Arg::EXEC, self.mask_of(plain)]));
+            self.push(Draft::new(op, unused, &[Arg::EXEC, self.mask_of(plain)]));
         }
     }
 
@@ -165,7 +165,7 @@ impl Selector<'_> {
     pub(super) fn mask_from_scc(&mut self, value: Value) {
         let sources = if self.test(value) { [0, -1] } else { [-1, 0] };
         let result = self.define(value);
-        self.push(Inst::new(self.mask.select, result, &sources.map(Arg::int)));
+        self.push(Draft::new(self.mask.select, result, &sources.map(Arg::int)));
     }
 
     /// If `comparison` asks whether the last instruction's result is zero, and that instruction has
@@ -174,15 +174,15 @@ impl Selector<'_> {
         use Op::*;
         let inst = &self.function[comparison];
         let compare = Compare::from(inst.imm);
-        let last = self.out.insts[self.out.blocks.last()?.start as usize..].last()?;
+        let asks = inst.op == Ir::ICmp
+            && !compare.is_ordering()
+            && self.function.constant(inst.args[1]) == Some(0);
+        let last = asks.then(|| self.last_in_block())??;
         let tests_result = matches!(
             last.op,
             s_and_b32 | s_or_b32 | s_xor_b32 | s_andn2_b32 | s_lshl_b32 | s_lshr_b32 | s_bfe_u32
         );
-        let asks = inst.op == Ir::ICmp
-            && !compare.is_ordering()
-            && self.function.constant(inst.args[1]) == Some(0);
-        (tests_result && asks && last.defs[0] == self.results[inst.args[0].index()].arg)
+        (tests_result && last.defs[0] == self.results[inst.args[0].index()].arg)
             .then_some(compare.outcomes() == Compare::EQ.0)
     }
 
@@ -284,7 +284,7 @@ impl Selector<'_> {
                 self.salu_into(Op::s_cselect_b32, result.dword(index), &sources);
             } else {
                 let mask = self.vector_mask(condition);
-                self.push_valu(Inst::new(
+                self.push_valu(Draft::new(
                     Op::v_cndmask_b32,
                     result.dword(index),
                     &[other, taken, mask],

@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::address::{Address, Space};
-use crate::mir::{Arg, File, Inst, Kind, Temp, Traits, scalar_load};
+use crate::mir::{Arg, Draft, File, Kind, Temp, Traits, scalar_load};
 use wavec_ir::{Access, Barrier, Flags, Op as Ir, Scope, Value};
 use wavec_isa::{Cache, Ds, Fields, Flat, Generation, Gpu, Op, Quirk};
 
@@ -112,7 +112,7 @@ pub(super) fn atomic_policy(gpu: Gpu, returns: bool) -> Cache {
     cache
 }
 
-/// The traits of an access, and its [`Inst::memory`]: the low byte is LDS.
+/// The traits of an access, and its [`Draft::memory`]: the low byte is LDS.
 pub(super) fn memory_traits(inst: &wavec_ir::Inst) -> (Traits, u16) {
     let mut traits = match inst.op {
         _ if inst.flags.contains(Flags::INVARIANT) && !inst.has_effect() => Traits::empty(),
@@ -179,7 +179,7 @@ fn pieces(gpu: Gpu, address: Address, access: Access) -> impl Iterator<Item = Pi
     })
 }
 
-fn paired_access(address: Address, piece: Piece, result: Arg, data: Option<Temp>) -> Inst {
+fn paired_access(address: Address, piece: Piece, result: Arg, data: Option<Temp>) -> Draft {
     let (element, dwords) = (piece.bytes / 2, piece.bytes / 8);
     let op = [[Op::ds_read2_b32, Op::ds_read2_b64], [Op::ds_write2_b32, Op::ds_write2_b64]]
         [usize::from(data.is_some())][dwords - 1];
@@ -187,7 +187,7 @@ fn paired_access(address: Address, piece: Piece, result: Arg, data: Option<Temp>
         [0, dwords].map(|at| data.map_or(Arg::None, |data| data.slice(at, dwords).into()));
     let index = (address.offset as usize + piece.start) / element;
     let offsets = Ds { offset0: index as u16, offset1: index as u8 + 1, gds: false };
-    Inst::new(op, result, &[address.operands[0], first, second]).with_fields(Fields::Ds(offsets))
+    Draft::new(op, result, &[address.operands[0], first, second]).with_fields(Fields::Ds(offsets))
 }
 
 impl Selector<'_> {
@@ -224,7 +224,7 @@ impl Selector<'_> {
                 assembled = into.into();
             } else {
                 let joined = if ends_dword { whole } else { self.vgpr() };
-                self.push(Inst::new(
+                self.push(Draft::new(
                     Op::v_lshl_or_b32,
                     joined,
                     &[into.into(), Arg::int(piece.start as i32 % 4 * 8), assembled],
@@ -321,15 +321,15 @@ impl Selector<'_> {
             barrier.device_memory && (reaches_group || barrier.memory == Scope::Device);
         let mut fence = Traits::EFFECT | Traits::BOUNDARY;
         let boundary =
-            |op: Op| Inst::new(op, Arg::None, &[]).with_traits(Traits::EFFECT | Traits::BOUNDARY);
+            |op: Op| Draft::new(op, Arg::None, &[]).with_traits(Traits::EFFECT | Traits::BOUNDARY);
         fence.set(Traits::SHARED, barrier.shared_memory && reaches_group);
         fence.set(Traits::DEVICE, orders_device);
-        self.push(Inst::pseudo(Kind::Fence, Arg::None, Arg::None).with_traits(fence));
+        self.push(Draft::pseudo(Kind::Fence, Arg::None, Arg::None).with_traits(fence));
         if barrier.execution >= Scope::Workgroup && has_other_waves {
             if Op::s_barrier.exists_on(self.gpu) {
                 self.push(boundary(Op::s_barrier));
             } else {
-                self.push(Inst {
+                self.push(Draft {
                     srcs: [Arg::int(-1), Arg::None, Arg::None, Arg::None],
                     ..boundary(Op::s_barrier_signal)
                 });

@@ -25,14 +25,14 @@ mod shared_pairs;
 mod subgroup;
 mod substitute;
 
-use crate::mir::{Arg, File, Inst, Kind, Program, Temp, Traits};
+use crate::mir::{Arg, Draft, File, Kind, Program, Temp, Traits};
 use crate::{Error, Request, WaveKind};
 use banks::Banks;
 use control::Construct;
 use masks::MaskOps;
 use wavec_ir::analysis::{Divergence, Uses};
 use wavec_ir::{self as ir, Argument, Function, Op as Ir, Position, Type, Value};
-use wavec_isa::{Feature, Fields, Gpu, Op, OpFlags, Quirk, WaveSize};
+use wavec_isa::{Feature, Fields, Gpu, Op, OpFlags, OperandType, Quirk, WaveSize};
 
 #[derive(Default)]
 pub struct Buffers {
@@ -55,6 +55,8 @@ struct Selector<'a> {
     request: &'a Request,
     gpu: Gpu,
     mask: &'static MaskOps,
+    /// [`Quirk::MaskOverwritesScalarSource`] applies.
+    writes_masks_early: bool,
     uses: &'a Uses,
     divergence: &'a Divergence,
     banks: &'a Banks,
@@ -93,14 +95,14 @@ pub fn select(
     results.clear();
     results.resize(function.insts.len(), Selected::default());
     constructs.clear();
-    out.clear(handover::fixed_dwords(function, request)?);
-    out.writes_masks_early = request.target.wave_size == WaveSize::Wave64
-        && request.target.gpu.has_quirk(Quirk::MaskOverwritesScalarSource);
+    out.clear(handover::argument_dwords(function, request)?);
     let mut selector = Selector {
         function,
         request,
         gpu: request.target.gpu,
         mask: MaskOps::of(request.target.wave_size),
+        writes_masks_early: request.target.wave_size == WaveSize::Wave64
+            && request.target.gpu.has_quirk(Quirk::MaskOverwritesScalarSource),
         uses,
         divergence,
         banks,
@@ -137,11 +139,12 @@ impl Selector<'_> {
         for (file, count) in
             File::BOTH.into_iter().zip([self.request.argument_sgprs, self.request.argument_vgprs])
         {
-            let arguments = self.out.fixed[file as usize].slice(0, count as usize);
-            self.push(
-                Inst::pseudo(Kind::Define, arguments, Arg::None)
-                    .with_traits(Traits::BOUNDARY | Traits::EFFECT),
-            );
+            for first in (0..count as usize).step_by(Temp::WIDEST.into()) {
+                let dwords = (count as usize - first).min(Temp::WIDEST.into());
+                let arguments = self.out.arguments[file as usize].slice(first, dwords);
+                let define = Draft::pseudo(Kind::Define, arguments, Arg::None);
+                self.push(define.with_traits(Traits::BOUNDARY | Traits::EFFECT));
+            }
         }
         let is_shared = |inst: &ir::Inst| {
             matches!(
@@ -171,7 +174,7 @@ impl Selector<'_> {
 
     fn set_m0(&mut self, source: Arg) {
         self.push(
-            Inst::new(Op::s_mov_b32, Arg::M0, &[source])
+            Draft::new(Op::s_mov_b32, Arg::M0, &[source])
                 .with_traits(Traits::EFFECT | Traits::BOUNDARY),
         );
     }
@@ -183,7 +186,7 @@ impl Selector<'_> {
 
     fn end_program(&mut self) {
         self.push(
-            Inst::new(Op::s_endpgm, Arg::None, &[]).with_traits(Traits::EFFECT | Traits::BOUNDARY),
+            Draft::new(Op::s_endpgm, Arg::None, &[]).with_traits(Traits::EFFECT | Traits::BOUNDARY),
         );
     }
 
@@ -203,13 +206,13 @@ impl Selector<'_> {
             Ir::Argument if Argument::from(inst.imm).register >= Argument::FIRST_TRAP_REGISTER => {
                 let register = wavec_isa::Reg(Argument::from(inst.imm).register.into());
                 let result = self.define_in(value, File::Scalar);
-                self.push(Inst::new(Op::s_mov_b32, result, &[Arg::Reg(register)]));
+                self.push(Draft::new(Op::s_mov_b32, result, &[Arg::Reg(register)]));
             }
             Ir::Argument => {
                 let argument = Argument::from(inst.imm);
                 let file = if argument.per_lane { File::Vector } else { File::Scalar };
                 // Through a copy, so that it may be spilled; the copy usually vanishes.
-                let source = self.out.fixed[file as usize]
+                let source = self.out.arguments[file as usize]
                     .slice(argument.register.into(), inst.ty.dword_count());
                 let result = self.define_in(value, file);
                 self.copy_temp(result, source);
@@ -217,9 +220,9 @@ impl Selector<'_> {
             Ir::ConstantDataAddress => {
                 let address = self.define(value);
                 self.scc = None;
-                self.push(Inst {
+                self.push(Draft {
                     op: Op::s_add_u32,
-                    ..Inst::pseudo(Kind::ConstantAddress, address, Arg::None)
+                    ..Draft::pseudo(Kind::ConstantAddress, address, Arg::None)
                 });
             }
             Ir::Vec | Ir::Pack64 => {
@@ -307,15 +310,15 @@ impl Selector<'_> {
                 let payload = self.in_sgprs(inst.args[0]);
                 let is_own =
                     self.uses.count(inst.args[0]) == 1 && self.ir(inst.args[0]).op == Ir::Or;
-                let block_start = self.block().start as usize;
-                match self.out.insts[block_start..].last_mut() {
+                match self.last_in_block() {
                     Some(last) if is_own && last.op == Op::s_or_b32 && last.defs[0] == payload => {
-                        last.defs[0] = Arg::M0;
-                        last.traits |= Traits::EFFECT | Traits::BOUNDARY;
+                        self.out.insts.pop();
+                        let sum = Draft { defs: [Arg::M0, Arg::None], ..last };
+                        self.out.push(&sum.with_traits(Traits::EFFECT | Traits::BOUNDARY));
                     }
                     _ => self.set_m0(payload),
                 }
-                let message = Inst::new(Op::s_sendmsg, Arg::None, &[])
+                let message = Draft::new(Op::s_sendmsg, Arg::None, &[])
                     .with_fields(Fields::Imm(inst.imm as u16));
                 self.push(message.with_traits(Traits::EFFECT | Traits::BOUNDARY));
             }
@@ -339,15 +342,35 @@ impl Selector<'_> {
         self.function[value]
     }
 
-    #[inline]
-    fn push(&mut self, inst: Inst) {
+    #[inline(always)]
+    fn push(&mut self, mut inst: Draft) {
+        self.push_in_place(&mut inst);
+    }
+
+    fn push_in_place(&mut self, inst: &mut Draft) {
         if !inst.op.exists_on(self.gpu) {
-            return self.substitute(inst);
+            return self.substitute(*inst);
         }
-        if self.scc.is_some() && inst.op.has(OpFlags::WRITES_SCC) {
+        let info = inst.op.info();
+        if info.has(OpFlags::WRITES_SCC) {
             self.scc = None;
         }
-        self.out.insts.push(Inst { position: self.position, ..inst });
+        if self.writes_masks_early && info.defs.contains(&OperandType::Mask) {
+            inst.traits |= Traits::EARLY_SGPR;
+        }
+        inst.position = self.position;
+        let packed = self.out.pack(inst);
+        self.out.insts.push(packed);
+    }
+
+    /// An instruction that has been selected.
+    fn selected(&self, index: usize) -> Draft {
+        self.out.unpack(&self.out.insts[index])
+    }
+
+    fn last_in_block(&self) -> Option<Draft> {
+        let block = &self.out.insts[self.out.blocks.last()?.start as usize..];
+        block.last().map(|inst| self.out.unpack(inst))
     }
 
     /// A new temporary for a value, in the file that its bank says.

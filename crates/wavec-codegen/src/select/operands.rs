@@ -1,7 +1,7 @@
 //! From IR values to operands: constants, dwords, and copies between the register files.
 
 use super::Selector;
-use crate::mir::{Arg, File, Inst, Kind, Temp};
+use crate::mir::{Arg, Draft, File, Kind, Temp};
 use smallvec::SmallVec;
 use wavec_ir::{Op as Ir, Value};
 use wavec_isa::{Op, Operand, OperandType};
@@ -92,7 +92,7 @@ impl Selector<'_> {
                 value
             };
             if self.function[part].op == Ir::Undef {
-                self.push(Inst::pseudo(Kind::Define, to.dword(index), Arg::None));
+                self.push(Draft::pseudo(Kind::Define, to.dword(index), Arg::None));
             } else {
                 self.copy(to.dword(index), self.dword(value, index));
             }
@@ -109,9 +109,9 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn copy(&mut self, to: Temp, from: Arg) {
         if to.file == File::Scalar && from.is_vector() {
-            self.push(Inst::new(Op::v_readfirstlane_b32, to, &[from]));
+            self.push(Draft::new(Op::v_readfirstlane_b32, to, &[from]));
         } else {
-            self.push(Inst::pseudo(Kind::Copy, to, from));
+            self.push(Draft::pseudo(Kind::Copy, to, from));
         }
     }
 
@@ -175,7 +175,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn salu_into(&mut self, op: Op, result: impl Into<Arg>, sources: &[Arg]) {
-        let mut inst = Inst::new(op, result, sources);
+        let mut inst = Draft::new(op, result, sources);
         if let [Arg::Literal(first), Arg::Literal(second), ..] = inst.srcs
             && first != second
         {
@@ -189,7 +189,7 @@ impl Selector<'_> {
     /// A vector instruction with a new 32-bit result.
     pub(super) fn valu(&mut self, op: Op, sources: &[Arg]) -> Arg {
         let result = self.vgpr();
-        self.push_valu(Inst::new(op, result, sources));
+        self.push_valu(Draft::new(op, result, sources));
         result.into()
     }
 

@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::memory::atomic_policy;
-use crate::mir::{Arg, File, Inst, Kind, Traits};
+use crate::mir::{Arg, Draft, File, Kind, Traits};
 use wavec_ir::{Ordered, OrderedAction, Value};
 use wavec_isa::{Ds, Fields, Flat, Op};
 
@@ -35,11 +35,11 @@ impl Selector<'_> {
         let traits = Traits::EFFECT | Traits::BOUNDARY | Traits::SHARED;
         // The lock must be held before a counter changes, and until it has.
         if action == OrderedAction::Unlock {
-            self.push(Inst::pseudo(Kind::Fence, Arg::None, Arg::None).with_traits(traits));
+            self.push(Draft::pseudo(Kind::Fence, Arg::None, Arg::None).with_traits(traits));
         }
-        self.push(Inst::new(op, result, &sources).with_fields(fields).with_traits(traits));
+        self.push(Draft::new(op, result, &sources).with_fields(fields).with_traits(traits));
         if action == OrderedAction::Lock {
-            self.push(Inst::pseudo(Kind::Fence, Arg::None, Arg::None).with_traits(traits));
+            self.push(Draft::pseudo(Kind::Fence, Arg::None, Arg::None).with_traits(traits));
         }
         self.alias(value, result.dword(0));
     }
@@ -50,7 +50,7 @@ impl Selector<'_> {
         let [offset, data] = [1, 2].map(|index| Arg::from(self.in_vgprs(operands[index])));
         let result = self.define_in(value, File::Vector);
         let fields = Fields::Flat(Flat { cache: atomic_policy(self.gpu, true), ..Flat::default() });
-        let add = Inst::new(Op::global_atomic_ordered_add_b64, result, &[offset, base, data]);
+        let add = Draft::new(Op::global_atomic_ordered_add_b64, result, &[offset, base, data]);
         self.push(add.with_fields(fields).with_traits(Traits::EFFECT | Traits::DEVICE));
     }
 }

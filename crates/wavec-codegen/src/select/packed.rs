@@ -1,7 +1,7 @@
 //! Halves and pairs of halves.
 
 use super::Selector;
-use crate::mir::{Arg, Inst};
+use crate::mir::{Arg, Draft};
 use wavec_ir::{Flags, Op as Ir, Value};
 use wavec_isa::{Inline, Modifiers, Op, OperandType};
 
@@ -75,8 +75,8 @@ impl Selector<'_> {
         if inst.op == Ir::PairNeg { (inst.args[0], true) } else { (value, false) }
     }
 
-    fn build_pair(&mut self, op: Op, operands: &[Value]) -> Inst {
-        let mut inst = Inst { mods: Modifiers::PACKED, ..Inst::new(op, Arg::None, &[]) };
+    fn build_pair(&mut self, op: Op, operands: &[Value]) -> Draft {
+        let mut inst = Draft { mods: Modifiers::PACKED, ..Draft::new(op, Arg::None, &[]) };
         for (index, &operand) in operands.iter().enumerate() {
             let (pair, negated) = self.peel_pair_sign(operand);
             let (mut source, mut high, mut neg) =
@@ -110,7 +110,7 @@ impl Selector<'_> {
         inst
     }
 
-    fn fuse_pair_product(&mut self, value: Value) -> Option<Inst> {
+    fn fuse_pair_product(&mut self, value: Value) -> Option<Draft> {
         let sum = self.ir(value);
         let [a, b, _] = sum.args;
         let ((product, negated), addend) = [(b, a), (a, b)]
@@ -129,7 +129,7 @@ impl Selector<'_> {
     pub(super) fn pair(&mut self, value: Value) {
         let operands = self.function.args(value);
         let inst = match self.ir(value).op {
-            Ir::PairNeg => Inst::new(
+            Ir::PairNeg => Draft::new(
                 Op::v_xor_b32,
                 Arg::None,
                 &[Arg::Literal(0x8000_8000), self.dword(operands[0], 0)],

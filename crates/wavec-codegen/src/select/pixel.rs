@@ -5,7 +5,7 @@
 
 use super::Selector;
 use crate::WaveKind;
-use crate::mir::{Arg, File, Inst, Kind, Label, Temp, Traits};
+use crate::mir::{Arg, Draft, File, Label, Temp, Traits};
 use wavec_ir::{self as ir, Attribute, Class, Derivative, Op as Ir, Type, Value};
 use wavec_isa::{
     Dpp16, DppControl, Encoding, Export, ExportTarget, Feature, Fields, Generation, Interp, Op,
@@ -29,7 +29,7 @@ impl Selector<'_> {
                 return self.unsupported(primitive);
             }
             let register = ir::Argument::from(function[primitive].imm).register;
-            let source = self.out.fixed[File::Scalar as usize].dword(register.into());
+            let source = self.out.arguments[File::Scalar as usize].dword(register.into());
             self.set_m0(source.into());
         }
         if self.banks.last_quad_user.is_some() {
@@ -66,7 +66,7 @@ impl Selector<'_> {
     }
 
     /// Appends an instruction that helper lanes must not run.
-    pub(super) fn push_without_helpers(&mut self, inst: Inst) {
+    pub(super) fn push_without_helpers(&mut self, inst: Draft) {
         let Some(live) = self.pixel.live else { return self.push(inst) };
         let saved = self.save_exec(self.mask.and_save_exec, live.into());
         self.push(inst);
@@ -100,7 +100,7 @@ impl Selector<'_> {
                 false => Export { target: self.closing_target(), done: true, ..Export::default() },
             };
             self.push(
-                Inst::new(Op::exp, Arg::None, &[])
+                Draft::new(Op::exp, Arg::None, &[])
                     .with_fields(Fields::Export(export))
                     .with_traits(Traits::EFFECT),
             );
@@ -112,7 +112,7 @@ impl Selector<'_> {
         let condition = self.ir(value).args[0];
         if let Some(live) = self.pixel.live {
             let discarded = self.lanes_where(condition);
-            self.push(Inst::new(self.mask.and_not, live, &[live.into(), discarded]));
+            self.push(Draft::new(self.mask.and_not, live, &[live.into(), discarded]));
             // A quad of helpers alone has nobody to help.
             let mut kept = self.mask_op(self.mask.whole_quads, &[live.into()]);
             if self.ir(value).op == Ir::Terminate {
@@ -157,13 +157,13 @@ impl Selector<'_> {
         self.move_between_lanes(origin, source, DppControl::quad_perm(from));
         if self.gpu.has(Feature::Dpp16) {
             return self.push_dpp(
-                Inst::new(subtract, result, &[source.into(), origin.into()]),
+                Draft::new(subtract, result, &[source.into(), origin.into()]),
                 DppControl::quad_perm(to),
             );
         }
         let neighbour = self.vgpr();
         self.move_between_lanes(neighbour, source, DppControl::quad_perm(to));
-        self.push(Inst::new(subtract, result, &[neighbour.into(), origin.into()]));
+        self.push(Draft::new(subtract, result, &[neighbour.into(), origin.into()]));
     }
 
     /// From GFX11 on: the three vertices' values go to the lanes of each quad, active or not, and
@@ -175,7 +175,7 @@ impl Selector<'_> {
         // Where lanes wait, all loads share one register, and so must keep their order.
         let order = if self.lanes_wait_from(0) { Traits::EFFECT } else { Traits::empty() };
         self.push(
-            Inst::new(Op::lds_param_load, parameters, &[]).with_fields(load).with_traits(order),
+            Draft::new(Op::lds_param_load, parameters, &[]).with_fields(load).with_traits(order),
         );
         let result = self.define_in(value, File::Vector);
         if inst.op == Ir::LoadAttribute {
@@ -183,9 +183,9 @@ impl Selector<'_> {
                 fetch_inactive: true,
                 ..Dpp16::new(DppControl::quad_perm([attribute.vertex; 4]))
             };
-            let read = Inst::new(Op::v_mov_b32, result, &[parameters.into()])
+            let read = Draft::new(Op::v_mov_b32, result, &[parameters.into()])
                 .with_fields(Fields::Dpp16(dpp));
-            return self.push(Inst { encoding: Encoding::Dpp16, ..read });
+            return self.push(Draft { encoding: Encoding::Dpp16, ..read });
         }
         let [i, j] = [0, 1].map(|index| Arg::from(self.in_vgprs(inst.args[index])));
         let (first, second) = match inst.ty {
@@ -194,8 +194,8 @@ impl Selector<'_> {
         };
         let partial = self.vgpr();
         let mut steps = [
-            Inst::new(first, partial, &[parameters.into(), i, parameters.into()]),
-            Inst::new(second, result, &[parameters.into(), j, partial.into()]),
+            Draft::new(first, partial, &[parameters.into(), i, parameters.into()]),
+            Draft::new(second, result, &[parameters.into(), j, partial.into()]),
         ];
         if attribute.high && inst.ty == Type::B16 {
             (steps[0].mods.op_sel, steps[1].mods.op_sel) = (0b101, 0b001);
@@ -203,8 +203,8 @@ impl Selector<'_> {
         steps.into_iter().for_each(|step| self.push(step));
     }
 
-    pub(super) fn push_dpp(&mut self, inst: Inst, control: DppControl) {
-        self.push(Inst {
+    pub(super) fn push_dpp(&mut self, inst: Draft, control: DppControl) {
+        self.push(Draft {
             encoding: Encoding::Dpp16,
             fields: Fields::Dpp16(Dpp16::new(control)),
             ..inst
@@ -232,7 +232,7 @@ impl Selector<'_> {
             // The hardware's order is second vertex, third, first.
             let vertex = Arg::int((i32::from(attribute.vertex) + 2) % 3);
             return self
-                .push(Inst::new(Op::v_interp_mov_f32, result, &[vertex]).with_fields(fields));
+                .push(Draft::new(Op::v_interp_mov_f32, result, &[vertex]).with_fields(fields));
         }
         let [i, j] = [0, 1].map(|index| Arg::from(self.in_vgprs(inst.args[index])));
         let (first, second, partial) = match inst.ty {
@@ -240,27 +240,23 @@ impl Selector<'_> {
             _ => (Op::v_interp_p1_f32, Op::v_interp_p2_f32, result),
         };
         if !self.gpu.has(Feature::Lds16Banks) {
-            self.push(Inst::new(first, partial, &[i]).with_fields(fields));
+            self.push(Draft::new(first, partial, &[i]).with_fields(fields));
         } else if inst.ty == Type::B16 {
             let origin = self.vgpr();
             let whole =
                 Interp { attr: attribute.index, chan: attribute.channel, ..Interp::default() };
             self.push(
-                Inst::new(Op::v_interp_mov_f32, origin, &[Arg::int(2)])
+                Draft::new(Op::v_interp_mov_f32, origin, &[Arg::int(2)])
                     .with_fields(Fields::Interp(whole)),
             );
             self.push(
-                Inst::new(Op::v_interp_p1lv_f16, partial, &[i, origin.into()]).with_fields(fields),
+                Draft::new(Op::v_interp_p1lv_f16, partial, &[i, origin.into()]).with_fields(fields),
             );
         } else {
-            // The result may not take the register of `i`.
-            self.push(Inst::new(first, partial, &[i]).with_fields(fields));
-            self.push(
-                Inst::pseudo(Kind::Keep, Arg::None, i)
-                    .with_traits(Traits::EFFECT | Traits::BOUNDARY),
-            );
+            let step = Draft::new(first, partial, &[i]).with_fields(fields);
+            self.push(step.with_traits(Traits::EARLY_VGPR));
         }
-        self.push(Inst::new(second, result, &[j, partial.into()]).with_fields(fields));
+        self.push(Draft::new(second, result, &[j, partial.into()]).with_fields(fields));
     }
 
     pub(super) fn export(&mut self, value: Value) {
@@ -285,7 +281,7 @@ impl Selector<'_> {
             row_en: false,
         };
         self.push(
-            Inst::new(Op::exp, Arg::None, &sources)
+            Draft::new(Op::exp, Arg::None, &sources)
                 .with_fields(Fields::Export(fields))
                 .with_traits(Traits::EFFECT),
         );

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::float::float_opcode;
 use super::integer::vector_opcode;
-use crate::mir::{Arg, File, Inst, Temp};
+use crate::mir::{Arg, Draft, File, Temp};
 use wavec_ir::{Op as Ir, Reduction, Scan, Type, Value};
 use wavec_isa::{Dpp16, DppControl, Ds, Encoding, Feature, Fields, Op, Reg};
 
@@ -34,10 +34,10 @@ impl Selector<'_> {
         for index in 0..dwords {
             let (sum, mut identity) = (work.sum.dword(index), self.identity_dword(work, index));
             if matches!(identity, Arg::Literal(_)) && !self.gpu.has(Feature::Vop3Literal) {
-                self.push(Inst::new(Op::v_mov_b32, sum, &[identity]));
+                self.push(Draft::new(Op::v_mov_b32, sum, &[identity]));
                 identity = sum.into();
             }
-            self.push(Inst::new(
+            self.push(Draft::new(
                 Op::v_cndmask_b32,
                 sum,
                 &[identity, source.dword(index).into(), active.into()],
@@ -88,7 +88,7 @@ impl Selector<'_> {
         let pattern = Fields::Ds(Ds { offset0: keep | set << 5 | flip << 10, ..Ds::default() });
         for index in 0..other.dwords.into() {
             self.push(
-                Inst::new(Op::ds_swizzle_b32, other.dword(index), &[work.sum.dword(index).into()])
+                Draft::new(Op::ds_swizzle_b32, other.dword(index), &[work.sum.dword(index).into()])
                     .with_fields(pattern),
             );
         }
@@ -145,7 +145,7 @@ impl Selector<'_> {
             self.activate_halves([(u32::MAX / ((1 << (2 << zeros)) - 1)) << (1 << zeros); 2]);
             for index in 0..shifted.dwords.into() {
                 let (into, from) = (shifted.dword(index), other.dword(index));
-                self.push(Inst::new(
+                self.push(Draft::new(
                     Op::v_mov_b32,
                     into,
                     &[from.into(), Arg::None, Arg::None, into.into()],
@@ -168,7 +168,7 @@ impl Selector<'_> {
             let carried = self.lane_of(work.sum, first - 1);
             for index in 0..shifted.dwords.into() {
                 let into = shifted.dword(index);
-                self.push(Inst::new(
+                self.push(Draft::new(
                     Op::v_writelane_b32,
                     into,
                     &[carried.dword(index).into(), Arg::int(first as i32), into.into()],
@@ -180,7 +180,7 @@ impl Selector<'_> {
 
     fn activate_halves(&mut self, halves: [u32; 2]) {
         for (index, bits) in halves.into_iter().enumerate().take(self.mask.dwords) {
-            self.push_exec_change(Inst::new(
+            self.push_exec_change(Draft::new(
                 Op::s_mov_b32,
                 Arg::Reg(Reg::EXEC.offset(index as u32)),
                 &[self.constant32(bits)],
@@ -191,7 +191,7 @@ impl Selector<'_> {
     fn lane_of(&mut self, data: Temp, lane: u32) -> Temp {
         let result = self.out.temp(File::Scalar, data.dwords.into());
         for index in 0..data.dwords.into() {
-            self.push(Inst::new(
+            self.push(Draft::new(
                 Op::v_readlane_b32,
                 result.dword(index),
                 &[data.dword(index).into(), Arg::int(lane as i32)],
@@ -204,7 +204,7 @@ impl Selector<'_> {
     fn end_of_other_row(&mut self, work: Work) -> Temp {
         let other = self.whole_wave_temp(1, work.sum.dwords.into());
         for index in 0..other.dwords.into() {
-            self.push(Inst::new(
+            self.push(Draft::new(
                 Op::v_permlanex16_b32,
                 other.dword(index),
                 &[work.sum.dword(index).into(), Arg::int(-1), Arg::int(-1)],
@@ -214,10 +214,10 @@ impl Selector<'_> {
     }
 
     /// Lanes without a source keep the old value of the result, which the last operand keeps alive.
-    fn push_keeping_dpp(&mut self, mut inst: Inst, control: DppControl) {
+    fn push_keeping_dpp(&mut self, mut inst: Draft, control: DppControl) {
         inst.srcs[3] = inst.defs[0];
         let dpp = Dpp16 { bound_ctrl: false, ..Dpp16::new(control) };
-        self.push(Inst { encoding: Encoding::Dpp16, fields: Fields::Dpp16(dpp), ..inst });
+        self.push(Draft { encoding: Encoding::Dpp16, fields: Fields::Dpp16(dpp), ..inst });
     }
 
     /// Another lane's sum, or the identity where there is no such lane.
@@ -225,10 +225,10 @@ impl Selector<'_> {
         let moved = self.whole_wave_temp(1, work.sum.dwords.into());
         for index in 0..moved.dwords.into() {
             let step =
-                Inst::new(Op::v_mov_b32, moved.dword(index), &[work.sum.dword(index).into()]);
+                Draft::new(Op::v_mov_b32, moved.dword(index), &[work.sum.dword(index).into()]);
             let identity = self.identity_dword(work, index);
             if matches!(control, DppControl::RowShr(_)) && identity != Arg::ZERO {
-                self.push(Inst::new(Op::v_mov_b32, moved.dword(index), &[identity]));
+                self.push(Draft::new(Op::v_mov_b32, moved.dword(index), &[identity]));
                 self.push_keeping_dpp(step, control);
             } else {
                 self.push_dpp(step, control);
@@ -250,7 +250,7 @@ impl Selector<'_> {
                 && op.has_encoding(Encoding::Dpp16, self.gpu)
         }) {
             Some(op) => {
-                self.push_keeping_dpp(Inst::new(op, work.sum, &[work.sum.into(); 2]), control)
+                self.push_keeping_dpp(Draft::new(op, work.sum, &[work.sum.into(); 2]), control)
             }
             None => {
                 let moved = self.moved_within_rows(work, control);
@@ -263,7 +263,7 @@ impl Selector<'_> {
     fn combine(&mut self, work: Work, other: Temp) {
         let sum = work.sum;
         if let Some(op) = Self::opcode(work) {
-            return self.push(Inst::new(op, sum, &[other.into(), sum.into()]));
+            return self.push(Draft::new(op, sum, &[other.into(), sum.into()]));
         }
         let [a, b] = [other, sum].map(|temp| [0, 1].map(|half| Arg::from(temp.dword(half))));
         let keeps_other = match work.op {
@@ -273,20 +273,24 @@ impl Selector<'_> {
             Ir::SMax => Op::v_cmp_gt_i64,
             Ir::IMul => {
                 let cross = self.whole_wave_temp(2, 2);
-                self.push(Inst::new(Op::v_mul_hi_u32, cross.dword(0), &[a[0], b[0]]));
-                self.push(Inst::new(Op::v_mul_lo_u32, cross.dword(1), &[a[1], b[0]]));
-                self.push(Inst::new(Op::v_mul_lo_u32, b[1], &[a[0], b[1]]));
+                self.push(Draft::new(Op::v_mul_hi_u32, cross.dword(0), &[a[0], b[0]]));
+                self.push(Draft::new(Op::v_mul_lo_u32, cross.dword(1), &[a[1], b[0]]));
+                self.push(Draft::new(Op::v_mul_lo_u32, b[1], &[a[0], b[1]]));
                 for part in 0..2 {
-                    self.push(Inst::new(Op::v_add_nc_u32, b[1], &[b[1], cross.dword(part).into()]));
+                    self.push(Draft::new(
+                        Op::v_add_nc_u32,
+                        b[1],
+                        &[b[1], cross.dword(part).into()],
+                    ));
                 }
-                return self.push(Inst::new(Op::v_mul_lo_u32, b[0], &[a[0], b[0]]));
+                return self.push(Draft::new(Op::v_mul_lo_u32, b[0], &[a[0], b[0]]));
             }
             op => return self.vector_wide(op, sum, a, b),
         };
         let mask = self.mask_temp();
-        self.push(Inst::new(keeps_other, mask, &[other.into(), sum.into()]));
+        self.push(Draft::new(keeps_other, mask, &[other.into(), sum.into()]));
         for half in 0..2 {
-            self.push(Inst::new(Op::v_cndmask_b32, b[half], &[b[half], a[half], mask.into()]));
+            self.push(Draft::new(Op::v_cndmask_b32, b[half], &[b[half], a[half], mask.into()]));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::memory::memory_traits;
-use crate::mir::{Arg, File, Inst};
+use crate::mir::{Arg, Draft, File};
 use wavec_ir::{Access, Class, Flags, Op as Ir, Value};
 use wavec_isa::{Ds, Fields, Op, Quirk};
 
@@ -94,12 +94,12 @@ impl Selector<'_> {
         let address = Arg::from(self.dword_in_vgpr(self.dword(inst.args[0], 0)));
         let [(traits, memory), (_, other_memory)] =
             [inst, other].map(|access| memory_traits(&access));
-        let finish = |pair: Inst| {
+        let finish = |pair: Draft| {
             pair.with_fields(Fields::Ds(offsets)).accessing((traits, memory | other_memory))
         };
         if inst.op == Ir::StoreShared {
             let data = [inst, other].map(|store| Arg::from(self.in_vgprs(store.args[1])));
-            self.push_without_helpers(finish(Inst::new(
+            self.push_without_helpers(finish(Draft::new(
                 op,
                 Arg::None,
                 &[address, data[0], data[1]],
@@ -107,7 +107,7 @@ impl Selector<'_> {
         } else {
             let dwords = inst.ty.dword_count();
             let loaded = self.out.temp(File::Vector, 2 * dwords);
-            self.push(finish(Inst::new(op, loaded, &[address])));
+            self.push(finish(Draft::new(op, loaded, &[address])));
             self.alias(first, loaded.slice(0, dwords));
             self.alias(second, loaded.slice(dwords, dwords));
         }

@@ -2,7 +2,7 @@
 
 use super::Selector;
 use crate::WaveKind;
-use crate::mir::{Arg, File, Inst, Kind, Temp, Traits};
+use crate::mir::{Arg, Draft, File, Kind, Temp, Traits};
 use wavec_ir::{Op as Ir, Value};
 use wavec_isa::{DppControl, Ds, Encoding, Feature, Fields, Generation, InstFormat, Modifiers, Op};
 
@@ -92,13 +92,13 @@ impl Selector<'_> {
         let read = match self.ir(value).imm {
             0 if generation >= Generation::Gfx10_3 => {
                 self.copy(result.dword(1), Arg::ZERO);
-                Inst::new(Op::s_getreg_b32, result.dword(0), &[])
+                Draft::new(Op::s_getreg_b32, result.dword(0), &[])
                     .with_fields(Fields::Imm(SHADER_CYCLES))
             }
-            1 if generation >= Generation::Gfx11 => Inst::new(Op::s_sendmsg_rtn_b64, result, &[])
+            1 if generation >= Generation::Gfx11 => Draft::new(Op::s_sendmsg_rtn_b64, result, &[])
                 .with_fields(Fields::Imm(GET_REAL_TIME)),
-            1 if generation >= Generation::Gfx8 => Inst::new(Op::s_memrealtime, result, &[]),
-            _ => Inst::new(Op::s_memtime, result, &[]),
+            1 if generation >= Generation::Gfx8 => Draft::new(Op::s_memrealtime, result, &[]),
+            _ => Draft::new(Op::s_memtime, result, &[]),
         };
         self.push(read.with_traits(Traits::EFFECT | Traits::BOUNDARY));
     }
@@ -109,7 +109,7 @@ impl Selector<'_> {
             .map_or_else(|| self.in_sgprs(lane), |lane| Arg::int(lane as i32 & 63));
         let (data, result) = (self.in_vgprs(data), self.define_in(value, File::Scalar));
         for index in 0..data.dwords.into() {
-            self.push(Inst::new(
+            self.push(Draft::new(
                 Op::v_readlane_b32,
                 result.dword(index),
                 &[data.dword(index).into(), lane],
@@ -122,7 +122,7 @@ impl Selector<'_> {
             (self.in_vgprs(self.ir(value).args[0]), self.define_in(value, File::Vector));
         self.move_between_lanes(result, data, control);
         let last = self.out.insts.len() - 1;
-        let is_dpp = self.out.insts[last].encoding == Encoding::Dpp16;
+        let is_dpp = self.out.details(&self.out.insts[last]).encoding == Encoding::Dpp16;
         if is_dpp && result.dwords == 1 && self.uses.count(value) == 1 {
             if self.lane_moves.len() == LANE_MOVES_KEPT {
                 self.lane_moves.remove(0);
@@ -133,11 +133,11 @@ impl Selector<'_> {
 
     /// Lets an instruction read another lane's operand itself. The lanes that run must be those of
     /// the move, as an idle lane reads as 0.
-    pub(super) fn absorb_lane_move(&mut self, inst: &mut Inst) {
+    pub(super) fn absorb_lane_move(&mut self, inst: &mut Draft) {
         let (block_start, since) = (self.block().start, self.same_lanes_since);
         self.lane_moves.retain(|&mut (value, index)| value > since && index >= block_start);
         let [first, second, third, _] = inst.srcs;
-        let moves = self.lane_moves.iter().map(|&(_, index)| self.out.insts[index as usize]);
+        let moves = self.lane_moves.iter().map(|&(_, index)| self.selected(index as usize));
         let Some(moved) = moves.rev().find(|moved| [first, second].contains(&moved.defs[0])) else {
             return;
         };
@@ -171,10 +171,10 @@ impl Selector<'_> {
             _ => None,
         };
         for index in 0..to.dwords.into() {
-            let step = Inst::new(Op::v_mov_b32, to.dword(index), &[from.dword(index).into()]);
+            let step = Draft::new(Op::v_mov_b32, to.dword(index), &[from.dword(index).into()]);
             match swizzle {
                 Some(offset0) => self.push(
-                    Inst { op: Op::ds_swizzle_b32, ..step }
+                    Draft { op: Op::ds_swizzle_b32, ..step }
                         .with_fields(Fields::Ds(Ds { offset0, ..Ds::default() })),
                 ),
                 None => self.push_dpp(step, control),
@@ -202,13 +202,13 @@ impl Selector<'_> {
         let result = self.define_in(value, File::Vector);
         let waiting = self.mask_temp();
         if !Op::ds_bpermute_b32.exists_on(self.gpu) {
-            self.push(Inst::pseudo(Kind::Define, result, Arg::None));
-            self.push(Inst::new(self.mask.mov, waiting, &[Arg::EXEC]));
+            self.push(Draft::pseudo(Kind::Define, result, Arg::None));
+            self.push(Draft::new(self.mask.mov, waiting, &[Arg::EXEC]));
             return self.shuffle_lane_by_lane(result, data, lane, waiting);
         }
         let address = self.valu(Op::v_lshlrev_b32, &[Arg::int(2), lane.into()]);
         for index in 0..data.dwords.into() {
-            self.push(Inst::new(
+            self.push(Draft::new(
                 Op::ds_bpermute_b32,
                 result.dword(index),
                 &[address, data.dword(index).into()],
@@ -218,7 +218,7 @@ impl Selector<'_> {
         if self.mask.dwords == 2 && self.gpu.is_between(Generation::Gfx10, Generation::Gfx11_5) {
             let own = self.bits_below_lane([Arg::int(-1); 2]);
             let distance = self.valu(Op::v_xor_b32, &[own, lane.into()]);
-            self.push(Inst::new(Op::v_cmp_le_u32, waiting, &[Arg::int(32), distance]));
+            self.push(Draft::new(Op::v_cmp_le_u32, waiting, &[Arg::int(32), distance]));
             if Op::v_permlane64_b32.exists_on(self.gpu) {
                 return self.shuffle_across_halves(result, data, address, waiting);
             }
@@ -236,15 +236,15 @@ impl Selector<'_> {
             self.copy(held[0], data.dword(index).into());
             self.copy(held[1], address);
             let active = self.save_exec(self.mask.or_save_exec, Arg::int(-1));
-            self.push(Inst::new(Op::v_permlane64_b32, exchanged, &[held[0].into()]));
-            self.push(Inst::new(
+            self.push(Draft::new(Op::v_permlane64_b32, exchanged, &[held[0].into()]));
+            self.push(Draft::new(
                 Op::ds_bpermute_b32,
                 exchanged,
                 &[held[1].into(), exchanged.into()],
             ));
             self.set_exec(self.mask.mov, &[active.into()]);
             let into = result.dword(index);
-            self.push(Inst::new(
+            self.push(Draft::new(
                 Op::v_cndmask_b32,
                 into,
                 &[into.into(), exchanged.into(), waiting.into()],
@@ -255,7 +255,7 @@ impl Selector<'_> {
     /// Serves the `waiting` lanes by a loop, one source lane at a time.
     fn shuffle_lane_by_lane(&mut self, result: Temp, data: Temp, lane: Temp, waiting: Temp) {
         let [header, end] = [self.label(), self.label()];
-        self.push(Inst::new(self.mask.differs, Arg::None, &[waiting.into(), Arg::ZERO]));
+        self.push(Draft::new(self.mask.differs, Arg::None, &[waiting.into(), Arg::ZERO]));
         self.branch(Kind::Branch, Op::s_cbranch_scc0, end);
         self.block().lane_successors[1] = Some(end);
         self.fall_into(header);
@@ -263,26 +263,27 @@ impl Selector<'_> {
 
         let (first, source, served) =
             (self.salu(self.mask.first_one, &[waiting.into()]), self.sgpr(), self.mask_temp());
-        self.push(Inst::new(Op::v_readlane_b32, source, &[lane.into(), first]));
-        self.push(Inst::new(Op::v_cmp_eq_u32, served, &[source.into(), lane.into()]));
+        self.push(Draft::new(Op::v_readlane_b32, source, &[lane.into(), first]));
+        self.push(Draft::new(Op::v_cmp_eq_u32, served, &[source.into(), lane.into()]));
         for index in 0..data.dwords.into() {
             let (dword, into) = (self.sgpr(), result.dword(index));
-            self.push(Inst::new(
+            self.push(Draft::new(
                 Op::v_readlane_b32,
                 dword,
                 &[data.dword(index).into(), source.into()],
             ));
-            self.push_valu(Inst::new(
+            self.push_valu(Draft::new(
                 Op::v_cndmask_b32,
                 into,
                 &[into.into(), dword.into(), served.into()],
             ));
         }
         self.push(
-            Inst::new(self.mask.and_not, waiting, &[waiting.into(), served.into()])
+            Draft::new(self.mask.and_not, waiting, &[waiting.into(), served.into()])
                 .with_traits(Traits::EFFECT),
         );
         self.branch(Kind::Branch, Op::s_cbranch_scc1, header);
+        self.block().lane_successors[1] = Some(header);
         self.fall_into(end);
     }
 }

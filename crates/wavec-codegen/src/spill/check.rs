@@ -2,14 +2,14 @@
 //! stand-ins and slots, forward along its file's graph, and demands that every instruction finds
 //! there the unit that it read before spilling. The allocation checker takes over from here.
 
-use crate::mir::{Arg, File, Inst, Kind, Program, Temp};
+use crate::mir::{Arg, Draft, File, Kind, Program, Temp};
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
 use wavec_isa::{Fields, Op};
 
 /// A program as it was before spilling.
 pub struct Original {
-    insts: Vec<Inst>,
+    insts: Vec<Draft>,
     lists: Vec<Temp>,
     /// By unit: the one instruction that writes it, unless there are several or none.
     sole_writers: Vec<Option<usize>>,
@@ -35,16 +35,27 @@ struct State {
 
 type Units = SmallVec<[usize; 16]>;
 
-fn reads(inst: &Inst, lists: &[Temp]) -> Units {
+fn unpacked(program: &Program) -> Vec<Draft> {
+    program.insts.iter().map(|inst| program.unpack(inst)).collect()
+}
+
+fn reads(inst: &Draft, lists: &[Temp]) -> Units {
     let mut units = Units::new();
-    inst.for_each_use(lists, |temp| units.extend(temp.units()));
+    for source in inst.srcs {
+        match source {
+            Arg::Temp(temp) => units.extend(temp.units()),
+            Arg::List { start, len } => units
+                .extend(lists[start as usize..][..len.into()].iter().flat_map(|temp| temp.units())),
+            _ => {}
+        }
+    }
     units
 }
 
-fn writes(inst: &Inst) -> Units {
+fn writes(inst: &Draft) -> Units {
     let mut units = Units::new();
     if inst.kind != Kind::Define {
-        inst.for_each_def(|temp| units.extend(temp.units()));
+        units.extend(inst.defs.iter().filter_map(|def| def.temp()).flat_map(Temp::units));
     }
     units
 }
@@ -53,20 +64,21 @@ impl Original {
     /// Numbers the instructions, so that they can be told from those that spilling adds.
     pub fn of(program: &mut Program) -> Original {
         let mut writers = vec![(0, 0); program.units.len()];
-        for (index, inst) in program.insts.iter_mut().enumerate() {
-            inst.origin = index as u32 + 1;
+        program.number_origins();
+        let insts = unpacked(program);
+        for (index, inst) in insts.iter().enumerate() {
             writes(inst).into_iter().for_each(|unit| writers[unit] = (writers[unit].0 + 1, index));
         }
         let sole_writers = writers.iter().map(|&(count, at)| (count == 1).then_some(at)).collect();
-        Original { insts: program.insts.clone(), lists: program.lists.clone(), sole_writers }
+        Original { insts, lists: program.lists.clone(), sole_writers }
     }
 
-    fn before(&self, inst: &Inst) -> Option<&Inst> {
+    fn before(&self, inst: &Draft) -> Option<&Draft> {
         self.insts.get(inst.origin.checked_sub(1)? as usize)
     }
 
     /// The units that `inst` wrote before spilling. A repeated load may make only some of them.
-    fn results(&self, inst: &Inst) -> Units {
+    fn results(&self, inst: &Draft) -> Units {
         let Some(before) = self.before(inst) else { return Units::new() };
         let skipped = match (inst.fields, before.fields) {
             (Fields::Smem(now), Fields::Smem(then)) => (now.offset - then.offset) as usize / 4,
@@ -81,6 +93,7 @@ impl Original {
         let mut checker = Checker {
             original: self,
             program,
+            insts: &unpacked(program),
             lanes: lanes.into(),
             scratch_base: scratch_base.into(),
             is_spilled: vec![false; count],
@@ -136,6 +149,7 @@ impl State {
 struct Checker<'a> {
     original: &'a Original,
     program: &'a Program,
+    insts: &'a [Draft],
     lanes: i64,
     scratch_base: i64,
     /// By unit, as are the next three.
@@ -152,7 +166,7 @@ impl Checker<'_> {
         let blocks = (0..program.block_count()).map(|block| program.block_range(block));
         let mut written_at = vec![0; program.units.len()];
         for (at, start) in blocks.flat_map(|range| range.clone().map(move |at| (at, range.start))) {
-            let inst = &program.insts[at];
+            let inst = &self.insts[at];
             let now = reads(inst, &program.lists);
             for &unit in &now {
                 // What comes from another block may be read again in the next round of a loop.
@@ -197,7 +211,7 @@ impl Checker<'_> {
             next += 1;
             let Some(mut state) = entries[index].clone() else { continue };
             for at in range.clone() {
-                let inst = &program.insts[at];
+                let inst = &self.insts[at];
                 self.step(inst, file, &mut state).map_err(|cause| format!("{cause}: {inst:?}"))?;
             }
             let block = &program.blocks[index];
@@ -222,7 +236,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn step(&self, inst: &Inst, file: File, state: &mut State) -> Result<(), String> {
+    fn step(&self, inst: &Draft, file: File, state: &mut State) -> Result<(), String> {
         let Some(before) = self.original.before(inst) else { return self.transfer(inst, state) };
         let is_followed = |&(unit, _): &(usize, usize)| {
             self.is_spilled[unit] && self.program.units[unit].temp.file == file
@@ -254,7 +268,7 @@ impl Checker<'_> {
     }
 
     /// An instruction that spilling has added moves data between a temporary and a slot.
-    fn transfer(&self, inst: &Inst, state: &mut State) -> Result<(), String> {
+    fn transfer(&self, inst: &Draft, state: &mut State) -> Result<(), String> {
         let constant = |arg: Arg| self.constant(arg).ok_or("a slot's address is unknown");
         let lane = |store: Arg| {
             let store = store.temp().ok_or("a slot has no register")?;
@@ -296,29 +310,22 @@ impl Checker<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::liveness::Liveness;
-    use crate::mir::{Block, Traits};
+    use crate::Request;
     use crate::spill::Spiller;
     use wavec_isa::{Gpu, Target, WaveSize};
 
     /// Makes eight values, reads them in the same order, and spills most of them.
     fn spilled(file: File) -> (Original, Program) {
-        let mut program = Program::default();
-        program.clear([0; 2]);
-        let temps = [0; 8].map(|_| program.temp(file, 1));
-        let op = if file == File::Scalar { Op::s_not_b32 } else { Op::v_not_b32 };
-        let source = program.fixed[file as usize].dword(0).into();
-        program.insts.extend(temps.map(|temp| Inst::new(op, temp, &[source])));
-        let read =
-            |temp: Temp| Inst::new(op, Arg::None, &[temp.into()]).with_traits(Traits::EFFECT);
-        program.insts.extend(temps.map(read));
-        program.blocks.push(Block { start: 16, ..Block::default() });
-        program.labels[Program::END.0 as usize] = 1;
-
-        let (original, mut liveness) = (Original::of(&mut program), Liveness::default());
-        liveness.compute(&program).unwrap();
-        let mut spiller = Spiller::new(Target::new(Gpu::default(), WaveSize::Wave64), 0);
-        assert!(spiller.run(&mut program, &liveness, file, 2, false));
+        let letter = if file == File::Scalar { 's' } else { 'v' };
+        let made = (0..8).map(|n| format!("%{letter}{n} = {letter}_not_b32 %{letter}args[0]\n"));
+        let read = (0..8).map(|n| format!("{letter}_not_b32 %{letter}{n} | effect\n"));
+        let text = String::from_iter(["b0:\n".into()].into_iter().chain(made).chain(read));
+        let mut program: Program = text.parse().unwrap();
+        let original = Original::of(&mut program);
+        let mut spiller =
+            Spiller::new(&Request::compute(Target::new(Gpu::default(), WaveSize::Wave64)));
+        spiller.run(&mut program, file, 2).unwrap();
+        assert!(program.insts.len() >= 16 + 2 * 6);
         (original, program)
     }
 
@@ -329,8 +336,8 @@ mod tests {
             assert_eq!(original.check(&program, 64, 0), Ok(()));
             for at in 0..program.insts.len() {
                 let inst = program.insts[at];
-                if inst.origin == 0 {
-                    program.insts[at] = Inst::new(Op::s_nop, Arg::None, &[]);
+                if program.details(&inst).origin == 0 {
+                    program.insts[at] = program.pack(&Draft::new(Op::s_nop, Arg::None, &[]));
                     assert!(original.check(&program, 64, 0).is_err(), "{inst:?}");
                     program.insts[at] = inst;
                 }

@@ -25,23 +25,26 @@ impl Excess {
         Excess(nodes)
     }
 
-    pub fn is_anywhere_in(&self, places: Range<usize>) -> bool {
-        self.exceeds(1, 0..self.0.len() / 2, &places, 0)
+    /// The most at any of the places.
+    pub fn most_in(&self, places: Range<usize>) -> i32 {
+        self.most_below(1, 0..self.0.len() / 2, &places)
     }
 
     pub fn lower(&mut self, places: Range<usize>) {
         self.lower_below(1, 0..self.0.len() / 2, &places);
     }
 
-    fn exceeds(&self, node: usize, span: Range<usize>, places: &Range<usize>, floor: i32) -> bool {
-        let Node { most, lowered } = self.0[node];
-        if most <= floor || places.end.min(span.end) <= places.start.max(span.start) {
-            return false;
+    fn most_below(&self, node: usize, span: Range<usize>, places: &Range<usize>) -> i32 {
+        let (Node { most, lowered }, middle) = (self.0[node], span.start.midpoint(span.end));
+        if places.end.min(span.end) <= places.start.max(span.start) {
+            i32::MIN
+        } else if places.start <= span.start && span.end <= places.end {
+            most
+        } else {
+            let left = self.most_below(2 * node, span.start..middle, places);
+            left.max(self.most_below(2 * node + 1, middle..span.end, places))
+                .saturating_sub(lowered)
         }
-        let middle = span.start.midpoint(span.end);
-        (places.start <= span.start && span.end <= places.end)
-            || self.exceeds(2 * node, span.start..middle, places, floor + lowered)
-            || self.exceeds(2 * node + 1, middle..span.end, places, floor + lowered)
     }
 
     fn lower_below(&mut self, node: usize, span: Range<usize>, places: &Range<usize>) {

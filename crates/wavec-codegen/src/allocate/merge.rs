@@ -1,0 +1,47 @@
+//! Gives the two sides of a copy one name, where they are equally wide and could share registers.
+//!
+//! This comes before spilling. A phi and its sources then count once towards the pressure and have
+//! one slot, so nothing is copied from memory to memory.
+
+use super::check::check_sharing;
+use super::coalesce::Coalescing;
+use crate::Error;
+use crate::liveness::Ranges;
+use crate::mir::{File, Inst, Kind, Program, Temp, Traits};
+
+pub fn merge_copies(
+    program: &mut Program,
+    ranges: &mut Ranges,
+    file: File,
+    verify: bool,
+) -> Result<(), Error> {
+    let mut coalescing = Coalescing::default();
+    let is_plain = |temp: Temp| temp.file == file && program.units[temp.unit as usize].spillable;
+    coalescing.run(program, ranges, |a, b| a.dwords == b.dwords && is_plain(a) && is_plain(b));
+    let hosts = Vec::from_iter((0..program.units.len()).map(|unit| coalescing.host(unit)));
+    let mut is_shared = vec![false; hosts.len()];
+    hosts.iter().enumerate().for_each(|(unit, &host)| is_shared[host] |= unit != host);
+    if verify {
+        let (mut shared, mut count) = (vec![None; hosts.len()], 0..);
+        for (unit, &host) in hosts.iter().enumerate().filter(|&(unit, &host)| unit != host) {
+            shared[host] = shared[host].or_else(|| count.next());
+            shared[unit] = shared[host];
+        }
+        check_sharing(program, &shared, false).map_err(Error::Internal)?;
+    }
+    let host = |temp: Temp| Temp { unit: hosts[temp.unit as usize] as u32, ..temp };
+    program.rename(0..program.insts.len(), host);
+    program.rewrite_blocks(|program, block, out| {
+        let insts = program.insts[program.block_range(block)].iter();
+        // An undefined source of a phi must not end the life of a value that now has its name.
+        let undefines = |inst: &Inst| {
+            inst.kind == Kind::Define
+                && !inst.traits.contains(Traits::BOUNDARY)
+                && inst.defs[0].temp().is_some_and(|temp| is_shared[temp.unit as usize])
+        };
+        let is_idle = |inst: &Inst| inst.copied().is_some_and(|(to, from)| to == from);
+        out.extend(insts.filter(|inst| !is_idle(inst) && !undefines(inst)));
+    });
+    program.reuses_temps[file as usize] = true;
+    Ok(())
+}
