@@ -7,7 +7,7 @@ use super::check::check_sharing;
 use super::coalesce::Coalescing;
 use crate::Error;
 use crate::liveness::Ranges;
-use crate::mir::{File, Inst, Kind, Program, Temp, Traits};
+use crate::mir::{File, Kind, Program, Temp, Traits};
 
 pub fn merge_copies(
     program: &mut Program,
@@ -33,14 +33,16 @@ pub fn merge_copies(
     program.rename(0..program.insts.len(), host);
     program.rewrite_blocks(|program, block, out| {
         let insts = program.insts[program.block_range(block)].iter();
-        // An undefined source of a phi must not end the life of a value that now has its name.
-        let undefines = |inst: &Inst| {
-            inst.kind == Kind::Define
+        for mut inst in insts.copied() {
+            // An undefined source of a phi must not end the life of a value that now has its name.
+            if inst.kind == Kind::Define
                 && !inst.traits.contains(Traits::BOUNDARY)
                 && inst.defs[0].temp().is_some_and(|temp| is_shared[temp.unit as usize])
-        };
-        let is_idle = |inst: &Inst| inst.copied().is_some_and(|(to, from)| to == from);
-        out.extend(insts.filter(|inst| !is_idle(inst) && !undefines(inst)));
+            {
+                inst.srcs[0] = inst.defs[0];
+            }
+            out.extend(inst.copied().is_none_or(|(to, from)| to != from).then_some(inst));
+        }
     });
     program.reuses_temps[file as usize] = true;
     Ok(())

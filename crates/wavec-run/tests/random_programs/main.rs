@@ -104,7 +104,7 @@ fn seeds() -> std::ops::Range<u64> {
 fn seeds_that_once_failed_pass() {
     all_pass(
         compute_program,
-        [1611, 2362, 2505, 4446, 10988, 13451, 17972, 19265, 32751, 35785, 84970],
+        [1611, 2362, 2505, 4366, 4446, 10988, 13451, 17972, 19265, 32751, 35785, 84970],
     );
     all_pass(fragment_program, [3671]);
 }
