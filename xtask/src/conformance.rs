@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use wavec::Abi;
 use wavec_cli::batch;
-use wavec_run::{Options, Report, Status};
+use wavec_run::{Controls, Options, Report, Status};
 
 use crate::sample::Sample;
 use exceptions::Exceptions;
@@ -26,6 +26,8 @@ pub struct Args {
     piglit: PathBuf,
     #[command(flatten)]
     sample: Sample,
+    #[command(flatten)]
+    parts: wavec_cli::PartsArgs,
     /// Compile for 32 SGPRs and 24 VGPRs, so that most shaders spill
     #[arg(long)]
     few_registers: bool,
@@ -80,12 +82,13 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
     options.no_ngg = args.no_ngg;
     options.abi = args.abi;
     let start = Instant::now();
+    let controls = Controls { split: args.parts.split(), ..Controls::default() };
     let work = |(): &mut (), path: &PathBuf| {
         let start = Instant::now();
         let report = if args.ngg_culling {
-            run_with_culling(path, &options)
+            run_with_culling(path, &options, controls)
         } else {
-            wavec_run::run_file(path, &options)
+            wavec_run::run_file_with(path, &options, controls)
         };
         Ok((report.status, report.message, start.elapsed()))
     };
@@ -119,12 +122,12 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
     Ok(unexpected == 0)
 }
 
-fn run_with_culling(path: &Path, options: &Options) -> Report {
+fn run_with_culling(path: &Path, options: &Options, controls: Controls) -> Report {
     let mut culling = options.clone();
     culling.ngg_culling = true;
-    let mut report = wavec_run::run_file(path, &culling);
+    let mut report = wavec_run::run_file_with(path, &culling, controls);
     if report.status == Status::Pass && report.image.is_some() {
-        let plain = wavec_run::run_file(path, options);
+        let plain = wavec_run::run_file_with(path, options, controls);
         let mut pairs = report.buffers.iter().zip(&plain.buffers);
         if let Some((buffer, _)) = pairs.find(|(culled, plain)| culled.bytes != plain.bytes) {
             let message = format!("culling changes `{}`", buffer.name);

@@ -11,7 +11,7 @@ use std::fmt;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use wavec::{Compiler, Gpu, HardwareStage, Options, Pipeline, StageInput};
+use wavec::{Compiler, Gpu, HardwareStage, Options, Pipeline, Split, StageInput};
 use wavec_isa::Generation;
 
 use cases::Case;
@@ -75,12 +75,17 @@ impl Setting {
         all
     }
 
-    fn compile(self, compiler: &mut Compiler, case: &Case) -> Result<Pipeline> {
+    fn compile(
+        self,
+        compiler: &mut Compiler,
+        case: &Case,
+        split: Option<Split>,
+    ) -> Result<Pipeline> {
         let mut options = Options::new(self.gpu);
         options.wave_size = Some(self.wave_size);
         (options.no_ngg, options.ngg_culling) = (!self.has_ngg, self.culls);
         let inputs = Vec::from_iter(case.modules.iter().map(|(_, words)| StageInput::new(words)));
-        Ok(compiler.compile(&inputs, &case.state, &options)?)
+        Ok(wavec_run::driver::compile(compiler, &inputs, &case.state, &options, split)?)
     }
 }
 
@@ -146,8 +151,15 @@ pub fn run(args: Args) -> Result<bool> {
 fn draw_all(radv: &Radv, setting: Setting, cases: &[Case]) -> Result<Vec<Draw>> {
     let cases = Vec::from_iter(cases.iter().filter(|it| it.runs_on(setting.gpu, setting.has_ngg)));
     let compiler = &mut Compiler::new();
-    let compile = |case: &&Case| setting.compile(compiler, case).context(case.name.clone());
-    let pipelines: Vec<Pipeline> = cases.iter().map(compile).collect::<Result<_>>()?;
+    let mut compile_all = |split| {
+        let compile =
+            |case: &&Case| setting.compile(compiler, case, split).context(case.name.clone());
+        cases.iter().map(compile).collect::<Result<Vec<Pipeline>>>()
+    };
+    let pipelines = compile_all(None)?;
+    // A shader with a prolog does not cull.
+    let split = if setting.culls { Split::Stages } else { Split::StagesPrologAndEpilog };
+    let linked = compile_all(Some(split))?;
     let compiled = || cases.iter().zip(&pipelines);
     let jobs = compiled().map(|(case, ours)| radv::job(case, &ours.state, setting.wave_size));
     let streams = radv.draw(setting, &Vec::from_iter(jobs))?;
@@ -157,7 +169,9 @@ fn draw_all(radv: &Radv, setting: Setting, cases: &[Case]) -> Result<Vec<Draw>> 
         cases.iter().zip(&streams).filter(|(case, _)| is_member(case)).map(|it| it.1).collect()
     });
     let survey = Survey::new(&streams, &groups);
-    let draws = compiled().zip(&streams).map(|((case, pipeline), stream)| {
+    let whole = compiled().zip(&streams).map(|draw| (draw, ""));
+    let from_parts = cases.iter().zip(&linked).zip(&streams).map(|draw| (draw, " parts"));
+    let draws = whole.chain(from_parts).map(|(((case, pipeline), stream), form)| {
         let runs = |stage| pipeline.shaders.iter().any(|shader| shader.hardware_stage == stage);
         let path = match (runs(HardwareStage::Ngg), runs(HardwareStage::Vertex)) {
             (true, _) => " ngg",
@@ -165,7 +179,7 @@ fn draw_all(radv: &Radv, setting: Setting, cases: &[Case]) -> Result<Vec<Draw>> 
             _ => "",
         };
         Draw {
-            description: format!("{setting}{path} {}", case.name),
+            description: format!("{setting}{path}{form} {}", case.name),
             registers: pipeline.register_writes().len(),
             differences: survey.differences(pipeline, stream),
         }

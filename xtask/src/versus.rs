@@ -47,6 +47,9 @@ pub struct Args {
     dumps: PathBuf,
     #[arg(long, default_value_t)]
     gpu: Gpu,
+    // Our whole pipeline then takes the place of RADV's.
+    #[command(flatten)]
+    parts: wavec_cli::PartsArgs,
     /// Print a line of JSON for each pipeline
     #[arg(long)]
     json: bool,
@@ -190,11 +193,13 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     if let Some(task) = stages.iter_mut().find(|input| input.stage == Some(Stage::Task)) {
         task.required_subgroup_size = options.wave_size.replace(peer.shaders[1].wave_size);
     }
-    let ours = if args.peer_only {
-        peer.clone()
-    } else {
-        Side::from_pipeline(&compiler.compile(&stages, &compiled_for, &options)?)
+    let mut compile = |split| {
+        let pipeline =
+            wavec_run::driver::compile(compiler, &stages, &compiled_for, &options, split);
+        pipeline.map(|pipeline| Side::from_pipeline(&pipeline))
     };
+    let ours = if args.peer_only { peer.clone() } else { compile(args.parts.split())? };
+    let peer = if args.parts.split().is_some() { compile(None)? } else { peer };
     let instrumented = LazyCell::new(|| instrument::compile(&stages, &compiled_for, &options));
     let instrumented = &|| instrumented.as_ref();
     let sides = Sides { ours: &ours, peer: &peer, instrumented };

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::hsa::{HsaAbi, KernelLayout};
@@ -10,7 +11,9 @@ use crate::vulkan::{DescriptorLayout, VulkanAbi};
 use crate::{KernelArgument, PipelineInfo, ShaderAbi};
 
 /// A binding model that comes with the compiler.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Abi {

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use wavec_isa::format::{NumFormat, Swizzle, VulkanFormat};
 
 /// A `VkFormat` value. It displays, and is stored, as its name without `VK_FORMAT_`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, BorshSerialize, BorshDeserialize)]
 pub struct Format(pub u32);
 
 /// How a colour or vertex format lies in memory.
@@ -47,7 +48,8 @@ impl Format {
 
     /// The format of what an attribute gives the location `part` places after its own. A 64-bit
     /// channel is two of 32 bits, so three or four of them reach into a second location.
-    pub(crate) fn location_part(self, part: u32) -> Option<Self> {
+    #[doc(hidden)]
+    pub fn location_part(self, part: u32) -> Option<Self> {
         if !(FIRST_64_BIT..END_64_BIT).contains(&self.0) {
             return (part == 0).then_some(self);
         }
@@ -104,7 +106,7 @@ impl Serialize for Format {
 
 impl<'de> Deserialize<'de> for Format {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let name = String::deserialize(deserializer)?;
+        let name = <String as Deserialize>::deserialize(deserializer)?;
         Self::from_name(&name).ok_or_else(|| de::Error::custom(format!("unknown format `{name}`")))
     }
 }

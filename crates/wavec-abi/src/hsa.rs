@@ -1,6 +1,7 @@
 //! ROCm's binding model: a compute shader is a kernel, and all that it is given lies in its
 //! argument block.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use wavec_isa::{Feature, Quirk};
 
@@ -16,7 +17,7 @@ const BYTES_PER_BUFFER: u32 = 16;
 const SIZE_OFFSET: u32 = 8;
 
 /// One argument of an HSA kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct KernelArgument {
     pub value: KernelValue,
@@ -27,7 +28,7 @@ pub struct KernelArgument {
 }
 
 /// What a [`KernelArgument`] holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum KernelValue {

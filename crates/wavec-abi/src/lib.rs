@@ -8,7 +8,6 @@ mod hsa;
 mod opengl;
 mod reflection;
 mod shader_abi;
-mod stage;
 mod standard;
 mod state;
 mod tessellation;
@@ -27,7 +26,6 @@ pub use shader_abi::{
     DescriptorKind, DescriptorRequest, Needs, Parameter, PipelineInfo, Ring, ShaderAbi, VertexIds,
     VertexSource,
 };
-pub use stage::Stage;
 pub use state::{
     ColorTarget, DescriptorBinding, DescriptorType, PipelineState, StateVersion, Topology,
     VertexAttribute, VertexBinding, VertexInput,
@@ -38,3 +36,4 @@ pub use user_data::{
     TASK_RING_ENTRIES, UserData, UserSgpr,
 };
 pub use varying::{ConstantOutput, Varying, VaryingName};
+pub use wavec_ir::Stage;

@@ -1,12 +1,13 @@
 //! What a pipeline's shaders declare.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use wavec_ir::{self as ir, ArrayLength, Interface, Io, NumberKind, ResourceKind, Semantic, Stage};
 
 use crate::DescriptorType;
 
 /// What a pipeline's shaders declare, whether or not the code uses it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Reflection {
     /// The resources of all stages, in order of set and binding, each once.
@@ -22,7 +23,7 @@ pub struct Reflection {
 }
 
 /// A buffer, image or sampler, or an array of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Resource {
     pub set: u32,
@@ -35,7 +36,7 @@ pub struct Resource {
 
 /// Neighbouring components of one type that enter or leave a stage at a location. A 64-bit value
 /// is two of 32 bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct InterfaceSlot {
     pub location: u32,
@@ -51,7 +52,7 @@ pub struct InterfaceSlot {
 }
 
 /// What the bits of a scalar mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ScalarKind {
@@ -68,10 +69,8 @@ impl Reflection {
         let interfaces = || stages.iter();
         let mut resources = Vec::with_capacity(interfaces().map(|i| i.resources.len()).sum());
         resources.extend(interfaces().flat_map(|i| &i.resources).map(Resource::of));
-        resources.sort_by_key(|resource| (resource.set, resource.binding));
-        resources.dedup_by(|alias, kept| kept.absorb(alias));
         Self {
-            resources,
+            resources: each_once(resources),
             push_constant_bytes: interfaces()
                 .filter_map(|i| i.push_constant_bytes)
                 .max()
@@ -81,6 +80,25 @@ impl Reflection {
             outputs: slots(&last.outputs),
         }
     }
+
+    /// Of stages that were compiled apart, and are in order.
+    #[doc(hidden)]
+    pub fn joined(stages: &[&Self]) -> Self {
+        let (first, last) = (stages[0], stages[stages.len() - 1]);
+        Self {
+            resources: each_once(stages.iter().flat_map(|it| &it.resources).copied().collect()),
+            push_constant_bytes: stages.iter().map(|it| it.push_constant_bytes).fold(0, u32::max),
+            workgroup_size: first.workgroup_size,
+            inputs: first.inputs.clone(),
+            outputs: last.outputs.clone(),
+        }
+    }
+}
+
+fn each_once(mut resources: Vec<Resource>) -> Vec<Resource> {
+    resources.sort_by_key(|resource| (resource.set, resource.binding));
+    resources.dedup_by(|alias, kept| kept.absorb(alias));
+    resources
 }
 
 impl Resource {

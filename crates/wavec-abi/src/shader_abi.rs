@@ -19,6 +19,9 @@ pub trait ShaderAbi {
     ///
     /// Pairs of SGPRs come before single ones, each in the order of first mention. So what is asked
     /// for here has a fixed place, whether or not the code uses it.
+    ///
+    /// Each part of a shader that is compiled in parts has SGPRs and a call of its own. A prolog has
+    /// no call, and two SGPRs besides the base vertex and base instance. An epilog asks for nothing.
     fn begin(&mut self, _b: &mut AbiBuilder<'_>, _needs: &Needs<'_>) {}
 
     /// A hardware descriptor, of [`DescriptorKind::words`] words. It must not depend on the lane;

@@ -1,5 +1,6 @@
 //! The fixed-function state and descriptor layout that a pipeline's code depends on.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::Format;
@@ -8,7 +9,9 @@ use crate::Format;
 ///
 /// Every part that is `None` is inferred from the shaders. Through `serde` this is also the
 /// format of a state file.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PipelineState {
@@ -57,7 +60,7 @@ pub struct PipelineState {
 }
 
 /// The version of a stored [`PipelineState`]. Reading refuses one from a later release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct StateVersion(u32);
 
 impl Default for StateVersion {
@@ -68,7 +71,8 @@ impl Default for StateVersion {
 
 impl<'de> Deserialize<'de> for StateVersion {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (version, Self(newest)) = (u32::deserialize(deserializer)?, Self::default());
+        let (version, Self(newest)) =
+            (<u32 as Deserialize>::deserialize(deserializer)?, Self::default());
         if !(1..=newest).contains(&version) {
             let text = format!("state version {version} is unknown; the newest is {newest}");
             return Err(de::Error::custom(text));
@@ -78,7 +82,18 @@ impl<'de> Deserialize<'de> for StateVersion {
 }
 
 /// Vulkan's descriptor types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DescriptorType {
@@ -96,7 +111,9 @@ pub enum DescriptorType {
 }
 
 /// One binding of a descriptor set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DescriptorBinding {
@@ -115,7 +132,9 @@ impl DescriptorBinding {
 }
 
 /// Where vertex inputs come from.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct VertexInput {
@@ -124,7 +143,9 @@ pub struct VertexInput {
 }
 
 /// A vertex buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct VertexBinding {
@@ -147,7 +168,9 @@ impl VertexBinding {
 }
 
 /// The place and format of one vertex input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct VertexAttribute {
@@ -167,7 +190,18 @@ impl VertexAttribute {
 }
 
 /// How vertices form primitives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Topology {
@@ -200,7 +234,9 @@ impl Topology {
 }
 
 /// What a fragment output is written to. The default is no target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ColorTarget {

@@ -1,12 +1,15 @@
 //! What tessellation stages that are compiled apart agree on.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
 /// The room that a driver reserves between the tessellation stages. Stages that are compiled with
 /// the same layout, patch size and GPU work together, whatever each reads and writes within it.
 ///
 /// Every vertex also has room for a position and a point size, and every patch for its levels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct TessellationLayout {
@@ -40,7 +43,9 @@ impl Default for TessellationLayout {
 }
 
 /// What the tessellator divides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum TessellationDomain {
@@ -50,6 +55,11 @@ pub enum TessellationDomain {
 }
 
 impl TessellationDomain {
+    #[doc(hidden)]
+    pub fn from_ir(domain: wavec_ir::Domain) -> Self {
+        [Self::Isolines, Self::Triangles, Self::Quads][domain as usize]
+    }
+
     #[doc(hidden)]
     pub fn to_ir(self) -> wavec_ir::Domain {
         match self {

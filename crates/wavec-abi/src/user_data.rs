@@ -1,5 +1,6 @@
 //! The values that a driver puts in user SGPRs.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 
 use crate::Stage;
@@ -16,7 +17,7 @@ pub const MESH_SCRATCH_ENTRIES: u32 = 2048;
 pub const MESH_SCRATCH_BYTES: u32 = 160 << 10;
 
 /// Something that the driver passes in user SGPRs. Each takes one, unless it says otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum UserData {
@@ -111,7 +112,7 @@ impl UserData {
 }
 
 /// One entry of a shader's user SGPR map.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct UserSgpr {
     pub data: UserData,

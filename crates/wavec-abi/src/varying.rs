@@ -1,9 +1,10 @@
 //! Where the values that pass through the rasteriser lie.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 
 /// What a varying is to the shader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum VaryingName {
@@ -16,7 +17,7 @@ pub enum VaryingName {
 }
 
 /// One 32-bit component of a parameter export or a pixel input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Varying {
     pub name: VaryingName,
@@ -35,7 +36,7 @@ impl Varying {
 }
 
 /// One 32-bit component of an output that is not exported, because it is constant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct ConstantOutput {
     pub name: VaryingName,

@@ -39,7 +39,7 @@ use std::{env, fmt, io};
 use clap::Parser;
 use wavec::source::Workers;
 
-pub use options::BackendName;
+pub use options::{BackendName, PartsArgs};
 
 /// Where source text is translated. The project's tasks have none, and translate it themselves.
 static WORKERS: OnceLock<Workers> = OnceLock::new();

@@ -109,6 +109,28 @@ pub struct StepBudget {
     pub max_steps: Option<u64>,
 }
 
+#[derive(Clone, Copy, clap::Args)]
+pub struct PartsArgs {
+    /// Compile each stage alone and link them; `all` also splits off a prolog and an epilog
+    #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    parts: Option<Parts>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Parts {
+    Stages,
+    All,
+}
+
+impl PartsArgs {
+    pub fn split(self) -> Option<wavec::Split> {
+        self.parts.map(|parts| match parts {
+            Parts::Stages => wavec::Split::Stages,
+            Parts::All => wavec::Split::StagesPrologAndEpilog,
+        })
+    }
+}
+
 /// The inputs and options of `compile` and `stats`.
 #[derive(clap::Args)]
 pub struct PipelineArgs {

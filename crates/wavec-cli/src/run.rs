@@ -49,6 +49,8 @@ pub struct Args {
     #[command(flatten)]
     step_budget: StepBudget,
     #[command(flatten)]
+    parts: crate::PartsArgs,
+    #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
     shaders: ShaderArgs,
@@ -83,8 +85,12 @@ pub fn run(mut args: Args) -> Result<bool> {
     let is_traced = args.trace || args.trace_wave.is_some() || args.trace_lane.is_some();
     let (wave, lane) = (args.trace_wave.unwrap_or(0), args.trace_lane.unwrap_or(0).into());
     let trace = is_traced.then_some(TraceFilter { wave, lane });
-    let controls =
-        Controls { trace, step_budget: args.step_budget.max_steps, workers: crate::WORKERS.get() };
+    let controls = Controls {
+        trace,
+        step_budget: args.step_budget.max_steps,
+        workers: crate::WORKERS.get(),
+        split: args.parts.split(),
+    };
     let describes_shaders = args.shaders.stage.is_some() || args.shaders.language.is_some();
     let inputs = inputs(&args.paths, describes_shaders);
     output::outlive_reader();

@@ -1,19 +1,8 @@
 //! What a shader declares: its reflection.
 
-use crate::{Dim, Io};
+use borsh::{BorshDeserialize, BorshSerialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Stage {
-    Vertex,
-    TessellationControl,
-    TessellationEvaluation,
-    Geometry,
-    Task,
-    Mesh,
-    Fragment,
-    #[default]
-    Compute,
-}
+use crate::{Dim, Io, Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ResourceKind {
@@ -63,7 +52,7 @@ pub struct FloatControls {
     pub round_toward_zero: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub enum DepthChange {
     #[default]
     Any,
@@ -72,14 +61,14 @@ pub enum DepthChange {
     Unchanged,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub enum Domain {
     Isolines,
     Triangles,
     Quads,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub enum Spacing {
     Equal,
     FractionalOdd,
@@ -87,12 +76,34 @@ pub enum Spacing {
 }
 
 /// Either tessellation stage may declare each of these.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Tessellation {
     pub domain: Option<Domain>,
     pub spacing: Option<Spacing>,
     pub clockwise: Option<bool>,
     pub point_mode: bool,
+}
+
+impl Tessellation {
+    /// What this control shader and `evaluation` declare together. HLSL states the modes in the hull
+    /// shader, and Slang adds its defaults to the domain shader.
+    pub fn with(self, evaluation: Self) -> Self {
+        Self {
+            domain: evaluation.domain.or(self.domain),
+            spacing: self.spacing.or(evaluation.spacing),
+            clockwise: self.clockwise.or(evaluation.clockwise),
+            point_mode: self.point_mode || evaluation.point_mode,
+        }
+    }
+
+    /// Of each primitive that the tessellator makes.
+    pub fn corners(self) -> u32 {
+        match self.domain {
+            _ if self.point_mode => 1,
+            Some(Domain::Isolines) => 2,
+            _ => 3,
+        }
+    }
 }
 
 /// What a shader takes and makes. Zero where it declares nothing.

@@ -31,6 +31,7 @@ mod op;
 mod passes;
 mod rebuild;
 pub mod slots;
+mod stage;
 mod text;
 mod verify;
 
@@ -42,5 +43,6 @@ pub use interface::*;
 pub use op::{Class, Op};
 pub use passes::Optimizer;
 pub use rebuild::{Rebuild, RebuildBuffers, Results, Rewrite};
+pub use stage::Stage;
 pub use text::ParseError;
 pub use verify::{VerifyError, verify};

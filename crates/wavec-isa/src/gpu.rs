@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 /// A family of GPUs that share an instruction set, oldest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Generation {
@@ -45,7 +47,9 @@ impl fmt::Display for Generation {
 }
 
 /// The number of lanes in a wave.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize,
+)]
 pub enum WaveSize {
     Wave32,
     Wave64,
@@ -85,7 +89,7 @@ impl fmt::Display for WaveSize {
 }
 
 /// What gives machine code its meaning: the GPU and the wave size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, BorshSerialize, BorshDeserialize)]
 pub struct Target {
     pub gpu: Gpu,
     pub wave_size: WaveSize,
@@ -126,6 +130,7 @@ macro_rules! gpus {
     ($($gpu:ident $name:literal $generation:ident $elf:literal $codes:literal $products:literal;)*) => {
         /// One GPU model, as finely as LLVM tells them apart.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(BorshSerialize, BorshDeserialize)]
         #[non_exhaustive]
         pub enum Gpu { $($gpu),* }
 

@@ -21,6 +21,8 @@ use std::fmt;
 pub use placement::program_address_registers;
 pub use table::*;
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 /// The number of `SPI_PS_INPUT_CNTL_n` registers.
 pub const PIXEL_INPUT_COUNT: u32 = 32;
 /// The `SPI_PS_INPUT_CNTL_n.OFFSET` bit that selects `DEFAULT_VAL` instead of a parameter, or,
@@ -34,7 +36,7 @@ pub const PRIMITIVE_ONE_COMPONENT: u32 = 1;
 pub const PIXEL_INPUT_VGPRS: [u8; 16] = [2, 2, 2, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1];
 
 /// A register, by its byte offset. It displays as AMD's name.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize)]
 pub struct Register(pub u32);
 
 impl Register {
@@ -117,7 +119,7 @@ impl Field {
 }
 
 /// The values of some registers, in the order of their first mention. The others read as zero.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct RegisterValues(Vec<(Register, u32)>);
 
 impl RegisterValues {

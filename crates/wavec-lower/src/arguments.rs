@@ -3,12 +3,16 @@
 //! The hardware passes only what is enabled, one after the other, so an argument's register is
 //! known only when all are. Until then an `argument` operation holds a number for what it means.
 
+use std::ops::Range;
+
+use borsh::{BorshDeserialize, BorshSerialize};
 use wavec_abi::{UserArguments, UserData, UserSgpr};
 use wavec_ir::{Argument, Builder, Compare, Function, Inst, Op, Type, Value};
 use wavec_isa::registers::{Field, PIXEL_INPUT_VGPRS, spi_ps_input_ena};
 use wavec_isa::{Feature, Generation, Gpu};
 
 use crate::hardware_stage::{HardwareStage, MERGED_SYSTEM_SGPRS, SystemSgpr, VertexVgpr};
+use crate::signature::SHARED_USER_SGPRS;
 use crate::{ErrorKind, Result, bits};
 
 /// `s[0:1]` are kept for scratch: whether the code spills is known too late.
@@ -32,10 +36,17 @@ pub struct Arguments {
     vgprs: u16,
     /// By register: the VGPRs whose vertex has moved to another lane, with what they now hold.
     replaced: Vec<(u8, Value)>,
+    /// The user SGPRs that are this part's, counted from the first.
+    pub window: Range<u32>,
+    /// Whether the base vertex and the base instance lie before the window.
+    pub shares_bases: bool,
+    /// So many VGPRs hold what an earlier part has left, or a later one needs.
+    taken_vgprs: u8,
+    kept_vgprs: u8,
 }
 
 /// The outcome of [`Arguments::assign`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, BorshSerialize, BorshDeserialize)]
 pub struct Launch {
     /// Without the scratch address.
     pub user_sgprs: Vec<UserSgpr>,
@@ -55,6 +66,23 @@ impl Launch {
     pub(crate) fn has(&self, sgpr: SystemSgpr) -> bool {
         self.system_sgprs >> sgpr as u8 & 1 != 0
     }
+
+    /// Whether the shader has asked for `vgpr`, or for another in the same register.
+    pub(crate) fn reads(&self, vgpr: VertexVgpr, gpu: Gpu, stage: HardwareStage) -> bool {
+        self.enabled_vgprs >> vgpr.register(gpu, stage) & 1 != 0
+    }
+
+    /// Adds what another part of the same hardware shader needs.
+    pub(crate) fn join(&mut self, other: &Self) {
+        self.user_sgprs.extend(&other.user_sgprs);
+        self.user_sgprs.sort_unstable_by_key(|entry| entry.sgpr);
+        self.user_sgprs.dedup();
+        self.user_sgpr_count = self.user_sgpr_count.max(other.user_sgpr_count);
+        (self.sgprs, self.vgprs) = (self.sgprs.max(other.sgprs), self.vgprs.max(other.vgprs));
+        self.system_sgprs |= other.system_sgprs;
+        self.enabled_vgprs |= other.enabled_vgprs;
+        self.evaluates |= other.evaluates;
+    }
 }
 
 fn argument(b: &mut Builder, register: u8, per_lane: bool) -> Value {
@@ -72,6 +100,10 @@ impl Arguments {
             system_sgprs: 0,
             vgprs: 0,
             replaced: Vec::new(),
+            window: 0..u32::MAX,
+            shares_bases: false,
+            taken_vgprs: 0,
+            kept_vgprs: 0,
         }
     }
 
@@ -89,16 +121,55 @@ impl Arguments {
 
     /// The user SGPRs that a driver may fill.
     pub fn available_user_sgprs(&self) -> u32 {
+        self.window.end.min(self.user_sgprs_end() - self.first_user_sgpr()) - self.window.start
+    }
+
+    /// The SGPR after the last that can hold user data.
+    fn user_sgprs_end(&self) -> u32 {
         // One more than 31 needs a bit that moves between the generations.
-        let end = match self.stage {
+        match self.stage {
             HardwareStage::Ngg => MERGED_SYSTEM_SGPRS + 32,
             _ if self.is_merged() => MERGED_SYSTEM_SGPRS + 31,
             HardwareStage::Vertex | HardwareStage::Pixel if self.gpu.has(Feature::MergedStages) => {
                 31
             }
             _ => 16,
+        }
+    }
+
+    /// What an earlier part has left in a VGPR.
+    pub fn left_vgpr(&mut self, b: &mut Builder, vgpr: u8) -> Value {
+        self.taken_vgprs = self.taken_vgprs.max(vgpr + 1);
+        argument(b, vgpr, true)
+    }
+
+    /// The first `count` VGPRs are to reach the next part as they are.
+    pub fn keep_vgprs(&mut self, count: u8) {
+        self.kept_vgprs = count;
+    }
+
+    /// Ends a part whose arguments have been [assigned](Self::assign). Gives the SGPRs and VGPRs
+    /// that it starts with.
+    pub fn leave(
+        &self,
+        b: &mut Builder,
+        launch: &Launch,
+        kept_sgprs: [Range<u32>; 2],
+        left: &[(u8, Value)],
+    ) -> [u32; 2] {
+        let leave = |b: &mut Builder, register, per_lane, value| {
+            let place = Argument { register, per_lane };
+            b.emit(Inst::new(Op::Leave, Type::VOID, &[value]).with_imm(place));
         };
-        end - self.first_user_sgpr()
+        let sgprs = launch.sgprs.max(kept_sgprs[0].end).max(kept_sgprs[1].end);
+        let kept_sgprs = kept_sgprs.into_iter().flatten().map(|sgpr| (sgpr as u8, false));
+        for (register, per_lane) in kept_sgprs.chain((0..self.kept_vgprs).map(|vgpr| (vgpr, true)))
+        {
+            let value = argument(b, register, per_lane);
+            leave(b, register, per_lane, value);
+        }
+        left.iter().for_each(|&(vgpr, value)| leave(b, vgpr, true, value));
+        [sgprs, launch.vgprs.max(self.taken_vgprs.max(self.kept_vgprs).into())]
     }
 
     pub fn enable(&mut self, sgpr: SystemSgpr) {
@@ -130,16 +201,6 @@ impl Arguments {
     pub fn vertex_vgpr(&mut self, b: &mut Builder, vgpr: VertexVgpr) -> Value {
         self.vgprs |= 1 << vgpr.register(self.gpu, self.stage);
         self.vertex_vgpr_on_offer(b, vgpr)
-    }
-
-    /// Whether the shader has asked for `vgpr`, or for another in the same register.
-    pub fn reads(&self, vgpr: VertexVgpr) -> bool {
-        self.vgprs >> vgpr.register(self.gpu, self.stage) & 1 != 0
-    }
-
-    /// Whether the wave starts with an evaluation shader that has asked for its patch's ID.
-    pub fn reads_patch_id(&self) -> bool {
-        self.evaluates && self.reads(VertexVgpr::PatchId)
     }
 
     /// A VGPR that the hardware passes only if [`Self::vertex_vgpr`] asks for it too.
@@ -184,11 +245,19 @@ impl Arguments {
             ..Launch::default()
         };
         let mut sgprs = [0; FIRST_TRAP_NUMBER as usize];
-        let mut next = first;
+        let start = first + self.window.start;
+        let mut next = start;
+        let bases: [_; SHARED_USER_SGPRS as usize] = [UserData::BaseVertex, UserData::BaseInstance];
+        let bases = if self.shares_bases { &bases[..] } else { &[] };
+        launch
+            .user_sgprs
+            .extend((first..).zip(bases).map(|(at, &it)| stage.user_sgpr(gpu, it, at)));
         // Pairs go first, which keeps them aligned.
         for wants_pairs in [true, false] {
             for (&(data, is_pair), sgpr) in self.user.requested.iter().zip(&mut sgprs) {
-                if is_pair == wants_pairs {
+                if let Some(index) = bases.iter().position(|&base| base == data && !is_pair) {
+                    *sgpr = first as u8 + index as u8;
+                } else if is_pair == wants_pairs {
                     *sgpr = next as u8;
                     let lacks_high_half = is_pair && data.sgprs() == 1;
                     for &data in &[data, UserData::AddressHigh][..1 + usize::from(lacks_high_half)]
@@ -199,8 +268,8 @@ impl Arguments {
                 }
             }
         }
-        if next - first > self.available_user_sgprs() {
-            let message = format!("the driver asks for {} user SGPRs, too many", next - first);
+        if next - start > self.available_user_sgprs() {
+            let message = format!("the driver asks for {} user SGPRs, too many", next - start);
             return Err(ErrorKind::Limit.because(message));
         }
         launch.user_sgpr_count = if is_merged { next - first } else { next };

@@ -12,13 +12,15 @@ pub use propagate::simplify_handovers;
 use wavec_abi::PipelineState;
 use wavec_ir::analysis::Uses;
 use wavec_ir::{Function, Inst, Interface, Io, Op, Primitives, Semantic, Stage};
-use wavec_isa::Gpu;
+use wavec_isa::{Feature, Gpu};
 
+use crate::signature::{LOCATIONS, Surroundings};
 use crate::{ErrorKind, Result};
 
 /// Memory has room for more locations than the rasteriser.
 const MAX_LOCATIONS: u32 = 64;
 const LOCATION_KEYS: usize = 4 * MAX_LOCATIONS as usize;
+const DISTANCE_KEYS: usize = LOCATION_KEYS + 16;
 /// The keys of a patch's own values start here.
 const PATCH_KEYS: usize = LOCATION_KEYS + 64;
 /// The most vertices that an NGG workgroup exports, and the LDS that surely holds them and more.
@@ -38,8 +40,8 @@ fn key_of(io: Io) -> Option<usize> {
         Semantic::Location => location,
         Semantic::Position => LOCATION_KEYS + component,
         Semantic::PointSize => LOCATION_KEYS + 8,
-        Semantic::ClipDistance => LOCATION_KEYS + 16 + component,
-        Semantic::CullDistance => LOCATION_KEYS + 24 + component,
+        Semantic::ClipDistance => DISTANCE_KEYS + component,
+        Semantic::CullDistance => DISTANCE_KEYS + 8 + component,
         Semantic::TessLevelOuter => PATCH_KEYS + LOCATION_KEYS + component,
         Semantic::TessLevelInner => PATCH_KEYS + LOCATION_KEYS + 8 + component,
         _ => return None,
@@ -55,6 +57,17 @@ fn keys_of(io: Io) -> std::ops::Range<usize> {
     }
 }
 
+/// Every component of the first `count` locations.
+fn located(count: u32, per_patch: bool) -> impl Iterator<Item = Io> {
+    let io = move |key| Io {
+        location: (key / 4) as u8,
+        component: key as u8 % 4,
+        per_patch,
+        ..Io::default()
+    };
+    (0..4 * count).map(io)
+}
+
 impl Handover {
     fn has(&self, key: usize) -> bool {
         self.0[key / 64] >> (key % 64) & 1 != 0
@@ -64,24 +77,32 @@ impl Handover {
         keys_of(io).for_each(|key| self.0[key / 64] |= 1 << (key % 64));
     }
 
-    /// Every component of the first `count` locations.
-    fn add_locations(&mut self, count: u32, per_patch: bool) {
-        for (location, component) in (0..4 * count).map(|key| ((key / 4) as u8, key as u8 % 4)) {
-            self.add(Io { location, component, per_patch, ..Io::default() });
-        }
+    /// All that a vertex with this many locations can have.
+    pub fn components(locations: u32, has_distances: bool) -> impl Iterator<Item = Io> {
+        use Semantic::*;
+        let distances = 8 * u8::from(has_distances);
+        let built_ins =
+            [(Position, 4), (PointSize, 1), (ClipDistance, distances), (CullDistance, distances)];
+        let each = |(semantic, count)| {
+            (0..count).map(move |component| Io { semantic, component, ..Io::default() })
+        };
+        located(locations, false).chain(built_ins.into_iter().flat_map(each))
     }
 
-    /// All that a vertex with this many locations can have.
     fn of_vertex(locations: u32, has_distances: bool) -> Self {
-        use Semantic::*;
-        let (mut all, distances) = (Self::default(), 8 * u8::from(has_distances));
-        all.add_locations(locations, false);
-        for (semantic, count) in
-            [(Position, 4), (PointSize, 1), (ClipDistance, distances), (CullDistance, distances)]
-        {
-            (0..count).for_each(|component| all.add(Io { semantic, component, ..Io::default() }));
-        }
+        let mut all = Self::default();
+        Self::components(locations, has_distances).for_each(|io| all.add(io));
         all
+    }
+
+    /// One more than its last location.
+    fn locations(&self, per_patch: bool) -> u32 {
+        let last = located(MAX_LOCATIONS, per_patch).filter(|&io| self.place(io).is_some()).last();
+        last.map_or(0, |io| u32::from(io.location) + 1)
+    }
+
+    fn has_distances(&self) -> bool {
+        (DISTANCE_KEYS..PATCH_KEYS).any(|key| self.has(key))
     }
 
     fn contains(&self, other: &Self) -> bool {
@@ -161,7 +182,10 @@ pub struct Chain {
     pub patches: Option<Patches>,
     /// A geometry shader's primitives, and its inputs.
     pub geometry: Option<(Primitives, Handover)>,
-    mesh: Option<Primitives>,
+    pub mesh: Option<Primitives>,
+    /// For the first half of a merged shader that is compiled alone: the stage of the second, and
+    /// all that it could read.
+    pub leaves_for: Option<(Stage, Handover)>,
     /// Whether the last stage has transform feedback.
     pub captures: bool,
     /// Whether NGG is only for a GPU that has nothing else.
@@ -169,10 +193,15 @@ pub struct Chain {
 }
 
 impl Chain {
-    pub fn plan(gpu: Gpu, state: &PipelineState, shaders: &[Shader]) -> Result<Self> {
+    pub fn plan(
+        gpu: Gpu,
+        state: &PipelineState,
+        shaders: &[Shader],
+        surroundings: Option<Surroundings>,
+    ) -> Result<Self> {
         let find = |stage| shaders.iter().copied().find(|shader| shader.1.stage == stage);
         let mut chain = Self {
-            patches: Patches::plan(gpu, state, shaders)?,
+            patches: Patches::plan(gpu, state, shaders, surroundings.is_some())?,
             mesh: find(Stage::Mesh).map(|shader| shader.1.primitives),
             ..Self::default()
         };
@@ -181,7 +210,11 @@ impl Chain {
             accesses(function, Op::LoadStageInput)?.for_each(|load| inputs.add(load.imm.into()));
             chain.geometry = Some((interface.primitives, inputs));
             // A workgroup for each invocation hangs GFX10 after tessellation.
-            chain.prefers_legacy = chain.patches.is_some() && exceeds_ngg_group(interface);
+            let may_tessellate = chain.patches.is_some() || surroundings.is_some();
+            chain.prefers_legacy = may_tessellate && exceeds_ngg_group(interface);
+        }
+        if let Some(surroundings) = surroundings {
+            chain.open_up(gpu, shaders[0].1.stage, surroundings.receiver)?;
         }
         let last = shaders.iter().rfind(|shader| shader.1.stage <= Stage::Geometry);
         if let Some((_, interface)) = last.filter(|last| chain.receiver(last.1.stage).is_none()) {
@@ -192,10 +225,38 @@ impl Chain {
         Ok(chain)
     }
 
+    /// Makes room for whatever the unknown neighbours of a lone `stage` write or read.
+    fn open_up(&mut self, gpu: Gpu, stage: Stage, receiver: Option<Stage>) -> Result<()> {
+        if receiver.is_none() && !matches!(stage, Stage::TessellationControl | Stage::Geometry) {
+            return Ok(());
+        }
+        let (all, is_merged) =
+            (Handover::of_vertex(LOCATIONS, true), gpu.has(Feature::MergedStages));
+        match (receiver, &mut self.geometry, &self.patches) {
+            (Some(next), ..) if is_merged => self.leaves_for = Some((next, all)),
+            (Some(Stage::Geometry), geometry, _) => *geometry = Some((Primitives::default(), all)),
+            (None, &mut Some((_, read)), _) | (None, _, &Some(Patches { read, .. }))
+                if !all.contains(&read) && (is_merged || stage == Stage::Geometry) =>
+            {
+                let message =
+                    format!("a stage that is compiled alone takes at most {LOCATIONS} locations");
+                return Err(ErrorKind::Limit.because(message));
+            }
+            (None, Some((_, read)), _) if !is_merged => *read = all,
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// The stage that follows a vertex or evaluation shader, unless the rasteriser does, and what
     /// it reads.
     pub fn receiver(&self, stage: Stage) -> Option<(Stage, &Handover)> {
         match (stage, &self.patches, &self.geometry) {
+            (Stage::Vertex | Stage::TessellationEvaluation, ..)
+                if let Some((next, all)) = &self.leaves_for =>
+            {
+                Some((*next, all))
+            }
             (Stage::Vertex, Some(patches), _) => Some((Stage::TessellationControl, &patches.read)),
             (Stage::Vertex | Stage::TessellationEvaluation, _, Some((_, inputs))) => {
                 Some((Stage::Geometry, inputs))
@@ -208,7 +269,7 @@ impl Chain {
     pub fn corners(&self, state: &PipelineState) -> u32 {
         let geometry =
             self.mesh.or(self.geometry.map(|(primitives, _)| primitives)).map(|made| made.corners);
-        let made = geometry.or(self.patches.map(|patches| patches.corners()));
+        let made = geometry.or(self.patches.map(|patches| patches.modes.corners()));
         made.unwrap_or(state.topology.unwrap_or_default().corners())
     }
 }

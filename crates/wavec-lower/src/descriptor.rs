@@ -2,7 +2,7 @@
 //! access whose descriptor differs between lanes goes round a waterfall loop, once for each value.
 
 use smallvec::SmallVec;
-use wavec_abi::{DescriptorKind, DescriptorRequest, Handle, Stage};
+use wavec_abi::{DescriptorKind, DescriptorRequest, Handle};
 use wavec_ir::{
     ArrayLength, Builder, Compare, Flags, Inst, Label, Op, Rebuild, ResourceKind, Type, Value, Var,
 };
@@ -107,7 +107,7 @@ impl Lowering<'_> {
         request.storage =
             matches!(resource.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
         request.written = resource.written;
-        request.stage = Stage::from_ir(self.interface.stage);
+        request.stage = self.interface.stage;
         request.count = match resource.length {
             ArrayLength::Fixed(count) | ArrayLength::Specialized(count) => Some(count),
             ArrayLength::Runtime => None,

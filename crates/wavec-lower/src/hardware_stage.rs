@@ -1,5 +1,7 @@
 //! The hardware's stages, and where each has its system values.
 
+use borsh::{BorshDeserialize, BorshSerialize};
+use serde::Serialize;
 use wavec_abi::{UserData, UserSgpr};
 use wavec_ir::Stage;
 use wavec_isa::registers::*;
@@ -11,14 +13,22 @@ use crate::Linkage;
 pub const MERGED_SYSTEM_SGPRS: u32 = 8;
 
 /// The part of the GPU that launches a shader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum HardwareStage {
     Compute,
+    /// Before GFX9, the stage that runs a vertex shader for a hull shader (LS).
     Local,
+    /// The stage that runs a tessellation control shader and, from GFX9 on, its vertex shader (HS).
     Hull,
+    /// Before GFX9, the stage that runs a shader for a geometry shader (ES).
     Export,
+    /// Before GFX10, the stage that runs a geometry shader and, on GFX9, the shader before it (GS).
     Geometry,
+    /// The vertex stage of GFX6 to GFX10, which exports vertices.
     Vertex,
+    /// The geometry stage of GFX10 and later, which exports vertices and primitives.
     Ngg,
     Pixel,
 }
@@ -37,19 +47,36 @@ impl HardwareStage {
             (Stage::Mesh, _) => Self::Ngg,
             (Stage::Fragment, _) => Self::Pixel,
             (Stage::TessellationControl, _) => Self::Hull,
+            (_, Some((next, _))) if merges_with_previous(next, gpu) => Self::of(next, gpu, linkage),
             (_, Some((Stage::TessellationControl, _))) => Self::Local,
             (_, Some(_)) => Self::Export,
-            (Stage::Vertex | Stage::TessellationEvaluation | Stage::Geometry, _) if suits_ngg => {
-                Self::Ngg
-            }
-            (Stage::Vertex | Stage::TessellationEvaluation, _) => Self::Vertex,
+            _ if suits_ngg => Self::Ngg,
             (Stage::Geometry, _) => Self::Geometry,
+            _ => Self::Vertex,
         }
     }
 
     /// Whether its waves have the form that serves two shaders.
+    #[doc(hidden)]
     pub fn is_merged(self, gpu: Gpu) -> bool {
         matches!(self, Self::Hull | Self::Geometry | Self::Ngg) && gpu.has(Feature::MergedStages)
+    }
+
+    /// The byte offsets of the registers for the two halves of a shader's address. A merged shader
+    /// has those of its first stage.
+    #[doc(hidden)]
+    pub fn address_registers(self, gpu: Gpu) -> [u32; 2] {
+        let is_merged = gpu.has(Feature::MergedStages);
+        let low = match self {
+            Self::Compute => compute_pgm_lo::REGISTER,
+            Self::Hull if !is_merged => spi_shader_pgm_lo_hs::REGISTER,
+            Self::Local | Self::Hull => spi_shader_pgm_lo_ls::REGISTER,
+            Self::Geometry if !is_merged => spi_shader_pgm_lo_gs::REGISTER,
+            Self::Export | Self::Geometry | Self::Ngg => spi_shader_pgm_lo_es::REGISTER,
+            Self::Vertex => spi_shader_pgm_lo_vs::REGISTER,
+            Self::Pixel => spi_shader_pgm_lo_ps::REGISTER,
+        };
+        program_address_registers(low, gpu.generation())
     }
 
     /// The place of the user SGPR `sgpr` in a driver's map.

@@ -11,14 +11,14 @@ mod uniforms;
 pub use uniforms::carry_uniforms;
 
 use smallvec::SmallVec;
-use wavec_abi::{ConstantOutput, PipelineState, Varying, VaryingName};
+use wavec_abi::{ConstantOutput, PipelineState, TessellationLayout, Varying, VaryingName};
 use wavec_ir::{Function, Interpolation, Io, NumberKind, Op, Semantic, Stage, Type, Value};
 use wavec_isa::registers::PIXEL_INPUT_COUNT;
 use wavec_isa::{Feature, Gpu, Quirk, WaveSize};
 
 use crate::chain::{Chain, Shader};
 use crate::stage::Emitted;
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, Surroundings};
 use level::LevelSearch;
 
 const LOCATIONS: usize = 32;
@@ -76,6 +76,10 @@ pub(crate) struct Slot {
 /// The slots of one pipeline.
 pub struct Linkage {
     pub(crate) chain: Chain,
+    /// For a stage that is compiled as a part.
+    pub(crate) surroundings: Option<Surroundings>,
+    /// How many of [`DEFAULTS`] may stand in for an output.
+    usable_defaults: usize,
     pub(crate) hull_is_wave32: bool,
     /// Whether to use the legacy stages where the GPU has both those and NGG.
     pub avoids_ngg: bool,
@@ -104,6 +108,8 @@ impl Default for Linkage {
     fn default() -> Self {
         Self {
             chain: Chain::default(),
+            surroundings: None,
+            usable_defaults: DEFAULTS.len(),
             hull_is_wave32: false,
             avoids_ngg: false,
             culls: false,
@@ -175,16 +181,25 @@ pub(crate) fn slot_kind(io: Io) -> SlotKind {
 impl Linkage {
     /// Starts the linkage of `shaders`, which are in order. They are lowered last to first, and must
     /// not change until then. `hull_wave_size` is that of the control shader, if there is one.
+    /// With `surroundings`, the only shader is a part.
     pub fn new(
         gpu: Gpu,
         state: &PipelineState,
         shaders: &[Shader],
         hull_wave_size: WaveSize,
+        surroundings: Option<Surroundings>,
     ) -> Result<Self> {
-        let chain = Chain::plan(gpu, state, shaders)?;
+        let chain = Chain::plan(gpu, state, shaders, surroundings)?;
         let mut linkage =
             Self { chain, hull_is_wave32: hull_wave_size == WaveSize::Wave32, ..Self::default() };
-        linkage.exempt_locations = state.exempt_locations;
+        (linkage.exempt_locations, linkage.surroundings) = (state.exempt_locations, surroundings);
+        if surroundings.is_some() {
+            linkage.hull_is_wave32 &= shaders[0].1.stage == Stage::TessellationControl;
+            if gpu.has(Feature::Barycentrics) {
+                // An input that is read per vertex gets a default value only in its first vertex.
+                linkage.usable_defaults = 1;
+            }
+        }
         if let Some((function, interface)) =
             shaders.iter().rfind(|shader| shader.1.stage < Stage::Fragment)
         {
@@ -251,6 +266,9 @@ impl Linkage {
             if let Some(key) = key_of(io) {
                 kinds[key] = Some(if key == PRIMITIVE_ID && self.id_is_output {
                     SlotKind::Flat
+                } else if key == VIEWPORT && self.surroundings.is_some() {
+                    // Like the ID, it may come with vertices or with primitives.
+                    SlotKind::PrimitiveId
                 } else if key != PRIMITIVE_ID && self.per_primitive[key] {
                     SlotKind::PerPrimitive
                 } else {
@@ -279,7 +297,7 @@ impl Linkage {
     }
 
     /// Without a fragment shader, gives a source to each output.
-    pub(crate) fn place_outputs(&mut self) -> Result<()> {
+    pub(crate) fn place_outputs(&mut self, stage: Stage) -> Result<()> {
         if std::mem::replace(&mut self.has_inputs, true) {
             return Ok(());
         }
@@ -291,6 +309,10 @@ impl Linkage {
                     self.sources[key] = spared.unwrap_or_else(|| self.keep_location(key, kind));
                 }
             }
+        }
+        let has_room = self.slots.len() < PIXEL_INPUT_COUNT as usize;
+        if stage == Stage::Vertex && self.surroundings.is_some() && has_room {
+            self.sources[PRIMITIVE_ID] = self.keep_location(PRIMITIVE_ID, SlotKind::PrimitiveId);
         }
         self.check_slot_count()
     }
@@ -308,7 +330,9 @@ impl Linkage {
             pairs.all(|(own, other)| own == Output::Unwritten || own == other)
         };
         let constants = |values: [f32; 4]| values.map(|value| Output::Constant(value.to_bits()));
-        if let Some(number) = DEFAULTS.into_iter().map(constants).position(gives_all) {
+        if let Some(number) =
+            DEFAULTS.into_iter().take(self.usable_defaults).map(constants).position(gives_all)
+        {
             self.defaults[location] = Some(number as u8);
             return Some(Source::Constant(DEFAULTS[number][channel].to_bits()));
         }
@@ -392,11 +416,22 @@ impl Linkage {
 
     /// Whether a shader of `stage` runs in a hardware stage that has no wave32.
     pub fn needs_wave64(&self, gpu: Gpu, stage: Stage) -> bool {
-        stage == Stage::Geometry && !self.allows_ngg(gpu)
+        let last = self.chain.leaves_for.as_ref().map_or(stage, |&(next, _)| next);
+        last == Stage::Geometry && !self.allows_ngg(gpu)
+    }
+
+    /// Of the primitives that reach the rasteriser.
+    pub fn corners(&self, state: &PipelineState) -> u32 {
+        self.chain.corners(state)
+    }
+
+    /// The least room that the tessellation stages need when they are compiled apart.
+    pub fn tessellation_layout(&self, control: &Function) -> Result<Option<TessellationLayout>> {
+        self.chain.patches.map(|patches| patches.layout(control)).transpose()
     }
 
     /// The number of pixel inputs.
-    pub fn slot_count(&self) -> u32 {
+    pub(crate) fn slot_count(&self) -> u32 {
         self.slots.len() as u32
     }
 

@@ -1,5 +1,6 @@
 //! The rewrite that replaces each operation of the API.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use smallvec::SmallVec;
 use wavec_abi::{AbiBuilder, Handle, Needs, PipelineState, ShaderAbi};
 use wavec_ir::analysis::{Divergence, Uses};
@@ -13,22 +14,33 @@ use wavec_isa::{Feature, Quirk, Target};
 use crate::arguments::{Arguments, Launch};
 use crate::hardware_stage::HardwareStage;
 use crate::local::Home;
+use crate::registers::{common_float_mode, float_mode};
+use crate::signature::{Attributes, Seams};
 use crate::stage::{self, Emitter, PixelPrologue};
 use crate::survey::Survey;
-use crate::{Error, ErrorKind, Linkage, Result};
+use crate::{Assumptions, EpilogKey, Error, ErrorKind, Linkage, Lowered, PrologKey, Result};
 
 /// One of the shaders that make up a hardware shader.
-pub struct Part<'a> {
+pub struct ShaderMut<'a> {
     pub function: &'a mut Function,
     pub interface: &'a Interface,
+}
+
+/// What is made. All but a shader come from an empty function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub enum Role {
+    Shader,
+    /// Of the legacy geometry shader that was lowered last, whose interface it has.
+    CopyShader,
+    Prolog(PrologKey),
+    /// Its interface is [`EpilogKey::interface`].
+    Epilog(EpilogKey),
 }
 
 /// What a stage is lowered for.
 pub struct Context<'a> {
     pub target: Target,
-    /// Makes the copy shader of the legacy geometry shader that was lowered last. Its part is that
-    /// shader's interface with an empty function.
-    pub is_copy_shader: bool,
+    pub role: Role,
     /// With every part that the stage depends on filled in.
     pub state: &'a PipelineState,
     pub abi: &'a mut dyn ShaderAbi,
@@ -46,23 +58,6 @@ pub struct Platform {
     pub is_hsa: bool,
     /// A quirk whose workaround is left out, for tests.
     pub ignored_quirk: Option<Quirk>,
-}
-
-/// What the code generator and the driver must know of a lowered function.
-#[derive(Clone, Debug)]
-pub struct Lowered {
-    pub stage: HardwareStage,
-    pub launch: Launch,
-    /// The invocations that run as one workgroup.
-    pub workgroup_size: u32,
-    pub lds_bytes: u32,
-    /// For one lane.
-    pub scratch_bytes: u32,
-    /// Whether the fragment shader must run for each sample.
-    pub per_sample: bool,
-    /// Those that do not depend on register allocation.
-    pub(crate) registers: RegisterValues,
-    pub(crate) float_mode: u32,
 }
 
 /// Lowers one function at a time and keeps its buffers in between.
@@ -97,6 +92,12 @@ pub(crate) struct Lowering<'a> {
     pub levels: Vec<(Io, Var)>,
     pub lds_bytes: u32,
     pub platform: Platform,
+    pub assumptions: Assumptions,
+    /// The vertex inputs that come from a prolog.
+    pub attributes: Attributes,
+    pub epilog: Option<EpilogKey>,
+    /// By VGPR, what the next part gets.
+    pub left: Vec<(u8, Value)>,
     abi: &'a mut dyn ShaderAbi,
     divergence: &'a mut Divergence,
     knows_divergence: bool,
@@ -108,13 +109,13 @@ impl Lowerer {
     /// reads are taken out of the functions beforehand.
     pub fn lower<'a>(
         &mut self,
-        mut first: Option<Part<'a>>,
-        mut last: Part<'a>,
+        mut first: Option<ShaderMut<'a>>,
+        mut last: ShaderMut<'a>,
         context: Context<'_>,
         builder: &mut Builder,
         buffers: &mut RebuildBuffers,
     ) -> Result<Lowered> {
-        let Context { target, is_copy_shader, state, abi, linkage, platform } = context;
+        let Context { target, role, state, abi, linkage, platform } = context;
         if matches!(last.interface.stage, Stage::Task | Stage::Mesh)
             && !target.gpu.has(Feature::MeshShaders)
         {
@@ -122,17 +123,17 @@ impl Lowerer {
                 ErrorKind::MissingHardware.because(format!("{} has no mesh shaders", target.gpu))
             );
         }
-        let stage = if is_copy_shader {
-            HardwareStage::Vertex
-        } else {
-            HardwareStage::of(last.interface.stage, target.gpu, linkage)
+        let stage = match role {
+            Role::CopyShader => HardwareStage::Vertex,
+            Role::Prolog(key) => key.stage,
+            _ => HardwareStage::of(last.interface.stage, target.gpu, linkage),
         };
-        for part in first.iter_mut().chain([&mut last]) {
-            stage::remove_unread_outputs(part.function, part.interface, state, linkage)?;
+        for shader in first.iter_mut().chain([&mut last]).filter(|_| matches!(role, Role::Shader)) {
+            stage::remove_unread_outputs(shader.function, shader.interface, state, linkage)?;
         }
-        let opening = first
-            .as_ref()
-            .map_or((&*last.function, last.interface), |part| (&*part.function, part.interface));
+        let opening = first.as_ref().map_or((&*last.function, last.interface), |shader| {
+            (&*shader.function, shader.interface)
+        });
         let (source, interface) = opening;
         let mut r = Rebuild::new(source, builder, buffers);
         r.b.expands = true;
@@ -143,9 +144,14 @@ impl Lowerer {
             second_survey.compute(last.function, last.interface, &self.uses);
             survey.share_user_data(second_survey);
         }
+        if let Role::Epilog(key) = role {
+            (survey.facts.discards, survey.facts.writes_memory) = (key.discards, key.writes_memory);
+        }
         self.outputs.clear();
-        let arguments =
+        let mut arguments =
             Arguments::new(target.gpu, stage, interface.stage == Stage::TessellationEvaluation);
+        let seams = Seams::of(role, interface.stage, linkage, &arguments);
+        seams.share_out(&mut arguments);
         let needs = needs(survey, interface.stage, &arguments, linkage);
         let mut lowering = Lowering {
             target,
@@ -168,25 +174,31 @@ impl Lowerer {
             divergence: &mut self.divergence,
             knows_divergence: false,
             platform,
+            assumptions: Assumptions::default(),
+            attributes: Attributes::default(),
+            epilog: None,
+            left: Vec::new(),
         };
-        lowering.ask(r.b, |abi, b| abi.begin(b, &needs));
+        if matches!(role, Role::Shader | Role::CopyShader) {
+            lowering.ask(r.b, |abi, b| abi.begin(b, &needs));
+        }
         if first.is_some() {
-            lowering.merged_feeder(&mut r)?;
+            lowering.merged_feeder(&mut r, Lowering::feeder)?;
             lowering.turn_to(last.interface, second_survey);
             r = Rebuild::resume(last.function, builder, buffers);
+        } else if seams.is_second_half {
+            lowering.merged_feeder(&mut r, Lowering::take_outputs)?;
+            lowering.outputs.clear();
         }
-        let workgroup_size = lowering.last_part(&mut r)?;
-        lowering.set_engine_registers();
-        Ok(Lowered {
-            stage,
-            launch: lowering.arguments.assign(&mut r.b.function)?,
-            workgroup_size,
-            lds_bytes: lowering.lds_bytes,
-            scratch_bytes: lowering.scratch_bytes,
-            per_sample: stage == HardwareStage::Pixel && lowering.is_per_sample(),
-            registers: lowering.registers,
-            float_mode: crate::registers::common_float_mode(interface, last.interface)?,
-        })
+        let workgroup_size = match role {
+            Role::Prolog(key) => lowering.prolog(&mut r, &key.attributes),
+            Role::Epilog(key) => lowering.epilog(r.b, &key),
+            Role::CopyShader => lowering.copy_shader(r.b),
+            Role::Shader if seams.is_first_half => lowering.first_half(&mut r),
+            Role::Shader => lowering.last_shader(&mut r),
+        }?;
+        let float_mode = common_float_mode(float_mode(interface), float_mode(last.interface))?;
+        lowering.finish(r.b, seams, workgroup_size, float_mode)
     }
 }
 
@@ -202,7 +214,8 @@ fn needs<'a>(
     needs.bindings = &survey.bindings;
     needs.push_constant_words = survey.facts.push_constant_words;
     needs.loads_push_constants = survey.facts.loads_push_constants;
-    needs.fetches_vertices = first == Stage::Vertex && !survey.inputs.is_empty();
+    needs.fetches_vertices =
+        first == Stage::Vertex && !survey.inputs.is_empty() && !arguments.shares_bases;
     let is_chained = linkage.chain.patches.is_some() || linkage.chain.geometry.is_some();
     (needs.parameters, needs.rings) = match stage {
         _ if matches!(first, Stage::Task | Stage::Mesh) => (6, 3),
@@ -229,15 +242,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Returns the size of the workgroup.
-    fn last_part(&mut self, r: &mut Rebuild) -> Result<u32> {
+    fn last_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
         match (self.arguments.stage, self.linkage.chain.patches) {
             _ if self.interface.stage == Stage::Task => self.task_shader(r),
             _ if self.interface.stage == Stage::Mesh => self.mesh_shader(r),
             (HardwareStage::Compute, _) => self.compute_shader(r),
             (HardwareStage::Pixel, _) => self.pixel_shader(r),
-            (HardwareStage::Vertex, _) if self.interface.stage == Stage::Geometry => {
-                self.copy_shader(r.b)
-            }
             (HardwareStage::Vertex, _) => self.vertex_shader(r),
             (HardwareStage::Geometry, _) => self.legacy_geometry_shader(r),
             (HardwareStage::Ngg, _) if self.interface.stage == Stage::Geometry => {
@@ -255,6 +265,53 @@ impl<'a> Lowering<'a> {
             }
             _ => self.feeder(r).map(|()| self.target.wave_size.lanes()),
         }
+    }
+
+    fn finish(
+        self,
+        b: &mut Builder,
+        seams: Seams,
+        workgroup_size: u32,
+        float_mode: u32,
+    ) -> Result<Lowered> {
+        let (stage, is_pixel) =
+            (self.arguments.stage, self.arguments.stage == HardwareStage::Pixel);
+        let launch = if seams.is_epilog {
+            Launch::default()
+        } else {
+            self.arguments.assign(&mut b.function)?
+        };
+        let arguments = self.arguments.leave(b, &launch, seams.kept_sgprs(), &self.left);
+        // Rounded, so that more shaders share a prolog.
+        let prolog = PrologKey {
+            stage,
+            sgprs: arguments[0].next_multiple_of(8),
+            attributes: self.attributes,
+        };
+        Ok(Lowered {
+            stage,
+            launch,
+            arguments,
+            falls_through: seams.prolog_keeps.is_some()
+                || seams.is_first_half
+                || self.epilog.is_some(),
+            workgroup_size,
+            lds_bytes: self.lds_bytes,
+            scratch_bytes: self.scratch_bytes,
+            per_sample: is_pixel && self.is_per_sample(),
+            pixel_inputs: u32::from(is_pixel) * self.linkage.slot_count(),
+            engine: self.engine(),
+            assumptions: self.assumptions,
+            prolog: (self.attributes != Attributes::default()).then_some(prolog),
+            epilog: self.epilog,
+            registers: self.registers,
+            float_mode,
+        })
+    }
+
+    /// Of the primitives that reach the rasteriser. The code is then right for no others.
+    pub fn assume_corners(&mut self) -> u32 {
+        *self.assumptions.corners.insert(self.linkage.chain.corners(self.state))
     }
 
     /// Emits the shader's own code.

@@ -8,7 +8,7 @@ use wavec_isa::registers::*;
 use wavec_isa::{Feature, Generation, Target};
 
 use crate::hardware_stage::{HardwareStage, SystemSgpr};
-use crate::{ErrorKind, Lowered, Result};
+use crate::{Engine, ErrorKind, Lowered, Result};
 
 const ROUND_TOWARD_ZERO: u32 = 3;
 const KEEP_DENORMALS: u32 = 3;
@@ -26,8 +26,8 @@ pub struct Allocation {
 }
 
 /// The one float mode that serves the shaders of a merged wave.
-pub fn common_float_mode(first: &Interface, second: &Interface) -> Result<u32> {
-    let [first, second, default] = [first, second, &Interface::default()].map(float_mode);
+pub fn common_float_mode(first: u32, second: u32) -> Result<u32> {
+    let default = float_mode(&Interface::default());
     if first != second && first != default && second != default {
         return Err(ErrorKind::Unimplemented
             .because("two shaders that run as one have different float controls"));
@@ -36,7 +36,7 @@ pub fn common_float_mode(first: &Interface, second: &Interface) -> Result<u32> {
 }
 
 /// Two bits each: the rounding of 32-bit floats and of the other sizes, then their denormals.
-fn float_mode(interface: &Interface) -> u32 {
+pub fn float_mode(interface: &Interface) -> u32 {
     let [half, single, double] = interface.float_controls;
     let others = |control: fn(FloatControls) -> bool| control(half) || control(double);
     let keeps_others = others(|c| c.preserve_denormals) || !others(|c| c.flush_denormals);
@@ -62,11 +62,17 @@ impl Lowered {
         self.stage == HardwareStage::Compute && target.generation() >= Generation::Gfx10
     }
 
-    /// The shader's register values and its user SGPR map.
-    pub fn finish(self, target: Target, allocation: Allocation) -> (RegisterValues, Vec<UserSgpr>) {
+    /// The shader's register values and its user SGPR map. `engine` is that of the whole pipeline.
+    pub fn finish(
+        self,
+        target: Target,
+        allocation: Allocation,
+        engine: &Engine,
+    ) -> (RegisterValues, Vec<UserSgpr>) {
         let (gpu, wgp_mode) = (target.gpu, self.workgroup_processor_mode(target));
         let generation = target.generation();
         let Self { stage, mut launch, mut registers, float_mode, workgroup_size, .. } = self;
+        engine.set_registers(&mut registers, target, stage, &launch);
         let uses_scratch = allocation.scratch_bytes != 0;
         let lds_size = allocation.lds_bytes / gpu.lds_encoding_step();
 

@@ -2,12 +2,13 @@
 
 mod capture;
 mod compute;
-mod engine;
 mod geometry;
+mod group;
 mod handover;
 mod mesh;
 mod ngg;
 mod ngg_geometry;
+mod parts;
 mod pixel_input;
 mod pixel_output;
 mod system_value;
@@ -18,6 +19,7 @@ mod vertex_output;
 
 pub use capture::{check_captures, is_captured};
 pub use geometry::{Emitted, Emitter};
+pub use group::set_workgroup_limits;
 pub use mesh::targets;
 pub use pixel_input::PixelPrologue;
 pub use pixel_output::without_pixel_shader;
@@ -44,10 +46,13 @@ pub fn remove_unread_outputs(
     let stage = interface.stage;
     let targets = match stage {
         Stage::Compute | Stage::Task | Stage::TessellationControl => return Ok(()),
+        Stage::Fragment if linkage.surroundings.is_some_and(|around| around.has_epilog) => {
+            return Ok(());
+        }
         Stage::Fragment => Some(pixel_output::color_exports(state)?),
         _ if linkage.chain.receiver(stage).is_some() => None,
         _ => {
-            linkage.place_outputs()?;
+            linkage.place_outputs(stage)?;
             None
         }
     };
@@ -65,7 +70,9 @@ pub fn remove_unread_outputs(
             }
             (Semantic::Location | Semantic::PrimitiveId, None) => linkage.is_exported(io),
             (Semantic::PointSize, _) => {
-                linkage.chain.corners(state) == 1 || state.polygons_as_points
+                linkage.surroundings.is_some()
+                    || linkage.chain.corners(state) == 1
+                    || state.polygons_as_points
             }
             // Every edge of a strip or a fan is a boundary.
             (Semantic::EdgeFlag, _) => {

@@ -24,8 +24,8 @@ use wavec_ir::{
 };
 use wavec_isa::{Gpu, Target, WaveSize};
 use wavec_lower::{
-    Allocation, Context, Linkage, Lowerer, Part, carry_uniforms, emulate, infer_invariance,
-    merges_with_previous, simplify_handovers,
+    Allocation, Context, Linkage, Lowerer, Role, ShaderMut, carry_uniforms, emulate,
+    infer_invariance, merges_with_previous, simplify_handovers,
 };
 
 #[derive(Default)]
@@ -130,31 +130,33 @@ impl Case<'_> {
         let scratch = &mut RebuildBuffers::default();
         for at in 1..functions.len() {
             let [.., earlier, (function, interface)] = &mut functions[..=at] else { continue };
-            let (earlier, later) = ((&earlier.0, earlier.1), Part { function, interface });
+            let (earlier, later) = ((&earlier.0, earlier.1), ShaderMut { function, interface });
             carry_uniforms(earlier, later, &self.state, builder, scratch);
         }
-        let parts = functions.iter_mut().map(|(function, interface)| Part { function, interface });
+        let parts =
+            functions.iter_mut().map(|(function, interface)| ShaderMut { function, interface });
         simplify_handovers(&mut parts.collect::<Vec<_>>(), &self.state, builder, scratch);
         let shaders: Vec<_> =
             functions.iter().map(|(function, interface)| (function, *interface)).collect();
-        let mut linkage = Linkage::new(self.gpu, &self.state, &shaders, target.wave_size)?;
+        let mut linkage = Linkage::new(self.gpu, &self.state, &shaders, target.wave_size, None)?;
         linkage.culls = self.culls;
         let mut outcome = String::new();
         while let Some((mut function, interface)) = functions.pop() {
             let mut first = functions.pop_if(|_| merges_with_previous(interface.stage, self.gpu));
-            let first = first.as_mut().map(|(function, interface)| Part { function, interface });
+            let first =
+                first.as_mut().map(|(function, interface)| ShaderMut { function, interface });
             let (state, linkage) = (&self.state, &mut linkage);
             let abi = &mut VulkanAbi::new(&layout);
             let context = Context {
                 target,
-                is_copy_shader: false,
+                role: Role::Shader,
                 state,
                 abi,
                 linkage,
                 platform: Default::default(),
             };
             let (last, buffers) =
-                (Part { function: &mut function, interface }, &mut RebuildBuffers::default());
+                (ShaderMut { function: &mut function, interface }, &mut RebuildBuffers::default());
             let lowered = Lowerer::default().lower(first, last, context, builder, buffers)?;
             builder.finish(&mut function);
             emulate(&mut function, self.gpu, builder, buffers);
@@ -163,7 +165,8 @@ impl Case<'_> {
             let mut text = format!("{function}scratch {}\n", lowered.scratch_bytes);
             let allocation =
                 Allocation { sgprs: 16, vgprs: 8, lds_bytes: 0, scratch_bytes: 0, code_bytes: 4 };
-            let (registers, user_sgprs) = lowered.finish(target, allocation);
+            let engine = lowered.engine;
+            let (registers, user_sgprs) = lowered.finish(target, allocation, &engine);
             for entry in user_sgprs {
                 writeln!(text, "s{} {:?}", entry.sgpr, entry.data).unwrap();
             }

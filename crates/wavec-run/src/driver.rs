@@ -14,7 +14,7 @@ mod mesh;
 mod slots;
 mod state;
 
-use wavec::{Backend, Compiler, ErrorKind, PipelineState, StageInput};
+use wavec::{Backend, Compiler, ErrorKind, Part, PipelineState, Split, StageInput};
 use wavec_sim::{Device, Fault, Unmapped};
 
 pub use bindings::{Bindings, Descriptor};
@@ -54,6 +54,8 @@ pub struct Pipeline {
 
 pub struct Driver {
     pub device: Device,
+    /// Pipelines are linked from such parts, instead of compiled whole.
+    pub split: Option<Split>,
     compiler: Compiler,
     options: Options,
     /// Allocations that last for one dispatch or draw.
@@ -70,6 +72,7 @@ impl Driver {
         device.options.conformant_truncation = options.conformant_truncation;
         Self {
             device,
+            split: None,
             compiler: Compiler::new(),
             options: options.clone(),
             transient: Vec::new(),
@@ -84,7 +87,7 @@ impl Driver {
         stages: &[StageInput],
         state: &PipelineState,
     ) -> Result<Pipeline> {
-        let compiled = self.compiler.compile(stages, state, &self.options)?;
+        let compiled = compile(&mut self.compiler, stages, state, &self.options, self.split)?;
         Ok(self.load_pipeline(compiled))
     }
 
@@ -127,6 +130,22 @@ impl Driver {
         let window = u64::from(self.device.gpu().address_high()) << 32;
         self.device.memory.upload_from(window, bytes)
     }
+}
+
+/// With a `split`, the parts go through the bytes of a cache before they are linked.
+pub fn compile(
+    compiler: &mut Compiler,
+    stages: &[StageInput],
+    state: &PipelineState,
+    options: &Options,
+    split: Option<Split>,
+) -> std::result::Result<wavec::Pipeline, wavec::Error> {
+    let Some(split) = split else { return compiler.compile(stages, state, options) };
+    let mut parts = Vec::new();
+    for part in compiler.compile_parts(stages, state, options, split)? {
+        parts.push(Part::from_bytes(&part.to_bytes())?);
+    }
+    wavec::Pipeline::link(&Vec::from_iter(&parts), state.topology)
 }
 
 impl From<wavec::Error> for Error {

@@ -67,6 +67,7 @@ pub(crate) fn run(
         last_storage_image: None,
     };
     controls.apply(&mut executor.driver.device.options);
+    executor.driver.split = controls.split;
     let outcome = requirements::check(&executor.script, options.gpu)
         .and_then(|()| executor.translate_shaders(options.source_lines, controls))
         .and_then(|()| executor.commands(&commands));

@@ -28,6 +28,8 @@ pub struct Controls {
     pub step_budget: Option<u64>,
     /// Where to translate source text; in this process if there are none.
     pub workers: Option<&'static wavec::source::Workers>,
+    /// Link each pipeline from such parts, instead of compiling it whole.
+    pub split: Option<wavec::Split>,
 }
 
 impl Controls {

@@ -68,6 +68,7 @@ pub(crate) fn run(
     options.abi = Abi::OpenGl;
     let mut driver = Driver::new(&options);
     controls.apply(&mut driver.device.options);
+    driver.split = controls.split;
     let mut runner = Runner {
         script: &script,
         path,

@@ -67,8 +67,8 @@ impl Outline {
         let tokens = Tokens::new(text);
         let has = |word| tokens.indices().any(|at| tokens.get(at) == word);
         let is_compute = has("local_size_x") && !has("GL_EXT_mesh_shader");
-        let mut outline = Self::default();
-        outline.is_shader = tokens.indices().any(|at| tokens.directive(at) == Some("version"));
+        let is_shader = tokens.indices().any(|at| tokens.directive(at) == Some("version"));
+        let mut outline = Self { is_shader, ..Self::default() };
         for function in tokens.functions() {
             let name = tokens.get(function.name);
             let stage = match language {

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use wavec_codegen::{Code, Generator, Request, Statistics, WaveKind};
+use wavec_codegen::{Code, Generator, Request, ScratchSetup, Statistics, WaveKind};
 use wavec_ir::Function;
 use wavec_isa::{Feature, Op, OpFlags, Target};
 use wavec_llvm::Convention;
 use wavec_lower::{HardwareStage, Lowered};
 
+use crate::piece::lds_limits_waves;
 use crate::{Error, Options};
 
 /// What turns the lowered shader into machine code.
@@ -43,17 +44,26 @@ impl Llc {
     }
 }
 
-/// The code, and the LLVM IR if the options ask for it.
+pub(crate) struct Generated {
+    pub code: Code,
+    /// If the options ask for it.
+    pub llvm_ir: Option<String>,
+}
+
 pub(crate) fn generate(
     generator: &mut Generator,
     function: &Function,
     lowered: &Lowered,
-    request: &Request,
+    target: Target,
     options: &Options,
-) -> Result<(Code, Option<String>), Error> {
+) -> Result<Generated, Error> {
+    let request = &request(target, lowered, options);
     let mir = options.keep_mir.then(|| generator.machine_ir(function, request)).transpose()?;
     if options.backend == Backend::Native && !options.keep_llvm_ir {
-        return Ok((Code { mir, ..generator.generate(function, request)? }, None));
+        return Ok(Generated {
+            code: Code { mir, ..generator.generate(function, request)? },
+            llvm_ir: None,
+        });
     }
     let llvm_request = llvm_request(lowered, request);
     let module = wavec_llvm::translate(function, &llvm_request)?;
@@ -61,7 +71,31 @@ pub(crate) fn generate(
         Backend::Native => generator.generate(function, request)?,
         Backend::Llvm(llc) => adopt(llc.0.compile(&module, &llvm_request)?, request.target),
     };
-    Ok((Code { mir, ..code }, options.keep_llvm_ir.then_some(module)))
+    Ok(Generated { code: Code { mir, ..code }, llvm_ir: options.keep_llvm_ir.then_some(module) })
+}
+
+fn request(target: Target, lowered: &Lowered, options: &Options) -> Request {
+    let wave_offset_sgpr = lowered.launch.scratch_offset_sgpr as u8;
+    Request {
+        target,
+        kind: match lowered.stage {
+            HardwareStage::Compute => WaveKind::Compute,
+            HardwareStage::Pixel => WaveKind::Pixel,
+            stage if stage.is_merged(target.gpu) => WaveKind::Geometry,
+            _ => WaveKind::Vertex,
+        },
+        workgroup_size: lowered.workgroup_size,
+        lds_bytes: if lds_limits_waves(lowered) { lowered.lds_bytes } else { 0 },
+        scratch_bytes: lowered.scratch_bytes,
+        scratch: ScratchSetup { base_sgpr: 0, indirect: false, wave_offset_sgpr },
+        argument_sgprs: lowered.arguments[0],
+        argument_vgprs: lowered.arguments[1],
+        preserves_denormals: lowered.preserves_denormals(),
+        workgroup_processor_mode: lowered.workgroup_processor_mode(target),
+        register_limits: options.register_limits,
+        falls_through: lowered.falls_through,
+        verify: options.verify,
+    }
 }
 
 fn llvm_request(lowered: &Lowered, request: &Request) -> wavec_llvm::Request {
@@ -73,9 +107,9 @@ fn llvm_request(lowered: &Lowered, request: &Request) -> wavec_llvm::Request {
             HardwareStage::Local => Convention::Local,
             HardwareStage::Hull => Convention::Hull,
             HardwareStage::Export => Convention::Export,
-            HardwareStage::Geometry | HardwareStage::Ngg => Convention::Geometry,
             HardwareStage::Vertex => Convention::Vertex,
             HardwareStage::Pixel => Convention::Pixel(lowered.launch.enabled_vgprs),
+            _ => Convention::Geometry,
         },
         is_merged,
         workgroup_size: request.workgroup_size,

@@ -25,6 +25,8 @@ pub enum ErrorKind {
     Internal,
     /// A program that the options ask for is missing, too old, or has failed.
     Tool,
+    /// Stored bytes are damaged, or from another build of the compiler. A cache takes that as a miss.
+    InvalidBytes,
 }
 
 /// Why a compilation failed. It displays as the stage, the place and the cause.

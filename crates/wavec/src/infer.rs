@@ -1,9 +1,9 @@
 //! Fills in the parts of a pipeline's state that were not given, from what its shaders declare.
 
 use wavec_abi::{TessellationDomain, TessellationLayout};
-use wavec_ir::{Domain, Interface};
+use wavec_ir::Interface;
 
-use crate::compiler::Unit;
+use crate::stages::ShaderIr;
 use crate::{
     ColorTarget, Error, ErrorKind, Format, InterfaceSlot, PipelineState, Reflection, ScalarKind,
     Stage, Topology, VertexAttribute, VertexBinding, VertexInput,
@@ -15,27 +15,27 @@ pub(crate) fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::InvalidPipeline, message)
 }
 
-/// `units` are in order.
+/// `shaders` are in order.
 pub(crate) fn state(
     given: &PipelineState,
     reflection: &Reflection,
-    units: &[Unit],
+    shaders: &[ShaderIr],
 ) -> Result<PipelineState, Error> {
     let mut state = given.clone();
-    let (first, last) = (&units[0], &units[units.len() - 1]);
+    let (first, last) = (&shaders[0], &shaders[shaders.len() - 1]);
     if first.stage() == Stage::Compute {
         return Ok(state);
     }
-    let declared = |stage| units.iter().find(|unit| unit.stage() == stage);
+    let declared = |stage| shaders.iter().find(|shader| shader.stage() == stage);
     let sides = [Stage::TessellationControl, Stage::TessellationEvaluation].map(declared);
     if let [Some(alone), None] | [None, Some(alone)] = sides {
         state.tessellation_layout.get_or_insert_with(|| tessellation_layout(&alone.interface));
     }
     let is_local =
-        state.tessellation_layout.is_some() && units.len() == 1 && first.stage() == Stage::Vertex;
+        state.tessellation_layout.is_some() && shaders.len() == 1 && first.stage() == Stage::Vertex;
     let tessellates = is_local || sides.iter().any(Option::is_some);
     let topology = *state.topology.get_or_insert(
-        match declared(Stage::Geometry).map(|unit| unit.interface.primitives.input_vertices) {
+        match declared(Stage::Geometry).map(|shader| shader.interface.primitives.input_vertices) {
             _ if tessellates => Topology::PatchList,
             Some(1) => Topology::PointList,
             Some(2) => Topology::LineList,
@@ -50,16 +50,14 @@ pub(crate) fn state(
     if tessellates {
         state.patch_control_points.get_or_insert(3);
     }
-    let has_views = units.iter().any(|unit| unit.interface.declares_view_index);
+    let has_views = shaders.iter().any(|shader| shader.interface.declares_view_index);
     state.view_mask.get_or_insert(if has_views { 0b11 } else { 0 });
     if first.stage() == Stage::Vertex {
         state.vertex_input.get_or_insert_with(|| vertex_input(&reflection.inputs));
     }
     if last.stage() == Stage::Fragment {
-        let outputs = &reflection.outputs;
-        state.color_targets.get_or_insert_with(|| color_targets(outputs));
-        state.dual_source_blending.get_or_insert(outputs.iter().any(|slot| slot.index != 0));
-        let has_rate = units.iter().any(|unit| unit.interface.declares_shading_rate);
+        colors(&mut state, &reflection.outputs);
+        let has_rate = shaders.iter().any(|shader| shader.interface.declares_shading_rate);
         state.coarse_shading.get_or_insert(has_rate);
         state.samples.get_or_insert(if last.interface.declares_sample_shading { 4 } else { 1 });
     }
@@ -77,15 +75,12 @@ fn tessellation_layout(interface: &Interface) -> TessellationLayout {
     if interface.primitives.output_vertices != 0 {
         layout.output_points = interface.primitives.output_vertices;
     }
-    layout.factors = Some(match interface.tessellation.domain {
-        Some(Domain::Isolines) => TessellationDomain::Isolines,
-        Some(Domain::Quads) => TessellationDomain::Quads,
-        _ => TessellationDomain::Triangles,
-    });
+    layout.factors =
+        interface.tessellation.domain.map(TessellationDomain::from_ir).or(layout.factors);
     layout
 }
 
-fn vertex_input(inputs: &[InterfaceSlot]) -> VertexInput {
+pub(crate) fn vertex_input(inputs: &[InterfaceSlot]) -> VertexInput {
     let mut input = VertexInput::default();
     let locations =
         inputs.chunk_by(|a, b| a.location == b.location).filter_map(|slots| slots.last());
@@ -103,6 +98,11 @@ fn vertex_input(inputs: &[InterfaceSlot]) -> VertexInput {
         input.bindings.push(VertexBinding::per_vertex(0, last.offset + BYTES_PER_LOCATION));
     }
     input
+}
+
+pub(crate) fn colors(state: &mut PipelineState, outputs: &[InterfaceSlot]) {
+    state.color_targets.get_or_insert_with(|| color_targets(outputs));
+    state.dual_source_blending.get_or_insert(outputs.iter().any(|slot| slot.index != 0));
 }
 
 fn color_targets(outputs: &[InterfaceSlot]) -> Vec<ColorTarget> {

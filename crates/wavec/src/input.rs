@@ -48,7 +48,7 @@ impl<'a> ShaderCode<'a> {
 
     /// The stage that a TGSI text starts with.
     pub fn tgsi_stage(self) -> Option<Stage> {
-        wavec_front::tgsi::stage_of(self.tgsi()?).map(Stage::from_ir)
+        wavec_front::tgsi::stage_of(self.tgsi()?)
     }
 }
 

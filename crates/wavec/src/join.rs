@@ -1,6 +1,9 @@
 //! Joins a fragment shader to geometry stages that were compiled without it.
 
-use wavec_isa::registers::{PIXEL_INPUT_DEFAULT, spi_ps_in_control, spi_ps_input_cntl_0::*};
+use smallvec::SmallVec;
+use wavec_isa::Feature;
+use wavec_isa::registers::spi_ps_in_control::{NUM_INTERP, NUM_PRIM_INTERP};
+use wavec_isa::registers::{PIXEL_INPUT_DEFAULT, spi_ps_input_cntl_0::*, spi_vs_out_config};
 
 use crate::{Error, ErrorKind, HardwareStage, Shader, Stage, Varying, VaryingName};
 
@@ -20,41 +23,68 @@ impl Shader {
         {
             return Err(refusal("only a fragment shader and the shader before it can be joined"));
         }
+        let first_of_primitive = first_primitive_parameter(source);
+        let has_ring = self.target.gpu.has(Feature::AttributeRing);
         let mut registers = self.registers.clone();
-        let mut slots: Vec<&Varying> = self.varyings.iter().collect();
+        let mut slots: SmallVec<[&Varying; 32]> = self.varyings.iter().collect();
         slots.dedup_by_key(|input| input.slot);
-        for input in slots.into_iter().filter(|input| input.name != VaryingName::PointCoord) {
-            let is_per_vertex = registers.flag(ROTATE_PC_PTR.at(input.slot));
+        slots.sort_unstable_by_key(|input| input.slot);
+        // Without the attribute ring, the inputs that come with primitives are the last.
+        let mut per_primitive = 0;
+        for input in &slots {
+            let (register, is_per_vertex) =
+                (REGISTER.at(input.slot), registers.flag(ROTATE_PC_PTR.at(input.slot)));
             let supplies = |output: &&Varying| {
                 output.name == input.name && output.component / 4 == input.component / 4
             };
-            let Some(output) = source.varyings.iter().find(supplies) else {
-                let value = default_value(source, input, is_per_vertex)?;
-                let control = OFFSET.encode(PIXEL_INPUT_DEFAULT) | DEFAULT_VAL.encode(value);
-                registers.set_word(REGISTER.at(input.slot), control);
-                continue;
+            let was_of_primitive = registers.flag(PRIM_ATTR.at(input.slot))
+                || input.slot >= self.registers.get(NUM_INTERP);
+            let control = match source.varyings.iter().find(supplies) {
+                _ if input.name == VaryingName::PointCoord => continue,
+                None => {
+                    per_primitive += u32::from(per_primitive != 0);
+                    let value = default_value(source, input, is_per_vertex)?;
+                    OFFSET.encode(PIXEL_INPUT_DEFAULT) | DEFAULT_VAL.encode(value)
+                }
+                Some(output) if output.slot >= first_of_primitive => {
+                    per_primitive += u32::from(!has_ring);
+                    OFFSET.encode(output.slot) | PRIM_ATTR.encode(has_ring.into())
+                }
+                Some(_) if per_primitive != 0 => {
+                    return Err(refusal(
+                        "the fragment shader does not declare all of its inputs that are per primitive as such",
+                    ));
+                }
+                Some(output) if was_of_primitive => {
+                    OFFSET.encode(output.slot) | FLAT_SHADE.encode(1)
+                }
+                Some(output) => {
+                    let mode = u32::from(is_per_vertex) * PIXEL_INPUT_DEFAULT;
+                    registers.word(register) & !OFFSET.bits() | OFFSET.encode(output.slot | mode)
+                }
             };
-            let mode = u32::from(is_per_vertex) * PIXEL_INPUT_DEFAULT;
-            registers.set(OFFSET.at(input.slot), output.slot | mode);
-            if input.name == VaryingName::PrimitiveId && source.stages != [Stage::Mesh] {
-                // It comes with the vertices, and so is not the first input of the primitive.
-                use spi_ps_in_control::{NUM_INTERP, NUM_PRIM_INTERP};
-                let moved = registers.get(NUM_PRIM_INTERP).min(1);
-                registers.set(NUM_INTERP, registers.get(NUM_INTERP) + moved);
-                registers.set(NUM_PRIM_INTERP, registers.get(NUM_PRIM_INTERP) - moved);
-                let control = OFFSET.encode(output.slot) | FLAT_SHADE.encode(1);
-                registers.set_word(REGISTER.at(input.slot), control);
-            }
+            registers.set_word(register, control);
         }
+        registers.set(NUM_INTERP, slots.len() as u32 - per_primitive);
+        registers.set(NUM_PRIM_INTERP, per_primitive);
+        drop(slots);
         self.registers = registers;
         Ok(())
     }
 }
 
+/// The parameters that a primitive exports follow those of its vertices.
+fn first_primitive_parameter(source: &Shader) -> u32 {
+    let end = source.varyings.iter().map(|output| output.slot + 1).max().unwrap_or(0);
+    end.saturating_sub(source.registers.get(spi_vs_out_config::PRIM_EXPORT_COUNT))
+}
+
 /// The `DEFAULT_VAL` for an input that `source` does not export.
 fn default_value(source: &Shader, input: &Varying, is_per_vertex: bool) -> Result<u32, Error> {
     if input.name == VaryingName::PrimitiveId && source.stages == [Stage::Vertex] {
-        return Err(refusal("a vertex shader that is compiled alone exports no primitive ID"));
+        return Err(refusal(
+            "the vertex shader exports no primitive ID: only a part with fewer than 32 locations does",
+        ));
     }
     let constant = source.constant_outputs.iter().find(|output| output.name == input.name);
     match (constant.and_then(|output| output.default_value), input.name) {

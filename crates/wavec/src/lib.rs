@@ -26,17 +26,24 @@
 //! and provided methods. Hidden items, and the crates that this one is built from, may change.
 
 mod backend;
+mod binding;
 mod compiler;
 mod elf;
 mod error;
 mod infer;
 mod input;
 mod join;
+mod key;
+mod link;
 mod output;
-mod package;
+mod part;
+mod passes;
+mod piece;
 mod program;
 mod source_map;
+mod split;
 mod stages;
+mod stored;
 mod writes;
 
 /// What a driver needs to bring a binding model of its own to [`Compiler::compile_with_abi`].
@@ -59,8 +66,11 @@ pub use backend::{Backend, Llc};
 pub use compiler::Compiler;
 pub use error::{Error, ErrorKind};
 pub use input::{Options, ShaderCode, Specialization, StageInput};
-pub use output::{HardwareStage, Pass, Pipeline, PipelineForm, Shader, Statistics};
+pub use key::Key;
+pub use output::{Pass, Pipeline, PipelineForm, Shader, Statistics};
+pub use part::{Part, PartInput};
 pub use source_map::{SourceFile, SourceLine, SourceMap};
+pub use split::Split;
 pub use wavec_abi::Stage;
 pub use wavec_abi::vulkan::{BindingLayout, DescriptorLayout};
 pub use wavec_abi::{
@@ -72,5 +82,6 @@ pub use wavec_abi::{
 };
 pub use wavec_isa::registers::{Register, RegisterValues};
 pub use wavec_isa::{Gpu, UnknownGpu};
+pub use wavec_lower::HardwareStage;
 #[doc(inline)]
 pub use wavec_source as source;

@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use wavec_abi::vulkan::DescriptorLayout;
 use wavec_abi::{Abi, ConstantOutput, KernelArgument, PipelineState, UserSgpr, Varying};
 use wavec_isa::registers::RegisterValues;
 use wavec_isa::{Gpu, Target};
 
-use crate::{Reflection, Stage};
+use crate::{HardwareStage, Reflection, Stage, stored};
 
 /// Everything that a driver needs to run a pipeline.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Pipeline {
     pub gpu: Gpu,
@@ -32,6 +33,7 @@ pub struct Pipeline {
     /// Where linking has put what OpenGL shaders declare by name; `None` for another API.
     pub program: Option<crate::opengl::Program>,
     /// The passes that ran, if the options ask for their times or their IR.
+    #[borsh(skip)]
     pub passes: Vec<Pass>,
 }
 
@@ -43,7 +45,7 @@ impl Pipeline {
 }
 
 /// Which parts of a pipeline were given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum PipelineForm {
@@ -57,32 +59,12 @@ pub enum PipelineForm {
     TessellationPart,
 }
 
-/// The part of the GPU that launches a shader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum HardwareStage {
-    Compute,
-    /// Before GFX9, the stage that runs a vertex shader for a hull shader (LS).
-    Local,
-    /// The stage that runs a tessellation control shader and, from GFX9 on, its vertex shader (HS).
-    Hull,
-    /// Before GFX9, the stage that runs a shader for a geometry shader (ES).
-    Export,
-    /// Before GFX10, the stage that runs a geometry shader and, on GFX9, the shader before it (GS).
-    Geometry,
-    /// The vertex stage of GFX6 to GFX10, which exports vertices.
-    Vertex,
-    /// The geometry stage of GFX10 and later, which exports vertices and primitives.
-    Ngg,
-    Pixel,
-}
-
 /// One hardware shader.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Shader {
     /// The API stages that it runs.
+    #[borsh(serialize_with = "stored::write_stages", deserialize_with = "stored::read_stages")]
     pub stages: &'static [Stage],
     pub hardware_stage: HardwareStage,
     /// Whether it only copies what a legacy geometry shader emitted to the rasteriser.
@@ -136,7 +118,9 @@ impl Shader {
 }
 
 /// The size and cost of a hardware shader.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize,
+)]
 #[non_exhaustive]
 pub struct Statistics {
     /// 32 or 64.

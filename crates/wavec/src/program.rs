@@ -2,9 +2,10 @@
 
 use wavec_front::spirv::Reader;
 use wavec_front::spirv::opengl::{self, Placement, Program};
-use wavec_ir::{Builder, Optimizer};
+use wavec_ir::Builder;
 
-use crate::compiler::Unit;
+use crate::passes::Tools;
+use crate::stages::ShaderIr;
 use crate::{Error, ErrorKind, Options, PipelineState, Stage, StageInput, stages};
 
 /// Links the inputs that are SPIR-V, and gives a placement for each of those.
@@ -24,7 +25,7 @@ pub(crate) fn link(
         indices.push(index);
     }
     let (program, placed) = opengl::link(&modules).map_err(|error| {
-        let (index, stage) = (indices[error.module], Stage::from_ir(modules[error.module].stage()));
+        let (index, stage) = (indices[error.module], modules[error.module].stage());
         Error::new(ErrorKind::InvalidPipeline, error.cause).within(
             index,
             Some(stage),
@@ -36,30 +37,29 @@ pub(crate) fn link(
     Ok((program, placements))
 }
 
-/// Adds a control shader after the first `count` units if they tessellate without one. Returns
+/// Adds a control shader after the first `count` shaders if they tessellate without one. Returns
 /// their number then.
 pub(crate) fn add_control_shader(
-    units: &mut Vec<Unit>,
+    shaders: &mut Vec<ShaderIr>,
     count: usize,
     state: &PipelineState,
-    builder: &mut Builder,
-    optimizer: &mut Optimizer,
+    Tools { builder, optimizer, .. }: &mut Tools,
 ) -> usize {
-    let find = |stage| units[..count].iter().find(|unit| unit.stage() == stage);
+    let find = |stage| shaders[..count].iter().find(|shader| shader.stage() == stage);
     let (None, Some(evaluation)) =
         (find(Stage::TessellationControl), find(Stage::TessellationEvaluation))
     else {
         return count;
     };
-    let (mut unit, points) = (
-        Unit { input: evaluation.input, ..Unit::default() },
+    let (mut shader, points) = (
+        ShaderIr { input: evaluation.input, ..ShaderIr::default() },
         state.patch_control_points.unwrap_or(3),
     );
     let evaluation = (&evaluation.function, &evaluation.interface);
-    unit.interface =
-        wavec_lower::default_control_shader(evaluation, points, builder, &mut unit.function);
-    optimizer.optimize(builder, &mut unit.function);
-    units.truncate(count);
-    units.push(unit);
+    shader.interface =
+        wavec_lower::default_control_shader(evaluation, points, builder, &mut shader.function);
+    optimizer.optimize(builder, &mut shader.function);
+    shaders.truncate(count);
+    shaders.push(shader);
     count + 1
 }

@@ -1,5 +1,6 @@
 //! From machine code back to source lines.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use wavec_front::spirv::{LineTable, embedded_texts};
 use wavec_ir::{Function, Position};
 
@@ -10,7 +11,7 @@ use crate::source::unix_text;
 const WORD_BITS: u32 = 28;
 
 /// The source line of each instruction of a shader.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct SourceMap {
     /// The files that the instructions come from.
@@ -20,7 +21,7 @@ pub struct SourceMap {
 }
 
 /// A file that a module's debug information names.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct SourceFile {
     pub name: String,
@@ -29,7 +30,9 @@ pub struct SourceFile {
 }
 
 /// A line of one of [`SourceMap::files`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize,
+)]
 #[non_exhaustive]
 pub struct SourceLine {
     /// The file's index.
@@ -80,6 +83,18 @@ impl SourceMap {
             map.extend(code_word, line);
         }
         map
+    }
+
+    /// Adds the lines of code that follows from the byte offset `start` on.
+    pub(crate) fn append(&mut self, other: &Self, start: u32) {
+        if !self.spans.is_empty() {
+            self.extend(start / 4, None);
+        }
+        let files = Vec::from_iter(other.files.iter().map(|file| self.add(file.clone())));
+        for &(offset, line) in &other.spans {
+            let line = line.map(|line| SourceLine { file: files[line.file], ..line });
+            self.extend((start + offset) / 4, line);
+        }
     }
 
     fn extend(&mut self, code_word: u32, line: Option<SourceLine>) {

@@ -3,22 +3,32 @@
 use smallvec::SmallVec;
 use wavec_front::spirv::{self, opengl::Placement};
 use wavec_front::tgsi;
-use wavec_ir::{self as ir, Builder};
+use wavec_ir::{Function, Interface};
 use wavec_isa::{Gpu, Target, WaveSize};
-use wavec_lower::{Linkage, Part};
+use wavec_lower::{Linkage, ShaderMut, Surroundings};
 
-use crate::compiler::Unit;
-use crate::{Error, ErrorKind, Options, PipelineForm, PipelineState, Stage, StageInput};
-
-/// The IR's stages, in the order of [`Stage::ALL`].
-const IR_STAGES: [ir::Stage; 8] = {
-    use ir::Stage::*;
-    [Vertex, TessellationControl, TessellationEvaluation, Geometry, Task, Mesh, Fragment, Compute]
+use crate::passes::Tools;
+use crate::{
+    Error, ErrorKind, Options, PipelineForm, PipelineState, Reflection, ShaderCode, Stage,
+    StageInput,
 };
 
-impl Unit {
+/// One stage on its way through the passes.
+#[derive(Default)]
+pub(crate) struct ShaderIr {
+    /// Its place among the inputs.
+    pub input: usize,
+    pub function: Function,
+    pub interface: Interface,
+}
+
+impl ShaderIr {
     pub fn stage(&self) -> Stage {
-        Stage::from_ir(self.interface.stage)
+        self.interface.stage
+    }
+
+    pub fn as_mut(&mut self) -> ShaderMut<'_> {
+        ShaderMut { function: &mut self.function, interface: &self.interface }
     }
 
     /// An error that this stage is to blame for.
@@ -27,51 +37,45 @@ impl Unit {
     }
 }
 
-/// A unit for each of `count` inputs.
-pub(crate) fn reserve(units: &mut Vec<Unit>, count: usize) -> Result<&mut [Unit], Error> {
+/// A shader for each of `count` inputs.
+pub(crate) fn reserve(shaders: &mut Vec<ShaderIr>, count: usize) -> Result<&mut [ShaderIr], Error> {
     if !(1..=Stage::ALL.len()).contains(&count) {
         let message = format!("{count} shaders do not form a pipeline");
         return Err(Error::new(ErrorKind::InvalidPipeline, message));
     }
-    units.resize_with(count.max(units.len()), Unit::default);
-    for (input, unit) in units.iter_mut().enumerate() {
-        unit.input = input;
+    shaders.resize_with(count.max(shaders.len()), ShaderIr::default);
+    for (input, shader) in shaders.iter_mut().enumerate() {
+        shader.input = input;
     }
-    Ok(&mut units[..count])
+    Ok(&mut shaders[..count])
 }
 
 pub(crate) fn read(
-    reader: &mut spirv::Reader,
-    builder: &mut Builder,
-    words: &[u32],
-    input: &StageInput<'_>,
-    options: &Options,
-    placement: Option<&Placement>,
-    unit: &mut Unit,
-) -> Result<(), Error> {
-    with_request(input, options, placement, |request| {
-        Ok(reader.read(words, request, builder, &mut unit.function, &mut unit.interface)?)
-    })
-}
-
-pub(crate) fn read_tgsi(
-    reader: &mut tgsi::Reader,
-    builder: &mut Builder,
-    text: &str,
+    Tools { reader, tgsi_reader, builder, .. }: &mut Tools,
+    ShaderIr { input: index, function, interface }: &mut ShaderIr,
     inputs: &[StageInput<'_>],
+    placement: Option<&Placement>,
     state: &PipelineState,
-    unit: &mut Unit,
+    options: &Options,
 ) -> Result<(), Error> {
-    let others = inputs[..unit.input].iter().chain(&inputs[unit.input + 1..]);
-    let others: SmallVec<[_; 4]> = others.filter_map(|other| other.code.tgsi()).collect();
-    let request = tgsi::Request {
-        stage: inputs[unit.input].stage.map(|stage| IR_STAGES[stage as usize]),
-        others: &others,
-        shared_bytes: inputs[unit.input].shared_bytes,
-        samples: state.samples,
-        dual_source_blending: state.dual_source_blending == Some(true),
-    };
-    Ok(reader.read(text, &request, builder, &mut unit.function, &mut unit.interface)?)
+    let input = &inputs[*index];
+    match input.code {
+        ShaderCode::Spirv(words) => with_request(input, options, placement, |request| {
+            Ok(reader.read(words, request, builder, function, interface)?)
+        }),
+        ShaderCode::Tgsi(text) => {
+            let others = inputs[..*index].iter().chain(&inputs[*index + 1..]);
+            let others: SmallVec<[_; 4]> = others.filter_map(|other| other.code.tgsi()).collect();
+            let request = tgsi::Request {
+                stage: input.stage,
+                others: &others,
+                shared_bytes: input.shared_bytes,
+                samples: state.samples,
+                dual_source_blending: state.dual_source_blending == Some(true),
+            };
+            Ok(tgsi_reader.read(text, &request, builder, function, interface)?)
+        }
+    }
 }
 
 pub(crate) fn with_request<T>(
@@ -82,7 +86,7 @@ pub(crate) fn with_request<T>(
 ) -> Result<T, Error> {
     let specialization: Vec<_> = input.specializations.iter().map(|s| (s.id, s.bits)).collect();
     work(&spirv::Request {
-        stage: input.stage.map(|stage| IR_STAGES[stage as usize]),
+        stage: input.stage,
         entry_point: input.entry_point,
         specialization: &specialization,
         subgroup_sizes: Some(
@@ -92,13 +96,17 @@ pub(crate) fn with_request<T>(
     })
 }
 
-/// Puts the stages in the order that they run, and says what they form.
-pub(crate) fn order(units: &mut [Unit]) -> Result<PipelineForm, Error> {
+pub(crate) fn reflection(shaders: &[ShaderIr]) -> Reflection {
+    Reflection::of(&SmallVec::<[_; 5]>::from_iter(shaders.iter().map(|shader| &shader.interface)))
+}
+
+pub(crate) fn form_of(shaders: &[ShaderIr]) -> Result<PipelineForm, Error> {
+    form(&SmallVec::<[_; 8]>::from_iter(shaders.iter().map(ShaderIr::stage)))
+}
+
+/// What `stages`, which are in order, form.
+pub(crate) fn form(stages: &[Stage]) -> Result<PipelineForm, Error> {
     use Stage::*;
-    units.sort_by_key(Unit::stage);
-    let mut stages = [Compute; Stage::ALL.len()];
-    stages.iter_mut().zip(&*units).for_each(|(stage, unit)| *stage = unit.stage());
-    let stages = &stages[..units.len()];
     let before_rasteriser = stages.strip_suffix(&[Fragment]);
     match (before_rasteriser.unwrap_or(stages), before_rasteriser.is_some()) {
         ([Compute], false) => Ok(PipelineForm::Complete),
@@ -124,44 +132,28 @@ pub(crate) fn order(units: &mut [Unit]) -> Result<PipelineForm, Error> {
     }
 }
 
-/// Takes the shaders of the last hardware shader off `units`: the one that is merged into it, if
-/// any, and its own.
+/// Takes the one or two shaders of the last hardware shader off `shaders`.
 pub(crate) fn take_last<'a>(
-    units: &mut &'a mut [Unit],
+    shaders: &mut &'a mut [ShaderIr],
     gpu: Gpu,
-) -> Option<(Option<&'a mut Unit>, &'a mut Unit)> {
-    let last = units.split_off_last_mut()?;
-    let is_merged = wavec_lower::merges_with_previous(last.interface.stage, gpu);
-    Some((is_merged.then(|| units.split_off_last_mut()).flatten(), last))
+) -> Option<&'a mut [ShaderIr]> {
+    let is_merged = wavec_lower::merges_with_previous(shaders.last()?.stage(), gpu);
+    shaders.split_off_mut(shaders.len().saturating_sub(1 + usize::from(is_merged))..)
 }
 
-pub(crate) fn simplify_handovers(
-    units: &mut [Unit],
-    state: &PipelineState,
-    builder: &mut Builder,
-    buffers: &mut ir::RebuildBuffers,
-) {
-    let parts =
-        units.iter_mut().map(|Unit { function, interface, .. }| Part { function, interface });
-    wavec_lower::simplify_handovers(
-        &mut parts.collect::<SmallVec<[_; 5]>>(),
-        state,
-        builder,
-        buffers,
-    );
-}
-
-pub(crate) fn link(
-    units: &[Unit],
+/// With `surroundings`, the only shader is a part.
+pub(crate) fn linkage(
+    shaders: &[ShaderIr],
     inputs: &[StageInput<'_>],
     state: &PipelineState,
     options: &Options,
+    surroundings: Option<Surroundings>,
 ) -> Result<Linkage, Error> {
     // An evaluation shader without its control shader takes that to have its own size.
-    let mut hull_wave_size = wave_size(&units[0], &inputs[units[0].input], options)?;
-    for [first, second] in units.array_windows() {
+    let mut hull_wave_size = wave_size(&shaders[0], &inputs[shaders[0].input], options)?;
+    for [first, second] in shaders.array_windows() {
         let [first_size, size] =
-            [first, second].map(|unit| wave_size(unit, &inputs[unit.input], options));
+            [first, second].map(|shader| wave_size(shader, &inputs[shader.input], options));
         let (first_size, size) = (first_size?, size?);
         if first_size != size
             && wavec_lower::merges_with_previous(second.interface.stage, options.gpu)
@@ -176,10 +168,11 @@ pub(crate) fn link(
             hull_wave_size = size;
         }
     }
-    let shaders: SmallVec<[_; 5]> =
-        units.iter().map(|unit| (&unit.function, &unit.interface)).collect();
-    let mut linkage = Linkage::new(options.gpu, state, &shaders, hull_wave_size)?;
-    linkage.avoids_ngg = options.no_ngg && units.iter().all(|unit| unit.stage() != Stage::Mesh);
+    let each: SmallVec<[_; 5]> =
+        shaders.iter().map(|shader| (&shader.function, &shader.interface)).collect();
+    let mut linkage = Linkage::new(options.gpu, state, &each, hull_wave_size, surroundings)?;
+    linkage.avoids_ngg =
+        options.no_ngg && shaders.iter().all(|shader| shader.stage() != Stage::Mesh);
     linkage.culls = options.ngg_culling;
     Ok(linkage)
 }
@@ -187,32 +180,37 @@ pub(crate) fn link(
 /// The GPU and the wave size of a hardware shader. The options' size gives way to the only one that
 /// the hardware stage has, unless a shader can tell.
 pub(crate) fn target(
-    first: Option<&Unit>,
-    last: &Unit,
+    merged: &[ShaderIr],
     inputs: &[StageInput<'_>],
     linkage: &Linkage,
     options: &Options,
 ) -> Result<Target, Error> {
+    let last = &merged[merged.len() - 1];
     let asked = wave_size(last, &inputs[last.input], options)?;
-    let is_free = |unit: &Unit| {
-        let required = unit.interface.subgroup_size.or(inputs[unit.input].required_subgroup_size);
-        !unit.interface.uses_subgroups && required.is_none()
+    let is_free = |shader: &ShaderIr| {
+        let required =
+            shader.interface.subgroup_size.or(inputs[shader.input].required_subgroup_size);
+        !shader.interface.uses_subgroups && required.is_none()
     };
-    let gives_way = linkage.needs_wave64(options.gpu, last.interface.stage)
-        && first.into_iter().chain([last]).all(is_free);
+    let gives_way =
+        linkage.needs_wave64(options.gpu, last.interface.stage) && merged.iter().all(is_free);
     Ok(Target::new(options.gpu, if gives_way { WaveSize::Wave64 } else { asked }))
 }
 
-fn wave_size(unit: &Unit, input: &StageInput<'_>, options: &Options) -> Result<WaveSize, Error> {
-    let invocations = unit.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
-    let is_small = matches!(unit.stage(), Stage::Compute | Stage::Task) && invocations <= 32;
-    if let Some((own, given)) = unit.interface.subgroup_size.zip(input.required_subgroup_size)
+fn wave_size(
+    shader: &ShaderIr,
+    input: &StageInput<'_>,
+    options: &Options,
+) -> Result<WaveSize, Error> {
+    let invocations = shader.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+    let is_small = matches!(shader.stage(), Stage::Compute | Stage::Task) && invocations <= 32;
+    if let Some((own, given)) = shader.interface.subgroup_size.zip(input.required_subgroup_size)
         && own != given
     {
         let cause = format!("the shader is for subgroups of {own}, and {given} are required");
         return Err(Error::new(ErrorKind::InvalidPipeline, cause));
     }
-    let required = unit.interface.subgroup_size.or(input.required_subgroup_size);
+    let required = shader.interface.subgroup_size.or(input.required_subgroup_size);
     Ok(wave_sizes(required, options)?[usize::from(!is_small)])
 }
 

@@ -1,11 +1,8 @@
 //! What a driver puts in a command buffer to run a pipeline.
 
 use wavec_isa::registers::{
-    Register, RegisterValues, compute_dispatch_initiator, compute_pgm_lo, compute_tmpring_size,
-    program_address_registers, spi_shader_pgm_lo_es, spi_shader_pgm_lo_gs, spi_shader_pgm_lo_hs,
-    spi_shader_pgm_lo_ls, spi_shader_pgm_lo_ps, spi_shader_pgm_lo_vs, spi_tmpring_size,
+    Register, RegisterValues, compute_dispatch_initiator, compute_tmpring_size, spi_tmpring_size,
 };
-use wavec_isa::{Feature, Gpu};
 
 use crate::{HardwareStage, Pipeline, Shader};
 
@@ -52,7 +49,7 @@ impl Shader {
 
     /// Likewise for the two registers that take the `address` of the code.
     pub fn address_writes(&self, address: u64) -> [(u32, u32); 2] {
-        let [low, high] = address_registers(self.hardware_stage, self.target.gpu);
+        let [low, high] = self.hardware_stage.address_registers(self.target.gpu);
         [(low, (address >> 8) as u32), (high, (address >> 40) as u32 & 0xff)]
     }
 
@@ -61,22 +58,4 @@ impl Shader {
     pub fn dispatch_initiator(&self) -> u32 {
         self.registers.word(compute_dispatch_initiator::REGISTER)
     }
-}
-
-/// The byte offsets of the registers for the two parts of a shader's address. A merged shader has
-/// those of its first stage.
-fn address_registers(stage: HardwareStage, gpu: Gpu) -> [u32; 2] {
-    let is_merged = gpu.has(Feature::MergedStages);
-    let low = match stage {
-        HardwareStage::Compute => compute_pgm_lo::REGISTER,
-        HardwareStage::Hull if !is_merged => spi_shader_pgm_lo_hs::REGISTER,
-        HardwareStage::Local | HardwareStage::Hull => spi_shader_pgm_lo_ls::REGISTER,
-        HardwareStage::Geometry if !is_merged => spi_shader_pgm_lo_gs::REGISTER,
-        HardwareStage::Export | HardwareStage::Geometry | HardwareStage::Ngg => {
-            spi_shader_pgm_lo_es::REGISTER
-        }
-        HardwareStage::Vertex => spi_shader_pgm_lo_vs::REGISTER,
-        HardwareStage::Pixel => spi_shader_pgm_lo_ps::REGISTER,
-    };
-    program_address_registers(low, gpu.generation())
 }

@@ -1,5 +1,6 @@
 //! Where each descriptor lies in memory.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 
 use crate::{DescriptorBinding, DescriptorType, PipelineInfo};
@@ -47,7 +48,7 @@ impl DescriptorType {
 }
 
 /// The place of one binding's descriptors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct BindingLayout {
     pub set: u32,
@@ -62,7 +63,7 @@ pub struct BindingLayout {
 }
 
 /// The memory layout of a pipeline's descriptor sets.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct DescriptorLayout {
     bindings: Vec<BindingLayout>,
 }
@@ -121,6 +122,30 @@ impl DescriptorLayout {
             }
         }
         Ok(Self { bindings })
+    }
+
+    /// Takes in the sets of a stage that was compiled apart. Where both have a set, they must agree.
+    #[doc(hidden)]
+    pub fn join(&mut self, other: &Self) -> Result<(), String> {
+        if self == other {
+            return Ok(());
+        }
+        for set in other.bindings.chunk_by(|a, b| a.set == b.set) {
+            let number = set[0].set;
+            let [start, end] =
+                [number, number + 1].map(|set| self.bindings.partition_point(|it| it.set < set));
+            if start == end {
+                self.bindings.splice(start..end, set.iter().copied());
+            } else if self.bindings[start..end] != *set {
+                return Err(format!("descriptor set {number}"));
+            }
+        }
+        let dynamic = || self.bindings.iter().filter(|binding| binding.ty.is_dynamic());
+        let mut pairs = dynamic().zip(dynamic().skip(1));
+        match pairs.any(|(first, next)| first.offset + first.count * first.stride > next.offset) {
+            true => Err("the dynamic buffers".into()),
+            false => Ok(()),
+        }
     }
 
     /// All bindings, in order of set and number.

@@ -1,13 +1,13 @@
 //! Plans tessellation: where each value of a patch goes, and how many patches a workgroup has.
 
-use wavec_abi::{PipelineState, TessellationLayout};
+use wavec_abi::{PipelineState, TessellationDomain, TessellationLayout};
 use wavec_ir::{
-    Compare, Domain, Function, Inst, Io, Op, Semantic, Spacing, Stage, SystemValue,
-    SystemValueKind, Tessellation, Value,
+    Compare, Domain, Function, Inst, Io, Op, Semantic, Stage, SystemValue, SystemValueKind,
+    Tessellation, Value,
 };
 use wavec_isa::{Feature, Gpu, Quirk};
 
-use super::{Handover, MAX_LOCATIONS, Shader, accesses};
+use super::{Handover, MAX_LOCATIONS, Shader, accesses, located};
 use crate::{ErrorKind, Result};
 
 const MAX_PATCH_POINTS: u32 = 32;
@@ -23,9 +23,7 @@ const WAVE_LANES: u32 = 64;
 #[derive(Clone, Copy)]
 pub struct Patches {
     pub domain: Domain,
-    pub spacing: Spacing,
-    pub clockwise: bool,
-    pub point_mode: bool,
+    pub modes: Tessellation,
     pub writes_factors: bool,
     pub input_points: u32,
     pub output_points: u32,
@@ -85,14 +83,6 @@ impl Patches {
         self.count * self.input_points.max(self.output_points)
     }
 
-    pub fn corners(&self) -> u32 {
-        match self.domain {
-            _ if self.point_mode => 1,
-            Domain::Isolines => 2,
-            _ => 3,
-        }
-    }
-
     /// The levels in the order that the tessellator reads them.
     pub fn levels(&self) -> impl Iterator<Item = Io> + use<> {
         match self.domain {
@@ -112,6 +102,7 @@ impl Patches {
         gpu: Gpu,
         state: &PipelineState,
         shaders: &[Shader],
+        is_part: bool,
     ) -> Result<Option<Self>> {
         let [vertex, control, evaluation] =
             [Stage::Vertex, Stage::TessellationControl, Stage::TessellationEvaluation]
@@ -122,9 +113,10 @@ impl Patches {
             return Ok(None);
         }
         let is_merged = gpu.has(Feature::MergedStages);
-        if is_merged && vertex.is_some() != control.is_some() {
+        let is_second_half = is_part && is_merged && control.is_some();
+        if is_merged && vertex.is_some() != control.is_some() && !is_second_half {
             return Err(ErrorKind::MissingHardware.because(format!(
-                "{gpu} runs a tessellation control shader and its vertex shader as one, so they are compiled together"
+                "{gpu} runs a tessellation control shader and its vertex shader as one, so they are compiled together or as parts"
             )));
         }
         let mut patches = Self::declared(state, control, evaluation)?;
@@ -143,7 +135,7 @@ impl Patches {
             Some(layout) => {
                 widest.reserve(layout)?;
                 patches.fit_into(&widest, control)?;
-                if vertex.is_none() || control.is_none() {
+                if vertex.is_none() && !is_second_half || control.is_none() {
                     (patches.read, patches.inputs) = (widest.inputs, widest.inputs);
                 }
                 // The vertex shader's registers give the size of LDS for both.
@@ -167,6 +159,22 @@ impl Patches {
         Ok(Some(patches))
     }
 
+    /// The least room that serves this `control` shader and its neighbours when compiled apart.
+    pub(crate) fn layout(&self, control: &Function) -> Result<TessellationLayout> {
+        let mut outputs = self.passed;
+        for op in [Op::StoreStageOutput, Op::LoadStageOutput] {
+            accesses(control, op)?.for_each(|access| outputs.add(access.imm.into()));
+        }
+        let mut layout = TessellationLayout::default();
+        layout.input_locations = self.read.locations(false);
+        layout.output_locations = outputs.locations(false);
+        layout.patch_locations = outputs.locations(true);
+        layout.distances = self.read.has_distances() || outputs.has_distances();
+        layout.output_points = self.output_points;
+        layout.factors = Some(TessellationDomain::from_ir(self.domain));
+        Ok(layout)
+    }
+
     /// One patch that holds nothing.
     fn declared(
         state: &PipelineState,
@@ -177,7 +185,8 @@ impl Patches {
             .map(|shader| shader.map_or(Tessellation::default(), |shader| shader.1.tessellation));
         let layout = state.tessellation_layout;
         let factors = layout.and_then(|layout| layout.factors).map(|domain| domain.to_ir());
-        let domain = second.domain.or(first.domain).or(factors);
+        let modes = first.with(second);
+        let domain = modes.domain.or(factors);
         let Some(domain) = domain.or(evaluation.is_none().then_some(Domain::Quads)) else {
             return Err(ErrorKind::InvalidShader.because("no tessellation shader names a domain"));
         };
@@ -201,10 +210,7 @@ impl Patches {
         let nothing = Handover::default();
         Ok(Self {
             domain,
-            // HLSL states these in the hull shader, and Slang adds its defaults to the domain shader.
-            spacing: first.spacing.or(second.spacing).unwrap_or(Spacing::Equal),
-            clockwise: first.clockwise.or(second.clockwise).unwrap_or(false),
-            point_mode: first.point_mode || second.point_mode,
+            modes: Tessellation { domain: Some(domain), ..modes },
             writes_factors: layout.is_none() || factors.is_some(),
             input_points,
             output_points,
@@ -248,8 +254,7 @@ impl Patches {
         }
         self.inputs = Handover::of_vertex(input_locations, layout.distances);
         self.passed = Handover::of_vertex(output_locations, layout.distances);
-        self.passed.add_locations(patch_locations, true);
-        all_levels().for_each(|level| self.passed.add(level));
+        located(patch_locations, true).chain(all_levels()).for_each(|io| self.passed.add(io));
         self.kept = self.passed;
         Ok(())
     }

@@ -12,7 +12,7 @@ use wavec_ir::{
 
 use super::patches::is_level;
 use super::{Handover, PATCH_KEYS, key_of};
-use crate::Part;
+use crate::ShaderMut;
 use crate::stage::is_captured;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,7 +91,7 @@ fn add_reads(read: &mut Handover, function: &Function, ops: &[Op], uses: &mut Us
 
 /// `shaders` are those of one pipeline, in order.
 pub fn simplify_handovers(
-    shaders: &mut [Part],
+    shaders: &mut [ShaderMut],
     state: &PipelineState,
     b: &mut Builder,
     buffers: &mut RebuildBuffers,
@@ -100,7 +100,7 @@ pub fn simplify_handovers(
     if !shaders.iter().any(|part| is_optional(part.interface.stage)) {
         return;
     }
-    let is_linked = |receiver: &Part| {
+    let is_linked = |receiver: &ShaderMut| {
         receiver.interface.stage != Stage::TessellationEvaluation
             || state.tessellation_layout.is_none()
     };
@@ -122,7 +122,7 @@ pub fn simplify_handovers(
         let mut read = Handover::default();
         add_reads(&mut read, shaders[at].function, &loads, uses);
         let is_last = shaders[at].interface.stage == Stage::Fragment;
-        let Part { function, interface } = &mut shaders[at - 1];
+        let ShaderMut { function, interface } = &mut shaders[at - 1];
         if interface.stage == Stage::TessellationControl {
             add_reads(&mut read, function, &[Op::LoadStageOutput], uses);
         }

@@ -14,7 +14,7 @@ use wavec_ir::{
     Semantic, Stage, Type, Value,
 };
 
-use crate::Part;
+use crate::ShaderMut;
 use crate::chain::Shader;
 use crate::stage::targets;
 
@@ -51,7 +51,7 @@ fn stores(function: &Function) -> impl Iterator<Item = (Io, Value)> {
 /// `earlier` is the stage before `later`.
 pub fn carry_uniforms(
     earlier: Shader,
-    later: Part,
+    later: ShaderMut,
     state: &PipelineState,
     builder: &mut Builder,
     buffers: &mut RebuildBuffers,

@@ -137,9 +137,13 @@ impl Lowering<'_> {
     /// A vertex of the input primitive: its index in the workgroup or, in a ring, its first dword.
     fn input_vertex(&mut self, b: &mut Builder, number: u32) -> Value {
         let own = self.given_vertex(b, number);
-        if self.state.topology != Some(Topology::TriangleStripWithAdjacency)
+        if self.interface.primitives.input_vertices != 6
             || !self.has_quirk(Quirk::StripAdjacencyRotated)
         {
+            return own;
+        }
+        self.assumptions.topology = self.state.topology;
+        if self.state.topology != Some(Topology::TriangleStripWithAdjacency) {
             return own;
         }
         let (id, zero) = (self.arguments.vertex_vgpr(b, VertexVgpr::PrimitiveId), b.u32(0));

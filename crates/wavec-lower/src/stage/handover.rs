@@ -9,7 +9,7 @@ use wavec_isa::{Feature, Quirk};
 use super::geometry::is_same_output;
 use super::{begin_lanes, end_if};
 use crate::Result;
-use crate::chain::Patches;
+use crate::chain::{Handover, Patches};
 use crate::hardware_stage::{HardwareStage, SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
 
@@ -40,6 +40,15 @@ pub fn load_dword(b: &mut Builder, address: Value, offset: u32) -> Value {
 pub fn store_dword(b: &mut Builder, address: Value, offset: u32, data: Value) {
     let access = Access { object: OTHERS, ..dword(offset) };
     b.store(Op::StoreShared, &[address, data], access, Flags::NO_WRAP);
+}
+
+/// A half takes the low bits.
+pub fn as_dword(b: &mut Builder, value: Value) -> Value {
+    if b.ty(value) != Type::B16 {
+        return value;
+    }
+    let upper = b.undef(Type::B16);
+    b.pack_halves(value, upper)
 }
 
 /// `base` and the sum of each value times its factor.
@@ -75,14 +84,18 @@ pub fn begin_where(b: &mut Builder, value: Value, compare: Compare, constant: u3
 }
 
 impl Lowering<'_> {
-    /// The first part of a merged shader. If the second runs in the same lanes, its `if` stays open.
-    pub fn merged_feeder(&mut self, r: &mut Rebuild) -> Result<()> {
+    /// The first half of a merged shader. If the second runs in the same lanes, its `if` stays open.
+    pub fn merged_feeder(
+        &mut self,
+        r: &mut Rebuild,
+        feed: fn(&mut Self, &mut Rebuild) -> Result<()>,
+    ) -> Result<()> {
         let hull = self.hull_patches();
         self.arguments.may_be_shifted = self.has_quirk(Quirk::LsVgprsShifted)
             && hull.is_some_and(|patches| patches.input_points > patches.output_points);
         let wave = self.arguments.sgpr(r.b, SystemSgpr::MergedWaveInfo);
         begin_lanes(r.b, wave, 0);
-        self.feeder(r)?;
+        feed(self, r)?;
         self.arguments.may_be_shifted = false;
         match hull.filter(|patches| patches.shares_lanes) {
             Some(patches) if patches.inputs.vertex_dwords() == 0 => {}
@@ -105,10 +118,15 @@ impl Lowering<'_> {
     pub fn feeder(&mut self, r: &mut Rebuild) -> Result<()> {
         self.fetch_vertex(r.b)?;
         self.body(r)?;
-        let Some((_, &read)) = self.linkage.chain.receiver(self.interface.stage) else {
-            return Ok(());
-        };
-        let (b, handover) = (&mut *r.b, self.hull_patches().map_or(read, |patches| patches.inputs));
+        if let Some((_, &read)) = self.linkage.chain.receiver(self.interface.stage) {
+            self.hand_on(r.b, read);
+        }
+        Ok(())
+    }
+
+    /// Puts the outputs where the next stage, which `read`s these of them, looks.
+    pub(super) fn hand_on(&mut self, b: &mut Builder, read: Handover) {
+        let handover = self.hull_patches().map_or(read, |patches| patches.inputs);
         let ring = (self.arguments.stage == HardwareStage::Export)
             .then(|| self.ring(b, Ring::GeometryInput));
         let start = if ring.is_some() {
@@ -119,11 +137,8 @@ impl Lowering<'_> {
             let vertex = self.index_in_workgroup(b);
             offset(b, None, &[(vertex, handover.vertex_stride())])
         };
-        for &(io, mut value) in self.outputs.iter() {
-            if b.ty(value) == Type::B16 {
-                let upper = b.undef(Type::B16);
-                value = b.pack_halves(value, upper);
-            }
+        for &(io, value) in self.outputs.iter() {
+            let value = as_dword(b, value);
             self.forwarded.push((io, value));
             let Some((_, place)) = handover.place(io) else { continue };
             match ring {
@@ -137,7 +152,6 @@ impl Lowering<'_> {
                 }
             }
         }
-        Ok(())
     }
 
     pub(super) fn ring(&mut self, b: &mut Builder, ring: Ring) -> Value {
@@ -169,20 +183,20 @@ impl Lowering<'_> {
         b.iadd(lane, first_lane)
     }
 
-    /// Runs `part` in the lanes of the second shader of a merged wave, or in all of another.
-    pub(super) fn second_part(
+    /// Runs `work` in the lanes of the second shader of a merged wave, or in all of another.
+    pub(super) fn second_half(
         &mut self,
         r: &mut Rebuild,
-        part: impl FnOnce(&mut Self, &mut Rebuild) -> Result<()>,
+        work: impl FnOnce(&mut Self, &mut Rebuild) -> Result<()>,
     ) -> Result<()> {
         if !self.arguments.is_merged() {
-            return part(self, r);
+            return work(self, r);
         }
         if !self.hull_patches().is_some_and(|patches| patches.shares_lanes) {
             let wave = self.arguments.sgpr(r.b, SystemSgpr::MergedWaveInfo);
             begin_lanes(r.b, wave, 8);
         }
-        part(self, r)?;
+        work(self, r)?;
         end_if(r.b);
         Ok(())
     }

@@ -20,7 +20,7 @@ use wavec_ir::{
 use wavec_isa::Generation;
 use wavec_isa::registers::*;
 
-use super::engine::NggGroup;
+use super::group::NggGroup;
 use super::handover::{begin_where, dword};
 use crate::hardware_stage::{SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;

@@ -18,7 +18,7 @@ use wavec_isa::descriptor::BufferFields;
 use wavec_isa::registers::*;
 use wavec_isa::{ExportTarget, Feature, Generation, Quirk};
 
-use super::engine::NggGroup;
+use super::group::NggGroup;
 use super::handover::{begin_where, dword, meet};
 use super::vertex_output::{export_parameters, wait_for_stores};
 use super::{Channels, begin_lanes, end_if, export, send_message};
@@ -44,6 +44,7 @@ impl Lowering<'_> {
             self.lds_bytes = IDS_START + 4 * GROUP_SIZE;
         }
         if self.may_cull(r.source) {
+            self.assume_corners();
             self.culling_shader(r)?;
         } else {
             self.passthrough_shader(r)?;
@@ -128,14 +129,14 @@ impl Lowering<'_> {
     }
 
     /// Whether the hardware's primitive ID must be a parameter of the provoking vertex.
-    pub(super) fn passes_id_by_vertex(&self) -> bool {
+    pub fn passes_id_by_vertex(&self) -> bool {
         self.linkage.has_primitive_id() && !self.has(Feature::PrimitiveAttributes)
     }
 
     fn hand_id_to_vertex(&mut self, b: &mut Builder, packed: Value) {
         if self.passes_id_by_vertex() {
-            let last = self.linkage.chain.corners(self.state) - 1;
-            let corner = if self.state.provoking_vertex_last { last } else { 0 };
+            let corner =
+                if self.state.provoking_vertex_last { self.assume_corners() - 1 } else { 0 };
             let vertex = self.corner_of(b, packed, corner);
             let id = self.arguments.vertex_vgpr(b, VertexVgpr::PrimitiveId);
             store_for_vertex(b, IDS_START, vertex, id);

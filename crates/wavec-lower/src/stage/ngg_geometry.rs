@@ -11,8 +11,8 @@ use wavec_isa::{Generation, Quirk};
 
 use super::capture::Batch;
 use super::end_if;
-use super::engine::NggGroup;
 use super::geometry::{Emitted, Stream};
+use super::group::NggGroup;
 use super::handover::{load_dword, meet, offset, store_dword};
 use super::ngg::{export_primitive, request_allocation};
 use crate::chain::odd_stride;
@@ -131,7 +131,7 @@ impl Lowering<'_> {
             request_allocation(r.b, wave, |_| (places, places));
         }
         let (index, blocks_start) = (self.index_in_workgroup(r.b), r.b.u32(group.blocks_start));
-        self.second_part(r, |this, r| {
+        self.second_half(r, |this, r| {
             let own = offset(r.b, Some(blocks_start), &[(index, block.bytes)]);
             let start = |&bytes: &u32| r.b.int_op_by(Op::IAdd, own, bytes.into());
             let starts: Vec<_> = block.starts.iter().map(start).collect();

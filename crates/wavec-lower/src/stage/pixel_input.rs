@@ -76,7 +76,10 @@ impl Lowering<'_> {
         }
         self.load_repeated_inputs(r);
         self.body(r)?;
-        self.export_pixel(r.b)?;
+        match self.linkage.surroundings {
+            Some(around) if around.has_epilog => self.leave_pixel(r.b),
+            _ => self.export_pixel(r.b, false)?,
+        }
         self.set_input_registers();
         Ok(self.target.wave_size.lanes())
     }
@@ -305,7 +308,7 @@ impl Lowering<'_> {
         let (zero, one, sum) = (b.f32(0.0), b.f32(1.0), b.fadd(i, j));
         let rest = b.fsub(one, sum);
         let component = usize::from(component) % 3;
-        match self.linkage.chain.corners(self.state) {
+        match self.assume_corners() {
             1 => return [one, zero, zero][component],
             2 => return [rest, sum, zero][component],
             _ => {}

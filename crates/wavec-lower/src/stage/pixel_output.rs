@@ -76,7 +76,7 @@ pub fn is_read(exports: &ColorExports, io: Io) -> bool {
 }
 
 impl Lowering<'_> {
-    pub(super) fn export_pixel(&mut self, b: &mut Builder) -> Result<()> {
+    pub(super) fn export_pixel(&mut self, b: &mut Builder, is_epilog: bool) -> Result<()> {
         let mut exports = SmallVec::<[(Export, Channels); COLOR_TARGETS + 1]>::new();
         let generation = self.target.generation();
         // GFX11 has no null target, valid mask or compression bit, and mixes dual sources differently.
@@ -136,7 +136,9 @@ impl Lowering<'_> {
             first.0.target = ExportTarget::DUAL_SRC_BLEND0.0;
             second.0.target = ExportTarget::DUAL_SRC_BLEND1.0;
         }
-        if exports.is_empty() {
+        // A wave whose pixels are all dropped before its epilog ends on the first colour target.
+        let needs_color = is_epilog && is_gfx11 && self.survey.facts.discards && number == 0;
+        if exports.is_empty() || needs_color {
             let target = if is_gfx11 { ExportTarget::MRT0 } else { ExportTarget::NULL };
             exports.push((Export { target: target.0, ..Export::default() }, [None; 4]));
             if self.survey.facts.discards || generation < Generation::Gfx10 {
@@ -279,7 +281,7 @@ fn set_scan_converter(registers: &mut RegisterValues, generation: Generation, pr
 }
 
 /// Gives a 16-bit integer its upper bits.
-fn extend(b: &mut Builder, io: Io, value: Value) -> Value {
+pub fn extend(b: &mut Builder, io: Io, value: Value) -> Value {
     if io.narrow && io.kind != NumberKind::Float {
         b.bit_field(value, 0, 16, io.kind == NumberKind::Sint)
     } else {

@@ -38,7 +38,7 @@ pub struct Place {
 impl Lowering<'_> {
     /// Returns the size of the workgroup.
     pub fn hull_shader(&mut self, r: &mut Rebuild, patches: &Patches) -> Result<u32> {
-        self.second_part(r, |this, r| {
+        self.second_half(r, |this, r| {
             if patches.keeps_levels_in_registers {
                 this.levels = all_levels().map(|io| (io, r.b.declare(Type::B32))).collect();
             }

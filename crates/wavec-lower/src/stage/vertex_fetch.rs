@@ -9,6 +9,7 @@ use super::narrow_input;
 use crate::hardware_stage::VertexVgpr;
 use crate::link::check_location;
 use crate::lowering::Lowering;
+use crate::signature::Attributes;
 use crate::{ErrorKind, Result, bits};
 
 impl Lowering<'_> {
@@ -16,29 +17,40 @@ impl Lowering<'_> {
         if self.survey.inputs.is_empty() {
             return Ok(());
         }
-        let mut read = [(0u8, NumberKind::Float); 32];
-        let mut locations = 0u32;
+        let mut attributes = Attributes::default();
         for &io in &self.survey.inputs {
             check_location(io)?;
-            let (mask, kind) = &mut read[usize::from(io.location)];
-            (*mask, *kind) = (*mask | 1 << io.component, io.kind);
-            locations |= 1 << io.location;
+            attributes.components[usize::from(io.location)] |= 1 << io.component;
+            attributes.integers |= u32::from(io.kind != NumberKind::Float) << io.location;
         }
+        if self.arguments.shares_bases {
+            self.take_attributes(b, attributes);
+            return Ok(());
+        }
+        self.fetch_attributes(b, &attributes)
+    }
+
+    pub(super) fn fetch_attributes(
+        &mut self,
+        b: &mut Builder,
+        attributes: &Attributes,
+    ) -> Result<()> {
         let ids = VertexIds::new(
             Handle(self.arguments.vertex_vgpr(b, VertexVgpr::VertexId)),
             Handle(self.arguments.vertex_vgpr_on_offer(b, VertexVgpr::InstanceId)),
         );
-        for location in bits(locations) {
+        for (location, &mask) in attributes.components.iter().enumerate().filter(|it| *it.1 != 0) {
             let source = self.ask(b, |abi, b| abi.vertex_source(b, location as u32, ids));
-            let (mask, kind) = read[location];
+            let is_integer = attributes.integers >> location & 1 != 0;
             let components = match source.map_err(|text| ErrorKind::InvalidState.because(text))? {
                 Some(mut source) => {
                     source.buffer.0 = self.ask_for(b, Type::dwords(4), |_, _| Ok(source.buffer));
                     source.index.0 = self.ask_for(b, Type::B32, |_, _| Ok(source.index));
                     self.fetch_attribute(b, source, mask)?
                 }
-                None => [0, 0, 0, if kind == NumberKind::Float { 1f32.to_bits() } else { 1 }]
-                    .map(|bits| b.u32(bits)),
+                None => {
+                    [0, 0, 0, if is_integer { 1 } else { 1f32.to_bits() }].map(|bits| b.u32(bits))
+                }
             };
             self.vertex_inputs.resize(location, [Value::NONE; 4]);
             self.vertex_inputs.push(components);

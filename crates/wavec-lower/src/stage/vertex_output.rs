@@ -41,6 +41,9 @@ impl Lowering<'_> {
     pub(super) fn last_vertex_body(&mut self, r: &mut Rebuild) -> Result<()> {
         self.fetch_vertex(r.b)?;
         self.body(r)?;
+        if self.interface.outputs.iter().any(|io| io.semantic == Semantic::EdgeFlag) {
+            self.assumptions.topology = self.state.topology;
+        }
         let id = Io { semantic: Semantic::PrimitiveId, ..Io::default() };
         if self.interface.stage == Stage::TessellationEvaluation && self.linkage.is_exported(id) {
             let patch = self.arguments.vertex_vgpr(r.b, VertexVgpr::PatchId);

@@ -1,9 +1,10 @@
 //! What a driver must know of a linked program.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 
 /// The places that linking gave to the names in an OpenGL program. They hold in all its stages.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Program {
     /// The vertex inputs that the code reads.
@@ -21,7 +22,9 @@ pub struct Program {
 }
 
 /// What the bits of a scalar mean. A boolean is a word, and true unless it is zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ScalarType {
@@ -33,7 +36,9 @@ pub enum ScalarType {
 }
 
 /// A scalar, a vector or a matrix.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize,
+)]
 #[non_exhaustive]
 pub struct NumberType {
     pub scalar: ScalarType,
@@ -54,7 +59,7 @@ impl NumberType {
 }
 
 /// A vertex input or a fragment output.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Attribute {
     pub name: String,
@@ -69,7 +74,7 @@ pub struct Attribute {
 }
 
 /// A uniform that holds numbers, or an array of such.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Uniform {
     /// As OpenGL names it, such as `lights[2].color`, without a last `[0]`.
@@ -90,7 +95,7 @@ pub struct Uniform {
 }
 
 /// A sampler or an image, or an array of such.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Texture {
     /// Formed like that of a [`Uniform`].
@@ -108,7 +113,7 @@ pub struct Texture {
 }
 
 /// A uniform or storage block, or an array of such.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Block {
     pub name: String,

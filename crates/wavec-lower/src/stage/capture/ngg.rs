@@ -18,8 +18,8 @@ use crate::Result;
 use crate::chain::odd_stride;
 use crate::hardware_stage::{SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
-use crate::stage::engine::NggGroup;
 use crate::stage::geometry::Stream;
+use crate::stage::group::NggGroup;
 use crate::stage::handover::{begin_where, dword, load_dword, meet, offset, store_dword};
 use crate::stage::{end_if, widen_float};
 
@@ -74,11 +74,12 @@ impl Lowering<'_> {
         let Some(stream) = emitted.streams.first() else { return Ok(size) };
         let group = self.arguments.sgpr(b, SystemSgpr::NggGroupInfo);
         let packed = self.arguments.vertex_vgpr(b, VertexVgpr::PrimitiveExport);
+        let count = self.assume_corners();
         let corner = |number: u32| {
             let vertex = b.bit_field(packed, self.corner_bits() * number, 8, false);
             offset(b, None, &[(vertex, odd_stride(stream.stored.len() as u32))])
         };
-        let corners = (0..self.linkage.chain.corners(self.state)).map(corner).collect();
+        let corners = (0..count).map(corner).collect();
         let (count, exists) = (b.bit_field(group, 22, 9, false), b.bool(true));
         let rank = self.index_in_workgroup(b);
         self.capture_primitives(b, &[Batch { stream, count, exists, rank, corners }]);

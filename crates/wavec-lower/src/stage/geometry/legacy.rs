@@ -14,7 +14,7 @@ use wavec_isa::{Generation, WaveSize};
 use super::Stream;
 use crate::hardware_stage::{SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
-use crate::stage::engine::set_workgroup_limits;
+use crate::stage::group::set_workgroup_limits;
 use crate::stage::handover::{begin_where, dword, offset};
 use crate::stage::vertex_output::wait_for_stores;
 use crate::stage::{end_if, send_message};
@@ -43,7 +43,7 @@ impl Lowering<'_> {
         }
         let primitives = self.begin_geometry(r)?;
         self.lay_out_ring()?;
-        self.second_part(r, |this, r| {
+        self.second_half(r, |this, r| {
             let base = this.arguments.sgpr(r.b, SystemSgpr::GeometryOutputOffset);
             let lane = r.b.emit(Inst::new(Op::LaneId, Type::B32, &[]));
             let [group, within] =
@@ -98,12 +98,12 @@ impl Lowering<'_> {
     }
 
     /// The input primitives of a merged workgroup.
-    pub(in crate::stage) fn legacy_group_primitives(&self) -> u32 {
+    pub fn legacy_group_primitives(&self) -> u32 {
         let (primitives, inputs) = self.linkage.chain.geometry.unwrap_or_default();
         let input_bytes = primitives.input_vertices * inputs.vertex_stride();
         (self.target.gpu.max_lds_bytes() / 2 / input_bytes.max(1))
             .min(64 / primitives.invocations.max(1))
-            .min(255 / primitives.input_vertices)
+            .min(255 / primitives.input_vertices.max(1))
     }
 
     /// Returns the size of the workgroup.

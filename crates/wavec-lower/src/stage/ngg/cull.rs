@@ -58,6 +58,7 @@ impl Lowering<'_> {
             _ => op == Op::Clock,
         };
         self.linkage.culls
+            && !self.arguments.shares_bases
             && !self.linkage.chain.captures
             && self.linkage.chain.corners(self.state) == 3
             && !self.state.polygons_as_points

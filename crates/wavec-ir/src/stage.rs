@@ -2,10 +2,25 @@
 
 use std::fmt;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
 /// A stage of a pipeline, as the API sees it. They are ordered as the pipeline runs them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[non_exhaustive]
 pub enum Stage {
     #[serde(rename = "vert")]
@@ -23,6 +38,7 @@ pub enum Stage {
     #[serde(rename = "frag")]
     Fragment,
     #[serde(rename = "comp")]
+    #[default]
     Compute,
 }
 
@@ -38,11 +54,6 @@ impl Stage {
         Self::Fragment,
         Self::Compute,
     ];
-
-    #[doc(hidden)]
-    pub fn from_ir(stage: wavec_ir::Stage) -> Self {
-        Self::ALL[stage as usize]
-    }
 
     /// The name that files and statistics use: `vert`, `tesc`, `frag` and so on.
     pub fn short_name(self) -> &'static str {

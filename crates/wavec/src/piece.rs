@@ -1,0 +1,236 @@
+//! The machine code of one function, and the hardware shader that one or more of those make.
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use wavec_codegen::{CODE_END, Code};
+use wavec_isa::{Feature, Gpu, Target, Usage};
+use wavec_lower::{Allocation, Engine, Linkage, Lowered, Role};
+
+use crate::{
+    ConstantOutput, Error, ErrorKind, HardwareStage, Options, Shader, SourceMap, Stage, StageInput,
+    Statistics, Varying,
+};
+
+/// The most that the `WAVESIZE` register field can give one wave on every GPU.
+const MAX_SCRATCH_BYTES: u32 = ((1 << 13) - 1) << 10;
+
+/// A whole pipeline has one for each hardware shader. With parts, several may make one.
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
+pub(crate) struct Piece {
+    /// The first and the last.
+    stages: [Stage; 2],
+    is_copy_shader: bool,
+    pub target: Target,
+    pub lowered: Lowered,
+    /// Instructions, an end mark, and constant data.
+    words: Vec<u32>,
+    data_start: u32,
+    /// The words that hold a distance to the data.
+    data_references: Vec<u32>,
+    /// With the registers and the scratch memory that it uses, not yet as they are allocated.
+    statistics: Statistics,
+    varyings: Vec<Varying>,
+    constant_outputs: Vec<ConstantOutput>,
+    source_map: SourceMap,
+    pub ir: Option<String>,
+    pub llvm_ir: Option<String>,
+    mir: Option<String>,
+}
+
+/// Before the rasteriser, the waves of other stages fill the places that LDS leaves, so registers
+/// are never to spare there. RADV counts the same way.
+pub(crate) fn lds_limits_waves(lowered: &Lowered) -> bool {
+    matches!(lowered.stage, HardwareStage::Compute | HardwareStage::Pixel)
+}
+
+/// The stages of a hardware shader, from its first and its last.
+pub(crate) fn stages_between([first, last]: [Stage; 2]) -> &'static [Stage] {
+    match (first, last) {
+        (Stage::Vertex, Stage::Geometry) => &[Stage::Vertex, Stage::Geometry],
+        _ => Stage::ALL.get(first as usize..=last as usize).unwrap_or_default(),
+    }
+}
+
+/// That of a pipeline whose `pieces` are in order.
+pub(crate) fn engine<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Engine {
+    pieces.into_iter().map(|piece| piece.lowered.engine).reduce(Engine::join).unwrap_or_default()
+}
+
+impl Piece {
+    #[expect(clippy::too_many_arguments)]
+    pub fn new(
+        stages: [Stage; 2],
+        role: Role,
+        target: Target,
+        lowered: Lowered,
+        code: Code,
+        linkage: &Linkage,
+        inputs: &[StageInput<'_>],
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let step = target.gpu.scratch_step();
+        let scratch_steps =
+            code.scratch_bytes.saturating_mul(target.wave_size.lanes()).div_ceil(step);
+        if scratch_steps > MAX_SCRATCH_BYTES / step {
+            let message = "arrays and spills take more scratch memory than a wave can have";
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let counts = code.statistics;
+        let statistics = Statistics {
+            wave_size: target.wave_size.lanes(),
+            instructions: counts.instructions,
+            code_bytes: 4 * code.code_words as u32,
+            vgprs: code.vgprs.max(lowered.arguments[1]),
+            sgprs: code.sgprs.max(lowered.arguments[0]),
+            spilled_vgprs: counts.spilled_vgprs,
+            spilled_sgprs: counts.spilled_sgprs,
+            scratch_bytes: scratch_steps * step,
+            valu: counts.valu,
+            salu: counts.salu,
+            vmem: counts.vmem,
+            smem: counts.smem,
+            branches: counts.branches,
+            ..Statistics::default()
+        };
+        let is_pixel = lowered.stage == HardwareStage::Pixel;
+        let exports = matches!(lowered.stage, HardwareStage::Vertex | HardwareStage::Ngg);
+        let lines = options.source_lines && !inputs.is_empty();
+        Ok(Self {
+            stages,
+            is_copy_shader: role == Role::CopyShader,
+            target,
+            lowered,
+            data_start: code.constant_data_start() as u32,
+            statistics,
+            varyings: if exports || is_pixel {
+                linkage.varyings(target.gpu, is_pixel)
+            } else {
+                Vec::new()
+            },
+            constant_outputs: if exports { linkage.constant_outputs() } else { Vec::new() },
+            source_map: if lines {
+                SourceMap::new(&code.positions, inputs)
+            } else {
+                SourceMap::default()
+            },
+            words: code.words,
+            data_references: code.constant_references,
+            ir: None,
+            llvm_ir: None,
+            mir: code.mir,
+        })
+    }
+
+    /// The hardware shader that runs the pieces `before`, this one and the one `after`.
+    pub fn assemble(
+        mut self,
+        before: &[&Self],
+        after: Option<&Self>,
+        engine: &Engine,
+    ) -> Result<Shader, Error> {
+        if !before.is_empty() || after.is_some() {
+            let all = || before.iter().copied().chain([&self]).chain(after);
+            let ir = all().map(|piece| piece.ir.as_deref()).collect();
+            let mir = all().map(|piece| piece.mir.as_deref()).collect();
+            (self.words, self.source_map, self.ir, self.mir) =
+                (joined_words(all()), joined_lines(all()), ir, mir);
+            for other in before.iter().copied().chain(after) {
+                self.lowered.join(&other.lowered)?;
+                self.statistics.add(&other.statistics);
+                self.stages[0] = self.stages[0].min(other.stages[0]);
+            }
+        }
+        let Self { target, lowered, mut words, mut statistics, .. } = self;
+        let (hardware_stage, allocation) =
+            (lowered.stage, allocate(target, &lowered, &mut statistics));
+        let (registers, user_sgprs) = lowered.finish(target, allocation, engine);
+        let fetched = target.gpu.fetched_bytes(allocation.code_bytes) as usize / 4;
+        words.resize(words.len().max(fetched), CODE_END);
+        Ok(Shader {
+            stages: stages_between(self.stages),
+            is_copy_shader: self.is_copy_shader,
+            hardware_stage,
+            code: words,
+            registers,
+            user_sgprs,
+            varyings: self.varyings,
+            constant_outputs: self.constant_outputs,
+            statistics,
+            ir: self.ir,
+            llvm_ir: self.llvm_ir,
+            mir: self.mir,
+            source_map: self.source_map,
+            target,
+        })
+    }
+
+    fn code_words(&self) -> usize {
+        self.statistics.code_bytes as usize / 4
+    }
+}
+
+/// All the instructions, one end mark, and then all the data.
+fn joined_words<'a>(pieces: impl Iterator<Item = &'a Piece> + Clone) -> Vec<u32> {
+    const PREFETCHED_WORDS: usize = 64;
+    let room: usize = pieces.clone().map(|piece| piece.words.len()).sum();
+    let (mut words, mut mark) = (Vec::with_capacity(room + PREFETCHED_WORDS), 0);
+    for piece in pieces.clone() {
+        words.extend(&piece.words[..piece.code_words()]);
+        mark = piece.data_start as usize - piece.code_words();
+    }
+    words.resize(words.len() + mark, CODE_END);
+    let mut start = 0;
+    for piece in pieces {
+        if !piece.data_references.is_empty() {
+            let moved = 4 * (words.len() - start - piece.data_start as usize) as u32;
+            piece.data_references.iter().for_each(|&at| words[start + at as usize] += moved);
+            words.extend(&piece.words[piece.data_start as usize..]);
+        }
+        start += piece.code_words();
+    }
+    words
+}
+
+fn joined_lines<'a>(pieces: impl Iterator<Item = &'a Piece>) -> SourceMap {
+    let (mut map, mut start) = (SourceMap::default(), 0);
+    for piece in pieces {
+        map.append(&piece.source_map, start);
+        start += piece.statistics.code_bytes;
+    }
+    map
+}
+
+/// Rounds what a shader uses to what the hardware sets aside, and finds its occupancy.
+fn allocate(target: Target, lowered: &Lowered, statistics: &mut Statistics) -> Allocation {
+    let Target { gpu, wave_size } = target;
+    let Statistics { scratch_bytes, code_bytes, .. } = *statistics;
+    let extra_sgprs =
+        gpu.extra_sgprs(true, scratch_bytes != 0 && gpu.has(Feature::GlobalAddressing));
+    let sgprs = gpu.allocated_sgprs(statistics.sgprs + extra_sgprs);
+    let vgprs = gpu.allocated_vgprs(wave_size, statistics.vgprs);
+    let lds_bytes = lowered.lds_bytes.next_multiple_of(gpu.lds_step());
+    let input_bytes = lowered.pixel_inputs * Gpu::LDS_BYTES_PER_PIXEL_INPUT;
+    let limiting_bytes = u32::from(lds_limits_waves(lowered)) * lds_bytes + input_bytes;
+    let lds_bytes_per_wave =
+        gpu.lds_bytes_per_wave(wave_size, limiting_bytes, lowered.workgroup_size);
+    let waves_per_simd = gpu.waves_per_simd(wave_size, Usage { vgprs, sgprs, lds_bytes_per_wave });
+    *statistics = Statistics { sgprs, vgprs, lds_bytes, waves_per_simd, ..*statistics };
+    Allocation { sgprs, vgprs, lds_bytes, scratch_bytes, code_bytes }
+}
+
+impl Statistics {
+    /// Adds a piece that runs in the same wave.
+    fn add(&mut self, other: &Self) {
+        self.instructions += other.instructions;
+        self.code_bytes += other.code_bytes;
+        self.vgprs = self.vgprs.max(other.vgprs);
+        self.sgprs = self.sgprs.max(other.sgprs);
+        self.spilled_vgprs += other.spilled_vgprs;
+        self.spilled_sgprs += other.spilled_sgprs;
+        self.scratch_bytes = self.scratch_bytes.max(other.scratch_bytes);
+        self.valu += other.valu;
+        self.salu += other.salu;
+        self.vmem += other.vmem;
+        self.smem += other.smem;
+        self.branches += other.branches;
+    }
+}
