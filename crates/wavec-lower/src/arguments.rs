@@ -330,7 +330,9 @@ impl Arguments {
         for (_, imm) in insts.chain(bounds).filter(|(op, _)| *op == Op::Argument) {
             let mut argument = Argument::from(*imm);
             let number = usize::from(argument.register);
-            if let Some(trap) = argument.register.checked_sub(FIRST_TRAP_NUMBER) {
+            if let Some(trap) =
+                argument.register.checked_sub(FIRST_TRAP_NUMBER).filter(|_| !argument.per_lane)
+            {
                 argument.register = Argument::FIRST_TRAP_REGISTER + trap;
             } else if !argument.per_lane {
                 argument.register = sgprs[number];

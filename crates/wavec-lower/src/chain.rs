@@ -9,7 +9,7 @@ mod propagate;
 pub use patches::{Patches, all_levels};
 pub use propagate::simplify_handovers;
 
-use wavec_abi::PipelineState;
+use wavec_abi::{PipelineState, Topology};
 use wavec_ir::analysis::Uses;
 use wavec_ir::{Function, Inst, Interface, Io, Op, Primitives, Semantic, Stage};
 use wavec_isa::{Feature, Gpu};
@@ -169,7 +169,7 @@ fn accesses(function: &Function, op: Op) -> Result<impl Iterator<Item = Inst> + 
 }
 
 /// Whether the invocations of one primitive may emit more than one NGG workgroup holds.
-fn exceeds_ngg_group(geometry: &Interface) -> bool {
+pub fn exceeds_ngg_group(geometry: &Interface) -> bool {
     let Primitives { output_vertices, invocations, .. } = geometry.primitives;
     let vertices = output_vertices.saturating_mul(invocations);
     let bytes = vertices.saturating_mul(odd_stride(geometry.outputs.len() as u32 + 2));
@@ -210,8 +210,8 @@ impl Chain {
             accesses(function, Op::LoadStageInput)?.for_each(|load| inputs.add(load.imm.into()));
             chain.geometry = Some((interface.primitives, inputs));
             // A workgroup for each invocation hangs GFX10 after tessellation.
-            let may_tessellate = chain.patches.is_some() || surroundings.is_some();
-            chain.prefers_legacy = may_tessellate && exceeds_ngg_group(interface);
+            let tessellates = state.topology == Some(Topology::PatchList);
+            chain.prefers_legacy = tessellates && exceeds_ngg_group(interface);
         }
         if let Some(surroundings) = surroundings {
             chain.open_up(gpu, shaders[0].1.stage, surroundings.receiver)?;

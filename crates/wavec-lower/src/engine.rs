@@ -61,9 +61,10 @@ impl Lowering<'_> {
             made_corners: chain.mesh.or(geometry).map(|made| made.corners),
             passes_id_by_vertex: self.arguments.stage == HardwareStage::Ngg
                 && self.passes_id_by_vertex(),
-            stages_read_id: match self.linkage.surroundings {
-                Some(_) => self.survey.facts.reads(SystemValueKind::PrimitiveId),
-                None => chain.patches.as_ref().is_none_or(|patches| patches.id_is_read),
+            stages_read_id: match (self.linkage.surroundings, &chain.patches) {
+                (Some(_), _) => self.survey.facts.reads(SystemValueKind::PrimitiveId),
+                (None, Some(patches)) => patches.id_is_read,
+                (None, None) => self.linkage.has_primitive_id(),
             },
             pixels_read_id: stage == Stage::Fragment
                 && self.survey.inputs.iter().any(|io| io.semantic == Semantic::PrimitiveId),

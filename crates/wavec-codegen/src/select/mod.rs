@@ -203,7 +203,12 @@ impl Selector<'_> {
             Ir::Leave if self.request.falls_through && self.constructs.is_empty() => {}
             Ir::Leave => self.refuse("`leave` inside a construct or in code that ends".into()),
 
-            Ir::Argument if Argument::from(inst.imm).register >= Argument::FIRST_TRAP_REGISTER => {
+            Ir::Argument
+                if matches!(
+                    inst.imm.into(),
+                    Argument { register: Argument::FIRST_TRAP_REGISTER.., per_lane: false }
+                ) =>
+            {
                 let register = wavec_isa::Reg(Argument::from(inst.imm).register.into());
                 let result = self.define_in(value, File::Scalar);
                 self.push(Draft::new(Op::s_mov_b32, result, &[Arg::Reg(register)]));

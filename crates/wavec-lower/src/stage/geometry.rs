@@ -11,10 +11,11 @@ use wavec_ir::{
     Builder, Compare, Flags, Io, Op, Primitives, Rebuild, SystemValueKind as Kind, Value, Var,
 };
 use wavec_isa::registers::*;
-use wavec_isa::{Generation, Quirk};
+use wavec_isa::{Feature, Generation, Quirk};
 
 use super::handover::{RING_DWORD_STRIDE, dword, load_input, offset};
 use super::{end_if, widen_float};
+use crate::chain::exceeds_ngg_group;
 use crate::hardware_stage::{HardwareStage, VertexVgpr};
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result};
@@ -46,6 +47,13 @@ impl Lowering<'_> {
                 "{invocations} invocations of {output_vertices} vertices are past the hardware's 32 of 256"
             );
             return Err(ErrorKind::MissingHardware.because(message));
+        }
+        if self.has(Feature::Ngg)
+            && self.has(Feature::LegacyGeometry)
+            && exceeds_ngg_group(self.interface)
+        {
+            // Patches decide which hardware stage runs it.
+            self.assumptions.topology = self.state.topology;
         }
         self.linkage.emitted = Emitted::plan(r.source, self.interface);
         (primitives.output_vertices, primitives.invocations) =

@@ -81,11 +81,12 @@ impl Lowering<'_> {
         let generation = self.target.generation();
         // GFX11 has no null target, valid mask or compression bit, and mixes dual sources differently.
         let is_gfx11 = generation >= Generation::Gfx11;
-        let depth = self.depth_export(b);
-        if depth != [None; 4] {
-            let mask = self.has_quirk(Quirk::DepthExportChecksOnlyX).into();
-            exports
-                .push((Export { target: ExportTarget::MRTZ.0, mask, ..Export::default() }, depth));
+        let mut depth = self.depth_export(b);
+        if let Some(any) = depth.into_iter().flatten().next() {
+            if self.has_quirk(Quirk::DepthExportChecksOnlyX) {
+                depth[0] = Some(any);
+            }
+            exports.push((Export { target: ExportTarget::MRTZ.0, ..Export::default() }, depth));
         }
 
         let is_dual = self.state.dual_source_blending == Some(true);
