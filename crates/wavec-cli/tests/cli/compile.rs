@@ -33,6 +33,8 @@ fn one_pipeline_is_written_into_the_folder_itself() {
     assert_eq!(folder.list("folder"), ["frag.bin", "frag.ir", "vert.bin", "vert.ir"]);
     assert_eq!(folder.read("files/vert.bin"), folder.read("folder/vert.bin"));
     assert!(!folder.read("folder/vert.ir").is_empty());
+    let mir = folder.ok("compile --emit mir p").out;
+    assert!(mir.starts_with("arguments ") && mir.contains("\n  exp %v"), "{mir}");
 
     let description: Value = serde_json::from_slice(&folder.read("files/frag.json")).unwrap();
     assert_eq!(description["stages"][0], "frag");

@@ -7,7 +7,7 @@ use super::check::check_sharing;
 use super::coalesce::Coalescing;
 use crate::Error;
 use crate::liveness::Ranges;
-use crate::mir::{File, Kind, Program, Temp, Traits};
+use crate::mir::{File, Program, Temp};
 
 pub fn merge_copies(
     program: &mut Program,
@@ -19,8 +19,6 @@ pub fn merge_copies(
     let is_plain = |temp: Temp| temp.file == file && program.units[temp.unit as usize].spillable;
     coalescing.run(program, ranges, |a, b| a.dwords == b.dwords && is_plain(a) && is_plain(b));
     let hosts = Vec::from_iter((0..program.units.len()).map(|unit| coalescing.host(unit)));
-    let mut is_shared = vec![false; hosts.len()];
-    hosts.iter().enumerate().for_each(|(unit, &host)| is_shared[host] |= unit != host);
     if verify {
         let (mut shared, mut count) = (vec![None; hosts.len()], 0..);
         for (unit, &host) in hosts.iter().enumerate().filter(|&(unit, &host)| unit != host) {
@@ -33,16 +31,7 @@ pub fn merge_copies(
     program.rename(0..program.insts.len(), host);
     program.rewrite_blocks(|program, block, out| {
         let insts = program.insts[program.block_range(block)].iter();
-        for mut inst in insts.copied() {
-            // An undefined source of a phi must not end the life of a value that now has its name.
-            if inst.kind == Kind::Define
-                && !inst.traits.contains(Traits::BOUNDARY)
-                && inst.defs[0].temp().is_some_and(|temp| is_shared[temp.unit as usize])
-            {
-                inst.srcs[0] = inst.defs[0];
-            }
-            out.extend(inst.copied().is_none_or(|(to, from)| to != from).then_some(inst));
-        }
+        out.extend(insts.filter(|inst| inst.copied().is_none_or(|(to, from)| to != from)));
     });
     program.reuses_temps[file as usize] = true;
     Ok(())

@@ -6,12 +6,12 @@ use wavec_isa::{InstFormat, Op, OpFlags, Operand, Quirk, Target};
 /// Code that no lane runs is not skipped if it has at most this many instructions.
 const CHEAPER_THAN_A_BRANCH: usize = 12;
 
+/// The lines' targets must be marked, and are so afterwards.
 pub fn simplify(lines: &mut [Line], target: Target) {
     let (mov, differs) = match target.wave_size.lanes() {
         32 => (Op::s_mov_b32, Op::s_cmp_lg_u32),
         _ => (Op::s_mov_b64, Op::s_cmp_lg_u64),
     };
-    mark_targets(lines);
     let restores_exec = |line: &Line| {
         line.inst.op == mov && line.inst.defs[0] == Operand::EXEC && line.role == Role::Plain
     };
@@ -91,7 +91,7 @@ fn starts_without_lanes(lines: &[Line]) -> bool {
     false
 }
 
-fn mark_targets(lines: &mut [Line]) {
+pub fn mark_targets(lines: &mut [Line]) {
     lines.iter_mut().for_each(|line| line.is_target = false);
     for at in 0..lines.len() {
         if let Some(target) = lines[at].target() {
@@ -142,7 +142,7 @@ fn is_harmless(lines: &[Line], from: usize, to: usize) -> bool {
     true
 }
 
-fn is_narrowing(op: Op) -> bool {
+pub fn is_narrowing(op: Op) -> bool {
     matches!(
         op,
         Op::s_and_saveexec_b32

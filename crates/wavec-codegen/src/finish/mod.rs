@@ -2,6 +2,7 @@
 
 mod assemble;
 mod branches;
+mod constants;
 mod delays;
 mod dual;
 mod flow;
@@ -17,7 +18,7 @@ use crate::{Code, Error, Request};
 use hazards::Padding;
 use waits::Wait;
 use wavec_ir::Position;
-use wavec_isa::{Feature, Inst, WaveSize};
+use wavec_isa::{Feature, Generation, Inst, Target, Usage, WaveSize};
 
 /// What a line is besides an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +85,18 @@ impl Line {
     }
 }
 
+/// From GFX11 on, a wave can free its VGPRs for the next while its last stores finish. That helps
+/// only where VGPRs limit the waves, and it would free scratch memory too.
+fn may_release_vgprs(code: &Code, target: Target) -> bool {
+    let waves = |vgprs: u32| {
+        let usage = Usage { vgprs, sgprs: code.sgprs, lds_bytes_per_wave: 0 };
+        target.gpu.waves_per_simd(target.wave_size, usage)
+    };
+    target.generation() >= Generation::Gfx11
+        && code.scratch_bytes == 0
+        && waves(code.vgprs) < waves(1)
+}
+
 #[derive(Default)]
 pub struct Finisher {
     lines: Vec<Line>,
@@ -113,11 +126,13 @@ impl Finisher {
             code.sgprs = code.sgprs.max(sgprs);
         }
         physical::lower(program, allocation, target, &mut self.block_starts, lines);
+        branches::mark_targets(lines);
+        constants::drop_repeated(lines, target);
         branches::simplify(lines, target);
         if target.gpu.has(Feature::DualIssue) && target.wave_size == WaveSize::Wave32 {
             dual::pair(lines, target);
         }
-        self.waits.insert(lines, target);
+        self.waits.insert(lines, target, may_release_vgprs(code, target));
         self.hazards.pad(lines, target);
         if target.gpu.has(Feature::DelayAlu) {
             delays::insert(lines, target);

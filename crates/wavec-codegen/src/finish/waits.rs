@@ -292,11 +292,16 @@ impl State {
 pub struct Waits(Flow<State>);
 
 impl Waits {
-    pub fn insert(&mut self, lines: &mut [Line], target: Target) {
+    pub fn insert(&mut self, lines: &mut [Line], target: Target, may_release_vgprs: bool) {
         self.0.run(lines, |state, line| {
             line.wait = state.needs(line, target);
             if line.wait != Wait::NONE {
                 state.apply(line.wait);
+            }
+            if may_release_vgprs && line.inst.op == Op::s_endpgm {
+                // The message would wait for exports, which take as long as stores.
+                line.padding.releases_vgprs = state.unfenced >> Counter::Store as u16 & 1 != 0
+                    && state.pending.iter().all(|pending| pending.counter != Counter::Export);
             }
             state.issue(&line.inst, target);
             // These have a field for their wait on parameter loads.

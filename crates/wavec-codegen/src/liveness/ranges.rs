@@ -51,6 +51,12 @@ fn hands_on_value(program: &Program, liveness: &Liveness, source: Temp) -> bool 
         && (!program.reuses_temps[source.file as usize] || liveness.is_written_once(source))
 }
 
+/// A copy, or the marker of an undefined value. That of a loop's header changes nothing.
+fn is_phi_source(inst: &Inst) -> bool {
+    let is_undefined = inst.kind == Kind::Define && !inst.traits.contains(Traits::BOUNDARY);
+    inst.kind == Kind::Copy || inst.op == Op::v_readfirstlane_b32 || is_undefined
+}
+
 impl Ranges {
     #[inline]
     pub fn list(&self, head: u32) -> impl Iterator<Item = &Segment> {
@@ -181,8 +187,7 @@ impl Ranges {
                         Some(self.values[from.unit as usize])
                     }
                     // A phi's next value, which copies of its present one may outlive.
-                    _ => (inst.kind == Kind::Copy || inst.op == Op::v_readfirstlane_b32)
-                        .then_some(!place),
+                    _ => is_phi_source(inst).then_some(!place),
                 };
                 for unit in temp.units() {
                     let until = self.ends[unit].max(place + 1);

@@ -1,15 +1,25 @@
 //! Which values the scalar unit computes, and which products every user can fuse.
 //!
 //! A value is scalar if it is uniform, the scalar unit has its operation, and its operands are
-//! scalar. Other uniform values stay in VGPRs until something needs an SGPR. A scalar `Bool` is a
+//! scalar. Other uniform values stay in VGPRs until something needs an SGPR, unless reading one
+//! into an SGPR moves enough integer arithmetic to the scalar unit, as in a division. A scalar `Bool` is a
 //! lane mask of all ones or all zeros; any other mask has arbitrary bits for inactive lanes.
 
 use wavec_ir::analysis::{Divergence, Uses};
-use wavec_ir::{Access, Flags, Function, Inst, Op, Type, Value};
-use wavec_isa::{Feature, Gpu, Quirk};
+use wavec_ir::{Access, Class, Flags, Function, Inst, Op, Type, Value};
+use wavec_isa::{Feature, Generation, Gpu, Quirk};
+
+/// The vector instructions that one `v_readfirstlane_b32` must save.
+const LEAST_GAIN: u8 = 3;
 
 #[derive(Default)]
 pub struct Banks {
+    /// By value, or empty: the instructions that become scalar if it does.
+    gains: Vec<u8>,
+    /// By value, or empty: it is made in a VGPR, and then read into an SGPR.
+    moved: Vec<bool>,
+    /// The uniform instructions that only their operands keep from the scalar unit.
+    missed: u32,
     has_scalar_floats: bool,
     /// The flags that keep a load from the scalar unit.
     vector_only: Flags,
@@ -27,6 +37,11 @@ impl Banks {
     }
 
     #[inline]
+    pub fn moves_to_sgpr(&self, value: Value) -> bool {
+        self.moved.get(value.index()) == Some(&true)
+    }
+
+    #[inline]
     pub fn only_feeds_additions(&self, value: Value) -> bool {
         !self.needed_unfused[value.index()]
     }
@@ -35,11 +50,41 @@ impl Banks {
         self.has_scalar_floats = gpu.has(Feature::ScalarFloat);
         self.vector_only = Flags::VOLATILE;
         self.vector_only.set(Flags::MAY_OVERRUN, gpu.has_quirk(Quirk::ScalarLoadIgnoresRange));
-        self.scalar.clear();
-        self.scalar.resize(function.insts.len(), true);
         self.needed_unfused.clear();
         self.needed_unfused.resize(function.insts.len(), false);
         self.last_quad_user = None;
+        self.gains.clear();
+        self.moved.clear();
+        self.classify(function, uses, divergence);
+        // Before GFX9 the scalar unit lacks the high half of a product, and with it division.
+        if self.missed < LEAST_GAIN.into() || gpu.generation() < Generation::Gfx9 {
+            return;
+        }
+        let was_scalar = self.scalar.clone();
+        self.gains.resize(function.insts.len(), LEAST_GAIN);
+        self.moved.resize(function.insts.len(), false);
+        self.classify(function, uses, divergence);
+        self.find_gains(function, &was_scalar);
+        self.classify(function, uses, divergence);
+    }
+
+    /// Follows a classification in which every value that could move to an SGPR did.
+    fn find_gains(&mut self, function: &Function, was_scalar: &[bool]) {
+        self.gains.fill(0);
+        for (index, inst) in function.insts.iter().enumerate().rev() {
+            if self.scalar[index] && !was_scalar[index] && !self.moved[index] {
+                let gain = self.gains[index].saturating_add(saves_vector_work(inst.op).into());
+                for operand in function.operands(inst) {
+                    self.gains[operand.index()] = self.gains[operand.index()].saturating_add(gain);
+                }
+            }
+        }
+    }
+
+    fn classify(&mut self, function: &Function, uses: &Uses, divergence: &Divergence) {
+        self.scalar.clear();
+        self.scalar.resize(function.insts.len(), true);
+        self.missed = 0;
         let mut at = Value(0);
         while at < function.end() {
             let inst = &function[at];
@@ -80,7 +125,28 @@ impl Banks {
                 || self.has_scalar_floats
                     && scalar_operands
                     && super::scalar_float::exists(function, inst));
+        if uniform && !self.is_scalar(at) {
+            self.missed += u32::from(
+                saves_vector_work(inst.op) && is_scalar(function, inst, true, self.vector_only),
+            );
+        }
+        if let Some(moved) = self.moved.get_mut(at.index()) {
+            let is_source = match inst.op {
+                Op::FToS | Op::FToU | Op::LoadBuffer | Op::LoadGlobal | Op::LoadShared => true,
+                Op::Extract => function[inst.args[0]].op.class() == Class::Load,
+                _ => false,
+            };
+            let is_vector = uniform && !self.scalar[at.index()] && inst.ty == Type::B32;
+            *moved = is_source && is_vector && self.gains[at.index()] >= LEAST_GAIN;
+            self.scalar[at.index()] |= *moved;
+        }
     }
+}
+
+/// A scalar comparison or selection takes more instructions than it saves.
+#[inline]
+fn saves_vector_work(op: Op) -> bool {
+    !op.is_free() && !matches!(op, Op::Phi | Op::ICmp | Op::Select | Op::Not | Op::PackHalves)
 }
 
 /// For a uniform instruction.

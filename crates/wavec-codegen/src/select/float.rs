@@ -1,12 +1,12 @@
-//! Float arithmetic and conversions, with fusion and output modifiers.
+//! Float arithmetic, with fusion and output modifiers.
 
 use super::Selector;
 use super::legalize::Signed;
 use crate::mir::{Arg, Draft, File};
 use wavec_ir::{CubePart, Flags, Op as Ir, Packing, Type, Value};
-use wavec_isa::{Encoding, Feature, Omod, Op, OpFlags, OperandType, SdwaSel};
+use wavec_isa::{Encoding, Feature, Omod, Op, OpFlags, OperandType};
 
-const ONE: u32 = 0x3f80_0000;
+pub(super) const ONE: u32 = 0x3f80_0000;
 
 /// The opcode of a float operation on operands of type `ty`.
 pub(super) fn float_opcode(op: Ir, ty: Type) -> Option<Op> {
@@ -48,7 +48,7 @@ impl Selector<'_> {
         let op = match inst.op {
             Ir::FNeg | Ir::FAbs => return self.change_sign(value),
             Ir::FSat => return self.saturate(value),
-            Ir::FAdd if self.fuse_product(value) => return,
+            Ir::FAdd if self.fuse_product(value) || self.fuse_guarded_product(value) => return,
             Ir::FMul if self.scale_result(value) => return,
             Ir::FMin | Ir::FMax if self.fuse_extremes(value) => return,
             Ir::FAdd | Ir::FMul | Ir::FFma if let Some(mixed) = self.mixed(inst.op, operands) => {
@@ -127,7 +127,7 @@ impl Selector<'_> {
 
     /// The instruction that computes a value in this block, if one user alone needs it and it can
     /// take the output modifier `flag`.
-    fn modifiable(&self, value: Value, flag: OpFlags) -> Option<Draft> {
+    pub(super) fn modifiable(&self, value: Value, flag: OpFlags) -> Option<Draft> {
         let index = self.results[value.index()].producer.checked_sub(1)?;
         if self.uses.count(value) != 1 {
             return None;
@@ -220,6 +220,31 @@ impl Selector<'_> {
         true
     }
 
+    /// A sum with a product in which zero wins.
+    fn fuse_guarded_product(&mut self, value: Value) -> bool {
+        let sum = self.ir(value);
+        let [a, b, _] = sum.args;
+        let mut terms =
+            [(b, a), (a, b)].into_iter().map(|(term, addend)| (self.peel_sign(term), addend));
+        let found =
+            terms.find(|(term, _)| !term.abs && self.is_fusable(term.value, Ir::FMulZeroWins));
+        let Some((term, addend)) = found.filter(|_| sum.flags.is_empty()) else {
+            return false;
+        };
+        let op = match Op::v_fma_legacy_f32.exists_on(self.gpu) {
+            true => Op::v_fma_legacy_f32,
+            // The unfused one flushes denormals.
+            false if self.request.preserves_denormals => return false,
+            false => Op::v_mad_legacy_f32,
+        };
+        let [x, y, _] = self.ir(term.value).args;
+        let mut inst = self.build(op, &[x, y, addend]);
+        // A zero product is then still positive, which a sum without flags need not tell.
+        inst.mods.neg ^= u8::from(term.neg);
+        self.produce(value, inst);
+        true
+    }
+
     fn fuse_extremes(&mut self, value: Value) -> bool {
         let outer = self.ir(value);
         let [a, b, _] = outer.args;
@@ -234,6 +259,20 @@ impl Selector<'_> {
         for (inner, other) in [(a, b), (b, a)] {
             if let Some([x, y, _]) =
                 self.sole(inner, outer.op).filter(|&[x, y, _]| self.fit_together(&[x, y, other]))
+            {
+                self.compute(value, op, &[x, y, other]);
+                return true;
+            }
+        }
+        let (opposite, op) = match (outer.op, outer.ty) {
+            _ if !Op::v_maxmin_f32.exists_on(self.gpu) => return false,
+            (Ir::FMin, Type::B32) => (Ir::FMax, Op::v_maxmin_f32),
+            (Ir::FMax, Type::B32) => (Ir::FMin, Op::v_minmax_f32),
+            _ => return false,
+        };
+        for (inner, other) in [(a, b), (b, a)] {
+            if let Some([x, y, _]) =
+                self.sole(inner, opposite).filter(|&[x, y, _]| self.fit_together(&[x, y, other]))
             {
                 self.compute(value, op, &[x, y, other]);
                 return true;
@@ -276,55 +315,5 @@ impl Selector<'_> {
             inst.mods.abs |= u8::from(signed.abs) << index;
         }
         Some(inst)
-    }
-
-    pub(super) fn convert(&mut self, value: Value) {
-        use Op::*;
-        let inst = self.ir(value);
-        let source = inst.args[0];
-        let byte = self
-            .part_of(source)
-            .filter(|part| !part.signed && part.select.shift_and_width().1 == 8);
-        let steps: &[Op] = match (inst.op, self.function[source].ty, inst.ty) {
-            (Ir::UToF | Ir::SToF, Type::B32, Type::B32) if let Some(part) = byte => {
-                const BY_BYTE: [Op; 4] =
-                    [v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3];
-                let op = BY_BYTE[part.select as usize - SdwaSel::Byte0 as usize];
-                return self
-                    .produce(value, Draft::new(op, Arg::None, &[self.dword(part.whole, 0)]));
-            }
-            (Ir::FToS, Type::B32, Type::B32)
-                if let Some([unrounded, ..]) = self.sole(source, Ir::FFloor)
-                    && !inst.flags.contains(Flags::PRESERVE_SPECIALS) =>
-            {
-                return self.compute(value, v_cvt_flr_i32_f32, &[unrounded]);
-            }
-            (Ir::FToF, Type::B16, Type::B32) => &[v_cvt_f32_f16],
-            (Ir::FToF, Type::B16, Type::B64) => &[v_cvt_f32_f16, v_cvt_f64_f32],
-            (Ir::FToF, Type::B32, Type::B16) => &[v_cvt_f16_f32],
-            (Ir::FToF, Type::B32, Type::B64) => &[v_cvt_f64_f32],
-            (Ir::FToF, Type::B64, Type::B32) => &[v_cvt_f32_f64],
-            (Ir::FToS, Type::B16, Type::B32) => &[v_cvt_f32_f16, v_cvt_i32_f32],
-            (Ir::FToS, Type::B32, Type::B32) => &[v_cvt_i32_f32],
-            (Ir::FToS, Type::B64, Type::B32) => &[v_cvt_i32_f64],
-            (Ir::FToU, Type::B16, Type::B32) => &[v_cvt_f32_f16, v_cvt_u32_f32],
-            (Ir::FToU, Type::B32, Type::B32) => &[v_cvt_u32_f32],
-            (Ir::FToU, Type::B64, Type::B32) => &[v_cvt_u32_f64],
-            // Integers that a single rounds are beyond a half's range, so rounding twice is exact.
-            (Ir::SToF, Type::B32, Type::B16) => &[v_cvt_f32_i32, v_cvt_f16_f32],
-            (Ir::SToF, Type::B32, Type::B32) => &[v_cvt_f32_i32],
-            (Ir::SToF, Type::B32, Type::B64) => &[v_cvt_f64_i32],
-            (Ir::UToF, Type::B32, Type::B16) => &[v_cvt_f32_u32, v_cvt_f16_f32],
-            (Ir::UToF, Type::B32, Type::B32) => &[v_cvt_f32_u32],
-            (Ir::UToF, Type::B32, Type::B64) => &[v_cvt_f64_u32],
-            _ => return self.unsupported(value),
-        };
-        let mut step = self.build(steps[0], &[source]);
-        if let Some(&second) = steps.get(1) {
-            step.defs[0] = self.vgpr().into();
-            self.push_valu(step);
-            step = Draft::new(second, Arg::None, &[step.defs[0]]);
-        }
-        self.produce(value, step);
     }
 }

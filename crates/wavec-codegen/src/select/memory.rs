@@ -192,9 +192,10 @@ fn paired_access(address: Address, piece: Piece, result: Arg, data: Option<Temp>
 
 impl Selector<'_> {
     pub(super) fn load(&mut self, value: Value) {
-        if self.banks.is_scalar(value) {
-            return self.scalar_load(value);
-        }
+        if self.banks.is_scalar(value) { self.scalar_load(value) } else { self.vector_load(value) }
+    }
+
+    pub(super) fn vector_load(&mut self, value: Value) {
         let inst = self.ir(value);
         let address = self.address(value, self.space_of(inst.op));
         let (access, cache, traits) = (
@@ -202,7 +203,7 @@ impl Selector<'_> {
             cache_policy(self.gpu, inst.flags, true),
             memory_traits(&inst),
         );
-        let result = self.define(value);
+        let result = self.define_in(value, File::Vector);
         let mut assembled = Arg::None;
         for piece in pieces(self.gpu, address, access) {
             let ends_dword = (piece.start + piece.bytes).is_multiple_of(4)

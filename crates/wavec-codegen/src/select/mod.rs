@@ -7,6 +7,7 @@ mod address;
 mod atomic;
 mod banks;
 mod control;
+mod convert;
 mod float;
 mod handover;
 mod image;
@@ -127,7 +128,11 @@ pub fn select(
         selector.position =
             function.positions[if is_join { function.start_of(value) } else { value }.index()];
         selector.leave_quads_before(value);
-        selector.instruction(value);
+        if banks.moves_to_sgpr(value) {
+            selector.compute_then_read_first_lane(value);
+        } else {
+            selector.instruction(value);
+        }
         selector.out.check_size()?;
     }
     selector.finish();
@@ -188,6 +193,22 @@ impl Selector<'_> {
         self.push(
             Draft::new(Op::s_endpgm, Arg::None, &[]).with_traits(Traits::EFFECT | Traits::BOUNDARY),
         );
+    }
+
+    /// A uniform value that only the vector unit can make, for scalar users.
+    fn compute_then_read_first_lane(&mut self, value: Value) {
+        match self.ir(value).op {
+            Ir::FToS | Ir::FToU => self.convert(value),
+            Ir::Extract => self.instruction(value),
+            Ir::LoadShared if self.pair_shared(value) => {}
+            _ => self.vector_load(value),
+        }
+        let made = self.results[value.index()].arg;
+        let scalar = self.dword_in_sgpr(made);
+        self.results[value.index()] = Selected { arg: scalar, producer: 0 };
+        if let Some(vector) = made.temp().filter(|_| made != scalar) {
+            self.vector_copies.note(scalar, vector, self.out.insts.len());
+        }
     }
 
     fn instruction(&mut self, value: Value) {

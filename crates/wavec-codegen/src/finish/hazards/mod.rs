@@ -12,6 +12,9 @@ use wavec_isa::{
     Target,
 };
 
+/// The immediate of `s_sendmsg`.
+const RELEASE_VGPRS: u16 = 3;
+
 /// What goes before an instruction, after its waits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Padding {
@@ -24,6 +27,8 @@ pub struct Padding {
     vector_filler: bool,
     /// So many `ds_nop`s make GFX12 forget which SGPRs the VALU has read.
     lds_fillers: u8,
+    /// The message that frees the VGPRs, with the `s_nop` that it needs.
+    pub releases_vgprs: bool,
 }
 
 impl Padding {
@@ -33,6 +38,7 @@ impl Padding {
         dependencies: u16::MAX,
         vector_filler: false,
         lds_fillers: 0,
+        releases_vgprs: false,
     };
 
     fn drain(&mut self, clear: impl FnOnce(&mut DepCounters)) {
@@ -53,6 +59,8 @@ impl Padding {
                 Inst::new(Op::v_cmp_eq_u32, &[Operand::NULL], &sources)
                     .with_encoding(Encoding::Vop3)
             }),
+            self.releases_vgprs.then(|| Inst::sopp(Op::s_nop, 0)),
+            self.releases_vgprs.then(|| Inst::sopp(Op::s_sendmsg, RELEASE_VGPRS)),
         ]
         .into_iter()
         .flatten()

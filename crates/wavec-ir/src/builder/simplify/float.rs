@@ -5,7 +5,7 @@
 //! rules may leave a denormal unflushed or a NaN signalling, so strict functions get none of them.
 
 use crate::builder::facts::Traits;
-use crate::{Builder, Flags, Inst, Op, Type, Value};
+use crate::{Builder, Compare, Flags, Inst, Op, Type, Value};
 
 impl Builder {
     #[inline]
@@ -108,6 +108,9 @@ impl Builder {
             let y = self.fneg(b);
             return Some(self.like(inst, Op::FMul, &[first.args[0], y]));
         }
+        if let Some(factors) = self.guarded_factors(inst) {
+            return Some(self.like(inst, Op::FMulZeroWins, &factors));
+        }
         if a == b && first.op == Op::FAbs {
             return Some(self.like(inst, Op::FMul, &[first.args[0], first.args[0]]));
         }
@@ -136,6 +139,26 @@ impl Builder {
         None
     }
 
+    /// `x` and `y` of `(y == 0 ? 0 : x) * (x == 0 ? 0 : y)`, as Direct3D 9 layers write a product.
+    /// Only the sign of a zero differs from [`Op::FMulZeroWins`].
+    #[inline]
+    fn guarded_factors(&self, inst: &Inst) -> Option<[Value; 2]> {
+        let guard = |factor: Value| {
+            let select = Some(&self.function[factor]).filter(|select| select.op == Op::Select)?;
+            let ([condition, taken, other], test) = (select.args, &self.function[select.args[0]]);
+            let (tested, zero) = self.binary(condition, Op::FCmp)?;
+            let (kept, dropped) = match Compare::from(test.imm) {
+                Compare::EQ => (other, taken),
+                compare if compare.inverted(Op::FCmp) == Compare::EQ => (taken, other),
+                _ => return None,
+            };
+            (self.is_zero(zero) && self.is_zero(dropped)).then_some([kept, tested])
+        };
+        let [x, y] = guard(inst.args[0])?;
+        let may = inst.ty == Type::B32 && !inst.flags.contains(Flags::PRESERVE_SPECIALS);
+        (may && guard(inst.args[1])? == [y, x]).then_some([x, y])
+    }
+
     /// `(x + c1) * c2` as `x * c2 + c1 * c2`, which fuses. Relaxed; only for the factors that
     /// round nothing and need no literal.
     fn distribute(&mut self, inst: &Inst) -> Option<Value> {
@@ -150,6 +173,10 @@ impl Builder {
 
     fn simplify_fused(&mut self, inst: &Inst, relaxed: bool) -> Option<Value> {
         let [a, b, c] = inst.args;
+        if let Some(factors) = self.guarded_factors(inst).filter(|_| relaxed) {
+            let product = self.like(inst, Op::FMulZeroWins, &factors);
+            return Some(self.like(inst, Op::FAdd, &[product, c]));
+        }
         let factor = self.float_constant(b);
         let product_is_exact = factor.is_some_and(|factor| factor.abs() == 1.0);
         let has_no_product = factor == Some(0.0) || self.function[a].op == Op::Const;
