@@ -45,8 +45,10 @@ pub fn lower(
             };
             let role = match inst.kind {
                 Kind::Machine => {
-                    adapt(&mut placed, inst, program, allocation, target);
-                    Role::Plain
+                    lines.push(Line::new(placed, Role::Plain, position));
+                    let last = lines.len() - 1;
+                    adapt(&mut lines[last].inst, inst, program, allocation, target);
+                    continue;
                 }
                 Kind::Copy => {
                     placed.op =
@@ -209,5 +211,5 @@ fn shorten(inst: &mut Inst, target: Target) {
             }
         }
     }
-    *inst = inst.shortest(target);
+    inst.encoding = inst.shortest(target).encoding;
 }

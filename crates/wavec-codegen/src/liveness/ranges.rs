@@ -162,7 +162,11 @@ impl Ranges {
     #[inline(always)]
     fn note_use(&mut self, temp: Temp, until: u32) {
         let (word, bits) = word_of(temp);
-        for_each_unit(word, self.open.insert(word, bits), |unit| self.ends[unit] = until);
+        match self.open.insert(word, bits) {
+            0 => {}
+            _ if temp.dwords == 1 => self.ends[temp.unit as usize] = until,
+            dying => for_each_unit(word, dying, |unit| self.ends[unit] = until),
+        }
     }
 
     #[inline(always)]

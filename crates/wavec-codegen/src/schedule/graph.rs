@@ -215,9 +215,12 @@ impl Graph {
 
     #[inline]
     pub fn readers(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
-        let first = self.edges.get(self.nodes[node].first_reader as usize);
-        std::iter::successors(first, |edge| self.edges.get(edge.next as usize))
-            .map(|edge| edge.to as usize)
+        let mut next = self.nodes[node].first_reader;
+        std::iter::from_fn(move || {
+            let edge = self.edges.get(next as usize)?;
+            next = edge.next;
+            Some(edge.to as usize)
+        })
     }
 
     #[inline]

@@ -44,6 +44,8 @@ struct Slot {
     traits: Traits,
     writes_scc: bool,
     is_free: bool,
+    /// As the oldest, it goes as soon as it can: a load, or what holds others up.
+    goes_at_once: bool,
     is_issued: bool,
     /// The registers that it has taken early.
     borrowed: [u8; 2],
@@ -106,9 +108,9 @@ impl List {
             {
                 boundary += 1;
             }
-            let place = self.choose(graph, boundary, traits.contains(Traits::SCC_LIVE));
+            let (place, growth) = self.choose(graph, boundary, traits.contains(Traits::SCC_LIVE));
             order.push(base + self.slots[place].node);
-            self.issue(graph, place);
+            self.issue(graph, place, growth);
         }
         self.state.now
     }
@@ -141,6 +143,7 @@ impl List {
                 missing_inputs,
                 writes_scc: inst.writes_scc,
                 traits: inst.traits,
+                goes_at_once: inst.is_anchored || inst.is_load,
                 is_free: inst.pipe == Pipe::Free,
                 ..Slot::default()
             });
@@ -176,7 +179,7 @@ impl List {
     }
 
     /// The registers that it takes beyond those that it frees.
-    #[inline]
+    #[inline(always)]
     fn growth(&self, graph: &Graph, node: usize) -> [u8; 2] {
         let mut growth = graph.nodes[node].results;
         for temp in graph.dying(node) {
@@ -187,54 +190,58 @@ impl List {
         growth
     }
 
+    /// The slot to issue, and the registers that it takes early.
     #[inline]
-    fn choose(&self, graph: &Graph, boundary: usize, scc_is_live: bool) -> usize {
+    fn choose(&self, graph: &Graph, boundary: usize, scc_is_live: bool) -> (usize, [u8; 2]) {
         let State { now, front, borrowed, .. } = self.state;
-        let (oldest, info) = (&self.slots[front], &graph.nodes[self.slots[front].node as usize]);
+        let oldest = &self.slots[front];
         let start = self.start_of(oldest);
-        let (mut best, mut chosen) = (oldest.urgency(start), front);
-        if oldest.is_free || start == now && (info.is_anchored || info.is_load) {
-            return front;
+        let (mut best, mut chosen) = (oldest.urgency(start), (front, [0; 2]));
+        if oldest.is_free || start == now && oldest.goes_at_once {
+            return chosen;
         }
-        let end = boundary.min(front + WINDOW);
-        let (mut room, mut chunk, mut choices) = (self.room[front / CHUNK], front / CHUNK, 0);
-        for word in front / 64..end.div_ceil(64) {
-            let mut bits = self.available[word];
-            while bits != 0 {
-                let place = 64 * word + bits.trailing_zeros() as usize;
-                bits &= bits - 1;
-                if place >= end || choices == CHOICES {
+        let slots = &self.slots[..boundary.min(front + WINDOW)];
+        let (mut room, mut chunk) = (self.room[front / CHUNK], front / CHUNK);
+        let mut choices = CHOICES - u32::from(start == now);
+        let (mut word, mut bits) = (front / 64, self.available[front / 64] & !(1 << (front % 64)));
+        while choices > 0 {
+            while bits == 0 {
+                word += 1;
+                if 64 * word >= slots.len() {
                     return chosen;
                 }
-                let slot = &self.slots[place];
-                let start = if slot.is_free { now } else { self.start_of(slot) };
-                choices += u32::from(start == now);
-                if slot.urgency(start) >= best
-                    || slot.held_until as usize > front
-                    || slot.writes_scc && scc_is_live
-                {
-                    continue;
-                }
-                while chunk < place / CHUNK {
-                    chunk += 1;
-                    room = [0, 1].map(|file| room[file].min(self.room[chunk][file]));
-                }
-                let growth = self.growth(graph, slot.node as usize);
-                if (0..2).all(|file| {
-                    growth[file] == 0 || borrowed[file] + i32::from(growth[file]) <= room[file]
-                }) {
-                    (best, chosen) = (slot.urgency(start), place);
-                }
+                bits = self.available[word];
+            }
+            let place = 64 * word + bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+            let Some(slot) = slots.get(place) else { break };
+            let start = if slot.is_free { now } else { self.start_of(slot) };
+            choices -= u32::from(start == now);
+            if slot.urgency(start) >= best
+                || slot.held_until as usize > front
+                || slot.writes_scc && scc_is_live
+            {
+                continue;
+            }
+            while chunk < place / CHUNK {
+                chunk += 1;
+                room = [room[0].min(self.room[chunk][0]), room[1].min(self.room[chunk][1])];
+            }
+            let growth = self.growth(graph, slot.node as usize);
+            let fits = |file: usize| {
+                growth[file] == 0 || borrowed[file] + i32::from(growth[file]) <= room[file]
+            };
+            if fits(0) && fits(1) {
+                (best, chosen) = (slot.urgency(start), (place, growth));
             }
         }
         chosen
     }
 
     #[inline]
-    fn issue(&mut self, graph: &Graph, place: usize) {
+    fn issue(&mut self, graph: &Graph, place: usize, borrowed: [u8; 2]) {
         let slot = self.slots[place];
         let (node, start) = (slot.node as usize, self.start_of(&slot));
-        let borrowed = if place == self.state.front { [0; 2] } else { self.growth(graph, node) };
         graph.dying(node).iter().for_each(|temp| self.readers_left[temp.unit as usize] -= 1);
 
         let (pipe, state) = (graph.nodes[node].pipe, &mut self.state);

@@ -14,18 +14,22 @@ const LEAST_GAIN: u8 = 3;
 
 #[derive(Default)]
 pub struct Banks {
-    /// By value, or empty: the instructions that become scalar if it does.
+    /// By value: the instructions that become scalar if it does.
     gains: Vec<u8>,
     /// By value, or empty: it is made in a VGPR, and then read into an SGPR.
     moved: Vec<bool>,
-    /// The uniform instructions that only their operands keep from the scalar unit.
-    missed: u32,
+    /// The uniform values that are in VGPRs, and whether any of them could move.
+    candidates: Vec<Value>,
+    has_source: bool,
     has_scalar_floats: bool,
     /// The flags that keep a load from the scalar unit.
     vector_only: Flags,
     scalar: Vec<bool>,
     /// Something other than an inexact addition needs the value.
     needed_unfused: Vec<bool>,
+    last_users: Vec<Value>,
+    /// Whether a half may be converted to a single anywhere.
+    pub widens_halves: bool,
     /// The last instruction that needs the helper lanes of its quad.
     pub last_quad_user: Option<Value>,
 }
@@ -42,6 +46,11 @@ impl Banks {
     }
 
     #[inline]
+    pub fn last_user(&self, value: Value) -> Value {
+        self.last_users[value.index()]
+    }
+
+    #[inline]
     pub fn only_feeds_additions(&self, value: Value) -> bool {
         !self.needed_unfused[value.index()]
     }
@@ -53,38 +62,65 @@ impl Banks {
         self.needed_unfused.clear();
         self.needed_unfused.resize(function.insts.len(), false);
         self.last_quad_user = None;
-        self.gains.clear();
+        self.last_users.resize(function.insts.len(), Value(0));
+        self.widens_halves = false;
         self.moved.clear();
+        self.scalar.clear();
+        self.scalar.resize(function.insts.len(), true);
+        self.has_source = false;
         self.classify(function, uses, divergence);
         // Before GFX9 the scalar unit lacks the high half of a product, and with it division.
-        if self.missed < LEAST_GAIN.into() || gpu.generation() < Generation::Gfx9 {
-            return;
+        if self.has_source && gpu.generation() >= Generation::Gfx9 {
+            self.move_to_sgprs(function, divergence);
         }
-        let was_scalar = self.scalar.clone();
-        self.gains.resize(function.insts.len(), LEAST_GAIN);
-        self.moved.resize(function.insts.len(), false);
-        self.classify(function, uses, divergence);
-        self.find_gains(function, &was_scalar);
-        self.classify(function, uses, divergence);
     }
 
-    /// Follows a classification in which every value that could move to an SGPR did.
-    fn find_gains(&mut self, function: &Function, was_scalar: &[bool]) {
-        self.gains.fill(0);
-        for (index, inst) in function.insts.iter().enumerate().rev() {
-            if self.scalar[index] && !was_scalar[index] && !self.moved[index] {
-                let gain = self.gains[index].saturating_add(saves_vector_work(inst.op).into());
-                for operand in function.operands(inst) {
+    /// Tries moving every value that could, to see what each gains, and then moves the worthwhile.
+    fn move_to_sgprs(&mut self, function: &Function, divergence: &Divergence) {
+        let mut candidates = std::mem::take(&mut self.candidates);
+        candidates.clear();
+        candidates.extend(
+            function.values().filter(|&at| !self.is_scalar(at) && !divergence.is_divergent(at)),
+        );
+        self.moved.resize(function.insts.len(), false);
+        self.gains.clear();
+        self.gains.resize(function.insts.len(), 0);
+        self.reclassify(function, &candidates, 0);
+        for &at in candidates.iter().rev() {
+            if std::mem::take(&mut self.scalar[at.index()]) && !self.moved[at.index()] {
+                let gain = self.gains[at.index()]
+                    .saturating_add(saves_vector_work(function[at].op).into());
+                for operand in function.args(at) {
                     self.gains[operand.index()] = self.gains[operand.index()].saturating_add(gain);
                 }
             }
         }
+        self.reclassify(function, &candidates, LEAST_GAIN);
+        self.candidates = candidates;
+    }
+
+    /// A loop's phis stay as they are.
+    fn reclassify(&mut self, function: &Function, candidates: &[Value], least_gain: u8) {
+        for &at in candidates {
+            let inst = &function[at];
+            let scalar_operands = function.args(at).iter().all(|&operand| self.is_scalar(operand));
+            let is_scalar = self.has_scalar_form(function, inst, scalar_operands);
+            let moves =
+                !is_scalar && is_source(function, inst) && self.gains[at.index()] >= least_gain;
+            (self.moved[at.index()], self.scalar[at.index()]) = (moves, is_scalar || moves);
+        }
+    }
+
+    /// For a uniform instruction.
+    #[inline(always)]
+    fn has_scalar_form(&self, function: &Function, inst: &Inst, scalar_operands: bool) -> bool {
+        is_scalar(function, inst, scalar_operands, self.vector_only)
+            || self.has_scalar_floats
+                && scalar_operands
+                && super::scalar_float::exists(function, inst)
     }
 
     fn classify(&mut self, function: &Function, uses: &Uses, divergence: &Divergence) {
-        self.scalar.clear();
-        self.scalar.resize(function.insts.len(), true);
-        self.missed = 0;
         let mut at = Value(0);
         while at < function.end() {
             let inst = &function[at];
@@ -110,6 +146,7 @@ impl Banks {
         let mut scalar_operands = true;
         for &operand in function.args(at) {
             scalar_operands &= self.is_scalar(operand);
+            self.last_users[operand.index()] = at;
             if !fuses {
                 self.needed_unfused[operand.index()] = true;
                 if matches!(function[operand].op, Op::FNeg | Op::PairNeg) {
@@ -117,30 +154,25 @@ impl Banks {
                 }
             }
         }
+        self.widens_halves |= inst.op == Op::FToF;
         if inst.needs_quads() {
             self.last_quad_user = self.last_quad_user.max(Some(at));
         }
-        self.scalar[at.index()] = uniform
-            && (is_scalar(function, inst, scalar_operands, self.vector_only)
-                || self.has_scalar_floats
-                    && scalar_operands
-                    && super::scalar_float::exists(function, inst));
-        if uniform && !self.is_scalar(at) {
-            self.missed += u32::from(
-                saves_vector_work(inst.op) && is_scalar(function, inst, true, self.vector_only),
-            );
-        }
-        if let Some(moved) = self.moved.get_mut(at.index()) {
-            let is_source = match inst.op {
-                Op::FToS | Op::FToU | Op::LoadBuffer | Op::LoadGlobal | Op::LoadShared => true,
-                Op::Extract => function[inst.args[0]].op.class() == Class::Load,
-                _ => false,
-            };
-            let is_vector = uniform && !self.scalar[at.index()] && inst.ty == Type::B32;
-            *moved = is_source && is_vector && self.gains[at.index()] >= LEAST_GAIN;
-            self.scalar[at.index()] |= *moved;
-        }
+        let is_scalar = uniform && self.has_scalar_form(function, inst, scalar_operands);
+        self.scalar[at.index()] = is_scalar;
+        self.has_source |= uniform && !is_scalar && is_source(function, inst);
     }
+}
+
+/// Whether it makes an integer, or what may be one, out of what only the vector unit has.
+#[inline]
+fn is_source(function: &Function, inst: &Inst) -> bool {
+    let may = match inst.op {
+        Op::FToS | Op::FToU | Op::LoadBuffer | Op::LoadGlobal | Op::LoadShared => true,
+        Op::Extract => function[inst.args[0]].op.class() == Class::Load,
+        _ => false,
+    };
+    may && inst.ty == Type::B32
 }
 
 /// A scalar comparison or selection takes more instructions than it saves.

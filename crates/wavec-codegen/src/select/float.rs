@@ -49,7 +49,7 @@ impl Selector<'_> {
             Ir::FNeg | Ir::FAbs => return self.change_sign(value),
             Ir::FSat => return self.saturate(value),
             Ir::FAdd if self.fuse_product(value) || self.fuse_guarded_product(value) => return,
-            Ir::FMul if self.scale_result(value) => return,
+            Ir::FMul if self.is_absorbed(value) || self.scale_result(value) => return,
             Ir::FMin | Ir::FMax if self.fuse_extremes(value) => return,
             Ir::FAdd | Ir::FMul | Ir::FFma if let Some(mixed) = self.mixed(inst.op, operands) => {
                 return self.produce(value, mixed);
@@ -186,35 +186,52 @@ impl Selector<'_> {
             && self.banks.only_feeds_additions(value)
     }
 
-    fn fuse_product(&mut self, value: Value) -> bool {
-        let sum = self.ir(value);
+    /// The product that a sum absorbs, its other term, and the opcode for both.
+    fn absorbed_product(&self, value: Value) -> Option<(Signed, Value, Op)> {
+        let sum = &self.function[value];
         let [a, b, _] = sum.args;
         // Where fusing is slow or has no short form, the unfused opcode serves. It flushes denormals,
         // and else gives what the two instructions would, so exact ones may use it too.
         let prefers_unfused = sum.ty == Type::B32 && !self.gpu.has(Feature::Fmac32);
         let is_unfused = prefers_unfused && !self.request.preserves_denormals;
-        let may_join = |term: Value| {
-            !sum.flags.contains(Flags::EXACT) && self.is_fusable(term, Ir::FMul)
-                || is_unfused && self.sole(term, Ir::FMul).is_some()
+        if prefers_unfused && !is_unfused && !self.gpu.has(Feature::FastFma32) {
+            return None;
+        }
+        let product = |term: Value| {
+            let term = self.peel_sign(term);
+            let may_join = !sum.flags.contains(Flags::EXACT)
+                && self.is_fusable(term.value, Ir::FMul)
+                || is_unfused && self.sole(term.value, Ir::FMul).is_some();
+            (may_join && !term.abs).then_some(term)
         };
         // Of two products, the later one: the other's operands can then die sooner.
-        let candidates =
-            [(a, b), (b, a)].into_iter().map(|(term, addend)| (self.peel_sign(term), addend));
-        let best = candidates
-            .filter(|(term, _)| !term.abs && may_join(term.value))
-            .max_by_key(|(term, _)| (self.uses.count(term.value) == 1, term.value));
-        let (Some((term, addend)), Some(op)) = (best, float_opcode(Ir::FFma, sum.ty)) else {
-            return false;
+        let rank = |term: Signed| (self.uses.count(term.value) == 1, term.value);
+        let (term, addend) = match (product(a), product(b)) {
+            (Some(first), Some(second)) if rank(first) > rank(second) => (first, b),
+            (_, Some(second)) => (second, a),
+            (first, None) => (first?, b),
         };
-        if prefers_unfused && !is_unfused && !self.gpu.has(Feature::FastFma32) {
-            return false;
-        }
+        let op = if is_unfused { Op::v_mad_f32 } else { float_opcode(Ir::FFma, sum.ty)? };
+        Some((term, addend, op))
+    }
+
+    /// Whether the one user of a product will absorb it, so that it needs no instruction.
+    fn is_absorbed(&self, product: Value) -> bool {
+        let user = self.banks.last_user(product);
+        self.uses.count(product) == 1
+            && self.function[user].op == Ir::FAdd
+            && !self.banks.is_scalar(user)
+            && self.absorbed_product(user).is_some_and(|(term, ..)| term.value == product)
+    }
+
+    fn fuse_product(&mut self, value: Value) -> bool {
+        let sum = self.ir(value);
+        let Some((term, addend, op)) = self.absorbed_product(value) else { return false };
         let [x, y, _] = self.ir(term.value).args;
         let operands = [x, y, addend];
         let is_exact = (sum.flags | self.ir(term.value).flags).contains(Flags::EXACT);
         let mixed = if is_exact { None } else { self.mixed(Ir::FFma, &operands) };
-        let mut inst = mixed
-            .unwrap_or_else(|| self.build(if is_unfused { Op::v_mad_f32 } else { op }, &operands));
+        let mut inst = mixed.unwrap_or_else(|| self.build(op, &operands));
         inst.mods.neg ^= u8::from(term.neg);
         self.produce(value, inst);
         true
@@ -292,7 +309,11 @@ impl Selector<'_> {
     }
 
     /// A 32-bit sum, product or both as `v_fma_mix_f32`, if that saves a conversion from a half.
+    #[inline(always)]
     fn mixed(&mut self, op: Ir, operands: &[Value]) -> Option<Draft> {
+        if !self.banks.widens_halves {
+            return None;
+        }
         let widens =
             operands.iter().any(|&operand| self.widened_half(self.peel_sign(operand)).is_some());
         if !widens || !self.gpu.has(Feature::FmaMix) {

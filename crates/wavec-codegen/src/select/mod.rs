@@ -1,7 +1,7 @@
 //! Instruction selection: one forward walk from IR to machine instructions on temporaries.
 //!
-//! Every live value is emitted. A user that absorbs an operand's operation reads that operation's
-//! own operands instead, and dead code removal then drops what nobody needs any more.
+//! A user that absorbs an operand's operation reads that operation's own operands instead. A product
+//! that one sum absorbs is not emitted; in the rarer cases, dead code removal drops what is left.
 
 mod address;
 mod atomic;
