@@ -57,7 +57,7 @@ impl fmt::Display for Summary<'_> {
         write!(
             f,
             "\nwhere they agree: median coverage {:.0}%, {} with masked elements; \
-             ours / RADV's: executed {:.3}, cycles {:.3}",
+             ours / theirs: executed {:.3}, cycles {:.3}",
             100.0 * median,
             self.with(Status::Agree).filter(|verdict| verdict.masked > 0).count(),
             self.mean_ratio(|verdict| verdict.executed),

@@ -12,6 +12,7 @@ mod formats;
 mod helper_lanes;
 mod meshes;
 mod outputs;
+mod parts;
 mod piglit;
 mod pixel_formats;
 mod quirks;

@@ -1,0 +1,103 @@
+//! Times linking and loading against compiling the whole pipeline.
+//!
+//!     cargo bench --package wavec --bench parts -- CORPUS [GPU]
+
+use std::error::Error;
+use std::hint::black_box;
+use std::path::Path;
+use std::time::Instant;
+use std::{env, fs};
+
+use walkdir::WalkDir;
+use wavec::{Compiler, Key, Options, Part, Pipeline, PipelineState, Split, StageInput};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const MEASURES: [&str; 6] = [
+    "Compiling the parts",
+    "Linking them",
+    "Loading the pipeline from bytes",
+    "Loading the parts from bytes",
+    "The pipeline's key",
+    "Instructions from parts",
+];
+
+fn main() -> Result<()> {
+    let mut arguments = env::args().skip(1).filter(|argument| argument != "--bench");
+    let Some(corpus) = arguments.next() else {
+        eprintln!("Nothing is timed without a folder of pipelines.");
+        return Ok(());
+    };
+    let options =
+        Options::new(arguments.next().map(|gpu| gpu.parse()).transpose()?.unwrap_or_default());
+    let (compiler, mut rows) = (&mut Compiler::new(), Vec::new());
+    for entry in WalkDir::new(corpus) {
+        let modules = modules_in(entry?.path())?;
+        let inputs = Vec::from_iter(modules.iter().map(|words| StageInput::new(words)));
+        if let Ok(whole) = compiler.compile(&inputs, &PipelineState::default(), &options) {
+            rows.push((inputs.len() > 1, ratios(compiler, &inputs, &whole, &options)?));
+        }
+    }
+    let linked = Vec::from_iter(rows.iter().filter(|row| row.0).copied());
+    println!(
+        "| Against the whole pipeline | All {} | The {} of several stages |",
+        rows.len(),
+        linked.len()
+    );
+    println!("|---|---:|---:|");
+    for (index, measure) in MEASURES.iter().enumerate() {
+        let [all, linked] = [&rows, &linked].map(|rows| {
+            (rows.iter().map(|row| row.1[index].ln()).sum::<f64>() / rows.len() as f64).exp()
+        });
+        println!("| {measure} | {all:.4} | {linked:.4} |");
+    }
+    Ok(())
+}
+
+fn modules_in(folder: &Path) -> Result<Vec<Vec<u32>>> {
+    let mut modules = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten() {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "spv") {
+            modules.push(
+                fs::read(path)?.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
+            );
+        }
+    }
+    Ok(modules)
+}
+
+fn ratios(
+    compiler: &mut Compiler,
+    inputs: &[StageInput<'_>],
+    whole: &Pipeline,
+    options: &Options,
+) -> Result<[f64; 6]> {
+    let (state, split) = (&PipelineState::default(), Split::StagesPrologAndEpilog);
+    let parts = compiler.compile_parts(inputs, state, options, split)?;
+    let (parts, bytes) = (Vec::from_iter(&parts), whole.to_bytes());
+    let stored_parts = Vec::from_iter(parts.iter().map(|part| part.to_bytes()));
+    let instructions = |pipeline: &Pipeline| {
+        pipeline.shaders.iter().map(|shader| f64::from(shader.statistics.instructions)).sum::<f64>()
+    };
+    let compiling = seconds(|| compiler.compile(inputs, state, options));
+    Ok([
+        seconds(|| compiler.compile_parts(inputs, state, options, split)) / compiling,
+        seconds(|| Pipeline::link(&parts, None)) / compiling,
+        seconds(|| Pipeline::from_bytes(&bytes)) / compiling,
+        seconds(|| Vec::from_iter(stored_parts.iter().map(|bytes| Part::from_bytes(bytes))))
+            / compiling,
+        seconds(|| Key::of_pipeline(inputs, state, options)) / compiling,
+        instructions(&Pipeline::link(&parts, None)?) / instructions(whole),
+    ])
+}
+
+/// The least of three runs.
+fn seconds<T>(mut work: impl FnMut() -> T) -> f64 {
+    let once = |_| {
+        let start = Instant::now();
+        black_box(work());
+        start.elapsed().as_secs_f64()
+    };
+    (0..3).map(once).fold(f64::MAX, f64::min)
+}
