@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use wavec::Abi;
 use wavec_cli::batch;
-use wavec_run::{Controls, Options, Report, Status};
+use wavec_script::{Controls, Options, Report, Status};
 
 use crate::sample::Sample;
 use exceptions::Exceptions;
@@ -53,8 +53,11 @@ pub fn run(args: Args) -> Result<bool> {
     for path in &args.paths {
         ensure!(path.exists(), "{} does not exist", path.display());
         let is_list = path.extension().is_some_and(|extension| extension == "tsv");
-        let found =
-            if is_list { listed(path, &args.piglit) } else { Ok(wavec_run::find_scripts(path)?) };
+        let found = if is_list {
+            listed(path, &args.piglit)
+        } else {
+            Ok(wavec_script::find_scripts(path)?)
+        };
         scripts.extend(found.with_context(|| path.display().to_string())?);
     }
     let scripts: Vec<PathBuf> = args.sample.of(scripts);
@@ -88,7 +91,7 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
         let report = if args.ngg_culling {
             run_with_culling(path, &options, controls)
         } else {
-            wavec_run::run_file_with(path, &options, controls)
+            wavec_script::run_file_with(path, &options, controls)
         };
         Ok((report.status, report.message, start.elapsed()))
     };
@@ -125,9 +128,9 @@ fn check(scripts: &[PathBuf], lanes: u32, exceptions: &Exceptions, args: &Args) 
 fn run_with_culling(path: &Path, options: &Options, controls: Controls) -> Report {
     let mut culling = options.clone();
     culling.ngg_culling = true;
-    let mut report = wavec_run::run_file_with(path, &culling, controls);
+    let mut report = wavec_script::run_file_with(path, &culling, controls);
     if report.status == Status::Pass && report.image.is_some() {
-        let plain = wavec_run::run_file_with(path, options, controls);
+        let plain = wavec_script::run_file_with(path, options, controls);
         let mut pairs = report.buffers.iter().zip(&plain.buffers);
         if let Some((buffer, _)) = pairs.find(|(culled, plain)| culled.bytes != plain.bytes) {
             let message = format!("culling changes `{}`", buffer.name);
@@ -141,7 +144,7 @@ fn extract(scripts: &[PathBuf], folder: &Path, jobs: Option<NonZeroUsize>) -> Re
     let work = |(): &mut (), path: &PathBuf| {
         let folder = folder.join(path.file_stem().unwrap_or_default());
         fs::create_dir_all(&folder)?;
-        for (name, words) in wavec_run::script_modules(path)? {
+        for (name, words) in wavec_script::script_modules(path)? {
             let name = name.replace(|c: char| !c.is_alphanumeric(), "_");
             let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
             fs::write(folder.join(name + ".spv"), bytes)?;

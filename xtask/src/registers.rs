@@ -85,7 +85,7 @@ impl Setting {
         options.wave_size = Some(self.wave_size);
         (options.no_ngg, options.ngg_culling) = (!self.has_ngg, self.culls);
         let inputs = Vec::from_iter(case.modules.iter().map(|(_, words)| StageInput::new(words)));
-        Ok(wavec_run::driver::compile(compiler, &inputs, &case.state, &options, split)?)
+        Ok(wavec_driver::compile(compiler, &inputs, &case.state, &options, split)?)
     }
 }
 

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use wavec::{Compiler, PipelineState, StageInput};
 use wavec_cli::batch;
-use wavec_run::{Options, Status};
+use wavec_script::{Options, Status};
 
 use crate::conformance::listed;
 use crate::sample::Sample;
@@ -89,7 +89,7 @@ fn check(cases: &[(&Test, Vec<Shader>)], lanes: u32, args: &Args) -> Result<bool
         if let Some(obstacle) = script.obstacle {
             return Ok(Outcome::Compiled(obstacle));
         }
-        let report = wavec_run::run_text(&script.text, Path::new(&test.path), &options);
+        let report = wavec_script::run_text(&script.text, Path::new(&test.path), &options);
         Ok(match report.status {
             Status::Pass => Outcome::Passed,
             status => Outcome::Failed(format!("{}: {}", status.name(), report.message)),

@@ -10,6 +10,7 @@ mod inputs;
 mod instrument;
 mod judge;
 mod masks;
+mod model;
 mod module;
 mod run;
 mod search;
@@ -184,18 +185,14 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     // What a subgroup operation gives depends on the wave size.
     (options.wave_size, options.verify) = (Some(peer.shaders[0].wave_size), true);
     options.register_limits = args.few_registers.then_some(FEW_REGISTERS);
-    options.no_ngg = peer
-        .shaders
-        .iter()
-        .any(|shader| matches!(shader.stage, HardwareStage::Vertex | HardwareStage::Geometry));
+    options.no_ngg = peer.has(HardwareStage::Vertex) || peer.has(HardwareStage::Geometry);
     let mut stages = shaders.inputs();
     // RADV gives a small task shader a wave size of its own.
     if let Some(task) = stages.iter_mut().find(|input| input.stage == Some(Stage::Task)) {
         task.required_subgroup_size = options.wave_size.replace(peer.shaders[1].wave_size);
     }
     let mut compile = |split| {
-        let pipeline =
-            wavec_run::driver::compile(compiler, &stages, &compiled_for, &options, split);
+        let pipeline = wavec_driver::compile(compiler, &stages, &compiled_for, &options, split);
         pipeline.map(|pipeline| Side::from_pipeline(&pipeline))
     };
     let ours = if args.peer_only { peer.clone() } else { compile(args.parts.split())? };

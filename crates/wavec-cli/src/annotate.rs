@@ -1,9 +1,8 @@
 //! A listing with its source lines, for `compile --source`.
 
 use wavec::{Pipeline, Shader};
+use wavec_analysis::{Analysis, Occupancy};
 
-use crate::analysis::occupancy::Occupancy;
-use crate::analysis::{Analysis, target};
 use crate::sources::Sources;
 
 /// The lines that are named as making a peak.
@@ -68,7 +67,7 @@ pub fn listing(
     }
     let code_words = shader.statistics.code_bytes as usize / 4;
     let mut in_force = None;
-    for line in wavec_isa::disassemble(target(pipeline.gpu, shader), &shader.code, code_words) {
+    for line in wavec_isa::disassemble(analysis.target, &shader.code, code_words) {
         if let Some(label) = line.label {
             text += &format!("{label}:\n");
         }

@@ -76,7 +76,7 @@ pub fn read_shader(file: &ShaderFile) -> Result<Content> {
     }
     let text = text(&bytes).with_context(place)?;
     ensure!(!text.trim().is_empty(), "{}: the file is empty", place());
-    ensure!(!wavec_run::is_script(&file.path), "{}: this is a script, for `wavec run`", place());
+    ensure!(!wavec_script::is_script(&file.path), "{}: this is a script, for `wavec run`", place());
     if file.kind == Some(Kind::Tgsi) {
         return Ok(Content::Tgsi(text));
     }

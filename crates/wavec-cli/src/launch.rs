@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use wavec_run::Controls;
+use wavec_script::Controls;
 use wavec_sim::Device;
 use wavec_sim::hsa::{Grid, code_object_gpu};
 

@@ -3,7 +3,6 @@
 //!
 //! Each subcommand is a module with its `Args` and a `run` that says whether every input succeeded.
 
-mod analysis;
 mod annotate;
 pub mod batch;
 mod budget;

@@ -6,9 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 use wavec::{Gpu, Options, Pipeline, PipelineState, Shader, Statistics};
+use wavec_analysis::{Analysis, Block, Branching, ExecutionUnit, Occupancy, Peak};
 
-use crate::analysis::occupancy::Occupancy;
-use crate::analysis::{Analysis, Block, Branching, Peak, Unit};
 use crate::case::{Errors, Worker};
 use crate::discover::Job;
 use crate::files;
@@ -75,7 +74,7 @@ struct Row(
     Option<usize>,
     String,
     Option<(usize, u32)>,
-    Unit,
+    ExecutionUnit,
     u32,
     [u32; 2],
     Option<Branching>,

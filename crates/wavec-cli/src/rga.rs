@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use wavec::{Abi, Gpu, Options, Pipeline, PipelineState, Stage};
+use wavec_analysis::{Analysis, RegisterFile};
 
-use crate::analysis::{Analysis, File};
 use crate::case::{Case, Errors, Worker, cases};
 use crate::discover::{Job, Kind, ShaderFile};
 use crate::load::{ShaderArgs, Shaders};
@@ -247,9 +247,11 @@ impl Outputs {
                 (&self.isa, "isa.amdisa", &|| formats::isa(shader, analysis, sources.as_ref())),
                 (&self.analysis, "stats.csv", &|| statistics.clone()),
                 (&self.il, "il.amdil", &|| shader.ir.clone().unwrap_or_default()),
-                (&self.livereg, "livereg.txt", &|| formats::live(shader, analysis, File::Vector)),
+                (&self.livereg, "livereg.txt", &|| {
+                    formats::live(shader, analysis, RegisterFile::Vector)
+                }),
                 (&self.livereg_sgpr, "livereg_sgpr.txt", &|| {
-                    formats::live(shader, analysis, File::Scalar)
+                    formats::live(shader, analysis, RegisterFile::Scalar)
                 }),
                 (&self.cfg, "cfg.dot", &|| formats::graph(analysis, &analysis.blocks())),
                 (&self.cfg_i, "cfg.dot", &|| formats::graph(analysis, &analysis.wave.steps())),

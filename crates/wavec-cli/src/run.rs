@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 use serde_json::Value;
-use wavec_run::{BufferContents, Controls, Report, Status, TraceFilter};
+use wavec_script::{BufferContents, Controls, Report, Status, TraceFilter};
 
 use crate::case::{Case, Worker, cases};
 use crate::discover::{self, Job};
@@ -105,13 +105,13 @@ pub fn run(mut args: Args) -> Result<bool> {
     }
 
     let work = |worker: &mut Worker, case: &Case<Input>| match case.input {
-        Input::Script(path) => Ok(wavec_run::run_file_with(path, case.options, controls)),
+        Input::Script(path) => Ok(wavec_script::run_file_with(path, case.options, controls)),
         Input::Failed(_, cause) => Err(anyhow!("{cause}")),
         Input::Shaders(job) => {
             let (pipeline, shaders, _) =
                 worker.compile(job, &args.shaders, &Default::default(), case.options)?;
             let script = args.harness.script(shaders, &pipeline)?;
-            Ok(harness::without_line(wavec_run::run_text_with(
+            Ok(harness::without_line(wavec_script::run_text_with(
                 &script,
                 &job.path,
                 case.options,
@@ -144,13 +144,13 @@ fn inputs(paths: &[PathBuf], describes_shaders: bool) -> Vec<Input> {
     let (mut inputs, mut shaders) = (Vec::new(), Vec::new());
     for path in paths {
         let is_shader = discover::is_shader_name(path)
-            || !wavec_run::is_script(path)
+            || !wavec_script::is_script(path)
                 && (describes_shaders || crate::input::holds_spirv(path));
         if is_shader && !path.is_dir() {
             shaders.push(path.clone());
             continue;
         }
-        match wavec_run::find_scripts(path) {
+        match wavec_script::find_scripts(path) {
             Ok(scripts) if scripts.is_empty() => {
                 inputs.push(Input::Failed(path.clone(), "no scripts here".into()))
             }

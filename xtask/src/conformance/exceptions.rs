@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use wavec::{Backend, Gpu, Options};
-use wavec_run::Status;
+use wavec_script::Status;
 
 pub struct Exception<'a> {
     script: &'a Path,

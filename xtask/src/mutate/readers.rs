@@ -5,7 +5,7 @@ use std::path::Path;
 use wavec::{Compiler, ErrorKind, Gpu, Options, PipelineState, StageInput};
 use wavec_ir::Function;
 use wavec_isa::Target;
-use wavec_run::Status;
+use wavec_script::Status;
 
 /// Whether the input was accepted, or else the fault that it shows.
 pub type Outcome = Result<bool, String>;
@@ -60,13 +60,14 @@ pub fn ir(bytes: &[u8]) -> Outcome {
 
 /// AmberScript or VkScript, which is read but not run.
 pub fn script(bytes: &[u8]) -> Outcome {
-    Ok(wavec_run::check_syntax(&String::from_utf8_lossy(bytes), Path::new("mutant.amber")).is_ok())
+    Ok(wavec_script::check_syntax(&String::from_utf8_lossy(bytes), Path::new("mutant.amber"))
+        .is_ok())
 }
 
 /// Piglit's commands are read as they run.
 pub fn shader_test(bytes: &[u8]) -> Outcome {
     let (text, path) = (String::from_utf8_lossy(bytes), Path::new("mutant.shader_test"));
-    match wavec_run::run_text(&text, path, &Options::default()) {
+    match wavec_script::run_text(&text, path, &Options::default()) {
         report if report.message.contains("internal error") => Err(report.message),
         report => Ok(report.status != Status::Error),
     }

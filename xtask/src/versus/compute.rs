@@ -1,12 +1,13 @@
 //! A dispatch.
 
 use anyhow::{Context, Result};
-use wavec::{Gpu, UserData};
+use wavec::Gpu;
+use wavec_driver::Driver;
 use wavec_sim::registers::compute_num_thread_x;
-use wavec_sim::{Device, Fault};
 
 use super::compare::Output;
 use super::inputs::{Inputs, Recipe, Scene};
+use super::model::Model;
 use super::run::Workload;
 use super::side::Side;
 
@@ -37,20 +38,15 @@ impl Workload for Compute {
     fn launch(
         &self,
         side: &Side,
-        device: &mut Device,
+        driver: &mut Driver,
         scene: &Scene,
         recipe: &Recipe,
-    ) -> Result<Vec<Output>, Fault> {
+    ) -> wavec_driver::Result<Vec<Output>> {
         let grid = GRIDS[recipe.shape % GRIDS.len()];
-        side.bind(device, scene, |data| match data {
-            UserData::WorkgroupCount(axis) => grid[axis as usize],
-            _ => 0,
-        });
-        // Like a driver, take the workgroup's size from our compiler where it states one.
-        if device.registers.written(compute_num_thread_x::REGISTER).is_none() {
-            device.registers.set_words(compute_num_thread_x::REGISTER, &self.workgroup_size);
-        }
-        device.dispatch_direct(grid, side.shaders[0].dispatch_initiator())?;
+        // Our compiler states the workgroup's size itself, which then replaces this.
+        driver.device.registers.set_words(compute_num_thread_x::REGISTER, &self.workgroup_size);
+        let program = side.load(driver, 0);
+        driver.dispatch_program(&program, &Model { side, scene, fragment_state: 0 }, grid)?;
         Ok(Vec::new())
     }
 }

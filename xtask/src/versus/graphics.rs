@@ -3,42 +3,39 @@
 //! Its primitives are rasterised twice: into the left half of the targets where the vertex shader
 //! put them, and into the right half at seeded positions, so that the pixel shader always runs.
 
-mod capture;
 pub mod dump;
-mod mesh;
-mod rings;
 mod tessellator;
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use serde::Deserialize;
-use wavec::{Gpu, HardwareStage, PipelineState, UserData};
+use wavec::{Gpu, HardwareStage, PipelineState};
+use wavec_driver::{Buffer, Command, Driver};
 use wavec_isa::descriptor::{BufferDescriptor, CompareOp, ImageDescriptor, ImageType};
 use wavec_isa::format::{DataFormat, Format, NumFormat, Swizzle, VulkanFormat};
 use wavec_isa::registers::{PIXEL_INPUT_COUNT, PIXEL_INPUT_DEFAULT};
+use wavec_sim::Device;
 use wavec_sim::raster::{
     Blend, BlendEquation, BlendFactor, BlendOp, ColorTarget, DepthTarget, Draw, Geometry,
     Primitive, StencilFace, StencilOp, StencilTarget, Topology, Vertex, Viewport,
 };
-use wavec_sim::registers::{
-    pa_cl_vs_out_cntl, spi_ps_input_cntl_0 as input_cntl, vgt_primitive_type,
-};
+use wavec_sim::registers::{pa_cl_vs_out_cntl, spi_ps_input_cntl_0 as input_cntl};
 use wavec_sim::texture::ImageLayout;
-use wavec_sim::{Device, Fault};
 
 use super::compare::{Output, Role};
 use super::element::Form;
 use super::inputs::{Data, Inputs, Recipe, Scene};
+use super::model::Model;
 use super::module::Module;
 use super::run::Workload;
-use super::side::{FRAGMENT_STATE, Shader, Side, upload_words};
-use capture::Captures;
-use rings::Rings;
+use super::side::{Shader, Side};
 use tessellator::OpenModes;
 
 /// The side of each half of the targets.
 const SIDE: u32 = 12;
 const VERTEX_BUFFER_VERTICES: u32 = 256;
+/// Small enough that some draws overflow it.
+const CAPTURE_BYTES: usize = 4096;
 const VEC4: Format = Format::new(DataFormat::Bits32_32_32_32, NumFormat::Float);
 
 /// A front-facing and a back-facing triangle, as x, y, z and w after the division by w.
@@ -141,8 +138,8 @@ impl Graphics {
         if self.attributes.is_empty() { &SHAPES[2..] } else { &SHAPES }
     }
 
-    /// Returns the address of the table of vertex buffers.
-    fn upload_vertices(&self, device: &mut Device, data: Data) -> u32 {
+    /// Returns the descriptor of the vertex buffer.
+    fn upload_vertices(&self, device: &mut Device, data: Data) -> [u32; 4] {
         let (stride, random) = (self.state.vertex_stride, &mut Rng::with_seed(1));
         let mut bytes = vec![0; (stride * VERTEX_BUFFER_VERTICES) as usize];
         for vertex in bytes.chunks_mut(stride.max(1) as usize) {
@@ -163,7 +160,7 @@ impl Graphics {
             stride,
             VERTEX_BUFFER_VERTICES,
         );
-        upload_words(device, &buffer.encode(device.gpu().generation()))
+        buffer.encode(device.gpu().generation())
     }
 
     /// Gives `draw` its targets. Colours are 16 bits wide, as the exports are, so nothing is lost.
@@ -244,26 +241,25 @@ impl Workload for Graphics {
     fn launch(
         &self,
         side: &Side,
-        device: &mut Device,
+        driver: &mut Driver,
         scene: &Scene,
         recipe: &Recipe,
-    ) -> Result<Vec<Output>, Fault> {
+    ) -> wavec_driver::Result<Vec<Output>> {
         let shape = self.shapes_in_use()[recipe.shape % self.shapes()];
-        let vertex_buffers = self.upload_vertices(device, recipe.data);
-        let (rings, captures) = (Rings::new(device, side), Captures::new(device, side));
-        let scratch = side.bind(device, scene, |data| match data {
-            _ if let Some(address) = rings.address_of(data) => address,
-            UserData::CaptureBuffers => captures.buffers,
-            UserData::CaptureState => captures.state,
-            FRAGMENT_STATE => self.state.for_fragment_shader(),
-            UserData::VertexBuffers => vertex_buffers,
-            UserData::ViewIndex if self.state.view_mask == 0 => 0,
-            _ => shape.first,
-        });
-        side.shaders.iter().for_each(|shader| rings.point_to_table(device, shader, scratch));
-        self.open_modes.settle(device);
+        let command = Command {
+            workgroups: side.has_meshes().then_some([shape.instances, 1, 1]),
+            vertex_buffers: vec![self.upload_vertices(&mut driver.device, recipe.data)],
+            base_vertex: shape.first,
+            base_instance: shape.first,
+            draw_index: shape.first,
+            view_index: if self.state.view_mask == 0 { 0 } else { shape.first },
+            captures: [(); 4]
+                .map(|()| side.has_captures().then(|| driver.create_buffer(&[0; CAPTURE_BYTES]))),
+            ..Command::default()
+        };
         let patch_size = self.state.patch_control_points.unwrap_or(3);
-        device.registers.set(vgt_primitive_type::NUM_INPUT_CP, patch_size);
+        let program = side.load(driver, patch_size);
+        let model = Model { side, scene, fragment_state: self.state.for_fragment_shader() };
 
         let (topology, scale) = match self.state.topology.as_str() {
             "point_list" => (Topology::PointList, 1),
@@ -279,19 +275,27 @@ impl Workload for Graphics {
         draw.instances = shape.instances;
         draw.multisample.samples = self.state.samples;
         draw.multisample.sample_shading = side.sample_shading;
-        let is_pixel = |shader: &&Shader| shader.stage == HardwareStage::Pixel;
-        let (geometry, mut outputs) = match side.shaders.first().filter(is_pixel) {
-            Some(alone) => (seeded_geometry(device, alone, recipe.data), Vec::new()),
-            None => {
-                let geometry = match side.has_meshes() {
-                    true => mesh::shade(device, side, &rings, [shape.instances, 1, 1])?,
-                    false => device.shade_vertices(&draw)?,
-                };
-                let mut outputs = position_outputs(device, &geometry);
-                outputs.extend(captures.outputs);
-                (geometry, outputs)
+        let is_pixel = |shader: &&Shader| shader.launch.stage == HardwareStage::Pixel;
+        let alone = side.shaders.first().filter(is_pixel);
+        let mut geometry = Geometry::new(3);
+        driver.draw_program(&program, &model, &command, |device, meshes| {
+            self.open_modes.settle(device);
+            match (meshes, alone) {
+                (Some(grid), _) => geometry.append(device.shade_meshes(grid)?),
+                (None, Some(alone)) => geometry = seeded_geometry(device, alone, recipe.data),
+                (None, None) => geometry = device.shade_vertices(&draw)?,
             }
-        };
+            Ok(())
+        })?;
+        if side.has_meshes() {
+            // RADV keeps a place for a distance that is declared but never written, and we do not.
+            geometry.vertices.iter_mut().for_each(|it| it.distances.sort_by(f32::total_cmp));
+        }
+        let device = &mut driver.device;
+        let mut outputs =
+            if alone.is_none() { position_outputs(device, &geometry) } else { Vec::new() };
+        let captures = command.captures.into_iter().flatten().enumerate();
+        outputs.extend(captures.map(|(number, buffer)| capture_output(number, buffer)));
         if side.shaders.last().filter(is_pixel).is_some() && !geometry.primitives.is_empty() {
             outputs.extend(self.attach_targets(device, &mut draw));
             // A few primitives show as much as many, which would only cover each other.
@@ -304,6 +308,17 @@ impl Workload for Graphics {
             }
         }
         Ok(outputs)
+    }
+}
+
+/// The types are not known here, so integers are compared as the floats that they look like.
+fn capture_output(number: usize, buffer: Buffer) -> Output {
+    Output {
+        name: format!("transform feedback {number}"),
+        address: buffer.address,
+        size: CAPTURE_BYTES,
+        form: Form::Texels(Format::new(DataFormat::Bits32, NumFormat::Float)),
+        role: Role::Result,
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use wavec_driver::{Driver, ErrorKind};
 use wavec_sim::{Device, Fault, FaultKind, Memory, Options};
 
 use super::compare::{Evidence, Output, Place};
@@ -22,10 +23,10 @@ pub trait Workload {
     fn launch(
         &self,
         side: &Side,
-        device: &mut Device,
+        driver: &mut Driver,
         scene: &Scene,
         recipe: &Recipe,
-    ) -> Result<Vec<Output>, Fault>;
+    ) -> wavec_driver::Result<Vec<Output>>;
 }
 
 /// A workload with one input, on which any side can run.
@@ -54,7 +55,8 @@ impl<'a> Trial<'a> {
     /// Runs `side` with the simulator's options as `change` leaves them.
     pub fn run(&self, side: &Side, change: impl FnOnce(&mut Options)) -> Run {
         let inputs = self.workload.inputs();
-        let mut device = Device::new(inputs.gpu);
+        let mut driver = Driver::new(&wavec::Options::new(inputs.gpu));
+        let device = &mut driver.device;
         device.memory = Memory::clone(&self.scene.memory);
         device.options.launch_budget = self.recipe.step_budget;
         device.options.mesa_25_rules = side.is_peer;
@@ -64,8 +66,13 @@ impl<'a> Trial<'a> {
         inputs.set_controls(&mut device.memory, side.controls);
         let mut outputs = inputs.outputs();
         let scene_outputs = outputs.len();
-        let launched = self.workload.launch(side, &mut device, &self.scene, self.recipe);
-        let fault = launched.map(|own| outputs.extend(own)).err();
+        let launched = self.workload.launch(side, &mut driver, &self.scene, self.recipe);
+        let fault = launched.map(|own| outputs.extend(own)).err().map(|error| match error.kind {
+            ErrorKind::Fault(fault) => *fault,
+            ErrorKind::TooManyWorkgroups => FaultKind::StepBudget(self.recipe.step_budget).into(),
+            _ => FaultKind::InvalidState(error.message).into(),
+        });
+        let device = driver.device;
         let ran: usize = device.coverage().iter().map(|shader| shader.offsets.len()).sum();
         let instructions: u32 = side.shaders.iter().map(|shader| shader.instructions).sum();
         Run {

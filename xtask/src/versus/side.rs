@@ -1,4 +1,4 @@
-//! One compiler's pipeline in the form that both share, and how it is bound to a scene.
+//! One compiler's pipeline in the form that both share.
 
 use std::fs;
 use std::path::Path;
@@ -7,19 +7,18 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use wavec::{DescriptorType, Gpu, HardwareStage, Pipeline, UserData};
+use wavec_driver::{Driver, Program, ProgramShader};
 use wavec_isa::registers::{self, Register, RegisterValues, compute_pgm_rsrc1, compute_pgm_rsrc3};
 use wavec_isa::{Feature, WaveSize};
-use wavec_sim::{Device, registers as chip};
+use wavec_sim::registers as chip;
 
 use super::graphics::{Input, dump};
-use super::inputs::Scene;
 use super::instrument::Controls;
+use super::model::{CAPTURE_COUNTERS, FRAGMENT_STATE, GRID_POINTER, RING_TABLE, ZERO};
 
 const MERGED_SYSTEM_SGPRS: u32 = 8;
 /// RADV's allocator leaves this much after the code, for the prefetcher.
 const CODE_PADDING: usize = 384;
-/// The sample count and the kind of primitive, which RADV's pixel shaders may read.
-pub const FRAGMENT_STATE: UserData = UserData::Driver(0);
 
 /// Where the descriptors of a binding lie in their set.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -36,19 +35,15 @@ pub struct Binding {
 
 #[derive(Clone, Debug)]
 pub struct Shader {
-    pub stage: HardwareStage,
+    pub launch: ProgramShader,
     pub code: Vec<u8>,
     pub instructions: u32,
     pub wave_size: u32,
-    pub scratch_bytes: u32,
     /// For RADV's compute shaders, whose registers lack it.
     pub workgroup_size: Option<[u32; 3]>,
     pub registers: RegisterValues,
     /// The offsets of the two registers that take the code's address.
     pub address_registers: [u32; 2],
-    pub user_data: Vec<(UserData, Register)>,
-    /// Before GFX10.3, RADV passes the address of the workgroup counts in these two registers.
-    pub grid_pointer: Option<Register>,
     /// For a pixel shader, where it reads its locations.
     pub inputs: Vec<Input>,
     /// For RADV's graphics shaders, the rest of their dump.
@@ -101,12 +96,6 @@ struct DumpedSgprs {
     count: u32,
 }
 
-impl DumpedSgprs {
-    fn is_grid_pointer(&self) -> bool {
-        self.name == "grid_size" && self.count == 2
-    }
-}
-
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let parse = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
     parse().with_context(|| path.display().to_string())
@@ -114,22 +103,27 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
 
 impl Config {
     /// What RADV passes in the SGPR `index` places into `entry`, unless it continues the last.
-    fn user_data(&self, entry: &DumpedSgprs, index: u32) -> Result<Option<UserData>> {
+    fn user_data(
+        &self,
+        stage: HardwareStage,
+        entry: &DumpedSgprs,
+        index: u32,
+    ) -> Result<Option<UserData>> {
+        let is_grid_pointer = entry.name == "grid_size" && entry.count == 2;
         Ok(Some(match entry.name.as_str() {
-            "ring_table" if index == 0 => UserData::Scratch,
-            "ring_table" => return Ok(None),
+            "ring_table" | "task_ring_table" if index != 0 => return Ok(None),
+            "ring_table" if stage == HardwareStage::Compute => UserData::Scratch,
+            "ring_table" | "task_ring_table" => RING_TABLE,
             // Zero means no queries and the first provoking vertex. Linked stages ignore the layout.
-            "ngg_state" | "ngg_query_buffer" | "tess_layout" => UserData::Unused(0),
+            "ngg_state" | "ngg_query_buffer" | "tess_layout" => ZERO,
             "fragment_state" => FRAGMENT_STATE,
             "push_constants" => UserData::PushConstants,
             "descriptor_set_table" => UserData::DescriptorSetTable,
-            "grid_size" if entry.is_grid_pointer() => return Ok(None),
-            "task_ring_table" if index == 0 => UserData::TaskDrawRing,
-            "task_ring_table" => return Ok(None),
+            "grid_size" if is_grid_pointer => return Ok((index == 0).then_some(GRID_POINTER)),
             "task_ring_entry" => UserData::TaskRingEntry,
             "task_draw_id" => UserData::DrawIndex,
             "streamout_buffers" => UserData::CaptureBuffers,
-            "streamout_state" => UserData::CaptureState,
+            "streamout_state" => CAPTURE_COUNTERS,
             "vertex_buffers" => UserData::VertexBuffers,
             "view_index" => UserData::ViewIndex,
             "draw_parameters" => match &self.graphics {
@@ -150,11 +144,6 @@ impl Config {
 }
 
 impl Shader {
-    pub fn dispatch_initiator(&self) -> u32 {
-        let is_wave32 = self.wave_size == 32;
-        wavec_sim::dispatch_initiator(if is_wave32 { WaveSize::Wave32 } else { WaveSize::Wave64 })
-    }
-
     fn from_dump(gpu: Gpu, folder: &Path, name: &str) -> Result<Self> {
         let dumped: DumpedShader = read_json(&folder.join(format!("{name}.json")))?;
         let config = &dumped.config;
@@ -193,23 +182,23 @@ impl Shader {
         for entry in &config.user_sgprs {
             for index in 0..entry.count {
                 let register = user_data_register(gpu, stage, entry.sgpr + index);
-                user_data.extend(config.user_data(entry, index)?.map(|data| (data, register)));
+                user_data
+                    .extend(config.user_data(stage, entry, index)?.map(|data| (data, register)));
             }
         }
         let mut code = fs::read(folder.join(format!("{name}.bin")))?;
         code.resize(code.len() + CODE_PADDING, 0);
+        let wave_size = WaveSize::from_lanes(dumped.wave_size).context("unknown wave size")?;
+        let (scratch_bytes, dispatch_initiator) =
+            (dumped.scratch_bytes, wavec_sim::dispatch_initiator(wave_size));
         Ok(Self {
-            stage,
+            launch: ProgramShader { stage, user_data, scratch_bytes, dispatch_initiator },
             code,
             address_registers: address_registers(gpu, stage).map(|register| offset(gpu, register)),
             instructions: dumped.instructions,
             wave_size: dumped.wave_size,
-            scratch_bytes: dumped.scratch_bytes,
             workgroup_size: config.workgroup_size,
             registers,
-            user_data,
-            grid_pointer: (config.user_sgprs.iter().find(|entry| entry.is_grid_pointer()))
-                .map(|entry| user_data_register(gpu, stage, entry.sgpr)),
             inputs: config.graphics.as_ref().map(dump::Dumped::inputs).unwrap_or_default(),
             dumped: dumped.config.graphics,
         })
@@ -270,7 +259,7 @@ impl Side {
             .iter()
             .map(|name| Shader::from_dump(gpu, folder, name))
             .collect::<Result<_>>()?;
-        if shaders.iter().any(|shader| shader.stage != HardwareStage::Compute) {
+        if shaders.iter().any(|shader| shader.launch.stage != HardwareStage::Compute) {
             dump::complete(gpu, &mut shaders)?;
         }
         let mut dumps = shaders.iter().flat_map(|shader| &shader.dumped);
@@ -289,20 +278,13 @@ impl Side {
 
     pub fn from_pipeline(pipeline: &Pipeline) -> Self {
         let shader = |shader: &wavec::Shader| Shader {
-            stage: shader.hardware_stage,
+            launch: shader.into(),
             code: shader.bytes(),
             instructions: shader.statistics.instructions,
             wave_size: shader.statistics.wave_size,
-            scratch_bytes: shader.statistics.scratch_bytes,
             workgroup_size: None,
             registers: shader.registers.clone(),
             address_registers: shader.address_writes(0).map(|(offset, _)| offset),
-            grid_pointer: None,
-            user_data: shader
-                .user_sgprs
-                .iter()
-                .map(|user| (user.data, Register(user.register)))
-                .collect(),
             inputs: shader.varyings.iter().filter_map(input).collect(),
             dumped: None,
         };
@@ -321,8 +303,12 @@ impl Side {
         }
     }
 
+    pub fn has(&self, stage: HardwareStage) -> bool {
+        self.shaders.iter().any(|shader| shader.launch.stage == stage)
+    }
+
     pub fn has_pixel_shader(&self) -> bool {
-        self.shaders.iter().any(|shader| shader.stage == HardwareStage::Pixel)
+        self.has(HardwareStage::Pixel)
     }
 
     pub fn has_meshes(&self) -> bool {
@@ -330,73 +316,22 @@ impl Side {
         self.shaders.iter().any(|shader| shader.registers.flag(launch))
     }
 
-    /// Uploads the code and the descriptor sets, and writes the shaders' registers. `command`
-    /// gives the user data that the dispatch or the draw decides. Returns the start of the scratch
-    /// ring's descriptor.
-    pub fn bind(
-        &self,
-        device: &mut Device,
-        scene: &Scene,
-        command: impl Fn(UserData) -> u32,
-    ) -> [u32; 2] {
-        for &(offset, word) in &self.writes {
-            device.write_register(Register(offset), word);
-        }
-        let most = self.shaders.iter().map(|shader| shader.scratch_bytes).max().unwrap_or(0);
-        let (_, scratch) = device.allocate_scratch_ring(most);
-        let set_count = self.bindings.iter().map(|binding| binding.set + 1).max().unwrap_or(0);
-        let sets: Vec<u32> =
-            (0..set_count).map(|set| upload_words(device, &self.set_words(set, scene))).collect();
-        let set_table = upload_words(device, &sets);
-        let push_constants = upload_words(device, &scene.push_constants);
+    pub fn has_captures(&self) -> bool {
+        let mut asked = self.shaders.iter().flat_map(|shader| &shader.launch.user_data);
+        asked.any(|(data, _)| *data == UserData::CaptureBuffers)
+    }
+
+    /// Puts the code in memory.
+    pub fn load(&self, driver: &mut Driver, patch_size: u32) -> Program {
+        let mut register_writes = self.writes.clone();
         for shader in &self.shaders {
             // ACO makes a descriptor of the PC, whose sign extension would land in its stride.
-            let address = device.memory.upload(&shader.code);
-            let [low, high] = shader.address_registers.map(Register);
-            device.write_register(low, (address >> 8) as u32);
-            device.write_register(high, (address >> 40) as u32 & 0xff);
-            if let Some(register) = shader.grid_pointer {
-                let grid = [0, 1, 2].map(|axis| command(UserData::WorkgroupCount(axis)));
-                let address = [upload_words(device, &grid), device.gpu().address_high()];
-                device.write_registers(register, &address);
-            }
-            for &(data, register) in &shader.user_data {
-                let word = match data {
-                    UserData::Scratch => {
-                        device.write_register(register.at(1), scratch[1]);
-                        scratch[0]
-                    }
-                    UserData::Unused(_) => 0,
-                    UserData::AddressHigh => device.gpu().address_high(),
-                    UserData::DescriptorSet(set) => sets[set as usize],
-                    UserData::DescriptorSetTable => set_table,
-                    UserData::PushConstants => push_constants,
-                    UserData::InlinePushConstant(index) => scene.push_constants[index as usize],
-                    other => command(other),
-                };
-                device.write_register(register, word);
-            }
+            // The address of a buffer has none.
+            let address = driver.create_buffer(&shader.code).address;
+            let [low, high] = shader.address_registers;
+            register_writes.extend([(low, (address >> 8) as u32), (high, (address >> 40) as u32)]);
         }
-        scratch
+        let shaders = self.shaders.iter().map(|shader| shader.launch.clone()).collect();
+        Program { shaders, register_writes, patch_size }
     }
-
-    fn set_words(&self, set: u32, scene: &Scene) -> Vec<u32> {
-        let mut words = Vec::new();
-        for binding in self.bindings.iter().filter(|binding| binding.set == set) {
-            let end = (binding.offset + binding.count * binding.stride) as usize / 4;
-            words.resize(words.len().max(end), 0);
-            let slots =
-                words[binding.offset as usize / 4..end].chunks_mut(binding.stride as usize / 4);
-            for (index, slot) in slots.enumerate() {
-                scene.write_descriptor(binding, index, slot);
-            }
-        }
-        words
-    }
-}
-
-/// Returns the low half of the copy's address.
-pub fn upload_words(device: &mut Device, words: &[u32]) -> u32 {
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    device.memory.upload_from(u64::from(device.gpu().address_high()) << 32, &bytes) as u32
 }

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use wavec::{Gpu, HardwareStage, Pipeline, Shader, Stage};
+use wavec_analysis::{Analysis, Block, ExecutionUnit, Instruction, RegisterFile};
 
-use crate::analysis::{Analysis, Block, File, Instruction, Unit};
 use crate::output::csv_row;
 use crate::sources::Sources;
 
@@ -56,7 +56,7 @@ fn label(number: usize) -> String {
 }
 
 fn text(line: &Instruction) -> String {
-    let local = line.text.split_once(' ').filter(|_| line.unit == Unit::Branch);
+    let local = line.text.split_once(' ').filter(|_| line.unit == ExecutionUnit::Branch);
     let named = local.and_then(|(opcode, target)| {
         Some(format!("{opcode} {}", label(target.strip_suffix(['f', 'b'])?.parse().ok()?)))
     });
@@ -100,14 +100,14 @@ pub fn parsed_isa(analysis: &Analysis, has_line_numbers: bool) -> Result<String>
         let text = text(line);
         let (opcode, operands) = text.split_once(' ').unwrap_or((&text, ""));
         let unit = match line.unit {
-            Unit::Valu => "Vector ALU",
-            Unit::Salu => "Scalar ALU",
-            Unit::Vmem => "Vector Memory",
-            Unit::Smem => "Scalar Memory",
-            Unit::Lds => "LDS",
-            Unit::Export => "GDS/Export",
-            Unit::Branch => "Branch",
-            Unit::Control => "Flow Control",
+            ExecutionUnit::Valu => "Vector ALU",
+            ExecutionUnit::Salu => "Scalar ALU",
+            ExecutionUnit::Vmem => "Vector Memory",
+            ExecutionUnit::Smem => "Scalar Memory",
+            ExecutionUnit::Lds => "LDS",
+            ExecutionUnit::Export => "GDS/Export",
+            ExecutionUnit::Branch => "Branch",
+            ExecutionUnit::Control => "Flow Control",
         };
         let number = has_line_numbers.then(|| line.line.map_or(0, |at| at.line).to_string());
         let cells = [format!("{:#08X}", line.offset)].into_iter().chain(number);
@@ -118,8 +118,8 @@ pub fn parsed_isa(analysis: &Analysis, has_line_numbers: bool) -> Result<String>
     Ok(table)
 }
 
-pub fn live(shader: &Shader, analysis: &Analysis, file: File) -> String {
-    let registers = if file == File::Vector { &analysis.vgprs } else { &analysis.sgprs };
+pub fn live(shader: &Shader, analysis: &Analysis, file: RegisterFile) -> String {
+    let registers = if file == RegisterFile::Vector { &analysis.vgprs } else { &analysis.sgprs };
     let mut table = String::new();
     for (at, line) in analysis.code.iter().enumerate() {
         let sign = |register| match (
@@ -144,10 +144,10 @@ pub fn live(shader: &Shader, analysis: &Analysis, file: File) -> String {
     let most = (0..analysis.code.len()).map(|at| registers.count(at)).max().unwrap_or(0);
     let (used, allocated) = (registers.used, shader.statistics.vgprs);
     let summary = match file {
-        File::Vector => {
+        RegisterFile::Vector => {
             format!("VGPR used {most:3}, VGPRs allocated by HW: {allocated:3} ({used} requested)")
         }
-        File::Scalar => {
+        RegisterFile::Scalar => {
             let allocated = shader.statistics.sgprs.min(analysis.target.gpu.addressable_sgprs());
             format!("SGPR used {most:3}, SGPRs allocated : {allocated:3}")
         }

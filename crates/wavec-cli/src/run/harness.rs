@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 
 use anyhow::{Context, Result, bail, ensure};
 use wavec::{DescriptorType, Pipeline, Resource, Stage};
-use wavec_run::Report;
+use wavec_script::Report;
 
 use crate::declarations::{Block, Declarations, Scalar};
 use crate::load::{Module, Shaders, parse_assignment};

@@ -95,7 +95,7 @@ fn budgets_set_the_exit_status() {
         error: a: comp for gfx1030: 16 waves per SIMD, under the budget of 17\n"
     );
     let spilling = repository().join("tests/pitfalls/compute/spill_300_live_floats.amber");
-    let words = wavec_run::script_modules(&spilling).unwrap().remove(0).1;
+    let words = wavec_script::script_modules(&spilling).unwrap().remove(0).1;
     folder.write("b.spv", words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<_>>());
     assert!(
         folder

@@ -179,7 +179,7 @@ fn to_common_layout(generation: Generation, registers: &mut RegisterValues) {
 /// Completes the registers of RADV's graphics shaders, which are in pipeline order.
 pub fn complete(gpu: Gpu, shaders: &mut [Shader]) -> Result<()> {
     let mut previous = None;
-    let hull = shaders.iter().find(|shader| shader.stage == HardwareStage::Hull);
+    let hull = shaders.iter().find(|shader| shader.launch.stage == HardwareStage::Hull);
     let hull = hull.and_then(|hull| Some((hull.wave_size, hull.dumped.as_ref()?.hull_lds_blocks)));
     let emits = |dumped: &Dumped| {
         dumped
@@ -188,7 +188,8 @@ pub fn complete(gpu: Gpu, shaders: &mut [Shader]) -> Result<()> {
             .any(|name| Register::from_name(name) == Some(vgt_gs_out_prim_type::REGISTER))
     };
     let has_geometry_shader = shaders.iter().flat_map(|shader| &shader.dumped).any(emits);
-    for Shader { stage, registers, wave_size, dumped, .. } in shaders {
+    for Shader { launch, registers, wave_size, dumped, .. } in shaders {
+        let stage = launch.stage;
         let dumped =
             dumped.as_ref().context("the dump is too old for graphics: make it with bench/peer")?;
         for (name, &word) in &dumped.registers {
@@ -199,15 +200,15 @@ pub fn complete(gpu: Gpu, shaders: &mut [Shader]) -> Result<()> {
             );
         }
         to_common_layout(gpu.generation(), registers);
-        if *stage == HardwareStage::Pixel {
+        if stage == HardwareStage::Pixel {
             dumped.link(previous, registers);
-        } else if *stage != HardwareStage::Compute {
-            dumped.add_streams(*stage, registers);
-            if *stage == HardwareStage::Geometry && gpu.has(Feature::MergedStages) {
+        } else if stage != HardwareStage::Compute {
+            dumped.add_streams(stage, registers);
+            if stage == HardwareStage::Geometry && gpu.has(Feature::MergedStages) {
                 registers.set(spi_shader_pgm_rsrc2_gs::LDS_SIZE, dumped.geometry_lds_blocks);
             }
             if let Some((_, blocks)) = hull {
-                match (*stage, gpu.generation()) {
+                match (stage, gpu.generation()) {
                     (HardwareStage::Local, _) => {
                         registers.set(spi_shader_pgm_rsrc2_ls::LDS_SIZE, blocks)
                     }
@@ -224,7 +225,7 @@ pub fn complete(gpu: Gpu, shaders: &mut [Shader]) -> Result<()> {
             registers.set_flag(vgt_shader_stages_en::HS_EN, hull.is_some());
             registers.set_flag(vgt_shader_stages_en::HS_W32_EN, matches!(hull, Some((32, _))));
             registers.set_flag(vgt_shader_stages_en::GS_EN, has_geometry_shader);
-            registers.set_flag(vgt_shader_stages_en::PRIMGEN_EN, *stage == HardwareStage::Ngg);
+            registers.set_flag(vgt_shader_stages_en::PRIMGEN_EN, stage == HardwareStage::Ngg);
             registers.set_flag(vgt_shader_stages_en::PRIMGEN_PASSTHRU_EN, dumped.passthrough);
             let is_silent = dumped.passthrough && gpu.has(Feature::PassthroughWithoutMessage);
             registers.set_flag(vgt_shader_stages_en::PRIMGEN_PASSTHRU_NO_MSG, is_silent);

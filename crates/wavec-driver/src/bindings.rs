@@ -1,0 +1,158 @@
+//! Descriptor sets and push constants, and their form in memory.
+
+use std::collections::BTreeMap;
+
+use wavec::{BindingLayout, DescriptorBinding, DescriptorLayout, DescriptorType};
+use wavec_isa::Gpu;
+use wavec_isa::descriptor::{BufferDescriptor, Filter, SamplerDescriptor};
+use wavec_isa::format::VulkanFormat;
+
+use crate::{Buffer, Error, Result, Slot, View};
+
+const MAX_SETS: u32 = 32;
+
+/// What one element of a binding refers to.
+#[derive(Clone, Copy, Debug)]
+pub enum Descriptor {
+    /// For a dynamic binding, with its dynamic offset applied.
+    Buffer(Buffer),
+    TexelBuffer(Buffer, VulkanFormat),
+    Image(View),
+    Sampler(SamplerDescriptor),
+    CombinedImageSampler(View, SamplerDescriptor),
+}
+
+/// What a pipeline's shaders can reach. What the layout has and this lacks is a null descriptor.
+#[derive(Clone, Debug, Default)]
+pub struct Bindings {
+    descriptors: BTreeMap<(u32, u32), (DescriptorType, Vec<Descriptor>)>,
+    pub push_constants: Vec<u8>,
+    /// For OpenGL's binding model. A later one replaces an earlier one in the same place.
+    pub slots: Vec<Slot>,
+    /// The table that samplers with a border colour of their own index.
+    pub border_colors: Vec<[u32; 4]>,
+}
+
+impl Bindings {
+    pub fn bind(&mut self, set: u32, binding: u32, ty: DescriptorType, array: Vec<Descriptor>) {
+        self.descriptors.insert((set, binding), (ty, array));
+    }
+
+    /// The value of `PipelineState::descriptor_sets` that has exactly these bindings.
+    pub fn set_layouts(&self) -> Result<Vec<Vec<DescriptorBinding>>> {
+        let mut sets = Vec::new();
+        for (&(set, binding), (ty, array)) in &self.descriptors {
+            if set >= MAX_SETS {
+                return Err(Error::invalid(format!(
+                    "set {set} is past the limit of {MAX_SETS} sets"
+                )));
+            }
+            sets.resize(set as usize + 1, Vec::new());
+            sets[set as usize].push(DescriptorBinding::new(binding, *ty, array.len() as u32));
+        }
+        Ok(sets)
+    }
+
+    pub(crate) fn buffer(&self, set: u32, binding: u32, element: u32) -> Option<Buffer> {
+        match self.descriptors.get(&(set, binding))?.1.get(element as usize)? {
+            Descriptor::Buffer(buffer) => Some(*buffer),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn storage_views(&self) -> impl Iterator<Item = &View> {
+        let arrays =
+            self.descriptors.values().filter(|(ty, _)| *ty == DescriptorType::StorageImage);
+        let in_sets =
+            arrays.flat_map(|(_, array)| array).filter_map(|descriptor| match descriptor {
+                Descriptor::Image(view) => Some(view),
+                _ => None,
+            });
+        in_sets.chain(self.slots.iter().filter_map(Slot::storage_view))
+    }
+
+    /// The memory of one set or, without a number, of the table of dynamic buffers.
+    pub(crate) fn encode(
+        &self,
+        gpu: Gpu,
+        layout: &DescriptorLayout,
+        set: Option<u32>,
+    ) -> Result<Vec<u32>> {
+        let bytes = set.map_or(layout.dynamic_buffer_bytes(), |set| layout.set_bytes(set));
+        let mut words = vec![0; bytes as usize / 4];
+        let belongs = |place: &&BindingLayout| match set {
+            Some(set) => place.set == set && !place.ty.is_dynamic(),
+            None => place.ty.is_dynamic(),
+        };
+        for place in layout.bindings().iter().filter(belongs) {
+            let Some((_, array)) = self.descriptors.get(&(place.set, place.binding)) else {
+                continue;
+            };
+            let slots = words[place.offset as usize / 4..].chunks_mut(place.stride as usize / 4);
+            for (descriptor, slot) in array.iter().zip(slots).take(place.count as usize) {
+                descriptor.encode(gpu, place, slot)?;
+            }
+        }
+        Ok(words)
+    }
+}
+
+impl Descriptor {
+    fn encode(&self, gpu: Gpu, place: &BindingLayout, slot: &mut [u32]) -> Result<()> {
+        use DescriptorType as Type;
+        let generation = gpu.generation();
+        match (*self, place.ty) {
+            (
+                Self::Buffer(Buffer { address, size }),
+                Type::UniformBuffer
+                | Type::StorageBuffer
+                | Type::UniformBufferDynamic
+                | Type::StorageBufferDynamic,
+            ) => {
+                let bytes = (size as u32).next_multiple_of(4);
+                slot.copy_from_slice(&BufferDescriptor::raw(address, bytes).encode(generation));
+            }
+            (
+                Self::TexelBuffer(buffer, format),
+                Type::UniformTexelBuffer | Type::StorageTexelBuffer,
+            ) => {
+                slot.copy_from_slice(&texel_buffer(gpu, buffer, format)?.encode(generation));
+            }
+            (Self::Sampler(sampler), Type::Sampler) => write_sampler(gpu, sampler, slot),
+            (
+                Self::Image(view),
+                Type::SampledImage | Type::StorageImage | Type::InputAttachment,
+            ) => {
+                view.encode(gpu, place.ty, slot);
+            }
+            (Self::CombinedImageSampler(view, sampler), Type::CombinedImageSampler) => {
+                view.encode(gpu, place.ty, slot);
+                let offset = place.ty.sampler_offset().unwrap_or(0) as usize / 4;
+                write_sampler(gpu, sampler, &mut slot[offset..]);
+            }
+            (_, ty) => {
+                let BindingLayout { set, binding, .. } = place;
+                return Err(Error::invalid(format!("binding {set}:{binding} needs a {ty:?}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn texel_buffer(
+    gpu: Gpu,
+    buffer: Buffer,
+    format: VulkanFormat,
+) -> Result<BufferDescriptor> {
+    let hardware = format.hardware().filter(|hardware| hardware.is_buffer_format());
+    let hardware =
+        hardware.ok_or_else(|| Error::unsupported(format!("{gpu} has no {format} buffers")))?;
+    let texels = (buffer.size / hardware.bytes() as u64) as u32;
+    Ok(BufferDescriptor::texels(buffer.address, hardware, format.descriptor_swizzle(), texels))
+}
+
+pub(crate) fn write_sampler(gpu: Gpu, sampler: SamplerDescriptor, slot: &mut [u32]) {
+    let truncate_coordinates = [sampler.min_filter, sampler.mag_filter] == [Filter::Nearest; 2];
+    let sampler = SamplerDescriptor { truncate_coordinates, ..sampler };
+    slot[..4].copy_from_slice(&sampler.encode(gpu.generation()));
+}
