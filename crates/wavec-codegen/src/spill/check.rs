@@ -11,8 +11,10 @@ use wavec_isa::{Fields, Op};
 pub struct Original {
     insts: Vec<Draft>,
     lists: Vec<Temp>,
-    /// By unit: the one instruction that writes it, unless there are several or none.
+    /// By unit: the instruction that writes it, if it has no other definition.
     sole_writers: Vec<Option<usize>>,
+    /// By unit: the first block in which it is marked as undefined, or as a loop's phi.
+    first_markers: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,8 +71,17 @@ impl Original {
         for (index, inst) in insts.iter().enumerate() {
             writes(inst).into_iter().for_each(|unit| writers[unit] = (writers[unit].0 + 1, index));
         }
+        let mut first_markers = vec![usize::MAX; program.units.len()];
+        for block in (0..program.block_count()).rev() {
+            let markers = insts[program.block_range(block)].iter();
+            let marked = markers.filter(|inst| inst.kind == Kind::Define);
+            for temp in marked.filter_map(|inst| inst.defs[0].temp()) {
+                first_markers[temp.units()].fill(block);
+                writers[temp.units()].fill((0, 0));
+            }
+        }
         let sole_writers = writers.iter().map(|&(count, at)| (count == 1).then_some(at)).collect();
-        Original { insts, lists: program.lists.clone(), sole_writers }
+        Original { insts, lists: program.lists.clone(), sole_writers, first_markers }
     }
 
     fn before(&self, inst: &Draft) -> Option<&Draft> {
@@ -97,7 +108,7 @@ impl Original {
             lanes: lanes.into(),
             scratch_base: scratch_base.into(),
             is_spilled: vec![false; count],
-            first_writes: vec![usize::MAX; count],
+            birth_blocks: self.first_markers.clone(),
             last_reads: vec![0; count],
             constants: vec![None; count],
         };
@@ -154,7 +165,8 @@ struct Checker<'a> {
     scratch_base: i64,
     /// By unit, as are the next three.
     is_spilled: Vec<bool>,
-    first_writes: Vec<usize>,
+    /// The block in which its life starts, with or without a value.
+    birth_blocks: Vec<usize>,
     last_reads: Vec<usize>,
     /// The addresses that spilling has put in registers.
     constants: Vec<Option<i64>>,
@@ -163,10 +175,11 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn survey(&mut self) {
         let program = self.program;
-        let blocks = (0..program.block_count()).map(|block| program.block_range(block));
+        let places = (0..program.block_count())
+            .flat_map(|block| program.block_range(block).map(move |at| (block, at)));
         let mut written_at = vec![0; program.units.len()];
-        for (at, start) in blocks.flat_map(|range| range.clone().map(move |at| (at, range.start))) {
-            let inst = &self.insts[at];
+        for (block, at) in places {
+            let (inst, start) = (&self.insts[at], program.block_range(block).start);
             let now = reads(inst, &program.lists);
             for &unit in &now {
                 // What comes from another block may be read again in the next round of a loop.
@@ -186,7 +199,7 @@ impl Checker<'_> {
                 self.is_spilled[then] |= then != now;
             }
             for unit in results {
-                self.first_writes[unit] = self.first_writes[unit].min(at);
+                self.birth_blocks[unit] = self.birth_blocks[unit].min(block);
             }
         }
     }
@@ -219,13 +232,13 @@ impl Checker<'_> {
             for label in successors.into_iter().flatten() {
                 // What a loop makes afresh in each round does not come round with it.
                 let (start, mut arriving) = (program.place_of(label) as usize, state.clone());
-                arriving.written.retain(|&unit| self.first_writes[unit] < start);
+                let successor = program.block_of(label);
+                arriving.written.retain(|&unit| self.birth_blocks[unit] < successor);
                 arriving.retain(|unit, place| {
                     let is_dead =
                         matches!(place, Place::Unit(held) if self.last_reads[held] < start);
-                    self.first_writes[unit] < start && !is_dead
+                    self.birth_blocks[unit] < successor && !is_dead
                 });
-                let successor = program.block_of(label);
                 let joined = entries[successor].as_ref().map(|entry| entry.join(&arriving));
                 let joined = Some(joined.unwrap_or(arriving));
                 if entries[successor] != joined {
@@ -343,6 +356,21 @@ mod tests {
                 }
             }
         }
+    }
+
+    /// The loop may be left before its first write, and its next round reads the last one.
+    #[test]
+    fn a_value_that_enters_its_loop_undefined_is_followed_round_it() {
+        let text = include_str!("../../tests/machine_ir/spill_undefined_phi.mir");
+        let mut program: Program = text.split("=>").next().unwrap().parse().unwrap();
+        let original = Original::of(&mut program);
+        let mut spiller =
+            Spiller::new(&Request::compute(Target::new(Gpu::default(), WaveSize::Wave64)));
+        spiller.run(&mut program, File::Scalar, 2).unwrap();
+        assert_eq!(original.check(&program, 64, 0), Ok(()));
+        let reload = program.insts.iter().position(|inst| inst.op == Op::v_readlane_b32).unwrap();
+        program.insts[reload] = program.pack(&Draft::new(Op::s_nop, Arg::None, &[]));
+        assert!(original.check(&program, 64, 0).is_err());
     }
 
     #[test]
