@@ -1,8 +1,17 @@
 //! How many registers a shader may have, and what they cost in waves. Arrays go by file.
 
 use crate::Request;
-use crate::finish;
 use wavec_isa::{Generation, Gpu, Usage};
+
+/// The first of two SGPRs that are kept free where a branch might not reach its target.
+pub fn long_branch_sgprs(gpu: Gpu) -> u32 {
+    (gpu.usable_sgprs() - 2) & !1
+}
+
+fn may_need_long_branches(instructions: usize) -> bool {
+    // The longest instruction has five words, and may come with two waits and a clause.
+    instructions * 8 > i16::MAX as usize
+}
 
 /// All waves of a workgroup must fit on its compute unit at once.
 pub fn limits(request: &Request, instructions: usize) -> [u32; 2] {
@@ -13,8 +22,8 @@ pub fn limits(request: &Request, instructions: usize) -> [u32; 2] {
         2
     };
     let waves_per_simd = request.workgroup_size.div_ceil(wave_size.lanes()).div_ceil(simds).max(1);
-    let sgprs = if finish::may_need_long_branches(instructions) {
-        finish::long_branch_sgprs(gpu)
+    let sgprs = if may_need_long_branches(instructions) {
+        long_branch_sgprs(gpu)
     } else {
         gpu.usable_sgprs()
     };

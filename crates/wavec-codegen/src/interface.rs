@@ -3,6 +3,11 @@
 use wavec_ir::Position;
 use wavec_isa::{InstFormat, Target};
 
+/// `s_code_end`, which pads a program.
+pub const CODE_END: u32 = 0xbf9f_0000;
+/// Debuggers find the end of the instructions by this many.
+pub const CODE_END_WORDS: usize = 5;
+
 /// How a wave starts and ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WaveKind {
@@ -130,7 +135,7 @@ pub struct Code {
 impl Code {
     /// The word at which the constant data starts.
     pub fn constant_data_start(&self) -> usize {
-        self.code_words + crate::finish::CODE_END_WORDS
+        self.code_words + CODE_END_WORDS
     }
 }
 

@@ -14,8 +14,7 @@ mod select;
 mod spill;
 pub mod text;
 
-pub use finish::CODE_END;
-pub use interface::{Code, Error, Request, ScratchSetup, Statistics, WaveKind};
+pub use interface::{CODE_END, Code, Error, Request, ScratchSetup, Statistics, WaveKind};
 
 use wavec_ir::Function;
 

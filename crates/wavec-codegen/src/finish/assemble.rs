@@ -1,25 +1,15 @@
 //! Encodes the lines with their waits and clauses, resolves branches, and appends the constant data.
 
-use super::{Line, Padding, Role, Wait};
+use super::line::{Line, Role};
+use super::padding::Padding;
+use super::wait::Wait;
+use crate::budget::long_branch_sgprs;
+use crate::interface::{CODE_END, CODE_END_WORDS};
 use crate::{Code, Error, Statistics};
-use wavec_isa::{Feature, Fields, Gpu, Inst, InstFormat, Op, Operand, Quirk, Target};
+use wavec_isa::{Feature, Fields, Inst, InstFormat, Op, Operand, Quirk, Target};
 
-/// `s_code_end`, which pads a program.
-pub const CODE_END: u32 = 0xbf9f_0000;
-/// Debuggers find the end of the instructions by this many.
-pub const CODE_END_WORDS: usize = 5;
 /// What a wave runs at, where its priority must drop after exports.
 const EXPORTER_PRIORITY: u16 = 2;
-
-/// The first of two SGPRs that are kept free where a branch might not reach its target.
-pub fn long_branch_sgprs(gpu: Gpu) -> u32 {
-    (gpu.usable_sgprs() - 2) & !1
-}
-
-pub fn may_need_long_branches(instructions: usize) -> bool {
-    // The longest instruction has five words, and may come with two waits and a clause.
-    instructions * 8 > i16::MAX as usize
-}
 
 #[derive(Default)]
 pub struct Assembler {

@@ -1,6 +1,6 @@
 //! Drops the branches and `exec` writes that the final code does not need.
 
-use super::{Line, Role};
+use super::line::{Line, Role};
 use wavec_isa::{InstFormat, Op, OpFlags, Operand, Quirk, Target};
 
 /// Code that no lane runs is not skipped if it has at most this many instructions.

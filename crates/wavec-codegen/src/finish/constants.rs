@@ -3,7 +3,7 @@
 //! What is known ends at labels and, for VGPRs, where lanes may be turned on.
 
 use super::branches::is_narrowing;
-use super::{Line, Role};
+use super::line::{Line, Role};
 use smallvec::SmallVec;
 use wavec_isa::{Op, OpFlags, Operand, Reg, Target};
 

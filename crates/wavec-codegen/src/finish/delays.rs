@@ -3,7 +3,7 @@
 //! It is a hint, so the search ends at labels. Two hints at most five instructions apart share one
 //! instruction.
 
-use super::Line;
+use super::line::Line;
 use wavec_isa::{OpFlags, Reg, Target};
 
 /// A VALU result is ready after this many other VALU instructions; a transcendental one after this

@@ -2,7 +2,7 @@
 //!
 //! Both halves run in the same lanes and neither reads the other's result, so every result stays the same.
 
-use super::{Line, Role};
+use super::line::{Line, Role};
 use wavec_isa::{Encoding, Inst, Modifiers, Op, OpFlags, Operand, Reg, Target};
 
 /// How many instructions ahead a partner is looked for.

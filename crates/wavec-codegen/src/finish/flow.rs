@@ -1,6 +1,6 @@
 //! Forward data flow over the final code. A loop is visited again until its entry state is stable.
 
-use super::{Line, Role};
+use super::line::{Line, Role};
 use wavec_isa::Op;
 
 pub trait State: Default {

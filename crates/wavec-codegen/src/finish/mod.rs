@@ -7,83 +7,18 @@ mod delays;
 mod dual;
 mod flow;
 mod hazards;
+mod line;
+mod padding;
 mod physical;
+mod wait;
 mod waits;
 
-pub use assemble::{CODE_END, CODE_END_WORDS, long_branch_sgprs, may_need_long_branches};
-
 use crate::allocate::Allocation;
-use crate::mir::{Program, Traits};
+use crate::mir::Program;
 use crate::{Code, Error, Request};
-use hazards::Padding;
-use waits::Wait;
+use line::{Line, Role};
 use wavec_ir::Position;
-use wavec_isa::{Feature, Generation, Inst, Target, Usage, WaveSize};
-
-/// What a line is besides an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Role {
-    Plain,
-    Copy,
-    /// Makes no code.
-    Removed,
-    /// To the line with this index.
-    Branch(u32),
-    Skip(u32),
-    /// Makes no code but the waits for the memory that it names.
-    Fence(Traits),
-    /// The sum whose literal is the distance to the constant data.
-    ConstantOffset,
-    /// Makes no code but the waits and the padding after which any code may follow.
-    Handover,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Line {
-    inst: Inst,
-    role: Role,
-    /// A branch leads here.
-    is_target: bool,
-    position: Position,
-    wait: Wait,
-    padding: Padding,
-    /// The immediate of an `s_delay_alu` before it, or 0.
-    delay: u16,
-}
-
-impl Line {
-    #[inline]
-    fn new(inst: Inst, role: Role, position: Position) -> Line {
-        Line {
-            inst,
-            role,
-            is_target: false,
-            position,
-            wait: Wait::NONE,
-            padding: Padding::NONE,
-            delay: 0,
-        }
-    }
-
-    /// Whether no instruction is put before it.
-    #[inline]
-    fn is_bare(&self) -> bool {
-        self.wait == Wait::NONE && self.padding == Padding::NONE && self.delay == 0
-    }
-
-    #[inline]
-    fn target(&self) -> Option<usize> {
-        match self.role {
-            Role::Branch(target) | Role::Skip(target) => Some(target as usize),
-            _ => None,
-        }
-    }
-
-    #[inline]
-    fn makes_code(&self) -> bool {
-        !matches!(self.role, Role::Removed | Role::Fence(_) | Role::Handover)
-    }
-}
+use wavec_isa::{Feature, Generation, Target, Usage, WaveSize};
 
 /// From GFX11 on, a wave can free its VGPRs for the next while its last stores finish. That helps
 /// only where VGPRs limit the waves, and it would free scratch memory too.

@@ -1,6 +1,6 @@
 //! Puts registers in place of temporaries, turns copies into moves, and picks short encodings.
 
-use super::{Line, Role};
+use super::line::{Line, Role};
 use crate::allocate::Allocation;
 use crate::mir::{self, Arg, Details, Kind, PackedArg, Program};
 use wavec_isa::{

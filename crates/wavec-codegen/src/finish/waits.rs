@@ -4,90 +4,15 @@
 //! issued after it. Scalar loads, flat loads and exports keep no order and are waited for in full.
 
 use super::flow::{self, Flow};
-use super::{Line, Role};
+use super::line::{Line, Role};
+use super::wait::{ANY, COUNTERS, Counter, Wait};
 use crate::mir::Traits;
 use wavec_isa::{
     Feature, Fields, Generation, Inst, InstFormat, Op, OpFlags, Operand, Reg, Target, WaitCounts,
 };
 
-/// GFX12's counters. Earlier generations count samples as loads and scalar loads as LDS accesses,
-/// and before GFX10 stores as loads.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Counter {
-    Load,
-    Sample,
-    Store,
-    Shared,
-    Scalar,
-    Export,
-}
-
 /// The most instructions that wait longer so that two waits become one.
 const MOST_HELD: usize = 6;
-const COUNTERS: usize = 6;
-const ANY: u8 = WaitCounts::NO_WAIT;
-
-/// For each counter, how many accesses may stay in flight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wait([u8; COUNTERS]);
-
-impl Wait {
-    pub const NONE: Wait = Wait([ANY; COUNTERS]);
-
-    fn limit(&mut self, counter: Counter, count: u8) {
-        self.0[counter as usize] = self.0[counter as usize].min(count);
-    }
-
-    pub fn drain_stores(&mut self) {
-        self.limit(Counter::Store, 0);
-    }
-
-    /// Whether all vector memory instructions have then read their operands.
-    pub fn drains_vector_memory(self) -> bool {
-        [Counter::Load, Counter::Store, Counter::Shared]
-            .iter()
-            .all(|&counter| self.0[counter as usize] == 0)
-    }
-
-    pub fn drains_scalar_loads(self) -> bool {
-        self.0[Counter::Shared as usize] == 0
-    }
-
-    pub fn instructions(self, target: Target) -> impl Iterator<Item = Inst> {
-        let [load, sample, store, shared, scalar, export] =
-            self.0.map(|count| Some(u16::from(count)).filter(|_| count != ANY));
-        let wait = |op: Op, count: Option<u16>| count.map(|count| Inst::sopp(op, count));
-        let instructions = if target.gpu.has(Feature::SplitWaitCounters) {
-            let both = load.zip(shared).map(|(load, shared)| load << 8 | shared);
-            [
-                wait(Op::s_wait_loadcnt_dscnt, both)
-                    .or(wait(Op::s_wait_loadcnt, load))
-                    .or(wait(Op::s_wait_dscnt, shared)),
-                wait(Op::s_wait_samplecnt, sample),
-                wait(Op::s_wait_storecnt, store),
-                wait(Op::s_wait_kmcnt, scalar),
-                wait(Op::s_wait_expcnt, export),
-            ]
-        } else {
-            let [vm, lgkm, exp] = [Counter::Load, Counter::Shared, Counter::Export]
-                .map(|counter| self.0[counter as usize]);
-            let counts =
-                Some(WaitCounts { vm, exp, lgkm }).filter(|&counts| counts != WaitCounts::NONE);
-            let stores = store.map(|count| {
-                Inst::new(Op::s_waitcnt_vscnt, &[], &[Operand::NULL])
-                    .with_fields(Fields::Imm(count))
-            });
-            [
-                wait(Op::s_waitcnt, counts.map(|counts| counts.pack(target.generation()))),
-                stores,
-                None,
-                None,
-                None,
-            ]
-        };
-        instructions.into_iter().flatten()
-    }
-}
 
 /// Registers that an instruction in flight will write or read.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -32,6 +32,7 @@ pub struct Block {
     pub loop_depth: u8,
 }
 
+/// One dword of a temporary. The code generator uses the word for nothing else.
 #[derive(Clone, Copy, Debug)]
 pub struct Unit {
     /// The whole temporary that it is part of.

@@ -4,8 +4,8 @@
 //! that is left only from nearby, and only while its result fits the budget all the way back to
 //! its own place.
 
-use super::Placed;
 use super::graph::{Graph, Pipe};
+use super::loads::Placed;
 use crate::mir::Traits;
 
 /// How many instructions ahead one may be taken from.

@@ -4,7 +4,6 @@
 //! the front with the arithmetic and the descriptors that they need, as far as the register budget
 //! allows. Vector loads take longest, so they choose first.
 
-use super::Placed;
 use super::graph::{Graph, Pipe};
 use crate::mir::{File, Traits};
 use smallvec::SmallVec;
@@ -25,6 +24,14 @@ const VECTOR_LOADS: u8 = u8::MAX;
 
 const SCALAR: usize = File::Scalar as usize;
 const VECTOR: usize = File::Vector as usize;
+
+/// An inpub(super) struction in the order that grouping the loads has left.
+#[derive(Clone, Copy)]
+pub(super) struct Placed {
+    pub node: u32,
+    /// The registers that the budget leaves there, by file.
+    pub room: [i32; 2],
+}
 
 #[derive(Clone, Copy, Default)]
 struct Mark {

@@ -11,14 +11,6 @@ use crate::mir::{Inst, Program};
 const TRIPS: u64 = 6;
 const DEEPEST: u8 = 4;
 
-/// An instruction in the order that grouping the loads has left.
-#[derive(Clone, Copy)]
-struct Placed {
-    node: u32,
-    /// The registers that the budget leaves there, by file.
-    room: [i32; 2],
-}
-
 /// An order for all instructions.
 #[derive(Default)]
 pub struct Plan {
@@ -36,7 +28,7 @@ pub struct Scheduler {
     pressure: Vec<[i32; 2]>,
     graph: graph::Graph,
     loads: loads::Buffers,
-    grouped: Vec<Placed>,
+    grouped: Vec<loads::Placed>,
     list: list::List,
     unscheduled: Vec<Inst>,
 }

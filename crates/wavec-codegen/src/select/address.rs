@@ -17,7 +17,7 @@ pub(super) enum Space {
     Flat,
     /// Scratch memory before GFX9.
     SwizzledBuffer,
-    /// Through the scalar unit.
+    /// Through the scalar cache.
     ScalarBuffer,
     ScalarGlobal,
 }

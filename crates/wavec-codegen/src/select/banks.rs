@@ -1,8 +1,8 @@
-//! Which values the scalar unit computes, and which products every user can fuse.
+//! Which values the SALU computes, and which products every user can fuse.
 //!
-//! A value is scalar if it is uniform, the scalar unit has its operation, and its operands are
+//! A value is scalar if it is uniform, the SALU has its operation, and its operands are
 //! scalar. Other uniform values stay in VGPRs until something needs an SGPR, unless reading one
-//! into an SGPR moves enough integer arithmetic to the scalar unit, as in a division. A scalar `Bool` is a
+//! into an SGPR moves enough integer arithmetic to the SALU, as in a division. A scalar `Bool` is a
 //! lane mask of all ones or all zeros; any other mask has arbitrary bits for inactive lanes.
 
 use wavec_ir::analysis::{Divergence, Uses};
@@ -22,7 +22,7 @@ pub struct Banks {
     candidates: Vec<Value>,
     has_source: bool,
     has_scalar_floats: bool,
-    /// The flags that keep a load from the scalar unit.
+    /// The flags that keep a load from being scalar.
     vector_only: Flags,
     scalar: Vec<bool>,
     /// Something other than an inexact addition needs the value.
@@ -69,7 +69,7 @@ impl Banks {
         self.scalar.resize(function.insts.len(), true);
         self.has_source = false;
         self.classify(function, uses, divergence);
-        // Before GFX9 the scalar unit lacks the high half of a product, and with it division.
+        // Before GFX9 the SALU lacks the high half of a product, and with it division.
         if self.has_source && gpu.generation() >= Generation::Gfx9 {
             self.move_to_sgprs(function, divergence);
         }
@@ -117,7 +117,7 @@ impl Banks {
         is_scalar(function, inst, scalar_operands, self.vector_only)
             || self.has_scalar_floats
                 && scalar_operands
-                && super::scalar_float::exists(function, inst)
+                && super::scalar_opcodes::exists(function, inst)
     }
 
     fn classify(&mut self, function: &Function, uses: &Uses, divergence: &Divergence) {
@@ -164,7 +164,7 @@ impl Banks {
     }
 }
 
-/// Whether it makes an integer, or what may be one, out of what only the vector unit has.
+/// Whether it makes an integer, or what may be one, out of what only the VALU has.
 #[inline]
 fn is_source(function: &Function, inst: &Inst) -> bool {
     let may = match inst.op {

@@ -16,7 +16,7 @@ use wavec_ir::{Op as Ir, Type, Value};
 use wavec_isa::Op;
 
 #[derive(Clone, Copy)]
-pub(super) struct Construct {
+struct Construct {
     start: Value,
     /// If it is divergent: the lanes that go on after it.
     saved: Option<Arg>,
@@ -27,6 +27,26 @@ pub(super) struct Construct {
     end: Label,
     /// Lanes may leave it for good, so `exec` can be empty after it.
     loses_lanes: bool,
+}
+
+/// The constructs around the present instruction.
+#[derive(Default)]
+pub(super) struct Nesting {
+    /// The outermost comes first.
+    constructs: Vec<Construct>,
+    /// The temporaries of reductions within the outermost divergent construct.
+    whole_wave: [Option<Temp>; 6],
+}
+
+impl Nesting {
+    pub fn clear(&mut self) {
+        self.constructs.clear();
+        self.whole_wave = Default::default();
+    }
+
+    pub fn is_outermost(&self) -> bool {
+        self.constructs.is_empty()
+    }
 }
 
 impl Selector<'_> {
@@ -49,9 +69,7 @@ impl Selector<'_> {
             loop_depth,
             ..Block::default()
         });
-        self.scc = None;
-        self.vector_copies.clear();
-        self.held_literals.clear();
+        self.reusable.start_block();
     }
 
     /// Starts a block that the wave and the lanes fall into.
@@ -91,7 +109,7 @@ impl Selector<'_> {
 
     /// Where the wave goes when no lane is active.
     fn resume_label(&mut self) -> Label {
-        let waiting = self.constructs.iter().rfind(|construct| construct.saved.is_some());
+        let waiting = self.nesting.constructs.iter().rfind(|construct| construct.saved.is_some());
         waiting.map(|construct| construct.resume).unwrap_or_else(|| self.early_exit())
     }
 
@@ -102,16 +120,16 @@ impl Selector<'_> {
 
     /// Applies `op` with `lanes` to the saved masks from `depth` inward.
     pub(super) fn remove_waiting_lanes(&mut self, depth: usize, op: Op, lanes: Arg) {
-        for index in depth..self.constructs.len() {
-            self.constructs[index].loses_lanes = true;
-            if let Some(Arg::Temp(saved)) = self.constructs[index].saved {
+        for index in depth..self.nesting.constructs.len() {
+            self.nesting.constructs[index].loses_lanes = true;
+            if let Some(Arg::Temp(saved)) = self.nesting.constructs[index].saved {
                 self.push(Draft::new(op, saved, &[saved.into(), lanes]));
             }
         }
     }
 
     pub(super) fn lanes_wait_from(&self, depth: usize) -> bool {
-        self.constructs[depth..].iter().any(|construct| construct.saved.is_some())
+        self.nesting.constructs[depth..].iter().any(|construct| construct.saved.is_some())
     }
 
     fn live_phis(&self, marker: Value) -> SmallVec<[Value; 16]> {
@@ -228,7 +246,8 @@ impl Selector<'_> {
             } else {
                 self.mask.and_save_exec
             };
-            let starts_full = self.request.kind == WaveKind::Geometry && self.constructs.is_empty();
+            let starts_full =
+                self.request.kind == WaveKind::Geometry && self.nesting.is_outermost();
             construct.saved = Some(
                 if starts_full && enters_if && self.function[condition].op == Ir::FirstLanes {
                     let op = if self.mask.dwords == 1 { Op::s_bfe_u32 } else { Op::s_bfe_u64 };
@@ -239,15 +258,15 @@ impl Selector<'_> {
                 },
             );
             self.fork(Kind::Skip, Op::s_cbranch_execz, construct.resume, Some(construct.resume));
-            self.same_lanes_since = start;
+            self.reusable.change_lanes_after(start);
         } else {
             self.branch_if(condition, !enters_if, construct.resume);
         }
-        self.constructs.push(construct);
+        self.nesting.constructs.push(construct);
     }
 
     pub(super) fn begin_else(&mut self, marker: Value) {
-        let Some(&construct) = self.constructs.last() else { return };
+        let Some(&construct) = self.nesting.constructs.last() else { return };
         let empty_arm = self.empty_arm(construct.start);
         let falls = self.function.falls_into(marker);
         if falls && empty_arm != Some(0) {
@@ -268,8 +287,8 @@ impl Selector<'_> {
             }
             self.place(construct.resume);
         }
-        self.same_lanes_since = marker;
-        if let Some(construct) = self.constructs.last_mut() {
+        self.reusable.change_lanes_after(marker);
+        if let Some(construct) = self.nesting.constructs.last_mut() {
             construct.resume = construct.end;
         }
     }
@@ -291,9 +310,9 @@ impl Selector<'_> {
                     Draft::pseudo(Kind::Define, temp, Arg::None).with_traits(Traits::BOUNDARY),
                 );
             }
-            self.same_lanes_since = start;
+            self.reusable.change_lanes_after(start);
         }
-        self.constructs.push(construct);
+        self.nesting.constructs.push(construct);
     }
 
     fn write_loop_phis(&mut self, start: Value, edge: usize) {
@@ -330,7 +349,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn end_construct(&mut self, marker: Value) {
-        let Some(construct) = self.constructs.pop() else { return };
+        let Some(construct) = self.nesting.constructs.pop() else { return };
         let (start, falls) = (construct.start, self.function.falls_into(marker));
         match self.ir(marker).op {
             Ir::EndLoop => {
@@ -353,11 +372,11 @@ impl Selector<'_> {
                 self.fall_into(construct.end);
             }
         }
-        self.same_lanes_since = marker;
+        self.reusable.change_lanes_after(marker);
         let Some(saved) = construct.saved else { return };
         self.set_exec(self.mask.mov, &[saved]);
         if !self.lanes_wait_from(0) {
-            for temp in std::mem::take(&mut self.whole_wave).into_iter().flatten() {
+            for temp in std::mem::take(&mut self.nesting.whole_wave).into_iter().flatten() {
                 self.out.pins.push(Pin { temp, from: construct.entry, until: construct.end });
             }
         }
@@ -368,8 +387,8 @@ impl Selector<'_> {
 
     pub(super) fn break_out(&mut self, jump: Value) {
         let start = self.function.start_of(jump);
-        let depth = self.constructs.partition_point(|construct| construct.start < start);
-        let target = self.constructs[depth].end;
+        let depth = self.nesting.constructs.partition_point(|construct| construct.start < start);
+        let target = self.nesting.constructs[depth].end;
         let condition =
             Some(self.ir(jump).args[0]).filter(|&condition| self.constant_of(condition).is_none());
         self.write_phis(
@@ -394,7 +413,7 @@ impl Selector<'_> {
         }
         self.deactivate(condition);
         self.fork(Kind::Skip, Op::s_cbranch_execz, resume, Some(target));
-        self.same_lanes_since = jump;
+        self.reusable.change_lanes_after(jump);
     }
 
     /// Takes the lanes where a condition holds out of `exec`.
@@ -411,7 +430,7 @@ impl Selector<'_> {
         if !self.lanes_wait_from(0) {
             return self.out.whole_wave_temp(dwords);
         }
-        *self.whole_wave[2 * role + dwords - 1]
+        *self.nesting.whole_wave[2 * role + dwords - 1]
             .get_or_insert_with(|| self.out.whole_wave_temp(dwords))
     }
 

@@ -140,7 +140,7 @@ impl Selector<'_> {
             && inst.encoding != Encoding::Dpp16
             && !inst.mods.clamp;
         let is_near = self.out.blocks.last().is_some_and(|block| block.start <= index)
-            && value > self.same_lanes_since;
+            && self.reusable.has_same_lanes(value);
         (fits && is_near).then_some(inst)
     }
 

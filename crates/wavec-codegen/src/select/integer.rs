@@ -1,4 +1,4 @@
-//! Integer arithmetic on the vector unit.
+//! Integer arithmetic on the VALU.
 
 use super::Selector;
 use crate::mir::{Arg, Draft, Temp};

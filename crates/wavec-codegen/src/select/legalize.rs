@@ -198,10 +198,10 @@ impl Selector<'_> {
         let literal = inst.srcs[index];
         let (ty, place) = (inst.op.info().srcs[index], self.out.insts.len());
         let is_dword = ty.dwords(self.request.target.wave_size) == 1;
-        let recent = self.held_literals.find(literal, place).filter(|_| is_dword);
+        let recent = self.reusable.held_literals.find(literal, place).filter(|_| is_dword);
         let held = recent.unwrap_or_else(|| self.copy_to_file(literal, ty, File::Scalar));
         if is_dword {
-            self.held_literals.note(literal, held, place);
+            self.reusable.held_literals.note(literal, held, place);
         }
         inst.srcs = inst.srcs.map(|source| if source == literal { held.into() } else { source });
     }
@@ -212,8 +212,9 @@ impl Selector<'_> {
         let mut bus =
             ConstantBus::new(if is_wide_shift { 1 } else { self.gpu.constant_bus_limit() });
         let types = inst.op.info().srcs;
-        let copied =
-            inst.srcs.map(|source| self.vector_copies.find(source, self.out.insts.len()).is_some());
+        let copied = inst
+            .srcs
+            .map(|source| self.reusable.vector_copies.find(source, self.out.insts.len()).is_some());
         // A lane mask cannot move, and a scalar that is already in a VGPR moves for free.
         let mut order = [2, 1, 0];
         order.sort_by_key(|&index| (types[index] != OperandType::Mask, copied[index]));

@@ -69,7 +69,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn push_exec_change(&mut self, inst: Draft) {
-        self.vector_copies.clear();
+        self.reusable.write_exec();
         self.push(inst.with_traits(Traits::EFFECT | Traits::BOUNDARY));
     }
 
@@ -97,7 +97,9 @@ impl Selector<'_> {
         let inst = &self.function[value];
         let operand_is_clean = |&operand: &Value| self.is_clean(operand, depth - 1);
         match inst.op {
-            Ir::ICmp | Ir::FCmp => value > self.same_lanes_since && !self.banks.is_scalar(value),
+            Ir::ICmp | Ir::FCmp => {
+                self.reusable.has_same_lanes(value) && !self.banks.is_scalar(value)
+            }
             Ir::And if depth > 0 => inst.args[..2].iter().any(operand_is_clean),
             Ir::Or | Ir::Xor if depth > 0 => inst.args[..2].iter().all(operand_is_clean),
             _ => false,
@@ -122,7 +124,7 @@ impl Selector<'_> {
     /// Puts a uniform condition in SCC. Returns whether SCC is its opposite.
     pub(super) fn test(&mut self, condition: Value) -> bool {
         let (plain, flipped) = self.peel_not(condition);
-        if let Some((_, inverted)) = self.scc.filter(|&(held, _)| held == plain) {
+        if let Some(inverted) = self.reusable.scc_of(plain) {
             return inverted != flipped;
         }
         let inst = self.ir(plain);
@@ -131,20 +133,20 @@ impl Selector<'_> {
         } else if !self.banks.is_scalar(plain) {
             self.test_any(plain, plain);
         } else if let Some(inverted) = self.scc_of_last_result(plain) {
-            self.scc = Some((plain, inverted));
+            self.reusable.set_scc(plain, inverted);
             return inverted != flipped;
         } else if matches!(inst.op, Ir::ICmp | Ir::FCmp) {
             self.scalar_compare(plain);
         } else {
             self.push(Draft::new(self.mask.differs, Arg::None, &[self.mask_of(plain), Arg::ZERO]));
         }
-        self.scc = Some((plain, false));
+        self.reusable.set_scc(plain, false);
         flipped
     }
 
     /// Sets SCC if `condition` holds in an active lane, as of the instruction `asker`.
     fn test_any(&mut self, condition: Value, asker: Value) {
-        if asker != condition && asker <= self.same_lanes_since {
+        if asker != condition && !self.reusable.has_same_lanes(asker) {
             // The vote was among other lanes than those active now.
             self.push(Draft::new(self.mask.differs, Arg::None, &[self.mask_of(asker), Arg::ZERO]));
         } else if self.is_clean(condition, 3) {
@@ -221,7 +223,7 @@ impl Selector<'_> {
         self.compute(value, op, &self.ir(value).args[..2]);
     }
 
-    /// `And`, `Or`, `Xor` and `Not` on the scalar unit, of masks or of integers.
+    /// `And`, `Or`, `Xor` and `Not` on the SALU, of masks or of integers.
     pub(super) fn logic(&mut self, value: Value, is_mask: bool) {
         let inst = self.ir(value);
         let (ops, ty) = match inst.ty {
@@ -253,7 +255,7 @@ impl Selector<'_> {
         let result = self.define(value);
         self.salu_into(op, result, &sources);
         if is_mask && self.banks.is_scalar(value) {
-            self.scc = Some((value, false));
+            self.reusable.set_scc(value, false);
         }
     }
 

@@ -20,8 +20,10 @@ mod ordered;
 mod packed;
 mod pixel;
 mod reduce;
+mod reusable;
 mod scalar;
 mod scalar_float;
+mod scalar_opcodes;
 mod shared_pairs;
 mod subgroup;
 mod substitute;
@@ -29,8 +31,9 @@ mod substitute;
 use crate::mir::{Arg, Draft, File, Kind, Program, Temp, Traits};
 use crate::{Error, Request, WaveKind};
 use banks::Banks;
-use control::Construct;
+use control::Nesting;
 use masks::MaskOps;
+use reusable::Reusable;
 use wavec_ir::analysis::{Divergence, Uses};
 use wavec_ir::{self as ir, Argument, Function, Op as Ir, Position, Type, Value};
 use wavec_isa::{Feature, Fields, Gpu, Op, OpFlags, OperandType, Quirk, WaveSize};
@@ -41,7 +44,7 @@ pub struct Buffers {
     divergence: Divergence,
     banks: Banks,
     results: Vec<Selected>,
-    constructs: Vec<Construct>,
+    nesting: Nesting,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -51,6 +54,8 @@ struct Selected {
     producer: u32,
 }
 
+/// Each file adds the methods for one family of operations. What a family remembers is a type of
+/// that file, with private fields.
 struct Selector<'a> {
     function: &'a Function,
     request: &'a Request,
@@ -61,26 +66,18 @@ struct Selector<'a> {
     uses: &'a Uses,
     divergence: &'a Divergence,
     banks: &'a Banks,
-    results: &'a mut Vec<Selected>,
-    constructs: &'a mut Vec<Construct>,
+
     out: &'a mut Program,
+    /// By IR value.
+    results: &'a mut [Selected],
     position: Position,
-    /// `exec` has not changed since this IR instruction.
-    same_lanes_since: Value,
-    /// The condition that SCC holds, and whether it is inverted.
-    scc: Option<(Value, bool)>,
-    /// Recent copies of scalars to VGPRs in this block.
-    vector_copies: operands::RecentCopies,
-    /// Those of literals to SGPRs, for instructions that can hold none.
-    held_literals: operands::RecentCopies,
-    /// The latest moves between lanes that their one user could do itself.
-    lane_moves: smallvec::SmallVec<[subgroup::LaneMove; 4]>,
-    /// The LDS accesses that are one instruction, until the second is reached.
-    shared_pairs: smallvec::SmallVec<[(Value, Value); 4]>,
-    pixel: pixel::State,
-    /// The temporaries of reductions within the outermost divergent construct.
-    whole_wave: [Option<Temp>; 6],
     error: Option<Error>,
+
+    nesting: &'a mut Nesting,
+    reusable: Reusable,
+    lane_moves: subgroup::LaneMoves,
+    shared_pairs: shared_pairs::OpenPairs,
+    pixel: pixel::State,
 }
 
 pub fn select(
@@ -89,13 +86,13 @@ pub fn select(
     buffers: &mut Buffers,
     out: &mut Program,
 ) -> Result<(), Error> {
-    let Buffers { uses, divergence, banks, results, constructs } = buffers;
+    let Buffers { uses, divergence, banks, results, nesting } = buffers;
     uses.compute(function);
     divergence.compute(function);
     banks.compute(function, uses, divergence, request.target.gpu);
     results.clear();
     results.resize(function.insts.len(), Selected::default());
-    constructs.clear();
+    nesting.clear();
     out.clear(handover::argument_dwords(function, request)?);
     let mut selector = Selector {
         function,
@@ -108,17 +105,13 @@ pub fn select(
         divergence,
         banks,
         results,
-        constructs,
+        nesting,
         out,
         position: Position::default(),
-        same_lanes_since: Value(0),
-        scc: None,
-        vector_copies: Default::default(),
-        held_literals: Default::default(),
+        reusable: Reusable::default(),
         lane_moves: Default::default(),
         shared_pairs: Default::default(),
         pixel: pixel::State::default(),
-        whole_wave: [None; 6],
         error: None,
     };
     selector.start();
@@ -195,7 +188,7 @@ impl Selector<'_> {
         );
     }
 
-    /// A uniform value that only the vector unit can make, for scalar users.
+    /// A uniform value that only the VALU can make, for scalar users.
     fn compute_then_read_first_lane(&mut self, value: Value) {
         match self.ir(value).op {
             Ir::FToS | Ir::FToU => self.convert(value),
@@ -207,7 +200,7 @@ impl Selector<'_> {
         let scalar = self.dword_in_sgpr(made);
         self.results[value.index()] = Selected { arg: scalar, producer: 0 };
         if let Some(vector) = made.temp().filter(|_| made != scalar) {
-            self.vector_copies.note(scalar, vector, self.out.insts.len());
+            self.reusable.vector_copies.note(scalar, vector, self.out.insts.len());
         }
     }
 
@@ -221,7 +214,7 @@ impl Selector<'_> {
             Ir::Block | Ir::Loop => self.begin_breakable(value),
             Ir::EndIf | Ir::EndBlock | Ir::EndLoop => self.end_construct(value),
             Ir::Break => self.break_out(value),
-            Ir::Leave if self.request.falls_through && self.constructs.is_empty() => {}
+            Ir::Leave if self.request.falls_through && self.nesting.is_outermost() => {}
             Ir::Leave => self.refuse("`leave` inside a construct or in code that ends".into()),
 
             Ir::Argument
@@ -245,7 +238,7 @@ impl Selector<'_> {
             }
             Ir::ConstantDataAddress => {
                 let address = self.define(value);
-                self.scc = None;
+                self.reusable.clobber_scc();
                 self.push(Draft {
                     op: Op::s_add_u32,
                     ..Draft::pseudo(Kind::ConstantAddress, address, Arg::None)
@@ -307,7 +300,7 @@ impl Selector<'_> {
             Ir::PairAdd | Ir::PairMul | Ir::PairFma | Ir::PairMin | Ir::PairMax | Ir::PairNeg => {
                 self.pair(value)
             }
-            _ if self.banks.is_scalar(value) && scalar_float::exists(self.function, &inst) => {
+            _ if self.banks.is_scalar(value) && scalar_opcodes::exists(self.function, &inst) => {
                 self.scalar_float(value)
             }
             Ir::FToF | Ir::FToS | Ir::FToU | Ir::SToF | Ir::UToF => self.convert(value),
@@ -379,7 +372,7 @@ impl Selector<'_> {
         }
         let info = inst.op.info();
         if info.has(OpFlags::WRITES_SCC) {
-            self.scc = None;
+            self.reusable.clobber_scc();
         }
         if self.writes_masks_early && info.defs.contains(&OperandType::Mask) {
             inst.traits |= Traits::EARLY_SGPR;

@@ -2,38 +2,8 @@
 
 use super::Selector;
 use crate::mir::{Arg, Draft, File, Kind, Temp};
-use smallvec::SmallVec;
 use wavec_ir::{Op as Ir, Value};
 use wavec_isa::{Op, Operand, OperandType};
-
-/// As many as a matrix has. All but the latest few are given up when they lie unused.
-const COPIES: usize = 16;
-const LASTING_COPIES: usize = 4;
-const COPY_LIFE: usize = 48;
-
-/// Scalars, their copies, and where each was last used; the latest comes last.
-#[derive(Default)]
-pub(super) struct RecentCopies(SmallVec<[(Arg, Temp, usize); COPIES]>);
-
-impl RecentCopies {
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    pub fn find(&self, scalar: Arg, place: usize) -> Option<Temp> {
-        let (age, &(_, temp, used)) =
-            self.0.iter().rev().enumerate().find(|(_, copy)| copy.0 == scalar)?;
-        (age < LASTING_COPIES || place - used <= COPY_LIFE).then_some(temp)
-    }
-
-    pub fn note(&mut self, scalar: Arg, temp: Temp, place: usize) {
-        let same = self.0.iter().position(|copy| copy.0 == scalar);
-        if let Some(dropped) = same.or((self.0.len() == COPIES).then_some(0)) {
-            self.0.remove(dropped);
-        }
-        self.0.push((scalar, temp, place));
-    }
-}
 
 impl Selector<'_> {
     #[inline]
@@ -161,9 +131,12 @@ impl Selector<'_> {
 
     /// A recent copy of a scalar in VGPRs, or else the one that `make` gives.
     fn vector_copy(&mut self, scalar: Arg, make: impl FnOnce(&mut Self) -> Temp) -> Temp {
-        let temp =
-            self.vector_copies.find(scalar, self.out.insts.len()).unwrap_or_else(|| make(self));
-        self.vector_copies.note(scalar, temp, self.out.insts.len());
+        let temp = self
+            .reusable
+            .vector_copies
+            .find(scalar, self.out.insts.len())
+            .unwrap_or_else(|| make(self));
+        self.reusable.vector_copies.note(scalar, temp, self.out.insts.len());
         temp
     }
 

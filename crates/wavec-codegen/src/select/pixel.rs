@@ -49,9 +49,9 @@ impl Selector<'_> {
             Ir::IsHelper => false,
             op => matches!(op.class(), Class::Effect | Class::Convergent),
         };
-        if matters && self.constructs.is_empty() && self.banks.last_quad_user < Some(next) {
+        if matters && self.nesting.is_outermost() && self.banks.last_quad_user < Some(next) {
             self.leave_quads();
-            self.same_lanes_since = Value(next.0 - 1);
+            self.reusable.change_lanes_after(Value(next.0 - 1));
         }
     }
 
@@ -128,7 +128,7 @@ impl Selector<'_> {
             self.deactivate(condition);
         }
         self.skip_if_no_lanes();
-        self.same_lanes_since = value;
+        self.reusable.change_lanes_after(value);
     }
 
     pub(super) fn is_helper(&mut self, value: Value) {

@@ -1,4 +1,4 @@
-//! Integer arithmetic on the scalar unit.
+//! Integer arithmetic on the SALU.
 
 use super::Selector;
 use crate::mir::{Arg, Temp};

@@ -3,6 +3,7 @@
 use super::Selector;
 use super::memory::memory_traits;
 use crate::mir::{Arg, Draft, File};
+use smallvec::SmallVec;
 use wavec_ir::{Access, Class, Flags, Op as Ir, Value};
 use wavec_isa::{Ds, Fields, Op, Quirk};
 
@@ -28,9 +29,9 @@ fn encode(first: &wavec_ir::Inst, second: &wavec_ir::Inst) -> Option<(Op, Ds)> {
     }
     let opcodes = OPCODES[usize::from(first.op == Ir::StoreShared)][usize::from(element == 8)];
     opcodes.into_iter().zip([1, 64]).find_map(|(op, scale)| {
-        let unit = i32::from(element) * scale;
+        let stride = i32::from(element) * scale;
         let field = |access: Access| {
-            u8::try_from(access.offset / unit).ok().filter(|_| access.offset % unit == 0)
+            u8::try_from(access.offset / stride).ok().filter(|_| access.offset % stride == 0)
         };
         Some((
             op,
@@ -39,20 +40,24 @@ fn encode(first: &wavec_ir::Inst, second: &wavec_ir::Inst) -> Option<(Op, Ds)> {
     })
 }
 
+/// The accesses that are one instruction, until the second is reached.
+#[derive(Default)]
+pub(super) struct OpenPairs(SmallVec<[(Value, Value); 4]>);
+
 impl Selector<'_> {
     /// Selects an LDS load or store as one of a pair, if it has a partner. Loads are made at the
     /// first of the two, and stores at the second.
     pub(super) fn pair_shared(&mut self, value: Value) -> bool {
         let stores = self.function[value].op == Ir::StoreShared;
-        if let Some(index) = self.shared_pairs.iter().position(|&(_, second)| second == value) {
-            let (first, _) = self.shared_pairs.swap_remove(index);
+        if let Some(index) = self.shared_pairs.0.iter().position(|&(_, second)| second == value) {
+            let (first, _) = self.shared_pairs.0.swap_remove(index);
             if stores {
                 self.emit_pair(first, value);
             }
             return true;
         }
         let Some(second) = self.partner_of(value) else { return false };
-        self.shared_pairs.push((value, second));
+        self.shared_pairs.0.push((value, second));
         if !stores {
             self.emit_pair(value, second);
         }
@@ -71,7 +76,7 @@ impl Selector<'_> {
         }
         for at in (value.0 + 1..self.function.end().0.min(value.0 + REACH)).map(Value) {
             let inst = &self.function[at];
-            let is_free = || self.shared_pairs.iter().all(|&(_, taken)| taken != at);
+            let is_free = || self.shared_pairs.0.iter().all(|&(_, taken)| taken != at);
             if (inst.op, inst.args[0]) == (first.op, first.args[0])
                 && self.uses.is_live(at)
                 && is_plain(inst)

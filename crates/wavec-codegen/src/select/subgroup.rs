@@ -3,6 +3,7 @@
 use super::Selector;
 use crate::WaveKind;
 use crate::mir::{Arg, Draft, File, Kind, Temp, Traits};
+use smallvec::SmallVec;
 use wavec_ir::{Op as Ir, Value};
 use wavec_isa::{DppControl, Ds, Encoding, Feature, Fields, Generation, InstFormat, Modifiers, Op};
 
@@ -13,8 +14,17 @@ const GET_REAL_TIME: u16 = 0x83;
 
 const LANE_MOVES_KEPT: usize = 16;
 
-/// A `v_mov_b32` with DPP: the value that it gives, and its index.
-pub(super) type LaneMove = (Value, u32);
+/// The latest `v_mov_b32`s with DPP that their one user could do itself: the value that each gives,
+/// and its index.
+#[derive(Default)]
+pub(super) struct LaneMoves(SmallVec<[(Value, u32); 4]>);
+
+impl LaneMoves {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
 
 impl Selector<'_> {
     pub(super) fn subgroup(&mut self, value: Value) {
@@ -124,20 +134,21 @@ impl Selector<'_> {
         let last = self.out.insts.len() - 1;
         let is_dpp = self.out.details(&self.out.insts[last]).encoding == Encoding::Dpp16;
         if is_dpp && result.dwords == 1 && self.uses.count(value) == 1 {
-            if self.lane_moves.len() == LANE_MOVES_KEPT {
-                self.lane_moves.remove(0);
+            if self.lane_moves.0.len() == LANE_MOVES_KEPT {
+                self.lane_moves.0.remove(0);
             }
-            self.lane_moves.push((value, last as u32));
+            self.lane_moves.0.push((value, last as u32));
         }
     }
 
     /// Lets an instruction read another lane's operand itself. The lanes that run must be those of
     /// the move, as an idle lane reads as 0.
     pub(super) fn absorb_lane_move(&mut self, inst: &mut Draft) {
-        let (block_start, since) = (self.block().start, self.same_lanes_since);
-        self.lane_moves.retain(|&mut (value, index)| value > since && index >= block_start);
+        let (block_start, reusable) = (self.block().start, &self.reusable);
+        let moves = &mut self.lane_moves.0;
+        moves.retain(|&mut (value, index)| reusable.has_same_lanes(value) && index >= block_start);
         let [first, second, third, _] = inst.srcs;
-        let moves = self.lane_moves.iter().map(|&(_, index)| self.selected(index as usize));
+        let moves = self.lane_moves.0.iter().map(|&(_, index)| self.selected(index as usize));
         let Some(moved) = moves.rev().find(|moved| [first, second].contains(&moved.defs[0])) else {
             return;
         };

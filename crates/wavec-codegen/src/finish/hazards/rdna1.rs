@@ -1,7 +1,8 @@
 //! The hazards of GFX10.1. Each field of the state is named for its [`wavec_isa::Quirk`].
 
-use super::{EXEC, M0, Scalars, include};
-use crate::finish::{Line, Role, flow};
+use super::scalars::{EXEC, M0, Scalars, include};
+use crate::finish::flow;
+use crate::finish::line::{Line, Role};
 use wavec_isa::{Fields, InstFormat, Op, Target};
 
 const SHARED: u128 = 1;

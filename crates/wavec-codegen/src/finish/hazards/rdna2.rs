@@ -2,8 +2,8 @@
 //!
 //! Any instruction in between ends it, a branch too, so only the line before matters.
 
-use super::{EXEC, Scalars};
-use crate::finish::{Line, Role};
+use super::scalars::{EXEC, Scalars};
+use crate::finish::line::{Line, Role};
 use wavec_isa::{Fields, Target};
 
 /// The addresses after the first that an image instruction of three dwords holds.

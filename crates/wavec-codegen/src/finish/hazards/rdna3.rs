@@ -1,7 +1,8 @@
 //! The hazards of GFX11 and GFX12.
 
-use super::{EXEC, Scalars, VCC, include, scalar_bits};
-use crate::finish::{Line, Role, flow};
+use super::scalars::{EXEC, Scalars, VCC, include, scalar_bits};
+use crate::finish::flow;
+use crate::finish::line::{Line, Role};
 use wavec_isa::{Inst, InstFormat, OpFlags, OperandType, Quirk, Reg, Target, WaveSize};
 
 /// A transcendental result is safe after this many VALU instructions, or transcendental ones.

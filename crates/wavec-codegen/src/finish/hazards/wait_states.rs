@@ -1,6 +1,7 @@
 //! GFX6 to GFX9: some results take a number of instructions to become readable.
 
-use crate::finish::{Line, Role, flow};
+use crate::finish::flow;
+use crate::finish::line::{Line, Role};
 use wavec_isa::{Encoding, Generation, InstFormat, Op, OpFlags, Operand, Quirk, Reg, Target};
 
 const LONGEST_DELAY: u8 = 5;
@@ -131,7 +132,7 @@ impl State {
 
     /// Only DPP waits for the VGPRs that the VALU writes.
     pub(super) fn step(&mut self, line: &mut Line, target: Target, has_dpp: bool) {
-        if line.wait != crate::finish::Wait::NONE {
+        if line.wait != crate::finish::wait::Wait::NONE {
             self.pass(1);
         }
         if line.role == Role::Handover {
