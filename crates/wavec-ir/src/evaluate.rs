@@ -3,18 +3,52 @@
 //! Floats round to nearest even and keep denormals. Where the hardware approximates (reciprocals,
 //! roots, exponentials, sines), the result here is the better one.
 
-use crate::{Compare, Dot, DotKind, Inst, Op, Packing, Type};
+use crate::{
+    Compare, ConvertOp, Dot, DotKind, Family, FloatOp, Inst, IntegerOp, MoveOp, Packing, PairOp,
+    Type,
+};
 use half::f16;
 
 /// The result of `inst` on scalar operands, of which the first has type `source`. `None` if the
 /// operation is not arithmetic.
 pub fn evaluate(inst: &Inst, source: Type, operands: [u64; 3]) -> Option<u64> {
-    let bits = if inst.op.reads_floats() {
-        float(inst, source, operands)
-    } else {
-        integer(inst, source, operands)
+    let [a, b, c] = operands;
+    let bits = match inst.op.family() {
+        Family::Move(op) => match op {
+            MoveOp::Extract => a >> (32 * inst.imm),
+            MoveOp::Half => a >> (16 * inst.imm),
+            MoveOp::Pack64 => a | b << 32,
+            MoveOp::PackHalves => a | b << 16,
+            MoveOp::Select => [c, b][a as usize],
+            MoveOp::Const | MoveOp::Undef | MoveOp::Vec => return None,
+        },
+        Family::Integer(op) => integer(op, inst, source, operands),
+        Family::Float(op) => float(op, inst, source, operands)?,
+        Family::Pair(op) => pair(op, inst, operands)?,
+        Family::Convert(op) => convert(op, source, inst.ty, a),
+        Family::Structure(_)
+        | Family::Subgroup(_)
+        | Family::Fragment(_)
+        | Family::Memory(_)
+        | Family::Wave(_)
+        | Family::Api(_) => return None,
     };
-    bits.map(|bits| bits & inst.ty.mask())
+    Some(bits & inst.ty.mask())
+}
+
+fn convert(op: ConvertOp, from: Type, to: Type, bits: u64) -> u64 {
+    let (float, signed) = (float_value(from, bits), sign_extend(bits, from.bits().min(64)));
+    match (op, to) {
+        (ConvertOp::FToF, _) => float_bits(to, float),
+        (ConvertOp::FToS, Type::B64) => float as i64 as u64,
+        (ConvertOp::FToU, Type::B64) => float as u64,
+        (ConvertOp::FToS, _) => float as i32 as u64,
+        (ConvertOp::FToU, _) => (float as u32).into(),
+        (ConvertOp::SToF, Type::B32) => (signed as f32).to_bits().into(),
+        (ConvertOp::UToF, Type::B32) => (bits as f32).to_bits().into(),
+        (ConvertOp::SToF, _) => float_bits(to, signed as f64),
+        (ConvertOp::UToF, _) => float_bits(to, bits as f64),
+    }
 }
 
 #[inline]
@@ -22,7 +56,7 @@ pub(crate) fn sign_extend(bits: u64, width: u32) -> i64 {
     ((bits << (64 - width)) as i64) >> (64 - width)
 }
 
-fn integer(inst: &Inst, source: Type, [a, b, c]: [u64; 3]) -> Option<u64> {
+fn integer(op: IntegerOp, inst: &Inst, source: Type, [a, b, c]: [u64; 3]) -> u64 {
     let width = source.bits().min(64);
     let (signed_a, signed_b) = (sign_extend(a, width), sign_extend(b, width));
     let count = b as u32 & (width - 1);
@@ -31,64 +65,54 @@ fn integer(inst: &Inst, source: Type, [a, b, c]: [u64; 3]) -> Option<u64> {
         _ => u64::from(bits.leading_zeros() - (64 - width)),
     };
     let signed_max = i128::from(source.mask() >> 1);
-    Some(match inst.op {
-        Op::Extract => a >> (32 * inst.imm),
-        Op::Half => a >> (16 * inst.imm),
-        Op::Pack64 => a | b << 32,
-        Op::PackHalves => a | b << 16,
-        Op::Select => [c, b][a as usize],
-        Op::And => a & b,
-        Op::Or => a | b,
-        Op::Xor => a ^ b,
-        Op::Not => !a,
-        Op::IAdd => a.wrapping_add(b),
-        Op::ISub => a.wrapping_sub(b),
-        Op::Shl => a << count,
-        Op::UShr => a >> count,
-        Op::SShr => (signed_a >> count) as u64,
-        Op::ICmp => {
+    match op {
+        IntegerOp::And => a & b,
+        IntegerOp::Or => a | b,
+        IntegerOp::Xor => a ^ b,
+        IntegerOp::Not => !a,
+        IntegerOp::IAdd => a.wrapping_add(b),
+        IntegerOp::ISub => a.wrapping_sub(b),
+        IntegerOp::Shl => a << count,
+        IntegerOp::UShr => a >> count,
+        IntegerOp::SShr => (signed_a >> count) as u64,
+        IntegerOp::ICmp => {
             let compare = Compare::from(inst.imm);
             let order = if compare.is_signed() { signed_a.cmp(&signed_b) } else { a.cmp(&b) };
             compare.holds(Some(order)).into()
         }
-        Op::IMul => a.wrapping_mul(b),
-        Op::UMul24 => (a & 0xff_ffff) * (b & 0xff_ffff),
-        Op::SMul24 => (sign_extend(a, 24) * sign_extend(b, 24)) as u64,
-        Op::UMulHigh => ((u128::from(a) * u128::from(b)) >> width) as u64,
-        Op::SMulHigh => ((i128::from(signed_a) * i128::from(signed_b)) >> width) as u64,
-        Op::UMin => a.min(b),
-        Op::UMax => a.max(b),
-        Op::SMin => signed_a.min(signed_b) as u64,
-        Op::SMax => signed_a.max(signed_b) as u64,
-        Op::IAbs => signed_a.unsigned_abs(),
-        Op::UAddSat => a.saturating_add(b).min(source.mask()),
-        Op::USubSat => a.saturating_sub(b),
-        Op::SAddSat => {
+        IntegerOp::IMul => a.wrapping_mul(b),
+        IntegerOp::UMul24 => (a & 0xff_ffff) * (b & 0xff_ffff),
+        IntegerOp::SMul24 => (sign_extend(a, 24) * sign_extend(b, 24)) as u64,
+        IntegerOp::UMulHigh => ((u128::from(a) * u128::from(b)) >> width) as u64,
+        IntegerOp::SMulHigh => ((i128::from(signed_a) * i128::from(signed_b)) >> width) as u64,
+        IntegerOp::UMin => a.min(b),
+        IntegerOp::UMax => a.max(b),
+        IntegerOp::SMin => signed_a.min(signed_b) as u64,
+        IntegerOp::SMax => signed_a.max(signed_b) as u64,
+        IntegerOp::IAbs => signed_a.unsigned_abs(),
+        IntegerOp::UAddSat => a.saturating_add(b).min(source.mask()),
+        IntegerOp::USubSat => a.saturating_sub(b),
+        IntegerOp::SAddSat => {
             (i128::from(signed_a) + i128::from(signed_b)).clamp(-signed_max - 1, signed_max) as u64
         }
-        Op::BitCount => a.count_ones().into(),
-        Op::FindLsb if a == 0 => u64::MAX,
-        Op::FindLsb => a.trailing_zeros().into(),
-        Op::LeadingZeros => leading_zeros(a),
-        Op::LeadingSigns => leading_zeros((signed_a ^ (signed_a >> 63)) as u64),
-        Op::BitReverse => a.reverse_bits() >> (64 - width),
-        Op::UBfe => (a >> count) & ((1 << (c & 31)) - 1),
-        Op::SBfe if c & 31 == 0 => 0,
-        Op::SBfe => sign_extend((signed_a >> count) as u64, c as u32 & 31) as u64,
-        Op::BitSelect => a & b | !a & c,
-        Op::BytePermute => byte_permute(a << 32 | b, c as u32),
-        Op::IDot => dot(inst.imm.into(), a, b, c),
-        Op::UDiv => a.checked_div(b).unwrap_or(0),
-        Op::URem => a.checked_rem(b).unwrap_or(0),
-        Op::SDiv | Op::SRem if b == 0 => 0,
-        Op::SDiv => signed_a.wrapping_div(signed_b) as u64,
-        Op::SRem => signed_a.wrapping_rem(signed_b) as u64,
-        Op::SToF if inst.ty == Type::B32 => (signed_a as f32).to_bits().into(),
-        Op::UToF if inst.ty == Type::B32 => (a as f32).to_bits().into(),
-        Op::SToF => float_bits(inst.ty, signed_a as f64),
-        Op::UToF => float_bits(inst.ty, a as f64),
-        _ => return None,
-    })
+        IntegerOp::BitCount => a.count_ones().into(),
+        IntegerOp::FindLsb if a == 0 => u64::MAX,
+        IntegerOp::FindLsb => a.trailing_zeros().into(),
+        IntegerOp::LeadingZeros => leading_zeros(a),
+        IntegerOp::LeadingSigns => leading_zeros((signed_a ^ (signed_a >> 63)) as u64),
+        IntegerOp::BitReverse => a.reverse_bits() >> (64 - width),
+        IntegerOp::UBfe => (a >> count) & ((1 << (c & 31)) - 1),
+        IntegerOp::SBfe if c & 31 == 0 => 0,
+        IntegerOp::SBfe => sign_extend((signed_a >> count) as u64, c as u32 & 31) as u64,
+        IntegerOp::BitSelect => a & b | !a & c,
+        IntegerOp::BytePermute => byte_permute(a << 32 | b, c as u32),
+        IntegerOp::IDot => dot(inst.imm.into(), a, b, c),
+        IntegerOp::UDiv => a.checked_div(b).unwrap_or(0),
+        IntegerOp::URem => a.checked_rem(b).unwrap_or(0),
+        IntegerOp::SDiv | IntegerOp::SRem if b == 0 => 0,
+        IntegerOp::SDiv => signed_a.wrapping_div(signed_b) as u64,
+        IntegerOp::SRem => signed_a.wrapping_rem(signed_b) as u64,
+    }
 }
 
 fn byte_permute(pair: u64, selectors: u32) -> u64 {
@@ -166,59 +190,48 @@ fn maximum(a: f64, b: f64) -> f64 {
     -minimum(-a, -b)
 }
 
-fn float(inst: &Inst, source: Type, operands: [u64; 3]) -> Option<u64> {
+fn float(op: FloatOp, inst: &Inst, source: Type, operands: [u64; 3]) -> Option<u64> {
     let [a, b, c] = operands.map(|bits| float_value(source, bits));
     let sign = 1 << (source.bits() - 1);
-    let value = match inst.op {
-        Op::FNeg => return Some(operands[0] ^ sign),
-        Op::FAbs => return Some(operands[0] & !sign),
-        Op::FCmp => return Some(Compare::from(inst.imm).holds(a.partial_cmp(&b)).into()),
-        Op::FToS if inst.ty == Type::B64 => return Some(a as i64 as u64),
-        Op::FToU if inst.ty == Type::B64 => return Some(a as u64),
-        Op::FToS => return Some(a as i32 as u64),
-        Op::FToU => return Some((a as u32).into()),
-        Op::FrexpExponent => return Some(libm::frexp(a).1 as u64),
-        Op::PackConvert => {
+    let value = match op {
+        FloatOp::FNeg => return Some(operands[0] ^ sign),
+        FloatOp::FAbs => return Some(operands[0] & !sign),
+        FloatOp::FCmp => return Some(Compare::from(inst.imm).holds(a.partial_cmp(&b)).into()),
+        FloatOp::FrexpExponent => return Some(libm::frexp(a).1 as u64),
+        FloatOp::PackConvert => {
             let [low, high, _] = operands.map(|bits| pack_field(inst.imm.into(), bits as u32));
             return Some(u64::from(low) | u64::from(high) << 16);
         }
-        Op::PairAdd => return pair(Op::FAdd, operands),
-        Op::PairMul => return pair(Op::FMul, operands),
-        Op::PairFma => return pair(Op::FFma, operands),
-        Op::PairMin => return pair(Op::FMin, operands),
-        Op::PairMax => return pair(Op::FMax, operands),
-        Op::PairNeg => return pair(Op::FNeg, operands),
-        Op::FToF => a,
-        Op::FAdd => a + b,
-        Op::FMulZeroWins if a == 0.0 || b == 0.0 => 0.0,
-        Op::FMul | Op::FMulZeroWins => a * b,
-        Op::FFma if source == Type::B32 => (a as f32).mul_add(b as f32, c as f32).into(),
-        Op::FFma => a.mul_add(b, c),
-        Op::FSat => minimum(maximum(a, 0.0), 1.0),
-        Op::FMin => minimum(a, b),
-        Op::FMax => maximum(a, b),
-        Op::FMed3 if a.is_nan() || b.is_nan() || c.is_nan() => minimum(minimum(a, b), c),
-        Op::FMed3 => maximum(minimum(a, b), minimum(maximum(a, b), c)),
-        Op::FFloor => a.floor(),
-        Op::FCeil => a.ceil(),
-        Op::FTrunc => a.trunc(),
-        Op::FRoundEven => a.round_ties_even(),
-        Op::FFract if a.is_finite() => {
+        FloatOp::FAdd => a + b,
+        FloatOp::FMulZeroWins if a == 0.0 || b == 0.0 => 0.0,
+        FloatOp::FMul | FloatOp::FMulZeroWins => a * b,
+        FloatOp::FFma if source == Type::B32 => (a as f32).mul_add(b as f32, c as f32).into(),
+        FloatOp::FFma => a.mul_add(b, c),
+        FloatOp::FSat => minimum(maximum(a, 0.0), 1.0),
+        FloatOp::FMin => minimum(a, b),
+        FloatOp::FMax => maximum(a, b),
+        FloatOp::FMed3 if a.is_nan() || b.is_nan() || c.is_nan() => minimum(minimum(a, b), c),
+        FloatOp::FMed3 => maximum(minimum(a, b), minimum(maximum(a, b), c)),
+        FloatOp::FFloor => a.floor(),
+        FloatOp::FCeil => a.ceil(),
+        FloatOp::FTrunc => a.trunc(),
+        FloatOp::FRoundEven => a.round_ties_even(),
+        FloatOp::FFract if a.is_finite() => {
             return Some(float_bits(source, a - a.floor()).min(float_bits(source, 1.0) - 1));
         }
-        Op::FFract => f64::NAN,
-        Op::FRcp => a.recip(),
-        Op::FRsq => a.sqrt().recip(),
-        Op::FSqrt => a.sqrt(),
-        Op::FLdexp => libm::ldexp(a, operands[1] as i32),
-        Op::FrexpMantissa => libm::frexp(a).0,
-        Op::FExp2 => libm::exp2(a),
-        Op::FLog2 => libm::log2(a),
-        Op::FSinTurns => sine_of_turns(a % 1.0),
-        Op::FCosTurns => sine_of_turns(a % 1.0 + 0.25),
-        _ => return None,
+        FloatOp::FFract => f64::NAN,
+        FloatOp::FRcp => a.recip(),
+        FloatOp::FRsq => a.sqrt().recip(),
+        FloatOp::FSqrt => a.sqrt(),
+        FloatOp::FLdexp => libm::ldexp(a, operands[1] as i32),
+        FloatOp::FrexpMantissa => libm::frexp(a).0,
+        FloatOp::FExp2 => libm::exp2(a),
+        FloatOp::FLog2 => libm::log2(a),
+        FloatOp::FSinTurns => sine_of_turns(a % 1.0),
+        FloatOp::FCosTurns => sine_of_turns(a % 1.0 + 0.25),
+        FloatOp::Cube => return None,
     };
-    Some(float_bits(inst.ty, value))
+    Some(float_bits(source, value))
 }
 
 fn sine_of_turns(turns: f64) -> f64 {
@@ -226,9 +239,9 @@ fn sine_of_turns(turns: f64) -> f64 {
     if at_a_root { 0.0 } else { libm::sin(turns * std::f64::consts::TAU) }
 }
 
-fn pair(op: Op, operands: [u64; 3]) -> Option<u64> {
-    let inst = Inst::new(op, Type::B16, &[]);
-    let half = |at: u32| float(&inst, Type::B16, operands.map(|bits| bits >> at & 0xffff));
+fn pair(op: PairOp, inst: &Inst, operands: [u64; 3]) -> Option<u64> {
+    let op = op.on_each_half();
+    let half = |at: u32| float(op, inst, Type::B16, operands.map(|bits| bits >> at & 0xffff));
     Some(half(0)? | half(16)? << 16)
 }
 

@@ -40,7 +40,7 @@ pub use evaluate::evaluate;
 pub use function::{Bound, Flags, Function, Inst, Local, Position, Type, Value};
 pub use immediate::*;
 pub use interface::*;
-pub use op::{Class, Op};
+pub use op::*;
 pub use passes::Optimizer;
 pub use rebuild::{Rebuild, RebuildBuffers, Results, Rewrite};
 pub use stage::Stage;

@@ -6,8 +6,8 @@
 //! - every operand has the right type, and its definition dominates the use;
 //! - where loops are closed, no value is used after its loop except on the edge of a break.
 
+use crate::op::Shape;
 use crate::{Access, Function, Inst, Op, Type, Value};
-use smallvec::SmallVec;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("invalid IR at `{line}`: {cause}")]
@@ -214,53 +214,41 @@ impl Verifier<'_> {
 }
 
 fn has_right_types(function: &Function, inst: &Inst) -> bool {
-    use Op::*;
-    const B32: Type = Type::B32;
-    let types: SmallVec<[Type; 16]> =
-        function.operands(inst).iter().map(|&operand| function[operand].ty).collect();
-    let (ty, first) = (inst.ty, types.first().copied().unwrap_or(Type::VOID));
-    let all = |ty: Type| types.iter().all(|&operand| operand == ty);
-    let is_integer = |ty: Type| ty == B32 || ty == Type::B64;
-    let is_float = |ty: Type| is_integer(ty) || ty == Type::B16;
-    match inst.op {
-        _ if types.contains(&Type::VOID) => false,
-        If | Break | Demote | Terminate | Discard => all(Type::BOOL),
-        Phi => all(ty),
-        Op::Vec => all(B32) && ty == Type::dwords(types.len()),
-        Extract => ty == B32 && (inst.imm as usize) < first.bits() as usize / 32,
-        Pack64 => all(B32) && ty == Type::B64,
-        Half => all(B32) && ty == Type::B16 && inst.imm < 2,
-        PackHalves => all(Type::B16) && ty == B32,
-        Select => types[..] == [Type::BOOL, ty, ty],
-        And | Or | Xor | Not => all(ty) && (is_integer(ty) || ty == Type::BOOL),
-        Shl | UShr | SShr => types[..] == [ty, B32] && is_integer(ty),
-        ICmp => all(first) && is_integer(first) && ty == Type::BOOL,
-        FCmp => all(first) && is_float(first) && ty == Type::BOOL,
-        IAdd | ISub | IMul | UMulHigh | SMulHigh | UMin | UMax | SMin | SMax | IAbs | UAddSat
-        | USubSat | SAddSat | BitReverse | UDiv | URem | SDiv | SRem => all(ty) && is_integer(ty),
-        BitCount | FindLsb | LeadingZeros | LeadingSigns => is_integer(first) && ty == B32,
-        UMul24 | SMul24 | UBfe | SBfe | BitSelect | BytePermute | IDot | FMulZeroWins | PairAdd
-        | PairMul | PairFma | PairMin | PairMax | PairNeg | PackConvert | Cube => {
-            all(B32) && ty == B32
+    let (row, operands) = (inst.op.row(), function.operands(inst));
+    let mut shared = None;
+    let mut fits = |shape: Shape, ty: Type| {
+        let is_integer = ty == Type::B32 || ty == Type::B64;
+        let mut is_shared = || *shared.get_or_insert(ty) == ty;
+        match shape {
+            Shape::Void => ty == Type::VOID,
+            Shape::Bool => ty == Type::BOOL,
+            Shape::B16 => ty == Type::B16,
+            Shape::B32 | Shape::F32 | Shape::Halves | Shape::Offset => ty == Type::B32,
+            Shape::B64 => ty == Type::B64,
+            Shape::Data => {
+                ty.dword_count() == usize::from(Access::from(inst.imm).bytes).div_ceil(4)
+            }
+            Shape::Same => is_shared(),
+            Shape::Int => is_integer && is_shared(),
+            Shape::Logic => (is_integer || ty == Type::BOOL) && is_shared(),
+            Shape::Float => (is_integer || ty == Type::B16) && is_shared(),
+            Shape::Short => (ty == Type::B32 || ty == Type::B16) && is_shared(),
+            Shape::AnyInt => is_integer,
+            Shape::AnyFloat => is_integer || ty == Type::B16,
+            Shape::Any => true,
         }
-        FLdexp => types[..] == [ty, B32] && is_float(ty),
-        FrexpExponent => is_float(first) && ty == B32,
-        FExp2 | FLog2 | FSinTurns | FCosTurns | FMed3 => all(ty) && (ty == B32 || ty == Type::B16),
-        FToF => is_float(first) && is_float(ty),
-        FToS | FToU => is_float(first) && is_integer(ty),
-        SToF | UToF => is_integer(first) && is_float(ty),
-        op if op.reads_floats() => all(ty) && is_float(ty),
-        Ballot => all(Type::BOOL) && ty == Type::B64,
-        VoteAny => all(Type::BOOL) && ty == Type::BOOL,
-        FirstLanes => all(B32) && ty == Type::BOOL,
-        Leave => all(B32),
-        BitsBelowLane | InverseBallot => all(Type::B64),
-        ReadFirstLane | ShuffleXor | QuadSwizzle | Reduce | Op::Derivative => all(ty),
-        ReadLane | Shuffle => types[..] == [ty, B32],
-        op => op.offset_operand().is_none_or(|at| {
-            let data = types.get(at + 1).copied().unwrap_or(ty);
-            types.get(at) == Some(&B32)
-                && data.dword_count() == usize::from(Access::from(inst.imm).bytes).div_ceil(4)
-        }),
-    }
+    };
+    let shapes = row.operands.iter().chain(row.operands.last().into_iter().cycle());
+    let operands_fit = operands.iter().zip(shapes).all(|(&operand, &shape)| {
+        function[operand].ty != Type::VOID && fits(shape, function[operand].ty)
+    });
+    let has_all = row.offset_operand().is_none() || operands.len() >= row.operands.len();
+    let is_in_range = match inst.op {
+        Op::Vec => inst.ty == Type::dwords(operands.len()),
+        Op::Extract | Op::Half => {
+            inst.imm < (function[operands[0]].ty.bits() / inst.ty.bits().max(1)).into()
+        }
+        _ => true,
+    };
+    operands_fit && fits(row.result, inst.ty) && has_all && is_in_range
 }

@@ -20,7 +20,10 @@ mod reduce;
 mod subgroup;
 
 use wavec_ir::analysis::{Divergence, Uses};
-use wavec_ir::{Function, Op, Type, Value};
+use wavec_ir::{
+    Family, FloatOp, FragmentOp, Function, MemoryOp, MoveOp, Op, StructureOp, SubgroupOp, Type,
+    Value, WaveOp,
+};
 use wavec_isa::Gpu;
 
 use crate::builder::Builder;
@@ -100,69 +103,57 @@ fn integer_type(ty: Type) -> Ty {
 
 impl Translator<'_> {
     fn instruction(&mut self, value: Value) -> Result<Operand, Error> {
-        use Op::*;
         let inst = self.function[value];
-        let result = match inst.op {
-            Nop | Phi => Some(Operand::VOID),
-            If | Else | EndIf | Block | EndBlock | Loop | EndLoop | Break => {
+        let result = match inst.op.family() {
+            Family::Structure(StructureOp::Nop | StructureOp::Phi) => Some(Operand::VOID),
+            Family::Structure(_) => {
                 self.structure(value);
                 Some(Operand::VOID)
             }
-            Const => Some(Operand::constant(integer_type(inst.ty), inst.imm)),
-            Undef => Some(Operand::undef(integer_type(inst.ty))),
-            Argument => self.argument(value),
-            Vec | Extract | Pack64 | Half | PackHalves | Select => self.move_bits(value),
-
-            And | Or | Xor | Not | IAdd | ISub | Shl | UShr | SShr | ICmp | IMul | UMulHigh
-            | SMulHigh | UMin | UMax | SMin | SMax | IAbs | UAddSat | USubSat | SAddSat
-            | BitCount | FindLsb | LeadingZeros | LeadingSigns | BitReverse | UMul24 | SMul24
-            | UBfe | SBfe | BitSelect | BytePermute | IDot => self.integer(value),
-
-            FAdd | FMul | FFma | FNeg | FAbs | FSat | FMin | FMax | FFloor | FCeil | FTrunc
-            | FRoundEven | FFract | FRcp | FRsq | FSqrt | FLdexp | FrexpMantissa
-            | FrexpExponent | FCmp | FExp2 | FLog2 | FSinTurns | FCosTurns | FMed3
-            | FMulZeroWins | PairAdd | PairMul | PairFma | PairMin | PairMax | PairNeg | Cube => {
-                self.float(value)
+            Family::Move(MoveOp::Const) => Some(Operand::constant(integer_type(inst.ty), inst.imm)),
+            Family::Move(MoveOp::Undef) => Some(Operand::undef(integer_type(inst.ty))),
+            Family::Move(_) => self.move_bits(value),
+            Family::Integer(op) => self.integer(op, value),
+            Family::Convert(_) | Family::Float(FloatOp::PackConvert) => self.convert(value),
+            Family::Float(op) => self.float(op, value),
+            Family::Pair(op) => self.float(op.on_each_half(), value),
+            Family::Subgroup(op) => {
+                let result = if op == SubgroupOp::Reduce {
+                    self.reduce(value)
+                } else {
+                    self.subgroup(value)
+                };
+                result.map(|result| self.with_helpers(value, result))
             }
-            FToF | FToS | FToU | SToF | UToF | PackConvert => self.convert(value),
-
-            LaneId | BitsBelowLane | InverseBallot | FirstLanes | Ballot | VoteAny | Elect
-            | ReadFirstLane | ReadLane | Shuffle | ShuffleXor | QuadSwizzle | Clock => {
-                self.subgroup(value).map(|result| self.with_helpers(value, result))
+            Family::Fragment(FragmentOp::Discard) | Family::Api(_) => None,
+            Family::Fragment(_) => self.pixel(value),
+            Family::Memory(op) => {
+                use MemoryOp::*;
+                match op {
+                    LoadBuffer => Some(self.load_buffer(value)),
+                    StoreBuffer => Some(self.store_buffer(value)),
+                    AtomicBuffer | AtomicIndexed => Some(self.buffer_atomic(value)),
+                    LoadTyped => Some(self.load_typed(value)),
+                    StoreTyped => Some(self.store_typed(value)),
+                    LoadGlobal | LoadShared | LoadScratch => Some(self.load(value)),
+                    StoreGlobal | StoreShared | StoreScratch => Some(self.store(value)),
+                    AtomicGlobal | AtomicShared => Some(self.atomic(value)),
+                    Barrier => Some(self.barrier(inst.imm.into())),
+                    MachineImageRead | MachineImageWrite => self.image(value),
+                }
             }
-            Reduce => self.reduce(value).map(|result| self.with_helpers(value, result)),
-            Derivative | Demote | Terminate | IsHelper | Interpolate | LoadAttribute => {
-                self.pixel(value)
-            }
-
-            LoadBuffer => Some(self.load_buffer(value)),
-            StoreBuffer => Some(self.store_buffer(value)),
-            AtomicBuffer | AtomicIndexed => Some(self.buffer_atomic(value)),
-            LoadTyped => Some(self.load_typed(value)),
-            StoreTyped => Some(self.store_typed(value)),
-            ConstantDataAddress => Some(self.constant_data_address()),
-            LoadGlobal | LoadShared | LoadScratch => Some(self.load(value)),
-            StoreGlobal | StoreShared | StoreScratch => Some(self.store(value)),
-            AtomicGlobal | AtomicShared => Some(self.atomic(value)),
-            Barrier => Some(self.barrier(inst.imm.into())),
-            MachineImageRead | MachineImageWrite => self.image(value),
-            Export => Some(self.export(value)),
-            SendMessage => Some(self.send_message(value)),
-            Ordered => Some(self.ordered(value)),
-
-            Leave => {
-                let what = "`leave`, which joins separately compiled parts,".into();
-                let position = self.function.positions[value.index()];
-                return Err(Error::Unsupported { what, position });
-            }
-
-            // Lowering has replaced these.
-            UDiv | URem | SDiv | SRem | LoadLocal | StoreLocal | LoadPushConstant
-            | BufferDescriptor | ImageDescriptor | SamplerDescriptor | BufferSize
-            | LoadSystemValue | LoadInput | InterpolateAtOffset | InterpolateAtSample
-            | StoreOutput | LoadStageInput | LoadStageOutput | StoreStageOutput | EmitVertex
-            | EndPrimitive | SetMeshOutputs | EmitMeshTasks | PayloadAddress | ImageRead
-            | ImageWrite | Discard => None,
+            Family::Wave(op) => match op {
+                WaveOp::Argument => self.argument(value),
+                WaveOp::ConstantDataAddress => Some(self.constant_data_address()),
+                WaveOp::Export => Some(self.export(value)),
+                WaveOp::SendMessage => Some(self.send_message(value)),
+                WaveOp::Ordered => Some(self.ordered(value)),
+                WaveOp::Leave => {
+                    let what = "`leave`, which joins separately compiled parts,".into();
+                    let position = self.function.positions[value.index()];
+                    return Err(Error::Unsupported { what, position });
+                }
+            },
         };
         result.ok_or_else(|| Error::Unsupported {
             what: format!(

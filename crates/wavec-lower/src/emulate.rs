@@ -6,21 +6,80 @@
 use std::convert::Infallible;
 
 use wavec_ir::{
-    Builder, Compare, Dot, DotKind, Flags, Function, Inst, Op, Rebuild, RebuildBuffers, Rewrite,
-    Type, Value,
+    Builder, Compare, Dot, DotKind, Family, Flags, Function, Gpus, Inst, Op, Rebuild,
+    RebuildBuffers, Rewrite, Type, Value,
 };
 use wavec_isa::{Feature, Generation, Gpu, Op as Instruction, Quirk};
 
 type Emulation = fn(&mut Emulator, &mut Builder, Inst) -> Value;
+type Lacks = fn(Gpu, &Function, &Inst) -> bool;
+
+/// For an operation that only some GPUs have: which lack it, and what they do instead.
+const fn remedy(op: Op) -> Option<(Lacks, Emulation)> {
+    use Generation::*;
+    use Op::*;
+    Some(match op {
+        _ if matches!(op.family(), Family::Pair(_)) => {
+            (|gpu, _, _| !gpu.has(Feature::PackedMath), Emulator::by_halves)
+        }
+        IDot => (|gpu, _, dot| !dot_instruction(dot.imm.into(), gpu).exists_on(gpu), Emulator::dot),
+        BytePermute => {
+            (|gpu, _, _| !Instruction::v_perm_b32.exists_on(gpu), Emulator::permute_bytes)
+        }
+        UAddSat | USubSat => (|gpu, _, _| gpu.generation() < Gfx8, Emulator::saturate),
+        SAddSat => (|gpu, _, _| gpu.generation() < Gfx9, Emulator::saturate),
+        FFloor | FCeil | FTrunc | FRoundEven | FFract => {
+            (|gpu, _, inst| inst.ty == Type::B64 && gpu.generation() < Gfx7, Emulator::round_double)
+        }
+        // The angle must be within 256 turns.
+        FSinTurns | FCosTurns => (
+            |gpu, function, inst| gpu.generation() < Gfx9 && function[inst.args[0]].op != FFract,
+            Emulator::reduce_angle,
+        ),
+        FMin | FMax | FMed3 => (keeps_denormals, Emulator::flush_operands),
+        _ => return None,
+    })
+}
+
+const _: () = {
+    let mut index = 0;
+    while index < Op::ALL.len() {
+        let op = Op::ALL[index];
+        let is_needed = matches!(op.gpus(), Gpus::Some);
+        assert!(remedy(op).is_some() == is_needed, "the table and `remedy` must agree");
+        index += 1;
+    }
+};
+
+/// Whether a minimum, maximum or median would pass a denormal that the float mode flushes.
+fn keeps_denormals(gpu: Gpu, function: &Function, inst: &Inst) -> bool {
+    let is_flushed = |&operand: &Value| function[operand].op == Op::FMul;
+    function.strict_floats
+        && gpu.has_quirk(Quirk::MinMaxKeepDenormals)
+        && !lacks_halves(gpu, function, inst)
+        && !function.operands(inst).iter().all(is_flushed)
+}
+
+/// Whether `inst` computes on halves, and the GPU can do so only on singles.
+#[inline]
+fn lacks_halves(gpu: Gpu, function: &Function, inst: &Inst) -> bool {
+    let is_lacking = match inst.op {
+        _ if gpu.generation() >= Generation::Gfx9 => false,
+        Op::FMed3 => true,
+        Op::FNeg | Op::FAbs | Op::FToF => false,
+        op => {
+            !gpu.has(Feature::Alu16)
+                && (op.reads_floats() || matches!(op, Op::Derivative | Op::Reduce))
+        }
+    };
+    is_lacking && function[inst.args[0]].ty == Type::B16
+}
 
 struct Emulator {
     gpu: Gpu,
 }
 
 pub fn emulate(function: &mut Function, gpu: Gpu, b: &mut Builder, buffers: &mut RebuildBuffers) {
-    if gpu.generation() == Generation::Gfx10_3 {
-        return;
-    }
     let mut emulator = Emulator { gpu };
     // The builder can join two halves' minimum and maximum into a median, hence a second round.
     for _ in 0..2 {
@@ -51,44 +110,13 @@ impl Emulator {
     /// `None` if the GPU has `inst`.
     #[inline]
     fn emulation(&self, function: &Function, inst: &Inst) -> Option<Emulation> {
-        use Op::*;
-        let gpu = self.gpu;
-        let is_before = |generation| gpu.generation() < generation;
-        let (is_missing, emulation): (bool, Emulation) = match inst.op {
-            PairAdd | PairMul | PairFma | PairMin | PairMax | PairNeg => {
-                (!gpu.has(Feature::PackedMath), Self::by_halves)
-            }
-            IDot => (!dot_instruction(inst.imm.into(), gpu).exists_on(gpu), Self::dot),
-            BytePermute => (!Instruction::v_perm_b32.exists_on(gpu), Self::permute_bytes),
-            UAddSat | USubSat => (is_before(Generation::Gfx8), Self::saturate),
-            SAddSat => (is_before(Generation::Gfx9), Self::saturate),
-            FFloor | FCeil | FTrunc | FRoundEven | FFract if inst.ty == Type::B64 => {
-                (is_before(Generation::Gfx7), Self::round_double)
-            }
-            // The angle must be within 256 turns.
-            FSinTurns | FCosTurns
-                if is_before(Generation::Gfx9) && function[inst.args[0]].op != FFract =>
-            {
-                (true, Self::reduce_angle)
-            }
-            FMed3 if inst.ty == Type::B16 => (is_before(Generation::Gfx9), Self::through_singles),
-            FMin | FMax | FMed3
-                if function.strict_floats
-                    && gpu.has_quirk(Quirk::MinMaxKeepDenormals)
-                    && (inst.ty != Type::B16 || gpu.has(Feature::Alu16)) =>
-            {
-                let is_flushed =
-                    |&operand: &Value| operand == Value::NONE || function[operand].op == FMul;
-                (!inst.args.iter().all(is_flushed), Self::flush_operands)
-            }
-            _ if gpu.has(Feature::Alu16) => return None,
-            FNeg | FAbs | FToF => return None,
-            op if op.reads_floats() || matches!(op, Derivative | Reduce) => {
-                (function[inst.args[0]].ty == Type::B16, Self::through_singles)
-            }
-            _ => return None,
-        };
-        is_missing.then_some(emulation)
+        if inst.op.gpus() == Gpus::Some
+            && let Some((lacks, emulation)) = remedy(inst.op)
+            && lacks(self.gpu, function, inst)
+        {
+            return Some(emulation);
+        }
+        lacks_halves(self.gpu, function, inst).then_some(Self::through_singles)
     }
 
     fn emit(&mut self, b: &mut Builder, inst: Inst) -> Value {
@@ -121,12 +149,8 @@ impl Emulator {
     }
 
     fn by_halves(&mut self, b: &mut Builder, inst: Inst) -> Value {
-        let op = match inst.op {
-            Op::PairAdd => Op::FAdd,
-            Op::PairMul => Op::FMul,
-            Op::PairFma => Op::FFma,
-            Op::PairMin => Op::FMin,
-            Op::PairMax => Op::FMax,
+        let op = match inst.op.family() {
+            Family::Pair(pair) if inst.op != Op::PairNeg => pair.on_each_half().into(),
             _ => return b.int_op_by(Op::Xor, inst.args[0], 0x8000_8000),
         };
         let [low, high] = [0, 1].map(|half| {

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::legalize::Signed;
 use crate::mir::{Arg, Draft, File};
-use wavec_ir::{CubePart, Flags, Op as Ir, Packing, Type, Value};
+use wavec_ir::{CubePart, Family, Flags, FloatOp, Op as Ir, Packing, Type, Value};
 use wavec_isa::{Encoding, Feature, Omod, Op, OpFlags, OperandType};
 
 pub(super) const ONE: u32 = 0x3f80_0000;
@@ -11,30 +11,32 @@ pub(super) const ONE: u32 = 0x3f80_0000;
 /// The opcode of a float operation on operands of type `ty`.
 pub(super) fn float_opcode(op: Ir, ty: Type) -> Option<Op> {
     use Op::*;
+    let Family::Float(op) = op.family() else { return None };
     let by_size: &[Op] = match op {
-        Ir::FAdd => &[v_add_f32, v_add_f16, v_add_f64],
-        Ir::FMul => &[v_mul_f32, v_mul_f16, v_mul_f64],
-        Ir::FFma => &[v_fma_f32, v_fma_f16, v_fma_f64],
-        Ir::FMin => &[v_min_f32, v_min_f16, v_min_f64],
-        Ir::FMax => &[v_max_f32, v_max_f16, v_max_f64],
-        Ir::FFloor => &[v_floor_f32, v_floor_f16, v_floor_f64],
-        Ir::FCeil => &[v_ceil_f32, v_ceil_f16, v_ceil_f64],
-        Ir::FTrunc => &[v_trunc_f32, v_trunc_f16, v_trunc_f64],
-        Ir::FRoundEven => &[v_rndne_f32, v_rndne_f16, v_rndne_f64],
-        Ir::FFract => &[v_fract_f32, v_fract_f16, v_fract_f64],
-        Ir::FRcp => &[v_rcp_f32, v_rcp_f16, v_rcp_f64],
-        Ir::FRsq => &[v_rsq_f32, v_rsq_f16, v_rsq_f64],
-        Ir::FSqrt => &[v_sqrt_f32, v_sqrt_f16, v_sqrt_f64],
-        Ir::FLdexp => &[v_ldexp_f32, v_ldexp_f16, v_ldexp_f64],
-        Ir::FrexpMantissa => &[v_frexp_mant_f32, v_frexp_mant_f16, v_frexp_mant_f64],
-        Ir::FrexpExponent => &[v_frexp_exp_i32_f32, v_frexp_exp_i16_f16, v_frexp_exp_i32_f64],
-        Ir::FExp2 => &[v_exp_f32, v_exp_f16],
-        Ir::FLog2 => &[v_log_f32, v_log_f16],
-        Ir::FSinTurns => &[v_sin_f32, v_sin_f16],
-        Ir::FCosTurns => &[v_cos_f32, v_cos_f16],
-        Ir::FMed3 => &[v_med3_f32, v_med3_f16],
-        Ir::FMulZeroWins => &[v_mul_legacy_f32],
-        _ => &[],
+        FloatOp::FAdd => &[v_add_f32, v_add_f16, v_add_f64],
+        FloatOp::FMul => &[v_mul_f32, v_mul_f16, v_mul_f64],
+        FloatOp::FFma => &[v_fma_f32, v_fma_f16, v_fma_f64],
+        FloatOp::FMin => &[v_min_f32, v_min_f16, v_min_f64],
+        FloatOp::FMax => &[v_max_f32, v_max_f16, v_max_f64],
+        FloatOp::FFloor => &[v_floor_f32, v_floor_f16, v_floor_f64],
+        FloatOp::FCeil => &[v_ceil_f32, v_ceil_f16, v_ceil_f64],
+        FloatOp::FTrunc => &[v_trunc_f32, v_trunc_f16, v_trunc_f64],
+        FloatOp::FRoundEven => &[v_rndne_f32, v_rndne_f16, v_rndne_f64],
+        FloatOp::FFract => &[v_fract_f32, v_fract_f16, v_fract_f64],
+        FloatOp::FRcp => &[v_rcp_f32, v_rcp_f16, v_rcp_f64],
+        FloatOp::FRsq => &[v_rsq_f32, v_rsq_f16, v_rsq_f64],
+        FloatOp::FSqrt => &[v_sqrt_f32, v_sqrt_f16, v_sqrt_f64],
+        FloatOp::FLdexp => &[v_ldexp_f32, v_ldexp_f16, v_ldexp_f64],
+        FloatOp::FrexpMantissa => &[v_frexp_mant_f32, v_frexp_mant_f16, v_frexp_mant_f64],
+        FloatOp::FrexpExponent => &[v_frexp_exp_i32_f32, v_frexp_exp_i16_f16, v_frexp_exp_i32_f64],
+        FloatOp::FExp2 => &[v_exp_f32, v_exp_f16],
+        FloatOp::FLog2 => &[v_log_f32, v_log_f16],
+        FloatOp::FSinTurns => &[v_sin_f32, v_sin_f16],
+        FloatOp::FCosTurns => &[v_cos_f32, v_cos_f16],
+        FloatOp::FMed3 => &[v_med3_f32, v_med3_f16],
+        FloatOp::FMulZeroWins => &[v_mul_legacy_f32],
+        FloatOp::FNeg | FloatOp::FAbs | FloatOp::FSat | FloatOp::FCmp => &[],
+        FloatOp::PackConvert | FloatOp::Cube => &[],
     };
     by_size.get([Type::B32, Type::B16, Type::B64].iter().position(|&size| size == ty)?).copied()
 }

@@ -2,7 +2,7 @@
 
 use super::Selector;
 use crate::mir::{Arg, Draft, Temp};
-use wavec_ir::{Dot, DotKind, Op as Ir, Type, Value};
+use wavec_ir::{Dot, DotKind, Family, IntegerOp, Op as Ir, Type, Value};
 use wavec_isa::{Modifiers, Op};
 
 /// (outer, inner, opcode): the opcode takes the inner operands, then the outer's other one.
@@ -29,32 +29,36 @@ const FUSIONS: &[(Ir, Ir, Op)] = &[
 
 /// The two-operand opcode of a 32-bit operation whose operands keep their order.
 pub(super) fn vector_opcode(op: Ir) -> Option<Op> {
+    use IntegerOp::*;
+    let Family::Integer(op) = op.family() else { return None };
     Some(match op {
-        Ir::And => Op::v_and_b32,
-        Ir::Or => Op::v_or_b32,
-        Ir::Xor => Op::v_xor_b32,
-        Ir::Not => Op::v_not_b32,
-        Ir::IAdd | Ir::UAddSat => Op::v_add_nc_u32,
-        Ir::ISub | Ir::USubSat => Op::v_sub_nc_u32,
-        Ir::SAddSat => Op::v_add_nc_i32,
-        Ir::IMul => Op::v_mul_lo_u32,
-        Ir::UMulHigh => Op::v_mul_hi_u32,
-        Ir::SMulHigh => Op::v_mul_hi_i32,
-        Ir::UMul24 => Op::v_mul_u32_u24,
-        Ir::SMul24 => Op::v_mul_i32_i24,
-        Ir::UMin => Op::v_min_u32,
-        Ir::UMax => Op::v_max_u32,
-        Ir::SMin => Op::v_min_i32,
-        Ir::SMax => Op::v_max_i32,
-        Ir::FindLsb => Op::v_ffbl_b32,
-        Ir::LeadingZeros => Op::v_ffbh_u32,
-        Ir::LeadingSigns => Op::v_ffbh_i32,
-        Ir::BitReverse => Op::v_bfrev_b32,
-        Ir::UBfe => Op::v_bfe_u32,
-        Ir::SBfe => Op::v_bfe_i32,
-        Ir::BitSelect => Op::v_bfi_b32,
-        Ir::BytePermute => Op::v_perm_b32,
-        _ => return None,
+        And => Op::v_and_b32,
+        Or => Op::v_or_b32,
+        Xor => Op::v_xor_b32,
+        Not => Op::v_not_b32,
+        IAdd | UAddSat => Op::v_add_nc_u32,
+        ISub | USubSat => Op::v_sub_nc_u32,
+        SAddSat => Op::v_add_nc_i32,
+        IMul => Op::v_mul_lo_u32,
+        UMulHigh => Op::v_mul_hi_u32,
+        SMulHigh => Op::v_mul_hi_i32,
+        UMul24 => Op::v_mul_u32_u24,
+        SMul24 => Op::v_mul_i32_i24,
+        UMin => Op::v_min_u32,
+        UMax => Op::v_max_u32,
+        SMin => Op::v_min_i32,
+        SMax => Op::v_max_i32,
+        FindLsb => Op::v_ffbl_b32,
+        LeadingZeros => Op::v_ffbh_u32,
+        LeadingSigns => Op::v_ffbh_i32,
+        BitReverse => Op::v_bfrev_b32,
+        UBfe => Op::v_bfe_u32,
+        SBfe => Op::v_bfe_i32,
+        BitSelect => Op::v_bfi_b32,
+        BytePermute => Op::v_perm_b32,
+        Shl | UShr | SShr | ICmp | IAbs | BitCount | IDot | UDiv | URem | SDiv | SRem => {
+            return None;
+        }
     })
 }
 

@@ -36,6 +36,9 @@ use masks::MaskOps;
 use reusable::Reusable;
 use wavec_ir::analysis::{Divergence, Uses};
 use wavec_ir::{self as ir, Argument, Function, Op as Ir, Position, Type, Value};
+use wavec_ir::{
+    Family, FloatOp, FragmentOp, IntegerOp, MemoryOp, MoveOp, StructureOp, SubgroupOp, WaveOp,
+};
 use wavec_isa::{Feature, Fields, Gpu, Op, OpFlags, OperandType, Quirk, WaveSize};
 
 #[derive(Default)]
@@ -206,18 +209,84 @@ impl Selector<'_> {
 
     fn instruction(&mut self, value: Value) {
         let inst = self.ir(value);
-        match inst.op {
-            Ir::Nop | Ir::Phi | Ir::Const | Ir::Undef => {}
-            Ir::LoadShared | Ir::StoreShared if self.pair_shared(value) => {}
-            Ir::If => self.begin_if(value),
-            Ir::Else => self.begin_else(value),
-            Ir::Block | Ir::Loop => self.begin_breakable(value),
-            Ir::EndIf | Ir::EndBlock | Ir::EndLoop => self.end_construct(value),
-            Ir::Break => self.break_out(value),
-            Ir::Leave if self.request.falls_through && self.nesting.is_outermost() => {}
-            Ir::Leave => self.refuse("`leave` inside a construct or in code that ends".into()),
+        match inst.op.family() {
+            Family::Structure(op) => match op {
+                StructureOp::Nop | StructureOp::Phi => {}
+                StructureOp::If => self.begin_if(value),
+                StructureOp::Else => self.begin_else(value),
+                StructureOp::Block | StructureOp::Loop => self.begin_breakable(value),
+                StructureOp::EndIf | StructureOp::EndBlock | StructureOp::EndLoop => {
+                    self.end_construct(value)
+                }
+                StructureOp::Break => self.break_out(value),
+            },
+            Family::Move(op) => match op {
+                MoveOp::Const | MoveOp::Undef => {}
+                MoveOp::Vec | MoveOp::Pack64 => {
+                    let result = self.define(value);
+                    self.copy_value(result, value);
+                }
+                MoveOp::Extract => {
+                    let dword = self.dword(inst.args[0], inst.imm as usize);
+                    self.alias(value, dword);
+                }
+                MoveOp::Half | MoveOp::PackHalves => self.move_halves(value),
+                MoveOp::Select => self.select(value),
+            },
+            Family::Integer(IntegerOp::ICmp) | Family::Float(FloatOp::FCmp) => self.compare(value),
+            Family::Integer(_) if inst.ty == Type::BOOL => self.logic(value, true),
+            Family::Integer(_) if self.banks.is_scalar(value) => self.scalar_integer(value),
+            Family::Integer(_) => self.vector_integer(value),
+            Family::Float(_) | Family::Convert(_)
+                if self.banks.is_scalar(value) && scalar_opcodes::exists(self.function, &inst) =>
+            {
+                self.scalar_float(value)
+            }
+            Family::Float(_) => self.float(value),
+            Family::Pair(_) => self.pair(value),
+            Family::Convert(_) => self.convert(value),
+            Family::Subgroup(op) => {
+                use SubgroupOp::*;
+                match op {
+                    LaneId | BitsBelowLane | InverseBallot | FirstLanes | Ballot | VoteAny
+                    | Elect | ReadFirstLane | ReadLane | Shuffle | ShuffleXor | QuadSwizzle
+                    | Clock => self.subgroup(value),
+                    Reduce => self.reduce(value),
+                }
+            }
+            Family::Fragment(op) => match op {
+                FragmentOp::Derivative => self.derivative(value),
+                FragmentOp::Demote | FragmentOp::Terminate => self.discard(value),
+                FragmentOp::IsHelper => self.is_helper(value),
+                FragmentOp::Interpolate | FragmentOp::LoadAttribute => self.interpolate(value),
+                FragmentOp::Discard => self.unsupported(value),
+            },
+            Family::Memory(op) => {
+                use MemoryOp::*;
+                match op {
+                    LoadShared | StoreShared if self.pair_shared(value) => {}
+                    LoadBuffer | LoadGlobal | LoadShared | LoadScratch => self.load(value),
+                    StoreBuffer | StoreGlobal | StoreShared | StoreScratch => self.store(value),
+                    AtomicBuffer | AtomicGlobal | AtomicShared | AtomicIndexed => {
+                        self.atomic(value)
+                    }
+                    Barrier => self.barrier(value),
+                    LoadTyped | StoreTyped => self.typed_buffer(value),
+                    MachineImageRead | MachineImageWrite => self.image(value),
+                }
+            }
+            Family::Wave(op) => self.wave_interface(op, value),
+            Family::Api(_) => self.unsupported(value),
+        }
+    }
 
-            Ir::Argument
+    fn wave_interface(&mut self, op: WaveOp, value: Value) {
+        let inst = self.ir(value);
+        match op {
+            WaveOp::Leave if self.request.falls_through && self.nesting.is_outermost() => {}
+            WaveOp::Leave => self.refuse("`leave` inside a construct or in code that ends".into()),
+
+            WaveOp::Argument
                 if matches!(
                     inst.imm.into(),
                     Argument { register: Argument::FIRST_TRAP_REGISTER.., per_lane: false }
@@ -227,7 +296,7 @@ impl Selector<'_> {
                 let result = self.define_in(value, File::Scalar);
                 self.push(Draft::new(Op::s_mov_b32, result, &[Arg::Reg(register)]));
             }
-            Ir::Argument => {
+            WaveOp::Argument => {
                 let argument = Argument::from(inst.imm);
                 let file = if argument.per_lane { File::Vector } else { File::Scalar };
                 // Through a copy, so that it may be spilled; the copy usually vanishes.
@@ -236,7 +305,7 @@ impl Selector<'_> {
                 let result = self.define_in(value, file);
                 self.copy_temp(result, source);
             }
-            Ir::ConstantDataAddress => {
+            WaveOp::ConstantDataAddress => {
                 let address = self.define(value);
                 self.reusable.clobber_scc();
                 self.push(Draft {
@@ -244,88 +313,9 @@ impl Selector<'_> {
                     ..Draft::pseudo(Kind::ConstantAddress, address, Arg::None)
                 });
             }
-            Ir::Vec | Ir::Pack64 => {
-                let result = self.define(value);
-                self.copy_value(result, value);
-            }
-            Ir::Extract => {
-                let dword = self.dword(inst.args[0], inst.imm as usize);
-                self.alias(value, dword);
-            }
-            Ir::Half | Ir::PackHalves => self.move_halves(value),
-            Ir::Select => self.select(value),
-            Ir::And | Ir::Or | Ir::Xor | Ir::Not if inst.ty == Type::BOOL => {
-                self.logic(value, true)
-            }
-            Ir::ICmp | Ir::FCmp => self.compare(value),
-
-            Ir::And
-            | Ir::Or
-            | Ir::Xor
-            | Ir::Not
-            | Ir::IAdd
-            | Ir::ISub
-            | Ir::Shl
-            | Ir::UShr
-            | Ir::SShr
-            | Ir::IMul
-            | Ir::UMulHigh
-            | Ir::SMulHigh
-            | Ir::UMin
-            | Ir::UMax
-            | Ir::SMin
-            | Ir::SMax
-            | Ir::IAbs
-            | Ir::UAddSat
-            | Ir::USubSat
-            | Ir::SAddSat
-            | Ir::BitCount
-            | Ir::FindLsb
-            | Ir::LeadingZeros
-            | Ir::LeadingSigns
-            | Ir::BitReverse
-            | Ir::UMul24
-            | Ir::SMul24
-            | Ir::UBfe
-            | Ir::SBfe
-            | Ir::BitSelect
-            | Ir::BytePermute
-            | Ir::IDot => {
-                if self.banks.is_scalar(value) {
-                    self.scalar_integer(value)
-                } else {
-                    self.vector_integer(value)
-                }
-            }
-            Ir::PairAdd | Ir::PairMul | Ir::PairFma | Ir::PairMin | Ir::PairMax | Ir::PairNeg => {
-                self.pair(value)
-            }
-            _ if self.banks.is_scalar(value) && scalar_opcodes::exists(self.function, &inst) => {
-                self.scalar_float(value)
-            }
-            Ir::FToF | Ir::FToS | Ir::FToU | Ir::SToF | Ir::UToF => self.convert(value),
-
-            Ir::LaneId
-            | Ir::BitsBelowLane
-            | Ir::InverseBallot
-            | Ir::FirstLanes
-            | Ir::Ballot
-            | Ir::VoteAny
-            | Ir::Elect
-            | Ir::ReadFirstLane
-            | Ir::ReadLane
-            | Ir::Shuffle
-            | Ir::ShuffleXor
-            | Ir::QuadSwizzle
-            | Ir::Clock => self.subgroup(value),
-            Ir::Reduce => self.reduce(value),
-            Ir::Derivative => self.derivative(value),
-            Ir::Demote | Ir::Terminate => self.discard(value),
-            Ir::IsHelper => self.is_helper(value),
-            Ir::Interpolate | Ir::LoadAttribute => self.interpolate(value),
-            Ir::Export => self.export(value),
-            Ir::Ordered => self.ordered(value),
-            Ir::SendMessage => {
+            WaveOp::Export => self.export(value),
+            WaveOp::Ordered => self.ordered(value),
+            WaveOp::SendMessage => {
                 let payload = self.in_sgprs(inst.args[0]);
                 let is_own =
                     self.uses.count(inst.args[0]) == 1 && self.ir(inst.args[0]).op == Ir::Or;
@@ -341,18 +331,6 @@ impl Selector<'_> {
                     .with_fields(Fields::Imm(inst.imm as u16));
                 self.push(message.with_traits(Traits::EFFECT | Traits::BOUNDARY));
             }
-
-            Ir::LoadBuffer | Ir::LoadGlobal | Ir::LoadShared | Ir::LoadScratch => self.load(value),
-            Ir::StoreBuffer | Ir::StoreGlobal | Ir::StoreShared | Ir::StoreScratch => {
-                self.store(value)
-            }
-            Ir::AtomicBuffer | Ir::AtomicGlobal | Ir::AtomicShared | Ir::AtomicIndexed => {
-                self.atomic(value)
-            }
-            Ir::Barrier => self.barrier(value),
-            Ir::LoadTyped | Ir::StoreTyped => self.typed_buffer(value),
-            Ir::MachineImageRead | Ir::MachineImageWrite => self.image(value),
-            _ => self.float(value),
         }
     }
 

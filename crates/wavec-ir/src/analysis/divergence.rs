@@ -3,39 +3,26 @@
 //! Needs closed loops: a value that is uniform inside a divergent loop reaches later code through a
 //! phi, and that phi is divergent. A loop is visited again until its facts stop changing.
 
+use crate::op::Variation;
 use crate::{
     Argument, Flags, Function, Inst, Op, Reduction, Scan, SystemValue, SystemValueKind, Value,
 };
 
-/// What decides whether a result differs between lanes.
-#[derive(Clone, Copy)]
-pub(crate) enum Variation {
-    Uniform,
-    PerLane,
-    Operands,
-}
-
-impl Variation {
+impl Inst {
+    /// Whether the result differs between lanes; `None` if that is so when an operand's does.
     #[inline(always)]
-    pub(crate) fn of(inst: &Inst) -> Variation {
-        let per_lane = match inst.op {
-            Op::Argument => Argument::from(inst.imm).per_lane,
-            Op::Ballot | Op::VoteAny | Op::ReadFirstLane | Op::ReadLane | Op::Clock => false,
-            Op::Reduce => {
-                let reduction = Reduction::from(inst.imm);
+    pub(crate) fn is_per_lane(&self) -> Option<bool> {
+        Some(match self.op.variation() {
+            Variation::Operands => return self.flags.contains(Flags::NEEDS_QUADS).then_some(true),
+            Variation::Uniform => false,
+            Variation::PerLane => true,
+            Variation::OfArgument => Argument::from(self.imm).per_lane,
+            Variation::OfReduction => {
+                let reduction = Reduction::from(self.imm);
                 reduction.scan != Scan::Total || reduction.cluster != 0
             }
-            Op::LoadSystemValue => !is_uniform(SystemValue::from(inst.imm).kind),
-            Op::LaneId | Op::BitsBelowLane | Op::InverseBallot | Op::Elect | Op::IsHelper => true,
-            Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared | Op::AtomicIndexed => true,
-            Op::ImageWrite | Op::MachineImageWrite | Op::LoadLocal | Op::LoadScratch => true,
-            Op::LoadInput | Op::InterpolateAtOffset | Op::InterpolateAtSample => true,
-            Op::LoadStageInput | Op::LoadStageOutput | Op::Ordered => true,
-            Op::Interpolate | Op::LoadAttribute | Op::FirstLanes => true,
-            _ if inst.flags.contains(Flags::NEEDS_QUADS) => true,
-            _ => return Variation::Operands,
-        };
-        if per_lane { Variation::PerLane } else { Variation::Uniform }
+            Variation::OfSystemValue => !is_uniform(SystemValue::from(self.imm).kind),
+        })
     }
 }
 
@@ -89,11 +76,7 @@ impl Divergence {
             Op::Break => self.visit_break(function, at, any_operand),
             Op::EndIf | Op::EndBlock | Op::EndLoop => return self.visit_end(function, at),
             Op::Shuffle => inst.args[..2].iter().all(|&operand| self.is_divergent(operand)),
-            _ => match Variation::of(inst) {
-                Variation::Uniform => false,
-                Variation::PerLane => true,
-                Variation::Operands => any_operand,
-            },
+            _ => inst.is_per_lane().unwrap_or(any_operand),
         };
         self.divergent[at.index()] |= divergent;
         at.next()

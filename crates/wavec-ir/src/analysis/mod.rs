@@ -4,5 +4,4 @@ mod divergence;
 mod uses;
 
 pub use divergence::Divergence;
-pub(crate) use divergence::Variation;
 pub use uses::Uses;

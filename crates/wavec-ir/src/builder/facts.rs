@@ -3,7 +3,6 @@
 //! Facts hold wherever the value exists; they never come from the branch that it is in.
 
 use super::Builder;
-use crate::analysis::Variation;
 use crate::evaluate::float_value;
 use crate::{Access, Bound, Class, Inst, Op, Type, Value};
 
@@ -145,18 +144,16 @@ impl Builder {
             _ if inst.ty == Type::B32 => self.integer_facts(inst),
             _ => Facts::UNKNOWN,
         };
-        let uniform = match Variation::of(inst) {
-            Variation::PerLane => false,
+        let uniform = match inst.is_per_lane() {
+            Some(true) => false,
             // After a loop that is not closed, lanes may hold results of different iterations.
             _ if !inst.is_pure() && !self.function.loops_closed => false,
-            Variation::Uniform => true,
-            Variation::Operands if inst.op.arity().is_some() => {
+            Some(false) => true,
+            None if inst.op.arity().is_some() => {
                 let notes = inst.args.map(|at| self.notes.get(at.index()));
                 notes.iter().flatten().all(|notes| notes.facts.is(Traits::UNIFORM))
             }
-            Variation::Operands => {
-                self.function.operands(inst).iter().all(|&at| self.is_uniform(at))
-            }
+            None => self.function.operands(inst).iter().all(|&at| self.is_uniform(at)),
         };
         facts.traits.set(Traits::UNIFORM, uniform);
         facts

@@ -42,28 +42,7 @@ const COMPARISONS: [&str; 16] = [
 
 /// The fields of an operation's immediate, lowest first.
 fn fields(op: Op) -> &'static [FieldInfo] {
-    use Op::*;
     const INDEX: &[FieldInfo] =
         &[FieldInfo { name: "index", width: 32, spelling: Spelling::Unsigned }];
-    match op {
-        _ if op.offset_operand().is_some() => Access::FIELDS,
-        AtomicIndexed => Access::FIELDS,
-        IDot => Dot::FIELDS,
-        PackConvert => Packing::FIELDS,
-        Cube => CubePart::FIELDS,
-        Reduce => Reduction::FIELDS,
-        Op::Derivative => crate::Derivative::FIELDS,
-        Op::Barrier => crate::Barrier::FIELDS,
-        LoadSystemValue => SystemValue::FIELDS,
-        LoadStageInput | LoadStageOutput | StoreStageOutput => Io::FIELDS,
-        LoadInput | InterpolateAtOffset | InterpolateAtSample | StoreOutput => Io::FIELDS,
-        ImageRead | ImageWrite => ImageInfo::FIELDS,
-        Op::Argument | Op::Leave => crate::Argument::FIELDS,
-        LoadTyped | StoreTyped => TypedAccess::FIELDS,
-        MachineImageRead | MachineImageWrite => MachineImage::FIELDS,
-        Interpolate | LoadAttribute => Attribute::FIELDS,
-        Op::Ordered => crate::Ordered::FIELDS,
-        Op::Export => crate::Export::FIELDS,
-        _ => INDEX,
-    }
+    op.fields().unwrap_or(INDEX)
 }

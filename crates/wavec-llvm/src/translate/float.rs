@@ -1,6 +1,6 @@
 //! Float arithmetic and conversions.
 
-use wavec_ir::{Compare, CubePart, Flags, Op, Packing, Type, Value};
+use wavec_ir::{Compare, CubePart, Family, Flags, FloatOp, Op, Packing, Type, Value};
 use wavec_isa::Feature;
 
 use super::Translator;
@@ -54,12 +54,12 @@ impl Translator<'_> {
         if is_hidden { self.b.opaque(operand) } else { operand }
     }
 
-    pub(super) fn float(&mut self, value: Value) -> Option<Operand> {
-        use Op::*;
+    pub(super) fn float(&mut self, op: FloatOp, value: Value) -> Option<Operand> {
+        use FloatOp::*;
         let inst = self.function[value];
         if inst.ty == Type::B16 && !self.gpu.has(Feature::Alu16) {
             let bits = self.bits(inst.args[0]);
-            return match inst.op {
+            return match op {
                 FNeg => Some(self.b.binary_by("xor", bits, 0x8000)),
                 FAbs => Some(self.b.binary_by("and", bits, 0x7fff)),
                 _ => None,
@@ -67,8 +67,8 @@ impl Translator<'_> {
         }
         let mut operands = [Operand::VOID; 3];
         for (index, &source) in self.function.args(value).iter().enumerate() {
-            operands[index] = match inst.op {
-                PairAdd | PairMul | PairFma | PairMin | PairMax | PairNeg => {
+            operands[index] = match op {
+                _ if matches!(inst.op.family(), Family::Pair(_)) => {
                     self.float_operand(source, F16.times(2))
                 }
                 FLdexp if index == 1 => self.bits(source),
@@ -76,10 +76,10 @@ impl Translator<'_> {
             };
         }
         let ([x, y, _], b) = (operands, &mut self.b);
-        Some(match inst.op {
-            FNeg | PairNeg => b.emit(x.ty, format_args!("fneg {x}")),
+        Some(match op {
+            FNeg => b.emit(x.ty, format_args!("fneg {x}")),
             FAbs => b.apply("fabs", &[x]),
-            FFma | PairFma => b.apply("fma", &operands),
+            FFma => b.apply("fma", &operands),
             FSat => {
                 let positive = b.apply("maxnum", &[x, Operand::constant(x.ty, 0)]);
                 b.apply("minnum", &[positive, Operand::constant(x.ty, one(x.ty))])
@@ -118,7 +118,8 @@ impl Translator<'_> {
                 };
                 b.call(name, &[], F32, &operands)
             }
-            op => combine(b, op, inst.flags, [x, y])?,
+            FAdd | FMul | FMin | FMax => combine(b, inst.op, inst.flags, [x, y])?,
+            PackConvert => return None,
         })
     }
 

@@ -1,6 +1,6 @@
 //! Integer arithmetic and logic.
 
-use wavec_ir::{Compare, Dot, DotKind, Flags, Op, Value};
+use wavec_ir::{Compare, Dot, DotKind, Flags, IntegerOp, Op, Value};
 use wavec_isa::Generation;
 
 use super::Translator;
@@ -28,46 +28,47 @@ pub(super) fn combine(b: &mut Builder, op: Op, x: Operand, y: Operand) -> Option
 }
 
 impl Translator<'_> {
-    pub(super) fn integer(&mut self, value: Value) -> Option<Operand> {
+    pub(super) fn integer(&mut self, op: IntegerOp, value: Value) -> Option<Operand> {
+        use IntegerOp::*;
         let inst = self.function[value];
         let mut operands = [Operand::VOID; 3];
         for (operand, &source) in operands.iter_mut().zip(self.function.args(value)) {
             *operand = self.bits(source);
         }
         let ([x, y, z], b) = (operands, &mut self.b);
-        Some(match inst.op {
-            Op::Not => b.not(x),
-            Op::IAdd if inst.flags.contains(Flags::NO_WRAP) => b.binary("add nuw", x, y),
-            Op::Shl => shift(b, "shl", x, y),
-            Op::UShr => shift(b, "lshr", x, y),
-            Op::SShr => shift(b, "ashr", x, y),
-            Op::ICmp => compare(b, inst.imm.into(), x, y),
-            Op::UMulHigh => high_product(b, "zext", x, y),
-            Op::SMulHigh => high_product(b, "sext", x, y),
+        Some(match op {
+            Not => b.not(x),
+            IAdd if inst.flags.contains(Flags::NO_WRAP) => b.binary("add nuw", x, y),
+            Shl => shift(b, "shl", x, y),
+            UShr => shift(b, "lshr", x, y),
+            SShr => shift(b, "ashr", x, y),
+            ICmp => compare(b, inst.imm.into(), x, y),
+            UMulHigh => high_product(b, "zext", x, y),
+            SMulHigh => high_product(b, "sext", x, y),
             // The scalar unit has only the full multiplication.
-            Op::UMul24 | Op::SMul24 if !self.divergence.is_divergent(value) => {
-                b.binary("mul", x, y)
-            }
-            Op::UMul24 => b.apply("amdgcn.mul.u24", &[x, y]),
-            Op::SMul24 => b.apply("amdgcn.mul.i24", &[x, y]),
-            Op::IAbs => b.apply("abs", &[x, flag(false)]),
-            Op::BitCount => {
+            UMul24 | SMul24 if !self.divergence.is_divergent(value) => b.binary("mul", x, y),
+            UMul24 => b.apply("amdgcn.mul.u24", &[x, y]),
+            SMul24 => b.apply("amdgcn.mul.i24", &[x, y]),
+            IAbs => b.apply("abs", &[x, flag(false)]),
+            BitCount => {
                 let count = b.apply("ctpop", &[x]);
                 b.resize(count, I32)
             }
-            Op::FindLsb => count_zeros(b, "cttz", x),
-            Op::LeadingZeros => count_zeros(b, "ctlz", x),
-            Op::LeadingSigns if x.ty == I32 => b.apply("amdgcn.sffbh", &[x]),
-            Op::BitReverse => b.apply("bitreverse", &[x]),
-            Op::UBfe | Op::SBfe => bit_field(b, inst.op == Op::SBfe, operands),
-            Op::BitSelect => {
+            FindLsb => count_zeros(b, "cttz", x),
+            LeadingZeros => count_zeros(b, "ctlz", x),
+            LeadingSigns if x.ty == I32 => b.apply("amdgcn.sffbh", &[x]),
+            BitReverse => b.apply("bitreverse", &[x]),
+            UBfe | SBfe => bit_field(b, op == SBfe, operands),
+            BitSelect => {
                 let difference = b.binary("xor", y, z);
                 let changed = b.binary("and", x, difference);
                 b.binary("xor", z, changed)
             }
-            Op::BytePermute => b.call("amdgcn.perm", &[], I32, &operands),
-            Op::IDot => self.dot(inst.imm.into(), operands),
-            op => combine(b, op, x, y)?,
+            BytePermute => b.call("amdgcn.perm", &[], I32, &operands),
+            IDot => self.dot(inst.imm.into(), operands),
+            And | Or | Xor | IAdd | ISub | IMul | UMin | UMax | SMin | SMax | UAddSat | USubSat
+            | SAddSat => combine(b, inst.op, x, y)?,
+            LeadingSigns | UDiv | URem | SDiv | SRem => return None,
         })
     }
 

@@ -15,7 +15,9 @@ mod subgroup;
 
 use super::Builder;
 use crate::evaluate::{evaluate, float_value, is_denormal};
-use crate::{Class, Compare, Inst, Io, Op, Semantic, Type, Value};
+use crate::{
+    Class, Compare, Family, FloatOp, Inst, IntegerOp, Io, MoveOp, Op, Semantic, Type, Value,
+};
 
 impl Builder {
     /// A value equal to `inst`, if there is a better one. May also put `inst` in canonical form.
@@ -45,20 +47,27 @@ impl Builder {
         {
             return Some(value);
         }
-        use Op::*;
-        match inst.op {
-            Extract | Pack64 | Half | PackHalves => self.simplify_move(inst),
-            Select => self.simplify_select(inst),
-            And | Or | Xor | Not if inst.ty == Type::BOOL => self.simplify_boolean(inst),
-            And | Or | Xor | Not | Shl | UShr | SShr | UBfe | SBfe | BitSelect => {
+        use IntegerOp::*;
+        match inst.op.family() {
+            Family::Move(MoveOp::Select) => self.simplify_select(inst),
+            Family::Move(_) => self.simplify_move(inst),
+            Family::Integer(And | Or | Xor | Not) if inst.ty == Type::BOOL => {
+                self.simplify_boolean(inst)
+            }
+            Family::Integer(And | Or | Xor | Not | Shl | UShr | SShr | UBfe | SBfe | BitSelect) => {
                 self.simplify_bits(inst)
             }
-            ICmp => self.simplify_integer_compare(inst),
-            FCmp => self.simplify_float_compare(inst),
-            FToF | FToS | FToU | SToF | UToF => self.simplify_conversion(inst),
-            BitsBelowLane | InverseBallot => self.simplify_subgroup(inst),
-            op if op.reads_floats() => self.simplify_float(inst),
-            _ => self.simplify_arithmetic(inst),
+            Family::Integer(ICmp) => self.simplify_integer_compare(inst),
+            Family::Integer(_) => self.simplify_arithmetic(inst),
+            Family::Float(FloatOp::FCmp) => self.simplify_float_compare(inst),
+            Family::Float(_) | Family::Pair(_) => self.simplify_float(inst),
+            Family::Convert(_) => self.simplify_conversion(inst),
+            Family::Subgroup(_) => self.simplify_subgroup(inst),
+            Family::Structure(_)
+            | Family::Fragment(_)
+            | Family::Memory(_)
+            | Family::Wave(_)
+            | Family::Api(_) => None,
         }
     }
 

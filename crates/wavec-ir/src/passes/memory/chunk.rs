@@ -1,8 +1,8 @@
 //! Cuts the pieces of a group into the accesses that replace them.
 
-use super::group::{Group, Space};
+use super::group::Group;
 use super::{Action, Chunk, Merge, Piece};
-use crate::{Access, Flags, Function, Value};
+use crate::{Access, Flags, Function, Space, Value};
 
 /// The most bytes in an access, and the most unused bytes between two of its pieces.
 #[derive(Clone, Copy)]

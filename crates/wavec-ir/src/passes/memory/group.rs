@@ -2,7 +2,7 @@
 
 use super::{Action, Merge, Piece};
 use crate::analysis::Uses;
-use crate::{Access, Class, Flags, Function, Inst, Op, Value};
+use crate::{Access, Class, Family, Flags, Function, Inst, Op, Space, Value};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -10,14 +10,6 @@ const MAX_OPEN_GROUPS: usize = 24;
 const MAX_PIECES: usize = 128;
 /// Larger constant offsets are left alone, so that no sum of them overflows.
 const MAX_OFFSET: u32 = 1 << 30;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Space {
-    Buffer,
-    Global,
-    Shared,
-    Scratch,
-}
 
 /// An address without its constant offset.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,14 +32,12 @@ pub(super) struct Group {
 
 impl Base {
     fn of(inst: &Inst) -> Option<Base> {
-        let [first, second, _] = inst.args;
-        let (space, memory, offset) = match inst.op {
-            Op::LoadBuffer | Op::StoreBuffer => (Space::Buffer, first, second),
-            Op::LoadGlobal | Op::StoreGlobal => (Space::Global, first, second),
-            Op::LoadShared | Op::StoreShared => (Space::Shared, Value::NONE, first),
-            Op::LoadScratch | Op::StoreScratch => (Space::Scratch, Value::NONE, first),
-            _ => return None,
-        };
+        // An atomic has no fixed operand count.
+        let (space, at) = (inst.op.arity().and(inst.op.space())?, inst.op.offset_operand()?);
+        if !matches!(inst.op.family(), Family::Memory(_)) {
+            return None;
+        }
+        let (memory, offset) = (if at == 0 { Value::NONE } else { inst.args[0] }, inst.args[at]);
         let access = Access::from(inst.imm);
         let base = Base {
             space,
