@@ -18,7 +18,7 @@ use crate::registers::{common_float_mode, float_mode};
 use crate::signature::{Attributes, Seams};
 use crate::stage::{self, Emitter, PixelPrologue};
 use crate::survey::Survey;
-use crate::{Assumptions, EpilogKey, Error, ErrorKind, Linkage, Lowered, PrologKey, Result};
+use crate::{Assumptions, EpilogKey, Error, Linkage, Lowered, PrologKey, Result};
 
 /// One of the shaders that make up a hardware shader.
 pub struct ShaderMut<'a> {
@@ -116,13 +116,6 @@ impl Lowerer {
         buffers: &mut RebuildBuffers,
     ) -> Result<Lowered> {
         let Context { target, role, state, abi, linkage, platform } = context;
-        if matches!(last.interface.stage, Stage::Task | Stage::Mesh)
-            && !target.gpu.has(Feature::MeshShaders)
-        {
-            return Err(
-                ErrorKind::MissingHardware.because(format!("{} has no mesh shaders", target.gpu))
-            );
-        }
         let stage = match role {
             Role::CopyShader => HardwareStage::Vertex,
             Role::Prolog(key) => key.stage,

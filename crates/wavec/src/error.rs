@@ -78,6 +78,7 @@ impl From<spirv::Error> for Error {
         let kind = match error.kind {
             spirv::ErrorKind::Invalid => ErrorKind::InvalidShader,
             spirv::ErrorKind::Unsupported => ErrorKind::Unimplemented,
+            spirv::ErrorKind::MissingHardware => ErrorKind::MissingHardware,
             spirv::ErrorKind::Limit => ErrorKind::Limit,
         };
         let message = match error.opcode {

@@ -80,6 +80,7 @@ pub use wavec_abi::{
     TASK_PAYLOAD_BYTES, TASK_RING_ENTRIES, TessellationDomain, TessellationLayout, Topology,
     UserData, UserSgpr, Varying, VaryingName, VertexAttribute, VertexBinding, VertexInput,
 };
+pub use wavec_front::spirv::SpirvFeature;
 pub use wavec_isa::registers::{Register, RegisterValues};
 pub use wavec_isa::{Gpu, UnknownGpu};
 pub use wavec_lower::HardwareStage;

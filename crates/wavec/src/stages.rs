@@ -86,6 +86,7 @@ pub(crate) fn with_request<T>(
 ) -> Result<T, Error> {
     let specialization: Vec<_> = input.specializations.iter().map(|s| (s.id, s.bits)).collect();
     work(&spirv::Request {
+        gpu: Some(options.gpu),
         stage: input.stage,
         entry_point: input.entry_point,
         specialization: &specialization,

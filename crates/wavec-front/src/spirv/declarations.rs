@@ -3,6 +3,7 @@
 use super::Translator;
 use super::error::{Result, invalid, require, unsupported};
 use super::ids::{Def, not_a};
+use super::refusal::require_capability;
 use super::types::{Class, Kind, TypeId};
 use super::words::{HEADER_WORDS, Id, Instruction, literal};
 use smallvec::SmallVec;
@@ -84,6 +85,13 @@ impl<'a> Translator<'a> {
         }
         let entry = self.choose_entry_point(&entry_points)?;
         self.enter(entry).map_err(|fault| fault.at(entry.offset))?;
+        let is_bound = |mode: &Instruction| {
+            mode.operands.starts_with(&[self.entry.function, Mode::OutputVertices as u32])
+        };
+        if self.interface.stage == Stage::Geometry && !modes.iter().any(is_bound) {
+            let cause = "the geometry shader has no OutputVertices (max_vertices in GLSL)";
+            return Err(invalid(cause).at(entry.offset));
+        }
         for mode in modes {
             self.execution_mode(mode).map_err(|fault| fault.at(mode.offset))?;
         }
@@ -124,6 +132,9 @@ impl<'a> Translator<'a> {
     fn enter(&mut self, entry: Instruction<'a>) -> Result<()> {
         let [model, function] = entry.first()?;
         let stage = stage_of(model)?;
+        if matches!(stage, Stage::Task | Stage::Mesh) {
+            require_capability(Capability::MeshShadingEXT, self.request.gpu)?;
+        }
         self.interface.stage = stage;
         self.entry.function = function;
         self.entry.variables = entry.after_string(2);

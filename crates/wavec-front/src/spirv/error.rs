@@ -1,7 +1,5 @@
 //! Why a module cannot be read, and where.
 
-use super::lines::{LineTable, SourceLine};
-use super::words::Instruction;
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,8 +8,22 @@ pub enum ErrorKind {
     Invalid,
     /// The module may be valid, but needs something that wavec lacks.
     Unsupported,
+    /// The module needs something that the GPU lacks.
+    MissingHardware,
     /// The module is past one of [`wavec_ir::limits`].
     Limit,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    pub file: String,
+    pub line: u32,
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,7 +59,11 @@ pub(super) struct Fault(Box<Error>);
 pub(super) type Result<T> = std::result::Result<T, Fault>;
 
 impl Fault {
-    fn new(kind: ErrorKind, cause: String) -> Fault {
+    pub fn into_error(self) -> Error {
+        *self.0
+    }
+
+    pub fn new(kind: ErrorKind, cause: String) -> Fault {
         Fault(Box::new(Error { kind, cause, offset: None, opcode: None, line: None }))
     }
 
@@ -56,15 +72,6 @@ impl Fault {
     pub fn at(mut self, offset: u32) -> Fault {
         self.0.offset = self.0.offset.or((offset != 0).then_some(offset));
         self
-    }
-
-    pub fn locate(self, words: &[u32]) -> Error {
-        let mut error = *self.0;
-        if let Some(offset) = error.offset {
-            error.opcode = Instruction::at(words, offset).ok().map(|inst| inst.name());
-            error.line = LineTable::new(words).find(offset);
-        }
-        error
     }
 }
 

@@ -1,6 +1,6 @@
 //! What each id stands for. A value is a run of scalars in one arena, so a part of it is a subrun.
 
-use super::error::{Fault, Result, invalid, require};
+use super::error::{Fault, Result, invalid, require, unsupported};
 use super::types::{Scalar, TypeId, Types};
 use super::words::Id;
 use spirv::Decoration;
@@ -240,6 +240,16 @@ impl Ids {
         let Some(decoration) = words.first().copied().and_then(Decoration::from_u32) else {
             return Ok(());
         };
+        // These change what a shader does, and no instruction gives them away.
+        if matches!(
+            decoration,
+            Decoration::PassthroughNV
+                | Decoration::OverrideCoverageNV
+                | Decoration::BankNV
+                | Decoration::MemberOffsetNV
+        ) {
+            return Err(unsupported(format_args!("the decoration {decoration:?}")));
+        }
         let index = self.notes.len() as u32 + 1;
         let entry = self.get_mut(id)?;
         let is_new = Marks::of(decoration).0 & !entry.marks.0 != 0;

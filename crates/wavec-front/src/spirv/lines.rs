@@ -1,23 +1,11 @@
 //! From word offsets to source lines, through `OpLine` or the non-semantic `DebugLine`.
 
+use super::error::SourceLine;
 use super::words::{HEADER_WORDS, Id, Instruction};
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op as Spv};
 use std::collections::HashMap;
-use std::fmt;
 
 const DEBUG_SET: &str = "NonSemantic.Shader.DebugInfo.100";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourceLine {
-    pub file: String,
-    pub line: u32,
-}
-
-impl fmt::Display for SourceLine {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
-}
 
 /// Turns the [`Position`](wavec_ir::Position)s of a module's instructions into source lines.
 #[derive(Clone, Debug, Default)]

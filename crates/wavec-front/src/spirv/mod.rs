@@ -11,6 +11,7 @@ mod composite;
 mod declarations;
 mod else_if;
 mod error;
+mod features;
 mod flow;
 mod ids;
 mod image;
@@ -22,6 +23,7 @@ mod memory;
 pub mod opengl;
 mod pointer;
 mod primitives;
+mod refusal;
 mod registers;
 mod subgroup;
 mod switch;
@@ -31,17 +33,21 @@ mod usage;
 mod variables;
 mod words;
 
-pub use error::{Error, ErrorKind};
-pub use lines::{LineTable, SourceLine, embedded_texts};
+pub use error::{Error, ErrorKind, SourceLine};
+pub use features::SpirvFeature;
+pub use lines::{LineTable, embedded_texts};
 pub(crate) use math::{extract_field, highest_bit, insert_field, pow, sign, to_nearest_half};
 
 use error::{Fault, Result, past_limit};
 use std::collections::HashMap;
 use wavec_ir::{Builder, Flags, Function, Interface, Stage, limits};
+use wavec_isa::Gpu;
 
 /// Which entry point to read, and how to specialise it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Request<'a> {
+    /// Refuses a stage that this GPU lacks.
+    pub gpu: Option<Gpu>,
     /// Considers only the entry points of this stage.
     pub stage: Option<Stage>,
     /// Without a name: the only entry point, or else the one named `main`.
@@ -78,7 +84,7 @@ impl Reader {
         interface: &mut Interface,
     ) -> std::result::Result<(), Error> {
         self.translate(words, request, builder, interface, |translator| translator.module())
-            .map_err(|fault| fault.locate(words))?;
+            .map_err(|fault| refusal::explain(fault, words))?;
         builder.finish(function);
         Ok(())
     }
@@ -95,7 +101,7 @@ impl Reader {
         self.translate(words, &request, builder, interface, |translator| {
             translator.list_variables()
         })
-        .map_err(|fault| fault.locate(words))
+        .map_err(|fault| refusal::explain(fault, words))
     }
 
     fn translate<T>(
