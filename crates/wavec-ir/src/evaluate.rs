@@ -105,6 +105,7 @@ fn integer(op: IntegerOp, inst: &Inst, source: Type, [a, b, c]: [u64; 3]) -> u64
         IntegerOp::SBfe if c & 31 == 0 => 0,
         IntegerOp::SBfe => sign_extend((signed_a >> count) as u64, c as u32 & 31) as u64,
         IntegerOp::BitSelect => a & b | !a & c,
+        IntegerOp::FunnelShift => (a << 32 | b) >> (c & 31),
         IntegerOp::BytePermute => byte_permute(a << 32 | b, c as u32),
         IntegerOp::IDot => dot(inst.imm.into(), a, b, c),
         IntegerOp::UDiv => a.checked_div(b).unwrap_or(0),

@@ -55,6 +55,7 @@ pub(super) fn vector_opcode(op: Ir) -> Option<Op> {
         UBfe => Op::v_bfe_u32,
         SBfe => Op::v_bfe_i32,
         BitSelect => Op::v_bfi_b32,
+        FunnelShift => Op::v_alignbit_b32,
         BytePermute => Op::v_perm_b32,
         Shl | UShr | SShr | ICmp | IAbs | BitCount | IDot | UDiv | URem | SDiv | SRem => {
             return None;
@@ -69,7 +70,7 @@ impl Selector<'_> {
         if self.function[a].ty == Type::B64 {
             return self.vector_integer64(value);
         }
-        if self.funnel_shift(value) || self.fuse_integers(value) {
+        if self.fuse_integers(value) {
             return;
         }
         match inst.op {
@@ -113,36 +114,6 @@ impl Selector<'_> {
                 self.produce(value, built);
             }
         }
-    }
-
-    /// `high << (32 - n) | low >> n` is 32 bits out of the middle of a pair.
-    fn funnel_shift(&mut self, value: Value) -> bool {
-        let inst = self.ir(value);
-        if !matches!(inst.op, Ir::Or | Ir::Xor | Ir::IAdd) {
-            return false;
-        }
-        let (left, right) = match [0, 1].map(|side| self.ir(inst.args[side])) {
-            [left, right] | [right, left] if (left.op, right.op) == (Ir::Shl, Ir::UShr) => {
-                (left, right)
-            }
-            _ => return false,
-        };
-        let ([high, up, _], [low, down, _]) = (left.args, right.args);
-        let negates = |difference: Value, count: Value| {
-            let difference = self.ir(difference);
-            let minuend =
-                (difference.op == Ir::ISub).then(|| self.function.constant(difference.args[0]));
-            minuend.flatten().is_some_and(|bits| bits % 32 == 0) && difference.args[1] == count
-        };
-        let matches = match [up, down].map(|count| self.function.constant(count)) {
-            [Some(up), Some(down)] => up % 32 + down % 32 == 32,
-            // Counts are taken modulo 32, so that 0 gives `high | low`: right only for a rotation.
-            _ => inst.op == Ir::Or && high == low && (negates(up, down) || negates(down, up)),
-        };
-        if matches {
-            self.compute(value, Op::v_alignbit_b32, &[high, low, down]);
-        }
-        matches
     }
 
     /// Absorbs an operand's operation into a three-operand instruction.

@@ -86,6 +86,8 @@ operations! {
         SBfe "sbfe" (B32 B32 B32) -> B32: Pure, Operands, All;
         /// (mask, where set, where clear).
         BitSelect "bit_select" (B32 B32 B32) -> B32: Pure, Operands, All;
+        /// (high, low, count): the low dword of the pair, shifted right by the count modulo 32.
+        FunnelShift "funnel_shift" (B32 B32 B32) -> B32: Pure, Operands, All;
         /// (high, low, selector): each selector byte picks byte 0-7 of the pair; 12 gives zero.
         BytePermute "byte_permute" (B32 B32 B32) -> B32: Pure, Operands, Some;
         /// (a, b, accumulator) on packed lanes.

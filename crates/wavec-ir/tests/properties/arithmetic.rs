@@ -134,7 +134,9 @@ fn integer_instruction(rng: &mut Rng) -> (Inst, Vec<Type>) {
         10 => (pick(rng, &[UDiv, URem, SDiv, SRem]), ty, vec![ty, ty]),
         11 => (pick(rng, &[Not, IAbs, BitReverse]), ty, vec![ty]),
         12 => (pick(rng, &[BitCount, FindLsb, LeadingZeros, LeadingSigns]), B32, vec![ty]),
-        13 | 14 => (pick(rng, &[UBfe, SBfe, UBfe, SBfe, BitSelect]), B32, vec![B32; 3]),
+        13 | 14 => {
+            (pick(rng, &[UBfe, SBfe, UBfe, SBfe, BitSelect, FunnelShift]), B32, vec![B32; 3])
+        }
         15 | 16 => (ICmp, BOOL, vec![ty, ty]),
         17 => {
             let ty = pick(rng, &[ty, ty, BOOL]);

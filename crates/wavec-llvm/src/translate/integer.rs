@@ -64,6 +64,7 @@ impl Translator<'_> {
                 let changed = b.binary("and", x, difference);
                 b.binary("xor", z, changed)
             }
+            FunnelShift => b.apply("fshr", &operands),
             BytePermute => b.call("amdgcn.perm", &[], I32, &operands),
             IDot => self.dot(inst.imm.into(), operands),
             And | Or | Xor | IAdd | ISub | IMul | UMin | UMax | SMin | SMax | UAddSat | USubSat

@@ -66,7 +66,7 @@ impl Builder {
             });
         }
         if inst.op != Op::And {
-            return None;
+            return self.funnel_shift(inst);
         }
         if self.facts(a).ones & self.facts(b).ones == 0 {
             return Some(self.u32(0));
@@ -92,6 +92,31 @@ impl Builder {
             let width = self.u32(mask.count_ones());
             self.int_op(Op::UBfe, &[x, offset, width])
         })
+    }
+
+    /// `high << (32 - n) | low >> n`, or the same with `^` or `+`. Only the vector unit has it, so
+    /// this waits for lowering, which knows the uniform values.
+    pub(super) fn funnel_shift(&mut self, inst: &Inst) -> Option<Value> {
+        let [a, b, _] = inst.args;
+        let (left, right) = if self.function[a].op == Op::Shl { (a, b) } else { (b, a) };
+        let ((high, up), (low, down)) =
+            (self.binary(left, Op::Shl)?, self.binary(right, Op::UShr)?);
+        let negates = |difference: Value, count: Value| {
+            self.binary(difference, Op::ISub).is_some_and(|(minuend, subtrahend)| {
+                subtrahend == count
+                    && self.function.constant(minuend).is_some_and(|bits| bits % 32 == 0)
+            })
+        };
+        let matches = match [up, down].map(|count| self.function.constant(count)) {
+            [Some(up), Some(down)] => up + down == 32,
+            // A count of 0 gives `high | low`, which is right only for a rotation.
+            _ => inst.op == Op::Or && high == low && (negates(up, down) || negates(down, up)),
+        };
+        (matches
+            && inst.ty == Type::B32
+            && self.expands
+            && !(self.is_uniform(a) && self.is_uniform(b)))
+        .then(|| self.int_op(Op::FunnelShift, &[high, low, down]))
     }
 
     /// An earlier value that agrees with a `B32` in the bits of `mask`.
