@@ -4,8 +4,8 @@
 //! roots, exponentials, sines), the result here is the better one.
 
 use crate::{
-    Compare, ConvertOp, Dot, DotKind, Family, FloatOp, Inst, IntegerOp, MoveOp, Packing, PairOp,
-    Type,
+    Compare, ConvertOp, Dot, DotKind, Family, FloatOp, Inst, IntegerOp, MoveOp, Op, Packing,
+    PairOp, Reduction, Type,
 };
 use half::f16;
 
@@ -34,6 +34,24 @@ pub fn evaluate(inst: &Inst, source: Type, operands: [u64; 3]) -> Option<u64> {
         | Family::Api(_) => return None,
     };
     Some(bits & inst.ty.mask())
+}
+
+impl Reduction {
+    /// The bits of the value that leaves any other unchanged; `None` if `op` is no reduction.
+    pub fn identity(self, ty: Type) -> Option<u64> {
+        let sign = 1 << (ty.bits() - 1);
+        Some(match self.op {
+            Op::IAdd | Op::Or | Op::Xor | Op::UMax | Op::FAdd => 0,
+            Op::IMul => 1,
+            Op::And | Op::UMin => ty.mask(),
+            Op::SMin => sign - 1,
+            Op::SMax => sign,
+            Op::FMul => float_bits(ty, 1.0),
+            Op::FMin => float_bits(ty, f64::INFINITY),
+            Op::FMax => float_bits(ty, f64::NEG_INFINITY),
+            _ => return None,
+        })
+    }
 }
 
 fn convert(op: ConvertOp, from: Type, to: Type, bits: u64) -> u64 {

@@ -1,12 +1,19 @@
 //! Float atomics that the hardware lacks, and all those on halves, become compare-and-swap loops.
 
+mod uniform;
+
 use smallvec::SmallVec;
-use wavec_ir::{Access, AtomicOp, Builder, Compare, Flags, Inst, Op, Stage, Type, Value};
+use wavec_ir::{
+    Access, AtomicOp, Builder, Compare, Flags, Inst, Interface, Op, Stage, Type, Value,
+};
 use wavec_isa::{Gpu, Op as Instruction};
 
-use crate::lowering::Lowering;
+pub struct Atomics<'a> {
+    pub gpu: Gpu,
+    pub interface: &'a Interface,
+}
 
-impl Lowering<'_> {
+impl Atomics<'_> {
     /// An atomic on a buffer, a texel buffer, global or shared memory, on its new operands.
     pub fn memory_atomic(&self, b: &mut Builder, inst: Inst, operands: &[Value]) -> Value {
         let access = Access::from(inst.imm);
@@ -14,7 +21,7 @@ impl Lowering<'_> {
         if b.ty(*data) == Type::B16 {
             return self.half_atomic(b, inst, address, *data);
         }
-        if is_native(self.target.gpu, inst.op, access.atomic, b.ty(*data)) {
+        if is_native(self.gpu, inst.op, access.atomic, b.ty(*data)) {
             return self
                 .uniform_atomic(b, inst, operands)
                 .unwrap_or_else(|| b.emit_many(inst, operands));

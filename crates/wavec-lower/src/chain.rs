@@ -14,6 +14,7 @@ use wavec_ir::analysis::Uses;
 use wavec_ir::{Function, Inst, Interface, Io, Op, Primitives, Semantic, Stage};
 use wavec_isa::{Feature, Gpu};
 
+use crate::shader::Shader;
 use crate::signature::{LOCATIONS, Surroundings};
 use crate::{ErrorKind, Result};
 
@@ -152,8 +153,6 @@ pub fn odd_stride(dwords: u32) -> u32 {
     if dwords == 0 { 0 } else { 4 * (dwords | 1) }
 }
 
-pub type Shader<'a> = (&'a Function, &'a Interface);
-
 /// A function's live accesses to inputs or outputs with the operation `op`.
 fn accesses(function: &Function, op: Op) -> Result<impl Iterator<Item = Inst> + use<>> {
     let mut uses = Uses::default();
@@ -218,7 +217,7 @@ impl Chain {
         }
         let last = shaders.iter().rfind(|shader| shader.1.stage <= Stage::Geometry);
         if let Some((_, interface)) = last.filter(|last| chain.receiver(last.1.stage).is_none()) {
-            crate::stage::check_captures(interface)?;
+            crate::capture_layout::check_captures(interface)?;
             chain.captures = !interface.captures.is_empty();
             chain.prefers_legacy |= chain.captures;
         }

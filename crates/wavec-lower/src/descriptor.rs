@@ -142,7 +142,7 @@ impl Lowering<'_> {
         new[0] = self.descriptor(r, uniform[0])?;
         let result = match inst.op {
             Op::BufferSize => r.b.extract(new[0], 2),
-            Op::AtomicBuffer => self.memory_atomic(r.b, inst, &new[..operands.len()]),
+            Op::AtomicBuffer => self.atomics().memory_atomic(r.b, inst, &new[..operands.len()]),
             _ => r.b.emit(Inst { args: [new[0], new[1], new[2]], ..inst }),
         };
         Ok(waterfall.close(r.b, result))

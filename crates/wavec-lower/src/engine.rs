@@ -5,14 +5,12 @@
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use wavec_abi::Topology;
-use wavec_ir::{Domain, Semantic, Spacing, Stage, SystemValueKind, Tessellation};
+use wavec_ir::{Domain, Spacing, Tessellation};
 use wavec_isa::registers::*;
 use wavec_isa::{Feature, Generation, Gpu, Quirk, Target, WaveSize};
 
 use crate::arguments::Launch;
 use crate::hardware_stage::{HardwareStage, VertexVgpr};
-use crate::lowering::Lowering;
-use crate::stage::set_workgroup_limits;
 
 /// The value of `VGT_GS_MODE.MODE` that gives a vertex its primitive's ID.
 const PRIMITIVE_ID_MODE: u32 = 1;
@@ -31,46 +29,20 @@ const SHALLOW_REUSE_DEPTH: u32 = 14;
 pub struct Engine {
     pub topology: Topology,
     /// The tessellator's modes, and the patches in a workgroup.
-    tessellation: Option<(Tessellation, u32)>,
-    hull_is_wave32: bool,
+    pub(crate) tessellation: Option<(Tessellation, u32)>,
+    pub(crate) hull_is_wave32: bool,
     /// The primitives in a legacy geometry workgroup, if there is a geometry shader.
-    geometry_group: Option<u32>,
-    is_mesh: bool,
+    pub(crate) geometry_group: Option<u32>,
+    pub(crate) is_mesh: bool,
     /// Of the primitives that a geometry or mesh shader makes.
-    made_corners: Option<u32>,
+    pub(crate) made_corners: Option<u32>,
     /// Whether the hardware's primitive ID passes through a provoking vertex.
-    passes_id_by_vertex: bool,
+    pub(crate) passes_id_by_vertex: bool,
     /// Whether a stage before the rasteriser may need the hardware's primitive ID.
-    stages_read_id: bool,
-    pixels_read_id: bool,
+    pub(crate) stages_read_id: bool,
+    pub(crate) pixels_read_id: bool,
     #[borsh(skip)]
-    ignored_quirk: Option<Quirk>,
-}
-
-impl Lowering<'_> {
-    pub fn engine(&self) -> Engine {
-        let chain = &self.linkage.chain;
-        let geometry = chain.geometry.map(|geometry| geometry.0).filter(|made| made.corners != 0);
-        let stage = self.interface.stage;
-        Engine {
-            topology: self.state.topology.unwrap_or_default(),
-            tessellation: chain.patches.as_ref().map(|patches| (patches.modes, patches.count)),
-            hull_is_wave32: self.linkage.hull_is_wave32,
-            geometry_group: geometry.map(|_| self.legacy_group_primitives()),
-            is_mesh: stage == Stage::Mesh,
-            made_corners: chain.mesh.or(geometry).map(|made| made.corners),
-            passes_id_by_vertex: self.arguments.stage == HardwareStage::Ngg
-                && self.passes_id_by_vertex(),
-            stages_read_id: match (self.linkage.surroundings, &chain.patches) {
-                (Some(_), _) => self.survey.facts.reads(SystemValueKind::PrimitiveId),
-                (None, Some(patches)) => patches.id_is_read,
-                (None, None) => self.linkage.has_primitive_id(),
-            },
-            pixels_read_id: stage == Stage::Fragment
-                && self.survey.inputs.iter().any(|io| io.semantic == Semantic::PrimitiveId),
-            ignored_quirk: self.platform.ignored_quirk,
-        }
-    }
+    pub(crate) ignored_quirk: Option<Quirk>,
 }
 
 impl Engine {
@@ -268,4 +240,16 @@ fn set_tessellator_mode(registers: &mut RegisterValues, modes: Tessellation) {
     registers.set(vgt_tf_param::TYPE, domain);
     registers.set(vgt_tf_param::PARTITIONING, partitioning);
     registers.set(vgt_tf_param::TOPOLOGY, modes.corners() - 1 + u32::from(is_counter_clockwise));
+}
+
+/// Sets the input of an NGG or merged geometry workgroup, on GFX9 and GFX10.
+pub fn set_workgroup_limits(
+    registers: &mut RegisterValues,
+    vertices: u32,
+    primitives: u32,
+    invocations: u32,
+) {
+    registers.set(vgt_gs_onchip_cntl::ES_VERTS_PER_SUBGRP, vertices);
+    registers.set(vgt_gs_onchip_cntl::GS_PRIMS_PER_SUBGRP, primitives);
+    registers.set(vgt_gs_onchip_cntl::GS_INST_PRIMS_IN_SUBGRP, primitives * invocations);
 }

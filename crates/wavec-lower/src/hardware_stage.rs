@@ -7,8 +7,6 @@ use wavec_ir::Stage;
 use wavec_isa::registers::*;
 use wavec_isa::{Feature, Generation, Gpu};
 
-use crate::Linkage;
-
 /// A merged wave has this many SGPRs before its user data.
 pub const MERGED_SYSTEM_SGPRS: u32 = 8;
 
@@ -39,23 +37,6 @@ pub fn merges_with_previous(stage: Stage, gpu: Gpu) -> bool {
 }
 
 impl HardwareStage {
-    /// The one whose last shader is of `stage`.
-    pub(crate) fn of(stage: Stage, gpu: Gpu, linkage: &Linkage) -> Self {
-        let suits_ngg = linkage.allows_ngg(gpu);
-        match (stage, linkage.chain.receiver(stage)) {
-            (Stage::Compute | Stage::Task, _) => Self::Compute,
-            (Stage::Mesh, _) => Self::Ngg,
-            (Stage::Fragment, _) => Self::Pixel,
-            (Stage::TessellationControl, _) => Self::Hull,
-            (_, Some((next, _))) if merges_with_previous(next, gpu) => Self::of(next, gpu, linkage),
-            (_, Some((Stage::TessellationControl, _))) => Self::Local,
-            (_, Some(_)) => Self::Export,
-            _ if suits_ngg => Self::Ngg,
-            (Stage::Geometry, _) => Self::Geometry,
-            _ => Self::Vertex,
-        }
-    }
-
     /// Whether its waves have the form that serves two shaders.
     #[doc(hidden)]
     pub fn is_merged(self, gpu: Gpu) -> bool {

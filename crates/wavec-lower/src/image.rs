@@ -228,9 +228,12 @@ impl Lowering<'_> {
             [data] => match self.machine_image(ImageKind::Atomic(hardware_atomic(atomic)), address)
             {
                 Ok(machine) => write(b, machine, ty, data),
-                Err(_) => {
-                    self.swap_loop(b, b.ty(data), |b, held| apply(b, atomic, held, data), swap)
-                }
+                Err(_) => self.atomics().swap_loop(
+                    b,
+                    b.ty(data),
+                    |b, held| apply(b, atomic, held, data),
+                    swap,
+                ),
             },
             _ => return Err(ErrorKind::InvalidShader.because("an image atomic has no operand")),
         })
@@ -269,7 +272,11 @@ impl Lowering<'_> {
                 let (align_log2, atomic, object) = (bytes.ilog2() as u8, info.atomic, info.object);
                 let access = Access { offset: 0, bytes, align_log2, atomic, object };
                 let inst = Inst::new(Op::AtomicIndexed, operation.inst.ty, &[]);
-                Ok(self.memory_atomic(b, inst.with_imm(access).with_flags(flags), &operands))
+                Ok(self.atomics().memory_atomic(
+                    b,
+                    inst.with_imm(access).with_flags(flags),
+                    &operands,
+                ))
             }
             _ => {
                 let count = operation.channel_mask().ilog2() as usize + 1;

@@ -5,25 +5,32 @@
 
 mod arguments;
 mod atomic;
+mod capture_layout;
 mod chain;
 mod default_control;
 mod denormal;
 mod descriptor;
+mod emitted;
 mod emulate;
 mod engine;
+mod float_mode;
 mod hardware_stage;
 mod image;
 mod invariance;
 mod link;
 mod local;
 mod lowered;
+mod lowerer;
 mod lowering;
 mod push_constant;
 mod registers;
+mod replace;
+mod seams;
+mod shader;
 mod signature;
 mod stage;
+mod stage_values;
 mod survey;
-mod uniform_atomic;
 
 pub use chain::simplify_handovers;
 pub use default_control::default_control_shader;
@@ -33,9 +40,11 @@ pub use hardware_stage::{HardwareStage, merges_with_previous};
 pub use invariance::infer_invariance;
 pub use link::{Linkage, carry_uniforms};
 pub use lowered::{Assumptions, Lowered};
-pub use lowering::{Context, Lowerer, Platform, Role, ShaderMut};
+pub use lowerer::{Context, Lowerer};
+pub use lowering::Platform;
 pub use registers::Allocation;
-pub use signature::{EpilogKey, PrologKey, Surroundings};
+pub use shader::ShaderMut;
+pub use signature::{EpilogKey, PrologKey, Role, Surroundings};
 pub use stage::without_pixel_shader;
 
 use wavec_ir::{Position, Stage};

@@ -5,7 +5,7 @@
 //! keeps each location whole, and drops one only for an equal location or for a default value of
 //! the pixel inputs. Exempt locations are left as they are. Every value passes as 32 bits.
 
-mod level;
+mod flat;
 mod uniforms;
 
 pub use uniforms::carry_uniforms;
@@ -16,10 +16,11 @@ use wavec_ir::{Function, Interpolation, Io, NumberKind, Op, Semantic, Stage, Typ
 use wavec_isa::registers::PIXEL_INPUT_COUNT;
 use wavec_isa::{Feature, Gpu, Quirk, WaveSize};
 
-use crate::chain::{Chain, Shader};
-use crate::stage::Emitted;
-use crate::{ErrorKind, Result, Surroundings};
-use level::LevelSearch;
+use crate::chain::Chain;
+use crate::emitted::Emitted;
+use crate::shader::Shader;
+use crate::{ErrorKind, HardwareStage, Result, Surroundings, merges_with_previous};
+use flat::FlatSearch;
 
 const LOCATIONS: usize = 32;
 /// Locations, two each for clip and cull distances, viewport, point coordinate and primitive ID.
@@ -98,7 +99,7 @@ pub struct Linkage {
     sources: [Source; KEYS],
     exported: [bool; KEYS],
     /// The outputs that are equal at all corners of a primitive.
-    level: [bool; KEYS],
+    flat: [bool; KEYS],
     /// The outputs that a mesh shader gives its primitives.
     per_primitive: [bool; KEYS],
     pub(crate) slots: SmallVec<[Slot; PIXEL_INPUT_COUNT as usize]>,
@@ -122,7 +123,7 @@ impl Default for Linkage {
             outputs: [Output::Unwritten; KEYS],
             sources: [Source::Constant(0); KEYS],
             exported: [false; KEYS],
-            level: [false; KEYS],
+            flat: [false; KEYS],
             per_primitive: [false; KEYS],
             slots: SmallVec::new(),
         }
@@ -205,7 +206,7 @@ impl Linkage {
         {
             linkage.offer_outputs(function, interface.stage);
             if shaders.last().is_some_and(|shader| shader.1.stage == Stage::Fragment) {
-                linkage.find_level_outputs(function, state);
+                linkage.find_flat_outputs(function, state);
             }
         }
         Ok(linkage)
@@ -221,7 +222,7 @@ impl Linkage {
             self.outputs[PRIMITIVE_ID] = unique(PRIMITIVE_ID);
         }
         let stores = function.insts.iter().filter(|inst| inst.op == Op::StoreStageOutput);
-        for io in stores.flat_map(|inst| crate::stage::targets(inst.imm.into())) {
+        for io in stores.flat_map(|inst| crate::shader::targets(inst.imm.into())) {
             if let Some(key) = key_of(io) {
                 (self.outputs[key], self.per_primitive[key]) = (unique(key), io.per_primitive);
             }
@@ -242,19 +243,19 @@ impl Linkage {
         }
     }
 
-    fn find_level_outputs(&mut self, function: &Function, state: &PipelineState) {
-        let mut search = LevelSearch::new(function, state);
+    fn find_flat_outputs(&mut self, function: &Function, state: &PipelineState) {
+        let mut search = FlatSearch::new(function, state);
         for key in 0..CLIP {
             if let Output::Computed(value, _) = self.outputs[key]
                 && value < function.end()
             {
-                self.level[key] = !self.is_exempt(key) && search.is_level(value);
+                self.flat[key] = !self.is_exempt(key) && search.is_flat(value);
             }
         }
     }
 
-    pub(crate) fn is_level(&self, io: Io) -> bool {
-        key_of(io).is_some_and(|key| self.level[key])
+    pub(crate) fn is_flat(&self, io: Io) -> bool {
+        key_of(io).is_some_and(|key| self.flat[key])
     }
 
     /// Gives a source to each of the fragment shader's `inputs`.
@@ -406,6 +407,25 @@ impl Linkage {
     pub(crate) fn primitive_slots(&self) -> std::ops::Range<usize> {
         self.slots.partition_point(|slot| (slot.kind as u8) < SlotKind::PrimitiveId as u8)
             ..self.slots.len()
+    }
+
+    /// The one whose last shader is of `stage`.
+    pub(crate) fn hardware_stage(&self, stage: Stage, gpu: Gpu) -> HardwareStage {
+        let suits_ngg = self.allows_ngg(gpu);
+        match (stage, self.chain.receiver(stage)) {
+            (Stage::Compute | Stage::Task, _) => HardwareStage::Compute,
+            (Stage::Mesh, _) => HardwareStage::Ngg,
+            (Stage::Fragment, _) => HardwareStage::Pixel,
+            (Stage::TessellationControl, _) => HardwareStage::Hull,
+            (_, Some((next, _))) if merges_with_previous(next, gpu) => {
+                self.hardware_stage(next, gpu)
+            }
+            (_, Some((Stage::TessellationControl, _))) => HardwareStage::Local,
+            (_, Some(_)) => HardwareStage::Export,
+            _ if suits_ngg => HardwareStage::Ngg,
+            (Stage::Geometry, _) => HardwareStage::Geometry,
+            _ => HardwareStage::Vertex,
+        }
     }
 
     pub(crate) fn allows_ngg(&self, gpu: Gpu) -> bool {

@@ -1,8 +1,9 @@
 //! The local arrays that did not become registers: constant data if never written, or else scratch.
 
+use smallvec::SmallVec;
 use wavec_ir::{Access, Builder, Compare, Flags, Inst, Local, Op, Rebuild, Type, Value};
 
-use crate::lowering::Lowering;
+use crate::survey::Survey;
 use crate::{ErrorKind, Result};
 
 /// The most scratch for one lane: a wave64's must fit the 13 bits of KiB in `TMPRING_SIZE`.
@@ -14,18 +15,26 @@ const CHUNK_BYTES: u32 = 16;
 
 /// Where a local lies.
 #[derive(Clone, Copy)]
-pub enum Home {
+enum Home {
     /// It is never read, or never given a value.
     Nowhere,
     Constant(u32),
     Scratch(u32),
 }
 
-impl Lowering<'_> {
+#[derive(Default)]
+pub struct Locals {
+    homes: SmallVec<[Home; 8]>,
+    /// For one lane.
+    pub scratch_bytes: u32,
+}
+
+impl Locals {
     /// Gives each local its home, and fills those in scratch that have initial contents.
-    pub fn place_locals(&mut self, r: &mut Rebuild) -> Result<()> {
+    pub fn place(&mut self, r: &mut Rebuild, survey: &Survey) -> Result<()> {
+        self.homes.clear();
         r.b.function.locals.clear();
-        for (local, &(read, written)) in r.source.locals.iter().zip(&self.survey.locals) {
+        for (local, &(read, written)) in r.source.locals.iter().zip(&survey.locals) {
             let home = if !read || !written && local.initial.is_none() {
                 Home::Nowhere
             } else if !written {
@@ -45,7 +54,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    pub fn access_local(&mut self, r: &mut Rebuild, old: Value) -> Value {
+    pub fn access(&self, r: &mut Rebuild, old: Value) -> Value {
         let inst = r.source[old];
         let access = Access::from(inst.imm);
         let local = usize::from(access.object);

@@ -5,7 +5,7 @@ use wavec_abi::Topology;
 use wavec_isa::registers::RegisterValues;
 
 use crate::arguments::Launch;
-use crate::registers::common_float_mode;
+use crate::float_mode::common_float_mode;
 use crate::{Engine, EpilogKey, HardwareStage, PrologKey, Result};
 
 /// What the code generator and the driver must know of a lowered function.

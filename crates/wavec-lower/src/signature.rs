@@ -10,26 +10,31 @@
 //! | Second half | The rest | |
 //! | Fragment shader before an epilog | All | The outputs that it writes, from `v0` on |
 
-use std::ops::Range;
-
 use borsh::{BorshDeserialize, BorshSerialize};
-use wavec_ir::{DepthChange, Interface, Io, Semantic, Stage};
+use wavec_ir::{DepthChange, Interface, Io, Semantic, Stage, Value};
 
-use crate::arguments::Arguments;
-use crate::hardware_stage::MERGED_SYSTEM_SGPRS;
-use crate::{HardwareStage, Linkage, Role, bits, merges_with_previous};
+use crate::{HardwareStage, bits};
 
 /// The base vertex and the base instance, which an indirect draw writes to one place only, serve
 /// both a prolog and its shader.
 pub const SHARED_USER_SGPRS: u32 = 2;
-const PROLOG_USER_SGPRS: u32 = 4;
-const FIRST_HALF_USER_SGPRS: u32 = 16;
 /// The locations that pass to a stage which is compiled apart.
 pub const LOCATIONS: u32 = 32;
 /// The hardware gives a vertex or evaluation shader at most so many.
 pub const FEEDER_VGPRS: u8 = 4;
 /// After those of the second half of any merged shader.
 const FIRST_OUTPUT_VGPR: u8 = 5;
+
+/// What is made. All but a shader come from an empty function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub enum Role {
+    Shader,
+    /// Of the legacy geometry shader that was lowered last, whose interface it has.
+    CopyShader,
+    Prolog(PrologKey),
+    /// Its interface is [`EpilogKey::interface`].
+    Epilog(EpilogKey),
+}
 
 /// What a stage that is compiled alone is told of the rest of its pipeline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
@@ -38,54 +43,6 @@ pub struct Surroundings {
     pub receiver: Option<Stage>,
     pub has_prolog: bool,
     pub has_epilog: bool,
-}
-
-/// Where a function meets other parts of its hardware shader.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Seams {
-    /// For a prolog, the SGPRs that its shader starts with.
-    pub prolog_keeps: Option<u32>,
-    pub has_prolog: bool,
-    pub is_first_half: bool,
-    pub is_second_half: bool,
-    pub is_epilog: bool,
-}
-
-impl Seams {
-    pub fn of(role: Role, stage: Stage, linkage: &Linkage, arguments: &Arguments) -> Self {
-        match (role, linkage.surroundings) {
-            (Role::Prolog(key), _) => Self { prolog_keeps: Some(key.sgprs), ..Self::default() },
-            (Role::Epilog(_), _) => Self { is_epilog: true, ..Self::default() },
-            (Role::Shader, Some(around)) => Self {
-                has_prolog: around.has_prolog,
-                is_first_half: around.receiver.is_some() && arguments.is_merged(),
-                is_second_half: merges_with_previous(stage, arguments.gpu),
-                ..Self::default()
-            },
-            _ => Self::default(),
-        }
-    }
-
-    /// Gives the function its share of the user SGPRs.
-    pub fn share_out(self, arguments: &mut Arguments) {
-        arguments.shares_bases = self.has_prolog || self.prolog_keeps.is_some();
-        let start = u32::from(self.has_prolog) * PROLOG_USER_SGPRS;
-        arguments.window = match self {
-            Self { prolog_keeps: Some(_), .. } => SHARED_USER_SGPRS..PROLOG_USER_SGPRS,
-            Self { is_first_half: true, .. } => start..FIRST_HALF_USER_SGPRS,
-            Self { is_second_half: true, .. } => FIRST_HALF_USER_SGPRS..u32::MAX,
-            _ => start..u32::MAX,
-        };
-    }
-
-    /// Those that later parts need.
-    pub fn kept_sgprs(self) -> [Range<u32>; 2] {
-        if !self.is_first_half {
-            return [0..self.prolog_keeps.unwrap_or(0), 0..0];
-        }
-        let second_half = MERGED_SYSTEM_SGPRS + FIRST_HALF_USER_SGPRS..MERGED_SYSTEM_SGPRS + 32;
-        [0..MERGED_SYSTEM_SGPRS, second_half]
-    }
 }
 
 /// Where the first half of a merged shader leaves an output.
@@ -159,6 +116,16 @@ impl EpilogKey {
             ..Interface::default()
         }
     }
+}
+
+/// What a part has asked of the parts around it, and what it leaves them.
+#[derive(Default)]
+pub(crate) struct Exchange {
+    /// The vertex inputs that come from a prolog.
+    pub attributes: Attributes,
+    pub epilog: Option<EpilogKey>,
+    /// By VGPR, what the next part gets.
+    pub left: Vec<(u8, Value)>,
 }
 
 pub const PIXEL_OUTPUTS: usize = 39;

@@ -17,11 +17,6 @@ mod tessellation;
 mod vertex_fetch;
 mod vertex_output;
 
-pub use capture::{check_captures, is_captured};
-pub use geometry::{Emitted, Emitter};
-pub use group::set_workgroup_limits;
-pub use mesh::targets;
-pub use pixel_input::PixelPrologue;
 pub use pixel_output::without_pixel_shader;
 
 use wavec_abi::{PipelineState, Topology};
@@ -63,7 +58,7 @@ pub fn remove_unread_outputs(
         }
         let is_read = match (io.semantic, &targets) {
             _ if let Some((_, read)) = linkage.chain.receiver(stage) => read.place(io).is_some(),
-            _ if capture::is_captured(interface, io) => true,
+            _ if crate::capture_layout::is_captured(interface, io) => true,
             _ if io.stream != 0 => false,
             (Semantic::Location, Some(targets)) => {
                 pixel_output::receivers(io, interface).any(|io| pixel_output::is_read(targets, io))

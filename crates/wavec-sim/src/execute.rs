@@ -15,7 +15,7 @@ use crate::device::{Counters, Options};
 use crate::fault::FaultKind;
 use crate::hazards::Hazards;
 use crate::memory::{ADDRESS_MASK, Memory};
-use crate::program::{Program, Step, Unit, cache_policy};
+use crate::program::{Executor, Program, Step, cache_policy};
 use crate::scoreboard::{Event, Pending, Scoreboard, register_name};
 use crate::stage::Stage;
 use crate::valu::{self, Work, cross_lane, interpolate};
@@ -26,10 +26,10 @@ use crate::{salu, texture, timing};
 const MAX_TRACE_BYTES: usize = 64 << 20;
 
 /// What an instruction takes of the step budget: roughly its time in the simulator.
-fn steps(unit: &Unit) -> u64 {
+fn steps(unit: &Executor) -> u64 {
     match unit {
-        Unit::Image => 64,
-        Unit::Buffer | Unit::Flat | Unit::Lds => 8,
+        Executor::Image => 64,
+        Executor::Buffer | Executor::Flat | Executor::Lds => 8,
         _ => 1,
     }
 }
@@ -197,25 +197,25 @@ impl Machine<'_> {
 
         let (mut flow, mut missed) = (Flow::Next, false);
         match &step.unit {
-            Unit::Valu(plan) => plan.execute(inst, wave, self.work),
-            Unit::Dual(halves) => valu::execute_dual(halves, wave, self.work),
-            Unit::ScalarFloat(plan) => {
+            Executor::Valu(plan) => plan.execute(inst, wave, self.work),
+            Executor::Dual(halves) => valu::execute_dual(halves, wave, self.work),
+            Executor::ScalarFloat(plan) => {
                 plan.execute_scalar(inst, wave, self.work);
             }
-            Unit::Salu => salu::execute(inst, wave)?,
-            Unit::Control => flow = control::execute(inst, next, wave, progress, self.stage)?,
-            Unit::CrossLane => cross_lane::execute(inst, wave)?,
-            Unit::Interpolate => interpolate::execute(inst, wave, self.work, self.stage)?,
-            Unit::Export => {
+            Executor::Salu => salu::execute(inst, wave)?,
+            Executor::Control => flow = control::execute(inst, next, wave, progress, self.stage)?,
+            Executor::CrossLane => cross_lane::execute(inst, wave)?,
+            Executor::Interpolate => interpolate::execute(inst, wave, self.work, self.stage)?,
+            Executor::Export => {
                 if let Fields::Export(export) = &inst.fields {
                     wave.is_storing = progress.scoreboard.is_storing_to_memory();
                     self.stage.export(wave, export, inst.srcs.map(index_of))?;
                 }
             }
-            Unit::Lds if step.event == Some(Event::Gds) => {
+            Executor::Lds if step.event == Some(Event::Gds) => {
                 lds::count(inst, wave, &progress.scoreboard, self.stage)?
             }
-            Unit::ScalarMemory => missed = self.scalar_memory(step, wave, progress)?,
+            Executor::ScalarMemory => missed = self.scalar_memory(step, wave, progress)?,
             _ => missed = self.vector_memory(step, wave, progress)?,
         }
 
@@ -293,12 +293,14 @@ impl Machine<'_> {
         };
         let inst = &step.inst;
         match step.unit {
-            Unit::Lds => lds::execute(inst, wave, self.lds, &port)?,
-            Unit::Buffer => {
+            Executor::Lds => lds::execute(inst, wave, self.lds, &port)?,
+            Executor::Buffer => {
                 let scratch = &mut progress.scratch;
                 self.counters.out_of_range += buffer::execute(inst, wave, &mut port, scratch)?;
             }
-            Unit::Flat => flat::execute(inst, wave, &mut port, self.lds, &mut progress.scratch)?,
+            Executor::Flat => {
+                flat::execute(inst, wave, &mut port, self.lds, &mut progress.scratch)?
+            }
             _ => texture::execute(inst, wave, &mut port, progress.border_colors, self.options)?,
         }
         Ok(port.missed)

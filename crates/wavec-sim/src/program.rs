@@ -24,7 +24,7 @@ const PREFETCHED_LINES: usize = 3;
 
 /// The unit that executes an instruction.
 #[derive(Clone, Debug)]
-pub(crate) enum Unit {
+pub(crate) enum Executor {
     Control,
     Salu,
     Valu(Plan),
@@ -47,7 +47,7 @@ pub(crate) struct Step {
     pub inst: Inst,
     pub format: InstFormat,
     pub bytes: u32,
-    pub unit: Unit,
+    pub unit: Executor,
     /// Every register that is read or written, in the numbers of [`Reg`].
     pub reads: Vec<u16>,
     pub writes: Vec<u16>,
@@ -266,29 +266,29 @@ fn shape(wave: &Wave, descriptor: Operand, given: Dim) -> Dim {
     }
 }
 
-fn unit(inst: &Inst, gpu: Gpu) -> Result<Unit, FaultKind> {
+fn unit(inst: &Inst, gpu: Gpu) -> Result<Executor, FaultKind> {
     let op = inst.op;
     let plan = |inst: &Inst| {
         valu::plan(inst, gpu).ok_or_else(|| FaultKind::Unsupported(inst.op.to_string()))
     };
     if let Some([x, y]) = inst.halves() {
-        return Ok(Unit::Dual(Box::new([plan(&x)?, plan(&y)?])));
+        return Ok(Executor::Dual(Box::new([plan(&x)?, plan(&y)?])));
     }
     if let Some(plan) = valu::plan_scalar(inst, gpu) {
-        return Ok(Unit::ScalarFloat(plan));
+        return Ok(Executor::ScalarFloat(plan));
     }
     Ok(match op.info().format {
-        InstFormat::Smem => Unit::ScalarMemory,
-        InstFormat::Ds => Unit::Lds,
-        InstFormat::Mubuf | InstFormat::Mtbuf => Unit::Buffer,
-        InstFormat::Flat | InstFormat::Global | InstFormat::Scratch => Unit::Flat,
-        InstFormat::Mimg => Unit::Image,
-        InstFormat::Exp => Unit::Export,
-        _ if control::handles(op) => Unit::Control,
-        format if format.is_salu() => Unit::Salu,
-        _ if cross_lane::handles(op) => Unit::CrossLane,
-        _ if interpolate::handles(op) => Unit::Interpolate,
-        _ => Unit::Valu(plan(inst)?),
+        InstFormat::Smem => Executor::ScalarMemory,
+        InstFormat::Ds => Executor::Lds,
+        InstFormat::Mubuf | InstFormat::Mtbuf => Executor::Buffer,
+        InstFormat::Flat | InstFormat::Global | InstFormat::Scratch => Executor::Flat,
+        InstFormat::Mimg => Executor::Image,
+        InstFormat::Exp => Executor::Export,
+        _ if control::handles(op) => Executor::Control,
+        format if format.is_salu() => Executor::Salu,
+        _ if cross_lane::handles(op) => Executor::CrossLane,
+        _ if interpolate::handles(op) => Executor::Interpolate,
+        _ => Executor::Valu(plan(inst)?),
     })
 }
 

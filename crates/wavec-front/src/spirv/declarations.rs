@@ -285,8 +285,8 @@ impl<'a> Translator<'a> {
                 self.ids.define(inst.word(0)?, def, TypeId::default(), inst.offset)
             }
             Spv::Variable => {
-                self.globals.push(inst.offset);
-                self.track(inst, true)
+                self.homes.globals.push(inst.offset);
+                self.surveyor().track(inst, true)
             }
             Spv::Undef => self.instruction(inst),
             Spv::ExtInst | Spv::ExtInstWithForwardRefsKHR

@@ -51,23 +51,23 @@ impl Translator<'_> {
         to: [Id; 2],
         exit: Target,
     ) -> Next {
-        let Some(merge) = self.targets.pop() else { return Ok(None) };
+        let Some(merge) = self.flow.targets.pop() else { return Ok(None) };
         let end = End::Block(exit.block);
         let label = exit.label.unwrap_or_else(|| self.b.begin_block());
         if exit.label.is_none() {
-            self.targets.push(Target { label: Some(label), ..exit });
+            self.flow.targets.push(Target { label: Some(label), ..exit });
         }
-        self.targets.push(Target { label: Some(label), ..merge });
+        self.flow.targets.push(Target { label: Some(label), ..merge });
         self.b.begin_if(condition, hints);
         self.arm(from, to[0], End::Block(merge.block))?;
         self.b.break_to(label);
         self.b.end_if();
-        self.targets.pop();
+        self.flow.targets.pop();
         if exit.label.is_some() {
             return self.jump(from, to[1], end);
         }
         self.arm(from, to[1], end)?;
-        self.targets.pop();
+        self.flow.targets.pop();
         self.b.end_block();
         Ok(None)
     }

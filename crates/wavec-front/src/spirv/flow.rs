@@ -5,13 +5,14 @@
 //! keeps SPIR-V's dominance, also around the instructions that end an invocation.
 
 use super::Translator;
-use super::error::{Result, invalid, require, unsupported};
+use super::error::{Result, invalid, past_limit, require, unsupported};
 use super::ids::Def;
 use super::types::{Scalar, TypeId};
 use super::usage::Block;
 use super::words::{Id, Instruction};
 use smallvec::SmallVec;
 use spirv::{LoopControl, Op as Spv, SelectionControl};
+use std::collections::BTreeMap;
 use wavec_ir::{Flags, Inst, Label, Op, Position, Stage, Type, Value, Var, limits};
 
 /// Up to this depth, the code after an early exit becomes the other arm of its `if`.
@@ -42,13 +43,32 @@ pub(super) struct Target {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Call {
+struct Call {
     exit: Label,
     result: Var,
     ty: TypeId,
     first_target: usize,
     /// Counted from 1.
     number: u32,
+}
+
+/// The open constructs and calls.
+#[derive(Default)]
+pub(super) struct Flow {
+    pub targets: Vec<Target>,
+    call: Option<Call>,
+    /// How many calls have been inlined.
+    calls: u32,
+    /// By the offset of a phi with many edges: its blocks in order, each with its value.
+    wide_phis: BTreeMap<u32, Vec<(u32, u32)>>,
+}
+
+impl Flow {
+    pub fn reset(&mut self) {
+        self.targets.clear();
+        self.wide_phis.clear();
+        (self.call, self.calls) = (None, 0);
+    }
 }
 
 /// The block that comes next in a region, with its phis defined.
@@ -69,7 +89,7 @@ impl<'a> Translator<'a> {
     pub(super) fn call(&mut self, function: Id, arguments: &[Id], ty: TypeId) -> Result<u32> {
         let index = self.ids.index(function, Def::Function, "function")?;
         let callee = self.survey.functions[index as usize].clone();
-        self.spend_on_heading(&callee)?;
+        self.surveyor().spend_on_heading(&callee)?;
         let mut arguments = arguments.iter();
         for parameter in callee.parameters(self.words) {
             let [declared, id] = parameter.first()?;
@@ -84,11 +104,17 @@ impl<'a> Translator<'a> {
 
         let result = self.declare_registers(ty)?;
         let exit = self.b.begin_block();
-        self.calls += 1;
-        let call = Call { exit, result, ty, first_target: self.targets.len(), number: self.calls };
-        let caller = self.current_call.replace(call);
+        self.flow.calls += 1;
+        let call = Call {
+            exit,
+            result,
+            ty,
+            first_target: self.flow.targets.len(),
+            number: self.flow.calls,
+        };
+        let caller = self.flow.call.replace(call);
         self.region(self.survey.blocks[callee.blocks.start as usize].id, End::Return)?;
-        self.current_call = caller;
+        self.flow.call = caller;
         self.b.end_block();
         let start = self.ids.end();
         self.read_registers(result, self.ids.types[ty].slots)?;
@@ -105,8 +131,8 @@ impl<'a> Translator<'a> {
         let mut steps = 0..self.survey.blocks.len();
         while let Some(id) = next.filter(|_| self.b.is_reachable()) {
             require(steps.next().is_some(), CYCLE)?;
-            if self.b.depth().max(self.targets.len()) > limits::NESTING {
-                return Err(super::too_deep());
+            if self.b.depth().max(self.flow.targets.len()) > limits::NESTING {
+                return Err(super::work::too_deep());
             }
             let block = self.block(id)?;
             require(block.scope != 0, "a branch is not structured")?;
@@ -127,7 +153,7 @@ impl<'a> Translator<'a> {
     /// A block that several cases or arms share is translated for each. That is right as long as
     /// its values are not used after them, where each id could stand for only one of the copies.
     fn note_translation(&mut self, block: &Block) -> Result<()> {
-        let call = self.current_call.map_or(0, |call| call.number);
+        let call = self.flow.call.map_or(0, |call| call.number);
         let index = self.ids.index(block.id, Def::Block, "label")? as usize;
         if std::mem::replace(&mut self.survey.blocks[index].translated_in, call) == call {
             for inst in Instruction::stream(&self.words[..block.terminator as usize], block.start) {
@@ -163,7 +189,7 @@ impl<'a> Translator<'a> {
             } else {
                 self.instruction(inst).map_err(|fault| fault.at(offset))?;
                 if self.b.is_full() {
-                    return Err(self.too_large());
+                    return Err(past_limit(limits::TOO_LARGE));
                 }
             }
             offset = inst.end();
@@ -204,7 +230,7 @@ impl<'a> Translator<'a> {
             Spv::Return => self.leave_function(end == End::Return),
             Spv::ReturnValue => {
                 let value = self.value(inst.word(0)?)?;
-                if let Some(call) = self.current_call {
+                if let Some(call) = self.flow.call {
                     self.ids.types.require_alike(call.ty, value.ty)?;
                     self.write_registers(call.result, value)?;
                 }
@@ -233,7 +259,7 @@ impl<'a> Translator<'a> {
     }
 
     fn leave_function(&mut self, falls: bool) -> Next {
-        if let Some(call) = self.current_call.filter(|_| !falls) {
+        if let Some(call) = self.flow.call.filter(|_| !falls) {
             self.b.break_to(call.exit);
         }
         Ok(None)
@@ -241,8 +267,8 @@ impl<'a> Translator<'a> {
 
     #[inline]
     pub(super) fn target(&self, block: Id) -> Option<Target> {
-        let first = self.current_call.map_or(0, |call| call.first_target);
-        self.targets[first..].iter().rfind(|target| target.block == block).copied()
+        let first = self.flow.call.map_or(0, |call| call.first_target);
+        self.flow.targets[first..].iter().rfind(|target| target.block == block).copied()
     }
 
     pub(super) fn jump(&mut self, from: Id, to: Id, end: End) -> Next {
@@ -283,7 +309,7 @@ impl<'a> Translator<'a> {
         let edge = if edges.len() <= MAX_SEARCHED_EDGES {
             edges.find(|edge| edge.0 == from)
         } else {
-            let sorted = self.wide_phis.entry(phi.offset).or_insert_with(|| {
+            let sorted = self.flow.wide_phis.entry(phi.offset).or_insert_with(|| {
                 let mut sorted = Vec::from_iter(edges);
                 sorted.sort_unstable();
                 sorted
@@ -348,7 +374,7 @@ impl<'a> Translator<'a> {
 
     /// Goes on with the innermost target, whose construct has ended.
     pub(super) fn close_target(&mut self, end: End) -> Next {
-        let Some(target) = self.targets.pop().filter(|_| self.b.is_reachable()) else {
+        let Some(target) = self.flow.targets.pop().filter(|_| self.b.is_reachable()) else {
             return Ok(None);
         };
         if let Some(outer) = self.target(target.block) {
@@ -455,7 +481,7 @@ impl<'a> Translator<'a> {
     fn diamond(&mut self, from: Id, condition: Value, to: [Id; 2], join: Id, end: End) -> Next {
         let target = self.new_target(join)?;
         let label = Some(self.b.begin_block());
-        self.targets.push(Target { label, ..target });
+        self.flow.targets.push(Target { label, ..target });
         self.b.begin_if(condition, Flags::empty());
         self.arm(from, to[0], End::Block(join))?;
         self.b.begin_else();
@@ -487,11 +513,11 @@ impl<'a> Translator<'a> {
             control.contains(SelectionControl::DONT_FLATTEN),
         );
         let target = self.new_target(merge)?;
-        self.targets.push(target);
+        self.flow.targets.push(target);
         if let Some(join) = self.meeting_block(to)? {
             // An arm may also go straight to the merge block, past the place where they meet.
-            self.targets.pop();
-            self.targets.push(Target { label: Some(self.b.begin_block()), ..target });
+            self.flow.targets.pop();
+            self.flow.targets.push(Target { label: Some(self.b.begin_block()), ..target });
             let depth = self.b.depth();
             let next = self.diamond(header.id, condition, to, join, End::Block(merge))?;
             self.rest_of_region(depth, next, End::Block(merge))?;
@@ -547,9 +573,9 @@ impl<'a> Translator<'a> {
             self.b.end_if();
             return self.close_target(end);
         };
-        let is_long_chain = main == 1 && self.targets.len() > MAX_FOLDED_DEPTH;
+        let is_long_chain = main == 1 && self.flow.targets.len() > MAX_FOLDED_DEPTH;
         if leaves(main) || is_long_chain && self.chain_exit(to, merge, end)?.is_some() {
-            self.targets.pop();
+            self.flow.targets.pop();
             return self.jump(header.id, to[main], end);
         }
         self.arm(header.id, to[main], End::Block(merge))?;
@@ -577,17 +603,17 @@ impl<'a> Translator<'a> {
         self.b.position = Position(header.merge);
         let label = Some(self.b.begin_loop(&carried, hints));
         self.define_phis(top)?;
-        self.targets.extend([Target { label, ..exit }, top]);
+        self.flow.targets.extend([Target { label, ..exit }, top]);
         let continuing = self.new_target(next)?;
         let label = Some(self.b.begin_block());
-        self.targets.push(Target { label, ..continuing });
+        self.flow.targets.push(Target { label, ..continuing });
         let depth = self.b.depth();
         let first = self.translate_block(header, End::Block(next))?;
         self.rest_of_region(depth, first, End::Block(next))?;
         self.b.end_block();
         let first = self.close_target(End::Block(header.id))?;
         self.rest_of_region(self.b.depth(), first, End::Block(header.id))?;
-        self.targets.pop();
+        self.flow.targets.pop();
         self.b.end_loop();
         self.close_target(end)
     }

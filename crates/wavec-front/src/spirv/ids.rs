@@ -1,6 +1,7 @@
 //! What each id stands for. A value is a run of scalars in one arena, so a part of it is a subrun.
 
 use super::error::{Fault, Result, invalid, require, unsupported};
+use super::marks::Marks;
 use super::types::{Scalar, TypeId, Types};
 use super::words::Id;
 use spirv::Decoration;
@@ -24,33 +25,6 @@ pub(super) enum Def {
     NonSemanticSet,
     /// The index is the offset of the import.
     UnknownSet,
-}
-
-/// The set of decorations on an id or a member.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Marks(pub u64);
-
-impl Marks {
-    #[inline]
-    pub const fn of(decoration: Decoration) -> Marks {
-        Marks(match decoration {
-            Decoration::NonUniform => 1 << 63,
-            Decoration::PerVertexKHR => 1 << 62,
-            Decoration::NoUnsignedWrap => 1 << 61,
-            Decoration::PerPrimitiveEXT => 1 << 60,
-            _ if (decoration as u32) < 56 => 1 << decoration as u32,
-            _ => 0,
-        })
-    }
-
-    #[inline]
-    pub fn has(self, decoration: Decoration) -> bool {
-        self.0 & Marks::of(decoration).0 != 0
-    }
-
-    pub fn with(self, other: Marks) -> Marks {
-        Marks(self.0 | other.0)
-    }
 }
 
 #[derive(Clone, Copy, Default)]

@@ -5,7 +5,7 @@ use super::error::{Result, invalid, require, unsupported};
 use super::ids::not_a;
 use super::math::bits::Scalars;
 use super::math::integer::resize;
-use super::memory::consistent;
+use super::pointer::consistent;
 use super::pointer::{Pointer, Space};
 use super::types::{Class, ImageType, Kind, Scalar, TypeId};
 use super::words::{Id, Instruction};

@@ -3,7 +3,8 @@
 use super::Translator;
 use super::declarations::fast_math_flags;
 use super::error::{Result, invalid, require, unsupported};
-use super::ids::{Def, Marks, Numbers};
+use super::ids::{Def, Numbers};
+use super::marks::Marks;
 use super::math::bits::Scalars;
 use super::math::{self, Operation};
 use super::subgroup::is_subgroup_op;

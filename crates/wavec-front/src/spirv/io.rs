@@ -4,7 +4,7 @@
 use super::Translator;
 use super::built_in::as_declared;
 use super::error::{Result, invalid, past_limit, require, unsupported};
-use super::ids::Marks;
+use super::marks::Marks;
 use super::opengl::Place;
 use super::pointer::{Pointer, Space};
 use super::types::{Class, Kind, Scalar, TypeId};

@@ -1,7 +1,7 @@
 //! From word offsets to source lines, through `OpLine` or the non-semantic `DebugLine`.
 
 use super::error::SourceLine;
-use super::words::{HEADER_WORDS, Id, Instruction};
+use super::words::{Id, Instruction};
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op as Spv};
 use std::collections::HashMap;
 
@@ -21,7 +21,7 @@ impl LineTable {
         let mut debug_set = None;
         // A constant's value, or a `DebugSource`'s file.
         let mut named = HashMap::<Id, u32>::new();
-        for inst in Instruction::stream(words, HEADER_WORDS) {
+        for inst in Instruction::all(words) {
             match (inst.op(), inst.operands) {
                 (Spv::String, &[id, ..]) => drop(table.files.insert(id, inst.string(1))),
                 (Spv::Line, &[file, line, ..]) => {
@@ -61,7 +61,7 @@ pub fn embedded_texts(words: &[u32]) -> HashMap<String, String> {
     let mut strings = HashMap::<Id, String>::new();
     let mut texts = Vec::<(Id, String)>::new();
     let mut debug_set = None;
-    for inst in Instruction::stream(words, HEADER_WORDS) {
+    for inst in Instruction::all(words) {
         let mut more = String::new();
         match (inst.op(), inst.operands) {
             (Spv::Function, _) => break,

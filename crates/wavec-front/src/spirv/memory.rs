@@ -5,7 +5,7 @@ use super::error::{Result, invalid, require};
 use super::ids::{Def, Run};
 use super::image::Handle;
 use super::math::bits::{Scalars, pack, unpack};
-use super::pointer::{Pointer, Space};
+use super::pointer::{Pointer, Space, consistent};
 use super::types::{Kind, Layout, Scalar};
 use super::words::{Id, Instruction};
 use smallvec::SmallVec;
@@ -52,12 +52,6 @@ fn apply_operands<'a>(pointer: &mut Pointer, words: &'a [u32]) -> &'a [u32] {
         pointer.flags |= Flags::NON_TEMPORAL;
     }
     rest
-}
-
-/// The flags of an access, less those that contradict others.
-pub(super) fn consistent(flags: Flags, writes: bool) -> Flags {
-    let changes = writes || flags.intersects(Flags::COHERENT | Flags::VOLATILE);
-    if changes { flags - Flags::INVARIANT - Flags::READ_ONLY } else { flags }
 }
 
 impl Translator<'_> {

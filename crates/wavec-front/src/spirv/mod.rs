@@ -18,6 +18,7 @@ mod image;
 mod instruction;
 mod io;
 mod lines;
+mod marks;
 mod math;
 mod memory;
 pub mod opengl;
@@ -28,19 +29,21 @@ mod registers;
 mod subgroup;
 mod switch;
 mod synchronization;
+mod type_declarations;
 mod types;
 mod usage;
 mod variables;
 mod words;
+mod work;
 
 pub use error::{Error, ErrorKind, SourceLine};
 pub use features::SpirvFeature;
 pub use lines::{LineTable, embedded_texts};
 pub(crate) use math::{extract_field, highest_bit, insert_field, pow, sign, to_nearest_half};
+pub use words::Instruction;
 
-use error::{Fault, Result, past_limit};
-use std::collections::HashMap;
-use wavec_ir::{Builder, Flags, Function, Interface, Stage, limits};
+use error::{Result, past_limit};
+use wavec_ir::{Builder, Function, Interface, Stage, limits};
 use wavec_isa::Gpu;
 
 /// Which entry point to read, and how to specialise it.
@@ -66,11 +69,11 @@ pub struct Request<'a> {
 pub struct Reader {
     ids: ids::Ids,
     survey: usage::Survey,
-    pointers: Vec<pointer::Pointer>,
+    pointers: pointer::Pointers,
     packings: Vec<registers::Packing>,
-    targets: Vec<flow::Target>,
+    flow: flow::Flow,
     ports: io::Ports,
-    globals: Vec<u32>,
+    homes: variables::Homes,
 }
 
 impl Reader {
@@ -112,14 +115,14 @@ impl Reader {
         interface: &mut Interface,
         work: impl FnOnce(&mut Translator) -> Result<T>,
     ) -> Result<T> {
-        let Reader { ids, survey, pointers, packings, targets, ports, globals } = self;
+        let Reader { ids, survey, pointers, packings, flow, ports, homes } = self;
         ids.reset(words::id_bound(words)?);
         survey.reset();
-        pointers.clear();
+        pointers.reset();
         packings.clear();
-        targets.clear();
+        flow.reset();
         ports.reset();
-        globals.clear();
+        homes.reset();
         clear_interface(interface);
         b.start((words.len() / 4).min(1 << 16));
         let mut translator = Translator {
@@ -131,21 +134,13 @@ impl Reader {
             survey,
             pointers,
             packings,
-            targets,
+            flow,
             ports,
-            globals,
+            homes,
             entry: declarations::Entry::default(),
-            current_call: None,
-            work: 0,
-            global_usages: 0,
+            work: work::Work::default(),
             constants_end: 0,
             copied_by: 0,
-            tables: Vec::new(),
-            local_bytes: 0,
-            calls: 0,
-            wide_phis: HashMap::new(),
-            shared_layout: types::Layout::Tight,
-            variable_pointer_flags: Flags::empty(),
         };
         work(&mut translator)
     }
@@ -166,42 +161,31 @@ struct Translator<'a> {
     interface: &'a mut Interface,
     ids: &'a mut ids::Ids,
     survey: &'a mut usage::Survey,
-    pointers: &'a mut Vec<pointer::Pointer>,
+    pointers: &'a mut pointer::Pointers,
     /// By builder variable.
     packings: &'a mut Vec<registers::Packing>,
-    targets: &'a mut Vec<flow::Target>,
+    flow: &'a mut flow::Flow,
     ports: &'a mut io::Ports,
-    /// The offsets of the module's variables.
-    globals: &'a mut Vec<u32>,
+    homes: &'a mut variables::Homes,
     entry: declarations::Entry<'a>,
-    current_call: Option<flow::Call>,
-    work: u32,
-    /// The usages up to this one are of the module's variables.
-    global_usages: u32,
+    work: work::Work,
     /// The slots before this one hold the module's constants.
     constants_end: u32,
     /// The offset of a store whose work the load before it has done.
     copied_by: u32,
-    tables: Vec<variables::Table>,
-    local_bytes: u32,
-    /// How many calls have been inlined.
-    calls: u32,
-    /// By the offset of a phi with many edges: its blocks in order, each with its value.
-    wide_phis: HashMap<u32, Vec<(u32, u32)>>,
-    shared_layout: types::Layout,
-    /// The qualifiers of every buffer that a variable pointer has pointed into.
-    variable_pointer_flags: Flags,
 }
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
+    #[inline]
+    fn surveyor(&mut self) -> usage::Surveyor<'_, 'a> {
+        let Translator { words, ids, survey, b, work, .. } = self;
+        usage::Surveyor { words, ids, survey, constants: &b.function, work }
+    }
+
     fn survey_module(&mut self) -> Result<()> {
-        let first_function = self.declarations()?;
+        let (first_function, entry) = (self.declarations()?, self.entry.function);
         self.constants_end = self.ids.end();
-        self.global_usages = self.survey.usages.len() as u32 - 1;
-        self.index_functions(first_function)?;
-        self.survey_function(self.entry.function, 0)?;
-        self.survey.settle_births();
-        Ok(())
+        self.surveyor().run(first_function, entry)
     }
 
     fn module(&mut self) -> Result<()> {
@@ -219,25 +203,9 @@ impl Translator<'_> {
 
     #[inline]
     fn spend(&mut self, work: u32) -> Result<()> {
-        self.work = self.work.saturating_add(work);
-        if self.work > limits::READING_WORK || self.b.is_full() {
-            return Err(self.too_large());
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn too_large(&self) -> Fault {
         if self.b.is_full() {
-            return past_limit(limits::TOO_LARGE);
+            return Err(past_limit(limits::TOO_LARGE));
         }
-        past_limit(format_args!(
-            "with its calls inlined, the shader is past the limit of {} operations",
-            limits::READING_WORK
-        ))
+        self.work.spend(work)
     }
-}
-
-fn too_deep() -> Fault {
-    past_limit(format_args!("constructs and calls are nested more than {} deep", limits::NESTING))
 }

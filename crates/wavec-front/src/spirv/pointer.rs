@@ -2,7 +2,8 @@
 
 use super::Translator;
 use super::error::{Result, invalid, require, unsupported};
-use super::ids::{Def, Marks, Run, not_a};
+use super::ids::{Def, Run, not_a};
+use super::marks::Marks;
 use super::math::integer::resize;
 use super::types::{Class, Kind, Layout, Scalar, TypeId};
 use super::words::{Id, Instruction};
@@ -117,6 +118,33 @@ impl Pointer {
     }
 }
 
+/// The symbolic pointers, and what holds for those that have passed through a value.
+#[derive(Default)]
+pub(super) struct Pointers {
+    pub known: Vec<Pointer>,
+    /// Whether shared memory consists of blocks, which are laid out as decorated.
+    pub shares_blocks: bool,
+    /// The qualifiers of every buffer that a variable pointer has pointed into.
+    variable_flags: Flags,
+}
+
+impl Pointers {
+    pub fn reset(&mut self) {
+        self.known.clear();
+        (self.shares_blocks, self.variable_flags) = (false, Flags::empty());
+    }
+
+    fn shared_layout(&self) -> Layout {
+        if self.shares_blocks { Layout::Explicit } else { Layout::Tight }
+    }
+}
+
+/// The flags of an access, less those that contradict others.
+pub(super) fn consistent(flags: Flags, writes: bool) -> Flags {
+    let changes = writes || flags.intersects(Flags::COHERENT | Flags::VOLATILE);
+    if changes { flags - Flags::INVARIANT - Flags::READ_ONLY } else { flags }
+}
+
 fn greatest_common_divisor(a: u32, b: u32) -> u32 {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
@@ -125,13 +153,13 @@ impl Translator<'_> {
     #[inline]
     pub(super) fn known_pointer(&self, id: Id) -> Option<Pointer> {
         let entry = self.ids.used(id).ok().filter(|entry| entry.def == Def::Pointer)?;
-        Some(self.pointers[entry.index as usize])
+        Some(self.pointers.known[entry.index as usize])
     }
 
     #[inline]
     pub(super) fn define_pointer(&mut self, id: Id, ty: TypeId, pointer: Pointer) -> Result<()> {
-        self.pointers.push(pointer);
-        self.ids.define(id, Def::Pointer, ty, self.pointers.len() as u32 - 1)
+        self.pointers.known.push(pointer);
+        self.ids.define(id, Def::Pointer, ty, self.pointers.known.len() as u32 - 1)
     }
 
     #[inline]
@@ -164,7 +192,7 @@ impl Translator<'_> {
                 loose(Pointer { base, ..at(Space::Global) })
             }
             (Kind::Pointer(StorageClass::StorageBuffer), &[base, dynamic]) => {
-                let flags = self.variable_pointer_flags;
+                let flags = self.pointers.variable_flags;
                 let mut pointer = loose(Pointer { base, dynamic, flags, ..at(Space::AnyBuffer) });
                 let descriptor = &self.b.function[base];
                 if descriptor.op == Op::BufferDescriptor {
@@ -176,12 +204,14 @@ impl Translator<'_> {
                 }
                 pointer
             }
-            (Kind::Pointer(StorageClass::Workgroup), &[dynamic]) => {
-                loose(Pointer { dynamic, layout: self.shared_layout, ..at(Space::Shared) })
-            }
+            (Kind::Pointer(StorageClass::Workgroup), &[dynamic]) => loose(Pointer {
+                dynamic,
+                layout: self.pointers.shared_layout(),
+                ..at(Space::Shared)
+            }),
             (Kind::Pointer(class), &[number]) => {
                 let index = self.b.function.constant(number).and_then(|bits| bits.checked_sub(1));
-                let known = index.and_then(|index| self.pointers.get(index as usize));
+                let known = index.and_then(|index| self.pointers.known.get(index as usize));
                 *known
                     .ok_or_else(|| unsupported(format_args!("a variable pointer to {class:?}")))?
             }
@@ -190,7 +220,7 @@ impl Translator<'_> {
     }
 
     fn pointer_to_value(&mut self, ty: TypeId, index: u32) -> Result<Run> {
-        let mut pointer = self.pointers[index as usize];
+        let mut pointer = self.pointers.known[index as usize];
         let start = self.ids.end();
         let Kind::Pointer(class) = self.ids.types[ty].kind else {
             return Err(invalid("a pointer has another type"));
@@ -203,7 +233,7 @@ impl Translator<'_> {
             (StorageClass::StorageBuffer, Space::Buffer | Space::AnyBuffer) => {
                 // What is done through it later cannot be traced back.
                 self.note_use(&pointer, true, !pointer.flags.contains(Flags::READ_ONLY));
-                self.variable_pointer_flags |= pointer.flags & (Flags::COHERENT | Flags::VOLATILE);
+                self.pointers.variable_flags |= pointer.flags & (Flags::COHERENT | Flags::VOLATILE);
                 let parts = [self.buffer_descriptor(&pointer), self.whole_offset(&pointer)];
                 self.ids.slots.extend(parts);
             }
@@ -356,7 +386,7 @@ impl Translator<'_> {
                 };
                 pointer.ty = member.ty;
                 if pointer.space == Space::Members {
-                    *pointer = self.pointers[(pointer.object + index) as usize];
+                    *pointer = self.pointers.known[(pointer.object + index) as usize];
                 } else if pointer.counts_scalars() {
                     pointer.offset += member.slot;
                 } else {
@@ -464,7 +494,7 @@ impl Translator<'_> {
         let [ty, id, left, right] = inst.first()?;
         let (left, right) = (self.value(left)?, self.value(right)?);
         self.ids.types.require_alike(left.ty, right.ty)?;
-        let (ty, layout) = (self.ids.ty(ty)?, self.shared_layout);
+        let (ty, layout) = (self.ids.ty(ty)?, self.pointers.shared_layout());
         let Kind::Pointer(class) = self.ids.types[left.ty].kind else {
             return Err(invalid("the operands are not pointers"));
         };

@@ -5,7 +5,7 @@
 use super::error::{Error, ErrorKind, Fault, Result};
 use super::features::SpirvFeature;
 use super::lines::LineTable;
-use super::words::{HEADER_WORDS, Instruction};
+use super::words::Instruction;
 use spirv::{Capability, Op as Spv};
 use wavec_isa::Gpu;
 
@@ -45,7 +45,7 @@ fn unsupported_declaration(words: &[u32]) -> Option<String> {
         matches!(inst.op(), Spv::Capability | Spv::Extension | Spv::ExtInstImport)
     };
     let (mut features, mut unknown) = (Vec::new(), None);
-    for inst in Instruction::stream(words, HEADER_WORDS).take_while(is_declaration) {
+    for inst in Instruction::all(words).take_while(is_declaration) {
         match (inst.op(), inst.operands) {
             (Spv::Capability, &[number]) => match SpirvFeature::of_capability(number) {
                 Some(feature) => features.push(feature.name()),

@@ -139,7 +139,8 @@ impl Translator<'_> {
                 self.list_registers(first..first + count, list);
             }
             Space::Members => {
-                for member in &self.pointers[pointer.object as usize..][..ty.length as usize] {
+                for member in &self.pointers.known[pointer.object as usize..][..ty.length as usize]
+                {
                     self.list_pointee(member, list)?;
                 }
             }

@@ -34,7 +34,7 @@ impl Translator<'_> {
         let switch = self.gather_cases(header, inst)?;
         let exit = self.new_target(switch.merge)?;
         let label = self.b.begin_block();
-        self.targets.push(Target { label: Some(label), ..exit });
+        self.flow.targets.push(Target { label: Some(label), ..exit });
 
         // Each chain is a run of cases that fall through; the default's needs no test.
         let mut chains: Vec<Vec<&Case>> = Vec::new();
@@ -77,7 +77,7 @@ impl Translator<'_> {
         let [selector, default] = inst.first()?;
         let (selector, scalar) = self.ids.scalar(selector)?;
         let words = if scalar.bits == 64 { 3 } else { 2 };
-        let fits = inst.rest(2).is_empty() || self.case_words(inst)? == words;
+        let fits = inst.rest(2).is_empty() || self.surveyor().case_words(inst)? == words;
         require(scalar.class == Class::Int && fits, "the selector does not fit the cases")?;
         self.spend(inst.operands.len() as u32)?;
         // The default's own literals are never tested, so one entry stands for them all.
@@ -153,12 +153,12 @@ impl Translator<'_> {
                 self.b.or(runs, own)
             };
             let label = Some(self.b.begin_block());
-            self.targets.push(Target { label, ..next });
+            self.flow.targets.push(Target { label, ..next });
             self.b.begin_if(runs, Flags::empty());
             self.define_phis(entry)?;
             self.region(entry.block, End::Block(next.block))?;
             self.b.end_if();
-            self.targets.pop();
+            self.flow.targets.pop();
             self.b.end_block();
         }
         Ok(())

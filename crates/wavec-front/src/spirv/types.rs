@@ -1,16 +1,10 @@
 //! Types: how many scalars each has, and where they lie in memory.
 
-use super::Translator;
-use super::error::{Result, invalid, past_limit, require, unsupported};
-use super::ids::{Def, Marks};
-use super::words::Instruction;
-use spirv::{Decoration, Op as Spv, StorageClass};
+use super::error::{Result, invalid, require};
+use super::marks::Marks;
+use spirv::{Decoration, StorageClass};
 use std::ops::Index;
-use wavec_ir::{Dim, NumberKind, Type, limits};
-
-/// The work that a type or a member counts as, for the memory that it takes.
-const WORK_OF_DECLARING: u32 = 4;
-const MISALIGNED: &str = "an offset or a stride is not a multiple of its scalars' size";
+use wavec_ir::{Dim, Function, NumberKind, Type, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct TypeId(pub u32);
@@ -120,19 +114,19 @@ pub(super) struct TypeInfo {
     pub specialized_length: bool,
     /// The component, column, element or pointee.
     pub element: TypeId,
-    first_member: u32,
+    pub first_member: u32,
     pub marks: Marks,
     /// The number of scalars in a value.
     pub slots: u32,
     /// The number of parts at all levels, which bounds the work on a value; saturates.
     pub weight: u32,
     /// Equal for types whose values have the same scalars.
-    signature: u64,
+    pub signature: u64,
     /// By [`Layout`], as are the next two. Saturates.
     pub size: [u32; 3],
     pub stride: [u32; 3],
     pub align: [u32; 3],
-    nesting: u8,
+    pub nesting: u8,
     pub has_array: bool,
     /// Whether it holds something that has no form in memory.
     pub opaque: bool,
@@ -156,8 +150,8 @@ pub(super) struct Member {
 
 #[derive(Default)]
 pub(super) struct Types {
-    infos: Vec<TypeInfo>,
-    members: Vec<Member>,
+    pub infos: Vec<TypeInfo>,
+    pub members: Vec<Member>,
 }
 
 impl Index<TypeId> for Types {
@@ -239,7 +233,7 @@ impl Types {
         ty
     }
 
-    fn explicit_size(&self, member: &Member) -> u32 {
+    pub fn explicit_size(&self, member: &Member) -> u32 {
         let info = &self[member.ty];
         match info.kind {
             Kind::Matrix if member.marks.has(Decoration::RowMajor) => {
@@ -251,41 +245,9 @@ impl Types {
     }
 }
 
-fn mix(signature: u64, word: u64) -> u64 {
-    (signature.rotate_left(17) ^ word).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-}
-
-fn align_up(offset: u32, align: u32) -> u32 {
-    offset.checked_next_multiple_of(align.max(1)).unwrap_or(u32::MAX)
-}
-
-fn scalar_type(scalar: Scalar) -> TypeInfo {
-    let size = [scalar.bytes(), scalar.bytes(), scalar.bytes().max(4)];
-    let signature = mix(scalar.class as u64, scalar.bits.into());
-    let base = TypeInfo { kind: Kind::Scalar, scalar, rows: 1, slots: 1, ..TypeInfo::default() };
-    TypeInfo { weight: 1, signature, size, align: size, ..base }
-}
-
-fn opaque_type(kind: Kind, slots: u32) -> TypeInfo {
-    let signature = mix(100, slots.into());
-    TypeInfo { kind, slots, weight: slots, signature, opaque: true, ..TypeInfo::default() }
-}
-
-fn format_channels(format: u32) -> u8 {
-    use spirv::ImageFormat::*;
-    match spirv::ImageFormat::from_u32(format) {
-        Some(R32f | R16f | R16 | R8 | R16Snorm | R8Snorm | R32i | R16i | R8i) => 1,
-        Some(R32ui | R16ui | R8ui | R64ui | R64i) => 1,
-        Some(Rg32f | Rg16f | Rg16 | Rg8 | Rg16Snorm | Rg8Snorm | Rg32i | Rg16i | Rg8i) => 2,
-        Some(Rg32ui | Rg16ui | Rg8ui) => 2,
-        Some(R11fG11fB10f) => 3,
-        _ => 4,
-    }
-}
-
 impl TypeInfo {
     /// The hardware asks for no more than a dword.
-    fn is_aligned_at(&self, offset: u32) -> bool {
+    pub fn is_aligned_at(&self, offset: u32) -> bool {
         offset.is_multiple_of(self.align[Layout::Tight as usize].clamp(1, 4))
     }
 
@@ -298,198 +260,30 @@ impl TypeInfo {
     }
 }
 
-impl Translator<'_> {
-    pub(super) fn declare_type(&mut self, inst: Instruction) -> Result<()> {
-        let id = inst.word(0)?;
-        self.spend(WORK_OF_DECLARING * inst.operands.len() as u32)?;
-        let refused =
-            TypeInfo { length: inst.offset, weight: u32::MAX, ..opaque_type(Kind::Unsupported, 0) };
-        let mut info = match (inst.op(), inst.rest(1)) {
-            (Spv::TypeVoid | Spv::TypeFunction, _) => TypeInfo::default(),
-            (Spv::TypeBool, _) => scalar_type(Scalar::BOOL),
-            (Spv::TypeInt, &[bits @ (8 | 16 | 32 | 64), signed]) => {
-                TypeInfo { signed: signed != 0, ..scalar_type(Scalar::int(bits as u8)) }
-            }
-            (Spv::TypeFloat, &[bits @ (16 | 32 | 64)]) => {
-                scalar_type(Scalar { class: Class::Float, bits: bits as u8 })
-            }
-            (Spv::TypeVector, &[component, length @ 2..=4]) => {
-                self.repeat(Kind::Vector, component, length)?
-            }
-            (Spv::TypeMatrix, &[column, length @ 2..=4]) => {
-                self.repeat(Kind::Matrix, column, length)?
-            }
-            (Spv::TypeArray, &[element, length_id]) => {
-                let length = u32::try_from(self.constant_bits(length_id)?).unwrap_or(0);
-                require(length > 0, "an array's length must be from 1 to 4294967295")?;
-                let specialized_length = self.ids.marks(length_id).has(Decoration::SpecId);
-                TypeInfo { specialized_length, ..self.repeat(Kind::Array, element, length)? }
-            }
-            (Spv::TypeRuntimeArray, &[element]) => {
-                TypeInfo { weight: u32::MAX, ..self.repeat(Kind::RuntimeArray, element, 0)? }
-            }
-            (Spv::TypeStruct, _) => self.struct_type(inst)?,
-            (Spv::TypePointer | Spv::TypeForwardPointer, &[class, ref pointee @ ..]) => {
-                self.pointer_type(class, pointee.first().copied())?
-            }
-            (Spv::TypeSampler, _) => opaque_type(Kind::Sampler, 2),
-            (
-                Spv::TypeImage,
-                &[texel, dim @ 0..=6, _, arrayed, multisampled, sampled, format, ..],
-            ) => {
-                let image = ImageType {
-                    dim: Dim::from(u64::from(dim)),
-                    arrayed: arrayed != 0,
-                    multisampled: multisampled != 0,
-                    storage: sampled == 2,
-                    kind: self.ids.types[self.ids.ty(texel)?].number_kind(),
-                    channels: format_channels(format),
-                };
-                TypeInfo { image, ..opaque_type(Kind::Image, 2) }
-            }
-            (Spv::TypeSampledImage, &[image]) => {
-                let image = self.ids.types[self.ids.ty(image)?].image;
-                TypeInfo { image, ..opaque_type(Kind::SampledImage, 4) }
-            }
-            _ => refused,
-        };
-        if info.nesting > limits::TYPE_NESTING {
-            let most = limits::TYPE_NESTING;
-            return Err(past_limit(format_args!("types are nested more than {most} deep")));
+/// Writes constants as a local holds them.
+pub(super) fn lay_out(
+    types: &Types,
+    function: &Function,
+    ty: TypeId,
+    values: &[Value],
+    bytes: &mut [u8],
+) {
+    const LAYOUT: usize = Layout::Dwords as usize;
+    let info = &types[ty];
+    let mut part = |ty: TypeId, slot: u32, offset: u32| {
+        lay_out(types, function, ty, &values[slot as usize..], &mut bytes[offset as usize..]);
+    };
+    match info.kind {
+        Kind::Struct => types.members(ty).iter().for_each(|m| part(m.ty, m.slot, m.offset[LAYOUT])),
+        Kind::Array | Kind::Matrix => {
+            let slots = types[info.element].slots;
+            (0..info.length).for_each(|i| part(info.element, i * slots, i * info.stride[LAYOUT]));
         }
-        info.marks = self.ids.marks(id);
-        if let Some(stride) = self.ids.decoration(id, Decoration::ArrayStride) {
-            require(self.ids.types[info.element].is_aligned_at(stride), MISALIGNED)?;
-            info.stride[Layout::Explicit as usize] = stride;
-            if info.kind == Kind::Array {
-                info.size[Layout::Explicit as usize] = stride.saturating_mul(info.length);
+        _ => {
+            let size = Layout::Dwords.stored(info.scalar) as usize;
+            for (place, &value) in bytes.chunks_exact_mut(size).zip(&values[..info.rows.into()]) {
+                place.copy_from_slice(&function.constant(value).unwrap_or(0).to_le_bytes()[..size]);
             }
-        }
-        if let Ok(forward) = self.ids.ty(id) {
-            let declared = &mut self.ids.types.infos[forward.0 as usize];
-            let completes = matches!(info.kind, Kind::Pointer(_)) && declared.kind == info.kind;
-            require(completes, "a type is defined twice")?;
-            declared.element = info.element;
-            return Ok(());
-        }
-        self.ids.types.infos.push(info);
-        self.ids.define(id, Def::Type, TypeId::default(), self.ids.types.infos.len() as u32 - 1)
-    }
-
-    fn repeat(&self, kind: Kind, element: u32, length: u32) -> Result<TypeInfo> {
-        let element = self.ids.ty(element)?;
-        let part = &self.ids.types[element];
-        let rows = match (kind, part.kind) {
-            (_, Kind::Unsupported) => return Ok(*part),
-            (Kind::Vector, Kind::Scalar) => length as u8,
-            (Kind::Matrix, Kind::Vector) => part.rows,
-            (Kind::Vector | Kind::Matrix, _) => return Err(invalid("wrong component type")),
-            _ => 0,
-        };
-        Ok(TypeInfo {
-            kind,
-            rows,
-            length,
-            element,
-            stride: part.size,
-            specialized_length: false,
-            slots: part.slots.saturating_mul(length),
-            weight: part.weight.max(1).saturating_mul(length).saturating_add(1),
-            signature: mix(part.signature, length.into()),
-            size: part.size.map(|size| size.saturating_mul(length)),
-            nesting: part.nesting + 1,
-            has_array: part.has_array || rows == 0,
-            ..*part
-        })
-    }
-
-    fn pointer_type(&self, class: u32, pointee: Option<u32>) -> Result<TypeInfo> {
-        let Some(class) = StorageClass::from_u32(class) else {
-            return Err(unsupported(format_args!("storage class {class}")));
-        };
-        let kind = Kind::Pointer(class);
-        let info = match class {
-            StorageClass::PhysicalStorageBuffer => TypeInfo { kind, ..scalar_type(Scalar::I64) },
-            StorageClass::StorageBuffer => TypeInfo { signature: 1, ..opaque_type(kind, 2) },
-            _ => opaque_type(kind, 1),
-        };
-        let element = pointee.map(|id| self.ids.ty(id)).transpose()?.unwrap_or_default();
-        Ok(TypeInfo { element, ..info })
-    }
-
-    fn struct_type(&mut self, inst: Instruction) -> Result<TypeInfo> {
-        let first = self.ids.types.members.len();
-        let mut members = std::mem::take(&mut self.ids.types.members);
-        for &ty in inst.rest(1) {
-            members.push(Member { ty: self.ids.ty(ty)?, ..Member::default() });
-        }
-        for note in self.ids.notes(inst.word(0)?) {
-            let Some(index) = note.member else { continue };
-            let Some(member) = members.get_mut(first + index as usize) else {
-                return Err(invalid(format_args!(
-                    "member {index} is decorated but does not exist"
-                )));
-            };
-            member.marks = member.marks.with(Marks::of(note.decoration));
-            match note.decoration {
-                Decoration::Offset => member.offset[Layout::Explicit as usize] = note.value,
-                Decoration::MatrixStride => member.matrix_stride = note.value,
-                Decoration::BuiltIn => member.built_in = Some(note.value),
-                Decoration::Stream => member.stream = Some(note.value as u8 & 3),
-                Decoration::XfbBuffer => member.capture_buffer = Some(note.value),
-                Decoration::XfbStride => member.capture_stride = Some(note.value),
-                Decoration::Location => member.location = Some(note.value),
-                Decoration::Component => member.component = Some(note.value),
-                _ => {}
-            }
-        }
-        let mut info = TypeInfo {
-            kind: Kind::Struct,
-            length: (members.len() - first) as u32,
-            first_member: first as u32,
-            weight: 1,
-            ..TypeInfo::default()
-        };
-        let implicit = [Layout::Tight as usize, Layout::Dwords as usize];
-        for member in &mut members[first..] {
-            let part = &self.ids.types[member.ty];
-            require(part.is_aligned_at(member.offset[0] | member.matrix_stride), MISALIGNED)?;
-            member.slot = info.slots;
-            info.slots = info.slots.saturating_add(part.slots);
-            info.weight = info.weight.saturating_add(part.weight.max(1));
-            info.signature = mix(info.signature, part.signature);
-            info.nesting = info.nesting.max(part.nesting + 1);
-            info.has_array |= part.has_array;
-            info.opaque |= part.opaque;
-            let end = member.offset[0].saturating_add(self.ids.types.explicit_size(member));
-            info.size[0] = info.size[0].max(end);
-            for layout in implicit {
-                member.offset[layout] = align_up(info.size[layout], part.align[layout]);
-                info.size[layout] = member.offset[layout].saturating_add(part.size[layout]);
-                info.align[layout] = info.align[layout].max(part.align[layout]);
-            }
-        }
-        for layout in implicit {
-            info.size[layout] = align_up(info.size[layout], info.align[layout]);
-        }
-        self.ids.types.members = members;
-        Ok(info)
-    }
-
-    /// Accounts for work on a whole value of a type, which must be of a size that allows it.
-    #[inline]
-    pub(super) fn admit(&mut self, ty: TypeId) -> Result<()> {
-        let info = &self.ids.types[ty];
-        match info.kind {
-            _ if info.weight <= limits::VALUE_PARTS => self.spend(info.weight),
-            Kind::Unsupported => {
-                let declaration = Instruction::at(self.words, info.length)?;
-                Err(unsupported(format_args!("this form of {}", declaration.name())))
-            }
-            _ => Err(past_limit(format_args!(
-                "a value has no fixed size, or is past the limit of {} parts",
-                limits::VALUE_PARTS
-            ))),
         }
     }
 }

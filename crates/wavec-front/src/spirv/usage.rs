@@ -5,15 +5,15 @@
 //! construct in that run opens a child scope for each arm. One pass finds them, taking each
 //! block after all that lead to it, in whatever order the module has them.
 
-use super::Translator;
 use super::error::{Result, invalid, require, unsupported};
-use super::ids::Def;
+use super::ids::{Def, Ids};
 use super::synchronization::is_atomic;
 use super::types::{Kind, TypeId};
 use super::words::{Id, Instruction};
+use super::work::{Work, too_deep, too_much_work};
 use spirv::{GlslStd450Op as Glsl, Op as Spv, StorageClass};
 use std::ops::Range;
-use wavec_ir::limits;
+use wavec_ir::{Function, limits};
 
 /// How a variable or a pointer parameter is used.
 #[derive(Clone, Copy, Default)]
@@ -120,6 +120,8 @@ pub(super) struct Survey {
     pending: Vec<(u32, bool)>,
     /// Whether arms meet at a block that no merge instruction names, or share a scope.
     arms_meet: bool,
+    /// The usages up to this one are of the module's variables.
+    global_usages: u32,
 }
 
 #[inline]
@@ -156,7 +158,7 @@ impl Survey {
 
     /// Where arms meet early, a scope outlasts the arm that it began in, so no variable can be
     /// born there.
-    pub fn settle_births(&mut self) {
+    fn settle_births(&mut self) {
         if self.arms_meet {
             self.usages.iter_mut().for_each(|usage| usage.birth = 0);
         }
@@ -173,7 +175,7 @@ impl Survey {
     fn child_scope(&mut self, parent: u32, first_block: u32, stores: u32) -> Result<u32> {
         let depth = self.scopes[parent as usize].depth + 1;
         if depth as usize > 2 * limits::NESTING {
-            return Err(super::too_deep());
+            return Err(too_deep());
         }
         Ok(append(&mut self.scopes, Scope { parent, depth, first_block, stores }))
     }
@@ -215,9 +217,28 @@ impl Survey {
     }
 }
 
-impl<'a> Translator<'a> {
+/// Fills a [`Survey`].
+pub(super) struct Surveyor<'a, 'w> {
+    pub words: &'w [u32],
+    pub ids: &'a mut Ids,
+    pub survey: &'a mut Survey,
+    /// It holds the module's constants.
+    pub constants: &'a Function,
+    pub work: &'a mut Work,
+}
+
+impl<'a> Surveyor<'_, 'a> {
+    /// Surveys the function `entry` and its callees. The functions start at `offset`.
+    pub(super) fn run(&mut self, offset: u32, entry: Id) -> Result<()> {
+        self.survey.global_usages = self.survey.usages.len() as u32 - 1;
+        self.index_functions(offset)?;
+        self.survey_function(entry, 0)?;
+        self.survey.settle_births();
+        Ok(())
+    }
+
     /// Finds the functions and their blocks, from the first `OpFunction` on.
-    pub(super) fn index_functions(&mut self, mut offset: u32) -> Result<()> {
+    fn index_functions(&mut self, mut offset: u32) -> Result<()> {
         let (mut open, mut is_whole): (Option<Block>, _) = (None, true);
         while (offset as usize) < self.words.len() {
             let inst = Instruction::at(self.words, offset)?;
@@ -225,7 +246,7 @@ impl<'a> Translator<'a> {
             is_whole |= inst.op() == Spv::FunctionEnd;
             if shapes_blocks(inst.op()) {
                 is_whole = false;
-                self.spend(1)?;
+                self.work.spend(1)?;
                 self.index_instruction(inst, &mut open).map_err(|fault| fault.at(inst.offset))?;
             }
         }
@@ -287,13 +308,13 @@ impl<'a> Translator<'a> {
     }
 
     /// Surveys a function and those that it calls.
-    pub(super) fn survey_function(&mut self, id: Id, depth: usize) -> Result<Callee> {
+    fn survey_function(&mut self, id: Id, depth: usize) -> Result<Callee> {
         let index = self.ids.index(id, Def::Function, "function")? as usize;
         let callee = self.survey.functions[index].clone();
         match callee.progress {
             Progress::Done => return Ok(callee),
             Progress::Open => return Err(invalid("functions call each other recursively")),
-            Progress::Unseen if depth > limits::NESTING => return Err(super::too_deep()),
+            Progress::Unseen if depth > limits::NESTING => return Err(too_deep()),
             Progress::Unseen if callee.blocks.is_empty() => {
                 return Err(unsupported("a call to a function without a body"));
             }
@@ -365,7 +386,7 @@ impl<'a> Translator<'a> {
         for inst in Instruction::stream(body, block.start) {
             self.survey_instruction(inst, scope, depth).map_err(|fault| fault.at(inst.offset))?;
             if self.survey.links.len() > limits::READING_WORK as usize {
-                return Err(self.too_large());
+                return Err(too_much_work());
             }
         }
         self.survey_branch(&block, scope, function).map_err(|fault| fault.at(block.terminator))
@@ -478,10 +499,10 @@ impl<'a> Translator<'a> {
     /// Settles the rare ambiguous switch by finding the definition of its selector.
     #[cold]
     fn selector_words(&mut self, switch: Instruction) -> Result<usize> {
-        self.spend(switch.offset / 64)?;
+        self.work.spend(switch.offset / 64)?;
         let selector = switch.word(0)?;
         let before = &self.words[..switch.offset as usize];
-        let bits = Instruction::stream(before, super::words::HEADER_WORDS).find_map(|inst| {
+        let bits = Instruction::all(before).find_map(|inst| {
             let [ty, id] = inst.operands.first_chunk().copied()?;
             let declares = inst.op().is_type() || inst.op().is_annotation() || inst.opcode <= 17;
             let defines =
@@ -575,7 +596,7 @@ impl<'a> Translator<'a> {
         let mut ty = usage.pointee;
         for &index in indices.iter().take_while(|_| usage.id == base) {
             let number = self.ids.scalar(index).ok().filter(|_| self.ids.is_constant(index));
-            match number.and_then(|(value, _)| self.b.function.constant(value)) {
+            match number.and_then(|(value, _)| self.constants.constant(value)) {
                 Some(number) => ty = types.part(ty, number as u32).map_or(ty, |part| part.0),
                 None => break,
             }
@@ -587,7 +608,7 @@ impl<'a> Translator<'a> {
     /// Accounts for a walk through a function's parameters, and whatever stands among them.
     pub(super) fn spend_on_heading(&mut self, callee: &Callee) -> Result<()> {
         require(!callee.blocks.is_empty(), "the function has no body")?;
-        self.spend(
+        self.work.spend(
             self.survey.blocks[callee.blocks.start as usize].start.saturating_sub(callee.offset)
                 / 4,
         )
@@ -608,9 +629,9 @@ impl<'a> Translator<'a> {
         }
         let mut link = self.survey.lists[callee.stores as usize].last;
         while link != 0 {
-            self.spend(1)?;
+            self.work.spend(1)?;
             let (root, previous) = self.survey.links[link as usize];
-            if root <= self.global_usages {
+            if root <= self.survey.global_usages {
                 self.survey.list(root, scope);
             }
             link = previous;

@@ -5,13 +5,13 @@ use super::error::{Result, invalid, past_limit, require, unsupported};
 use super::ids::{Def, Run};
 use super::opengl::Place;
 use super::pointer::{Pointer, Space};
-use super::types::{Kind, Layout, TypeId, Types};
+use super::types::{Kind, Layout, TypeId, lay_out};
 use super::usage::Usage;
 use super::words::{Id, Instruction};
 use spirv::{Decoration, StorageClass};
 use wavec_ir::{
-    Access, ArrayLength, Barrier, Dim, Flags, Function, Local, Position, Resource, ResourceKind,
-    Scope, SystemValueKind, Value, limits,
+    Access, ArrayLength, Barrier, Dim, Flags, Local, Position, Resource, ResourceKind, Scope,
+    SystemValueKind, Value, limits,
 };
 
 /// An array with more scalars than this is never kept in registers.
@@ -20,9 +20,26 @@ const MAX_REGISTERS: u32 = 512;
 const MAX_SHARED_BYTES: u32 = 1 << 16;
 
 /// A constant array that has a local.
-pub(super) struct Table {
+struct Table {
     array: Run,
     local: u32,
+}
+
+/// The module's variables, and the locals that have been made so far.
+#[derive(Default)]
+pub(super) struct Homes {
+    /// The offsets of their declarations.
+    pub globals: Vec<u32>,
+    tables: Vec<Table>,
+    local_bytes: u32,
+}
+
+impl Homes {
+    pub fn reset(&mut self) {
+        self.globals.clear();
+        self.tables.clear();
+        self.local_bytes = 0;
+    }
 }
 
 impl Translator<'_> {
@@ -44,8 +61,8 @@ impl Translator<'_> {
 
     pub(super) fn declare_globals(&mut self) -> Result<()> {
         let mut zeroed = false;
-        for index in 0..self.globals.len() {
-            let inst = Instruction::at(self.words, self.globals[index])?;
+        for index in 0..self.homes.globals.len() {
+            let inst = Instruction::at(self.words, self.homes.globals[index])?;
             self.b.position = Position(inst.offset);
             self.declare_global(inst, &mut zeroed).map_err(|fault| fault.at(inst.offset))?;
         }
@@ -211,7 +228,7 @@ impl Translator<'_> {
         let mut pointer = Pointer::new(Space::Shared, ty, Access::UNKNOWN_OBJECT.into());
         // Blocks are laid out as decorated, and all lie over each other.
         if info.marks.has(Decoration::Block) {
-            self.shared_layout = Layout::Explicit;
+            self.pointers.shares_blocks = true;
         } else {
             let size = info.size[Layout::Tight as usize];
             let align = 1 << size.trailing_zeros().clamp(2, 4);
@@ -302,13 +319,13 @@ impl Translator<'_> {
                 return Ok(Pointer::local(ty, self.add_local(Local { bytes, initial: None })?));
             }
             if info.kind == Kind::Struct {
-                let (first, count) = (self.pointers.len(), info.length as usize);
+                let (first, count) = (self.pointers.known.len(), info.length as usize);
                 self.spend(count as u32)?;
                 let whole = Pointer::new(Space::Members, ty, first as u32);
-                self.pointers.resize(first + count, whole);
+                self.pointers.known.resize(first + count, whole);
                 for index in 0..count {
                     let member = self.ids.types.members(ty)[index].ty;
-                    self.pointers[first + index] = self.allocate(member, dynamic)?;
+                    self.pointers.known[first + index] = self.allocate(member, dynamic)?;
                 }
                 return Ok(whole);
             }
@@ -322,8 +339,8 @@ impl Translator<'_> {
             let most = limits::LOCAL_BYTES >> 20;
             return Err(past_limit(format_args!("a local array is past the limit of {most} MiB")));
         }
-        self.local_bytes += local.bytes;
-        if self.local_bytes > limits::ALL_LOCAL_BYTES
+        self.homes.local_bytes += local.bytes;
+        if self.homes.local_bytes > limits::ALL_LOCAL_BYTES
             || locals.len() >= Access::UNKNOWN_OBJECT.into()
         {
             let most = limits::ALL_LOCAL_BYTES >> 20;
@@ -343,9 +360,9 @@ impl Translator<'_> {
             return Ok(());
         }
         let bytes = info.size[Layout::Dwords as usize];
-        self.spend(self.tables.len() as u32 / 4)?;
+        self.spend(self.homes.tables.len() as u32 / 4)?;
         let same = |table: &&Table| table.array.start == array.start && table.array.ty == array.ty;
-        let local = match self.tables.iter().find(same) {
+        let local = match self.homes.tables.iter().find(same) {
             Some(table) => table.local,
             None => {
                 self.admit(array.ty)?;
@@ -353,40 +370,12 @@ impl Translator<'_> {
                 let values = self.ids.values(array);
                 lay_out(&self.ids.types, &self.b.function, array.ty, values, &mut initial);
                 let local = self.add_local(Local { bytes, initial: Some(initial) })?;
-                self.tables.push(Table { array, local });
+                self.homes.tables.push(Table { array, local });
                 local
             }
         };
         *pointer = Pointer::local(array.ty, local);
         pointer.flags |= Flags::INVARIANT;
         Ok(())
-    }
-}
-
-/// Writes constants as a local holds them.
-pub(super) fn lay_out(
-    types: &Types,
-    function: &Function,
-    ty: TypeId,
-    values: &[Value],
-    bytes: &mut [u8],
-) {
-    const LAYOUT: usize = Layout::Dwords as usize;
-    let info = &types[ty];
-    let mut part = |ty: TypeId, slot: u32, offset: u32| {
-        lay_out(types, function, ty, &values[slot as usize..], &mut bytes[offset as usize..]);
-    };
-    match info.kind {
-        Kind::Struct => types.members(ty).iter().for_each(|m| part(m.ty, m.slot, m.offset[LAYOUT])),
-        Kind::Array | Kind::Matrix => {
-            let slots = types[info.element].slots;
-            (0..info.length).for_each(|i| part(info.element, i * slots, i * info.stride[LAYOUT]));
-        }
-        _ => {
-            let size = Layout::Dwords.stored(info.scalar) as usize;
-            for (place, &value) in bytes.chunks_exact_mut(size).zip(&values[..info.rows.into()]) {
-                place.copy_from_slice(&function.constant(value).unwrap_or(0).to_le_bytes()[..size]);
-            }
-        }
     }
 }

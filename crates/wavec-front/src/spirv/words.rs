@@ -41,8 +41,9 @@ pub(super) fn id_bound(words: &[u32]) -> Result<usize> {
     Ok(bound as usize)
 }
 
+/// Unlike a parser of the whole grammar, this gives offsets and bears any damage.
 #[derive(Clone, Copy)]
-pub(super) struct Instruction<'a> {
+pub struct Instruction<'a> {
     pub offset: u32,
     pub opcode: u16,
     /// The words after the first.
@@ -51,13 +52,18 @@ pub(super) struct Instruction<'a> {
 
 impl<'a> Instruction<'a> {
     #[inline]
-    pub fn at(words: &'a [u32], offset: u32) -> Result<Self> {
+    pub(super) fn at(words: &'a [u32], offset: u32) -> Result<Self> {
         let start = offset as usize;
         let first = words.get(start).copied().unwrap_or(0);
         match words.get(start + 1..start + (first >> 16) as usize) {
             Some(operands) => Ok(Instruction { offset, opcode: first as u16, operands }),
             None => Err(invalid("an instruction is empty or cut short").at(offset)),
         }
+    }
+
+    /// The instructions of a module, up to the first malformed one.
+    pub fn all(words: &'a [u32]) -> impl Iterator<Item = Instruction<'a>> {
+        Self::stream(words, HEADER_WORDS)
     }
 
     /// The instructions from `offset` on, up to the first malformed one.
@@ -91,13 +97,13 @@ impl<'a> Instruction<'a> {
     }
 
     #[inline]
-    pub fn word(&self, index: usize) -> Result<u32> {
+    pub(super) fn word(&self, index: usize) -> Result<u32> {
         self.operands.get(index).copied().ok_or_else(|| invalid("too few operands"))
     }
 
     /// The first `N` operands.
     #[inline]
-    pub fn first<const N: usize>(&self) -> Result<[u32; N]> {
+    pub(super) fn first<const N: usize>(&self) -> Result<[u32; N]> {
         self.operands.first_chunk().copied().ok_or_else(|| invalid("too few operands"))
     }
 

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod body;
+mod channelwise;
 mod cursor;
 mod error;
 mod flow;

@@ -4,8 +4,6 @@
 macro_rules! operations {
     (@space) => { None };
     (@space $space:ident) => { Some(Space::$space) };
-    (@fields) => { None };
-    (@fields $immediate:ident) => { Some(<crate::$immediate as Fields>::FIELDS) };
     ($(
         $(#[$family_doc:meta])* $family:ident($members:ident) {$(
             $(#[$doc:meta])* $op:ident $name:literal $operands:tt -> $result:ident:
@@ -33,6 +31,12 @@ macro_rules! operations {
             }
         )*
 
+        /// By operation, the fields of its immediate if that has a type. The text form expands it.
+        macro_rules! immediate_fields {
+            () => { &[$($(&[$(<$immediate as Fields>::FIELDS)?],)*)*] };
+        }
+        pub(crate) use immediate_fields;
+
         impl Op {
             pub const ALL: &[Op] = &[$($(Op::$op,)*)*];
 
@@ -47,11 +51,6 @@ macro_rules! operations {
                 gpus: Gpus::$gpus,
                 space: operations!(@space $($space)?),
             },)*)*];
-
-            /// The fields of the immediate, lowest first, if it has a type.
-            pub(crate) fn fields(self) -> Option<&'static [FieldInfo]> {
-                match self { $($(Op::$op => operations!(@fields $($immediate)?),)*)* }
-            }
 
             #[inline(always)]
             pub const fn family(self) -> Family {

@@ -9,7 +9,6 @@
 //! match without a catch-all, so the compiler lists the places that a new row needs.
 
 use super::row::{Class, Gpus, Row, Shape, Space, Variation};
-use crate::immediate::{FieldInfo, Fields};
 
 operations! {
     /// Markers, breaks and phis. `Function` has the accessors for the links between markers.

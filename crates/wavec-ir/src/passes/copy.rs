@@ -1,12 +1,7 @@
-//! Copies the live instructions as they are, but for merged accesses and for the rewrites that need
-//! use counts. Only what those may have changed goes through the builder's rewrites, which makes
-//! this much cheaper than a rebuild.
+//! Copies instructions as they are. Only what a pass may have changed goes through the builder's
+//! rewrites, which makes this much cheaper than a rebuild.
 
-use super::factor::{factor_selection, join_comparisons};
-use super::memory::Merge;
-use super::sums::regroup;
-use crate::analysis::Uses;
-use crate::{Builder, Class, Function, Op, Value};
+use crate::{Builder, Function, Op, Value};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
@@ -36,42 +31,8 @@ impl Copier<'_> {
         self.source.args(old).iter().map(|&operand| self.get(operand)).collect()
     }
 
-    /// Returns whether a branch has become constant, after which the function must be rebuilt.
-    pub fn run(&mut self, uses: &Uses, merge: &mut Merge) -> bool {
-        let source = self.source;
-        self.b.start(0);
-        self.b.function.inherit(source);
-        self.map.clear();
-        let mut has_constant_branch = false;
-        for (at, inst) in source.values().zip(&source.insts) {
-            self.b.position = source.positions[at.index()];
-            if !uses.is_live(at) {
-                self.map.push(Copied::NOTHING);
-                continue;
-            }
-            let replaced = match inst.op {
-                Op::FAdd => regroup(self, uses, at),
-                Op::And | Op::Or => join_comparisons(self, uses, inst),
-                Op::Select => factor_selection(self, uses, inst),
-                _ if inst.is_pure() => None,
-                op if op.class() == Class::Structure => {
-                    if matches!(op, Op::If | Op::Break) {
-                        let condition = self.map[inst.args[0].index()];
-                        has_constant_branch |=
-                            condition.is_fresh && self.b.function[condition.value].is_constant();
-                    }
-                    Some(self.structure(at))
-                }
-                _ => merge.replace(self, at),
-            };
-            let copied = replaced.unwrap_or_else(|| self.instruction(at));
-            self.map.push(copied);
-        }
-        has_constant_branch
-    }
-
     #[inline]
-    fn instruction(&mut self, old: Value) -> Copied {
+    pub fn instruction(&mut self, old: Value) -> Copied {
         let mut inst = self.source[old];
         let Some(count) = inst.op.arity() else {
             let operands = self.operands(old);
@@ -96,7 +57,7 @@ impl Copier<'_> {
     }
 
     /// The links of a construct, and the back edges of a loop, are filled in at its end.
-    fn structure(&mut self, old: Value) -> Copied {
+    pub fn structure(&mut self, old: Value) -> Copied {
         let source = self.source;
         let mut inst = source[old];
         self.b.forget_values();

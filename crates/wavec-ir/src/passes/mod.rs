@@ -1,5 +1,6 @@
 //! The optimisations that look beyond one instruction. Each is skipped if it has nothing to do.
 
+mod combine;
 mod copy;
 mod discards;
 mod factor;
@@ -62,7 +63,7 @@ impl Optimizer {
         uses.compute(function);
         self.merge.plan(function, uses, robust, b.exact_loads);
         let mut copier = copy::Copier { source: function, b, map: &mut self.copied };
-        let must_rebuild = copier.run(uses, &mut self.merge);
+        let must_rebuild = combine::run(&mut copier, uses, &mut self.merge);
         b.finish(function);
         if must_rebuild {
             let Ok(()) = Rebuild::new(function, b, &mut self.buffers).run(&mut ());

@@ -44,5 +44,6 @@ const COMPARISONS: [&str; 16] = [
 fn fields(op: Op) -> &'static [FieldInfo] {
     const INDEX: &[FieldInfo] =
         &[FieldInfo { name: "index", width: 32, spelling: Spelling::Unsigned }];
-    op.fields().unwrap_or(INDEX)
+    const TYPED: &[&[&[FieldInfo]]] = crate::op::immediate_fields!();
+    TYPED[op as usize].first().unwrap_or(&INDEX)
 }

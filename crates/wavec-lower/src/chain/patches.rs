@@ -55,7 +55,7 @@ pub fn all_levels() -> impl Iterator<Item = Io> {
     level_components(&[0, 1, 2, 3], &[0, 1])
 }
 
-pub fn is_level(io: Io) -> bool {
+pub fn is_tessellation_level(io: Io) -> bool {
     matches!(io.semantic, Semantic::TessLevelOuter | Semantic::TessLevelInner)
 }
 
@@ -236,7 +236,7 @@ impl Patches {
         let read_back = accesses(function, Op::LoadStageOutput)?.map(|load| Io::from(load.imm));
         for io in read_back.chain(self.levels().filter(|_| self.writes_factors).collect::<Vec<_>>())
         {
-            if !(self.keeps_levels_in_registers && is_level(io)) {
+            if !(self.keeps_levels_in_registers && is_tessellation_level(io)) {
                 self.kept.add(io);
             }
         }
@@ -340,13 +340,15 @@ fn levels_need_no_sharing(function: &Function) -> bool {
         match inst.op {
             Op::If if is_first(inst.args[0]) => guarded = guarded.max(function.else_of(at)),
             Op::Loop => looping = looping.max(function.end_of(at)),
-            Op::StoreStageOutput if is_level(inst.imm.into()) => {
+            Op::StoreStageOutput if is_tessellation_level(inst.imm.into()) => {
                 if at < looping || (at < nested && at >= guarded) {
                     return false;
                 }
                 first_stores |= at < guarded;
             }
-            Op::LoadStageOutput if is_level(inst.imm.into()) => others_load |= at >= guarded,
+            Op::LoadStageOutput if is_tessellation_level(inst.imm.into()) => {
+                others_load |= at >= guarded
+            }
             _ => {}
         }
     }

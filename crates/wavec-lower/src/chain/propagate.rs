@@ -10,10 +10,10 @@ use wavec_ir::{
     Builder, Function, Inst, Io, Op, Rebuild, RebuildBuffers, Rewrite, Semantic, Stage, Type, Value,
 };
 
-use super::patches::is_level;
+use super::patches::is_tessellation_level;
 use super::{Handover, PATCH_KEYS, key_of};
 use crate::ShaderMut;
-use crate::stage::is_captured;
+use crate::capture_layout::is_captured;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Output {
@@ -128,7 +128,8 @@ pub fn simplify_handovers(
         }
         for inst in function.insts.iter_mut().filter(|inst| is_store(inst)) {
             let io = Io::from(inst.imm);
-            let is_for_hardware = is_level(io) || (is_last && io.semantic != Semantic::Location);
+            let is_for_hardware =
+                is_tessellation_level(io) || (is_last && io.semantic != Semantic::Location);
             let is_unread = key_of(io).is_some() && !targets(io).any(|key| read.has(key));
             if is_unread && !is_for_hardware && !(is_last && is_captured(interface, io)) {
                 *inst = Inst::new(Op::Nop, Type::VOID, &[]);

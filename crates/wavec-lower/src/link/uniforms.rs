@@ -15,8 +15,8 @@ use wavec_ir::{
 };
 
 use crate::ShaderMut;
-use crate::chain::Shader;
-use crate::stage::targets;
+use crate::shader::Shader;
+use crate::shader::targets;
 
 /// A dword of a load from a fixed place.
 #[derive(Clone, Copy, PartialEq)]

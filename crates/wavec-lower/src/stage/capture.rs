@@ -1,4 +1,4 @@
-//! Transform feedback: the checks of its layout, the stores of one vertex, and the legacy way.
+//! Transform feedback: the stores of one vertex, and the legacy way.
 //!
 //! In the hardware vertex stage, each corner of each primitive has a lane of its own, and the
 //! hardware says how many of those fit the buffers and where they go. GFX10 takes this way too.
@@ -8,73 +8,20 @@ mod ngg;
 pub use ngg::Batch;
 
 use wavec_abi::Ring;
-use wavec_ir::{
-    Builder, CAPTURE_BUFFERS, Capture, Compare, Flags, Inst, Interface, Io, Op, Stage, Type, Value,
-};
+use wavec_ir::{Builder, Compare, Flags, Inst, Io, Op, Type, Value};
 use wavec_isa::registers::{
     spi_shader_pgm_rsrc2_vs as rsrc2, vgt_strmout_buffer_config, vgt_strmout_vtx_stride_0,
 };
 
-use super::geometry::is_same_output;
 use super::handover::{dword, offset};
 use super::{end_if, widen_float};
+use crate::capture_layout::{Target, targets};
 use crate::hardware_stage::SystemSgpr;
 use crate::lowering::Lowering;
-use crate::{ErrorKind, Result};
+use crate::shader::is_same_output;
 
-/// What `VGT_STRMOUT_VTX_STRIDE` can hold.
-const MAX_STRIDE: u32 = 4 * 1023;
 /// From one buffer's registers to the next one's.
 const REGISTERS_PER_BUFFER: u32 = 4;
-
-/// One of the buffers that a shader writes.
-#[derive(Clone, Copy)]
-struct Target {
-    buffer: u32,
-    stream: u8,
-    stride: u32,
-}
-
-fn targets(interface: &Interface) -> impl Iterator<Item = Target> {
-    (0..).zip(interface.capture_strides).filter_map(|(buffer, stride)| {
-        let first =
-            interface.captures.iter().find(|capture| u32::from(capture.buffer) == buffer)?;
-        Some(Target { buffer, stream: first.io.stream, stride })
-    })
-}
-
-pub fn is_captured(interface: &Interface, io: Io) -> bool {
-    interface.captures.iter().any(|capture| is_same_output(capture.io, io))
-}
-
-/// `interface` is that of the last stage before the rasteriser.
-pub fn check_captures(interface: &Interface) -> Result<()> {
-    for &Capture { io, buffer, offset } in &interface.captures {
-        let Some(target) = targets(interface).find(|target| target.buffer == buffer.into()) else {
-            let message = format!("transform feedback has {CAPTURE_BUFFERS} buffers");
-            return Err(ErrorKind::InvalidShader.because(message));
-        };
-        let stride = target.stride;
-        let flaw = match () {
-            _ if (offset | stride) % 4 != 0 => "an offset or a stride that is no multiple of 4",
-            _ if offset >= stride => "an output past its stride",
-            _ if io.stream != target.stream => "outputs of two streams",
-            _ if io.stream != 0 && interface.stage != Stage::Geometry => {
-                "a stream that only a geometry shader has"
-            }
-            _ if stride > MAX_STRIDE => {
-                let message = format!(
-                    "a transform feedback stride of {stride} is past the hardware's {MAX_STRIDE}"
-                );
-                return Err(ErrorKind::MissingHardware.because(message));
-            }
-            _ => continue,
-        };
-        let message = format!("transform feedback buffer {buffer} has {flaw}");
-        return Err(ErrorKind::InvalidShader.because(message));
-    }
-    Ok(())
-}
 
 impl Lowering<'_> {
     /// Writes the `outputs` that belong in a buffer, to the vertex number `vertex` from `start` on.

@@ -1,14 +1,11 @@
 //! A geometry shader's inputs and the vertices that it emits, whichever hardware stage runs it.
 
-mod emitted;
 mod legacy;
-
-pub use emitted::{Emitted, Stream, is_same_output};
 
 use smallvec::SmallVec;
 use wavec_abi::{Ring, Topology};
 use wavec_ir::{
-    Builder, Compare, Flags, Io, Op, Primitives, Rebuild, SystemValueKind as Kind, Value, Var,
+    Builder, Compare, Flags, Io, Op, Primitives, Rebuild, SystemValueKind as Kind, Value,
 };
 use wavec_isa::registers::*;
 use wavec_isa::{Feature, Generation, Quirk};
@@ -16,22 +13,14 @@ use wavec_isa::{Feature, Generation, Quirk};
 use super::handover::{RING_DWORD_STRIDE, dword, load_input, offset};
 use super::{end_if, widen_float};
 use crate::chain::exceeds_ngg_group;
+use crate::emitted::Emitted;
 use crate::hardware_stage::{HardwareStage, VertexVgpr};
 use crate::lowering::Lowering;
+use crate::stage_values::Emitter;
 use crate::{ErrorKind, Result};
 
 const MAX_VERTICES: u32 = 256;
 const MAX_INVOCATIONS: u32 = 32;
-
-/// What a geometry shader has emitted to one stream so far.
-#[derive(Clone, Copy)]
-pub struct Emitter {
-    pub vertices: Var,
-    /// Those since the last cut.
-    pub in_strip: Var,
-    /// Where this invocation's vertices go, in LDS or in the ring.
-    start: Value,
-}
 
 impl Lowering<'_> {
     /// Plans what the vertices hold. Returns the primitives, with no more vertices than it can emit.
@@ -74,18 +63,18 @@ impl Lowering<'_> {
         let zero = r.b.u32(0);
         for &start in starts {
             let [vertices, in_strip] = [zero; 2].map(|zero| r.b.declare_with(zero));
-            self.emitters.push(Emitter { vertices, in_strip, start });
+            self.values.emitters.push(Emitter { vertices, in_strip, start });
         }
         self.body(r)?;
         self.outputs.clear();
-        Ok(self.emitters.drain(..).map(|emitter| r.b.get(emitter.vertices)).collect())
+        Ok(self.values.emitters.drain(..).map(|emitter| r.b.get(emitter.vertices)).collect())
     }
 
     /// A stream that nothing takes, and a vertex past the declared number, are dropped.
     pub fn emit_vertex(&mut self, b: &mut Builder, number: u64) {
         let outputs = std::mem::take(self.outputs);
         let Some(at) = self.linkage.emitted.find(number) else { return };
-        let (emitter, stream) = (self.emitters[at], &self.linkage.emitted.streams[at]);
+        let (emitter, stream) = (self.values.emitters[at], &self.linkage.emitted.streams[at]);
         let (count, limit) =
             (b.get(emitter.vertices), b.u32(self.interface.primitives.output_vertices));
         let fits =
@@ -108,7 +97,7 @@ impl Lowering<'_> {
     pub fn end_primitive(&mut self, b: &mut Builder, number: u64) {
         let Some(at) = self.linkage.emitted.find(number) else { return };
         let zero = b.u32(0);
-        b.set(self.emitters[at].in_strip, zero);
+        b.set(self.values.emitters[at].in_strip, zero);
         if self.arguments.stage != HardwareStage::Ngg && self.interface.primitives.corners > 1 {
             self.cut_strip(b, number);
         }

@@ -3,6 +3,7 @@
 use wavec_isa::Generation;
 use wavec_isa::registers::*;
 
+use crate::engine::set_workgroup_limits;
 use crate::lowering::Lowering;
 
 /// The most that an NGG workgroup takes and gives.
@@ -40,16 +41,4 @@ impl Lowering<'_> {
             registers.set_flag(ge_cntl::DIS_PG_SIZE_ADJUST_FOR_STRIP, is_gfx12);
         }
     }
-}
-
-/// Sets the input of an NGG or merged geometry workgroup, on GFX9 and GFX10.
-pub fn set_workgroup_limits(
-    registers: &mut RegisterValues,
-    vertices: u32,
-    primitives: u32,
-    invocations: u32,
-) {
-    registers.set(vgt_gs_onchip_cntl::ES_VERTS_PER_SUBGRP, vertices);
-    registers.set(vgt_gs_onchip_cntl::GS_PRIMS_PER_SUBGRP, primitives);
-    registers.set(vgt_gs_onchip_cntl::GS_INST_PRIMS_IN_SUBGRP, primitives * invocations);
 }

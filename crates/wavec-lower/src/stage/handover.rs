@@ -2,16 +2,16 @@
 
 use wavec_abi::Ring;
 use wavec_ir::{
-    Access, Barrier, Builder, Compare, Flags, Inst, Op, Rebuild, Scope, Stage, Type, Value,
+    Access, Barrier, Builder, Compare, Flags, Inst, Io, Op, Rebuild, Scope, Stage, Type, Value,
 };
 use wavec_isa::{Feature, Quirk};
 
-use super::geometry::is_same_output;
 use super::{begin_lanes, end_if};
 use crate::Result;
 use crate::chain::{Handover, Patches};
 use crate::hardware_stage::{HardwareStage, SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
+use crate::shader::is_same_output;
 
 /// In the ring that feeds a legacy geometry shader, a wave keeps each dword of its lanes together.
 pub const RING_DWORD_STRIDE: u32 = 4 * 64;
@@ -83,6 +83,15 @@ pub fn begin_where(b: &mut Builder, value: Value, compare: Compare, constant: u3
     b.begin_if(holds, Flags::KEEP);
 }
 
+/// A component of a patch or of one of its vertices.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub io: Io,
+    pub vertex: Value,
+    /// Added to the location.
+    pub locations: Value,
+}
+
 impl Lowering<'_> {
     /// The first half of a merged shader. If the second runs in the same lanes, its `if` stays open.
     pub fn merged_feeder(
@@ -139,7 +148,7 @@ impl Lowering<'_> {
         };
         for &(io, value) in self.outputs.iter() {
             let value = as_dword(b, value);
-            self.forwarded.push((io, value));
+            self.values.forwarded.push((io, value));
             let Some((_, place)) = handover.place(io) else { continue };
             match ring {
                 Some(ring) => {
@@ -210,11 +219,12 @@ impl Lowering<'_> {
             (Stage::TessellationControl, Some(patches))
                 if inst.op == Op::LoadStageInput && patches.is_forwarded(r.source, inst) =>
             {
-                let output = self.forwarded.iter().rfind(|output| is_same_output(output.0, io));
+                let output =
+                    self.values.forwarded.iter().rfind(|output| is_same_output(output.0, io));
                 output.map(|&(_, value)| value)
             }
             (_, Some(patches)) => {
-                let place = super::tessellation::Place { io, vertex, locations };
+                let place = Place { io, vertex, locations };
                 self.patch_io(r.b, &patches, inst.op, place, operands.get(2).copied())
             }
             _ => None,

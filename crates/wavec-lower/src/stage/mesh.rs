@@ -9,8 +9,6 @@ mod export;
 mod layout;
 mod outputs;
 
-pub use layout::targets;
-
 use smallvec::SmallVec;
 use wavec_abi::Parameter;
 use wavec_ir::{
@@ -97,7 +95,7 @@ impl Lowering<'_> {
         mesh.clear_outputs(r.b, size);
         begin_if_below(r.b, wave, own_waves, waves);
         begin_if_below(r.b, index, invocations, own_waves * lanes);
-        mesh.lowering.place_locals(r)?;
+        mesh.lowering.locals.place(r, mesh.lowering.survey)?;
         r.run(&mut mesh).map_err(|error| Error { position: r.b.position, ..error })?;
         r.b.float_flags = Flags::empty();
         r.b.end_if();

@@ -11,11 +11,11 @@ use wavec_isa::{Generation, Quirk};
 
 use super::capture::Batch;
 use super::end_if;
-use super::geometry::{Emitted, Stream};
 use super::group::NggGroup;
 use super::handover::{load_dword, meet, offset, store_dword};
 use super::ngg::{export_primitive, request_allocation};
 use crate::chain::odd_stride;
+use crate::emitted::{Emitted, Stream};
 use crate::hardware_stage::SystemSgpr;
 use crate::lowering::Lowering;
 use crate::{ErrorKind, Result};

@@ -3,13 +3,13 @@
 use wavec_ir::{Builder, Io, Rebuild, Semantic, Stage, Type, Value, Var};
 use wavec_isa::Quirk;
 
-use super::geometry::is_same_output;
 use super::handover::as_dword;
 use super::pixel_output::extend;
 use super::{begin_lanes, end_if, widen_float};
 use crate::chain::Handover;
 use crate::hardware_stage::{HardwareStage, SystemSgpr};
 use crate::lowering::Lowering;
+use crate::shader::is_same_output;
 use crate::signature::{
     Attributes, EpilogKey, FEEDER_VGPRS, LOCATIONS, PIXEL_OUTPUTS, output_vgpr, pixel_output,
 };
@@ -26,7 +26,7 @@ impl Lowering<'_> {
         self.leave_from_first_lanes(r, |this, r| {
             this.fetch_attributes(r.b, attributes)?;
             let fetched =
-                attributes.each().map(|(at, component)| this.vertex_inputs[at][component]);
+                attributes.each().map(|(at, component)| this.values.vertex_inputs[at][component]);
             Ok((first..).zip(fetched).collect())
         })
     }
@@ -37,12 +37,12 @@ impl Lowering<'_> {
 
     /// The other side of [`Self::prolog`].
     pub(super) fn take_attributes(&mut self, b: &mut Builder, attributes: Attributes) {
-        self.vertex_inputs.resize(LOCATIONS as usize, [Value::NONE; 4]);
+        self.values.vertex_inputs.resize(LOCATIONS as usize, [Value::NONE; 4]);
         for (vgpr, (location, component)) in (self.first_attribute_vgpr()..).zip(attributes.each())
         {
-            self.vertex_inputs[location][component] = self.arguments.left_vgpr(b, vgpr);
+            self.values.vertex_inputs[location][component] = self.arguments.left_vgpr(b, vgpr);
         }
-        self.attributes = attributes;
+        self.exchange.attributes = attributes;
     }
 
     /// The first half of a merged shader. Returns the size of the workgroup.
@@ -79,7 +79,7 @@ impl Lowering<'_> {
         work: impl FnOnce(&mut Self, &mut Rebuild) -> Result<Vec<(u8, Value)>>,
     ) -> Result<u32> {
         if !self.arguments.is_merged() {
-            self.left = work(self, r)?;
+            self.exchange.left = work(self, r)?;
             return Ok(self.target.wave_size.lanes());
         }
         self.arguments.may_be_shifted =
@@ -91,10 +91,10 @@ impl Lowering<'_> {
         let left = work(self, r)?;
         left.iter().for_each(|&(vgpr, value)| r.b.set(vgprs[usize::from(vgpr)], value));
         end_if(r.b);
-        self.left =
+        self.exchange.left =
             left.iter().map(|&(vgpr, _)| (vgpr, r.b.get(vgprs[usize::from(vgpr)]))).collect();
-        self.left.sort_unstable_by_key(|left| left.0);
-        self.left.dedup();
+        self.exchange.left.sort_unstable_by_key(|left| left.0);
+        self.exchange.left.dedup();
         Ok(ANY_WORKGROUP)
     }
 
@@ -113,11 +113,11 @@ impl Lowering<'_> {
                 continue;
             };
             let value = extend(b, io, value);
-            self.left.push((self.left.len() as u8, widen_float(b, value)));
+            self.exchange.left.push((self.exchange.left.len() as u8, widen_float(b, value)));
             outputs |= 1 << number;
         }
         let (interface, facts) = (self.interface, self.survey.facts);
-        self.epilog = Some(EpilogKey {
+        self.exchange.epilog = Some(EpilogKey {
             outputs,
             discards: facts.discards,
             writes_memory: facts.writes_memory,

@@ -17,17 +17,6 @@ use crate::lowering::Lowering;
 /// The value of `SPI_BARYC_CNTL.POS_FLOAT_LOCATION` that puts the position at the sample.
 const POSITION_AT_SAMPLE: u32 = 2;
 
-/// Values that are right only while every lane of a quad is active.
-#[derive(Default)]
-pub struct PixelPrologue {
-    is_helper: Option<Value>,
-    /// Where the hardware's needs a correction.
-    depth: Option<Value>,
-    /// For smooth and for linear inputs: the planes of the barycentrics, each as its value at the
-    /// pixel's centre and its slopes along X and Y.
-    planes: [Vec<[Value; 3]>; 2],
-}
-
 /// Vulkan's standard sample locations, in sixteenths of a pixel: X and Y, a nibble for each sample.
 fn sample_locations(samples: u32) -> [u32; 2] {
     match samples {
@@ -52,13 +41,14 @@ impl Lowering<'_> {
             self.require(Feature::PostDepthCoverage, "post-depth coverage")?;
         }
         if self.survey.facts.reads(Kind::HelperAtStart) {
-            self.prologue.is_helper = Some(r.b.emit(Inst::new(Op::IsHelper, Type::BOOL, &[])));
+            self.values.prologue.is_helper =
+                Some(r.b.emit(Inst::new(Op::IsHelper, Type::BOOL, &[])));
         }
         if self.survey.facts.reads_depth
             && self.state.coarse_shading == Some(true)
             && self.has_quirk(Quirk::CoarseDepthOffCentre)
         {
-            self.prologue.depth = Some(self.centered_depth(r.b));
+            self.values.prologue.depth = Some(self.centered_depth(r.b));
         }
         for linear in [false, true] {
             if self.survey.facts.interpolates_elsewhere[usize::from(linear)] {
@@ -70,7 +60,7 @@ impl Lowering<'_> {
                     let [x, y] = [Derivative::FineX, Derivative::FineY].map(|along| {
                         r.b.emit(Inst::new(Op::Derivative, Type::B32, &[center]).with_imm(along))
                     });
-                    self.prologue.planes[usize::from(linear)].push([center, x, y]);
+                    self.values.prologue.planes[usize::from(linear)].push([center, x, y]);
                 }
             }
         }
@@ -131,7 +121,7 @@ impl Lowering<'_> {
             }
         };
         let primitive = self.arguments.sgpr(r.b, SystemSgpr::PrimitiveMask);
-        let load = if slot_kind(io).varies() && !self.linkage.is_level(io) {
+        let load = if slot_kind(io).varies() && !self.linkage.is_flat(io) {
             let [i, j] = self.barycentrics_of(r, old);
             Inst::new(Op::Interpolate, Type::B32, &[i, j, primitive])
         } else {
@@ -193,7 +183,8 @@ impl Lowering<'_> {
 
     fn barycentrics_at(&self, b: &mut Builder, linear: bool, [x, y]: [Value; 2]) -> [Value; 2] {
         let at_offset = |b: &mut Builder, plane: usize| {
-            let [center, slope_x, slope_y] = self.prologue.planes[usize::from(linear)][plane];
+            let [center, slope_x, slope_y] =
+                self.values.prologue.planes[usize::from(linear)][plane];
             let moved = b.float_op(Op::FFma, &[slope_x, x, center]);
             b.float_op(Op::FFma, &[slope_y, y, moved])
         };
@@ -247,7 +238,7 @@ impl Lowering<'_> {
                 let coordinate = self.arguments.pixel_vgpr(b, position, 0);
                 match component {
                     0 | 1 => self.window_coordinate(b, component, coordinate),
-                    2 => self.prologue.depth.unwrap_or(coordinate),
+                    2 => self.values.prologue.depth.unwrap_or(coordinate),
                     _ => b.float_op(Op::FRcp, &[coordinate]),
                 }
             }
@@ -255,7 +246,7 @@ impl Lowering<'_> {
                 let (sign, zero) = (self.arguments.pixel_vgpr(b, FRONT_FACE_ENA, 0), b.f32(0.0));
                 b.fcmp(Compare::GT, sign, zero)
             }
-            Kind::HelperAtStart => self.prologue.is_helper?,
+            Kind::HelperAtStart => self.values.prologue.is_helper?,
             Kind::SampleId => self.ancillary(b, 8, 4),
             Kind::SamplePosition => {
                 let coordinate = self.arguments.pixel_vgpr(b, position, 0);

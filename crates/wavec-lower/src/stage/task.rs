@@ -34,7 +34,7 @@ impl Lowering<'_> {
     pub fn task_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
         let invocations = self.set_workgroup_registers()?;
         self.workgroup_counts(r.b);
-        self.place_locals(r)?;
+        self.locals.place(r, self.survey)?;
         r.run(&mut TaskBody(self)).map_err(|error| Error { position: r.b.position, ..error })?;
         Ok(invocations)
     }

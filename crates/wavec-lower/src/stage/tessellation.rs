@@ -15,7 +15,7 @@ use wavec_isa::registers::vgt_ls_hs_config;
 
 use super::end_if;
 use super::handover::{
-    LDS_BARRIER, begin_where, dword, load_dword, load_input, offset, store_dword,
+    LDS_BARRIER, Place, begin_where, dword, load_dword, load_input, offset, store_dword,
 };
 use crate::Result;
 use crate::chain::{Patches, all_levels};
@@ -26,21 +26,12 @@ use crate::lowering::Lowering;
 const FACTOR_HEADER: u32 = 0x8000_0000;
 const SLOT_BYTES: u32 = 16;
 
-/// A component of a patch or of one of its vertices.
-#[derive(Clone, Copy)]
-pub struct Place {
-    pub io: Io,
-    pub vertex: Value,
-    /// Added to the location.
-    pub locations: Value,
-}
-
 impl Lowering<'_> {
     /// Returns the size of the workgroup.
     pub fn hull_shader(&mut self, r: &mut Rebuild, patches: &Patches) -> Result<u32> {
         self.second_half(r, |this, r| {
             if patches.keeps_levels_in_registers {
-                this.levels = all_levels().map(|io| (io, r.b.declare(Type::B32))).collect();
+                this.values.levels = all_levels().map(|io| (io, r.b.declare(Type::B32))).collect();
             }
             this.body(r)?;
             if patches.writes_factors {
@@ -130,7 +121,7 @@ impl Lowering<'_> {
             return Some(load_input(b, start, 4 * index));
         }
         let is_it = |level: &Io| (level.semantic, level.component) == (io.semantic, io.component);
-        match (self.levels.iter().find(|level| is_it(&level.0)), data) {
+        match (self.values.levels.iter().find(|level| is_it(&level.0)), data) {
             (Some(&(_, variable)), Some(data)) => b.set(variable, data),
             (Some(&(_, variable)), None) => return Some(b.get(variable)),
             _ => {}

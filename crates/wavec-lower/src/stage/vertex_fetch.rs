@@ -52,8 +52,8 @@ impl Lowering<'_> {
                     [0, 0, 0, if is_integer { 1 } else { 1f32.to_bits() }].map(|bits| b.u32(bits))
                 }
             };
-            self.vertex_inputs.resize(location, [Value::NONE; 4]);
-            self.vertex_inputs.push(components);
+            self.values.vertex_inputs.resize(location, [Value::NONE; 4]);
+            self.values.vertex_inputs.push(components);
         }
         let since = ids.instance.0.next().0..b.function.end().0;
         if since.map(Value).any(|user| b.function.args(user).contains(&ids.instance.0)) {
@@ -63,7 +63,7 @@ impl Lowering<'_> {
     }
 
     pub fn vertex_input(&mut self, b: &mut Builder, io: Io) -> Value {
-        let value = self.vertex_inputs[usize::from(io.location)][usize::from(io.component)];
+        let value = self.values.vertex_inputs[usize::from(io.location)][usize::from(io.component)];
         narrow_input(b, io, value)
     }
 

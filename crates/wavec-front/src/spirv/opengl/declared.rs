@@ -4,8 +4,8 @@ use super::program::{NumberType, ScalarType};
 use crate::spirv::Translator;
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::pointer::Space;
+use crate::spirv::types::lay_out;
 use crate::spirv::types::{Class, Kind, Layout, TypeId};
-use crate::spirv::variables::lay_out;
 use crate::spirv::words::{HEADER_WORDS, Id, Instruction};
 use spirv::{Decoration, Op as Spv, StorageClass};
 use std::collections::BTreeMap;
@@ -132,8 +132,8 @@ impl Translator<'_> {
     pub(in crate::spirv) fn list_variables(&mut self) -> Result<Declarations> {
         self.survey_module()?;
         let (names, mut variables) = (self.names()?, Vec::new());
-        for index in 0..self.globals.len() {
-            let inst = Instruction::at(self.words, self.globals[index])?;
+        for index in 0..self.homes.globals.len() {
+            let inst = Instruction::at(self.words, self.homes.globals[index])?;
             variables.extend(self.variable(inst, &names).map_err(|fault| fault.at(inst.offset))?);
         }
         let shadow_result =

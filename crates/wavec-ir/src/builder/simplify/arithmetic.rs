@@ -75,6 +75,9 @@ impl Builder {
             if let Some(whole) = self.rejoined(a, b).or_else(|| self.rejoined(b, a)) {
                 return Some(whole);
             }
+            if let Some(middle) = self.funnel_shift(inst) {
+                return Some(middle);
+            }
         }
         if self.facts(a).max.checked_add(self.facts(b).max).is_some() {
             inst.flags |= Flags::NO_WRAP;

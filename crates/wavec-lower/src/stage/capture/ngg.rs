@@ -13,12 +13,13 @@ use wavec_ir::{
 use wavec_isa::Generation;
 use wavec_isa::registers::vgt_shader_stages_en;
 
-use super::{Target, is_captured, targets};
+use super::{Target, targets};
 use crate::Result;
+use crate::capture_layout::is_captured;
 use crate::chain::odd_stride;
+use crate::emitted::Stream;
 use crate::hardware_stage::{SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
-use crate::stage::geometry::Stream;
 use crate::stage::group::NggGroup;
 use crate::stage::handover::{begin_where, dword, load_dword, meet, offset, store_dword};
 use crate::stage::{end_if, widen_float};

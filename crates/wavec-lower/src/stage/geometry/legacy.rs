@@ -11,10 +11,10 @@ use wavec_ir::{
 use wavec_isa::registers::*;
 use wavec_isa::{Generation, WaveSize};
 
-use super::Stream;
+use crate::emitted::Stream;
+use crate::engine::set_workgroup_limits;
 use crate::hardware_stage::{SystemSgpr, VertexVgpr};
 use crate::lowering::Lowering;
-use crate::stage::group::set_workgroup_limits;
 use crate::stage::handover::{begin_where, dword, offset};
 use crate::stage::vertex_output::wait_for_stores;
 use crate::stage::{end_if, send_message};

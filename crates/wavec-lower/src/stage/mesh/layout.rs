@@ -4,6 +4,8 @@ use wavec_ir::{
     Function, Inst, Interface, Io, Op, Semantic, SystemValue, SystemValueKind as Kind, Value,
 };
 
+use crate::shader::{span, targets};
+
 /// Outputs in memory: a row for each vertex, or for each primitive, with a dword for each component.
 #[derive(Default)]
 pub struct Table {
@@ -49,19 +51,6 @@ pub fn private_components(function: &Function, interface: &Interface) -> Vec<Io>
     private.dedup_by_key(|io| key(io));
     private.retain(|io| shared.binary_search(&key(io)).is_err());
     private
-}
-
-/// The components that an access can reach, with all their neighbours if its location varies.
-fn span(io: Io) -> impl Iterator<Item = Io> {
-    let components = if io.reach == 0 { io.component..io.component + 1 } else { 0..4 };
-    (io.location..=io.location.saturating_add(io.reach)).flat_map(move |location| {
-        components.clone().map(move |component| Io { location, component, reach: 0, ..io })
-    })
-}
-
-/// The components that a store may write.
-pub fn targets(io: Io) -> impl Iterator<Item = Io> {
-    span(io).filter(move |target| target.component == io.component)
 }
 
 impl Table {

@@ -129,7 +129,7 @@ impl Lowering<'_> {
         self.sliced_body(r, |io| matches!(io.semantic, Position | ClipDistance | CullDistance))?;
         let (position, (distances, _)) = (self.position(r.b), self.distances());
         self.outputs.clear();
-        self.vertex_inputs.clear();
+        self.values.vertex_inputs.clear();
         let [x, y, planes] = view.project(r.b, position, &distances);
         let (index, unmarked) = (self.index_in_workgroup(r.b), r.b.u32(0));
         rows.store(r.b, index, LINK, &[unmarked, x, y, planes]);

@@ -19,8 +19,9 @@ impl Lowering<'_> {
         r: &mut Rebuild,
         is_wanted: impl Fn(Io) -> bool,
     ) -> Result<()> {
-        let (scratch_bytes, data_bytes) = (self.scratch_bytes, r.b.function.constant_data.len());
-        self.place_locals(r)?;
+        let (scratch_bytes, data_bytes) =
+            (self.locals.scratch_bytes, r.b.function.constant_data.len());
+        self.locals.place(r, self.survey)?;
         let stage = Some(self.interface.stage);
         let needed = find_needed(r.source, is_wanted);
         r.run(&mut Slice { lowering: self, needed }).map_err(|error| Error {
@@ -30,8 +31,7 @@ impl Lowering<'_> {
         })?;
         r.b.float_flags = Flags::empty();
         // The next body gives its locals the same homes again.
-        self.homes.clear();
-        self.scratch_bytes = scratch_bytes;
+        self.locals.scratch_bytes = scratch_bytes;
         r.b.function.constant_data.truncate(data_bytes);
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Finds the outputs that are level: equal at all corners of any primitive. The fragment shader
+//! Finds the outputs that are flat: equal at all corners of any primitive. The fragment shader
 //! reads those from one corner, which is cheaper than interpolating.
 //!
 //! Uniformity in a wave is not enough, since a primitive's vertices may run in different waves. Nor
@@ -7,25 +7,25 @@
 use wavec_abi::PipelineState;
 use wavec_ir::{Class, Flags, Function, Io, Op, SystemValue, SystemValueKind as Kind, Value};
 
-const KNOWN_LEVEL: u16 = u16::MAX;
+const KNOWN_FLAT: u16 = u16::MAX;
 
 /// Searches back from one output at a time, up to the first value that may vary.
-pub struct LevelSearch<'a> {
+pub struct FlatSearch<'a> {
     function: &'a Function,
     state: &'a PipelineState,
-    /// By value: the last search that reached it, or [`KNOWN_LEVEL`].
+    /// By value: the last search that reached it, or [`KNOWN_FLAT`].
     marks: Vec<u16>,
     searches: u16,
     reached: Vec<Value>,
 }
 
-impl<'a> LevelSearch<'a> {
+impl<'a> FlatSearch<'a> {
     pub fn new(function: &'a Function, state: &'a PipelineState) -> Self {
         let marks = vec![0; function.insts.len()];
         Self { function, state, marks, searches: 0, reached: Vec::new() }
     }
 
-    pub fn is_level(&mut self, output: Value) -> bool {
+    pub fn is_flat(&mut self, output: Value) -> bool {
         let function = self.function;
         self.searches += 1;
         self.reached.clear();
@@ -45,7 +45,7 @@ impl<'a> LevelSearch<'a> {
                 }
             }
         }
-        self.reached.iter().for_each(|value| self.marks[value.index()] = KNOWN_LEVEL);
+        self.reached.iter().for_each(|value| self.marks[value.index()] = KNOWN_FLAT);
         true
     }
 
@@ -56,7 +56,7 @@ impl<'a> LevelSearch<'a> {
         (function[marker].op == Op::EndIf).then(|| function[function.start_of(marker)].args[0])
     }
 
-    /// Whether a value is level if its operands are.
+    /// Whether a value is flat if its operands are.
     fn follows_operands(&self, value: Value) -> bool {
         let inst = &self.function[value];
         match inst.op {

@@ -8,12 +8,12 @@ use wavec_ir::{
     Access, AtomicOp, Builder, Compare, Flags, Inst, Op, Reduction, Scan, Stage, Type, Value,
 };
 
-use crate::lowering::Lowering;
+use super::Atomics;
 
 /// How deep a condition is searched for a test that picks one invocation.
 const DEPTH: u32 = 5;
 
-impl Lowering<'_> {
+impl Atomics<'_> {
     /// The atomic's result, if it is worth making once for the wave.
     pub fn uniform_atomic(&self, b: &mut Builder, inst: Inst, operands: &[Value]) -> Option<Value> {
         let (&data, address) = operands.split_last()?;

@@ -2,6 +2,8 @@
 
 use wavec_ir::{Builder, CAPTURE_BUFFERS, Function, Interface, Io, Op, Type, Value};
 
+use crate::shader::is_same_output;
+
 /// The search for an output's definition gives up after this many values.
 const MAX_PHIS: usize = 256;
 
@@ -34,11 +36,6 @@ pub struct Strips {
     pub completes: u32,
     /// Its place in its strip is odd.
     pub is_odd: u32,
-}
-
-pub fn is_same_output(a: Io, b: Io) -> bool {
-    (a.semantic, a.location, a.component, a.stream)
-        == (b.semantic, b.location, b.component, b.stream)
 }
 
 /// Whether `value` can be anything but `undef`. An output that is never written is a phi in a loop.

@@ -1,0 +1,42 @@
+//! Merges accesses and applies the rewrites that need use counts, in one [copy](super::copy).
+
+use super::copy::{Copied, Copier};
+use super::factor::{factor_selection, join_comparisons};
+use super::memory::Merge;
+use super::sums::regroup;
+use crate::analysis::Uses;
+use crate::{Class, Op};
+
+/// Returns whether a branch has become constant, after which the function must be rebuilt.
+pub(super) fn run(copier: &mut Copier, uses: &Uses, merge: &mut Merge) -> bool {
+    let source = copier.source;
+    copier.b.start(0);
+    copier.b.function.inherit(source);
+    copier.map.clear();
+    let mut has_constant_branch = false;
+    for (at, inst) in source.values().zip(&source.insts) {
+        copier.b.position = source.positions[at.index()];
+        if !uses.is_live(at) {
+            copier.map.push(Copied::NOTHING);
+            continue;
+        }
+        let replaced = match inst.op {
+            Op::FAdd => regroup(copier, uses, at),
+            Op::And | Op::Or => join_comparisons(copier, uses, inst),
+            Op::Select => factor_selection(copier, uses, inst),
+            _ if inst.is_pure() => None,
+            op if op.class() == Class::Structure => {
+                if matches!(op, Op::If | Op::Break) {
+                    let condition = copier.map[inst.args[0].index()];
+                    has_constant_branch |=
+                        condition.is_fresh && copier.b.function[condition.value].is_constant();
+                }
+                Some(copier.structure(at))
+            }
+            _ => merge.replace(copier, at),
+        };
+        let copied = replaced.unwrap_or_else(|| copier.instruction(at));
+        copier.map.push(copied);
+    }
+    has_constant_branch
+}
