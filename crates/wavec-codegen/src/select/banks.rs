@@ -201,7 +201,7 @@ fn is_scalar(function: &Function, inst: &Inst, scalar_operands: bool, vector_onl
         }
         UMin | UMax | SMin | SMax | IAbs | UAddSat | USubSat | UBfe | SBfe => scalar_operands,
         BitCount | FindLsb | LeadingZeros | LeadingSigns | BitReverse => scalar_operands,
-        ShuffleXor | QuadSwizzle => scalar_operands,
+        FunnelShift | ShuffleXor | QuadSwizzle => scalar_operands,
         ICmp => {
             scalar_operands
                 && (function[inst.args[0]].ty == Type::B32 || matches!(inst.imm & 7, 2 | 5))

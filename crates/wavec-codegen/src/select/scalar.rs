@@ -19,6 +19,7 @@ impl Selector<'_> {
                 return self.scalar_carry_chain(value, [Op::s_sub_u32, Op::s_subb_u32]);
             }
             (Ir::UBfe | Ir::SBfe, _) => return self.scalar_bit_field(value),
+            (Ir::FunnelShift, _) => return self.scalar_funnel_shift(value),
             (Ir::UAddSat, false) => return self.scalar_saturate(value, Op::s_add_u32, -1),
             (Ir::USubSat, false) => return self.scalar_saturate(value, Op::s_sub_u32, 0),
             (Ir::IAdd, false)
@@ -101,6 +102,23 @@ impl Selector<'_> {
         for half in 0..2 {
             self.salu_into(ops[half], result.dword(half), &[a[half], b[half]]);
         }
+    }
+
+    fn scalar_funnel_shift(&mut self, value: Value) {
+        let operands = self.ir(value).args;
+        let [mut high, low, down] = operands.map(|operand| self.dword(operand, 0));
+        let up = match self.function.constant(operands[2]) {
+            Some(count @ 1..32) => Arg::int(32 - count as i32),
+            // In two steps, so that a count of 0 leaves nothing of the high dword.
+            _ => {
+                high = self.salu(Op::s_lshl_b32, &[high, Arg::int(1)]);
+                self.salu(Op::s_not_b32, &[down])
+            }
+        };
+        let parts =
+            [self.salu(Op::s_lshl_b32, &[high, up]), self.salu(Op::s_lshr_b32, &[low, down])];
+        let result = self.define(value);
+        self.salu_into(Op::s_or_b32, result, &parts);
     }
 
     fn scalar_saturate(&mut self, value: Value, op: Op, limit: i32) {

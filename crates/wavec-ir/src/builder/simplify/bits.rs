@@ -94,8 +94,7 @@ impl Builder {
         })
     }
 
-    /// `high << (32 - n) | low >> n`, or the same with `^` or `+`. Only the vector unit has it, so
-    /// this waits for lowering, which knows the uniform values.
+    /// `high << (32 - n) | low >> n`, or the same with `^` or `+`.
     pub(super) fn funnel_shift(&mut self, inst: &Inst) -> Option<Value> {
         let [a, b, _] = inst.args;
         let (left, right) = if self.function[a].op == Op::Shl { (a, b) } else { (b, a) };
@@ -112,11 +111,7 @@ impl Builder {
             // A count of 0 gives `high | low`, which is right only for a rotation.
             _ => inst.op == Op::Or && high == low && (negates(up, down) || negates(down, up)),
         };
-        (matches
-            && inst.ty == Type::B32
-            && self.expands
-            && !(self.is_uniform(a) && self.is_uniform(b)))
-        .then(|| self.int_op(Op::FunnelShift, &[high, low, down]))
+        (matches && inst.ty == Type::B32).then(|| self.int_op(Op::FunnelShift, &[high, low, down]))
     }
 
     /// An earlier value that agrees with a `B32` in the bits of `mask`.
