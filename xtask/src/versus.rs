@@ -163,10 +163,10 @@ pub fn run(args: Args) -> Result<bool> {
 fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let dump = args.dumps.join(&job.name);
     let shaders = ShaderArgs::default().load(job, wavec::Abi::Vulkan)?;
-    let modules: Vec<&[u32]> = shaders.modules.iter().map(|module| &module.words[..]).collect();
+    let modules = shaders.modules.iter().map(|module| rspirv::dr::load_words(&module.words));
+    let modules = modules.collect::<Result<Vec<_>, _>>()?;
     // RADV compiles these for any GPU, but offers the extension only where it works.
-    if !args.gpu.has(Feature::Barycentrics) && modules.iter().any(|it| module::has_barycentrics(it))
-    {
+    if !args.gpu.has(Feature::Barycentrics) && modules.iter().any(module::has_barycentrics) {
         return Ok(Verdict::new(Status::Inconclusive, format!("{} has no barycentrics", args.gpu)));
     }
     let peer = Side::from_dump(args.gpu, &dump, &dumped_shaders(&dump))?;
@@ -203,7 +203,7 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let judge = Judge { workload: &*workload, sides };
     let (mut verdict, recipe) = judge.decide(&recipes, args.thorough);
     if verdict.status == Status::Differ
-        && let Some(omission) = modules.iter().find_map(|words| module::omission(words))
+        && let Some(omission) = modules.iter().find_map(module::omission)
     {
         verdict.status = Status::Inconclusive;
         verdict.message = format!("a shader does not declare {omission} ({})", verdict.message);

@@ -1,6 +1,7 @@
 //! The names and types in a SPIR-V module that let a user give and read values as text.
 //!
-//! Whatever is malformed is passed over: the compiler reports it.
+//! Whatever is malformed is passed over: the compiler reports it. That rules out `rspirv`, whose
+//! parser panics on a module that is cut short.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -8,6 +9,7 @@ use std::fmt;
 use anyhow::{Context, Result};
 use spirv::{Decoration, ExecutionModel, ImageFormat, Op, StorageClass};
 use wavec::Stage;
+use wavec_front::spirv::Instruction;
 
 /// The types of a sane block nest less deep, and number less, than this.
 const MAX_TYPE_VISITS: u32 = 4096;
@@ -78,37 +80,30 @@ pub struct Block {
 }
 
 #[derive(Default)]
-pub struct Declarations<'a> {
+pub struct Declarations {
     /// The operands after the result id; for a constant or variable, its type comes first.
     definitions: HashMap<u32, (Op, Vec<u32>)>,
     /// By (id, member), as are the decorations.
-    names: HashMap<(u32, Option<u32>), &'a [u32]>,
+    names: HashMap<(u32, Option<u32>), String>,
     decorations: HashMap<(u32, Option<u32>, u32), u32>,
     pub entry_points: Vec<(Stage, String)>,
     /// In the order of the module.
     values: Vec<u32>,
 }
 
-impl<'a> Declarations<'a> {
-    pub fn new(module: &'a [u32]) -> Self {
+impl Declarations {
+    pub fn new(module: &[u32]) -> Self {
         let mut found = Self::default();
-        let mut rest = module.get(5..).unwrap_or_default();
-        while let Some(&first) = rest.first()
-            && let Some(operands) = rest.get(1..first as usize >> 16)
-        {
-            rest = &rest[1 + operands.len()..];
-            match (Op::from_u32(first & 0xffff), operands) {
-                (Some(Op::Function), _) => break,
-                (Some(op), operands) => found.declare(op, operands),
-                (None, _) => {}
-            }
-        }
+        Instruction::all(module)
+            .take_while(|inst| inst.op() != Op::Function)
+            .for_each(|inst| found.declare(inst));
         found
     }
 
-    fn declare(&mut self, op: Op, operands: &'a [u32]) {
-        match (op, operands) {
-            (Op::EntryPoint, &[model, _, ref name @ ..]) => {
+    fn declare(&mut self, inst: Instruction) {
+        let op = inst.op();
+        match (op, inst.operands) {
+            (Op::EntryPoint, &[model, ..]) => {
                 let stage = match ExecutionModel::from_u32(model) {
                     Some(ExecutionModel::Vertex) => Stage::Vertex,
                     Some(ExecutionModel::TessellationControl) => Stage::TessellationControl,
@@ -120,11 +115,11 @@ impl<'a> Declarations<'a> {
                     Some(ExecutionModel::GLCompute) => Stage::Compute,
                     _ => return,
                 };
-                self.entry_points.push((stage, string(name)));
+                self.entry_points.push((stage, inst.string(2)));
             }
-            (Op::Name, &[id, ref name @ ..]) => _ = self.names.insert((id, None), name),
-            (Op::MemberName, &[id, member, ref name @ ..]) => {
-                _ = self.names.insert((id, Some(member)), name);
+            (Op::Name, &[id, ..]) => _ = self.names.insert((id, None), inst.string(1)),
+            (Op::MemberName, &[id, member, ..]) => {
+                _ = self.names.insert((id, Some(member)), inst.string(2));
             }
             (Op::Decorate, &[id, kind, value]) => {
                 _ = self.decorations.insert((id, None, kind), value);
@@ -153,7 +148,7 @@ impl<'a> Declarations<'a> {
     }
 
     fn name(&self, id: u32, member: Option<u32>) -> Option<String> {
-        Some(string(self.names.get(&(id, member))?)).filter(|name| !name.is_empty())
+        self.names.get(&(id, member)).filter(|name| !name.is_empty()).cloned()
     }
 
     /// The first compute, vertex or fragment entry point that has this stage and name.
@@ -252,14 +247,9 @@ impl<'a> Declarations<'a> {
     }
 }
 
-fn string(words: &[u32]) -> String {
-    let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
-    String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
-}
-
 /// Measures a block, and lists its scalar types.
 struct Walk<'a> {
-    declarations: &'a Declarations<'a>,
+    declarations: &'a Declarations,
     length: u64,
     scalars: Vec<Scalar>,
     visits: u32,

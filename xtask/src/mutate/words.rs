@@ -4,22 +4,15 @@
 use std::ops::Range;
 
 use fastrand::Rng;
-use spirv::Op;
+use wavec_front::spirv::Instruction;
 
-const HEADER_WORDS: usize = 5;
 const EDGES: [u32; 14] =
     [0, 1, 2, 3, 4, 31, 32, 64, 255, 4096, 65535, 0x7fff_ffff, 0x8000_0000, u32::MAX];
 
 /// The words of each instruction that is more than debug information.
 fn instructions(words: &[u32]) -> Vec<Range<usize>> {
-    let at = |start: usize| {
-        let end = start + (words.get(start)? >> 16) as usize;
-        (start < end && end <= words.len()).then_some(start..end)
-    };
-    let matters = |inst: &Range<usize>| {
-        Op::from_u32(words[inst.start] & 0xffff).is_none_or(|op| !op.is_debug())
-    };
-    std::iter::successors(at(HEADER_WORDS), |last| at(last.end)).filter(matters).collect()
+    let matters = Instruction::all(words).filter(|inst| !inst.op().is_debug());
+    matters.map(|inst| inst.offset as usize..inst.end() as usize).collect()
 }
 
 pub fn mutate(words: &mut Vec<u32>, random: &mut Rng) {

@@ -19,7 +19,7 @@ pub struct Compute {
 }
 
 impl Compute {
-    pub fn new(gpu: Gpu, modules: &[&[u32]], peer: &Side) -> Result<Self> {
+    pub fn new(gpu: Gpu, modules: &[rspirv::dr::Module], peer: &Side) -> Result<Self> {
         let size = peer.shaders[0].workgroup_size;
         let workgroup_size = size.context("the dump has no workgroup size: make it anew")?;
         Ok(Self { inputs: Inputs::new(gpu, modules, &peer.bindings), workgroup_size })

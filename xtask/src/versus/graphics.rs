@@ -115,7 +115,12 @@ pub struct Graphics {
 }
 
 impl Graphics {
-    pub fn new(gpu: Gpu, modules: &[&[u32]], state: State, peer: &Side) -> Result<Self> {
+    pub fn new(
+        gpu: Gpu,
+        modules: &[rspirv::dr::Module],
+        state: State,
+        peer: &Side,
+    ) -> Result<Self> {
         let attribute = |attribute: &Attribute| {
             Ok((
                 attribute.offset,

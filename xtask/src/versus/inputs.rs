@@ -169,7 +169,7 @@ impl Builder {
 }
 
 impl Inputs {
-    pub fn new(gpu: Gpu, modules: &[&[u32]], bindings: &[Binding]) -> Self {
+    pub fn new(gpu: Gpu, modules: &[rspirv::dr::Module], bindings: &[Binding]) -> Self {
         let inputs = Self {
             gpu,
             buffers: Vec::new(),
@@ -179,7 +179,7 @@ impl Inputs {
             blank: Memory::default(),
             filled: RefCell::default(),
         };
-        let modules: Vec<Module> = modules.iter().map(|words| Module::parse(words)).collect();
+        let modules: Vec<Module> = modules.iter().map(Module::parse).collect();
         let push_types: Vec<(usize, u32)> = (modules.iter().enumerate())
             .flat_map(|(index, module)| module.push_constant_types().map(move |ty| (index, ty)))
             .collect();

@@ -60,15 +60,16 @@ impl Controls {
 
 pub fn compile(stages: &[StageInput], state: &PipelineState, options: &Options) -> Option<Side> {
     let patch_points = state.patch_control_points.unwrap_or(3);
-    let modules = stages.iter().map(|stage| Some(instrument(stage.code.spirv()?, patch_points)));
+    let modules = stages.iter().map(|stage| instrument(stage.code.spirv()?, patch_points));
     let modules: Vec<Vec<u32>> = modules.collect::<Option<_>>()?;
     let stages: Vec<StageInput> = modules.iter().map(|words| StageInput::new(words)).collect();
     let pipeline = Compiler::new().compile(&stages, state, options).ok()?;
     Some(Side::from_pipeline(&pipeline))
 }
 
-fn instrument(module: &[u32], patch_points: u32) -> Vec<u32> {
-    let mut writer = Writer::new(module);
+fn instrument(words: &[u32], patch_points: u32) -> Option<Vec<u32>> {
+    let module = &rspirv::dr::load_words(words).ok()?;
+    let mut writer = Writer::new(words);
     let mut rest = instructions(module).peekable();
     let starts_types = |op: Op| {
         use Op::*;
@@ -85,18 +86,16 @@ fn instrument(module: &[u32], patch_points: u32) -> Vec<u32> {
     let (mut undefined, mut is_in_function) = (Vec::new(), false);
     for (op, instruction) in rest {
         match (op, &instruction[1..]) {
-            (Op::Undef, operands) if !is_in_function => undefined.push(operands),
-            // An opcode that the `spirv` crate lacks.
-            (Op::Nop, _) => copier.writer.words.extend(instruction),
+            (Op::Undef, operands) if !is_in_function => undefined.push(operands.to_vec()),
             (_, operands) => copier.copy(op, operands),
         }
         if op == Op::Label {
             // Optimised modules have one function, so a global `OpUndef` can move into it.
-            undefined.drain(..).for_each(|operands| copier.copy(Op::Undef, operands));
+            undefined.drain(..).for_each(|operands| copier.copy(Op::Undef, &operands));
             is_in_function = true;
         }
     }
-    copier.writer.words
+    Some(copier.writer.words)
 }
 
 /// The ids of what the checks need.

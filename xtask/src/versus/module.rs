@@ -3,6 +3,8 @@
 
 use std::collections::HashMap;
 
+use rspirv::binary::Assemble;
+use rspirv::dr::{self, Operand};
 use spirv::{
     Capability, Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, Op, StorageClass,
 };
@@ -64,50 +66,42 @@ pub struct Module {
 }
 
 /// The opcode and all words of each instruction.
-pub fn instructions(words: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
-    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let first = *rest.first()?;
-        let instruction = rest.split_off(..(first >> 16).max(1) as usize)?;
-        Some((Op::from_u32(first & 0xffff).unwrap_or(Op::Nop), instruction))
-    })
+pub fn instructions(module: &dr::Module) -> impl Iterator<Item = (Op, Vec<u32>)> {
+    module.all_inst_iter().map(|inst| (inst.class.opcode, inst.assemble()))
 }
 
-pub fn has_stage(words: &[u32], model: ExecutionModel) -> bool {
-    instructions(words).any(|(op, words)| op == Op::EntryPoint && words[1] == model as u32)
+fn has_operand(instructions: &[dr::Instruction], operand: Operand) -> bool {
+    instructions.iter().any(|inst| inst.operands.contains(&operand))
 }
 
-pub fn has_mode(words: &[u32], mode: ExecutionMode) -> bool {
-    instructions(words).any(|(op, words)| op == Op::ExecutionMode && words[2] == mode as u32)
+pub fn has_stage(module: &dr::Module, model: ExecutionModel) -> bool {
+    has_operand(&module.entry_points, model.into())
 }
 
-pub fn has_barycentrics(words: &[u32]) -> bool {
-    let capability = Capability::FragmentBarycentricKHR as u32;
-    instructions(words).any(|(op, words)| op == Op::Capability && words[1] == capability)
+pub fn has_mode(module: &dr::Module, mode: ExecutionMode) -> bool {
+    has_operand(&module.execution_modes, mode.into())
+}
+
+pub fn has_barycentrics(module: &dr::Module) -> bool {
+    has_operand(&module.capabilities, Capability::FragmentBarycentricKHR.into())
 }
 
 /// What a shader fails to declare, and without which all that follows it is undefined.
-pub fn omission(words: &[u32]) -> Option<&'static str> {
+pub fn omission(module: &dr::Module) -> Option<&'static str> {
     use spirv::BuiltIn::{self, *};
-    let has_built_in = |built_in: BuiltIn| {
-        let decoration = [Decoration::BuiltIn as u32, built_in as u32];
-        instructions(words).any(|(op, words)| op == Op::Decorate && words.ends_with(&decoration))
-    };
-    if has_stage(words, ExecutionModel::TessellationControl) && !has_built_in(TessLevelOuter) {
+    let has_built_in = |built_in: BuiltIn| has_operand(&module.annotations, built_in.into());
+    if has_stage(module, ExecutionModel::TessellationControl) && !has_built_in(TessLevelOuter) {
         return Some("the outer tessellation levels");
     }
     let indices = [PrimitivePointIndicesEXT, PrimitiveLineIndicesEXT, PrimitiveTriangleIndicesEXT];
-    if has_stage(words, ExecutionModel::MeshEXT) && !indices.into_iter().any(has_built_in) {
-        return Some("the indices of its primitives");
-    }
-    (has_stage(words, ExecutionModel::Geometry) && !has_mode(words, ExecutionMode::OutputVertices))
-        .then_some("how many vertices it emits")
+    (has_stage(module, ExecutionModel::MeshEXT) && !indices.into_iter().any(has_built_in))
+        .then_some("the indices of its primitives")
 }
 
 impl Module {
-    pub fn parse(words: &[u32]) -> Self {
+    pub fn parse(parsed: &dr::Module) -> Self {
         let mut module = Self::default();
-        for (op, instruction) in instructions(words).take_while(|(op, _)| *op != Op::Function) {
+        for (op, instruction) in instructions(parsed).take_while(|(op, _)| *op != Op::Function) {
             module.declare(op, &instruction[1..]);
         }
         module

@@ -42,7 +42,8 @@ impl Case {
         let stages = [StageInput::new(&words)];
         let pipeline = Compiler::new().compile(&stages, &PipelineState::default(), &options);
         let side = Side::from_pipeline(&pipeline.unwrap());
-        let inputs = Inputs::new(TARGET.gpu, &[&words], &side.bindings);
+        let inputs =
+            Inputs::new(TARGET.gpu, &[rspirv::dr::load_words(&words).unwrap()], &side.bindings);
         let workload = Box::new(Compute { inputs, workgroup_size: [64, 1, 1] });
         Self {
             workload,
@@ -71,6 +72,7 @@ impl Case {
         let side = Side::from_pipeline(&pipeline.unwrap());
         let state = r#"{"samples": 1, "view_mask": 0, "dual_source": false, "vertex_stride": 16,
             "attributes": [{"format": 109, "offset": 0}], "color_formats": [37]}"#;
+        let modules = modules.map(|words| rspirv::dr::load_words(words).unwrap());
         let workload =
             Graphics::new(TARGET.gpu, &modules, serde_json::from_str(state).unwrap(), &side);
         Self {

@@ -66,7 +66,7 @@ pub fn without_line(mut report: Report) -> Report {
 /// A script in the making.
 struct Script<'a> {
     args: &'a Args,
-    modules: Vec<Declarations<'a>>,
+    modules: Vec<Declarations>,
     array_length: u64,
     /// The lines before the pipeline, and those inside it.
     objects: Vec<String>,

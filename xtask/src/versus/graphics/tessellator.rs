@@ -19,9 +19,9 @@ pub struct OpenModes {
 }
 
 impl OpenModes {
-    pub fn of(modules: &[&[u32]]) -> Self {
+    pub fn of(modules: &[rspirv::dr::Module]) -> Self {
         let is_open = |modes: &[ExecutionMode]| {
-            let is_declared = |&&mode: &&_| modules.iter().any(|words| has_mode(words, mode));
+            let is_declared = |&&mode: &&_| modules.iter().any(|module| has_mode(module, mode));
             modes.iter().filter(is_declared).count() != 1
         };
         Self {
