@@ -110,6 +110,15 @@ def _user_sgprs(data: bytes, stages: list[str], is_merged: bool) -> list[dict[st
     return sorted(entries, key=lambda entry: entry["sgpr"])
 
 
+def instructions(data: bytes, code_bytes: int) -> tuple[int, ...]:
+    """The words of the instructions. This holds for later releases too, whose header is shorter."""
+    for at in range(0, min(radv_graphics.HEADER_BYTES, len(data) - 16) + 1, 4):
+        total, _, with_data, without_data = struct.unpack_from("<4I", data, at)
+        if (total, without_data) == (len(data), code_bytes):
+            return struct.unpack_from(f"<{code_bytes // 4}I", data, total - with_data)
+    raise PipelineError("the pipeline binary has an unknown layout")
+
+
 def _code_size(data: bytes) -> int | None:
     """Reads the section sizes, which follow the header and its copy of the total size."""
     sizes_at = radv_graphics.HEADER_BYTES + 8

@@ -1,4 +1,4 @@
-//! Guards the corpus's instruction total against growth.
+//! Guards the corpus's instruction totals against growth.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -11,7 +11,7 @@ use wavec_cli::batch;
 use wavec_cli::discover::{self, Job};
 use wavec_cli::load::ShaderArgs;
 
-/// Fails if the corpus takes more instructions than bench/baseline.json says
+/// Fails if the corpus takes more instructions, or more vector ALU instructions, than bench/baseline.json says
 #[derive(clap::Args)]
 pub struct Args {
     /// What bench/corpus/build has made; the sources that are there are compared
@@ -26,9 +26,9 @@ const GPUS: [Gpu; 3] = [Gpu::Gfx900, Gpu::Gfx1030, Gpu::Gfx1100];
 /// The figures of one of the corpus's sources.
 #[derive(Default, Serialize, Deserialize)]
 struct Source {
-    /// The pipelines that compile and their instructions, by GPU.
+    /// By GPU: the pipelines that compile, their instructions, and their vector ALU instructions.
     #[serde(flatten)]
-    totals: BTreeMap<String, [u64; 2]>,
+    totals: BTreeMap<String, [u64; 3]>,
 }
 
 type Sources = BTreeMap<String, Source>;
@@ -46,7 +46,7 @@ pub fn run(args: Args) -> Result<bool> {
     let before: Sources = serde_json::from_slice(&fs::read(path)?)?;
     let mut holds = true;
     for gpu in GPUS.map(|gpu| gpu.to_string()) {
-        let [mut old_total, mut new_total] = [0, 0];
+        let [mut old_total, mut new_total] = [[0; 3]; 2];
         for (name, source) in &now {
             let known = before.get(name).with_context(|| format!("the baseline lacks {name}"))?;
             let [old, new] =
@@ -57,15 +57,19 @@ pub fn run(args: Args) -> Result<bool> {
                 new[0],
                 old[0]
             );
-            (old_total, new_total) = (old_total + old[1], new_total + new[1]);
+            (old_total, new_total) = (add(old_total, old), add(new_total, new));
         }
-        println!(
-            "{gpu}: {new_total} instructions in {} sources; the baseline has {old_total}",
-            now.len()
-        );
-        holds &= new_total <= old_total;
+        for (at, what) in [(1, "instructions"), (2, "vector ALU instructions")] {
+            let (old, new) = (old_total[at], new_total[at]);
+            println!("{gpu}: {new} {what} in {} sources; the baseline has {old}", now.len());
+            holds &= new <= old;
+        }
     }
     Ok(holds)
+}
+
+fn add(a: [u64; 3], b: [u64; 3]) -> [u64; 3] {
+    std::array::from_fn(|at| a[at] + b[at])
 }
 
 fn measure(corpus: PathBuf) -> Result<Sources> {
@@ -75,13 +79,8 @@ fn measure(corpus: PathBuf) -> Result<Sources> {
         Ok(GPUS.map(|gpu| {
             let pipeline =
                 shaders.compile(compiler, &PipelineState::default(), &Options::new(gpu)).ok()?;
-            Some(
-                pipeline
-                    .shaders
-                    .iter()
-                    .map(|shader| u64::from(shader.statistics.instructions))
-                    .sum::<u64>(),
-            )
+            let costs = pipeline.shaders.iter().map(|shader| shader.statistics);
+            Some(costs.map(|it| [0, it.instructions, it.valu].map(u64::from)).fold([1, 0, 0], add))
         }))
     };
     let mut sources = Sources::new();
@@ -89,9 +88,8 @@ fn measure(corpus: PathBuf) -> Result<Sources> {
         let name = job.name.split('/').next().unwrap_or_default();
         let source = sources.entry(name.into()).or_default();
         for (gpu, count) in GPUS.iter().zip(counts?) {
-            let [pipelines, instructions] = source.totals.entry(gpu.to_string()).or_default();
-            *pipelines += u64::from(count.is_some());
-            *instructions += count.unwrap_or(0);
+            let total = source.totals.entry(gpu.to_string()).or_default();
+            *total = add(*total, count.unwrap_or_default());
         }
         Ok(())
     })?;

@@ -1,19 +1,22 @@
 //! Times wavec beside RADV on the same pipelines, and makes the table of docs/performance.md.
 
 mod figures;
+mod mca;
 mod plot;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
+use std::{fs, slice};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use wavec::Gpu;
+use wavec::{Compiler, Gpu, Options, PipelineState};
+use wavec_cli::discover;
+use wavec_cli::load::ShaderArgs;
 
-use figures::{Line, geometric_mean};
+use figures::{Contest, Line, geometric_mean};
 
 /// Runs a release build of `wavec stats` beside bench/peer/radv-stats, and prints the ratios
 #[derive(clap::Args)]
@@ -23,8 +26,8 @@ pub struct Args {
     #[arg(long, default_value = "gfx1030", value_delimiter = ',')]
     gpu: Vec<Gpu>,
     /// The wave size [default: each compiler's choice]
-    #[arg(long, value_parser = ["32", "64"])]
-    wave: Option<String>,
+    #[arg(long, value_name = "32|64")]
+    wave: Option<u32>,
     /// Timed compilations per pipeline; the least time counts
     #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
@@ -50,7 +53,7 @@ struct Bench<'a> {
     args: &'a Args,
     root: &'a Path,
     wavec: &'a Path,
-    gpu: String,
+    gpu: Gpu,
     folder: PathBuf,
 }
 
@@ -61,8 +64,8 @@ pub fn run(args: Args) -> Result<bool> {
     let wavec = &build_release(root)?;
 
     let mut columns = Vec::new();
-    for gpu in args.gpu.iter().map(Gpu::to_string) {
-        let folder = output.join(&gpu);
+    for &gpu in &args.gpu {
+        let folder = output.join(gpu.to_string());
         fs::create_dir_all(&folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
         columns.push(Bench { args: &args, root, wavec, gpu, folder }.column()?);
@@ -96,30 +99,57 @@ impl Bench<'_> {
     fn column(&self) -> Result<Column> {
         let (args, dumps) = (self.args, self.folder.join("dumps"));
         eprintln!("Timing wavec and RADV on {}", self.gpu);
-        let ours = self.statistics(self.stats(1), "ours.jsonl")?;
-        let mut radv = Command::new(self.root.join("bench/peer/radv-stats"));
-        // The limit covers an untimed compilation and the repeats, with slack for a busy machine.
-        let timeout = if args.skip_slow { 2 * (u64::from(args.repeat) + 1) } else { args.timeout };
-        radv.arg("--timeout").arg(timeout.to_string());
+        let mut ours = self.statistics(self.stats(1), "ours.jsonl")?;
+        let [mut stable, mut newest] = [self.radv(), self.radv()];
         if args.execute {
-            radv.arg("--dump").arg(&dumps);
+            stable.arg("--no-listings").arg("--dump").arg(&dumps);
         }
-        let mut peer = self.statistics(radv, "peer.jsonl")?;
-        peer.retain(|line| !args.skip_slow || line.compile_us <= SLOW_US);
+        newest.arg("--newest");
+        let mut peers = self.statistics(stable, "peer.jsonl")?;
+        peers.extend(self.statistics(newest, "newest-peer.jsonl")?);
+        peers.retain(|line| !args.skip_slow || line.compile_us <= SLOW_US);
+        self.add_code(&mut ours)?;
+        mca::time(&mut ours, self.gpu)?;
+        mca::time(&mut peers, self.gpu)?;
 
-        let pairs = figures::pairs(&ours, &peer);
+        let contests = figures::contests(&ours, &peers);
         let largest = ours.iter().max_by(|a, b| a.instructions().total_cmp(&b.instructions()));
-        let largest =
-            largest.filter(|_| !pairs.is_empty()).context("no pipeline compiles on both sides")?;
-        fs::write(self.folder.join("time.svg"), plot::svg(&self.gpu, &pairs))?;
-        let mut column = figures::of(&pairs);
+        let largest = largest.filter(|_| !contests.is_empty());
+        let largest = largest.context("no pipeline compiles on both sides")?;
+        fs::write(self.folder.join("time.svg"), plot::svg(&self.gpu.to_string(), &contests))?;
+        let mut column = figures::of(&contests);
         if args.execute {
-            column.extend(self.execution(&dumps)?);
+            column.extend(self.execution(&dumps, &contests)?);
         }
         let speedup = self.batch_seconds(1)? / self.batch_seconds(2)?;
         column.push(("Two threads against one", format!("{speedup:.2}×")));
         column.push(("Peak memory on the largest pipeline", self.peak_memory(largest)?));
         Ok(column)
+    }
+
+    fn radv(&self) -> Command {
+        let Args { skip_slow, repeat, timeout, .. } = *self.args;
+        // The limit covers an untimed compilation and the repeats, with slack for a busy machine.
+        let timeout = if skip_slow { 2 * (u64::from(repeat) + 1) } else { timeout };
+        let mut radv = Command::new(self.root.join("bench/peer/radv-stats"));
+        radv.args(["--code", "--timeout", &timeout.to_string()]);
+        radv
+    }
+
+    /// `wavec stats` prints no code, so this compiles each pipeline again.
+    fn add_code(&self, lines: &mut [Line]) -> Result<()> {
+        let (compiler, mut options) = (&mut Compiler::new(), Options::new(self.gpu));
+        options.wave_size = self.args.wave;
+        let jobs = discover::pipelines(slice::from_ref(&self.args.corpus), true);
+        for (job, line) in jobs.iter().zip(lines).filter(|(_, line)| line.error.is_none()) {
+            ensure!(job.name == line.pipeline, "{} has changed", self.args.corpus.display());
+            let shaders = ShaderArgs::default().load(job, options.abi)?;
+            let pipeline = shaders.compile(compiler, &PipelineState::default(), &options)?;
+            for (shader, made) in line.shaders.iter_mut().zip(pipeline.shaders) {
+                shader.code = made.code[..made.statistics.code_bytes as usize / 4].to_vec();
+            }
+        }
+        Ok(())
     }
 
     fn stats(&self, jobs: u32) -> Command {
@@ -130,23 +160,27 @@ impl Bench<'_> {
 
     /// Runs a program that takes the options common to both compilers, and keeps its output.
     fn statistics(&self, mut command: Command, name: &str) -> Result<Vec<Line>> {
-        command.args(["--gpu", &self.gpu, "--repeat", &self.args.repeat.to_string()]);
-        command.args(self.args.wave.iter().flat_map(|wave| ["--wave", wave]));
+        command.args(["--gpu", &self.gpu.to_string(), "--repeat", &self.args.repeat.to_string()]);
+        command.args(self.args.wave.iter().map(|wave| format!("--wave={wave}")));
         let output = output_of(command.arg(&self.args.corpus))?;
         fs::write(self.folder.join(name), &output)
             .with_context(|| format!("cannot write {name}"))?;
         parse(&output)
     }
 
-    fn execution(&self, dumps: &Path) -> Result<Column> {
+    fn execution(&self, dumps: &Path, contests: &[Contest<'_>]) -> Result<Column> {
         #[derive(Deserialize)]
         struct Verdict {
+            pipeline: String,
             status: String,
             executed: [f64; 2],
             cycles: [f64; 2],
         }
         let mut versus = Command::new(std::env::current_exe()?);
-        versus.args(["versus", "--json", "--gpu", &self.gpu]).arg(&self.args.corpus).arg(dumps);
+        versus
+            .args(["versus", "--json", "--gpu", &self.gpu.to_string()])
+            .arg(&self.args.corpus)
+            .arg(dumps);
         let output = output_of(&mut versus)?;
         fs::write(self.folder.join("versus.jsonl"), &output)?;
         let verdicts: Vec<Verdict> = parse(&output)?;
@@ -157,6 +191,10 @@ impl Bench<'_> {
                 agreeing.iter().map(|verdict| pair(verdict)).map(|[ours, peer]| ours / peer);
             format!("{:.3}", geometric_mean(ratios))
         };
+        let is_faster = |name: &str| {
+            agreeing.iter().any(|it| it.pipeline == name && it.cycles[0] < it.cycles[1])
+        };
+        let long = contests.iter().filter(|it| it.is_long() && !is_faster(&it.ours.pipeline));
         Ok(vec![
             (
                 "Runs that agree, and that differ",
@@ -164,6 +202,7 @@ impl Bench<'_> {
             ),
             ("Executed instructions", mean(|verdict| verdict.executed)),
             ("Modelled cycles", mean(|verdict| verdict.cycles)),
+            ("Pipelines above 1.5 in instructions, and no faster", long.count().to_string()),
         ])
     }
 
@@ -171,7 +210,9 @@ impl Bench<'_> {
     fn batch_seconds(&self, jobs: u32) -> Result<f64> {
         (0..3).try_fold(f64::MAX, |least, _| {
             let start = Instant::now();
-            output_of(self.stats(jobs).args(["--gpu", &self.gpu]).arg(&self.args.corpus))?;
+            output_of(
+                self.stats(jobs).args(["--gpu", &self.gpu.to_string()]).arg(&self.args.corpus),
+            )?;
             Ok(least.min(start.elapsed().as_secs_f64()))
         })
     }
@@ -182,7 +223,8 @@ impl Bench<'_> {
         let mut time = Command::new("time");
         time.args(["--format=%M", "--output"]).arg(report.path()).arg(self.wavec);
         output_of(
-            time.args(["stats", "--gpu", &self.gpu]).arg(self.args.corpus.join(&line.pipeline)),
+            time.args(["stats", "--gpu", &self.gpu.to_string()])
+                .arg(self.args.corpus.join(&line.pipeline)),
         )?;
         let kibibytes: f64 = fs::read_to_string(report)?.trim().parse()?;
         Ok(format!("{:.0} MB", kibibytes * 1024.0 / 1e6))

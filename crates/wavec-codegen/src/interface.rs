@@ -103,7 +103,7 @@ impl Statistics {
         self.instructions += 1;
         match format {
             InstFormat::Smem => self.smem += 1,
-            InstFormat::Sopp | InstFormat::Ds | InstFormat::Exp => {}
+            InstFormat::Sopp | InstFormat::Ds | InstFormat::Ldsdir | InstFormat::Exp => {}
             format if format.is_salu() => self.salu += 1,
             format if format.is_vmem() => self.vmem += 1,
             _ => self.valu += 1,

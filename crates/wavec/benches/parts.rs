@@ -2,16 +2,14 @@
 //!
 //!     cargo bench --package wavec --bench parts -- CORPUS [GPU]
 
-use std::error::Error;
+mod corpus;
+
+use std::env;
 use std::hint::black_box;
-use std::path::Path;
 use std::time::Instant;
-use std::{env, fs};
 
-use walkdir::WalkDir;
+use corpus::Result;
 use wavec::{Compiler, Key, Options, Part, Pipeline, PipelineState, Split, StageInput};
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const MEASURES: [&str; 6] = [
     "Compiling the parts",
@@ -31,9 +29,8 @@ fn main() -> Result<()> {
     let options =
         Options::new(arguments.next().map(|gpu| gpu.parse()).transpose()?.unwrap_or_default());
     let (compiler, mut rows) = (&mut Compiler::new(), Vec::new());
-    for entry in WalkDir::new(corpus) {
-        let modules = modules_in(entry?.path())?;
-        let inputs = Vec::from_iter(modules.iter().map(|words| StageInput::new(words)));
+    for modules in corpus::pipelines(&corpus)? {
+        let inputs = modules.inputs();
         if let Ok(whole) = compiler.compile(&inputs, &PipelineState::default(), &options) {
             rows.push((inputs.len() > 1, ratios(compiler, &inputs, &whole, &options)?));
         }
@@ -52,19 +49,6 @@ fn main() -> Result<()> {
         println!("| {measure} | {all:.4} | {linked:.4} |");
     }
     Ok(())
-}
-
-fn modules_in(folder: &Path) -> Result<Vec<Vec<u32>>> {
-    let mut modules = Vec::new();
-    for entry in fs::read_dir(folder).into_iter().flatten() {
-        let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension == "spv") {
-            modules.push(
-                fs::read(path)?.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
-            );
-        }
-    }
-    Ok(modules)
 }
 
 fn ratios(
