@@ -20,7 +20,7 @@ pub const LOCAL_BYTES: u32 = 1 << 20;
 pub const ALL_LOCAL_BYTES: u32 = 32 << 20;
 /// The instructions of a function after any pass, and of a shader's machine code.
 pub const INSTRUCTIONS: usize = 1 << 20;
-/// The values that are live into a block, summed over the blocks.
+/// The dwords of memory for the sets of values that are live into each block.
 pub const LIVE_ENTRIES: usize = 1 << 24;
 
 /// The cause to give for a shader that is past [`INSTRUCTIONS`].

@@ -49,7 +49,7 @@ pub const HOSTILE: &[Shape] = &[
     Shape::new("structures that double", 60, doubling_structures).refused("262144 parts"),
     // Registers.
     Shape::new("values beyond scratch", 34_000, live_values).refused("scratch memory"),
-    Shape::new("values across branches", 4000, values_across_branches).refused("live across"),
+    Shape::new("values across branches", 12_000, values_across_branches).refused("live across"),
 ];
 
 fn padding(w: &mut Writer, words: u32) {
