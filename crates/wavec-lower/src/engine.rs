@@ -40,6 +40,8 @@ pub struct Engine {
     pub(crate) passes_id_by_vertex: bool,
     /// Whether a stage before the rasteriser may need the hardware's primitive ID.
     pub(crate) stages_read_id: bool,
+    /// A control shader that is a part. It gets its ID without that of the later stages being enabled.
+    pub(crate) control_part_reads_id: bool,
     pub(crate) pixels_read_id: bool,
     #[borsh(skip)]
     pub(crate) ignored_quirk: Option<Quirk>,
@@ -60,6 +62,7 @@ impl Engine {
             made_corners: self.made_corners.or(later.made_corners),
             passes_id_by_vertex: self.passes_id_by_vertex || later.passes_id_by_vertex,
             stages_read_id: self.stages_read_id || later.stages_read_id,
+            control_part_reads_id: self.control_part_reads_id || later.control_part_reads_id,
             pixels_read_id: self.pixels_read_id || later.pixels_read_id,
             ignored_quirk: self.ignored_quirk,
         }
@@ -78,7 +81,7 @@ impl Engine {
 
     /// Patch IDs count on through a workgroup, which must then end with its instance.
     fn breaks_at_instances(&self) -> bool {
-        self.tessellation.is_some() && self.id_is_read()
+        self.tessellation.is_some() && (self.control_part_reads_id || self.id_is_read())
     }
 
     fn avoids(&self, quirk: Quirk, gpu: Gpu) -> bool {

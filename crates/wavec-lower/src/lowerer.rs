@@ -229,6 +229,9 @@ impl Lowering<'_> {
         let chain = &self.linkage.chain;
         let geometry = chain.geometry.map(|geometry| geometry.0).filter(|made| made.corners != 0);
         let stage = self.interface.stage;
+        let part_reads_id = self.linkage.surroundings.is_some()
+            && self.survey.facts.reads(SystemValueKind::PrimitiveId);
+        let is_control = stage == Stage::TessellationControl;
         Engine {
             topology: self.state.topology.unwrap_or_default(),
             tessellation: chain.patches.as_ref().map(|patches| (patches.modes, patches.count)),
@@ -239,10 +242,11 @@ impl Lowering<'_> {
             passes_id_by_vertex: self.arguments.stage == HardwareStage::Ngg
                 && self.passes_id_by_vertex(),
             stages_read_id: match (self.linkage.surroundings, &chain.patches) {
-                (Some(_), _) => self.survey.facts.reads(SystemValueKind::PrimitiveId),
+                (Some(_), _) => part_reads_id && !is_control,
                 (None, Some(patches)) => patches.id_is_read,
                 (None, None) => self.linkage.has_primitive_id(),
             },
+            control_part_reads_id: part_reads_id && is_control,
             pixels_read_id: stage == Stage::Fragment
                 && self.survey.inputs.iter().any(|io| io.semantic == Semantic::PrimitiveId),
             ignored_quirk: self.platform.ignored_quirk,
