@@ -40,6 +40,9 @@ pub struct Args {
     /// Also run both sides' code, for executed instructions and modelled cycles
     #[arg(long)]
     execute: bool,
+    /// The command to time [default: this checkout's, built for release]
+    #[arg(long, value_name = "PROGRAM")]
+    wavec: Option<PathBuf>,
     /// Keep each GPU's statistics, plot and dumps in this folder
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -61,7 +64,7 @@ pub fn run(args: Args) -> Result<bool> {
     let root = &Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let scratch = tempfile::tempdir()?;
     let output = args.output.as_deref().unwrap_or(scratch.path());
-    let wavec = &build_release(root)?;
+    let wavec = &args.wavec.clone().map_or_else(|| build_release(root), Ok)?;
 
     let mut columns = Vec::new();
     for &gpu in &args.gpu {
