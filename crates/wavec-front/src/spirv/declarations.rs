@@ -85,13 +85,6 @@ impl<'a> Translator<'a> {
         }
         let entry = self.choose_entry_point(&entry_points)?;
         self.enter(entry).map_err(|fault| fault.at(entry.offset))?;
-        let is_bound = |mode: &Instruction| {
-            mode.operands.starts_with(&[self.entry.function, Mode::OutputVertices as u32])
-        };
-        if self.interface.stage == Stage::Geometry && !modes.iter().any(is_bound) {
-            let cause = "the geometry shader has no OutputVertices (max_vertices in GLSL)";
-            return Err(invalid(cause).at(entry.offset));
-        }
         for mode in modes {
             self.execution_mode(mode).map_err(|fault| fault.at(mode.offset))?;
         }
