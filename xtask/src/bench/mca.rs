@@ -7,7 +7,6 @@ use anyhow::{Context, Result, ensure};
 use wavec_isa::{Gpu, Target, WaveSize};
 
 use super::figures::Line;
-use super::output_of;
 
 /// Runs each shader's instructions once, from the first to the last, without taking a branch.
 pub fn time(lines: &mut [Line], gpu: Gpu) -> Result<()> {
@@ -37,7 +36,9 @@ fn total_cycles<'a>(shaders: impl Iterator<Item = &'a [u32]>, target: Target) ->
     mca.args(["-mtriple=amdgcn", "-iterations=1", "-all-views=false", "-summary-view"]);
     mca.arg(format!("-mcpu={}", target.gpu)).arg(input.path());
     mca.arg(format!("-mattr=+wavefrontsize{}", target.wave_size.lanes()));
-    let summary = String::from_utf8(output_of(&mut mca)?)?;
+    let output = mca.output().context("cannot start llvm-mca-22; Debian has it in llvm-22")?;
+    ensure!(output.status.success(), "llvm-mca: {}", String::from_utf8_lossy(&output.stderr));
+    let summary = String::from_utf8(output.stdout)?;
     let totals = summary.lines().filter_map(|line| line.strip_prefix("Total Cycles:"));
     totals.map(|total| total.trim().parse().context("llvm-mca gives no number")).collect()
 }
