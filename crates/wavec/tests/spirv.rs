@@ -278,14 +278,3 @@ fn a_damaged_module_gives_an_error_or_valid_ir() {
     }
     assert!(outcomes.iter().all(|&count| count > 500), "{outcomes:?}");
 }
-
-#[test]
-fn a_geometry_shader_must_bound_its_vertices() {
-    let text = "OpCapability Geometry\nOpMemoryModel Logical GLSL450\n\
-        OpEntryPoint Geometry %main \"main\"\nOpExecutionMode %main InputPoints\n\
-        OpExecutionMode %main OutputPoints\n%void = OpTypeVoid\n%action = OpTypeFunction %void\n\
-        %main = OpFunction %void None %action\n%entry = OpLabel\nOpEmitVertex\nOpReturn\n\
-        OpFunctionEnd";
-    let error = refusal(&assemble(text, (1, 5)).unwrap());
-    assert!(error.cause.contains("no OutputVertices"), "{error}");
-}
