@@ -16,6 +16,8 @@ struct Budget {
     size: usize,
 }
 
+/// Where the copies save little but the counting.
+const SMALL: Budget = Budget { trips: 32, size: 128 };
 const PLAIN: Budget = Budget { trips: 32, size: 720 };
 /// Straight code whose loads can then overlap.
 const LOADING: Budget = Budget { trips: 128, size: 2800 };
@@ -31,6 +33,8 @@ const REFUSED: Budget = Budget { trips: 1, size: usize::MAX };
 const MAX_FUNCTION_SIZE: usize = 200_000;
 /// A few selections on a counter may be a special first iteration; more are an indexed array.
 const MIN_INDEXINGS: usize = 4;
+/// What a vertex costs more if the number of those before it is not known.
+const COUNTED_VERTEX_SIZE: usize = 16;
 const BRANCH_SIZE: usize = 4;
 const MAX_WORK: usize = 100_000;
 const MAX_EXPRESSION_DEPTH: u32 = 7;
@@ -120,6 +124,9 @@ struct Body {
     work: usize,
     /// The conditions that are tested in every iteration, and the truth on which each leaves.
     exits: SmallVec<[(Value, bool); 4]>,
+    /// What folds away in each copy, with the loop's own counting and branching.
+    saved: usize,
+    /// Whether a copy keeps a branch or an exit, which no load can pass.
     has_branches: bool,
     has_loads: bool,
     /// By level: the accesses to locals, and the selections, that its counters decide.
@@ -132,6 +139,11 @@ struct Body {
 }
 
 impl Body {
+    /// A fifth of each iteration. A third if branches stay, since the copies then share little.
+    fn saves_much(&self) -> bool {
+        self.saved * if self.has_branches { 2 } else { 4 } >= self.size
+    }
+
     fn count_indexings(&mut self, levels: Levels, count: usize) {
         let decisive = (0..LEVELS).filter(|level| levels >> level & 1 != 0);
         decisive.for_each(|level| self.indexings[level] += count);
@@ -148,7 +160,8 @@ impl Body {
         self.indexings.iter_mut().zip(inner.indexings).for_each(|(sum, more)| *sum += more);
         self.count_indexings(outer_counters, inner.indexings[level]);
         self.has_loads |= inner.has_loads;
-        self.has_branches |= inner.has_branches || inner.exits.len() > 1;
+        self.has_branches |= inner.has_branches;
+        self.saved = (self.saved + inner.saved * trips).min(limits::INSTRUCTIONS);
     }
 }
 
@@ -189,7 +202,8 @@ impl Planner<'_, '_> {
             _ if is_indexing => INDEXING,
             _ if body.is_ragged => REFUSED,
             _ if body.has_loads && !body.has_branches => LOADING,
-            _ => PLAIN,
+            _ if body.saves_much() => PLAIN,
+            _ => SMALL,
         };
         let most =
             budget.trips.min(budget.size / body.size.max(1)).min(MAX_WORK / body.work.max(1));
@@ -302,7 +316,6 @@ impl Planner<'_, '_> {
                     // The other arm of an exit runs whenever the loop goes on.
                     optional_until =
                         optional_until.max(if source.falls_into(middle) { end } else { middle });
-                    body.has_branches |= source.falls_into(end);
                 }
                 Op::Loop => {
                     let end = source.end_of(at);
@@ -341,17 +354,23 @@ impl Planner<'_, '_> {
         self.folds[at.index() - self.outermost.index()] = folds;
         match inst.op {
             // The copies share an input.
-            op if folds.is_some() || op.is_free() || inst.is_pure() && operands.is_empty() => {}
+            op if op.is_free() || inst.is_pure() && operands.is_empty() => {}
+            _ if folds.is_some() => body.saved += 1,
+            Op::If | Op::Break if self.folds(operands[0]).is_some() => body.saved += 2,
             Op::If | Op::Break => {
-                body.size += if self.folds(operands[0]).is_some() { 0 } else { BRANCH_SIZE }
+                body.size += BRANCH_SIZE;
+                body.has_branches = true;
             }
             op if op.class() == Class::Structure => {}
             Op::Select if let Some(levels) = self.folds(operands[0]) => {
-                body.count_indexings(levels, 1)
+                body.count_indexings(levels, 1);
+                body.saved += 1;
             }
             Op::LoadLocal | Op::StoreLocal if let Some(levels) = self.folds(operands[0]) => {
                 let local = &source.locals[usize::from(Access::from(inst.imm).object)];
-                if !source[operands[0]].is_constant() && local.bytes <= MAX_PROMOTED_BYTES {
+                if local.bytes > MAX_PROMOTED_BYTES {
+                    body.size += 1;
+                } else if !source[operands[0]].is_constant() {
                     body.count_indexings(levels, MIN_INDEXINGS);
                     if self.rises(start, operands[0], MAX_WALK_DEPTH) {
                         body.walks.push(at);
@@ -363,6 +382,7 @@ impl Planner<'_, '_> {
                     && !source[operands[1]].is_constant();
                 body.has_loads |= is_variable_load || op == Op::ImageRead;
                 body.size += 1;
+                body.saved += usize::from(op == Op::EmitVertex) * COUNTED_VERTEX_SIZE;
             }
         }
     }
