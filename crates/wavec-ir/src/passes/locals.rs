@@ -1,7 +1,8 @@
 //! Turns locals into variables, a dword each, or into tables of constants.
 //!
-//! Runs after unrolling. An index that is still unknown becomes a tree of selects if the local is
-//! small. The locals that remain are left to lowering.
+//! Runs after unrolling. An index that is still unknown becomes a tree of selects, if that costs
+//! less than scratch memory would and the local fits beside the others that are live with it. The
+//! locals that remain are left to lowering.
 
 use crate::{Access, Builder, Compare, Function, Inst, Op, Rebuild, Rewrite, Type, Value, Var};
 use smallvec::SmallVec;
@@ -10,10 +11,18 @@ use std::ops::Range;
 
 /// A larger local would not fit the registers.
 pub(super) const MAX_PROMOTED_BYTES: u32 = 1024;
-const MAX_INDEXED_BYTES: u32 = 256;
+/// For all the indexed locals that are live together.
+const MAX_INDEXED_DWORDS: u32 = 128;
 /// The most selects that the accesses to one local may take together.
-const MAX_SELECTS: u32 = 2048;
-/// Up to this many elements are told apart by comparing; a table with more is loaded from.
+const MAX_SELECTS: u64 = 2048;
+/// In vector instructions, for the share of an access's latency that other waves do not hide.
+const SCRATCH_ACCESS_COST: u64 = 48;
+/// A loop is taken to run this often, down to a depth of `MAX_WEIGHED_DEPTH`.
+const TRIPS: u64 = 4;
+const MAX_WEIGHED_DEPTH: u32 = 6;
+/// An access to a table that would take more selects loads from it.
+const MAX_TABLE_SELECTS: usize = 6;
+/// Up to this many elements are told apart by comparing.
 const FEW_ELEMENTS: usize = 4;
 const MAX_TABLE_BYTES: u32 = 1 << 20;
 
@@ -30,7 +39,13 @@ enum Home {
 #[derive(Default)]
 struct Usage {
     read: bool,
-    indexed_accesses: u32,
+    /// In the code, for its indexed accesses.
+    selects: u64,
+    /// The instructions that are run for it, in registers and in scratch.
+    register_cost: u64,
+    scratch_cost: u64,
+    /// From the first access to the last, with the whole of any loop around them.
+    life: Range<u32>,
     /// An index may pick a part of a dword.
     indexed_finely: bool,
     /// The bytes that it is given, if each is only ever given one constant.
@@ -50,11 +65,26 @@ impl Promote {
             varies: local.bytes > MAX_TABLE_BYTES,
             ..Usage::default()
         }));
-        for at in source.values().filter(|&at| is_access(&source[at]) && r.uses().is_live(at)) {
-            usages[local_of(&source[at])].record(source, &source[at]);
+        let (mut depth, mut outermost) = (0, 0..0);
+        for (at, inst) in source.values().zip(&source.insts) {
+            match inst.op {
+                Op::Loop if depth == 0 => (depth, outermost) = (1, at.0..source.end_of(at).0),
+                Op::Loop => depth += 1,
+                Op::EndLoop => depth -= 1,
+                _ if is_access(inst) && r.uses().is_live(at) => {
+                    let place = if depth == 0 { at.0..at.0 + 1 } else { outermost.clone() };
+                    let usage = &mut usages[local_of(inst)];
+                    usage.record(source, inst);
+                    usage.weigh(source, inst, TRIPS.pow(depth.min(MAX_WEIGHED_DEPTH)), place);
+                }
+                _ => {}
+            }
         }
-        let homes = usages.iter().enumerate().map(|(index, usage)| settle(r.b, index, usage));
-        Promote { homes: homes.collect() }
+        let in_registers = choose_registers(source, &usages);
+        let homes = usages.iter().zip(in_registers).enumerate();
+        Promote {
+            homes: homes.map(|(index, (usage, fits))| settle(r.b, index, usage, fits)).collect(),
+        }
     }
 }
 
@@ -77,12 +107,35 @@ impl Usage {
         let access = Access::from(inst.imm);
         let range = fixed_range(source, inst.args[0], access);
         self.read |= inst.op == Op::LoadLocal;
-        self.indexed_accesses += u32::from(range.is_none());
         self.indexed_finely |= range.is_none() && (access.bytes < 4 || access.align_log2 < 2);
         if inst.op == Op::StoreLocal && !self.varies {
             let size = source.locals[local_of(inst)].bytes as usize;
             let range = range.filter(|range| range.end <= size);
             self.varies = range.and_then(|range| self.fill(source, range, inst.args[1])).is_none();
+        }
+    }
+
+    fn weigh(&mut self, source: &Function, inst: &Inst, runs: u64, place: Range<u32>) {
+        self.life = if self.life.is_empty() { place } else { self.life.start..place.end };
+        self.scratch_cost += runs * SCRATCH_ACCESS_COST;
+        if !source[inst.args[0]].is_constant() {
+            let access = Access::from(inst.imm);
+            let bytes = u64::from(source.locals[local_of(inst)].bytes);
+            let stride = match source[inst.args[0]] {
+                Inst { op: Op::Shl, args: [_, count, _], .. } => {
+                    source.constant(count).map(|count| 1 << (count & 31))
+                }
+                Inst { op: Op::IMul | Op::UMul24 | Op::SMul24, args: [_, factor, _], .. } => {
+                    source.constant(factor)
+                }
+                _ => None,
+            };
+            let elements = bytes / stride.unwrap_or(0).max(access.bytes.into());
+            // A store also compares its index with each element's.
+            let selects = elements
+                * u64::from(access.bytes.div_ceil(4) + u8::from(inst.op == Op::StoreLocal));
+            self.selects += selects;
+            self.register_cost += runs * selects;
         }
     }
 
@@ -97,7 +150,34 @@ impl Usage {
     }
 }
 
-fn settle(b: &mut Builder, index: usize, usage: &Usage) -> Home {
+/// By local: whether it is to be in registers, if it needs a home. Of the indexed ones that are live
+/// together, the earlier come first.
+fn choose_registers(source: &Function, usages: &[Usage]) -> Vec<bool> {
+    let mut chosen = vec![false; usages.len()];
+    let mut order =
+        Vec::from_iter((0..usages.len()).filter(|&at| usages[at].read && usages[at].varies));
+    order.sort_by_key(|&index| usages[index].life.start);
+    // Where each ends, and its dwords.
+    let mut live = SmallVec::<[(u32, u32); 8]>::new();
+    for index in order {
+        let (usage, bytes) = (&usages[index], source.locals[index].bytes);
+        let pays = !usage.indexed_finely
+            && usage.selects <= MAX_SELECTS
+            && usage.register_cost <= usage.scratch_cost;
+        if usage.selects == 0 || !pays {
+            chosen[index] = pays && bytes <= MAX_PROMOTED_BYTES;
+            continue;
+        }
+        live.retain(|&mut (end, _)| end > usage.life.start);
+        let dwords = bytes.div_ceil(4);
+        chosen[index] =
+            live.iter().map(|other| other.1).sum::<u32>() + dwords <= MAX_INDEXED_DWORDS;
+        live.extend(chosen[index].then_some((usage.life.end, dwords)));
+    }
+    chosen
+}
+
+fn settle(b: &mut Builder, index: usize, usage: &Usage, in_registers: bool) -> Home {
     let bytes = b.function.locals[index].bytes;
     if !usage.read {
         return Home::Nowhere;
@@ -108,11 +188,7 @@ fn settle(b: &mut Builder, index: usize, usage: &Usage) -> Home {
         b.function.locals[index].initial = Some(table);
         return Home::Table;
     }
-    let limit = if usage.indexed_accesses == 0 { MAX_PROMOTED_BYTES } else { MAX_INDEXED_BYTES };
-    if bytes > limit
-        || usage.indexed_finely
-        || usage.indexed_accesses > MAX_SELECTS / bytes.div_ceil(4).max(1)
-    {
+    if !in_registers {
         return Home::Memory;
     }
     let variables = (0..bytes.div_ceil(4) as usize).map(|dword| {
@@ -181,7 +257,7 @@ impl Promote {
             let elements = Elements::new(storage.b, offset, access, size);
             match data {
                 Some(data) => storage.write_indexed(&elements, data),
-                None if first.is_none() && elements.numbers.len() > FEW_ELEMENTS => return None,
+                None if first.is_none() && !elements.are_few(inst.ty) => return None,
                 None => return Some(storage.read_indexed(&elements, inst.ty)),
             }
         } else {
@@ -222,14 +298,24 @@ impl Elements {
         Elements { offset, index, stride, constant, numbers }
     }
 
+    fn are_few(&self, ty: Type) -> bool {
+        let count = self.numbers.len();
+        count <= FEW_ELEMENTS && count.saturating_sub(1) * ty.dword_count() <= MAX_TABLE_SELECTS
+    }
+
     fn first_dword(&self, number: i32) -> usize {
         (self.constant + number * self.stride) as usize / 4
     }
 
+    /// Whether no other index gives the same offset by wrapping.
+    fn index_is_exact(&self, b: &Builder) -> bool {
+        matches!(b.upper_bound(self.index).checked_mul(self.stride as u32), Some(..0x8000_0000))
+    }
+
     fn is_picked(&self, b: &mut Builder, number: i32) -> Value {
-        match b.upper_bound(self.index).checked_mul(self.stride as u32) {
-            Some(..0x8000_0000) => b.compare_with(Compare::EQ, self.index, number as u64),
-            _ => b.compare_with(Compare::EQ, self.offset, (number * self.stride) as u64),
+        match self.index_is_exact(b) {
+            true => b.compare_with(Compare::EQ, self.index, number as u64),
+            false => b.compare_with(Compare::EQ, self.offset, (number * self.stride) as u64),
         }
     }
 }
@@ -312,7 +398,32 @@ impl Storage<'_> {
         self.b.vec(&dwords)
     }
 
+    /// If each element holds an input of the vertex with its number, as in the copy that HLSL makes
+    /// of a patch: that input of the vertex that the index names.
+    fn reload_input(&mut self, elements: &Elements, dword: usize) -> Option<Value> {
+        let Range { start: 0, end: count @ 1.. } = elements.numbers else { return None };
+        let mut load = None;
+        for number in 0..count {
+            let held = self.get(elements.first_dword(number) + dword);
+            let (vertex, _) = self.b.binary(held, Op::LoadStageInput)?;
+            let mut own = self.b.function[held];
+            own.args[0] = Value::NONE;
+            (self.b.function.constant(vertex)? == number as u64 && *load.get_or_insert(own) == own)
+                .then_some(())?;
+        }
+        let mut load = load?;
+        let index = match elements.index_is_exact(self.b) {
+            true => elements.index,
+            false => self.b.int_op_by(Op::UDiv, elements.offset, elements.stride as u64),
+        };
+        load.args[0] = self.b.int_op_by(Op::UMin, index, count as u64 - 1);
+        Some(self.b.emit(load))
+    }
+
     fn pick(&mut self, elements: &Elements, dword: usize) -> Value {
+        if let Some(input) = self.reload_input(elements, dword) {
+            return input;
+        }
         let mut value = self.b.undef(Type::B32);
         if elements.numbers.len() <= FEW_ELEMENTS {
             for number in elements.numbers.clone() {
