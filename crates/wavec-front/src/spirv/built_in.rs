@@ -177,7 +177,12 @@ impl Translator<'_> {
                     if is_bool { Type::BOOL } else { Type::B32 },
                     &[],
                 );
-                self.b.emit(inst.with_imm(SystemValue { kind, component, sampling }))
+                let value = self.b.emit(inst.with_imm(SystemValue { kind, component, sampling }));
+                let patch_size = self.interface.primitives.output_vertices;
+                if (kind, stage) == (System::InvocationId, Stage::TessellationControl) {
+                    self.b.assume_at_most(value, patch_size.wrapping_sub(1));
+                }
+                value
             }
         })
     }

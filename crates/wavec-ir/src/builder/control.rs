@@ -5,6 +5,8 @@ use super::variables::{Edge, Mark, Var};
 use crate::{Flags, Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
+const SEARCHED_CONSTRUCTS: usize = 16;
+
 /// An open `block` or `loop`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(u32);
@@ -47,8 +49,11 @@ impl Builder {
 
     /// `hints` may hold `FLATTEN` or `KEEP`.
     pub fn begin_if(&mut self, condition: Value, hints: Flags) {
-        let known =
-            self.function[condition].is_constant().then(|| self.function[condition].imm != 0);
+        let known = match self.function[condition] {
+            inst if inst.is_constant() => Some(inst.imm != 0),
+            _ if hints.contains(Flags::KEEP) => None,
+            _ => self.decided_by_branch(condition),
+        };
         if let Some(taken) = known {
             let takes_else = !taken && !self.unreachable;
             self.frames.push(Frame { mark: self.variables.mark(), takes_else, ..Frame::default() });
@@ -56,6 +61,17 @@ impl Builder {
         } else {
             self.open(Inst::new(Op::If, Type::VOID, &[condition]).with_flags(hints));
         }
+    }
+
+    /// The truth of a condition that one of the nearest open `if`s has tested, or its opposite.
+    fn decided_by_branch(&self, condition: Value) -> Option<bool> {
+        self.frames.iter().rev().take(SEARCHED_CONSTRUCTS).find_map(|frame| {
+            let (tested, holds) = (self.unary(frame.start?, Op::If)?, frame.middle.is_none());
+            match tested == condition {
+                true => Some(holds),
+                false => self.are_opposite(tested, condition).then_some(!holds),
+            }
+        })
     }
 
     pub fn begin_else(&mut self) {
@@ -94,6 +110,30 @@ impl Builder {
         let end = self.push_marker(Op::EndIf, start, 0, else_falls);
         self.function.insts[start.index()].set_links(middle.0, end.0);
         self.assign_merged(&frame);
+        // Only late, since guards are joined by their phis.
+        if self.expands && frame.edges.len() == 2 {
+            self.choose_instead_of_phis(start, end);
+        }
+    }
+
+    /// A selection is cheaper than a phi of two constants, or of booleans from before the `if`.
+    fn choose_instead_of_phis(&mut self, start: Value, end: Value) {
+        let condition = self.function[start].args[0];
+        for row in 0..self.variables.merged.len() {
+            let var = self.variables.merged[row];
+            let phi = self.get(var);
+            let Some(&[taken, other]) = (phi > end).then(|| self.function.args(phi)) else {
+                continue;
+            };
+            let is_at_hand = |value: Value| {
+                self.function[value].op == Op::Const
+                    || (value < start && self.ty(value) == Type::BOOL)
+            };
+            if is_at_hand(taken) && is_at_hand(other) {
+                let chosen = self.select(condition, taken, other);
+                self.set(var, chosen);
+            }
+        }
     }
 
     pub fn begin_block(&mut self) -> Label {

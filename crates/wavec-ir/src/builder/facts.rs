@@ -183,6 +183,10 @@ impl Builder {
                     .signed(wider())
             }
             Op::BitSelect => Facts::new(of(1).ones | of(2).ones, !0),
+            Op::FunnelShift if let Some(count) = count(2) => Facts::new(
+                ((u64::from(of(0).ones) << 32 | u64::from(of(1).ones)) >> count) as u32,
+                !0,
+            ),
             Op::IAdd => {
                 let (a, b) = (of(0), of(1));
                 let ones = a.ones | b.ones;

@@ -88,13 +88,15 @@ impl Builder {
         None
     }
 
-    /// Two selections that share an arm are one, on both conditions.
+    /// Two selections that share an arm are one, on both conditions. One in the second arm waits for
+    /// lowering, as joining it would hide from a nested `if` that its arm is shared.
     fn join_selects(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
         let shares = |&(inner, shared): &(Value, Value)| {
             self.function[inner].op == Op::Select
                 && self.function[inner].args[1..].contains(&shared)
         };
-        let (inner, shared) = [(a, b), (b, a)].into_iter().find(shares)?;
+        let (inner, shared) =
+            [(a, b), (b, a)].into_iter().take(1 + usize::from(self.expands)).find(shares)?;
         let [second, x, y] = self.function[inner].args;
         // Without a negation where both lead to the shared arm.
         if inner == b && x == shared {
@@ -107,7 +109,7 @@ impl Builder {
         Some(self.select(both, own, shared))
     }
 
-    fn are_opposite(&self, a: Value, b: Value) -> bool {
+    pub(in crate::builder) fn are_opposite(&self, a: Value, b: Value) -> bool {
         let (first, second) = (self.function[a], self.function[b]);
         match first.op {
             Op::ICmp | Op::FCmp => {
