@@ -15,6 +15,8 @@ use wavec_isa::{
 pub(super) struct State {
     /// While whole quads run: the lanes that are not helpers.
     live: Option<Temp>,
+    /// Whether lanes have left `live` that the rasteriser has given samples.
+    has_discarded: bool,
     early_exit: Option<Label>,
 }
 
@@ -47,6 +49,8 @@ impl Selector<'_> {
         let matters = match self.function[next].op {
             Ir::If | Ir::Block | Ir::Loop => true,
             Ir::IsHelper => false,
+            // A lane that began as a helper covers no sample.
+            Ir::Export => self.pixel.has_discarded,
             op => matches!(op.class(), Class::Effect | Class::Convergent),
         };
         if matters && self.nesting.is_outermost() && self.banks.last_quad_user < Some(next) {
@@ -111,6 +115,7 @@ impl Selector<'_> {
     pub(super) fn discard(&mut self, value: Value) {
         let condition = self.ir(value).args[0];
         if let Some(live) = self.pixel.live {
+            self.pixel.has_discarded = true;
             let discarded = self.lanes_where(condition);
             self.push(Draft::new(self.mask.and_not, live, &[live.into(), discarded]));
             // A quad of helpers alone has nobody to help.
