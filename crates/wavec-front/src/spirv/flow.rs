@@ -158,7 +158,7 @@ impl<'a> Translator<'a> {
         if std::mem::replace(&mut self.survey.blocks[index].translated_in, call) == call {
             for inst in Instruction::stream(&self.words[..block.terminator as usize], block.start) {
                 if let &[ty, id, ..] = inst.operands
-                    && self.ids.ty(ty).is_ok()
+                    && self.ids.get(ty).is_ok_and(|entry| entry.def == Def::Type)
                     && let Ok(entry) = self.ids.get_mut(id)
                 {
                     entry.repeated = true;

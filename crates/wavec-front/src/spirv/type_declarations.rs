@@ -2,7 +2,7 @@
 
 use super::Translator;
 use super::error::{Result, invalid, past_limit, require, unsupported};
-use super::ids::Def;
+use super::ids::{Def, Entry};
 use super::marks::Marks;
 use super::types::{Class, ImageType, Kind, Layout, Member, Scalar, TypeId, TypeInfo};
 use super::words::Instruction;
@@ -112,8 +112,8 @@ impl Translator<'_> {
                 info.size[Layout::Explicit as usize] = stride.saturating_mul(info.length);
             }
         }
-        if let Ok(forward) = self.ids.ty(id) {
-            let declared = &mut self.ids.types.infos[forward.0 as usize];
+        if let &Entry { def: Def::Type, index: forward, .. } = self.ids.get(id)? {
+            let declared = &mut self.ids.types.infos[forward as usize];
             let completes = matches!(info.kind, Kind::Pointer(_)) && declared.kind == info.kind;
             require(completes, "a type is defined twice")?;
             declared.element = info.element;

@@ -595,7 +595,7 @@ impl<'a> Surveyor<'_, 'a> {
         // A chain from the variable itself may show that the index is only into a vector.
         let mut ty = usage.pointee;
         for &index in indices.iter().take_while(|_| usage.id == base) {
-            let number = self.ids.scalar(index).ok().filter(|_| self.ids.is_constant(index));
+            let number = self.ids.is_constant(index).then(|| self.ids.scalar(index).ok()).flatten();
             match number.and_then(|(value, _)| self.constants.constant(value)) {
                 Some(number) => ty = types.part(ty, number as u32).map_or(ty, |part| part.0),
                 None => break,
