@@ -79,7 +79,8 @@ bitflags::bitflags! {
         const PRESERVE_SPECIALS = 1 << 1;
         /// An unsigned sum that does not wrap; on an access, that of its two offsets.
         const NO_WRAP = 1 << 2;
-        /// The memory does not change while the shader runs.
+        /// The memory does not change while the shader runs. With `EXACT`, in a front end: the
+        /// operation is exact only for the sake of an invariant output.
         const INVARIANT = 1 << 3;
         const COHERENT = 1 << 4;
         const VOLATILE = 1 << 5;

@@ -9,7 +9,7 @@ use wavec_abi::ShaderAbi;
 use wavec_codegen::Generator;
 use wavec_front::{spirv, tgsi};
 use wavec_ir::{Builder, Optimizer, RebuildBuffers};
-use wavec_isa::Target;
+use wavec_isa::{Feature, Target};
 use wavec_lower::{Context, Linkage, Lowerer, Role};
 
 use crate::opengl::Program;
@@ -50,6 +50,7 @@ pub(crate) struct Plan<'a> {
 impl<'a> Passes<'a> {
     pub fn new(tools: &'a mut Tools, inputs: &'a [StageInput<'a>], options: &'a Options) -> Self {
         tools.builder.exact_loads = options.gpu.punishes_scalar_overruns();
+        tools.builder.prefers_fused = options.gpu.has(Feature::Fmac32);
         let options = match inputs.iter().any(|input| input.code.tgsi().is_some()) {
             true => Cow::Owned(Options { abi: Abi::OF_TGSI, ..options.clone() }),
             false => Cow::Borrowed(options),

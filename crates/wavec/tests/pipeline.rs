@@ -216,3 +216,19 @@ fn a_drivers_mistakes_are_errors() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn an_invariant_output_costs_no_fusion() {
+    let vector_instructions = |qualifier: &str| {
+        let text = format!(
+            "layout(binding = 0) uniform U {{ mat4 m; }}; layout(location = 0) in vec4 p;
+             layout(location = 0) out vec4 color; {qualifier}
+             void main() {{ gl_Position = m * (p * p.w - p.yzxw); vec4 t = p * m[0]; color = t + p; }}"
+        );
+        let sources = [(Stage::Vertex, text.as_str())];
+        let pipeline =
+            compile(&mut Compiler::new(), &sources, &PipelineState::default(), Gpu::Gfx1030);
+        pipeline.unwrap().shaders[0].statistics.valu
+    };
+    assert_eq!(vector_instructions("invariant gl_Position;"), vector_instructions(""));
+}

@@ -67,6 +67,11 @@ impl Translator<'_> {
             ConvertPtrToU | Bitcast if self.known_pointer(inst.word(2)?).is_some() => {
                 self.cast_pointer(inst)
             }
+            FMul | VectorTimesScalar | FAdd | FSub
+                if !self.invariants.outputs.is_empty() && self.fuse_by_shape(inst)? =>
+            {
+                Ok(())
+            }
             op if within(op, ConvertFToU, BitCount) || op == Transpose || op == FmaKHR => self
                 .arithmetic(inst, inst.rest(2), |b, operation, out| {
                     math::core(b, op, operation, out)
@@ -128,7 +133,7 @@ impl Translator<'_> {
     }
 
     #[inline]
-    fn set_float_flags(&mut self, id: Id) -> Marks {
+    pub(super) fn set_float_flags(&mut self, id: Id) -> Marks {
         let marks = self.ids.marks(id);
         self.b.float_flags = self.entry.float_flags;
         if marks.has(Decoration::NoContraction) {
@@ -136,6 +141,9 @@ impl Translator<'_> {
         }
         if let Some(mode) = self.ids.decoration(id, Decoration::FPFastMathMode) {
             self.b.float_flags |= fast_math_flags(mode);
+        }
+        if !self.invariants.outputs.is_empty() && !self.b.float_flags.contains(Flags::EXACT) {
+            self.b.float_flags |= Flags::EXACT | Flags::INVARIANT;
         }
         marks
     }
@@ -173,7 +181,7 @@ impl Translator<'_> {
     }
 
     #[inline]
-    fn arithmetic(
+    pub(super) fn arithmetic(
         &mut self,
         inst: Instruction,
         operands: &[Id],

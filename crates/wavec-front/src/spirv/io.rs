@@ -11,8 +11,8 @@ use super::types::{Class, Kind, Scalar, TypeId};
 use super::words::{Id, Instruction};
 use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl};
 use wavec_ir::{
-    Barrier, Flags, Inst, Interpolation, Io, NumberKind, Op, Sampling, Scope, Semantic, Stage,
-    Type, Value, Var, limits,
+    Barrier, Inst, Interpolation, Io, NumberKind, Op, Sampling, Scope, Semantic, Stage, Type,
+    Value, Var, limits,
 };
 
 /// One scalar of the interface.
@@ -242,9 +242,6 @@ impl Translator<'_> {
                 _ => Sampling::Center,
             };
         }
-        if marks.has(Decoration::Invariant) && output {
-            self.entry.float_flags |= Flags::EXACT;
-        }
         let width = if scalar.bits == 64 { 2 } else { 1 };
         for row in 0..rows {
             let port = match cursor.built_in {
@@ -335,8 +332,12 @@ impl Translator<'_> {
         let declared =
             if cursor.output { &mut self.interface.outputs } else { &mut self.interface.inputs };
         if let Port::Varying(io, scalar) = port {
+            let first = declared.len();
             declared.push(io);
             declared.extend((scalar.bits == 64).then(|| upper(io)));
+            if cursor.output && cursor.marks.has(Decoration::Invariant) {
+                self.invariants.outputs.extend(&declared[first..]);
+            }
         }
     }
 

@@ -16,6 +16,7 @@ mod flow;
 mod ids;
 mod image;
 mod instruction;
+mod invariant;
 mod io;
 mod lines;
 mod marks;
@@ -141,6 +142,7 @@ impl Reader {
             work: work::Work::default(),
             constants_end: 0,
             copied_by: 0,
+            invariants: invariant::Invariants::default(),
         };
         work(&mut translator)
     }
@@ -173,6 +175,7 @@ struct Translator<'a> {
     constants_end: u32,
     /// The offset of a store whose work the load before it has done.
     copied_by: u32,
+    invariants: invariant::Invariants,
 }
 
 impl<'a> Translator<'a> {
@@ -196,6 +199,9 @@ impl<'a> Translator<'a> {
         self.declare_globals()?;
         self.entry_point()?;
         self.spend(0)?;
+        if !self.invariants.outputs.is_empty() {
+            self.relax_other_outputs();
+        }
         // Only a value that is used after its region can break dominance, and few modules have one.
         let dominates = !self.ids.escaped.get() || wavec_ir::verify(&self.b.function).is_ok();
         error::require(dominates, "an id is used where its definition does not dominate")

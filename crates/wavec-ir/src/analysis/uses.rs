@@ -1,6 +1,6 @@
 //! Which values matter, and how often each is used by one that does.
 
-use crate::{Function, Value};
+use crate::{Function, Inst, Value};
 
 #[derive(Default)]
 pub struct Uses {
@@ -11,13 +11,19 @@ pub struct Uses {
 
 impl Uses {
     pub fn compute(&mut self, function: &Function) {
+        self.compute_for(function, Inst::has_effect);
+    }
+
+    /// As if just the instructions that pass `is_needed` had an effect.
+    #[inline]
+    pub fn compute_for(&mut self, function: &Function, is_needed: impl Fn(&Inst) -> bool) {
         self.counts.clear();
         let spare = function.insts.len();
         self.counts.resize(spare + 1, 0);
         // A slice of known length spares the checks of bounds.
         let counts = &mut self.counts[..=spare];
         for (user, inst) in function.insts.iter().enumerate().rev() {
-            counts[user] += u32::from(inst.has_effect());
+            counts[user] += u32::from(is_needed(inst));
             let is_live = counts[user] != 0;
             if inst.op.arity().is_some() {
                 for slot in inst.slots(spare) {

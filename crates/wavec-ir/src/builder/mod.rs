@@ -43,6 +43,8 @@ pub struct Builder {
     pub expands: bool,
     /// Whether a buffer may be read only where the shader reads it. It outlasts the function.
     pub exact_loads: bool,
+    /// Whether the GPU is best served by fused products. It outlasts the function too.
+    pub prefers_fused: bool,
     unreachable: bool,
     /// By value.
     notes: Vec<Notes>,

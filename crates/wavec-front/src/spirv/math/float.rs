@@ -46,6 +46,16 @@ impl Lanes<'_> {
         self.op(Op::FFma, Op::PairFma, &[x, y, z])
     }
 
+    /// `x * y + z`, which is fused here, or else as the code generator sees fit.
+    #[inline]
+    pub fn multiply_add(&mut self, x: Value, y: Value, z: Value) -> Value {
+        if fuses_at_once(self.b) {
+            return self.fma(x, y, z);
+        }
+        let product = self.mul(x, y);
+        self.add(product, z)
+    }
+
     pub fn min(&mut self, x: Value, y: Value) -> Value {
         self.op(Op::FMin, Op::PairMin, &[x, y])
     }
@@ -76,7 +86,10 @@ impl Lanes<'_> {
         let is_constant = |value: Value| self.b.function[value].is_constant();
         let (ends_known, t_known) = (is_constant(x) && is_constant(y), is_constant(t));
         let exact = self.b.float_flags.contains(Flags::EXACT);
-        let (from_x, factor) = if exact || t_known {
+        let (from_x, factor) = if fuses_at_once(self.b) {
+            let negated = self.neg(x);
+            (self.fma(negated, t, x), y)
+        } else if exact || t_known {
             let one = self.constant(1.0);
             let rest = self.sub(one, t);
             (self.mul(x, rest), y)
@@ -86,8 +99,7 @@ impl Lanes<'_> {
             let lost = self.mul(x, t);
             (self.sub(x, lost), y)
         };
-        let from_y = self.mul(factor, t);
-        self.add(from_y, from_x)
+        self.multiply_add(factor, t, from_x)
     }
 
     /// Whether the second constant survives being subtracted from the first.
@@ -117,10 +129,14 @@ pub(super) fn offset(b: &mut Builder, x: Value, term: f64) -> Value {
     b.fadd(x, term)
 }
 
-/// `x * y + z`, which the code generator may fuse.
+/// Whether products are fused as they are read, for an [invariant output](crate::spirv::invariant).
+#[inline]
+pub(in crate::spirv) fn fuses_at_once(b: &Builder) -> bool {
+    b.float_flags.contains(Flags::INVARIANT) && b.prefers_fused
+}
+
 pub(super) fn multiply_add(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
-    let product = b.fmul(x, y);
-    b.fadd(product, z)
+    Lanes { ty: b.ty(x), b, paired: false }.multiply_add(x, y, z)
 }
 
 pub(super) fn compare_with(b: &mut Builder, compare: Compare, x: Value, constant: f64) -> Value {
@@ -131,6 +147,9 @@ pub(super) fn compare_with(b: &mut Builder, compare: Compare, x: Value, constant
 fn with_flags(b: &mut Builder, flags: Flags, emit: impl FnOnce(&mut Builder) -> Value) -> Value {
     let before = b.float_flags;
     b.float_flags |= flags;
+    if flags.contains(Flags::EXACT) {
+        b.float_flags -= Flags::INVARIANT;
+    }
     let result = emit(b);
     b.float_flags = before;
     result

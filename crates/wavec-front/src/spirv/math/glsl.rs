@@ -233,8 +233,8 @@ fn geometry(b: &mut Builder, op: Glsl, operation: &Operation, out: &mut Scalars)
             )?;
         }
         (Glsl::Cross, [y]) if x.len() == 3 => out.extend([(1, 2), (2, 0), (0, 1)].map(|(i, j)| {
-            let (plus, minus) = (b.fmul(x[i], y.values[j]), b.fmul(x[j], y.values[i]));
-            b.fsub(plus, minus)
+            let (plus, negated) = (b.fmul(x[i], y.values[j]), b.fneg(x[j]));
+            multiply_add(b, negated, y.values[i], plus)
         })),
         (Glsl::FaceForward, [incident, reference]) => {
             let cosine = matrix::dot(b, reference.values, incident.values);

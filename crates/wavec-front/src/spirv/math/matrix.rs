@@ -19,8 +19,7 @@ fn sum_of_products(
     let mut sum = Value::NONE;
     for index in (0..count).rev() {
         let [x, y] = term(lanes.b, index);
-        let product = lanes.mul(x, y);
-        sum = if sum == Value::NONE { product } else { lanes.add(product, sum) };
+        sum = if sum == Value::NONE { lanes.mul(x, y) } else { lanes.multiply_add(x, y, sum) };
     }
     sum
 }

@@ -7,6 +7,7 @@ pub(super) mod integer;
 mod matrix;
 mod transcendental;
 
+pub(super) use float::fuses_at_once;
 pub(crate) use float::{sign, to_nearest_half};
 pub(crate) use integer::{extract_field, highest_bit, insert_field};
 pub(crate) use transcendental::pow;
@@ -190,6 +191,20 @@ pub(super) fn core(
             None => integer::translate(b, op, operation, out),
         },
     }
+}
+
+/// `x * y + z`, where `negates` says which of the product and `z` is subtracted.
+pub(super) fn signed_multiply_add(
+    b: &mut Builder,
+    negates: [bool; 2],
+    operation: &Operation,
+    out: &mut Scalars,
+) -> Result<()> {
+    operation.map_lanes(b, out, |lanes, [x, y, z]| {
+        let x = if negates[0] { lanes.neg(x) } else { x };
+        let z = if negates[1] { lanes.neg(z) } else { z };
+        lanes.multiply_add(x, y, z)
+    })
 }
 
 fn convert(b: &mut Builder, op: Spv, operation: &Operation, out: &mut Scalars) -> Result<()> {

@@ -20,8 +20,8 @@ const ARC_SINE_LIMIT: f64 = 0.35;
 fn polynomial(b: &mut Builder, x: Value, coefficients: &[f64]) -> Value {
     let (&highest, lower) = coefficients.split_last().unwrap_or((&0.0, &[]));
     lower.iter().rev().fold(b.float(b.ty(x), highest), |sum, &coefficient| {
-        let product = b.fmul(sum, x);
-        offset(b, product, coefficient)
+        let coefficient = b.float(b.ty(x), coefficient);
+        multiply_add(b, sum, x, coefficient)
     })
 }
 
@@ -189,7 +189,9 @@ pub(super) fn atan2(b: &mut Builder, y: Value, x: Value) -> Value {
 
 pub(crate) fn pow(b: &mut Builder, x: Value, y: Value) -> Value {
     let ty = b.ty(x);
-    if b.function[y].is_constant() && !b.float_flags.contains(Flags::EXACT) {
+    if b.function[y].is_constant()
+        && b.float_flags & (Flags::EXACT | Flags::INVARIANT) != Flags::EXACT
+    {
         match (1..=4).find(|&power| b.float(ty, power.into()) == y) {
             Some(1) => return super::float::flushed(b, x),
             Some(power) => {
