@@ -103,6 +103,10 @@ impl Lowering<'_> {
             _ if inst.ty == Type::dwords(4) => DescriptorKind::TexelBuffer,
             _ => DescriptorKind::Image,
         });
+        let key = r.b.function.constant(index).map(|index| (inst.imm, kind, index as u32));
+        if let Some(known) = key.and_then(|key| self.descriptors.find(r.b, key)) {
+            return Ok(known);
+        }
         let mut request = DescriptorRequest::new(kind, resource.set, resource.binding);
         request.storage =
             matches!(resource.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
@@ -118,7 +122,12 @@ impl Lowering<'_> {
         }
         let descriptor = self.ask(r.b, |abi, b| abi.descriptor(b, request));
         let descriptor = descriptor.map_err(|message| ErrorKind::InvalidState.because(message))?;
-        Ok(self.ask_for(r.b, Type::dwords(kind.words() as usize), |_, _| Ok(descriptor)))
+        let descriptor =
+            self.ask_for(r.b, Type::dwords(kind.words() as usize), |_, _| Ok(descriptor));
+        if let Some(key) = key {
+            self.descriptors.note(key, descriptor);
+        }
+        Ok(descriptor)
     }
 
     /// A buffer load, store, atomic or size query.

@@ -60,11 +60,16 @@ fn keeps_denormals(gpu: Gpu, function: &Function, inst: &Inst) -> bool {
         && !function.operands(inst).iter().all(is_flushed)
 }
 
+#[inline]
+fn has_all_halves(gpu: Gpu) -> bool {
+    gpu.generation() >= Generation::Gfx9
+}
+
 /// Whether `inst` computes on halves, and the GPU can do so only on singles.
 #[inline]
 fn lacks_halves(gpu: Gpu, function: &Function, inst: &Inst) -> bool {
     let is_lacking = match inst.op {
-        _ if gpu.generation() >= Generation::Gfx9 => false,
+        _ if has_all_halves(gpu) => false,
         Op::FMed3 => true,
         Op::FNeg | Op::FAbs | Op::FToF => false,
         op => {
@@ -108,8 +113,13 @@ impl Rewrite for Emulator {
 
 impl Emulator {
     /// `None` if the GPU has `inst`.
-    #[inline]
+    #[inline(always)]
     fn emulation(&self, function: &Function, inst: &Inst) -> Option<Emulation> {
+        let may_lack = inst.op.gpus() == Gpus::Some || !has_all_halves(self.gpu);
+        may_lack.then(|| self.find_emulation(function, inst))?
+    }
+
+    fn find_emulation(&self, function: &Function, inst: &Inst) -> Option<Emulation> {
         if inst.op.gpus() == Gpus::Some
             && let Some((lacks, emulation)) = remedy(inst.op)
             && lacks(self.gpu, function, inst)

@@ -23,6 +23,7 @@ mod lowered;
 mod lowerer;
 mod lowering;
 mod push_constant;
+mod recent_descriptors;
 mod registers;
 mod replace;
 mod seams;

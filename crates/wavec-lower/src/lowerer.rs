@@ -10,6 +10,7 @@ use crate::arguments::{Arguments, Launch};
 use crate::float_mode::{common_float_mode, float_mode};
 use crate::local::Locals;
 use crate::lowering::Lowering;
+use crate::recent_descriptors::RecentDescriptors;
 use crate::seams::Seams;
 use crate::signature::{Attributes, Exchange};
 use crate::stage_values::StageValues;
@@ -92,6 +93,7 @@ impl Lowerer {
             arguments,
             registers: RegisterValues::with_capacity(32),
             locals: Locals::default(),
+            descriptors: RecentDescriptors::default(),
             outputs: &mut self.outputs,
             values: StageValues::default(),
             lds_bytes: interface.shared_bytes,

@@ -9,6 +9,7 @@ use wavec_isa::{Feature, Quirk, Target};
 use crate::arguments::Arguments;
 use crate::atomic::Atomics;
 use crate::local::Locals;
+use crate::recent_descriptors::RecentDescriptors;
 use crate::signature::Exchange;
 use crate::stage_values::StageValues;
 use crate::survey::Survey;
@@ -34,6 +35,7 @@ pub(crate) struct Lowering<'a> {
     pub arguments: Arguments,
     pub registers: RegisterValues,
     pub locals: Locals,
+    pub descriptors: RecentDescriptors,
     /// The outputs that have been stored, with their new values.
     pub outputs: &'a mut Vec<(Io, Value)>,
     pub values: StageValues,
@@ -50,6 +52,7 @@ impl<'a> Lowering<'a> {
     /// Forgets the first shader of a merged wave.
     pub fn turn_to(&mut self, interface: &'a Interface, survey: &'a Survey) {
         (self.interface, self.survey, self.knows_divergence) = (interface, survey, false);
+        self.descriptors = RecentDescriptors::default();
         self.outputs.clear();
     }
 

@@ -54,8 +54,27 @@ impl Divergence {
         self.revisited = 0;
         let mut at = Value(0);
         while at < function.end() {
-            at = self.visit(function, at);
+            at = self.follow_operands(function, at);
+            if at < function.end() {
+                at = self.visit(function, at);
+            }
         }
+    }
+
+    /// Visits a run of arithmetic, and returns the place after it.
+    #[inline]
+    fn follow_operands(&mut self, function: &Function, from: Value) -> Value {
+        let spare = function.insts.len();
+        let divergent = &mut self.divergent[..=spare];
+        for at in from.index()..spare {
+            let inst = &function.insts[at];
+            if !inst.op.is_arithmetic() {
+                return Value(at as u32);
+            }
+            let [a, b, c] = inst.slots(spare);
+            divergent[at] |= divergent[a] | divergent[b] | divergent[c];
+        }
+        function.end()
     }
 
     /// Returns the next place to visit.

@@ -23,13 +23,17 @@ impl Uses {
         // A slice of known length spares the checks of bounds.
         let counts = &mut self.counts[..=spare];
         for (user, inst) in function.insts.iter().enumerate().rev() {
-            counts[user] += u32::from(is_needed(inst));
-            let is_live = counts[user] != 0;
+            if !inst.op.is_arithmetic() {
+                counts[user] += u32::from(is_needed(inst));
+            }
+            if counts[user] == 0 {
+                continue;
+            }
             if inst.op.arity().is_some() {
                 for slot in inst.slots(spare) {
-                    counts[slot] += u32::from(is_live);
+                    counts[slot] += 1;
                 }
-            } else if is_live {
+            } else {
                 Self::count_pooled(counts, &mut self.pending, function, Value(user as u32));
             }
         }

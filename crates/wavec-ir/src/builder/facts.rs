@@ -150,8 +150,10 @@ impl Builder {
             _ if !inst.is_pure() && !self.function.loops_closed => false,
             Some(false) => true,
             None if inst.op.arity().is_some() => {
-                let notes = inst.args.map(|at| self.notes.get(at.index()));
-                notes.iter().flatten().all(|notes| notes.facts.is(Traits::UNIFORM))
+                let is_uniform = |at: Value| {
+                    self.notes.get(at.index()).is_none_or(|notes| notes.facts.is(Traits::UNIFORM))
+                };
+                is_uniform(inst.args[0]) && is_uniform(inst.args[1]) && is_uniform(inst.args[2])
             }
             None => self.function.operands(inst).iter().all(|&at| self.is_uniform(at)),
         };
@@ -260,22 +262,25 @@ impl Builder {
     fn float_facts(&self, inst: &Inst) -> Facts {
         let of = |index: usize| self.facts(inst.args[index]).traits;
         let only_if = |holds: bool, traits: Traits| if holds { traits } else { Traits::empty() };
-        let product = || {
-            let both = of(0) & of(1);
-            only_if(both.contains(Traits::NOT_NEGATIVE), both)
-                | both & Traits::WHOLE
-                | only_if(inst.args[0] == inst.args[1], Traits::NOT_NEGATIVE)
-        };
         Facts::float(match inst.op {
             Op::FAdd => {
-                let from_one = self.float_constant(inst.args[1]) == Some(1.0)
-                    && self
-                        .unary(inst.args[0], Op::FNeg)
-                        .is_some_and(|x| self.facts(x).is(Traits::UNIT));
+                let from_one = self
+                    .unary(inst.args[0], Op::FNeg)
+                    .is_some_and(|x| self.facts(x).is(Traits::UNIT))
+                    && self.float_constant(inst.args[1]) == Some(1.0);
                 (of(0) & of(1)).difference(Traits::AT_MOST_ONE) | only_if(from_one, Traits::UNIT)
             }
-            Op::FMul | Op::FMulZeroWins => product(),
-            Op::FFma => (product() & of(2)).difference(Traits::AT_MOST_ONE),
+            Op::FMul | Op::FMulZeroWins | Op::FFma => {
+                let both = of(0) & of(1);
+                let product = only_if(both.contains(Traits::NOT_NEGATIVE), both)
+                    | both & Traits::WHOLE
+                    | only_if(inst.args[0] == inst.args[1], Traits::NOT_NEGATIVE);
+                if inst.op == Op::FFma {
+                    (product & of(2)).difference(Traits::AT_MOST_ONE)
+                } else {
+                    product
+                }
+            }
             Op::FNeg => of(0) & Traits::WHOLE,
             Op::FAbs => of(0) & Traits::WHOLE | Traits::NOT_NEGATIVE,
             Op::FSat => of(0) & Traits::WHOLE | Traits::UNIT,

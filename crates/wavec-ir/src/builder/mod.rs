@@ -115,6 +115,7 @@ impl Builder {
         self.emit_in_place(&mut inst)
     }
 
+    #[inline]
     fn emit_in_place(&mut self, inst: &mut Inst) -> Value {
         debug_assert!(
             inst.op
@@ -122,9 +123,30 @@ impl Builder {
                 .is_some_and(|count| inst.args[count..].iter().all(|&arg| arg == Value::NONE))
         );
         debug_assert!(inst.op.class() != Class::Structure);
-        if self.unreachable {
-            return self.undef(inst.ty);
+        match inst.op {
+            _ if self.unreachable => self.undef(inst.ty),
+            Op::FMul => self.emit_common::<{ Op::FMul as usize }>(inst),
+            Op::FAdd => self.emit_common::<{ Op::FAdd as usize }>(inst),
+            Op::Extract => self.emit_common::<{ Op::Extract as usize }>(inst),
+            _ => self.emit_any(inst),
         }
+    }
+
+    /// Half of all instructions are one of a few operations. Each gets a copy of the steps in which
+    /// the operation is a constant; none is ever expanded, or changed in place into another.
+    #[inline(never)]
+    fn emit_common<const OP: usize>(&mut self, inst: &Inst) -> Value {
+        let op = Op::ALL[OP];
+        let mut inst = Inst { op, ..*inst };
+        if let Some(value) = self.simplify(&mut inst) {
+            return value;
+        }
+        debug_assert_eq!(inst.op, op);
+        self.number(&Inst { op, ..inst }, 0, Self::push_with_own_facts)
+    }
+
+    #[inline(never)]
+    fn emit_any(&mut self, inst: &mut Inst) -> Value {
         if let Some(value) = self.simplify(inst) {
             return value;
         }
@@ -159,14 +181,17 @@ impl Builder {
 
     #[inline]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.number_constant(ty, bits & ty.mask())
+        match self.numbering.small_constants.get(bits as usize) {
+            Some(&known) if ty == Type::B32 && known != Value::NONE => known,
+            _ => self.number_constant(ty, bits & ty.mask()),
+        }
     }
 
     pub fn undef(&mut self, ty: Type) -> Value {
         self.number_by_hash(&Inst::new(Op::Undef, ty, &[]), 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, inst: &Inst) -> Value {
         let since = match inst.op.class() {
             Class::Pure | Class::Commutative => 0,
@@ -178,12 +203,17 @@ impl Builder {
             _ if inst.op.ends_fragments() => return self.push_boundary(*inst),
             _ => return self.push(inst),
         };
-        self.number(inst, since)
+        self.number(inst, since, Self::push)
     }
 
     /// In one piece with all that finds the facts, which then stay in registers.
     #[inline(never)]
     fn push(&mut self, inst: &Inst) -> Value {
+        self.push_with_own_facts(inst)
+    }
+
+    #[inline(always)]
+    fn push_with_own_facts(&mut self, inst: &Inst) -> Value {
         self.push_with_facts(inst, self.derive_facts(inst))
     }
 
@@ -200,6 +230,12 @@ impl Builder {
     #[inline]
     pub(crate) fn append(&mut self, inst: Inst) -> Value {
         self.push_with_facts(&inst, Facts::UNKNOWN)
+    }
+
+    /// Whether a constant or a pure value that was made earlier may be used here.
+    #[inline]
+    pub fn is_in_scope(&self, value: Value) -> bool {
+        !self.notes[value.index()].links.hidden
     }
 
     pub(crate) fn forget_values(&mut self) {

@@ -8,6 +8,7 @@ use super::Builder;
 use crate::{Function, Inst, Op, Type, Value};
 
 const MAX_LIST_LENGTH: usize = 6;
+const SMALL_CONSTANTS: usize = 64;
 const FIRST_TABLE_SIZE: usize = 256;
 
 #[derive(Clone, Copy)]
@@ -24,7 +25,7 @@ pub(super) struct Links {
     /// The next in the list that this value is in.
     sibling: Value,
     /// It dominates nothing further.
-    hidden: bool,
+    pub(super) hidden: bool,
 }
 
 impl Links {
@@ -32,8 +33,9 @@ impl Links {
         Links { first_user: Value::NONE, sibling: Value::NONE, hidden: false };
 }
 
-#[derive(Default)]
 pub(super) struct Numbering {
+    /// The `B32` constants from 0 on that have been made.
+    pub(super) small_constants: [Value; SMALL_CONSTANTS],
     /// Open addressing; the length is a power of two.
     slots: Vec<Slot>,
     filled: usize,
@@ -41,8 +43,16 @@ pub(super) struct Numbering {
     in_scope: Vec<Value>,
 }
 
+impl Default for Numbering {
+    fn default() -> Self {
+        let small_constants = [Value::NONE; SMALL_CONSTANTS];
+        Self { small_constants, slots: Vec::new(), filled: 0, in_scope: Vec::new() }
+    }
+}
+
 impl Numbering {
     pub(super) fn clear(&mut self, expected: usize) {
+        self.small_constants.fill(Value::NONE);
         self.slots.clear();
         self.slots.resize((expected / 2).max(FIRST_TABLE_SIZE).next_power_of_two(), EMPTY);
         self.filled = 0;
@@ -72,8 +82,13 @@ impl Builder {
     }
 
     /// An equal value made at or after `since` that is in scope; else `inst`, appended.
-    #[inline]
-    pub(super) fn number(&mut self, inst: &Inst, since: u32) -> Value {
+    #[inline(always)]
+    pub(super) fn number(
+        &mut self,
+        inst: &Inst,
+        since: u32,
+        push: impl FnOnce(&mut Self, &Inst) -> Value,
+    ) -> Value {
         let latest = match inst.args {
             _ if inst.op.arity().is_none() => self.function.operands(inst).iter().copied().max(),
             // As a signed number, `NONE` is the least.
@@ -95,7 +110,7 @@ impl Builder {
         if length == MAX_LIST_LENGTH {
             return self.number_by_hash(inst, since);
         }
-        let value = self.push(inst);
+        let value = push(self, inst);
         self.notes[value.index()].links.sibling = first;
         self.notes[latest.index()].links.first_user = value;
         self.numbering.in_scope.push(value);
@@ -104,9 +119,16 @@ impl Builder {
 
     /// Most searches of the table are for a constant, which gets a copy of the search for itself.
     pub(super) fn number_constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.find_in_table(&Inst::new(Op::Const, ty, &[]).with_imm(bits), 0)
+        let value = self.find_in_table(&Inst::new(Op::Const, ty, &[]).with_imm(bits), 0);
+        if ty == Type::B32
+            && let Some(known) = self.numbering.small_constants.get_mut(bits as usize)
+        {
+            *known = value;
+        }
+        value
     }
 
+    #[inline(never)]
     pub(super) fn number_by_hash(&mut self, inst: &Inst, since: u32) -> Value {
         self.find_in_table(inst, since)
     }
@@ -146,9 +168,10 @@ impl Builder {
 
 #[inline(always)]
 fn same(function: &Function, old: &Inst, new: &Inst) -> bool {
-    (old.op, old.imm, old.ty, old.flags) == (new.op, new.imm, new.ty, new.flags)
+    (old.op, old.imm) == (new.op, new.imm)
         && (old.args == new.args
             || (new.op.arity().is_none() && function.operands(old) == function.operands(new)))
+        && (old.ty, old.flags) == (new.ty, new.flags)
 }
 
 #[inline]

@@ -128,6 +128,15 @@ impl Op {
         column!(self, Variation, |row| row.variation)
     }
 
+    /// Whether it is pure, has a fixed number of operands, and varies just where one of them does.
+    #[inline]
+    pub(crate) const fn is_arithmetic(self) -> bool {
+        column!(self, bool, |row| matches!(
+            (row.class, row.variation, row.is_open),
+            (Class::Pure | Class::Commutative, Variation::Operands, false)
+        ))
+    }
+
     #[inline]
     pub const fn gpus(self) -> Gpus {
         column!(self, Gpus, |row| row.gpus)

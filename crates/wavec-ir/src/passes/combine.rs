@@ -15,11 +15,11 @@ pub(super) fn run(copier: &mut Copier, uses: &Uses, merge: &mut Merge) -> bool {
     copier.map.clear();
     let mut has_constant_branch = false;
     for (at, inst) in source.values().zip(&source.insts) {
-        copier.b.position = source.positions[at.index()];
         if !uses.is_live(at) {
             copier.map.push(Copied::NOTHING);
             continue;
         }
+        copier.b.position = source.positions[at.index()];
         let replaced = match inst.op {
             Op::FAdd => regroup(copier, uses, at),
             Op::And | Op::Or => join_comparisons(copier, uses, inst),

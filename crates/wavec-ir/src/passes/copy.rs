@@ -31,16 +31,16 @@ impl Copier<'_> {
         self.source.args(old).iter().map(|&operand| self.get(operand)).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn instruction(&mut self, old: Value) -> Copied {
         let mut inst = self.source[old];
-        let Some(count) = inst.op.arity() else {
+        if inst.op.arity().is_none() {
             let operands = self.operands(old);
             inst.args = self.b.function.pool_operands(&operands);
             return Copied { value: self.b.append(inst), is_fresh: false };
-        };
+        }
         let mut is_fresh = false;
-        for operand in &mut inst.args[..count] {
+        for operand in inst.args.iter_mut().take_while(|operand| **operand != Value::NONE) {
             let copied = self.map[operand.index()];
             (*operand, is_fresh) = (copied.value, is_fresh | copied.is_fresh);
         }

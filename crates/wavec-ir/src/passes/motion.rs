@@ -207,6 +207,15 @@ impl Motion {
                 self.order.push(at);
                 continue;
             }
+            if self.stays(source, at) {
+                let node = &mut self.nodes[at.index()];
+                node.is_placed_here = true;
+                let crosses_lanes = node.crosses_lanes;
+                for &operand in inst.args.iter().take_while(|&&operand| operand != Value::NONE) {
+                    self.add_use(operand, at).crosses_lanes |= crosses_lanes;
+                }
+                continue;
+            }
             let place = if is_movable(inst) { self.place_of(source, at, boundary) } else { at };
             if place == at {
                 self.nodes[at.index()].is_placed_here = true;
@@ -221,8 +230,7 @@ impl Motion {
                 || inst.op.class() == Class::Convergent
                 || inst.flags.contains(Flags::NEEDS_QUADS);
             for &operand in source.args(at) {
-                self.add_use(operand, place);
-                self.nodes[operand.index()].crosses_lanes |= crosses_lanes;
+                self.add_use(operand, place).crosses_lanes |= crosses_lanes;
             }
             if inst.op.class() == Class::Structure || inst.op == Op::Terminate {
                 boundary = at;
@@ -231,11 +239,23 @@ impl Motion {
         }
     }
 
+    /// A quick test for most arithmetic, which is [heavy](Weight::Heavy) and so keeps its place.
+    #[inline(always)]
+    fn stays(&self, source: &Function, at: Value) -> bool {
+        let (inst, node) = (&source[at], &self.nodes[at.index()]);
+        matches!(inst.op, Op::FAdd | Op::FMul | Op::FFma)
+            && !node.is_hoisted
+            && node.first_use > at
+            && !is_given(source, inst.args[0])
+            && !is_given(source, inst.args[1])
+    }
+
     #[inline]
-    fn add_use(&mut self, value: Value, place: Value) {
+    fn add_use(&mut self, value: Value, place: Value) -> &mut Node {
         let node = &mut self.nodes[value.index()];
         node.first_use = node.first_use.min(place);
         node.last_use = node.last_use.max(place);
+        node
     }
 
     fn add_phi_uses(&mut self, source: &Function, at: Value) {
@@ -314,11 +334,9 @@ impl Motion {
         place
     }
 
-    #[inline]
+    #[inline(always)]
     fn weight(&mut self, source: &Function, at: Value) -> Weight {
         let inst = &source[at];
-        let is_given =
-            |value: Value| matches!(source[value].op, Op::Const | Op::Undef | Op::Argument);
         let is_fixed = || source[inst.args[1]].is_constant();
         match inst.op {
             Op::Extract | Op::Vec | Op::Pack64 | Op::Argument => Weight::Uniform,
@@ -331,11 +349,14 @@ impl Motion {
             }
             op if op.class() == Class::Load => Weight::Even,
             op if op.is_free() || inst.ty == Type::BOOL => Weight::Light,
-            _ => match source.args(at).iter().filter(|&&operand| !is_given(operand)).count() {
-                0 => Weight::Light,
-                1 => Weight::Even,
-                _ => Weight::Heavy,
-            },
+            _ => {
+                match source.args(at).iter().filter(|&&operand| !is_given(source, operand)).count()
+                {
+                    0 => Weight::Light,
+                    1 => Weight::Even,
+                    _ => Weight::Heavy,
+                }
+            }
         }
     }
 
@@ -365,14 +386,13 @@ impl Motion {
         let pool = &mut result.pool;
         result.insts.extend(self.order.iter().map(|&old| {
             let mut inst = source[old];
-            match inst.op.arity() {
-                Some(count) => {
-                    inst.args[..count].iter_mut().for_each(|operand| *operand = new(*operand))
+            if inst.op.arity().is_some() {
+                for operand in inst.args.iter_mut().take_while(|operand| **operand != Value::NONE) {
+                    *operand = new(*operand);
                 }
-                None => {
-                    inst.args[0] = Value(pool.len() as u32);
-                    pool.extend(source.args(old).iter().copied().map(new));
-                }
+            } else {
+                inst.args[0] = Value(pool.len() as u32);
+                pool.extend(source.args(old).iter().copied().map(new));
             }
             let (low, high) = inst.links();
             match inst.op {
@@ -386,6 +406,11 @@ impl Motion {
             inst
         }));
     }
+}
+
+#[inline]
+fn is_given(source: &Function, value: Value) -> bool {
+    matches!(source[value].op, Op::Const | Op::Undef | Op::Argument)
 }
 
 #[inline]

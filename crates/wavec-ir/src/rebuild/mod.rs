@@ -112,17 +112,18 @@ impl<'a> Rebuild<'a> {
     /// The new value for an old one.
     #[inline]
     pub fn get(&mut self, old: Value) -> Value {
-        if let Some(&Some(var)) = self.buffers.escapes.get(old.index()) {
-            return self.b.get(var);
-        }
         match self.buffers.map[old.index()] {
             Value::NONE => self.make_on_demand(old),
             new => new,
         }
     }
 
-    /// Constants are made at their first use. Anything else that is missing was unreachable.
+    /// Constants are made at their first use, and what escapes a loop is in its variable. Anything
+    /// else that is missing was unreachable.
     fn make_on_demand(&mut self, old: Value) -> Value {
+        if let Some(&Some(var)) = self.buffers.escapes.get(old.index()) {
+            return self.b.get(var);
+        }
         let inst = &self.source[old];
         let new = if inst.op == Op::Const {
             self.b.constant(inst.ty, inst.imm)
@@ -133,12 +134,17 @@ impl<'a> Rebuild<'a> {
         new
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, old: Value, new: Value) {
-        self.buffers.map[old.index()] = new;
-        if let Some(&Some(var)) = self.buffers.escapes.get(old.index()) {
-            self.b.set(var, new);
+        match self.buffers.escapes.get(old.index()) {
+            Some(&Some(var)) => self.set_escaping(var, new),
+            _ => self.buffers.map[old.index()] = new,
         }
+    }
+
+    #[inline(never)]
+    fn set_escaping(&mut self, var: Var, new: Value) {
+        self.b.set(var, new);
     }
 
     /// The new operands of an old instruction.
@@ -146,22 +152,27 @@ impl<'a> Rebuild<'a> {
         self.source.args(old).iter().map(|&operand| self.get(operand)).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn copy(&mut self, old: Value) -> Value {
         self.copy_as(old, self.source[old])
     }
 
     /// Emits `inst` on the new operands of `old`.
-    #[inline]
+    #[inline(always)]
     pub fn copy_as(&mut self, old: Value, mut inst: Inst) -> Value {
-        let Some(count) = inst.op.arity() else {
-            let operands = self.operands(old);
-            return self.b.emit_many(inst, &operands);
-        };
-        for index in 0..count {
-            inst.args[index] = self.get(self.source[old].args[index]);
+        if inst.op.arity().is_none() {
+            return self.copy_with_many(old, inst);
+        }
+        inst.args = self.source[old].args;
+        for operand in inst.args.iter_mut().take_while(|operand| **operand != Value::NONE) {
+            *operand = self.get(*operand);
         }
         self.b.emit(inst)
+    }
+
+    fn copy_with_many(&mut self, old: Value, inst: Inst) -> Value {
+        let operands = self.operands(old);
+        self.b.emit_many(inst, &operands)
     }
 
     /// Emits the instructions from `at` up to `end`, which must be in the same construct. Phis at
@@ -172,9 +183,12 @@ impl<'a> Rebuild<'a> {
         mut at: Value,
         end: Value,
     ) -> Result<(), R::Error> {
-        while at < end && self.b.is_reachable() && !self.b.is_full() {
+        while at < end {
             let inst = &self.source[at];
             if self.buffers.uses.is_live(at) {
+                if !self.b.is_reachable() || self.b.is_full() {
+                    break;
+                }
                 self.b.position = self.source.positions[at.index()];
                 match inst.op {
                     Op::Phi | Op::Const | Op::Undef => {}

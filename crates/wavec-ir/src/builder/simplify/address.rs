@@ -78,11 +78,20 @@ impl Builder {
     }
 
     /// `None` if no constant term is found.
+    #[inline(always)]
     fn terms(&mut self, value: Value, depth: u32) -> Option<Terms> {
+        match self.function[value] {
+            Inst { op: Op::Const, imm: 0, .. }
+            | Inst { op: Op::Argument | Op::Phi | Op::Extract, .. } => None,
+            _ => self.search_terms(value, depth),
+        }
+    }
+
+    fn search_terms(&mut self, value: Value, depth: u32) -> Option<Terms> {
         let Inst { op, ty, args: [a, b, _], flags, imm } = self.function[value];
         let is_sum =
             op == Op::IAdd || (op == Op::Or && self.facts(a).ones & self.facts(b).ones == 0);
-        if op == Op::Const && imm != 0 {
+        if op == Op::Const {
             return Some(Terms { rest: self.constant(ty, 0), constant: imm, no_wrap: true });
         }
         let depth = depth.checked_sub(1)?;

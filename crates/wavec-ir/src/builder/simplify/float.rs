@@ -8,6 +8,15 @@ use crate::builder::facts::Traits;
 use crate::{Builder, Compare, Flags, Inst, Op, Type, Value};
 
 impl Builder {
+    /// Whether no rule applies to a sum or a product, as for most. A new rule must pass this too.
+    #[inline(always)]
+    pub(super) fn has_plain_operands(&self, inst: &Inst) -> bool {
+        let [a, b, _] = inst.args;
+        a != b
+            && self.function[a].op != Op::Select
+            && !matches!(self.function[b].op, Op::Const | Op::FNeg | Op::Select)
+    }
+
     #[inline]
     pub(super) fn simplify_float(&mut self, inst: &mut Inst) -> Option<Value> {
         let a = inst.args[0];

@@ -5,7 +5,7 @@ use crate::{Builder, Inst, Op, Type, Value};
 
 impl Builder {
     /// These move bits and hold for every value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn simplify_move(&mut self, inst: &Inst) -> Option<Value> {
         let [a, b, _] = inst.args;
         let (source, index) = (self.function[a], inst.imm as usize);

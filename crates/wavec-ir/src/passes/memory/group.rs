@@ -122,6 +122,9 @@ impl Merge {
         self.used.resize(function.insts.len(), 0);
         self.last_quad_user = None;
         for (at, inst) in function.values().zip(&function.insts) {
+            if inst.op != Op::Extract && inst.op.is_arithmetic() {
+                continue;
+            }
             if inst.needs_quads() {
                 self.last_quad_user = Some(at);
             }

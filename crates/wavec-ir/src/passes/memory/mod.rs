@@ -10,7 +10,7 @@ mod group;
 
 use super::copy::{Copied, Copier};
 use crate::analysis::Divergence;
-use crate::{Access, Builder, Flags, Function, Op, Type, Value};
+use crate::{Access, Builder, Flags, Function, Inst, Op, Type, Value};
 use group::Group;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -94,10 +94,10 @@ impl Merge {
 
     fn load(&mut self, r: &mut Copier, old: Value, first: u32) -> Copied {
         let inst = r.source[old];
-        let mut dwords =
-            SmallVec::<[Value; 16]>::from_elem(r.b.undef(Type::B32), inst.ty.dword_count());
+        let mut dwords = [Value::NONE; Type::MAX_DWORDS];
+        let dwords = &mut dwords[..inst.ty.dword_count()];
         let mut is_fresh = false;
-        for piece in self.steps_of(old, first) {
+        for piece in self.steps[first as usize..].iter().take_while(|step| step.access == old) {
             let chunk = &mut self.chunks[piece.chunk as usize];
             is_fresh |= piece.bytes < 4 || chunk.has_repeats;
             if chunk.loaded == Value::NONE {
@@ -106,11 +106,25 @@ impl Merge {
             }
             let at = (piece.offset - chunk.access.offset) as usize;
             for index in 0..usize::from(piece.bytes).div_ceil(4) {
-                dwords[usize::from(piece.dword) + index] =
-                    field(r.b, chunk.loaded, at + 4 * index, piece.bytes);
+                let is_own = piece.bytes >= 4
+                    && at.is_multiple_of(4)
+                    && !chunk.has_repeats
+                    && chunk.access.bytes > 4;
+                // No other piece has these bytes, so there is nothing to number or to simplify.
+                dwords[usize::from(piece.dword) + index] = if is_own {
+                    r.b.append(
+                        Inst::new(Op::Extract, Type::B32, &[chunk.loaded])
+                            .with_imm((at / 4 + index) as u64),
+                    )
+                } else {
+                    field(r.b, chunk.loaded, at + 4 * index, piece.bytes)
+                };
             }
         }
-        Copied { value: r.b.vec(&dwords), is_fresh }
+        for dword in dwords.iter_mut().filter(|dword| **dword == Value::NONE) {
+            *dword = r.b.undef(Type::B32);
+        }
+        Copied { value: r.b.vec(dwords), is_fresh }
     }
 
     fn store(&mut self, r: &mut Copier, old: Value, first: u32) -> Copied {
