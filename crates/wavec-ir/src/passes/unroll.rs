@@ -19,6 +19,9 @@ struct Budget {
 /// Where the copies save little but the counting.
 const SMALL: Budget = Budget { trips: 32, size: 128 };
 const PLAIN: Budget = Budget { trips: 32, size: 720 };
+const BRANCHING: Budget = Budget { trips: 16, size: 720 };
+/// The copies of a short inner loop share work with those in the outer loop's other trips.
+const NESTED: Budget = Budget { trips: 3, size: 720 };
 /// Straight code whose loads can then overlap.
 const LOADING: Budget = Budget { trips: 128, size: 2800 };
 /// Constant indices let a local live in registers.
@@ -202,7 +205,9 @@ impl Planner<'_, '_> {
             _ if is_indexing => INDEXING,
             _ if body.is_ragged => REFUSED,
             _ if body.has_loads && !body.has_branches => LOADING,
+            _ if body.saves_much() && body.has_branches => BRANCHING,
             _ if body.saves_much() => PLAIN,
+            _ if outer.is_some() => NESTED,
             _ => SMALL,
         };
         let most =
@@ -288,7 +293,7 @@ impl Planner<'_, '_> {
 
     fn survey(&mut self, run: &Run) -> Body {
         let (source, start) = (self.r.source, run.start);
-        let mut body = Body::default();
+        let mut body = Body { saved: BRANCH_SIZE, ..Body::default() };
         // Up to here, code may be skipped in some iteration.
         let mut optional_until = start;
         let mut at = source.phis_after(start).last().unwrap_or(start);
