@@ -163,7 +163,7 @@ pub fn run(args: Args) -> Result<bool> {
 fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     let dump = args.dumps.join(&job.name);
     let shaders = ShaderArgs::default().load(job, wavec::Abi::Vulkan)?;
-    let modules = shaders.modules.iter().map(|module| rspirv::dr::load_words(&module.words));
+    let modules = shaders.modules.iter().map(|module| module::load(&module.words));
     let modules = modules.collect::<Result<Vec<_>, _>>()?;
     // RADV compiles these for any GPU, but offers the extension only where it works.
     if !args.gpu.has(Feature::Barycentrics) && modules.iter().any(module::has_barycentrics) {

@@ -12,8 +12,9 @@ use std::collections::HashMap;
 
 use spirv::{Decoration, ExecutionModel, GlslStd450Op, MemorySemantics, Op, Scope, StorageClass};
 use wavec::{Compiler, Options, PipelineState, StageInput};
+use wavec_front::spirv::Instruction;
 
-use super::module::{has_stage, instructions};
+use super::module::{has_stage, load};
 use super::side::Side;
 use filler::{FRACTION_UNIT, FRACTIONS};
 use writer::Writer;
@@ -68,15 +69,15 @@ pub fn compile(stages: &[StageInput], state: &PipelineState, options: &Options) 
 }
 
 fn instrument(words: &[u32], patch_points: u32) -> Option<Vec<u32>> {
-    let module = &rspirv::dr::load_words(words).ok()?;
+    let module = &load(words).ok()?;
     let mut writer = Writer::new(words);
-    let mut rest = instructions(module).peekable();
+    let mut rest = Instruction::all(words).peekable();
     let starts_types = |op: Op| {
         use Op::*;
         matches!(op, TypeVoid | TypeBool | TypeInt | TypeFloat | TypeForwardPointer)
     };
-    while let Some((_, instruction)) = rest.next_if(|(op, _)| !starts_types(*op)) {
-        writer.words.extend(instruction);
+    while let Some(inst) = rest.next_if(|inst| !starts_types(inst.op())) {
+        writer.emit(inst.op(), inst.operands);
     }
     let ids = Ids::declare(&mut writer);
     let patch_points = has_stage(module, ExecutionModel::TessellationControl)
@@ -84,14 +85,14 @@ fn instrument(words: &[u32], patch_points: u32) -> Option<Vec<u32>> {
     let mut copier =
         Copier { writer, ids, patch_points, outputs: Vec::new(), overruns: HashMap::new() };
     let (mut undefined, mut is_in_function) = (Vec::new(), false);
-    for (op, instruction) in rest {
-        match (op, &instruction[1..]) {
-            (Op::Undef, operands) if !is_in_function => undefined.push(operands.to_vec()),
-            (_, operands) => copier.copy(op, operands),
+    for (op, operands) in rest.map(|inst| (inst.op(), inst.operands)) {
+        match op {
+            Op::Undef if !is_in_function => undefined.push(operands),
+            _ => copier.copy(op, operands),
         }
         if op == Op::Label {
             // Optimised modules have one function, so a global `OpUndef` can move into it.
-            undefined.drain(..).for_each(|operands| copier.copy(Op::Undef, &operands));
+            undefined.drain(..).for_each(|operands| copier.copy(Op::Undef, operands));
             is_in_function = true;
         }
     }

@@ -3,11 +3,12 @@
 
 use std::collections::HashMap;
 
-use rspirv::binary::Assemble;
+use rspirv::binary::{Assemble, ParseState};
 use rspirv::dr::{self, Operand};
 use spirv::{
     Capability, Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, Op, StorageClass,
 };
+use wavec_front::spirv::Instruction;
 
 pub const HEADER_WORDS: usize = 5;
 /// The elements of a longer array are data, not parameters.
@@ -65,9 +66,11 @@ pub struct Module {
     has_addresses: bool,
 }
 
-/// The opcode and all words of each instruction.
-pub fn instructions(module: &dr::Module) -> impl Iterator<Item = (Op, Vec<u32>)> {
-    module.all_inst_iter().map(|inst| (inst.class.opcode, inst.assemble()))
+/// Leaves out `OpSpecConstantOp`, which `rspirv` rejects if it has more than one index.
+pub fn load(words: &[u32]) -> Result<dr::Module, ParseState> {
+    let kept = Instruction::all(words).filter(|inst| inst.op() != Op::SpecConstantOp);
+    let kept = kept.flat_map(|inst| &words[inst.offset as usize..inst.end() as usize]);
+    dr::load_words(Vec::from_iter(words.iter().take(HEADER_WORDS).chain(kept).copied()))
 }
 
 fn has_operand(instructions: &[dr::Instruction], operand: Operand) -> bool {
@@ -101,8 +104,8 @@ pub fn omission(module: &dr::Module) -> Option<&'static str> {
 impl Module {
     pub fn parse(parsed: &dr::Module) -> Self {
         let mut module = Self::default();
-        for (op, instruction) in instructions(parsed).take_while(|(op, _)| *op != Op::Function) {
-            module.declare(op, &instruction[1..]);
+        for inst in parsed.global_inst_iter() {
+            module.declare(inst.class.opcode, &inst.assemble()[1..]);
         }
         module
     }

@@ -43,7 +43,7 @@ impl Case {
         let pipeline = Compiler::new().compile(&stages, &PipelineState::default(), &options);
         let side = Side::from_pipeline(&pipeline.unwrap());
         let inputs =
-            Inputs::new(TARGET.gpu, &[rspirv::dr::load_words(&words).unwrap()], &side.bindings);
+            Inputs::new(TARGET.gpu, &[super::module::load(&words).unwrap()], &side.bindings);
         let workload = Box::new(Compute { inputs, workgroup_size: [64, 1, 1] });
         Self {
             workload,
@@ -72,7 +72,7 @@ impl Case {
         let side = Side::from_pipeline(&pipeline.unwrap());
         let state = r#"{"samples": 1, "view_mask": 0, "dual_source": false, "vertex_stride": 16,
             "attributes": [{"format": 109, "offset": 0}], "color_formats": [37]}"#;
-        let modules = modules.map(|words| rspirv::dr::load_words(words).unwrap());
+        let modules = modules.map(|words| super::module::load(words).unwrap());
         let workload =
             Graphics::new(TARGET.gpu, &modules, serde_json::from_str(state).unwrap(), &side);
         Self {
@@ -226,4 +226,18 @@ fn a_run_holds_only_if_enough_agree_and_none_differs() {
     assert!(!holds(&[Agree, Inconclusive], 51.0));
     assert!(!holds(&[Inconclusive], 0.0));
     assert!(!holds(&[Agree, Differ], 0.0) && !holds(&[Agree, Error], 0.0));
+}
+
+#[test]
+fn a_shuffle_of_specialization_constants_is_read() {
+    let text = "#version 450
+        layout(constant_id = 0) const int size = 2;
+        const ivec2 swapped = ivec2(size, 1).yx;
+        layout(binding = 0) buffer B { ivec2 b; };
+        void main() { b = swapped; }";
+    let source = SourceOptions::new(Language::Glsl, Stage::Compute, "test.comp");
+    let words = source::to_spirv(text, &source).unwrap();
+    let mut all = wavec_front::spirv::Instruction::all(&words);
+    assert!(all.any(|inst| inst.op() == spirv::Op::SpecConstantOp && inst.operands.len() == 7));
+    assert_eq!(super::module::load(&words).unwrap().entry_points.len(), 1);
 }
