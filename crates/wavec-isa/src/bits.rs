@@ -46,4 +46,10 @@ impl Bits {
     pub(crate) const fn place(self, value: u32) -> u128 {
         ((value & self.max()) as u128) << self.low
     }
+
+    /// Likewise, for bits of the first dword.
+    #[inline]
+    pub(crate) const fn place_in_dword(self, value: u32) -> u32 {
+        (value & self.max()) << self.low
+    }
 }

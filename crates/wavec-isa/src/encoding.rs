@@ -22,7 +22,7 @@ mod writer;
 use std::fmt;
 
 use crate::bits::{Bits, bits};
-use crate::{Encoding, Inst, InstFormat, Modifiers, Target};
+use crate::{Encoding, Inst, InstFormat, Target};
 use reader::Reader;
 use writer::Writer;
 
@@ -68,7 +68,15 @@ pub enum DecodeError {
 ///
 /// Besides field widths this checks register files, ranges and alignment, the modifiers that the
 /// opcode takes, and the limits on literals and on the constant bus.
+#[inline]
 pub fn encode(target: Target, inst: &Inst, code: &mut Vec<u32>) -> Result<(), EncodeError> {
+    match vector::write_ordinary(target, inst, code) {
+        Some(()) => Ok(()),
+        None => encode_any(target, inst, code),
+    }
+}
+
+fn encode_any(target: Target, inst: &Inst, code: &mut Vec<u32>) -> Result<(), EncodeError> {
     let mut writer = Writer::new(target, inst);
     write(&mut writer);
     writer.finish(code).map_err(|problem| EncodeError { inst: Box::new(*inst), target, problem })
@@ -93,7 +101,7 @@ fn write(w: &mut Writer) {
     let format = inst.op.format(w.generation);
     if !format.is_valu() {
         w.require(inst.encoding == Encoding::Native, "only VALU opcodes have other encodings");
-        w.require(inst.mods == Modifiers::NONE, "only VALU opcodes take modifiers");
+        w.require(inst.mods.is_none(), "only VALU opcodes take modifiers");
         w.start(format, number);
     }
     match format {
@@ -181,11 +189,51 @@ macro_rules! fields {
         match $writer.inst.fields {
             crate::Fields::$kind(fields) => fields,
             other => {
-                $writer
-                    .require(other == crate::Fields::None, "its fields belong to another format");
+                $writer.require(
+                    matches!(other, crate::Fields::None),
+                    "its fields belong to another format",
+                );
                 Default::default()
             }
         }
     };
 }
 use fields;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Gpu, Modifiers, Op, Operand, WaveSize};
+
+    #[test]
+    fn the_short_way_gives_the_words_of_the_general_one() {
+        let (v, s) = (Operand::vgpr, Operand::sgpr);
+        let sources =
+            [Operand::None, v(7), v(200), s(3), s(103), Operand::int(-2), Operand::Literal(99)];
+        let signs = Modifiers { neg: 0b101, abs: 0b010, ..Modifiers::NONE };
+        let forms =
+            [Encoding::Native, Encoding::Vop3].map(|form| [(form, Modifiers::NONE), (form, signs)]);
+        let mut taken = 0;
+        for gpu in [Gpu::Gfx600, Gpu::Gfx803, Gpu::Gfx900, Gpu::Gfx1030, Gpu::Gfx1100, Gpu::Gfx1200]
+        {
+            let target = Target::new(gpu, WaveSize::Wave64);
+            for &op in Op::ALL.iter().filter(|op| op.is_ordinary()) {
+                for choice in 0..sources.len().pow(3) {
+                    let srcs =
+                        [0, 1, 2].map(|at| sources[choice / sources.len().pow(at) % sources.len()]);
+                    for &(encoding, mods) in forms.as_flattened() {
+                        let inst =
+                            Inst::new(op, &[v(7)], &srcs).with_encoding(encoding).with_mods(mods);
+                        let (mut short, mut general) = (Vec::new(), Vec::new());
+                        if vector::write_ordinary(target, &inst, &mut short).is_some() {
+                            encode_any(target, &inst, &mut general).unwrap();
+                            taken += 1;
+                        }
+                        assert_eq!(short, general, "{gpu}: {inst:?}");
+                    }
+                }
+            }
+        }
+        assert!(taken > 10_000);
+    }
+}

@@ -148,6 +148,12 @@ impl Modifiers {
     /// Plain packed math: low halves make the low result, high halves the high one.
     pub const PACKED: Self = Self { op_sel_hi: 0b111, ..Self::NONE };
     pub const OP_SEL_DST: u8 = 1 << 3;
+
+    #[inline(always)]
+    pub fn is_none(&self) -> bool {
+        let Self { neg, abs, op_sel, op_sel_hi, neg_hi, clamp, omod } = *self;
+        neg | abs | op_sel | op_sel_hi | neg_hi | clamp as u8 | omod as u8 == 0
+    }
 }
 
 /// A factor for a float result, applied before the clamp.

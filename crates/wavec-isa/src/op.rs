@@ -155,6 +155,7 @@ pub struct OpInfo {
     swapped: Option<Op>,
     dual_number: Option<u8>,
     modifier_mask: u8,
+    src_count: u8,
 }
 
 impl OpInfo {
@@ -167,7 +168,7 @@ impl OpInfo {
     /// The sources up to the last one that it has, the tied one included.
     #[inline]
     pub fn src_count(&self) -> usize {
-        self.srcs.iter().rposition(|&ty| ty != OperandType::None).map_or(0, |last| last + 1)
+        self.src_count.into()
     }
 
     /// The index of the source that is the old value of `defs[0]`.
@@ -189,7 +190,7 @@ impl Op {
     pub const COUNT: usize = Self::ALL.len();
 
     #[inline]
-    pub fn info(self) -> &'static OpInfo {
+    pub const fn info(self) -> &'static OpInfo {
         &table::ROWS[self as usize]
     }
 
@@ -201,7 +202,7 @@ impl Op {
 
     /// Whether it has any of `flags`.
     #[inline]
-    pub fn has(self, flags: OpFlags) -> bool {
+    pub const fn has(self, flags: OpFlags) -> bool {
         self.info().has(flags)
     }
 
@@ -239,7 +240,7 @@ impl Op {
 
     /// The source that is always the literal, as in `v_fmaak_f32`.
     #[inline]
-    pub fn literal_src(self) -> Option<usize> {
+    pub const fn literal_src(self) -> Option<usize> {
         use Op::*;
         match self {
             s_setreg_imm32_b32 => Some(0),

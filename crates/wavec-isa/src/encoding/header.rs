@@ -44,11 +44,18 @@ impl Header {
         Self { mask, prefix: self.prefix | field.place(value) as u32, ..self }
     }
 
+    /// Without the bit of `opcode_top`.
+    #[inline(always)]
+    pub fn first_word(&self, number: u32) -> u32 {
+        self.prefix | self.opcode.place_in_dword(number)
+    }
+
     #[inline]
     pub fn word(&self, number: u32) -> u128 {
-        u128::from(self.prefix)
-            | self.opcode.place(number)
-            | self.opcode_top.place(number >> self.opcode.width())
+        match number >> self.opcode.width() {
+            0 => self.first_word(number).into(),
+            top => u128::from(self.first_word(number)) | self.opcode_top.place(top),
+        }
     }
 
     pub fn number(&self, word: u128) -> u32 {

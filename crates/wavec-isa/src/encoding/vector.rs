@@ -4,7 +4,10 @@ use super::{Reader, Writer, fields, header, interpolate, lane_control, vector_ru
 use crate::Generation::{self, *};
 use crate::InstFormat::{self, *};
 use crate::bits::{Bits, bit, bits};
-use crate::{Encoding, Feature, Fields, Modifiers, Omod, Op, OpFlags, Operand, OperandType};
+use crate::{
+    Encoding, Feature, Fields, Inline, Inst, Modifiers, Omod, Op, OpFlags, Operand, OperandType,
+    Target,
+};
 
 const SHORT_SRC0: Bits = bits(8, 0);
 const SHORT_SRC1: Bits = bits(16, 9);
@@ -43,6 +46,70 @@ fn short_sources(op: Op, format: InstFormat) -> &'static [usize] {
         _ if op.literal_src() == Some(1) => &[0, 2],
         _ => &[0, 1],
     }
+}
+
+/// A short way for most of a shader: an ordinary opcode on VGPRs, SGPRs and constants, with no
+/// modifier but signs. It leaves all else to [`write`], and so all that may break a rule.
+#[inline(always)]
+pub(super) fn write_ordinary(target: Target, inst: &Inst, code: &mut Vec<u32>) -> Option<()> {
+    let (op, gpu, generation) = (inst.op, target.gpu, target.generation());
+    let ([Operand::Reg(result), Operand::None], Operand::None, Fields::None, true) =
+        (inst.defs, inst.srcs[3], &inst.fields, op.is_ordinary())
+    else {
+        return None;
+    };
+    let (info, number, format) = (op.info(), op.number(gpu)?, op.format(generation));
+    let (mut literal, mut bus_reads) = (None, 0);
+    let mut source = |index: usize| match inst.srcs[index] {
+        Operand::None => (info.srcs[index] == OperandType::None).then_some(0),
+        _ if info.srcs[index] == OperandType::None => None,
+        Operand::Reg(register) if register.is_vgpr() => Some(u32::from(register.0)),
+        Operand::Reg(register) => {
+            bus_reads += 1;
+            Some(register.0.into()).filter(|&code| code < gpu.addressable_sgprs())
+        }
+        Operand::Inline(inline) => (inline != Inline::INV_TWO_PI).then_some(inline.code().into()),
+        Operand::Literal(bits) => {
+            bus_reads += 1;
+            literal.replace(bits).is_none().then_some(super::LITERAL_CODE)
+        }
+    };
+    let mut codes = [source(0)?, source(1)?, source(2)?];
+    if bus_reads > gpu.constant_bus_limit() || !result.is_vgpr() {
+        return None;
+    }
+    if info.has(OpFlags::TIED) {
+        (std::mem::take(&mut codes[2]) == result.0.into()).then_some(())?;
+    }
+    if format != Vop3 && inst.encoding == Encoding::Native {
+        if let Some(index) = op.literal_src() {
+            (codes[index] == super::LITERAL_CODE).then_some(())?;
+            codes[1] = codes[3 - index];
+        }
+        (inst.mods.is_none() && (format == Vop1 || codes[1] >= 256)).then_some(())?;
+        let operands = SHORT_VDST.place(result.index())
+            | SHORT_SRC1.place(codes[1])
+            | SHORT_SRC0.place(codes[0]);
+        code.push(header::of(format, generation).first_word(number) | operands as u32);
+    } else {
+        let Modifiers { neg, abs, .. } = inst.mods;
+        let is_plain = Modifiers { neg: 0, abs: 0, ..inst.mods }.is_none()
+            && (neg | abs) & !info.input_modifier_mask() == 0
+            && matches!(inst.encoding, Encoding::Native | Encoding::Vop3)
+            && (literal.is_none() || gpu.has(Feature::Vop3Literal));
+        let number = header::long_number(op, format, number, generation).filter(|_| is_plain)?;
+        let sources = SRCS[0].place(codes[0]) | SRCS[1].place(codes[1]) | SRCS[2].place(codes[2]);
+        let fields =
+            VDST.place(result.index()) | sources | NEG.place(neg.into()) | ABS.place(abs.into());
+        code.extend([
+            header::of(Vop3, generation).first_word(number) | fields as u32,
+            (fields >> 32) as u32,
+        ]);
+    }
+    if let Some(bits) = literal {
+        code.push(bits);
+    }
+    Some(())
 }
 
 pub(super) fn write(w: &mut Writer, format: InstFormat, number: u32) {
@@ -132,7 +199,7 @@ fn write_short(w: &mut Writer, format: InstFormat) {
     }
     let src0 = match inst.encoding {
         Encoding::Native => {
-            w.require(inst.fields == Fields::None, "its fields belong to another encoding");
+            w.require(matches!(inst.fields, Fields::None), "its fields belong to another encoding");
             codes[0]
         }
         Encoding::Sdwa => lane_control::write_sdwa(w, format, &codes[..sources.len()]),
@@ -178,7 +245,7 @@ fn write_long(w: &mut Writer, format: InstFormat) {
             w.put(WAIT_EXP, wait_exp, "wait_exp");
         }
         Encoding::Native | Encoding::Vop3 => {
-            w.require(inst.fields == Fields::None, "its fields belong to another encoding");
+            w.require(matches!(inst.fields, Fields::None), "its fields belong to another encoding");
         }
         _ => {
             let scalar_src1 = !inst.srcs[1].is_none() && !inst.srcs[1].is_vgpr();

@@ -8,7 +8,36 @@ use crate::{
     Quirk, Reg, Target,
 };
 
+/// By opcode: [`Op::is_ordinary`].
+static ORDINARY: [bool; Op::COUNT] = {
+    const fn is_dword(ty: OperandType) -> bool {
+        matches!(ty, OperandType::B32 | OperandType::F32)
+    }
+    let special = OpFlags::READS_M0.union(OpFlags::SCALAR_DEF).union(OpFlags::ATTRIBUTE);
+    let (mut all, mut index) = ([false; Op::COUNT], 0);
+    while index < Op::COUNT {
+        let op = Op::ALL[index];
+        let ([result, second], [a, b, c, d]) = (op.info().defs, op.info().srcs);
+        all[index] = matches!(op.info().format, Vop1 | Vop2 | Vop3)
+            && (is_dword(result) || matches!(result, OperandType::F16x2))
+            && matches!((second, d), (OperandType::None, OperandType::None))
+            && is_dword(a)
+            && (is_dword(b) || matches!((b, c), (OperandType::None, OperandType::None)))
+            && (is_dword(c) || matches!(c, OperandType::None))
+            && !op.has(special)
+            && op.scalar_src_mask() | op.vector_src_mask() == 0;
+        index += 1;
+    }
+    all
+};
+
 impl Op {
+    /// Whether it makes one VGPR of one to three dwords that may be anywhere, with no rule of its own.
+    #[inline]
+    pub(super) fn is_ordinary(self) -> bool {
+        ORDINARY[self as usize]
+    }
+
     /// Whether the opcode has this encoding on a GPU that has the opcode.
     pub fn has_encoding(self, encoding: Encoding, gpu: Gpu) -> bool {
         let generation = gpu.generation();
@@ -94,20 +123,20 @@ impl Op {
     }
 
     /// The sources that cannot be VGPRs, as a bit mask.
-    pub fn scalar_src_mask(self) -> u8 {
+    pub const fn scalar_src_mask(self) -> u8 {
         match self {
             Op::v_readlane_b32 => 0b010,
             Op::v_writelane_b32 => 0b011,
             Op::v_permlane16_b32 | Op::v_permlanex16_b32 => 0b110,
             Op::v_readfirstlane_b32 => 0,
             _ if self.has(OpFlags::SCALAR_DEF) => 0b001,
-            _ if self.info().srcs[2] == OperandType::Mask => 0b100,
+            _ if matches!(self.info().srcs[2], OperandType::Mask) => 0b100,
             _ => 0,
         }
     }
 
     /// The sources that must be VGPRs in every encoding, as a bit mask.
-    pub fn vector_src_mask(self) -> u8 {
+    pub const fn vector_src_mask(self) -> u8 {
         use Op::*;
         match self {
             v_readlane_b32 | v_readfirstlane_b32 | v_permlane16_b32 | v_permlanex16_b32
@@ -115,31 +144,39 @@ impl Op {
             | v_swap_b16 | v_swaprel_b32 => 0b001,
             v_permlane16_var_b32 | v_permlanex16_var_b32 => 0b011,
             v_mqsad_u32_u8 => 0b100,
-            _ if self.info().format == Vinterp => 0b111,
-            _ if self.info().srcs[0] == OperandType::Variable => 0b011,
+            _ if matches!(self.info().format, Vinterp) => 0b111,
+            _ if matches!(self.info().srcs[0], OperandType::Variable) => 0b011,
             _ => 0,
         }
     }
 }
 
 impl Inst {
-    /// This instruction in the short form if that can hold it, and else in the long form. Other
-    /// encodings than these two stay as they are.
+    /// The short form if that can hold it, and else the long form. Other encodings than these two
+    /// stay as they are.
     #[inline]
-    pub fn shortest(self, target: Target) -> Self {
+    pub fn shortest_encoding(&self, target: Target) -> Encoding {
         let generation = target.generation();
         let format = self.op.format(generation);
         if !matches!(self.encoding, Encoding::Native | Encoding::Vop3) {
-            return self;
+            return self.encoding;
         }
         let native = !format.is_short_valu()
-            || !self.op.has_encoding(Encoding::Vop3, target.gpu)
-            || self.fits_short_form(format, generation);
-        self.with_encoding(if native { Encoding::Native } else { Encoding::Vop3 })
+            || self.fits_short_form(format, generation)
+            || !self.op.has_encoding(Encoding::Vop3, target.gpu);
+        if native { Encoding::Native } else { Encoding::Vop3 }
+    }
+
+    #[inline]
+    pub fn shortest(self, target: Target) -> Self {
+        self.with_encoding(self.shortest_encoding(target))
     }
 
     #[inline]
     fn fits_short_form(&self, format: InstFormat, generation: Generation) -> bool {
+        if self.op.is_ordinary() {
+            return self.mods.is_none() && (format == Vop1 || self.srcs[1].is_vgpr());
+        }
         let info = self.op.info();
         let is_vcc =
             |ty: OperandType, operand: Operand| ty != OperandType::Mask || operand == Operand::VCC;
@@ -218,7 +255,7 @@ pub(super) fn check(w: &mut Writer) {
     if inst.encoding != Encoding::Native {
         w.require(inst.op.has_encoding(inst.encoding, gpu), "the opcode lacks this encoding");
     }
-    if inst.mods != Modifiers::NONE {
+    if !inst.mods.is_none() {
         check_modifiers(w);
     }
     let vgprs = (0..3).map(|i| u8::from(inst.srcs[i].is_vgpr()) << i).sum::<u8>();

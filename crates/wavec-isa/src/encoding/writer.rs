@@ -52,11 +52,13 @@ impl<'a> Writer<'a> {
         if let Some(problem) = self.problem {
             return Err(problem);
         }
-        code.extend((0..self.dwords.min(4)).map(|index| (self.word >> (32 * index)) as u32));
-        if self.dwords == 5 {
-            code.push(self.fifth_dword);
+        let (end, dword) =
+            (code.len() + self.dwords, |index: u32| (self.word >> (32 * index)) as u32);
+        code.extend([dword(0), dword(1), dword(2), dword(3), self.fifth_dword]);
+        code.truncate(end);
+        if let Some(literal) = self.literal {
+            code.push(literal);
         }
-        code.extend(self.literal);
         Ok(())
     }
 
@@ -70,7 +72,7 @@ impl<'a> Writer<'a> {
         self.report(Problem::Rule(rule));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn require(&mut self, holds: bool, rule: &'static str) {
         if !holds {
             self.fail(rule);
@@ -83,7 +85,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes a value that is known to fit, or whose field may be absent.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, field: Bits, value: u32) {
         self.word |= field.place(value);
     }
@@ -93,7 +95,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes a value after checking that it fits.
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, field: Bits, value: impl Into<u32>, name: &'static str) {
         let value = value.into();
         if value > field.max() {
@@ -119,7 +121,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The number of a run of VGPRs within their file.
-    #[inline]
+    #[inline(always)]
     pub fn vgprs(&mut self, operand: Operand, dwords: u32) -> u32 {
         match operand {
             Operand::Reg(reg) if reg.is_vgpr() => {
@@ -160,7 +162,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The code of any source: a register, an inline constant or a literal.
-    #[inline]
+    #[inline(always)]
     pub fn source(&mut self, operand: Operand, ty: OperandType, dwords: u32) -> u32 {
         match operand {
             Operand::Reg(reg) if reg.is_vgpr() => self.vgprs(operand, dwords) + 256,
@@ -184,7 +186,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The code of `srcs[index]`, whose width the table gives.
-    #[inline]
+    #[inline(always)]
     pub fn src(&mut self, index: usize) -> u32 {
         let ty = self.info.srcs[index];
         self.source(self.inst.srcs[index], ty, ty.dwords(self.target.wave_size))
@@ -210,7 +212,7 @@ impl<'a> Writer<'a> {
         self.sgprs(self.inst.defs[index], self.info.defs[index].dwords(self.target.wave_size))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn def_vgprs(&mut self) -> u32 {
         self.vgprs(self.inst.defs[0], self.inst.def_dwords(0, self.target))
     }
@@ -223,7 +225,7 @@ impl<'a> Writer<'a> {
         takes
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn takes_def(&mut self, index: usize) -> bool {
         let takes = self.info.defs[index] != OperandType::None;
         self.require(takes || self.inst.defs[index].is_none(), "it has a result too many");
@@ -231,7 +233,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The sources before the tied one, which is checked.
-    #[inline]
+    #[inline(always)]
     pub fn untied_srcs(&mut self) -> usize {
         let count = self.info.src_count();
         let surplus = self.inst.srcs[count..].iter().any(|src| !src.is_none());

@@ -27,6 +27,7 @@ impl OpInfo {
             swapped: None,
             dual_number: None,
             modifier_mask: modifier_mask(format, srcs, flags),
+            src_count: srcs.len() as u8,
         }
     }
 
