@@ -34,6 +34,7 @@ enum Step {
 
 struct Rewriter<'a> {
     liveness: &'a Liveness,
+    ranges: &'a Ranges,
     candidates: &'a [Candidate],
     slots: &'a mut Slots,
     file: File,
@@ -80,6 +81,7 @@ pub fn run(
     });
     let mut rewriter = Rewriter {
         liveness,
+        ranges,
         candidates,
         slots,
         file,
@@ -277,11 +279,14 @@ impl Rewriter<'_> {
     }
 
     fn slot(&mut self, program: &Program, unit: usize) -> u32 {
-        let (whole, &Candidate { start, end, .. }) =
+        let (whole, &Candidate { start, end, is_base, .. }) =
             (program.units[unit].temp, self.candidate(program, unit));
-        let first = &mut self.assigned_slots[whole.unit as usize];
-        *first.get_or_insert_with(|| self.slots.assign(whole, start..end)) + unit as u32
-            - whole.unit
+        let first = self.assigned_slots[whole.unit as usize].get_or_insert_with(|| {
+            let segments = whole.units().flat_map(|unit| self.ranges.list(self.ranges.heads[unit]));
+            let life = segments.map(|segment| segment.start..segment.end);
+            self.slots.assign(whole, life.chain(is_base.then_some(start..end)).collect())
+        });
+        *first + unit as u32 - whole.unit
     }
 
     /// Where an operand is in registers, if need be after a reload.

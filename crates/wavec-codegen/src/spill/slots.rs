@@ -1,8 +1,7 @@
 //! Where spilled values are kept, and the instructions that move them there and back.
 
 use crate::mir::{Arg, Draft, File, Kind, Pin, Program, Temp, Traits};
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use wavec_isa::{Buffer, Feature, Fields, Flat, Op, Target};
 
@@ -15,8 +14,29 @@ pub struct Transfer {
     pub stores: bool,
 }
 
-/// Runs of slots of one width, by the place from which each is free.
-type Pool = BinaryHeap<Reverse<(u32, u32)>>;
+/// A temporary looks at so many runs of slots before it takes a new one.
+const MOST_TRIED: usize = 256;
+
+/// The slots for one temporary at a time.
+struct Run {
+    first_slot: u32,
+    /// The places in which they are taken: the last of each stretch, by its first.
+    taken: BTreeMap<u32, u32>,
+}
+
+impl Run {
+    fn is_free(&self, places: &Range<u32>) -> bool {
+        self.taken.range(..=places.end).next_back().is_none_or(|(_, &end)| end < places.start)
+    }
+}
+
+/// The runs of one width.
+#[derive(Default)]
+struct Pool {
+    runs: Vec<Run>,
+    /// The one that was given out last.
+    latest: usize,
+}
 
 pub struct Slots {
     target: Target,
@@ -52,19 +72,25 @@ impl Slots {
     }
 
     /// The first of the slots for a temporary. Those that are never live together share slots.
-    pub fn assign(&mut self, temp: Temp, life: Range<u32>) -> u32 {
+    pub fn assign(&mut self, temp: Temp, mut life: Vec<Range<u32>>) -> u32 {
+        life.sort_unstable_by_key(|places| places.start);
+        life.dedup_by(|next, last| {
+            let touches = next.start <= last.end;
+            last.end = if touches { last.end.max(next.end) } else { last.end };
+            touches
+        });
         let (file, dwords) = (temp.file as usize, u32::from(temp.dwords));
-        let pool = self.pools.entry((file, temp.dwords)).or_default();
-        let slot = match pool.peek() {
-            Some(&Reverse((end, slot))) if end < life.start => pool.pop().map_or(slot, |_| slot),
-            _ => {
-                self.counts[file] += dwords;
-                self.counts[file] - dwords
-            }
-        };
-        pool.push(Reverse((life.end, slot)));
+        let Pool { runs, latest } = self.pools.entry((file, temp.dwords)).or_default();
+        let mut tried = (*latest..runs.len()).chain(0..*latest).take(MOST_TRIED);
+        let free = tried.find(|&run| life.iter().all(|places| runs[run].is_free(places)));
+        *latest = free.unwrap_or(runs.len());
+        if free.is_none() {
+            runs.push(Run { first_slot: self.counts[file], taken: BTreeMap::new() });
+            self.counts[file] += dwords;
+        }
+        runs[*latest].taken.extend(life.iter().map(|places| (places.start, places.end)));
         self.spilled[file] += dwords;
-        slot
+        runs[*latest].first_slot
     }
 
     /// Later transfers make their own address, so that no SGPR stays taken.
