@@ -5,17 +5,17 @@ use crate::allocate::{self, Allocation};
 use crate::budget::{self, Occupancy};
 use crate::liveness::{Liveness, Ranges};
 use crate::mir::{File, Program};
-use crate::schedule::{Plan, Scheduler};
+use crate::schedule::{Plan, Scheduler, Timing};
 use crate::spill::{Original, Spiller};
 use crate::{Error, Request};
-use wavec_isa::Generation;
 
 const VECTOR: usize = File::Vector as usize;
 
 /// Registers that the scheduler leaves for the gaps between tuples.
 const MARGINS: [u32; 2] = [14, 1];
-/// What it leaves besides in a second attempt, if those gaps were larger.
-const RETRY_MARGINS: [u32; 2] = [20, 2];
+/// What it leaves besides in each further attempt, if those gaps were larger.
+const RETRY_MARGINS: [u32; 2] = [6, 1];
+const RETRIES: usize = 3;
 /// Spilling first leaves at most so many registers free, for those gaps and for early reloads.
 const SPILL_MARGINS: [u32; 2] = [14, 8];
 
@@ -34,7 +34,7 @@ type Outcome = Result<Result<(), File>, Error>;
 
 impl Fitter {
     pub fn run(&mut self, program: &mut Program, request: &Request) -> Result<Spiller, Error> {
-        self.scheduler.arithmetic_stalls = request.target.generation() >= Generation::Gfx10;
+        self.scheduler.timing = Timing::of(request.target);
         let mut spiller = Spiller::new(request);
         if let Err(full) = self.try_to_fit(program, request)? {
             spiller = self.spill(program, request, full)?;
@@ -56,21 +56,26 @@ impl Fitter {
         }
         let occupancy = self.choose_occupancy(program, request, limits, peak);
         let mut outcome = self.apply_plan(program, limits, occupancy);
-        let missing = match outcome {
-            Ok(()) => [0, 1]
-                .map(|file| self.allocation.used[file].saturating_sub(occupancy.registers[file])),
-            Err(full) => File::BOTH.map(|file| u32::from(file == full)),
-        };
-        if missing != [0; 2] {
-            let margin = |file: usize| {
-                let more = if missing[file] > 0 { missing[file] + RETRY_MARGINS[file] } else { 0 };
-                // Rather than spill, the scheduler adds nothing to the peak.
-                let is_full = outcome == Err(File::BOTH[file]);
-                let spare =
-                    if is_full { occupancy.registers[file].saturating_sub(peak[file]) } else { 0 };
-                (MARGINS[file] + more).max(spare)
-            };
-            let margins = [0, 1].map(margin);
+        let mut margins = MARGINS;
+        for retry in 0..RETRIES {
+            let before = margins;
+            for (file, margin) in margins.iter_mut().enumerate() {
+                let spare = occupancy.registers[file].saturating_sub(peak[file]);
+                let missing = self.allocation.used[file].saturating_sub(occupancy.registers[file]);
+                *margin = match outcome {
+                    // Rather than spill, the scheduler adds nothing to the peak.
+                    Err(full) if full as usize == file => {
+                        spare.max(MARGINS[file] + RETRY_MARGINS[file])
+                    }
+                    Ok(()) if missing > 0 && (retry == 0 || *margin < spare) => {
+                        2 * *margin + missing + RETRY_MARGINS[file]
+                    }
+                    _ => *margin,
+                };
+            }
+            if margins == before {
+                break;
+            }
             self.scheduler.undo(program);
             self.plan(program, 0, occupancy, margins);
             outcome = self.apply_plan(program, limits, occupancy);

@@ -2,9 +2,10 @@
 
 use crate::liveness::Liveness;
 use crate::mir::{File, Program};
-use crate::schedule::{Plan, Scheduler};
+use crate::schedule::{Plan, Scheduler, Timing};
 use crate::spill::{Original, Spiller};
 use crate::{Code, Error, Generator, Request, allocate};
+use wavec_isa::{Gpu, Target, WaveSize};
 
 fn parse(text: &str) -> Result<Program, Error> {
     text.parse().map_err(Error::Text)
@@ -15,11 +16,11 @@ pub fn reprint(text: &str) -> Result<String, Error> {
     Ok(parse(text)?.to_string())
 }
 
-/// Schedules as for RDNA, within so many (SGPRs, VGPRs).
+/// Schedules as for gfx1030 in wave32, within so many (SGPRs, VGPRs).
 pub fn schedule(text: &str, budget: [u32; 2]) -> Result<String, Error> {
     let mut program = parse(text)?;
     let (mut liveness, mut scheduler, mut plan): (Liveness, Scheduler, Plan) = Default::default();
-    scheduler.arithmetic_stalls = true;
+    scheduler.timing = Timing::of(Target::new(Gpu::Gfx1030, WaveSize::Wave32));
     liveness.compute(&program)?;
     scheduler.plan(&program, &liveness, budget.map(|count| count as i32), &mut plan);
     scheduler.apply(&mut program, &plan);

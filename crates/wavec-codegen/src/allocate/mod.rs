@@ -12,13 +12,13 @@ pub use check::check;
 pub use merge::merge_copies;
 
 use crate::liveness::{NO_SEGMENT, Ranges};
-use crate::mir::{File, Kind, Program, Temp};
+use crate::mir::{File, Inst, Kind, Program, Temp};
 use coalesce::Coalescing;
+use std::cmp::Reverse;
 use taken::Taken;
 use wavec_isa::{Op, OperandType, Reg};
 
 const UNPLACED: u16 = u16::MAX;
-const MOST_PLACES: u32 = (1 << 28) - 1;
 
 /// Which temporaries choose their registers first.
 #[derive(Clone, Copy)]
@@ -45,11 +45,22 @@ pub struct Allocation {
     /// By unit, within its file.
     registers: Vec<u16>,
     hints: Vec<Hint>,
-    /// By file: the temporaries that need a place, and where each starts.
-    temps: [Vec<(Temp, u32)>; 2],
-    order: Vec<u64>,
+    /// By file and [`rank`]: the temporaries that need a place, in the order of their starts.
+    temps: [[Vec<Temp>; 3]; 2],
+    /// By unit: its temporary is in `temps`.
+    is_listed: Vec<bool>,
     /// The registers in use in each file, VCC aside.
     pub used: [u32; 2],
+}
+
+/// The harder a temporary is to place, the lower.
+#[inline(always)]
+fn rank(temp: Temp) -> usize {
+    match (temp.file, temp.dwords) {
+        (_, 1) => 2,
+        (File::Scalar, 2) => 1,
+        _ => 0,
+    }
 }
 
 impl Allocation {
@@ -71,8 +82,7 @@ impl Allocation {
         self.coalescing.run(program, ranges, |_, _| true);
         self.registers.clear();
         self.registers.resize(program.units.len(), UNPLACED);
-        self.find_hints(program);
-        self.find_temps(program, ranges);
+        self.survey(program);
 
         for (file, wanted) in File::BOTH.into_iter().zip([limits[0], wanted_vgprs]) {
             let attempts = [
@@ -90,40 +100,47 @@ impl Allocation {
         Ok(())
     }
 
-    fn find_temps(&mut self, program: &Program, ranges: &Ranges) {
-        self.temps.iter_mut().for_each(Vec::clear);
-        let mut last = None;
-        for (&head, unit) in ranges.heads.iter().zip(&program.units) {
-            let Some(first) = ranges.segments.get(head as usize).filter(|_| !unit.is_fixed) else {
-                continue;
-            };
-            let temps = &mut self.temps[unit.temp.file as usize];
-            match temps.last_mut() {
-                Some((_, start)) if last == Some(unit.temp.unit) => {
-                    *start = first.start.min(*start)
-                }
-                _ => temps.push((unit.temp, first.start)),
+    /// Lists the temporaries, each of which starts at a definition or a pin, and finds their hints.
+    fn survey(&mut self, program: &Program) {
+        self.temps.as_flattened_mut().iter_mut().for_each(Vec::clear);
+        self.is_listed.clear();
+        self.is_listed.resize(program.units.len(), false);
+        self.hints.clear();
+        self.hints.resize(program.units.len(), Hint::None);
+        program.fixed.iter().for_each(|(temp, _)| self.is_listed[temp.unit as usize] = true);
+        program.pins.iter().for_each(|pin| self.list(program, pin.temp));
+        for inst in &program.insts {
+            inst.for_each_def(
+                #[inline(always)]
+                |temp| self.list(program, temp),
+            );
+            if inst.kind == Kind::Machine {
+                self.find_hint(inst);
             }
-            last = Some(unit.temp.unit);
         }
     }
 
-    fn find_hints(&mut self, program: &Program) {
-        self.hints.clear();
-        self.hints.resize(program.units.len(), Hint::None);
-        for inst in program.insts.iter().filter(|inst| inst.kind == Kind::Machine) {
-            let (result, hint) = match (inst.op, inst.srcs[2].temp()) {
-                (Op::v_fma_f32 | Op::v_mad_f32, Some(addend)) if addend.file == File::Vector => {
-                    (inst.defs[0], Hint::Like(self.coalescing.host(addend.unit as usize) as u32))
-                }
-                (Op::v_cndmask_b32, _) => (inst.srcs[2], Hint::Vcc),
-                (op, _) if op.info().defs[0] == OperandType::Mask => (inst.defs[0], Hint::Vcc),
-                (op, _) if op.info().defs[1] == OperandType::Mask => (inst.defs[1], Hint::Vcc),
-                _ => continue,
-            };
-            if let Some(result) = result.temp() {
-                self.hints[self.coalescing.host(result.unit as usize)] = hint;
+    #[inline(always)]
+    fn list(&mut self, program: &Program, part: Temp) {
+        let temp = program.units[self.coalescing.host(part.unit as usize)].temp;
+        if !std::mem::replace(&mut self.is_listed[temp.unit as usize], true) {
+            self.temps[temp.file as usize][rank(temp)].push(temp);
+        }
+    }
+
+    #[inline(always)]
+    fn find_hint(&mut self, inst: &Inst) {
+        let (result, hint) = match (inst.op, inst.srcs[2].temp()) {
+            (Op::v_fma_f32 | Op::v_mad_f32, Some(addend)) if addend.file == File::Vector => {
+                (inst.defs[0], Hint::Like(self.coalescing.host(addend.unit as usize) as u32))
             }
+            (Op::v_cndmask_b32, _) => (inst.srcs[2], Hint::Vcc),
+            (op, _) if op.info().defs[0] == OperandType::Mask => (inst.defs[0], Hint::Vcc),
+            (op, _) if op.info().defs[1] == OperandType::Mask => (inst.defs[1], Hint::Vcc),
+            _ => return,
+        };
+        if let Some(result) = result.temp() {
+            self.hints[self.coalescing.host(result.unit as usize)] = hint;
         }
     }
 
@@ -140,25 +157,36 @@ impl Allocation {
         for &(temp, register) in program.fixed.iter().filter(|fixed| fixed.0.file == file) {
             self.place(ranges, temp, register.index());
         }
-        self.order.clear();
-        for &(temp, start) in &self.temps[file as usize] {
-            self.registers[temp.unit as usize] = UNPLACED;
-            let (rank, place) = match (order, file) {
-                (Order::WideFirst, File::Scalar) => (5 - temp.alignment(), start),
-                (Order::WideFirst, File::Vector) => (u32::from(temp.dwords == 1), start),
-                (Order::LongFirst, _) => {
+        let temps = std::mem::take(&mut self.temps[file as usize]);
+        let outcome = match order {
+            Order::WideFirst => {
+                temps.iter().try_for_each(|temps| self.place_all(ranges, temps, limit))
+            }
+            Order::LongFirst => {
+                let mut all = temps.concat();
+                all.sort_by_cached_key(|temp| {
                     let segments = temp.units().flat_map(|unit| ranges.list(ranges.heads[unit]));
-                    let area: u32 = segments.map(|segment| segment.end - segment.start).sum();
-                    (1, MOST_PLACES.saturating_sub(area))
-                }
-            };
-            self.order.push(u64::from(rank) << 60 | u64::from(place) << 32 | u64::from(temp.unit));
+                    Reverse(segments.map(|segment| segment.end - segment.start).sum::<u32>())
+                });
+                self.place_all(ranges, &all, limit)
+            }
+        };
+        if outcome.is_none() {
+            temps.iter().flatten().for_each(|temp| self.registers[temp.units()].fill(UNPLACED));
         }
-        self.order.sort_unstable();
-        for index in 0..self.order.len() {
-            let temp = program.units[self.order[index] as u32 as usize].temp;
-            let register = self.choose(ranges, temp, limit)?;
-            self.place(ranges, temp, register);
+        self.temps[file as usize] = temps;
+        outcome
+    }
+
+    fn place_all(&mut self, ranges: &Ranges, temps: &[Temp], limit: u32) -> Option<()> {
+        for &temp in temps {
+            // The same steps, but compiled without their loops over dwords.
+            if temp.dwords == 1 {
+                let temp = Temp { dwords: 1, ..temp };
+                self.place(ranges, temp, self.choose(ranges, temp, limit)?);
+            } else {
+                self.place(ranges, temp, self.choose(ranges, temp, limit)?);
+            }
         }
         Some(())
     }
@@ -175,6 +203,7 @@ impl Allocation {
         true
     }
 
+    #[inline(always)]
     fn choose(&self, ranges: &Ranges, temp: Temp, limit: u32) -> Option<u32> {
         let heads = &ranges.heads[temp.units()];
         let preferred = match self.hints[temp.unit as usize] {

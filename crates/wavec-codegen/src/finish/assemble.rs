@@ -28,8 +28,13 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    #[inline]
+    #[inline(never)]
     fn write(&mut self, inst: &Inst) -> Result<(), Error> {
+        self.write_inline(inst)
+    }
+
+    #[inline(always)]
+    fn write_inline(&mut self, inst: &Inst) -> Result<(), Error> {
         self.code.statistics.count(inst.op.info().format);
         wavec_isa::encode(self.target, inst, &mut self.code.words)
             .map_err(|error| Error::Internal(format!("{error}: {inst:?}")))
@@ -201,6 +206,11 @@ impl Assembler {
                 writer.write_before(line)?;
             }
             if !line.makes_code() {
+                continue;
+            }
+            if line.is_plain {
+                writer.code.statistics.copies += u32::from(line.role == Role::Copy);
+                writer.write_inline(&line.inst)?;
                 continue;
             }
             if at >= clause_end {

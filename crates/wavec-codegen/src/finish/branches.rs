@@ -1,13 +1,14 @@
 //! Drops the branches and `exec` writes that the final code does not need.
 
 use super::line::{Line, Role};
+use smallvec::SmallVec;
 use wavec_isa::{InstFormat, Op, OpFlags, Operand, Quirk, Target};
 
 /// Code that no lane runs is not skipped if it has at most this many instructions.
 const CHEAPER_THAN_A_BRANCH: usize = 12;
 
 /// The lines' targets must be marked, and are so afterwards.
-pub fn simplify(lines: &mut [Line], target: Target) {
+pub fn simplify(lines: &mut [Line], controls: &[usize], target: Target) {
     let (mov, differs) = match target.wave_size.lanes() {
         32 => (Op::s_mov_b32, Op::s_cmp_lg_u32),
         _ => (Op::s_mov_b64, Op::s_cmp_lg_u64),
@@ -15,7 +16,9 @@ pub fn simplify(lines: &mut [Line], target: Target) {
     let restores_exec = |line: &Line| {
         line.inst.op == mov && line.inst.defs[0] == Operand::EXEC && line.role == Role::Plain
     };
-    for at in (0..lines.len()).rev() {
+    let targets: SmallVec<[usize; 32]> =
+        controls.iter().filter_map(|&at| lines[at].target()).collect();
+    for &at in controls.iter().rev() {
         let next = next_code(lines, at + 1);
         let line = lines[at];
         let is_needless = match line.role {
@@ -39,14 +42,12 @@ pub fn simplify(lines: &mut [Line], target: Target) {
     if lines.first().is_some_and(restores_exec) && starts_without_lanes(lines) {
         lines[0].role = Role::Removed;
     }
-    mark_targets(lines);
-    let mut reachable = true;
-    for line in lines {
-        reachable |= line.is_target;
-        if !reachable {
-            line.role = Role::Removed;
-        } else if line.makes_code() && matches!(line.inst.op, Op::s_branch | Op::s_endpgm) {
-            reachable = false;
+    targets.into_iter().for_each(|at| lines[at].is_target = false);
+    mark_targets(lines, controls);
+    for &at in controls {
+        if lines[at].makes_code() && matches!(lines[at].inst.op, Op::s_branch | Op::s_endpgm) {
+            let unreachable = lines[at + 1..].iter_mut().take_while(|line| !line.is_target);
+            unreachable.for_each(|line| line.role = Role::Removed);
         }
     }
 }
@@ -91,9 +92,8 @@ fn starts_without_lanes(lines: &[Line]) -> bool {
     false
 }
 
-pub fn mark_targets(lines: &mut [Line]) {
-    lines.iter_mut().for_each(|line| line.is_target = false);
-    for at in 0..lines.len() {
+pub fn mark_targets(lines: &mut [Line], controls: &[usize]) {
+    for &at in controls {
         if let Some(target) = lines[at].target() {
             lines[target].is_target = true;
         }

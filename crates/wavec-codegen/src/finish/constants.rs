@@ -37,10 +37,10 @@ pub fn drop_repeated(lines: &mut [Line], target: Target) {
             line.role = Role::Removed;
             continue;
         }
-        line.inst.for_each_write(target, |first, dwords| {
+        line.for_each_write(target, |first, dwords| {
             known.retain(|(register, _)| !(first..first.offset(dwords)).contains(register))
         });
-        if may_add_lanes(line) {
+        if !line.is_plain && may_add_lanes(line) {
             known.retain(|(register, _)| !register.is_vgpr());
         }
         if let Some(moved) = moved.filter(|_| known.len() < KNOWN) {

@@ -2,8 +2,8 @@
 //!
 //! Both halves run in the same lanes and neither reads the other's result, so every result stays the same.
 
-use super::line::{Line, Role};
-use wavec_isa::{Encoding, Inst, Modifiers, Op, OpFlags, Operand, Reg, Target};
+use super::line::{Footprint, Line, Role};
+use wavec_isa::{Encoding, Inst, Op, OpFlags, Operand, Reg, Target};
 
 /// How many instructions ahead a partner is looked for.
 const REACH: usize = 8;
@@ -30,7 +30,8 @@ pub fn pair(lines: &mut [Line], target: Target) {
         if can_be_half(&lines[at], target)
             && let Some((partner, both)) = find_partner(&lines[at..], target)
         {
-            lines[at].inst = both;
+            lines[at] =
+                Line { inst: both, is_plain: false, footprint: Footprint::ALL, ..lines[at] };
             lines[at + partner].role = Role::Removed;
         }
     }
@@ -39,7 +40,7 @@ pub fn pair(lines: &mut [Line], target: Target) {
 fn can_be_half(line: &Line, target: Target) -> bool {
     matches!(line.role, Role::Plain | Role::Copy)
         && line.inst.encoding == Encoding::Native
-        && line.inst.mods == Modifiers::NONE
+        && line.inst.mods.is_none()
         && line.inst.op.has_encoding(Encoding::Dual, target.gpu)
 }
 
@@ -70,8 +71,8 @@ fn find_partner(lines: &[Line], target: Target) -> Option<(usize, Inst)> {
         {
             return Some((at, both));
         }
-        inst.for_each_read(target, |register, dwords| read.add(register, dwords));
-        inst.for_each_write(target, |register, dwords| written.add(register, dwords));
+        line.for_each_read(target, |register, dwords| read.add(register, dwords));
+        line.for_each_write(target, |register, dwords| written.add(register, dwords));
     }
     None
 }

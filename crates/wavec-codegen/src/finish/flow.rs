@@ -13,8 +13,8 @@ pub trait State: Default {
 
 #[derive(Default)]
 pub struct Flow<S> {
-    /// For each line that a branch leads to, one more than its index in `entries`.
-    entry_of: Vec<u32>,
+    /// The lines that branches lead to, and the state at each.
+    targets: Vec<usize>,
     entries: Vec<S>,
     state: S,
 }
@@ -23,18 +23,16 @@ impl<S: State> Flow<S> {
     /// Calls `step` on each line, the last time with all that may come before it.
     #[inline]
     pub fn run(&mut self, lines: &mut [Line], mut step: impl FnMut(&mut S, &mut Line)) {
-        self.entry_of.clear();
-        let mut count = 0;
-        self.entry_of.extend(lines.iter().map(|line| {
-            count += u32::from(line.is_target);
-            count
-        }));
-        self.entries.resize_with(self.entries.len().max(count as usize), S::default);
-        self.entries[..count as usize].iter_mut().chain([&mut self.state]).for_each(S::reset);
+        self.targets.clear();
+        self.targets.extend((0..lines.len()).filter(|&at| lines[at].is_target));
+        let count = self.targets.len();
+        self.entries.resize_with(self.entries.len().max(count), S::default);
+        self.entries[..count].iter_mut().chain([&mut self.state]).for_each(S::reset);
+        let entry_of = |line: usize| self.targets.partition_point(|&target| target < line);
         let mut at = 0;
         while let Some(line) = lines.get_mut(at) {
             if line.is_target {
-                let entry = &mut self.entries[self.entry_of[at] as usize - 1];
+                let entry = &mut self.entries[entry_of(at)];
                 entry.absorb(&self.state);
                 self.state.absorb(entry);
             }
@@ -43,9 +41,12 @@ impl<S: State> Flow<S> {
                 continue;
             }
             step(&mut self.state, line);
-            let goes_back = line.target().filter(|&to| {
-                self.entries[self.entry_of[to] as usize - 1].absorb(&self.state) && to < at
-            });
+            if line.is_plain {
+                continue;
+            }
+            let goes_back = line
+                .target()
+                .filter(|&to| self.entries[entry_of(to)].absorb(&self.state) && to < at);
             at = goes_back.unwrap_or(at);
             if goes_back.is_some() || matches!(line.inst.op, Op::s_branch | Op::s_endpgm) {
                 self.state.reset();

@@ -36,6 +36,8 @@ fn may_release_vgprs(code: &Code, target: Target) -> bool {
 pub struct Finisher {
     lines: Vec<Line>,
     block_starts: Vec<u32>,
+    /// The lines that branch, end the program or move to `exec`.
+    controls: Vec<usize>,
     waits: waits::Waits,
     hazards: hazards::Hazards,
     assembler: assemble::Assembler,
@@ -60,10 +62,17 @@ impl Finisher {
             });
             code.sgprs = code.sgprs.max(sgprs);
         }
-        physical::lower(program, allocation, target, &mut self.block_starts, lines);
-        branches::mark_targets(lines);
+        physical::lower(
+            program,
+            allocation,
+            target,
+            &mut self.block_starts,
+            lines,
+            &mut self.controls,
+        );
+        branches::mark_targets(lines, &self.controls);
         constants::drop_repeated(lines, target);
-        branches::simplify(lines, target);
+        branches::simplify(lines, &self.controls, target);
         if target.gpu.has(Feature::DualIssue) && target.wave_size == WaveSize::Wave32 {
             dual::pair(lines, target);
         }

@@ -1,114 +1,145 @@
 //! Puts registers in place of temporaries, turns copies into moves, and picks short encodings.
 
-use super::line::{Line, Role};
+use super::line::{Footprint, Line, Role};
 use crate::allocate::Allocation;
 use crate::mir::{self, Arg, Details, Kind, PackedArg, Program};
+use wavec_ir::Position;
 use wavec_isa::{
     Encoding, Fields, Generation, Inst, InstFormat, Modifiers, Op, OpFlags, Operand, Reg, Target,
 };
 
+/// Appends to `lines`, and lists in `controls` those that branch, end the program or move to `exec`.
 pub fn lower(
     program: &Program,
     allocation: &Allocation,
     target: Target,
     block_starts: &mut Vec<u32>,
     lines: &mut Vec<Line>,
+    controls: &mut Vec<usize>,
 ) {
     block_starts.clear();
+    controls.clear();
+    lines.reserve(program.insts.len());
     for block in 0..program.block_count() {
         let start = lines.len();
         block_starts.push(start as u32);
         for inst in &program.insts[program.block_range(block)] {
-            if let Some((to, from)) = inst.copied()
-                && allocation.register(to) == allocation.register(from)
-            {
-                continue;
-            }
-            let operand = |packed: PackedArg| match packed.temp() {
-                Some(temp) => Operand::Reg(allocation.register(temp)),
-                None if packed.is_none() => Operand::None,
-                None => constant_or_register(program.arg(packed)),
-            };
-            let &Details { position, encoding, mods, .. } = program.details(inst);
-            let ([first, second], [a, b, c, d]) = (inst.defs, inst.srcs);
-            let mut placed = Inst {
-                op: inst.op,
-                encoding,
-                defs: [operand(first), operand(second)],
-                srcs: [operand(a), operand(b), operand(c), operand(d)],
-                mods,
-                fields: *program.fields(inst),
-            };
-            let target_block = || match program.arg(a) {
-                Arg::Label(label) => program.block_of(label) as u32,
-                _ => block as u32 + 1,
-            };
             let role = match inst.kind {
-                Kind::Machine => {
-                    lines.push(Line::new(placed, Role::Plain, position));
-                    let last = lines.len() - 1;
-                    adapt(&mut lines[last].inst, inst, program, allocation, target);
-                    continue;
-                }
-                Kind::Copy => {
-                    placed.op =
-                        if placed.defs[0].is_vgpr() { Op::v_mov_b32 } else { Op::s_mov_b32 };
-                    if lines[start..].last_mut().is_some_and(|last| widen_move(last, &placed)) {
+                Kind::Machine => Role::Plain,
+                Kind::Copy => match inst.copied() {
+                    Some((to, from)) if allocation.register(to) == allocation.register(from) => {
                         continue;
                     }
-                    Role::Copy
+                    _ => Role::Copy,
+                },
+                Kind::Define | Kind::Keep => continue,
+                Kind::Branch | Kind::Skip => {
+                    let to = match program.arg(inst.srcs[0]) {
+                        Arg::Label(label) => program.block_of(label) as u32,
+                        _ => block as u32 + 1,
+                    };
+                    if inst.kind == Kind::Branch { Role::Branch(to) } else { Role::Skip(to) }
                 }
-                Kind::Branch => Role::Branch(target_block()),
-                Kind::Skip => Role::Skip(target_block()),
                 Kind::Fence => Role::Fence(inst.traits),
                 Kind::Handover => Role::Handover,
                 Kind::ConstantAddress => {
-                    let [low, high] = [0, 1].map(|half| {
-                        placed.defs[0]
-                            .reg()
-                            .map_or(Operand::None, |first| first.offset(half).into())
-                    });
-                    lines.push(Line::new(
-                        Inst::new(Op::s_getpc_b64, &[low], &[]),
-                        Role::Plain,
-                        position,
-                    ));
-                    lines.push(Line::new(
-                        Inst::new(Op::s_add_u32, &[low], &[low, Operand::Literal(0)]),
-                        Role::ConstantOffset,
-                        position,
-                    ));
-                    if target.generation() >= Generation::Gfx12 {
-                        // The program counter comes without its sign.
-                        lines.push(Line::new(
-                            Inst::new(Op::s_sext_i32_i16, &[high], &[high]),
-                            Role::Plain,
-                            position,
-                        ));
-                    }
-                    placed = Inst::new(Op::s_addc_u32, &[high], &[high, Operand::ZERO]);
-                    Role::Plain
+                    let address = inst.defs[0].temp().map(|temp| allocation.register(temp));
+                    let position = program.details(inst).position;
+                    address
+                        .into_iter()
+                        .for_each(|address| find_constants(address, position, target, lines));
+                    continue;
                 }
-                _ => continue,
             };
-            lines.push(Line::new(placed, role, position));
+            let at = lines.len();
+            let line = lines.push_mut(place(inst, role, program, allocation));
+            match role {
+                Role::Plain => adapt(&mut line.inst, inst, program, allocation, target),
+                Role::Copy if line.inst.defs[0].is_vgpr() => line.inst.op = Op::v_mov_b32,
+                Role::Copy => {
+                    line.inst.op = Op::s_mov_b32;
+                    if let [.., last, next] = &mut lines[start..]
+                        && widen_move(last, &next.inst)
+                    {
+                        lines.pop();
+                    }
+                    continue;
+                }
+                _ => {}
+            }
+            if !line.is_plain
+                && (line.target().is_some()
+                    || line.inst.op == Op::s_endpgm
+                    || line.inst.defs[0] == Operand::EXEC)
+            {
+                controls.push(at);
+            }
         }
     }
-    for line in lines {
-        if let Role::Branch(target) | Role::Skip(target) = &mut line.role {
+    for &at in &*controls {
+        if let Role::Branch(target) | Role::Skip(target) = &mut lines[at].role {
             *target = block_starts[*target as usize];
         }
     }
 }
 
-#[inline(never)]
-fn constant_or_register(arg: Arg) -> Operand {
-    match arg {
-        Arg::Reg(register) => Operand::Reg(register),
-        Arg::Inline(inline) => Operand::Inline(inline),
-        Arg::Literal(bits) => Operand::Literal(bits),
-        _ => Operand::None,
+#[inline(always)]
+fn place(inst: &mir::Inst, role: Role, program: &Program, allocation: &Allocation) -> Line {
+    let &Details { position, encoding, mods, .. } = program.details(inst);
+    let mut footprint = Footprint::default();
+    let ([first, second], [a, b, c, d], used) = (inst.defs, inst.srcs, &mut footprint);
+    let (defs, srcs) = (
+        [operand(first, program, allocation, used), operand(second, program, allocation, used)],
+        [
+            operand(a, program, allocation, used),
+            operand(b, program, allocation, used),
+            operand(c, program, allocation, used),
+            operand(d, program, allocation, used),
+        ],
+    );
+    let placed = Inst { op: inst.op, encoding, defs, srcs, mods, fields: *program.fields(inst) };
+    let info = inst.op.info();
+    let is_plain = inst.is_plain()
+        && (info.format.is_valu() || info.format.is_salu())
+        && !info.has(OpFlags::READS_EXEC | OpFlags::WRITES_EXEC | OpFlags::READS_VCC);
+    let footprint = if is_plain { footprint } else { Footprint::ALL };
+    Line { is_plain, footprint, ..Line::new(placed, role, position) }
+}
+
+#[inline(always)]
+fn operand(
+    packed: PackedArg,
+    program: &Program,
+    allocation: &Allocation,
+    used: &mut Footprint,
+) -> Operand {
+    match packed.temp() {
+        Some(temp) => {
+            let register = allocation.register(temp);
+            used.add(register, 1);
+            Operand::Reg(register)
+        }
+        None if packed.is_none() => Operand::None,
+        None => match program.arg(packed) {
+            Arg::Reg(register) => Operand::Reg(register),
+            Arg::Inline(inline) => Operand::Inline(inline),
+            Arg::Literal(bits) => Operand::Literal(bits),
+            _ => Operand::None,
+        },
     }
+}
+
+/// Puts the address of the constant data in two SGPRs.
+fn find_constants(address: Reg, position: Position, target: Target, lines: &mut Vec<Line>) {
+    let [low, high] = [0, 1].map(|half| Operand::from(address.offset(half)));
+    let mut push = |inst: Inst, role: Role| lines.push(Line::new(inst, role, position));
+    push(Inst::new(Op::s_getpc_b64, &[low], &[]), Role::Plain);
+    push(Inst::new(Op::s_add_u32, &[low], &[low, Operand::Literal(0)]), Role::ConstantOffset);
+    if target.generation() >= Generation::Gfx12 {
+        // The program counter comes without its sign.
+        push(Inst::new(Op::s_sext_i32_i16, &[high], &[high]), Role::Plain);
+    }
+    push(Inst::new(Op::s_addc_u32, &[high], &[high, Operand::ZERO]), Role::Plain);
 }
 
 /// Turns a scalar move into one of 64 bits, if `next` moves the other half.
@@ -129,11 +160,12 @@ fn widen_move(last: &mut Line, next: &Inst) -> bool {
         && continues(first.srcs[0], next.srcs[0]);
     if widens {
         first.op = Op::s_mov_b64;
+        (last.is_plain, last.footprint) = (false, Footprint::ALL);
     }
     widens
 }
 
-#[inline]
+#[inline(always)]
 fn adapt(
     placed: &mut Inst,
     inst: &mir::Inst,
@@ -142,6 +174,9 @@ fn adapt(
     target: Target,
 ) {
     let info = placed.op.info();
+    if inst.is_plain() && info.format.is_valu() && placed.encoding == Encoding::Native {
+        return shorten(placed, target);
+    }
     // A source that only kept the old result alive.
     if placed.srcs[3] == placed.defs[0] && !info.has(OpFlags::ATOMIC) {
         placed.srcs[3] = Operand::None;
@@ -165,10 +200,7 @@ fn adapt(
         if !registers.clone().zip(1..).all(|(register, offset)| register == first.offset(offset)) {
             image.nsa = registers.collect();
         }
-    } else if info.format.is_valu()
-        && placed.encoding == Encoding::Native
-        && info.format != InstFormat::Vintrp
-    {
+    } else if info.format.is_valu() && placed.encoding == Encoding::Native {
         shorten(placed, target);
     }
 }
@@ -187,7 +219,10 @@ const MULTIPLY_ADDS: [[Op; 4]; 2] = [
 ];
 
 fn shorten(inst: &mut Inst, target: Target) {
-    if inst.mods == (Modifiers { neg: inst.mods.neg, ..Modifiers::NONE }) {
+    if inst.op.info().format == InstFormat::Vintrp {
+        return;
+    }
+    if (Modifiers { neg: 0, ..inst.mods }).is_none() {
         if !inst.srcs[1].is_vgpr()
             && inst.srcs[0].is_vgpr()
             && let Some(op) = inst.op.swapped().filter(|op| op.exists_on(target.gpu))
@@ -211,5 +246,5 @@ fn shorten(inst: &mut Inst, target: Target) {
             }
         }
     }
-    inst.encoding = inst.shortest(target).encoding;
+    inst.encoding = inst.shortest_encoding(target);
 }

@@ -14,7 +14,8 @@ pub enum Counter {
     Export,
 }
 
-pub const COUNTERS: usize = 6;
+/// Two more than there are, so that a [`Wait`] is one word.
+pub const COUNTERS: usize = 8;
 pub const ANY: u8 = WaitCounts::NO_WAIT;
 
 /// For each counter, how many accesses may stay in flight.
@@ -44,7 +45,7 @@ impl Wait {
     }
 
     pub fn instructions(self, target: Target) -> impl Iterator<Item = Inst> {
-        let [load, sample, store, shared, scalar, export] =
+        let [load, sample, store, shared, scalar, export, ..] =
             self.0.map(|count| Some(u16::from(count)).filter(|_| count != ANY));
         let wait = |op: Op, count: Option<u16>| count.map(|count| Inst::sopp(op, count));
         let instructions = if target.gpu.has(Feature::SplitWaitCounters) {

@@ -4,7 +4,7 @@
 //! issued after it. Scalar loads, flat loads and exports keep no order and are waited for in full.
 
 use super::flow::{self, Flow};
-use super::line::{Line, Role};
+use super::line::{Footprint, Line, Role};
 use super::wait::{ANY, COUNTERS, Counter, Wait};
 use crate::mir::Traits;
 use wavec_isa::{
@@ -30,6 +30,8 @@ struct Pending {
 #[derive(Default)]
 struct State {
     pending: Vec<Pending>,
+    /// That of `pending`.
+    footprint: Footprint,
     /// A bit for each counter that has accesses which a fence waits for: in the low byte for device
     /// memory, in the high byte for LDS.
     unfenced: u16,
@@ -38,6 +40,7 @@ struct State {
 impl flow::State for State {
     fn reset(&mut self) {
         self.pending.clear();
+        self.footprint = Footprint::default();
         self.unfenced = 0;
     }
 
@@ -52,7 +55,7 @@ impl flow::State for State {
             {
                 Some(old) if old.younger <= new.younger => continue,
                 Some(old) => old.younger = new.younger,
-                None => self.pending.push(*new),
+                None => self.push(*new),
             }
             changed = true;
         }
@@ -60,12 +63,24 @@ impl flow::State for State {
     }
 }
 
+impl Pending {
+    #[inline]
+    fn add_to(&self, footprint: &mut Footprint) {
+        footprint.add(Reg(self.first), (self.end - self.first).into());
+    }
+}
+
 impl State {
+    fn push(&mut self, pending: Pending) {
+        pending.add_to(&mut self.footprint);
+        self.pending.push(pending);
+    }
+
     #[inline]
     fn require(&self, register: Reg, dwords: u32, writes: bool, wait: &mut Wait) {
         let (first, end) = (register.0, register.0 + dwords as u16);
         for pending in &self.pending {
-            if pending.first < end && first < pending.end && (writes || !pending.is_source) {
+            if (pending.first < end) & (first < pending.end) & (writes | !pending.is_source) {
                 wait.limit(pending.counter, pending.younger);
             }
         }
@@ -87,10 +102,10 @@ impl State {
             wait = self.fence(Traits::DEVICE | Traits::SHARED);
             self.pending.iter().for_each(|pending| wait.limit(pending.counter, 0));
         } else if !self.pending.is_empty() {
-            line.inst.for_each_read(target, |register, dwords| {
+            line.for_each_read(target, |register, dwords| {
                 self.require(register, dwords, false, &mut wait)
             });
-            line.inst.for_each_write(target, |register, dwords| {
+            line.for_each_write(target, |register, dwords| {
                 self.require(register, dwords, true, &mut wait)
             });
             if line.inst.op.has(OpFlags::WRITES_EXEC) {
@@ -105,9 +120,10 @@ impl State {
 
     fn apply(&mut self, wait: Wait) {
         self.pending.retain(|pending| pending.younger < wait.0[pending.counter as usize]);
-        for counter in (0..COUNTERS).filter(|&counter| wait.0[counter] == 0) {
-            self.unfenced &= !(0x101 << counter);
-        }
+        self.footprint = Footprint::default();
+        self.pending.iter().for_each(|pending| pending.add_to(&mut self.footprint));
+        let drained = (0..COUNTERS).map(|counter| u16::from(wait.0[counter] == 0) << counter);
+        self.unfenced &= !(0x101 * drained.sum::<u16>());
     }
 
     /// Notes an ordered access.
@@ -137,7 +153,7 @@ impl State {
         let (first, end) = (register.0, register.0 + dwords as u16);
         let new = Pending { first, end, counter, in_order, is_source, younger: 0 };
         if !is_source || !self.pending.contains(&new) {
-            self.pending.push(new);
+            self.push(new);
         }
     }
 
@@ -219,6 +235,10 @@ pub struct Waits(Flow<State>);
 impl Waits {
     pub fn insert(&mut self, lines: &mut [Line], target: Target, may_release_vgprs: bool) {
         self.0.run(lines, |state, line| {
+            if line.is_plain && !line.footprint.meets(state.footprint) && !waits_itself(line) {
+                line.wait = Wait::NONE;
+                return;
+            }
             line.wait = state.needs(line, target);
             if line.wait != Wait::NONE {
                 state.apply(line.wait);
@@ -229,8 +249,7 @@ impl Waits {
                     && state.pending.iter().all(|pending| pending.counter != Counter::Export);
             }
             state.issue(&line.inst, target);
-            // These have a field for their wait on parameter loads.
-            if line.inst.op.info().format == InstFormat::Vinterp {
+            if waits_itself(line) {
                 let count = std::mem::replace(&mut line.wait.0[Counter::Export as usize], ANY);
                 line.inst.fields =
                     Fields::Imm(count.min(WaitCounts::limits(target.generation()).exp).into());
@@ -240,12 +259,21 @@ impl Waits {
     }
 }
 
+/// Whether it has a field for its wait on parameter loads.
+#[inline(always)]
+fn waits_itself(line: &Line) -> bool {
+    line.inst.op.info().format == InstFormat::Vinterp
+}
+
 /// A wait also takes over those for loads just after it, which spares their instructions.
 fn join_neighbours(lines: &mut [Line]) {
     const LOADS: [Counter; 3] = [Counter::Load, Counter::Sample, Counter::Shared];
     // The wait that may take others over, and the cycles of work that it would then hold up.
     let mut open: Option<(usize, usize)> = None;
     for at in 0..lines.len() {
+        if open.is_none() && lines[at].wait == Wait::NONE {
+            continue;
+        }
         let Line { wait, is_target, role, inst: Inst { op, .. }, .. } = lines[at];
         open = open.filter(|&(_, held)| held <= MOST_HELD && !is_target);
         match open {

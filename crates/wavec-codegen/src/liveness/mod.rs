@@ -23,6 +23,8 @@ pub struct Liveness {
     pub pressure: Vec<[i32; 2]>,
     /// The units that have several definitions.
     rewritten: Vec<u64>,
+    /// By unit: how often it is read after its last definition.
+    reads: Vec<u32>,
     /// Those that each block is the first to define.
     births: BlockSets,
     /// Those without a definition before the place that the pass has reached.
@@ -32,9 +34,11 @@ pub struct Liveness {
     loops: Vec<Option<u32>>,
 }
 
+/// How many `bits` of an operand there are: SGPRs in the low half, VGPRs in the high.
 #[inline(always)]
-fn count(bits: u64, temp: Temp) -> i32 {
-    if temp.dwords == 1 { i32::from(bits != 0) } else { bits.count_ones() as i32 }
+fn count(bits: u64, temp: Temp) -> u64 {
+    let count = if temp.dwords == 1 { (bits != 0).into() } else { bits.count_ones() };
+    u64::from(count) << (32 * temp.file as u32)
 }
 
 impl Liveness {
@@ -42,6 +46,11 @@ impl Liveness {
     pub fn is_written_once(&self, temp: Temp) -> bool {
         let (word, bits) = word_of(temp);
         self.rewritten[word] & bits == 0
+    }
+
+    #[inline]
+    pub fn is_read_once(&self, unit: usize) -> bool {
+        self.reads[unit] == 1
     }
 
     /// The most registers in use at once, by file.
@@ -75,13 +84,16 @@ impl Liveness {
         Ok(())
     }
 
-    /// Finds the definitions and the loops.
+    /// Finds the definitions and the loops, and counts the reads.
     fn survey(&mut self, program: &Program) {
         units::reset(&mut self.rewritten, program.units.len());
         self.unborn.clear();
         self.unborn.resize(self.rewritten.len(), u64::MAX);
         self.births.reset(program.blocks.len());
         self.loops.clear();
+        self.reads.clear();
+        self.reads.resize(program.units.len(), 0);
+        let reads = &mut self.reads[..];
         let mut header: Option<u32> = None;
         for block in 0..program.block_count() {
             let ends = |header: &u32| {
@@ -94,6 +106,11 @@ impl Liveness {
             self.loops.push(header);
             header = program.blocks[block].loop_end.map(|_| block as u32).or(header);
             for inst in &program.insts[program.block_range(block)] {
+                inst.for_each_use_or_blank(
+                    &program.lists,
+                    #[inline(always)]
+                    |temp| reads[temp.units()].iter_mut().for_each(|count| *count += 1),
+                );
                 inst.for_each_def(
                     #[inline(always)]
                     |temp| {
@@ -103,6 +120,7 @@ impl Liveness {
                         self.live.insert(word, new);
                         if new != bits {
                             self.rewritten[word] |= bits ^ new;
+                            reads[temp.units()].fill(0);
                         }
                     },
                 );
@@ -146,36 +164,34 @@ impl Liveness {
         self.live_out.put(index, live, &self.unborn, true);
 
         let range = program.block_range(index);
-        let mut now = [0; 2];
+        let mut now = 0;
         for &(word, bits) in self.live_out.get(index) {
-            let vectors = (bits & program.vector_units[word]).count_ones() as i32;
-            now = [now[0] + bits.count_ones() as i32 - vectors, now[1] + vectors];
+            let vectors = program.vector_units[word];
+            now += u64::from((bits & !vectors).count_ones())
+                | u64::from((bits & vectors).count_ones()) << 32;
         }
+        // So it never counts as new. Being unborn, it enters no block's set.
+        let (word, bit) = word_of(Temp::BLANK);
+        live.insert(word, bit);
         let places = program.insts[range.clone()].iter().zip(&mut self.pressure[range]);
         for (inst, pressure) in places.rev() {
-            *pressure = now;
+            // A result takes its registers even if nothing reads it.
+            let mut results = 0;
             inst.for_each_def(
                 #[inline(always)]
                 |temp| {
                     let (word, bits) = word_of(temp);
-                    let read = live.remove(word, bits);
-                    now[temp.file as usize] -= i32::from(temp.dwords);
-                    if read != bits {
-                        let unread = count(bits ^ read, temp);
-                        now[temp.file as usize] += unread;
-                        pressure[temp.file as usize] += unread;
-                    }
+                    now -= count(live.remove(word, bits), temp);
+                    results += u64::from(temp.dwords) << (32 * temp.file as u32);
                 },
             );
-            inst.for_each_use(
+            *pressure = [(now + results) as i32, ((now + results) >> 32) as i32];
+            inst.for_each_use_or_blank(
                 &program.lists,
                 #[inline(always)]
                 |temp| {
                     let (word, bits) = word_of(temp);
-                    let new = live.insert(word, bits);
-                    if new != 0 {
-                        now[temp.file as usize] += count(new, temp);
-                    }
+                    now += count(live.insert(word, bits), temp);
                 },
             );
         }

@@ -3,7 +3,7 @@
 //! A result may take the register of an operand that dies, unless it is early-clobber.
 
 use super::Liveness;
-use super::units::{self, UnitSet, for_each_unit, word_of};
+use super::units::{self, for_each_unit};
 use crate::mir::{Inst, Kind, Program, Temp, Traits};
 use std::ops::Range;
 use wavec_isa::{Op, OpFlags};
@@ -36,12 +36,18 @@ pub struct Ranges {
     pub copies: Vec<(u8, u32)>,
     /// By unit: its own number, unless its only definition is a copy.
     values: Vec<u32>,
-    /// The units that are live at the place that the pass has reached, and where each then ends.
-    open: UnitSet,
-    ends: Vec<u32>,
-    /// By unit: where an operand that starts with it is next read.
-    next_uses: Vec<u32>,
-    scratch: Vec<u64>,
+    reads: Vec<Reads>,
+    /// A bit for each unit that is live before the block boundary at hand.
+    wanted: Vec<u64>,
+}
+
+/// Where a unit is read after the place that the pass has reached.
+#[derive(Clone, Copy)]
+struct Reads {
+    /// The end of its segment, or 0 if it is not live.
+    end: u32,
+    /// The next read of an operand that starts with it.
+    next: u32,
 }
 
 /// Whether a copy of `source` holds the same bits as `source` for as long as both are live.
@@ -69,13 +75,11 @@ impl Ranges {
     pub fn compute(&mut self, program: &Program, liveness: &Liveness) {
         let count = program.units.len();
         self.segments.clear();
-        for table in [&mut self.heads, &mut self.next_uses] {
-            table.clear();
-            table.resize(count, NO_SEGMENT);
-        }
-        self.ends.resize(count, 0);
-        self.open.reset(count);
-        units::reset(&mut self.scratch, count);
+        self.heads.clear();
+        self.heads.resize(count, NO_SEGMENT);
+        self.reads.clear();
+        self.reads.resize(count, Reads { end: 0, next: u32::MAX });
+        units::reset(&mut self.wanted, count);
         self.find_values(program, liveness);
         for block in (0..program.block_count()).rev() {
             self.cross(program, liveness, block + 1);
@@ -117,30 +121,21 @@ impl Ranges {
     /// Goes from the start of a block to the end of the one before.
     fn cross(&mut self, program: &Program, liveness: &Liveness, block: usize) {
         let place = program.blocks[block].start;
-        let (mut open, mut wanted) =
-            (std::mem::take(&mut self.open), std::mem::take(&mut self.scratch));
-        let (live_out, mut live_in) =
-            (liveness.live_out.get(block - 1), liveness.live_in.get(block));
-        live_out.iter().for_each(|&(word, bits)| wanted[word] = bits);
-        open.update(|word, bits| {
-            while live_in.first().is_some_and(|first| first.0 < word) {
-                live_in = &live_in[1..];
-            }
-            // The others are read before their first definition.
-            let bits =
-                bits & live_in.first().filter(|first| first.0 == word).map_or(0, |first| first.1);
+        let live_out = liveness.live_out.get(block - 1);
+        live_out.iter().for_each(|&(word, bits)| self.wanted[word] = bits);
+        for &(word, bits) in liveness.live_in.get(block) {
             // What has several definitions may come from another than the one before.
-            let stays = bits & wanted[word] & !liveness.rewritten[word];
+            let stays = bits & self.wanted[word] & !liveness.rewritten[word];
+            self.wanted[word] ^= stays;
             for_each_unit(word, bits ^ stays, |unit| {
-                self.prepend(unit, place..self.ends[unit], self.values[unit])
+                let end = std::mem::take(&mut self.reads[unit].end);
+                self.prepend(unit, place..end, self.values[unit])
             });
-            stays
-        });
-        for &(word, bits) in live_out {
-            wanted[word] = 0;
-            for_each_unit(word, open.insert(word, bits), |unit| self.ends[unit] = place);
         }
-        (self.open, self.scratch) = (open, wanted);
+        for &(word, _) in live_out {
+            let opened = std::mem::take(&mut self.wanted[word]);
+            for_each_unit(word, opened, |unit| self.reads[unit].end = place);
+        }
     }
 
     #[inline(always)]
@@ -161,11 +156,18 @@ impl Ranges {
     /// A temporary that dies here keeps its registers `until` then.
     #[inline(always)]
     fn note_use(&mut self, temp: Temp, until: u32) {
-        let (word, bits) = word_of(temp);
-        match self.open.insert(word, bits) {
-            0 => {}
-            _ if temp.dwords == 1 => self.ends[temp.unit as usize] = until,
-            dying => for_each_unit(word, dying, |unit| self.ends[unit] = until),
+        let reads = &mut self.reads[temp.units()];
+        reads[0].next = until;
+        reads.iter_mut().for_each(|reads| reads.end = reads.end.max(until));
+    }
+
+    /// Reusing a dword that a load writes for nobody would wait for that load early, so it stays
+    /// taken until another is read.
+    fn hold_unread_dwords(&mut self, loaded: Temp, block_end: u32) {
+        let reads = &mut self.reads[loaded.units()];
+        if reads.iter().any(|reads| reads.end != 0) {
+            let first_use = reads.iter().fold(block_end, |first, reads| first.min(reads.next));
+            reads.iter_mut().filter(|reads| reads.end == 0).for_each(|reads| reads.end = first_use);
         }
     }
 
@@ -174,27 +176,21 @@ impl Ranges {
         inst.for_each_def(
             #[inline(always)]
             |temp| {
-                let (word, bits) = word_of(temp);
-                let read = self.open.remove(word, bits);
-                if read != bits {
-                    // Reusing a dword that a load writes for nobody would wait for that load early.
-                    let first_use = self.next_uses[temp.units()].iter().fold(end, |a, &b| a.min(b));
-                    let awaited =
-                        if read != 0 && inst.op.has(OpFlags::LOAD) { first_use } else { 0 };
-                    for_each_unit(word, bits ^ read, |unit| {
-                        self.ends[unit] = awaited.max(place + 1)
-                    });
+                if temp.dwords > 1 && inst.op.has(OpFlags::LOAD) {
+                    self.hold_unread_dwords(temp, end);
                 }
-                let given = match inst.copied() {
-                    _ if liveness.rewritten[word] & bits == 0 => None,
-                    Some((_, from)) if hands_on_value(program, liveness, from) => {
-                        Some(self.values[from.unit as usize])
-                    }
-                    // A phi's next value, which copies of its present one may outlive.
-                    _ => is_phi_source(inst).then_some(!place),
+                let given = match liveness.is_written_once(temp) {
+                    true => None,
+                    false => match inst.copied() {
+                        Some((_, from)) if hands_on_value(program, liveness, from) => {
+                            Some(self.values[from.unit as usize])
+                        }
+                        // A phi's next value, which copies of its present one may outlive.
+                        _ => is_phi_source(inst).then_some(!place),
+                    },
                 };
                 for unit in temp.units() {
-                    let until = self.ends[unit].max(place + 1);
+                    let until = std::mem::take(&mut self.reads[unit].end).max(place + 1);
                     self.prepend(unit, place..until, given.unwrap_or(self.values[unit]));
                 }
             },
@@ -202,13 +198,10 @@ impl Ranges {
         if inst.traits.intersects(Traits::EARLY) {
             inst.late_sources().for_each(|temp| self.note_use(temp, place + 1));
         }
-        inst.for_each_use(
+        inst.for_each_use_or_blank(
             &program.lists,
             #[inline(always)]
-            |temp| {
-                self.next_uses[temp.unit as usize] = place;
-                self.note_use(temp, place)
-            },
+            |temp| self.note_use(temp, place),
         );
     }
 }

@@ -43,6 +43,7 @@ impl UnitSet {
         let before = self.words[word];
         self.words[word] = before | bits;
         if before == 0 {
+            std::hint::cold_path();
             self.touched[word / 64] |= 1 << (word % 64);
         }
         bits & !before

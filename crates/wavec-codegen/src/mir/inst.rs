@@ -122,6 +122,7 @@ pub struct Inst {
     pub traits: Traits,
     pub defs: [PackedArg; 2],
     pub srcs: [PackedArg; 4],
+    /// The index of its [`Details`], and [`Inst::PLAIN`].
     pub(super) details: u32,
 }
 
@@ -140,16 +141,37 @@ pub struct Details {
 }
 
 impl Inst {
-    /// Here and below, a hot caller marks `visit` to be inlined, as it is called in two places.
+    pub(super) const PLAIN: u32 = 1 << 31;
+
+    /// Whether it has one result and at most three sources, each a temporary of one dword or a
+    /// constant. Most are so, and the passes take a short way for them.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.details & Self::PLAIN != 0
+    }
+
+    /// Here and below, a hot caller marks `visit` to be inlined, as it is called in several places.
     #[inline(always)]
     pub fn for_each_def(&self, mut visit: impl FnMut(Temp)) {
-        if let Some(temp) = self.defs[0].temp() {
-            visit(temp);
+        if self.is_plain() {
+            return visit(self.defs[0].dword_or_blank());
         }
-        if let Some(temp) = self.defs[1].temp() {
-            std::hint::cold_path();
-            visit(temp);
+        for result in self.defs {
+            if let Some(temp) = result.temp() {
+                visit(temp);
+            }
         }
+    }
+
+    /// Like [`Self::for_each_use`], but may also visit [`Temp::BLANK`].
+    #[inline(always)]
+    pub fn for_each_use_or_blank(&self, lists: &[Temp], mut visit: impl FnMut(Temp)) {
+        if !self.is_plain() {
+            return self.for_each_use(lists, visit);
+        }
+        visit(self.srcs[0].dword_or_blank());
+        visit(self.srcs[1].dword_or_blank());
+        visit(self.srcs[2].dword_or_blank());
     }
 
     #[inline(always)]

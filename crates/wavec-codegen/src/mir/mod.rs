@@ -101,6 +101,7 @@ impl Program {
         self.fields.clear();
         self.fields.push(Fields::None);
         self.literals.clear();
+        self.add_unit(Temp::BLANK);
         // Coalescing moves the narrower temporary, so no other may be as wide.
         self.arguments = [(File::Scalar, Reg(0)), (File::Vector, Reg::V0)].map(|(file, first)| {
             let dwords = argument_dwords[file as usize].max(Temp::WIDEST);
@@ -156,17 +157,24 @@ impl Program {
             fields = self.fields.len() as u32;
             self.fields.push(draft.fields);
         }
-        let details = self.details.len() as u32;
+        let index = self.details.len() as u32;
         self.details.push(Details { position, origin, fields, memory, encoding, mods });
         let (defs, srcs, literals) = (&draft.defs, &draft.srcs, &mut self.literals);
-        let defs = [PackedArg::new(defs[0], literals), PackedArg::new(defs[1], literals)];
+        let defs = [PackedArg::new(&defs[0], literals), PackedArg::new(&defs[1], literals)];
         let srcs = [
-            PackedArg::new(srcs[0], literals),
-            PackedArg::new(srcs[1], literals),
-            PackedArg::new(srcs[2], literals),
-            PackedArg::new(srcs[3], literals),
+            PackedArg::new(&srcs[0], literals),
+            PackedArg::new(&srcs[1], literals),
+            PackedArg::new(&srcs[2], literals),
+            PackedArg::new(&srcs[3], literals),
         ];
-        Inst { op, kind, traits, defs, srcs, details }
+        let is_plain = defs[0].temp().is_some()
+            & defs[0].is_plain()
+            & defs[1].is_none()
+            & srcs[0].is_plain()
+            & srcs[1].is_plain()
+            & srcs[2].is_plain()
+            & srcs[3].is_none();
+        Inst { op, kind, traits, defs, srcs, details: index | (u32::from(is_plain) * Inst::PLAIN) }
     }
 
     pub fn push(&mut self, draft: &Draft) {
@@ -189,7 +197,7 @@ impl Program {
 
     #[inline(always)]
     pub fn details(&self, inst: &Inst) -> &Details {
-        &self.details[inst.details as usize]
+        &self.details[(inst.details & !Inst::PLAIN) as usize]
     }
 
     #[inline(always)]
@@ -230,7 +238,7 @@ impl Program {
     /// Sets each instruction's [`Draft::origin`].
     pub fn number_origins(&mut self) {
         for (inst, origin) in self.insts.iter().zip(1..) {
-            self.details[inst.details as usize].origin = origin;
+            self.details[(inst.details & !Inst::PLAIN) as usize].origin = origin;
         }
     }
 

@@ -28,6 +28,9 @@ pub struct Temp {
 impl Temp {
     /// The most dwords of one operand.
     pub const WIDEST: u8 = 32;
+    /// Nothing writes it. It stands for a source that is no temporary, where a branch on the kind of
+    /// source would cost more than the work that it spares.
+    pub const BLANK: Temp = Temp { unit: 0, dwords: 1, file: File::Scalar };
 
     #[inline]
     pub fn units(self) -> Range<usize> {
@@ -131,10 +134,27 @@ impl PackedArg {
     const LITERAL: u32 = 3;
     const LIST: u32 = 4;
     const LABEL: u32 = 5;
+    /// [`Self::is_plain`], by the top byte.
+    const PLAIN: &[bool; 256] = &{
+        let (mut plain, tag) = ([false; 256], Self::TAG_SHIFT - 24);
+        (plain[0], plain[0x81], plain[0xc1]) = (true, true, true);
+        (plain[(Self::INLINE << tag) as usize], plain[(Self::LITERAL << tag) as usize]) =
+            (true, true);
+        plain
+    };
 
     /// A literal goes into `literals`.
     #[inline(always)]
-    pub(super) fn new(arg: Arg, literals: &mut Vec<u32>) -> PackedArg {
+    pub(super) fn new(arg: &Arg, literals: &mut Vec<u32>) -> PackedArg {
+        match *arg {
+            Arg::Temp(temp) => temp.into(),
+            Arg::None => PackedArg(0),
+            _ => Self::with_tag(arg, literals),
+        }
+    }
+
+    #[inline(never)]
+    fn with_tag(&arg: &Arg, literals: &mut Vec<u32>) -> PackedArg {
         let tagged = |tag: u32, payload: u32| PackedArg(tag << Self::TAG_SHIFT | payload);
         match arg {
             Arg::None => PackedArg(0),
@@ -183,6 +203,20 @@ impl PackedArg {
             dwords: (self.0 >> 24 & 63) as u8,
             file: if self.0 >> 30 & 1 != 0 { File::Vector } else { File::Scalar },
         })
+    }
+
+    /// Whether it is absent, a constant, or a temporary of one dword.
+    #[inline(always)]
+    pub(super) fn is_plain(self) -> bool {
+        Self::PLAIN[(self.0 >> 24) as usize]
+    }
+
+    /// For an operand of a plain instruction: its temporary, or [`Temp::BLANK`].
+    #[inline(always)]
+    pub(super) fn dword_or_blank(self) -> Temp {
+        let bits = self.0 & (self.0 as i32 >> 31) as u32;
+        let file = if bits >> 30 & 1 != 0 { File::Vector } else { File::Scalar };
+        Temp { unit: bits & (Self::UNITS as u32 - 1), dwords: 1, file }
     }
 
     /// Its part of [`Program::lists`](super::Program).

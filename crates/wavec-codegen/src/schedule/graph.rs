@@ -1,17 +1,15 @@
-//! The dependences within one block.
+//! The dependences within one block. A node is an instruction, by its index in the block.
 
 use crate::liveness::Liveness;
-use crate::liveness::units::{self, for_each_unit, word_of};
 use crate::mir::{File, Inst, Kind, Program, Temp, Traits};
 use wavec_isa::{Encoding, InstFormat, Op, OpFlags};
 
-pub(super) const NONE: u32 = u32::MAX;
+const NONE: u32 = u32::MAX;
 
 /// The part of the hardware that runs an instruction.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pipe {
     /// It will most likely make no code.
-    #[default]
     Free,
     Scalar,
     Vector,
@@ -21,7 +19,7 @@ pub(super) enum Pipe {
     VectorMemory,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Node {
     pub pipe: Pipe,
     pub traits: Traits,
@@ -31,36 +29,35 @@ pub(super) struct Node {
     pub is_load: bool,
     /// It may pass no instruction before it.
     pub is_anchored: bool,
+    pub input_count: u8,
     /// The dwords of its results, by file.
     pub results: [u8; 2],
-    pub readers: u8,
-    pub outlives_block: bool,
-    /// Its first entry in `Graph::edges`.
-    first_reader: u32,
-    /// Where its parts of `Graph::edges` and `Graph::dying` start.
-    inputs: u32,
-    dying: u32,
+    /// The dwords that it alone reads, and so frees wherever it stands.
+    pub freed: [u8; 2],
+    /// Where its inputs start in [`Graph::edges`].
+    first_input: u32,
+    /// The edge to its last reader.
+    last_output: u32,
 }
 
 #[derive(Clone, Copy)]
-struct Edge {
-    from: u32,
-    to: u32,
-    /// The next edge from the same node.
-    next: u32,
+pub(super) struct Edge {
+    pub from: u32,
+    pub to: u32,
+    /// The width of the operand.
+    pub dwords: u8,
+    /// The edge before it from the same node.
+    previous: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Graph {
-    /// One for each instruction, and one that ends the last one's parts.
     pub nodes: Vec<Node>,
-    edges: Vec<Edge>,
-    pub has_loads: bool,
-    /// What each node reads that does not outlive the block. A descriptor is one entry.
-    dying: Vec<Temp>,
-    /// A bit for each unit that is live after the block.
-    live_out: Vec<u64>,
-    /// By unit: one more than the instruction that last wrote it.
+    /// In the order of their readers.
+    pub edges: Vec<Edge>,
+    /// The loads, and the boundaries and stores that they may not pass.
+    pub accesses: Vec<u32>,
+    /// By unit: one more than the place of the instruction that last wrote it.
     writers: Vec<u32>,
 }
 
@@ -72,19 +69,21 @@ pub(super) fn is_slow(program: &Program, inst: &Inst) -> bool {
     !is_quick || program.details(inst).encoding == Encoding::Dpp16
 }
 
-#[inline]
+#[inline(always)]
 fn pipe_of(inst: &Inst) -> Pipe {
     let info = inst.op.info();
-    match (inst.kind, inst.defs[0].temp(), inst.srcs[0].temp()) {
-        (Kind::Copy, Some(to), Some(from)) if to.file == from.file => Pipe::Free,
-        (Kind::Copy, Some(Temp { file: File::Vector, .. }), _) => Pipe::Vector,
-        (Kind::Copy, ..) => Pipe::Scalar,
-        (Kind::Machine, ..) => match info.format {
+    match inst.kind {
+        Kind::Machine => match info.format {
+            _ if info.has(OpFlags::TRANSCENDENTAL) => Pipe::Transcendental,
+            format if format.is_valu() => Pipe::Vector,
             InstFormat::Smem => Pipe::ScalarMemory,
             InstFormat::Ds | InstFormat::Ldsdir => Pipe::Shared,
             format if format.is_vmem() => Pipe::VectorMemory,
-            _ if info.has(OpFlags::TRANSCENDENTAL) => Pipe::Transcendental,
-            format if format.is_valu() => Pipe::Vector,
+            _ => Pipe::Scalar,
+        },
+        Kind::Copy => match (inst.defs[0].temp(), inst.srcs[0].temp()) {
+            (Some(to), Some(from)) if to.file == from.file => Pipe::Free,
+            (Some(Temp { file: File::Vector, .. }), _) => Pipe::Vector,
             _ => Pipe::Scalar,
         },
         _ => Pipe::Free,
@@ -95,136 +94,102 @@ impl Graph {
     pub fn start(&mut self, program: &Program) {
         self.writers.clear();
         self.writers.resize(program.units.len(), 0);
-        units::reset(&mut self.live_out, program.units.len());
     }
 
     /// Blocks must come in order.
     pub fn link(&mut self, program: &Program, liveness: &Liveness, block: usize) {
-        self.nodes.clear();
-        self.edges.clear();
-        self.dying.clear();
-        self.has_loads = false;
-        let (range, live_out) = (program.block_range(block), liveness.live_out.get(block));
-        live_out.iter().for_each(|&(word, bits)| self.live_out[word] = bits);
+        let Graph { nodes, edges, accesses, writers } = self;
+        nodes.clear();
+        edges.clear();
+        accesses.clear();
+        let (range, writers) = (program.block_range(block), &mut writers[..]);
         let base = range.start as u32;
         for (inst, index) in program.insts[range].iter().zip(0..) {
-            let (mut node, info) = (self.empty_node(), inst.op.info());
-            inst.for_each_use(
+            let (first_input, mut freed) = (edges.len(), 0);
+            inst.for_each_use_or_blank(
                 &program.lists,
                 #[inline(always)]
-                |temp| self.read(temp, base, index, node.dying),
+                |temp| {
+                    let mut last = 0;
+                    for unit in temp.units() {
+                        let writer = writers[unit];
+                        if writer <= base {
+                            continue;
+                        }
+                        freed += u16::from(liveness.is_read_once(unit)) << (8 * temp.file as u16);
+                        if std::mem::replace(&mut last, writer) != writer {
+                            let from = writer - base - 1;
+                            let output = &mut nodes[from as usize].last_output;
+                            let previous = std::mem::replace(output, edges.len() as u32);
+                            edges.push(Edge { from, to: index, dwords: temp.dwords, previous });
+                        }
+                    }
+                },
             );
-            (node.pipe, node.traits) = (pipe_of(inst), inst.traits);
-            if inst.traits.intersects(Traits::SHARED | Traits::DEVICE) {
-                node.memory = program.details(inst).memory;
-            }
-            node.writes_scc = info.has(OpFlags::WRITES_SCC);
-            node.is_load = (info.has(OpFlags::LOAD) || info.format == InstFormat::Mimg)
-                && !inst.traits.contains(Traits::EFFECT);
-            self.has_loads |= node.is_load;
-            node.is_anchored = !matches!(inst.kind, Kind::Machine | Kind::Copy)
-                || inst.traits.intersects(Traits::EFFECT | Traits::FEEDS_SCC | Traits::BOUNDARY)
-                || info.has(OpFlags::READS_SCC);
+            let (mut results, mut is_rewritten) = (0, false);
             inst.for_each_def(
                 #[inline(always)]
                 |temp| {
-                    match temp.dwords {
-                        // Most are, and `fill` is a call.
-                        1 => self.writers[temp.unit as usize] = base + index + 1,
-                        _ => self.writers[temp.units()].fill(base + index + 1),
-                    }
-                    let (word, bits) = word_of(temp);
-                    node.outlives_block |= self.live_out[word] & bits != 0;
-                    if inst.op != Op::v_interp_p2_f32 {
-                        node.results[temp.file as usize] += temp.dwords;
-                    }
-                    // The two steps of an interpolation are the only writers of their result, unless
-                    // it has been merged with others.
-                    node.is_anchored |= !liveness.is_written_once(temp)
-                        && (program.reuses_temps[temp.file as usize]
-                            || !matches!(inst.op, Op::v_interp_p1_f32 | Op::v_interp_p2_f32));
+                    writers[temp.units()].fill(base + index + 1);
+                    results += u16::from(temp.dwords) << (8 * temp.file as u16);
+                    is_rewritten |= !liveness.is_written_once(temp);
                 },
             );
-            self.nodes.push(node);
-        }
-        self.nodes.push(self.empty_node());
-        live_out.iter().for_each(|&(word, _)| self.live_out[word] = 0);
-    }
-
-    #[inline(always)]
-    fn read(&mut self, temp: Temp, base: u32, reader: u32, first_dying: u32) {
-        if temp.dwords != 1 {
-            return self.read_tuple(temp, base, reader, first_dying);
-        }
-        if let Some(writer) = self.writers[temp.unit as usize].checked_sub(base + 1) {
-            self.add_edge(writer, reader);
-        }
-        if self.live_out[temp.unit as usize / 64] >> (temp.unit % 64) & 1 == 0 {
-            self.add_dying(temp, first_dying);
-        }
-    }
-
-    #[inline(never)]
-    fn read_tuple(&mut self, temp: Temp, base: u32, reader: u32, first_dying: u32) {
-        let mut last = 0;
-        for unit in temp.units() {
-            if self.writers[unit] > base && self.writers[unit] != last {
-                last = self.writers[unit];
-                self.add_edge(last - base - 1, reader);
+            let (info, traits) = (inst.op.info(), inst.traits);
+            if inst.op == Op::v_interp_p2_f32 {
+                // It writes the register of the first step.
+                freed = results;
             }
-        }
-        let (word, bits) = word_of(temp);
-        let dying = bits & !self.live_out[word];
-        if temp.file == File::Scalar && temp.dwords > 2 && dying == bits {
-            return self.add_dying(temp, first_dying);
-        }
-        for_each_unit(word, dying, |unit| {
-            self.add_dying(Temp { unit: unit as u32, dwords: 1, ..temp }, first_dying)
-        });
-    }
-
-    #[inline(always)]
-    fn add_dying(&mut self, temp: Temp, first: u32) {
-        if self.dying[first as usize..].iter().all(|other| other.unit != temp.unit) {
-            self.dying.push(temp);
+            // The two steps of an interpolation are the only writers of their result, unless it has
+            // been merged with others.
+            let is_step = || {
+                matches!(inst.op, Op::v_interp_p1_f32 | Op::v_interp_p2_f32)
+                    && !program.reuses_temps[File::Vector as usize]
+            };
+            let is_load = info.has(OpFlags::LOAD) && !traits.contains(Traits::EFFECT);
+            let touches_memory = traits.intersects(Traits::SHARED | Traits::DEVICE);
+            if is_load || touches_memory || traits.contains(Traits::BOUNDARY) {
+                accesses.push(index);
+            }
+            nodes.push(Node {
+                pipe: pipe_of(inst),
+                traits,
+                memory: if touches_memory { program.details(inst).memory } else { 0 },
+                writes_scc: info.has(OpFlags::WRITES_SCC),
+                is_load,
+                is_anchored: !matches!(inst.kind, Kind::Machine | Kind::Copy)
+                    | traits.intersects(Traits::EFFECT | Traits::FEEDS_SCC | Traits::BOUNDARY)
+                    | info.has(OpFlags::READS_SCC)
+                    | (is_rewritten && !is_step()),
+                input_count: (edges.len() - first_input) as u8,
+                results: results.to_le_bytes(),
+                freed: freed.to_le_bytes(),
+                first_input: first_input as u32,
+                last_output: NONE,
+            });
         }
     }
 
     #[inline]
-    fn empty_node(&self) -> Node {
-        let (inputs, dying) = (self.edges.len() as u32, self.dying.len() as u32);
-        Node { first_reader: NONE, inputs, dying, ..Node::default() }
+    pub fn input_edges(&self, node: usize) -> &[Edge] {
+        let Node { first_input, input_count, .. } = self.nodes[node];
+        &self.edges[first_input as usize..][..input_count.into()]
     }
 
+    /// The nodes whose results it reads, some maybe more than once.
     #[inline]
-    fn add_edge(&mut self, from: u32, to: u32) {
-        let writer = &mut self.nodes[from as usize];
-        if self.edges.get(writer.first_reader as usize).is_none_or(|last| last.to != to) {
-            let next = std::mem::replace(&mut writer.first_reader, self.edges.len() as u32);
-            writer.readers = writer.readers.saturating_add(1);
-            self.edges.push(Edge { from, to, next });
-        }
+    pub fn inputs(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
+        self.input_edges(node).iter().map(|edge| edge.from as usize)
     }
 
-    /// The nodes whose results it reads.
-    #[inline]
-    pub fn inputs(&self, node: usize) -> impl ExactSizeIterator<Item = usize> + '_ {
-        let edges = self.nodes[node].inputs as usize..self.nodes[node + 1].inputs as usize;
-        self.edges[edges].iter().map(|edge| edge.from as usize)
-    }
-
+    /// The last comes first.
     #[inline]
     pub fn readers(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
-        let mut next = self.nodes[node].first_reader;
+        let mut next = self.nodes[node].last_output;
         std::iter::from_fn(move || {
             let edge = self.edges.get(next as usize)?;
-            next = edge.next;
+            next = edge.previous;
             Some(edge.to as usize)
         })
-    }
-
-    #[inline]
-    pub fn dying(&self, node: usize) -> &[Temp] {
-        &self.dying[self.nodes[node].dying as usize..self.nodes[node + 1].dying as usize]
     }
 }

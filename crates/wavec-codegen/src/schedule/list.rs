@@ -6,274 +6,328 @@
 
 use super::graph::{Graph, Pipe};
 use super::loads::Placed;
+use super::timing::Timing;
 use crate::mir::Traits;
+use std::hint::select_unpredictable;
 
-/// How many instructions ahead one may be taken from.
+/// How many instructions ahead one may be taken from, if none of the nearest 64 is ready.
 const WINDOW: usize = 128;
-/// The most instructions without a stall that are compared for one cycle.
-const CHOICES: u32 = 5;
+/// The most instructions that are compared with the oldest for one cycle.
+const CHOICES: u32 = 4;
 /// The instructions that share one figure of register pressure.
 const CHUNK: usize = 8;
-
-/// The cycles until the next instruction can issue, and until the result can be read.
-#[inline]
-fn timing(pipe: Pipe) -> (u32, u32) {
-    match pipe {
-        Pipe::Free => (0, 0),
-        Pipe::Scalar => (1, 2),
-        Pipe::Vector => (1, 5),
-        Pipe::Transcendental => (4, 8),
-        Pipe::ScalarMemory | Pipe::Shared => (1, 44),
-        Pipe::VectorMemory => (1, 320),
-    }
-}
+/// The urgency of a load, and of a copy that vanishes.
+const AT_ONCE: u32 = u32::MAX;
+const NEVER: u32 = u32::MAX;
 
 /// An instruction, by its place in the order that came in.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Slot {
     node: u32,
-    /// The cycles from its issue to the end of the block, at least.
-    height: u32,
-    /// When its operands are there, as far as they have been issued.
-    ready: u32,
-    /// The number of the last scalar load that it reads.
-    scalar_load: u32,
+    /// The cycles from its issue to the end of the block, at least; or [`AT_ONCE`].
+    urgency: u32,
     /// It cannot issue while the oldest instruction left is before this place.
     held_until: u32,
-    missing_inputs: u8,
-    traits: Traits,
+    /// The registers that it takes beyond those that it frees.
+    growth: [u8; 2],
+    pipe: Pipe,
     writes_scc: bool,
-    is_free: bool,
-    /// As the oldest, it goes as soon as it can: a load, or what holds others up.
-    goes_at_once: bool,
+    is_scc_live: bool,
     is_issued: bool,
-    /// The registers that it has taken early.
-    borrowed: [u8; 2],
+    /// Its inputs that are not ready, and one more if it is anchored.
+    missing: u8,
+    /// It is taken when it is the oldest, and is never a candidate.
+    is_anchored: bool,
 }
 
-impl Slot {
-    /// The least goes first: the earliest start, and then the greatest height.
-    #[inline]
-    fn urgency(&self, start: u32) -> u64 {
-        u64::from(start) << 32 | u64::from(!self.height)
+/// Issued nodes, in the order of the cycles in which their results are ready.
+#[derive(Default)]
+struct InFlight {
+    entries: Vec<(u32, u32)>,
+    first: usize,
+}
+
+impl InFlight {
+    fn clear(&mut self) {
+        self.entries.clear();
+        self.first = 0;
+    }
+
+    #[inline(always)]
+    fn add(&mut self, due: u32, node: u32) {
+        let mut at = self.entries.len();
+        self.entries.push((due, node));
+        while at > self.first && self.entries[at - 1].0 > due {
+            self.entries.swap(at - 1, at);
+            at -= 1;
+        }
+    }
+
+    #[inline(always)]
+    fn next_due(&self) -> u32 {
+        self.entries.get(self.first).map_or(NEVER, |entry| entry.0)
+    }
+
+    #[inline(always)]
+    fn take_due(&mut self, now: u32) -> Option<u32> {
+        let &(_, node) = self.entries.get(self.first).filter(|entry| entry.0 <= now)?;
+        self.first += 1;
+        Some(node)
     }
 }
 
 #[derive(Default)]
 pub(super) struct List {
     slots: Vec<Slot>,
-    /// By node.
+    /// By node, as is the next.
+    heights: Vec<u32>,
     places: Vec<u32>,
-    /// A bit for each slot whose inputs have been issued and that has not.
-    available: Vec<u64>,
+    /// A bit for each slot after the oldest that misses nothing and has not been issued.
+    ready: Vec<u64>,
     /// By chunk: the registers that the budget leaves.
-    room: Vec<[i32; 2]>,
-    /// By unit: its readers that have not been issued.
-    readers_left: Vec<u32>,
-    state: State,
+    room: Vec<[i16; 2]>,
+    arithmetic: InFlight,
+    loads: InFlight,
+    /// They return in any order, so a wait for one is a wait for all.
+    scalar_loads: Vec<u32>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct State {
-    now: u32,
-    /// The oldest slot that has not been issued.
+/// What one wave takes for a block.
+pub(super) struct Estimate {
+    pub cycles: u32,
+    pub stalls: u32,
+}
+
+/// The slots that have not been issued.
+struct Window<'a> {
+    graph: &'a Graph,
+    slots: &'a mut [Slot],
+    places: &'a [u32],
+    ready: &'a mut [u64],
+    room: &'a [[i16; 2]],
+    least_room: [i16; 2],
+    /// The oldest of them.
     front: usize,
-    borrowed: [i32; 2],
-    /// Scalar loads return in any order, so a wait for one is a wait for all.
-    scalar_loads: u32,
-    scalar_loads_awaited: u32,
-    scalar_loads_done: u32,
+    /// The registers that the issued slots after it have taken early.
+    borrowed: [i16; 2],
+}
+
+#[inline(always)]
+fn least(rooms: impl Iterator<Item = [i16; 2]>) -> [i16; 2] {
+    rooms.fold([i16::MAX; 2], |least, room| [least[0].min(room[0]), least[1].min(room[1])])
 }
 
 impl List {
-    pub fn start(&mut self, units: usize) {
-        self.readers_left.clear();
-        self.readers_left.resize(units, 0);
-    }
-
-    /// Appends the instructions' numbers to `order`, where the block starts. Returns its cycles.
-    pub fn run(&mut self, graph: &Graph, grouped: &[Placed], order: &mut Vec<u32>) -> u32 {
-        self.prepare(graph, grouped);
-        self.measure(graph, grouped);
-        let base = order.len() as u32;
-        self.state = State::default();
-        let mut boundary = 0;
-        while let Some(front) = self.slots.get(self.state.front) {
-            let traits = front.traits;
-            boundary = boundary.max(self.state.front);
-            while self
-                .slots
-                .get(boundary)
-                .is_some_and(|slot| !slot.traits.contains(Traits::BOUNDARY))
-            {
-                boundary += 1;
+    /// Appends the instructions' numbers to `order`, where the block starts.
+    pub fn run(
+        &mut self,
+        graph: &Graph,
+        grouped: &[Placed],
+        timing: &Timing,
+        order: &mut Vec<u32>,
+    ) -> Estimate {
+        self.find_heights(graph, timing);
+        self.prepare(graph, grouped, timing);
+        let List { slots, places, ready, room, arithmetic, loads, scalar_loads, .. } = self;
+        arithmetic.clear();
+        loads.clear();
+        scalar_loads.clear();
+        let least_room = least(room.iter().copied());
+        let mut window =
+            Window { graph, slots, places, ready, room, least_room, front: 0, borrowed: [0; 2] };
+        let (base, mut now, mut stalls) = (order.len() as u32, 0, 0);
+        let (mut scalar_loads_due, mut memory_due) = (NEVER, NEVER);
+        while window.front < window.slots.len() {
+            while let Some(node) = arithmetic.take_due(now) {
+                window.release_readers(node);
             }
-            let (place, growth) = self.choose(graph, boundary, traits.contains(Traits::SCC_LIVE));
-            order.push(base + self.slots[place].node);
-            self.issue(graph, place, growth);
-        }
-        self.state.now
-    }
-
-    fn prepare(&mut self, graph: &Graph, order: &[Placed]) {
-        self.slots.clear();
-        self.places.resize(order.len(), 0);
-        self.available.clear();
-        self.available.resize(order.len() / 64 + 1, 0);
-        // For each part of memory, the place after its last store.
-        let mut after_stores = [0; u16::BITS as usize];
-        for (&Placed { node, .. }, place) in order.iter().zip(0..) {
-            let (inst, inputs) = (&graph.nodes[node as usize], graph.inputs(node as usize).len());
-            let mut held_until = if inst.is_anchored { place } else { 0 };
-            for part in (0..after_stores.len()).take_while(|&part| inst.memory >> part != 0) {
-                if inst.memory >> part & 1 != 0 {
-                    held_until = held_until.max(after_stores[part]);
-                    if inst.traits.contains(Traits::EFFECT) {
-                        after_stores[part] = place + 1;
-                    }
+            if memory_due <= now {
+                while let Some(node) = loads.take_due(now) {
+                    window.release_readers(node);
                 }
-            }
-            self.places[node as usize] = place;
-            // What can pass nothing is taken when it is the oldest, and is never a candidate.
-            let missing_inputs = inputs as u8 + u8::from(held_until == place);
-            self.available[place as usize / 64] |= u64::from(missing_inputs == 0) << (place % 64);
-            self.slots.push(Slot {
-                node,
-                held_until,
-                missing_inputs,
-                writes_scc: inst.writes_scc,
-                traits: inst.traits,
-                goes_at_once: inst.is_anchored || inst.is_load,
-                is_free: inst.pipe == Pipe::Free,
-                ..Slot::default()
-            });
-        }
-    }
-
-    /// Finds the heights and the room, and counts the readers.
-    fn measure(&mut self, graph: &Graph, order: &[Placed]) {
-        self.room.clear();
-        self.room.extend(order.chunks(CHUNK).map(|chunk| {
-            chunk.iter().fold([i32::MAX; 2], |least, placed| {
-                [0, 1].map(|file| least[file].min(placed.room[file]))
-            })
-        }));
-        for place in (0..order.len()).rev() {
-            let node = self.slots[place].node as usize;
-            let height = self.slots[place].height + timing(graph.nodes[node].pipe).1;
-            self.slots[place].height = height;
-            for input in graph.inputs(node) {
-                let slot = &mut self.slots[self.places[input] as usize];
-                slot.height = slot.height.max(height);
-            }
-            graph.dying(node).iter().for_each(|temp| self.readers_left[temp.unit as usize] += 1);
-        }
-    }
-
-    #[inline]
-    fn start_of(&self, slot: &Slot) -> u32 {
-        let state = &self.state;
-        let loaded =
-            if slot.scalar_load > state.scalar_loads_awaited { state.scalar_loads_done } else { 0 };
-        slot.ready.max(loaded).max(state.now)
-    }
-
-    /// The registers that it takes beyond those that it frees.
-    #[inline(always)]
-    fn growth(&self, graph: &Graph, node: usize) -> [u8; 2] {
-        let mut growth = graph.nodes[node].results;
-        for temp in graph.dying(node) {
-            if self.readers_left[temp.unit as usize] == 1 {
-                growth[temp.file as usize] = growth[temp.file as usize].saturating_sub(temp.dwords);
-            }
-        }
-        growth
-    }
-
-    /// The slot to issue, and the registers that it takes early.
-    #[inline]
-    fn choose(&self, graph: &Graph, boundary: usize, scc_is_live: bool) -> (usize, [u8; 2]) {
-        let State { now, front, borrowed, .. } = self.state;
-        let oldest = &self.slots[front];
-        let start = self.start_of(oldest);
-        let (mut best, mut chosen) = (oldest.urgency(start), (front, [0; 2]));
-        if oldest.is_free || start == now && oldest.goes_at_once {
-            return chosen;
-        }
-        let slots = &self.slots[..boundary.min(front + WINDOW)];
-        let (mut room, mut chunk) = (self.room[front / CHUNK], front / CHUNK);
-        let mut choices = CHOICES - u32::from(start == now);
-        let (mut word, mut bits) = (front / 64, self.available[front / 64] & !(1 << (front % 64)));
-        while choices > 0 {
-            while bits == 0 {
-                word += 1;
-                if 64 * word >= slots.len() {
-                    return chosen;
+                if scalar_loads_due <= now {
+                    scalar_loads.drain(..).for_each(|node| window.release_readers(node));
+                    scalar_loads_due = NEVER;
                 }
-                bits = self.available[word];
+                memory_due = scalar_loads_due.min(loads.next_due());
             }
-            let place = 64 * word + bits.trailing_zeros() as usize;
-            bits &= bits - 1;
-            let Some(slot) = slots.get(place) else { break };
-            let start = if slot.is_free { now } else { self.start_of(slot) };
-            choices -= u32::from(start == now);
-            if slot.urgency(start) >= best
-                || slot.held_until as usize > front
-                || slot.writes_scc && scc_is_live
-            {
+            let Some(place) = window.choose() else {
+                let next = memory_due.min(arithmetic.next_due());
+                (stalls, now) = (stalls + next - now, next);
                 continue;
-            }
-            while chunk < place / CHUNK {
-                chunk += 1;
-                room = [room[0].min(self.room[chunk][0]), room[1].min(self.room[chunk][1])];
-            }
-            let growth = self.growth(graph, slot.node as usize);
-            let fits = |file: usize| {
-                growth[file] == 0 || borrowed[file] + i32::from(growth[file]) <= room[file]
             };
-            if fits(0) && fits(1) {
-                (best, chosen) = (slot.urgency(start), (place, growth));
+            let Slot { node, pipe, .. } = window.slots[place];
+            order.push(base + node);
+            window.take(place);
+            let due = now + timing.latency(pipe);
+            now += timing.busy(pipe);
+            match pipe {
+                Pipe::Free => window.release_readers(node),
+                Pipe::Scalar | Pipe::Vector | Pipe::Transcendental => arithmetic.add(due, node),
+                Pipe::ScalarMemory => {
+                    scalar_loads.push(node);
+                    (scalar_loads_due, memory_due) = (due, due.min(loads.next_due()));
+                }
+                Pipe::Shared | Pipe::VectorMemory => {
+                    loads.add(due, node);
+                    memory_due = memory_due.min(due);
+                }
             }
         }
-        chosen
+        Estimate { cycles: now, stalls }
     }
 
-    #[inline]
-    fn issue(&mut self, graph: &Graph, place: usize, borrowed: [u8; 2]) {
-        let slot = self.slots[place];
-        let (node, start) = (slot.node as usize, self.start_of(&slot));
-        graph.dying(node).iter().for_each(|temp| self.readers_left[temp.unit as usize] -= 1);
+    /// For each node, the longest path from its result on.
+    fn find_heights(&mut self, graph: &Graph, timing: &Timing) {
+        self.heights.clear();
+        self.heights.resize(graph.nodes.len(), 0);
+        let heights = &mut self.heights[..graph.nodes.len()];
+        for edge in graph.edges.iter().rev() {
+            let (from, to) = (edge.from as usize, edge.to as usize);
+            heights[from] = heights[from].max(heights[to] + timing.latency(graph.nodes[to].pipe));
+        }
+    }
 
-        let (pipe, state) = (graph.nodes[node].pipe, &mut self.state);
-        let (busy, latency) = timing(pipe);
-        // A copy that vanishes hands its operand's delay on.
-        let (mut ready, mut scalar_load) = (slot.ready, slot.scalar_load);
-        if pipe != Pipe::Free {
-            if slot.scalar_load > state.scalar_loads_awaited {
-                state.scalar_loads_awaited = state.scalar_loads;
+    fn prepare(&mut self, graph: &Graph, order: &[Placed], timing: &Timing) {
+        self.room.clear();
+        self.room
+            .extend(order.chunks(CHUNK).map(|chunk| least(chunk.iter().map(|placed| placed.room))));
+        self.places.resize(order.len(), 0);
+        self.ready.clear();
+        self.ready.resize((order.len() + WINDOW) / 64 + 2, 0);
+        let count = graph.nodes.len();
+        let (places, heights, ready) =
+            (&mut self.places[..count], &self.heights[..count], &mut self.ready[..]);
+        // The place after the last boundary, and for each part of memory that after its last store.
+        let (mut after_boundary, mut after_stores) = (0, [0; u16::BITS as usize]);
+        self.slots.clear();
+        self.slots.extend(order.iter().enumerate().map(|(place, &Placed { node, .. })| {
+            let (inst, mut held_until) = (&graph.nodes[node as usize], after_boundary);
+            let mut parts = inst.memory;
+            while parts != 0 {
+                let after_store = &mut after_stores[parts.trailing_zeros() as usize];
+                held_until = held_until.max(*after_store);
+                if inst.traits.contains(Traits::EFFECT) {
+                    *after_store = place as u32 + 1;
+                }
+                parts &= parts - 1;
             }
-            (state.now, ready) = (start + busy, start + latency);
-        }
-        if pipe == Pipe::ScalarMemory {
-            state.scalar_loads += 1;
-            (scalar_load, state.scalar_loads_done) = (state.scalar_loads, ready);
-        }
-        for reader in graph.readers(node) {
-            let place = self.places[reader] as usize;
-            let reader = &mut self.slots[place];
-            reader.ready = reader.ready.max(ready);
-            reader.scalar_load = reader.scalar_load.max(scalar_load);
-            reader.missing_inputs -= 1;
-            self.available[place / 64] |= u64::from(reader.missing_inputs == 0) << (place % 64);
-        }
+            if inst.traits.contains(Traits::BOUNDARY) {
+                after_boundary = place as u32 + 1;
+            }
+            places[node as usize] = place as u32;
+            let missing = inst.input_count + u8::from(inst.is_anchored);
+            if missing == 0 {
+                ready[place / 64] |= 1 << (place % 64);
+            }
+            let goes_at_once = inst.is_load | inst.is_anchored | (inst.pipe == Pipe::Free);
+            let height = heights[node as usize] + timing.latency(inst.pipe);
+            let growth = |file: usize| inst.results[file].saturating_sub(inst.freed[file]);
+            Slot {
+                node,
+                urgency: if goes_at_once { AT_ONCE } else { height },
+                held_until,
+                growth: [growth(0), growth(1)],
+                pipe: inst.pipe,
+                writes_scc: inst.writes_scc,
+                is_scc_live: inst.traits.contains(Traits::SCC_LIVE),
+                is_issued: false,
+                missing,
+                is_anchored: inst.is_anchored,
+            }
+        }));
+    }
+}
 
-        self.available[place / 64] &= !(1 << (place % 64));
-        (self.slots[place].is_issued, self.slots[place].borrowed) = (true, borrowed);
-        state.borrowed = [0, 1].map(|file| state.borrowed[file] + i32::from(borrowed[file]));
-        while let Some(passed) = self.slots.get(state.front).filter(|slot| slot.is_issued) {
-            state.borrowed =
-                [0, 1].map(|file| state.borrowed[file] - i32::from(passed.borrowed[file]));
-            state.front += 1;
+impl Window<'_> {
+    #[inline(always)]
+    fn release_readers(&mut self, node: u32) {
+        for reader in self.graph.readers(node as usize) {
+            let place = self.places[reader] as usize;
+            let missing = &mut self.slots[place].missing;
+            *missing -= 1;
+            self.ready[place / 64] |= u64::from(*missing == 0) << (place % 64);
+        }
+    }
+
+    /// A bit for each of the 64 slots from `first` on that is ready.
+    #[inline(always)]
+    fn ready_from(&self, first: usize) -> u64 {
+        let words = &self.ready[first / 64..first / 64 + 2];
+        ((u128::from(words[1]) << 64 | u128::from(words[0])) >> (first % 64)) as u64
+    }
+
+    #[inline(always)]
+    fn may_overtake(&self, place: usize) -> bool {
+        let slot = &self.slots[place];
+        if slot.held_until as usize > self.front
+            || slot.writes_scc && self.slots[self.front].is_scc_live
+        {
+            return false;
+        }
+        let [scalars, vectors] = [0, 1].map(|file| {
+            let growth = i16::from(slot.growth[file]);
+            select_unpredictable(growth == 0, i16::MIN, self.borrowed[file] + growth)
+        });
+        let fits = |room: &[i16; 2]| (scalars <= room[0]) & (vectors <= room[1]);
+        fits(&self.least_room) || self.room[self.front / CHUNK..place / CHUNK + 1].iter().all(fits)
+    }
+
+    /// The most urgent of the first ready slots, if any can issue now.
+    #[inline(always)]
+    fn choose(&self) -> Option<usize> {
+        let (oldest, first) = (&self.slots[self.front], self.front + 1);
+        let is_ready = oldest.missing == u8::from(oldest.is_anchored);
+        let urgency = select_unpredictable(is_ready, oldest.urgency, 0);
+        if urgency == AT_ONCE {
+            return Some(self.front);
+        }
+        self.most_urgent(first, urgency)
+            .or(is_ready.then_some(self.front))
+            .or_else(|| self.most_urgent(first + 64, 0))
+    }
+
+    /// Among the first ready slots from `first` on, the most urgent above `least` that may overtake.
+    #[inline(always)]
+    fn most_urgent(&self, first: usize, least: u32) -> Option<usize> {
+        let (mut ready, later) = (self.ready_from(first), self.slots.get(first..)?);
+        for choices in (1..=CHOICES).rev() {
+            let (mut rest, mut best) = (ready, u64::from(least) << 8 | 0xff);
+            for _ in 0..choices {
+                if rest == 0 {
+                    break;
+                }
+                let distance = rest.trailing_zeros();
+                // Of equals, the first wins.
+                best = best.max(
+                    u64::from(later[distance as usize].urgency) << 8 | u64::from(63 - distance),
+                );
+                rest &= rest - 1;
+            }
+            let distance = 63u8.checked_sub(best as u8)?;
+            if self.may_overtake(first + usize::from(distance)) {
+                return Some(first + usize::from(distance));
+            }
+            ready ^= 1 << distance;
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn take(&mut self, place: usize) {
+        let mut lend = |growth: [u8; 2], sign: i16| {
+            self.borrowed[0] += sign * i16::from(growth[0]);
+            self.borrowed[1] += sign * i16::from(growth[1]);
+        };
+        if place != self.front {
+            self.ready[place / 64] &= !(1 << (place % 64));
+            self.slots[place].is_issued = true;
+            return lend(self.slots[place].growth, 1);
+        }
+        self.front += 1;
+        while let Some(passed) = self.slots.get(self.front).filter(|slot| slot.is_issued) {
+            lend(passed.growth, -1);
+            self.front += 1;
         }
     }
 }

@@ -5,21 +5,20 @@
 //! allows. Vector loads take longest, so they choose first.
 
 use super::graph::{Graph, Pipe};
-use crate::mir::{File, Traits};
-use smallvec::SmallVec;
+use crate::liveness::units::word_of;
+use crate::mir::{File, Inst, Traits};
+use std::ops::Range;
 
 /// How near a load must come to start a group.
 const LEAD: usize = 96;
-/// A load that could not move is tried again after this many instructions.
-const RETRY: usize = 16;
+/// A scalar load this near need not leave the [`DESCRIPTOR_RESERVE`].
+const NEAR: usize = 16;
 /// How far ahead a group looks for more loads.
 const WINDOW: usize = 200;
-/// A group gives up on one kind of load after this many could not move.
-const FAILURES: usize = 3;
 /// The most instructions that move along with one load.
 const CONE: usize = 32;
 /// The SGPRs that scalar loads leave to the descriptors of vector loads further on.
-const DESCRIPTOR_RESERVE: i32 = 24;
+const DESCRIPTOR_RESERVE: i16 = 24;
 const VECTOR_LOADS: u8 = u8::MAX;
 
 const SCALAR: usize = File::Scalar as usize;
@@ -30,203 +29,240 @@ const VECTOR: usize = File::Vector as usize;
 pub(super) struct Placed {
     pub node: u32,
     /// The registers that the budget leaves there, by file.
-    pub room: [i32; 2],
+    pub room: [i16; 2],
 }
 
 #[derive(Clone, Copy, Default)]
 struct Mark {
-    /// It is in the output, or in the group being formed.
+    /// It is in the output, in the group being formed, or in the cone being tried.
     placed: bool,
     /// Within the group being formed: its rank, counted from 1.
     rank: u8,
-    /// A vector load whose result nothing in the output has read yet.
-    in_flight: bool,
-    in_cone: bool,
-    /// Those of its readers that are placed or in the cone.
-    readers_passed: u8,
+    /// It is the first to read a vector load.
+    awaits_load: bool,
+    /// For a vector load in the output: the node after its first reader. It is in flight before.
+    awaited_by: u32,
+    /// The last attempt that has found all its readers placed.
+    freed_in: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Buffers {
     marks: Vec<Mark>,
+    /// By file and node: the registers that the budget leaves after it.
+    room: [Vec<i16>; 2],
+    /// A load, and what must move with it.
+    cone: Vec<u32>,
     group: Vec<u32>,
-    /// From the front to a load: how pulling it changes the pressure.
-    changes: Vec<[i32; 2]>,
+    scalar_loads: Vec<u32>,
+    /// By file: moving the cone takes so many registers more up to a node. Sorted by node.
+    changes: [Changes; 2],
 }
 
-pub(super) struct Grouping<'a> {
+type Changes = Vec<(u32, i16)>;
+
+/// A block, and what liveness says about it.
+pub(super) struct Block<'a> {
     pub graph: &'a Graph,
+    pub insts: &'a [Inst],
     /// The registers in use after each instruction.
-    pub pressure: &'a mut [[i32; 2]],
-    pub budget: [i32; 2],
-    pub buffers: &'a mut Buffers,
-    pub order: &'a mut Vec<Placed>,
-    pub is_cramped: bool,
+    pub pressure: &'a [[i32; 2]],
+    pub live_out: &'a [(usize, u64)],
 }
 
-type Cone = SmallVec<[u32; CONE]>;
+impl Block<'_> {
+    fn outlives(&self, node: usize) -> bool {
+        let mut outlives = false;
+        self.insts[node].for_each_def(|temp| {
+            let (word, bits) = word_of(temp);
+            let found = self.live_out.binary_search_by_key(&word, |entry| entry.0);
+            outlives |= found.is_ok_and(|at| self.live_out[at].1 & bits != 0);
+        });
+        outlives
+    }
+}
+
+struct Grouping<'a> {
+    block: &'a Block<'a>,
+    graph: &'a Graph,
+    buffers: &'a mut Buffers,
+    order: &'a mut Vec<Placed>,
+    attempts: u32,
+    is_cramped: bool,
+}
+
+/// Fills `order`. Returns whether a load has stayed back for lack of VGPRs.
+pub(super) fn group(
+    block: &Block,
+    budget: [i32; 2],
+    buffers: &mut Buffers,
+    order: &mut Vec<Placed>,
+) -> bool {
+    let graph = block.graph;
+    let room = |used: &[i32; 2], file: usize| (budget[file] - used[file]) as i16;
+    order.clear();
+    if !graph.accesses.iter().any(|&access| graph.nodes[access as usize].is_load) {
+        order.extend(block.pressure.iter().enumerate().map(|(node, used)| Placed {
+            node: node as u32,
+            room: [room(used, SCALAR), room(used, VECTOR)],
+        }));
+        return false;
+    }
+    for (file, left) in buffers.room.iter_mut().enumerate() {
+        left.clear();
+        left.extend(block.pressure.iter().map(|used| room(used, file)));
+    }
+    buffers.marks.clear();
+    buffers.marks.resize(graph.nodes.len(), Mark::default());
+    let mut grouping = Grouping { block, graph, buffers, order, attempts: 0, is_cramped: false };
+    grouping.run();
+    grouping.is_cramped
+}
+
+/// Calls `visit` with each run of nodes from `at` on, and the registers that `changes` take there.
+#[inline(always)]
+fn for_each_run(changes: &[(u32, i16)], mut at: usize, mut visit: impl FnMut(Range<usize>, i16)) {
+    let mut taken = changes.iter().map(|change| change.1).sum();
+    for &(end, change) in changes {
+        if end as usize > at && taken != 0 {
+            visit(at..end as usize, taken);
+        }
+        (at, taken) = (at.max(end as usize), taken - change);
+    }
+}
 
 impl Grouping<'_> {
-    /// Fills `order`. Returns whether a load has stayed back for lack of VGPRs.
-    pub fn run(mut self) -> bool {
-        let graph = self.graph;
-        let nodes = &graph.nodes[..self.pressure.len()];
-        self.order.clear();
-        if !graph.has_loads {
-            self.order.extend(self.pressure.iter().zip(0..).map(|(used, node)| Placed {
-                node,
-                room: [self.budget[SCALAR] - used[SCALAR], self.budget[VECTOR] - used[VECTOR]],
-            }));
-            return false;
-        }
-        self.buffers.marks.clear();
-        self.buffers.marks.resize(nodes.len(), Mark::default());
-        let (mut next_load, mut tried) = (0, usize::MAX);
+    fn run(&mut self) {
+        let (nodes, mut accesses) = (&self.graph.nodes[..], &self.graph.accesses[..]);
+        let (mut next_load, mut is_tried) = (Some(0), false);
         for at in 0..nodes.len() {
             let marks = &self.buffers.marks;
             if marks[at].placed {
                 continue;
             }
-            next_load = next_load.max(at);
-            while next_load < nodes.len()
-                && (!graph.nodes[next_load].is_load || marks[next_load].placed)
-            {
-                next_load += 1;
+            if next_load.is_some_and(|load| at == 0 || marks[load].placed) {
+                accesses = &accesses[accesses.partition_point(|&access| (access as usize) < at)..];
+                let mut later = accesses.iter().map(|&access| access as usize);
+                next_load = later.find(|&access| nodes[access].is_load && !marks[access].placed);
+                is_tried = false;
             }
-            let is_due = next_load < nodes.len() && next_load - at <= LEAD;
-            let has_news = || {
-                tried != next_load
-                    || (next_load - at).is_multiple_of(RETRY)
-                    || nodes[at - 1].traits.contains(Traits::BOUNDARY)
-                    || graph.inputs(at).any(|input| marks[input].in_flight)
-            };
-            if is_due && has_news() && !nodes[at].traits.contains(Traits::SCC_LIVE) {
-                tried = next_load;
-                self.pull_group(at);
+            if next_load.is_some_and(|load| load - at <= LEAD) {
+                let has_news = !is_tried
+                    || marks[at].awaits_load
+                    || nodes[at - 1].traits.contains(Traits::BOUNDARY);
+                if has_news && !nodes[at].traits.contains(Traits::SCC_LIVE) {
+                    is_tried = true;
+                    accesses =
+                        &accesses[accesses.partition_point(|&access| (access as usize) < at)..];
+                    self.pull_group(at, accesses);
+                    if self.buffers.marks[at].placed {
+                        continue;
+                    }
+                }
             }
-            if !self.buffers.marks[at].placed {
-                self.emit(at, at, 0, 1);
-            }
+            self.emit(at, at, 0);
         }
-        self.is_cramped
     }
 
-    /// `passes` is 1 if it has not yet been counted as a reader of its inputs, else 0.
     #[inline(always)]
-    fn emit(&mut self, index: usize, at: usize, passing_scalars: i32, passes: u8) {
-        let (marks, node) = (&mut self.buffers.marks, &self.graph.nodes[index]);
-        for input in self.graph.inputs(index) {
-            let mark = &mut marks[input];
-            (mark.in_flight, mark.readers_passed) =
-                (false, mark.readers_passed.wrapping_add(passes));
+    fn emit(&mut self, index: usize, at: usize, passing_scalars: i16) {
+        let (Buffers { marks, room, .. }, node) = (&mut *self.buffers, &self.graph.nodes[index]);
+        (marks[index].placed, marks[index].rank) = (true, 0);
+        if node.is_load
+            && node.pipe != Pipe::ScalarMemory
+            && let Some(reader) = self.graph.readers(index).last()
+        {
+            (marks[index].awaited_by, marks[reader].awaits_load) = (reader as u32 + 1, true);
         }
-        let in_flight = node.is_load && node.pipe != Pipe::ScalarMemory;
-        marks[index] = Mark { placed: true, rank: 0, in_flight, ..marks[index] };
-        let mut room = [0, 1].map(|file| self.budget[file] - self.pressure[at][file]);
-        room[SCALAR] -= passing_scalars;
+        let room = [room[SCALAR][at] - passing_scalars, room[VECTOR][at]];
         self.order.push(Placed { node: index as u32, room });
     }
 
-    fn pull_group(&mut self, at: usize) {
+    /// `accesses` are those from `at` on.
+    fn pull_group(&mut self, at: usize, accesses: &[u32]) {
         self.buffers.group.clear();
-        let mut scalar_loads = SmallVec::<[usize; 32]>::new();
+        self.buffers.scalar_loads.clear();
         // The memory that the instructions passed so far write, and the SGPRs that die within the group.
         let (mut written, mut passing_scalars) = (0, 0);
-        let (mut failures, mut reserve) = (0, 0);
-        let window = &self.graph.nodes[at..self.pressure.len().min(at + WINDOW)];
-        for (node, index) in window.iter().zip(at..) {
-            if node.traits.contains(Traits::BOUNDARY) {
+        // Once a load of one kind cannot move, the later ones stay too.
+        let (mut has_failed, mut reserve) = (false, 0);
+        for index in accesses.iter().map(|&index| index as usize) {
+            let node = &self.graph.nodes[index];
+            if index >= at + WINDOW || node.traits.contains(Traits::BOUNDARY) {
                 break;
             } else if node.traits.contains(Traits::EFFECT) {
                 written |= node.memory;
             } else if !node.is_load || self.buffers.marks[index].placed {
             } else if node.pipe == Pipe::ScalarMemory {
-                scalar_loads.push(index);
-            } else if failures >= FAILURES
+                self.buffers.scalar_loads.push(index as u32);
+            } else if has_failed
                 || node.memory & written != 0
                 || !self.pull(index, at, 0, &mut passing_scalars)
             {
-                failures += 1;
+                has_failed = true;
                 reserve =
                     if node.pipe == Pipe::VectorMemory { DESCRIPTOR_RESERVE } else { reserve };
             }
         }
-        failures = 0;
-        for index in scalar_loads {
-            let reserve = if index - at < RETRY { 0 } else { reserve };
-            if failures < FAILURES && !self.buffers.marks[index].placed {
-                failures += usize::from(!self.pull(index, at, reserve, &mut passing_scalars));
+        for next in 0..self.buffers.scalar_loads.len() {
+            let index = self.buffers.scalar_loads[next] as usize;
+            let reserve = if index - at < NEAR { 0 } else { reserve };
+            if !self.buffers.marks[index].placed
+                && !self.pull(index, at, reserve, &mut passing_scalars)
+            {
+                break;
             }
         }
         let mut group = std::mem::take(&mut self.buffers.group);
-        group.sort_unstable_by_key(|&index| (self.buffers.marks[index as usize].rank, index));
-        group.iter().for_each(|&index| self.emit(index as usize, at, passing_scalars, 0));
+        group.sort_unstable_by_key(|&index| {
+            u64::from(self.buffers.marks[index as usize].rank) << 32 | u64::from(index)
+        });
+        group.iter().for_each(|&index| self.emit(index as usize, at, passing_scalars));
         self.buffers.group = group;
     }
 
     /// Adds a load to the group, with everything that it needs and that is not yet placed.
-    fn pull(&mut self, load: usize, at: usize, reserve: i32, passing_scalars: &mut i32) -> bool {
-        let mut cone = Cone::from_slice(&[load as u32]);
-        let may_move = self.find_cone(&mut cone, load == at);
-        cone.iter().for_each(|&index| self.buffers.marks[index as usize].in_cone = false);
-        if !may_move {
-            return false;
+    fn pull(&mut self, load: usize, at: usize, reserve: i16, passing_scalars: &mut i16) -> bool {
+        let mut cone = std::mem::take(&mut self.buffers.cone);
+        cone.clear();
+        let moves = self.find_cone(&mut cone, load, at)
+            && self.take_registers(&cone, at, reserve, passing_scalars);
+        if moves {
+            cone.sort_unstable();
+            cone.iter().for_each(|&index| self.rank(index as usize));
+            self.buffers.group.extend_from_slice(&cone);
+        } else {
+            cone.iter().for_each(|&index| self.buffers.marks[index as usize].placed = false);
         }
-        let passing = *passing_scalars + self.find_changes(&cone, at);
-        let (pressure, changes) = (&mut self.pressure[at..load], &self.buffers.changes);
-        let overflows = |file: usize, more: i32| {
-            pressure.iter().zip(changes).any(|(now, change)| {
-                change[file] > 0 && now[file] + change[file] + more > self.budget[file]
-            })
-        };
-        let is_cramped = overflows(VECTOR, 0);
-        self.is_cramped |= is_cramped;
-        // A wide scalar result needs a free run of registers, so it leaves as much again.
-        let run = i32::from(self.graph.nodes[load].results[SCALAR]);
-        let front =
-            pressure.first().zip(changes.first()).map(|(now, change)| now[SCALAR] + change[SCALAR]);
-        let is_crowded = passing > *passing_scalars || run > 0;
-        if is_cramped
-            || overflows(SCALAR, run + reserve)
-            || is_crowded && front.is_some_and(|front| front + passing > self.budget[SCALAR])
-        {
-            self.unpass_readers(&cone);
-            return false;
-        }
-        pressure
-            .iter_mut()
-            .zip(changes)
-            .for_each(|(now, change)| *now = [now[0] + change[0], now[1] + change[1]]);
-        *passing_scalars = passing;
-        cone.sort_unstable();
-        cone.iter().for_each(|&index| self.rank(index as usize));
-        self.buffers.group.extend(cone);
-        true
+        self.buffers.cone = cone;
+        moves
     }
 
-    /// Adds to a load what must move with it. Returns whether all that can.
-    fn find_cone(&mut self, cone: &mut Cone, is_next: bool) -> bool {
-        let marks = &mut self.buffers.marks;
-        if self.graph.nodes[cone[0] as usize].is_anchored && !is_next {
+    /// Lists a load and what must move with it, and marks them as placed. Returns whether all can move.
+    fn find_cone(&mut self, cone: &mut Vec<u32>, load: usize, at: usize) -> bool {
+        let (marks, is_next) = (&mut self.buffers.marks, load == at);
+        if self.graph.nodes[load].is_anchored && !is_next {
             return false;
         }
+        cone.push(load as u32);
+        marks[load].placed = true;
         let mut next = 0;
         while let Some(&index) = cone.get(next) {
             next += 1;
             for input in self.graph.inputs(index as usize) {
                 let (mark, node) = (&mut marks[input], &self.graph.nodes[input]);
                 // Waiting for a vector load here would stall what could have run meanwhile.
-                if mark.rank == VECTOR_LOADS || mark.in_flight && !is_next {
+                if mark.rank == VECTOR_LOADS || mark.awaited_by as usize > at && !is_next {
                     return false;
                 }
-                if !mark.placed && !mark.in_cone {
+                if !mark.placed {
                     if node.is_anchored
                         || matches!(node.pipe, Pipe::Shared | Pipe::VectorMemory)
                         || cone.len() > CONE
                     {
                         return false;
                     }
-                    mark.in_cone = true;
+                    mark.placed = true;
                     cone.push(input as u32);
                 }
             }
@@ -234,42 +270,78 @@ impl Grouping<'_> {
         true
     }
 
-    fn unpass_readers(&mut self, nodes: &[u32]) {
-        for input in nodes.iter().flat_map(|&index| self.graph.inputs(index as usize)) {
-            let passed = &mut self.buffers.marks[input].readers_passed;
-            *passed = passed.wrapping_sub(1);
+    /// Takes the registers that moving a cone needs, if they are there.
+    fn take_registers(
+        &mut self,
+        cone: &[u32],
+        at: usize,
+        reserve: i16,
+        passing_scalars: &mut i16,
+    ) -> bool {
+        let passing = *passing_scalars + self.find_changes(cone);
+        let (load, Buffers { room, changes, .. }) = (cone[0] as usize, &mut *self.buffers);
+        let overflows = |file: usize, more: i16| {
+            let mut overflows = false;
+            for_each_run(&changes[file], at, |nodes, taken| {
+                let least =
+                    || room[file][nodes].iter().fold(i16::MAX, |least, &left| least.min(left));
+                overflows = overflows || taken > 0 && taken + more > least();
+            });
+            overflows
+        };
+        if overflows(VECTOR, 0) {
+            self.is_cramped = true;
+            return false;
         }
+        // A wide scalar result needs a free run of registers, so it leaves as much again.
+        let run = i16::from(self.graph.nodes[load].results[SCALAR]);
+        let lasting = changes[SCALAR].iter().filter(|change| change.0 as usize > at);
+        let is_crowded = (passing > *passing_scalars || run > 0)
+            && load > at
+            && lasting.map(|change| change.1).sum::<i16>() + passing > room[SCALAR][at];
+        if is_crowded || overflows(SCALAR, run + reserve) {
+            return false;
+        }
+        for (room, changes) in room.iter_mut().zip(changes) {
+            for_each_run(changes, at, |nodes, taken| {
+                room[nodes].iter_mut().for_each(|left| *left -= taken)
+            });
+        }
+        *passing_scalars = passing;
+        true
     }
 
-    /// Passes the cone's readers and fills `changes`. Returns the SGPRs that the group holds
-    /// through its loads and then frees.
-    fn find_changes(&mut self, cone: &Cone, at: usize) -> i32 {
+    /// Fills `changes`. Returns the SGPRs that the group holds through its loads and then frees.
+    fn find_changes(&mut self, cone: &[u32]) -> i16 {
         let (graph, Buffers { marks, changes, .. }) = (self.graph, &mut *self.buffers);
-        changes.clear();
-        changes.resize(cone[0] as usize + 1 - at, [0; 2]);
-        let mut add_until = |end: usize, results: [u8; 2], sign: i32| {
-            let end = end.saturating_sub(at).min(changes.len() - 1);
-            for file in 0..2 {
-                changes[0][file] += sign * i32::from(results[file]);
-                changes[end][file] -= sign * i32::from(results[file]);
-            }
-        };
-        let mut passing = 0;
-        for index in cone.iter().map(|&index| index as usize) {
-            add_until(index, graph.nodes[index].results, 1);
-            for input in graph.inputs(index) {
-                let (mark, node) = (&mut marks[input], &graph.nodes[input]);
-                mark.readers_passed = mark.readers_passed.wrapping_add(1);
-                if mark.readers_passed == node.readers && !node.outlives_block {
-                    add_until(graph.readers(input).next().unwrap_or(at), node.results, -1);
-                    passing += i32::from(node.results[SCALAR]) * i32::from(node.is_load);
+        changes.iter_mut().for_each(Changes::clear);
+        let mut add_until = |end: u32, results: [u8; 2], sign: i16| {
+            for (changes, dwords) in changes.iter_mut().zip(results).filter(|file| file.1 != 0) {
+                let (end, change) = (end.min(cone[0]), sign * i16::from(dwords));
+                match changes.iter().position(|other| other.0 >= end) {
+                    Some(same) if changes[same].0 == end => changes[same].1 += change,
+                    later => changes.insert(later.unwrap_or(changes.len()), (end, change)),
                 }
             }
-        }
-        let mut sum = [0; 2];
-        for change in changes {
-            sum = [sum[0] + change[0], sum[1] + change[1]];
-            *change = sum;
+        };
+        self.attempts += 1;
+        let mut passing = 0;
+        for &index in cone {
+            add_until(index, graph.nodes[index as usize].results, 1);
+            for edge in graph.input_edges(index as usize) {
+                let input = edge.from as usize;
+                if marks[input].freed_in != self.attempts
+                    && graph.readers(input).all(|reader| marks[reader].placed)
+                    && !self.block.outlives(input)
+                {
+                    marks[input].freed_in = self.attempts;
+                    let (node, last_reader) = (&graph.nodes[input], graph.readers(input).next());
+                    // Its other dwords may have died before.
+                    let freed = node.results.map(|dwords| dwords.min(edge.dwords));
+                    add_until(last_reader.unwrap_or(0) as u32, freed, -1);
+                    passing += i16::from(node.results[SCALAR]) * i16::from(node.is_load);
+                }
+            }
         }
         passing
     }
@@ -278,7 +350,6 @@ impl Grouping<'_> {
     fn rank(&mut self, index: usize) {
         let (marks, node) = (&mut self.buffers.marks, &self.graph.nodes[index]);
         let after = self.graph.inputs(index).map(|input| marks[input].rank).max().unwrap_or(0) | 1;
-        marks[index].placed = true;
         marks[index].rank = match node.pipe {
             _ if !node.is_load => after,
             Pipe::ScalarMemory => after.saturating_add(1),

@@ -3,6 +3,9 @@
 mod graph;
 mod list;
 mod loads;
+mod timing;
+
+pub use timing::Timing;
 
 use crate::liveness::Liveness;
 use crate::mir::{Inst, Program};
@@ -23,9 +26,7 @@ pub struct Plan {
 
 #[derive(Default)]
 pub struct Scheduler {
-    /// Before GFX10 a result is ready for the next instruction, so most blocks stay as they are.
-    pub arithmetic_stalls: bool,
-    pressure: Vec<[i32; 2]>,
+    pub timing: Timing,
     graph: graph::Graph,
     loads: loads::Buffers,
     grouped: Vec<loads::Placed>,
@@ -42,9 +43,7 @@ impl Scheduler {
         budget: [i32; 2],
         plan: &mut Plan,
     ) {
-        self.pressure.clone_from(&liveness.pressure);
         self.graph.start(program);
-        self.list.start(program.units.len());
         plan.order.clear();
         (plan.cycles, plan.cramped_stalls) = (0, 0);
         for block in 0..program.block_count() {
@@ -52,20 +51,18 @@ impl Scheduler {
             let weight = TRIPS.pow(program.blocks[block].loop_depth.min(DEEPEST).into());
             let insts = &program.insts[range.clone()];
             let is_slow = |inst: &Inst| graph::is_slow(program, inst);
-            if insts.len() < 3 || !self.arithmetic_stalls && !insts.iter().any(is_slow) {
+            if insts.len() < 3 || !self.timing.arithmetic_stalls && !insts.iter().any(is_slow) {
                 plan.cycles += weight * insts.len() as u64;
                 plan.order.extend(range.start as u32..range.end as u32);
                 continue;
             }
             self.graph.link(program, liveness, block);
-            let (count, pressure) = (range.len() as u64, &mut self.pressure[range]);
-            let (graph, buffers, order) = (&self.graph, &mut self.loads, &mut self.grouped);
-            let grouping =
-                loads::Grouping { graph, pressure, budget, buffers, order, is_cramped: false };
-            let is_cramped = grouping.run();
-            let cycles = u64::from(self.list.run(graph, &self.grouped, &mut plan.order));
-            plan.cycles += weight * cycles;
-            plan.cramped_stalls += weight * u64::from(is_cramped) * cycles.saturating_sub(count);
+            let (pressure, live_out) = (&liveness.pressure[range], liveness.live_out.get(block));
+            let block = loads::Block { graph: &self.graph, insts, pressure, live_out };
+            let is_cramped = loads::group(&block, budget, &mut self.loads, &mut self.grouped);
+            let estimate = self.list.run(&self.graph, &self.grouped, &self.timing, &mut plan.order);
+            plan.cycles += weight * u64::from(estimate.cycles);
+            plan.cramped_stalls += weight * u64::from(is_cramped) * u64::from(estimate.stalls);
         }
     }
 

@@ -75,13 +75,17 @@ impl Selector<'_> {
     }
 
     /// Gives `inst` a new result, which stands for `value`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn produce(&mut self, value: Value, mut inst: Draft) {
+        self.produce_in_place(value, &mut inst);
+    }
+
+    fn produce_in_place(&mut self, value: Value, inst: &mut Draft) {
         inst.defs[0] = self.define_in(value, File::Vector).into();
         if !self.lane_moves.is_empty() {
-            self.absorb_lane_move(&mut inst);
+            self.absorb_lane_move(inst);
         }
-        self.push_valu(inst);
+        self.push_valu_in_place(inst);
         self.results[value.index()].producer = self.out.insts.len() as u32;
     }
 
@@ -152,16 +156,20 @@ impl Selector<'_> {
     }
 
     /// Appends a VALU instruction, first copying to VGPRs the scalars that it cannot read.
-    #[inline]
     pub(super) fn push_valu(&mut self, mut inst: Draft) {
+        self.push_valu_in_place(&mut inst);
+    }
+
+    #[inline(always)]
+    fn push_valu_in_place(&mut self, inst: &mut Draft) {
         let scalars = inst.srcs.iter().filter(|&&source| ConstantBus::carries(source)).count();
         if scalars > 1 {
-            self.relieve_constant_bus(&mut inst);
+            self.relieve_constant_bus(inst);
         }
         if scalars > 0 && !self.gpu.has(Feature::Vop3Literal) {
-            self.place_literal(&mut inst);
+            self.place_literal(inst);
         }
-        self.push(inst);
+        self.push_in_place(inst);
     }
 
     /// Before GFX10 only the short forms hold a literal. Any other gets it in SGPRs.
@@ -211,6 +219,10 @@ impl Selector<'_> {
             matches!(inst.op, Op::v_lshlrev_b64 | Op::v_lshrrev_b64 | Op::v_ashrrev_i64);
         let mut bus =
             ConstantBus::new(if is_wide_shift { 1 } else { self.gpu.constant_bus_limit() });
+        if inst.srcs[..3].iter().all(|&source| bus.admit(source)) {
+            return;
+        }
+        bus = ConstantBus::new(bus.limit as u32);
         let types = inst.op.info().srcs;
         let copied = inst
             .srcs

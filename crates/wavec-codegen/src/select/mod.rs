@@ -376,7 +376,7 @@ impl Selector<'_> {
         self.define_in(value, if self.banks.is_scalar(value) { File::Scalar } else { File::Vector })
     }
 
-    #[inline]
+    #[inline(always)]
     fn define_in(&mut self, value: Value, file: File) -> Temp {
         let ty = self.function[value].ty;
         let temp =

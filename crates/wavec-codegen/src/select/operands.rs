@@ -34,9 +34,15 @@ impl Selector<'_> {
     }
 
     /// A whole value as an operand of the given type.
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&mut self, value: Value, ty: OperandType) -> Arg {
-        let Some(bits) = self.constant_of(value) else { return self.results[value.index()].arg };
+        match self.constant_of(value) {
+            Some(bits) => self.constant_operand(value, bits, ty),
+            None => self.results[value.index()].arg,
+        }
+    }
+
+    fn constant_operand(&mut self, value: Value, bits: u64, ty: OperandType) -> Arg {
         // Whether a 64-bit integer literal is sign-extended depends on the instruction.
         let ambiguous = matches!(ty, OperandType::B64 | OperandType::I64) && bits >= 1 << 31;
         match Operand::constant(bits, ty, self.gpu) {

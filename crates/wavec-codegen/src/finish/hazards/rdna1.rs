@@ -54,7 +54,7 @@ impl State {
             return;
         }
         let (inst, format) = (line.inst, line.inst.op.info().format);
-        let scalars = Scalars::of(&inst, target);
+        let scalars = Scalars::of(line, target);
         let access = if format.is_vmem() {
             VECTOR_MEMORY
         } else if format == InstFormat::Ds {

@@ -11,7 +11,7 @@ const SHORT_NSA: usize = 4;
 
 pub(super) fn pad(lines: &mut [Line], target: Target) {
     let writes_exec = |line: &Line| {
-        line.inst.op.info().format.is_salu() && Scalars::of(&line.inst, target).written & EXEC != 0
+        line.inst.op.info().format.is_salu() && Scalars::of(line, target).written & EXEC != 0
     };
     for at in 0..lines.len() {
         let is_long =

@@ -3,7 +3,7 @@
 use super::scalars::{EXEC, Scalars, VCC, include, scalar_bits};
 use crate::finish::flow;
 use crate::finish::line::{Line, Role};
-use wavec_isa::{Inst, InstFormat, OpFlags, OperandType, Quirk, Reg, Target, WaveSize};
+use wavec_isa::{InstFormat, OpFlags, OperandType, Quirk, Reg, Target, WaveSize};
 
 /// A transcendental result is safe after this many VALU instructions, or transcendental ones.
 const SAFE_AFTER: (u8, u8) = (6, 2);
@@ -133,16 +133,17 @@ impl State {
             self.memory_reads_vgprs = 1;
         } else if format.is_valu() {
             self.memory_reads_vgprs = 0;
-            if !self.writes.is_empty() && self.reads_unsafe_result(&line.inst, target) {
+            if !self.writes.is_empty() && self.reads_unsafe_result(line, target) {
                 line.padding.drain(|counters| counters.va_vdst = 0);
                 self.forget_results();
             }
-            self.note_results(&line.inst, target);
+            self.note_results(line, target);
         }
         let guards_scalars =
             target.wave_size == WaveSize::Wave64 || target.gpu.has_quirk(Quirk::ValuReadSgpr);
-        if guards_scalars && (format.is_valu() || format.is_salu()) {
-            let scalars = Scalars::of(&line.inst, target);
+        if guards_scalars && line.footprint.has_scalars() && (format.is_valu() || format.is_salu())
+        {
+            let scalars = Scalars::of(line, target);
             if format.is_salu() && scalars.written & EXEC != 0 && forwards_partially(target) {
                 self.writes.extend(plain_writes(std::mem::take(&mut self.latest)));
                 self.writes.iter_mut().for_each(|write| write.exec_written_since = true);
@@ -156,10 +157,10 @@ impl State {
         self.latest = Default::default();
     }
 
-    fn reads_unsafe_result(&self, inst: &Inst, target: Target) -> bool {
+    fn reads_unsafe_result(&self, line: &Line, target: Target) -> bool {
         let (mut transcendental, mut straddles) = (false, false);
         let (mut before_exec, mut after_exec) = (false, false);
-        inst.for_each_read(target, |register: Reg, dwords| {
+        line.for_each_read(target, |register: Reg, dwords| {
             for write in self
                 .writes
                 .iter()
@@ -176,7 +177,8 @@ impl State {
     }
 
     #[inline]
-    fn note_results(&mut self, inst: &Inst, target: Target) {
+    fn note_results(&mut self, line: &Line, target: Target) {
+        let inst = &line.inst;
         let is_transcendental =
             inst.op.has(OpFlags::TRANSCENDENTAL) && target.gpu.has_quirk(Quirk::TranscendentalUse);
         let mut follows_exec_write = false;
@@ -190,8 +192,8 @@ impl State {
         });
         // Only wave32 has instructions with two such results, and only transcendental ones count there.
         let result = inst.defs[0].reg().filter(|register| register.is_vgpr());
-        let registers =
-            result.map_or([0; 2], |Reg(first)| [first, first + inst.def_dwords(0, target) as u16]);
+        let dwords = || if line.is_plain { 1 } else { inst.def_dwords(0, target) as u16 };
+        let registers = result.map_or([0; 2], |Reg(first)| [first, first + dwords()]);
         let is_plain = !is_transcendental && !follows_exec_write;
         if !is_plain {
             let transcendental_age = is_transcendental.then_some(0);

@@ -85,7 +85,7 @@ impl State {
         if format.is_vmem()
             || format == InstFormat::Smem && gpu.has_quirk(Quirk::SmemReadsFreshSgpr)
         {
-            inst.for_each_read(target, |register, dwords| match format {
+            line.for_each_read(target, |register, dwords| match format {
                 InstFormat::Smem => [Cause::ValuWrite, Cause::SaluWrite]
                     .into_iter()
                     .for_each(|cause| after(cause, register, dwords, 4)),
@@ -108,15 +108,15 @@ impl State {
             after(Cause::Interpolation, source, 1, 1);
         }
         if inst.encoding == Encoding::Dpp16 {
-            inst.for_each_read(target, |register, dwords| {
+            line.for_each_read(target, |register, dwords| {
                 after(Cause::ValuWrite, register, dwords, 2)
             });
-            inst.for_each_write(target, |register, dwords| {
+            line.for_each_write(target, |register, dwords| {
                 after(Cause::ValuWrite, register, dwords, 2)
             });
         }
         if format.is_valu() {
-            inst.for_each_write(target, |register, dwords| {
+            line.for_each_write(target, |register, dwords| {
                 after(Cause::WideStore, register, dwords, 1)
             });
         }
@@ -147,13 +147,16 @@ impl State {
             self.pass(line.padding.idle_cycles + 1);
         }
         let (inst, format) = (&line.inst, line.inst.op.info().format);
+        if line.is_plain && inst.defs[0].is_vgpr() && !has_dpp && format != InstFormat::Vintrp {
+            return;
+        }
         let mut note = |cause: Cause, register: Reg, dwords: u32| {
             self.0.push(Event { cause, first: register.0, end: register.0 + dwords as u16, age: 0 })
         };
         if format.is_valu() || format.is_salu() {
             let cause = if format.is_valu() { Cause::ValuWrite } else { Cause::SaluWrite };
             let any_sgpr = format.is_valu() || target.gpu.has_quirk(Quirk::SmemReadsFreshSgpr);
-            inst.for_each_write(target, |register, dwords| {
+            line.for_each_write(target, |register, dwords| {
                 let matters =
                     if register.is_vgpr() { has_dpp } else { any_sgpr || register == Reg::M0 };
                 if matters {
@@ -162,7 +165,7 @@ impl State {
             });
         }
         if format == InstFormat::Vintrp && target.gpu.has_quirk(Quirk::InterpThenReadlane) {
-            inst.for_each_write(target, |register, dwords| {
+            line.for_each_write(target, |register, dwords| {
                 note(Cause::Interpolation, register, dwords)
             });
         }
