@@ -1,9 +1,10 @@
 /*
  * wavec, a shader compiler for AMD GPUs. docs/c-api.md has an example.
  *
- * Strings are UTF-8 and end with a zero byte. Inputs are copied. A result that is `const` lives as
- * long as the object that it came from. A NULL object gives an error, NULL or 0. Threads may share
- * an object as long as each passes it as `const`.
+ * Strings are UTF-8 and end with a zero byte. Inputs are copied, unless a function says that it
+ * borrows them. A result that is `const` lives as long as the object that it came from. A NULL object
+ * gives an error, NULL or 0, and an empty array may be NULL. A function that fails changes no request.
+ * Threads may share an object as long as each passes it as `const`.
  *
  * Later releases add functions, names and constants, and change none.
  */
@@ -53,6 +54,287 @@
 #define WAVEC_ERROR_INTERNAL 7
 
 /**
+ * Stored bytes are damaged, or from another build of the library. A cache takes that as a miss.
+ */
+#define WAVEC_ERROR_INVALID_BYTES 8
+
+/**
+ * A flag of a part: a vertex shader leaves the fetching of its inputs to a prolog.
+ */
+#define WAVEC_WITH_PROLOG 1
+
+/**
+ * A flag of a part: a fragment shader leaves its exports to an epilog.
+ */
+#define WAVEC_WITH_EPILOG 2
+
+/**
+ * The entries of each of the two task rings.
+ */
+#define WAVEC_TASK_RING_ENTRIES 256
+
+#define WAVEC_TASK_DRAW_BYTES 16
+
+#define WAVEC_TASK_PAYLOAD_BYTES 16384
+
+/**
+ * The entries of the ring for mesh outputs that do not fit LDS.
+ */
+#define WAVEC_MESH_SCRATCH_ENTRIES 2048
+
+#define WAVEC_MESH_SCRATCH_BYTES 163840
+
+/**
+ * The kinds of hardware descriptor.
+ */
+typedef enum {
+  WAVEC_DESCRIPTOR_KIND_UNIFORM_BUFFER,
+  WAVEC_DESCRIPTOR_KIND_STORAGE_BUFFER,
+  WAVEC_DESCRIPTOR_KIND_IMAGE,
+  WAVEC_DESCRIPTOR_KIND_FMASK,
+  WAVEC_DESCRIPTOR_KIND_SAMPLER,
+  WAVEC_DESCRIPTOR_KIND_TEXEL_BUFFER,
+} WavecDescriptorKind;
+
+/**
+ * As `VkDescriptorType`.
+ */
+typedef enum {
+  WAVEC_DESCRIPTOR_TYPE_SAMPLER,
+  WAVEC_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+  WAVEC_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+  WAVEC_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+  WAVEC_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
+  WAVEC_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER,
+  WAVEC_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+  WAVEC_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+  WAVEC_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC,
+  WAVEC_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC,
+  WAVEC_DESCRIPTOR_TYPE_INPUT_ATTACHMENT,
+} WavecDescriptorType;
+
+/**
+ * The part of the GPU that launches a shader; see docs/drivers.md.
+ */
+typedef enum {
+  WAVEC_HARDWARE_STAGE_COMPUTE,
+  WAVEC_HARDWARE_STAGE_LOCAL,
+  WAVEC_HARDWARE_STAGE_HULL,
+  WAVEC_HARDWARE_STAGE_EXPORT,
+  WAVEC_HARDWARE_STAGE_GEOMETRY,
+  WAVEC_HARDWARE_STAGE_VERTEX,
+  WAVEC_HARDWARE_STAGE_NGG,
+  WAVEC_HARDWARE_STAGE_PIXEL,
+} WavecHardwareStage;
+
+/**
+ * A word that the draw or dispatch command decides.
+ */
+typedef enum {
+  /**
+   * Its index is the axis; X is 0.
+   */
+  WAVEC_PARAMETER_WORKGROUP_COUNT,
+  WAVEC_PARAMETER_BASE_VERTEX,
+  WAVEC_PARAMETER_BASE_INSTANCE,
+  WAVEC_PARAMETER_DRAW_INDEX,
+  WAVEC_PARAMETER_VIEW_INDEX,
+  WAVEC_PARAMETER_TASK_RING_ENTRY,
+  /**
+   * Its index is the word of `wavec_culling_words`.
+   */
+  WAVEC_PARAMETER_CULLING,
+  WAVEC_PARAMETER_FRAMEBUFFER_HEIGHT,
+  /**
+   * As the API defines it, from `hardware_id`.
+   */
+  WAVEC_PARAMETER_VERTEX_INDEX,
+  /**
+   * Likewise.
+   */
+  WAVEC_PARAMETER_INSTANCE_INDEX,
+} WavecParameter;
+
+/**
+ * Memory through which one stage passes data to the next.
+ */
+typedef enum {
+  WAVEC_RING_ATTRIBUTE,
+  WAVEC_RING_TESSELLATION_FACTORS,
+  WAVEC_RING_PATCHES,
+  WAVEC_RING_GEOMETRY_INPUT,
+  WAVEC_RING_GEOMETRY_OUTPUT,
+  WAVEC_RING_TASK_DRAW,
+  WAVEC_RING_TASK_PAYLOAD,
+  WAVEC_RING_MESH_SCRATCH,
+  /**
+   * Its index is the buffer of transform feedback.
+   */
+  WAVEC_RING_CAPTURE,
+  WAVEC_RING_CAPTURE_STATE,
+} WavecRing;
+
+typedef enum {
+  WAVEC_STAGE_VERTEX,
+  WAVEC_STAGE_TESSELLATION_CONTROL,
+  WAVEC_STAGE_TESSELLATION_EVALUATION,
+  WAVEC_STAGE_GEOMETRY,
+  WAVEC_STAGE_TASK,
+  WAVEC_STAGE_MESH,
+  WAVEC_STAGE_FRAGMENT,
+  WAVEC_STAGE_COMPUTE,
+  /**
+   * As a next stage: there is none, or it is unknown but no control or geometry shader.
+   */
+  WAVEC_STAGE_NONE = 2147483647,
+} WavecStage;
+
+/**
+ * The fields of the state that are one number. docs/library.md says what each means, and what is
+ * inferred if it is not set. A switch is on for any value but 0.
+ */
+typedef enum {
+  /**
+   * A `WavecTopology`.
+   */
+  WAVEC_STATE_TOPOLOGY,
+  WAVEC_STATE_PATCH_CONTROL_POINTS,
+  WAVEC_STATE_SAMPLES,
+  WAVEC_STATE_VIEW_MASK,
+  /**
+   * A bit for each location.
+   */
+  WAVEC_STATE_EXEMPT_LOCATIONS,
+  /**
+   * A bit for each distance.
+   */
+  WAVEC_STATE_DISABLED_CLIP_DISTANCES,
+  /**
+   * This and the rest are switches.
+   */
+  WAVEC_STATE_ROBUST_BUFFER_ACCESS,
+  WAVEC_STATE_POLYGONS_AS_POINTS,
+  WAVEC_STATE_PROVOKING_VERTEX_LAST,
+  WAVEC_STATE_SAMPLE_SHADING,
+  WAVEC_STATE_COARSE_SHADING,
+  WAVEC_STATE_ALPHA_TO_COVERAGE,
+  WAVEC_STATE_DUAL_SOURCE_BLENDING,
+  WAVEC_STATE_ONE_DIMENSIONAL_FRAMEBUFFER,
+} WavecState;
+
+typedef enum {
+  WAVEC_TESSELLATION_DOMAIN_ISOLINES,
+  WAVEC_TESSELLATION_DOMAIN_TRIANGLES,
+  WAVEC_TESSELLATION_DOMAIN_QUADS,
+  /**
+   * The control shader writes no factors; the driver fills their ring.
+   */
+  WAVEC_TESSELLATION_DOMAIN_NONE = 2147483647,
+} WavecTessellationDomain;
+
+/**
+ * As `VkPrimitiveTopology`.
+ */
+typedef enum {
+  WAVEC_TOPOLOGY_POINT_LIST,
+  WAVEC_TOPOLOGY_LINE_LIST,
+  WAVEC_TOPOLOGY_LINE_STRIP,
+  WAVEC_TOPOLOGY_TRIANGLE_LIST,
+  WAVEC_TOPOLOGY_TRIANGLE_STRIP,
+  WAVEC_TOPOLOGY_TRIANGLE_FAN,
+  WAVEC_TOPOLOGY_LINE_LIST_WITH_ADJACENCY,
+  WAVEC_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY,
+  WAVEC_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY,
+  WAVEC_TOPOLOGY_TRIANGLE_STRIP_WITH_ADJACENCY,
+  WAVEC_TOPOLOGY_PATCH_LIST,
+  /**
+   * For `wavec_link`: the one that the parts were compiled for.
+   */
+  WAVEC_TOPOLOGY_OF_PARTS = 2147483647,
+} WavecTopology;
+
+/**
+ * What a user SGPR holds. docs/drivers.md and docs/opengl.md describe each.
+ */
+typedef enum {
+  WAVEC_USER_DATA_SCRATCH,
+  WAVEC_USER_DATA_ADDRESS_HIGH,
+  /**
+   * Its index is the set.
+   */
+  WAVEC_USER_DATA_DESCRIPTOR_SET,
+  WAVEC_USER_DATA_DESCRIPTOR_SET_TABLE,
+  WAVEC_USER_DATA_DYNAMIC_BUFFERS,
+  WAVEC_USER_DATA_PUSH_CONSTANTS,
+  /**
+   * Its index is the word.
+   */
+  WAVEC_USER_DATA_INLINE_PUSH_CONSTANT,
+  /**
+   * Its index is the axis; X is 0.
+   */
+  WAVEC_USER_DATA_WORKGROUP_COUNT,
+  WAVEC_USER_DATA_VERTEX_BUFFERS,
+  WAVEC_USER_DATA_BASE_VERTEX,
+  WAVEC_USER_DATA_BASE_INSTANCE,
+  WAVEC_USER_DATA_DRAW_INDEX,
+  WAVEC_USER_DATA_VIEW_INDEX,
+  WAVEC_USER_DATA_ATTRIBUTE_RING,
+  WAVEC_USER_DATA_TESSELLATION_FACTOR_RING,
+  WAVEC_USER_DATA_PATCH_RING,
+  WAVEC_USER_DATA_GEOMETRY_INPUT_RING,
+  WAVEC_USER_DATA_GEOMETRY_OUTPUT_RING,
+  WAVEC_USER_DATA_TASK_RING_ENTRY,
+  WAVEC_USER_DATA_TASK_DRAW_RING,
+  WAVEC_USER_DATA_TASK_PAYLOAD_RING,
+  /**
+   * Its index is a `WavecStage`.
+   */
+  WAVEC_USER_DATA_BUFFER_LIST,
+  /**
+   * Its index is a `WavecStage`.
+   */
+  WAVEC_USER_DATA_IMAGE_LIST,
+  WAVEC_USER_DATA_BINDLESS_TABLE,
+  WAVEC_USER_DATA_FRAMEBUFFER_IMAGE,
+  WAVEC_USER_DATA_FRAMEBUFFER_HEIGHT,
+  WAVEC_USER_DATA_INDEXED_BASE_VERTEX,
+  WAVEC_USER_DATA_KERNEL_ARGUMENTS,
+  /**
+   * Two SGPRs that only keep others in their places.
+   */
+  WAVEC_USER_DATA_UNUSED,
+  /**
+   * A word of a `WavecShaderAbi`, which chooses the index.
+   */
+  WAVEC_USER_DATA_DRIVER,
+  /**
+   * Likewise, but two SGPRs with a 64-bit address.
+   */
+  WAVEC_USER_DATA_DRIVER_ADDRESS,
+  WAVEC_USER_DATA_MESH_SCRATCH_RING,
+  /**
+   * Its index is the word of `wavec_culling_words`.
+   */
+  WAVEC_USER_DATA_CULLING,
+  WAVEC_USER_DATA_CAPTURE_BUFFERS,
+  WAVEC_USER_DATA_CAPTURE_STATE,
+} WavecUserData;
+
+/**
+ * Emits code for a callback of a `WavecShaderAbi`, and lasts for that call.
+ *
+ * Arithmetic is on unsigned words, and wraps. A mistake, such as an operand of the wrong kind, fails
+ * the compilation with an error that names it, so no result needs a check.
+ */
+typedef struct WavecBuilder WavecBuilder;
+
+/**
+ * A stored part or pipeline, for `wavec_bytes_free` to free.
+ */
+typedef struct WavecBytes WavecBytes;
+
+/**
  * Compiles pipelines, and keeps its buffers from one to the next. Make one for each thread.
  */
 typedef struct WavecCompiler WavecCompiler;
@@ -62,6 +344,11 @@ typedef struct WavecCompiler WavecCompiler;
  * `wavec_error_free`.
  */
 typedef struct WavecError WavecError;
+
+/**
+ * One stage, a prolog or an epilog, compiled alone. docs/parts.md says on which state each depends.
+ */
+typedef struct WavecPart WavecPart;
 
 /**
  * Everything that a driver needs to run a pipeline.
@@ -79,6 +366,253 @@ typedef struct WavecRequest WavecRequest;
 typedef struct WavecShader WavecShader;
 
 /**
+ * A buffer, image or sampler that a shader declares, or an array of them.
+ */
+typedef struct {
+  uint32_t set;
+  uint32_t binding;
+  /**
+   * A `WavecDescriptorType`.
+   */
+  uint32_t descriptor_type;
+  /**
+   * The number of descriptors; 0 for a runtime array.
+   */
+  uint32_t count;
+} WavecResource;
+
+/**
+ * What the shaders that are being compiled declare, whether or not their code uses it.
+ */
+typedef struct {
+  /**
+   * In order of set and binding, each once.
+   */
+  const WavecResource *resources;
+  size_t resource_count;
+  /**
+   * The size of the largest push constant block.
+   */
+  uint32_t push_constant_bytes;
+  /**
+   * Of a compute shader; or else zeros.
+   */
+  uint32_t workgroup_size[3];
+} WavecPipelineInfo;
+
+typedef struct {
+  uint32_t set;
+  uint32_t binding;
+} WavecBindingName;
+
+/**
+ * What a shader is going to ask for, so that the driver can share out the user SGPRs.
+ */
+typedef struct {
+  /**
+   * How many there are.
+   */
+  uint32_t user_sgprs;
+  /**
+   * The resources in use.
+   */
+  const WavecBindingName *bindings;
+  size_t binding_count;
+  /**
+   * A bit for each of the first 64 words of push constants that is read at a fixed place.
+   */
+  uint64_t push_constant_words;
+  /**
+   * Whether push constants are read in any other way.
+   */
+  bool loads_push_constants;
+  bool fetches_vertices;
+  /**
+   * At most this many different rings, and different parameters.
+   */
+  uint32_t rings;
+  uint32_t parameters;
+} WavecNeeds;
+
+/**
+ * A value in the shader: a word, a 64-bit address, or several words such as a descriptor. It is
+ * valid only in the callback that made or received it. Ask again in each: what is repeated merges.
+ */
+typedef uint32_t WavecValue;
+
+/**
+ * The descriptor that a shader asks for.
+ */
+typedef struct {
+  /**
+   * A `WavecDescriptorKind`. Refuse one that you do not know.
+   */
+  uint32_t kind;
+  uint32_t set;
+  uint32_t binding;
+  /**
+   * The place in the binding's array is the sum of this and `dynamic_index`.
+   */
+  uint32_t constant_index;
+  /**
+   * The same in all lanes; or `WAVEC_NO_VALUE`.
+   */
+  WavecValue dynamic_index;
+  /**
+   * The length of the array that the shader declares; 0 if it gives none.
+   */
+  uint32_t count;
+  /**
+   * The `WavecStage` that asks. A merged shader has two.
+   */
+  uint32_t stage;
+  /**
+   * Whether it is a storage image or a storage texel buffer.
+   */
+  bool storage;
+  /**
+   * Whether the shader writes the resource.
+   */
+  bool written;
+} WavecDescriptorRequest;
+
+/**
+ * The memory that a vertex input comes from.
+ */
+typedef struct {
+  /**
+   * The descriptor of a buffer with a stride.
+   */
+  WavecValue buffer;
+  /**
+   * The element.
+   */
+  WavecValue index;
+  /**
+   * A `VkFormat`.
+   */
+  uint32_t format;
+  /**
+   * Bytes from the start of the element. It starts as 0.
+   */
+  uint32_t offset;
+  /**
+   * A power of two that divides every element's address. It starts as 4.
+   */
+  uint32_t alignment;
+} WavecVertexSource;
+
+/**
+ * A driver's binding model. The compiler calls it wherever a shader needs something from the driver,
+ * and the callback emits the code that fetches it. docs/drivers.md says what each does by default.
+ *
+ * Only `descriptor` is required; the others may be NULL. They run on the thread that compiles. What
+ * they are passed lasts for the call, and may gain fields at its end. A callback must return, without
+ * `longjmp` or an exception, and must neither use that compiler nor change that request.
+ */
+typedef struct {
+  /**
+   * `sizeof(WavecShaderAbi)`, so that a later release can add callbacks.
+   */
+  size_t size;
+  /**
+   * Passed to each callback.
+   */
+  void *context;
+  /**
+   * Starts a pipeline or a part. Returns NULL, or the cause of a refusal, which is copied.
+   */
+  const char *(*prepare)(void *context, const WavecPipelineInfo *pipeline);
+  /**
+   * Starts a hardware shader or a stage's part, and shares out its user SGPRs. Pairs come before
+   * single ones, each in the order of first mention, so what is asked for here has a fixed place.
+   */
+  void (*begin)(void *context, WavecBuilder *builder, const WavecNeeds *needs);
+  /**
+   * Returns a hardware descriptor: 8 words for an image or FMASK, and 4 for any other.
+   */
+  WavecValue (*descriptor)(void *context,
+                           WavecBuilder *builder,
+                           const WavecDescriptorRequest *request);
+  /**
+   * Returns the word of the push constants at 4 times `word`, or `WAVEC_NO_VALUE` to have it loaded.
+   */
+  WavecValue (*inline_push_constant)(void *context, WavecBuilder *builder, uint32_t word);
+  /**
+   * Returns the address of the push constants, or `WAVEC_NO_VALUE` for the default.
+   */
+  WavecValue (*push_constant_address)(void *context, WavecBuilder *builder);
+  /**
+   * Returns the word of a `WavecParameter`, or `WAVEC_NO_VALUE` for the default. Give that for
+   * any kind that you do not know.
+   */
+  WavecValue (*parameter)(void *context,
+                          WavecBuilder *builder,
+                          uint32_t kind,
+                          uint32_t index,
+                          WavecValue hardware_id);
+  /**
+   * Likewise for the descriptor of a `WavecRing`.
+   */
+  WavecValue (*ring)(void *context, WavecBuilder *builder, uint32_t kind, uint32_t index);
+  /**
+   * Fills in where the vertex input at `location` comes from, or returns false if it reads as
+   * (0, 0, 0, 1). The IDs are the hardware's, without base vertex and base instance.
+   */
+  bool (*vertex_source)(void *context,
+                        WavecBuilder *builder,
+                        uint32_t location,
+                        WavecValue vertex_id,
+                        WavecValue instance_id,
+                        WavecVertexSource *source);
+} WavecShaderAbi;
+
+/**
+ * A hash of all that decides the result of a compilation: the shaders, the state that matters, the
+ * options and the build of the library. It is the same in every process.
+ */
+typedef struct {
+  uint8_t bytes[32];
+} WavecKey;
+
+/**
+ * The state of a draw that decides which triangles can be seen, with Vulkan's meanings. All zeros
+ * are right for any draw, but cull little.
+ */
+typedef struct {
+  /**
+   * The first viewport's x, y, width and height, in pixels.
+   */
+  float viewport[4];
+  /**
+   * The samples of a pixel if they lie at the standard locations, or else 0.
+   */
+  uint32_t standard_samples;
+  bool cull_front;
+  bool cull_back;
+  bool front_is_clockwise;
+  /**
+   * Polygons are filled, and not rasterised conservatively.
+   */
+  bool fills_polygons;
+  /**
+   * Primitives are clipped at the near and the far plane.
+   */
+  bool clips_depth;
+  /**
+   * The near plane is at -w, as in OpenGL.
+   */
+  bool symmetric_depth;
+} WavecCulling;
+
+/**
+ * The values of `WAVEC_USER_DATA_CULLING`, by index.
+ */
+typedef struct {
+  uint32_t words[5];
+} WavecCullingWords;
+
+/**
  * A value that the driver writes to a hardware register.
  */
 typedef struct {
@@ -90,7 +624,30 @@ typedef struct {
 } WavecRegister;
 
 /**
- * Something that the driver passes in user SGPRs.
+ * Where the driver passes one piece of user data.
+ */
+typedef struct {
+  /**
+   * A `WavecUserData`.
+   */
+  uint32_t kind;
+  /**
+   * Which one, where there are several of that kind; or else 0.
+   */
+  uint32_t index;
+  /**
+   * The first SGPR that holds it, and how many do.
+   */
+  uint32_t sgpr;
+  uint32_t count;
+  /**
+   * The byte offset of the first hardware register that the driver writes it to.
+   */
+  uint32_t register_offset;
+} WavecUserDataSlot;
+
+/**
+ * A `WavecUserDataSlot` whose kind is a name.
  */
 typedef struct {
   /**
@@ -112,6 +669,75 @@ typedef struct {
    */
   uint32_t register_offset;
 } WavecUserSgpr;
+
+typedef struct {
+  uint32_t binding;
+  /**
+   * A `WavecDescriptorType`.
+   */
+  uint32_t descriptor_type;
+  uint32_t count;
+} WavecDescriptorBinding;
+
+typedef struct {
+  const WavecDescriptorBinding *bindings;
+  size_t binding_count;
+} WavecDescriptorSet;
+
+typedef struct {
+  uint32_t binding;
+  uint32_t stride;
+  bool per_instance;
+  /**
+   * If `per_instance`, the instances that share an element; 0 means all of them.
+   */
+  uint32_t divisor;
+} WavecVertexBinding;
+
+typedef struct {
+  uint32_t location;
+  uint32_t binding;
+  /**
+   * A `VkFormat`.
+   */
+  uint32_t format;
+  uint32_t offset;
+} WavecVertexAttribute;
+
+typedef struct {
+  /**
+   * A `VkFormat`; 0 where there is no target.
+   */
+  uint32_t format;
+  /**
+   * The channels that are written, red in bit 0.
+   */
+  uint8_t write_mask;
+  bool blend;
+} WavecColorTarget;
+
+/**
+ * The room between tessellation stages that are compiled apart; see docs/stages.md.
+ */
+typedef struct {
+  uint32_t input_locations;
+  uint32_t output_locations;
+  uint32_t patch_locations;
+  uint32_t output_points;
+  /**
+   * The `WavecTessellationDomain` whose factors the control shader writes.
+   */
+  uint32_t factors;
+  /**
+   * Whether vertices have room for clip and cull distances.
+   */
+  bool distances;
+} WavecTessellationLayout;
+
+/**
+ * No value. A builder gives it after a mistake.
+ */
+#define WAVEC_NO_VALUE 0
 
 #ifdef __cplusplus
 extern "C" {
@@ -141,6 +767,158 @@ WavecError *wavec_compile(WavecCompiler *compiler,
                           WavecPipeline **pipeline);
 
 /**
+ * Compiles the request for the binding model `abi`, or with NULL for a built-in one again. The
+ * option "abi" then says only which API the shaders were written for. The structure is copied.
+ */
+WavecError *wavec_request_set_shader_abi(WavecRequest *request, const WavecShaderAbi *abi);
+
+/**
+ * Fails the compilation, with `cause` in its error. A callback may return the result.
+ */
+WavecValue wavec_build_refusal(WavecBuilder *builder, const char *cause);
+
+WavecValue wavec_build_constant(WavecBuilder *builder, uint32_t word);
+
+WavecValue wavec_build_add(WavecBuilder *builder, WavecValue a, WavecValue b);
+
+WavecValue wavec_build_minimum(WavecBuilder *builder, WavecValue a, WavecValue b);
+
+WavecValue wavec_build_and(WavecBuilder *builder, WavecValue a, WavecValue b);
+
+WavecValue wavec_build_or(WavecBuilder *builder, WavecValue a, WavecValue b);
+
+WavecValue wavec_build_multiply(WavecBuilder *builder, WavecValue a, uint32_t factor);
+
+/**
+ * Rounds down, so that a power of two makes it a shift.
+ */
+WavecValue wavec_build_divide(WavecBuilder *builder, WavecValue a, uint32_t divisor);
+
+/**
+ * One word of several, or a half of an address.
+ */
+WavecValue wavec_build_extract(WavecBuilder *builder, WavecValue whole, uint32_t index);
+
+/**
+ * Joins 2 to 16 words, such as those of a descriptor.
+ */
+WavecValue wavec_build_vector(WavecBuilder *builder, const WavecValue *words, size_t count);
+
+/**
+ * A word that the driver passes in one user SGPR. `kind` is a `WavecUserData`.
+ */
+WavecValue wavec_build_user_word(WavecBuilder *builder, uint32_t kind, uint32_t index);
+
+/**
+ * An address that the driver passes in two user SGPRs. Where `kind` takes only one, the second is
+ * `WAVEC_USER_DATA_ADDRESS_HIGH`.
+ */
+WavecValue wavec_build_user_address(WavecBuilder *builder, uint32_t kind, uint32_t index);
+
+/**
+ * The address whose halves are `low` and `wavec_pipeline_address_high`.
+ */
+WavecValue wavec_build_address(WavecBuilder *builder, WavecValue low);
+
+/**
+ * The address with these halves.
+ */
+WavecValue wavec_build_far_address(WavecBuilder *builder, WavecValue low, WavecValue high);
+
+/**
+ * The address `bytes` after `address`.
+ */
+WavecValue wavec_build_advance(WavecBuilder *builder, WavecValue address, uint32_t bytes);
+
+/**
+ * 1 to 16 words from `address + offset + constant_offset`, which is a multiple of 4. `offset` may be
+ * `WAVEC_NO_VALUE`. The offsets add up to less than 2 GiB, and the memory does not change while the
+ * shader runs.
+ */
+WavecValue wavec_build_load(WavecBuilder *builder,
+                            WavecValue address,
+                            WavecValue offset,
+                            uint32_t constant_offset,
+                            uint32_t words);
+
+/**
+ * The descriptor of a uniform or storage buffer with `bytes` bytes at `address`.
+ */
+WavecValue wavec_build_buffer_descriptor(WavecBuilder *builder,
+                                         WavecValue address,
+                                         WavecValue bytes);
+
+/**
+ * The key of what `wavec_compile` gives.
+ */
+WavecError *wavec_key_of_pipeline(const WavecRequest *request, WavecKey *key);
+
+/**
+ * The key of what `wavec_compile_stage` gives.
+ */
+WavecError *wavec_key_of_stage(const WavecRequest *request,
+                               uint32_t stage,
+                               uint32_t next_stage,
+                               uint32_t flags,
+                               WavecKey *key);
+
+/**
+ * The key of what `wavec_compile_prolog` gives. Shaders that read the same inputs share it.
+ */
+WavecError *wavec_key_of_prolog(const WavecRequest *request,
+                                const WavecPart *vertex,
+                                WavecKey *key);
+
+/**
+ * The key of what `wavec_compile_epilog` gives. Shaders that write the same outputs share it.
+ */
+WavecError *wavec_key_of_epilog(const WavecRequest *request,
+                                const WavecPart *fragment,
+                                WavecKey *key);
+
+/**
+ * Makes `*key` also cover `size` bytes. With a `WavecShaderAbi`, add all that its code depends on,
+ * such as the driver's build and its layout.
+ */
+WavecError *wavec_key_add(WavecKey *key, const void *data, size_t size);
+
+/**
+ * Stores a pipeline, for `wavec_pipeline_from_bytes`.
+ */
+WavecError *wavec_pipeline_to_bytes(const WavecPipeline *pipeline, WavecBytes **bytes);
+
+/**
+ * Stores a part, for `wavec_part_from_bytes`.
+ */
+WavecError *wavec_part_to_bytes(const WavecPart *part, WavecBytes **bytes);
+
+/**
+ * Loads a stored pipeline. Bytes that are damaged or from another build give
+ * `WAVEC_ERROR_INVALID_BYTES`. The checksum does not stop a forger.
+ */
+WavecError *wavec_pipeline_from_bytes(const void *data, size_t size, WavecPipeline **pipeline);
+
+/**
+ * Loads a stored part, as `wavec_pipeline_from_bytes` does a pipeline.
+ */
+WavecError *wavec_part_from_bytes(const void *data, size_t size, WavecPart **part);
+
+/**
+ * The `*size` bytes to store.
+ */
+const uint8_t *wavec_bytes_data(const WavecBytes *bytes, size_t *size);
+
+/**
+ * Frees the bytes and their data.
+ */
+void wavec_bytes_free(WavecBytes *bytes);
+
+/**
+ * Works out what a shader that was compiled with "ngg_culling" is told of a draw.
+ */
+WavecError *wavec_culling_words(const WavecCulling *draw, WavecCullingWords *words);
+
+/**
  * One of the `WAVEC_ERROR_` constants.
  */
 uint32_t wavec_error_kind(const WavecError *error);
@@ -154,6 +932,60 @@ const char *wavec_error_message(const WavecError *error);
  * Frees an error and its message.
  */
 void wavec_error_free(WavecError *error);
+
+/**
+ * Compiles the request's only shader as a part, for `wavec_part_free` to free. `stage` and
+ * `next_stage` are each a `WavecStage`, and `flags` is an OR of the `WAVEC_WITH_` constants.
+ * Sets `*part` to NULL after an error, as do the other functions that make an object.
+ */
+WavecError *wavec_compile_stage(WavecCompiler *compiler,
+                                const WavecRequest *request,
+                                uint32_t stage,
+                                uint32_t next_stage,
+                                uint32_t flags,
+                                WavecPart **part);
+
+/**
+ * Compiles the code that fetches the inputs of a `vertex` part, from the request's vertex input.
+ * The request's shaders do not matter.
+ */
+WavecError *wavec_compile_prolog(WavecCompiler *compiler,
+                                 const WavecRequest *request,
+                                 const WavecPart *vertex,
+                                 WavecPart **prolog);
+
+/**
+ * Compiles the code that exports the outputs of a `fragment` part, to the request's colour targets.
+ * The request's shaders do not matter.
+ */
+WavecError *wavec_compile_epilog(WavecCompiler *compiler,
+                                 const WavecRequest *request,
+                                 const WavecPart *fragment,
+                                 WavecPart **epilog);
+
+/**
+ * Whether it links only with a prolog. A shader without inputs needs none.
+ */
+bool wavec_part_needs_prolog(const WavecPart *part);
+
+/**
+ * Whether it links only with an epilog.
+ */
+bool wavec_part_needs_epilog(const WavecPart *part);
+
+/**
+ * The pipelines that it was linked into stay valid.
+ */
+void wavec_part_free(WavecPart *part);
+
+/**
+ * Joins `count` parts, in any order, into a pipeline that draws a `WavecTopology`. It runs no pass,
+ * and needs no compiler. A NULL among the parts is passed over.
+ */
+WavecError *wavec_link(const WavecPart *const *parts,
+                       size_t count,
+                       uint32_t topology,
+                       WavecPipeline **pipeline);
 
 /**
  * Frees a pipeline, its shaders and all that they have returned.
@@ -180,6 +1012,11 @@ const WavecRegister *wavec_pipeline_registers(const WavecPipeline *pipeline, siz
  * The high half of each address that is passed in one SGPR, on the pipeline's GPU.
  */
 uint32_t wavec_pipeline_address_high(const WavecPipeline *pipeline);
+
+/**
+ * Whether the fragment shader must be launched for each sample.
+ */
+bool wavec_pipeline_sample_shading(const WavecPipeline *pipeline);
 
 /**
  * Whether the descriptor sets have this binding. If so, gives the byte offset of its first
@@ -218,7 +1055,7 @@ void wavec_request_free(WavecRequest *request);
  * "ngg_culling"  "true" to cull triangles in NGG shaders
  * "conformant_truncation"  "true" if the kernel reports AMDGPU_IDS_FLAGS_CONFORMANT_TRUNC_COORD
  * "verify"     "true" to check the compiler's own work after every pass
- * "state"      the pipeline state as JSON; what it leaves out is inferred
+ * "state"      all of the pipeline state, as JSON; what it leaves out is inferred
  */
 WavecError *wavec_request_set(WavecRequest *request, const char *name, const char *value);
 
@@ -227,6 +1064,17 @@ WavecError *wavec_request_set(WavecRequest *request, const char *name, const cha
  * does not matter.
  */
 WavecError *wavec_request_add_spirv(WavecRequest *request, const void *code, size_t bytes);
+
+/**
+ * Adds a SPIR-V module of `bytes` bytes without copying it. It must stay as it is for as long as
+ * the request is compiled or gives keys with this shader in it. No result points into it.
+ */
+WavecError *wavec_request_borrow_spirv(WavecRequest *request, const uint32_t *code, size_t bytes);
+
+/**
+ * Removes all shaders, and keeps the options and the state.
+ */
+void wavec_request_clear_shaders(WavecRequest *request);
 
 /**
  * Adds a shader as TGSI text, which makes the ABI "opengl".
@@ -261,6 +1109,11 @@ const char *wavec_shader_name(const WavecShader *shader);
 const char *wavec_shader_hardware_stage(const WavecShader *shader);
 
 /**
+ * The same as a `WavecHardwareStage`.
+ */
+uint32_t wavec_shader_hardware_stage_id(const WavecShader *shader);
+
+/**
  * The `*count` words to upload, at a multiple of 256 bytes: instructions, then padding and
  * constant data.
  */
@@ -287,7 +1140,12 @@ void wavec_shader_address_registers(const WavecShader *shader,
 uint32_t wavec_shader_dispatch_initiator(const WavecShader *shader);
 
 /**
- * The `*count` things to pass in user SGPRs.
+ * The `*count` things to pass in user SGPRs. After linking, one thing may have several slots.
+ */
+const WavecUserDataSlot *wavec_shader_user_data(const WavecShader *shader, size_t *count);
+
+/**
+ * The same, by name.
  */
 const WavecUserSgpr *wavec_shader_user_sgprs(const WavecShader *shader, size_t *count);
 
@@ -308,6 +1166,45 @@ const char *wavec_shader_listing(const WavecShader *shader);
  * its register values. NULL after a fault of the compiler.
  */
 const uint8_t *wavec_shader_elf(const WavecShader *shader, size_t *bytes);
+
+/**
+ * Unsets all of the state, which is then inferred from the shaders.
+ */
+void wavec_request_clear_state(WavecRequest *request);
+
+/**
+ * Sets the `field` of the state, a `WavecState`.
+ */
+WavecError *wavec_request_set_state(WavecRequest *request, uint32_t field, uint32_t value);
+
+/**
+ * Sets the layouts of all descriptor sets, by set number.
+ */
+WavecError *wavec_request_set_descriptor_sets(WavecRequest *request,
+                                              const WavecDescriptorSet *sets,
+                                              size_t count);
+
+/**
+ * Sets where the vertex inputs come from. One without an attribute reads as (0, 0, 0, 1).
+ */
+WavecError *wavec_request_set_vertex_input(WavecRequest *request,
+                                           const WavecVertexBinding *bindings,
+                                           size_t binding_count,
+                                           const WavecVertexAttribute *attributes,
+                                           size_t attribute_count);
+
+/**
+ * Sets all colour targets, by location.
+ */
+WavecError *wavec_request_set_color_targets(WavecRequest *request,
+                                            const WavecColorTarget *targets,
+                                            size_t count);
+
+/**
+ * Sets where the tessellation stages leave their values for each other.
+ */
+WavecError *wavec_request_set_tessellation_layout(WavecRequest *request,
+                                                  const WavecTessellationLayout *layout);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -22,6 +22,8 @@ pub const WAVEC_ERROR_MISSING_HARDWARE: u32 = 5;
 pub const WAVEC_ERROR_LIMIT: u32 = 6;
 /// A fault of the compiler. All objects stay usable.
 pub const WAVEC_ERROR_INTERNAL: u32 = 7;
+/// Stored bytes are damaged, or from another build of the library. A cache takes that as a miss.
+pub const WAVEC_ERROR_INVALID_BYTES: u32 = 8;
 
 /// Why a call failed. A function that returns one returns NULL for success. Free it with
 /// `wavec_error_free`.
@@ -34,6 +36,14 @@ impl WavecError {
     pub(crate) fn argument(message: impl ToString) -> Self {
         Self { kind: WAVEC_ERROR_INVALID_ARGUMENT, message: c_string(&message.to_string()) }
     }
+
+    pub(crate) fn pipeline(message: &str) -> Self {
+        Self { kind: WAVEC_ERROR_INVALID_PIPELINE, message: c_string(message) }
+    }
+
+    pub(crate) fn into_message(self) -> String {
+        self.message.to_string_lossy().into_owned()
+    }
 }
 
 impl From<wavec::Error> for WavecError {
@@ -44,6 +54,7 @@ impl From<wavec::Error> for WavecError {
             ErrorKind::Unimplemented => WAVEC_ERROR_UNIMPLEMENTED,
             ErrorKind::MissingHardware => WAVEC_ERROR_MISSING_HARDWARE,
             ErrorKind::Limit => WAVEC_ERROR_LIMIT,
+            ErrorKind::InvalidBytes => WAVEC_ERROR_INVALID_BYTES,
             _ => WAVEC_ERROR_INTERNAL,
         };
         Self { kind, message: c_string(&error.to_string()) }

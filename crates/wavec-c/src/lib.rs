@@ -1,19 +1,28 @@
 //! The C API. `include/wavec.h` is generated from these sources, and opens with the rules for
 //! pointers that all functions share.
 //!
-//! Objects are opaque, and options, statistics and user data go by name, so that a later release
-//! can add to them without changing a type.
+//! Objects are opaque, and structures that C allocates never change, so that a later release can
+//! add to the API without a rebuild of its users.
 
+mod abi;
+mod arguments;
+mod builder;
+mod cache;
+mod culling;
 mod error;
+mod part;
 mod pipeline;
 mod request;
 mod shader;
+mod stage;
+mod state;
+mod user_data;
 
 use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
-use std::sync::Arc;
 
-use error::{WavecError, guard, required};
+use arguments::create;
+use error::{WavecError, required};
 use pipeline::WavecPipeline;
 use request::WavecRequest;
 
@@ -47,33 +56,18 @@ pub extern "C" fn wavec_compile(
     request: Option<&WavecRequest>,
     pipeline: Option<&mut MaybeUninit<Option<Box<WavecPipeline>>>>,
 ) -> Option<Box<WavecError>> {
-    guard(|| {
-        let pipeline = required(pipeline, "pipeline")?.write(None);
+    create(pipeline, "pipeline", || {
         let (compiler, request) = (required(compiler, "compiler")?, required(request, "request")?);
-        // A panic then leaves a new compiler behind, and not one that is half way through a pass.
-        let mut own = std::mem::take(&mut compiler.0);
-        let result = request.compile(&mut own);
-        compiler.0 = own;
-        *pipeline = Some(Box::new(WavecPipeline::new(Arc::new(result?))));
-        Ok(())
+        let (inputs, state, options) = (request.inputs(), &request.state, &request.options);
+        let compiled = match &request.own_abi {
+            Some(own) => own.lend(|abi| compiler.0.compile_with_abi(&inputs, state, options, abi)),
+            None => Ok(compiler.0.compile(&inputs, state, options)?),
+        };
+        compiled.map(WavecPipeline::new)
     })
 }
 
 /// A shader's own text may hold a zero byte, and a message may quote it.
 fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "\\0")).unwrap_or_default()
-}
-
-/// Stores a result, unless the caller has passed NULL for it.
-fn give<T>(place: Option<&mut MaybeUninit<T>>, value: T) {
-    if let Some(place) = place {
-        place.write(value);
-    }
-}
-
-/// Gives C an array: its start, or NULL if it is empty, and its length.
-fn c_array<T>(items: Option<&[T]>, length: Option<&mut MaybeUninit<usize>>) -> *const T {
-    let items = items.unwrap_or_default();
-    give(length, items.len());
-    if items.is_empty() { std::ptr::null() } else { items.as_ptr() }
 }

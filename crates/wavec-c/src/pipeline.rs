@@ -7,20 +7,22 @@ use std::sync::{Arc, OnceLock};
 use serde_json::json;
 use wavec::Pipeline;
 
+use crate::arguments::{c_array, give};
+use crate::c_string;
 use crate::error::lazily;
 use crate::shader::{WavecRegister, WavecShader};
-use crate::{c_array, c_string, give};
 
 /// Everything that a driver needs to run a pipeline.
 pub struct WavecPipeline {
-    compiled: Arc<Pipeline>,
+    pub(crate) compiled: Arc<Pipeline>,
     shaders: Vec<WavecShader>,
     registers: Vec<WavecRegister>,
     json: OnceLock<CString>,
 }
 
 impl WavecPipeline {
-    pub(crate) fn new(compiled: Arc<Pipeline>) -> Self {
+    pub(crate) fn new(compiled: Pipeline) -> Self {
+        let compiled = Arc::new(compiled);
         let shaders = (0..compiled.shaders.len()).map(|n| WavecShader::new(&compiled, n)).collect();
         let registers = WavecRegister::all(compiled.register_writes());
         Self { compiled, shaders, registers, json: OnceLock::new() }
@@ -87,6 +89,12 @@ pub extern "C" fn wavec_pipeline_registers(
 #[unsafe(no_mangle)]
 pub extern "C" fn wavec_pipeline_address_high(pipeline: Option<&WavecPipeline>) -> u32 {
     pipeline.map_or(0, |pipeline| pipeline.compiled.gpu.address_high())
+}
+
+/// Whether the fragment shader must be launched for each sample.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_pipeline_sample_shading(pipeline: Option<&WavecPipeline>) -> bool {
+    pipeline.is_some_and(|pipeline| pipeline.compiled.state.sample_shading)
 }
 
 /// Whether the descriptor sets have this binding. If so, gives the byte offset of its first

@@ -1,24 +1,31 @@
 //! What a compilation is given.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_char, c_void};
 
-use wavec::{Abi, Compiler, Options, Pipeline, PipelineState, Specialization, Stage, StageInput};
+use wavec::{Abi, Options, PipelineState, ShaderCode, Specialization, Stage, StageInput};
 
+use crate::abi::WavecShaderAbi;
+use crate::arguments::{array, text};
 use crate::error::{WavecError, guard, required};
 
 /// The shaders of one pipeline, with its state and options. It can be changed and compiled again.
 #[derive(Default)]
 pub struct WavecRequest {
-    options: Options,
-    state: PipelineState,
+    pub(crate) options: Options,
+    pub(crate) state: PipelineState,
+    pub(crate) own_abi: Option<WavecShaderAbi>,
     shaders: Vec<Source>,
 }
 
-#[derive(Default)]
+enum Code {
+    Spirv(Vec<u32>),
+    /// No reference, since the caller may free it before the request.
+    BorrowedSpirv(*const [u32]),
+    Tgsi(String),
+}
+
 struct Source {
-    words: Vec<u32>,
-    /// In place of the words.
-    tgsi: Option<String>,
+    code: Code,
     shared_bytes: Option<u32>,
     stage: Option<Stage>,
     entry_point: Option<String>,
@@ -27,9 +34,15 @@ struct Source {
 }
 
 impl WavecRequest {
-    pub(crate) fn compile(&self, compiler: &mut Compiler) -> Result<Pipeline, wavec::Error> {
-        let inputs: Vec<_> = self.shaders.iter().map(Source::input).collect();
-        compiler.compile(&inputs, &self.state, &self.options)
+    pub(crate) fn inputs(&self) -> Vec<StageInput<'_>> {
+        self.shaders.iter().map(Source::input).collect()
+    }
+
+    fn add(&mut self, code: Code) {
+        let (shared_bytes, stage, entry_point, specializations, subgroup_size) = Default::default();
+        let source =
+            Source { code, shared_bytes, stage, entry_point, specializations, subgroup_size };
+        self.shaders.push(source);
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), WavecError> {
@@ -59,7 +72,12 @@ impl WavecRequest {
 
 impl Source {
     fn input(&self) -> StageInput<'_> {
-        let mut input = self.tgsi.as_deref().map_or(StageInput::new(&self.words), StageInput::tgsi);
+        let mut input = StageInput::of(match &self.code {
+            Code::Spirv(words) => ShaderCode::Spirv(words),
+            // SAFETY: the caller keeps it for as long as it compiles the request or takes its keys.
+            Code::BorrowedSpirv(words) => ShaderCode::Spirv(unsafe { &**words }),
+            Code::Tgsi(text) => ShaderCode::Tgsi(text),
+        });
         input.shared_bytes = self.shared_bytes;
         (input.stage, input.entry_point) = (self.stage, self.entry_point.as_deref());
         input.specializations = &self.specializations;
@@ -90,12 +108,12 @@ fn parse<T: std::str::FromStr>(name: &str, value: &str) -> Result<T, WavecError>
     value.to_ascii_lowercase().parse().map_err(|_| bad_value(name, value))
 }
 
-/// `pointer` is NULL, or a string that outlives the result.
-pub(crate) unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<&'a str, WavecError> {
-    required((!pointer.is_null()).then_some(()), name)?;
-    // SAFETY: it is not NULL, and the caller vouches for the rest.
-    let text = unsafe { CStr::from_ptr(pointer) }.to_str();
-    text.map_err(|_| WavecError::argument(format!("`{name}` is not UTF-8")))
+fn word_count(code: *const c_void, bytes: usize) -> Result<usize, WavecError> {
+    required((!code.is_null()).then_some(()), "code")?;
+    if !bytes.is_multiple_of(4) {
+        return Err(WavecError::argument(format!("no SPIR-V module has {bytes} bytes")));
+    }
+    Ok(bytes / 4)
 }
 
 /// A request without shaders and with the default options, for `wavec_request_free` to free.
@@ -119,7 +137,7 @@ pub extern "C" fn wavec_request_free(request: Option<Box<WavecRequest>>) {
 /// "ngg_culling"  "true" to cull triangles in NGG shaders
 /// "conformant_truncation"  "true" if the kernel reports AMDGPU_IDS_FLAGS_CONFORMANT_TRUNC_COORD
 /// "verify"     "true" to check the compiler's own work after every pass
-/// "state"      the pipeline state as JSON; what it leaves out is inferred
+/// "state"      all of the pipeline state, as JSON; what it leaves out is inferred
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavec_request_set(
     request: Option<&mut WavecRequest>,
@@ -142,16 +160,36 @@ pub unsafe extern "C" fn wavec_request_add_spirv(
     bytes: usize,
 ) -> Option<Box<WavecError>> {
     guard(|| {
-        required((!code.is_null()).then_some(()), "code")?;
-        if !bytes.is_multiple_of(4) || isize::try_from(bytes).is_err() {
-            return Err(WavecError::argument(format!("no SPIR-V module has {bytes} bytes")));
-        }
-        // SAFETY: the caller passes that many bytes, and an array of bytes needs no alignment.
-        let words = unsafe { std::slice::from_raw_parts(code.cast::<[u8; 4]>(), bytes / 4) };
+        // SAFETY: the caller passes that many bytes.
+        let words = unsafe { array(code.cast::<[u8; 4]>(), word_count(code, bytes)?, "code") }?;
         let words = words.iter().copied().map(u32::from_ne_bytes).collect();
-        required(request, "request")?.shaders.push(Source { words, ..Source::default() });
+        required(request, "request")?.add(Code::Spirv(words));
         Ok(())
     })
+}
+
+/// Adds a SPIR-V module of `bytes` bytes without copying it. It must stay as it is for as long as
+/// the request is compiled or gives keys with this shader in it. No result points into it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavec_request_borrow_spirv(
+    request: Option<&mut WavecRequest>,
+    code: *const u32,
+    bytes: usize,
+) -> Option<Box<WavecError>> {
+    guard(|| {
+        // SAFETY: the caller passes that many bytes.
+        let words = unsafe { array(code, word_count(code.cast(), bytes)?, "code") }?;
+        required(request, "request")?.add(Code::BorrowedSpirv(words));
+        Ok(())
+    })
+}
+
+/// Removes all shaders, and keeps the options and the state.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_request_clear_shaders(request: Option<&mut WavecRequest>) {
+    if let Some(request) = request {
+        request.shaders.clear();
+    }
 }
 
 /// Adds a shader as TGSI text, which makes the ABI "opengl".
@@ -162,8 +200,8 @@ pub unsafe extern "C" fn wavec_request_add_tgsi(
 ) -> Option<Box<WavecError>> {
     guard(|| {
         // SAFETY: the caller passes a string.
-        let tgsi = Some(unsafe { text(code, "code") }?.into());
-        required(request, "request")?.shaders.push(Source { tgsi, ..Source::default() });
+        let tgsi = unsafe { text(code, "code") }?.into();
+        required(request, "request")?.add(Code::Tgsi(tgsi));
         Ok(())
     })
 }

@@ -5,24 +5,32 @@ use std::mem::MaybeUninit;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
-use wavec::{Pipeline, Shader, Stage};
+use wavec::{Pipeline, Shader};
 
+use crate::arguments::{c_array, encode, give, text};
+use crate::c_string;
 use crate::error::{WavecError, guard, lazily, required};
-use crate::request::text;
-use crate::{c_array, c_string, give};
+use crate::stage::HARDWARE_STAGES;
+use crate::user_data::WavecUserDataSlot;
 
 /// One hardware shader. It belongs to its pipeline.
 pub struct WavecShader {
     pipeline: Arc<Pipeline>,
     index: usize,
-    name: CString,
-    hardware_stage: CString,
-    registers: Vec<WavecRegister>,
-    user_sgprs: Vec<WavecUserSgpr>,
-    /// What `user_sgprs` points to.
-    _user_names: Vec<CString>,
+    user_data: Vec<WavecUserDataSlot>,
+    /// The rest is made on demand, since linking at a draw cannot wait for it.
+    names: OnceLock<Names>,
+    registers: OnceLock<Vec<WavecRegister>>,
     listing: OnceLock<CString>,
     elf: OnceLock<Vec<u8>>,
+}
+
+struct Names {
+    shader: CString,
+    hardware_stage: CString,
+    user_sgprs: Vec<WavecUserSgpr>,
+    /// What `user_sgprs` points to.
+    _user_data: Vec<CString>,
 }
 
 /// A value that the driver writes to a hardware register.
@@ -39,7 +47,7 @@ impl WavecRegister {
     }
 }
 
-/// Something that the driver passes in user SGPRs.
+/// A `WavecUserDataSlot` whose kind is a name.
 #[repr(C)]
 pub struct WavecUserSgpr {
     /// What it is, such as "descriptor_set" or "base_vertex". docs/drivers.md lists them.
@@ -56,58 +64,58 @@ pub struct WavecUserSgpr {
 
 impl WavecShader {
     pub(crate) fn new(pipeline: &Arc<Pipeline>, index: usize) -> Self {
-        let shader = &pipeline.shaders[index];
-        let (user_names, indices): (Vec<_>, Vec<_>) =
-            shader.user_sgprs.iter().map(|user| variant(&json!(user.data))).unzip();
-        let users = shader.user_sgprs.iter().zip(&user_names).zip(indices);
-        let user_sgprs = users.map(|((user, name), index)| WavecUserSgpr {
-            name: name.as_ptr(),
-            index,
-            sgpr: user.sgpr,
-            count: user.data.sgprs(),
-            register_offset: user.register,
-        });
-        Self {
-            pipeline: pipeline.clone(),
-            index,
-            name: c_string(&shader.name()),
-            hardware_stage: variant(&json!(shader.hardware_stage)).0,
-            registers: WavecRegister::all(shader.register_writes()),
-            user_sgprs: user_sgprs.collect(),
-            _user_names: user_names,
-            listing: OnceLock::new(),
-            elf: OnceLock::new(),
-        }
+        let user_data = pipeline.shaders[index].user_sgprs.iter().map(Into::into).collect();
+        let (names, registers, listing, elf) = Default::default();
+        Self { pipeline: pipeline.clone(), index, user_data, names, registers, listing, elf }
     }
 
     fn shader(&self) -> &Shader {
         &self.pipeline.shaders[self.index]
     }
+
+    fn names(&self) -> Option<&Names> {
+        lazily(&self.names, || {
+            let shader = self.shader();
+            let kinds: Vec<_> =
+                shader.user_sgprs.iter().map(|user| variant_name(&json!(user.data))).collect();
+            let user_sgprs = self.user_data.iter().zip(&kinds).map(|(slot, name)| {
+                let WavecUserDataSlot { index, sgpr, count, register_offset, .. } = *slot;
+                WavecUserSgpr { name: name.as_ptr(), index, sgpr, count, register_offset }
+            });
+            Names {
+                shader: c_string(&shader.name()),
+                hardware_stage: variant_name(&json!(shader.hardware_stage)),
+                user_sgprs: user_sgprs.collect(),
+                _user_data: kinds,
+            }
+        })
+    }
 }
 
-/// The name and the number of an enum's variant, from `"name"`, `{"name": number}` or
-/// `{"name": "stage"}`.
-fn variant(value: &Value) -> (CString, u32) {
-    match value.as_object().and_then(|object| object.iter().next()) {
-        Some((name, which)) => {
-            let stage = which.as_str().and_then(Stage::from_short_name).map(|stage| stage as u64);
-            (c_string(name), which.as_u64().or(stage).unwrap_or(0) as u32)
-        }
-        None => (c_string(value.as_str().unwrap_or_default()), 0),
-    }
+/// From `"name"` or `{"name": index}`.
+fn variant_name(value: &Value) -> CString {
+    let key = value.as_object().and_then(|object| object.keys().next());
+    c_string(key.map(String::as_str).or(value.as_str()).unwrap_or_default())
 }
 
 /// The stages that it runs, such as "frag" or "vert+tesc"; or "geom-copy".
 #[unsafe(no_mangle)]
 pub extern "C" fn wavec_shader_name(shader: Option<&WavecShader>) -> *const c_char {
-    shader.map_or(std::ptr::null(), |shader| shader.name.as_ptr())
+    shader.and_then(WavecShader::names).map_or(std::ptr::null(), |names| names.shader.as_ptr())
 }
 
 /// The part of the GPU that launches it: "compute", "local", "hull", "export", "geometry",
 /// "vertex", "ngg" or "pixel".
 #[unsafe(no_mangle)]
 pub extern "C" fn wavec_shader_hardware_stage(shader: Option<&WavecShader>) -> *const c_char {
-    shader.map_or(std::ptr::null(), |shader| shader.hardware_stage.as_ptr())
+    let names = shader.and_then(WavecShader::names);
+    names.map_or(std::ptr::null(), |names| names.hardware_stage.as_ptr())
+}
+
+/// The same as a `WavecHardwareStage`.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_shader_hardware_stage_id(shader: Option<&WavecShader>) -> u32 {
+    shader.map_or(0, |shader| encode(HARDWARE_STAGES, shader.shader().hardware_stage))
 }
 
 /// The `*count` words to upload, at a multiple of 256 bytes: instructions, then padding and
@@ -127,7 +135,10 @@ pub extern "C" fn wavec_shader_registers(
     shader: Option<&WavecShader>,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> *const WavecRegister {
-    c_array(shader.map(|shader| &shader.registers[..]), count)
+    let registers = shader.and_then(|own| {
+        lazily(&own.registers, || WavecRegister::all(own.shader().register_writes()))
+    });
+    c_array(registers.map(Vec::as_slice), count)
 }
 
 /// Gives the two values to write to hardware registers if the code is at `address`.
@@ -151,13 +162,22 @@ pub extern "C" fn wavec_shader_dispatch_initiator(shader: Option<&WavecShader>) 
     shader.map_or(0, |shader| shader.shader().dispatch_initiator())
 }
 
-/// The `*count` things to pass in user SGPRs.
+/// The `*count` things to pass in user SGPRs. After linking, one thing may have several slots.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_shader_user_data(
+    shader: Option<&WavecShader>,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> *const WavecUserDataSlot {
+    c_array(shader.map(|shader| &shader.user_data[..]), count)
+}
+
+/// The same, by name.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavec_shader_user_sgprs(
     shader: Option<&WavecShader>,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> *const WavecUserSgpr {
-    c_array(shader.map(|shader| &shader.user_sgprs[..]), count)
+    c_array(shader.and_then(WavecShader::names).map(|names| &names.user_sgprs[..]), count)
 }
 
 /// Sets `*value` to a statistic: "wave_size", "instructions", "code_bytes", "vgprs", "sgprs",

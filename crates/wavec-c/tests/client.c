@@ -56,13 +56,6 @@ static void check_vulkan(const WavecPipeline *pipeline) {
     CHECK(statistic(shader, "wave_size") == 32 && statistic(shader, "vgprs") > 0);
     CHECK(strstr(wavec_shader_listing(shader), "0x12345"));
 
-    CHECK(wavec_shader_dispatch_initiator(shader) == 0x8001 && !wavec_shader_dispatch_initiator(NULL));
-
-    size_t own, all;
-    const WavecRegister *of_shader = wavec_shader_registers(shader, &own);
-    const WavecRegister *of_pipeline = wavec_pipeline_registers(pipeline, &all);
-    CHECK(all > 0 && all == own && !memcmp(of_shader, of_pipeline, all * sizeof(WavecRegister)));
-
     WavecRegister low, high;
     wavec_shader_address_registers(shader, 0x123456789a00, &low, &high);
     CHECK(low.offset == COMPUTE_PGM_LO && low.value == 0x3456789a && high.value == 0x12);

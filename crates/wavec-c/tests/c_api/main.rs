@@ -1,38 +1,27 @@
-//! The C API, through a C program that is built against the installed libraries.
+//! The C API, through C programs. `client.c` is that of the first release, and never changes.
 #![cfg(target_os = "linux")]
 
+mod drivers;
+mod example;
+mod program;
+
 use std::ffi::{CStr, CString};
-use std::io::Write;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::sync::OnceLock;
-use std::{env, fs, io};
 
+use program::{STRICT_C, built, has_tools, output, write_words};
 use wavec::source::assembly::assemble;
 use wavec::{Compiler, Gpu, Options, Specialization, StageInput};
 
 /// No input is known to panic, so the guards are tested by themselves.
-#[path = "../src/error.rs"]
+#[path = "../../src/error.rs"]
 #[expect(dead_code)]
 mod error;
 
 fn c_string(text: &str) -> CString {
     CString::new(text).unwrap()
-}
-
-/// A missing tool is a failure in CI, and a loud skip elsewhere.
-fn has_tools(tools: &[&str]) -> bool {
-    let missing = tools.iter().find(|tool| Command::new(tool).arg("--version").output().is_err());
-    let Some(missing) = missing else { return true };
-    assert!(env::var_os("CI").is_none(), "{missing} is missing");
-    io::stderr().write_all(format!("SKIPPED: {missing} is missing\n").as_bytes()).unwrap();
-    false
-}
-
-fn output(command: &mut Command) -> String {
-    let output = command.current_dir(env!("CARGO_MANIFEST_DIR")).output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
 }
 
 /// What the C program must print, from the Rust library.
@@ -57,9 +46,9 @@ fn a_c_program_works_with_the_shared_and_the_static_library() {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
-    let (prefix, this_test) = (folder.path(), env::current_exe().unwrap());
+    let prefix = folder.path();
     let variable = |name: &str, path: &Path| format!("{name}={}", path.display());
-    let built = variable("BUILT", this_test.parent().unwrap());
+    let built = variable("BUILT", &built());
     output(Command::new("make").args(["install", &variable("PREFIX", prefix), &built]));
     let pkg_config = |arguments: &[&str]| {
         let mut command = Command::new("pkg-config");
@@ -67,13 +56,12 @@ fn a_c_program_works_with_the_shared_and_the_static_library() {
     };
     assert_eq!(pkg_config(&["--modversion", "wavec"]).trim(), env!("CARGO_PKG_VERSION"));
 
-    let words = assemble(include_str!("scale.spvasm"), (1, 3)).unwrap();
+    let words = assemble(include_str!("../scale.spvasm"), (1, 3)).unwrap();
     let (module, program) = (prefix.join("scale.spv"), prefix.join("client"));
-    fs::write(&module, words.iter().flat_map(|word| word.to_ne_bytes()).collect::<Vec<_>>())
-        .unwrap();
+    write_words(&module, &words);
     let build_and_run = |flags: String| {
         let mut cc = Command::new("cc");
-        cc.args(["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "tests/client.c", "-o"]);
+        cc.args(STRICT_C).args(["tests/client.c", "-o"]);
         output(cc.arg(&program).args(flags.split_whitespace()));
         output(Command::new(&program).arg(&module).env("LD_LIBRARY_PATH", prefix.join("lib")))
     };
@@ -91,9 +79,17 @@ fn the_header_is_up_to_date() {
         let header =
             output(Command::new("cbindgen").args(["--config", "cbindgen.toml", "src/lib.rs"]));
         assert!(
-            header == include_str!("../include/wavec.h"),
+            header == include_str!("../../include/wavec.h"),
             "run `make header` in crates/wavec-c"
         );
+    }
+}
+
+#[test]
+fn the_header_is_also_cpp() {
+    if has_tools(&["c++"]) {
+        let flags = ["-Wall", "-Werror", "-pedantic", "-fsyntax-only", "-xc++", "include/wavec.h"];
+        assert_eq!(output(Command::new("c++").args(flags)), "");
     }
 }
 
