@@ -1,5 +1,7 @@
 //! Binds a program: its registers and its user data. Dispatches and draws.
 
+use std::collections::hash_map::{Entry, HashMap};
+
 use wavec::{Register, UserData};
 use wavec_sim::registers::vgt_primitive_type;
 use wavec_sim::{Device, Fault};
@@ -89,8 +91,13 @@ impl Driver {
             self.device.write_register(Register(offset), value);
         }
         self.device.registers.set(vgt_primitive_type::NUM_INPUT_CP, launch.program.patch_size);
+        // Shaders share a table, and so its lines in the cache.
+        let mut known = HashMap::new();
         for &(data, register) in launch.program.shaders.iter().flat_map(|it| &it.user_data) {
-            let value = self.user_data(data, launch)?;
+            let value = match known.entry(data) {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => *entry.insert(self.user_data(data, launch)?),
+            };
             let words = [value as u32, (value >> 32) as u32];
             self.device.write_registers(register, &words[..data.sgprs() as usize]);
         }

@@ -4,15 +4,13 @@
 
 use std::ops::Range;
 
-use wavec::{HardwareStage, TASK_DRAW_BYTES, TASK_RING_ENTRIES};
+use wavec::{HardwareStage, TASK_DRAW_BYTES};
 
 use crate::launch::{Launch, Start};
 use crate::{Command, Driver, Error, ErrorKind, Result, Ring};
 
 /// Vulkan's least limit on the workgroups of one launch.
 const MAX_WORKGROUPS: u64 = 1 << 22;
-/// The ring's second pass, in which "ready" is 1, is the first that is used.
-const FIRST_ENTRY: u32 = TASK_RING_ENTRIES;
 
 fn workgroups(grid: [u32; 3], stage: &str) -> Result<u32> {
     let count = grid.into_iter().fold(1u64, |count, side| count.saturating_mul(side.into()));
@@ -31,17 +29,20 @@ impl Driver {
         grid: [u32; 3],
         start: Start,
     ) -> Result<()> {
-        let launch = Launch { task_ring_entry: FIRST_ENTRY, ..launch };
+        let entries = launch.program.task_ring_entries;
+        // The ring's second pass, in which "ready" is 1, is the first that is used.
+        let launch = Launch { task_ring_entry: entries, ..launch };
         let has_tasks = launch.program.has(HardwareStage::Compute);
         let tasks = if has_tasks { workgroups(grid, "task")? } else { 1 };
-        for first in (0..tasks).step_by(TASK_RING_ENTRIES as usize) {
-            let batch = first..tasks.min(first + TASK_RING_ENTRIES);
+        self.rings.task_entries = tasks.min(entries);
+        for first in (0..tasks).step_by(entries as usize) {
+            let batch = first..tasks.min(first + entries);
             let grids =
                 if has_tasks { self.run_tasks(launch, grid, batch.clone())? } else { vec![grid] };
             for (task, grid) in batch.zip(grids) {
                 if workgroups(grid, "mesh")? != 0 {
                     let command = &Command { workgroups: Some(grid), ..launch.command.clone() };
-                    self.bind(Launch { command, task_ring_entry: FIRST_ENTRY + task, ..launch })?;
+                    self.bind(Launch { command, task_ring_entry: entries + task, ..launch })?;
                     start(&mut self.device, Some(grid))?;
                 }
             }
@@ -56,9 +57,10 @@ impl Driver {
         grid: [u32; 3],
         batch: Range<u32>,
     ) -> Result<Vec<[u32; 3]>> {
-        let pass = (FIRST_ENTRY + batch.start) / TASK_RING_ENTRIES;
+        let entries = launch.program.task_ring_entries;
+        let pass = (launch.task_ring_entry + batch.start) / entries;
         let (draws, bytes) =
-            (self.ring_address(Ring::TaskDraws), TASK_RING_ENTRIES * TASK_DRAW_BYTES);
+            (self.ring_address(Ring::TaskDraws), self.rings.task_entries * TASK_DRAW_BYTES);
         self.device.memory.give_to_front_end(draws, bytes as usize)?;
         self.bind(launch)?;
         let initiator = launch.program.shaders[0].dispatch_initiator;

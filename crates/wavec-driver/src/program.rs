@@ -13,6 +13,8 @@ pub struct Program {
     pub register_writes: Vec<(u32, u32)>,
     /// The control points of an input patch.
     pub patch_size: u32,
+    /// The size of the task rings that the code was compiled for.
+    pub task_ring_entries: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +50,7 @@ impl Pipeline {
             shaders: shaders.iter().map(ProgramShader::from).collect(),
             register_writes,
             patch_size: self.compiled.state.patch_control_points.unwrap_or(0),
+            task_ring_entries: wavec::TASK_RING_ENTRIES,
         }
     }
 }

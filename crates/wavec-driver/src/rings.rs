@@ -2,7 +2,7 @@
 
 use wavec::{
     HardwareStage, MESH_SCRATCH_BYTES, MESH_SCRATCH_ENTRIES, TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES,
-    TASK_RING_ENTRIES, UserData,
+    UserData,
 };
 use wavec_isa::descriptor::BufferDescriptor;
 use wavec_sim::raster::StageRings;
@@ -48,6 +48,8 @@ impl Ring {
 pub(crate) struct Rings {
     scratch: [u32; 2],
     stages: Option<StageRings>,
+    /// The entries of the task rings that the draw reaches.
+    pub task_entries: u32,
     others: Vec<(Ring, [u32; 4])>,
     /// On GFX12, the counters of transform feedback.
     pub capture_counters: Option<u64>,
@@ -90,8 +92,8 @@ impl Driver {
             Ring::SwizzledGeometryOutput => return self.stage_rings().geometry_output[0],
             Ring::GeometryOutput => return self.stage_rings().geometry_output[1],
             Ring::Attributes => self.device.allocate_attribute_ring(),
-            Ring::TaskDraws => self.plain_ring(TASK_RING_ENTRIES * TASK_DRAW_BYTES),
-            Ring::TaskPayloads => self.plain_ring(TASK_RING_ENTRIES * TASK_PAYLOAD_BYTES),
+            Ring::TaskDraws => self.plain_ring(self.rings.task_entries * TASK_DRAW_BYTES),
+            Ring::TaskPayloads => self.plain_ring(self.rings.task_entries * TASK_PAYLOAD_BYTES),
             Ring::MeshScratch => self.plain_ring(MESH_SCRATCH_ENTRIES * MESH_SCRATCH_BYTES),
         };
         self.rings.others.push((ring, descriptor));

@@ -19,6 +19,8 @@ use super::model::{CAPTURE_COUNTERS, FRAGMENT_STATE, GRID_POINTER, RING_TABLE, Z
 const MERGED_SYSTEM_SGPRS: u32 = 8;
 /// RADV's allocator leaves this much after the code, for the prefetcher.
 const CODE_PADDING: usize = 384;
+/// What RADV compiles for on its null device.
+const PEER_TASK_RING_ENTRIES: u32 = 1024;
 
 /// Where the descriptors of a binding lie in their set.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -332,6 +334,8 @@ impl Side {
             register_writes.extend([(low, (address >> 8) as u32), (high, (address >> 40) as u32)]);
         }
         let shaders = self.shaders.iter().map(|shader| shader.launch.clone()).collect();
-        Program { shaders, register_writes, patch_size }
+        let task_ring_entries =
+            if self.is_peer { PEER_TASK_RING_ENTRIES } else { wavec::TASK_RING_ENTRIES };
+        Program { shaders, register_writes, patch_size, task_ring_entries }
     }
 }
