@@ -23,7 +23,7 @@ static inline void expect(int line, WavecError *error, uint32_t kind, const char
 }
 
 typedef struct {
-    uint32_t words[1024];
+    uint32_t words[16384];
     size_t bytes;
 } Module;
 
