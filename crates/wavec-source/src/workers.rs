@@ -24,6 +24,9 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const TIME_LIMIT: Duration = Duration::from_secs(4);
 const MEMORY_LIMIT_MIB: u64 = 1024;
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+/// glslang fills 75 MB with its built-in symbols before it reads a first text. With these, glibc
+/// takes that from the kernel in huge pages, and not one small page at a time.
+const MALLOC_SETTINGS: &str = "glibc.malloc.arena_max=1:glibc.malloc.hugetlb=1";
 
 /// Processes that translate text, so that a text which hangs, aborts or exhausts glslang or naga
 /// costs one error. They start when needed, one for each thread that asks at once, and are reused.
@@ -142,7 +145,10 @@ struct Worker {
 impl Worker {
     fn start(program: &Path) -> io::Result<Self> {
         let mut command = Command::new(program);
-        command.env(MARK, VERSION).env("RUST_BACKTRACE", "0");
+        command
+            .env(MARK, VERSION)
+            .env("RUST_BACKTRACE", "0")
+            .env("GLIBC_TUNABLES", MALLOC_SETTINGS);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn()?;
         let answers = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
