@@ -1,9 +1,11 @@
 //! `wavec report`: one self-contained page. This gathers its data; `report/page.js` shows it.
 
-use std::fs;
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 use wavec::{Gpu, Options, Pipeline, PipelineState, Shader, Statistics};
 use wavec_analysis::{Analysis, Block, Branching, ExecutionUnit, Occupancy, Peak};
@@ -34,11 +36,17 @@ pub struct Args {
     pipeline: PipelineArgs,
 }
 
-#[derive(Default, Serialize)]
+/// Its entries are JSON already, since a large report has no memory for them in another form.
+#[derive(Default)]
 struct Page {
-    compiler: &'static str,
-    shaders: Vec<Entry>,
+    shaders: Vec<String>,
     failures: Vec<Failure>,
+}
+
+/// What is kept of an [`Entry`].
+struct Finished {
+    json: String,
+    summary: String,
 }
 
 #[derive(Serialize)]
@@ -63,8 +71,6 @@ struct Entry {
     used: [u32; 2],
     peaks: [Peak; 2],
     gpus: Vec<Comparison>,
-    #[serde(skip)]
-    summary: Vec<String>,
 }
 
 /// Offset, label, text, (file, line), unit, cycles, live VGPRs and SGPRs, branching.
@@ -121,14 +127,16 @@ pub fn run(mut args: Args) -> Result<bool> {
         Ok(pipeline_entries(job, shaders, compiler, &state, &targets))
     };
 
-    let mut page =
-        Page { compiler: concat!("wavec ", env!("CARGO_PKG_VERSION")), ..Page::default() };
+    let (mut page, mut summaries) = (Page::default(), String::new());
     let (mut errors, mut times) = (Errors::default(), PassTimes::default());
     batch::for_each(&jobs, args.pipeline.target.jobs, work, |job, results| {
         for result in results.unwrap_or_else(|error| vec![Err(error)]) {
             match result {
                 Ok((entries, passes)) => {
-                    page.shaders.extend(entries);
+                    for Finished { json, summary } in entries {
+                        page.shaders.push(json);
+                        summaries.extend((jobs.len() == 1).then_some(summary));
+                    }
                     times.add(&passes);
                 }
                 Err(error) => {
@@ -144,20 +152,13 @@ pub fn run(mut args: Args) -> Result<bool> {
     if page.shaders.is_empty() {
         return Ok(false);
     }
-    let html = html(&page)?;
     if args.output.as_os_str() == "-" {
-        output::print(&html)?;
+        page.write(io::stdout().lock()).context("cannot write the output")?;
     } else {
-        files::write_file(&args.output, |path| fs::write(path, html))?;
-        page.shaders.iter().filter(|_| jobs.len() == 1).try_for_each(print_summary)?;
+        files::write_file(&args.output, |path| page.write(File::create(path)?))?;
+        output::print(&summaries)?;
     }
     Ok(errors.is_empty())
-}
-
-fn print_summary(entry: &Entry) -> Result<()> {
-    let lines: String = entry.summary.iter().map(|line| format!("  {line}\n")).collect();
-    let (pipeline, name, gpu) = (one_line(&entry.pipeline), &entry.name, entry.gpu.name);
-    output::print(&format!("{pipeline}: {name} for {gpu}\n{lines}"))
 }
 
 /// For each target.
@@ -167,7 +168,7 @@ fn pipeline_entries(
     compiler: &mut wavec::Compiler,
     state: &PipelineState,
     targets: &[Options],
-) -> Vec<Result<(Vec<Entry>, Vec<wavec::Pass>)>> {
+) -> Vec<Result<(Vec<Finished>, Vec<wavec::Pass>)>> {
     let mut all = targets.to_vec();
     if let [only] = targets {
         all.extend(LANDMARKS.into_iter().filter(|&gpu| gpu != only.gpu).map(|gpu| {
@@ -182,7 +183,7 @@ fn pipeline_entries(
     let entries = |(gpu, result): &(Gpu, Result<Pipeline>)| {
         let pipeline = result.as_ref().map_err(|error| anyhow::anyhow!("{gpu}: {error:#}"))?;
         let entry = |shader| entry(job, shaders, pipeline, shader, comparisons(shader, &results));
-        Ok((pipeline.shaders.iter().map(entry).collect(), pipeline.passes.clone()))
+        Ok((pipeline.shaders.iter().map(entry).collect::<Result<_>>()?, pipeline.passes.clone()))
     };
     results[..targets.len()].iter().map(entries).collect()
 }
@@ -212,7 +213,7 @@ fn entry(
     pipeline: &Pipeline,
     shader: &Shader,
     gpus: Vec<Comparison>,
-) -> Entry {
+) -> Result<Finished> {
     let analysis = Analysis::new(pipeline.gpu, shader);
     let occupancy = Occupancy::new(pipeline, shader, &analysis);
     let (files, registers) = (Sources::new(shader, shaders), [&analysis.vgprs, &analysis.sgprs]);
@@ -222,12 +223,15 @@ fn entry(
         let (text, branching) = (line.text.clone(), analysis.branching[at]);
         Row(line.offset, line.label, text, source, line.unit, line.cycles, live, branching)
     });
-    Entry {
+    let heading =
+        format!("{}: {} for {}\n", one_line(&job.name), shader.name(), pipeline.gpu.name());
+    let lines = annotate::summary(&analysis, &occupancy, &files);
+    let summary = heading + &String::from_iter(lines.iter().map(|line| format!("  {line}\n")));
+    let json = script_data(&Entry {
         pipeline: job.name.clone(),
         name: shader.name(),
         gpu: pipeline.gpu.into(),
         statistics: shader.statistics,
-        summary: annotate::summary(&analysis, &occupancy, &files),
         advice: occupancy.advice(),
         occupancy,
         files,
@@ -236,21 +240,40 @@ fn entry(
         used: registers.map(|file| file.used),
         peaks: registers.map(|file| analysis.peak(file)),
         gpus,
-    }
+    })?;
+    Ok(Finished { json, summary })
 }
 
-fn html(page: &Page) -> Result<String> {
-    // Without `<`, nothing in the data can end its element. The script uses it only as text.
-    let data = serde_json::to_string(page)?.replace('<', "\\u003c");
-    Ok(format!(
-        include_str!("report/page.html"),
-        style = include_str!("report/page.css"),
-        data = data,
-        script = concat!(
-            include_str!("report/elements.js"),
-            include_str!("report/charts.js"),
-            include_str!("report/shader.js"),
-            include_str!("report/page.js")
-        ),
-    ))
+/// Without `<`, nothing in the data can end its element. The script uses it only as text.
+fn script_data(value: &impl Serialize) -> serde_json::Result<String> {
+    let mut json = serde_json::to_string(value)?.replace('<', "\\u003c");
+    json.shrink_to_fit();
+    Ok(json)
+}
+
+impl Page {
+    fn write(&self, out: impl Write) -> io::Result<()> {
+        let (mut out, failures) = (BufWriter::new(out), script_data(&self.failures)?);
+        let data = fmt::from_fn(|f| {
+            let compiler = concat!("wavec ", env!("CARGO_PKG_VERSION"));
+            write!(f, r#"{{"compiler":"{compiler}","failures":{failures},"shaders":["#)?;
+            for (index, shader) in self.shaders.iter().enumerate() {
+                write!(f, "{}{shader}", if index == 0 { "" } else { "," })?;
+            }
+            f.write_str("]}")
+        });
+        write!(
+            out,
+            include_str!("report/page.html"),
+            style = include_str!("report/page.css"),
+            data = data,
+            script = concat!(
+                include_str!("report/elements.js"),
+                include_str!("report/charts.js"),
+                include_str!("report/shader.js"),
+                include_str!("report/page.js")
+            ),
+        )?;
+        out.flush()
+    }
 }
