@@ -214,7 +214,9 @@ impl Bench<'_> {
         (0..3).try_fold(f64::MAX, |least, _| {
             let start = Instant::now();
             output_of(
-                self.stats(jobs).args(["--gpu", &self.gpu.to_string()]).arg(&self.args.corpus),
+                self.stats(jobs)
+                    .args(["--repeat", "3", "--gpu", &self.gpu.to_string()])
+                    .arg(&self.args.corpus),
             )?;
             Ok(least.min(start.elapsed().as_secs_f64()))
         })

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use cpu_time::ThreadTime;
 use serde::Serialize;
-use wavec::{Backend, Pipeline, PipelineForm, Shader, Stage, Statistics};
+use wavec::{Backend, Options, Pipeline, PipelineForm, Shader, Stage, Statistics};
 
 use crate::batch;
 use crate::budget::Budget;
@@ -26,9 +26,9 @@ pub struct Args {
     /// Print CSV, with a row for each shader
     #[arg(long, conflicts_with = "json")]
     csv: bool,
-    /// Timed compilations for each pipeline; the least time counts
-    #[arg(long, default_value = "3", value_name = "N")]
-    repeat: NonZeroU32,
+    /// Compile each pipeline N more times, and give the least of those times
+    #[arg(long, value_name = "N")]
+    repeat: Option<NonZeroU32>,
     #[command(flatten)]
     pipeline: PipelineArgs,
     #[command(flatten)]
@@ -91,18 +91,18 @@ pub fn run(args: Args) -> Result<bool> {
         output::outlive_reader();
     }
     let measure = |worker: &mut Worker, case: &Case<Job>| {
-        // As with the peer, an untimed compilation gives the statistics and warms the caches.
-        let (pipeline, shaders, compiler) =
-            worker.compile(case.input, &args.pipeline.shaders, &state, case.options)?;
-        let mut timed = case.options.clone();
-        (timed.verify, timed.time_passes) = (false, false);
-        let (inputs, mut least) = (shaders.inputs(), Duration::MAX);
-        for _ in 0..args.repeat.get() {
-            let (clock, start) = (Instant::now(), ThreadTime::try_now()?);
-            let _pipeline = compiler.compile(&inputs, &state, &timed)?;
-            // The thread's own time would leave out that of `llc`.
-            let is_native = timed.backend == Backend::Native;
-            least = least.min(if is_native { start.try_elapsed()? } else { clock.elapsed() });
+        let (options, shader_args) = (case.options, &args.pipeline.shaders);
+        worker.load(case.input, shader_args, options.abi)?;
+        let ((pipeline, shaders, compiler), first) =
+            timed(options, || worker.compile(case.input, shader_args, &state, options))?;
+        // Checks and the timing of passes must not count, so they cost another compilation.
+        let is_slowed = options.verify || options.time_passes;
+        let repeats = args.repeat.map_or(is_slowed.into(), NonZeroU32::get);
+        let (inputs, mut plain) = (shaders.inputs(), options.clone());
+        (plain.verify, plain.time_passes) = (false, false);
+        let mut least = if repeats == 0 { first } else { Duration::MAX };
+        for _ in 0..repeats {
+            least = least.min(timed(&plain, || Ok(compiler.compile(&inputs, &state, &plain)?))?.1);
         }
         Ok((pipeline, (least.as_nanos() as f64 / 100.0).round() / 10.0))
     };
@@ -153,6 +153,14 @@ pub fn run(args: Args) -> Result<bool> {
     )?;
     times.print();
     Ok(errors.is_empty())
+}
+
+fn timed<T>(options: &Options, compile: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
+    let (clock, start) = (Instant::now(), ThreadTime::try_now()?);
+    let compiled = compile()?;
+    // The thread's own time would leave out that of `llc`.
+    let is_native = options.backend == Backend::Native;
+    Ok((compiled, if is_native { start.try_elapsed()? } else { clock.elapsed() }))
 }
 
 fn outcome(result: &Result<(Pipeline, f64)>) -> Outcome<'_> {

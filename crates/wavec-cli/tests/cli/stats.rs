@@ -34,6 +34,17 @@ fn lines_are_named_and_ordered_as_the_peer_has_them() {
 }
 
 #[test]
+fn costs_are_the_same_however_often_a_pipeline_is_compiled() {
+    let folder = corpus();
+    let [once, others @ ..] = ["-j1", "--repeat 2", "--verify"].map(|option| {
+        let mut line = folder.ok(&format!("stats --json corpus/z {option}")).json().remove(0);
+        assert!(line["compile_us"].take().is_f64(), "{option}");
+        line
+    });
+    assert_eq!(others, [once.clone(), once]);
+}
+
+#[test]
 fn a_line_has_the_peers_fields() {
     let line = corpus().ok("stats --json --repeat 2 corpus/z").json().remove(0);
     assert_eq!(line["gpu"], "gfx1030");
