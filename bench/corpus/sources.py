@@ -121,7 +121,7 @@ def anonymous(binary: Path) -> Iterator[Candidate]:
         yield ready(f"{modules[-1].stage}-{spirv.digest(modules)[:8]}", modules)
 
 
-# WGSL, through naga. It comes first because building naga is the longest step.
+# WGSL, through naga and Tint. It comes first because building naga is the longest step.
 
 
 def expand_vello(path: Path, defined: list[str]) -> str:
@@ -142,19 +142,29 @@ def expand_vello(path: Path, defined: list[str]) -> str:
     return "\n".join(lines)
 
 
-@source(limit=30)
-def vello(shop: Workshop) -> Iterator[Candidate]:
+def vello_shaders(shop: Workshop) -> Iterator[tuple[str, str]]:
     folder = shop.crate("vello_shaders", "0.12.1") / "shader"
-    shop.naga()
     variants: dict[str, list[list[str]]] = {
         "fine": [[], ["msaa", "msaa8"], ["msaa", "msaa16"]],
         "pathtag_scan": [[], ["small"]],
     }
     for path in folder.glob("*.wgsl"):
         for defined in variants.get(path.stem, [[]]):
-            yield later(
-                "-".join([path.stem, *defined[-1:]]), shop.wgsl, expand_vello(path, defined)
-            )
+            yield "-".join([path.stem, *defined[-1:]]), expand_vello(path, defined)
+
+
+@source(limit=30)
+def vello(shop: Workshop) -> Iterator[Candidate]:
+    shop.naga()
+    for name, text in vello_shaders(shop):
+        yield later(name, shop.through_naga, text)
+
+
+@source(limit=30)
+def tint(shop: Workshop) -> Iterator[Candidate]:
+    shop.dawn()
+    for name, text in vello_shaders(shop):
+        yield later(name, shop.through_tint, text)
 
 
 # GLSL, through glslang.

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import spirv
 
-GLSLANG, SPIRV_TOOLS, NAGA = "16.6.0", "2026.4", "30.0.1"
+GLSLANG, SPIRV_TOOLS, NAGA, DAWN = "16.6.0", "2026.4", "30.0.1", "0.4.0"
 DEBIAN_RELEASE = "bookworm"
 WHEEL_PYTHON = "3.13"
 WHEEL_PLATFORMS = [f"manylinux_2_{glibc}_x86_64" for glibc in (27, 28, 34)]
@@ -204,6 +204,10 @@ class Workshop:
         )
         return prefix / "bin" / "naga"
 
+    @once
+    def dawn(self) -> Path:
+        return self.npm("webgpu", DAWN)
+
     def valid(self, module: spirv.Module) -> bool:
         return spirv.valid(module.data, self._khronos_tools() + "spirv-val")
 
@@ -230,8 +234,25 @@ class Workshop:
         spirv.link_by_name(modules)
         return modules
 
-    def wgsl(self, text: str) -> list[spirv.Module]:
+    def through_naga(self, text: str) -> list[spirv.Module]:
         folder = self.folder()
         (folder / "shader.wgsl").write_text(text)
         run(self.naga(), "shader.wgsl", "shader.spv", cwd=folder)
         return [spirv.Module((folder / "shader.spv").read_bytes())]
+
+    def through_tint(self, text: str) -> list[spirv.Module]:
+        """Tint is packaged only inside Dawn, so this takes what Dawn hands to lavapipe."""
+        folder = self.folder()
+        (folder / "shader.wgsl").write_text(text)
+        run(
+            "env",
+            f"VK_DRIVER_FILES={only(Path('/usr/share/vulkan/icd.d').glob('lvp_icd*.json'))}",
+            "MESA_SHADER_CACHE_DISABLE=true",
+            "MESA_SPIRV_DUMP_PATH=.",
+            "node",
+            Path(__file__).with_name("tint.mjs"),
+            self.dawn(),
+            "shader.wgsl",
+            cwd=folder,
+        )
+        return [spirv.Module(only(folder.glob("*.spirv")).read_bytes())]
