@@ -5,20 +5,19 @@
 //! its own place.
 
 use super::graph::{Graph, Pipe};
-use super::loads::Placed;
+use super::loads::{Block, Placed};
 use super::timing::Timing;
-use crate::mir::Traits;
+use crate::mir::{File, Traits};
 use std::hint::select_unpredictable;
 
 /// How many instructions ahead one may be taken from, if none of the nearest 64 is ready.
 const WINDOW: usize = 128;
 /// The most instructions that are compared with the oldest for one cycle.
 const CHOICES: u32 = 4;
-/// The instructions that share one figure of register pressure.
-const CHUNK: usize = 8;
 /// The urgency of a load, and of a copy that vanishes.
 const AT_ONCE: u32 = u32::MAX;
 const NEVER: u32 = u32::MAX;
+const VECTOR: usize = File::Vector as usize;
 
 /// An instruction, by its place in the order that came in.
 #[derive(Clone, Copy)]
@@ -28,8 +27,10 @@ struct Slot {
     urgency: u32,
     /// It cannot issue while the oldest instruction left is before this place.
     held_until: u32,
-    /// The registers that it takes beyond those that it frees.
-    growth: [u8; 2],
+    /// By file: the registers that it takes, less those that it alone reads.
+    growth: [i8; 2],
+    /// The VGPRs that it frees besides, if it goes after their other readers.
+    shared_vgprs: i8,
     pipe: Pipe,
     writes_scc: bool,
     is_scc_live: bool,
@@ -84,8 +85,8 @@ pub(super) struct List {
     places: Vec<u32>,
     /// A bit for each slot after the oldest that misses nothing and has not been issued.
     ready: Vec<u64>,
-    /// By chunk: the registers that the budget leaves.
-    room: Vec<[i16; 2]>,
+    /// By file: the registers that the budget leaves before each slot, with the moves so far.
+    room: [Vec<i16>; 2],
     arithmetic: InFlight,
     loads: InFlight,
     /// They return in any order, so a wait for one is a wait for all.
@@ -104,37 +105,29 @@ struct Window<'a> {
     slots: &'a mut [Slot],
     places: &'a [u32],
     ready: &'a mut [u64],
-    room: &'a [[i16; 2]],
-    least_room: [i16; 2],
+    room: [&'a mut [i16]; 2],
     /// The oldest of them.
     front: usize,
-    /// The registers that the issued slots after it have taken early.
-    borrowed: [i16; 2],
-}
-
-#[inline(always)]
-fn least(rooms: impl Iterator<Item = [i16; 2]>) -> [i16; 2] {
-    rooms.fold([i16::MAX; 2], |least, room| [least[0].min(room[0]), least[1].min(room[1])])
 }
 
 impl List {
     /// Appends the instructions' numbers to `order`, where the block starts.
     pub fn run(
         &mut self,
-        graph: &Graph,
+        block: &Block,
         grouped: &[Placed],
         timing: &Timing,
         order: &mut Vec<u32>,
     ) -> Estimate {
+        let graph = block.graph;
         self.find_heights(graph, timing);
-        self.prepare(graph, grouped, timing);
+        self.prepare(block, grouped, timing);
         let List { slots, places, ready, room, arithmetic, loads, scalar_loads, .. } = self;
         arithmetic.clear();
         loads.clear();
         scalar_loads.clear();
-        let least_room = least(room.iter().copied());
-        let mut window =
-            Window { graph, slots, places, ready, room, least_room, front: 0, borrowed: [0; 2] };
+        let room = room.each_mut().map(|room| &mut room[..]);
+        let mut window = Window { graph, slots, places, ready, room, front: 0 };
         let (base, mut now, mut stalls) = (order.len() as u32, 0, 0);
         let (mut scalar_loads_due, mut memory_due) = (NEVER, NEVER);
         while window.front < window.slots.len() {
@@ -151,14 +144,13 @@ impl List {
                 }
                 memory_due = scalar_loads_due.min(loads.next_due());
             }
-            let Some(place) = window.choose() else {
+            let Some(place) = window.take_next() else {
                 let next = memory_due.min(arithmetic.next_due());
                 (stalls, now) = (stalls + next - now, next);
                 continue;
             };
             let Slot { node, pipe, .. } = window.slots[place];
             order.push(base + node);
-            window.take(place);
             let due = now + timing.latency(pipe);
             now += timing.busy(pipe);
             match pipe {
@@ -188,10 +180,13 @@ impl List {
         }
     }
 
-    fn prepare(&mut self, graph: &Graph, order: &[Placed], timing: &Timing) {
-        self.room.clear();
-        self.room
-            .extend(order.chunks(CHUNK).map(|chunk| least(chunk.iter().map(|placed| placed.room))));
+    fn prepare(&mut self, block: &Block, order: &[Placed], timing: &Timing) {
+        let (graph, pressure) = (block.graph, block.pressure);
+        for (file, room) in self.room.iter_mut().enumerate() {
+            room.clear();
+            room.push(order[0].room[file]);
+            room.extend(order.iter().map(|placed| placed.room[file]));
+        }
         self.places.resize(order.len(), 0);
         self.ready.clear();
         self.ready.resize((order.len() + WINDOW) / 64 + 2, 0);
@@ -222,12 +217,15 @@ impl List {
             }
             let goes_at_once = inst.is_load | inst.is_anchored | (inst.pipe == Pipe::Free);
             let height = heights[node as usize] + timing.latency(inst.pipe);
-            let growth = |file: usize| inst.results[file].saturating_sub(inst.freed[file]);
+            let growth = |file: usize| inst.results[file].wrapping_sub(inst.freed[file]) as i8;
+            let rise =
+                pressure[node as usize][VECTOR] - pressure[node.saturating_sub(1) as usize][VECTOR];
             Slot {
                 node,
                 urgency: if goes_at_once { AT_ONCE } else { height },
                 held_until,
                 growth: [growth(0), growth(1)],
+                shared_vgprs: (i32::from(growth(VECTOR)) - rise).clamp(0, node.min(3) as i32) as i8,
                 pipe: inst.pipe,
                 writes_scc: inst.writes_scc,
                 is_scc_live: inst.traits.contains(Traits::SCC_LIVE),
@@ -258,39 +256,82 @@ impl Window<'_> {
     }
 
     #[inline(always)]
-    fn may_overtake(&self, place: usize) -> bool {
+    fn is_held(&self, place: usize) -> bool {
         let slot = &self.slots[place];
-        if slot.held_until as usize > self.front
+        slot.held_until as usize > self.front
             || slot.writes_scc && self.slots[self.front].is_scc_live
-        {
+    }
+
+    /// Whether the VGPRs that a node is the last to read have no other reader left.
+    fn is_last_reader(&self, node: usize) -> bool {
+        self.graph.inputs(node).all(|input| {
+            let mut readers = self.graph.readers(input);
+            self.graph.nodes[input].results[VECTOR] == 0
+                || readers.next() != Some(node)
+                || readers.all(|reader| {
+                    let place = self.places[reader] as usize;
+                    reader == node || place < self.front || self.slots[place].is_issued
+                })
+        })
+    }
+
+    /// Issues a slot before the oldest, if it may go and its registers are there.
+    #[inline(always)]
+    fn overtake(&mut self, place: usize) -> bool {
+        if self.is_held(place) {
             return false;
         }
-        let [scalars, vectors] = [0, 1].map(|file| {
-            let growth = i16::from(slot.growth[file]);
-            select_unpredictable(growth == 0, i16::MIN, self.borrowed[file] + growth)
-        });
-        let fits = |room: &[i16; 2]| (scalars <= room[0]) & (vectors <= room[1]);
-        fits(&self.least_room) || self.room[self.front / CHUNK..place / CHUNK + 1].iter().all(fits)
+        let Slot { node, mut growth, shared_vgprs, .. } = self.slots[place];
+        if shared_vgprs != 0 && self.is_last_reader(node as usize) {
+            growth[VECTOR] -= shared_vgprs;
+        }
+        if growth != [0; 2] {
+            let (passed, growth) = (self.front..place + 1, growth.map(i16::from));
+            let lacks = |file: usize| {
+                let room = || {
+                    self.room[file][passed.clone()]
+                        .iter()
+                        .fold(i16::MAX, |least, &room| least.min(room))
+                };
+                growth[file] > 0 && growth[file] > room()
+            };
+            if lacks(0) || lacks(1) {
+                return false;
+            }
+            for (room, growth) in self.room.iter_mut().zip(growth).filter(|file| file.1 != 0) {
+                room[passed.clone()].iter_mut().for_each(|room| *room -= growth);
+            }
+        }
+        self.ready[place / 64] &= !(1 << (place % 64));
+        self.slots[place].is_issued = true;
+        true
     }
 
-    /// The most urgent of the first ready slots, if any can issue now.
+    /// Issues the most urgent of the first ready slots, if any can go now.
     #[inline(always)]
-    fn choose(&self) -> Option<usize> {
-        let (oldest, first) = (&self.slots[self.front], self.front + 1);
+    fn take_next(&mut self) -> Option<usize> {
+        let (oldest, front) = (&self.slots[self.front], self.front);
         let is_ready = oldest.missing == u8::from(oldest.is_anchored);
         let urgency = select_unpredictable(is_ready, oldest.urgency, 0);
-        if urgency == AT_ONCE {
-            return Some(self.front);
+        if urgency != AT_ONCE
+            && let Some(place) = self.take_most_urgent(front + 1, urgency)
+        {
+            return Some(place);
         }
-        self.most_urgent(first, urgency)
-            .or(is_ready.then_some(self.front))
-            .or_else(|| self.most_urgent(first + 64, 0))
+        if !is_ready {
+            return self.take_most_urgent(front + 1 + 64, 0);
+        }
+        self.front += 1;
+        while self.slots.get(self.front).is_some_and(|slot| slot.is_issued) {
+            self.front += 1;
+        }
+        Some(front)
     }
 
-    /// Among the first ready slots from `first` on, the most urgent above `least` that may overtake.
+    /// Among the first ready slots from `first` on, the most urgent above `least` that can overtake.
     #[inline(always)]
-    fn most_urgent(&self, first: usize, least: u32) -> Option<usize> {
-        let (mut ready, later) = (self.ready_from(first), self.slots.get(first..)?);
+    fn take_most_urgent(&mut self, first: usize, least: u32) -> Option<usize> {
+        let mut ready = self.ready_from(first);
         for choices in (1..=CHOICES).rev() {
             let (mut rest, mut best) = (ready, u64::from(least) << 8 | 0xff);
             for _ in 0..choices {
@@ -298,36 +339,17 @@ impl Window<'_> {
                     break;
                 }
                 let distance = rest.trailing_zeros();
+                let urgency = self.slots[first + distance as usize].urgency;
                 // Of equals, the first wins.
-                best = best.max(
-                    u64::from(later[distance as usize].urgency) << 8 | u64::from(63 - distance),
-                );
+                best = best.max(u64::from(urgency) << 8 | u64::from(63 - distance));
                 rest &= rest - 1;
             }
             let distance = 63u8.checked_sub(best as u8)?;
-            if self.may_overtake(first + usize::from(distance)) {
+            if self.overtake(first + usize::from(distance)) {
                 return Some(first + usize::from(distance));
             }
             ready ^= 1 << distance;
         }
         None
-    }
-
-    #[inline(always)]
-    fn take(&mut self, place: usize) {
-        let mut lend = |growth: [u8; 2], sign: i16| {
-            self.borrowed[0] += sign * i16::from(growth[0]);
-            self.borrowed[1] += sign * i16::from(growth[1]);
-        };
-        if place != self.front {
-            self.ready[place / 64] &= !(1 << (place % 64));
-            self.slots[place].is_issued = true;
-            return lend(self.slots[place].growth, 1);
-        }
-        self.front += 1;
-        while let Some(passed) = self.slots.get(self.front).filter(|slot| slot.is_issued) {
-            lend(passed.growth, -1);
-            self.front += 1;
-        }
     }
 }

@@ -60,7 +60,7 @@ impl Scheduler {
             let (pressure, live_out) = (&liveness.pressure[range], liveness.live_out.get(block));
             let block = loads::Block { graph: &self.graph, insts, pressure, live_out };
             let is_cramped = loads::group(&block, budget, &mut self.loads, &mut self.grouped);
-            let estimate = self.list.run(&self.graph, &self.grouped, &self.timing, &mut plan.order);
+            let estimate = self.list.run(&block, &self.grouped, &self.timing, &mut plan.order);
             plan.cycles += weight * u64::from(estimate.cycles);
             plan.cramped_stalls += weight * u64::from(is_cramped) * u64::from(estimate.stalls);
         }

@@ -21,9 +21,9 @@ impl Timing {
         cycles[Pipe::Scalar as usize] = (1, 2);
         cycles[Pipe::Vector as usize] = (passes, passes + 4);
         cycles[Pipe::Transcendental as usize] = (4 * passes, 4 * passes + 4);
-        cycles[Pipe::ScalarMemory as usize] = (1, 44);
+        cycles[Pipe::ScalarMemory as usize] = (1, 100);
         cycles[Pipe::Shared as usize] = (1, 44);
-        cycles[Pipe::VectorMemory as usize] = (1, 320);
+        cycles[Pipe::VectorMemory as usize] = (1, 380);
         Timing { cycles, arithmetic_stalls: target.generation() >= Generation::Gfx10 }
     }
 

@@ -204,14 +204,19 @@ impl Selector<'_> {
             return;
         }
         let literal = inst.srcs[index];
-        let (ty, place) = (inst.op.info().srcs[index], self.out.insts.len());
+        let held = self.hold_literal(literal, inst.op.info().srcs[index]);
+        inst.srcs = inst.srcs.map(|source| if source == literal { held.into() } else { source });
+    }
+
+    fn hold_literal(&mut self, literal: Arg, ty: OperandType) -> Temp {
+        let place = self.out.insts.len();
         let is_dword = ty.dwords(self.request.target.wave_size) == 1;
         let recent = self.reusable.held_literals.find(literal, place).filter(|_| is_dword);
         let held = recent.unwrap_or_else(|| self.copy_to_file(literal, ty, File::Scalar));
         if is_dword {
             self.reusable.held_literals.note(literal, held, place);
         }
-        inst.srcs = inst.srcs.map(|source| if source == literal { held.into() } else { source });
+        held
     }
 
     fn relieve_constant_bus(&mut self, inst: &mut Draft) {
@@ -231,10 +236,18 @@ impl Selector<'_> {
         let mut order = [2, 1, 0];
         order.sort_by_key(|&index| (types[index] != OperandType::Mask, copied[index]));
         for index in order {
-            if !bus.admit(inst.srcs[index]) {
-                inst.srcs[index] =
-                    self.copy_to_file(inst.srcs[index], types[index], File::Vector).into();
+            let (source, ty) = (inst.srcs[index], types[index]);
+            if bus.admit(source) {
+                continue;
             }
+            // With room on the bus, it is a second literal, which the SALU can move.
+            inst.srcs[index] = if bus.count < bus.limit && !copied[index] {
+                let held = self.hold_literal(source, ty).into();
+                bus.admit(held);
+                held
+            } else {
+                self.copy_to_file(source, ty, File::Vector).into()
+            };
         }
     }
 
