@@ -6,7 +6,7 @@ use crate::budget::{self, Occupancy};
 use crate::liveness::{Liveness, Ranges};
 use crate::mir::{File, Program};
 use crate::schedule::{Plan, Scheduler, Timing};
-use crate::spill::{Original, Spiller};
+use crate::spill::{self, Original, Spiller};
 use crate::{Error, Request};
 
 const VECTOR: usize = File::Vector as usize;
@@ -148,6 +148,10 @@ impl Fitter {
         request: &Request,
         mut full: File,
     ) -> Result<Spiller, Error> {
+        // Selection has copied those of a part that falls through.
+        if !request.falls_through {
+            spill::copy_arguments(program);
+        }
         let mut unspilled = program.clone();
         let (mut failures, mut goals) = ([0; 2], [None; 2]);
         loop {

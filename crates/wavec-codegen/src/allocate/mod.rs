@@ -217,7 +217,7 @@ impl Allocation {
         let lead = heads.iter().position(|&head| head != NO_SEGMENT)?;
         let live = &ranges.segments[heads[lead] as usize];
         let is_enough =
-            temp.dwords == 1 && live.next == NO_SEGMENT && Taken::is_one_row(live.places());
+            temp.dwords == 1 && live.next == NO_SEGMENT && Taken::is_short(live.places());
         let (mut from, step) = (lead, temp.alignment() as usize);
         loop {
             let first = self.taken.candidate(live.places(), from, step)? - lead;

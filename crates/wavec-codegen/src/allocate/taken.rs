@@ -57,20 +57,27 @@ impl Taken {
         self.rows[last][usize::from(register)] & places & until_end == 0
     }
 
+    /// Whether [`Self::candidate`] sees all of a range.
     #[inline]
-    pub fn is_one_row(range: Range<usize>) -> bool {
-        range.start / ROW_PLACES == (range.end - 1) / ROW_PLACES
+    pub fn is_short(range: Range<usize>) -> bool {
+        let (first, last) = rows_of(&range);
+        last - first < 2
     }
 
     /// The first of the registers `from`, `from + step` and so on that is free in as much of a
-    /// range as its first row holds.
+    /// range as its first and last rows hold.
     #[inline(always)]
     pub fn candidate(&self, range: Range<usize>, mut from: usize, step: usize) -> Option<usize> {
         let ((first, last), (from_start, until_end)) = (rows_of(&range), edges(&range));
-        let (row, places) =
-            (&self.rows[first], from_start & if first == last { until_end } else { !0 });
-        while row.get(from)? & places != 0 {
-            from += step;
+        let (early, late) = (&self.rows[first], &self.rows[last]);
+        if first == last {
+            while early.get(from)? & from_start & until_end != 0 {
+                from += step;
+            }
+        } else {
+            while early.get(from)? & from_start | late[from] & until_end != 0 {
+                from += step;
+            }
         }
         Some(from)
     }

@@ -235,6 +235,13 @@ impl Program {
         self.units[part.unit as usize].temp
     }
 
+    /// Whether a part of a temporary can be an operand, wherever the whole is put.
+    #[inline]
+    pub fn is_aligned(&self, part: Temp) -> bool {
+        (part.unit - self.whole(part).unit).is_multiple_of(part.alignment())
+            && part.unit % 64 + u32::from(part.dwords) <= 64
+    }
+
     /// Sets each instruction's [`Draft::origin`].
     pub fn number_origins(&mut self) {
         for (inst, origin) in self.insts.iter().zip(1..) {

@@ -50,8 +50,7 @@ impl Scheduler {
             let range = program.block_range(block);
             let weight = TRIPS.pow(program.blocks[block].loop_depth.min(DEEPEST).into());
             let insts = &program.insts[range.clone()];
-            let is_slow = |inst: &Inst| graph::is_slow(program, inst);
-            if insts.len() < 3 || !self.timing.arithmetic_stalls && !insts.iter().any(is_slow) {
+            if !self.may_gain(program, insts) {
                 plan.cycles += weight * insts.len() as u64;
                 plan.order.extend(range.start as u32..range.end as u32);
                 continue;
@@ -64,6 +63,15 @@ impl Scheduler {
             plan.cycles += weight * u64::from(estimate.cycles);
             plan.cramped_stalls += weight * u64::from(is_cramped) * u64::from(estimate.stalls);
         }
+    }
+
+    /// Whether a block has a latency to hide, and something to hide it with.
+    fn may_gain(&self, program: &Program, insts: &[Inst]) -> bool {
+        let is_vector = |inst: &&Inst| inst.op.info().format.is_valu();
+        let has_chains = || insts.len() >= 6 || insts.iter().filter(is_vector).count() >= 3;
+        insts.len() >= 3
+            && (self.timing.arithmetic_stalls && has_chains()
+                || insts.iter().any(|inst| graph::is_slow(program, inst)))
     }
 
     pub fn apply(&mut self, program: &mut Program, plan: &Plan) {

@@ -12,6 +12,14 @@ use wavec_isa::{Feature, Generation, Gpu, Quirk};
 /// The vector instructions that one `v_readfirstlane_b32` must save.
 const LEAST_GAIN: u8 = 3;
 
+#[derive(Clone, Copy)]
+struct Facts {
+    last_user: Value,
+    is_scalar: bool,
+    /// Something other than an inexact addition needs the value.
+    is_needed_unfused: bool,
+}
+
 #[derive(Default)]
 pub struct Banks {
     /// By value: the instructions that become scalar if it does.
@@ -24,10 +32,10 @@ pub struct Banks {
     has_scalar_floats: bool,
     /// The flags that keep a load from being scalar.
     vector_only: Flags,
-    scalar: Vec<bool>,
-    /// Something other than an inexact addition needs the value.
-    needed_unfused: Vec<bool>,
-    last_users: Vec<Value>,
+    /// By value.
+    facts: Vec<Facts>,
+    /// The live negations.
+    negations: Vec<Value>,
     /// Whether a half may be converted to a single anywhere.
     pub widens_halves: bool,
     /// The last instruction that needs the helper lanes of its quad.
@@ -37,7 +45,7 @@ pub struct Banks {
 impl Banks {
     #[inline]
     pub fn is_scalar(&self, value: Value) -> bool {
-        self.scalar[value.index()]
+        self.facts[value.index()].is_scalar
     }
 
     #[inline]
@@ -47,28 +55,31 @@ impl Banks {
 
     #[inline]
     pub fn last_user(&self, value: Value) -> Value {
-        self.last_users[value.index()]
+        self.facts[value.index()].last_user
     }
 
     #[inline]
     pub fn only_feeds_additions(&self, value: Value) -> bool {
-        !self.needed_unfused[value.index()]
+        !self.facts[value.index()].is_needed_unfused
     }
 
     pub fn compute(&mut self, function: &Function, uses: &Uses, divergence: &Divergence, gpu: Gpu) {
         self.has_scalar_floats = gpu.has(Feature::ScalarFloat);
         self.vector_only = Flags::VOLATILE;
         self.vector_only.set(Flags::MAY_OVERRUN, gpu.has_quirk(Quirk::ScalarLoadIgnoresRange));
-        self.needed_unfused.clear();
-        self.needed_unfused.resize(function.insts.len(), false);
-        self.last_quad_user = None;
-        self.last_users.resize(function.insts.len(), Value(0));
-        self.widens_halves = false;
+        let fresh = Facts { last_user: Value(0), is_scalar: true, is_needed_unfused: false };
+        self.facts.clear();
+        self.facts.resize(function.insts.len(), fresh);
+        self.negations.clear();
         self.moved.clear();
-        self.scalar.clear();
-        self.scalar.resize(function.insts.len(), true);
+        self.last_quad_user = None;
+        self.widens_halves = false;
         self.has_source = false;
         self.classify(function, uses, divergence);
+        for negation in &self.negations {
+            let is_needed = self.facts[negation.index()].is_needed_unfused;
+            self.facts[function[*negation].args[0].index()].is_needed_unfused |= is_needed;
+        }
         // Before GFX9 the SALU lacks the high half of a product, and with it division.
         if self.has_source && gpu.generation() >= Generation::Gfx9 {
             self.move_to_sgprs(function, divergence);
@@ -87,7 +98,7 @@ impl Banks {
         self.gains.resize(function.insts.len(), 0);
         self.reclassify(function, &candidates, 0);
         for &at in candidates.iter().rev() {
-            if std::mem::take(&mut self.scalar[at.index()]) && !self.moved[at.index()] {
+            if std::mem::take(&mut self.facts[at.index()].is_scalar) && !self.moved[at.index()] {
                 let gain = self.gains[at.index()]
                     .saturating_add(saves_vector_work(function[at].op).into());
                 for operand in function.args(at) {
@@ -107,7 +118,8 @@ impl Banks {
             let is_scalar = self.has_scalar_form(function, inst, scalar_operands);
             let moves =
                 !is_scalar && is_source(function, inst) && self.gains[at.index()] >= least_gain;
-            (self.moved[at.index()], self.scalar[at.index()]) = (moves, is_scalar || moves);
+            (self.moved[at.index()], self.facts[at.index()].is_scalar) =
+                (moves, is_scalar || moves);
         }
     }
 
@@ -131,7 +143,7 @@ impl Banks {
                 if function.phis_after(start).any(|phi| uses.is_live(phi) && stale(phi)) {
                     at = start;
                 }
-            } else if uses.is_live(at) {
+            } else if uses.is_live(at) & !inst.is_constant() {
                 self.visit(function, at, !divergence.is_divergent(at));
             }
             at = at.next();
@@ -142,24 +154,23 @@ impl Banks {
     fn visit(&mut self, function: &Function, at: Value, uniform: bool) {
         let inst = &function[at];
         let fuses = matches!(inst.op, Op::FAdd | Op::PairAdd | Op::FNeg | Op::PairNeg)
-            && !inst.flags.contains(Flags::EXACT);
+            & !inst.flags.contains(Flags::EXACT);
         let mut scalar_operands = true;
         for &operand in function.args(at) {
-            scalar_operands &= self.is_scalar(operand);
-            self.last_users[operand.index()] = at;
-            if !fuses {
-                self.needed_unfused[operand.index()] = true;
-                if matches!(function[operand].op, Op::FNeg | Op::PairNeg) {
-                    self.needed_unfused[function[operand].args[0].index()] = true;
-                }
-            }
+            let facts = &mut self.facts[operand.index()];
+            scalar_operands &= facts.is_scalar;
+            facts.last_user = at;
+            facts.is_needed_unfused |= !fuses;
+        }
+        if matches!(inst.op, Op::FNeg | Op::PairNeg) {
+            self.negations.push(at);
         }
         self.widens_halves |= inst.op == Op::FToF;
         if inst.needs_quads() {
             self.last_quad_user = self.last_quad_user.max(Some(at));
         }
         let is_scalar = uniform && self.has_scalar_form(function, inst, scalar_operands);
-        self.scalar[at.index()] = is_scalar;
+        self.facts[at.index()].is_scalar = is_scalar;
         self.has_source |= uniform && !is_scalar && is_source(function, inst);
     }
 }

@@ -118,7 +118,8 @@ pub fn select(
         error: None,
     };
     selector.start();
-    for value in function.values().filter(|&value| uses.is_live(value)) {
+    let makes_code = |&value: &Value| uses.is_live(value) & !function[value].is_constant();
+    for value in function.values().filter(makes_code) {
         // The code between and after the arms belongs to the `if`, not to their last lines.
         let is_join = matches!(function[value].op, Ir::Else | Ir::EndIf);
         selector.position =
@@ -222,6 +223,9 @@ impl Selector<'_> {
             },
             Family::Move(op) => match op {
                 MoveOp::Const | MoveOp::Undef => {}
+                MoveOp::Vec | MoveOp::Pack64 if let Some(run) = self.existing_run(value) => {
+                    self.alias(value, run)
+                }
                 MoveOp::Vec | MoveOp::Pack64 => {
                     let result = self.define(value);
                     self.copy_value(result, value);
@@ -299,11 +303,15 @@ impl Selector<'_> {
             WaveOp::Argument => {
                 let argument = Argument::from(inst.imm);
                 let file = if argument.per_lane { File::Vector } else { File::Scalar };
-                // Through a copy, so that it may be spilled; the copy usually vanishes.
                 let source = self.out.arguments[file as usize]
                     .slice(argument.register.into(), inst.ty.dword_count());
-                let result = self.define_in(value, file);
-                self.copy_temp(result, source);
+                // A part that falls through may leave other values in the same registers.
+                if self.request.falls_through || !self.out.is_aligned(source) {
+                    let result = self.define_in(value, file);
+                    self.copy_temp(result, source);
+                } else {
+                    self.alias(value, source);
+                }
             }
             WaveOp::ConstantDataAddress => {
                 let address = self.define(value);

@@ -52,6 +52,17 @@ impl Selector<'_> {
         }
     }
 
+    /// The dwords of a vector, if they already lie side by side where it belongs.
+    pub(super) fn existing_run(&self, vector: Value) -> Option<Temp> {
+        let first = self.dword(vector, 0).temp()?;
+        let run = Temp { dwords: self.function[vector].ty.dword_count() as u8, ..first };
+        let fits = (first.file == File::Scalar) == self.banks.is_scalar(vector)
+            && run.units().end <= self.out.whole(first).units().end
+            && self.out.is_aligned(run);
+        let is_in_place = |index: usize| self.dword(vector, index) == run.dword(index).into();
+        (fits && (1..run.dwords.into()).all(is_in_place)).then_some(run)
+    }
+
     /// A new temporary that holds the value.
     pub(super) fn gather(&mut self, value: Value, file: File) -> Temp {
         let temp = self.out.temp(file, self.function[value].ty.dword_count());

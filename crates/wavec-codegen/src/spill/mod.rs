@@ -9,6 +9,7 @@
 //! This departs from Braun and Hack (2009), whose reloads outlive their blocks and so would need
 //! new phis on both graphs.
 
+mod arguments;
 mod check;
 mod excess;
 mod loops;
@@ -16,6 +17,7 @@ mod rewrite;
 mod slots;
 mod victims;
 
+pub use arguments::copy_arguments;
 pub use check::Original;
 
 use crate::dead_code::DeadCode;
