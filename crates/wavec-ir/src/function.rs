@@ -363,6 +363,12 @@ impl Function {
         }
     }
 
+    /// Whether no control flow lies between two instructions.
+    pub(crate) fn is_straight(&self, from: Value, to: Value) -> bool {
+        let between = &self.insts[from.index()..to.index()];
+        between.iter().all(|inst| inst.op == Op::Nop || inst.op.class() != Class::Structure)
+    }
+
     /// The phis that follow a `loop` marker or an end marker.
     #[inline]
     pub fn phis_after(&self, marker: Value) -> impl Iterator<Item = Value> + Clone + '_ {

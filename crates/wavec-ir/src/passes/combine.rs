@@ -3,6 +3,7 @@
 use super::copy::{Copied, Copier};
 use super::factor::{factor_selection, join_comparisons};
 use super::memory::Merge;
+use super::signs::{compare_terms, push_negation};
 use super::sums::regroup;
 use crate::analysis::Uses;
 use crate::{Class, Op};
@@ -22,6 +23,8 @@ pub(super) fn run(copier: &mut Copier, uses: &Uses, merge: &mut Merge) -> bool {
         copier.b.position = source.positions[at.index()];
         let replaced = match inst.op {
             Op::FAdd => regroup(copier, uses, at),
+            Op::FNeg => push_negation(copier, uses, at),
+            Op::FCmp => compare_terms(copier, uses, at),
             Op::And | Op::Or => join_comparisons(copier, uses, inst),
             Op::Select => factor_selection(copier, uses, inst),
             _ if inst.is_pure() => None,

@@ -8,6 +8,7 @@ mod helpers;
 mod locals;
 mod memory;
 mod motion;
+mod signs;
 mod sums;
 mod unroll;
 

@@ -347,6 +347,8 @@ impl Motion {
             Op::LoadBuffer | Op::LoadGlobal if !self.find_divergence(source).is_divergent(at) => {
                 Weight::Uniform
             }
+            // It is a modifier of its operand's instruction, if they stay together.
+            Op::FSat if self.stays(source, inst.args[0]) => Weight::Heavy,
             op if op.class() == Class::Load => Weight::Even,
             op if op.is_free() || inst.ty == Type::BOOL => Weight::Light,
             _ => {

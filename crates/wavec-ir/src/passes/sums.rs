@@ -5,7 +5,7 @@
 
 use super::copy::{Copied, Copier};
 use crate::analysis::Uses;
-use crate::{Class, Function, Inst, Op, Value};
+use crate::{Function, Inst, Op, Value};
 use smallvec::SmallVec;
 
 /// The factors stay alive until the last addition, so it must be near.
@@ -78,9 +78,6 @@ impl Terms<'_> {
         products.push(rest);
         // The sum may stand in a loop or a branch that the products are not in.
         let first = products.iter().min()?;
-        let is_straight = self.source.insts[first.index()..self.sum.index()]
-            .iter()
-            .all(|inst| inst.op == Op::Nop || inst.op.class() != Class::Structure);
-        is_straight.then_some((negated, products))
+        self.source.is_straight(*first, self.sum).then_some((negated, products))
     }
 }
