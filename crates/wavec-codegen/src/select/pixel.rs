@@ -158,8 +158,16 @@ impl Selector<'_> {
             _ => return self.unsupported(value),
         };
         let source = self.in_vgprs(inst.args[0]);
-        let (origin, result) = (self.vgpr(), self.define_in(value, File::Vector));
-        self.move_between_lanes(origin, source, DppControl::quad_perm(from));
+        let (is_coarse, place) = (from == [0; 4], self.out.insts.len());
+        let known = self.reusable.quad_origins.find(source.into(), place).filter(|_| is_coarse);
+        let origin = known.unwrap_or_else(|| self.vgpr());
+        if known.is_none() {
+            self.move_between_lanes(origin, source, DppControl::quad_perm(from));
+        }
+        if is_coarse {
+            self.reusable.quad_origins.note(source.into(), origin, place);
+        }
+        let result = self.define_in(value, File::Vector);
         if self.gpu.has(Feature::Dpp16) {
             return self.push_dpp(
                 Draft::new(subtract, result, &[source.into(), origin.into()]),

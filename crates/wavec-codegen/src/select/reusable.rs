@@ -9,7 +9,7 @@ const COPIES: usize = 16;
 const LASTING_COPIES: usize = 4;
 const COPY_LIFE: usize = 48;
 
-/// Scalars, their copies, and where each was last used; the latest comes last.
+/// Values, their copies, and where each was last used; the latest comes last.
 #[derive(Default)]
 pub(super) struct RecentCopies(SmallVec<[(Arg, Temp, usize); COPIES]>);
 
@@ -18,18 +18,18 @@ impl RecentCopies {
         self.0.clear();
     }
 
-    pub fn find(&self, scalar: Arg, place: usize) -> Option<Temp> {
+    pub fn find(&self, original: Arg, place: usize) -> Option<Temp> {
         let (age, &(_, temp, used)) =
-            self.0.iter().rev().enumerate().find(|(_, copy)| copy.0 == scalar)?;
+            self.0.iter().rev().enumerate().find(|(_, copy)| copy.0 == original)?;
         (age < LASTING_COPIES || place - used <= COPY_LIFE).then_some(temp)
     }
 
-    pub fn note(&mut self, scalar: Arg, temp: Temp, place: usize) {
-        let same = self.0.iter().position(|copy| copy.0 == scalar);
+    pub fn note(&mut self, original: Arg, temp: Temp, place: usize) {
+        let same = self.0.iter().position(|copy| copy.0 == original);
         if let Some(dropped) = same.or((self.0.len() == COPIES).then_some(0)) {
             self.0.remove(dropped);
         }
-        self.0.push((scalar, temp, place));
+        self.0.push((original, temp, place));
     }
 }
 
@@ -39,6 +39,8 @@ pub(super) struct Reusable {
     pub vector_copies: RecentCopies,
     /// Copies of literals in SGPRs, for instructions that can hold none.
     pub held_literals: RecentCopies,
+    /// Copies of a value's first lane in each quad, which both coarse derivatives subtract.
+    pub quad_origins: RecentCopies,
     /// The condition that SCC holds, and whether it is inverted.
     scc: Option<(Value, bool)>,
     /// The index of the last IR instruction after which the active lanes changed.
@@ -48,13 +50,14 @@ pub(super) struct Reusable {
 impl Reusable {
     pub fn start_block(&mut self) {
         self.scc = None;
-        self.vector_copies.clear();
+        self.write_exec();
         self.held_literals.clear();
     }
 
     /// A copy in a VGPR was made only for the lanes that were active.
     pub fn write_exec(&mut self) {
         self.vector_copies.clear();
+        self.quad_origins.clear();
     }
 
     pub fn change_lanes_after(&mut self, at: Value) {

@@ -378,7 +378,8 @@ impl Translator<'_> {
         let mut results = Scalars::new();
         for &value in numbers.values {
             let mut slope = |direction: Derivative| {
-                b.emit(Inst::new(Op::Derivative, b.ty(value), &[value]).with_imm(direction))
+                let slope = Inst::new(Op::Derivative, b.ty(value), &[value]).with_imm(direction);
+                b.emit(slope.with_flags(b.float_flags & Flags::PRESERVE_SPECIALS))
             };
             let mut result = slope(directions[0]);
             if let Some(&second) = directions.get(1) {

@@ -92,6 +92,12 @@ impl Builder {
             {
                 return Some(self.fneg(x));
             }
+            if let Some(choice) = self.unary(a, Op::FNeg)
+                && let Inst { op: Op::Select, args: [condition, x, y], .. } = self.function[choice]
+                && let Some(results) = self.cheap_differences(inst, addend, [x, y])
+            {
+                return Some(self.select(condition, results[0], results[1]));
+            }
             // Adding and taking away a large constant is a way to round.
             return if addend.abs() < 1024.0 { self.join_constants(inst) } else { None };
         }
@@ -101,6 +107,22 @@ impl Builder {
         }
         let (floored, _) = self.relaxed(subtracted, Op::FFloor)?;
         (floored == a).then(|| self.like(inst, Op::FFract, &[a]))
+    }
+
+    /// `minuend` less each of two constants, if that gives two that need no literal.
+    fn cheap_differences(
+        &mut self,
+        inst: &Inst,
+        minuend: f64,
+        arms: [Value; 2],
+    ) -> Option<[Value; 2]> {
+        let is_inline = |arm: f64| [0.0, 0.5, 1.0, 2.0, 4.0].contains(&(minuend - arm).abs());
+        arms.iter().all(|&arm| self.float_constant(arm).is_some_and(is_inline)).then(|| {
+            arms.map(|arm| {
+                let negated = self.fneg(arm);
+                self.like(inst, Op::FAdd, &[negated, inst.args[1]])
+            })
+        })
     }
 
     #[inline]

@@ -21,6 +21,12 @@ impl Builder {
                 Some(self.constant(inst.ty, 0))
             }
             Op::Derivative if self.function[a].is_constant() => Some(self.constant(inst.ty, 0)),
+            // The negation would take an instruction here, and is free in most users.
+            Op::Derivative if inst.flags.is_empty() && !self.function.strict_floats => {
+                let operand = self.unary(a, Op::FNeg)?;
+                let slope = self.emit(Inst { args: [operand, b, inst.args[2]], ..*inst });
+                Some(self.fneg(slope))
+            }
             Op::ShuffleXor if inst.imm == 0 => Some(a),
             Op::Shuffle if self.is_uniform(b) => {
                 Some(self.emit(Inst { op: Op::ReadLane, ..*inst }))
