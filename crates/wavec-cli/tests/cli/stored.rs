@@ -35,6 +35,18 @@ fn a_stored_state_file_is_read_whole() {
 }
 
 #[test]
+fn a_stored_tessellation_layout_is_read_whole() {
+    let (folder, stored) = (Folder::new(), include_str!("stored/tessellation.json"));
+    let evaluation = "#version 450
+        layout(quads) in;
+        void main() { gl_Position = gl_in[15].gl_Position; }";
+    folder.write("state.json", stored).write("a.tese", evaluation);
+    folder.ok("compile a.tese --state state.json --emit json -o out");
+    let output: Value = serde_json::from_slice(&folder.read("out/tese.json")).unwrap();
+    assert!(holds(&output["config"]["state"], &serde_json::from_str(stored).unwrap()), "{output}");
+}
+
+#[test]
 fn stored_statistics_are_compared_with_new_ones() {
     let folder = Folder::with_examples();
     folder.write("old.json", include_str!("stored/stats.json"));
