@@ -368,7 +368,7 @@ mod tests {
             Spiller::new(&Request::compute(Target::new(Gpu::default(), WaveSize::Wave64)));
         spiller.run(&mut program, File::Scalar, 2).unwrap();
         assert_eq!(original.check(&program, 64, 0), Ok(()));
-        let reload = program.insts.iter().position(|inst| inst.op == Op::v_readlane_b32).unwrap();
+        let reload = program.insts.iter().rposition(|inst| inst.op == Op::v_readlane_b32).unwrap();
         program.insts[reload] = program.pack(&Draft::new(Op::s_nop, Arg::None, &[]));
         assert!(original.check(&program, 64, 0).is_err());
     }
