@@ -63,6 +63,12 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// As GLSL does, but for comments.
+    pub fn starts_with_version(text: &str) -> bool {
+        let tokens = Tokens::new(text.trim_start_matches('\u{feff}'));
+        (tokens.get(0), tokens.get(1)) == ("#", "version")
+    }
+
     pub fn of(text: &str, language: Language) -> Self {
         let tokens = Tokens::new(text);
         let has = |word| tokens.indices().any(|at| tokens.get(at) == word);

@@ -118,7 +118,7 @@ impl<'a> Tokens<'a> {
         let (mut arguments, mut start, mut at) = (Vec::new(), index + 1, index + 1);
         while at <= end {
             match self.get(at) {
-                "(" | "[" => at = self.partner(at).unwrap_or(at),
+                "(" | "[" | "{" => at = self.partner(at).unwrap_or(at),
                 word if word == "," || at == end => {
                     arguments.push(start..at);
                     start = at + 1;
@@ -149,13 +149,13 @@ impl<'a> Tokens<'a> {
     pub fn partner(&self, index: usize) -> Option<usize> {
         let mut depth = 0;
         let balances = |&at: &usize| {
-            depth += i32::from(matches!(self.get(at), "(" | "["));
-            depth -= i32::from(matches!(self.get(at), ")" | "]"));
+            depth += i32::from(matches!(self.get(at), "(" | "[" | "{"));
+            depth -= i32::from(matches!(self.get(at), ")" | "]" | "}"));
             depth == 0
         };
         match self.get(index) {
-            "(" | "[" => (index..self.spans.len()).find(balances),
-            ")" | "]" => (0..=index).rfind(balances),
+            "(" | "[" | "{" => (index..self.spans.len()).find(balances),
+            ")" | "]" | "}" => (0..=index).rfind(balances),
             _ => None,
         }
     }

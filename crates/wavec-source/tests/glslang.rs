@@ -156,3 +156,15 @@ fn deep_code_needs_no_deep_stack() {
     };
     std::thread::Builder::new().stack_size(1 << 20).spawn(work).unwrap().join().unwrap();
 }
+
+#[test]
+fn a_workgroup_size_by_ids_is_kept_with_source_lines() {
+    let mut options = compute("a.comp");
+    (options.spirv_version, options.source_lines) = ((1, 6), true);
+    let text = "#version 450\nlayout(local_size_x_id = 0) in; void main() {} // kept";
+    let words = to_spirv(text, &options).unwrap();
+    let execution_mode_id = 6 << 16 | 331;
+    assert!(words.contains(&execution_mode_id));
+    let bytes = Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes));
+    assert!(String::from_utf8_lossy(&bytes).contains("// kept"));
+}

@@ -67,7 +67,10 @@ fn registers_keep_their_numbers_unless_two_meet() {
 fn a_wave_size_is_followed() {
     for (sizes, lanes) in [("32", 32), ("64", 64), ("64, 128", 64)] {
         let attribute = format!("[WaveSize({sizes})]");
-        assert_eq!(results("", &attribute, "o[i] = WaveGetLaneCount();", "--wave 64")[0], lanes);
+        for attribute in [attribute.to_lowercase(), attribute] {
+            let counts = results("", &attribute, "o[i] = WaveGetLaneCount();", "--wave 64");
+            assert_eq!(counts[0], lanes);
+        }
     }
 }
 
@@ -79,7 +82,45 @@ fn remainders_and_prefixes_are_hlsls() {
         results("", "", "o[i] = fmod(o[i] + 0.5, 3.0) * 2;", options),
         json!([-1, 3, -1, 5])
     );
+    let constants =
+        "static const int n = 7 % 4; static const float a = -7.5; static int t[n][5 % 3];";
+    assert_eq!(results(constants, "", "o[i] = a % 2 * 2 + n;", ""), json!([0, 0, 0, 0]));
     assert_eq!(results("", "", "o[i] = WavePrefixSum(o[i]);", options), json!([0, -7, 0, -1]));
+}
+
+#[test]
+fn intrinsics_are_hlsls() {
+    let body =
+        "o[0] = fmod(-7.0, 4.0); o[1] = lit(1, o[1], 3).z + 0.5; o[2] = ldexp(3.0, o[2] * 1.0);
+        o[3] = lit(-1, 2, 3).z;";
+    assert_eq!(
+        results("", "", &format!("if (i == 0) {{ {body} }}"), "--buffer o=0,2,3,9"),
+        json!([-3, 8, 24, 0])
+    );
+}
+
+#[test]
+fn only_mul_is_the_product_of_matrices() {
+    let matrices = "static const float2x2 a = {1, 2, 3, 4}, b = {5, 6, 7, 8};";
+    let product = "o[i] = mul(mul(a, b) * 2, float2(1, 0))[i & 1];";
+    assert_eq!(results(matrices, "", product, ""), json!([38, 86, 38, 86]));
+    let folder = Folder::new();
+    for body in [
+        "o[i] = (a * b)[0][0];",
+        "float2x2 m = a * float(o[i]); m *= m; o[i] = m[0][0];",
+        "o[i] = (float2x2(1, 2, 3, 4) * float2x2(1, 2, 3, 4))[0][0];",
+    ] {
+        folder.write("a.comp.hlsl", shader(matrices, "", body));
+        folder.refuses(1, "compile a.comp.hlsl", "a.comp.hlsl:3: glslang would misread `*`");
+    }
+}
+
+#[test]
+fn each_stage_has_its_own_loose_uniforms() {
+    let folder = Folder::new();
+    folder.write("a.vert.hlsl", "float4 p; float4 main() : SV_Position { return p; }");
+    folder.write("a.frag.hlsl", "float4 c; float4 main() : SV_Target { return c; }");
+    assert_eq!(bindings(&folder, "a.vert.hlsl a.frag.hlsl"), [0, 1]);
 }
 
 #[test]
@@ -91,6 +132,9 @@ fn what_glslang_would_misread_is_refused() {
         "if (i > 9 && bump()) o[2] = 1;",
         "int x; o[0] = i == 0 || sets(x);",
         "o[0] = i > 1 ? i++ : 0;",
+        "int maxTemp = 0, param = 0; o[0] = i > 1 ? maxTemp++ : 0;",
+        "int param = 0; o[0] = i > 1 && param++ > 0;",
+        "bool b = false; o[0] = i > 1 && (b = true);",
     ] {
         folder.write("a.comp.hlsl", shader(functions, "", body));
         folder.refuses(

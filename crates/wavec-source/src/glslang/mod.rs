@@ -1,15 +1,16 @@
 //! Vulkan's GLSL to SPIR-V through glslang, and the steps that HLSL and OpenGL's GLSL share with it.
 
 pub mod ffi;
-mod folding;
+pub mod folding;
 pub mod lines;
 pub mod log;
 
 use std::collections::BTreeMap;
 
 use glslang::limits::ResourceLimits;
-use rspirv::binary::Assemble;
+use rspirv::binary::{self, Assemble, Consumer, ParseAction};
 use rspirv::dr::{self, Module};
+use rspirv::spirv::Op;
 
 use crate::includes::{Files, MAIN_FILE, clean};
 use crate::text::{directive, skip_comments};
@@ -72,8 +73,41 @@ pub fn link(shaders: &[Shader], files: &Files, with_lines: bool) -> Result<Vec<u
 }
 
 pub fn load(words: &[u32], options: &SourceOptions) -> Result<Module, SourceError> {
-    dr::load_words(words)
-        .map_err(|cause| options.error(format!("glslang's SPIR-V cannot be read: {cause}")))
+    let mut loader = Loader::default();
+    binary::parse_words(words, &mut loader)
+        .map_err(|cause| options.error(format!("glslang's SPIR-V cannot be read: {cause}")))?;
+    let mut module = loader.rest.module();
+    module.execution_modes.extend(loader.modes);
+    Ok(module)
+}
+
+/// rspirv's own refuses `OpExecutionModeId`, which gives a workgroup's size from SPIR-V 1.6 on.
+#[derive(Default)]
+struct Loader {
+    rest: dr::Loader,
+    modes: Vec<dr::Instruction>,
+}
+
+impl Consumer for Loader {
+    fn initialize(&mut self) -> ParseAction {
+        self.rest.initialize()
+    }
+
+    fn finalize(&mut self) -> ParseAction {
+        self.rest.finalize()
+    }
+
+    fn consume_header(&mut self, header: dr::ModuleHeader) -> ParseAction {
+        self.rest.consume_header(header)
+    }
+
+    fn consume_instruction(&mut self, inst: dr::Instruction) -> ParseAction {
+        if inst.class.opcode != Op::ExecutionModeId {
+            return self.rest.consume_instruction(inst);
+        }
+        self.modes.push(inst);
+        ParseAction::Continue
+    }
 }
 
 /// The words of a changed module, which still names glslang as its generator.

@@ -8,6 +8,7 @@ use std::collections::{HashMap, HashSet};
 use rspirv::dr::{Function, Instruction, Module, Operand};
 use rspirv::spirv::{Op, StorageClass};
 
+use super::place_of;
 use crate::SourceError;
 use crate::includes::Files;
 
@@ -19,42 +20,38 @@ struct Effects {
     impure_functions: HashSet<u32>,
 }
 
-pub fn check(module: &Module, files: &Files) -> Result<(), SourceError> {
-    let effects = Effects::of(module);
+/// `words` are those of the text.
+pub fn check(module: &Module, words: &HashSet<String>, files: &Files) -> Result<(), SourceError> {
+    let effects = Effects::of(module, words);
     for function in &module.functions {
         let body = Body::of(function);
-        let mut line = None;
         for (at, inst) in body.insts.iter().enumerate() {
-            let skipped = match inst.class.opcode {
-                Op::LogicalAnd | Op::LogicalOr | Op::Select => &inst.operands[1..],
-                Op::Line => {
-                    line = Some(&inst.operands);
-                    continue;
-                }
-                _ => continue,
+            let (Op::LogicalAnd | Op::LogicalOr | Op::Select, [condition, skipped @ ..]) =
+                (inst.class.opcode, &inst.operands[..])
+            else {
+                continue;
             };
-            let start =
-                skipped.iter().filter_map(|operand| body.start_of(operand)).min().unwrap_or(at);
-            if body.insts[start..at].iter().any(|inst| effects.is_effect(inst, &body, true)) {
-                let string =
-                    |id| module.debug_string_source.iter().find(|inst| inst.result_id == Some(id));
-                let place = line.and_then(|line| {
-                    let file = string(line[0].unwrap_id_ref())?.operands[0].unwrap_literal_string();
-                    Some((file, line[1].unwrap_literal_bit32()))
-                });
+            // An assignment of a constant leaves no value to start from.
+            let starts = skipped.iter().filter_map(|operand| body.start_of(operand));
+            let start = starts.chain(body.end_of(condition)).min().unwrap_or(at);
+            let keeps_condition = |inst: &Instruction| {
+                inst.class.opcode == Op::Store && inst.operands[1] == *condition
+            };
+            let mut between = body.insts[start..at].iter().filter(|inst| !keeps_condition(inst));
+            if between.any(|inst| effects.is_effect(inst, &body, true)) {
                 let message = "an operand of `&&`, `||` or `?:` has a side effect, which HLSL 2021 may \
                                skip (short circuit) and older HLSL does not: write it with `if`";
-                return Err(files.error(place.unwrap_or_default(), message));
+                return Err(files.error(place_of(module, &body.insts[..at]), message));
             }
         }
     }
     Ok(())
 }
 
-/// A function's instructions, and where the expression behind each value starts.
+/// A function's instructions, and where the expression behind each value starts and ends.
 struct Body<'a> {
     insts: Vec<&'a Instruction>,
-    starts: HashMap<u32, usize>,
+    spans: HashMap<u32, (usize, usize)>,
     /// For a pointer to a variable or a parameter of the function: that, and the pointer's type.
     roots: HashMap<u32, (u32, u32)>,
 }
@@ -62,7 +59,7 @@ struct Body<'a> {
 impl<'a> Body<'a> {
     fn of(function: &'a Function) -> Self {
         let insts = function.all_inst_iter().collect();
-        let mut body = Self { insts, starts: HashMap::new(), roots: HashMap::new() };
+        let mut body = Self { insts, spans: HashMap::new(), roots: HashMap::new() };
         for (at, inst) in function.all_inst_iter().enumerate() {
             let (Some(id), Some(ty)) = (inst.result_id, inst.result_type) else { continue };
             match inst.class.opcode {
@@ -76,7 +73,7 @@ impl<'a> Body<'a> {
                     }
                     let start =
                         inst.operands.iter().filter_map(|operand| body.start_of(operand)).min();
-                    body.starts.insert(id, start.unwrap_or(at));
+                    body.spans.insert(id, (start.unwrap_or(at), at));
                 }
             }
         }
@@ -84,7 +81,11 @@ impl<'a> Body<'a> {
     }
 
     fn start_of(&self, operand: &Operand) -> Option<usize> {
-        self.starts.get(&operand.id_ref_any()?).copied()
+        Some(self.spans.get(&operand.id_ref_any()?)?.0)
+    }
+
+    fn end_of(&self, operand: &Operand) -> Option<usize> {
+        Some(self.spans.get(&operand.id_ref_any()?)?.1 + 1)
     }
 
     fn root_of(&self, pointer: &Operand) -> Option<(u32, u32)> {
@@ -93,14 +94,17 @@ impl<'a> Body<'a> {
 }
 
 impl Effects {
-    fn of(module: &Module) -> Self {
+    fn of(module: &Module, words: &HashSet<String>) -> Self {
         let is_local = |inst: &&Instruction| {
             inst.class.opcode == Op::TypePointer
                 && inst.operands[0] == StorageClass::Function.into()
         };
+        let calls = module.all_inst_iter().filter(|inst| inst.class.opcode == Op::FunctionCall);
+        let arguments = calls.flat_map(|call| &call.operands).filter_map(Operand::id_ref_any);
+        let arguments = HashSet::<u32>::from_iter(arguments);
         let named = module.debug_names.iter().filter_map(|inst| match &inst.operands[..] {
-            [Operand::IdRef(id), Operand::LiteralString(name)] if !is_glslangs_own(name) => {
-                Some(*id)
+            [Operand::IdRef(id), Operand::LiteralString(name)] => {
+                (words.contains(name) && !arguments.contains(id)).then_some(*id)
             }
             _ => None,
         });
@@ -146,22 +150,4 @@ impl Effects {
             _ => inst.class.opname.starts_with("Atomic"),
         }
     }
-}
-
-/// The temporaries that glslang makes for arguments and for the methods of resources.
-fn is_glslangs_own(name: &str) -> bool {
-    name.is_empty()
-        || name.contains('@')
-        || name.ends_with("Temp")
-        || matches!(
-            name,
-            "param"
-                | "arg"
-                | "tempArg"
-                | "tempReturn"
-                | "indexable"
-                | "scalarCopy"
-                | "intermVec"
-                | "aggShadow"
-        )
 }

@@ -2,6 +2,8 @@
 //! That is mended, before the parser or in the module, or else refused.
 
 mod effects;
+mod intrinsics;
+mod products;
 mod rewrite;
 
 use std::collections::HashMap;
@@ -28,7 +30,10 @@ pub fn translate(original: &str, options: &SourceOptions) -> Result<Translation,
     let words = glslang::link(&[shader], &files, true)?;
 
     let mut module = glslang::load(&words, options)?;
-    effects::check(&module, &files)?;
+    effects::check(&module, &findings.words, &files)?;
+    if !findings.defines_mul {
+        products::check(&module, &files)?;
+    }
     mend_arithmetic(&mut module);
     if let Some(lanes) = findings.wave_size {
         require_wave_size(&mut module, lanes);
@@ -42,6 +47,17 @@ pub fn translate(original: &str, options: &SourceOptions) -> Result<Translation,
     let mut translation = Translation { words, includes: files.on_disk(), resources };
     share_bindings([&mut translation]);
     Ok(translation)
+}
+
+/// The file and the line of what follows `insts`.
+fn place_of<'a>(module: &'a Module, insts: &[&Instruction]) -> (&'a str, u32) {
+    let place = || {
+        let line = &insts.iter().rfind(|inst| inst.class.opcode == Op::Line)?.operands;
+        let mut strings = module.debug_string_source.iter();
+        let file = strings.find(|inst| inst.result_id == line[0].id_ref_any())?;
+        Some((file.operands[0].unwrap_literal_string(), line[1].unwrap_literal_bit32()))
+    };
+    place().unwrap_or_default()
 }
 
 /// In HLSL a remainder has the sign of the dividend, and a prefix leaves out the lane's own value.
@@ -102,7 +118,7 @@ fn resources(module: &Module, places: &[Place]) -> Vec<Resource> {
     resources
 }
 
-/// A `cbuffer` has its name on its type.
+/// A `cbuffer` has its name on its type. That of the loose uniforms is known by its members.
 fn name_of(module: &Module, variable: u32) -> String {
     let name = |id: u32| {
         let names = module.debug_names.iter();
@@ -115,5 +131,12 @@ fn name_of(module: &Module, variable: u32) -> String {
     let definition =
         |id: u32| module.types_global_values.iter().find(|inst| inst.result_id == Some(id));
     let block = || definition(definition(variable)?.result_type?)?.operands.get(1)?.id_ref_any();
-    name(variable).or_else(|| name(block()?)).unwrap_or_else(|| variable.to_string())
+    let name = name(variable).or_else(|| name(block()?)).unwrap_or_else(|| variable.to_string());
+    let members = module.debug_names.iter().filter_map(|inst| match &inst.operands[..] {
+        [Operand::IdRef(ty), _, Operand::LiteralString(member)] if Some(*ty) == block() => {
+            Some(member.as_str())
+        }
+        _ => None,
+    });
+    if name == "$Global" { format!("${}", Vec::from_iter(members).join(",")) } else { name }
 }

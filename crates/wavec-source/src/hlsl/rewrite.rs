@@ -1,6 +1,9 @@
 //! Reads what glslang would pass over in preprocessed HLSL: register classes, attributes and
 //! system values.
 
+use std::collections::HashSet;
+
+use super::{intrinsics, products};
 use crate::registers::{Class, Place};
 use crate::tokens::Tokens;
 
@@ -23,6 +26,9 @@ pub struct Findings {
     /// In the rewritten text each register or binding has its index here, plus one, as its number.
     pub places: Vec<Place>,
     pub wave_size: Option<u32>,
+    /// All that the author has written.
+    pub words: HashSet<String>,
+    pub defines_mul: bool,
 }
 
 impl Findings {
@@ -40,11 +46,15 @@ impl Findings {
         let heading = &entry.ok_or_else(missing)?.heading;
         for at in tokens.indices() {
             let (before, word) = (tokens.before(at), tokens.get(at));
+            let is_attribute = |name| heading.contains(&at) && word.eq_ignore_ascii_case(name);
             let outcome = match (before, word) {
                 (":", "register") => self.register(&mut tokens, at + 1, combines_samplers),
                 ("[" | ",", "vk") if tokens.get(at + 1) == ":" => self.attribute(&mut tokens, at),
-                ("[", "WaveSize") if heading.contains(&at) => self.wave_size(&tokens, at + 1),
-                ("[", "WaveOpsIncludeHelperLanes") if heading.contains(&at) => Err(unread(word)),
+                ("[", _) if is_attribute("WaveSize") => self.wave_size(&tokens, at + 1),
+                ("[", _) if is_attribute("WaveOpsIncludeHelperLanes") => Err(unread(word)),
+                (_, "*") if products::joins_constructors(&tokens, at) => {
+                    Err(products::CAUSE.into())
+                }
                 (":", _) if is_unknown_system_value(word) => Err(unread(word)),
                 _ => Ok(()),
             };
@@ -53,7 +63,11 @@ impl Findings {
                 (file.to_owned(), line, cause)
             })?;
         }
-        Ok(tokens.into_text())
+        let words = HashSet::<&str>::from_iter(tokens.indices().map(|at| tokens.get(at)));
+        self.words = words.into_iter().map(String::from).collect();
+        self.defines_mul = functions.iter().any(|function| tokens.get(function.name) == "mul");
+        let prelude = intrinsics::rewrite(&mut tokens, &functions);
+        Ok(prelude.to_owned() + &tokens.into_text())
     }
 
     fn number_of(&mut self, place: Place) -> usize {
