@@ -78,7 +78,7 @@ fn folder_name(folder: &Path) -> String {
 fn tree(root: &Path, prefers_spirv: bool) -> Vec<Job> {
     let mut failures = Vec::new();
     let mut folders: BTreeMap<PathBuf, Vec<Found>> = BTreeMap::new();
-    let (mut headers, mut doubles) = (Vec::new(), Vec::new());
+    let (mut headers, mut copies, mut doubles) = (Vec::new(), Vec::new(), Vec::new());
     for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
         let path = match entry {
             Ok(entry) if entry.file_type().is_dir() => continue,
@@ -97,6 +97,7 @@ fn tree(root: &Path, prefers_spirv: bool) -> Vec<Job> {
         match Found::at(&path) {
             Found::Other => {}
             Found::Header => headers.push(path),
+            Found::Copy => copies.push(path),
             found => {
                 folders.entry(path.parent().unwrap_or(root).to_owned()).or_default().push(found)
             }
@@ -109,6 +110,7 @@ fn tree(root: &Path, prefers_spirv: bool) -> Vec<Job> {
     }
     jobs.extend(failures);
     passed_over("as headers, without an entry point", &headers);
+    passed_over("as backups or templates", &copies);
     passed_over("since the same shader is there in another form", &doubles);
     if jobs.is_empty() {
         jobs.push(Job::failed(
@@ -167,7 +169,7 @@ fn take_doubles(found: &mut Vec<Found>, prefers_spirv: bool) -> Vec<PathBuf> {
 fn file_of(found: &Found) -> Option<&ShaderFile> {
     match found {
         Found::Shader(file) | Found::Unlabelled(file) | Found::Unreadable(file, _) => Some(file),
-        Found::Header | Found::Other => None,
+        Found::Header | Found::Copy | Found::Other => None,
     }
 }
 
@@ -206,7 +208,7 @@ fn in_folder(root: &Path, folder: &Path, found: Vec<Found>) -> Vec<Job> {
             }
             Found::Unlabelled(file) => (file.stem.clone(), file, None),
             Found::Unreadable(file, cause) => (whole_name(&file), file, Some(cause)),
-            Found::Header | Found::Other => continue,
+            Found::Header | Found::Copy | Found::Other => continue,
         };
         let path = if name.is_empty() { folder } else { &file.path };
         first_files.entry(name.clone()).or_insert_with(|| path.to_owned());

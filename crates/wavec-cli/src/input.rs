@@ -91,7 +91,11 @@ pub fn read_shader(file: &ShaderFile) -> Result<Content> {
 
 pub fn holds_spirv(path: &Path) -> bool {
     // Reading a pipe would use it up.
-    path.is_file() && read_file(path).is_ok_and(|bytes| !matches!(spirv_words(&bytes), Ok(None)))
+    path.is_file() && read_file(path).is_ok_and(|bytes| is_spirv(&bytes))
+}
+
+pub fn is_spirv(bytes: &[u8]) -> bool {
+    !matches!(spirv_words(bytes), Ok(None))
 }
 
 /// The words of a SPIR-V module in either byte order, or `None` if `bytes` are something else.

@@ -1,11 +1,13 @@
 //! What a file's name, and if need be its text, says about the shader in it.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use wavec::source::{self, Language, Outline};
 use wavec::{ShaderCode, Stage};
 
-use crate::input::read_text;
+use crate::input::{is_spirv, read_text};
 
 /// What a file's extension says that it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -35,7 +37,9 @@ impl Kind {
 pub const STANDARD_INPUT: &str = "-";
 
 /// Names of stages that other languages have as their extension, such as C# and PostScript.
-const AMBIGUOUS_EXTENSIONS: [&str; 5] = ["cs", "csh", "hs", "ds", "ps"];
+const AMBIGUOUS_EXTENSIONS: [&str; 8] = ["cs", "csh", "hs", "ds", "ps", "vp", "fp", "geo"];
+/// So much of a file with an unknown extension is searched for the signs of a shader.
+const HEAD_BYTES: u64 = 4096;
 
 const RAY_TRACING_EXTENSIONS: [&str; 6] = ["rgen", "rint", "rahit", "rchit", "rmiss", "rcall"];
 /// The extensions of shaders that are not read, and what they hold.
@@ -64,6 +68,17 @@ pub(crate) fn stage_of(part: &str) -> Option<Stage> {
     })
 }
 
+/// These name a stage only as an extension: `geometry.glsl` is more often a header.
+fn stage_of_extension(extension: &str) -> Option<Stage> {
+    match extension {
+        "vertex" | "glslv" | "vp" => Some(Stage::Vertex),
+        "geometry" | "geo" => Some(Stage::Geometry),
+        "fragment" | "glslf" | "fp" => Some(Stage::Fragment),
+        "compute" => Some(Stage::Compute),
+        _ => None,
+    }
+}
+
 /// A shader file, named as in `blur.frag`, `blur.frag.hlsl`, `frag.spv` or `blur.spv`.
 #[derive(Clone, Debug)]
 pub struct ShaderFile {
@@ -81,7 +96,7 @@ impl ShaderFile {
         let has_extension = parts.len() > 1;
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let kind = match extension.to_str() {
-            Some("spv") => Some(Kind::Spirv),
+            Some("spv" | "spirv") => Some(Kind::Spirv),
             Some("spvasm") => Some(Kind::Assembly),
             Some("glsl") => Some(Kind::Glsl),
             Some("hlsl") => Some(Kind::Hlsl),
@@ -91,6 +106,7 @@ impl ShaderFile {
         };
         parts.pop_if(|_| kind.is_some());
         let stage = parts.last().filter(|_| has_extension).and_then(|part| stage_of(part));
+        let stage = stage.or(extension.to_str().and_then(stage_of_extension));
         parts.pop_if(|_| stage.is_some());
         Self { path: path.to_owned(), kind, stage, stem: parts.join(".") }
     }
@@ -135,6 +151,8 @@ pub(crate) enum Found {
     Unreadable(ShaderFile, String),
     /// In a shader language, but without an entry point.
     Header,
+    /// A backup or a template, such as `a.frag.bak`.
+    Copy,
     Other,
 }
 
@@ -145,6 +163,11 @@ impl Found {
         // Editors and macOS leave files such as `.#a.frag` and `._frag.spv`.
         if path.file_name().is_none_or(|name| name.as_encoded_bytes().starts_with(b".")) {
             return Self::Other;
+        }
+        // To read a pipe would wait for ever.
+        if path.exists() && !path.is_file() {
+            let cause = "this is no regular file".into();
+            return if is_shader_name(path) { Self::Unreadable(file, cause) } else { Self::Other };
         }
         if let Some(cause) = why_unreadable(path) {
             let is_header = extension == "slang"
@@ -164,11 +187,36 @@ impl Found {
         }
         match file.kind {
             _ if file.stage.is_some() => Self::Shader(file),
-            None => Self::Other,
+            None => Self::by_head(file),
             Some(Kind::Spirv | Kind::Assembly) => Self::Shader(file),
             // What cannot be read is taken, so that loading it says why.
             Some(_) => read_text(path)
                 .map_or(Self::Shader(file.clone()), |text| Self::by_text(file, &text)),
+        }
+    }
+
+    /// For a name that tells nothing.
+    fn by_head(file: ShaderFile) -> Self {
+        let mut head = Vec::new();
+        _ = File::open(&file.path).and_then(|it| it.take(HEAD_BYTES).read_to_end(&mut head));
+        let is_spirv = is_spirv(&head);
+        let text = String::from_utf8_lossy(&head);
+        let is_glsl = Outline::starts_with_version(&text);
+        if !is_spirv && !is_glsl {
+            return Self::Other;
+        }
+        let name = file.path.to_string_lossy();
+        let original = name.strip_suffix('~').map_or(file.path.with_extension(""), PathBuf::from);
+        // `a.frag.bin` is how some name their SPIR-V.
+        let compiled = ShaderFile::new(&file.path.with_extension("spv"));
+        let is_of_spirv = ShaderFile::new(&original).kind == Some(Kind::Spirv);
+        match read_text(&file.path) {
+            _ if is_spirv && !is_of_spirv => {
+                Self::Shader(ShaderFile { path: file.path, ..compiled })
+            }
+            _ if is_shader_name(&original) => Self::Copy,
+            Ok(text) if Outline::of(&text, Language::Glsl).has_main => Self::by_text(file, &text),
+            _ => Self::Header,
         }
     }
 

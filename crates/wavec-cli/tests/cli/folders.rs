@@ -51,6 +51,30 @@ fn each_shader_has_a_figure_or_a_reason() {
 }
 
 #[test]
+fn a_shader_under_an_unusual_name_is_found() {
+    let (folder, binary) = (Folder::new(), spirv(Stage::Compute, STORE));
+    folder.write("s/a.spirv", &binary).write("s/b.bin", &binary).write("s/c.compute", STORE);
+    folder.write("s/d.vp", VERTEX).write("s/d.glslf", FRAGMENT).write("s/e.txt", STORE);
+    folder.write("s/d.glslf.bak", FRAGMENT).write("s/f.bin", "data").write("s/g.geo", "Point(1);");
+    let printed = folder.ok("stats --json s");
+    assert_eq!(printed.field("pipeline"), ["a", "b", "c", "d", "e.txt"]);
+    assert!(printed.err.contains("as backups or templates: s/d.glslf.bak"), "{}", printed.err);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_in_a_folder_is_not_waited_for() {
+    let folder = Folder::new();
+    folder.write("s/a.comp", STORE);
+    let pipes = ["s/b.glsl", "s/log"].map(|name| folder.path(name));
+    assert!(std::process::Command::new("mkfifo").args(pipes).status().unwrap().success());
+    assert_eq!(
+        errors(&folder.exits(1, "stats --json s")),
+        ["", "s/b.glsl: this is no regular file"]
+    );
+}
+
+#[test]
 fn one_stem_may_draw_and_compute() {
     let folder = Folder::new();
     folder.write("s/p.vert", VERTEX).write("s/p.frag", FRAGMENT).write("s/p.comp", STORE);
@@ -129,8 +153,17 @@ fn a_constant_that_glslang_folds_wrongly_is_refused() {
             .replace("void main", &format!("{declaration}\nvoid main"))
             .replace("= VALUE", "= int(c[0][2][0][0])")
     };
-    folder.write("a.comp", with(format!("const mat2 c[1][3] = mat2[1][3]({inner});")));
-    folder.refuses(1, "run a.comp", "a.comp:7: glslang gives wrong values");
+    for declaration in [
+        format!("const mat2 c[1][3] = mat2[1][3]({inner});"),
+        format!("const mat2 c[][3] = {{{inner}}};"),
+        format!("const int n = 1; const mat2 b = mat2(1), c[n][3] = {{{inner}}};"),
+        format!("const mat2[3] c[1] = {{{inner}}};"),
+    ] {
+        folder.write("a.comp", with(declaration));
+        folder.refuses(1, "run a.comp", "a.comp:7: glslang gives wrong values");
+    }
+    folder.write("a.comp", with(format!("const mat2 c[][3] = {{{inner}, {inner}}};")));
+    assert_eq!(folder.ok("run --json a.comp").buffer("result")[0], 3);
     folder.write("a.comp", with(format!("const mat2 c[2][3] = mat2[2][3]({inner}, {inner});")));
     assert_eq!(folder.ok("run --json a.comp").buffer("result")[0], 3);
 }
