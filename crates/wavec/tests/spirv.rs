@@ -278,3 +278,14 @@ fn a_damaged_module_gives_an_error_or_valid_ir() {
     }
     assert!(outcomes.iter().all(|&count| count > 500), "{outcomes:?}");
 }
+
+#[test]
+fn an_evaluation_input_that_is_no_array_is_of_the_patch() {
+    let text =
+        "layout(quads) in; layout(location = 3) patch in vec4 p; void main() { gl_Position = p; }";
+    let words = glsl(source::Stage::TessellationEvaluation, text);
+    let (decorate, patch) = (3 << 16 | 71, 15);
+    let at = words.windows(3).position(|it| it[0] == decorate && it[2] == patch).unwrap();
+    let undecorated = [&words[..at], &words[at + 3..]].concat();
+    assert_eq!(read(&undecorated).0.insts, read(&words).0.insts);
+}

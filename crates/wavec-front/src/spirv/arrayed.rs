@@ -4,6 +4,7 @@
 use super::Translator;
 use super::error::{Result, invalid, require, unsupported};
 use super::io::{Port, upper};
+use super::marks::Marks;
 use super::math::bits::{Scalars, pack, unpack};
 use super::pointer::{Pointer, Space};
 use super::types::{Kind, Scalar, TypeId};
@@ -12,6 +13,16 @@ use spirv::{BuiltIn, Decoration};
 use wavec_ir::{Flags, Inst, Io, Op, Semantic, Stage, Type, Value};
 
 impl Translator<'_> {
+    /// Slang leaves `Patch` off an evaluation shader's input, but one that is no array can be nothing else.
+    pub(super) fn port_marks(&self, id: Id, ty: TypeId, output: bool) -> Marks {
+        let marks = self.ids.marks(id);
+        let is_of_patch = self.interface.stage == Stage::TessellationEvaluation
+            && !output
+            && marks.has(Decoration::Location)
+            && !matches!(self.ids.types[ty].kind, Kind::Array | Kind::RuntimeArray);
+        if is_of_patch { marks.with(Marks::of(Decoration::Patch)) } else { marks }
+    }
+
     /// Where an input or output variable lives.
     pub(super) fn port_space(&self, id: Id, ty: TypeId, output: bool) -> Space {
         use Stage::*;
@@ -25,7 +36,7 @@ impl Translator<'_> {
         let types = &self.ids.types;
         let built_in = self.ids.decoration(id, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
         let members = types.members(types.innermost(ty));
-        let per_patch = self.ids.marks(id).has(Decoration::Patch)
+        let per_patch = self.port_marks(id, ty, output).has(Decoration::Patch)
             || members.iter().any(|member| member.marks.has(Decoration::Patch))
             || matches!(built_in, Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner));
         match types[ty].kind {

@@ -117,7 +117,7 @@ impl Translator<'_> {
         let pointer = Pointer { base: self.b.u32(0), ..Pointer::new(space, whole, first) };
         let decoration = |kind: Decoration| self.ids.decoration(id, kind);
         let mut cursor = Cursor {
-            marks: self.ids.marks(id),
+            marks: self.port_marks(id, whole, output),
             built_in: decoration(Decoration::BuiltIn),
             location: decoration(Decoration::Location),
             packed: None,
