@@ -305,14 +305,15 @@ impl Linkage {
         for kind in [SlotKind::Interpolated, SlotKind::PerPrimitive] {
             for key in 0..KEYS {
                 let is_of_kind = self.per_primitive[key] == (kind == SlotKind::PerPrimitive);
-                if self.outputs[key] != Output::Unwritten && is_of_kind {
+                // A fragment shader seldom reads a built-in, and joining tells if it does.
+                let gives_way = key >= CLIP && !self.has_room() && !self.continues(key, kind);
+                if self.outputs[key] != Output::Unwritten && is_of_kind && !gives_way {
                     let spared = self.stand_in(key);
                     self.sources[key] = spared.unwrap_or_else(|| self.keep_location(key, kind));
                 }
             }
         }
-        let has_room = self.slots.len() < PIXEL_INPUT_COUNT as usize;
-        if stage == Stage::Vertex && self.surroundings.is_some() && has_room {
+        if stage == Stage::Vertex && self.surroundings.is_some() && self.has_room() {
             self.sources[PRIMITIVE_ID] = self.keep_location(PRIMITIVE_ID, SlotKind::PrimitiveId);
         }
         self.check_slot_count()
@@ -343,6 +344,10 @@ impl Linkage {
         Some(self.sources[twin])
     }
 
+    fn has_room(&self) -> bool {
+        self.slots.len() < PIXEL_INPUT_COUNT as usize
+    }
+
     fn check_slot_count(&self) -> Result<()> {
         if self.slots.len() > PIXEL_INPUT_COUNT as usize {
             let message = format!("varyings take {} slots, of the hardware's 32", self.slots.len());
@@ -371,11 +376,15 @@ impl Linkage {
         self.fill(key, kind, free.is_none(), free.unwrap_or(0))
     }
 
-    fn keep_location(&mut self, key: usize, kind: SlotKind) -> Source {
-        let continues = self.slots.last().is_some_and(|slot| {
+    /// Whether the last slot is that of the key's location.
+    fn continues(&self, key: usize, kind: SlotKind) -> bool {
+        self.slots.last().is_some_and(|slot| {
             slot.kind == kind && slot.keys.iter().flatten().any(|&k| usize::from(k) / 4 == key / 4)
-        });
-        self.fill(key, kind, !continues, key % 4)
+        })
+    }
+
+    fn keep_location(&mut self, key: usize, kind: SlotKind) -> Source {
+        self.fill(key, kind, !self.continues(key, kind), key % 4)
     }
 
     fn fill(&mut self, key: usize, kind: SlotKind, opens_slot: bool, channel: usize) -> Source {

@@ -72,7 +72,7 @@ impl Compiler {
     }
 
     /// Compiles each shader of a pipeline as a part, in the order that they run. State that is left
-    /// out is inferred from them all, and OpenGL's names are matched, so the parts always link.
+    /// out is inferred from them all, and OpenGL's names are matched, so the parts agree.
     pub fn compile_parts(
         &mut self,
         inputs: &[StageInput<'_>],

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 use wavec_isa::Feature;
 use wavec_isa::registers::spi_ps_in_control::{NUM_INTERP, NUM_PRIM_INTERP};
-use wavec_isa::registers::{PIXEL_INPUT_DEFAULT, spi_ps_input_cntl_0::*, spi_vs_out_config};
+use wavec_isa::registers::{
+    PIXEL_INPUT_COUNT, PIXEL_INPUT_DEFAULT, spi_ps_input_cntl_0::*, spi_vs_out_config,
+};
 
 use crate::{Error, ErrorKind, HardwareStage, Shader, Stage, Varying, VaryingName};
 
@@ -81,10 +83,15 @@ fn first_primitive_parameter(source: &Shader) -> u32 {
 
 /// The `DEFAULT_VAL` for an input that `source` does not export.
 fn default_value(source: &Shader, input: &Varying, is_per_vertex: bool) -> Result<u32, Error> {
+    let is_full = source.varyings.iter().any(|output| output.slot + 1 == PIXEL_INPUT_COUNT);
+    if is_full && !matches!(input.name, VaryingName::Location(_)) {
+        return Err(refusal(format!(
+            "the shader before has no room to export {:?}: compile the whole pipeline",
+            input.name
+        )));
+    }
     if input.name == VaryingName::PrimitiveId && source.stages == [Stage::Vertex] {
-        return Err(refusal(
-            "the vertex shader exports no primitive ID: only a part with fewer than 32 locations does",
-        ));
+        return Err(refusal("the vertex shader exports no primitive ID: only a part does"));
     }
     let constant = source.constant_outputs.iter().find(|output| output.name == input.name);
     match (constant.and_then(|output| output.default_value), input.name) {

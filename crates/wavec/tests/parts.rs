@@ -155,6 +155,23 @@ fn parts_that_do_not_fit_are_refused() {
 }
 
 #[test]
+fn a_built_in_gives_way_to_32_locations() {
+    let vertex = "layout(location = 0) out vec4 v[32]; out float gl_ClipDistance[1];
+        void main() {
+            for (int i = 0; i < 32; i++) v[i] = vec4(gl_VertexIndex + i);
+            gl_ClipDistance[0] = gl_VertexIndex;
+        }";
+    let vertex = stage(Stage::Vertex, None, vertex);
+    let reading = |value| {
+        let declarations = "layout(location = 31) in vec4 v; layout(location = 0) out float c;";
+        stage(Stage::Fragment, None, &format!("{declarations} void main() {{ c = {value}; }}"))
+    };
+    assert!(Pipeline::link(&[&vertex, &reading("v.x")], None).is_ok());
+    refuses(&[&vertex, &reading("gl_ClipDistance[0]")], None, "no room to export ClipDistance");
+    refuses(&[&vertex, &reading("gl_PrimitiveID")], None, "no room to export PrimitiveId");
+}
+
+#[test]
 fn linking_sets_the_topology() {
     let vertex = stage(Stage::Vertex, None, VERTEX);
     let primitive_type = Register::from_name("VGT_GS_OUT_PRIM_TYPE").unwrap();
