@@ -25,7 +25,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use wavec::{Compiler, Gpu, HardwareStage, Options, PipelineState, Stage};
+use wavec::{Compiler, Gpu, Options, PipelineState, Stage};
 use wavec_cli::batch;
 use wavec_cli::discover::{self, Job};
 use wavec_cli::load::ShaderArgs;
@@ -185,7 +185,7 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     // What a subgroup operation gives depends on the wave size.
     (options.wave_size, options.verify) = (Some(peer.shaders[0].wave_size), true);
     options.register_limits = args.few_registers.then_some(FEW_REGISTERS);
-    options.no_ngg = peer.has(HardwareStage::Vertex) || peer.has(HardwareStage::Geometry);
+    options.no_ngg = peer.is_legacy();
     let mut stages = shaders.inputs();
     // RADV gives a small task shader a wave size of its own.
     if let Some(task) = stages.iter_mut().find(|input| input.stage == Some(Stage::Task)) {
@@ -197,7 +197,8 @@ fn check(compiler: &mut Compiler, job: &Job, args: &Args) -> Result<Verdict> {
     };
     let ours = if args.peer_only { peer.clone() } else { compile(args.parts.split())? };
     let peer = if args.parts.split().is_some() { compile(None)? } else { peer };
-    let instrumented = LazyCell::new(|| instrument::compile(&stages, &compiled_for, &options));
+    let points = compiled_for.patch_control_points.unwrap_or(instrument::DEFAULT_PATCH_POINTS);
+    let instrumented = LazyCell::new(|| instrument::compile(&stages, points, args.gpu, &peer));
     let instrumented = &|| instrumented.as_ref();
     let sides = Sides { ours: &ours, peer: &peer, instrumented };
     let judge = Judge { workload: &*workload, sides };

@@ -70,7 +70,7 @@ pub fn differences(run: &Run, reference: &Run) -> Vec<Difference> {
 pub struct Evidence {
     /// The elements that the run changed, and those that are masked.
     pub written: usize,
-    /// Those of them that are neither masked nor NaN.
+    /// Those of them that are neither masked, nor NaN, nor within the tolerance of zero.
     pub compared: usize,
     /// The different values among those, up to [`ENOUGH_VARIETY`].
     pub variety: usize,
@@ -95,7 +95,7 @@ impl Evidence {
                     return;
                 }
                 written += 1;
-                if !value.is_nan() {
+                if value.is_telling() {
                     compared += 1;
                     if values.len() < ENOUGH_VARIETY && !values.contains(&value) {
                         values.push(value);

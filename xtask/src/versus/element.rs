@@ -77,6 +77,18 @@ impl Value {
         matches!(self, Self::Real(value, _) if value.is_nan())
     }
 
+    /// Whether a wrong value would show: not for NaN, nor for a float that is lost in the tolerance.
+    pub fn is_telling(self) -> bool {
+        match self {
+            Self::Real(value, precision) => {
+                value == 0.0
+                    || value.is_infinite()
+                    || value.abs() > precision.tolerance(value.abs())
+            }
+            _ => true,
+        }
+    }
+
     /// Infinite between unequal values that are not both finite floats.
     pub fn distance(self, other: Self) -> f64 {
         match (self, other) {

@@ -1,19 +1,23 @@
 //! Makes a copy of a shader in which a run can vary what the simulator cannot see.
 //!
 //! A filler that the run chooses takes the place of each undefined value: a variable before its
-//! first store, a mesh output likewise, a load past the end of an array or a patch, an integer divided by zero, a derivative in a
-//! divergent quad, `atan(0, 0)`, and `clamp` with crossed bounds. The run also chooses an error for
-//! the arc functions. Any other access past the end of an array may change anything, and raises a flag.
+//! first store, a mesh output likewise, a load past the end of an array or a patch, an integer divided
+//! by zero, a derivative in a divergent quad, `atan(0, 0)`, and `clamp` with crossed bounds. The run also
+//! chooses an error for the arc functions. Any other access past the end of an array may change
+//! anything, and raises a flag.
 
 mod filler;
 mod writer;
 
 use std::collections::HashMap;
+use std::fs;
+use std::process::Command;
 
 use spirv::{Decoration, ExecutionModel, GlslStd450Op, MemorySemantics, Op, Scope, StorageClass};
-use wavec::{Compiler, Options, PipelineState, StageInput};
+use wavec::{Gpu, StageInput};
 use wavec_front::spirv::Instruction;
 
+use super::dumped_shaders;
 use super::module::{has_stage, load};
 use super::side::Side;
 use filler::{FRACTION_UNIT, FRACTIONS};
@@ -30,6 +34,7 @@ const FLOAT_SCALE: usize = 5;
 const CONTROL_WORDS: usize = 6;
 /// The length that a control shader's inputs are declared with.
 const MAX_PATCH_POINTS: u32 = 32;
+pub const DEFAULT_PATCH_POINTS: u32 = 3;
 
 /// What a run of the copy chooses.
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,16 +64,28 @@ impl Controls {
     }
 }
 
-pub fn compile(stages: &[StageInput], state: &PipelineState, options: &Options) -> Option<Side> {
-    let patch_points = state.patch_control_points.unwrap_or(3);
-    let modules = stages.iter().map(|stage| instrument(stage.code.spirv()?, patch_points));
-    let modules: Vec<Vec<u32>> = modules.collect::<Option<_>>()?;
-    let stages: Vec<StageInput> = modules.iter().map(|words| StageInput::new(words)).collect();
-    let pipeline = Compiler::new().compile(&stages, state, options).ok()?;
-    Some(Side::from_pipeline(&pipeline))
+/// RADV's code for the copies, so that no fault of ours decides what is undefined.
+/// `dumped` is its code for the originals, whose wave size and stages the copies get.
+pub fn compile(stages: &[StageInput], patch_points: u32, gpu: Gpu, dumped: &Side) -> Option<Side> {
+    let folder = tempfile::tempdir().ok()?;
+    let (copies, dump) = (folder.path().join("copies"), folder.path().join("dump"));
+    fs::create_dir(&copies).ok()?;
+    for stage in stages {
+        let words = instrument(stage.code.spirv()?, patch_points)?;
+        let bytes = Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes));
+        fs::write(copies.join(stage.stage?.short_name()).with_extension("spv"), bytes).ok()?;
+    }
+    let mut radv = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../bench/peer/radv-stats"));
+    radv.args(["--repeat=0", "--no-listings", &format!("--gpu={gpu}")]);
+    radv.args(dumped.shaders.iter().all(|it| it.wave_size == 32).then_some("--wave=32"));
+    radv.args(dumped.is_legacy().then_some("--no-ngg"));
+    radv.args((patch_points > DEFAULT_PATCH_POINTS).then_some("--fit-patches"));
+    radv.arg("--dump").args([&dump, &copies]).output().ok()?;
+    let dump = dump.join("copies");
+    Side::from_dump(gpu, &dump, &dumped_shaders(&dump)).ok()
 }
 
-fn instrument(words: &[u32], patch_points: u32) -> Option<Vec<u32>> {
+pub fn instrument(words: &[u32], patch_points: u32) -> Option<Vec<u32>> {
     let module = &load(words).ok()?;
     let mut writer = Writer::new(words);
     let mut rest = Instruction::all(words).peekable();
@@ -76,10 +93,12 @@ fn instrument(words: &[u32], patch_points: u32) -> Option<Vec<u32>> {
         use Op::*;
         matches!(op, TypeVoid | TypeBool | TypeInt | TypeFloat | TypeForwardPointer)
     };
+    let controls = writer.new_id();
     while let Some(inst) = rest.next_if(|inst| !starts_types(inst.op())) {
-        writer.emit(inst.op(), inst.operands);
+        let listed = (inst.op() == Op::EntryPoint).then_some(controls);
+        writer.emit(inst.op(), &[inst.operands, listed.as_slice()].concat());
     }
-    let ids = Ids::declare(&mut writer);
+    let ids = Ids::declare(&mut writer, controls);
     let patch_points = has_stage(module, ExecutionModel::TessellationControl)
         .then(|| writer.value(Op::Constant, ids.word, &[patch_points]));
     let mut copier =
@@ -118,8 +137,8 @@ struct Ids {
 }
 
 impl Ids {
-    fn declare(writer: &mut Writer) -> Self {
-        let (block, controls) = (writer.new_id(), writer.new_id());
+    fn declare(writer: &mut Writer, controls: u32) -> Self {
+        let block = writer.new_id();
         writer.emit(Op::Decorate, &[block, Decoration::Block as u32]);
         for member in 0..CONTROL_WORDS as u32 {
             writer
@@ -167,6 +186,8 @@ impl Copier {
     fn copy(&mut self, op: Op, operands: &[u32]) {
         use Op::*;
         match (op, operands) {
+            (TypeBool | TypeInt | TypeFloat | TypeVector, &[id, ..])
+                if self.writer.definition(id).is_some() => {}
             (Undef, &[ty, id]) if let Some(filler) = self.filler(ty) => {
                 self.writer.emit(CopyObject, &[ty, id, filler]);
             }
@@ -181,6 +202,8 @@ impl Copier {
                 self.writer.emit(op, operands);
                 self.outputs.push(variable);
             }
+            // RADV would keep the lane as a helper, and so hide that its quad is divergent.
+            (Kill, _) => self.writer.emit(TerminateInvocation, &[]),
             (SetMeshOutputsEXT, _) => {
                 self.writer.emit(op, operands);
                 self.fill_mesh_outputs();

@@ -26,7 +26,7 @@ pub struct Verdict {
     pub stalls: [[u64; 4]; 2],
     /// The share of RADV's instructions that ran.
     pub coverage: f64,
-    /// The elements of the results that were compared, and those that were masked or NaN.
+    /// The elements of the results that were compared, and the other written ones.
     pub compared: usize,
     pub masked: usize,
     pub message: String,

@@ -9,6 +9,7 @@ use std::num::NonZeroU32;
 use wavec_sim::{ImplicitLod, Options, Round};
 
 use super::compare::{Difference, Place};
+use super::element::Value;
 use super::inputs::SAMPLED_LEVELS;
 use super::instrument::Controls;
 use super::run::{Run, Trial};
@@ -35,7 +36,7 @@ const ARC_ERROR: f32 = 1.0 / 2048.0;
 pub struct Sides<'a> {
     pub ours: &'a Side,
     pub peer: &'a Side,
-    /// Our code for the copy that `instrument` makes, compiled when first needed.
+    /// RADV's code for the copy that `instrument` makes, compiled when first needed.
     pub instrumented: &'a dyn Fn() -> Option<&'a Side>,
 }
 
@@ -160,7 +161,7 @@ impl Sorter<'_> {
     }
 
     /// RADV's code can be more exact than the shader, and so move too little. Then ours must give
-    /// RADV's very result when it only rounds otherwise.
+    /// RADV's very float when it only rounds otherwise. An integer is never excused so.
     fn vary_our_rounding(&mut self) {
         for seed in 0..ROUNDING_SEEDS {
             let rounds = |options: &mut Options| {
@@ -169,7 +170,8 @@ impl Sorter<'_> {
             let (Some(run), base) = (self.run(self.sides.ours, rounds), self.reference) else {
                 return;
             };
-            self.mask("rounding", |place| !has_moved(&run, base, place));
+            let is_float = |place| matches!(base.value(place), Value::Real(..));
+            self.mask("rounding", |place| is_float(place) && !has_moved(&run, base, place));
         }
     }
 

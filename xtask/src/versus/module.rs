@@ -66,9 +66,10 @@ pub struct Module {
     has_addresses: bool,
 }
 
-/// Leaves out `OpSpecConstantOp`, which `rspirv` rejects if it has more than one index.
+/// Leaves out what `rspirv` rejects: `OpExecutionModeId`, and `OpSpecConstantOp` with several indices.
 pub fn load(words: &[u32]) -> Result<dr::Module, ParseState> {
-    let kept = Instruction::all(words).filter(|inst| inst.op() != Op::SpecConstantOp);
+    let kept = Instruction::all(words)
+        .filter(|inst| !matches!(inst.op(), Op::SpecConstantOp | Op::ExecutionModeId));
     let kept = kept.flat_map(|inst| &words[inst.offset as usize..inst.end() as usize]);
     dr::load_words(Vec::from_iter(words.iter().take(HEADER_WORDS).chain(kept).copied()))
 }
@@ -95,6 +96,11 @@ pub fn omission(module: &dr::Module) -> Option<&'static str> {
     let has_built_in = |built_in: BuiltIn| has_operand(&module.annotations, built_in.into());
     if has_stage(module, ExecutionModel::TessellationControl) && !has_built_in(TessLevelOuter) {
         return Some("the outer tessellation levels");
+    }
+    if has_stage(module, ExecutionModel::Geometry)
+        && !has_mode(module, ExecutionMode::OutputVertices)
+    {
+        return Some("how many vertices it emits");
     }
     let indices = [PrimitivePointIndicesEXT, PrimitiveLineIndicesEXT, PrimitiveTriangleIndicesEXT];
     (has_stage(module, ExecutionModel::MeshEXT) && !indices.into_iter().any(has_built_in))

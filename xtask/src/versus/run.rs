@@ -138,7 +138,9 @@ impl Run {
         }
         match Evidence::of(self, &HashSet::new()) {
             Evidence { written: 0, .. } => Err("RADV's code writes nothing".into()),
-            evidence if !evidence.is_enough() => Err("RADV's code writes mostly NaN".into()),
+            evidence if !evidence.is_enough() => {
+                Err("RADV's code writes mostly NaN or next to nothing".into())
+            }
             evidence => Ok(evidence),
         }
     }

@@ -309,6 +309,10 @@ impl Side {
         self.shaders.iter().any(|shader| shader.launch.stage == stage)
     }
 
+    pub fn is_legacy(&self) -> bool {
+        self.has(HardwareStage::Vertex) || self.has(HardwareStage::Geometry)
+    }
+
     pub fn has_pixel_shader(&self) -> bool {
         self.has(HardwareStage::Pixel)
     }

@@ -9,7 +9,7 @@ use wavec_isa::{Inst, Op, Target, WaveSize};
 use super::compute::Compute;
 use super::graphics::Graphics;
 use super::inputs::{Data, Inputs, Parameters, Recipe};
-use super::instrument;
+use super::instrument::instrument;
 use super::judge::{Judge, Status, Verdict};
 use super::masks::Sides;
 use super::run::Workload;
@@ -23,6 +23,14 @@ struct Case {
     workload: Box<dyn Workload>,
     side: Side,
     instrumented: Option<Side>,
+}
+
+fn instrumented(stages: &[StageInput], options: &Options) -> Option<Side> {
+    let copy = |stage: &StageInput| instrument(stage.code.spirv().unwrap(), 3).unwrap();
+    let copies = Vec::from_iter(stages.iter().map(copy));
+    let stages = Vec::from_iter(copies.iter().map(|words| StageInput::new(words)));
+    let pipeline = Compiler::new().compile(&stages, &PipelineState::default(), options);
+    Some(Side::from_pipeline(&pipeline.unwrap()))
 }
 
 impl Case {
@@ -45,11 +53,7 @@ impl Case {
         let inputs =
             Inputs::new(TARGET.gpu, &[super::module::load(&words).unwrap()], &side.bindings);
         let workload = Box::new(Compute { inputs, workgroup_size: [64, 1, 1] });
-        Self {
-            workload,
-            side,
-            instrumented: instrument::compile(&stages, &PipelineState::default(), &options),
-        }
+        Self { workload, side, instrumented: instrumented(&stages, &options) }
     }
 
     /// A fragment shader after a vertex shader that passes its input on.
@@ -78,7 +82,7 @@ impl Case {
         Self {
             workload: Box::new(workload.unwrap()),
             side,
-            instrumented: instrument::compile(&stages, &PipelineState::default(), &options),
+            instrumented: instrumented(&stages, &options),
         }
     }
 
@@ -149,6 +153,7 @@ fn what_a_shader_leaves_open_is_inconclusive() {
         ("b[i] = fract(5e6 / (a[i] * a[i] + 1.1)) + table[0];", "rounding"),
         ("b[i] = min(sqrt(-a[i]), 3.0) + table[0];", "undefined floats"),
         ("b[i * 1000000] = a[i] + table[0];", "out of range"),
+        ("b[i] = (a[i] + table[0]) * 1e-7;", "next to nothing"),
         ("if (count == 0) b[i] = a[i] + table[0];", "writes nothing"),
         ("for (uint k = 0; k < count << 20; k++) b[i] += a[k & 7];", "step budget"),
     ] {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use spirv::Op;
+use wavec_front::spirv::Instruction;
 
 use crate::versus::module::HEADER_WORDS;
 
@@ -13,6 +14,8 @@ pub struct Writer {
     pub words: Vec<u32>,
     /// The opcode of each type, and its operands after the id.
     types: HashMap<u32, (Op, Vec<u32>)>,
+    /// The module's own types without members, which may be declared only once.
+    unique_types: HashMap<(Op, Vec<u32>), u32>,
     constants: HashMap<u32, u32>,
     value_types: HashMap<u32, u32>,
 }
@@ -20,7 +23,13 @@ pub struct Writer {
 impl Writer {
     /// Starts with the header of `module`, whose ids stay free for its instructions.
     pub fn new(module: &[u32]) -> Self {
-        Self { words: module[..HEADER_WORDS].to_vec(), ..Self::default() }
+        let is_unique =
+            |op| matches!(op, Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector);
+        let unique_types = Instruction::all(module)
+            .filter(|inst| is_unique(inst.op()))
+            .map(|inst| ((inst.op(), inst.operands[1..].to_vec()), inst.operands[0]))
+            .collect();
+        Self { words: module[..HEADER_WORDS].to_vec(), unique_types, ..Self::default() }
     }
 
     pub fn new_id(&mut self) -> u32 {
@@ -58,7 +67,8 @@ impl Writer {
     }
 
     pub fn new_type(&mut self, op: Op, operands: &[u32]) -> u32 {
-        let id = self.new_id();
+        let own = self.unique_types.get(&(op, operands.to_vec())).copied();
+        let id = own.unwrap_or_else(|| self.new_id());
         self.emit(op, &[&[id], operands].concat());
         id
     }
