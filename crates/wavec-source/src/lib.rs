@@ -155,7 +155,6 @@ fn translate_stage(texts: &[&str], options: &SourceOptions) -> Result<Translatio
     }
 }
 
-#[cfg_attr(not(any(feature = "glsl", feature = "wgsl")), expect(unused_variables))]
 fn translate_here(texts: &[&str], options: &SourceOptions) -> Result<Translation, SourceError> {
     match (options.language, texts) {
         #[cfg(feature = "glsl")]

@@ -40,6 +40,10 @@ impl Line {
         self.sum(|shader| shader.instructions)
     }
 
+    fn cycles(&self) -> f64 {
+        self.sum(|shader| shader.cycles)
+    }
+
     /// The inverse of the mean number of lanes that a SIMD holds, so that less is better.
     fn sparseness(&self) -> f64 {
         let lanes = self.sum(|shader| shader.waves_per_simd * f64::from(shader.wave_size));
@@ -60,7 +64,7 @@ pub struct Contest<'a> {
 impl Contest<'_> {
     /// That of the RADV that has the least.
     pub fn best(&self, measure: Measure) -> f64 {
-        self.peers.iter().map(|peer| measure(peer)).fold(f64::MAX, f64::min)
+        self.peers.iter().map(|peer| measure(peer)).fold(f64::NAN, f64::min)
     }
 
     pub fn ratio(&self, measure: Measure) -> f64 {
@@ -108,7 +112,11 @@ pub fn of(contests: &[Contest<'_>]) -> Vec<(&'static str, String)> {
         ("Vector ALU instructions", mean(|line| line.sum(|shader| shader.valu))),
         ("All instructions", mean(Line::instructions)),
         ("Pipelines above 1.5 in instructions", count(|contest| contest.is_long()).to_string()),
-        ("`llvm-mca`'s cycles", mean(|line| line.sum(|shader| shader.cycles))),
+        ("`llvm-mca`'s cycles", mean(Line::cycles)),
+        (
+            "Pipelines on which it crashes",
+            count(|it| !it.ratio(Line::cycles).is_normal()).to_string(),
+        ),
         ("Waves per SIMD", format!("{:.3}", geometric_mean(ratios(Line::sparseness)).recip())),
         ("Pipelines in which only we spill VGPRs", spilling.to_string()),
     ]

@@ -16,7 +16,8 @@ pub fn time(lines: &mut [Line], gpu: Gpu) -> Result<()> {
         let mut shaders = Vec::from_iter(shaders.filter(|it| it.wave_size == wave_size.lanes()));
         // It needs memory for all its input at once.
         for batch in shaders.chunks_mut(64) {
-            let totals = total_cycles(batch.iter().map(|shader| &*shader.code), target)?;
+            let codes = Vec::from_iter(batch.iter().map(|shader| &*shader.code));
+            let totals = total_cycles(&codes, target)?;
             ensure!(totals.len() == batch.len(), "llvm-mca has passed over a shader");
             batch.iter_mut().zip(totals).for_each(|(shader, total)| shader.cycles = total);
         }
@@ -24,7 +25,8 @@ pub fn time(lines: &mut [Line], gpu: Gpu) -> Result<()> {
     Ok(())
 }
 
-fn total_cycles<'a>(shaders: impl Iterator<Item = &'a [u32]>, target: Target) -> Result<Vec<f64>> {
+/// NaN for a shader on which it crashes.
+fn total_cycles(shaders: &[&[u32]], target: Target) -> Result<Vec<f64>> {
     let mut text = String::new();
     for code in shaders {
         let listing = wavec_isa::listing(target, code, code.len());
@@ -37,6 +39,13 @@ fn total_cycles<'a>(shaders: impl Iterator<Item = &'a [u32]>, target: Target) ->
     mca.arg(format!("-mcpu={}", target.gpu)).arg(input.path());
     mca.arg(format!("-mattr=+wavefrontsize{}", target.wave_size.lanes()));
     let output = mca.output().context("cannot start llvm-mca-22; Debian has it in llvm-22")?;
+    if output.status.code().is_none() {
+        if shaders.len() == 1 {
+            return Ok(vec![f64::NAN]);
+        }
+        let (first, second) = shaders.split_at(shaders.len() / 2);
+        return Ok([total_cycles(first, target)?, total_cycles(second, target)?].concat());
+    }
     ensure!(output.status.success(), "llvm-mca: {}", String::from_utf8_lossy(&output.stderr));
     let summary = String::from_utf8(output.stdout)?;
     let totals = summary.lines().filter_map(|line| line.strip_prefix("Total Cycles:"));
