@@ -98,8 +98,6 @@ bitflags::bitflags! {
         const FLATTEN = 1 << 11;
         /// On `if` and `loop`: the source asks to keep it.
         const KEEP = 1 << 12;
-        /// Under Vulkan's rules, the memory is written only through the same binding or an aliased one.
-        const READ_ONLY = 1 << 13;
         /// With `COHERENT`: also for what reads memory past the GPU's caches.
         const SYSTEM_SCOPE = 1 << 14;
         /// A load that may pass its buffer's end, on a GPU whose scalar unit cannot bear that.

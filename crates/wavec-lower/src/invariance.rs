@@ -2,17 +2,14 @@
 //! made on the scalar unit.
 //!
 //! Buffers, texel buffers and device addresses can be views of the same memory, as can images among
-//! themselves, and anything with an aliased resource. A write spares a load that is `RESTRICT` or
-//! `READ_ONLY` only if they name different bindings and neither is aliased.
+//! themselves, and anything with an aliased resource. GLSL lets any two variables share memory, so a
+//! write spares only a load that is `RESTRICT`, if they name different bindings and neither is aliased.
 
 use smallvec::SmallVec;
 use wavec_ir::{Access, Dim, Flags, Function, ImageInfo, Inst, Interface, Op};
 
 /// Runs in place, on a function that may hold dead code.
-pub fn infer_invariance(function: &mut Function, interface: &Interface, follows_vulkan: bool) {
-    // GLSL lets any two variables that are not `restrict` share memory.
-    let promises =
-        if follows_vulkan { Flags::RESTRICT | Flags::READ_ONLY } else { Flags::RESTRICT };
+pub fn infer_invariance(function: &mut Function, interface: &Interface) {
     let binding_of = |object: u16| {
         let resource = interface.resources.get(usize::from(object));
         resource.filter(|resource| !resource.aliased).map(|r| (r.set, r.binding))
@@ -49,14 +46,13 @@ pub fn infer_invariance(function: &mut Function, interface: &Interface, follows_
             !any_written[0] && !unknown_written[1]
         } else {
             let (family, object) = memory_of(inst);
-            let is_apart = inst.flags.intersects(promises)
+            let is_apart = inst.flags.contains(Flags::RESTRICT)
                 && !unknown_written[family]
                 && binding_of(object).is_some_and(|own| written.binary_search(&own).is_err());
             (!any_written[family] || is_apart)
                 && !(is_aliased(object) && unknown_written[1 - family])
         };
         inst.flags.set(Flags::INVARIANT, invariant);
-        inst.flags.remove(Flags::READ_ONLY);
     }
 }
 

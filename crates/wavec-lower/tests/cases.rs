@@ -123,7 +123,7 @@ impl Case<'_> {
         let mut functions = Vec::new();
         for (interface, text) in &self.stages {
             let mut function = text.parse::<Function>().unwrap();
-            infer_invariance(&mut function, interface, true);
+            infer_invariance(&mut function, interface);
             clean(&mut function, builder);
             functions.push((function, interface));
         }

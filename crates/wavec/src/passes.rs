@@ -79,7 +79,7 @@ impl<'a> Passes<'a> {
                 source_map::name_input(&mut shader.function, shader.input);
             }
             self.change("infer invariance", shader, |_, ShaderIr { function, interface, .. }| {
-                wavec_lower::infer_invariance(function, interface, !abi.links_by_name());
+                wavec_lower::infer_invariance(function, interface);
             })?;
             self.change("optimize", shader, |tools, shader| {
                 tools.optimizer.optimize(&mut tools.builder, &mut shader.function);

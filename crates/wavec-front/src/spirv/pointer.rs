@@ -64,6 +64,7 @@ pub(super) struct Pointer {
     pub align_log2: u8,
     pub layout: Layout,
     pub row_major: bool,
+    pub read_only: bool,
     pub matrix_stride: u32,
     pub flags: Flags,
 }
@@ -84,6 +85,7 @@ impl Pointer {
             align_log2: 2,
             layout: Layout::Explicit,
             row_major: false,
+            read_only: false,
             matrix_stride: 0,
             flags: Flags::empty(),
         }
@@ -103,9 +105,7 @@ impl Pointer {
     #[inline]
     pub fn qualify(&mut self, marks: Marks) {
         let described = matches!(self.space, Space::Buffer | Space::Descriptors);
-        if marks.has(Decoration::NonWritable) && described {
-            self.flags |= Flags::READ_ONLY;
-        }
+        self.read_only |= marks.has(Decoration::NonWritable);
         if marks.has(Decoration::Restrict) && described {
             self.flags |= Flags::RESTRICT;
         }
@@ -142,7 +142,7 @@ impl Pointers {
 /// The flags of an access, less those that contradict others.
 pub(super) fn consistent(flags: Flags, writes: bool) -> Flags {
     let changes = writes || flags.intersects(Flags::COHERENT | Flags::VOLATILE);
-    if changes { flags - Flags::INVARIANT - Flags::READ_ONLY } else { flags }
+    if changes { flags - Flags::INVARIANT } else { flags }
 }
 
 fn greatest_common_divisor(a: u32, b: u32) -> u32 {
@@ -232,7 +232,7 @@ impl Translator<'_> {
             }
             (StorageClass::StorageBuffer, Space::Buffer | Space::AnyBuffer) => {
                 // What is done through it later cannot be traced back.
-                self.note_use(&pointer, true, !pointer.flags.contains(Flags::READ_ONLY));
+                self.note_use(&pointer, true, !pointer.read_only);
                 self.pointers.variable_flags |= pointer.flags & (Flags::COHERENT | Flags::VOLATILE);
                 let parts = [self.buffer_descriptor(&pointer), self.whole_offset(&pointer)];
                 self.ids.slots.extend(parts);
