@@ -58,6 +58,7 @@ pub struct Outline {
     /// The functions whose attributes or names suggest a stage.
     pub entry_points: Vec<EntryPoint>,
     pub has_main: bool,
+    pub has_class: bool,
     /// Whether anything suggests a whole shader rather than a header.
     pub is_shader: bool,
 }
@@ -74,7 +75,7 @@ impl Outline {
         let has = |word| tokens.indices().any(|at| tokens.get(at) == word);
         let is_compute = has("local_size_x") && !has("GL_EXT_mesh_shader");
         let is_shader = tokens.indices().any(|at| tokens.directive(at) == Some("version"));
-        let mut outline = Self { is_shader, ..Self::default() };
+        let mut outline = Self { is_shader, has_class: has("class"), ..Self::default() };
         for function in tokens.functions() {
             let name = tokens.get(function.name);
             let stage = match language {

@@ -85,6 +85,8 @@ fn remainders_and_prefixes_are_hlsls() {
     let constants =
         "static const int n = 7 % 4; static const float a = -7.5; static int t[n][5 % 3];";
     assert_eq!(results(constants, "", "o[i] = a % 2 * 2 + n;", ""), json!([0, 0, 0, 0]));
+    let body = "const int k = 7.5 % 2.0; switch (i) { case 0: o[int(7.0 % 4)] = k + 9.5f % 4; }";
+    assert_eq!(results("", "", body, "--length 4"), json!([0, 0, 0, 2]));
     assert_eq!(results("", "", "o[i] = WavePrefixSum(o[i]);", options), json!([0, -7, 0, -1]));
 }
 
@@ -100,13 +102,31 @@ fn intrinsics_are_hlsls() {
 }
 
 #[test]
+fn a_constant_of_any_type_fills_a_matrix() {
+    let names = "typedef float2x2 M; static const int n = 3; float2x2 f(float2x2 m) { return m; }";
+    let body = "float2x2 m[4] = {(float2x2)0, (M)-2, f((float2x2)(n + 1)), float2x2(true)};
+        o[i] = m[i][0][1];";
+    assert_eq!(results(names, "", body, ""), json!([0, -2, 4, 1]));
+}
+
+#[test]
+fn what_must_be_constant_stays_so() {
+    let names = "static const float2x2 r = {1, 2, 3, 4}; static int t[int(fmod(7.0, 4.0))];
+        int f(int k = 7 % 4, float2x2 m = r) { return k + m[1][0]; }";
+    assert_eq!(results(names, "", "t[2] = f(); o[i] = t[2];", ""), json!([6, 6, 6, 6]));
+}
+
+#[test]
 fn only_mul_is_the_product_of_matrices() {
-    let matrices = "static const float2x2 a = {1, 2, 3, 4}, b = {5, 6, 7, 8};";
+    let matrices =
+        "static const float2x2 a = {1, 2, 3, 4}, b = {5, 6, 7, 8}; int mul(int x) { return x; }";
     let product = "o[i] = mul(mul(a, b) * 2, float2(1, 0))[i & 1];";
     assert_eq!(results(matrices, "", product, ""), json!([38, 86, 38, 86]));
     let folder = Folder::new();
     for body in [
         "o[i] = (a * b)[0][0];",
+        "o[i] = (a * b * 2 * 2)[0][0];",
+        "typedef float2x2 M; const row_major M c = {1, 2, 3, 4}; o[i] = (c * c)[0][0];",
         "float2x2 m = a * float(o[i]); m *= m; o[i] = m[0][0];",
         "o[i] = (float2x2(1, 2, 3, 4) * float2x2(1, 2, 3, 4))[0][0];",
     ] {

@@ -56,7 +56,7 @@ fn lengths(tokens: &Tokens<'_>, mut at: usize) -> (Vec<Option<u32>>, usize) {
 }
 
 /// The names that a declaration lists from `first` on.
-fn declared_names(tokens: &Tokens<'_>, first: usize) -> impl Iterator<Item = usize> {
+pub fn declared_names(tokens: &Tokens<'_>, first: usize) -> impl Iterator<Item = usize> {
     let next = |&name: &usize| {
         let mut at = name;
         loop {

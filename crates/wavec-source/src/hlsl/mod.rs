@@ -1,6 +1,7 @@
 //! HLSL to SPIR-V through glslang, which reads some of it otherwise than Microsoft's compilers do.
 //! That is mended, before the parser or in the module, or else refused.
 
+mod constants;
 mod effects;
 mod intrinsics;
 mod products;
@@ -20,18 +21,24 @@ use rewrite::Findings;
 
 pub fn translate(original: &str, options: &SourceOptions) -> Result<Translation, SourceError> {
     let text = clean(original).map_err(|cause| options.error(cause))?;
-    let (mut files, settings) = (Files::new(options), glslang::settings(options)?);
-    let mut findings = Findings::default();
-    let rewrite =
-        |code: String| findings.rewrite(&code, settings.entry_point, options.combines_samplers);
-    let shader =
-        glslang::parse(&format!("#line 1 \"{MAIN_FILE}\"\n{text}"), &settings, &mut files, rewrite)
-            .map_err(|error| log::name_stray_character(error, original, options))?;
+    let settings = glslang::settings(options)?;
+    let text = format!("#line 1 \"{MAIN_FILE}\"\n{text}");
+    let parse = |is_thorough| {
+        let mut files = Files::new(options);
+        let mut findings = Findings { is_thorough, ..Findings::default() };
+        let rewrite =
+            |code: String| findings.rewrite(&code, settings.entry_point, options.combines_samplers);
+        let shader = glslang::parse(&text, &settings, &mut files, rewrite)?;
+        Ok((shader, files, findings))
+    };
+    let (shader, files, findings) = parse(true)
+        .or_else(|_: SourceError| parse(false))
+        .map_err(|error| log::name_stray_character(error, original, options))?;
     let words = glslang::link(&[shader], &files, true)?;
 
     let mut module = glslang::load(&words, options)?;
     effects::check(&module, &findings.words, &files)?;
-    if !findings.defines_mul {
+    if findings.is_thorough {
         products::check(&module, &files)?;
     }
     mend_arithmetic(&mut module);

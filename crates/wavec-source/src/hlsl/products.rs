@@ -2,7 +2,7 @@
 //!
 //! In the module, `mul` is known by the two multiplications by 1 that `intrinsics` puts after it.
 
-use rspirv::dr::{Instruction, Module};
+use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::Op;
 
 use super::place_of;
@@ -13,6 +13,13 @@ use crate::tokens::Tokens;
 
 pub const CAUSE: &str = "glslang would misread `*` between matrices as `mul`: multiply their rows, \
                          or compile this shader with `dxc -spirv`";
+
+/// As a half, a float and a double.
+const ONES: [Operand; 3] = [
+    Operand::LiteralBit32(0x3c00),
+    Operand::LiteralBit32(1f32.to_bits()),
+    Operand::LiteralBit64(1f64.to_bits()),
+];
 
 pub fn check(module: &Module, files: &Files) -> Result<(), SourceError> {
     for function in &module.functions {
@@ -26,7 +33,8 @@ pub fn check(module: &Module, files: &Files) -> Result<(), SourceError> {
                     && module
                         .types_global_values
                         .iter()
-                        .any(|constant| constant.result_id == first.operands[1].id_ref_any())
+                        .filter(|constant| constant.result_id == first.operands[1].id_ref_any())
+                        .any(|constant| ONES.iter().any(|one| constant.operands == [one.clone()]))
             });
             if !is_marked {
                 return Err(files.error(place_of(module, &insts[..at]), CAUSE));

@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use super::constants::Names;
 use super::{intrinsics, products};
 use crate::registers::{Class, Place};
 use crate::tokens::Tokens;
@@ -28,7 +29,8 @@ pub struct Findings {
     pub wave_size: Option<u32>,
     /// All that the author has written.
     pub words: HashSet<String>,
-    pub defines_mul: bool,
+    /// Whether to make the rewrites that a few valid texts do not bear.
+    pub is_thorough: bool,
 }
 
 impl Findings {
@@ -65,8 +67,12 @@ impl Findings {
         }
         let words = HashSet::<&str>::from_iter(tokens.indices().map(|at| tokens.get(at)));
         self.words = words.into_iter().map(String::from).collect();
-        self.defines_mul = functions.iter().any(|function| tokens.get(function.name) == "mul");
-        let prelude = intrinsics::rewrite(&mut tokens, &functions);
+        let names = Names::of(&tokens);
+        names.convert_fillers(&mut tokens);
+        if self.is_thorough {
+            names.prevent_folding(&mut tokens, &functions);
+        }
+        let prelude = intrinsics::rewrite(&mut tokens, &functions, self.is_thorough);
         Ok(prelude.to_owned() + &tokens.into_text())
     }
 
