@@ -37,7 +37,7 @@ impl Kind {
 pub const STANDARD_INPUT: &str = "-";
 
 /// Names of stages that other languages have as their extension, such as C# and PostScript.
-const AMBIGUOUS_EXTENSIONS: [&str; 8] = ["cs", "csh", "hs", "ds", "ps", "vp", "fp", "geo"];
+const AMBIGUOUS_EXTENSIONS: [&str; 5] = ["cs", "csh", "hs", "ds", "ps"];
 /// So much of a file with an unknown extension is searched for the signs of a shader.
 const HEAD_BYTES: u64 = 4096;
 
@@ -177,12 +177,14 @@ impl Found {
             let file = ShaderFile { path: path.to_owned(), kind: None, ..compiled };
             return if is_header { Self::Header } else { Self::Unreadable(file, cause) };
         }
-        if AMBIGUOUS_EXTENSIONS.iter().any(|other| extension == *other) {
-            let marks = ["#version", "numthreads", "SV_"];
-            let is_shader =
-                read_text(path).is_ok_and(|text| marks.iter().any(|mark| text.contains(mark)));
+        let is_ambiguous =
+            |it| AMBIGUOUS_EXTENSIONS.contains(&it) || stage_of_extension(it).is_some();
+        if extension.to_str().is_some_and(is_ambiguous) {
+            let text = read_text(path).unwrap_or_default();
+            let marks = ["#version", "numthreads", "SV_", "gl_Position", "gl_Frag"];
+            let is_shader = marks.iter().any(|mark| text.contains(mark));
             // C# may hold a shader in a string.
-            let is_code = read_text(path).is_ok_and(|text| text.contains("class "));
+            let is_code = is_shader && Outline::of(&text, Language::Hlsl).has_class;
             return if is_shader && !is_code { Self::Shader(file) } else { Self::Other };
         }
         match file.kind {

@@ -53,7 +53,11 @@ fn each_shader_has_a_figure_or_a_reason() {
 #[test]
 fn a_shader_under_an_unusual_name_is_found() {
     let (folder, binary) = (Folder::new(), spirv(Stage::Compute, STORE));
-    folder.write("s/a.spirv", &binary).write("s/b.bin", &binary).write("s/c.compute", STORE);
+    folder
+        .write("s/a.spirv", &binary)
+        .write("s/b.bin", &binary)
+        .write("s/c.compute", format!("{STORE} // first class "));
+    folder.write("s/Dockerfile.compute", "FROM debian");
     folder.write("s/d.vp", VERTEX).write("s/d.glslf", FRAGMENT).write("s/e.txt", STORE);
     folder.write("s/d.glslf.bak", FRAGMENT).write("s/f.bin", "data").write("s/g.geo", "Point(1);");
     let printed = folder.ok("stats --json s");
