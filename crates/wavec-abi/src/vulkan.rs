@@ -64,7 +64,7 @@ impl ShaderAbi for VulkanAbi<'_> {
         request: DescriptorRequest,
     ) -> Result<Handle, String> {
         let DescriptorRequest { kind, set, binding, .. } = request;
-        let Some(place) = self.layout.binding(set, binding) else {
+        let Some(place) = self.layout.binding(set, binding).filter(|place| place.count > 0) else {
             return Err(format!("the descriptor layout has no binding {binding} in set {set}"));
         };
         let Some((within, words)) = part_of(place.ty, kind) else {

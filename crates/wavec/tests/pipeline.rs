@@ -130,6 +130,10 @@ fn errors_name_the_input_and_the_cause() {
     let error = compile(&mut Compiler::new(), &sources, &state, Gpu::Gfx1030).unwrap_err();
     assert_eq!((error.kind, error.input), (ErrorKind::InvalidPipeline, Some(1)));
     assert_eq!(error.message, "the descriptor layout has no binding 3 in set 0");
+    let empty = DescriptorBinding::new(3, DescriptorType::UniformBuffer, 0);
+    state.descriptor_sets = Some(vec![vec![empty]]);
+    let again = compile(&mut Compiler::new(), &sources, &state, Gpu::Gfx1030).unwrap_err();
+    assert_eq!(again.message, error.message);
 }
 
 #[test]
