@@ -39,7 +39,7 @@ impl Case {
             "#version 450
             layout(local_size_x = 64) in;
             layout(push_constant) uniform P {{ uint count; uint mode; }};
-            layout(binding = 0) readonly buffer A {{ float table[4]; float a[]; }};
+            layout(binding = 0) restrict readonly buffer A {{ float table[4]; float a[]; }};
             layout(binding = 1) buffer B {{ float b[]; }};
             void main() {{ uint i = gl_GlobalInvocationID.x; {body} }}"
         );
