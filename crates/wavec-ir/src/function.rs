@@ -105,7 +105,7 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
@@ -113,13 +113,24 @@ pub struct Inst {
     /// Unused places hold [`Value::NONE`]. If the count varies: start and length in the pool.
     pub args: [Value; 3],
     pub imm: u64,
+    /// The builder sets it. It is no part of what an instruction does, nor of equality.
+    pub position: Position,
+}
+
+impl PartialEq for Inst {
+    #[inline]
+    fn eq(&self, other: &Inst) -> bool {
+        let meaning = |inst: &Inst| (inst.op, inst.ty, inst.flags, inst.args, inst.imm);
+        meaning(self) == meaning(other)
+    }
 }
 
 impl Inst {
     #[inline]
     pub fn new(op: Op, ty: Type, operands: &[Value]) -> Inst {
         let arg = |index: usize| operands.get(index).copied().unwrap_or(Value::NONE);
-        Inst { op, ty, flags: Flags::empty(), args: [arg(0), arg(1), arg(2)], imm: 0 }
+        let (args, position) = ([arg(0), arg(1), arg(2)], Position::default());
+        Inst { op, ty, flags: Flags::empty(), args, imm: 0, position }
     }
 
     #[inline]
@@ -204,7 +215,6 @@ pub struct Local {
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub insts: Vec<Inst>,
-    pub positions: Vec<Position>,
     /// The operands of instructions whose operand count varies.
     pub pool: Vec<Value>,
     pub locals: Vec<Local>,
@@ -239,7 +249,6 @@ impl Index<Value> for Function {
 impl Function {
     pub fn clear(&mut self) {
         self.insts.clear();
-        self.positions.clear();
         self.pool.clear();
         self.locals.clear();
         self.constant_data.clear();

@@ -150,7 +150,7 @@ impl Translator<'_> {
                 WaveOp::Ordered => Some(self.ordered(value)),
                 WaveOp::Leave => {
                     let what = "`leave`, which joins separately compiled parts,".into();
-                    let position = self.function.positions[value.index()];
+                    let position = self.function[value].position;
                     return Err(Error::Unsupported { what, position });
                 }
             },
@@ -162,7 +162,7 @@ impl Translator<'_> {
                 inst.ty.bits(),
                 self.gpu
             ),
-            position: self.function.positions[value.index()],
+            position: self.function[value].position,
         })
     }
 

@@ -1,7 +1,7 @@
 //! The rewrite that replaces each operation of the API.
 
 use smallvec::SmallVec;
-use wavec_ir::{Flags, Op, Rebuild, Rewrite, Stage, Value, Var};
+use wavec_ir::{Family, Flags, Op, Rebuild, Rewrite, Stage, Value, Var};
 
 use crate::lowering::Lowering;
 use crate::{Error, Result};
@@ -78,8 +78,19 @@ impl Rewrite for Lowering<'_> {
             .collect()
     }
 
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, r: &mut Rebuild, old: Value) -> Result<Value> {
+        let is_plain = matches!(r.source[old].op.family(), Family::Float(_) | Family::Move(_));
+        if is_plain && !self.interface.float_controls[1].preserve_denormals {
+            return Ok(r.copy(old));
+        }
+        self.replace_or_copy(r, old)
+    }
+}
+
+impl Lowering<'_> {
+    #[inline(never)]
+    fn replace_or_copy(&mut self, r: &mut Rebuild, old: Value) -> Result<Value> {
         match r.source[old].op {
             Op::LoadBuffer
             | Op::StoreBuffer

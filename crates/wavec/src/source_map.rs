@@ -119,7 +119,7 @@ fn line_starts(text: &str) -> Vec<usize> {
 
 /// Makes the positions say which input they are in, as two stages can become one hardware shader.
 pub(crate) fn name_input(function: &mut Function, input: usize) {
-    function.positions.iter_mut().for_each(|position| position.0 |= (input as u32) << WORD_BITS);
+    function.insts.iter_mut().for_each(|inst| inst.position.0 |= (input as u32) << WORD_BITS);
 }
 
 /// The place in its own input.

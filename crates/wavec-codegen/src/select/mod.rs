@@ -123,7 +123,7 @@ pub fn select(
         // The code between and after the arms belongs to the `if`, not to their last lines.
         let is_join = matches!(function[value].op, Ir::Else | Ir::EndIf);
         selector.position =
-            function.positions[if is_join { function.start_of(value) } else { value }.index()];
+            function[if is_join { function.start_of(value) } else { value }].position;
         selector.leave_quads_before(value);
         if banks.moves_to_sgpr(value) {
             selector.compute_then_read_first_lane(value);

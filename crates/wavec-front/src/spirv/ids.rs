@@ -34,6 +34,7 @@ pub(super) struct Entry {
     outlived: bool,
     /// Whether its block has been translated once for each way that leads there.
     pub repeated: bool,
+    is_touched: bool,
     pub ty: TypeId,
     /// Into the table that `def` names.
     pub index: u32,
@@ -71,6 +72,10 @@ pub(super) struct Numbers<'a> {
 #[derive(Default)]
 pub(super) struct Ids {
     entries: Vec<Entry>,
+    /// The entries from here on are left from a larger module.
+    bound: usize,
+    /// The entries that must be cleared for the next module. Ids can be sparse.
+    touched: Vec<Id>,
     notes: Vec<Note>,
     /// The ids that the open regions have defined.
     recent: Vec<Id>,
@@ -82,8 +87,9 @@ pub(super) struct Ids {
 
 impl Ids {
     pub fn reset(&mut self, bound: usize) {
-        self.entries.clear();
-        self.entries.resize(bound, Entry::default());
+        self.touched.drain(..).for_each(|id| self.entries[id as usize] = Entry::default());
+        self.entries.resize(bound.max(self.entries.len()), Entry::default());
+        self.bound = bound;
         self.notes.clear();
         self.recent.clear();
         self.escaped.set(false);
@@ -93,12 +99,17 @@ impl Ids {
 
     #[inline]
     pub fn get(&self, id: Id) -> Result<&Entry> {
-        self.entries.get(id as usize).ok_or_else(|| out_of_bounds(id))
+        self.entries[..self.bound].get(id as usize).ok_or_else(|| out_of_bounds(id))
     }
 
     #[inline]
     pub fn get_mut(&mut self, id: Id) -> Result<&mut Entry> {
-        self.entries.get_mut(id as usize).ok_or_else(|| out_of_bounds(id))
+        let entry =
+            self.entries[..self.bound].get_mut(id as usize).ok_or_else(|| out_of_bounds(id))?;
+        if !std::mem::replace(&mut entry.is_touched, true) {
+            self.touched.push(id);
+        }
+        Ok(entry)
     }
 
     #[inline]
@@ -262,11 +273,13 @@ impl Ids {
         lists.into_iter().flat_map(list)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<u32> {
-        if !self.marks(id).has(decoration) {
-            return None;
-        }
+        self.marks(id).has(decoration).then(|| self.value_of(id, decoration))?
+    }
+
+    #[inline(never)]
+    fn value_of(&self, id: Id, decoration: Decoration) -> Option<u32> {
         let mut own = self.notes(id).take_while(|note| note.member.is_none());
         own.find(|note| note.decoration == decoration).map(|note| note.value)
     }

@@ -9,7 +9,7 @@ use super::math::bits::Scalars;
 use super::math::{self, Operation};
 use super::subgroup::is_subgroup_op;
 use super::synchronization::is_atomic;
-use super::types::{Kind, TypeId};
+use super::types::{Kind, Scalar, TypeId};
 use super::words::{Id, Instruction};
 use smallvec::SmallVec;
 use spirv::{Decoration, FPRoundingMode, GlslStd450Op as Glsl, Op as Spv};
@@ -72,6 +72,7 @@ impl Translator<'_> {
             {
                 Ok(())
             }
+            op @ (FMul | VectorTimesScalar | FAdd | FSub) if self.plain_term(op, inst)? => Ok(()),
             op if within(op, ConvertFToU, BitCount) || op == Transpose || op == FmaKHR => self
                 .arithmetic(inst, inst.rest(2), |b, operation, out| {
                     math::core(b, op, operation, out)
@@ -105,6 +106,36 @@ impl Translator<'_> {
             op if is_subgroup_op(op) => self.subgroup(inst),
             _ => Err(unsupported(inst.name())),
         }
+    }
+
+    /// The short way for a product, sum or difference of 32-bit floats without decorations, as most
+    /// arithmetic is. Says whether `inst` is one.
+    #[inline]
+    fn plain_term(&mut self, op: Spv, inst: Instruction) -> Result<bool> {
+        let &[ty, id, first, second] = inst.operands else { return Ok(false) };
+        let (ty, first, second) = (self.ids.ty(ty)?, self.ids.run(first)?, self.ids.run(second)?);
+        let (info, other) = (&self.ids.types[ty], &self.ids.types[second.ty]);
+        let (count, step) = (info.slots, u32::from(second.ty == ty));
+        let is_plain = first.ty == ty
+            && (info.scalar == Scalar::F32 && info.rows > 0)
+            && (second.ty == ty || other.kind == Kind::Scalar && other.scalar == Scalar::F32)
+            && self.ids.marks(id).0 == 0
+            && self.invariants.outputs.is_empty();
+        if !is_plain {
+            return Ok(false);
+        }
+        self.b.float_flags = self.entry.float_flags;
+        let (start, slots) = (self.ids.end(), &mut self.ids.slots);
+        for row in 0..count {
+            let x = slots[(first.start + row) as usize];
+            let y = slots[(second.start + row * step) as usize];
+            slots.push(match op {
+                Spv::FAdd => self.b.fadd(x, y),
+                Spv::FSub => self.b.fsub(x, y),
+                _ => self.b.fmul(x, y),
+            });
+        }
+        self.ids.define(id, Def::Value, ty, start).map(|()| true)
     }
 
     /// Defines a scalar, a vector or a matrix, or a structure of two.

@@ -133,6 +133,19 @@ fn shapes_blocks(op: Spv) -> bool {
         || matches!(op, IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT)
 }
 
+/// A quick test for most of what does not [shape blocks](shapes_blocks).
+#[inline]
+fn is_operation(opcode: u16) -> bool {
+    (Spv::FunctionCall as u16..Spv::Phi as u16).contains(&opcode)
+}
+
+/// A quick test for most of what takes no pointer.
+#[inline]
+fn is_arithmetic(opcode: u16) -> bool {
+    let within = |first: Spv, last: Spv| (first as u16..=last as u16).contains(&opcode);
+    within(Spv::VectorShuffle, Spv::CompositeInsert) || within(Spv::ConvertFToU, Spv::LogicalNot)
+}
+
 fn restart<T: Default>(table: &mut Vec<T>) {
     table.clear();
     table.push(T::default());
@@ -243,6 +256,9 @@ impl<'a> Surveyor<'_, 'a> {
         while (offset as usize) < self.words.len() {
             let inst = Instruction::at(self.words, offset)?;
             offset = inst.end();
+            if is_operation(inst.opcode) {
+                continue;
+            }
             is_whole |= inst.op() == Spv::FunctionEnd;
             if shapes_blocks(inst.op()) {
                 is_whole = false;
@@ -383,7 +399,7 @@ impl<'a> Surveyor<'_, 'a> {
             scope = self.survey_merge(index, function).map_err(|fault| fault.at(block.merge))?;
         }
         let body = &self.words[..Instruction::at(self.words, block.terminator)?.end() as usize];
-        for inst in Instruction::stream(body, block.start) {
+        for inst in Instruction::stream(body, block.start).filter(|it| !is_arithmetic(it.opcode)) {
             self.survey_instruction(inst, scope, depth).map_err(|fault| fault.at(inst.offset))?;
             if self.survey.links.len() > limits::READING_WORK as usize {
                 return Err(too_much_work());

@@ -258,7 +258,8 @@ impl Builder {
     }
 
     pub(super) fn erase(&mut self, value: Value) {
-        self.function.insts[value.index()] = Inst::new(Op::Nop, Type::VOID, &[]);
+        let inst = &mut self.function.insts[value.index()];
+        *inst = Inst { position: inst.position, ..Inst::new(Op::Nop, Type::VOID, &[]) };
     }
 
     /// Gives each merged variable its phi, or the one value that reaches it.

@@ -110,12 +110,12 @@ impl Builder {
     }
 
     /// Makes an instruction with a fixed operand count, or finds a value equal to it.
-    #[inline]
+    #[inline(always)]
     pub fn emit(&mut self, mut inst: Inst) -> Value {
         self.emit_in_place(&mut inst)
     }
 
-    #[inline]
+    #[inline(always)]
     fn emit_in_place(&mut self, inst: &mut Inst) -> Value {
         debug_assert!(
             inst.op
@@ -123,26 +123,39 @@ impl Builder {
                 .is_some_and(|count| inst.args[count..].iter().all(|&arg| arg == Value::NONE))
         );
         debug_assert!(inst.op.class() != Class::Structure);
+        let [a, b, _] = inst.args;
         match inst.op {
             _ if self.unreachable => self.undef(inst.ty),
-            Op::FMul => self.emit_common::<{ Op::FMul as usize }>(inst),
-            Op::FAdd => self.emit_common::<{ Op::FAdd as usize }>(inst),
-            Op::Extract => self.emit_common::<{ Op::Extract as usize }>(inst),
+            Op::FMul => self.emit_term::<{ Op::FMul as usize }>(a, b, inst.ty, inst.flags),
+            Op::FAdd => self.emit_term::<{ Op::FAdd as usize }>(a, b, inst.ty, inst.flags),
+            Op::Extract => self.emit_extract(a, inst.imm),
             _ => self.emit_any(inst),
         }
     }
 
-    /// Half of all instructions are one of a few operations. Each gets a copy of the steps in which
-    /// the operation is a constant; none is ever expanded, or changed in place into another.
+    /// Half of all instructions are sums, products and extracts to which no rule applies. Each gets
+    /// a copy of the last steps in which the operation is a constant.
     #[inline(never)]
-    fn emit_common<const OP: usize>(&mut self, inst: &Inst) -> Value {
+    fn emit_term<const OP: usize>(&mut self, a: Value, b: Value, ty: Type, flags: Flags) -> Value {
         let op = Op::ALL[OP];
-        let mut inst = Inst { op, ..*inst };
-        if let Some(value) = self.simplify(&mut inst) {
-            return value;
+        let inst = Inst::new(op, ty, &[a.min(b), a.max(b)]).with_flags(flags);
+        if !self.has_plain_operands(&inst) {
+            return self.emit_any(&mut { inst });
         }
-        debug_assert_eq!(inst.op, op);
-        self.number(&Inst { op, ..inst }, 0, Self::push_with_own_facts)
+        self.number::<true>(&inst, 0)
+    }
+
+    #[inline(never)]
+    fn emit_extract(&mut self, whole: Value, dword: u64) -> Value {
+        let inst = Inst::new(Op::Extract, Type::B32, &[whole]).with_imm(dword);
+        match self.function[whole] {
+            Inst { ty: Type::B32, .. } => whole,
+            Inst { op: Op::Vec, .. } => self.function.args(whole)[dword as usize],
+            Inst { op: Op::Const | Op::Undef | Op::Select | Op::Pack64, .. } => {
+                self.emit_any(&mut { inst })
+            }
+            _ => self.number::<true>(&inst, 0),
+        }
     }
 
     #[inline(never)]
@@ -203,39 +216,38 @@ impl Builder {
             _ if inst.op.ends_fragments() => return self.push_boundary(*inst),
             _ => return self.push(inst),
         };
-        self.number(inst, since, Self::push)
+        self.number::<false>(inst, since)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, inst: &Inst) -> Value {
+        self.push_before(inst, Value::NONE)
     }
 
     /// In one piece with all that finds the facts, which then stay in registers.
     #[inline(never)]
-    fn push(&mut self, inst: &Inst) -> Value {
-        self.push_with_own_facts(inst)
+    fn push_before(&mut self, inst: &Inst, sibling: Value) -> Value {
+        self.push_with_facts(inst, self.derive_facts(inst), sibling)
     }
 
     #[inline(always)]
-    fn push_with_own_facts(&mut self, inst: &Inst) -> Value {
-        self.push_with_facts(inst, self.derive_facts(inst))
-    }
-
-    #[inline(always)]
-    fn push_with_facts(&mut self, inst: &Inst, facts: Facts) -> Value {
+    fn push_with_facts(&mut self, inst: &Inst, facts: Facts, sibling: Value) -> Value {
         let value = self.function.end();
-        self.notes.push(Notes { facts, links: Links::NEW });
-        self.function.insts.push(*inst);
-        self.function.positions.push(self.position);
+        self.notes.push(Notes { facts, links: self.numbering.links(sibling) });
+        self.function.insts.push(Inst { position: self.position, ..*inst });
         value
     }
 
     /// Appends an instruction as it is. Whoever appends markers calls `forget_values` at each.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn append(&mut self, inst: Inst) -> Value {
-        self.push_with_facts(&inst, Facts::UNKNOWN)
+        self.push_with_facts(&inst, Facts::UNKNOWN, Value::NONE)
     }
 
     /// Whether a constant or a pure value that was made earlier may be used here.
     #[inline]
     pub fn is_in_scope(&self, value: Value) -> bool {
-        !self.notes[value.index()].links.hidden
+        self.function[value].is_constant() || self.numbering.shows(self.notes[value.index()].links)
     }
 
     pub(crate) fn forget_values(&mut self) {
@@ -244,6 +256,7 @@ impl Builder {
 
     /// Appends an instruction after which other lanes may be active.
     fn push_boundary(&mut self, inst: Inst) -> Value {
+        self.numbering.begin_stretch(self.function.end());
         let value = self.push(&inst);
         self.same_lanes_since = value.0;
         value

@@ -24,13 +24,7 @@ pub(super) struct Links {
     first_user: Value,
     /// The next in the list that this value is in.
     sibling: Value,
-    /// It dominates nothing further.
-    pub(super) hidden: bool,
-}
-
-impl Links {
-    pub(super) const NEW: Links =
-        Links { first_user: Value::NONE, sibling: Value::NONE, hidden: false };
+    stretch: u32,
 }
 
 pub(super) struct Numbering {
@@ -39,14 +33,23 @@ pub(super) struct Numbering {
     /// Open addressing; the length is a power of two.
     slots: Vec<Slot>,
     filled: usize,
-    /// The numbered values that dominate the next instruction, in order.
-    in_scope: Vec<Value>,
+    /// By stretch of code between two markers: whether it dominates the next instruction.
+    dominates: Vec<bool>,
+    /// The stretches that do, in order, and where each starts.
+    in_scope: Vec<(u32, Value)>,
+    stretch: u32,
 }
 
 impl Default for Numbering {
     fn default() -> Self {
-        let small_constants = [Value::NONE; SMALL_CONSTANTS];
-        Self { small_constants, slots: Vec::new(), filled: 0, in_scope: Vec::new() }
+        Self {
+            small_constants: [Value::NONE; SMALL_CONSTANTS],
+            slots: Vec::new(),
+            filled: 0,
+            dominates: vec![true],
+            in_scope: vec![(0, Value(0))],
+            stretch: 0,
+        }
     }
 }
 
@@ -57,6 +60,24 @@ impl Numbering {
         self.slots.resize((expected / 2).max(FIRST_TABLE_SIZE).next_power_of_two(), EMPTY);
         self.filled = 0;
         self.in_scope.clear();
+        self.dominates.clear();
+        self.begin_stretch(Value(0));
+    }
+
+    pub(super) fn begin_stretch(&mut self, start: Value) {
+        self.stretch = self.dominates.len() as u32;
+        self.dominates.push(true);
+        self.in_scope.push((self.stretch, start));
+    }
+
+    #[inline(always)]
+    pub(super) fn links(&self, sibling: Value) -> Links {
+        Links { first_user: Value::NONE, sibling, stretch: self.stretch }
+    }
+
+    #[inline(always)]
+    pub(super) fn shows(&self, links: Links) -> bool {
+        self.dominates[links.stretch as usize]
     }
 
     #[cold]
@@ -74,21 +95,18 @@ impl Numbering {
 }
 
 impl Builder {
-    /// Forgets the values after `place`, which dominate nothing further.
+    /// Forgets the values after the marker at `place`, which dominate nothing further.
     pub(super) fn hide_after(&mut self, place: Value) {
-        while let Some(value) = self.numbering.in_scope.pop_if(|value| *value > place) {
-            self.notes[value.index()].links.hidden = true;
+        let numbering = &mut self.numbering;
+        while let Some((stretch, _)) = numbering.in_scope.pop_if(|stretch| stretch.1 >= place) {
+            numbering.dominates[stretch as usize] = false;
         }
+        numbering.begin_stretch(self.function.end());
     }
 
     /// An equal value made at or after `since` that is in scope; else `inst`, appended.
     #[inline(always)]
-    pub(super) fn number(
-        &mut self,
-        inst: &Inst,
-        since: u32,
-        push: impl FnOnce(&mut Self, &Inst) -> Value,
-    ) -> Value {
+    pub(super) fn number<const IS_OP_KNOWN: bool>(&mut self, inst: &Inst, since: u32) -> Value {
         let latest = match inst.args {
             _ if inst.op.arity().is_none() => self.function.operands(inst).iter().copied().max(),
             // As a signed number, `NONE` is the least.
@@ -96,25 +114,27 @@ impl Builder {
                 u32::try_from((a.0 as i32).max(b.0 as i32).max(c.0 as i32)).ok().map(Value)
             }
         };
-        let Some(latest) = latest else { return self.number_by_hash(inst, since) };
+        let Some(latest) = latest else { return self.number_by_hash(&{ *inst }, since) };
         let first = self.notes[latest.index()].links.first_user;
         let (mut user, mut length) = (first, 0);
         while user != Value::NONE {
             let links = self.notes[user.index()].links;
-            if same(&self.function, &self.function[user], inst) && !links.hidden && user.0 >= since
+            if same(&self.function, &self.function[user], inst)
+                && self.numbering.shows(links)
+                && user.0 >= since
             {
                 return user;
             }
             (user, length) = (links.sibling, length + 1);
         }
         if length == MAX_LIST_LENGTH {
-            return self.number_by_hash(inst, since);
+            return self.number_by_hash(&{ *inst }, since);
         }
-        let value = push(self, inst);
-        self.notes[value.index()].links.sibling = first;
-        self.notes[latest.index()].links.first_user = value;
-        self.numbering.in_scope.push(value);
-        value
+        self.notes[latest.index()].links.first_user = self.function.end();
+        match IS_OP_KNOWN {
+            true => self.push_with_facts(inst, self.derive_facts(inst), first),
+            false => self.push_before(inst, first),
+        }
     }
 
     /// Most searches of the table are for a constant, which gets a copy of the search for itself.
@@ -149,7 +169,8 @@ impl Builder {
                 break;
             }
             if slot.hash == hash && same(&self.function, &self.function[slot.value], inst) {
-                if slot.value.0 < since || self.notes[slot.value.index()].links.hidden {
+                let shows = inst.is_constant() || table.shows(self.notes[slot.value.index()].links);
+                if slot.value.0 < since || !shows {
                     break;
                 }
                 return slot.value;
@@ -159,9 +180,6 @@ impl Builder {
         }
         let value = self.function.end();
         table.slots[at] = Slot { hash, value };
-        if !inst.is_constant() {
-            table.in_scope.push(value);
-        }
         self.push(inst)
     }
 }

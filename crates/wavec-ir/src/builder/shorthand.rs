@@ -50,7 +50,7 @@ impl Builder {
     }
 
     /// A float operation whose result has the type of its first operand.
-    #[inline]
+    #[inline(always)]
     pub fn float_op(&mut self, op: Op, operands: &[Value]) -> Value {
         self.emit(Inst::new(op, self.ty(operands[0]), operands).with_flags(self.float_flags))
     }
@@ -117,6 +117,7 @@ impl Builder {
     }
 
     /// A dword of a vector or a `B64`; dword 0 of a `B32` is itself.
+    #[inline]
     pub fn extract(&mut self, whole: Value, dword: usize) -> Value {
         self.emit(Inst::new(Op::Extract, Type::B32, &[whole]).with_imm(dword as u64))
     }

@@ -20,7 +20,7 @@ pub(super) fn run(copier: &mut Copier, uses: &Uses, merge: &mut Merge) -> bool {
             copier.map.push(Copied::NOTHING);
             continue;
         }
-        copier.b.position = source.positions[at.index()];
+        copier.b.position = inst.position;
         let replaced = match inst.op {
             Op::FAdd => regroup(copier, uses, at),
             Op::FNeg => push_negation(copier, uses, at),

@@ -384,7 +384,6 @@ impl Motion {
         let new = |old: Value| self.map[old.index()];
         result.clear();
         result.inherit(source);
-        result.positions.extend(self.order.iter().map(|old| source.positions[old.index()]));
         let pool = &mut result.pool;
         result.insts.extend(self.order.iter().map(|&old| {
             let mut inst = source[old];

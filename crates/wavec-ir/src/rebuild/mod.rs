@@ -118,8 +118,19 @@ impl<'a> Rebuild<'a> {
         }
     }
 
+    /// As [`get`](Self::get), for an operand that may be absent.
+    #[inline(always)]
+    fn get_any(&mut self, old: Value) -> Value {
+        match self.buffers.map.get(old.index()) {
+            None => Value::NONE,
+            Some(&Value::NONE) => self.make_on_demand(old),
+            Some(&new) => new,
+        }
+    }
+
     /// Constants are made at their first use, and what escapes a loop is in its variable. Anything
     /// else that is missing was unreachable.
+    #[inline(never)]
     fn make_on_demand(&mut self, old: Value) -> Value {
         if let Some(&Some(var)) = self.buffers.escapes.get(old.index()) {
             return self.b.get(var);
@@ -163,10 +174,8 @@ impl<'a> Rebuild<'a> {
         if inst.op.arity().is_none() {
             return self.copy_with_many(old, inst);
         }
-        inst.args = self.source[old].args;
-        for operand in inst.args.iter_mut().take_while(|operand| **operand != Value::NONE) {
-            *operand = self.get(*operand);
-        }
+        let [a, b, c] = self.source[old].args;
+        inst.args = [self.get_any(a), self.get_any(b), self.get_any(c)];
         self.b.emit(inst)
     }
 
@@ -189,7 +198,7 @@ impl<'a> Rebuild<'a> {
                 if !self.b.is_reachable() || self.b.is_full() {
                     break;
                 }
-                self.b.position = self.source.positions[at.index()];
+                self.b.position = inst.position;
                 match inst.op {
                     Op::Phi | Op::Const | Op::Undef => {}
                     Op::If if let Some(last) = self.join_guards(rewrite, at, end)? => at = last,

@@ -120,7 +120,7 @@ impl Rebuild<'_> {
                 return Ok(());
             }
             let inst = &source[stop];
-            self.b.position = source.positions[stop.index()];
+            self.b.position = source[stop].position;
             match inst.op {
                 Op::Else | Op::EndIf => {
                     let end = source.end_of(source.start_of(stop));
@@ -208,8 +208,9 @@ impl Rebuild<'_> {
             op if op.class() == Class::Load => !source[at].flags.contains(Flags::INVARIANT),
             op => op.class() == Class::Effect,
         };
-        source.loops_closed
-            && source.edge_of(end) > 0
+        let escapes = self.buffers.escapes.get(start.index()..end.index()).unwrap_or_default();
+        source.edge_of(end) > 0
+            && escapes.iter().all(Option::is_none)
             && !source.phis_after(end).any(|phi| self.uses().is_live(phi))
             && !(start.0..end.0).map(Value).any(leaves_trace)
     }

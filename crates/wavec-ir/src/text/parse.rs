@@ -2,7 +2,7 @@
 
 use super::{COMPARISONS, fields};
 use crate::immediate::Spelling;
-use crate::{Compare, Flags, Function, Inst, Local, Op, Position, Type, Value};
+use crate::{Compare, Flags, Function, Inst, Local, Op, Type, Value};
 use std::collections::HashMap;
 use std::str::FromStr;
 
@@ -138,7 +138,6 @@ impl<'a> Parser<'a> {
 
     fn push(&mut self, inst: Inst) -> Value {
         self.function.insts.push(inst);
-        self.function.positions.push(Position::default());
         Value(self.function.end().0 - 1)
     }
 

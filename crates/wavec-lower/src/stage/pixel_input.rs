@@ -89,7 +89,7 @@ impl Lowering<'_> {
                 continue;
             }
             if seen.contains(&inst.imm) {
-                r.b.position = r.source.positions[at.index()];
+                r.b.position = r.source[at].position;
                 self.pixel_input(r, at);
             } else {
                 seen.push(inst.imm);

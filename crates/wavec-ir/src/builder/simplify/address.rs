@@ -16,7 +16,18 @@ struct Terms {
 
 impl Builder {
     /// `address` ends with the offset operand.
+    #[inline(always)]
     pub(in crate::builder) fn fold_address(&mut self, inst: &mut Inst, address: &mut [Value]) {
+        let is_settled = matches!(inst.op, Op::LoadBuffer | Op::LoadPushConstant)
+            && inst.flags.contains(Flags::NO_WRAP)
+            && Access::from(inst.imm).align_log2 >= 2
+            && address.last().is_some_and(|&offset| self.is_zero(offset));
+        if !is_settled {
+            self.move_constant_terms(inst, address);
+        }
+    }
+
+    fn move_constant_terms(&mut self, inst: &mut Inst, address: &mut [Value]) {
         let mut access = Access::from(inst.imm);
         if let (Op::LoadGlobal | Op::StoreGlobal | Op::AtomicGlobal, [base, offset]) =
             (inst.op, &mut *address)
@@ -88,7 +99,7 @@ impl Builder {
     }
 
     fn search_terms(&mut self, value: Value, depth: u32) -> Option<Terms> {
-        let Inst { op, ty, args: [a, b, _], flags, imm } = self.function[value];
+        let Inst { op, ty, args: [a, b, _], flags, imm, .. } = self.function[value];
         let is_sum =
             op == Op::IAdd || (op == Op::Or && self.facts(a).ones & self.facts(b).ones == 0);
         if op == Op::Const {

@@ -10,11 +10,11 @@ use crate::{Builder, Compare, Flags, Inst, Op, Type, Value};
 impl Builder {
     /// Whether no rule applies to a sum or a product, as for most. A new rule must pass this too.
     #[inline(always)]
-    pub(super) fn has_plain_operands(&self, inst: &Inst) -> bool {
+    pub(in crate::builder) fn has_plain_operands(&self, inst: &Inst) -> bool {
         let [a, b, _] = inst.args;
         a != b
-            && self.function[a].op != Op::Select
-            && !matches!(self.function[b].op, Op::Const | Op::FNeg | Op::Select)
+            && !matches!(self.function[a].op, Op::Const | Op::Undef | Op::Select)
+            && !matches!(self.function[b].op, Op::Const | Op::Undef | Op::FNeg | Op::Select)
     }
 
     #[inline]

@@ -60,7 +60,6 @@ impl Builder {
             Family::Integer(ICmp) => self.simplify_integer_compare(inst),
             Family::Integer(_) => self.simplify_arithmetic(inst),
             Family::Float(FloatOp::FCmp) => self.simplify_float_compare(inst),
-            Family::Float(FloatOp::FAdd | FloatOp::FMul) if self.has_plain_operands(inst) => None,
             Family::Float(_) | Family::Pair(_) => self.simplify_float(inst),
             Family::Convert(_) => self.simplify_conversion(inst),
             Family::Subgroup(_) => self.simplify_subgroup(inst),
