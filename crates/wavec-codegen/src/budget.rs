@@ -33,13 +33,13 @@ pub fn limits(request: &Request, instructions: usize) -> [u32; 2] {
 
 /// A number of waves on each SIMD, and the most registers that allow it.
 #[derive(Clone, Copy)]
-pub struct Occupancy {
+pub struct Allowance {
     pub waves: u32,
     pub registers: [u32; 2],
 }
 
-impl Occupancy {
-    pub fn with(request: &Request, limits: [u32; 2], used: [u32; 2]) -> Occupancy {
+impl Allowance {
+    pub fn with(request: &Request, limits: [u32; 2], used: [u32; 2]) -> Allowance {
         let (gpu, wave_size) = (request.target.gpu, request.target.wave_size);
         let [sgprs, vgprs] = [0, 1].map(|file| used[file].min(limits[file]));
         let extra_sgprs = gpu.extra_sgprs(true, false);
@@ -48,12 +48,12 @@ impl Occupancy {
         let usage = Usage { vgprs, sgprs: sgprs + extra_sgprs, lds_bytes_per_wave };
         let waves = gpu.waves_per_simd(wave_size, usage).max(1);
         let most = [gpu.max_sgprs(waves, extra_sgprs), gpu.max_vgprs(wave_size, waves)];
-        Occupancy { waves, registers: [0, 1].map(|file| most[file].min(limits[file])) }
+        Allowance { waves, registers: [0, 1].map(|file| most[file].min(limits[file])) }
     }
 
     /// The next step down, which has more VGPRs.
-    pub fn lower(self, request: &Request, limits: [u32; 2]) -> Option<Occupancy> {
+    pub fn lower(self, request: &Request, limits: [u32; 2]) -> Option<Allowance> {
         let [sgprs, vgprs] = self.registers;
-        (vgprs < limits[1]).then(|| Occupancy::with(request, limits, [sgprs, vgprs + 1]))
+        (vgprs < limits[1]).then(|| Allowance::with(request, limits, [sgprs, vgprs + 1]))
     }
 }

@@ -2,7 +2,7 @@
 //! if that fails. Arrays go by file.
 
 use crate::allocate::{self, Allocation};
-use crate::budget::{self, Occupancy};
+use crate::budget::{self, Allowance};
 use crate::liveness::{Liveness, Ranges};
 use crate::mir::{File, Program};
 use crate::schedule::{Plan, Scheduler, Timing};
@@ -54,14 +54,14 @@ impl Fitter {
         if let Some(full) = File::BOTH.into_iter().find(is_over) {
             return Ok(Err(full));
         }
-        let occupancy = self.choose_occupancy(program, request, limits, peak);
-        let mut outcome = self.apply_plan(program, limits, occupancy);
+        let allowance = self.choose_allowance(program, request, limits, peak);
+        let mut outcome = self.apply_plan(program, limits, allowance);
         let mut margins = MARGINS;
         for retry in 0..RETRIES {
             let before = margins;
             for (file, margin) in margins.iter_mut().enumerate() {
-                let spare = occupancy.registers[file].saturating_sub(peak[file]);
-                let missing = self.allocation.used[file].saturating_sub(occupancy.registers[file]);
+                let spare = allowance.registers[file].saturating_sub(peak[file]);
+                let missing = self.allocation.used[file].saturating_sub(allowance.registers[file]);
                 *margin = match outcome {
                     // Rather than spill, the scheduler adds nothing to the peak.
                     Err(full) if full as usize == file => {
@@ -77,8 +77,8 @@ impl Fitter {
                 break;
             }
             self.scheduler.undo(program);
-            self.plan(program, 0, occupancy, margins);
-            outcome = self.apply_plan(program, limits, occupancy);
+            self.plan(program, 0, allowance, margins);
+            outcome = self.apply_plan(program, limits, allowance);
         }
         if outcome.is_err() {
             self.scheduler.undo(program);
@@ -88,14 +88,14 @@ impl Fitter {
 
     /// The highest that `peak` allows, or the one below if more loads in flight make up for it:
     /// where waves mostly wait for memory, the work done goes with waves over cycles.
-    fn choose_occupancy(
+    fn choose_allowance(
         &mut self,
         program: &Program,
         request: &Request,
         limits: [u32; 2],
         peak: [u32; 2],
-    ) -> Occupancy {
-        let highest = Occupancy::with(request, limits, peak);
+    ) -> Allowance {
+        let highest = Allowance::with(request, limits, peak);
         let cycles = self.plan(program, 0, highest, MARGINS);
         let Some(lower) = highest.lower(request, limits) else { return highest };
         let is_gain =
@@ -113,10 +113,10 @@ impl Fitter {
         &mut self,
         program: &Program,
         index: usize,
-        occupancy: Occupancy,
+        allowance: Allowance,
         margins: [u32; 2],
     ) -> u64 {
-        let budget = [0, 1].map(|file| occupancy.registers[file] as i32 - margins[file] as i32);
+        let budget = [0, 1].map(|file| allowance.registers[file] as i32 - margins[file] as i32);
         self.scheduler.plan(program, &self.liveness, budget, &mut self.plans[index]);
         self.plans[index].cycles
     }
@@ -125,11 +125,11 @@ impl Fitter {
         &mut self,
         program: &mut Program,
         limits: [u32; 2],
-        occupancy: Occupancy,
+        allowance: Allowance,
     ) -> Result<(), File> {
         self.scheduler.apply(program, &self.plans[0]);
         self.ranges.compute(program, &self.liveness);
-        self.allocation.run(program, &mut self.ranges, limits, occupancy.registers[VECTOR])
+        self.allocation.run(program, &mut self.ranges, limits, allowance.registers[VECTOR])
     }
 
     /// Allocates in the present order.
