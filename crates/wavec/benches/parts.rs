@@ -31,8 +31,12 @@ fn main() -> Result<()> {
     let (compiler, mut rows) = (&mut Compiler::new(), Vec::new());
     for modules in corpus::pipelines(&corpus)? {
         let inputs = modules.inputs();
-        if let Ok(whole) = compiler.compile(&inputs, &PipelineState::default(), &options) {
-            rows.push((inputs.len() > 1, ratios(compiler, &inputs, &whole, &options)?));
+        let Ok(whole) = compiler.compile(&inputs, &PipelineState::default(), &options) else {
+            continue;
+        };
+        match ratios(compiler, &inputs, &whole, &options) {
+            Ok(ratios) => rows.push((inputs.len() > 1, ratios)),
+            Err(error) => println!("Left out: {error}"),
         }
     }
     let linked = Vec::from_iter(rows.iter().filter(|row| row.0).copied());
