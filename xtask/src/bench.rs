@@ -100,13 +100,10 @@ fn build_release(root: &Path) -> Result<PathBuf> {
 
 impl Bench<'_> {
     fn column(&self) -> Result<Column> {
-        let (args, dumps) = (self.args, self.folder.join("dumps"));
+        let args = self.args;
         eprintln!("Timing wavec and RADV on {}", self.gpu);
         let mut ours = self.statistics(self.stats(1), "ours.jsonl")?;
-        let [mut stable, mut newest] = [self.radv(), self.radv()];
-        if args.execute {
-            stable.arg("--no-listings").arg("--dump").arg(&dumps);
-        }
+        let [stable, mut newest] = [self.radv(), self.radv()];
         newest.arg("--newest");
         let mut peers = self.statistics(stable, "peer.jsonl")?;
         peers.extend(self.statistics(newest, "newest-peer.jsonl")?);
@@ -122,7 +119,7 @@ impl Bench<'_> {
         fs::write(self.folder.join("time.svg"), plot::svg(&self.gpu.to_string(), &contests))?;
         let mut column = figures::of(&contests);
         if args.execute {
-            column.extend(self.execution(&dumps, &contests)?);
+            column.extend(self.execution(&contests)?);
         }
         let speedup = self.batch_seconds(1)? / self.batch_seconds(2)?;
         column.push(("Two threads against one", format!("{speedup:.2}×")));
@@ -171,7 +168,7 @@ impl Bench<'_> {
         parse(&output)
     }
 
-    fn execution(&self, dumps: &Path, contests: &[Contest<'_>]) -> Result<Column> {
+    fn execution(&self, contests: &[Contest<'_>]) -> Result<Column> {
         #[derive(Deserialize)]
         struct Verdict {
             pipeline: String,
@@ -179,6 +176,12 @@ impl Bench<'_> {
             executed: [f64; 2],
             cycles: [f64; 2],
         }
+        // Not the timed run's code: there, a control shader may read past its patch.
+        let (dumps, mut radv) = (&self.folder.join("dumps"), self.radv());
+        radv.args(["--gpu", &self.gpu.to_string(), "--repeat=0", "--no-listings", "--fit-patches"]);
+        radv.args(self.args.wave.iter().map(|wave| format!("--wave={wave}")));
+        output_of(radv.arg("--dump").arg(dumps).arg(&self.args.corpus))?;
+
         let mut versus = Command::new(std::env::current_exe()?);
         versus
             .args(["versus", "--json", "--gpu", &self.gpu.to_string()])
