@@ -102,11 +102,11 @@ impl Bench<'_> {
     fn column(&self) -> Result<Column> {
         let args = self.args;
         eprintln!("Timing wavec and RADV on {}", self.gpu);
-        let mut ours = self.statistics(self.stats(1), "ours.jsonl")?;
-        let [stable, mut newest] = [self.radv(), self.radv()];
-        newest.arg("--newest");
-        let mut peers = self.statistics(stable, "peer.jsonl")?;
-        peers.extend(self.statistics(newest, "newest-peer.jsonl")?);
+        let mut ours = self.statistics(&mut self.stats(1), "ours.jsonl")?;
+        let mut peers = self.statistics(self.radv().arg("--code"), "peer.jsonl")?;
+        peers.extend(
+            self.statistics(self.radv().args(["--code", "--newest"]), "newest-peer.jsonl")?,
+        );
         peers.retain(|line| !args.skip_slow || line.compile_us <= SLOW_US);
         self.add_code(&mut ours)?;
         mca::time(&mut ours, self.gpu)?;
@@ -132,7 +132,7 @@ impl Bench<'_> {
         // The limit covers an untimed compilation and the repeats, with slack for a busy machine.
         let timeout = if skip_slow { 2 * (u64::from(repeat) + 1) } else { timeout };
         let mut radv = Command::new(self.root.join("bench/peer/radv-stats"));
-        radv.args(["--code", "--timeout", &timeout.to_string()]);
+        radv.args(["--timeout", &timeout.to_string()]);
         radv
     }
 
@@ -158,11 +158,16 @@ impl Bench<'_> {
         command
     }
 
-    /// Runs a program that takes the options common to both compilers, and keeps its output.
-    fn statistics(&self, mut command: Command, name: &str) -> Result<Vec<Line>> {
-        command.args(["--gpu", &self.gpu.to_string(), "--repeat", &self.args.repeat.to_string()]);
+    /// Runs a program that takes the options common to both compilers.
+    fn compile_corpus(&self, command: &mut Command, repeat: u32) -> Result<Vec<u8>> {
+        command.args(["--gpu", &self.gpu.to_string(), "--repeat", &repeat.to_string()]);
         command.args(self.args.wave.iter().map(|wave| format!("--wave={wave}")));
-        let output = output_of(command.arg(&self.args.corpus))?;
+        output_of(command.arg(&self.args.corpus))
+    }
+
+    /// Times a compiler, and keeps its output.
+    fn statistics(&self, command: &mut Command, name: &str) -> Result<Vec<Line>> {
+        let output = self.compile_corpus(command, self.args.repeat)?;
         fs::write(self.folder.join(name), &output)
             .with_context(|| format!("cannot write {name}"))?;
         parse(&output)
@@ -177,10 +182,11 @@ impl Bench<'_> {
             cycles: [f64; 2],
         }
         // Not the timed run's code: there, a control shader may read past its patch.
-        let (dumps, mut radv) = (&self.folder.join("dumps"), self.radv());
-        radv.args(["--gpu", &self.gpu.to_string(), "--repeat=0", "--no-listings", "--fit-patches"]);
-        radv.args(self.args.wave.iter().map(|wave| format!("--wave={wave}")));
-        output_of(radv.arg("--dump").arg(dumps).arg(&self.args.corpus))?;
+        let dumps = &self.folder.join("dumps");
+        self.compile_corpus(
+            self.radv().args(["--no-listings", "--fit-patches", "--dump"]).arg(dumps),
+            0,
+        )?;
 
         let mut versus = Command::new(std::env::current_exe()?);
         versus
