@@ -9,7 +9,7 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use corpus::Result;
-use wavec::{Compiler, Key, Options, Part, Pipeline, PipelineState, Split, StageInput};
+use wavec::{Compiler, ErrorKind, Key, Options, Part, Pipeline, PipelineState, Split, StageInput};
 
 const MEASURES: [&str; 6] = [
     "Compiling the parts",
@@ -35,8 +35,8 @@ fn main() -> Result<()> {
             continue;
         };
         match ratios(compiler, &inputs, &whole, &options) {
-            Ok(ratios) => rows.push((inputs.len() > 1, ratios)),
-            Err(error) => println!("Left out: {error}"),
+            Err(error) if error.kind == ErrorKind::Limit => println!("Left out: {error}"),
+            ratios => rows.push((inputs.len() > 1, ratios?)),
         }
     }
     let linked = Vec::from_iter(rows.iter().filter(|row| row.0).copied());
@@ -60,7 +60,7 @@ fn ratios(
     inputs: &[StageInput<'_>],
     whole: &Pipeline,
     options: &Options,
-) -> Result<[f64; 6]> {
+) -> std::result::Result<[f64; 6], wavec::Error> {
     let (state, split) = (&PipelineState::default(), Split::StagesPrologAndEpilog);
     let parts = compiler.compile_parts(inputs, state, options, split)?;
     let (parts, bytes) = (Vec::from_iter(&parts), whole.to_bytes());
