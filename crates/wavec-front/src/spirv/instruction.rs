@@ -73,6 +73,14 @@ impl Translator<'_> {
                 Ok(())
             }
             op @ (FMul | VectorTimesScalar | FAdd | FSub) if self.plain_term(op, inst)? => Ok(()),
+            op @ (MatrixTimesVector | VectorTimesMatrix | MatrixTimesMatrix) => {
+                let mut chains = std::mem::take(&mut self.chains);
+                self.arithmetic(inst, inst.rest(2), |b, operation, out| {
+                    chains.multiply(b, op, operation, out)
+                })?;
+                self.chains = chains;
+                Ok(())
+            }
             op if within(op, ConvertFToU, BitCount) || op == Transpose || op == FmaKHR => self
                 .arithmetic(inst, inst.rest(2), |b, operation, out| {
                     math::core(b, op, operation, out)

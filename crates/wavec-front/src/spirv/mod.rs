@@ -143,6 +143,7 @@ impl Reader {
             constants_end: 0,
             copied_by: 0,
             invariants: invariant::Invariants::default(),
+            chains: math::chains::Chains::default(),
         };
         work(&mut translator)
     }
@@ -176,6 +177,7 @@ struct Translator<'a> {
     /// The offset of a store whose work the load before it has done.
     copied_by: u32,
     invariants: invariant::Invariants,
+    chains: math::chains::Chains,
 }
 
 impl<'a> Translator<'a> {

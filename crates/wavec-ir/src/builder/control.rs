@@ -37,6 +37,12 @@ impl Builder {
         self.frames.len()
     }
 
+    /// The marker of the innermost open loop.
+    pub fn innermost_loop(&self) -> Option<Value> {
+        let mut markers = self.frames.iter().filter_map(|frame| frame.start);
+        markers.rfind(|&start| self.function[start].op == Op::Loop)
+    }
+
     /// The conditions of the `if`s whose first arms are open.
     pub fn open_conditions(&self) -> impl Iterator<Item = Value> + '_ {
         let markers = self

@@ -3,17 +3,24 @@
 use super::copy::{Copied, Copier};
 use super::factor::{factor_selection, join_comparisons};
 use super::memory::Merge;
+use super::products::Products;
 use super::signs::{compare_terms, push_negation};
 use super::sums::regroup;
 use crate::analysis::Uses;
 use crate::{Class, Op};
 
 /// Returns whether a branch has become constant, after which the function must be rebuilt.
-pub(super) fn run(copier: &mut Copier, uses: &Uses, merge: &mut Merge) -> bool {
+pub(super) fn run(
+    copier: &mut Copier,
+    uses: &Uses,
+    merge: &mut Merge,
+    products: &mut Products,
+) -> bool {
     let source = copier.source;
     copier.b.start(0);
     copier.b.function.inherit(source);
     copier.map.clear();
+    products.clear();
     let mut has_constant_branch = false;
     for (at, inst) in source.values().zip(&source.insts) {
         if !uses.is_live(at) {
@@ -22,7 +29,9 @@ pub(super) fn run(copier: &mut Copier, uses: &Uses, merge: &mut Merge) -> bool {
         }
         copier.b.position = inst.position;
         let replaced = match inst.op {
-            Op::FAdd => regroup(copier, uses, at),
+            Op::FAdd => products.factor_sum(copier, at).or_else(|| regroup(copier, uses, at)),
+            Op::FMul => Products::select_sign(copier, uses, inst)
+                .or_else(|| products.share_factors(copier, uses, at)),
             Op::FNeg => push_negation(copier, uses, at),
             Op::FCmp => compare_terms(copier, uses, at),
             Op::And | Op::Or => join_comparisons(copier, uses, inst),
@@ -34,11 +43,15 @@ pub(super) fn run(copier: &mut Copier, uses: &Uses, merge: &mut Merge) -> bool {
                     has_constant_branch |=
                         condition.is_fresh && copier.b.function[condition.value].is_constant();
                 }
+                products.pass_marker(at, copier.b.function.end());
                 Some(copier.structure(at))
             }
             _ => merge.replace(copier, at),
         };
         let copied = replaced.unwrap_or_else(|| copier.instruction(at));
+        if matches!(inst.op, Op::FAdd | Op::FMul | Op::FNeg) && uses.count(at) == 1 {
+            products.note_sole_use(copied.value);
+        }
         copier.map.push(copied);
     }
     has_constant_branch

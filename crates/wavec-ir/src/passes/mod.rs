@@ -8,6 +8,7 @@ mod helpers;
 mod locals;
 mod memory;
 mod motion;
+mod products;
 mod signs;
 mod sums;
 mod unroll;
@@ -21,6 +22,7 @@ pub struct Optimizer {
     copied: Vec<copy::Copied>,
     helpers: helpers::Helpers,
     merge: memory::Merge,
+    products: products::Products,
     unroll: unroll::Unroll,
     motion: motion::Motion,
 }
@@ -64,7 +66,7 @@ impl Optimizer {
         uses.compute(function);
         self.merge.plan(function, uses, robust, b.exact_loads);
         let mut copier = copy::Copier { source: function, b, map: &mut self.copied };
-        let must_rebuild = combine::run(&mut copier, uses, &mut self.merge);
+        let must_rebuild = combine::run(&mut copier, uses, &mut self.merge, &mut self.products);
         b.finish(function);
         if must_rebuild {
             let Ok(()) = Rebuild::new(function, b, &mut self.buffers).run(&mut ());

@@ -23,6 +23,11 @@ pub(super) fn regroup(copier: &mut Copier, uses: &Uses, sum: Value) -> Option<Co
     }
     let ((negated, products), rest) =
         terms.chain(b).zip(Some(a)).or_else(|| terms.chain(a).zip(Some(b)))?;
+    let chain = terms.without_sign(if rest == a { b } else { a });
+    if copier.b.function[copier.get(chain)].op == Op::FMul {
+        // A factor has been taken out of it.
+        return None;
+    }
     let mut value = copier.get(rest);
     for &product in products.iter().rev() {
         let mut product = copier.get(product);

@@ -1,6 +1,7 @@
 //! Arithmetic: instructions that need only the builder and their operands' scalars.
 
 pub(super) mod bits;
+pub(super) mod chains;
 mod float;
 pub(super) mod glsl;
 pub(super) mod integer;
@@ -151,12 +152,7 @@ pub(super) fn core(
             let (size, infinity) = (b.float_op(Op::FAbs, &[x]), b.float(b.ty(x), f64::INFINITY));
             b.fcmp(Compare::EQ, size, infinity)
         }),
-        Spv::Dot
-        | Spv::Transpose
-        | Spv::OuterProduct
-        | Spv::MatrixTimesVector
-        | Spv::VectorTimesMatrix
-        | Spv::MatrixTimesMatrix => matrix::product(b, op, operation, out),
+        Spv::Dot | Spv::Transpose | Spv::OuterProduct => matrix::product(b, op, operation, out),
 
         Spv::LogicalAnd => operation.map(Bool, out, |[x, y]| b.and(x, y)),
         Spv::LogicalOr => operation.map(Bool, out, |[x, y]| b.or(x, y)),

@@ -158,6 +158,11 @@ impl Builder {
                 return Some(self.select(condition, other, otherwise));
             }
         }
+        if inst.op == Op::IMul
+            && let Some(product) = self.join_uniform_factors(a, b)
+        {
+            return Some(product);
+        }
         let (a, b) = (self.facts(a), self.facts(b));
         if (a.max | b.max) >> 24 == 0 {
             inst.op = Op::UMul24;
@@ -165,6 +170,22 @@ impl Builder {
             inst.op = Op::SMul24;
         }
         None
+    }
+
+    /// `(x * s) * t` as `x * (s * t)`, which leaves one multiplication to the scalar unit.
+    fn join_uniform_factors(&mut self, a: Value, b: Value) -> Option<Value> {
+        let by_uniformity = |(a, b): (Value, Value)| match [a, b].map(|it| self.is_uniform(it)) {
+            [false, true] => Some((a, b)),
+            [true, false] => Some((b, a)),
+            _ => None,
+        };
+        let (product, outer) = by_uniformity((a, b))?;
+        let (x, inner) = by_uniformity(self.binary(product, Op::IMul)?)?;
+        // A constant factor stays outside, where addresses look for it.
+        [inner, outer].iter().all(|&factor| !self.function[factor].is_constant()).then(|| {
+            let both = self.imul(inner, outer);
+            self.imul(x, both)
+        })
     }
 
     /// Division by zero has no defined result.

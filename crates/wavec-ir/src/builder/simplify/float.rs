@@ -7,6 +7,9 @@
 use crate::builder::facts::Traits;
 use crate::{Builder, Compare, Flags, Inst, Op, Type, Value};
 
+/// Adding and taking away a constant of this size or more is a way to round.
+const ROUNDING: f64 = 1024.0;
+
 impl Builder {
     /// Whether no rule applies to a sum or a product, as for most. A new rule must pass this too.
     #[inline(always)]
@@ -88,9 +91,12 @@ impl Builder {
             }
             if let Some((x, inner)) =
                 self.unary(a, Op::FNeg).and_then(|sum| self.relaxed(sum, Op::FAdd))
-                && self.float_constant(inner) == Some(addend)
+                && self.float_constant(inner).is_some_and(|inner| (addend - inner).abs() < ROUNDING)
+                && addend.abs() < ROUNDING
             {
-                return Some(self.fneg(x));
+                let [x, inner] = [x, inner].map(|term| self.fneg(term));
+                let both = self.like(inst, Op::FAdd, &[inner, b]);
+                return Some(self.like(inst, Op::FAdd, &[x, both]));
             }
             if let Some(choice) = self.unary(a, Op::FNeg)
                 && let Inst { op: Op::Select, args: [condition, x, y], .. } = self.function[choice]
@@ -98,8 +104,7 @@ impl Builder {
             {
                 return Some(self.select(condition, results[0], results[1]));
             }
-            // Adding and taking away a large constant is a way to round.
-            return if addend.abs() < 1024.0 { self.join_constants(inst) } else { None };
+            return if addend.abs() < ROUNDING { self.join_constants(inst) } else { None };
         }
         let subtracted = self.unary(b, Op::FNeg).filter(|_| relaxed)?;
         if subtracted == a {
