@@ -15,6 +15,8 @@ const VECTOR: usize = File::Vector as usize;
 const MARGINS: [u32; 2] = [14, 1];
 /// What it leaves besides in each further attempt, if those gaps were larger.
 const RETRY_MARGINS: [u32; 2] = [6, 1];
+/// How many occupancies below the highest are tried, at most.
+const LOWER_OCCUPANCIES: usize = 3;
 const RETRIES: usize = 3;
 /// Spilling first leaves at most so many registers free, for those gaps and for early reloads.
 const SPILL_MARGINS: [u32; 2] = [14, 8];
@@ -31,6 +33,11 @@ pub struct Fitter {
 
 /// The inner error is the file that is too small.
 type Outcome = Result<Result<(), File>, Error>;
+
+/// Where waves mostly wait for memory, the work done goes with waves over cycles.
+fn is_faster((own, cycles): (Allowance, u64), (other, other_cycles): (Allowance, u64)) -> bool {
+    other_cycles * u64::from(own.waves) > cycles * u64::from(other.waves)
+}
 
 impl Fitter {
     pub fn run(&mut self, program: &mut Program, request: &Request) -> Result<Spiller, Error> {
@@ -77,7 +84,13 @@ impl Fitter {
                 break;
             }
             self.scheduler.undo(program);
-            self.plan(program, 0, allowance, margins);
+            let cycles = self.plan(program, 1, allowance, margins);
+            let reached = Allowance::with(request, limits, self.allocation.used);
+            if outcome.is_ok() && is_faster((reached, self.plans[0].cycles), (allowance, cycles)) {
+                self.scheduler.undo(program);
+                break;
+            }
+            self.plans.swap(0, 1);
             outcome = self.apply_plan(program, limits, allowance);
         }
         if outcome.is_err() {
@@ -86,8 +99,7 @@ impl Fitter {
         Ok(outcome)
     }
 
-    /// The highest that `peak` allows, or the one below if more loads in flight make up for it:
-    /// where waves mostly wait for memory, the work done goes with waves over cycles.
+    /// The highest that `peak` allows, or a lower one if more loads in flight make up for it.
     fn choose_allowance(
         &mut self,
         program: &Program,
@@ -95,17 +107,22 @@ impl Fitter {
         limits: [u32; 2],
         peak: [u32; 2],
     ) -> Allowance {
-        let highest = Allowance::with(request, limits, peak);
-        let cycles = self.plan(program, 0, highest, MARGINS);
-        let Some(lower) = highest.lower(request, limits) else { return highest };
-        let is_gain =
-            |fewer: u64| fewer * u64::from(highest.waves) < cycles * u64::from(lower.waves);
-        let hoped = cycles - self.plans[0].cramped_stalls * 3 / 4;
-        if is_gain(hoped) && is_gain(self.plan(program, 1, lower, MARGINS)) {
-            self.plans.swap(0, 1);
-            return lower;
+        let mut tried = Allowance::with(request, limits, peak);
+        let mut best = (tried, self.plan(program, 0, tried, MARGINS));
+        let mut hoped = self.plans[0].hoped_cycles();
+        for _ in 0..LOWER_OCCUPANCIES {
+            match tried.lower(request, limits) {
+                Some(lower) if is_faster((lower, hoped), best) => tried = lower,
+                _ => break,
+            }
+            let cycles = self.plan(program, 1, tried, MARGINS);
+            hoped = self.plans[1].hoped_cycles();
+            if is_faster((tried, cycles), best) {
+                self.plans.swap(0, 1);
+                best = (tried, cycles);
+            }
         }
-        highest
+        best.0
     }
 
     /// Makes one of `plans`, and returns its cycles.

@@ -98,11 +98,19 @@ bitflags::bitflags! {
         const FLATTEN = 1 << 11;
         /// On `if` and `loop`: the source asks to keep it.
         const KEEP = 1 << 12;
+        /// A load of whole dwords that runs before any store which it could see. Later ones may
+        /// overwrite what it reads.
+        const UNWRITTEN = 1 << 13;
         /// With `COHERENT`: also for what reads memory past the GPU's caches.
         const SYSTEM_SCOPE = 1 << 14;
         /// A load that may pass its buffer's end, on a GPU whose scalar unit cannot bear that.
         const MAY_OVERRUN = 1 << 15;
     }
+}
+
+impl Flags {
+    /// A load with either finds what memory held when the shader started.
+    pub const AS_AT_START: Flags = Flags::INVARIANT.union(Flags::UNWRITTEN);
 }
 
 #[derive(Clone, Copy, Debug, Eq)]

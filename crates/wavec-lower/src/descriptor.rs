@@ -140,7 +140,7 @@ impl Lowering<'_> {
                 || self.has_quirk(Quirk::ScalarLoadOverrunsRange))
         {
             // Only a load of what does not change can be scalar.
-            inst.flags.set(Flags::MAY_OVERRUN, inst.flags.contains(Flags::INVARIANT));
+            inst.flags.set(Flags::MAY_OVERRUN, inst.flags.intersects(Flags::AS_AT_START));
         }
         let operands = r.source.args(old);
         let mut new = [Value::NONE; 4];

@@ -4,9 +4,12 @@
 //! Buffers, texel buffers and device addresses can be views of the same memory, as can images among
 //! themselves, and anything with an aliased resource. GLSL lets any two variables share memory, so a
 //! write spares only a load that is `RESTRICT`, if they name different bindings and neither is aliased.
+//!
+//! A load from a binding that is not written itself gains nearly as much if it comes before all
+//! writes of its invocation, and is then marked `UNWRITTEN`.
 
 use smallvec::SmallVec;
-use wavec_ir::{Access, Dim, Flags, Function, ImageInfo, Inst, Interface, Op};
+use wavec_ir::{Access, Barrier, Dim, Flags, Function, ImageInfo, Inst, Interface, Op, Value};
 
 /// Runs in place, on a function that may hold dead code.
 pub fn infer_invariance(function: &mut Function, interface: &Interface) {
@@ -41,18 +44,84 @@ pub fn infer_invariance(function: &mut Function, interface: &Interface) {
         return;
     }
     written.sort_unstable();
-    for inst in function.insts.iter_mut().filter(|inst| is_candidate(inst)) {
+    let is_unwritten =
+        |object| binding_of(object).is_some_and(|own| written.binary_search(&own).is_err());
+    let mut changes = Changes::default();
+    for at in function.values() {
+        changes.visit(function, at);
+        let inst = &mut function.insts[at.index()];
+        if !is_candidate(inst) {
+            continue;
+        }
         let invariant = if inst.op == Op::LoadGlobal {
             !any_written[0] && !unknown_written[1]
         } else {
             let (family, object) = memory_of(inst);
             let is_apart = inst.flags.contains(Flags::RESTRICT)
                 && !unknown_written[family]
-                && binding_of(object).is_some_and(|own| written.binary_search(&own).is_err());
+                && is_unwritten(object);
             (!any_written[family] || is_apart)
                 && !(is_aliased(object) && unknown_written[1 - family])
         };
         inst.flags.set(Flags::INVARIANT, invariant);
+        if !invariant && inst.op == Op::LoadBuffer && !changes.may_precede {
+            let Access { bytes, align_log2, object, .. } = inst.imm.into();
+            inst.flags.set(Flags::UNWRITTEN, bytes >= 4 && align_log2 >= 2 && is_unwritten(object));
+        }
+    }
+}
+
+/// Whether it writes, or is a barrier that shows what others have written.
+fn changes_memory(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Barrier => Barrier::from(inst.imm).device_memory,
+        Op::StoreBuffer | Op::AtomicBuffer | Op::StoreGlobal | Op::AtomicGlobal => true,
+        op => op == Op::ImageWrite,
+    }
+}
+
+/// Follows the paths of an invocation through a function.
+#[derive(Default)]
+struct Changes {
+    /// Whether a change to memory may have run before the present place.
+    may_precede: bool,
+    open: Vec<Construct>,
+    /// The end of the last loop that was searched for changes, which covers the loops in it.
+    searched: u32,
+}
+
+/// Whether a change may precede the start of an open construct, and the edges to its end so far.
+struct Construct {
+    start: Value,
+    at_start: bool,
+    at_end: bool,
+}
+
+impl Changes {
+    #[inline]
+    fn visit(&mut self, function: &Function, at: Value) {
+        let inst = &function[at];
+        let falls = self.may_precede && function.falls_into(at);
+        match (inst.op, self.open.last_mut()) {
+            (Op::If | Op::Block | Op::Loop, _) => {
+                if inst.op == Op::Loop && !self.may_precede && at.0 >= self.searched {
+                    self.searched = function.end_of(at).0;
+                    let inside = &function.insts[at.index()..self.searched as usize];
+                    self.may_precede = inside.iter().any(changes_memory);
+                }
+                self.open.push(Construct { start: at, at_start: self.may_precede, at_end: false });
+            }
+            (Op::Else, Some(open)) => (open.at_end, self.may_precede) = (falls, open.at_start),
+            (Op::Break, _) => {
+                let depth = self.open.partition_point(|open| open.start < function.start_of(at));
+                self.open[depth].at_end |= self.may_precede;
+            }
+            (Op::EndIf | Op::EndBlock | Op::EndLoop, Some(open)) => {
+                self.may_precede = falls || open.at_end || open.at_start;
+                self.open.pop();
+            }
+            _ => self.may_precede |= changes_memory(inst),
+        }
     }
 }
 

@@ -25,6 +25,8 @@ const UNPLACED: u16 = u16::MAX;
 enum Order {
     /// Tuples, as they need free neighbours; then by their start.
     WideFirst,
+    /// Tuples; then by their end, the last first.
+    Backward,
     /// Those that take the most dwords for the most time.
     LongFirst,
 }
@@ -87,11 +89,12 @@ impl Allocation {
         for (file, wanted) in File::BOTH.into_iter().zip([limits[0], wanted_vgprs]) {
             let attempts = [
                 (Order::WideFirst, wanted),
+                (Order::Backward, wanted),
                 (Order::LongFirst, wanted),
                 (Order::WideFirst, limits[file as usize]),
             ];
             let mut attempts =
-                attempts.into_iter().take(if wanted < limits[file as usize] { 3 } else { 2 });
+                attempts.into_iter().take(if wanted < limits[file as usize] { 4 } else { 3 });
             attempts
                 .find_map(|(order, limit)| self.allocate_file(program, ranges, file, order, limit))
                 .ok_or(file)?;
@@ -162,11 +165,14 @@ impl Allocation {
             Order::WideFirst => {
                 temps.iter().try_for_each(|temps| self.place_all(ranges, temps, limit))
             }
-            Order::LongFirst => {
+            Order::Backward | Order::LongFirst => {
                 let mut all = temps.concat();
                 all.sort_by_cached_key(|temp| {
                     let segments = temp.units().flat_map(|unit| ranges.list(ranges.heads[unit]));
-                    Reverse(segments.map(|segment| segment.end - segment.start).sum::<u32>())
+                    Reverse(match order {
+                        Order::LongFirst => (0, segments.map(|it| it.end - it.start).sum()),
+                        _ => (2 - rank(*temp), segments.fold(0, |end, it| end.max(it.end))),
+                    })
                 });
                 self.place_all(ranges, &all, limit)
             }

@@ -76,7 +76,11 @@ impl Finisher {
         if target.gpu.has(Feature::DualIssue) && target.wave_size == WaveSize::Wave32 {
             dual::pair(lines, target);
         }
-        self.waits.insert(lines, target, may_release_vgprs(code, target));
+        let rules = waits::Rules {
+            may_release_vgprs: may_release_vgprs(code, target),
+            stores_await_scalar_loads: program.stores_await_scalar_loads,
+        };
+        self.waits.insert(lines, target, rules);
         self.hazards.pad(lines, target);
         if target.gpu.has(Feature::DelayAlu) {
             delays::insert(lines, target);

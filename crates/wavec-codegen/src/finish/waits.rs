@@ -229,21 +229,33 @@ impl State {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub may_release_vgprs: bool,
+    /// See [`Program`](crate::mir::Program).
+    pub stores_await_scalar_loads: bool,
+}
+
 #[derive(Default)]
 pub struct Waits(Flow<State>);
 
 impl Waits {
-    pub fn insert(&mut self, lines: &mut [Line], target: Target, may_release_vgprs: bool) {
+    pub fn insert(&mut self, lines: &mut [Line], target: Target, rules: Rules) {
         self.0.run(lines, |state, line| {
             if line.is_plain && !line.footprint.meets(state.footprint) && !waits_itself(line) {
                 line.wait = Wait::NONE;
                 return;
             }
             line.wait = state.needs(line, target);
+            if rules.stores_await_scalar_loads && lets_memory_change(line) {
+                let loads =
+                    state.pending.iter().filter(|it| !it.is_source && !Reg(it.first).is_vgpr());
+                loads.for_each(|pending| line.wait.limit(pending.counter, 0));
+            }
             if line.wait != Wait::NONE {
                 state.apply(line.wait);
             }
-            if may_release_vgprs && line.inst.op == Op::s_endpgm {
+            if rules.may_release_vgprs && line.inst.op == Op::s_endpgm {
                 // The message would wait for exports, which take as long as stores.
                 line.padding.releases_vgprs = state.unfenced >> Counter::Store as u16 & 1 != 0
                     && state.pending.iter().all(|pending| pending.counter != Counter::Export);
@@ -257,6 +269,13 @@ impl Waits {
         });
         join_neighbours(lines);
     }
+}
+
+/// After a fence, another wave may store.
+fn lets_memory_change(line: &Line) -> bool {
+    let info = line.inst.op.info();
+    matches!(line.role, Role::Fence(_))
+        || info.format.is_vmem() && info.has(OpFlags::STORE | OpFlags::ATOMIC)
 }
 
 /// Whether it has a field for its wait on parameter loads.

@@ -74,6 +74,8 @@ pub struct Program {
     /// By file: merging or spilling has run, so any instruction may overwrite a temporary that was
     /// read before. Until then, a temporary is complete before it is copied.
     pub reuses_temps: [bool; 2],
+    /// A scalar load reads what a later store may overwrite, and nothing else keeps their order.
+    pub stores_await_scalar_loads: bool,
     details: Vec<Details>,
     fields: Vec<Fields>,
     literals: Vec<u32>,
@@ -96,6 +98,7 @@ impl Program {
         self.scratch_descriptor = None;
         self.fixed.clear();
         self.reuses_temps = [false; 2];
+        self.stores_await_scalar_loads = false;
         self.vector_units.clear();
         self.details.clear();
         self.fields.clear();

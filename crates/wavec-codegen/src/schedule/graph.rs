@@ -29,6 +29,9 @@ pub(super) struct Node {
     pub is_load: bool,
     /// It may pass no instruction before it.
     pub is_anchored: bool,
+    /// It is a scalar comparison and the next instruction alone reads its SCC, or it is that reader.
+    /// Although anchored, the two may move together.
+    pub is_scc_pair: bool,
     pub input_count: u8,
     /// The dwords of its results, by file.
     pub results: [u8; 2],
@@ -90,6 +93,17 @@ fn pipe_of(inst: &Inst) -> Pipe {
     }
 }
 
+fn ends_scc_pair(insts: &[Inst], at: usize) -> bool {
+    let Some([comparison, reader, next]) = insts.get(at.wrapping_sub(1)..at + 2) else {
+        return false;
+    };
+    comparison.traits == Traits::FEEDS_SCC
+        && comparison.defs[0].is_none()
+        && reader.traits == Traits::SCC_LIVE
+        && matches!(reader.op, Op::s_cselect_b32 | Op::s_cselect_b64)
+        && !next.traits.contains(Traits::SCC_LIVE)
+}
+
 impl Graph {
     pub fn start(&mut self, program: &Program) {
         self.writers.clear();
@@ -104,7 +118,8 @@ impl Graph {
         accesses.clear();
         let (range, writers) = (program.block_range(block), &mut writers[..]);
         let base = range.start as u32;
-        for (inst, index) in program.insts[range].iter().zip(0..) {
+        let insts = &program.insts[range];
+        for (inst, index) in insts.iter().zip(0..) {
             let (first_input, mut freed) = (edges.len(), 0);
             inst.for_each_use_or_blank(
                 &program.lists,
@@ -140,6 +155,14 @@ impl Graph {
                 // It writes the register of the first step.
                 freed = results;
             }
+            let is_scc_pair = traits.contains(Traits::SCC_LIVE)
+                && !is_rewritten
+                && ends_scc_pair(insts, index as usize);
+            if is_scc_pair {
+                let comparison = &mut nodes[index as usize - 1];
+                (comparison.is_scc_pair, comparison.last_output) = (true, edges.len() as u32);
+                edges.push(Edge { from: index - 1, to: index, dwords: 0, previous: NONE });
+            }
             // The two steps of an interpolation are the only writers of their result, unless it has
             // been merged with others.
             let is_step = || {
@@ -161,6 +184,7 @@ impl Graph {
                     | traits.intersects(Traits::EFFECT | Traits::FEEDS_SCC | Traits::BOUNDARY)
                     | info.has(OpFlags::READS_SCC)
                     | (is_rewritten && !is_step()),
+                is_scc_pair,
                 input_count: (edges.len() - first_input) as u8,
                 results: results.to_le_bytes(),
                 freed: freed.to_le_bytes(),

@@ -11,20 +11,17 @@ use std::ops::Range;
 
 /// How near a load must come to start a group.
 const LEAD: usize = 96;
-/// A scalar load this near need not leave the [`DESCRIPTOR_RESERVE`].
-const NEAR: usize = 16;
 /// How far ahead a group looks for more loads.
 const WINDOW: usize = 200;
 /// The most instructions that move along with one load.
-const CONE: usize = 32;
-/// The SGPRs that scalar loads leave to the descriptors of vector loads further on.
-const DESCRIPTOR_RESERVE: i16 = 24;
-const VECTOR_LOADS: u8 = u8::MAX;
+const CONE: usize = 64;
+/// The rank of the vector loads that end a batch. The next batch's ranks follow it.
+const VECTOR_LOADS: u16 = 0xff;
 
 const SCALAR: usize = File::Scalar as usize;
 const VECTOR: usize = File::Vector as usize;
 
-/// An inpub(super) struction in the order that grouping the loads has left.
+/// An instruction in the order that grouping the loads has left.
 #[derive(Clone, Copy)]
 pub(super) struct Placed {
     pub node: u32,
@@ -37,7 +34,7 @@ struct Mark {
     /// It is in the output, in the group being formed, or in the cone being tried.
     placed: bool,
     /// Within the group being formed: its rank, counted from 1.
-    rank: u8,
+    rank: u16,
     /// It is the first to read a vector load.
     awaits_load: bool,
     /// For a vector load in the output: the node after its first reader. It is in flight before.
@@ -89,6 +86,10 @@ struct Grouping<'a> {
     order: &'a mut Vec<Placed>,
     attempts: u32,
     is_cramped: bool,
+    /// The first rank of the last batch. A group's loads go in batches if their addresses do not all fit.
+    batch: u16,
+    /// By file: the registers that the batch holds until its loads have issued, and then frees.
+    passing: [i16; 2],
 }
 
 /// Fills `order`. Returns whether a load has stayed back for lack of VGPRs.
@@ -114,7 +115,16 @@ pub(super) fn group(
     }
     buffers.marks.clear();
     buffers.marks.resize(graph.nodes.len(), Mark::default());
-    let mut grouping = Grouping { block, graph, buffers, order, attempts: 0, is_cramped: false };
+    let mut grouping = Grouping {
+        block,
+        graph,
+        buffers,
+        order,
+        attempts: 0,
+        is_cramped: false,
+        batch: 0,
+        passing: [0; 2],
+    };
     grouping.run();
     grouping.is_cramped
 }
@@ -160,12 +170,12 @@ impl Grouping<'_> {
                     }
                 }
             }
-            self.emit(at, at, 0);
+            self.emit(at, at, [0; 2]);
         }
     }
 
     #[inline(always)]
-    fn emit(&mut self, index: usize, at: usize, passing_scalars: i16) {
+    fn emit(&mut self, index: usize, at: usize, passing: [i16; 2]) {
         let (Buffers { marks, room, .. }, node) = (&mut *self.buffers, &self.graph.nodes[index]);
         (marks[index].placed, marks[index].rank) = (true, 0);
         if node.is_load
@@ -174,7 +184,7 @@ impl Grouping<'_> {
         {
             (marks[index].awaited_by, marks[reader].awaits_load) = (reader as u32 + 1, true);
         }
-        let room = [room[SCALAR][at] - passing_scalars, room[VECTOR][at]];
+        let room = [SCALAR, VECTOR].map(|file| room[file][at] - passing[file]);
         self.order.push(Placed { node: index as u32, room });
     }
 
@@ -182,10 +192,9 @@ impl Grouping<'_> {
     fn pull_group(&mut self, at: usize, accesses: &[u32]) {
         self.buffers.group.clear();
         self.buffers.scalar_loads.clear();
-        // The memory that the instructions passed so far write, and the SGPRs that die within the group.
-        let (mut written, mut passing_scalars) = (0, 0);
-        // Once a load of one kind cannot move, the later ones stay too.
-        let (mut has_failed, mut reserve) = (false, 0);
+        // The memory that the instructions passed so far write.
+        let mut written = 0;
+        (self.batch, self.passing) = (0, [0; 2]);
         for index in accesses.iter().map(|&index| index as usize) {
             let node = &self.graph.nodes[index];
             if index >= at + WINDOW || node.traits.contains(Traits::BOUNDARY) {
@@ -195,38 +204,30 @@ impl Grouping<'_> {
             } else if !node.is_load || self.buffers.marks[index].placed {
             } else if node.pipe == Pipe::ScalarMemory {
                 self.buffers.scalar_loads.push(index as u32);
-            } else if has_failed
-                || node.memory & written != 0
-                || !self.pull(index, at, 0, &mut passing_scalars)
-            {
-                has_failed = true;
-                reserve =
-                    if node.pipe == Pipe::VectorMemory { DESCRIPTOR_RESERVE } else { reserve };
+            } else if node.memory & written == 0 {
+                self.pull(index, at);
             }
         }
         for next in 0..self.buffers.scalar_loads.len() {
             let index = self.buffers.scalar_loads[next] as usize;
-            let reserve = if index - at < NEAR { 0 } else { reserve };
-            if !self.buffers.marks[index].placed
-                && !self.pull(index, at, reserve, &mut passing_scalars)
-            {
+            if !self.buffers.marks[index].placed && !self.pull(index, at) {
                 break;
             }
         }
+        let passing = self.passing;
         let mut group = std::mem::take(&mut self.buffers.group);
         group.sort_unstable_by_key(|&index| {
             u64::from(self.buffers.marks[index as usize].rank) << 32 | u64::from(index)
         });
-        group.iter().for_each(|&index| self.emit(index as usize, at, passing_scalars));
+        group.iter().for_each(|&index| self.emit(index as usize, at, passing));
         self.buffers.group = group;
     }
 
     /// Adds a load to the group, with everything that it needs and that is not yet placed.
-    fn pull(&mut self, load: usize, at: usize, reserve: i16, passing_scalars: &mut i16) -> bool {
+    fn pull(&mut self, load: usize, at: usize) -> bool {
         let mut cone = std::mem::take(&mut self.buffers.cone);
         cone.clear();
-        let moves = self.find_cone(&mut cone, load, at)
-            && self.take_registers(&cone, at, reserve, passing_scalars);
+        let moves = self.find_cone(&mut cone, load, at) && self.take_registers(&cone, at);
         if moves {
             cone.sort_unstable();
             cone.iter().for_each(|&index| self.rank(index as usize));
@@ -252,11 +253,13 @@ impl Grouping<'_> {
             for input in self.graph.inputs(index as usize) {
                 let (mark, node) = (&mut marks[input], &self.graph.nodes[input]);
                 // Waiting for a vector load here would stall what could have run meanwhile.
-                if mark.rank == VECTOR_LOADS || mark.awaited_by as usize > at && !is_next {
+                if mark.rank & VECTOR_LOADS == VECTOR_LOADS
+                    || mark.awaited_by as usize > at && !is_next
+                {
                     return false;
                 }
                 if !mark.placed {
-                    if node.is_anchored
+                    if node.is_anchored && !node.is_scc_pair
                         || matches!(node.pipe, Pipe::Shared | Pipe::VectorMemory)
                         || cone.len() > CONE
                     {
@@ -271,14 +274,8 @@ impl Grouping<'_> {
     }
 
     /// Takes the registers that moving a cone needs, if they are there.
-    fn take_registers(
-        &mut self,
-        cone: &[u32],
-        at: usize,
-        reserve: i16,
-        passing_scalars: &mut i16,
-    ) -> bool {
-        let passing = *passing_scalars + self.find_changes(cone);
+    fn take_registers(&mut self, cone: &[u32], at: usize) -> bool {
+        let [scalars, addresses] = self.find_changes(cone);
         let (load, Buffers { room, changes, .. }) = (cone[0] as usize, &mut *self.buffers);
         let overflows = |file: usize, more: i16| {
             let mut overflows = false;
@@ -296,10 +293,10 @@ impl Grouping<'_> {
         // A wide scalar result needs a free run of registers, so it leaves as much again.
         let run = i16::from(self.graph.nodes[load].results[SCALAR]);
         let lasting = changes[SCALAR].iter().filter(|change| change.0 as usize > at);
-        let is_crowded = (passing > *passing_scalars || run > 0)
-            && load > at
-            && lasting.map(|change| change.1).sum::<i16>() + passing > room[SCALAR][at];
-        if is_crowded || overflows(SCALAR, run + reserve) {
+        let scalar_room = room[SCALAR][at] - lasting.map(|change| change.1).sum::<i16>();
+        let mut passing = [self.passing[SCALAR] + scalars, self.passing[VECTOR] + addresses];
+        let is_crowded = (scalars > 0 || run > 0) && load > at && passing[SCALAR] > scalar_room;
+        if is_crowded || overflows(SCALAR, run) {
             return false;
         }
         for (room, changes) in room.iter_mut().zip(changes) {
@@ -307,12 +304,15 @@ impl Grouping<'_> {
                 room[nodes].iter_mut().for_each(|left| *left -= taken)
             });
         }
-        *passing_scalars = passing;
+        if addresses > 0 && passing[VECTOR] > room[VECTOR][at].max(addresses) {
+            (self.batch, passing[VECTOR]) = (self.batch + VECTOR_LOADS + 1, addresses);
+        }
+        self.passing = passing;
         true
     }
 
-    /// Fills `changes`. Returns the SGPRs that the group holds through its loads and then frees.
-    fn find_changes(&mut self, cone: &[u32]) -> i16 {
+    /// Fills `changes`. Returns what it adds to [`Self::passing`].
+    fn find_changes(&mut self, cone: &[u32]) -> [i16; 2] {
         let (graph, Buffers { marks, changes, .. }) = (self.graph, &mut *self.buffers);
         changes.iter_mut().for_each(Changes::clear);
         let mut add_until = |end: u32, results: [u8; 2], sign: i16| {
@@ -325,7 +325,7 @@ impl Grouping<'_> {
             }
         };
         self.attempts += 1;
-        let mut passing = 0;
+        let mut passing = [0, -i16::from(graph.nodes[cone[0] as usize].results[VECTOR])];
         for &index in cone {
             add_until(index, graph.nodes[index as usize].results, 1);
             for edge in graph.input_edges(index as usize) {
@@ -339,21 +339,27 @@ impl Grouping<'_> {
                     // Its other dwords may have died before.
                     let freed = node.results.map(|dwords| dwords.min(edge.dwords));
                     add_until(last_reader.unwrap_or(0) as u32, freed, -1);
-                    passing += i16::from(node.results[SCALAR]) * i16::from(node.is_load);
+                    passing[SCALAR] += i16::from(node.results[SCALAR]) * i16::from(node.is_load);
+                    passing[VECTOR] += i16::from(freed[VECTOR]) * i16::from(index == cone[0]);
                 }
             }
         }
-        passing
+        passing.map(|registers| registers.max(0))
     }
 
     /// Odd ranks compute and even ones are scalar loads, so each wait serves many of those.
     fn rank(&mut self, index: usize) {
         let (marks, node) = (&mut self.buffers.marks, &self.graph.nodes[index]);
-        let after = self.graph.inputs(index).map(|input| marks[input].rank).max().unwrap_or(0) | 1;
+        let first = if node.results[VECTOR] > 0 { self.batch } else { 0 };
+        let after =
+            self.graph.inputs(index).map(|input| marks[input].rank).fold(first, u16::max) | 1;
         marks[index].rank = match node.pipe {
             _ if !node.is_load => after,
-            Pipe::ScalarMemory => after.saturating_add(1),
-            _ => VECTOR_LOADS,
+            Pipe::ScalarMemory => after + 1,
+            _ => self.batch + VECTOR_LOADS,
         };
+        if node.is_scc_pair && node.traits.contains(Traits::SCC_LIVE) {
+            marks[index - 1].rank = after;
+        }
     }
 }

@@ -21,7 +21,14 @@ pub struct Plan {
     /// What one wave takes, by the scheduler's estimate.
     pub cycles: u64,
     /// The part of them in which it waits, in blocks where VGPRs have kept a load back.
-    pub cramped_stalls: u64,
+    cramped_stalls: u64,
+}
+
+impl Plan {
+    /// The fewest cycles that more VGPRs are likely to give.
+    pub fn hoped_cycles(&self) -> u64 {
+        self.cycles - self.cramped_stalls / 2
+    }
 }
 
 #[derive(Default)]
@@ -80,7 +87,7 @@ impl Scheduler {
         program.insts.extend(plan.order.iter().map(|&index| self.unscheduled[index as usize]));
     }
 
-    /// Goes back to the order before [`Self::apply`].
+    /// Goes back to the order before [`Self::apply`], or forth again.
     pub fn undo(&mut self, program: &mut Program) {
         std::mem::swap(&mut program.insts, &mut self.unscheduled);
     }

@@ -21,7 +21,8 @@ impl Timing {
         cycles[Pipe::Scalar as usize] = (1, 2);
         cycles[Pipe::Vector as usize] = (passes, passes + 4);
         cycles[Pipe::Transcendental as usize] = (4 * passes, 4 * passes + 4);
-        cycles[Pipe::ScalarMemory as usize] = (1, 100);
+        // As if it hit: work that fills a longer wait would hold up the vector load after it.
+        cycles[Pipe::ScalarMemory as usize] = (1, 30);
         cycles[Pipe::Shared as usize] = (1, 44);
         cycles[Pipe::VectorMemory as usize] = (1, 380);
         Timing { cycles, arithmetic_stalls: target.generation() >= Generation::Gfx10 }

@@ -200,7 +200,7 @@ fn is_scalar(function: &Function, inst: &Inst, scalar_operands: bool, vector_onl
         Const | Undef | Argument | ConstantDataAddress | Clock => true,
         Ballot | VoteAny | ReadFirstLane | ReadLane | Reduce | Shuffle => true,
         LoadBuffer | LoadGlobal => {
-            inst.flags.contains(Flags::INVARIANT)
+            inst.flags.intersects(Flags::AS_AT_START)
                 && !inst.flags.intersects(vector_only)
                 && Access::from(inst.imm).align_log2 >= 2
         }

@@ -3,7 +3,7 @@
 use super::Selector;
 use crate::mir::{Arg, Draft, Temp};
 use wavec_ir::{Dot, DotKind, Family, IntegerOp, Op as Ir, Type, Value};
-use wavec_isa::{Modifiers, Op};
+use wavec_isa::{Feature, Modifiers, Op};
 
 /// (outer, inner, opcode): the opcode takes the inner operands, then the outer's other one.
 const FUSIONS: &[(Ir, Ir, Op)] = &[
@@ -77,6 +77,9 @@ impl Selector<'_> {
             Ir::Shl => self.compute(value, Op::v_lshlrev_b32, &[b, a]),
             Ir::UShr => self.compute(value, Op::v_lshrrev_b32, &[b, a]),
             Ir::SShr => self.compute(value, Op::v_ashrrev_i32, &[b, a]),
+            Ir::UMul24 if let Some(product) = self.multiply_word(value, Value::NONE) => {
+                self.produce(value, product)
+            }
             Ir::IAbs => {
                 let source = self.dword(a, 0);
                 let negated = self.valu(Op::v_sub_nc_u32, &[Arg::ZERO, source]);
@@ -125,16 +128,31 @@ impl Selector<'_> {
             Ir::Shl | Ir::ISub => 1,
             _ => return false,
         };
+        // An inner sum can absorb an operation of its own, so it is tried last. But a third operand
+        // would cost the other operation its selection of bytes.
+        let reads_parts = || self.function.args(b).iter().any(|&it| self.part_of(it).is_some());
+        let swaps = orders == 2
+            && self.function[a].op == Ir::IAdd
+            && !(self.gpu.has(Feature::SdwaScalar) && reads_parts());
+        let (a, b) = if swaps { (b, a) } else { (a, b) };
         for &(inner, other) in &[(a, b), (b, a)][..orders] {
             let operation = self.ir(inner);
             let [x, y, _] = operation.args;
-            if self.uses.count(inner) != 1 {
+            if self.uses.count(inner) != 1 || self.saves_scalar_work_only(inner, other) {
                 continue;
             }
             let fusion = FUSIONS
                 .iter()
                 .find(|row| (row.0, row.1) == (inst.op, operation.op) && row.2.exists_on(self.gpu));
             let fused = match (inst.op, operation.op) {
+                (Ir::IAdd, Ir::UMul24) if let Some(fused) = self.multiply_word(inner, other) => {
+                    fused
+                }
+                (Ir::IAdd, Ir::LaneId) => {
+                    let lane = self.bits_below_lane([Arg::int(-1); 2], self.dword(other, 0));
+                    self.alias(value, lane);
+                    return true;
+                }
                 _ if let Some(&(_, _, op)) =
                     fusion.filter(|_| self.fit_together(&[x, y, other])) =>
                 {
@@ -175,6 +193,25 @@ impl Selector<'_> {
             return true;
         }
         false
+    }
+
+    /// Whether absorbing the scalar `inner` would keep the lane's number from absorbing the sum.
+    fn saves_scalar_work_only(&self, inner: Value, other: Value) -> bool {
+        self.sole(other, Ir::LaneId).is_some() && self.banks.is_scalar(inner)
+    }
+
+    /// A word of a dword times a small constant, plus `addend` unless that is `NONE`.
+    fn multiply_word(&mut self, product: Value, addend: Value) -> Option<Draft> {
+        let [word, factor, _] = self.ir(product).args;
+        let part = self.part_of(word).filter(|part| !part.signed && !self.banks.is_scalar(word))?;
+        let (shift, width) = part.select.shift_and_width();
+        let factor = self.function.constant(factor).filter(|&factor| factor <= 0xffff)?;
+        (width == 16 && self.gpu.has(Feature::Vop3Literal)).then(|| {
+            let addend = if addend == Value::NONE { Arg::ZERO } else { self.dword(addend, 0) };
+            let sources = [self.dword(part.whole, 0), Arg::int(factor as i32), addend];
+            let mods = Modifiers { op_sel: (shift / 16) as u8, ..Modifiers::NONE };
+            Draft { mods, ..Draft::new(Op::v_mad_u32_u16, Arg::None, &sources) }
+        })
     }
 
     /// Whether `outer` with its bound, around the opposite extreme with its own, is a signed clamp.

@@ -179,12 +179,11 @@ fn pieces(gpu: Gpu, address: Address, access: Access) -> impl Iterator<Item = Pi
     })
 }
 
-fn paired_access(address: Address, piece: Piece, result: Arg, data: Option<Temp>) -> Draft {
+fn paired_access(address: Address, piece: Piece, result: Arg, data: Option<[Temp; 2]>) -> Draft {
     let (element, dwords) = (piece.bytes / 2, piece.bytes / 8);
     let op = [[Op::ds_read2_b32, Op::ds_read2_b64], [Op::ds_write2_b32, Op::ds_write2_b64]]
         [usize::from(data.is_some())][dwords - 1];
-    let [first, second] =
-        [0, dwords].map(|at| data.map_or(Arg::None, |data| data.slice(at, dwords).into()));
+    let [first, second] = data.map_or([Arg::None; 2], |elements| elements.map(Arg::from));
     let index = (address.offset as usize + piece.start) / element;
     let offsets = Ds { offset0: index as u16, offset1: index as u8 + 1, gds: false };
     Draft::new(op, result, &[address.operands[0], first, second]).with_fields(Fields::Ds(offsets))
@@ -244,7 +243,10 @@ impl Selector<'_> {
         let dwords = inst.ty.dword_count();
         // Reading on is harmless where the range is checked, and within an aligned block of memory.
         let rounded = dwords.next_power_of_two();
+        let is_overwritten = inst.flags.contains(Flags::UNWRITTEN);
+        self.out.stores_await_scalar_loads |= is_overwritten;
         let may_round = match space {
+            _ if is_overwritten => false,
             Space::ScalarBuffer => !self.gpu.punishes_scalar_overruns(),
             _ => 1 << access.align_log2 >= 4 * rounded,
         };
@@ -259,13 +261,17 @@ impl Selector<'_> {
             let size = (usize::from(loaded.dwords) - start).min(most).ilog2();
             let into = loaded.slice(start, 1 << size);
             let address = self.advance(address, 4 * start);
-            self.push(address.instruction(
-                scalar_load(space == Space::ScalarBuffer, 1 << size),
-                into.into(),
-                Arg::None,
-                4 * start,
-                Cache::empty(),
-            ));
+            self.push(
+                address
+                    .instruction(
+                        scalar_load(space == Space::ScalarBuffer, 1 << size),
+                        into.into(),
+                        Arg::None,
+                        4 * start,
+                        Cache::empty(),
+                    )
+                    .accessing(memory_traits(&inst)),
+            );
             start += 1 << size;
         }
         let result = match access.bytes {
@@ -280,9 +286,11 @@ impl Selector<'_> {
     pub(super) fn store(&mut self, value: Value) {
         let inst = self.ir(value);
         let address = self.address(value, self.space_of(inst.op));
-        let data = self.in_vgprs(inst.args[self.function.args(value).len() - 1]);
+        let data = inst.args[self.function.args(value).len() - 1];
         for piece in pieces(self.gpu, address, inst.imm.into()) {
-            let mut part = data.slice(piece.start / 4, piece.bytes.div_ceil(4));
+            let (first, dwords) =
+                (piece.start / 4, piece.bytes.div_ceil(4 << u8::from(piece.paired)));
+            let mut part = self.dwords_in_vgprs(data, first, dwords);
             if piece.start % 4 != 0 {
                 let shifted = self
                     .valu(Op::v_lshrrev_b32, &[Arg::int(piece.start as i32 % 4 * 8), part.into()]);
@@ -294,7 +302,10 @@ impl Selector<'_> {
                 flags |= Flags::COHERENT;
             }
             let store = match piece.paired {
-                true => paired_access(address, piece, Arg::None, Some(part)),
+                true => {
+                    let second = self.dwords_in_vgprs(data, first + dwords, dwords);
+                    paired_access(address, piece, Arg::None, Some([part, second]))
+                }
                 false => self.advance(address, piece.start).instruction(
                     op,
                     Arg::None,

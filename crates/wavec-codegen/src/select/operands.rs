@@ -115,6 +115,14 @@ impl Selector<'_> {
         }
     }
 
+    /// Some dwords of a value. The others need not lie beside them.
+    pub(super) fn dwords_in_vgprs(&mut self, value: Value, first: usize, count: usize) -> Temp {
+        if count == 1 {
+            return self.dword_in_vgpr(self.dword(value, first));
+        }
+        self.in_vgprs(value).slice(first, count)
+    }
+
     /// A uniform value in SGPRs, or a 32-bit constant.
     pub(super) fn in_sgprs(&mut self, value: Value) -> Arg {
         match self.results[value.index()].arg {

@@ -32,11 +32,11 @@ impl Selector<'_> {
         let [a, b, _] = inst.args;
         match inst.op {
             Ir::LaneId => {
-                let lane = self.bits_below_lane([Arg::int(-1); 2]);
+                let lane = self.bits_below_lane([Arg::int(-1); 2], Arg::ZERO);
                 self.alias(value, lane);
             }
             Ir::BitsBelowLane => {
-                let count = self.bits_below_lane([0, 1].map(|half| self.dword(a, half)));
+                let count = self.bits_below_lane([0, 1].map(|half| self.dword(a, half)), Arg::ZERO);
                 self.alias(value, count);
             }
             Ir::InverseBallot => {
@@ -92,8 +92,8 @@ impl Selector<'_> {
         self.copy_value(result, source);
     }
 
-    fn bits_below_lane(&mut self, mask: [Arg; 2]) -> Arg {
-        let low = self.valu(Op::v_mbcnt_lo_u32_b32, &[mask[0], Arg::ZERO]);
+    pub(super) fn bits_below_lane(&mut self, mask: [Arg; 2], addend: Arg) -> Arg {
+        let low = self.valu(Op::v_mbcnt_lo_u32_b32, &[mask[0], addend]);
         if self.mask.dwords == 1 { low } else { self.valu(Op::v_mbcnt_hi_u32_b32, &[mask[1], low]) }
     }
 
@@ -200,7 +200,7 @@ impl Selector<'_> {
             }
             4..32 => self.permute(value, DppControl::RowXmask(bits)),
             _ => {
-                let own = self.bits_below_lane([Arg::int(-1); 2]);
+                let own = self.bits_below_lane([Arg::int(-1); 2], Arg::ZERO);
                 let lane = self.valu(Op::v_xor_b32, &[Arg::int(bits.into()), own]);
                 let lane = self.dword_in_vgpr(lane);
                 self.shuffle(value, lane);
@@ -227,7 +227,7 @@ impl Selector<'_> {
         }
         // On GFX10 and GFX11 the instruction stays within 32 lanes.
         if self.mask.dwords == 2 && self.gpu.is_between(Generation::Gfx10, Generation::Gfx11_5) {
-            let own = self.bits_below_lane([Arg::int(-1); 2]);
+            let own = self.bits_below_lane([Arg::int(-1); 2], Arg::ZERO);
             let distance = self.valu(Op::v_xor_b32, &[own, lane.into()]);
             self.push(Draft::new(Op::v_cmp_le_u32, waiting, &[Arg::int(32), distance]));
             if Op::v_permlane64_b32.exists_on(self.gpu) {

@@ -3,7 +3,7 @@
 
 use super::excess::Excess;
 use crate::liveness::{Liveness, Ranges, Segment};
-use crate::mir::{File, Inst, Kind, Program, Temp};
+use crate::mir::{File, Inst, Kind, Program, Temp, Traits};
 use wavec_isa::Fields;
 
 /// How often a loop is taken to run.
@@ -110,6 +110,7 @@ fn is_repeatable(program: &Program, liveness: &Liveness, inst: &Inst) -> bool {
         None => inst.kind == Kind::Copy,
         Some(base) => {
             matches!(program.fields(inst), Fields::Smem(_))
+                && !inst.traits.contains(Traits::DEVICE)
                 && inst.srcs[1].is_none()
                 && program.units[base.unit as usize].spillable
                 && liveness.is_written_once(base)

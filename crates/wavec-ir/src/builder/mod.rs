@@ -212,7 +212,7 @@ impl Builder {
             Class::Load if inst.flags.contains(Flags::INVARIANT | Flags::NEEDS_QUADS) => {
                 self.same_lanes_since
             }
-            Class::Load if inst.flags.contains(Flags::INVARIANT) => 0,
+            Class::Load if inst.flags.intersects(Flags::AS_AT_START) => 0,
             _ if inst.op.ends_fragments() => return self.push_boundary(*inst),
             _ => return self.push(inst),
         };

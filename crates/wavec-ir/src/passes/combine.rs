@@ -7,9 +7,10 @@ use super::products::Products;
 use super::signs::{compare_terms, push_negation};
 use super::sums::regroup;
 use crate::analysis::Uses;
+use crate::rebuild::is_idle;
 use crate::{Class, Op};
 
-/// Returns whether a branch has become constant, after which the function must be rebuilt.
+/// Returns whether control flow can now be removed, for which the function must be rebuilt.
 pub(super) fn run(
     copier: &mut Copier,
     uses: &Uses,
@@ -21,7 +22,7 @@ pub(super) fn run(
     copier.b.function.inherit(source);
     copier.map.clear();
     products.clear();
-    let mut has_constant_branch = false;
+    let mut must_rebuild = merge.has_idle_stores;
     for (at, inst) in source.values().zip(&source.insts) {
         if !uses.is_live(at) {
             copier.map.push(Copied::NOTHING);
@@ -40,9 +41,10 @@ pub(super) fn run(
             op if op.class() == Class::Structure => {
                 if matches!(op, Op::If | Op::Break) {
                     let condition = copier.map[inst.args[0].index()];
-                    has_constant_branch |=
+                    must_rebuild |=
                         condition.is_fresh && copier.b.function[condition.value].is_constant();
                 }
+                must_rebuild |= op == Op::Loop && is_idle(source, uses, at);
                 products.pass_marker(at, copier.b.function.end());
                 Some(copier.structure(at))
             }
@@ -54,5 +56,5 @@ pub(super) fn run(
         }
         copier.map.push(copied);
     }
-    has_constant_branch
+    must_rebuild
 }

@@ -4,6 +4,7 @@
 //! less than scratch memory would and the local fits beside the others that are live with it. The
 //! locals that remain are left to lowering.
 
+use super::packed_column::PackedColumn;
 use crate::{Access, Builder, Compare, Function, Inst, Op, Rebuild, Rewrite, Type, Value, Var};
 use smallvec::SmallVec;
 use std::convert::Infallible;
@@ -24,6 +25,7 @@ const MAX_WEIGHED_DEPTH: u32 = 6;
 const MAX_TABLE_SELECTS: usize = 6;
 /// Up to this many elements are told apart by comparing.
 const FEW_ELEMENTS: usize = 4;
+const MAX_PACKED_DWORDS: usize = 3;
 const MAX_TABLE_BYTES: u32 = 1 << 20;
 
 #[derive(Clone, Copy)]
@@ -257,7 +259,9 @@ impl Promote {
             let elements = Elements::new(storage.b, offset, access, size);
             match data {
                 Some(data) => storage.write_indexed(&elements, data),
-                None if first.is_none() && !elements.are_few(inst.ty) => return None,
+                None if first.is_none() && !elements.are_few(inst.ty) => {
+                    return storage.read_packed(&elements, inst.ty);
+                }
                 None => return Some(storage.read_indexed(&elements, inst.ty)),
             }
         } else {
@@ -396,6 +400,24 @@ impl Storage<'_> {
         let dwords = (0..ty.dword_count()).map(|dword| self.pick(elements, dword));
         let dwords: SmallVec<[Value; 16]> = dwords.collect();
         self.b.vec(&dwords)
+    }
+
+    /// Reads a table without a load, if each dword of its elements fits the bits of a constant.
+    fn read_packed(&mut self, elements: &Elements, ty: Type) -> Option<Value> {
+        let Range { start: 0, end: count @ 1..=32 } = elements.numbers else { return None };
+        let initial = self.b.function.locals[self.local].initial.as_ref()?;
+        let entries = initial.as_chunks().0;
+        let column = |dword: usize| {
+            let entry = |number| u32::from_le_bytes(entries[elements.first_dword(number) + dword]);
+            PackedColumn::of((0..count).map(entry))
+        };
+        let columns: SmallVec<[_; MAX_PACKED_DWORDS]> =
+            (0..ty.dword_count()).map(column).collect::<Option<_>>()?;
+        (columns.len() <= MAX_PACKED_DWORDS).then(|| {
+            let dwords = columns.iter().map(|column| column.read(self.b, elements.index));
+            let dwords: SmallVec<[Value; MAX_PACKED_DWORDS]> = dwords.collect();
+            self.b.vec(&dwords)
+        })
     }
 
     /// If each element holds an input of the vertex with its number, as in the copy that HLSL makes

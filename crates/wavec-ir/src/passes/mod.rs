@@ -1,5 +1,6 @@
 //! The optimisations that look beyond one instruction. Each is skipped if it has nothing to do.
 
+mod barriers;
 mod combine;
 mod copy;
 mod discards;
@@ -8,6 +9,7 @@ mod helpers;
 mod locals;
 mod memory;
 mod motion;
+mod packed_column;
 mod products;
 mod signs;
 mod sums;
@@ -31,7 +33,12 @@ impl Optimizer {
     /// What runs after a front end. It may leave dead code. Loops are closed at least where a
     /// descriptor has a variable index, since lowering must then know whether that is uniform.
     pub fn optimize(&mut self, b: &mut Builder, function: &mut Function) {
-        if function.insts.iter().any(|inst| inst.op == Op::Loop) {
+        let (mut has_loop, mut has_barrier) = (false, false);
+        for inst in &function.insts {
+            has_loop |= inst.op == Op::Loop;
+            has_barrier |= inst.op == Op::Barrier;
+        }
+        if has_loop {
             let is_indexed =
                 |inst: &Inst| inst.op.is_descriptor() && !function[inst.args[0]].is_constant();
             if unroll::may_apply(function) || function.insts.iter().any(is_indexed) {
@@ -46,6 +53,9 @@ impl Optimizer {
             let mut promote = locals::Promote::new(&mut rebuild);
             let Ok(()) = rebuild.run(&mut promote);
             b.finish(function);
+        }
+        if has_barrier {
+            barriers::narrow(function);
         }
     }
 

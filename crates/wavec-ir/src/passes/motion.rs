@@ -12,8 +12,6 @@ use crate::{Class, Flags, Function, Inst, Op, Type, Value};
 /// The dwords that may be kept through a loop for what has left it.
 const HOISTED_SCALARS: i32 = 32;
 const HOISTED_VECTORS: i32 = 6;
-/// The most instructions by which a vector load stays ahead of a use beyond some branch.
-const LOAD_LEAD: u32 = 128;
 
 /// The inside of a block, of a loop or of one arm of an `if`, with its closing marker.
 #[derive(Clone, Copy)]
@@ -198,6 +196,7 @@ impl Motion {
     fn sink(&mut self, source: &Function) {
         // Up to here the active lanes stay the same.
         let mut boundary = source.end();
+        let mut next_effect = source.end();
         for at in source.values().rev() {
             let inst = &source[at];
             if self.nodes[at.index()].first_use == Value::NONE && !inst.has_effect() {
@@ -216,7 +215,12 @@ impl Motion {
                 }
                 continue;
             }
-            let place = if is_movable(inst) { self.place_of(source, at, boundary) } else { at };
+            let mut place = if is_movable(inst) { self.place_of(source, at, boundary) } else { at };
+            if inst.op.class() == Class::Effect {
+                next_effect = at;
+            } else if inst.flags.contains(Flags::UNWRITTEN) && place > next_effect {
+                place = at;
+            }
             if place == at {
                 self.nodes[at.index()].is_placed_here = true;
             } else {
@@ -315,9 +319,8 @@ impl Motion {
             region = around.parent;
         }
         // A load that runs anyway is better started early.
-        let starts_early = source[at].op.class() == Class::Load
-            && self.nodes[place.index()].region == node.region
-            && place.0 - at.0 <= LOAD_LEAD;
+        let starts_early =
+            source[at].op.class() == Class::Load && self.nodes[place.index()].region == node.region;
         if weight <= Weight::Light || place > boundary && !starts_early { place } else { at }
     }
 
@@ -418,8 +421,8 @@ fn is_given(source: &Function, value: Value) -> bool {
 fn is_movable(inst: &Inst) -> bool {
     inst.is_pure()
         || (inst.op.class() == Class::Load
-            && inst.flags & (Flags::INVARIANT | Flags::NEEDS_QUADS | Flags::VOLATILE)
-                == Flags::INVARIANT)
+            && inst.flags.intersects(Flags::AS_AT_START)
+            && !inst.flags.intersects(Flags::NEEDS_QUADS | Flags::VOLATILE))
 }
 
 /// Shaders take derivatives of their inputs in divergent branches, although that is undefined. It

@@ -5,6 +5,8 @@ mod counters;
 mod guards;
 mod shape;
 
+pub(crate) use shape::is_idle;
+
 use crate::analysis::Uses;
 use crate::{Builder, Flags, Function, Inst, Label, Op, Value, Var};
 use smallvec::SmallVec;
@@ -229,7 +231,7 @@ impl<'a> Rebuild<'a> {
         let results = self.declare_results(end);
         match inst.op {
             Op::If => self.copy_if(rewrite, start, results)?,
-            Op::Loop if self.is_idle_loop(start) => {}
+            _ if self.is_idle(start) => {}
             Op::Loop if source.falls_into(end) => {
                 let phis = source.phis_after(start).filter(|&phi| self.buffers.uses.is_live(phi));
                 let phis: SmallVec<[Value; 16]> = phis.collect();

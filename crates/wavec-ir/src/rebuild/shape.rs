@@ -1,8 +1,9 @@
 //! Gives control flow a cheaper shape as it is copied: early exits from a block become the arms of
-//! `if`s, an arm that leaves stands alone, and a loop without a result goes.
+//! `if`s, an arm that leaves stands alone, and a loop or block without a result goes.
 
 use super::{Rebuild, Results, Rewrite, Target};
-use crate::{Class, Flags, Label, Op, Value, limits};
+use crate::analysis::Uses;
+use crate::{Class, Flags, Function, Label, Op, Space, Value, limits};
 use smallvec::SmallVec;
 
 /// Each exit that becomes an `if` holds a lane mask for the rest of the block.
@@ -198,20 +199,30 @@ impl Rebuild<'_> {
         }
     }
 
-    /// Whether a loop can end, and leaves no trace when it does.
-    pub(super) fn is_idle_loop(&self, start: Value) -> bool {
-        let source = self.source;
-        let end = source.end_of(start);
-        let leaves_trace = |at: Value| match source[at].op {
-            Op::Break => source.start_of(at) < start,
-            // A loop that reads changing memory may be waiting for another wave.
-            op if op.class() == Class::Load => !source[at].flags.contains(Flags::INVARIANT),
-            op => op.class() == Class::Effect,
-        };
-        let escapes = self.buffers.escapes.get(start.index()..end.index()).unwrap_or_default();
-        source.edge_of(end) > 0
-            && escapes.iter().all(Option::is_none)
-            && !source.phis_after(end).any(|phi| self.uses().is_live(phi))
-            && !(start.0..end.0).map(Value).any(leaves_trace)
+    /// Whether a loop or a block can go.
+    pub(super) fn is_idle(&self, start: Value) -> bool {
+        let inside = start.index()..self.source.end_of(start).index();
+        is_idle(self.source, self.uses(), start)
+            && self.buffers.escapes.get(inside).unwrap_or_default().iter().all(Option::is_none)
     }
+}
+
+/// Whether a loop or a block can end, and leaves no trace when it does. Loops must be closed.
+pub(crate) fn is_idle(source: &Function, uses: &Uses, start: Value) -> bool {
+    let end = source.end_of(start);
+    let can_end = |end: Value| source.edge_of(end) > 0;
+    let leaves_trace = |at: Value| match &source[at] {
+        inst if inst.op == Op::Break => source.start_of(at) < start,
+        inst if inst.op == Op::EndLoop => !can_end(at),
+        // A loop that reads what other waves can change may be waiting for them.
+        inst if inst.op.class() == Class::Load => {
+            !inst.flags.contains(Flags::INVARIANT)
+                && (inst.flags.intersects(Flags::COHERENT | Flags::VOLATILE)
+                    || matches!(inst.op.space(), Some(Space::Shared | Space::Stage)))
+        }
+        inst => inst.op.class() == Class::Effect,
+    };
+    can_end(end)
+        && !source.phis_after(end).any(|phi| uses.is_live(phi))
+        && !(start.0..end.0).map(Value).any(leaves_trace)
 }

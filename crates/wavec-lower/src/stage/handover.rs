@@ -111,7 +111,9 @@ impl Lowering<'_> {
             Some(_) => self.meet_in_patch(r.b),
             None => {
                 end_if(r.b);
-                meet(r.b);
+                if hull.is_none_or(|patches| patches.inputs.vertex_dwords() != 0) {
+                    meet(r.b);
+                }
             }
         }
         Ok(())
@@ -167,13 +169,16 @@ impl Lowering<'_> {
         self.ask_for(b, Type::dwords(4), |abi, b| abi.ring(b, ring))
     }
 
+    /// From GFX11 on: the wave's number in its workgroup.
+    pub(super) fn hull_wave(&mut self, b: &mut Builder) -> Value {
+        let info = self.arguments.sgpr(b, SystemSgpr::HullWaveId);
+        b.bit_field(info, 0, 3, false)
+    }
+
     /// The lane's number among all of its workgroup.
     pub(super) fn index_in_workgroup(&mut self, b: &mut Builder) -> Value {
         let wave = match self.arguments.stage {
-            HardwareStage::Hull if self.has(Feature::ArchitectedScratch) => {
-                let info = self.arguments.sgpr(b, SystemSgpr::HullWaveId);
-                b.bit_field(info, 0, 3, false)
-            }
+            HardwareStage::Hull if self.has(Feature::ArchitectedScratch) => self.hull_wave(b),
             HardwareStage::Local | HardwareStage::Hull => {
                 return self.arguments.vertex_vgpr(b, VertexVgpr::LocalVertex);
             }

@@ -13,10 +13,10 @@ use wavec_ir::{
 use wavec_isa::Generation;
 use wavec_isa::registers::vgt_ls_hs_config;
 
-use super::end_if;
 use super::handover::{
     LDS_BARRIER, Place, begin_where, dword, load_dword, load_input, offset, store_dword,
 };
+use super::{end_if, send_message};
 use crate::Result;
 use crate::chain::{Patches, all_levels};
 use crate::hardware_stage::{SystemSgpr, VertexVgpr};
@@ -24,6 +24,7 @@ use crate::lowering::Lowering;
 
 /// Up to GFX8, a workgroup's factors follow this word.
 const FACTOR_HEADER: u32 = 0x8000_0000;
+const MESSAGE_LEVELS: u64 = 2;
 const SLOT_BYTES: u32 = 16;
 
 impl Lowering<'_> {
@@ -38,7 +39,10 @@ impl Lowering<'_> {
                 if !patches.keeps_levels_in_registers {
                     this.meet_in_patch(r.b);
                 }
-                this.store_factors(r.b, patches);
+                match this.common_level(r.b, patches) {
+                    Some(level) => this.announce_level(r.b, level),
+                    None => this.store_factors(r.b, patches),
+                }
             }
             Ok(())
         })?;
@@ -64,6 +68,24 @@ impl Lowering<'_> {
     /// Lets the invocations of a patch see what each has stored in LDS.
     pub(super) fn meet_in_patch(&self, b: &mut Builder) {
         self.control_barrier(b, LDS_BARRIER);
+    }
+
+    /// 0 or 1, if every level of every patch is that, and the GPU takes a message that says so.
+    fn common_level(&mut self, b: &mut Builder, patches: &Patches) -> Option<u32> {
+        let is_level = |io: Io, level: f32| {
+            let is_it = |own: &Io| (own.semantic, own.component) == (io.semantic, io.component);
+            let own = self.values.levels.iter().find(|own| is_it(&own.0));
+            own.and_then(|own| b.function.constant(b.get(own.1))) == Some(level.to_bits().into())
+        };
+        let level = (0..2).find(|&level| patches.levels().all(|io| is_level(io, level as f32)));
+        level.filter(|_| self.target.generation() >= Generation::Gfx11)
+    }
+
+    fn announce_level(&mut self, b: &mut Builder, level: u32) {
+        let (wave, level) = (self.hull_wave(b), b.u32(level));
+        begin_where(b, wave, Compare::EQ, 0);
+        send_message(b, MESSAGE_LEVELS, level);
+        end_if(b);
     }
 
     /// The first invocation of each patch hands its levels to the tessellator.

@@ -12,6 +12,8 @@ struct Limits {
 }
 
 const SCALAR_LOAD: Limits = Limits { bytes: 64, gap: 16 };
+/// What lies between its pieces may be changing.
+const EXACT_SCALAR_LOAD: Limits = Limits { bytes: 64, gap: 0 };
 const VECTOR_LOAD: Limits = Limits { bytes: 16, gap: 4 };
 /// In instructions: between the starts of two pieces' lives, plus between their ends.
 const MAX_DISTANCE: u32 = 600;
@@ -60,8 +62,9 @@ impl Merge {
         }
         let limits = match group.stores {
             true => STORE,
-            false if self.is_scalar(function, group) => SCALAR_LOAD,
-            false => VECTOR_LOAD,
+            false if !self.is_scalar(function, group) => VECTOR_LOAD,
+            false if group.base.is_invariant() => SCALAR_LOAD,
+            false => EXACT_SCALAR_LOAD,
         };
         if group.stores {
             group.pieces.iter().for_each(|piece| self.actions[piece.access.index()] = Action::Drop);
@@ -113,7 +116,8 @@ impl Merge {
 
     fn is_scalar(&mut self, function: &Function, group: &Group) -> bool {
         let base = group.base;
-        if base.flags & (Flags::INVARIANT | Flags::MAY_OVERRUN) != Flags::INVARIANT
+        if !base.flags.intersects(Flags::AS_AT_START)
+            || base.flags.contains(Flags::MAY_OVERRUN)
             || !matches!(base.space, Space::Buffer | Space::Global)
         {
             return false;
@@ -153,6 +157,7 @@ impl Merge {
             (1, first.offset, first.bytes.into())
         };
         let readable = match group.base.space {
+            _ if !group.base.is_invariant() => 0,
             Space::Buffer if !self.exact_loads => i32::MAX,
             Space::Buffer => pieces[pieces.len() - 1].end().saturating_sub(start),
             _ => 0,

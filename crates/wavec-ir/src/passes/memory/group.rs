@@ -1,6 +1,6 @@
 //! Finds the accesses that may move next to each other.
 
-use super::{Action, Merge, Piece};
+use super::{Action, Merge, Piece, stored};
 use crate::analysis::Uses;
 use crate::{Access, Class, Family, Flags, Function, Inst, Op, Space, Value};
 use smallvec::SmallVec;
@@ -83,7 +83,7 @@ fn span(inst: &Inst) -> Range<i32> {
 impl Merge {
     pub fn plan(&mut self, function: &Function, uses: &Uses, robust: bool, exact_loads: bool) {
         (self.robust, self.exact_loads) = (robust, exact_loads);
-        self.knows_divergence = false;
+        (self.knows_divergence, self.has_idle_stores) = (false, false);
         self.pieces.clear();
         self.chunks.clear();
         self.steps.clear();
@@ -96,6 +96,9 @@ impl Merge {
             }
             match (Base::of(inst), inst.op.class()) {
                 (Some(base), Class::Load) => self.add_load(function, uses, at, base),
+                (Some(base), _) if self.is_idle_store(function, at, base) => {
+                    (self.actions[at.index()], self.has_idle_stores) = (Action::Drop, true);
+                }
                 (Some(base), _) => self.add_store(function, at, base),
                 (_, Class::Structure) => self.close_groups(function, |_| true),
                 _ if exact_loads && matches!(inst.op, Op::Demote | Op::Terminate) => {
@@ -195,6 +198,27 @@ impl Merge {
         (covers && is_private && is_kept && !is_shown && in_step()).then_some(store)
     }
 
+    /// Whether each dword comes from the place where it goes, and nothing has been stored there since.
+    fn is_idle_store(&self, function: &Function, store: Value, base: Base) -> bool {
+        let (written, data) = (span(&function[store]), stored(function, store));
+        let loads = self.groups.iter().find(|group| !group.stores && group.base == base);
+        let Some(loads) = loads.filter(|_| !base.flags.contains(Flags::COHERENT)) else {
+            return false;
+        };
+        let is_in_place = |(index, offset): (usize, i32)| {
+            let (load, dword) = match function[data].op {
+                Op::Vec => origin(function, function.args(data)[index], 0),
+                _ => origin(function, data, index),
+            };
+            loads.pieces.iter().any(|piece| piece.access == load)
+                && span(&function[load]).len() >= 4
+                && span(&function[load]).start + 4 * dword as i32 == offset
+        };
+        written.len() >= 4
+            && !loads.overwritten.as_ref().is_some_and(|stored| overlap(stored, &written))
+            && written.step_by(4).enumerate().all(is_in_place)
+    }
+
     fn add_store(&mut self, function: &Function, store: Value, base: Base) {
         let written = span(&function[store]);
         let whole = Piece {
@@ -237,6 +261,14 @@ impl Merge {
             self.cut(function, &mut closed);
         }
         self.groups.push_mut(Group { base, stores, pieces: SmallVec::new(), overwritten: None })
+    }
+}
+
+/// The vector that a dword of `value` is extracted from, and its place there.
+fn origin(function: &Function, value: Value, dword: usize) -> (Value, usize) {
+    match function[value] {
+        Inst { op: Op::Extract, args: [vector, ..], imm, .. } => (vector, imm as usize),
+        _ => (value, dword),
     }
 }
 

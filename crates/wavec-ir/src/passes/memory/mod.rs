@@ -1,5 +1,5 @@
 //! Merges neighbouring loads and stores, drops the dwords that nothing uses, and takes loads from
-//! the stores before them. Nothing moves across control flow.
+//! the stores before them. A store of what has just been loaded from there goes. Nothing moves across control flow.
 //!
 //! Accesses that differ only in their constant offset form a group until something that may alias
 //! closes it ([`group`]). Its pieces are then cut into chunks ([`chunk`]), each one new access: a
@@ -50,7 +50,7 @@ enum Action {
     Steps(u32),
     /// A load whose data this store has written.
     Forward(Value),
-    /// A store that later ones take along or overwrite.
+    /// A store that changes nothing, or that later ones take along or overwrite.
     Drop,
 }
 
@@ -73,6 +73,8 @@ pub(super) struct Merge {
     robust: bool,
     /// As [`Builder::exact_loads`](crate::Builder::exact_loads).
     exact_loads: bool,
+    /// A store is dropped because it writes what memory holds.
+    pub has_idle_stores: bool,
 }
 
 impl Merge {
