@@ -8,6 +8,15 @@ use wavec_isa::{
     Encoding, Fields, Generation, Inst, InstFormat, Modifiers, Op, OpFlags, Operand, Reg, Target,
 };
 
+const BLANK: Inst = Inst {
+    op: Op::s_nop,
+    encoding: Encoding::Native,
+    defs: [Operand::None; 2],
+    srcs: [Operand::None; 4],
+    mods: Modifiers::NONE,
+    fields: Fields::None,
+};
+
 /// Appends to `lines`, and lists in `controls` those that branch, end the program or move to `exec`.
 pub fn lower(
     program: &Program,
@@ -52,7 +61,9 @@ pub fn lower(
                 }
             };
             let at = lines.len();
-            let line = lines.push_mut(place(inst, role, program, allocation));
+            // Filled in place: copying a line that has just been put together stalls the host.
+            let line = lines.push_mut(Line::new(BLANK, Role::Plain, Position(0)));
+            place(line, inst, role, program, allocation);
             match role {
                 Role::Plain => adapt(&mut line.inst, inst, program, allocation, target),
                 Role::Copy if line.inst.defs[0].is_vgpr() => line.inst.op = Op::v_mov_b32,
@@ -84,26 +95,31 @@ pub fn lower(
 }
 
 #[inline(always)]
-fn place(inst: &mir::Inst, role: Role, program: &Program, allocation: &Allocation) -> Line {
+fn place(
+    line: &mut Line,
+    inst: &mir::Inst,
+    role: Role,
+    program: &Program,
+    allocation: &Allocation,
+) {
     let &Details { position, encoding, mods, .. } = program.details(inst);
-    let mut footprint = Footprint::default();
-    let ([first, second], [a, b, c, d], used) = (inst.defs, inst.srcs, &mut footprint);
-    let (defs, srcs) = (
-        [operand(first, program, allocation, used), operand(second, program, allocation, used)],
-        [
-            operand(a, program, allocation, used),
-            operand(b, program, allocation, used),
-            operand(c, program, allocation, used),
-            operand(d, program, allocation, used),
-        ],
-    );
-    let placed = Inst { op: inst.op, encoding, defs, srcs, mods, fields: *program.fields(inst) };
+    let (placed, mut footprint) = (&mut line.inst, Footprint::default());
+    (placed.op, placed.encoding, placed.mods) = (inst.op, encoding, mods);
+    placed.defs[0] = operand(inst.defs[0], program, allocation, &mut footprint);
+    placed.srcs[0] = operand(inst.srcs[0], program, allocation, &mut footprint);
+    placed.srcs[1] = operand(inst.srcs[1], program, allocation, &mut footprint);
+    placed.srcs[2] = operand(inst.srcs[2], program, allocation, &mut footprint);
+    if !inst.is_plain() {
+        placed.defs[1] = operand(inst.defs[1], program, allocation, &mut footprint);
+        placed.srcs[3] = operand(inst.srcs[3], program, allocation, &mut footprint);
+    }
+    placed.fields = *program.fields(inst);
     let info = inst.op.info();
-    let is_plain = inst.is_plain()
+    line.is_plain = inst.is_plain()
         && (info.format.is_valu() || info.format.is_salu())
         && !info.has(OpFlags::READS_EXEC | OpFlags::WRITES_EXEC | OpFlags::READS_VCC);
-    let footprint = if is_plain { footprint } else { Footprint::ALL };
-    Line { is_plain, footprint, ..Line::new(placed, role, position) }
+    line.footprint = if line.is_plain { footprint } else { Footprint::ALL };
+    (line.role, line.position) = (role, position);
 }
 
 #[inline(always)]

@@ -6,6 +6,7 @@
 
 use super::graph::{Graph, Pipe};
 use super::loads::{Block, Placed};
+use super::room::Room;
 use super::timing::Timing;
 use crate::mir::{File, Traits};
 use std::hint::select_unpredictable;
@@ -86,7 +87,7 @@ pub(super) struct List {
     /// A bit for each slot after the oldest that misses nothing and has not been issued.
     ready: Vec<u64>,
     /// By file: the registers that the budget leaves before each slot, with the moves so far.
-    room: [Vec<i16>; 2],
+    room: [Room; 2],
     arithmetic: InFlight,
     loads: InFlight,
     /// They return in any order, so a wait for one is a wait for all.
@@ -105,7 +106,7 @@ struct Window<'a> {
     slots: &'a mut [Slot],
     places: &'a [u32],
     ready: &'a mut [u64],
-    room: [&'a mut [i16]; 2],
+    room: &'a mut [Room; 2],
     /// The oldest of them.
     front: usize,
 }
@@ -126,7 +127,6 @@ impl List {
         arithmetic.clear();
         loads.clear();
         scalar_loads.clear();
-        let room = room.each_mut().map(|room| &mut room[..]);
         let mut window = Window { graph, slots, places, ready, room, front: 0 };
         let (base, mut now, mut stalls) = (order.len() as u32, 0, 0);
         let (mut scalar_loads_due, mut memory_due) = (NEVER, NEVER);
@@ -183,9 +183,8 @@ impl List {
     fn prepare(&mut self, block: &Block, order: &[Placed], timing: &Timing) {
         let (graph, pressure) = (block.graph, block.pressure);
         for (file, room) in self.room.iter_mut().enumerate() {
-            room.clear();
-            room.push(order[0].room[file]);
-            room.extend(order.iter().map(|placed| placed.room[file]));
+            let left = order[..1].iter().chain(order).map(|placed| placed.room[file]);
+            room.fill(order.len() + 1, left);
         }
         self.places.resize(order.len(), 0);
         self.ready.clear();
@@ -285,22 +284,14 @@ impl Window<'_> {
         if shared_vgprs != 0 && self.is_last_reader(node as usize) {
             growth[VECTOR] -= shared_vgprs;
         }
-        if growth != [0; 2] {
-            let (passed, growth) = (self.front..place + 1, growth.map(i16::from));
-            let lacks = |file: usize| {
-                let room = || {
-                    self.room[file][passed.clone()]
-                        .iter()
-                        .fold(i16::MAX, |least, &room| least.min(room))
-                };
-                growth[file] > 0 && growth[file] > room()
-            };
-            if lacks(0) || lacks(1) {
-                return false;
-            }
-            for (room, growth) in self.room.iter_mut().zip(growth).filter(|file| file.1 != 0) {
-                room[passed.clone()].iter_mut().for_each(|room| *room -= growth);
-            }
+        let (passed, growth) = (self.front..place + 1, growth.map(i16::from));
+        let mut take = |file: usize, sign: i16| {
+            growth[file] != 0
+                && self.room[file].take(passed.clone(), sign * growth[file]) & (growth[file] > 0)
+        };
+        if take(0, 1) | take(1, 1) {
+            (0..2).for_each(|file| _ = take(file, -1));
+            return false;
         }
         self.ready[place / 64] &= !(1 << (place % 64));
         self.slots[place].is_issued = true;

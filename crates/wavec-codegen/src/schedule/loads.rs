@@ -90,6 +90,8 @@ struct Grouping<'a> {
     batch: u16,
     /// By file: the registers that the batch holds until its loads have issued, and then frees.
     passing: [i16; 2],
+    /// A load of so many VGPRs has not fitted the group, and a later one would have further to go.
+    too_wide: u8,
 }
 
 /// Fills `order`. Returns whether a load has stayed back for lack of VGPRs.
@@ -124,6 +126,7 @@ pub(super) fn group(
         is_cramped: false,
         batch: 0,
         passing: [0; 2],
+        too_wide: 0,
     };
     grouping.run();
     grouping.is_cramped
@@ -194,7 +197,7 @@ impl Grouping<'_> {
         self.buffers.scalar_loads.clear();
         // The memory that the instructions passed so far write.
         let mut written = 0;
-        (self.batch, self.passing) = (0, [0; 2]);
+        (self.batch, self.passing, self.too_wide) = (0, [0; 2], u8::MAX);
         for index in accesses.iter().map(|&index| index as usize) {
             let node = &self.graph.nodes[index];
             if index >= at + WINDOW || node.traits.contains(Traits::BOUNDARY) {
@@ -204,7 +207,7 @@ impl Grouping<'_> {
             } else if !node.is_load || self.buffers.marks[index].placed {
             } else if node.pipe == Pipe::ScalarMemory {
                 self.buffers.scalar_loads.push(index as u32);
-            } else if node.memory & written == 0 {
+            } else if node.memory & written == 0 && node.results[VECTOR] < self.too_wide {
                 self.pull(index, at);
             }
         }
@@ -287,7 +290,7 @@ impl Grouping<'_> {
             overflows
         };
         if overflows(VECTOR, 0) {
-            self.is_cramped = true;
+            (self.is_cramped, self.too_wide) = (true, self.graph.nodes[load].results[VECTOR]);
             return false;
         }
         // A wide scalar result needs a free run of registers, so it leaves as much again.

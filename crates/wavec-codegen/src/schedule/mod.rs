@@ -3,6 +3,7 @@
 mod graph;
 mod list;
 mod loads;
+mod room;
 mod timing;
 
 pub use timing::Timing;

@@ -380,34 +380,36 @@ impl Motion {
 
     fn write(&mut self, source: &Function, result: &mut Function) {
         self.map.clear();
-        self.map.resize(source.insts.len(), Value::NONE);
+        // The last entry stands for no operand.
+        let spare = source.insts.len();
+        self.map.resize(spare + 1, Value::NONE);
         for (new, old) in (0..).zip(&self.order) {
             self.map[old.index()] = Value(new);
         }
-        let new = |old: Value| self.map[old.index()];
+        let map = &self.map[..=spare];
+        let new = |old: Value| map[old.index()];
         result.clear();
         result.inherit(source);
         let pool = &mut result.pool;
         result.insts.extend(self.order.iter().map(|&old| {
-            let mut inst = source[old];
-            if inst.op.arity().is_some() {
-                for operand in inst.args.iter_mut().take_while(|operand| **operand != Value::NONE) {
-                    *operand = new(*operand);
+            let inst = &source[old];
+            let (mut args, (mut low, mut high)) =
+                (inst.slots(spare).map(|slot| map[slot]), inst.links());
+            if !inst.op.is_arithmetic() {
+                if inst.op.arity().is_none() {
+                    args = [Value(pool.len() as u32), inst.args[1], Value::NONE];
+                    pool.extend(source.args(old).iter().copied().map(new));
                 }
-            } else {
-                inst.args[0] = Value(pool.len() as u32);
-                pool.extend(source.args(old).iter().copied().map(new));
-            }
-            let (low, high) = inst.links();
-            match inst.op {
-                Op::If => inst.set_links(new(Value(low)).0, new(Value(high)).0),
-                Op::Block | Op::Loop => inst.set_links(0, new(Value(high)).0),
-                Op::Else | Op::EndIf | Op::EndBlock | Op::EndLoop | Op::Break => {
-                    inst.set_links(new(Value(low)).0, high)
+                match inst.op {
+                    Op::If => (low, high) = (new(Value(low)).0, new(Value(high)).0),
+                    Op::Block | Op::Loop => (low, high) = (0, new(Value(high)).0),
+                    Op::Else | Op::EndIf | Op::EndBlock | Op::EndLoop | Op::Break => {
+                        low = new(Value(low)).0
+                    }
+                    _ => {}
                 }
-                _ => {}
             }
-            inst
+            Inst { args, imm: u64::from(low) | u64::from(high) << 32, ..*inst }
         }));
     }
 }

@@ -126,6 +126,9 @@ impl Products {
     pub fn factor_sum(&self, copier: &mut Copier, at: Value) -> Option<Copied> {
         let (sum, function) = (&copier.source[at], &copier.b.function);
         let terms = [copier.get(sum.args[0]), copier.get(sum.args[1])];
+        if !terms.iter().all(|&term| matches!(function[term].op, Op::FMul | Op::FNeg)) {
+            return None;
+        }
         let nearest = self.fences[1].max(function.end().0.saturating_sub(MAX_DISTANCE));
         let is_own = |value: Value| {
             self.is_own.get(value.index()) == Some(&true)

@@ -231,7 +231,7 @@ impl<'a> Rebuild<'a> {
         let results = self.declare_results(end);
         match inst.op {
             Op::If => self.copy_if(rewrite, start, results)?,
-            _ if self.is_idle(start) => {}
+            _ if is_idle(source, self.uses(), start) => {}
             Op::Loop if source.falls_into(end) => {
                 let phis = source.phis_after(start).filter(|&phi| self.buffers.uses.is_live(phi));
                 let phis: SmallVec<[Value; 16]> = phis.collect();

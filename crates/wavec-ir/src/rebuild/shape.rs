@@ -198,16 +198,9 @@ impl Rebuild<'_> {
             at = at.next();
         }
     }
-
-    /// Whether a loop or a block can go.
-    pub(super) fn is_idle(&self, start: Value) -> bool {
-        let inside = start.index()..self.source.end_of(start).index();
-        is_idle(self.source, self.uses(), start)
-            && self.buffers.escapes.get(inside).unwrap_or_default().iter().all(Option::is_none)
-    }
 }
 
-/// Whether a loop or a block can end, and leaves no trace when it does. Loops must be closed.
+/// Whether a loop or a block can end, and leaves no trace when it does.
 pub(crate) fn is_idle(source: &Function, uses: &Uses, start: Value) -> bool {
     let end = source.end_of(start);
     let can_end = |end: Value| source.edge_of(end) > 0;
@@ -222,7 +215,20 @@ pub(crate) fn is_idle(source: &Function, uses: &Uses, start: Value) -> bool {
         }
         inst => inst.op.class() == Class::Effect,
     };
+    let inside = (start.0..end.0).map(Value);
+    // A value may be used after its block without a phi, and after a loop that is not closed.
+    let keeps_its_values = || {
+        let live = inside.clone().filter(|&at| uses.is_live(at));
+        let is_own =
+            |value: &&Value| (start..end).contains(value) && !source[**value].is_constant();
+        let own_uses = |at: Value| {
+            source.args(at).iter().filter(is_own).count() + usize::from(source[at].has_effect())
+        };
+        let all_uses = live.clone().filter(|at| is_own(&at)).map(|at| uses.count(at) as usize);
+        all_uses.sum::<usize>() == live.map(own_uses).sum()
+    };
     can_end(end)
         && !source.phis_after(end).any(|phi| uses.is_live(phi))
-        && !(start.0..end.0).map(Value).any(leaves_trace)
+        && !inside.clone().any(leaves_trace)
+        && keeps_its_values()
 }

@@ -7,45 +7,49 @@
 use wavec_abi::PipelineState;
 use wavec_ir::{Class, Flags, Function, Io, Op, SystemValue, SystemValueKind as Kind, Value};
 
-const KNOWN_FLAT: u16 = u16::MAX;
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mark {
+    Unseen,
+    Flat,
+    /// It may vary, or its operands are being searched.
+    Varying,
+}
 
 /// Searches back from one output at a time, up to the first value that may vary.
 pub struct FlatSearch<'a> {
     function: &'a Function,
     state: &'a PipelineState,
-    /// By value: the last search that reached it, or [`KNOWN_FLAT`].
-    marks: Vec<u16>,
-    searches: u16,
-    reached: Vec<Value>,
+    /// By value.
+    marks: Vec<Mark>,
+    /// Each value is an operand of the one before.
+    path: Vec<Value>,
 }
 
 impl<'a> FlatSearch<'a> {
     pub fn new(function: &'a Function, state: &'a PipelineState) -> Self {
-        let marks = vec![0; function.insts.len()];
-        Self { function, state, marks, searches: 0, reached: Vec::new() }
+        let marks = vec![Mark::Unseen; function.insts.len()];
+        Self { function, state, marks, path: Vec::with_capacity(64) }
     }
 
     pub fn is_flat(&mut self, output: Value) -> bool {
-        let function = self.function;
-        self.searches += 1;
-        self.reached.clear();
-        self.reached.push(output);
-        let mut next = 0;
-        while let Some(&value) = self.reached.get(next) {
-            next += 1;
+        self.path.clear();
+        self.path.push(output);
+        while let Some(&value) = self.path.last() {
+            self.marks[value.index()] = Mark::Varying;
             let condition = self.selecting_condition(value);
             if condition.is_none() && !self.follows_operands(value) {
                 return false;
             }
-            for &operand in function.args(value).iter().chain(&condition) {
-                let mark = &mut self.marks[operand.index()];
-                if *mark < self.searches {
-                    *mark = self.searches;
-                    self.reached.push(operand);
+            let mut operands = self.function.args(value).iter().chain(&condition);
+            match operands.find(|operand| self.marks[operand.index()] != Mark::Flat) {
+                Some(operand) if self.marks[operand.index()] == Mark::Varying => return false,
+                Some(&operand) => self.path.push(operand),
+                None => {
+                    self.marks[value.index()] = Mark::Flat;
+                    self.path.pop();
                 }
             }
         }
-        self.reached.iter().for_each(|value| self.marks[value.index()] = KNOWN_FLAT);
         true
     }
 

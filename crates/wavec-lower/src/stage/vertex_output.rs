@@ -86,6 +86,11 @@ impl Lowering<'_> {
 
     /// The clip distances that are enabled and then the cull distances; and how many clip.
     pub(super) fn distances(&self) -> (SmallVec<[Value; 16]>, usize) {
+        let is_distance =
+            |io: &Io| matches!(io.semantic, Semantic::ClipDistance | Semantic::CullDistance);
+        if !self.outputs.iter().any(|(io, _)| is_distance(io)) {
+            return Default::default();
+        }
         let enabled = (0..8).filter(|n| self.state.disabled_clip_distances >> n & 1 == 0);
         let mut distances: SmallVec<[Value; 16]> =
             enabled.filter_map(|n| self.built_in_output(Semantic::ClipDistance, n)).collect();

@@ -17,7 +17,7 @@ const CONTROL: &str = "layout(vertices = 3) out;
     void main() {
         gl_out[gl_InvocationID].gl_Position = gl_in[gl_InvocationID].gl_Position;
         gl_TessLevelOuter = float[](1, 1, 1, 1);
-        gl_TessLevelInner = float[](1, 1);
+        gl_TessLevelInner = float[](2, 2);
     }";
 const EVALUATION: &str = "layout(triangles, SPACING) in;
     void main() {
