@@ -1,6 +1,7 @@
 //! How many registers a shader may have, and what they cost in waves. Arrays go by file.
 
 use crate::Request;
+use crate::mir::Program;
 use wavec_isa::{Generation, Gpu, Usage};
 
 /// The first of two SGPRs that are kept free where a branch might not reach its target.
@@ -29,6 +30,12 @@ pub fn limits(request: &Request, instructions: usize) -> [u32; 2] {
     };
     let (most_sgprs, most_vgprs) = request.register_limits.unwrap_or((u32::MAX, Gpu::MAX_VGPRS));
     [sgprs.min(most_sgprs), gpu.max_vgprs(wave_size, waves_per_simd).min(most_vgprs)]
+}
+
+pub fn limits_for(request: &Request, program: &Program) -> [u32; 2] {
+    let [sgprs, vgprs] = limits(request, program.insts.len());
+    let shared = Gpu::MAX_VGPRS - Program::SHARED_VGPRS.index();
+    [sgprs, vgprs - u32::from(program.has_shared_vgprs) * shared]
 }
 
 /// A number of waves on each SIMD, and the most registers that allow it.

@@ -54,7 +54,7 @@ impl Fitter {
 
     /// Schedules and allocates. If that fails, the order is left as it was.
     fn try_to_fit(&mut self, program: &mut Program, request: &Request) -> Outcome {
-        let limits = budget::limits(request, program.insts.len());
+        let limits = budget::limits_for(request, program);
         self.liveness.compute(program)?;
         let peak = self.liveness.peak();
         let is_over = |&file: &File| peak[file as usize] > limits[file as usize];
@@ -151,7 +151,7 @@ impl Fitter {
 
     /// Allocates in the present order.
     pub fn allocate(&mut self, program: &Program, request: &Request) -> Outcome {
-        let limits = budget::limits(request, program.insts.len());
+        let limits = budget::limits_for(request, program);
         self.liveness.compute(program)?;
         self.ranges.compute(program, &self.liveness);
         Ok(self.allocation.run(program, &mut self.ranges, limits, limits[VECTOR]))
@@ -180,7 +180,7 @@ impl Fitter {
             } else if goals[file] == Some(0) {
                 return Err(Error::OutOfRegisters(full.plural()));
             } else {
-                let limit = budget::limits(request, program.insts.len())[file];
+                let limit = budget::limits_for(request, program)[file];
                 let step = SPILL_MARGINS[file].min(limit / 8).max(1);
                 let goal = goals[file].unwrap_or(limit).min(self.liveness.peak()[file]);
                 goals[file] = Some(goal.saturating_sub(step << (failures[file].max(3) - 3)));

@@ -125,6 +125,8 @@ pub struct Code {
     /// The registers in use, not rounded, and without VCC.
     pub sgprs: u32,
     pub vgprs: u32,
+    /// It needs one block of GFX10's shared VGPRs after those that are allocated.
+    pub has_shared_vgprs: bool,
     /// Per lane, spills included.
     pub scratch_bytes: u32,
     pub statistics: Statistics,

@@ -38,6 +38,16 @@ impl Lowered {
         self.stage == HardwareStage::Compute && target.generation() >= Generation::Gfx10
     }
 
+    /// Gives a compute shader one block of GFX10's shared VGPRs.
+    pub fn add_shared_vgprs(&mut self) {
+        self.registers.set(compute_pgm_rsrc3::SHARED_VGPR_CNT, 1);
+    }
+
+    /// What those take, in VGPRs of 64 lanes.
+    pub fn shared_vgprs(&self) -> u32 {
+        4 * self.registers.get(compute_pgm_rsrc3::SHARED_VGPR_CNT)
+    }
+
     /// The shader's register values and its user SGPR map. `engine` is that of the whole pipeline.
     pub fn finish(
         self,

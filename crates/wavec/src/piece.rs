@@ -61,7 +61,7 @@ impl Piece {
         stages: [Stage; 2],
         role: Role,
         target: Target,
-        lowered: Lowered,
+        mut lowered: Lowered,
         code: Code,
         linkage: &Linkage,
         inputs: &[StageInput<'_>],
@@ -73,6 +73,9 @@ impl Piece {
         if scratch_steps > MAX_SCRATCH_BYTES / step {
             let message = "arrays and spills take more scratch memory than a wave can have";
             return Err(Error::new(ErrorKind::Limit, message));
+        }
+        if code.has_shared_vgprs {
+            lowered.add_shared_vgprs();
         }
         let counts = code.statistics;
         let statistics = Statistics {
@@ -212,7 +215,8 @@ fn allocate(target: Target, lowered: &Lowered, statistics: &mut Statistics) -> A
     let limiting_bytes = u32::from(lds_limits_waves(lowered)) * lds_bytes + input_bytes;
     let lds_bytes_per_wave =
         gpu.lds_bytes_per_wave(wave_size, limiting_bytes, lowered.workgroup_size);
-    let waves_per_simd = gpu.waves_per_simd(wave_size, Usage { vgprs, sgprs, lds_bytes_per_wave });
+    let usage = Usage { vgprs: vgprs + lowered.shared_vgprs(), sgprs, lds_bytes_per_wave };
+    let waves_per_simd = gpu.waves_per_simd(wave_size, usage);
     *statistics = Statistics { sgprs, vgprs, lds_bytes, waves_per_simd, ..*statistics };
     Allocation { sgprs, vgprs, lds_bytes, scratch_bytes, code_bytes }
 }

@@ -70,6 +70,14 @@ impl Finisher {
             lines,
             &mut self.controls,
         );
+        code.has_shared_vgprs = program.has_shared_vgprs;
+        if code.has_shared_vgprs {
+            code.vgprs = code.vgprs.max(request.argument_vgprs);
+            physical::place_shared_vgprs(
+                lines,
+                target.gpu.allocated_vgprs(target.wave_size, code.vgprs),
+            );
+        }
         branches::mark_targets(lines, &self.controls);
         constants::drop_repeated(lines, target);
         branches::simplify(lines, &self.controls, target);

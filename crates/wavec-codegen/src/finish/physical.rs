@@ -145,6 +145,18 @@ fn operand(
     }
 }
 
+pub fn place_shared_vgprs(lines: &mut [Line], first: u32) {
+    for Line { inst, .. } in lines {
+        for operand in inst.defs.iter_mut().chain(&mut inst.srcs) {
+            if let Some(number) =
+                operand.reg().and_then(|reg| reg.0.checked_sub(Program::SHARED_VGPRS.0))
+            {
+                *operand = Reg::vgpr(first + u32::from(number)).into();
+            }
+        }
+    }
+}
+
 /// Puts the address of the constant data in two SGPRs.
 fn find_constants(address: Reg, position: Position, target: Target, lines: &mut Vec<Line>) {
     let [low, high] = [0, 1].map(|half| Operand::from(address.offset(half)));

@@ -19,7 +19,7 @@ pub use operand::{Arg, File, Label, PackedArg, Temp};
 use crate::Error;
 use std::ops::Range;
 use wavec_ir::limits;
-use wavec_isa::{Fields, Op, Reg};
+use wavec_isa::{Fields, Gpu, Op, Reg};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Block {
@@ -76,6 +76,8 @@ pub struct Program {
     pub reuses_temps: [bool; 2],
     /// A scalar load reads what a later store may overwrite, and nothing else keeps their order.
     pub stores_await_scalar_loads: bool,
+    /// It names [`Self::SHARED_VGPRS`].
+    pub has_shared_vgprs: bool,
     details: Vec<Details>,
     fields: Vec<Fields>,
     literals: Vec<u32>,
@@ -84,6 +86,8 @@ pub struct Program {
 impl Program {
     pub const ENTRY: Label = Label(0);
     pub const END: Label = Label(1);
+    /// Stands for the first of GFX10's shared VGPRs, which follow the others. No temporary lies here.
+    pub const SHARED_VGPRS: Reg = Reg::vgpr(Gpu::MAX_VGPRS - 8);
 
     /// `argument_dwords` says how many registers of each file [`Self::arguments`] must span.
     pub fn clear(&mut self, argument_dwords: [u8; 2]) {
@@ -98,7 +102,7 @@ impl Program {
         self.scratch_descriptor = None;
         self.fixed.clear();
         self.reuses_temps = [false; 2];
-        self.stores_await_scalar_loads = false;
+        (self.stores_await_scalar_loads, self.has_shared_vgprs) = (false, false);
         self.vector_units.clear();
         self.details.clear();
         self.fields.clear();

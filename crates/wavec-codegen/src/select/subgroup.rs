@@ -2,10 +2,12 @@
 
 use super::Selector;
 use crate::WaveKind;
-use crate::mir::{Arg, Draft, File, Kind, Temp, Traits};
+use crate::mir::{Arg, Draft, File, Kind, Program, Temp, Traits};
 use smallvec::SmallVec;
 use wavec_ir::{Op as Ir, Value};
-use wavec_isa::{DppControl, Ds, Encoding, Feature, Fields, Generation, InstFormat, Modifiers, Op};
+use wavec_isa::{
+    Dpp16, DppControl, Ds, Encoding, Feature, Fields, Generation, InstFormat, Modifiers, Op,
+};
 
 /// `s_getreg_b32`'s name for the 20 bits of the shader cycle counter.
 const SHADER_CYCLES: u16 = 19 << 11 | 29;
@@ -230,7 +232,8 @@ impl Selector<'_> {
             let own = self.bits_below_lane([Arg::int(-1); 2], Arg::ZERO);
             let distance = self.valu(Op::v_xor_b32, &[own, lane.into()]);
             self.push(Draft::new(Op::v_cmp_le_u32, waiting, &[Arg::int(32), distance]));
-            if Op::v_permlane64_b32.exists_on(self.gpu) {
+            // Linking parts would move the shared VGPRs, and only compute shaders have none.
+            if Op::v_permlane64_b32.exists_on(self.gpu) || self.request.kind == WaveKind::Compute {
                 return self.shuffle_across_halves(result, data, address, waiting);
             }
             self.shuffle_lane_by_lane(result, data, lane, waiting);
@@ -247,7 +250,7 @@ impl Selector<'_> {
             self.copy(held[0], data.dword(index).into());
             self.copy(held[1], address);
             let active = self.save_exec(self.mask.or_save_exec, Arg::int(-1));
-            self.push(Draft::new(Op::v_permlane64_b32, exchanged, &[held[0].into()]));
+            self.exchange_halves(exchanged, held[0]);
             self.push(Draft::new(
                 Op::ds_bpermute_b32,
                 exchanged,
@@ -261,6 +264,25 @@ impl Selector<'_> {
                 &[into.into(), exchanged.into(), waiting.into()],
             ));
         }
+    }
+
+    /// All lanes must be active. GFX10 has no instruction for it, but VGPRs that both halves see.
+    fn exchange_halves(&mut self, to: Temp, from: Temp) {
+        if Op::v_permlane64_b32.exists_on(self.gpu) {
+            return self.push(Draft::new(Op::v_permlane64_b32, to, &[from.into()]));
+        }
+        self.out.has_shared_vgprs = true;
+        let [low, high] = [0, 1].map(|half| Arg::Reg(Program::SHARED_VGPRS.offset(half)));
+        for (shared, row_mask) in [(low, 0b0011), (high, 0b1100)] {
+            let dpp = Dpp16 { row_mask, ..Dpp16::new(DppControl::quad_perm([0, 1, 2, 3])) };
+            let write =
+                Draft::new(Op::v_mov_b32, shared, &[from.into()]).with_fields(Fields::Dpp16(dpp));
+            self.push(Draft { encoding: Encoding::Dpp16, ..write.with_traits(Traits::EFFECT) });
+        }
+        let is_high = self.mask_op(Op::s_bfm_b64, &[Arg::int(32), Arg::int(32)]);
+        self.push(
+            Draft::new(Op::v_cndmask_b32, to, &[high, low, is_high]).with_traits(Traits::EFFECT),
+        );
     }
 
     /// Serves the `waiting` lanes by a loop, one source lane at a time.
