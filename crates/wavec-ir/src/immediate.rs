@@ -206,6 +206,8 @@ impl From<u64> for Compare {
 }
 
 choice! { DotKind { Unsigned4x8, Signed4x8, Unsigned2x16, Signed2x16, } }
+choice! { MatrixKind { HalvesToFloats, Halves, BFloatsToFloats, BFloats, Bytes, E4M3ByE4M3, E4M3ByE5M2, E5M2ByE4M3, E5M2ByE5M2, } }
+packed! { MatrixProduct { kind: MatrixKind = 4, a_signed: bool = 1, b_signed: bool = 1, saturate: bool = 1, } }
 packed! { Dot { kind: DotKind = 2, saturate: bool = 1, } }
 
 choice! {

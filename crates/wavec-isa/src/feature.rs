@@ -84,6 +84,9 @@ pub enum Feature {
     /// A pixel shader can learn the API's order of its primitive's vertices.
     Barycentrics,
     PostDepthCoverage,
+    /// WMMA.
+    MatrixMultiply,
+    Float8Matrices,
     /// A compute wave gets its workgroup's ID and its own in trap temporaries.
     IdsInTrapRegisters,
     /// Parameters go through memory instead of exports.
@@ -135,9 +138,11 @@ impl Gpu {
                 self.is_from(Gfx11) || matches!(self, Gfx1032 | Gfx1034 | Gfx1035 | Gfx1036)
             }
             True16 | Vop3Dpp | DualIssue | ArchitectedScratch | ConformantTruncation | DelayAlu
-            | AttributeRing | ParameterLoads | PackedLocalIds => self.is_from(Gfx11),
+            | AttributeRing | ParameterLoads | PackedLocalIds | MatrixMultiply => {
+                self.is_from(Gfx11)
+            }
             ScalarFloat => self.is_from(Gfx11_5),
-            SplitWaitCounters => self.is_from(Gfx12),
+            SplitWaitCounters | Float8Matrices => self.is_from(Gfx12),
             BufferAddr64 => self.is_between(Gfx6, Gfx7),
             Fmask | LegacyGeometry => self.is_between(Gfx6, Gfx10_3),
             DppWavefront => self.is_between(Gfx8, Gfx9),

@@ -228,6 +228,12 @@ impl Op {
             .then_some(number.into())
     }
 
+    /// Whether it is one of WMMA's or SWMMAC's.
+    #[inline]
+    pub fn multiplies_matrices(self) -> bool {
+        matches!(self.info().detail, Detail::Matrix(_))
+    }
+
     #[inline]
     pub fn exists_on(self, gpu: Gpu) -> bool {
         self.number(gpu).is_some()

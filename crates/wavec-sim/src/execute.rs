@@ -205,6 +205,7 @@ impl Machine<'_> {
             Executor::Salu => salu::execute(inst, wave)?,
             Executor::Control => flow = control::execute(inst, next, wave, progress, self.stage)?,
             Executor::CrossLane => cross_lane::execute(inst, wave)?,
+            Executor::Matrix => valu::matrix::execute(inst, wave)?,
             Executor::Interpolate => interpolate::execute(inst, wave, self.work, self.stage)?,
             Executor::Export => {
                 if let Fields::Export(export) = &inst.fields {

@@ -32,6 +32,7 @@ pub(crate) enum Executor {
     Dual(Box<[Plan; 2]>),
     ScalarFloat(Plan),
     CrossLane,
+    Matrix,
     Interpolate,
     ScalarMemory,
     Lds,
@@ -287,6 +288,7 @@ fn unit(inst: &Inst, gpu: Gpu) -> Result<Executor, FaultKind> {
         _ if control::handles(op) => Executor::Control,
         format if format.is_salu() => Executor::Salu,
         _ if cross_lane::handles(op) => Executor::CrossLane,
+        _ if valu::matrix::handles(op) => Executor::Matrix,
         _ if interpolate::handles(op) => Executor::Interpolate,
         _ => Executor::Valu(plan(inst)?),
     })

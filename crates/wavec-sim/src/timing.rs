@@ -31,7 +31,7 @@ pub(crate) fn cost(inst: &Inst) -> Cost {
     }
     let is_double = info.defs[0] == OperandType::F64 || info.srcs[0] == OperandType::F64;
     let issue = match inst.op {
-        _ if is_double => 16,
+        _ if is_double || inst.op.multiplies_matrices() => 16,
         _ if info.has(OpFlags::TRANSCENDENTAL) => 4,
         v_mul_lo_u32 | v_mul_hi_u32 | v_mul_hi_i32 | v_mad_u64_u32 | v_mad_i64_i32 => 4,
         v_lshlrev_b64 | v_lshrrev_b64 | v_ashrrev_i64 => 2,

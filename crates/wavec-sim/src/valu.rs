@@ -8,6 +8,7 @@ pub(crate) mod cross_lane;
 mod divide;
 pub(crate) mod interpolate;
 mod kernels;
+pub(crate) mod matrix;
 mod plan;
 mod scalar;
 

@@ -78,9 +78,9 @@ fn what_is_not_supported_is_refused_by_name() {
             "#extension GL_KHR_memory_scope_semantics : require
              layout(binding = 0) buffer B { float v[]; };
              void main() {
-               coopMatStore(coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator>(0), v, 0, 16, 0);
+               coopMatStore(coopmat<float, gl_ScopeSubgroup, 8, 16, gl_MatrixUseAccumulator>(0), v, 0, 16, 0);
              }",
-            "cooperative matrices are not supported",
+            "a cooperative matrix that is not a subgroup's 16 by 16",
         ),
         (
             "ARB_fragment_shader_interlock",
@@ -89,10 +89,17 @@ fn what_is_not_supported_is_refused_by_name() {
             "fragment shader interlocks are not supported",
         ),
         (
-            "AMD_gcn_shader",
+            "NV_cooperative_matrix2",
             Stage::Compute,
-            "layout(binding = 0) buffer B { vec3 v; }; void main() { v.x = cubeFaceIndexAMD(v); }",
-            "AMD's cube and time functions are not supported",
+            "#extension GL_KHR_cooperative_matrix : require
+             #extension GL_KHR_memory_scope_semantics : require
+             layout(binding = 0) buffer B { float v[]; };
+             void main() {
+               coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator> sum;
+               coopMatLoad(sum, v, 0, 16, 0);
+               coopMatStore(coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA>(sum), v, 0, 16, 0);
+             }",
+            "NVIDIA's cooperative matrices are not supported",
         ),
         (
             "NV_sample_mask_override_coverage",

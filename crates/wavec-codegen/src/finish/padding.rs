@@ -15,6 +15,8 @@ pub struct Padding {
     dependencies: u16,
     /// A VALU instruction that does nothing but end the reads of lane masks before it.
     pub vector_filler: bool,
+    /// A `v_nop`.
+    pub vector_nop: bool,
     /// So many `ds_nop`s make GFX12 forget which SGPRs the VALU has read.
     pub lds_fillers: u8,
     /// The message that frees the VGPRs, with the `s_nop` that it needs.
@@ -27,6 +29,7 @@ impl Padding {
         scalar_filler: false,
         dependencies: u16::MAX,
         vector_filler: false,
+        vector_nop: false,
         lds_fillers: 0,
         releases_vgprs: false,
     };
@@ -49,6 +52,7 @@ impl Padding {
                 Inst::new(Op::v_cmp_eq_u32, &[Operand::NULL], &sources)
                     .with_encoding(Encoding::Vop3)
             }),
+            self.vector_nop.then(|| Inst::new(Op::v_nop, &[], &[])),
             self.releases_vgprs.then(|| Inst::sopp(Op::s_nop, 0)),
             self.releases_vgprs.then(|| Inst::sopp(Op::s_sendmsg, RELEASE_VGPRS)),
         ]

@@ -195,15 +195,17 @@ impl Inst {
         if self.kind == Kind::Copy { self.defs[0].temp().zip(self.srcs[0].temp()) } else { None }
     }
 
-    /// The sources that are still read after an early-clobber result is written.
+    /// The sources that are still read after an early-clobber result is written, but for the result itself.
     pub fn late_sources(&self) -> impl Iterator<Item = Temp> {
         let sources = self.srcs.iter().zip(self.op.info().srcs);
         let values = sources.filter(|&(_, ty)| ty != OperandType::Mask);
-        values.filter_map(|(source, _)| source.temp()).filter(|temp| {
-            self.traits.contains(match temp.file {
-                File::Scalar => Traits::EARLY_SGPR,
-                File::Vector => Traits::EARLY_VGPR,
-            })
+        let result = self.defs[0].temp();
+        values.filter_map(|(source, _)| source.temp()).filter(move |&temp| {
+            Some(temp) != result
+                && self.traits.contains(match temp.file {
+                    File::Scalar => Traits::EARLY_SGPR,
+                    File::Vector => Traits::EARLY_VGPR,
+                })
         })
     }
 }

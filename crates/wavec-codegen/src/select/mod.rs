@@ -14,6 +14,7 @@ mod image;
 mod integer;
 mod legalize;
 mod masks;
+mod matrix;
 mod memory;
 mod operands;
 mod ordered;
@@ -256,6 +257,7 @@ impl Selector<'_> {
                     | Elect | ReadFirstLane | ReadLane | Shuffle | ShuffleXor | QuadSwizzle
                     | Clock => self.subgroup(value),
                     Reduce => self.reduce(value),
+                    MatrixMulAdd => self.multiply_matrices(value),
                 }
             }
             Family::Fragment(op) => match op {

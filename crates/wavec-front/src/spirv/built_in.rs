@@ -47,6 +47,20 @@ fn system_value_of(which: BuiltIn) -> Option<(System, u8, &'static [Stage])> {
     })
 }
 
+/// AMD's barycentrics are the last two weights of these, taken at this place.
+fn weights_of(which: BuiltIn) -> Option<(BuiltIn, Sampling)> {
+    use BuiltIn::*;
+    Some(match which {
+        BaryCoordSmoothAMD => (BaryCoordKHR, Sampling::Center),
+        BaryCoordSmoothCentroidAMD => (BaryCoordKHR, Sampling::Centroid),
+        BaryCoordSmoothSampleAMD => (BaryCoordKHR, Sampling::Sample),
+        BaryCoordNoPerspAMD => (BaryCoordNoPerspKHR, Sampling::Center),
+        BaryCoordNoPerspCentroidAMD => (BaryCoordNoPerspKHR, Sampling::Centroid),
+        BaryCoordNoPerspSampleAMD => (BaryCoordNoPerspKHR, Sampling::Sample),
+        _ => return None,
+    })
+}
+
 /// A built-in in the type of its variable. HLSL takes a truth as an integer, and any width.
 pub(super) fn as_declared(
     b: &mut Builder,
@@ -57,8 +71,13 @@ pub(super) fn as_declared(
     use BuiltIn::*;
     let is_float = matches!(
         which,
-        FragCoord | SamplePosition | TessCoord | BaryCoordKHR | BaryCoordNoPerspKHR
-    );
+        FragCoord
+            | SamplePosition
+            | TessCoord
+            | BaryCoordKHR
+            | BaryCoordNoPerspKHR
+            | BaryCoordPullModelAMD
+    ) || weights_of(which).is_some();
     Ok(match (b.ty(value), declared.class) {
         (Type::BOOL, Class::Bool) => value,
         (Type::BOOL, Class::Int) => {
@@ -79,19 +98,24 @@ impl Translator<'_> {
         Ok(self.b.emit(Inst::new(Op::IsHelper, Type::BOOL, &[])))
     }
 
+    fn invocations(&self) -> u32 {
+        self.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul)
+    }
+
+    pub(super) fn subgroup_size(&self) -> Option<u32> {
+        let may_be_small = matches!(self.interface.stage, Stage::Compute | Stage::Task);
+        let index = usize::from(!may_be_small || self.invocations() > 32);
+        self.interface.subgroup_size.or(self.request.subgroup_sizes.map(|sizes| sizes[index]))
+    }
+
     pub(super) fn system_value(&mut self, kind: System, component: u8) -> Value {
-        if let (System::SubgroupSize | System::NumSubgroups, Some(sizes)) = (
-            kind,
-            self.interface.subgroup_size.map(|size| [size; 2]).or(self.request.subgroup_sizes),
-        ) {
-            let invocations =
-                self.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
-            let may_be_small = matches!(self.interface.stage, Stage::Compute | Stage::Task);
-            let lanes = sizes[usize::from(!may_be_small || invocations > 32)];
+        if let (System::SubgroupSize | System::NumSubgroups, Some(lanes)) =
+            (kind, self.subgroup_size())
+        {
             return self.b.u32(if kind == System::SubgroupSize {
                 lanes
             } else {
-                invocations.div_ceil(lanes)
+                self.invocations().div_ceil(lanes)
             });
         }
         let value = SystemValue { kind, component, sampling: Sampling::Center };
@@ -129,6 +153,20 @@ impl Translator<'_> {
             }
             (BuiltIn::VertexId | BuiltIn::InstanceId, _) if self.request.opengl.is_none() => {
                 return Err(invalid(format_args!("the built-in {which:?} needs the OpenGL ABI")));
+            }
+            _ if let Some((weights, sampling)) = weights_of(which) => {
+                self.interface.runs_per_sample |= sampling == Sampling::Sample;
+                self.built_in(weights, component + 1, sampling, scalar)?
+            }
+            // I / W, J / W and 1 / W.
+            (BuiltIn::BaryCoordPullModelAMD, _) => {
+                let inverse = self.built_in(BuiltIn::FragCoord, 3, sampling, scalar)?;
+                if component == 2 {
+                    return Ok(inverse);
+                }
+                let weight =
+                    self.built_in(BuiltIn::BaryCoordSmoothAMD, component, sampling, scalar)?;
+                self.b.fmul(weight, inverse)
             }
             (BuiltIn::DeviceIndex, _) => self.b.u32(0),
             (BuiltIn::SubgroupLocalInvocationId, _) => self.lane_id(),

@@ -15,6 +15,9 @@ impl Translator<'_> {
     pub(super) fn construct(&mut self, inst: Instruction) -> Result<()> {
         let [ty, id] = inst.first()?;
         let ty = self.ids.ty(ty)?;
+        if self.ids.types[ty].role.is_some() {
+            return self.replicate(inst);
+        }
         self.admit(ty)?;
         let mut parts = SmallVec::<[Run; 8]>::new();
         let mut slots = 0u32;

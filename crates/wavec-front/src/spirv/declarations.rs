@@ -31,6 +31,8 @@ pub(super) struct Entry<'a> {
     /// Whether the decorations of transform feedback count.
     pub captures: bool,
     workgroup_size: Option<Id>,
+    /// The size of the subgroup for which cooperative matrices are laid out, if there are any.
+    pub matrix_lanes: Option<u32>,
     /// For a task shader: the end of the shader, and the first of three variables for its grid.
     pub launch: Option<(Label, Var)>,
 }
@@ -85,9 +87,16 @@ impl<'a> Translator<'a> {
         }
         let entry = self.choose_entry_point(&entry_points)?;
         self.enter(entry).map_err(|fault| fault.at(entry.offset))?;
-        for mode in modes {
+        for &mode in &modes {
             self.execution_mode(mode).map_err(|fault| fault.at(mode.offset))?;
         }
+        let has = |mode: Mode| {
+            modes.iter().any(|inst| inst.operands == [self.entry.function, mode as u32])
+        };
+        // With a replaced value, the early test is only allowed.
+        self.interface.early_fragment_tests |= has(Mode::EarlyAndLateFragmentTestsAMD)
+            && !has(Mode::DepthReplacing)
+            && !has(Mode::StencilRefReplacingEXT);
         self.settle_primitives().map_err(|fault| fault.at(entry.offset))?;
         self.settle_workgroup_size().map_err(|fault| fault.at(entry.offset))?;
         Ok(offset)
@@ -195,6 +204,7 @@ impl<'a> Translator<'a> {
             // These are hints, or say what holds anyway.
             (
                 Mode::OriginUpperLeft
+                | Mode::EarlyAndLateFragmentTestsAMD
                 | Mode::DepthReplacing
                 | Mode::StencilRefReplacingEXT
                 | Mode::LocalSizeHint
@@ -271,13 +281,18 @@ impl<'a> Translator<'a> {
                 let def = match inst {
                     _ if inst.string_is(1, "GLSL.std.450") => Def::GlslSet,
                     _ if inst.string_is(1, "SPV_AMD_shader_trinary_minmax") => Def::TrinarySet,
+                    _ if inst.string_is(1, "SPV_AMD_gcn_shader") => Def::CubeSet,
+                    _ if inst.string_is(1, "SPV_AMD_shader_ballot") => Def::BallotSet,
+                    _ if inst.string_is(1, "SPV_AMD_shader_explicit_vertex_parameter") => {
+                        Def::VertexSet
+                    }
                     _ if inst.bytes(1).take(12).eq("NonSemantic.".bytes()) => Def::NonSemanticSet,
                     _ if inst.string_is(1, "OpenCL.DebugInfo.100") => Def::NonSemanticSet,
                     _ => Def::UnknownSet,
                 };
                 self.ids.define(inst.word(0)?, def, TypeId::default(), inst.offset)
             }
-            Spv::Variable => {
+            Spv::Variable | Spv::UntypedVariableKHR => {
                 self.homes.globals.push(inst.offset);
                 self.surveyor().track(inst, true)
             }
@@ -306,7 +321,7 @@ impl<'a> Translator<'a> {
         let info = &self.ids.types[ty];
         if info.kind == Kind::Unsupported {
             // Another entry point may be the one that needs it.
-            return Ok(());
+            return self.ids.define(id, Def::Value, ty, 0);
         }
         let op = inst.op();
         match op {
@@ -359,7 +374,9 @@ impl<'a> Translator<'a> {
             Instruction { offset: inst.offset, opcode: opcode as u16, operands: &operands };
         let allowed = Spv::VectorShuffle as u16..=Spv::CompositeInsert as u16;
         let arithmetic = Spv::ConvertFToU as u16..=Spv::Not as u16;
-        let known = allowed.contains(&operation.opcode) || arithmetic.contains(&operation.opcode);
+        let known = allowed.contains(&operation.opcode)
+            || arithmetic.contains(&operation.opcode)
+            || operation.op() == Spv::CooperativeMatrixLengthKHR;
         require(known, "this operation cannot make a specialisation constant")?;
         self.instruction(operation)
     }

@@ -50,6 +50,8 @@ impl SpirvFeature {
             UniformAndStorageBuffer16BitAccess StoragePushConstant16 StorageInputOutput16]
             [SPV_KHR_8bit_storage SPV_KHR_16bit_storage SPV_AMD_gpu_shader_half_float
             SPV_AMD_gpu_shader_int16];
+        "bfloat16 and 8-bit floats" All: [BFloat16TypeKHR BFloat16DotProductKHR Float8EXT]
+            [SPV_KHR_bfloat16 SPV_EXT_float8];
         "float controls" All:
             [DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE
             RoundingModeRTZ FloatControls2 FMAKHR]
@@ -79,6 +81,7 @@ impl SpirvFeature {
         "pointers" All: [VariablePointers VariablePointersStorageBuffer PhysicalStorageBufferAddresses]
             [SPV_KHR_variable_pointers SPV_KHR_physical_storage_buffer
             SPV_EXT_physical_storage_buffer];
+        "untyped pointers" All: [UntypedPointersKHR] [SPV_KHR_untyped_pointers];
         "memory models and layouts" All:
             [VulkanMemoryModel VulkanMemoryModelDeviceScope WorkgroupMemoryExplicitLayoutKHR
             WorkgroupMemoryExplicitLayout8BitAccessKHR WorkgroupMemoryExplicitLayout16BitAccessKHR]
@@ -105,6 +108,11 @@ impl SpirvFeature {
             FragmentFullyCoveredEXT]
             [SPV_EXT_demote_to_helper_invocation SPV_KHR_terminate_invocation
             SPV_EXT_shader_stencil_export SPV_EXT_fragment_fully_covered];
+        "partitioned subgroups" All: [GroupNonUniformPartitionedEXT]
+            [SPV_EXT_shader_subgroup_partitioned SPV_NV_shader_subgroup_partitioned];
+        "AMD's group operations" All: [Groups] [SPV_AMD_shader_ballot];
+        "AMD's cube and time functions" All: [] [SPV_AMD_gcn_shader];
+        "early and late fragment tests" All: [] [SPV_AMD_shader_early_and_late_fragment_tests];
         "clocks" All: [ShaderClockKHR] [SPV_KHR_shader_clock];
         "hints and debug information" All: [ExpectAssumeKHR]
             [SPV_KHR_expect_assume SPV_KHR_non_semantic_info SPV_KHR_relaxed_extended_instruction
@@ -117,30 +125,25 @@ impl SpirvFeature {
             [SPV_KHR_fragment_shader_barycentric SPV_NV_fragment_shader_barycentric];
         "shading rates" With(VariableRateShading): [FragmentShadingRateKHR]
             [SPV_KHR_fragment_shading_rate];
+        "explicit vertex parameters" With(Barycentrics): [] [SPV_AMD_shader_explicit_vertex_parameter];
+        "cooperative matrices" With(MatrixMultiply):
+            [CooperativeMatrixKHR BFloat16CooperativeMatrixKHR] [SPV_KHR_cooperative_matrix];
+        "matrices of 8-bit floats" With(Float8Matrices): [Float8CooperativeMatrixEXT] [];
 
         "OpenCL kernels" None: [Kernel Addresses] [];
         "ray tracing pipelines" None: [RayTracingKHR RayTracingNV]
             [SPV_KHR_ray_tracing SPV_NV_ray_tracing];
         "ray queries" None: [RayQueryKHR] [SPV_KHR_ray_query];
-        "cooperative matrices" None: [CooperativeMatrixKHR CooperativeMatrixNV]
-            [SPV_KHR_cooperative_matrix SPV_NV_cooperative_matrix];
-        "bfloat16 and 8-bit floats" None: [BFloat16TypeKHR Float8EXT]
-            [SPV_KHR_bfloat16 SPV_EXT_float8];
+        "NVIDIA's cooperative matrices" None: [CooperativeMatrixNV]
+            [SPV_NV_cooperative_matrix SPV_NV_cooperative_matrix2];
         "long vectors" None: [LongVectorEXT] [SPV_EXT_long_vector];
         "descriptor heaps" None: [DescriptorHeapEXT] [SPV_EXT_descriptor_heap];
-        "untyped pointers" None: [UntypedPointersKHR] [SPV_KHR_untyped_pointers];
         "fragment shader interlocks" None:
             [FragmentShaderPixelInterlockEXT FragmentShaderSampleInterlockEXT
             FragmentShaderShadingRateInterlockEXT]
             [SPV_EXT_fragment_shader_interlock];
         "fragment density maps" None: [FragmentDensityEXT] [SPV_EXT_fragment_invocation_density];
-        "partitioned subgroups" None: [GroupNonUniformPartitionedEXT]
-            [SPV_EXT_shader_subgroup_partitioned SPV_NV_shader_subgroup_partitioned];
-        "AMD's group operations" None: [Groups] [SPV_AMD_shader_ballot];
-        "AMD's cube and time functions" None: [] [SPV_AMD_gcn_shader];
         "fragment masks" None: [FragmentMaskAMD] [SPV_AMD_shader_fragment_mask];
-        "explicit vertex parameters" None: [] [SPV_AMD_shader_explicit_vertex_parameter];
-        "early and late fragment tests" None: [] [SPV_AMD_shader_early_and_late_fragment_tests];
     };
 
     /// What it is, as a plural noun. The words may change in any release.

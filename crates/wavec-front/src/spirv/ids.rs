@@ -22,6 +22,9 @@ pub(super) enum Def {
     Block,
     GlslSet,
     TrinarySet,
+    CubeSet,
+    BallotSet,
+    VertexSet,
     NonSemanticSet,
     /// The index is the offset of the import.
     UnknownSet,
@@ -254,8 +257,13 @@ impl Ids {
     /// Gives an id or a member the decorations of a group.
     pub fn decorate_like(&mut self, id: Id, member: Option<u32>, group: Id) -> Result<()> {
         let marks = self.get(group)?.marks;
-        let extended =
-            [Decoration::NonUniform, Decoration::PerVertexKHR, Decoration::PerPrimitiveEXT];
+        let extended = [
+            Decoration::NonUniform,
+            Decoration::PerVertexKHR,
+            Decoration::PerPrimitiveEXT,
+            Decoration::ExplicitInterpAMD,
+            Decoration::SaturatedToLargestFloat8NormalConversionEXT,
+        ];
         for decoration in (0..56).filter_map(Decoration::from_u32).chain(extended) {
             if marks.has(decoration) {
                 let value = self.decoration(group, decoration).unwrap_or(0);

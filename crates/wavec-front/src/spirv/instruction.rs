@@ -1,8 +1,9 @@
 //! Sends each instruction of a block to its family.
 
 use super::Translator;
+use super::amd::no_such_instruction;
 use super::declarations::fast_math_flags;
-use super::error::{Result, invalid, require, unsupported};
+use super::error::{Result, require, unsupported};
 use super::ids::{Def, Numbers};
 use super::marks::Marks;
 use super::math::bits::Scalars;
@@ -22,12 +23,18 @@ impl Translator<'_> {
         match inst.op() {
             Load => self.load_instruction(inst),
             Store => self.store_instruction(inst),
-            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => {
-                self.access_chain(inst)
-            }
+            AccessChain
+            | InBoundsAccessChain
+            | PtrAccessChain
+            | InBoundsPtrAccessChain
+            | UntypedAccessChainKHR
+            | UntypedInBoundsAccessChainKHR
+            | UntypedPtrAccessChainKHR
+            | UntypedInBoundsPtrAccessChainKHR => self.access_chain(inst),
             Variable => self.declare_variable(inst),
             CopyMemory => self.copy_instruction(inst),
-            ArrayLength => self.array_length(inst),
+            CopyMemorySized => self.copy_sized(inst),
+            ArrayLength | UntypedArrayLengthKHR => self.array_length(inst),
             PtrEqual | PtrNotEqual | PtrDiff => self.compare_pointers(inst),
 
             CompositeExtract => self.extract(inst),
@@ -48,7 +55,7 @@ impl Translator<'_> {
 
             ExtInst | ExtInstWithForwardRefsKHR => self.extended(inst),
             Nop | Line | NoLine | SelectionMerge | LoopMerge | AssumeTrueKHR | LifetimeStart
-            | LifetimeStop => Ok(()),
+            | LifetimeStop | UntypedPrefetchKHR => Ok(()),
 
             SampledImage | Image => self.regroup_handles(inst),
             ImageWrite => self.write_image(inst),
@@ -64,6 +71,9 @@ impl Translator<'_> {
                 self.read_image(inst)
             }
 
+            Bitcast if self.ids.types[self.ids.ty(inst.word(0)?)?].opaque => {
+                self.retype_pointer(inst)
+            }
             ConvertPtrToU | Bitcast if self.known_pointer(inst.word(2)?).is_some() => {
                 self.cast_pointer(inst)
             }
@@ -95,6 +105,12 @@ impl Translator<'_> {
                 self.set_float_flags(inst.word(1)?);
                 self.derivative(inst)
             }
+
+            CooperativeMatrixLoadKHR | CooperativeMatrixStoreKHR | CooperativeMatrixMulAddKHR => {
+                self.matrix_instruction(inst)
+            }
+            CooperativeMatrixLengthKHR => self.matrix_length(inst),
+            GroupNonUniformPartitionEXT => self.partition(inst),
 
             ControlBarrier | MemoryBarrier => self.barrier_instruction(inst),
             EmitVertex | EmitStreamVertex | EndPrimitive | EndStreamPrimitive => {
@@ -204,6 +220,9 @@ impl Translator<'_> {
         let types = &self.ids.types;
         let result = &types[if types[ty].kind == Kind::Struct { types.part(ty, 0)?.0 } else { ty }];
         require(result.rows > 0, "the result type does not fit")?;
+        if let Some(role) = result.role {
+            self.require_role(role, operands)?;
+        }
         let rounding = self.ids.decoration(id, Decoration::FPRoundingMode);
         let nearest = self.entry.rounds_halves_to_nearest.then_some(FPRoundingMode::RTE);
         let operation = Operation {
@@ -212,6 +231,7 @@ impl Translator<'_> {
             count: result.slots as usize,
             rounding: rounding.and_then(FPRoundingMode::from_u32).or(nearest),
             no_wrap: marks.has(Decoration::NoUnsignedWrap),
+            saturates: marks.has(Decoration::SaturatedToLargestFloat8NormalConversionEXT),
         };
         if self.entry.truncates_halves && rounding == Some(FPRoundingMode::RTE as u32) {
             return Err(unsupported("FPRoundingMode RTE under the execution mode RoundingModeRTZ"));
@@ -229,7 +249,11 @@ impl Translator<'_> {
         let [ty, id] = inst.first()?;
         let ty = self.ids.ty(ty)?;
         let mut out = Scalars::new();
-        self.evaluate(ty, id, operands, &mut out, translate)?;
+        if let Err(fault) = self.evaluate(ty, id, operands, &mut out, translate) {
+            // A type that is not supported is the better reason.
+            self.admit(ty)?;
+            return Err(fault);
+        }
         self.define_numbers(id, ty, &out)
     }
 
@@ -264,11 +288,14 @@ impl Translator<'_> {
             (Def::TrinarySet, _) => self.arithmetic(inst, inst.rest(4), |b, operation, out| {
                 math::glsl::of_three(b, number, operation, out)
             }),
+            (Def::CubeSet, _) => self.cube_or_time(inst),
+            (Def::BallotSet, _) => self.lane_instruction(inst),
+            (Def::VertexSet, _) => self.read_at_vertex(inst),
             (Def::UnknownSet, _) => {
                 let name = Instruction::at(self.words, set.index)?.string(1);
                 Err(unsupported(format_args!("the instruction set {name:?}")))
             }
-            _ => Err(invalid(format_args!("there is no extended instruction {number}"))),
+            _ => no_such_instruction(number),
         }
     }
 

@@ -194,7 +194,9 @@ impl Translator<'_> {
             Kind::Array | Kind::Matrix => {
                 (0..length).try_for_each(|_| self.add_ports(element, cursor))
             }
-            Kind::Scalar | Kind::Vector | Kind::Pointer(_) if info.rows > 0 => {
+            Kind::Scalar | Kind::Vector | Kind::Pointer(_)
+                if info.rows > 0 && info.role.is_none() =>
+            {
                 self.add_vector(ty, cursor)
             }
             _ => Err(invalid("an input or output cannot have this type")),
@@ -225,7 +227,11 @@ impl Translator<'_> {
             // Also on a flat input or a built-in, whose value it may not change.
             self.interface.runs_per_sample |= marks.has(Decoration::Sample);
             io.interpolation = match () {
-                _ if marks.has(Decoration::PerVertexKHR) => Interpolation::PerVertex,
+                _ if marks.has(Decoration::PerVertexKHR)
+                    || marks.has(Decoration::ExplicitInterpAMD) =>
+                {
+                    Interpolation::PerVertex
+                }
                 _ if marks.has(Decoration::Flat)
                     || io.per_primitive
                     || io.kind != NumberKind::Float =>
@@ -372,20 +378,24 @@ impl Translator<'_> {
         Ok(())
     }
 
-    pub(super) fn read_input(&mut self, input: u32, volatile_load: bool) -> Result<Value> {
+    pub(super) fn read_varying(&mut self, io: Io, scalar: Scalar) -> Value {
         let mut load =
             |io: Io, ty: Type| self.b.emit(Inst::new(Op::LoadInput, ty, &[]).with_imm(io));
+        if scalar.bits != 64 {
+            return load(io, scalar.ir());
+        }
+        let (low, high) = (load(io, Type::B32), load(upper(io), Type::B32));
+        self.b.pack64(low, high)
+    }
+
+    pub(super) fn read_input(&mut self, input: u32, volatile_load: bool) -> Result<Value> {
         match self.ports.list[input as usize].0 {
             Port::Varying(..)
                 if !matches!(self.interface.stage, Stage::Vertex | Stage::Fragment) =>
             {
                 Err(invalid("this stage has no such input"))
             }
-            Port::Varying(io, Scalar { bits: 64, .. }) => {
-                let (low, high) = (load(io, Type::B32), load(upper(io), Type::B32));
-                Ok(self.b.pack64(low, high))
-            }
-            Port::Varying(io, scalar) => Ok(load(io, scalar.ir())),
+            Port::Varying(io, scalar) => Ok(self.read_varying(io, scalar)),
             Port::BuiltIn { which, component, sampling, scalar, volatile } => {
                 let value = match which {
                     BuiltIn::HelperInvocation if volatile || volatile_load => self.is_helper()?,

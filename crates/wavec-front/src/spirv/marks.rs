@@ -14,6 +14,8 @@ impl Marks {
             Decoration::PerVertexKHR => 1 << 62,
             Decoration::NoUnsignedWrap => 1 << 61,
             Decoration::PerPrimitiveEXT => 1 << 60,
+            Decoration::ExplicitInterpAMD => 1 << 59,
+            Decoration::SaturatedToLargestFloat8NormalConversionEXT => 1 << 58,
             _ if (decoration as u32) < 56 => 1 << decoration as u32,
             _ => 0,
         })

@@ -25,7 +25,7 @@ pub(super) struct Place {
 }
 
 /// Applies memory operands, and gives the words after them.
-fn apply_operands<'a>(pointer: &mut Pointer, words: &'a [u32]) -> &'a [u32] {
+pub(super) fn apply_operands<'a>(pointer: &mut Pointer, words: &'a [u32]) -> &'a [u32] {
     let Some((&mask, mut rest)) = words.split_first() else { return words };
     let mask = MemoryAccess::from_bits_truncate(mask);
     if mask.contains(MemoryAccess::ALIGNED)
@@ -54,11 +54,17 @@ fn apply_operands<'a>(pointer: &mut Pointer, words: &'a [u32]) -> &'a [u32] {
     rest
 }
 
+/// One set of operands serves both sides.
+pub(super) fn apply_copy_operands(to: &mut Pointer, from: &mut Pointer, words: &[u32]) {
+    let second = apply_operands(to, words);
+    apply_operands(from, if second.is_empty() { words } else { second });
+}
+
 impl Translator<'_> {
     pub(super) fn load_instruction(&mut self, inst: Instruction) -> Result<()> {
         let [ty, id, pointer] = inst.first()?;
         let ty = self.ids.ty(ty)?;
-        let mut pointer = self.pointer(pointer)?;
+        let mut pointer = self.pointer_to(pointer, ty)?;
         self.ids.types.require_alike(ty, pointer.ty)?;
         if pointer.space == Space::Value && pointer.dynamic == Value::NONE {
             return self.ids.define(id, Def::Value, ty, pointer.object + pointer.offset);
@@ -99,7 +105,7 @@ impl Translator<'_> {
             }
         }
         self.give_birth(to, None, store.offset)?;
-        let mut to = self.pointer(to)?;
+        let mut to = self.pointer_to(to, from.ty)?;
         apply_operands(&mut to, operands);
         self.copy(&to, Some(from))?;
         self.copied_by = store.offset;
@@ -115,7 +121,7 @@ impl Translator<'_> {
         if self.give_birth(pointer, Some(value), inst.offset)? {
             return Ok(());
         }
-        let mut pointer = self.pointer(pointer)?;
+        let mut pointer = self.pointer_to(pointer, self.ids.get(value)?.ty)?;
         apply_operands(&mut pointer, inst.rest(2));
         self.store_id(&pointer, value)
     }
@@ -133,9 +139,9 @@ impl Translator<'_> {
 
     pub(super) fn copy_instruction(&mut self, inst: Instruction) -> Result<()> {
         let [to, from] = inst.first()?;
-        let (mut to, mut from) = (self.pointer(to)?, self.pointer(from)?);
-        let second = apply_operands(&mut to, inst.rest(2));
-        apply_operands(&mut from, if second.is_empty() { inst.rest(2) } else { second });
+        let ty = self.pointer(if self.is_untyped(to) { from } else { to })?.ty;
+        let (mut to, mut from) = (self.pointer_to(to, ty)?, self.pointer_to(from, ty)?);
+        apply_copy_operands(&mut to, &mut from, inst.rest(2));
         self.copy(&to, Some(&from))
     }
 
@@ -396,7 +402,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn store_bytes(
+    pub(super) fn store_bytes(
         &mut self,
         pointer: &Pointer,
         offset: u32,

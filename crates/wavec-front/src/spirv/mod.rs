@@ -4,10 +4,12 @@
 //! finds their blocks and what becomes of each variable, and the entry point is then translated in
 //! one walk that inlines calls and skips whatever a constant condition rules out.
 
+mod amd;
 mod arrayed;
 mod built_in;
 mod capture;
 mod composite;
+mod cooperative;
 mod declarations;
 mod else_if;
 mod error;
@@ -23,6 +25,7 @@ mod marks;
 mod math;
 mod memory;
 pub mod opengl;
+mod partition;
 mod pointer;
 mod primitives;
 mod refusal;
@@ -32,6 +35,7 @@ mod switch;
 mod synchronization;
 mod type_declarations;
 mod types;
+mod untyped;
 mod usage;
 mod variables;
 mod words;
@@ -87,8 +91,13 @@ impl Reader {
         function: &mut Function,
         interface: &mut Interface,
     ) -> std::result::Result<(), Error> {
-        self.translate(words, request, builder, interface, |translator| translator.module())
+        let lanes = self
+            .translate(words, request, builder, interface, |translator| translator.module())
             .map_err(|fault| refusal::explain(fault, words))?;
+        if let Some(lanes) = lanes {
+            let request = Request { subgroup_sizes: Some([lanes; 2]), ..*request };
+            return self.read(words, &request, builder, function, interface);
+        }
         builder.finish(function);
         Ok(())
     }
@@ -193,8 +202,15 @@ impl<'a> Translator<'a> {
         self.surveyor().run(first_function, entry)
     }
 
-    fn module(&mut self) -> Result<()> {
+    /// Gives up, with the subgroup's size, if matrices were laid out for another.
+    fn module(&mut self) -> Result<Option<u32>> {
         self.survey_module()?;
+        if let Some((guess, lanes)) = self.entry.matrix_lanes.zip(self.subgroup_size())
+            && guess != lanes
+        {
+            error::require(matches!(lanes, 32 | 64), "a subgroup has 32 or 64 invocations")?;
+            return Ok(Some(lanes));
+        }
         if let Some(placement) = self.request.opengl {
             self.follow_opengl(placement);
         }
@@ -206,7 +222,8 @@ impl<'a> Translator<'a> {
         }
         // Only a value that is used after its region can break dominance, and few modules have one.
         let dominates = !self.ids.escaped.get() || wavec_ir::verify(&self.b.function).is_ok();
-        error::require(dominates, "an id is used where its definition does not dominate")
+        error::require(dominates, "an id is used where its definition does not dominate")?;
+        Ok(None)
     }
 
     #[inline]

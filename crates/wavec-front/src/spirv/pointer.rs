@@ -261,6 +261,23 @@ impl Translator<'_> {
         if pointer.dynamic == Value::NONE { offset } else { self.b.iadd(pointer.dynamic, offset) }
     }
 
+    /// `first` may be `NONE`.
+    #[inline]
+    pub(super) fn add_offsets(&mut self, first: Value, second: Value) -> Value {
+        if first == Value::NONE {
+            return second;
+        }
+        self.b.emit(Inst::new(Op::IAdd, Type::B32, &[first, second]).with_flags(Flags::NO_WRAP))
+    }
+
+    /// Leaves no constant offset.
+    pub(super) fn fold_offset(&mut self, pointer: &mut Pointer) {
+        if pointer.space == Space::Global {
+            return self.fold_into_base(pointer);
+        }
+        (pointer.dynamic, pointer.offset) = (self.whole_offset(pointer), 0);
+    }
+
     fn fold_into_base(&mut self, pointer: &mut Pointer) {
         if pointer.dynamic != Value::NONE {
             let dynamic = resize(self.b, pointer.dynamic, Scalar::I32, Scalar::I64, false);
@@ -280,14 +297,26 @@ impl Translator<'_> {
     }
 
     pub(super) fn access_chain(&mut self, inst: Instruction) -> Result<()> {
-        let [ty, id, base] = inst.first()?;
-        let ty = self.ids.ty(ty)?;
+        use Spv::*;
+        let [ty, id] = inst.first()?;
+        let (ty, op) = (self.ids.ty(ty)?, inst.op());
+        let is_untyped = inst.opcode >= UntypedAccessChainKHR as u16;
+        let at = 2 + usize::from(is_untyped);
+        let (base, mut indices) = (inst.word(at)?, inst.rest(at + 1));
         let mut pointer = self.pointer(base)?;
-        let mut indices = inst.rest(3);
+        if is_untyped {
+            self.view_as(&mut pointer, self.ids.ty(inst.word(2)?)?)?;
+        }
         let mut marks = self.ids.marks(id).with(self.ids.marks(base));
-        if matches!(inst.op(), Spv::PtrAccessChain | Spv::InBoundsPtrAccessChain) {
-            self.displace(&mut pointer, self.ids.get(base)?.ty, inst.word(3)?)?;
-            indices = inst.rest(4);
+        if matches!(
+            op,
+            PtrAccessChain
+                | InBoundsPtrAccessChain
+                | UntypedPtrAccessChainKHR
+                | UntypedInBoundsPtrAccessChainKHR
+        ) {
+            self.displace(&mut pointer, self.ids.get(base)?.ty, inst.word(at + 1)?)?;
+            indices = inst.rest(at + 2);
         }
         for &index in indices {
             let (value, scalar) = self.ids.scalar(index)?;
@@ -316,12 +345,12 @@ impl Translator<'_> {
     }
 
     /// The distance between the elements of a pointer's own type.
-    fn pointer_stride(&self, ty: TypeId, layout: Layout) -> u32 {
+    fn pointer_stride(&self, ty: TypeId, pointee: TypeId, layout: Layout) -> u32 {
         let info = &self.ids.types[ty];
         if layout == Layout::Explicit && info.marks.has(Decoration::ArrayStride) {
             info.stride[Layout::Explicit as usize]
         } else {
-            self.ids.types[info.element].size[layout as usize]
+            self.ids.types[pointee].size[layout as usize]
         }
     }
 
@@ -329,7 +358,7 @@ impl Translator<'_> {
     fn displace(&mut self, pointer: &mut Pointer, ty: TypeId, element: Id) -> Result<()> {
         let (element, scalar) = self.ids.scalar(element)?;
         require(scalar.class == Class::Int, "an index is not an integer")?;
-        let stride = self.pointer_stride(ty, pointer.layout);
+        let stride = self.pointer_stride(ty, pointer.ty, pointer.layout);
         let is_block = self.ids.types[pointer.ty].marks.has(Decoration::Block);
         match pointer.space {
             _ if self.b.function.constant(element) == Some(0) => return Ok(()),
@@ -478,12 +507,8 @@ impl Translator<'_> {
             }
         } else {
             let stride = self.stride(pointer);
-            let mut distance = self.b.int_op_by(Op::IMul, index, stride.into());
-            if pointer.dynamic != Value::NONE {
-                let sum = Inst::new(Op::IAdd, Type::B32, &[pointer.dynamic, distance]);
-                distance = self.b.emit(sum.with_flags(Flags::NO_WRAP));
-            }
-            pointer.dynamic = distance;
+            let distance = self.b.int_op_by(Op::IMul, index, stride.into());
+            pointer.dynamic = self.add_offsets(pointer.dynamic, distance);
             pointer.align_log2 = pointer.align_log2.min(stride.trailing_zeros() as u8);
         }
         pointer.ty = info.element;
@@ -502,7 +527,8 @@ impl Translator<'_> {
         let (last_a, last_b) = (a[a.len() - 1], b[b.len() - 1]);
         let result = if inst.op() == Spv::PtrDiff {
             let layout = if class == StorageClass::Workgroup { layout } else { Layout::Explicit };
-            let stride = self.pointer_stride(left.ty, layout).max(1);
+            let stride =
+                self.pointer_stride(left.ty, self.ids.types[left.ty].element, layout).max(1);
             let bytes = self.b.isub(last_a, last_b);
             let elements = self.b.int_op_by(Op::SDiv, bytes, stride.into());
             let from = Scalar::int(self.b.ty(bytes).bits() as u8);
@@ -521,8 +547,13 @@ impl Translator<'_> {
     }
 
     pub(super) fn array_length(&mut self, inst: Instruction) -> Result<()> {
-        let [ty, id, structure, member] = inst.first()?;
-        let mut pointer = self.pointer(structure)?;
+        let [ty, id] = inst.first()?;
+        let (mut pointer, member) = match *inst.rest(2) {
+            [structure, pointer, member] => {
+                (self.pointer_to(pointer, self.ids.ty(structure)?)?, member)
+            }
+            _ => (self.pointer(inst.word(2)?)?, inst.word(3)?),
+        };
         require(matches!(pointer.space, Space::Buffer | Space::AnyBuffer), "not a buffer")?;
         self.step(&mut pointer, member)?;
         let descriptor = self.buffer_descriptor(&pointer);

@@ -30,7 +30,7 @@ fn any_in_quad(b: &mut Builder, condition: Value) -> Value {
     is_nonzero(b, total)
 }
 
-fn ballot(b: &mut Builder, condition: Value) -> Value {
+pub(super) fn ballot(b: &mut Builder, condition: Value) -> Value {
     b.emit(Inst::new(Op::Ballot, Type::B64, &[condition]))
 }
 
@@ -39,7 +39,7 @@ fn count_bits(b: &mut Builder, op: Op, mask: Value) -> Value {
 }
 
 /// Moves data between lanes; `how` lacks its type and its first operand.
-fn exchange(b: &mut Builder, how: Inst, data: Value) -> Value {
+pub(super) fn exchange(b: &mut Builder, how: Inst, data: Value) -> Value {
     if b.ty(data) == Type::BOOL {
         let number = one_or_zero(b, data);
         let moved = exchange(b, how, number);
@@ -92,19 +92,19 @@ fn reduce(b: &mut Builder, reduction: Reduction, data: Value, scalar: Scalar) ->
 fn reduction_op(op: Spv) -> Option<(Op, Class)> {
     use Spv::*;
     Some(match op {
-        GroupNonUniformIAdd | GroupIAddNonUniformAMD => (Op::IAdd, Class::Int),
+        GroupNonUniformIAdd | GroupIAddNonUniformAMD | GroupIAdd => (Op::IAdd, Class::Int),
         GroupNonUniformIMul => (Op::IMul, Class::Int),
-        GroupNonUniformSMin | GroupSMinNonUniformAMD => (Op::SMin, Class::Int),
-        GroupNonUniformUMin | GroupUMinNonUniformAMD => (Op::UMin, Class::Int),
-        GroupNonUniformSMax | GroupSMaxNonUniformAMD => (Op::SMax, Class::Int),
-        GroupNonUniformUMax | GroupUMaxNonUniformAMD => (Op::UMax, Class::Int),
+        GroupNonUniformSMin | GroupSMinNonUniformAMD | GroupSMin => (Op::SMin, Class::Int),
+        GroupNonUniformUMin | GroupUMinNonUniformAMD | GroupUMin => (Op::UMin, Class::Int),
+        GroupNonUniformSMax | GroupSMaxNonUniformAMD | GroupSMax => (Op::SMax, Class::Int),
+        GroupNonUniformUMax | GroupUMaxNonUniformAMD | GroupUMax => (Op::UMax, Class::Int),
         GroupNonUniformBitwiseAnd => (Op::And, Class::Int),
         GroupNonUniformBitwiseOr => (Op::Or, Class::Int),
         GroupNonUniformBitwiseXor => (Op::Xor, Class::Int),
-        GroupNonUniformFAdd | GroupFAddNonUniformAMD => (Op::FAdd, Class::Float),
+        GroupNonUniformFAdd | GroupFAddNonUniformAMD | GroupFAdd => (Op::FAdd, Class::Float),
         GroupNonUniformFMul => (Op::FMul, Class::Float),
-        GroupNonUniformFMin | GroupFMinNonUniformAMD => (Op::FMin, Class::Float),
-        GroupNonUniformFMax | GroupFMaxNonUniformAMD => (Op::FMax, Class::Float),
+        GroupNonUniformFMin | GroupFMinNonUniformAMD | GroupFMin => (Op::FMin, Class::Float),
+        GroupNonUniformFMax | GroupFMaxNonUniformAMD | GroupFMax => (Op::FMax, Class::Float),
         GroupNonUniformLogicalAnd => (Op::And, Class::Bool),
         GroupNonUniformLogicalOr => (Op::Or, Class::Bool),
         GroupNonUniformLogicalXor => (Op::Xor, Class::Bool),
@@ -122,7 +122,10 @@ fn is_unscoped(op: Spv) -> bool {
 
 pub(super) fn is_subgroup_op(op: Spv) -> bool {
     (Spv::GroupNonUniformElect as u32..=Spv::GroupNonUniformQuadSwap as u32).contains(&(op as u32))
-        || op == Spv::GroupNonUniformRotateKHR
+        || matches!(
+            op,
+            Spv::GroupNonUniformRotateKHR | Spv::GroupAll | Spv::GroupAny | Spv::GroupBroadcast
+        )
         || is_unscoped(op)
         || reduction_op(op).is_some()
 }
@@ -184,10 +187,10 @@ impl Translator<'_> {
         let rest = Instruction { operands: inst.rest(if is_unscoped(op) { 2 } else { 3 }), ..inst };
         let result = match op {
             GroupNonUniformElect => self.b.emit(Inst::new(Op::Elect, Type::BOOL, &[])),
-            GroupNonUniformAny | SubgroupAnyKHR => {
+            GroupNonUniformAny | SubgroupAnyKHR | GroupAny => {
                 any(self.b, self.condition_operand(rest.word(0)?)?)
             }
-            GroupNonUniformAll | SubgroupAllKHR => {
+            GroupNonUniformAll | SubgroupAllKHR | GroupAll => {
                 all(self.b, self.condition_operand(rest.word(0)?)?)
             }
             GroupNonUniformQuadAnyKHR => {
@@ -198,7 +201,10 @@ impl Translator<'_> {
                 let some_fail = any_in_quad(self.b, fails);
                 self.b.not(some_fail)
             }
-            GroupNonUniformAllEqual | SubgroupAllEqualKHR => self.all_equal(rest.word(0)?)?,
+            GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
+                let equal = self.equals_first(rest.word(0)?)?;
+                all(self.b, equal)
+            }
             GroupNonUniformBallot | SubgroupBallotKHR => {
                 let condition = self.condition_operand(rest.word(0)?)?;
                 let (mask, zero) = (ballot(self.b, condition), self.b.u32(0));
@@ -238,7 +244,7 @@ impl Translator<'_> {
         self.define_numbers(id, ty, &[result])
     }
 
-    fn all_equal(&mut self, id: Id) -> Result<Value> {
+    pub(super) fn equals_first(&mut self, id: Id) -> Result<Value> {
         let numbers = self.ids.numbers(id)?;
         let b = &mut *self.b;
         b.float_flags = Flags::PRESERVE_SPECIALS;
@@ -248,6 +254,7 @@ impl Translator<'_> {
                 Class::Bool => one_or_zero(b, value),
                 Class::Int => extend(b, value, numbers.scalar, false),
                 Class::Float => value,
+                Class::Encoded(_) => return Err(invalid("an operand has the wrong type")),
             };
             let first = exchange(b, Inst::new(Op::ReadFirstLane, Type::VOID, &[]), value);
             let same = match numbers.scalar.class {
@@ -256,7 +263,7 @@ impl Translator<'_> {
             };
             equal = b.and(equal, same);
         }
-        Ok(all(b, equal))
+        Ok(equal)
     }
 
     fn count_ballot(&mut self, rest: Instruction) -> Result<Value> {
@@ -280,25 +287,33 @@ impl Translator<'_> {
     }
 
     fn reduction(&mut self, op: Op, class: Class, rest: Instruction) -> Result<Scalars> {
+        use GroupOperation::*;
         let [operation, data] = rest.first()?;
-        let (scan, cluster) = match GroupOperation::from_u32(operation) {
-            Some(GroupOperation::Reduce) => (Scan::Total, 64),
-            Some(GroupOperation::InclusiveScan) => (Scan::Inclusive, 64),
-            Some(GroupOperation::ExclusiveScan) => (Scan::Exclusive, 64),
-            Some(GroupOperation::ClusteredReduce) => {
-                (Scan::Total, self.constant_bits(rest.word(2)?)?)
-            }
-            _ => return Err(unsupported("a partitioned group operation")),
+        let kind = GroupOperation::from_u32(operation)
+            .ok_or_else(|| invalid("unknown group operation"))?;
+        let (scan, cluster) = match kind {
+            Reduce | PartitionedReduceEXT => (Scan::Total, 64),
+            InclusiveScan | PartitionedInclusiveScanEXT => (Scan::Inclusive, 64),
+            ExclusiveScan | PartitionedExclusiveScanEXT => (Scan::Exclusive, 64),
+            ClusteredReduce => (Scan::Total, self.constant_bits(rest.word(2)?)?),
         };
         require(cluster.is_power_of_two(), "a cluster's size is not a power of two")?;
         let numbers = self.ids.numbers(data)?;
         require(numbers.scalar.class == class, "an operand has the wrong type")?;
         let reduction =
             Reduction { op, scan, cluster: if cluster < 64 { cluster as u8 } else { 0 } };
-        let each = |&value: &Value| {
-            if cluster == 1 { value } else { reduce(self.b, reduction, value, numbers.scalar) }
+        let (values, scalar) = (Scalars::from_slice(numbers.values), numbers.scalar);
+        let serve = |this: &mut Self| {
+            let each = |&value: &Value| {
+                if cluster == 1 { value } else { reduce(this.b, reduction, value, scalar) }
+            };
+            Ok(values.iter().map(each).collect())
         };
-        Ok(numbers.values.iter().map(each).collect())
+        if matches!(kind, Reduce | InclusiveScan | ExclusiveScan | ClusteredReduce) {
+            return serve(self);
+        }
+        let mask = self.mask_operand(rest.word(2)?)?;
+        self.within_mask(mask, &vec![scalar.ir(); values.len()], serve)
     }
 
     /// Broadcasts and shuffles.
@@ -311,7 +326,7 @@ impl Translator<'_> {
             op => {
                 let operand = self.words_of(rest.word(1)?, 1)?[0];
                 match (op, self.b.function.constant(operand)) {
-                    (GroupNonUniformBroadcast | SubgroupReadInvocationKHR, _)
+                    (GroupNonUniformBroadcast | SubgroupReadInvocationKHR | GroupBroadcast, _)
                     | (GroupNonUniformShuffle, Some(_)) => (Op::ReadLane, 0, Some(operand)),
                     (GroupNonUniformShuffleXor, Some(bits)) => (Op::ShuffleXor, bits & 63, None),
                     (GroupNonUniformQuadSwap, Some(direction @ 0..=2)) => {

@@ -114,7 +114,11 @@ impl Translator<'_> {
         let &[pointer_id, scope, semantics, ref rest @ ..] = operands else {
             return Err(invalid("too few operands"));
         };
-        let mut pointer = self.pointer(pointer_id)?;
+        let ty = match op {
+            Spv::AtomicStore => self.ids.get(inst.word(3)?)?.ty,
+            _ => self.ids.ty(inst.word(0)?)?,
+        };
+        let mut pointer = self.pointer_to(pointer_id, ty)?;
         let info = &self.ids.types[pointer.ty];
         let scalar = info.scalar;
         require(info.rows == 1 && scalar.class != Class::Bool, "an atomic needs a number")?;

@@ -4,9 +4,10 @@ use super::Translator;
 use super::error::{Result, invalid, past_limit, require, unsupported};
 use super::ids::{Def, Entry};
 use super::marks::Marks;
-use super::types::{Class, ImageType, Kind, Layout, Member, Scalar, TypeId, TypeInfo};
+use super::refusal::require_capability;
+use super::types::{Class, Encoding, ImageType, Kind, Layout, Member, Scalar, TypeId, TypeInfo};
 use super::words::Instruction;
-use spirv::{Decoration, Op as Spv, StorageClass};
+use spirv::{Capability, Decoration, FPEncoding, Op as Spv, StorageClass};
 use wavec_ir::{Dim, limits};
 
 /// The work that a type or a member counts as, for the memory that it takes.
@@ -23,7 +24,13 @@ fn align_up(offset: u32, align: u32) -> u32 {
 
 fn scalar_type(scalar: Scalar) -> TypeInfo {
     let size = [scalar.bytes(), scalar.bytes(), scalar.bytes().max(4)];
-    let signature = mix(scalar.class as u64, scalar.bits.into());
+    let class = match scalar.class {
+        Class::Bool => 0,
+        Class::Int => 1,
+        Class::Float => 2,
+        Class::Encoded(encoding) => 3 + encoding as u64,
+    };
+    let signature = mix(class, scalar.bits.into());
     let base = TypeInfo { kind: Kind::Scalar, scalar, rows: 1, slots: 1, ..TypeInfo::default() };
     TypeInfo { weight: 1, signature, size, align: size, ..base }
 }
@@ -60,6 +67,17 @@ impl Translator<'_> {
             (Spv::TypeFloat, &[bits @ (16 | 32 | 64)]) => {
                 scalar_type(Scalar { class: Class::Float, bits: bits as u8 })
             }
+            (Spv::TypeFloat, &[bits, encoding]) => {
+                let encoding = match (bits, FPEncoding::from_u32(encoding)) {
+                    (16, Some(FPEncoding::BFloat16KHR)) => Some(Encoding::BFloat16),
+                    (8, Some(FPEncoding::Float8E4M3EXT)) => Some(Encoding::E4M3),
+                    (8, Some(FPEncoding::Float8E5M2EXT)) => Some(Encoding::E5M2),
+                    _ => None,
+                };
+                encoding.map_or(refused, |it| {
+                    scalar_type(Scalar { class: Class::Encoded(it), bits: bits as u8 })
+                })
+            }
             (Spv::TypeVector, &[component, length @ 2..=4]) => {
                 self.repeat(Kind::Vector, component, length)?
             }
@@ -76,9 +94,10 @@ impl Translator<'_> {
                 TypeInfo { weight: u32::MAX, ..self.repeat(Kind::RuntimeArray, element, 0)? }
             }
             (Spv::TypeStruct, _) => self.struct_type(inst)?,
-            (Spv::TypePointer | Spv::TypeForwardPointer, &[class, ref pointee @ ..]) => {
-                self.pointer_type(class, pointee.first().copied())?
-            }
+            (
+                Spv::TypePointer | Spv::TypeForwardPointer | Spv::TypeUntypedPointerKHR,
+                &[class, ref pointee @ ..],
+            ) => self.pointer_type(class, pointee.first().copied())?,
             (Spv::TypeSampler, _) => opaque_type(Kind::Sampler, 2),
             (
                 Spv::TypeImage,
@@ -97,6 +116,9 @@ impl Translator<'_> {
             (Spv::TypeSampledImage, &[image]) => {
                 let image = self.ids.types[self.ids.ty(image)?].image;
                 TypeInfo { image, ..opaque_type(Kind::SampledImage, 4) }
+            }
+            (Spv::TypeCooperativeMatrixKHR, operands) => {
+                self.matrix_type(operands)?.unwrap_or(refused)
             }
             _ => refused,
         };
@@ -123,13 +145,13 @@ impl Translator<'_> {
         self.ids.define(id, Def::Type, TypeId::default(), self.ids.types.infos.len() as u32 - 1)
     }
 
-    fn repeat(&self, kind: Kind, element: u32, length: u32) -> Result<TypeInfo> {
+    pub(super) fn repeat(&self, kind: Kind, element: u32, length: u32) -> Result<TypeInfo> {
         let element = self.ids.ty(element)?;
         let part = &self.ids.types[element];
         let rows = match (kind, part.kind) {
             (_, Kind::Unsupported) => return Ok(*part),
             (Kind::Vector, Kind::Scalar) => length as u8,
-            (Kind::Matrix, Kind::Vector) => part.rows,
+            (Kind::Matrix, Kind::Vector) if part.role.is_none() => part.rows,
             (Kind::Vector | Kind::Matrix, _) => return Err(invalid("wrong component type")),
             _ => 0,
         };
@@ -140,6 +162,7 @@ impl Translator<'_> {
             element,
             stride: part.size,
             specialized_length: false,
+            role: None,
             slots: part.slots.saturating_mul(length),
             weight: part.weight.max(1).saturating_mul(length).saturating_add(1),
             signature: mix(part.signature, length.into()),
@@ -231,6 +254,12 @@ impl Translator<'_> {
             _ if info.weight <= limits::VALUE_PARTS => self.spend(info.weight),
             Kind::Unsupported => {
                 let declaration = Instruction::at(self.words, info.length)?;
+                if declaration.op() == Spv::TypeCooperativeMatrixKHR {
+                    require_capability(Capability::CooperativeMatrixKHR, self.request.gpu)?;
+                    let form =
+                        "a cooperative matrix that is not a subgroup's 16 by 16 plain numbers";
+                    return Err(unsupported(form));
+                }
                 Err(unsupported(format_args!("this form of {}", declaration.name())))
             }
             _ => Err(past_limit(format_args!(

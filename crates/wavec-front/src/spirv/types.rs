@@ -1,5 +1,6 @@
 //! Types: how many scalars each has, and where they lie in memory.
 
+use super::cooperative::Role;
 use super::error::{Result, invalid, require};
 use super::marks::Marks;
 use spirv::{Decoration, StorageClass};
@@ -15,6 +16,15 @@ pub(super) enum Class {
     Bool,
     Int,
     Float,
+    Encoded(Encoding),
+}
+
+/// Floats that can only be stored, converted, and multiplied as vectors or matrices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Encoding {
+    BFloat16,
+    E4M3,
+    E5M2,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -108,6 +118,8 @@ pub(super) struct TypeInfo {
     /// The scalars in a column; 0 for other kinds.
     pub rows: u8,
     pub signed: bool,
+    /// Of a vector that is a lane's part of a cooperative matrix.
+    pub role: Option<Role>,
     pub image: ImageType,
     /// Components, columns, elements or members.
     pub length: u32,
@@ -206,7 +218,10 @@ impl Types {
         match info.kind {
             Kind::Scalar | Kind::Vector => {
                 for row in 0..info.rows {
-                    let pairs = info.scalar == Scalar::F16 && row % 2 == 0 && row + 1 < info.rows;
+                    let pairs = info.scalar == Scalar::F16
+                        && row % 2 == 0
+                        && row + 1 < info.rows
+                        && info.role != Some(Role::SpreadAccumulator);
                     visit(info.scalar.ir(), pairs);
                 }
             }

@@ -311,7 +311,10 @@ impl<'a> Surveyor<'_, 'a> {
         let [ty, id] = inst.first()?;
         let ty = &self.ids.types[self.ids.ty(ty)?];
         if matches!(ty.kind, Kind::Pointer(class) if class != StorageClass::PhysicalStorageBuffer) {
-            let usage = Usage { id, pointee: ty.element, outlives_call, ..Usage::default() };
+            // The survey does not follow casts, which an untyped pointer may meet.
+            let referenced = ty.element == TypeId::default();
+            let usage =
+                Usage { id, pointee: ty.element, outlives_call, referenced, ..Usage::default() };
             let in_memory = matches!(
                 ty.kind,
                 Kind::Pointer(StorageClass::StorageBuffer | StorageClass::Uniform)
@@ -576,6 +579,13 @@ impl<'a> Surveyor<'_, 'a> {
                 }
             }
             Spv::FunctionCall => self.survey_call(inst, scope, depth)?,
+            Spv::UntypedAccessChainKHR
+            | Spv::UntypedInBoundsAccessChainKHR
+            | Spv::UntypedPtrAccessChainKHR
+            | Spv::UntypedInBoundsPtrAccessChainKHR => self.note_references(&[inst.word(3)?]),
+            Spv::CopyMemorySized => self.note_references(&inst.first::<2>()?),
+            Spv::CooperativeMatrixLoadKHR => self.note_references(&[inst.word(2)?]),
+            Spv::CooperativeMatrixStoreKHR => self.note_references(&[inst.word(0)?]),
             Spv::AtomicStore | Spv::ReturnValue => self.note_references(inst.operands),
             Spv::Select | Spv::Phi | Spv::PtrEqual | Spv::PtrNotEqual | Spv::PtrDiff => {
                 self.note_references(inst.rest(2));

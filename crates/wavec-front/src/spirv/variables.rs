@@ -8,7 +8,7 @@ use super::pointer::{Pointer, Space};
 use super::types::{Kind, Layout, TypeId, lay_out};
 use super::usage::Usage;
 use super::words::{Id, Instruction};
-use spirv::{Decoration, StorageClass};
+use spirv::{Decoration, Op as Spv, StorageClass};
 use wavec_ir::{
     Access, ArrayLength, Barrier, Dim, Flags, Local, Position, Resource, ResourceKind, Scope,
     SystemValueKind, Value, limits,
@@ -56,6 +56,12 @@ impl Translator<'_> {
         let ty = self.ids.ty(ty)?;
         let info = &self.ids.types[ty];
         require(matches!(info.kind, Kind::Pointer(_)), "a variable's type is not a pointer")?;
+        if inst.op() == Spv::UntypedVariableKHR {
+            let data = inst
+                .word(3)
+                .map_err(|_| unsupported("an untyped variable without a type of data"))?;
+            return Ok((ty, id, self.ids.ty(data)?, inst.rest(4).first().copied()));
+        }
         Ok((ty, id, info.element, inst.rest(3).first().copied()))
     }
 
@@ -231,7 +237,8 @@ impl Translator<'_> {
             self.pointers.shares_blocks = true;
         } else {
             let size = info.size[Layout::Tight as usize];
-            let align = 1 << size.trailing_zeros().clamp(2, 4);
+            let least = if self.entry.matrix_lanes.is_some() { 4 } else { 2 };
+            let align = 1 << size.trailing_zeros().clamp(least, 4);
             pointer.offset = self.interface.shared_bytes.next_multiple_of(align);
             pointer.layout = Layout::Tight;
             pointer.object = self.ids.get(id)?.root.min(pointer.object);

@@ -184,6 +184,8 @@ operations! {
         /// The immediate has two bits for each lane of a quad: the lane that it reads.
         QuadSwizzle "quad_swizzle" (Same) -> Same: Convergent, Operands, All;
         Reduce "reduce" (Same) -> Same: Convergent, OfReduction, All with Reduction;
+        /// `a * b + c`, on matrices of 16 by 16 in the layout of the GPU's WMMA. All lanes are active.
+        MatrixMulAdd "matrix_mul_add" (Any Any Any) -> Any: Convergent, PerLane, All with MatrixProduct;
         /// The immediate is 0 for the subgroup's clock and 1 for the device's.
         Clock "clock" () -> B64: Effect, Uniform, All;
     }

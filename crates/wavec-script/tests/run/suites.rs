@@ -56,3 +56,23 @@ fn gfx11_5_drops_its_priority_after_exports() {
         assert_eq!(report.status, Status::Pass, "{}: {}", path.display(), report.message);
     }
 }
+
+#[test]
+fn matrices_multiply_where_the_gpu_has_their_types() {
+    use wavec::Gpu::*;
+    for path in scripts("scripts/matrices") {
+        let first = if path.ends_with("float8.amber") { Gfx1200 } else { Gfx1100 };
+        for (gpu, wave_size) in
+            [Gfx1030, Gfx1100, Gfx1200].into_iter().flat_map(|gpu| [(gpu, 32), (gpu, 64)])
+        {
+            let mut options = crate::bench::options(gpu, wave_size);
+            if path.ends_with("small_workgroup.amber") {
+                options.wave_size = None;
+            }
+            let report = run_file(&path, &options);
+            let has_them = gpu.generation() >= first.generation();
+            let expected = if has_them { Status::Pass } else { Status::Unsupported };
+            assert_eq!(report.status, expected, "{gpu}, {}: {}", path.display(), report.message);
+        }
+    }
+}

@@ -6,6 +6,7 @@ use super::{EXEC, forbid, vgprs};
 use crate::fault::FaultKind;
 use crate::program::Step;
 use crate::scoreboard::Counter;
+use crate::wave::index_of;
 
 /// The most VALU instructions that can be unfinished.
 const PIPELINE_DEPTH: u64 = 15;
@@ -39,6 +40,7 @@ pub(super) struct Forwarding {
     /// The VALU instructions up to this number have finished.
     finished: u64,
     last_transcendental: u64,
+    last_matrix_product: u64,
     writes: [Write; 256],
     /// The last VALU instruction that read or wrote each VGPR.
     uses: [u64; 256],
@@ -59,6 +61,7 @@ impl Forwarding {
             exec_changes: 0,
             finished: 0,
             last_transcendental: 0,
+            last_matrix_product: 0,
             writes: [Write::default(); 256],
             uses: [0; 256],
             memory_uses: Vec::new(),
@@ -70,6 +73,9 @@ impl Forwarding {
         match step.format {
             format if format.is_valu() => {
                 self.check_valu(step)?;
+                if step.inst.op.multiplies_matrices() {
+                    self.check_factors(step)?;
+                }
                 self.record_valu(step);
             }
             format if format.is_salu() => {
@@ -128,6 +134,20 @@ impl Forwarding {
             )?;
         }
         Ok(())
+    }
+
+    fn check_factors(&mut self, step: &Step) -> Result<(), FaultKind> {
+        let last = std::mem::replace(&mut self.last_matrix_product, self.valu_count + 1);
+        let inst = &step.inst;
+        let mut factors = (0..2).flat_map(|index| {
+            (index_of(inst.srcs[index])..).take(inst.src_dwords(index, self.target) as usize)
+        });
+        forbid(
+            last != 0
+                && last == self.valu_count
+                && factors.any(|vgpr| self.writes[vgpr].valu == last),
+            "a product of matrices is a factor of the next VALU instruction",
+        )
     }
 
     /// Whether the last writes of two whole operands lie either side of a change of `exec`.

@@ -212,6 +212,15 @@ fn gfx11_does_not_forward_transcendentals() {
 }
 
 #[test]
+fn a_product_of_matrices_is_not_forwarded_to_a_factor() {
+    for (gpu, op) in [(Gfx1100, v_wmma_f16_16x16x16_f16), (Gfx1200, v_wmma_f16_16x16x16_f16_gfx12)]
+    {
+        let product = |to, factor| Inst::new(op, &[v(to)], &[v(factor), v(factor), int(0)]);
+        needs(gpu, &[product(8, 0), product(0, 8)], &[Inst::new(v_nop, &[], &[])], "factor");
+    }
+}
+
+#[test]
 fn gfx11_forwards_half_a_wave_across_a_change_of_exec() {
     let program = |between: usize, after: usize| {
         let exec = inst(s_mov_b64, Operand::EXEC, &[int(-1)]);

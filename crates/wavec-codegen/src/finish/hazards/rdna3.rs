@@ -3,7 +3,7 @@
 use super::scalars::{EXEC, Scalars, VCC, include, scalar_bits};
 use crate::finish::flow;
 use crate::finish::line::{Line, Role};
-use wavec_isa::{InstFormat, OpFlags, OperandType, Quirk, Reg, Target, WaveSize};
+use wavec_isa::{InstFormat, OpFlags, Operand, OperandType, Quirk, Reg, Target, WaveSize};
 
 /// A transcendental result is safe after this many VALU instructions, or transcendental ones.
 const SAFE_AFTER: (u8, u8) = (6, 2);
@@ -48,6 +48,8 @@ pub struct State {
     writes: Vec<Write>,
     /// Not 0 if a memory instruction may still read VGPRs.
     memory_reads_vgprs: u128,
+    /// A bit for every two VGPRs that the last VALU instruction wrote, if it was a product of matrices.
+    matrix_result: u128,
     /// The SGPRs that the VALU may still be reading, as far as the generation's quirk counts them.
     read_by_valu: u128,
     /// Those of them that have been written since.
@@ -74,6 +76,7 @@ impl flow::State for State {
             }
         }
         include(&mut self.memory_reads_vgprs, other.memory_reads_vgprs)
+            | include(&mut self.matrix_result, other.matrix_result)
             | include(&mut self.read_by_valu, other.read_by_valu)
             | include(&mut self.written_by_salu, other.written_by_salu)
             | include(&mut self.written_by_valu, other.written_by_valu)
@@ -133,6 +136,10 @@ impl State {
             self.memory_reads_vgprs = 1;
         } else if format.is_valu() {
             self.memory_reads_vgprs = 0;
+            let earlier = std::mem::take(&mut self.matrix_result);
+            if !line.is_plain && line.inst.op.multiplies_matrices() {
+                self.guard_factors(line, earlier, target);
+            }
             if !self.writes.is_empty() && self.reads_unsafe_result(line, target) {
                 line.padding.drain(|counters| counters.va_vdst = 0);
                 self.forget_results();
@@ -150,6 +157,19 @@ impl State {
             }
             self.guard_scalars(line, scalars, target);
         }
+    }
+
+    /// A product of matrices may not be a factor of the next VALU instruction.
+    #[cold]
+    fn guard_factors(&mut self, line: &mut Line, earlier: u128, target: Target) {
+        let inst = &line.inst;
+        let pairs = |operand: Operand, dwords: u32| {
+            let first = operand.reg().map_or(0, Reg::index);
+            (first..first + dwords).fold(0u128, |pairs, vgpr| pairs | 1 << (vgpr / 2))
+        };
+        let factor = |index: usize| pairs(inst.srcs[index], inst.src_dwords(index, target));
+        line.padding.vector_nop |= (factor(0) | factor(1)) & earlier != 0;
+        self.matrix_result = pairs(inst.defs[0], inst.def_dwords(0, target));
     }
 
     fn forget_results(&mut self) {

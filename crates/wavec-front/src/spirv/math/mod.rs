@@ -2,6 +2,7 @@
 
 pub(super) mod bits;
 pub(super) mod chains;
+mod encoded;
 mod float;
 pub(super) mod glsl;
 pub(super) mod integer;
@@ -28,6 +29,8 @@ pub(super) struct Operation<'a> {
     pub count: usize,
     pub rounding: Option<FPRoundingMode>,
     pub no_wrap: bool,
+    /// A conversion to an 8-bit float gives the largest number for what is larger.
+    pub saturates: bool,
 }
 
 #[cold]
@@ -152,6 +155,11 @@ pub(super) fn core(
             let (size, infinity) = (b.float_op(Op::FAbs, &[x]), b.float(b.ty(x), f64::INFINITY));
             b.fcmp(Compare::EQ, size, infinity)
         }),
+        Spv::Dot if encoded::is_involved(operation) => {
+            encoded::through_singles(b, operation, out, |b, wide, out| {
+                matrix::product(b, op, wide, out)
+            })
+        }
         Spv::Dot | Spv::Transpose | Spv::OuterProduct => matrix::product(b, op, operation, out),
 
         Spv::LogicalAnd => operation.map(Bool, out, |[x, y]| b.and(x, y)),
@@ -240,6 +248,9 @@ fn convert(b: &mut Builder, op: Spv, operation: &Operation, out: &mut Scalars) -
         }
         (Class::Int | Class::Float, Class::Float, Some(mode)) => {
             Err(unsupported(format_args!("this conversion with rounding mode {mode:?}")))
+        }
+        _ if encoded::is_involved(operation) => {
+            encoded::through_singles(b, operation, out, |b, wide, out| convert(b, op, wide, out))
         }
         _ => Err(mismatch()),
     }

@@ -2,7 +2,7 @@
 
 use super::program::{NumberType, ScalarType};
 use crate::spirv::Translator;
-use crate::spirv::error::{Result, invalid};
+use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::pointer::Space;
 use crate::spirv::types::lay_out;
 use crate::spirv::types::{Class, Kind, Layout, TypeId};
@@ -233,6 +233,9 @@ impl Translator<'_> {
         Ok(match info.kind {
             Kind::Scalar | Kind::Vector | Kind::Matrix => {
                 let scalar = match info.scalar.class {
+                    Class::Encoded(_) => {
+                        return Err(unsupported("bfloat16 or an 8-bit float in OpenGL"));
+                    }
                     Class::Bool => ScalarType::Bool,
                     Class::Float => ScalarType::Float,
                     Class::Int if info.signed => ScalarType::Sint,
