@@ -21,7 +21,7 @@ pub use culling::{CULLING_WORDS, Culling, CullingTest};
 pub use format::{Format, FormatLayout};
 pub use hsa::{KernelArgument, KernelValue};
 pub use opengl::SlotKind;
-pub use reflection::{InterfaceSlot, Reflection, Resource, ScalarKind};
+pub use reflection::{CaptureBuffer, InterfaceSlot, Reflection, Resource, ScalarKind};
 pub use shader_abi::{
     DescriptorKind, DescriptorRequest, Needs, Parameter, PipelineInfo, Ring, ShaderAbi, VertexIds,
     VertexSource,

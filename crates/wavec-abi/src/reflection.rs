@@ -20,6 +20,20 @@ pub struct Reflection {
     pub inputs: Vec<InterfaceSlot>,
     /// The outputs of the last stage.
     pub outputs: Vec<InterfaceSlot>,
+    /// The buffers that transform feedback writes, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub capture_buffers: Vec<CaptureBuffer>,
+}
+
+/// A buffer of transform feedback.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
+#[non_exhaustive]
+pub struct CaptureBuffer {
+    pub buffer: u32,
+    /// The stream whose vertices it takes.
+    pub stream: u32,
+    /// The bytes of one vertex.
+    pub stride: u32,
 }
 
 /// A buffer, image or sampler, or an array of them.
@@ -78,6 +92,9 @@ impl Reflection {
             workgroup_size: (first.stage == Stage::Compute).then_some(first.workgroup_size),
             inputs: slots(&first.inputs),
             outputs: slots(&last.outputs),
+            capture_buffers: interfaces()
+                .rfind(|i| i.stage != Stage::Fragment)
+                .map_or(Vec::new(), |i| capture_buffers(i)),
         }
     }
 
@@ -91,8 +108,20 @@ impl Reflection {
             workgroup_size: first.workgroup_size,
             inputs: first.inputs.clone(),
             outputs: last.outputs.clone(),
+            capture_buffers: stages
+                .iter()
+                .rfind(|it| !it.capture_buffers.is_empty())
+                .map_or(Vec::new(), |it| it.capture_buffers.clone()),
         }
     }
+}
+
+fn capture_buffers(interface: &Interface) -> Vec<CaptureBuffer> {
+    let written = |(buffer, &stride): (u8, &u32)| {
+        let capture = interface.captures.iter().find(|capture| capture.buffer == buffer)?;
+        Some(CaptureBuffer { buffer: buffer.into(), stream: capture.io.stream.into(), stride })
+    };
+    (0..).zip(&interface.capture_strides).filter_map(written).collect()
 }
 
 fn each_once(mut resources: Vec<Resource>) -> Vec<Resource> {

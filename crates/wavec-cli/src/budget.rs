@@ -1,6 +1,10 @@
-//! The budgets of `wavec stats`.
+//! The budgets of `wavec stats` and `wavec vulkan`.
 
-use wavec::Statistics;
+use anyhow::anyhow;
+use wavec::{Pipeline, Statistics};
+
+use crate::case::Errors;
+use crate::output::one_line;
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Budgets; one that a shader misses gives exit status 1")]
@@ -20,8 +24,17 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// What a shader misses.
-    pub fn misses(&self, cost: &Statistics) -> impl Iterator<Item = String> {
+    /// Reports what the shaders of a pipeline miss.
+    pub fn check(&self, name: &str, pipeline: &Pipeline, errors: &mut Errors) {
+        let (name, gpu) = (one_line(name), pipeline.gpu);
+        for shader in &pipeline.shaders {
+            for miss in self.misses(&shader.statistics) {
+                errors.report(None, &anyhow!("{name}: {} for {gpu}: {miss}", shader.name()));
+            }
+        }
+    }
+
+    fn misses(&self, cost: &Statistics) -> impl Iterator<Item = String> {
         let Statistics {
             vgprs, instructions, waves_per_simd, spilled_vgprs, spilled_sgprs, ..
         } = *cost;

@@ -29,6 +29,8 @@ mod run;
 mod shader_file;
 mod sources;
 mod stats;
+#[cfg(unix)]
+mod vulkan;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -55,6 +57,8 @@ enum Command {
     Gpus(gpus::Args),
     Run(run::Args),
     Launch(launch::Args),
+    #[cfg(unix)]
+    Vulkan(vulkan::Args),
     Rga(Box<rga::Args>),
     Completions(manual::CompletionsArgs),
     Man(manual::ManArgs),
@@ -91,6 +95,11 @@ pub fn main() -> ExitCode {
         Command::Completions(args) => manual::completions(args),
         Command::Man(args) => manual::man(args),
         Command::Launch(args) => launch::run(args),
+        #[cfg(unix)]
+        Command::Vulkan(args) => match vulkan::run(args) {
+            Ok(status) => return status,
+            Err(error) => Err(error),
+        },
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

@@ -73,6 +73,7 @@ pub struct Module {
 }
 
 /// A pipeline in memory.
+#[derive(Default)]
 pub struct Shaders {
     path: PathBuf,
     pub modules: Vec<Module>,

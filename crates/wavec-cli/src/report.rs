@@ -3,12 +3,14 @@
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 use wavec::{Gpu, Options, Pipeline, PipelineState, Shader, Statistics};
 use wavec_analysis::{Analysis, Block, Branching, ExecutionUnit, Occupancy, Peak};
+
+use wavec_driver::journal;
 
 use crate::case::{Errors, Worker};
 use crate::discover::Job;
@@ -161,6 +163,29 @@ pub fn run(mut args: Args) -> Result<bool> {
     Ok(errors.is_empty())
 }
 
+/// Writes the page for the pipelines that a program made.
+pub fn write_journal(path: &Path, entries: &[journal::Entry]) -> Result<()> {
+    let mut page = Page::default();
+    for journal::Entry { name, outcome, .. } in entries {
+        match outcome {
+            Ok(pipeline) => {
+                for shader in &pipeline.shaders {
+                    let own = Comparison {
+                        gpu: pipeline.gpu.into(),
+                        result: Ok((shader.name(), shader.statistics)),
+                    };
+                    page.shaders
+                        .push(entry(name, &Shaders::default(), pipeline, shader, vec![own])?.json);
+                }
+            }
+            Err(message) => {
+                page.failures.push(Failure { pipeline: name.clone(), message: message.clone() })
+            }
+        }
+    }
+    files::write_file(path, |path| page.write(File::create(path)?))
+}
+
 /// For each target.
 fn pipeline_entries(
     job: &Job,
@@ -182,7 +207,8 @@ fn pipeline_entries(
     let results: Vec<_> = all.iter().map(compile).collect();
     let entries = |(gpu, result): &(Gpu, Result<Pipeline>)| {
         let pipeline = result.as_ref().map_err(|error| anyhow::anyhow!("{gpu}: {error:#}"))?;
-        let entry = |shader| entry(job, shaders, pipeline, shader, comparisons(shader, &results));
+        let entry =
+            |shader| entry(&job.name, shaders, pipeline, shader, comparisons(shader, &results));
         Ok((pipeline.shaders.iter().map(entry).collect::<Result<_>>()?, pipeline.passes.clone()))
     };
     results[..targets.len()].iter().map(entries).collect()
@@ -208,7 +234,7 @@ fn comparisons(shader: &Shader, results: &[(Gpu, Result<Pipeline>)]) -> Vec<Comp
 }
 
 fn entry(
-    job: &Job,
+    name: &str,
     shaders: &Shaders,
     pipeline: &Pipeline,
     shader: &Shader,
@@ -223,12 +249,11 @@ fn entry(
         let (text, branching) = (line.text.clone(), analysis.branching[at]);
         Row(line.offset, line.label, text, source, line.unit, line.cycles, live, branching)
     });
-    let heading =
-        format!("{}: {} for {}\n", one_line(&job.name), shader.name(), pipeline.gpu.name());
+    let heading = format!("{}: {} for {}\n", one_line(name), shader.name(), pipeline.gpu.name());
     let lines = annotate::summary(&analysis, &occupancy, &files);
     let summary = heading + &String::from_iter(lines.iter().map(|line| format!("  {line}\n")));
     let json = script_data(&Entry {
-        pipeline: job.name.clone(),
+        pipeline: name.into(),
         name: shader.name(),
         gpu: pipeline.gpu.into(),
         statistics: shader.statistics,

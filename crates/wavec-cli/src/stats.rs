@@ -3,10 +3,11 @@
 use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use cpu_time::ThreadTime;
 use serde::Serialize;
-use wavec::{Backend, Options, Pipeline, PipelineForm, Shader, Stage, Statistics};
+use wavec::{Backend, Gpu, Options, Pipeline, PipelineForm, Shader, Stage, Statistics};
+use wavec_driver::journal;
 
 use crate::batch;
 use crate::budget::Budget;
@@ -42,6 +43,32 @@ struct Record<'a> {
     compiler: String,
     #[serde(flatten)]
     outcome: Outcome<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    executed: Option<Executed>,
+}
+
+#[derive(Serialize)]
+struct Executed {
+    waves: u64,
+    instructions: u64,
+}
+
+const COMPILER: &str = concat!("wavec ", env!("CARGO_PKG_VERSION"));
+
+/// The line of JSON for a pipeline that a program made.
+pub fn journal_line(gpu: Gpu, entry: &journal::Entry) -> Result<String> {
+    let journal::Work { waves, instructions } = entry.work;
+    let record = Record {
+        pipeline: &entry.name,
+        gpu: gpu.to_string(),
+        compiler: COMPILER.into(),
+        outcome: match &entry.outcome {
+            Ok(pipeline) => compiled(pipeline, entry.compile_us),
+            Err(error) => Outcome::Failed { error: error.clone() },
+        },
+        executed: Some(Executed { waves, instructions }),
+    };
+    Ok(serde_json::to_string(&record)? + "\n")
 }
 
 #[derive(Serialize)]
@@ -126,16 +153,13 @@ pub fn run(args: Args) -> Result<bool> {
                 Ok((pipeline, _)) => times.add(&pipeline.passes),
                 Err(error) => errors.report(case.label, error),
             }
-            for shader in result.iter().flat_map(|(pipeline, _)| &pipeline.shaders) {
-                let (name, gpu) = (one_line(&job.name), case.options.gpu);
-                for miss in args.budget.misses(&shader.statistics) {
-                    errors.report(None, &anyhow!("{name}: {} for {gpu}: {miss}", shader.name()));
-                }
+            if let Ok((pipeline, _)) = &result {
+                args.budget.check(&job.name, pipeline, &mut errors);
             }
             if args.csv {
                 print_csv(case, &result)
             } else if args.json {
-                let mut compiler = concat!("wavec ", env!("CARGO_PKG_VERSION")).to_owned();
+                let mut compiler = COMPILER.to_owned();
                 if let Backend::Llvm(llc) = &case.options.backend {
                     compiler += &format!(" with LLVM {}", llc.version());
                 }
@@ -145,6 +169,7 @@ pub fn run(args: Args) -> Result<bool> {
                     gpu,
                     compiler,
                     outcome: outcome(&result),
+                    executed: None,
                 })
             } else {
                 result.map_or(Ok(()), |(pipeline, time)| table.print(&job.name, &pipeline, time))
@@ -163,13 +188,14 @@ fn timed<T>(options: &Options, compile: impl FnOnce() -> Result<T>) -> Result<(T
     Ok((compiled, if is_native { start.try_elapsed()? } else { clock.elapsed() }))
 }
 
+fn compiled(pipeline: &Pipeline, compile_us: f64) -> Outcome<'_> {
+    let shaders = pipeline.shaders.iter().map(ShaderRecord::from).collect();
+    Outcome::Compiled { form: pipeline.form, compile_us, shaders }
+}
+
 fn outcome(result: &Result<(Pipeline, f64)>) -> Outcome<'_> {
     match result {
-        Ok((pipeline, compile_us)) => Outcome::Compiled {
-            form: pipeline.form,
-            compile_us: *compile_us,
-            shaders: pipeline.shaders.iter().map(ShaderRecord::from).collect(),
-        },
+        Ok((pipeline, compile_us)) => compiled(pipeline, *compile_us),
         Err(error) => Outcome::Failed { error: format!("{error:#}") },
     }
 }

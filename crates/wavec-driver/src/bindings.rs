@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use wavec::{BindingLayout, DescriptorBinding, DescriptorLayout, DescriptorType};
 use wavec_isa::Gpu;
-use wavec_isa::descriptor::{BufferDescriptor, Filter, SamplerDescriptor};
+use wavec_isa::descriptor::SamplerDescriptor;
 use wavec_isa::format::VulkanFormat;
 
-use crate::{Buffer, Error, Result, Slot, View};
+use crate::{Buffer, Error, Result, Slot, View, encode};
 
 const MAX_SETS: u32 = 32;
 
@@ -100,23 +100,21 @@ impl Bindings {
 impl Descriptor {
     fn encode(&self, gpu: Gpu, place: &BindingLayout, slot: &mut [u32]) -> Result<()> {
         use DescriptorType as Type;
-        let generation = gpu.generation();
         match (*self, place.ty) {
             (
-                Self::Buffer(Buffer { address, size }),
+                Self::Buffer(buffer),
                 Type::UniformBuffer
                 | Type::StorageBuffer
                 | Type::UniformBufferDynamic
                 | Type::StorageBufferDynamic,
             ) => {
-                let bytes = (size as u32).next_multiple_of(4);
-                slot.copy_from_slice(&BufferDescriptor::raw(address, bytes).encode(generation));
+                slot.copy_from_slice(&encode::buffer(gpu, buffer));
             }
             (
                 Self::TexelBuffer(buffer, format),
                 Type::UniformTexelBuffer | Type::StorageTexelBuffer,
             ) => {
-                slot.copy_from_slice(&texel_buffer(gpu, buffer, format)?.encode(generation));
+                slot.copy_from_slice(&encode::texel_buffer(gpu, buffer, format)?);
             }
             (Self::Sampler(sampler), Type::Sampler) => write_sampler(gpu, sampler, slot),
             (
@@ -139,20 +137,6 @@ impl Descriptor {
     }
 }
 
-pub(crate) fn texel_buffer(
-    gpu: Gpu,
-    buffer: Buffer,
-    format: VulkanFormat,
-) -> Result<BufferDescriptor> {
-    let hardware = format.hardware().filter(|hardware| hardware.is_buffer_format());
-    let hardware =
-        hardware.ok_or_else(|| Error::unsupported(format!("{gpu} has no {format} buffers")))?;
-    let texels = (buffer.size / hardware.bytes() as u64) as u32;
-    Ok(BufferDescriptor::texels(buffer.address, hardware, format.descriptor_swizzle(), texels))
-}
-
 pub(crate) fn write_sampler(gpu: Gpu, sampler: SamplerDescriptor, slot: &mut [u32]) {
-    let truncate_coordinates = [sampler.min_filter, sampler.mag_filter] == [Filter::Nearest; 2];
-    let sampler = SamplerDescriptor { truncate_coordinates, ..sampler };
-    slot[..4].copy_from_slice(&sampler.encode(gpu.generation()));
+    slot[..4].copy_from_slice(&encode::sampler(gpu, sampler));
 }

@@ -1,12 +1,14 @@
 //! Draws.
 
 use wavec::{PipelineState, Stage, Topology, VertexInput};
-use wavec_isa::Generation;
-use wavec_isa::descriptor::{BoundsCheck, BufferDescriptor, CompareOp, ImageType};
+
+use wavec_isa::descriptor::{CompareOp, ImageType};
 use wavec_isa::format::VulkanFormat;
 use wavec_sim::raster::{self, ColorTarget, DepthTarget, Multisample, StencilTarget};
 
-use crate::{Bindings, Buffer, Command, Driver, Error, FixedFunction, Pipeline, Result, View};
+use crate::{
+    Bindings, Buffer, Command, Driver, Error, FixedFunction, Pipeline, Result, View, encode,
+};
 
 /// The images that a draw writes.
 #[derive(Clone, Debug)]
@@ -129,11 +131,9 @@ impl Driver {
         Ok(())
     }
 
-    /// Each descriptor counts the elements in which all of its attributes are whole or, where the
-    /// hardware checks offsets instead of indices, bytes.
     fn vertex_descriptors(&self, input: &VertexInput, draw: &Draw) -> Vec<[u32; 4]> {
         let count = input.bindings.iter().map(|binding| binding.binding + 1).max().unwrap_or(0);
-        let generation = self.device.gpu().generation();
+
         let mut table = vec![[0; 4]; count as usize];
         for binding in &input.bindings {
             let Some(buffer) = draw.vertex_buffers.get(binding.binding as usize) else { continue };
@@ -143,18 +143,8 @@ impl Driver {
             };
             let end =
                 attributes.map(|a| u64::from(a.offset) + bytes(a.format) as u64).max().unwrap_or(0);
-            let counts_bytes = binding.stride == 0 || generation == Generation::Gfx8;
-            let records = match (binding.stride, buffer.size.checked_sub(end)) {
-                _ if counts_bytes => buffer.size,
-                (stride, Some(spare)) => spare / u64::from(stride) + 1,
-                (_, None) => 0,
-            };
-            let mut descriptor =
-                BufferDescriptor::structured(buffer.address, binding.stride, records as u32);
-            if counts_bytes {
-                descriptor.bounds_check = BoundsCheck::Bytes;
-            }
-            table[binding.binding as usize] = descriptor.encode(generation);
+            table[binding.binding as usize] =
+                encode::vertex_buffer(self.device.gpu(), *buffer, binding.stride, end);
         }
         table
     }
@@ -171,12 +161,13 @@ fn culling(work: &raster::Draw) -> wavec::Culling {
     culling.front_is_clockwise = rasterizer.front_is_clockwise;
     culling.fills_polygons = rasterizer.polygon_mode == raster::PolygonMode::Fill;
     culling.standard_samples = Some(work.multisample.samples);
-    culling.clips_depth = !rasterizer.depth_clamp;
+    culling.clips_depth = rasterizer.clips_depth();
     culling.symmetric_depth = rasterizer.symmetric_depth;
     culling
 }
 
-fn hardware_topology(topology: Topology) -> Result<raster::Topology> {
+/// The simulator's name for a topology.
+pub fn hardware_topology(topology: Topology) -> Result<raster::Topology> {
     Ok(match topology {
         Topology::PointList => raster::Topology::PointList,
         Topology::LineList => raster::Topology::LineList,

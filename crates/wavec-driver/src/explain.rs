@@ -37,6 +37,10 @@ impl Driver {
         }
     }
 
+    pub(crate) fn forget(&mut self, address: u64) {
+        self.loaded.retain(|shader| shader.address != address & ((1 << ADDRESS_BITS) - 1));
+    }
+
     fn loaded_at(&self, address: u64) -> Option<&LoadedShader> {
         self.loaded.iter().rfind(|shader| shader.address == address)
     }

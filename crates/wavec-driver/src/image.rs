@@ -6,9 +6,9 @@ use wavec::DescriptorType;
 use wavec_isa::descriptor::{ImageDescriptor, ImageType};
 use wavec_isa::format::{DataFormat, Format, NumFormat, Swizzle, VulkanFormat};
 use wavec_isa::{Feature, Gpu};
-use wavec_sim::texture::{ImageLayout, codec, expand_fmask};
+use wavec_sim::texture::{ImageLayout, expand_fmask};
 
-use crate::{Driver, Error, Result};
+use crate::{Driver, Error, Region, Resolve, Result, Surface, encode};
 
 const MAX_SAMPLES: u32 = 8;
 
@@ -95,14 +95,7 @@ impl View {
     }
 
     pub(crate) fn encode(&self, gpu: Gpu, ty: DescriptorType, slot: &mut [u32]) {
-        let kind = match (ty, self.descriptor.kind) {
-            (DescriptorType::StorageImage, ImageType::Cube) => ImageType::D2Array,
-            (DescriptorType::InputAttachment, ImageType::D1) => ImageType::D1Array,
-            (DescriptorType::InputAttachment, ImageType::D2) => ImageType::D2Array,
-            (DescriptorType::InputAttachment, ImageType::D2Msaa) => ImageType::D2MsaaArray,
-            (_, kind) => kind,
-        };
-        let descriptor = ImageDescriptor { kind, ..self.descriptor };
+        let descriptor = encode::image_as(self.descriptor, ty);
         slot[..8].copy_from_slice(&descriptor.encode(gpu.generation()));
         let fmask = self.image.fmask.and_then(|address| descriptor.fmask(address));
         if let (Some(fmask), Some(offset)) = (fmask, ty.fmask_offset()) {
@@ -193,11 +186,12 @@ impl Driver {
     /// Sets the view's first level to red, green, blue and alpha, which are the bits of floats or
     /// of integers as the format has it.
     pub fn clear_color(&mut self, view: &View, color: [u32; 4]) -> Result<()> {
-        let ImageDescriptor { format, swizzle, .. } = view.descriptor;
-        let mut texel = vec![0; format.bytes()];
-        codec::encode(format, swizzle.invert(color), &mut texel);
-        self.for_each_layer(view, |layer| {
-            layer.copy_from_slice(&texel.repeat(layer.len() / texel.len()))
+        self.expand_samples(&view.image)?;
+        let ImageDescriptor { base_level, base_layer, last_layer, .. } = view.descriptor;
+        (base_layer..=last_layer).try_for_each(|layer| {
+            let surface =
+                Surface::of(self.device.gpu().generation(), &view.descriptor, base_level, layer);
+            surface.clear(&mut self.device.memory, Region::whole(surface.size), color)
         })
     }
 
@@ -213,25 +207,25 @@ impl Driver {
 
     /// Writes each pixel's mean to `target` or, for an integer format, its first sample.
     pub fn resolve_image(&mut self, source: &Image, target: &Image) -> Result<()> {
-        let (from, to, samples) = (source.main, target.main, source.info.samples as usize);
-        let pixels = self.read_image(source, Plane::Main, 0)?;
-        let pixels = pixels.chunks_exact(from.format.bytes() * samples);
-        let mut resolved = vec![0; pixels.len() * to.format.bytes()];
-        for (pixel, texel) in pixels.zip(resolved.chunks_exact_mut(to.format.bytes())) {
-            let mut channels = codec::decode(from.format, pixel);
-            if !from.format.num.is_integer() {
-                let mut sums = [0.0; 4];
-                for sample in pixel.chunks_exact(from.format.bytes()) {
-                    for (sum, channel) in sums.iter_mut().zip(codec::decode(from.format, sample)) {
-                        *sum += f32::from_bits(channel);
-                    }
-                }
-                channels = sums.map(|sum| (sum / samples as f32).to_bits());
-            }
-            let color = from.swizzle.apply(channels, from.format.one());
-            codec::encode(to.format, to.swizzle.invert(color), texel);
+        self.expand_samples(source)?;
+        let extent = |image: &Image| (image.info.size, image.info.layers);
+        if extent(source) != extent(target) || target.info.samples != 1 {
+            return Err(Error::invalid(
+                "a resolve needs a target of the same size, with one sample",
+            ));
         }
-        self.write_image(target, Plane::Main, 0, &resolved)
+        let generation = self.device.gpu().generation();
+        (0..source.info.layers).try_for_each(|layer| {
+            let [from, to] =
+                [source, target].map(|image| Surface::of(generation, &image.main, 0, layer));
+            from.resolve(
+                &mut self.device.memory,
+                Region::whole(from.size),
+                &to,
+                [0; 3],
+                Resolve::Average,
+            )
+        })
     }
 }
 

@@ -54,10 +54,21 @@ impl Driver {
         model: &dyn BindingModel,
         workgroups: [u32; 3],
     ) -> Result<()> {
+        self.dispatch_program_from(program, model, [0; 3], workgroups)
+    }
+
+    /// Likewise, with IDs that start at `base`.
+    pub fn dispatch_program_from(
+        &mut self,
+        program: &Program,
+        model: &dyn BindingModel,
+        base: [u32; 3],
+        workgroups: [u32; 3],
+    ) -> Result<()> {
         let command = &Command { workgroups: Some(workgroups), ..Command::default() };
         self.renew_rings(program)?;
         self.bind(Launch { program, model, command, task_ring_entry: 0 })?;
-        Ok(self.device.dispatch_direct(workgroups, program.shaders[0].dispatch_initiator)?)
+        Ok(self.device.dispatch_from(base, workgroups, program.shaders[0].dispatch_initiator)?)
     }
 
     /// Binds a graphics program, and calls `start` to run it: once for vertices, or with each grid

@@ -11,9 +11,11 @@ mod bindings;
 mod builtin;
 mod capture;
 mod draw;
+pub mod encode;
 mod error;
 mod explain;
 mod image;
+pub mod journal;
 mod kernel;
 mod launch;
 mod mesh;
@@ -21,12 +23,13 @@ mod program;
 mod rings;
 mod slots;
 mod state;
+mod surface;
 
 use wavec::{Backend, Compiler, Options, Part, PipelineState, Split, StageInput};
 use wavec_sim::Device;
 
 pub use bindings::{Bindings, Descriptor};
-pub use draw::{Draw, Framebuffer, Indices};
+pub use draw::{Draw, Framebuffer, Indices, hardware_topology};
 pub use error::{Error, ErrorKind, Result};
 pub use image::{Image, ImageInfo, Plane, View};
 pub use launch::{BindingModel, Command};
@@ -34,6 +37,7 @@ pub use program::{Program, ProgramShader};
 pub use rings::Ring;
 pub use slots::Slot;
 pub use state::FixedFunction;
+pub use surface::{Corners, Region, Resolve, Surface};
 
 const MAX_MEMORY_BYTES: u64 = 1 << 31;
 
@@ -114,6 +118,15 @@ impl Driver {
         Pipeline { code_addresses: compiled.shaders.iter().map(upload).collect(), compiled }
     }
 
+    /// Frees the code of a pipeline.
+    pub fn unload_pipeline(&mut self, pipeline: &Pipeline) -> Result<()> {
+        for &address in &pipeline.code_addresses {
+            self.forget(address);
+            self.device.free_code(address)?;
+        }
+        Ok(())
+    }
+
     /// Refuses `bytes` more, if the GPU's memory would then be past its limit.
     pub fn check_room(&self, bytes: u64) -> Result<()> {
         match self.device.memory.allocated_bytes().saturating_add(bytes) {
@@ -147,8 +160,12 @@ impl Driver {
 
     /// Allocates a copy of `bytes` where 32-bit pointers reach it.
     fn upload_near(&mut self, bytes: &[u8]) -> u64 {
-        let window = u64::from(self.device.gpu().address_high()) << 32;
-        self.device.memory.upload_from(window, bytes)
+        self.device.memory.upload_from(self.near_window(), bytes)
+    }
+
+    /// The start of the 4 GiB that 32-bit pointers reach.
+    pub fn near_window(&self) -> u64 {
+        u64::from(self.device.gpu().address_high()) << 32
     }
 }
 

@@ -4,10 +4,9 @@ use wavec::abi::DescriptorKind as Part;
 use wavec::opengl::SlotKind;
 use wavec::{DescriptorType, Stage, UserData};
 use wavec_isa::Gpu;
-use wavec_isa::descriptor::BufferDescriptor;
 
-use crate::bindings::{texel_buffer, write_sampler};
-use crate::{Bindings, Descriptor, Error, Result, View};
+use crate::bindings::write_sampler;
+use crate::{Bindings, Descriptor, Error, Result, View, encode};
 
 /// What one slot refers to.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +34,6 @@ impl Slot {
     }
 
     fn encode(&self, gpu: Gpu, list: &mut [u32]) -> Result<()> {
-        let generation = gpu.generation();
         let start = |part: Part| {
             let Self { kind, number, .. } = self;
             let refusal = || Error::invalid(format!("{kind} slot {number} cannot hold a {part:?}"));
@@ -43,12 +41,11 @@ impl Slot {
         };
         match self.descriptor {
             Descriptor::Buffer(buffer) => {
-                let raw =
-                    BufferDescriptor::raw(buffer.address, (buffer.size as u32).next_multiple_of(4));
-                list[start(Part::StorageBuffer)?..][..4].copy_from_slice(&raw.encode(generation));
+                let words = encode::buffer(gpu, buffer);
+                list[start(Part::StorageBuffer)?..][..4].copy_from_slice(&words);
             }
             Descriptor::TexelBuffer(buffer, format) => {
-                let words = texel_buffer(gpu, buffer, format)?.encode(generation);
+                let words = encode::texel_buffer(gpu, buffer, format)?;
                 list[start(Part::TexelBuffer)?..][..4].copy_from_slice(&words);
             }
             Descriptor::Sampler(sampler) => {

@@ -34,6 +34,15 @@ pub enum DataFormat {
     Bits8_24 = 20,
     /// Three mantissas and a shared exponent.
     Bits5_9_9_9 = 34,
+    /// Blocks of 4 x 4 texels.
+    Bc1 = 35,
+    Bc2 = 36,
+    Bc3 = 37,
+    Bc4 = 38,
+    Bc5 = 39,
+    /// Floats, which are signed with `Snorm` and unsigned with `Unorm`.
+    Bc6 = 40,
+    Bc7 = 41,
     /// For each sample of a pixel, the slot that holds its colour.
     Fmask2 = 47,
     Fmask4 = 49,
@@ -42,7 +51,7 @@ pub enum DataFormat {
 }
 
 impl DataFormat {
-    /// The width of each channel, from X (the least significant) on.
+    /// The width of each channel, from X (the least significant) on. A block counts as its dwords.
     #[inline]
     pub const fn channel_bits(self) -> &'static [u8] {
         match self {
@@ -56,10 +65,12 @@ impl DataFormat {
             Self::Bits10_10_10_2 => &[2, 10, 10, 10],
             Self::Bits2_10_10_10 => &[10, 10, 10, 2],
             Self::Bits8_8_8_8 => &[8, 8, 8, 8],
-            Self::Bits32_32 => &[32, 32],
+            Self::Bits32_32 | Self::Bc1 | Self::Bc4 => &[32, 32],
             Self::Bits16_16_16_16 => &[16, 16, 16, 16],
             Self::Bits32_32_32 => &[32, 32, 32],
-            Self::Bits32_32_32_32 => &[32, 32, 32, 32],
+            Self::Bits32_32_32_32 | Self::Bc2 | Self::Bc3 | Self::Bc5 | Self::Bc6 | Self::Bc7 => {
+                &[32, 32, 32, 32]
+            }
             Self::Bits5_6_5 => &[5, 6, 5],
             Self::Bits1_5_5_5 => &[5, 5, 5, 1],
             Self::Bits5_5_5_1 => &[1, 5, 5, 5],
@@ -73,7 +84,10 @@ impl DataFormat {
     /// The number of channels that a load returns.
     pub const fn channels(self) -> usize {
         match self {
-            Self::Bits5_9_9_9 => 3,
+            Self::Bc4 => 1,
+            Self::Bc5 => 2,
+            Self::Bits5_9_9_9 | Self::Bc6 => 3,
+            Self::Bc1 => 4,
             _ => self.channel_bits().len(),
         }
     }
@@ -89,6 +103,12 @@ impl DataFormat {
             [] => 0,
         }) as usize
             / 8
+    }
+
+    /// Whether an element is a block of 4 x 4 texels.
+    #[inline]
+    pub const fn is_block(self) -> bool {
+        Self::Bc1 as u32 <= self as u32 && self as u32 <= Self::Bc7 as u32
     }
 
     /// The format with these channel widths, X first.
@@ -185,6 +205,13 @@ const RUNS: &[Run] = {
         Run(Fmask2, &[Uint], 159, None),
         Run(Fmask4, &[Uint], 161, None),
         Run(Fmask8, &[Uint], 166, None),
+        Run(Bc1, &[Unorm, Srgb], 169, Some(109)),
+        Run(Bc2, &[Unorm, Srgb], 171, Some(111)),
+        Run(Bc3, &[Unorm, Srgb], 173, Some(113)),
+        Run(Bc4, &[Unorm, Snorm], 175, Some(115)),
+        Run(Bc5, &[Unorm, Snorm], 177, Some(117)),
+        Run(Bc6, &[Unorm, Snorm], 179, Some(119)),
+        Run(Bc7, &[Unorm, Srgb], 181, Some(121)),
     ]
 };
 

@@ -53,7 +53,7 @@ impl Device {
     /// With `SCRATCH_EN`, the scratch ring must hold `COMPUTE_TMPRING_SIZE.WAVES` waves, at least
     /// one workgroup's.
     pub fn dispatch_direct(&mut self, groups: [u32; 3], initiator: u32) -> Result<(), Fault> {
-        self.dispatch_part(groups, initiator, 0..groups.map(u128::from).iter().product())
+        self.dispatch_from([0; 3], groups, initiator)
     }
 
     /// Runs only some workgroups of a grid, by their numbers with X counting fastest.
@@ -63,16 +63,37 @@ impl Device {
         initiator: u32,
         part: Range<u128>,
     ) -> Result<(), Fault> {
+        self.launch_grid([0; 3], groups, initiator, part)
+    }
+
+    /// Runs a grid whose IDs start at `base`, as with `COMPUTE_START_X` and its kin.
+    pub fn dispatch_from(
+        &mut self,
+        base: [u32; 3],
+        groups: [u32; 3],
+        initiator: u32,
+    ) -> Result<(), Fault> {
+        self.launch_grid(base, groups, initiator, 0..u128::MAX)
+    }
+
+    fn launch_grid(
+        &mut self,
+        base: [u32; 3],
+        groups: [u32; 3],
+        initiator: u32,
+        part: Range<u128>,
+    ) -> Result<(), Fault> {
         if initiator & COMPUTE_SHADER_EN == 0 {
             return Err(
                 FaultKind::InvalidState("the initiator discards the dispatch".into()).into()
             );
         }
-        self.launch(|device| device.run_workgroups(groups, initiator, part))
+        self.launch(|device| device.run_workgroups(base, groups, initiator, part))
     }
 
     fn run_workgroups(
         &mut self,
+        base: [u32; 3],
         groups: [u32; 3],
         initiator: u32,
         part: Range<u128>,
@@ -91,8 +112,9 @@ impl Device {
             let mut waves =
                 self.new_waves(&shader, threads.div_ceil(shader.wave_size.lanes() as usize))?;
             for wave in &mut waves {
-                dispatch.initialize(wave, id.map(|part| part as u32));
+                dispatch.initialize(wave, [0, 1, 2].map(|axis| base[axis] + id[axis] as u32));
             }
+            self.counters.tally.compute_invocations += threads as u64;
             self.run_workgroup(&shader, &mut waves, &mut Isolated)?;
         }
         Ok(())

@@ -5,7 +5,7 @@ use wavec_isa::registers::Register;
 
 use crate::fault::Fault;
 use crate::float::Round;
-use crate::memory::Memory;
+use crate::memory::{Memory, Unmapped};
 use crate::registers::RegisterFile;
 use crate::workgroup::Launches;
 
@@ -51,6 +51,8 @@ pub struct Options {
     /// Where LLVM guards against less than Mesa does, demands only that: for code from LLVM.
     /// `docs/simulator.md` lists the cases.
     pub llvm_rules: bool,
+    /// The threads of the host that may run waves at once. No result depends on their number.
+    pub threads: std::num::NonZeroUsize,
     /// Records instructions and their results in [`Device::trace`].
     pub trace: Option<TraceFilter>,
 }
@@ -73,6 +75,7 @@ impl Default for Options {
             mesa_25_rules: false,
             check_registers: true,
             llvm_rules: false,
+            threads: std::num::NonZeroUsize::MIN,
             trace: None,
         }
     }
@@ -111,6 +114,31 @@ pub struct Counters {
     pub out_of_range: u64,
     /// The vertices that NGG groups have shaded to the end and exported, without those of meshes.
     pub ngg_vertices: u64,
+    pub tally: Tally,
+}
+
+/// What Vulkan's queries count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tally {
+    pub input_vertices: u64,
+    pub input_primitives: u64,
+    pub vertex_invocations: u64,
+    pub patches: u64,
+    pub evaluation_invocations: u64,
+    pub geometry_invocations: u64,
+    pub geometry_primitives: u64,
+    /// The primitives that the geometry stages left in each stream. Of an NGG group, the fixed
+    /// function sees only stream 0.
+    pub stream_primitives: [u64; 4],
+    /// The room that NGG groups asked for in each buffer of transform feedback, in bytes.
+    pub requested_capture_bytes: [u64; 4],
+    pub clipper_inputs: u64,
+    pub clipper_outputs: u64,
+    pub fragment_invocations: u64,
+    /// The samples that passed the depth and stencil tests.
+    pub samples_passed: u64,
+    pub compute_invocations: u64,
 }
 
 /// Which instructions of a shader ran.
@@ -135,6 +163,7 @@ pub struct Device {
     pub(crate) launches: Launches,
     /// Of the next NGG group. From GFX12 on it is in a register instead.
     pub(crate) ordered_id: u32,
+    pub(crate) corners: usize,
 }
 
 impl Device {
@@ -149,6 +178,7 @@ impl Device {
             trace: String::new(),
             launches: Launches::default(),
             ordered_id: 0,
+            corners: 3,
         }
     }
 
@@ -181,6 +211,17 @@ impl Device {
     /// What has run so far.
     pub fn counters(&self) -> Counters {
         self.counters
+    }
+
+    /// The corners of each primitive that the last draw of vertices made.
+    pub fn primitive_corners(&self) -> usize {
+        self.corners
+    }
+
+    /// Frees the code at `address`, and what has been learnt about it.
+    pub fn free_code(&mut self, address: u64) -> Result<(), Unmapped> {
+        self.launches.forget(address);
+        self.memory.free(address)
     }
 
     /// Which instructions have run, for each shader in the order of first launch.

@@ -299,6 +299,7 @@ impl Machine<'_> {
                 self.counters.out_of_range += buffer::execute(inst, wave, &mut port, scratch)?;
             }
             Executor::Flat => {
+                flat::count_ordered_adds(inst, wave, &mut self.counters.tally);
                 flat::execute(inst, wave, &mut port, self.lds, &mut progress.scratch)?
             }
             _ => texture::execute(inst, wave, &mut port, progress.border_colors, self.options)?,

@@ -31,7 +31,7 @@ mod wave;
 mod workgroup;
 
 pub use compute::dispatch_initiator;
-pub use device::{Counters, Coverage, Device, ImplicitLod, Options, TraceFilter};
+pub use device::{Counters, Coverage, Device, ImplicitLod, Options, Tally, TraceFilter};
 pub use fault::{Fault, FaultKind};
 pub use float::Round;
 pub use memory::{Memory, Unmapped};

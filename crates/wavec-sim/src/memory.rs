@@ -1,7 +1,10 @@
 //! The GPU's virtual memory.
 
 use std::cell::Cell;
-use std::ops::Range;
+use std::io;
+use std::ops::{Deref, DerefMut, Range};
+
+use memmap2::MmapMut;
 
 /// The hardware ignores the sign extension of an address.
 pub(crate) const ADDRESS_MASK: u64 = (1 << 48) - 1;
@@ -16,10 +19,44 @@ const SIZE_STEP: usize = 16;
 #[error("address {0:#x} is not mapped")]
 pub struct Unmapped(pub u64);
 
+enum Storage {
+    Heap(Vec<u8>),
+    /// Whole pages of the host, which it provides when they are first touched.
+    Pages(MmapMut),
+}
+
+impl Clone for Storage {
+    fn clone(&self) -> Self {
+        Self::Heap(self.to_vec())
+    }
+}
+
+impl Deref for Storage {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Heap(bytes) => bytes,
+            Self::Pages(pages) => pages,
+        }
+    }
+}
+
+impl DerefMut for Storage {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        match self {
+            Self::Heap(bytes) => bytes,
+            Self::Pages(pages) => pages,
+        }
+    }
+}
+
 #[derive(Clone)]
 struct Region {
     base: u64,
-    bytes: Vec<u8>,
+    bytes: Storage,
     /// For each dword, the number of the last shader store to it. Empty before the first.
     stamps: Vec<u32>,
     /// The part that the tessellator or the command processor reads.
@@ -53,22 +90,36 @@ impl Memory {
         self.allocate_from(HEAP, size)
     }
 
-    /// Allocates `size` bytes after all that lies in the 4 GiB from `start`. What a shader
-    /// reaches through 32-bit pointers goes here, with their high half in `start`.
+    /// Allocates `size` bytes in the 4 GiB from `start`, if they have room. What a shader reaches
+    /// through 32-bit pointers goes here, with their high half in `start`.
     pub fn allocate_from(&mut self, start: u64, size: usize) -> u64 {
-        let low = start & ADDRESS_MASK;
-        let size = size.max(1).next_multiple_of(SIZE_STEP);
-        let after = |end: u64| end.max(low).next_multiple_of(PAGE) + 16 * PAGE;
-        let mut index = self.regions.partition_point(|region| region.base < low + WINDOW);
-        let mut base = after(index.checked_sub(1).map_or(0, |last| self.regions[last].end()));
-        while let Some(next) = self.regions.get(index).filter(|r| r.base <= base + size as u64) {
-            base = after(next.end());
-            index += 1;
-        }
-        self.regions.insert(
-            index,
-            Region { base, bytes: vec![0; size], stamps: Vec::new(), front_end: 0..0 },
-        );
+        self.insert(start, Storage::Heap(vec![0; size.max(1).next_multiple_of(SIZE_STEP)]))
+    }
+
+    /// Likewise, for an application to map: the bytes start at a page of the host and never move.
+    pub fn allocate_pages(&mut self, start: Option<u64>, size: usize) -> io::Result<u64> {
+        let pages = MmapMut::map_anon(size.max(1).next_multiple_of(SIZE_STEP))?;
+        Ok(self.insert(start.unwrap_or(HEAP), Storage::Pages(pages)))
+    }
+
+    /// A freed address is used again as late as possible, so that a stale pointer faults.
+    fn insert(&mut self, start: u64, bytes: Storage) -> u64 {
+        let (low, size) = (start & ADDRESS_MASK, bytes.len() as u64);
+        let first_gap = |from: u64| {
+            let after = |end: u64| end.max(low).next_multiple_of(PAGE) + 16 * PAGE;
+            let mut index = self.regions.partition_point(|region| region.base < from);
+            let mut base = after(index.checked_sub(1).map_or(0, |last| self.regions[last].end()));
+            while let Some(next) = self.regions.get(index).filter(|r| r.base <= base + size) {
+                base = after(next.end());
+                index += 1;
+            }
+            (index, base)
+        };
+        let (index, base) = match first_gap(low + WINDOW) {
+            (_, base) if base + size > low + WINDOW => first_gap(low),
+            last => last,
+        };
+        self.regions.insert(index, Region { base, bytes, stamps: Vec::new(), front_end: 0..0 });
         start & !ADDRESS_MASK | base
     }
 
@@ -113,6 +164,20 @@ impl Memory {
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Unmapped> {
         self.bytes_mut(address, bytes.len())?.copy_from_slice(bytes);
         Ok(())
+    }
+
+    /// Copies `size` bytes, which may overlap their target.
+    pub fn copy(&mut self, from: u64, to: u64, size: usize) -> Result<(), Unmapped> {
+        let ((source, read), (target, written)) = (self.find(from, size)?, self.find(to, size)?);
+        match self.regions.get_disjoint_mut([source, target]) {
+            Ok([source, target]) => target.bytes[written].copy_from_slice(&source.bytes[read]),
+            Err(_) => self.regions[source].bytes.copy_within(read, written.start),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn clear_stamps(&mut self) {
+        self.regions.iter_mut().for_each(|region| region.stamps = Vec::new());
     }
 
     /// Says which part of an allocation the tessellator or the command processor is going to read.

@@ -4,6 +4,7 @@
 //! and takes one implicit level of detail for a whole quad.
 
 mod address;
+pub mod block;
 pub mod codec;
 mod cube;
 mod filter;
@@ -66,6 +67,9 @@ pub(crate) fn execute(
     };
 
     check_quirks(op.kind, &image, wave.target.gpu, port.bypass)?;
+    if image.format.data.is_block() && matches!(op.kind, ImageKind::Store | ImageKind::Atomic(_)) {
+        return Err(FaultKind::InvalidState("a store to a block-compressed image".into()));
+    }
     let view = View::new(generation, image);
     let address = Address::new(inst, op, &fields, wave);
     let mut selected = fields.dmask;
@@ -173,7 +177,7 @@ fn load(
     };
     let bytes = port.load(address, format.bytes())?;
     if !parts.contains(ImageParts::PACKED) {
-        return Ok(swizzle.apply(codec::decode(format, bytes), format.one()));
+        return Ok(swizzle.apply(codec::decode_texel(format, bytes, texel.position), format.one()));
     }
     let is_negative = parts.contains(ImageParts::SIGNED) && bytes[bytes.len() - 1] >= 0x80;
     let byte = |at: usize| bytes.get(at).copied().unwrap_or(if is_negative { 0xff } else { 0 });

@@ -39,9 +39,13 @@ impl Launches {
         self.programs.iter().map(Program::coverage).collect()
     }
 
+    pub fn forget(&mut self, address: u64) {
+        self.programs.retain(|program| program.address != address & ADDRESS_MASK);
+    }
+
     /// The index of the program at `address`, decoded anew if its bytes have changed.
     fn load(&mut self, memory: &Memory, address: u64, target: Target) -> Result<usize, Fault> {
-        let known = self.programs.iter().position(|p| p.address == address && p.target == target);
+        let known = self.programs.iter().rposition(|p| p.address == address && p.target == target);
         if let Some(index) = known.filter(|&index| self.programs[index].launch == self.number) {
             return Ok(index);
         }
@@ -65,6 +69,11 @@ impl Device {
         launches.number += 1;
         launches.work.configure(&self.options);
         launches.last_step = self.counters.executed.saturating_add(self.options.launch_budget);
+        // Stamps are compared by size, so they start again long before they would wrap.
+        if launches.stamp > u32::MAX / 2 {
+            self.memory.clear_stamps();
+            (launches.stamp, launches.lds) = (0, Lds::default());
+        }
         launches.first_stamp = launches.stamp;
         launches.scalar_cache = Cache::default();
     }

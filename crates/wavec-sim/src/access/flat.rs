@@ -7,6 +7,7 @@ use super::scratch::Scratch;
 use super::{MAX_BYTES, atomic_operands, collect, deliver, memory_op, number, return_old};
 use crate::atomic;
 use crate::coherence::{Cache, Port};
+use crate::device::Tally;
 use crate::fault::FaultKind;
 use crate::wave::{PRIVATE_APERTURE, SHARED_APERTURE, Wave, index_of, lanes_in_order};
 
@@ -42,6 +43,20 @@ fn place(inst: &Inst, offset: i64, wave: &Wave, lane: usize) -> Place {
 pub(crate) fn reaches_lds(inst: &Inst, wave: &Wave) -> bool {
     lanes_in_order(wave.exec(), false)
         .any(|lane| matches!(place(inst, 0, wave, lane), Place::Lds(_)))
+}
+
+/// GFX12's groups take room in the buffers of transform feedback with a counter of 8 bytes for each.
+#[inline]
+pub(crate) fn count_ordered_adds(inst: &Inst, wave: &Wave, tally: &mut Tally) {
+    let (Op::global_atomic_ordered_add_b64, Fields::Flat(fields)) = (inst.op, &inst.fields) else {
+        return;
+    };
+    for lane in lanes_in_order(wave.exec(), false) {
+        if let Place::Memory(address) = place(inst, fields.offset.into(), wave, lane) {
+            let bytes = number(wave, index_of(inst.srcs[2]), lane, 8) >> 32;
+            tally.requested_capture_bytes[address as usize / 8 % 4] += bytes;
+        }
+    }
 }
 
 pub(crate) fn execute(

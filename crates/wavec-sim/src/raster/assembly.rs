@@ -105,6 +105,14 @@ fn strips<'a>(draw: &Draw, indices: &'a [u32]) -> impl Iterator<Item = &'a [u32]
     indices.split(move |&index| Some(index) == restart)
 }
 
+/// The vertices of one instance, without the indices that restart a strip.
+pub(super) fn vertices(draw: &Draw, memory: &Memory) -> Result<u64, FaultKind> {
+    if !draw.indices.is_some_and(|indices| indices.restart) {
+        return Ok(draw.count.into());
+    }
+    Ok(strips(draw, &indices(draw, memory)?).map(|strip| strip.len() as u64).sum())
+}
+
 /// The vertex indices of each primitive of one instance.
 pub(super) fn assemble(draw: &Draw, memory: &Memory) -> Result<Vec<[u32; 3]>, FaultKind> {
     let primitives = |strip| draw.topology.primitives(strip, draw.rasterizer.provoking_last);
@@ -131,7 +139,10 @@ fn read_indices(indices: Indices, count: u32, memory: &Memory) -> Result<Vec<u32
     if !matches!(size, 1 | 2 | 4) {
         return Err(FaultKind::InvalidState(format!("indices of {size} bytes")));
     }
-    let bytes = memory.read(indices.address, size * count.min(indices.available) as usize)?;
+    let bytes = match size * count.min(indices.available) as usize {
+        0 => &[],
+        bytes => memory.read(indices.address, bytes)?,
+    };
     let number = |bytes: &[u8]| bytes.iter().rev().fold(0, |high, &low| high << 8 | u32::from(low));
     let mut all: Vec<u32> = bytes.chunks_exact(size).map(number).collect();
     all.resize(count as usize, 0);

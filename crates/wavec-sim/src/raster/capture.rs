@@ -104,6 +104,8 @@ struct OrderedGroup<'a> {
     id: u32,
     turn: Turn,
     counters: [u32; BUFFERS as usize],
+    /// What the group has added to each, whatever it gave back.
+    requested: [u32; BUFFERS as usize],
 }
 
 impl Device {
@@ -126,13 +128,19 @@ impl Device {
         waves.iter_mut().for_each(|wave| wave.sgprs[2] |= id);
         let first = gds_strmout_dwords_written_0::REGISTER;
         let counters = std::array::from_fn(|index| self.registers.word(first.at(index as u32)));
-        let mut group = OrderedGroup { exports, id, turn: Turn::Awaited, counters };
+        let mut group =
+            OrderedGroup { exports, id, turn: Turn::Awaited, counters, requested: [0; _] };
         self.run_workgroup(shader, waves, &mut group)?;
         if group.turn != Turn::Over && self.gpu.generation() < Generation::Gfx12 {
             let cause = "the draw would hang: a group does not pass the ordered count on";
             return Err(FaultKind::InvalidState(cause.into()).into());
         }
         self.registers.set_words(first, &group.counters);
+        for (sum, own) in
+            self.counters.tally.requested_capture_bytes.iter_mut().zip(group.requested)
+        {
+            *sum += u64::from(own);
+        }
         Ok(())
     }
 }
@@ -171,7 +179,10 @@ impl Stage for OrderedGroup<'_> {
         let counter = counter.ok_or_else(|| FaultKind::Unsupported("a query counter".into()))?;
         let change = match op {
             Op::ds_sub_gs_reg_rtn => data.wrapping_neg(),
-            _ if self.turn == Turn::Held => data,
+            _ if self.turn == Turn::Held => {
+                self.requested[usize::from(fields.offset0 / 4)] = data;
+                data
+            }
             _ => return Err(FaultKind::Hazard("a group takes room in a buffer out of turn")),
         };
         Ok(std::mem::replace(counter, counter.wrapping_add(change)))

@@ -1,7 +1,7 @@
 //! From a primitive in clip space to convex polygons on the screen.
 
 use super::scan::Corner;
-use super::{Draw, PolygonMode, Vertex, Viewport};
+use super::{Draw, LineMode, PolygonMode, Vertex, Viewport};
 
 /// Triangles and lines are clipped only this many pixels from the viewport's centre.
 const GUARD_BAND: f64 = 32768.0;
@@ -120,11 +120,15 @@ impl Clipper<'_> {
         }
     }
 
-    /// A rectangle when multisampling, and otherwise widened along the line's minor axis.
+    /// A rectangle, or the line widened along its minor axis.
     fn line(&self, start: Corner, end: Corner) -> Vec<Corner> {
         let half = f64::from(self.draw.rasterizer.line_width.clamp(0.0, MAX_POINT_SIZE)) / 2.0;
         let (run, rise) = ((end.x - start.x) as f64, (end.y - start.y) as f64);
-        let [x, y] = if self.draw.multisample.samples > 1 {
+        let is_rectangle = match self.draw.rasterizer.line_mode {
+            LineMode::Default => self.draw.multisample.samples > 1,
+            mode => mode == LineMode::Rectangular,
+        };
+        let [x, y] = if is_rectangle {
             [-rise, run].map(|part| half * part / run.hypot(rise))
         } else if run.abs() >= rise.abs() {
             [0.0, half]
@@ -179,7 +183,7 @@ impl Clipper<'_> {
         let [width, height] =
             self.viewport.size.map(|size| if is_point { w } else { band(size) * w });
         let near = if state.symmetric_depth { z + w } else { z };
-        let [near, far] = if state.depth_clamp { [1.0; 2] } else { [near, w - z] };
+        let [near, far] = if state.clips_depth() { [near, w - z] } else { [1.0; 2] };
         let fixed = [width + x, width - x, height + y, height - y, near, far, w - MIN_W];
         std::array::from_fn(|plane| match plane.checked_sub(FIRST_USER_PLANE) {
             None => fixed[plane],

@@ -31,6 +31,7 @@ pub(super) struct ColorWriter<'a> {
     replaces: bool,
     /// Whether integers lose their high bits instead of saturating.
     wraps: bool,
+    alpha_to_one: bool,
 }
 
 impl<'a> ColorWriter<'a> {
@@ -61,6 +62,7 @@ impl<'a> ColorWriter<'a> {
             blend,
             logic_op,
             constants: draw.blend_constants,
+            alpha_to_one: draw.multisample.alpha_to_one && !image.format.num.is_integer(),
             wraps: image.format.num.is_integer() && gpu.has_quirk(Quirk::IntegerExportsUnclamped),
             replaces: writes_all && blend.is_none() && logic_op.is_none(),
         })
@@ -83,6 +85,8 @@ impl<'a> ColorWriter<'a> {
             return Ok(());
         };
         let second = self.blend.and_then(|_| exports.color(1, lane)).unwrap_or_default();
+        let [source, second] = [source, second]
+            .map(|[r, g, b, a]| [r, g, b, if self.alpha_to_one { 1f32.to_bits() } else { a }]);
         let (size, count) = (self.target.image.format.bytes(), self.target.image.samples as usize);
         let update = |texels: &mut [u8]| {
             for sample in (0..count).filter(|sample| samples >> sample & 1 != 0) {

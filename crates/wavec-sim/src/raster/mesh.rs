@@ -40,6 +40,7 @@ impl Device {
             let mut pixels = PixelStage::new(device, draw)?;
             for (index, id) in workgroups(grid) {
                 let geometry = stage.launch(device, index, id)?;
+                device.counters.tally.stream_primitives[0] += geometry.primitives.len() as u64;
                 pixels.rasterize(device, &geometry)?;
             }
             pixels.flush(device)

@@ -12,7 +12,7 @@ use super::depth::{DepthStencil, Fragment};
 use super::exports::{PixelExports, PixelWave};
 use super::inputs::{Attribute, Corners, Launch, ParameterMap};
 use super::scan::{Planes, Polygon, QUAD, point_in, sample_locations};
-use super::{Draw, Geometry, Primitive, Vertex, Viewport, rules, user_data};
+use super::{Draw, Geometry, LineMode, PolygonMode, Primitive, Vertex, Viewport, rules, user_data};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
 use crate::memory::Memory;
@@ -202,6 +202,8 @@ impl<'a> PixelStage<'a> {
         let clip_mask = pa_cl_vs_out_cntl::CLIP_DIST_ENA.extract(self.clip_control);
         let cull_mask = pa_cl_vs_out_cntl::CULL_DIST_ENA.extract(self.clip_control);
         let shapes = Clipper { draw, viewport, clip_mask, cull_mask }.shapes(&weighed);
+        device.counters.tally.clipper_inputs += 1;
+        device.counters.tally.clipper_outputs += u64::from(!shapes.polygons.is_empty());
         if shapes.polygons.is_empty() {
             return Ok(());
         }
@@ -239,7 +241,13 @@ impl<'a> PixelStage<'a> {
             self.surfaces.push(surface);
             let scissor = scissor(draw, viewport, exported.len() == 3);
             let mut fine = Vec::new();
-            polygon.for_each_quad(scissor, self.locations, |first, masks| {
+            let is_line = exported.len() == 2
+                || exported.len() == 3 && draw.rasterizer.polygon_mode == PolygonMode::Line;
+            let locations = match draw.rasterizer.line_mode {
+                LineMode::Bresenham if is_line => &[[8; 2]; 8][..self.locations.len()],
+                _ => self.locations,
+            };
+            polygon.for_each_quad(scissor, locations, |first, masks| {
                 let covered = masks.map(|mask| mask & draw.multisample.mask as u8);
                 if self.rate.is_coarse() {
                     fine.push((first, covered));
@@ -268,6 +276,8 @@ impl<'a> PixelStage<'a> {
                 quad.live[lane] =
                     self.test(&mut device.memory, &quad, lane, quad.live[lane], None, None)?;
             }
+            device.counters.tally.samples_passed +=
+                u64::from(u32::from_le_bytes(quad.live).count_ones());
             if db::PRE_SHADER_DEPTH_COVERAGE_ENABLE.extract(self.depth_control) != 0 {
                 quad.covered = quad.live;
             }
@@ -334,8 +344,12 @@ impl<'a> PixelStage<'a> {
         };
         device.run_workgroup(&program.shader, &mut waves, &mut stage)?;
 
+        device.counters.tally.fragment_invocations += u64::from(exec.count_ones());
         for lane in lanes_of(self.exports.valid) {
-            self.merge(&mut device.memory, lane)?;
+            let samples = self.merge(&mut device.memory, lane)?;
+            if !self.tests_early {
+                device.counters.tally.samples_passed += u64::from(samples.count_ones());
+            }
         }
         self.quads_launched += self.quads.len() as u64;
         self.quads.clear();
@@ -343,9 +357,10 @@ impl<'a> PixelStage<'a> {
         Ok(())
     }
 
-    /// Takes one lane's exports through the late tests to the colour targets.
+    /// Takes one lane's exports through the late tests to the colour targets. Returns the samples
+    /// that are left.
     #[inline]
-    fn merge(&self, memory: &mut Memory, lane: usize) -> Result<(), FaultKind> {
+    fn merge(&self, memory: &mut Memory, lane: usize) -> Result<u8, FaultKind> {
         let quad = &self.quads[lane / 4];
         let exported = |field: crate::registers::Field| field.extract(self.depth_control) != 0;
         let (depth, reference, mask) = self.exports.depth(lane);
@@ -380,7 +395,7 @@ impl<'a> PixelStage<'a> {
                 )?;
             }
         }
-        Ok(())
+        Ok(samples)
     }
 
     /// Those of a lane's `samples` that pass the depth and stencil tests.

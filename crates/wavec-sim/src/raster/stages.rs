@@ -9,7 +9,7 @@ use super::launch::{Group, MAX_GROUP_SIZE, Role, VertexInput};
 use super::merged::NggStage;
 use super::vertex::VertexStage;
 use super::{Draw, Geometry, Topology, assembly, rules};
-use crate::device::Device;
+use crate::device::{Device, Tally};
 use crate::fault::{Fault, FaultKind};
 use crate::registers::{
     ge_cntl, ia_multi_vgt_param, vgt_gs_instance_cnt as instancing, vgt_gs_out_prim_type,
@@ -42,6 +42,8 @@ struct Batcher<'a> {
     /// Of the primitives that reach the rasteriser.
     corners: usize,
     provoking_last: bool,
+    tessellates: bool,
+    has_geometry_shader: bool,
     consume: Consumer<'a>,
 }
 
@@ -56,6 +58,7 @@ pub(super) fn run(device: &mut Device, draw: &Draw, consume: Consumer) -> Result
     }
     let corners = hull.as_ref().map_or(draw.topology.corners(), |hull| hull.tessellator.corners());
     let mut batcher = Batcher::new(device, draw, corners, consume)?;
+    device.corners = batcher.corners;
     match hull {
         Some(hull) => feed_patches(device, draw, hull, &mut batcher),
         None => feed_primitives(device, draw, &mut batcher),
@@ -83,6 +86,9 @@ fn feed_primitives(device: &mut Device, draw: &Draw, batcher: &mut Batcher) -> R
     {
         primitives.iter_mut().skip(1).step_by(2).for_each(|vertices| vertices.rotate_left(2));
     }
+    let instances = u64::from(draw.instances);
+    device.counters.tally.input_vertices += assembly::vertices(draw, &device.memory)? * instances;
+    device.counters.tally.input_primitives += primitives.len() as u64 * instances;
     for instance in (0..draw.instances).take_while(|_| !primitives.is_empty()) {
         for (id, indices) in (0..).zip(&primitives) {
             let vertices =
@@ -115,6 +121,11 @@ fn feed_patches(
             return Ok(());
         }
         let patches = hull.launch(device, &group, first_id as u32)?;
+        let tally = &mut device.counters.tally;
+        tally.input_vertices += group.len() as u64;
+        tally.vertex_invocations += group.len() as u64;
+        tally.input_primitives += patches.meshes.len() as u64;
+        tally.patches += patches.meshes.len() as u64;
         batcher.group.patch_offset = patches.offset;
         for (place, mesh) in (0..).zip(&patches.meshes) {
             let id = first_id as u32 + place;
@@ -207,6 +218,8 @@ impl<'a> Batcher<'a> {
                 && registers.flag(instancing::EN_MAX_VERT_OUT_PER_GS_INSTANCE),
             corners: if has_geometry_shader { emitted } else { corners },
             provoking_last: draw.rasterizer.provoking_last,
+            tessellates: registers.flag(stages::HS_EN),
+            has_geometry_shader,
             consume,
         })
     }
@@ -245,9 +258,24 @@ impl<'a> Batcher<'a> {
                 copy_strips(device, copy, &strips, self.corners, self.provoking_last)?
             }
         };
+        self.count(&mut device.counters.tally, &geometry);
         self.group.vertices.clear();
         self.group.primitives.clear();
         (self.consume)(device, geometry)
+    }
+
+    fn count(&self, tally: &mut Tally, geometry: &Geometry) {
+        let shaded = if self.tessellates {
+            &mut tally.evaluation_invocations
+        } else {
+            &mut tally.vertex_invocations
+        };
+        *shaded += self.group.vertices.len() as u64;
+        tally.stream_primitives[0] += geometry.primitives.len() as u64;
+        if self.has_geometry_shader {
+            tally.geometry_invocations += self.group.primitives.len() as u64;
+            tally.geometry_primitives += geometry.primitives.len() as u64;
+        }
     }
 }
 
@@ -265,6 +293,9 @@ fn copy_strips(
         let is_captured = Streamout::takes(&device.registers, stream);
         let primitives: Vec<[u32; 3]> =
             strips.iter().flat_map(|strip| topology.primitives(strip, provoking_last)).collect();
+        if stream != 0 {
+            device.counters.tally.stream_primitives[stream] += primitives.len() as u64;
+        }
         for primitives in primitives.chunks(copy.max_vertices() / corners) {
             let mut group = Group { repeats_vertices: is_captured, ..Group::default() };
             for indices in primitives {

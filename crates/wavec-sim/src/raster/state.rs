@@ -99,14 +99,17 @@ pub struct Rasterizer {
     pub front_is_clockwise: bool,
     /// Flat inputs come from a primitive's last vertex instead of its first.
     pub provoking_last: bool,
-    /// Clamps depth to the viewport's range instead of clipping at the near and far planes.
+    /// Clamps depth to the viewport's range.
     pub depth_clamp: bool,
+    /// Whether the near and far planes clip. By default they do without `depth_clamp`.
+    pub depth_clip: Option<bool>,
     /// Without `depth_clamp`, depth is not clamped to the range from 0 to 1 either.
     pub unrestricted_depth: bool,
     /// The near plane is at -w, as in OpenGL, instead of 0.
     pub symmetric_depth: bool,
     pub depth_bias: Option<DepthBias>,
     pub line_width: f32,
+    pub line_mode: LineMode,
     /// For a shader that exports none.
     pub point_size: f32,
     /// `point_size` also replaces the size that a shader exports.
@@ -126,16 +129,33 @@ impl Default for Rasterizer {
             front_is_clockwise: false,
             provoking_last: false,
             depth_clamp: false,
+            depth_clip: None,
             unrestricted_depth: false,
             symmetric_depth: false,
             depth_bias: None,
             line_width: 1.0,
+            line_mode: LineMode::Default,
             point_size: 1.0,
             overrides_point_size: false,
             mirrors_sprites: false,
             coarse_shading: [false; 2],
         }
     }
+}
+
+impl Rasterizer {
+    pub fn clips_depth(&self) -> bool {
+        self.depth_clip.unwrap_or(!self.depth_clamp)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineMode {
+    /// Rectangles when multisampled, and otherwise parallelograms.
+    Default,
+    Rectangular,
+    /// Parallelograms that cover whole pixels, by their centres.
+    Bresenham,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,11 +181,19 @@ pub struct Multisample {
     /// Runs the pixel shader for each sample (`PS_ITER_SAMPLES`).
     pub sample_shading: bool,
     pub alpha_to_coverage: bool,
+    /// Replaces the alpha of float and normalised colours with one, after that.
+    pub alpha_to_one: bool,
 }
 
 impl Default for Multisample {
     fn default() -> Self {
-        Self { samples: 1, mask: u32::MAX, sample_shading: false, alpha_to_coverage: false }
+        Self {
+            samples: 1,
+            mask: u32::MAX,
+            sample_shading: false,
+            alpha_to_coverage: false,
+            alpha_to_one: false,
+        }
     }
 }
 

@@ -47,6 +47,16 @@ pub fn decode(format: Format, bytes: &[u8]) -> [u32; 4] {
     channels
 }
 
+/// [`decode`] for the texel at `position` of an image, whose element may be a block.
+#[inline]
+pub fn decode_texel(format: Format, bytes: &[u8], [x, y, _]: [u32; 3]) -> [u32; 4] {
+    if format.data.is_block() {
+        super::block::decode(format, bytes, [x, y])
+    } else {
+        decode(format, bytes)
+    }
+}
+
 /// [`decode`] as the buffer instructions of `gpu` do it.
 pub(crate) fn decode_buffer(gpu: Gpu, format: Format, bytes: &[u8]) -> [u32; 4] {
     let mut channels = decode(format, bytes);
@@ -257,7 +267,7 @@ mod tests {
     #[test]
     fn every_format_encodes_what_it_decodes() {
         let stored: [u8; 16] = std::array::from_fn(|i| 0x25 + 3 * i as u8);
-        for format in Format::all() {
+        for format in Format::all().filter(|format| !format.data.is_block()) {
             let channels = decode(format, &stored);
             let mut again = [0; 16];
             encode(format, channels, &mut again);

@@ -231,7 +231,7 @@ impl<'a> Texture<'a> {
         let channels = match texel {
             Some(texel) => {
                 let address = level.pixel(texel, layer.min(self.view.layers - 1));
-                codec::decode(format, port.load(address, format.bytes())?)
+                codec::decode_texel(format, port.load(address, format.bytes())?, texel)
             }
             None => self.border,
         };

@@ -3,20 +3,21 @@
 use wavec_isa::Generation;
 use wavec_isa::descriptor::ImageDescriptor;
 
-use super::codec;
+use super::{block, codec};
 use crate::memory::{Memory, Unmapped};
 
 /// The layout of the whole image that a descriptor views.
 ///
 /// One level of one layer is contiguous: slices, rows, texels and then samples. A descriptor tells
 /// the number of levels from GFX9 on and the number of layers before, so that is what varies
-/// fastest.
+/// fastest. A level of blocks is padded to 256 bytes, so that a view of its own can start there.
 #[derive(Clone, Copy, Debug)]
 pub struct ImageLayout {
     size: [u32; 3],
     levels: u32,
     layers: u32,
     pixel_bytes: u64,
+    has_blocks: bool,
     layers_outermost: bool,
 }
 
@@ -27,6 +28,7 @@ impl ImageLayout {
             levels: image.levels,
             layers: image.layers,
             pixel_bytes: image.format.bytes() as u64 * u64::from(image.samples),
+            has_blocks: image.format.data.is_block(),
             layers_outermost: generation >= Generation::Gfx9,
         }
     }
@@ -37,9 +39,22 @@ impl ImageLayout {
         self.size.map(|size| size.unbounded_shr(level).max(1))
     }
 
+    /// The same in elements, which are texels or blocks.
+    #[inline]
+    pub fn level_elements(&self, level: u32) -> [u32; 3] {
+        match self.level_size(level) {
+            [width, height, depth] if self.has_blocks => {
+                [width.div_ceil(block::SIDE), height.div_ceil(block::SIDE), depth]
+            }
+            size => size,
+        }
+    }
+
     /// The size of one layer of a level.
     pub fn level_bytes(&self, level: u32) -> u64 {
-        self.level_size(level).map(u64::from).iter().product::<u64>() * self.pixel_bytes
+        let bytes =
+            self.level_elements(level).map(u64::from).iter().product::<u64>() * self.pixel_bytes;
+        if self.has_blocks { bytes.next_multiple_of(256) } else { bytes }
     }
 
     /// Where one layer of a level starts.
@@ -53,7 +68,7 @@ impl ImageLayout {
     }
 
     /// The distance between the layers of a level.
-    pub(crate) fn layer_stride(&self, level: u32) -> u64 {
+    pub fn layer_stride(&self, level: u32) -> u64 {
         if self.layers_outermost { self.bytes_below(self.levels) } else { self.level_bytes(level) }
     }
 

@@ -4,7 +4,7 @@ use wavec_isa::Generation;
 use wavec_isa::descriptor::{ImageDescriptor, ImageType};
 use wavec_isa::format::{DataFormat, Format, NumFormat};
 
-use super::ImageLayout;
+use super::{ImageLayout, block};
 
 /// The format of results that are numbers rather than texels.
 pub(super) const INTEGERS: Format = Format::new(DataFormat::Bits32, NumFormat::Uint);
@@ -25,14 +25,18 @@ pub(crate) struct Level {
     address: u64,
     layer_stride: u64,
     pixel_bytes: u64,
+    /// The elements of a row, and the rows of a slice.
+    pitches: [u32; 2],
+    /// From texels to elements.
+    block_shift: u32,
 }
 
 impl Level {
-    /// The address of a pixel's first sample. The position must be inside the level.
+    /// The address of a pixel's block or first sample. The position must be inside the level.
     #[inline]
     pub fn pixel(&self, position: [u32; 3], layer: u32) -> u64 {
-        let [x, y, z] = position.map(u64::from);
-        let index = (z * u64::from(self.size[1]) + y) * u64::from(self.size[0]) + x;
+        let ([x, y, z], [width, height]) = (position.map(u64::from), self.pitches.map(u64::from));
+        let index = (z * height + (y >> self.block_shift)) * width + (x >> self.block_shift);
         self.address.wrapping_add(u64::from(layer) * self.layer_stride + index * self.pixel_bytes)
     }
 }
@@ -50,6 +54,8 @@ impl View {
         let layout = ImageLayout::of(generation, &image);
         let level = |level| Level {
             size: layout.level_size(level),
+            pitches: [0, 1].map(|axis| layout.level_elements(level)[axis]),
+            block_shift: if image.format.data.is_block() { block::SIDE.ilog2() } else { 0 },
             address: image.address.wrapping_add(layout.offset(level, image.base_layer)),
             layer_stride: layout.layer_stride(level),
             pixel_bytes: image.format.bytes() as u64 * u64::from(image.samples),
