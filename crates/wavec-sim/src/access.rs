@@ -5,6 +5,7 @@ pub(crate) mod flat;
 pub(crate) mod lds;
 pub(crate) mod scalar;
 pub(crate) mod scratch;
+mod whole;
 
 use wavec_isa::{Atomic, Half, Inst, MemoryOp, Operand, Quirk};
 

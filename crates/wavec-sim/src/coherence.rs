@@ -7,8 +7,8 @@
 use wavec_isa::Atomic;
 
 use crate::atomic;
+use crate::bus::Bus;
 use crate::fault::FaultKind;
-use crate::memory::Memory;
 
 const LINE_BYTES: u64 = 128;
 const LINES: usize = 128;
@@ -60,6 +60,9 @@ pub(crate) struct Ordering {
     pub unordered_stores: bool,
     /// The newest stamp at the last barrier.
     pub barrier: u32,
+    /// Whether any of its waves has stored to memory so far, and whether any had by then.
+    pub has_stored: bool,
+    pub stored_before_barrier: bool,
     /// The stores that were in flight at the last barrier: their stamp and wave.
     pub unfinished: Vec<(u32, usize)>,
 }
@@ -74,7 +77,7 @@ impl Ordering {
 
 /// The way of one vector memory instruction to memory.
 pub(crate) struct Port<'a> {
-    pub(crate) memory: &'a mut Memory,
+    pub(crate) memory: Bus<'a>,
     pub(crate) cache: &'a mut Cache,
     pub(crate) ordering: &'a Ordering,
     pub(crate) wave: usize,
@@ -94,7 +97,7 @@ impl Port<'_> {
     /// The `size` bytes at `address`.
     #[inline]
     pub fn load(&mut self, address: u64, size: usize) -> Result<&[u8], FaultKind> {
-        let (bytes, stamps) = self.memory.read_stamped(address, size)?;
+        let (bytes, stamps) = self.memory.load(address, size, self.stamp)?;
         if self.bypass {
             self.cache.evict(address);
         }
@@ -130,18 +133,64 @@ impl Port<'_> {
         operands: [u64; 2],
     ) -> Result<u64, FaultKind> {
         self.missed = true;
+        self.memory.exclusive()?;
         Ok(atomic::apply(atomic, self.written(address, size)?, operands))
     }
 
     #[inline]
-    fn written(&mut self, address: u64, size: usize) -> Result<&mut [u8], FaultKind> {
+    pub fn written(&mut self, address: u64, size: usize) -> Result<&mut [u8], FaultKind> {
         if self.stays_in_cache && self.memory.is_read_by_front_end(address) {
             return Err(FaultKind::Hazard(
                 "the tessellator or the command processor reads this store, which lacks system scope",
             ));
         }
-        self.cache.evict(address);
-        self.cache.evict(address.wrapping_add(size as u64 - 1));
-        Ok(self.memory.write_stamped(address, size, self.stamp)?)
+        for within in (0..size as u64).step_by(LINE_BYTES as usize).chain([size as u64 - 1]) {
+            self.cache.evict(address.wrapping_add(within));
+        }
+        self.memory.store(address, size, self.stamp)
+    }
+
+    /// The `size` bytes at `address` for many loads, if they are mapped and no check can fail there.
+    #[inline]
+    pub fn window(&mut self, address: u64, size: usize) -> Option<Window<'_>> {
+        let Ordering { checked, unordered_stores, stored_before_barrier, .. } = *self.ordering;
+        let (bytes, stamps) = self.memory.load(address, size, self.stamp).ok()?;
+        let is_checked = checked && unordered_stores && stored_before_barrier && !stamps.is_empty();
+        let (cache, missed) = (&mut *self.cache, &mut self.missed);
+        (!is_checked).then_some(Window {
+            address,
+            bytes,
+            cache,
+            missed,
+            stamp: self.stamp,
+            bypass: self.bypass,
+            line: NO_LINE,
+        })
+    }
+}
+
+/// A range of memory that one instruction loads from.
+pub(crate) struct Window<'a> {
+    address: u64,
+    pub bytes: &'a [u8],
+    cache: &'a mut Cache,
+    missed: &'a mut bool,
+    stamp: u32,
+    bypass: bool,
+    /// That of the last load.
+    line: u64,
+}
+
+impl Window<'_> {
+    /// Takes a load at this offset through the cache.
+    #[inline(always)]
+    pub fn touch(&mut self, offset: u32) {
+        let address = self.address.wrapping_add(offset.into());
+        if std::mem::replace(&mut self.line, address / LINE_BYTES) != self.line {
+            if self.bypass {
+                self.cache.evict(address);
+            }
+            *self.missed |= self.cache.look_up(address, self.stamp).is_none();
+        }
     }
 }

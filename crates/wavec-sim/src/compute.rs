@@ -6,6 +6,7 @@ use wavec_isa::{Feature, Generation, Reg, WaveSize};
 
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
+use crate::parallel::Units;
 use crate::registers::{
     compute_dispatch_scratch_base_lo, compute_num_thread_x, compute_num_thread_y,
     compute_num_thread_z, compute_pgm_hi, compute_pgm_lo, compute_pgm_rsrc1 as rsrc1,
@@ -14,6 +15,7 @@ use crate::registers::{
 };
 use crate::stage::Isolated;
 use crate::wave::{Shader, Wave};
+use crate::workgroup::Core;
 
 const MAX_WORKGROUP_SIZE: u64 = 1024;
 const MAX_USER_SGPRS: u32 = 16;
@@ -30,6 +32,7 @@ pub fn dispatch_initiator(wave_size: WaveSize) -> u32 {
 /// What every workgroup of a dispatch starts with.
 struct Dispatch {
     size: [u32; 3],
+    local_ids: Vec<[u32; 3]>,
     user_data: Vec<u32>,
     group_id_enabled: [bool; 3],
     group_size_enabled: bool,
@@ -105,19 +108,29 @@ impl Device {
         let threads = dispatch.size.iter().product::<u32>() as usize;
         let [width, height, depth] = groups.map(u128::from);
         let end = part.end.min(width * height * depth);
-        for step in part.start..end {
-            let index =
-                if self.options.reverse_order { end - 1 - (step - part.start) } else { step };
+        let waves = threads.div_ceil(shader.wave_size.lanes() as usize);
+        let run = |core: &mut Core, step: u128| {
+            let index = if core.options.reverse_order { end - 1 - step } else { part.start + step };
             let id = [index % width, index / width % height, index / width / height];
-            let mut waves =
-                self.new_waves(&shader, threads.div_ceil(shader.wave_size.lanes() as usize))?;
+            let mut waves = core.new_waves(&shader, waves)?;
             for wave in &mut waves {
-                dispatch.initialize(wave, [0, 1, 2].map(|axis| base[axis] + id[axis] as u32));
+                dispatch.initialize(
+                    wave,
+                    [0, 1, 2].map(|axis| base[axis].wrapping_add(id[axis] as u32)),
+                );
             }
-            self.counters.tally.compute_invocations += threads as u64;
-            self.run_workgroup(&shader, &mut waves, &mut Isolated)?;
-        }
-        Ok(())
+            core.run_workgroup(&shader, &mut waves, &mut Isolated)
+        };
+        let units = Units {
+            shader: &shader,
+            waves: waves as u64,
+            count: end.saturating_sub(part.start),
+            run,
+        };
+        self.run_units(&units, |device, _, ()| {
+            device.counters.tally.compute_invocations += threads as u64;
+            Ok(())
+        })
     }
 
     fn compute_shader(&self, wave_size: WaveSize) -> Shader {
@@ -167,8 +180,12 @@ impl Device {
             return Err(FaultKind::InvalidState(format!("{user_sgprs} compute user SGPRs")));
         }
         let user_word = |index| registers.word_or_junk(compute_user_data_0::REGISTER.at(index));
+        let [width, height, _] = size;
         Ok(Dispatch {
             size,
+            local_ids: (0..threads as u32)
+                .map(|at| [at % width, at / width % height, at / width / height])
+                .collect(),
             user_data: (0..user_sgprs).map(user_word).collect(),
             group_id_enabled: [rsrc2::TGID_X_EN, rsrc2::TGID_Y_EN, rsrc2::TGID_Z_EN]
                 .map(|field| registers.flag(field)),
@@ -197,13 +214,15 @@ impl Dispatch {
         let first = index * wave_size;
         let active = (threads - first).min(wave_size);
         wave.set_exec(u64::MAX >> (64 - active));
-        for (lane, thread) in (first..first + active).enumerate() {
-            let id = [thread % width, thread / width % height, thread / width / height];
-            let id = &id[..self.id_components];
-            if is_packed {
-                wave.vgprs[0][lane] = id.iter().rev().fold(0, |all, part| all << 10 | part);
-            } else {
-                wave.vgprs.iter_mut().zip(id).for_each(|(vgpr, part)| vgpr[lane] = *part);
+        let ids = &self.local_ids[first as usize..][..active as usize];
+        if is_packed {
+            let packed = |id: &[u32; 3]| {
+                id[..self.id_components].iter().rev().fold(0, |all, part| all << 10 | part)
+            };
+            wave.vgprs[0].iter_mut().zip(ids).for_each(|(word, id)| *word = packed(id));
+        } else {
+            for (axis, vgpr) in wave.vgprs[..self.id_components].iter_mut().enumerate() {
+                vgpr.iter_mut().zip(ids).for_each(|(word, id)| *word = id[axis]);
             }
         }
     }

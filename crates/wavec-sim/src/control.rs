@@ -4,6 +4,7 @@ use wavec_isa::{Generation, Inst, InstFormat, Op};
 
 use crate::execute::Progress;
 use crate::fault::FaultKind;
+use crate::scoreboard::Event;
 use crate::stage::Stage;
 use crate::wave::{GPR_INDEXING, M0, VCC, Wave, index_of};
 
@@ -91,7 +92,11 @@ pub(crate) fn execute(
         s_barrier => return Ok(Flow::Barrier),
         s_sleep | s_sleep_var => return Ok(Flow::Yield),
         s_barrier_signal | s_barrier_wait => return split_barrier(inst, wave, progress),
-        s_sendmsg if immediate == RELEASE_VGPRS && generation >= Generation::Gfx11 => {}
+        s_sendmsg if immediate == RELEASE_VGPRS && generation >= Generation::Gfx11 => {
+            if scoreboard.has_in_flight(Event::ScratchStore) {
+                return Err(FaultKind::Hazard("VGPRs are released during a scratch store"));
+            }
+        }
         s_sendmsg_rtn_b32 if immediate == GET_REALTIME => {
             wave.set_sgpr(index_of(inst.defs[0]), scoreboard.clock as u32);
         }

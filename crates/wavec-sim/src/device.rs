@@ -51,7 +51,8 @@ pub struct Options {
     /// Where LLVM guards against less than Mesa does, demands only that: for code from LLVM.
     /// `docs/simulator.md` lists the cases.
     pub llvm_rules: bool,
-    /// The threads of the host that may run waves at once. No result depends on their number.
+    /// The threads of the host that may run waves at once. With more than one, only the modelled
+    /// misses of the scalar cache may differ.
     pub threads: std::num::NonZeroUsize,
     /// Records instructions and their results in [`Device::trace`].
     pub trace: Option<TraceFilter>,
@@ -106,6 +107,8 @@ pub struct TraceFilter {
 pub struct Counters {
     pub waves: u64,
     pub executed: u64,
+    /// What they have spent of their [step budgets](Options::step_budget).
+    pub steps: u64,
     /// Modelled cycles from each wave's launch to its end.
     pub cycles: u64,
     /// The part of `cycles` spent waiting: for the ALU, scalar loads, LDS, and all else.
@@ -115,6 +118,18 @@ pub struct Counters {
     /// The vertices that NGG groups have shaded to the end and exported, without those of meshes.
     pub ngg_vertices: u64,
     pub tally: Tally,
+}
+
+impl Counters {
+    /// Adds what other waves have counted by themselves, without the fixed function.
+    pub(crate) fn add_waves(&mut self, other: &Self) {
+        self.waves += other.waves;
+        self.executed += other.executed;
+        self.steps += other.steps;
+        self.cycles += other.cycles;
+        self.out_of_range += other.out_of_range;
+        self.stalls.iter_mut().zip(other.stalls).for_each(|(sum, own)| *sum += own);
+    }
 }
 
 /// What Vulkan's queries count.
@@ -161,6 +176,8 @@ pub struct Device {
     pub(crate) counters: Counters,
     pub(crate) trace: String,
     pub(crate) launches: Launches,
+    /// For the threads that run drafts.
+    pub(crate) helpers: Vec<Launches>,
     /// Of the next NGG group. From GFX12 on it is in a register instead.
     pub(crate) ordered_id: u32,
     pub(crate) corners: usize,
@@ -177,6 +194,7 @@ impl Device {
             counters: Counters::default(),
             trace: String::new(),
             launches: Launches::default(),
+            helpers: Vec::new(),
             ordered_id: 0,
             corners: 3,
         }

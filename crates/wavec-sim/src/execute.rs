@@ -2,24 +2,28 @@
 
 use std::fmt::Write;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
-use wavec_isa::{Fields, Generation, InstFormat, Quirk, Reg};
+use wavec_isa::{Fields, Generation, InstFormat, OpFlags, Quirk, Reg};
 
 use crate::access::lds::Lds;
 use crate::access::scalar::ScalarPort;
 use crate::access::scratch::Scratch;
 use crate::access::{buffer, flat, lds, scalar};
+use crate::bus::Bus;
 use crate::coherence::{Cache, Ordering, Port};
 use crate::control::{self, Flow};
 use crate::device::{Counters, Options};
 use crate::fault::FaultKind;
-use crate::hazards::Hazards;
-use crate::memory::{ADDRESS_MASK, Memory};
-use crate::program::{Executor, Program, Step, cache_policy};
+use crate::hazards::paths::{Paths, Surroundings, Walk};
+use crate::memory::ADDRESS_MASK;
+use crate::program::{Code, Executor, Program, Step, cache_policy};
 use crate::scoreboard::{Event, Pending, Scoreboard, register_name};
 use crate::stage::Stage;
+use crate::stretch::{Piece, Stretch};
+use crate::texture::view::Views;
 use crate::valu::{self, Work, cross_lane, interpolate};
-use crate::wave::{LANES, Lanes, Shader, Wave, index_of};
+use crate::wave::{GPR_INDEXING, LANES, Lanes, Shader, Wave, index_of};
 use crate::{salu, texture, timing};
 
 /// A traced wave may never end.
@@ -47,7 +51,7 @@ pub(crate) struct Progress {
     pub signalled: Option<Vec<u32>>,
     /// The most of [`Step::sgprs`] so far.
     sgprs: [u32; 2],
-    hazards: Hazards,
+    walk: Walk,
     cache: Cache,
     scratch: Scratch,
     /// The newest stamp when the scalar cache was last clean.
@@ -60,6 +64,7 @@ impl Progress {
         wave: &Wave,
         shader: &Shader,
         options: &Options,
+        walk: Walk,
         launch_stamp: u32,
         junk_seed: u32,
     ) -> Self {
@@ -70,7 +75,7 @@ impl Progress {
             traced_lane: None,
             signalled: None,
             sgprs: [0; 2],
-            hazards: Hazards::new(wave.target, options),
+            walk,
             cache: Cache::default(),
             scratch: Scratch::new(shader.scratch_bytes, junk_seed, options.llvm_rules),
             scalar_clean: launch_stamp,
@@ -79,10 +84,10 @@ impl Progress {
     }
 
     /// Before GFX10, `vcc` and `flat_scratch` are the last registers of the allocation.
-    fn check_sgprs(&mut self, step: &Step, wave: &Wave) -> Result<(), FaultKind> {
-        self.sgprs = [0, 1].map(|index| self.sgprs[index].max(step.sgprs[index]));
-        let [numbered, named] = self.sgprs;
+    fn check_sgprs(&mut self, used: [u32; 2], wave: &Wave) -> Result<(), FaultKind> {
+        let [numbered, named] = [0, 1].map(|index| self.sgprs[index].max(used[index]));
         if numbered + named <= wave.allocated_sgprs {
+            self.sgprs = [numbered, named];
             return Ok(());
         }
         let register = format!("s{}", numbered - 1);
@@ -93,7 +98,8 @@ impl Progress {
 /// What the waves of a workgroup share.
 pub(crate) struct Machine<'a> {
     pub options: &'a Options,
-    pub memory: &'a mut Memory,
+    pub memory: Bus<'a>,
+    pub views: &'a mut Views,
     pub counters: &'a mut Counters,
     pub trace: &'a mut String,
     pub stage: &'a mut dyn Stage,
@@ -117,23 +123,49 @@ impl Machine<'_> {
         progress: &mut Progress,
         turns: u32,
     ) -> Result<Flow, FaultKind> {
-        let entry = program.address;
+        let Program { code, paths, .. } = program;
+        let (code, options, entry) = (&**code, self.options, code.address);
         let is_gcn = wave.target.generation() < Generation::Gfx10;
-        for _ in 0..turns * self.options.time_slice.get() {
+        let takes_stretches = progress.traced_lane.is_none() && self.work.is_plain();
+        let end = self.counters.executed + u64::from(turns) * u64::from(options.time_slice.get());
+        let mut starts_stretch = takes_stretches;
+        while self.counters.executed < end {
             if self.counters.executed >= self.last_step {
-                return Err(FaultKind::StepBudget(self.options.launch_budget));
+                return Err(FaultKind::StepBudget(options.launch_budget));
             }
-            if progress.steps >= self.options.step_budget {
-                return Err(FaultKind::StepBudget(self.options.step_budget));
+            if progress.steps >= options.step_budget {
+                return Err(FaultKind::StepBudget(options.step_budget));
+            }
+            if starts_stretch && let Some(stretch) = code.stretch(progress.offset) {
+                let room = (end.min(self.last_step) - self.counters.executed)
+                    .min(options.step_budget - progress.steps);
+                if stretch.steps.len() as u64 <= room
+                    && self.run_stretch(stretch, code, paths, wave, progress)?
+                {
+                    continue;
+                }
             }
             self.counters.executed += 1;
-            let step = program.step(progress.offset)?;
+            let step = &**code.step(progress.offset)?;
+            starts_stretch = takes_stretches && !step.fits_stretch;
             progress.steps += steps(&step.unit);
-            step.has_run |= !step.is_vector || wave.exec() != 0;
+            if !step.has_run.load(Relaxed) && (!step.is_vector || wave.exec() != 0) {
+                step.has_run.store(true, Relaxed);
+            }
             let adapted = if is_gcn { step.adapted(wave)? } else { None };
             let step = adapted.as_deref().unwrap_or(step);
             if is_gcn {
-                progress.check_sgprs(step, wave)?;
+                progress.check_sgprs(step.sgprs, wave)?;
+            }
+            if step.vgprs > wave.vgprs.len() {
+                wave.vgpr_mut(step.vgprs - 1)?;
+            }
+            let around = Surroundings { code, options, scoreboard: &progress.scoreboard };
+            if adapted.is_some() && step.format.is_valu() {
+                paths.leave(&mut progress.walk, &around)?;
+            }
+            if !paths.skip(&mut progress.walk, 1) {
+                paths.check(&mut progress.walk, step, &around)?;
             }
             let next = progress.offset.wrapping_add(step.bytes);
             let next_address = entry.wrapping_add_signed((next as i32).into());
@@ -151,6 +183,8 @@ impl Machine<'_> {
                         FaultKind::Illegal(format!("a jump to {address:#x}, outside the shader"))
                     })? as u32;
                     progress.scoreboard.clock += timing::JUMP;
+                    let around = Surroundings { code, options, scoreboard: &progress.scoreboard };
+                    paths.jump(&mut progress.walk, progress.offset, &around)?;
                 }
                 pause => {
                     progress.offset = next;
@@ -161,6 +195,65 @@ impl Machine<'_> {
         Ok(Flow::Yield)
     }
 
+    /// Returns false, and does nothing, if its instructions must run singly.
+    #[inline]
+    fn run_stretch(
+        &mut self,
+        stretch: &Stretch,
+        code: &Code,
+        paths: &mut Paths,
+        wave: &mut Wave,
+        progress: &mut Progress,
+    ) -> Result<bool, FaultKind> {
+        let is_gcn = wave.target.generation() < Generation::Gfx10;
+        if stretch.vgprs > wave.private_vgprs.min(wave.vgprs.len())
+            || is_gcn
+                && (wave.mode & GPR_INDEXING != 0
+                    || progress.check_sgprs(stretch.sgprs, wave).is_err())
+            || !stretch.issue(&mut progress.scoreboard, wave.has_both_halves())
+        {
+            return Ok(false);
+        }
+        let (start, count) = (progress.offset, stretch.steps.len());
+        let Progress { offset, walk, scoreboard, .. } = progress;
+        let mut blame = |index: usize| *offset = start.wrapping_add(stretch.offset_of(index));
+        if !paths.skip(walk, count as u32) {
+            let around = Surroundings { code, options: self.options, scoreboard };
+            for (index, step) in stretch.steps.iter().enumerate() {
+                paths.check(walk, step, &around).inspect_err(|_| blame(index))?;
+            }
+        }
+        for piece in &stretch.pieces {
+            let singly = match piece {
+                Piece::Native(first, all) => {
+                    first + valu::execute_native(all, wave, self.work)..first + all.len()
+                }
+                Piece::Other(index) => *index..index + 1,
+            };
+            for index in singly {
+                self.compute(&stretch.steps[index], wave).inspect_err(|_| blame(index))?;
+            }
+        }
+        self.counters.executed += count as u64;
+        progress.steps += count as u64;
+        progress.offset = start.wrapping_add(stretch.bytes);
+        Ok(true)
+    }
+
+    /// Executes arithmetic.
+    #[inline]
+    fn compute(&mut self, step: &Step, wave: &mut Wave) -> Result<(), FaultKind> {
+        let inst = &step.inst;
+        match &step.unit {
+            Executor::Valu(plan) => plan.execute(inst, wave, self.work),
+            Executor::Dual(halves) => valu::execute_dual(halves, wave, self.work),
+            Executor::ScalarFloat(plan) => _ = plan.execute_scalar(inst, wave, self.work),
+            Executor::Interpolate => interpolate::execute(inst, wave, self.work, self.stage)?,
+            _ => salu::execute(inst, wave)?,
+        }
+        Ok(())
+    }
+
     fn step(
         &mut self,
         step: &Step,
@@ -169,10 +262,7 @@ impl Machine<'_> {
         progress: &mut Progress,
     ) -> Result<Flow, FaultKind> {
         let inst = &step.inst;
-        if step.vgprs > wave.vgprs.len() {
-            wave.vgpr_mut(step.vgprs - 1)?;
-        }
-        progress.hazards.check(step, &progress.scoreboard)?;
+
         for &(counter, count) in &step.waits {
             let added = if step.format == InstFormat::Sopk { wave.scalar(inst.srcs[0]) } else { 0 };
             progress.scoreboard.wait(counter, usize::from(count) + (added as usize & 63));
@@ -197,15 +287,9 @@ impl Machine<'_> {
 
         let (mut flow, mut missed) = (Flow::Next, false);
         match &step.unit {
-            Executor::Valu(plan) => plan.execute(inst, wave, self.work),
-            Executor::Dual(halves) => valu::execute_dual(halves, wave, self.work),
-            Executor::ScalarFloat(plan) => {
-                plan.execute_scalar(inst, wave, self.work);
-            }
-            Executor::Salu => salu::execute(inst, wave)?,
             Executor::Control => flow = control::execute(inst, next, wave, progress, self.stage)?,
             Executor::CrossLane => cross_lane::execute(inst, wave)?,
-            Executor::Interpolate => interpolate::execute(inst, wave, self.work, self.stage)?,
+
             Executor::Export => {
                 if let Fields::Export(export) = &inst.fields {
                     wave.is_storing = progress.scoreboard.is_storing_to_memory();
@@ -216,7 +300,10 @@ impl Machine<'_> {
                 lds::count(inst, wave, &progress.scoreboard, self.stage)?
             }
             Executor::ScalarMemory => missed = self.scalar_memory(step, wave, progress)?,
-            _ => missed = self.vector_memory(step, wave, progress)?,
+            Executor::Lds | Executor::Buffer | Executor::Flat | Executor::Image => {
+                missed = self.vector_memory(step, wave, progress)?
+            }
+            _ => self.compute(step, wave)?,
         }
 
         if let Some(before) = shared {
@@ -256,7 +343,7 @@ impl Machine<'_> {
         progress: &mut Progress,
     ) -> Result<bool, FaultKind> {
         let mut port = ScalarPort {
-            memory: self.memory,
+            memory: self.memory.reborrow(),
             cache: self.scalar_cache,
             scoreboard: &progress.scoreboard,
             clean: &mut progress.scalar_clean,
@@ -279,8 +366,10 @@ impl Machine<'_> {
         progress: &mut Progress,
     ) -> Result<bool, FaultKind> {
         *self.stamp = self.stamp.wrapping_add(1);
+        self.ordering.has_stored |=
+            step.format.is_vmem() && step.inst.op.has(OpFlags::STORE | OpFlags::ATOMIC);
         let mut port = Port {
-            memory: self.memory,
+            memory: self.memory.reborrow(),
             cache: &mut progress.cache,
             ordering: &self.ordering,
             wave: wave.index,
@@ -302,7 +391,14 @@ impl Machine<'_> {
                 flat::count_ordered_adds(inst, wave, &mut self.counters.tally);
                 flat::execute(inst, wave, &mut port, self.lds, &mut progress.scratch)?
             }
-            _ => texture::execute(inst, wave, &mut port, progress.border_colors, self.options)?,
+            _ => texture::execute(
+                inst,
+                wave,
+                &mut port,
+                self.views,
+                progress.border_colors,
+                self.options,
+            )?,
         }
         Ok(port.missed)
     }
@@ -364,26 +460,15 @@ fn issue(
     scoreboard: &mut Scoreboard,
 ) -> Result<(), FaultKind> {
     let lanes = || cross_lane::touched_lanes(&step.inst, wave);
-    let mut clock = scoreboard.clock;
-    for &register in &step.reads {
-        clock = clock.max(scoreboard.ready[usize::from(register) % Reg::COUNT]);
-        if scoreboard.is_locked(register) {
-            scoreboard.check(register, lanes(), false, None)?;
-        }
+    for &register in step.reads.iter().filter(|&&register| scoreboard.is_locked(register)) {
+        scoreboard.check(register, lanes(), false, None)?;
+    }
+    for &register in step.writes.iter().filter(|&&register| scoreboard.is_locked(register)) {
+        scoreboard.check(register, lanes(), true, event)?;
     }
     let exec = wave.exec();
-    let both_halves = step.is_vector && exec >> 32 != 0 && exec as u32 != 0;
-    scoreboard.stalls[0] += clock - scoreboard.clock;
-    scoreboard.clock = clock + (step.cost.issue << u32::from(both_halves));
-    // The first half's result is ready while the second half issues.
-    let ready = clock + step.cost.issue + step.cost.latency;
-    for &register in &step.writes {
-        scoreboard.ready[usize::from(register) % Reg::COUNT] = ready;
-        if scoreboard.is_locked(register) {
-            scoreboard.check(register, lanes(), true, event)?;
-        }
-    }
-    if step.inst.op.has(wavec_isa::OpFlags::READS_M0)
+    scoreboard.advance(step, wave.has_both_halves());
+    if step.inst.op.has(OpFlags::READS_M0)
         && let Some([from, to]) = cross_lane::relative_offsets(step.inst.op, wave.m0())
     {
         let indexed = [(step.inst.srcs[0], from, false), (step.inst.defs[0], to, true)];

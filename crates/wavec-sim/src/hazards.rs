@@ -6,6 +6,7 @@ mod clause;
 mod forwarding;
 mod gfx10;
 mod gfx10_3;
+pub(crate) mod paths;
 mod sgpr_writes;
 mod wait_states;
 
@@ -18,7 +19,7 @@ use crate::control::RELEASE_VGPRS;
 use crate::device::Options;
 use crate::fault::FaultKind;
 use crate::program::{Step, cache_policy};
-use crate::scoreboard::{Event, Scoreboard};
+use crate::scoreboard::Scoreboard;
 
 /// A set of scalar registers, by their numbers.
 pub(crate) type Sgprs = u128;
@@ -212,7 +213,7 @@ impl Hazards {
             Family::Counted(forwarding, sgpr_writes) => {
                 forwarding.check(step)?;
                 sgpr_writes.check(step)?;
-                self.check_ending(step, scoreboard)
+                self.check_ending(step)
             }
         }
     }
@@ -233,7 +234,7 @@ impl Hazards {
     }
 
     /// The rules for exports and for the early release of VGPRs.
-    fn check_ending(&mut self, step: &Step, scoreboard: &Scoreboard) -> Result<(), FaultKind> {
+    fn check_ending(&mut self, step: &Step) -> Result<(), FaultKind> {
         let inst = &step.inst;
         let previous = self.previous.replace(inst.op);
         if previous == Some(Op::exp) && self.target.gpu.has_quirk(Quirk::ExportNeedsPriorityDrop) {
@@ -243,10 +244,7 @@ impl Hazards {
         forbid(self.has_released_vgprs && step.is_vector, "a VGPR is used after its release")?;
         if inst.op == Op::s_sendmsg && inst.imm() == RELEASE_VGPRS {
             forbid(previous != Some(Op::s_nop), "VGPRs are released without an s_nop before")?;
-            forbid(
-                scoreboard.has_in_flight(Event::ScratchStore),
-                "VGPRs are released during a scratch store",
-            )?;
+
             self.has_released_vgprs = true;
         }
         Ok(())
@@ -258,7 +256,7 @@ mod tests {
     use wavec_isa::Gpu;
 
     use super::*;
-    use crate::program::Program;
+    use crate::program::Code;
 
     #[test]
     fn gfx11_5_drops_its_priority_after_exports() {
@@ -269,7 +267,7 @@ mod tests {
             }
             let mut code: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
             code.resize(gpu.fetched_bytes(code.len() as u32) as usize, 0);
-            let mut program = Program::new(0, target, &code, 0);
+            let program = Code::new(0, target, &code, 0);
             let mut hazards = Hazards::new(target, &Options::default());
             let scoreboard = Scoreboard::new(target.generation());
             [0, 8].iter().all(|&at| hazards.check(program.step(at).unwrap(), &scoreboard).is_ok())

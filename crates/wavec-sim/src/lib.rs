@@ -6,6 +6,7 @@
 
 mod access;
 mod atomic;
+mod bus;
 mod coherence;
 mod compute;
 mod control;
@@ -16,13 +17,16 @@ mod float;
 mod hazards;
 pub mod hsa;
 mod memory;
+mod parallel;
 mod program;
 pub mod raster;
 pub mod registers;
 mod salu;
 mod scoreboard;
 mod scratch_ring;
+mod simd;
 mod stage;
+mod stretch;
 pub mod texture;
 mod timing;
 mod valu;

@@ -1,8 +1,9 @@
 //! The GPU's virtual memory.
 
-use std::cell::Cell;
 use std::io;
 use std::ops::{Deref, DerefMut, Range};
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use memmap2::MmapMut;
 
@@ -77,11 +78,17 @@ impl Region {
 }
 
 /// Zero-filled allocations, page-aligned, with unmapped pages between them.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Memory {
     /// In the order of their addresses.
     regions: Vec<Region>,
-    last_used: Cell<usize>,
+    last_used: AtomicUsize,
+}
+
+impl Clone for Memory {
+    fn clone(&self) -> Self {
+        Self { regions: self.regions.clone(), last_used: AtomicUsize::new(0) }
+    }
 }
 
 impl Memory {
@@ -187,6 +194,11 @@ impl Memory {
         Ok(())
     }
 
+    /// Whether they read any part of the allocation that holds `address`.
+    pub(crate) fn has_front_end(&self, address: u64) -> bool {
+        self.find(address, 1).is_ok_and(|(index, _)| !self.regions[index].front_end.is_empty())
+    }
+
     pub(crate) fn is_read_by_front_end(&self, address: u64) -> bool {
         let found = self.find(address, 1);
         found.is_ok_and(|(index, span)| self.regions[index].front_end.contains(&span.start))
@@ -242,10 +254,10 @@ impl Memory {
     fn find(&self, address: u64, size: usize) -> Result<(usize, Range<usize>), Unmapped> {
         let low = address & ADDRESS_MASK;
         let within = |index: usize| Some((index, self.regions.get(index)?.span(low, size)?));
-        within(self.last_used.get())
+        within(self.last_used.load(Relaxed))
             .or_else(|| {
                 let index = self.regions.partition_point(|r| r.base <= low).checked_sub(1)?;
-                self.last_used.set(index);
+                self.last_used.store(index, Relaxed);
                 within(index)
             })
             .ok_or(Unmapped(address))

@@ -1,6 +1,8 @@
 //! A shader's code, each instruction decoded when a wave first reaches it.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use wavec_isa::{
     Cache, DepCounters, Dim, ExportTarget, Fields, Generation, Gpu, Inst, InstFormat, Op, OpFlags,
@@ -10,7 +12,9 @@ use wavec_isa::{
 use crate::device::Coverage;
 use crate::fault::FaultKind;
 use crate::hazards::Sgprs;
+use crate::hazards::paths::Paths;
 use crate::scoreboard::{Counter, Event};
+use crate::stretch::{self, Stretch};
 use crate::timing::{self, Cost};
 use crate::valu::{self, Plan, cross_lane, interpolate};
 use crate::wave::{GPR_INDEXING, Wave};
@@ -42,7 +46,7 @@ pub(crate) enum Executor {
 }
 
 /// An instruction with all that can be known before it runs.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Step {
     pub inst: Inst,
     pub format: InstFormat,
@@ -68,49 +72,98 @@ pub(crate) struct Step {
     pub locked: [Range<u16>; 5],
     pub stores: bool,
     pub bypasses_cache: bool,
-    pub has_run: bool,
+    pub fits_stretch: bool,
+    pub has_run: AtomicBool,
 }
 
+/// What one thread knows of a shader.
 pub(crate) struct Program {
+    pub code: Arc<Code>,
+    pub paths: Paths,
+    /// The number of the launch that last found the code unchanged.
+    pub launch: u64,
+}
+
+/// What is known about the instruction at one dword.
+#[derive(Default)]
+struct Decoded {
+    step: OnceLock<Arc<Step>>,
+    /// The stretch that starts here, if one does.
+    stretch: OnceLock<Option<Box<Stretch>>>,
+}
+
+pub(crate) struct Code {
     pub address: u64,
     pub target: Target,
     /// The entry's whole allocation, since a kernel may call a function that lies before it.
-    pub code: Vec<u8>,
+    pub bytes: Vec<u8>,
     /// Where the entry is in that. Offsets count from there, and wrap.
     entry: u32,
-    /// The number of the launch that last found the code unchanged.
-    pub launch: u64,
-    steps: Vec<Option<Box<Step>>>,
+    decoded: Vec<Decoded>,
 }
 
-impl Program {
-    pub fn new(address: u64, target: Target, code: &[u8], entry: u32) -> Self {
-        Self {
-            address,
-            target,
-            code: code.to_vec(),
-            entry,
-            launch: 0,
-            steps: vec![None; code.len() / 4],
-        }
+impl Code {
+    pub fn new(address: u64, target: Target, bytes: &[u8], entry: u32) -> Self {
+        let decoded = (0..bytes.len() / 4).map(|_| Decoded::default()).collect();
+        Self { address, target, bytes: bytes.to_vec(), entry, decoded }
+    }
+
+    #[inline]
+    fn decoded(&self, offset: u32) -> Option<&Decoded> {
+        self.decoded.get(offset.wrapping_add(self.entry) as usize / 4)
     }
 
     /// The instruction at a byte offset.
     #[inline]
-    pub fn step(&mut self, offset: u32) -> Result<&mut Step, FaultKind> {
+    pub fn step(&self, offset: u32) -> Result<&Arc<Step>, FaultKind> {
+        self.decoded(offset).and_then(|it| it.step.get()).map_or_else(|| self.new_step(offset), Ok)
+    }
+
+    #[cold]
+    fn new_step(&self, offset: u32) -> Result<&Arc<Step>, FaultKind> {
         let index = offset.wrapping_add(self.entry) as usize / 4;
-        if !matches!(self.steps.get(index), Some(Some(_))) {
-            let (inst, dwords) = self.decode(offset)?;
-            self.check_prefetch(4 * (index + dwords))?;
-            self.steps[index] = Some(Box::new(Step::new(inst, dwords, self.target)?));
+        let (inst, dwords) = self.decode(offset)?;
+        self.check_prefetch(4 * (index + dwords))?;
+        let step = Arc::new(Step::new(inst, dwords, self.target)?);
+        Ok(self.decoded[index].step.get_or_init(|| step))
+    }
+
+    /// The stretch from an instruction on, once all of it has run singly.
+    #[inline]
+    pub fn stretch(&self, offset: u32) -> Option<&Stretch> {
+        let decoded = self.decoded(offset)?;
+        decoded.stretch.get().or_else(|| self.new_stretch(offset, decoded))?.as_deref()
+    }
+
+    #[cold]
+    fn new_stretch<'a>(
+        &self,
+        mut offset: u32,
+        first: &'a Decoded,
+    ) -> Option<&'a Option<Box<Stretch>>> {
+        let mut steps = Vec::new();
+        while steps.len() < stretch::MAX_STEPS {
+            let step = self.decoded(offset)?.step.get()?;
+            if !step.fits_stretch {
+                break;
+            }
+            if !step.has_run.load(Relaxed) {
+                return None;
+            }
+            offset = offset.wrapping_add(step.bytes);
+            steps.push(step.clone());
         }
-        Ok(self.steps[index].as_mut().expect("the step was just made"))
+        Some(
+            first
+                .stretch
+                .get_or_init(|| (!steps.is_empty()).then(|| Box::new(Stretch::new(steps)))),
+        )
     }
 
     /// For an instruction that ends at this byte of the allocation.
     fn check_prefetch(&self, end: usize) -> Result<(), FaultKind> {
         let fetched = end.next_multiple_of(CACHE_LINE_BYTES) + PREFETCHED_LINES * CACHE_LINE_BYTES;
-        if self.target.generation() >= Generation::Gfx10 && fetched > self.code.len() {
+        if self.target.generation() >= Generation::Gfx10 && fetched > self.bytes.len() {
             return Err(FaultKind::Hazard("the prefetcher reads past the code's memory"));
         }
         Ok(())
@@ -118,7 +171,7 @@ impl Program {
 
     fn decode(&self, offset: u32) -> Result<(Inst, usize), FaultKind> {
         let start = offset.wrapping_add(self.entry) as usize;
-        let (words, _) = self.code.get(start..).unwrap_or_default().as_chunks();
+        let (words, _) = self.bytes.get(start..).unwrap_or_default().as_chunks();
         if words.is_empty() {
             return Err(FaultKind::Illegal("the wave left its code's allocation".into()));
         }
@@ -134,8 +187,8 @@ impl Program {
     }
 
     pub fn coverage(&self) -> Coverage {
-        let ran = |step: &Option<Box<Step>>| step.as_ref().is_some_and(|step| step.has_run);
-        let steps = &self.steps[self.entry as usize / 4..];
+        let ran = |it: &Decoded| it.step.get().is_some_and(|step| step.has_run.load(Relaxed));
+        let steps = &self.decoded[self.entry as usize / 4..];
         let offsets = (0..).step_by(4).zip(steps).filter(|(_, step)| ran(step));
         Coverage { address: self.address, offsets: offsets.map(|(offset, _)| offset).collect() }
     }
@@ -151,6 +204,13 @@ impl Step {
     /// The step as the wave's state changes it. Before GFX10, VGPR indexing moves operands, and
     /// only the descriptor tells how many coordinates an image has.
     pub fn adapted(&self, wave: &Wave) -> Result<Option<Box<Self>>, FaultKind> {
+        let is_as_decoded = match &self.inst.fields {
+            Fields::Image(image) => image.dim == shape(wave, self.inst.srcs[0], image.dim),
+            _ => wave.mode & GPR_INDEXING == 0,
+        };
+        if is_as_decoded {
+            return Ok(None);
+        }
         let mut inst = self.inst;
         match &mut inst.fields {
             Fields::Image(image) => image.dim = shape(wave, self.inst.srcs[0], image.dim),
@@ -211,7 +271,7 @@ impl Step {
         let (scalar_reads, scalar_writes) = (scalars(&reads), scalars(&writes));
         let generation = target.generation();
         let cache = cache_policy(&inst);
-        Ok(Self {
+        let step = Self {
             inst,
             format: info.format,
             scalar_reads,
@@ -235,8 +295,10 @@ impl Step {
                 Generation::Gfx12 => cache.scope() > 0,
                 _ => cache.contains(Cache::GLC),
             },
-            has_run: false,
-        })
+            fits_stretch: false,
+            has_run: AtomicBool::new(false),
+        };
+        Ok(Self { fits_stretch: stretch::takes(&step), ..step })
     }
 }
 

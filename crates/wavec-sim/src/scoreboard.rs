@@ -8,6 +8,7 @@ use std::ops::Range;
 use wavec_isa::{Generation, Reg, WaitCounts};
 
 use crate::fault::FaultKind;
+use crate::program::Step;
 
 /// A wait counter, by its name before GFX12.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,6 +155,21 @@ impl Scoreboard {
     #[inline]
     pub fn is_locked(&self, register: u16) -> bool {
         self.locks[usize::from(register) % Reg::COUNT] != 0
+    }
+
+    /// Moves the clock past the issue of an instruction, and returns the cycle of that.
+    #[inline]
+    pub fn advance(&mut self, step: &Step, both_halves: bool) -> u64 {
+        let ready = |&register: &u16| self.ready[usize::from(register) % Reg::COUNT];
+        let issued = step.reads.iter().map(ready).fold(self.clock, u64::max);
+        self.stalls[0] += issued - self.clock;
+        self.clock = issued + (step.cost.issue << u32::from(both_halves && step.is_vector));
+        // The first half's result is ready while the second half issues.
+        for &register in &step.writes {
+            self.ready[usize::from(register) % Reg::COUNT] =
+                issued + step.cost.issue + step.cost.latency;
+        }
+        issued
     }
 
     pub fn is_storing_to_memory(&self) -> bool {

@@ -4,6 +4,7 @@
 //! and takes one implicit level of detail for a whole quad.
 
 mod address;
+mod bilinear;
 pub mod block;
 pub mod codec;
 mod cube;
@@ -15,6 +16,7 @@ pub(crate) mod view;
 pub use layout::{ImageLayout, expand_fmask};
 
 use wavec_isa::descriptor::{ImageDescriptor, ImageFields, SamplerDescriptor};
+use wavec_isa::format::Select;
 use wavec_isa::{
     Atomic, Fields, Generation, Gpu, Image, ImageFlags, ImageKind, ImageParts, Inst, Operand, Quirk,
 };
@@ -23,10 +25,11 @@ use crate::coherence::Port;
 use crate::device::ImplicitLod;
 use crate::device::Options;
 use crate::fault::FaultKind;
+use crate::simd::blend;
 use crate::wave::{LANES, Wave, lanes_in_order, lanes_of};
 use address::Address;
 use sample::Sampling;
-use view::View;
+use view::{View, Views};
 
 /// Four components for each lane.
 type Results = [[u32; 4]; LANES];
@@ -37,6 +40,7 @@ pub(crate) fn execute(
     inst: &Inst,
     wave: &mut Wave,
     port: &mut Port,
+    views: &mut Views,
     border_colors: u64,
     options: &Options,
 ) -> Result<(), FaultKind> {
@@ -58,7 +62,7 @@ pub(crate) fn execute(
         words[4..].fill(0);
     }
     let mut results = [[0; 4]; LANES];
-    let Some(image) = ImageDescriptor::decode(generation, &words) else {
+    let Some(view @ &View { image, .. }) = views.get(generation, &words) else {
         if ImageFields::of(generation).format.get(&words) != 0 {
             return Err(FaultKind::InvalidState(format!("image descriptor {words:08x?}")));
         }
@@ -70,29 +74,29 @@ pub(crate) fn execute(
     if image.format.data.is_block() && matches!(op.kind, ImageKind::Store | ImageKind::Atomic(_)) {
         return Err(FaultKind::InvalidState("a store to a block-compressed image".into()));
     }
-    let view = View::new(generation, image);
+
     let address = Address::new(inst, op, &fields, wave);
     let mut selected = fields.dmask;
     match op.kind {
-        ImageKind::Store => return store(inst, &fields, &view, &address, wave, port),
+        ImageKind::Store => return store(inst, &fields, view, &address, wave, port),
         ImageKind::Atomic(atomic) => {
-            self::atomic(inst, atomic, &view, &address, wave, port, &mut results)?;
+            self::atomic(inst, atomic, view, &address, wave, port, &mut results)?;
             selected =
                 if op.kind.compares() { selected >> (selected.count_ones() / 2) } else { selected };
         }
         ImageKind::Load => {
             for lane in lanes_of(wave.exec()) {
-                results[lane] = load(op.parts, &view, address.texel(&view, lane), port)?;
+                results[lane] = load(op.parts, view, address.texel(view, lane), port)?;
             }
         }
         ImageKind::MsaaLoad => {
             selected = 0xf;
             let component = fields.dmask.trailing_zeros() as usize & 3;
             for lane in lanes_of(wave.exec()) {
-                let first = address.texel(&view, lane);
+                let first = address.texel(view, lane);
                 for (sample, result) in (first.sample & !3..).zip(&mut results[lane]) {
                     *result =
-                        load(op.parts, &view, view::Texel { sample, ..first }, port)?[component];
+                        load(op.parts, view, view::Texel { sample, ..first }, port)?[component];
                 }
             }
         }
@@ -108,7 +112,24 @@ pub(crate) fn execute(
             let border =
                 filter::border_color(sampler.border, image.format.one(), border_colors, port)?;
             let sampling =
-                Sampling::new(op, &fields, &view, sampler, border, wave.target.gpu, options)?;
+                Sampling::new(op, &fields, view, sampler, border, wave.target.gpu, options)?;
+            if !fields.flags.intersects(ImageFlags::D16 | ImageFlags::TFE | ImageFlags::LWE)
+                && constant_lod(wave).0 == 0
+                && let Some(channels) = sampling.run_together(&address, wave.exec(), port)
+            {
+                let (exec, vgprs) = (wave.exec(), &mut wave.vgprs[first_register(inst.defs[0])..]);
+                for (vgpr, component) in vgprs.iter_mut().zip(lanes_of(selected.max(1).into())) {
+                    let select = image.swizzle.0[component];
+                    let constant =
+                        [if select == Select::One { image.format.one() } else { 0 }; LANES];
+                    blend(
+                        vgpr,
+                        select.channel().map_or(&constant, |channel| &channels[channel]),
+                        exec,
+                    );
+                }
+                return Ok(());
+            }
             sampling.run(&address, wave.exec(), constant_lod(wave), port, &mut results)?;
             selected = if op.returns_four() { 0xf } else { selected };
         }

@@ -3,11 +3,14 @@
 //! An instruction runs in three sweeps over its lanes. The first widens each source to a double or
 //! a 64-bit integer, after its modifiers. The second is the opcode's kernel, which so serves
 //! every width. The third rounds or saturates the result. Packed opcodes do that for each half.
+//! The commonest opcodes also have a short way, in `native`.
 
 pub(crate) mod cross_lane;
 mod divide;
+pub(crate) mod functions;
 pub(crate) mod interpolate;
 mod kernels;
+mod native;
 mod plan;
 mod scalar;
 
@@ -15,8 +18,10 @@ use wavec_isa::{Inst, Omod, Operand};
 
 use crate::device::Options;
 use crate::float::{self, FloatMode, Round};
+use crate::simd::vectorized;
 use crate::wave::{EXEC, Junk, LANES, Lanes, Wave, lanes_of};
 
+pub(crate) use native::Native;
 pub(crate) use plan::plan;
 pub(crate) use scalar::plan_scalar;
 
@@ -34,7 +39,10 @@ const OTHER_DENORMALS: u32 = 0xc0;
 const STAND_IN: f64 = 0.6875;
 
 /// The operands of a kernel. One serves all instructions, so that nothing is cleared.
+#[repr(C, align(64))]
 pub(crate) struct Work {
+    /// For the sources of a native instruction that are no plain VGPRs.
+    spares: [Lanes; 3],
     sources: [Wide; 3],
     results: Wide,
     /// The lanes from this one on are inactive.
@@ -57,6 +65,7 @@ pub(crate) struct Work {
 impl Default for Work {
     fn default() -> Self {
         Self {
+            spares: [[0; LANES]; 3],
             sources: [[0; LANES]; 3],
             results: [0; LANES],
             count: 0,
@@ -79,6 +88,20 @@ impl Work {
         self.directions = options.rounding_seed.map(Junk);
         self.replaces_undefined = options.replace_undefined_floats;
         self.transcendental_error = options.transcendental_error;
+    }
+
+    pub fn configure_as(&mut self, other: &Self) {
+        (self.nearest, self.replaces_undefined) = (other.nearest, other.replaces_undefined);
+        self.transcendental_error = other.transcendental_error;
+    }
+
+    /// Whether the options leave arithmetic as the hardware has it.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.nearest == Round::Nearest
+            && self.directions.is_none()
+            && !self.replaces_undefined
+            && self.transcendental_error == 0
     }
 
     /// How the next instruction rounds, if the shader asks for `round`.
@@ -148,6 +171,7 @@ struct Placement {
 /// An arithmetic instruction, ready to run.
 #[derive(Clone, Debug)]
 pub(crate) struct Plan {
+    pub native: Option<Native>,
     kernel: Kernel,
     /// The sources of the result, or of its low half.
     sources: Vec<Source>,
@@ -169,6 +193,14 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn execute(&self, inst: &Inst, wave: &mut Wave, work: &mut Work) {
+        if !self.native.as_ref().is_some_and(|native| {
+            work.is_plain() && execute_native(std::slice::from_ref(native), wave, work) == 1
+        }) {
+            self.execute_kernel(inst, wave, work);
+        }
+    }
+
+    fn execute_kernel(&self, inst: &Inst, wave: &mut Wave, work: &mut Work) {
         let shuffled = cross_lane::dpp(inst, wave);
         let active = shuffled.as_ref().map_or(wave.exec(), |(_, written)| *written);
         self.evaluate(wave, shuffled.as_ref().map(|(lanes, _)| lanes), active, work);
@@ -248,8 +280,31 @@ impl Plan {
     }
 }
 
+vectorized! {
+    /// Runs instructions up to the first that declines, and returns how many that were.
+    pub(crate) fn execute_native(all: &[Native], wave: &mut Wave, work: &mut Work) -> usize {
+        for (done, native) in all.iter().enumerate() {
+            let Some(results) = native.evaluate(wave, &mut work.spares) else { return done };
+            native.write(wave, &results);
+        }
+        all.len()
+    }
+}
+
 /// Runs the halves of a VOPD instruction, which both read before either writes.
 pub(crate) fn execute_dual([x, y]: &[Plan; 2], wave: &mut Wave, work: &mut Work) {
+    if let (Some(first), Some(second), Some((vgpr, _)), true) =
+        (x.native, y.native, x.vgpr, work.is_plain())
+    {
+        let before = wave.vgprs[vgpr];
+        if execute_native(&[first], wave, work) == 1 {
+            let result = std::mem::replace(&mut wave.vgprs[vgpr], before);
+            if execute_native(&[second], wave, work) == 1 {
+                wave.vgprs[vgpr] = result;
+                return;
+            }
+        }
+    }
     let exec = wave.exec();
     x.evaluate(wave, None, exec, work);
     let first_results = work.results;

@@ -4,6 +4,7 @@ use wavec_isa::{Feature, Generation, Gpu, Operand, OperandType, Reg, Target, Wav
 
 use crate::device::ImplicitLod;
 use crate::fault::FaultKind;
+use crate::simd::blend;
 
 /// The lanes of the widest wave.
 pub(crate) const LANES: usize = 64;
@@ -61,7 +62,32 @@ pub(crate) struct Shader {
     pub border_colors: u64,
 }
 
+#[cfg(test)]
+impl Shader {
+    pub fn plain(wave_size: WaveSize) -> Self {
+        Self {
+            address: 0,
+            prefetched_lines: 0,
+            wave_size,
+            vgprs_field: 0,
+            sgprs_field: 0,
+            shared_vgprs_field: 0,
+            float_mode: 0xc0,
+            dx10_clamp: true,
+            ieee_mode: false,
+            fp16_overflow: false,
+            wgp_mode: false,
+            lds_bytes: 0,
+            scratch_bytes: 0,
+            scratch_waves: 0,
+            scratch_base: 0,
+            border_colors: 0,
+        }
+    }
+}
+
 /// The state that a wave's instructions read and write.
+#[derive(Clone)]
 pub(crate) struct Wave {
     /// The wave's place in its workgroup.
     pub index: usize,
@@ -138,6 +164,12 @@ impl Wave {
     #[inline]
     pub fn exec(&self) -> u64 {
         self.mask(EXEC)
+    }
+
+    /// Whether lanes are active in both halves of a wave64, which issue one after the other.
+    #[inline]
+    pub fn has_both_halves(&self) -> bool {
+        self.exec() >> 32 != 0 && self.exec() as u32 != 0
     }
 
     pub fn set_exec(&mut self, mask: u64) {
@@ -225,8 +257,7 @@ impl Wave {
 
     /// Copies some lanes of `values` to a VGPR.
     pub fn write_lanes(&mut self, vgpr: usize, values: &Lanes, mask: u64) -> Result<(), FaultKind> {
-        let register = self.vgpr_mut(vgpr)?;
-        lanes_of(mask).for_each(|lane| register[lane] = values[lane]);
+        blend(self.vgpr_mut(vgpr)?, values, mask);
         Ok(())
     }
 

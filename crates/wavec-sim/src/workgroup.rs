@@ -1,16 +1,21 @@
 //! Runs the waves of a workgroup, and holds them together at barriers.
 
-use wavec_isa::{Generation, Quirk, Target};
+use std::sync::Arc;
+
+use wavec_isa::{Generation, Gpu, Quirk, Target};
 
 use crate::access::lds::Lds;
+use crate::bus::Bus;
 use crate::coherence::{Cache, Ordering};
 use crate::control::Flow;
-use crate::device::{Coverage, Device};
+use crate::device::{Counters, Coverage, Device, Options};
 use crate::execute::{Machine, Progress};
 use crate::fault::{Fault, FaultKind};
+use crate::hazards::paths::Paths;
 use crate::memory::{ADDRESS_MASK, Memory};
-use crate::program::Program;
+use crate::program::{Code, Program};
 use crate::stage::Stage;
+use crate::texture::view::Views;
 use crate::valu::Work;
 use crate::wave::{Junk, Shader, Wave};
 
@@ -24,37 +29,70 @@ pub(crate) struct Launches {
     /// The number of the current launch.
     number: u64,
     last_step: u64,
-    stamp: u32,
+    pub stamp: u32,
     /// The newest stamp from before the current launch.
     first_stamp: u32,
     scalar_cache: Cache,
     lds: Lds,
     work: Work,
+    views: Views,
+    /// A draft of the current launch has not held.
+    pub needs_order: bool,
     pub traced_shader: Option<u64>,
     pub faulted_instruction: Option<(u64, u32)>,
 }
 
 impl Launches {
     pub fn coverage(&self) -> Vec<Coverage> {
-        self.programs.iter().map(Program::coverage).collect()
+        self.programs.iter().map(|program| program.code.coverage()).collect()
+    }
+
+    /// Readies a helper to go on from where `main` is, in a launch of `shader`.
+    pub fn follow(&mut self, main: &Self, shader: &Shader) {
+        let is_it = |program: &&Program| {
+            program.launch == main.number && program.code.address == shader.address & ADDRESS_MASK
+        };
+        if let Some(Program { code, .. }) = main.programs.iter().rfind(is_it) {
+            self.programs.retain(|own| Arc::ptr_eq(&own.code, code));
+            if self.programs.is_empty() {
+                self.programs.push(Program {
+                    code: code.clone(),
+                    paths: Paths::default(),
+                    launch: 0,
+                });
+            }
+        }
+        // Its stamps go back, so those in LDS would be taken for new ones.
+        self.lds = Lds::default();
+        (self.number, self.last_step) = (main.number, main.last_step);
+        (self.stamp, self.first_stamp) = (main.stamp, main.first_stamp);
+        self.scalar_cache.clone_from(&main.scalar_cache);
+        self.work.configure_as(&main.work);
     }
 
     pub fn forget(&mut self, address: u64) {
-        self.programs.retain(|program| program.address != address & ADDRESS_MASK);
+        self.programs.retain(|program| program.code.address != address & ADDRESS_MASK);
     }
 
     /// The index of the program at `address`, decoded anew if its bytes have changed.
     fn load(&mut self, memory: &Memory, address: u64, target: Target) -> Result<usize, Fault> {
-        let known = self.programs.iter().rposition(|p| p.address == address && p.target == target);
+        let known = self
+            .programs
+            .iter()
+            .rposition(|p| p.code.address == address && p.code.target == target);
         if let Some(index) = known.filter(|&index| self.programs[index].launch == self.number) {
             return Ok(index);
         }
         let (code, entry) = memory.read_around(address)?;
-        let new = || Program::new(address, target, code, entry as u32);
+        let new = || Program {
+            code: Arc::new(Code::new(address, target, code, entry as u32)),
+            paths: Paths::default(),
+            launch: 0,
+        };
         let index = known.unwrap_or(self.programs.len());
         match self.programs.get_mut(index) {
             None => self.programs.push(new()),
-            Some(program) if program.code != code => *program = new(),
+            Some(program) if program.code.bytes != code => *program = new(),
             Some(_) => {}
         }
         self.programs[index].launch = self.number;
@@ -67,6 +105,7 @@ impl Device {
     pub(crate) fn begin_launch(&mut self) {
         let launches = &mut self.launches;
         launches.number += 1;
+        launches.needs_order = false;
         launches.work.configure(&self.options);
         launches.last_step = self.counters.executed.saturating_add(self.options.launch_budget);
         // Stamps are compared by size, so they start again long before they would wrap.
@@ -78,6 +117,23 @@ impl Device {
         launches.scalar_cache = Cache::default();
     }
 
+    pub(crate) fn core(&mut self) -> Core<'_> {
+        let Self { gpu, options, memory, launches, counters, trace, .. } = self;
+        Core { gpu: *gpu, options, memory: Bus::Direct(memory), launches, counters, trace }
+    }
+}
+
+/// What it takes to run workgroups, on one thread of the host.
+pub(crate) struct Core<'a> {
+    pub gpu: Gpu,
+    pub options: &'a Options,
+    pub memory: Bus<'a>,
+    pub launches: &'a mut Launches,
+    pub counters: &'a mut Counters,
+    pub trace: &'a mut String,
+}
+
+impl Core<'_> {
     /// The waves of one workgroup, for the caller to give their first SGPRs, VGPRs and `exec`.
     pub(crate) fn new_waves(&mut self, shader: &Shader, count: usize) -> Result<Vec<Wave>, Fault> {
         if !self.gpu.wave_sizes().contains(&shader.wave_size) {
@@ -131,7 +187,9 @@ impl Device {
         let junk_seed = options.junk_seed ^ !(counters.waves as u32);
         let mut progress = Vec::with_capacity(waves.len());
         for wave in waves.iter() {
-            let mut start = Progress::new(wave, shader, options, launches.first_stamp, junk_seed);
+            let walk = launches.programs[index].paths.start(target, options);
+            let mut start =
+                Progress::new(wave, shader, options, walk, launches.first_stamp, junk_seed);
             let filter = options.trace.filter(|filter| filter.wave == counters.waves);
             start.traced_lane = filter.map(|filter| filter.lane);
             if filter.is_some() {
@@ -144,9 +202,10 @@ impl Device {
             shader.wgp_mode && waves.len() > 1 && target.generation() >= Generation::Gfx10;
         let mut machine = Machine {
             options,
-            memory: &mut self.memory,
+            memory: self.memory.reborrow(),
             counters,
-            trace: &mut self.trace,
+            trace: self.trace,
+            views: &mut launches.views,
             stage,
             lds: &mut launches.lds,
             work: &mut launches.work,
@@ -163,9 +222,10 @@ impl Device {
         let program = &mut launches.programs[index];
         machine.run_together(program, waves, &mut progress).inspect_err(|fault| {
             let offset = fault.instruction.as_ref().map(|instruction| instruction.0);
-            launches.faulted_instruction = offset.map(|offset| (program.address, offset));
+            launches.faulted_instruction = offset.map(|offset| (program.code.address, offset));
         })?;
-        for Progress { scoreboard, .. } in &progress {
+        for Progress { scoreboard, steps, .. } in &progress {
+            counters.steps += steps;
             counters.cycles += scoreboard.clock;
             counters.stalls.iter_mut().zip(scoreboard.stalls).for_each(|(sum, own)| *sum += own);
         }
@@ -196,7 +256,7 @@ impl Machine<'_> {
                     states[index] =
                         self.run(program, &mut waves[index], progress, turns).map_err(|kind| {
                             let offset = progress.offset;
-                            Fault { kind, instruction: Some((offset, program.text(offset))) }
+                            Fault { kind, instruction: Some((offset, program.code.text(offset))) }
                         })?;
                 }
             }
@@ -224,6 +284,7 @@ impl Machine<'_> {
     fn pass_barrier(&mut self, states: &mut [Flow], progress: &mut [Progress]) {
         let last = progress.iter().map(|wave| wave.scoreboard.clock).max().unwrap_or(0);
         self.ordering.barrier = *self.stamp;
+        self.ordering.stored_before_barrier = self.ordering.has_stored;
         self.ordering.unfinished.clear();
         for (index, (state, wave)) in states.iter_mut().zip(progress).enumerate() {
             if *state == Flow::Barrier {

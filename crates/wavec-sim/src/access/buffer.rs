@@ -5,6 +5,7 @@ use wavec_isa::format::{Format, Swizzle};
 use wavec_isa::{Access, Buffer, Fields, Generation, Half, Inst, InstFormat, MemoryOp, Op, Quirk};
 
 use super::scratch::Scratch;
+use super::whole::{self, Addresses};
 use super::{MAX_BYTES, atomic_operands, collect, deliver, memory_op, number, return_old};
 use crate::coherence::{Cache, Port};
 use crate::fault::FaultKind;
@@ -84,6 +85,12 @@ pub(crate) fn execute(
         && buffer.add_lane
         && buffer.stride == 0
         && buffer.records == u32::MAX;
+    if let Some(addresses) = addressing.linear(wave).filter(|_| !is_scratch) {
+        let vgpr = index_of(if op.access == Access::Load { inst.defs[0] } else { inst.srcs[3] });
+        if whole::access(op, &addresses, vgpr, wave, port)? {
+            return Ok(0);
+        }
+    }
     let start = buffer.address.wrapping_add(scalar_offset);
     let origin = (is_scratch && wave.exec() != 0).then(|| scratch.buffer_origin(start, wave, port));
     let origin = origin.transpose()?;
@@ -132,6 +139,28 @@ impl Addressing<'_> {
             return Err(FaultKind::Hazard("an access is wider than its buffer's swizzle element"));
         }
         Ok(())
+    }
+
+    /// The addresses of a plain access of whole dwords.
+    #[inline]
+    fn linear(&self, wave: &Wave) -> Option<Addresses> {
+        let (Buffer { idxen, offen, offset, addr64, tfe, .. }, buffer) =
+            (self.fields, &self.buffer);
+        let is_plain = whole::is_whole(self.op)
+            && !(idxen || addr64 || tfe || buffer.add_lane)
+            && self.alignment == 1
+            && buffer.format.is_some()
+            && buffer.bounds_check == BoundsCheck::Bytes
+            && buffer.swizzle_element_bytes.is_none();
+        is_plain.then(|| Addresses {
+            base: buffer.address.wrapping_add(self.scalar_offset),
+            offsets: if offen {
+                wave.vgprs[index_of(self.inst.srcs[1])].map(|own| own.wrapping_add(offset))
+            } else {
+                [offset; _]
+            },
+            limit: u64::from(buffer.records).saturating_sub(self.checked_offset),
+        })
     }
 
     #[inline]

@@ -4,6 +4,7 @@ use wavec_isa::{Access, Fields, Flat, Inst, InstFormat, MemoryOp, Op};
 
 use super::lds::Lds;
 use super::scratch::Scratch;
+use super::whole::{self, Addresses};
 use super::{MAX_BYTES, atomic_operands, collect, deliver, memory_op, number, return_old};
 use crate::atomic;
 use crate::coherence::{Cache, Port};
@@ -36,6 +37,21 @@ fn place(inst: &Inst, offset: i64, wave: &Wave, lane: usize) -> Place {
         (InstFormat::Flat, SHARED_APERTURE) => Place::Lds(address as u32),
         (InstFormat::Flat, PRIVATE_APERTURE) => Place::Scratch((address as u32).into()),
         _ => Place::Memory(address),
+    }
+}
+
+/// Those of a `global_*` instruction, without its offset.
+fn global_addresses(inst: &Inst, wave: &Wave) -> Option<Addresses> {
+    let [vector, scalar, ..] = inst.srcs;
+    let vgprs = (inst.op.info().format == InstFormat::Global && vector.is_vgpr())
+        .then(|| &wave.vgprs[index_of(vector)..])?;
+    match scalar.is_none() {
+        true => whole::of_pairs(&vgprs[0], &vgprs[1], wave.exec()),
+        false => Some(Addresses {
+            base: wave.pair(index_of(scalar)),
+            offsets: vgprs[0],
+            limit: u64::MAX,
+        }),
     }
 }
 
@@ -78,6 +94,13 @@ pub(crate) fn execute(
         return Err(FaultKind::Unsupported("a load into LDS".into()));
     }
     let (size, destination, data) = (usize::from(op.bytes), index_of(inst.defs[0]), inst.srcs[2]);
+    if let Some(mut addresses) = global_addresses(inst, wave).filter(|_| whole::is_whole(op)) {
+        addresses.base = addresses.base.wrapping_add_signed(fields.offset.into());
+        let vgpr = if op.access == Access::Load { destination } else { index_of(data) };
+        if whole::access(op, &addresses, vgpr, wave, port)? {
+            return Ok(());
+        }
+    }
     let mut scratch_base = None;
     for lane in lanes_in_order(wave.exec(), port.reverse) {
         match (place(inst, fields.offset.into(), wave, lane), op.access) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wavec_isa::{Access, Atomic, Ds, Fields, Generation, Inst, MemoryOp, Op, Quirk};
 
-use super::{collect, deliver, memory_op, number};
+use super::{collect, deliver, memory_op, number, whole};
 use crate::atomic;
 use crate::coherence::Port;
 use crate::fault::FaultKind;
@@ -158,6 +158,23 @@ fn access(
     let pair = [fields.offset0, fields.offset1.into()]
         .map(|steps| u32::from(steps) * u32::from(op.pair_stride));
     let offsets = if op.pair_stride == 0 { &[fields.offset0.into()][..] } else { &pair };
+    let is_checked = wave.target.generation() <= Generation::Gfx10
+        && wave.target.generation() != Generation::Gfx9
+        || port.ordering.checked && !port.ordering.unfinished.is_empty();
+    if op.access == Access::Load && whole::is_whole(op) && inst.srcs[0].is_vgpr() && !is_checked {
+        let parts = [0, 1].map(|index| {
+            (index_of(inst.defs[0]) + index * size / 4, offsets[index % offsets.len()])
+        });
+        if whole::load_lds(
+            &lds.bytes,
+            wave.vgprs[index_of(inst.srcs[0])],
+            &parts[..offsets.len()],
+            size,
+            wave,
+        ) {
+            return Ok(());
+        }
+    }
     for lane in lanes_in_order(wave.exec(), port.reverse) {
         let base = match inst.srcs[0].is_vgpr() {
             true => wave.vgprs[index_of(inst.srcs[0])][lane],

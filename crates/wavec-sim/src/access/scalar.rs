@@ -4,16 +4,17 @@ use wavec_isa::descriptor::BufferDescriptor;
 use wavec_isa::{Access, Fields, Inst, Op, OperandType, Quirk};
 
 use super::memory_op;
+use crate::bus::Bus;
 use crate::coherence::Cache;
 use crate::fault::FaultKind;
-use crate::memory::{Memory, PAGE};
+use crate::memory::PAGE;
 use crate::scoreboard::Scoreboard;
 use crate::valu::extend;
 use crate::wave::{Junk, Wave, index_of};
 
 /// The way of one scalar instruction to memory.
 pub(crate) struct ScalarPort<'a> {
-    pub memory: &'a Memory,
+    pub memory: Bus<'a>,
     pub cache: &'a mut Cache,
     pub scoreboard: &'a Scoreboard,
     /// The newest stamp when the scalar cache was last clean.
@@ -29,7 +30,7 @@ pub(crate) struct ScalarPort<'a> {
 
 impl ScalarPort<'_> {
     fn load(&mut self, address: u64) -> Result<u32, FaultKind> {
-        let (bytes, stamps) = self.memory.read_stamped(address, 4)?;
+        let (bytes, stamps) = self.memory.load(address, 4, self.now)?;
         self.missed |= self.cache.look_up(address, self.now).is_none() || self.bypass;
         let is_stale = |&stamp: &u32| match self.bypass {
             true => self.scoreboard.unfinished_stores().any(|own| own == stamp),

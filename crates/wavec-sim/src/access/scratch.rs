@@ -69,7 +69,9 @@ impl Scratch {
 
     fn touch(&mut self, base: u64, port: &mut Port) -> Result<(), FaultKind> {
         if let Some(mut junk) = self.junk.take() {
-            for word in port.memory.bytes_mut(base, self.bytes as usize)?.as_chunks_mut().0 {
+            for word in
+                port.memory.exclusive()?.bytes_mut(base, self.bytes as usize)?.as_chunks_mut().0
+            {
                 *word = junk.next().to_le_bytes();
             }
         }

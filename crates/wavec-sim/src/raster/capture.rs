@@ -117,7 +117,7 @@ impl Device {
         exports: &mut dyn Stage,
     ) -> Result<(), Fault> {
         if !self.registers.flag(vgt_shader_stages_en::NGG_WAVE_ID_EN) {
-            return self.run_workgroup(shader, waves, exports);
+            return self.core().run_workgroup(shader, waves, exports);
         }
         let id = match self.gpu.generation() {
             Generation::Gfx12 => self.registers.get(ge_gs_ordered_id_base::BASE),
@@ -130,7 +130,7 @@ impl Device {
         let counters = std::array::from_fn(|index| self.registers.word(first.at(index as u32)));
         let mut group =
             OrderedGroup { exports, id, turn: Turn::Awaited, counters, requested: [0; _] };
-        self.run_workgroup(shader, waves, &mut group)?;
+        self.core().run_workgroup(shader, waves, &mut group)?;
         if group.turn != Turn::Over && self.gpu.generation() < Generation::Gfx12 {
             let cause = "the draw would hang: a group does not pass the ordered count on";
             return Err(FaultKind::InvalidState(cause.into()).into());

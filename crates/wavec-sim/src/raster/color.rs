@@ -1,15 +1,19 @@
 //! Blending, and the writing of colour targets.
 
-use wavec_isa::format::NumFormat;
+use std::sync::LazyLock;
+
+use wavec_isa::format::{DataFormat, Format, NumFormat};
 use wavec_isa::{Gpu, Quirk};
 
 use super::depth::{locate, target_view};
 use super::exports::PixelExports;
+use super::pixel::{Quad, Surface};
 use super::{Blend, BlendFactor, BlendOp, ColorTarget, Draw};
 use crate::fault::FaultKind;
 use crate::memory::Memory;
 use crate::texture::codec;
 use crate::texture::view::View;
+use crate::wave::lanes_of;
 
 const MAX_SAMPLES: usize = 8;
 const MAX_TEXEL_BYTES: usize = 16;
@@ -66,6 +70,52 @@ impl<'a> ColorWriter<'a> {
             wraps: image.format.num.is_integer() && gpu.has_quirk(Quirk::IntegerExportsUnclamped),
             replaces: writes_all && blend.is_none() && logic_op.is_none(),
         })
+    }
+
+    /// Whether [`Self::write_halves`] can stand for [`Self::write`].
+    pub fn takes_halves(&self, exports: &PixelExports) -> bool {
+        let image = &self.target.image;
+        self.replaces
+            && !self.alpha_to_one
+            && image.samples == 1
+            && exports.halves(self.export).is_some()
+            && image.format.data == DataFormat::Bits8_8_8_8
+            && matches!(image.format.num, NumFormat::Unorm | NumFormat::Srgb)
+    }
+
+    /// The short way for a whole wave of halves that replace bytes.
+    pub fn write_halves(
+        &self,
+        memory: &mut Memory,
+        exports: &PixelExports,
+        quads: &[Quad],
+        surfaces: &[Surface],
+    ) -> Result<(), FaultKind> {
+        static LINEAR: LazyLock<Box<Bytes>> = LazyLock::new(|| bytes_of_halves(NumFormat::Unorm));
+        static SRGB: LazyLock<Box<Bytes>> = LazyLock::new(|| bytes_of_halves(NumFormat::Srgb));
+        let Some(([low, high], lanes)) = exports.halves(self.export) else { return Ok(()) };
+        let (image, alpha): (_, &Bytes) = (&self.target.image, &LINEAR);
+        let color: &Bytes = if image.format.num == NumFormat::Srgb { &SRGB } else { alpha };
+        let shifts = image.swizzle.invert([0, 16, 32, 48]);
+        for lane in lanes_of(lanes & exports.valid) {
+            let quad = &quads[lane / 4];
+            let Some(address) =
+                locate(&self.view, quad.pixel(lane % 4), surfaces[quad.surface].layer, 0)
+            else {
+                continue;
+            };
+            let halves = u64::from(high[lane]) << 32 | u64::from(low[lane]);
+            let byte = |table: &Bytes, channel: usize| {
+                table[usize::from((halves >> shifts[channel]) as u16)]
+            };
+            memory.bytes_mut(address, 4)?.copy_from_slice(&[
+                byte(color, 0),
+                byte(color, 1),
+                byte(color, 2),
+                byte(alpha, 3),
+            ]);
+        }
+        Ok(())
     }
 
     /// Writes what a lane exported to some samples of a pixel.
@@ -163,6 +213,18 @@ impl<'a> ColorWriter<'a> {
             texel,
         );
     }
+}
+
+/// What a channel of 8 bits stores for each half.
+type Bytes = [u8; 1 << 16];
+
+fn bytes_of_halves(num: NumFormat) -> Box<Bytes> {
+    let mut table: Box<Bytes> = Box::new([0; _]);
+    for (half, byte) in (0..=u16::MAX).zip(table.chunks_mut(1)) {
+        let format = Format::new(DataFormat::Bits8, num);
+        codec::encode(format, [codec::from_16_bits(format, half), 0, 0, 0], byte);
+    }
+    table
 }
 
 /// A `VkLogicOp` is its own truth table.

@@ -102,7 +102,7 @@ impl GeometryStage {
             }
             Shaders::Apart { export, vgprs, geometry } => {
                 fill_input_ring(device, export, *vgprs, group)?;
-                let mut waves = device.new_waves(&geometry.shader, 1)?;
+                let mut waves = device.core().new_waves(&geometry.shader, 1)?;
                 geometry.start(
                     &mut waves[0],
                     group.primitives.len(),
@@ -123,7 +123,7 @@ impl GeometryStage {
         };
         let mut messages =
             Messages { threads: vec![Default::default(); group.primitives.len()], done: 0 };
-        device.run_workgroup(&program.shader, &mut waves, &mut messages)?;
+        device.core().run_workgroup(&program.shader, &mut waves, &mut messages)?;
 
         Ok(std::array::from_fn(|stream| {
             let ((before, own), mut strips) = (self.stream_dwords[stream], Strips::new());
@@ -149,12 +149,12 @@ fn fill_input_ring(
     vgprs: VertexVgprs,
     group: &Group,
 ) -> Result<(), Fault> {
-    let mut waves = device.new_waves(&export.shader, 1)?;
+    let mut waves = device.core().new_waves(&export.shader, 1)?;
     let system = [group.patch_offset, 0, GEOMETRY_RING_START];
     let skipped = if device.registers.flag(es_rsrc2::OC_LDS_EN) { 0 } else { 2 };
     export.start(&mut waves[0], group.vertices.len(), &system[skipped..]);
     vgprs.load(&mut waves[0], 0, &group.vertices)?;
-    device.run_workgroup(&export.shader, &mut waves, &mut Isolated)
+    device.core().run_workgroup(&export.shader, &mut waves, &mut Isolated)
 }
 
 struct Messages {

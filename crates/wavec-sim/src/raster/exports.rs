@@ -10,13 +10,15 @@ use crate::registers::{
     RegisterFile, cb_shader_mask, db_shader_control as db, spi_shader_col_format,
     spi_shader_z_format,
 };
+use crate::simd::blend;
 use crate::stage::Stage;
 use crate::wave::{LANES, Lanes, Wave, lanes_of};
 
 const COLOR_TARGETS: usize = 8;
 const DEPTH: usize = ExportTarget::MRTZ.0 as usize;
 
-/// The exports that the registers declare, and the values that the last wave gave them.
+/// The exports that the registers declare, and the values that one wave gave them.
+#[derive(Clone)]
 pub(super) struct PixelExports {
     gpu: Gpu,
     /// By export target. Colour exports are numbered without gaps.
@@ -24,7 +26,10 @@ pub(super) struct PixelExports {
     /// For each colour target, its export and the channels that it takes from it.
     pub routes: [Option<(usize, u8)>; COLOR_TARGETS],
     pub may_kill: bool,
+    /// By export target, as far as any has been made.
     values: Vec<[Lanes; 4]>,
+    /// The pixels that the wave started with.
+    pub launched: u64,
     /// For each export, the lanes that made it.
     lanes: [u64; COLOR_TARGETS + 1],
     /// The pixels that are not killed.
@@ -56,7 +61,8 @@ impl PixelExports {
             formats,
             routes,
             may_kill: registers.flag(db::KILL_ENABLE),
-            values: vec![[[junk; LANES]; 4]; COLOR_TARGETS + 1],
+            values: Vec::new(),
+            launched: 0,
             lanes: [0; COLOR_TARGETS + 1],
             valid: 0,
             has_valid_mask: false,
@@ -69,10 +75,11 @@ impl PixelExports {
         self.formats.iter().any(|&format| format != ExportFormat::Zero)
     }
 
-    /// Forgets the last wave, for one that starts with the pixels of `exec`.
-    pub fn reset(&mut self, exec: u64) {
-        (self.lanes, self.valid) = ([0; COLOR_TARGETS + 1], exec);
-        (self.has_valid_mask, self.is_done) = (false, false);
+    /// The two dwords of an export of halves, and the lanes that made it.
+    pub fn halves(&self, export: usize) -> Option<(&[Lanes], u64)> {
+        let values =
+            self.values.get(export).filter(|_| self.formats[export] == ExportFormat::Fp16)?;
+        Some((&values[..2], self.lanes[export]))
     }
 
     /// The red, green, blue and alpha of a colour export, if the lane made it.
@@ -137,6 +144,10 @@ impl PixelExports {
                 "the export does not suit its format, {format:?}"
             )));
         }
+        self.values.resize(
+            self.values.len().max(target + 1).max(2 * usize::from(dual.is_some())),
+            [[self.junk; LANES]; 4],
+        );
         if dual.is_some() {
             self.record_dual(wave, export, sources, target);
             return Ok(());
@@ -151,10 +162,9 @@ impl PixelExports {
         self.lanes[target] |= wave.exec();
         for (index, values) in self.values[target].iter_mut().enumerate() {
             if export.enables(index) {
-                let source = &wave.vgprs[sources[index]];
-                lanes_of(wave.exec()).for_each(|lane| values[lane] = source[lane]);
+                blend(values, &wave.vgprs[sources[index]], wave.exec());
             } else if !export.compr || index < 2 {
-                lanes_of(fresh).for_each(|lane| values[lane] = self.junk);
+                blend(values, &[self.junk; LANES], fresh);
             }
         }
         Ok(())

@@ -158,7 +158,7 @@ impl HullStage {
         announced: &mut Announced,
     ) -> Result<(), Fault> {
         let count = self.hull.waves_for(vertices.len().max(controls.len()));
-        let mut waves = device.new_waves(&self.hull.shader, count)?;
+        let mut waves = device.core().new_waves(&self.hull.shader, count)?;
         let [low, high] = [0, 1].map(|index| {
             device.registers.word_or_junk(spi_shader_user_data_addr_lo_hs::REGISTER.at(index))
         });
@@ -173,7 +173,7 @@ impl HullStage {
             let is_shifted = own_controls == 0 && device.gpu.has_quirk(Quirk::LsVgprsShifted);
             self.vertex_vgprs.load(wave, if is_shifted { 0 } else { 2 }, vertices)?;
         }
-        device.run_workgroup(&self.hull.shader, &mut waves, announced)
+        device.core().run_workgroup(&self.hull.shader, &mut waves, announced)
     }
 
     fn run_apart(
@@ -184,20 +184,21 @@ impl HullStage {
         controls: &[[u32; 2]],
         offsets: [u32; 2],
     ) -> Result<(), Fault> {
-        let mut waves = device.new_waves(&local.shader, local.waves_for(vertices.len()))?;
+        let mut waves = device.core().new_waves(&local.shader, local.waves_for(vertices.len()))?;
         for wave in &mut waves {
             local.start(wave, vertices.len(), &[]);
             self.vertex_vgprs.load(wave, 0, vertices)?;
         }
-        device.run_workgroup(&local.shader, &mut waves, &mut Isolated)?;
+        device.core().run_workgroup(&local.shader, &mut waves, &mut Isolated)?;
 
         let skipped = usize::from(!device.registers.flag(rsrc2::OC_LDS_EN));
-        let mut waves = device.new_waves(&self.hull.shader, self.hull.waves_for(controls.len()))?;
+        let mut waves =
+            device.core().new_waves(&self.hull.shader, self.hull.waves_for(controls.len()))?;
         for wave in &mut waves {
             self.hull.start(wave, controls.len(), &offsets[skipped..]);
             load_controls(wave, controls);
         }
-        device.run_in_same_lds(&self.hull.shader, &mut waves, &mut Isolated)
+        device.core().run_in_same_lds(&self.hull.shader, &mut waves, &mut Isolated)
     }
 }
 

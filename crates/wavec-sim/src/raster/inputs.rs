@@ -14,7 +14,7 @@ use crate::registers::{
     spi_ps_input_cntl_0 as input_cntl, spi_ps_input_ena,
     spi_shader_gs_out_config_ps as gs_out_config,
 };
-use crate::wave::Wave;
+use crate::wave::{Lanes, Wave};
 
 const CENTRE: [u8; 2] = [8, 8];
 /// The values that `DEFAULT_VAL` selects.
@@ -140,19 +140,38 @@ impl Launch {
                 _ => {}
             }
             let vgprs = &mut wave.vgprs[vgprs.clone()];
-            for (index, quad) in quads.iter().enumerate() {
-                for lane in 0..QUAD.len() {
-                    let values = self.values(*load, quad, lane, &surfaces[quad.surface], gpu);
-                    for (vgpr, value) in vgprs.iter_mut().zip(values) {
-                        vgpr[4 * index + lane] = value;
-                    }
+            // Naming the commonest loads lets the host's compiler make a loop for each.
+            match *load {
+                Load::Perspective(Place::Centre) => {
+                    self.load(Load::Perspective(Place::Centre), vgprs, quads, surfaces, gpu)
                 }
+                other => self.load(other, vgprs, quads, surfaces, gpu),
             }
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn load(
+        &self,
+        load: Load,
+        vgprs: &mut [Lanes],
+        quads: &[Quad],
+        surfaces: &[Surface],
+        gpu: Gpu,
+    ) {
+        for (index, quad) in quads.iter().enumerate() {
+            let mut values = [[0; 3]; QUAD.len()];
+            for (lane, values) in values.iter_mut().enumerate() {
+                *values = self.values(load, quad, lane, &surfaces[quad.surface], gpu);
+            }
+            for (part, vgpr) in vgprs.iter_mut().enumerate() {
+                vgpr[4 * index..][..4].copy_from_slice(&values.map(|values| values[part]));
+            }
+        }
+    }
+
+    #[inline(always)]
     fn values(
         &self,
         load: Load,

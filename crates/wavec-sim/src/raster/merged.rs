@@ -106,7 +106,7 @@ impl MergedStage {
             return Err(FaultKind::InvalidState(format!("a group of {threads} threads")).into());
         }
         let count = self.program.waves_for(threads);
-        let mut waves = device.new_waves(&self.program.shader, count)?;
+        let mut waves = device.core().new_waves(&self.program.shader, count)?;
         let generation = device.gpu.generation();
         let first_vertex_vgpr = if generation >= Generation::Gfx12 { 3 } else { 5 };
         // Triangles with adjacency get all five whatever the register says.

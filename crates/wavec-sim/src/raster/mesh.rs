@@ -107,7 +107,7 @@ impl MeshStage {
         let ring = (self.outputs.uses_ring && self.outputs.parameters > 0)
             .then(|| AttributeRing::prepare(device, index, &exports.threads))
             .transpose()?;
-        let mut waves = device.new_waves(&self.shader, count)?;
+        let mut waves = device.core().new_waves(&self.shader, count)?;
         for wave in &mut waves {
             for (index, sgpr) in (0..).zip(&mut wave.sgprs[..2]) {
                 *sgpr = device
@@ -125,7 +125,7 @@ impl MeshStage {
             wave.set_exec(0x9249_2492_4924_9248 & wave.all_lanes());
             self.give_ids(wave, index, id)?;
         }
-        device.run_workgroup(&self.shader, &mut waves, &mut exports)?;
+        device.core().run_workgroup(&self.shader, &mut waves, &mut exports)?;
 
         let registers = &device.registers;
         let room = [

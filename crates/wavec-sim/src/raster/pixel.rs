@@ -1,6 +1,6 @@
 //! Packs quads into pixel waves, runs them, and passes their results on in primitive order.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use wavec_isa::Feature;
 use wavec_isa::registers::ZOrder;
@@ -16,18 +16,23 @@ use super::{Draw, Geometry, LineMode, PolygonMode, Primitive, Vertex, Viewport, 
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
 use crate::memory::Memory;
+use crate::parallel::Units;
 use crate::registers::{
     PIXEL_PROGRAM, db_shader_control as db, pa_cl_vs_out_cntl, spi_ps_in_control,
     spi_shader_col_format, spi_shader_pgm_rsrc1_ps as rsrc1, spi_shader_pgm_rsrc2_ps as rsrc2,
     spi_shader_pgm_rsrc4_ps, spi_shader_user_data_ps_0,
 };
 use crate::wave::{Junk, Shader, lanes_of};
+use crate::workgroup::Core;
+
+/// Enough waves to share among threads.
+const MAX_WAITING_QUADS: usize = 1 << 15;
 
 /// One polygon of a primitive, with all that its pixels share.
 #[derive(Clone)]
 pub(super) struct Surface {
     pub planes: Planes,
-    pub attributes: Rc<[Attribute]>,
+    pub attributes: Arc<[Attribute]>,
     pub is_back: bool,
     pub layer: u32,
     /// 0 for a point, 1 for a line and 2 for a triangle.
@@ -88,6 +93,49 @@ impl Program {
             parameters: ParameterMap::new(registers, junk)?,
         })
     }
+
+    /// Runs one wave, which comes after `launched` quads.
+    fn run(
+        &self,
+        core: &mut Core,
+        quads: &[Quad],
+        surfaces: &[Surface],
+        mut exports: PixelExports,
+        launched: u64,
+    ) -> Result<PixelExports, Fault> {
+        let (mut exec, mut rotations, mut primitive_mask) = (0, 0, 0);
+        for (index, quad) in quads.iter().enumerate() {
+            let lanes =
+                quad.live.iter().rev().fold(0, |lanes, &mask| lanes << 1 | u64::from(mask != 0));
+            exec |= lanes << (4 * index);
+            rotations |= surfaces[quad.surface].rotation << (2 * index);
+            if index > 0 && quad.surface != quads[index - 1].surface {
+                primitive_mask |= 1 << (15 + index);
+            }
+        }
+        // The low half is the parameters' place in LDS. It varies so that no constant passes for it.
+        primitive_mask |= (launched as u32 % 127 + 1) << 9;
+        primitive_mask |= u32::from(self.launch.skips_centroids(quads)) << 31;
+
+        let mut waves = core.new_waves(&self.shader, 1)?;
+        let wave = &mut waves[0];
+        let system = [
+            Some(primitive_mask),
+            self.loads_rotations.then_some(rotations),
+            (self.shader.scratch_bytes != 0 && !core.gpu.has(Feature::ArchitectedScratch))
+                .then_some(wave.scratch_offset),
+        ];
+        let values = self.user_data.iter().copied().chain(system.into_iter().flatten());
+        wave.sgprs.iter_mut().zip(values).for_each(|(sgpr, value)| *sgpr = value);
+        wave.set_exec(exec);
+        (wave.pixels, wave.implicit_lod) = (exec, core.options.implicit_lod);
+        self.launch.fill(wave, quads, surfaces)?;
+
+        (exports.launched, exports.valid) = (exec, exec);
+        let mut stage = PixelWave { exports: &mut exports, quads, surfaces, primitive_mask };
+        core.run_workgroup(&self.shader, &mut waves, &mut stage)?;
+        Ok(exports)
+    }
 }
 
 pub(super) struct PixelStage<'a> {
@@ -95,6 +143,7 @@ pub(super) struct PixelStage<'a> {
     locations: &'static [[u8; 2]],
     rate: Rate,
     program: Option<Program>,
+    /// As each wave starts with them.
     exports: PixelExports,
     /// `DB_SHADER_CONTROL` and `PA_CL_VS_OUT_CNTL`.
     depth_control: u32,
@@ -106,6 +155,8 @@ pub(super) struct PixelStage<'a> {
     /// The wave that is being filled.
     quads: Vec<Quad>,
     surfaces: Vec<Surface>,
+    /// The quads of the waves that are full and have yet to run. `surfaces` has theirs too.
+    waiting: Vec<Quad>,
     primitives_seen: u32,
     pub quads_launched: u64,
 }
@@ -163,6 +214,7 @@ impl<'a> PixelStage<'a> {
             colors,
             quads: Vec::new(),
             surfaces: Vec::new(),
+            waiting: Vec::new(),
             primitives_seen: 0,
             quads_launched: 0,
         })
@@ -174,7 +226,7 @@ impl<'a> PixelStage<'a> {
             let vertices = primitive.vertices.map(|index| &geometry.vertices[index]);
             self.primitive(device, primitive, &vertices[..geometry.corners])?;
         }
-        Ok(())
+        self.run_waiting(device)
     }
 
     fn primitive(
@@ -215,7 +267,7 @@ impl<'a> PixelStage<'a> {
         };
         let attributes =
             self.program.as_ref().map(|program| program.parameters.attributes(&corners));
-        let attributes: Rc<[Attribute]> = attributes.unwrap_or_default().into();
+        let attributes: Arc<[Attribute]> = attributes.unwrap_or_default().into();
         let [near, far] = viewport.depth_range;
         for corners in &shapes.polygons {
             let Some(polygon) = Polygon::new(corners) else { continue };
@@ -237,7 +289,9 @@ impl<'a> PixelStage<'a> {
             if exported.len() == 3 {
                 surface.planes.z.raise(self.depth_stencil.bias(corners, &polygon.planes.z));
             }
-            self.surfaces.truncate(self.quads.last().map_or(0, |quad| quad.surface + 1));
+            self.surfaces.truncate(
+                self.quads.last().or(self.waiting.last()).map_or(0, |quad| quad.surface + 1),
+            );
             self.surfaces.push(surface);
             let scissor = scissor(draw, viewport, exported.len() == 3);
             let mut fine = Vec::new();
@@ -297,77 +351,87 @@ impl<'a> PixelStage<'a> {
                 });
             }
             if self.quads.len() == capacity {
-                self.flush(device)?;
+                self.waiting.append(&mut self.quads);
+                if self.waiting.len() >= MAX_WAITING_QUADS || !device.may_draft() {
+                    self.run_waiting(device)?;
+                }
             }
         }
         Ok(())
     }
 
-    /// Runs the quads that are waiting.
+    /// Runs all that is left, though the last wave may not be full.
     pub fn flush(&mut self, device: &mut Device) -> Result<(), Fault> {
-        let Some(program) = self.program.as_ref().filter(|_| !self.quads.is_empty()) else {
+        self.waiting.append(&mut self.quads);
+        self.run_waiting(device)
+    }
+
+    fn run_waiting(&mut self, device: &mut Device) -> Result<(), Fault> {
+        let Some(program) = self.program.as_ref().filter(|_| !self.waiting.is_empty()) else {
             return Ok(());
         };
-        let (mut exec, mut rotations, mut primitive_mask) = (0, 0, 0);
-        for (index, quad) in self.quads.iter().enumerate() {
-            let lanes =
-                quad.live.iter().rev().fold(0, |lanes, &mask| lanes << 1 | u64::from(mask != 0));
-            exec |= lanes << (4 * index);
-            rotations |= self.surfaces[quad.surface].rotation << (2 * index);
-            if index > 0 && quad.surface != self.quads[index - 1].surface {
-                primitive_mask |= 1 << (15 + index);
-            }
-        }
-        // The low half is the parameters' place in LDS. It varies so that no constant passes for it.
-        primitive_mask |= (self.quads_launched as u32 % 127 + 1) << 9;
-        primitive_mask |= u32::from(program.launch.skips_centroids(&self.quads)) << 31;
-
-        let mut waves = device.new_waves(&program.shader, 1)?;
-        let wave = &mut waves[0];
-        let system = [
-            Some(primitive_mask),
-            program.loads_rotations.then_some(rotations),
-            (program.shader.scratch_bytes != 0 && !device.gpu.has(Feature::ArchitectedScratch))
-                .then_some(wave.scratch_offset),
-        ];
-        let values = program.user_data.iter().copied().chain(system.into_iter().flatten());
-        wave.sgprs.iter_mut().zip(values).for_each(|(sgpr, value)| *sgpr = value);
-        wave.set_exec(exec);
-        (wave.pixels, wave.implicit_lod) = (exec, device.options.implicit_lod);
-        program.launch.fill(wave, &self.quads, &self.surfaces)?;
-        self.exports.reset(exec);
-        let mut stage = PixelWave {
-            exports: &mut self.exports,
-            quads: &self.quads,
-            surfaces: &self.surfaces,
-            primitive_mask,
+        let capacity = program.shader.wave_size.lanes() as usize / QUAD.len();
+        let waves = Vec::from_iter(self.waiting.chunks(capacity));
+        let run = |core: &mut Core, index: u128| {
+            let launched = self.quads_launched + index as u64 * capacity as u64;
+            program.run(core, waves[index as usize], &self.surfaces, self.exports.clone(), launched)
         };
-        device.run_workgroup(&program.shader, &mut waves, &mut stage)?;
+        let units = Units { shader: &program.shader, waves: 1, count: waves.len() as u128, run };
+        device.run_units(&units, |device, index, exports| {
+            Ok(self.merge_wave(device, waves[index as usize], &exports)?)
+        })?;
+        self.quads_launched += self.waiting.len() as u64;
+        self.waiting.clear();
+        // The newest surface may have more quads to come.
+        let done = self.quads.first().map_or(self.surfaces.len() - 1, |quad| quad.surface);
+        self.surfaces.drain(..done);
+        self.quads.iter_mut().for_each(|quad| quad.surface -= done);
+        Ok(())
+    }
 
-        device.counters.tally.fragment_invocations += u64::from(exec.count_ones());
-        for lane in lanes_of(self.exports.valid) {
-            let samples = self.merge(&mut device.memory, lane)?;
+    fn merge_wave(
+        &self,
+        device: &mut Device,
+        quads: &[Quad],
+        exports: &PixelExports,
+    ) -> Result<(), FaultKind> {
+        let tally = &mut device.counters.tally;
+        tally.fragment_invocations += u64::from(exports.launched.count_ones());
+        let keeps_coverage = self.tests_early
+            && !self.alpha_to_coverage
+            && !self.rate.is_coarse()
+            && db::MASK_EXPORT_ENABLE.extract(self.depth_control) == 0;
+        if keeps_coverage && self.colors.iter().all(|color| color.takes_halves(exports)) {
+            for color in &self.colors {
+                color.write_halves(&mut device.memory, exports, quads, &self.surfaces)?;
+            }
+            return Ok(());
+        }
+        for lane in lanes_of(exports.valid) {
+            let samples = self.merge(&mut device.memory, &quads[lane / 4], exports, lane)?;
             if !self.tests_early {
-                device.counters.tally.samples_passed += u64::from(samples.count_ones());
+                tally.samples_passed += u64::from(samples.count_ones());
             }
         }
-        self.quads_launched += self.quads.len() as u64;
-        self.quads.clear();
-        self.surfaces.drain(..self.surfaces.len() - 1);
         Ok(())
     }
 
     /// Takes one lane's exports through the late tests to the colour targets. Returns the samples
     /// that are left.
     #[inline]
-    fn merge(&self, memory: &mut Memory, lane: usize) -> Result<u8, FaultKind> {
-        let quad = &self.quads[lane / 4];
+    fn merge(
+        &self,
+        memory: &mut Memory,
+        quad: &Quad,
+        exports: &PixelExports,
+        lane: usize,
+    ) -> Result<u8, FaultKind> {
         let exported = |field: crate::registers::Field| field.extract(self.depth_control) != 0;
-        let (depth, reference, mask) = self.exports.depth(lane);
+        let (depth, reference, mask) = exports.depth(lane);
         let mut samples =
             quad.live[lane % 4] & if exported(db::MASK_EXPORT_ENABLE) { mask } else { u8::MAX };
         if self.alpha_to_coverage
-            && let Some([.., alpha]) = self.exports.color(0, lane)
+            && let Some([.., alpha]) = exports.color(0, lane)
         {
             let count = (f32::from_bits(alpha).clamp(0.0, 1.0) * self.locations.len() as f32)
                 .round() as u32;
@@ -381,18 +445,11 @@ impl<'a> PixelStage<'a> {
         let (first, layer) = (quad.pixel(lane % 4), self.surfaces[quad.surface].layer);
         for color in self.colors.iter().filter(|_| samples != 0) {
             if !self.rate.is_coarse() {
-                color.write(memory, &self.exports, lane, first, layer, samples)?;
+                color.write(memory, exports, lane, first, layer, samples)?;
                 continue;
             }
             for bit in lanes_of(samples.into()) {
-                color.write(
-                    memory,
-                    &self.exports,
-                    lane,
-                    self.rate.sample(first, bit).0,
-                    layer,
-                    1,
-                )?;
+                color.write(memory, exports, lane, self.rate.sample(first, bit).0, layer, 1)?;
             }
         }
         Ok(samples)

@@ -63,7 +63,7 @@ impl VertexStage {
         exports.given_primitives = Some(packed.collect());
 
         let mut waves = self.wave(device, group, 0)?;
-        device.run_workgroup(&self.program.shader, &mut waves, &mut exports)?;
+        device.core().run_workgroup(&self.program.shader, &mut waves, &mut exports)?;
         Ok(exports.into_geometry(corners)?)
     }
 
@@ -75,7 +75,7 @@ impl VertexStage {
         stream: usize,
     ) -> Result<(), Fault> {
         let mut waves = self.wave(device, group, stream)?;
-        device.run_workgroup(&self.program.shader, &mut waves, &mut Isolated)
+        device.core().run_workgroup(&self.program.shader, &mut waves, &mut Isolated)
     }
 
     fn wave(
@@ -84,7 +84,7 @@ impl VertexStage {
         group: &Group,
         stream: usize,
     ) -> Result<Vec<Wave>, Fault> {
-        let mut waves = device.new_waves(&self.program.shader, 1)?;
+        let mut waves = device.core().new_waves(&self.program.shader, 1)?;
         let (primitives, corners) = (group.primitives.len(), group.vertices_per_primitive);
         let mut system = self.streamout.reserve(
             &mut device.registers,

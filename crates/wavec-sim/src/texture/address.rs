@@ -14,7 +14,12 @@ pub(super) struct Slot<'a> {
     half: Option<u32>,
 }
 
-impl Slot<'_> {
+impl<'a> Slot<'a> {
+    /// All lanes, unless it is a half.
+    pub fn whole(self) -> Option<&'a Lanes> {
+        self.half.is_none().then_some(self.vgpr)
+    }
+
     #[inline]
     pub fn integer(self, lane: usize) -> u32 {
         self.half.map_or(self.vgpr[lane], |shift| self.vgpr[lane] >> shift & 0xffff)

@@ -65,14 +65,15 @@ pub(super) fn border_color(
     color: BorderColor,
     one: u32,
     table: u64,
-    port: &Port,
+    port: &mut Port,
 ) -> Result<[u32; 4], FaultKind> {
     Ok(match color {
         BorderColor::TransparentBlack => [0; 4],
         BorderColor::OpaqueBlack => [0, 0, 0, one],
         BorderColor::OpaqueWhite => [one; 4],
         BorderColor::Table(index) => {
-            let words = port.memory.read(table + 16 * u64::from(index), 16)?.as_chunks().0;
+            let words =
+                port.memory.load(table + 16 * u64::from(index), 16, port.stamp)?.0.as_chunks().0;
             std::array::from_fn(|channel| u32::from_le_bytes(words[channel]))
         }
     })

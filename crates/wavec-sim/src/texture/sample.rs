@@ -1,17 +1,18 @@
 //! The instructions that use a sampler: their level of detail, and the choice of levels.
 
-use wavec_isa::descriptor::{ImageType, MipFilter, SamplerDescriptor};
+use wavec_isa::descriptor::{Filter, ImageType, MipFilter, SamplerDescriptor};
 use wavec_isa::format::DataFormat;
 use wavec_isa::{Gpu, Image, ImageKind, ImageOp, ImageParts, Quirk};
 
 use super::address::{Address, floats};
+use super::bilinear::{self, Choice};
 use super::filter::{Mix, Point, Texture};
 use super::view::View;
 use super::{Results, cube};
 use crate::coherence::Port;
 use crate::device::Options;
 use crate::fault::FaultKind;
-use crate::wave::lanes_of;
+use crate::wave::{LANES, Lanes, lanes_of};
 
 const LOD_STEPS: f32 = 256.0;
 /// The level of detail is a fixed-point number, so it has no infinities.
@@ -104,6 +105,69 @@ impl<'a> Sampling<'a> {
             };
         }
         Ok(())
+    }
+
+    /// The stored channels of all lanes at once, for the plain samples that [`bilinear`] can do.
+    pub fn run_together(
+        &self,
+        address: &Address,
+        exec: u64,
+        port: &mut Port,
+    ) -> Option<[Lanes; 4]> {
+        let Texture { view, sampler, .. } = &self.texture;
+        let others = ImageParts::GRADIENTS | ImageParts::OFFSET | ImageParts::COMPARE;
+        let [Some(s), Some(t), None] = address.position else { return None };
+        if self.op.kind != ImageKind::Sample
+            || self.op.parts.intersects(others)
+            || !bilinear::takes(view, sampler)
+        {
+            return None;
+        }
+        let position = [s.whole()?, t.whole()?];
+        let needs_lod = view.levels.len() > 1 || sampler.min_filter != sampler.mag_filter;
+        if sampler.max_anisotropy > 1 {
+            return None;
+        }
+        let mut choices = [Choice {
+            level: 0,
+            fraction: 0.0,
+            layer: 0,
+            is_linear: sampler.mag_filter == Filter::Linear,
+        }; LANES];
+        // Without a number of its own, a lane makes the choice of its quad.
+        let sharers = if address.lod.is_some() || address.bias.is_some() { 1 } else { 4 };
+        for (first, choices) in
+            (0..).step_by(sharers).zip(choices.chunks_exact_mut(sharers)).filter(|_| needs_lod)
+        {
+            if exec >> first & ((1 << sharers) - 1) == 0 {
+                continue;
+            }
+            let base = if self.op.has_implicit_lod() {
+                let at = |lane: usize| position.map(|axis| f32::from_bits(axis[first & !3 | lane]));
+                self.extent(
+                    [1, 2].map(|step| [at(step)[0] - at(0)[0], at(step)[1] - at(0)[1], 0.0]),
+                )
+                .lod
+            } else {
+                address
+                    .lod
+                    .filter(|_| self.op.parts.contains(ImageParts::LOD))
+                    .map_or(0.0, |slot| slot.float(first))
+            };
+            let [_, lod] = self.lod(base, address, first);
+            let (level, filter) =
+                (self.level(lod), if lod > 0.0 { sampler.min_filter } else { sampler.mag_filter });
+            choices.fill(Choice {
+                level: level as u32,
+                fraction: level - level as u32 as f32,
+                layer: 0,
+                is_linear: filter == Filter::Linear,
+            });
+        }
+        for lane in lanes_of(if address.layer.is_some() { exec } else { 0 }) {
+            choices[lane].layer = self.point(address, lane).layer.min(view.layers - 1);
+        }
+        bilinear::sample(view, sampler, position, &choices, exec, port)
     }
 
     fn gather(

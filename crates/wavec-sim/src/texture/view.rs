@@ -69,6 +69,14 @@ impl View {
         }
     }
 
+    /// The addresses from its first texel to after its last.
+    pub fn extent(&self) -> std::ops::Range<u64> {
+        let end = |level: &Level| {
+            level.pixel(level.size.map(|size| size - 1), self.layers - 1) + level.pixel_bytes
+        };
+        self.levels[0].address..self.levels.iter().map(end).fold(0, u64::max)
+    }
+
     /// The address of a texel, if it is inside the view.
     #[inline]
     pub fn locate(&self, texel: Texel) -> Option<u64> {
@@ -93,5 +101,25 @@ impl View {
             ImageType::D3 => [width, height, depth, count],
             _ => [width, height, self.layers, count],
         }
+    }
+}
+
+/// The views of the last few descriptors, which take long to decode.
+#[derive(Default)]
+pub(crate) struct Views(Vec<([u32; 8], Option<View>)>);
+
+impl Views {
+    const KEPT: usize = 16;
+
+    /// `None` for a descriptor without a valid type and format.
+    pub fn get(&mut self, generation: Generation, words: &[u32; 8]) -> Option<&View> {
+        let at = self.0.iter().position(|known| known.0 == *words).unwrap_or_else(|| {
+            self.0.truncate(Self::KEPT - 1);
+            let view = ImageDescriptor::decode(generation, words)
+                .map(|image| View::new(generation, image));
+            self.0.insert(0, (*words, view));
+            0
+        });
+        self.0[at].1.as_ref()
     }
 }

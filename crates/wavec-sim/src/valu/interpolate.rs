@@ -1,10 +1,12 @@
 //! Interpolation of a pixel shader's inputs.
 
-use wavec_isa::{Fields, Generation, Inst, InstFormat, Modifiers, Op, OpFlags};
+use wavec_isa::{Fields, Generation, Inst, InstFormat, Modifiers, Omod, Op, OpFlags};
 
+use super::native::flush;
 use super::{Class, Output, Work};
 use crate::fault::FaultKind;
 use crate::float::{self, FloatMode, Round};
+use crate::simd::{blend, each, vectorized};
 use crate::stage::Stage;
 use crate::wave::{LANES, Wave, index_of, lanes_of};
 
@@ -19,6 +21,9 @@ pub(crate) fn execute(
     stage: &mut dyn Stage,
 ) -> Result<(), FaultKind> {
     use Op::*;
+    if work.is_plain() && interpolate_singles(inst, wave, stage)? {
+        return Ok(());
+    }
     let Fields::Interp(fields) = inst.fields else {
         from_registers(inst, wave, work);
         return Ok(());
@@ -66,6 +71,42 @@ pub(crate) fn execute(
         write(inst, wave, work, &mut results, None);
     }
     Ok(())
+}
+
+vectorized! {
+    /// The short way, for singles in VGPRs without modifiers. Returns whether it applies.
+    fn interpolate_singles(inst: &Inst, wave: &mut Wave, stage: &mut dyn Stage) -> Result<bool, FaultKind> {
+        let Modifiers { neg: 0, abs: 0, clamp: false, omod: Omod::None, .. } = inst.mods else { return Ok(false) };
+        let mode = FloatMode::new(wave.mode, 32);
+        let (exec, is_first) = (wave.exec(), matches!(inst.op, Op::v_interp_p1_f32 | Op::v_interp_p10_f32));
+        let source = |index: usize| inst.srcs[index].is_vgpr().then(|| &wave.vgprs[index_of(inst.srcs[index])]);
+        let (mut slopes, mut bases) = ([0; LANES], [0; LANES]);
+        let (weights, second_base) = match (inst.op, inst.fields, source(0), source(1), source(2)) {
+            _ if mode.round != Round::Nearest => return Ok(false),
+            (Op::v_interp_p1_f32 | Op::v_interp_p2_f32, Fields::Interp(fields), Some(weights), base, _) => {
+                for quad in (0..wave.size / 4).filter(|quad| exec >> (4 * quad) & 15 != 0) {
+                    let [p0, p10, p20] = stage.parameter(wave, quad, fields.attr.into(), fields.chan.into())?;
+                    slopes[4 * quad..][..4].fill(if is_first { p10 } else { p20 });
+                    bases[4 * quad..][..4].fill(p0);
+                }
+                (weights, base)
+            }
+            (Op::v_interp_p10_f32 | Op::v_interp_p2_f32_inreg, _, Some(loaded), Some(weights), Some(base)) => {
+                slopes = each(|lane| if is_first { loaded[lane & !3 | 1] } else { loaded[lane & !3 | 2] });
+                bases = each(|lane| base[lane & !3]);
+                (weights, Some(base))
+            }
+            _ => return Ok(false),
+        };
+        let Some(bases) = (if is_first { Some(&bases) } else { second_base }) else { return Ok(false) };
+        let kept = if mode.keeps_output_denormals { u32::MAX } else { 1 << 31 };
+        let values = each(#[inline(always)] |lane| {
+            let [slope, weight, base] = [slopes[lane], weights[lane], bases[lane]];
+            flush(f32::from_bits(slope).mul_add(f32::from_bits(weight), f32::from_bits(base)).to_bits(), kept)
+        });
+        blend(&mut wave.vgprs[index_of(inst.defs[0])], &values, exec);
+        Ok(true)
+    }
 }
 
 /// VINTERP: a parameter load has left P0, P10 and P20 in the first three lanes of each quad.

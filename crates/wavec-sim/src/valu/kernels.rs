@@ -3,11 +3,9 @@
 //! An integer kernel returns the exact value where a clamp could see it; the destination keeps
 //! the low bits. The families are shared by all widths and by the packed forms.
 
-use std::f64::consts::TAU;
-
 use wavec_isa::{CompareType, Gpu, Op, Quirk};
 
-use super::{Kernel, Work, divide, extend};
+use super::{Kernel, Work, divide, extend, functions};
 use crate::float::{self, Round, fma_double, max, min, sum_to_odd};
 use crate::wave::LANES;
 
@@ -89,7 +87,7 @@ pub(super) fn kernel(op: Op, gpu: Gpu) -> Option<Kernel> {
 }
 
 /// The opcodes that a GPU gets wrong.
-fn flawed(op: Op, gpu: Gpu) -> Option<Kernel> {
+pub(super) fn flawed(op: Op, gpu: Gpu) -> Option<Kernel> {
     use Op::*;
     fn limited(turns: f64) -> f64 {
         if turns.is_finite() && turns.abs() > 256.0 { 0.0 } else { turns }
@@ -272,12 +270,11 @@ fn cube(x: f64, y: f64, z: f64) -> [f64; 4] {
 
 /// The sine of an angle in turns, exact at the quarters.
 fn sine(turns: f64) -> f64 {
-    let near = if turns == 0.0 { turns } else { turns - turns.round_ties_even() };
-    (if near.abs() > 0.25 { 0.5f64.copysign(near) - near } else { near } * TAU).sin()
+    functions::reduced_angle(turns).sin()
 }
 
 fn cosine(turns: f64) -> f64 {
-    sine(0.25 - (turns - turns.round_ties_even()).abs())
+    sine(functions::complement(turns))
 }
 
 fn float_function(op: Op) -> Option<Kernel> {

@@ -5,7 +5,9 @@ use wavec_isa::{
     Quirk, SdwaUnused,
 };
 
-use super::{Class, OTHER_DENORMALS, Output, Placement, Plan, SINGLE_DENORMALS, Source, kernels};
+use super::{
+    Class, Native, OTHER_DENORMALS, Output, Placement, Plan, SINGLE_DENORMALS, Source, kernels,
+};
 use crate::float::Round;
 
 /// The single just below 2³² with which Mesa and LLVM start an integer division. It leaves no room
@@ -50,7 +52,8 @@ pub(crate) fn plan(inst: &Inst, gpu: Gpu) -> Option<Plan> {
     // An output modifier sends the result through the rounder, which flushes.
     let selects = inst.mods.omod == Omod::None
         && ["v_min", "v_max", "v_med3"].iter().any(|name| info.name.starts_with(name));
-    Some(Plan {
+    let plan = Plan {
+        native: None,
         kernel,
         sources,
         high_sources,
@@ -68,7 +71,8 @@ pub(crate) fn plan(inst: &Inst, gpu: Gpu) -> Option<Plan> {
         } else {
             0
         },
-    })
+    };
+    Some(Plan { native: Native::new(inst, &plan, gpu), ..plan })
 }
 
 /// The denormals that an opcode flushes whatever the mode.

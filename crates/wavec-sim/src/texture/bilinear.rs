@@ -1,0 +1,201 @@
+//! Nearest, bilinear and trilinear filters of 2D images, for all lanes at once.
+//!
+//! This is only a short way to the bits that `filter` gives.
+
+use wavec_isa::descriptor::{AddressMode, ImageType, Reduction, SamplerDescriptor};
+use wavec_isa::format::{DataFormat, Format, NumFormat};
+
+use super::codec;
+use super::view::View;
+use crate::coherence::Port;
+use crate::simd::{each, mask_of, spread, vectorized};
+use crate::valu::functions::low_word;
+use crate::wave::{LANES, Lanes, lanes_of};
+
+type Floats = [f32; LANES];
+
+/// Texel coordinates have this many steps between whole numbers.
+const STEPS: i32 = 256;
+/// In those steps. Beyond it, the arithmetic here is not exact.
+const MAX_COORDINATE: f64 = (1 << 29) as f64;
+
+/// What one lane samples.
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    pub level: u32,
+    /// The weight of the level after it.
+    pub fraction: f32,
+    pub layer: u32,
+    pub is_linear: bool,
+}
+
+pub(super) fn takes(view: &View, sampler: &SamplerDescriptor) -> bool {
+    let format = view.image.format;
+    matches!(view.image.kind, ImageType::D2 | ImageType::D2Array)
+        && !format.num.is_integer()
+        && !format.data.is_block()
+        && !sampler.unnormalized
+        && sampler.reduction == Reduction::Average
+        && sampler.address_modes[..2]
+            .iter()
+            .all(|mode| matches!(mode, AddressMode::Repeat | AddressMode::ClampToEdge))
+}
+
+/// The four texels of each lane in one level: their offsets in the view, and their weights.
+struct Footprints {
+    offsets: [Lanes; 4],
+    weights: [Floats; 4],
+}
+
+/// The two texels of each lane along one axis, and the weight of the second.
+#[inline(always)]
+fn along(
+    position: &Lanes,
+    sizes: &Lanes,
+    mode: AddressMode,
+    (linear, truncates): (&Lanes, bool),
+    active: &Lanes,
+) -> Option<([Lanes; 2], Floats)> {
+    let scaled = each(|lane| {
+        f64::from(f32::from_bits(position[lane] & active[lane]))
+            * f64::from(sizes[lane] as i32 * STEPS)
+    });
+    if mask_of(|lane| scaled[lane].abs() < MAX_COORDINATE) != u64::MAX {
+        return None;
+    }
+    let fixed = each(|lane| {
+        let rounding = if truncates & (linear[lane] == 0) { 0.0 } else { 0.5 };
+        low_word((scaled[lane] + rounding).floor()) as i32 - (linear[lane] as i32 & (STEPS / 2))
+    });
+    let first = each(|lane| fixed[lane] >> STEPS.ilog2());
+    let texels = if mode == AddressMode::Repeat {
+        let near = each(|lane| {
+            let turns = low_word((f64::from(first[lane]) / f64::from(sizes[lane] as i32)).floor());
+            (first[lane] as u32).wrapping_sub(turns.wrapping_mul(sizes[lane]))
+        });
+        [near, each(|lane| if near[lane] + 1 == sizes[lane] { 0 } else { near[lane] + 1 })]
+    } else {
+        let clamped =
+            |step: i32| each(|lane| (first[lane] + step).min(sizes[lane] as i32 - 1).max(0) as u32);
+        [clamped(0), clamped(1)]
+    };
+    Some((
+        texels,
+        each(|lane| (fixed[lane] & (STEPS - 1) & linear[lane] as i32) as f32 / STEPS as f32),
+    ))
+}
+
+/// Those in each lane's level or, with `step` 1, the one after it. Lanes outside `mask` weigh nothing.
+#[inline(always)]
+fn footprints(
+    view: &View,
+    sampler: &SamplerDescriptor,
+    position: [&Lanes; 2],
+    choices: &[Choice; LANES],
+    step: usize,
+    mask: u64,
+) -> Option<Footprints> {
+    let (origin, active) = (view.levels[0].pixel([0; 3], 0), spread(mask));
+    let (mut sizes, mut starts, mut linear) = ([[1; LANES]; 2], [0; LANES], [0; LANES]);
+    for lane in lanes_of(mask) {
+        let (choice, level) =
+            (&choices[lane], view.levels.get(choices[lane].level as usize + step)?);
+        (sizes[0][lane], sizes[1][lane]) = (level.size[0], level.size[1]);
+        starts[lane] = (level.pixel([0; 3], choice.layer) - origin) as u32;
+        linear[lane] = if choice.is_linear { u32::MAX } else { 0 };
+    }
+    let rounding = (&linear, sampler.truncate_coordinates);
+    let (columns, right) =
+        along(position[0], &sizes[0], sampler.address_modes[0], rounding, &active)?;
+    let (rows, down) = along(position[1], &sizes[1], sampler.address_modes[1], rounding, &active)?;
+    let (bytes, mut all) = (
+        view.image.format.bytes() as u32,
+        Footprints { offsets: [[0; LANES]; 4], weights: [[0.0; LANES]; 4] },
+    );
+    for corner in 0..4 {
+        let (x, y) = (corner % 2, corner / 2);
+        let share =
+            |fraction: f32, is_far: usize| if is_far == 1 { fraction } else { 1.0 - fraction };
+        all.offsets[corner] =
+            each(|lane| starts[lane] + (rows[y][lane] * sizes[0][lane] + columns[x][lane]) * bytes);
+        all.weights[corner] = each(|lane| {
+            f32::from_bits((share(right[lane], x) * share(down[lane], y)).to_bits() & active[lane])
+        });
+    }
+    Some(all)
+}
+
+#[inline(always)]
+fn fetch(format: Format, bytes: &[u8], offsets: &Lanes) -> [Floats; 4] {
+    let mut channels = [[0.0; LANES]; 4];
+    if format == Format::new(DataFormat::Bits8_8_8_8, NumFormat::Unorm) {
+        let (words, _) = bytes.as_chunks();
+        let texels = each(|lane| {
+            u32::from_le_bytes(words[(offsets[lane] as usize / 4).min(words.len() - 1)])
+        });
+        for (index, channel) in channels.iter_mut().enumerate() {
+            *channel = each(|lane| (texels[lane] >> (8 * index) & 0xff) as i32 as f32 / 255.0);
+        }
+    } else {
+        for (lane, &offset) in offsets.iter().enumerate() {
+            for (channel, value) in
+                channels.iter_mut().zip(codec::decode(format, &bytes[offset as usize..]))
+            {
+                channel[lane] = f32::from_bits(value);
+            }
+        }
+    }
+    channels
+}
+
+/// A texel without weight adds nothing, even if it is no number. Sums start at -0, which adds nothing either.
+#[inline(always)]
+fn accumulate(sums: &mut [Floats; 4], texels: &[Floats; 4], weights: &Floats) {
+    for (sum, texel) in sums.iter_mut().zip(texels) {
+        *sum = each(|lane| {
+            if weights[lane] > 0.0 { sum[lane] + texel[lane] * weights[lane] } else { sum[lane] }
+        });
+    }
+}
+
+#[inline(always)]
+fn filter(format: Format, bytes: &[u8], level: &Footprints) -> [Floats; 4] {
+    let mut sums = [[-0.0; LANES]; 4];
+    for (offsets, weights) in level.offsets.iter().zip(&level.weights) {
+        if mask_of(|lane| weights[lane] > 0.0) != 0 {
+            accumulate(&mut sums, &fetch(format, bytes, offsets), weights);
+        }
+    }
+    sums
+}
+
+vectorized! {
+    /// The stored channels. `None` if a coordinate is too large, or the view is not all mapped.
+    pub(super) fn sample(view: &View, sampler: &SamplerDescriptor, position: [&Lanes; 2], choices: &[Choice; LANES], exec: u64, port: &mut Port) -> Option<[Lanes; 4]> {
+        let (format, extent) = (view.image.format, view.extent());
+        let size = u32::try_from(extent.end.checked_sub(extent.start)?).ok()?;
+        let fractions = each(|lane| choices[lane].fraction);
+        let mixing = exec & mask_of(|lane| fractions[lane] > 0.0);
+        let near = footprints(view, sampler, position, choices, 0, exec)?;
+        let far = if mixing == 0 { None } else { Some(footprints(view, sampler, position, choices, 1, mixing)?) };
+        let mut window = port.window(extent.start, size as usize)?;
+        for lane in lanes_of(exec) {
+            for level in [Some(&near), far.as_ref()].into_iter().flatten() {
+                for corner in (0..4).filter(|&corner| level.weights[corner][lane] > 0.0) {
+                    window.touch(level.offsets[corner][lane]);
+                }
+            }
+        }
+        let mut sums = filter(format, window.bytes, &near);
+        if let Some(far) = &far {
+            let first = std::mem::replace(&mut sums, [[-0.0; LANES]; 4]);
+            accumulate(&mut sums, &first, &each(|lane| 1.0 - fractions[lane]));
+            accumulate(&mut sums, &filter(format, window.bytes, far), &fractions);
+        }
+        let mut channels = [[0; LANES]; 4];
+        for (channel, sum) in channels.iter_mut().zip(&sums) {
+            *channel = each(|lane| sum[lane].to_bits());
+        }
+        Some(channels)
+    }
+}
