@@ -289,3 +289,11 @@ fn an_evaluation_input_that_is_no_array_is_of_the_patch() {
     let undecorated = [&words[..at], &words[at + 3..]].concat();
     assert_eq!(read(&undecorated).0.insts, read(&words).0.insts);
 }
+
+#[test]
+fn a_stride_is_checked_only_in_an_array_that_is_used() {
+    let declarations = "OpDecorate %array ArrayStride 2\n%array = OpTypeArray %uint %one";
+    read(&module("GLCompute", declarations, "OpReturn"));
+    let used = module("GLCompute", declarations, "%x = OpUndef %array; OpReturn");
+    assert!(refusal(&used).to_string().contains("stride"));
+}

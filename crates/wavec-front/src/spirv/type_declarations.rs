@@ -106,10 +106,15 @@ impl Translator<'_> {
         }
         info.marks = self.ids.marks(id);
         if let Some(stride) = self.ids.decoration(id, Decoration::ArrayStride) {
-            require(self.ids.types[info.element].is_aligned_at(stride), MISALIGNED)?;
+            let is_aligned = self.ids.types[info.element].is_aligned_at(stride);
+            require(is_aligned || info.kind == Kind::Array, MISALIGNED)?;
             info.stride[Layout::Explicit as usize] = stride;
             if info.kind == Kind::Array {
                 info.size[Layout::Explicit as usize] = stride.saturating_mul(info.length);
+            }
+            // Modules declare such arrays without using them.
+            if !is_aligned {
+                info = refused;
             }
         }
         if let &Entry { def: Def::Type, index: forward, .. } = self.ids.get(id)? {
@@ -231,6 +236,7 @@ impl Translator<'_> {
             _ if info.weight <= limits::VALUE_PARTS => self.spend(info.weight),
             Kind::Unsupported => {
                 let declaration = Instruction::at(self.words, info.length)?;
+                require(declaration.op() != Spv::TypeArray, MISALIGNED)?;
                 Err(unsupported(format_args!("this form of {}", declaration.name())))
             }
             _ => Err(past_limit(format_args!(
