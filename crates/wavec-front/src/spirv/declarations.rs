@@ -79,6 +79,11 @@ impl<'a> Translator<'a> {
                     self.spend(4)?;
                     modes.push(inst)
                 }
+                Spv::SpecConstantOp if inst.word(2)? == Spv::FConvert as u32 => {
+                    let function = self.choose_entry_point(&entry_points)?.word(1)?;
+                    self.declare_conversion(inst, function, &modes)
+                        .map_err(|fault| fault.at(offset))?;
+                }
                 _ => self.declaration(inst).map_err(|fault| fault.at(offset))?,
             }
             offset = inst.end();

@@ -8,6 +8,7 @@ mod arrayed;
 mod built_in;
 mod capture;
 mod composite;
+mod constant_conversion;
 mod declarations;
 mod else_if;
 mod error;

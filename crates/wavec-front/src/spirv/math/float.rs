@@ -236,6 +236,10 @@ pub(super) fn to_half_toward_infinity(b: &mut Builder, x: Value, upward: bool) -
 
 /// What is too small for a normal half becomes zero.
 pub(super) fn quantize(b: &mut Builder, x: Value) -> Value {
+    // A specialisation constant must fold, which arithmetic on a denormal does not.
+    if b.function.constant(x).is_some_and(|bits| bits & u64::from(f32::INFINITY.to_bits()) == 0) {
+        return b.int_op_by(Op::And, x, 1 << 31);
+    }
     with_flags(b, Flags::EXACT | Flags::PRESERVE_SPECIALS, |b| {
         let half = b.convert(Op::FToF, Type::B16, x);
         let rounded = b.convert(Op::FToF, Type::B32, half);
