@@ -182,7 +182,12 @@ pub(super) fn atan2(b: &mut Builder, y: Value, x: Value) -> Value {
     in_single(b, [y, x], |b, [y, x]| {
         let (height, width) = (abs(b, y), abs(b, x));
         let (angle, behind) = (arc_tangent(b, height, width), compare_with(b, Compare::LT, x, 0.0));
-        let angle = mirror(b, behind, PI, angle);
+        let mut angle = mirror(b, behind, PI, angle);
+        // The minimum and the maximum have dropped a NaN.
+        if b.float_flags.contains(Flags::PRESERVE_SPECIALS) {
+            let (is_nan, nan) = (b.fcmp(Compare::UNORDERED, x, y), b.f32(f32::NAN));
+            angle = b.select(is_nan, nan, angle);
+        }
         copy_sign(b, angle, y)
     })
 }
