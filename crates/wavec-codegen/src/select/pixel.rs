@@ -49,14 +49,24 @@ impl Selector<'_> {
         let matters = match self.function[next].op {
             Ir::If | Ir::Block | Ir::Loop => true,
             Ir::IsHelper => false,
-            // A lane that began as a helper covers no sample.
-            Ir::Export => self.pixel.has_discarded,
+            // A lane that began as a helper covers no sample. But in an epilog, which runs quads
+            // only for two blend sources, it may be one that was discarded.
+            Ir::Export => self.pixel.has_discarded || self.exports_two_sources(),
             op => matches!(op.class(), Class::Effect | Class::Convergent),
         };
         if matters && self.nesting.is_outermost() && self.banks.last_quad_user < Some(next) {
             self.leave_quads();
             self.reusable.change_lanes_after(Value(next.0 - 1));
         }
+    }
+
+    fn exports_two_sources(&self) -> bool {
+        self.last_export_target() == Some(ExportTarget::DUAL_SRC_BLEND1)
+    }
+
+    fn last_export_target(&self) -> Option<ExportTarget> {
+        let last = self.function.insts.iter().rfind(|inst| inst.op == Ir::Export);
+        last.map(|inst| ExportTarget(ir::Export::from(inst.imm).target))
     }
 
     pub(super) fn leave_quads(&mut self) {
@@ -86,8 +96,7 @@ impl Selector<'_> {
     /// GFX11 has no null target, and a shader that exports only depth has no room for a colour.
     fn closing_target(&self) -> ExportTarget {
         // Colours are exported after depth.
-        let last = self.function.insts.iter().rfind(|inst| inst.op == Ir::Export);
-        match last.map(|inst| ExportTarget(ir::Export::from(inst.imm).target)) {
+        match self.last_export_target() {
             Some(ExportTarget::MRTZ) => ExportTarget::MRTZ,
             _ => ExportTarget::MRT0,
         }
