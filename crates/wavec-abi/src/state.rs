@@ -57,6 +57,8 @@ pub struct PipelineState {
     pub view_mask: Option<u32>,
     /// Accesses beyond the end of a buffer must stay harmless.
     pub robust_buffer_access: bool,
+    /// An image or a texel buffer may be a descriptor of zeros, whose sizes and counts must be zero.
+    pub null_descriptors: bool,
 }
 
 /// The version of a stored [`PipelineState`]. Reading refuses one from a later release.

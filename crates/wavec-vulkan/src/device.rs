@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use ash::{ext, vk};
 use parking_lot::Mutex;
-use wavec::Gpu;
+use wavec::{Gpu, PipelineState};
 
 use crate::entry::{self, Level};
 use crate::ffi::{self, Allocator, Out, Result};
@@ -27,10 +27,21 @@ pub struct Context {
     pub signals: Signals,
     pub heap: Mutex<HeapUsage>,
     pub border_colors: BorderColors,
-    pub robust_buffer_access: bool,
+    robust_buffer_access: bool,
+    null_descriptors: bool,
     pub unrestricted_depth: bool,
     /// Where timestamps start.
     pub epoch: Instant,
+}
+
+impl Context {
+    /// `state` with what follows from the device's features.
+    pub fn completed(&self, state: &PipelineState) -> PipelineState {
+        let mut state = state.clone();
+        (state.robust_buffer_access, state.null_descriptors) =
+            (self.robust_buffer_access, self.null_descriptors);
+        state
+    }
 }
 
 pub struct Device {
@@ -81,6 +92,8 @@ pub unsafe fn create(
         heap: Mutex::default(),
         robust_buffer_access: physical::enabled_core(info)
             .is_some_and(|it| it.robust_buffer_access != 0),
+        null_descriptors: ffi::extension::<vk::PhysicalDeviceRobustness2FeaturesEXT>(info.p_next)
+            .is_some_and(|it| it.null_descriptor != 0),
         unrestricted_depth: extensions.contains(&ext::depth_range_unrestricted::NAME),
         epoch: Instant::now(),
     });

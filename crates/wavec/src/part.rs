@@ -215,7 +215,7 @@ impl Place {
         let is = |stages: &[Stage]| self.role == Role::Shader && stages.contains(&self.stage);
         let is_last = |stages: &[Stage]| is(stages) && receiver.is_none();
         use Stage::*;
-        copy!(is(Stage::ALL) => descriptor_sets, robust_buffer_access);
+        copy!(is(Stage::ALL) => descriptor_sets, robust_buffer_access, null_descriptors);
         copy!(is(Stage::ALL) && self.stage != Compute => view_mask);
         copy!(is(&[Vertex]) && !has_prolog || matches!(self.role, Role::Prolog(_)) => vertex_input);
         copy!(is_last(&[Vertex, Geometry, Fragment]) => topology);

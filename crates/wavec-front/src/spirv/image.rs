@@ -364,7 +364,9 @@ impl Translator<'_> {
             let value = match scalar {
                 Scalar::F16 => self.b.convert(Op::FToF, Type::B16, dword),
                 Scalar { bits: 64, .. } if channel == 0 => self.b.pack64(dword, dwords[1]),
-                Scalar { bits: 64, .. } => self.b.constant(Type::B64, u64::from(channel == 3)),
+                // The descriptor puts the default alpha there, and a null one has zero.
+                Scalar { bits: 64, .. } if channel == 3 => self.b.pack64(dwords[2], dwords[3]),
+                Scalar { bits: 64, .. } => self.b.constant(Type::B64, 0),
                 _ => dword,
             };
             self.ids.slots.push(value);

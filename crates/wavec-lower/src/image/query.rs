@@ -1,7 +1,7 @@
 //! Sizes, levels and samples are read from the descriptor, which spares a trip to the texture unit.
 
 use smallvec::SmallVec;
-use wavec_ir::{Builder, Dim, ImageAction, Op, Type, Value};
+use wavec_ir::{Builder, Compare, Dim, ImageAction, Op, Type, Value};
 use wavec_isa::Quirk;
 use wavec_isa::descriptor::{BufferFields, Field, ImageFields};
 
@@ -10,6 +10,22 @@ use crate::lowering::Lowering;
 
 impl Lowering<'_> {
     pub(super) fn query(&self, b: &mut Builder, operation: &Operation, image: Value) -> Value {
+        let value = self.read_query(b, operation, image);
+        if !self.state.null_descriptors {
+            return value;
+        }
+        // The last word of a buffer has its format, and this word of an image its type.
+        let (word, zero) = (b.extract(image, 3), b.u32(0));
+        let is_bound = b.icmp(Compare::NE, word, zero);
+        let mut parts = SmallVec::<[Value; 4]>::new();
+        for index in 0..operation.inst.ty.dword_count() {
+            let part = if operation.inst.ty == Type::B32 { value } else { b.extract(value, index) };
+            parts.push(b.select(is_bound, part, zero));
+        }
+        if let [only] = parts[..] { only } else { b.vec(&parts) }
+    }
+
+    fn read_query(&self, b: &mut Builder, operation: &Operation, image: Value) -> Value {
         let (info, fields) = (operation.info, ImageFields::of(self.target.generation()));
         match info.action {
             ImageAction::QuerySize if info.dim == Dim::Buffer => {

@@ -99,6 +99,31 @@ fn robust_access_stays_within_the_bound_range() {
 }
 
 #[test]
+fn a_null_descriptor_has_no_size_and_no_alpha() {
+    on_every_generation(|bench| {
+        let image = bench.driver.create_image(info(ImageType::D2, 3, 1)).unwrap();
+        bench.bind(1, StorageImage, Descriptor::Image(image.view()));
+
+        let shader = format!(
+            "#extension GL_EXT_shader_image_int64 : require
+            #extension GL_EXT_shader_explicit_arithmetic_types : require
+            layout(local_size_x = 1) in; {RESULTS}
+            layout(binding = 1, rgba8) uniform image2D bound;
+            layout(binding = 4, rgba8) uniform image2DArray unbound;
+            layout(binding = 5, r64ui) uniform u64image2D wide;
+            void main() {{
+                results[0] = imageSize(bound).x;
+                results[1] = imageSize(unbound).x + imageSize(unbound).z;
+                results[2] = float(imageLoad(wide, ivec2(0)).a);
+            }}"
+        );
+        let mut state = PipelineState::default();
+        state.null_descriptors = true;
+        assert_eq!(bench.compute(&shader, 3, state), [3.0, 0.0, 0.0]);
+    });
+}
+
+#[test]
 fn images_of_64_bit_integers_have_atomics() {
     on_every_generation(|bench| {
         let format = format("R64_UINT");
