@@ -164,7 +164,6 @@ impl Port<'_> {
             missed,
             stamp: self.stamp,
             bypass: self.bypass,
-            line: NO_LINE,
         })
     }
 }
@@ -177,20 +176,22 @@ pub(crate) struct Window<'a> {
     missed: &'a mut bool,
     stamp: u32,
     bypass: bool,
-    /// That of the last load.
-    line: u64,
 }
 
 impl Window<'_> {
-    /// Takes a load at this offset through the cache.
+    /// The line of an offset, counted from the window's first.
     #[inline(always)]
-    pub fn touch(&mut self, offset: u32) {
-        let address = self.address.wrapping_add(offset.into());
-        if std::mem::replace(&mut self.line, address / LINE_BYTES) != self.line {
-            if self.bypass {
-                self.cache.evict(address);
-            }
-            *self.missed |= self.cache.look_up(address, self.stamp).is_none();
-        }
+    pub fn line_of(&self, offset: u32) -> u32 {
+        offset.wrapping_add((self.address % LINE_BYTES) as u32) / LINE_BYTES as u32
+    }
+
+    /// Takes a load from that line through the cache.
+    #[inline(always)]
+    pub fn touch_line(&mut self, line: u32) {
+        let (line, entry) =
+            self.cache.entry(self.address.wrapping_add(u64::from(line) * LINE_BYTES));
+        let misses = self.bypass | (entry.0 != line);
+        *entry = (line, std::hint::select_unpredictable(misses, self.stamp, entry.1));
+        *self.missed |= misses;
     }
 }

@@ -41,8 +41,8 @@ const STAND_IN: f64 = 0.6875;
 /// The operands of a kernel. One serves all instructions, so that nothing is cleared.
 #[repr(C, align(64))]
 pub(crate) struct Work {
-    /// For the sources of a native instruction that are no plain VGPRs.
-    spares: [Lanes; 3],
+    /// For the sources of a native instruction that are no plain VGPRs, and for its result.
+    spares: [Lanes; 4],
     sources: [Wide; 3],
     results: Wide,
     /// The lanes from this one on are inactive.
@@ -65,7 +65,7 @@ pub(crate) struct Work {
 impl Default for Work {
     fn default() -> Self {
         Self {
-            spares: [[0; LANES]; 3],
+            spares: [[0; LANES]; 4],
             sources: [[0; LANES]; 3],
             results: [0; LANES],
             count: 0,
@@ -284,8 +284,7 @@ vectorized! {
     /// Runs instructions up to the first that declines, and returns how many that were.
     pub(crate) fn execute_native(all: &[Native], wave: &mut Wave, work: &mut Work) -> usize {
         for (done, native) in all.iter().enumerate() {
-            let Some(results) = native.evaluate(wave, &mut work.spares) else { return done };
-            native.write(wave, &results);
+            let Some(()) = native.execute(wave, &mut work.spares) else { return done };
         }
         all.len()
     }

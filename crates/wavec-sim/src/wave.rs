@@ -1,15 +1,41 @@
 //! The registers of a wave.
 
+use std::ops::{Deref, DerefMut};
+
 use wavec_isa::{Feature, Generation, Gpu, Operand, OperandType, Reg, Target, WaveSize};
 
 use crate::device::ImplicitLod;
 use crate::fault::FaultKind;
-use crate::simd::blend;
+use crate::simd::{blend, each};
 
 /// The lanes of the widest wave.
 pub(crate) const LANES: usize = 64;
 /// One VGPR. A wave32 uses the first half.
 pub(crate) type Lanes = [u32; LANES];
+
+/// The host's vector instructions are slow across its cache lines.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Aligned(Lanes);
+
+#[derive(Clone)]
+pub(crate) struct Vgprs(Vec<Aligned>);
+
+impl Deref for Vgprs {
+    type Target = [Lanes];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Lanes] {
+        bytemuck::must_cast_slice(&self.0)
+    }
+}
+
+impl DerefMut for Vgprs {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Lanes] {
+        bytemuck::must_cast_slice_mut(&mut self.0)
+    }
+}
 
 /// The places of the named registers among the SGPRs.
 pub(crate) const VCC: usize = 106;
@@ -96,7 +122,7 @@ pub(crate) struct Wave {
     pub size: usize,
     pub sgprs: [u32; SGPRS],
     /// As many as are allocated, the shared ones last.
-    pub vgprs: Vec<Lanes>,
+    pub vgprs: Vgprs,
     /// The value of the scratch offset SGPR that the launch gives this wave.
     pub scratch_offset: u32,
     /// Whether stores were in flight at the last export.
@@ -129,7 +155,7 @@ impl Wave {
             target: Target::new(gpu, shader.wave_size),
             size: shader.wave_size.lanes() as usize,
             sgprs: std::array::from_fn(|_| junk.next()),
-            vgprs: (0..count).map(|_| junk.lanes()).collect(),
+            vgprs: Vgprs((0..count).map(|_| Aligned(junk.lanes())).collect()),
             scratch_offset: slot * shader.scratch_bytes,
             is_storing: false,
             has_met_others: false,
@@ -312,12 +338,7 @@ impl Junk {
     }
 
     fn lanes(&mut self) -> Lanes {
-        let (mut value, step) = (self.next(), self.next() | 0x0101_0101);
-        let mut lanes = [0; LANES];
-        for lane in &mut lanes {
-            value = value.wrapping_add(step);
-            *lane = value;
-        }
-        lanes
+        let (start, step) = (self.next(), self.next() | 0x0101_0101);
+        each(|lane| start.wrapping_add(step.wrapping_mul(lane as u32 + 1)))
     }
 }

@@ -66,7 +66,9 @@ vectorized! {
         let vgprs = &mut wave.vgprs[vgpr..][..size / 4];
         if op.access == Access::Load {
             let Some(mut window) = port.window(address, bytes) else { return Ok(false) };
-            lanes_of(exec).for_each(|lane| window.touch(offsets[lane]));
+            let lines = each(|lane| window.line_of(offsets[lane]));
+            let repeats = exec << 1 & mask_of(|lane| lines[lane] == lines[lane.saturating_sub(1)]);
+            lanes_of(exec & !repeats).for_each(|lane| window.touch_line(lines[lane]));
             gather(window.bytes, &offsets, vgprs, exec);
             return Ok(true);
         }

@@ -51,6 +51,7 @@ impl<'a> ColorWriter<'a> {
         let written = image
             .swizzle
             .invert([0, 1, 2, 3].map(|i| if mask >> i & 1 == 0 { 0 } else { u32::MAX }));
+
         let blend =
             target.blend.filter(|_| !image.format.num.is_integer() && target.logic_op.is_none());
         let logic_op = target
@@ -97,6 +98,8 @@ impl<'a> ColorWriter<'a> {
         let (image, alpha): (_, &Bytes) = (&self.target.image, &LINEAR);
         let color: &Bytes = if image.format.num == NumFormat::Srgb { &SRGB } else { alpha };
         let shifts = image.swizzle.invert([0, 16, 32, 48]);
+        let extent = self.view.extent();
+        let bytes = memory.bytes_mut(extent.start, (extent.end - extent.start) as usize)?;
         for lane in lanes_of(lanes & exports.valid) {
             let quad = &quads[lane / 4];
             let Some(address) =
@@ -108,7 +111,7 @@ impl<'a> ColorWriter<'a> {
             let byte = |table: &Bytes, channel: usize| {
                 table[usize::from((halves >> shifts[channel]) as u16)]
             };
-            memory.bytes_mut(address, 4)?.copy_from_slice(&[
+            bytes[(address - extent.start) as usize..][..4].copy_from_slice(&[
                 byte(color, 0),
                 byte(color, 1),
                 byte(color, 2),
@@ -203,6 +206,13 @@ impl<'a> ColorWriter<'a> {
             };
             inputs.blend(&blend).map(f32::to_bits)
         });
+        if format.data == DataFormat::Bits5_9_9_9 {
+            // The channels share an exponent, so those that are kept are encoded again.
+            let (new, old) = (swizzle.invert(color), codec::decode(format, texel));
+            let channels =
+                std::array::from_fn(|i| if self.written[i] == 0 { old[i] } else { new[i] });
+            return codec::encode(format, channels, texel);
+        }
         let old = codec::unpack(format, texel);
         store(color, texel);
         let new = codec::unpack(format, texel);

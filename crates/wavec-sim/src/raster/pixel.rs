@@ -326,7 +326,7 @@ impl<'a> PixelStage<'a> {
         let (rate, surface) = (self.rate, self.surfaces.len() - 1);
         let mut quad = Quad { first, rate, surface, sample: None, covered, live: covered };
         if self.tests_early {
-            for lane in 0..QUAD.len() {
+            for lane in (0..QUAD.len()).filter(|_| !self.depth_stencil.is_off()) {
                 quad.live[lane] =
                     self.test(&mut device.memory, &quad, lane, quad.live[lane], None, None)?;
             }

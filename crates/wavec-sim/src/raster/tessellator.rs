@@ -231,7 +231,10 @@ fn quads(mesh: &mut Mesh, outer: &[Vec<u32>], us: &[u32], vs: &[u32]) {
     let at = |x: usize, y: usize| first + y * us.len() + x;
     let (right, last) = (us.len() - 1, vs.len() - 1);
     for (x, y) in (0..last).flat_map(|y| (0..right).map(move |x| (x, y))) {
-        cell([at(x, y), at(x + 1, y), at(x + 1, y + 1), at(x, y + 1)]);
+        let mut corners = [at(x, y), at(x + 1, y), at(x + 1, y + 1), at(x, y + 1)];
+        // Each diagonal points toward the centre, so the mesh is symmetric.
+        corners.rotate_left(usize::from((2 * x < right) != (2 * y < last)));
+        cell(corners);
     }
     mesh.points.extend(vs.iter().flat_map(|&v| us.iter().map(move |&u| [u, v])));
     let border = [

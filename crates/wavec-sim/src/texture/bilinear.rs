@@ -7,8 +7,8 @@ use wavec_isa::format::{DataFormat, Format, NumFormat};
 
 use super::codec;
 use super::view::View;
-use crate::coherence::Port;
-use crate::simd::{each, mask_of, spread, vectorized};
+use crate::coherence::{Port, Window};
+use crate::simd::{blend, each, mask_of, spread, vectorized};
 use crate::valu::functions::low_word;
 use crate::wave::{LANES, Lanes, lanes_of};
 
@@ -19,14 +19,14 @@ const STEPS: i32 = 256;
 /// In those steps. Beyond it, the arithmetic here is not exact.
 const MAX_COORDINATE: f64 = (1 << 29) as f64;
 
-/// What one lane samples.
-#[derive(Clone, Copy)]
-pub(super) struct Choice {
-    pub level: u32,
-    /// The weight of the level after it.
-    pub fraction: f32,
-    pub layer: u32,
-    pub is_linear: bool,
+/// What each lane samples.
+pub(super) struct Choices {
+    pub levels: Lanes,
+    /// The weights of the levels after those.
+    pub fractions: Floats,
+    pub layers: Lanes,
+    /// The lanes that filter within a level.
+    pub linear: u64,
 }
 
 pub(super) fn takes(view: &View, sampler: &SamplerDescriptor) -> bool {
@@ -91,19 +91,24 @@ fn footprints(
     view: &View,
     sampler: &SamplerDescriptor,
     position: [&Lanes; 2],
-    choices: &[Choice; LANES],
+    choices: &Choices,
     step: usize,
     mask: u64,
 ) -> Option<Footprints> {
     let (origin, active) = (view.levels[0].pixel([0; 3], 0), spread(mask));
-    let (mut sizes, mut starts, mut linear) = ([[1; LANES]; 2], [0; LANES], [0; LANES]);
-    for lane in lanes_of(mask) {
-        let (choice, level) =
-            (&choices[lane], view.levels.get(choices[lane].level as usize + step)?);
-        (sizes[0][lane], sizes[1][lane]) = (level.size[0], level.size[1]);
-        starts[lane] = (level.pixel([0; 3], choice.layer) - origin) as u32;
-        linear[lane] = if choice.is_linear { u32::MAX } else { 0 };
+    let (mut sizes, mut starts, mut left) = ([[1; LANES]; 2], [0; LANES], mask);
+    // Most waves have only a level or two, and one layer.
+    while let Some(lane) = lanes_of(left).next() {
+        let (number, layer) = (choices.levels[lane], choices.layers[lane]);
+        let level = view.levels.get(number as usize + step)?;
+        let same = left
+            & mask_of(|other| (choices.levels[other] == number) & (choices.layers[other] == layer));
+        blend(&mut sizes[0], &[level.size[0]; LANES], same);
+        blend(&mut sizes[1], &[level.size[1]; LANES], same);
+        blend(&mut starts, &[(level.pixel([0; 3], layer) - origin) as u32; LANES], same);
+        left &= !same;
     }
+    let linear = spread(choices.linear & mask);
     let rounding = (&linear, sampler.truncate_coordinates);
     let (columns, right) =
         along(position[0], &sizes[0], sampler.address_modes[0], rounding, &active)?;
@@ -123,6 +128,33 @@ fn footprints(
         });
     }
     Some(all)
+}
+
+/// Takes the texels through the cache. A lane with just the lines of the one before changes nothing.
+#[inline(always)]
+fn touch(window: &mut Window, near: &Footprints, far: Option<&Footprints>, exec: u64) {
+    let (mut lines, mut count, mut differences) = ([[0; LANES]; 8], 0, [0; LANES]);
+    for level in [Some(near), far].into_iter().flatten() {
+        for (offsets, weights) in level.offsets.iter().zip(&level.weights) {
+            let own =
+                each(
+                    |lane| {
+                        if weights[lane] > 0.0 { window.line_of(offsets[lane]) } else { u32::MAX }
+                    },
+                );
+            for (difference, (line, before)) in
+                differences[1..].iter_mut().zip(own[1..].iter().zip(&own))
+            {
+                *difference |= line ^ before;
+            }
+            (lines[count], count) = (own, count + 1);
+        }
+    }
+    for lane in lanes_of(exec & (mask_of(|lane| differences[lane] != 0) | 1)) {
+        for lines in lines[..count].iter().filter(|lines| lines[lane] != u32::MAX) {
+            window.touch_line(lines[lane]);
+        }
+    }
 }
 
 #[inline(always)]
@@ -171,21 +203,15 @@ fn filter(format: Format, bytes: &[u8], level: &Footprints) -> [Floats; 4] {
 
 vectorized! {
     /// The stored channels. `None` if a coordinate is too large, or the view is not all mapped.
-    pub(super) fn sample(view: &View, sampler: &SamplerDescriptor, position: [&Lanes; 2], choices: &[Choice; LANES], exec: u64, port: &mut Port) -> Option<[Lanes; 4]> {
+    pub(super) fn sample(view: &View, sampler: &SamplerDescriptor, position: [&Lanes; 2], choices: &Choices, exec: u64, port: &mut Port) -> Option<[Lanes; 4]> {
         let (format, extent) = (view.image.format, view.extent());
         let size = u32::try_from(extent.end.checked_sub(extent.start)?).ok()?;
-        let fractions = each(|lane| choices[lane].fraction);
+        let fractions = choices.fractions;
         let mixing = exec & mask_of(|lane| fractions[lane] > 0.0);
         let near = footprints(view, sampler, position, choices, 0, exec)?;
         let far = if mixing == 0 { None } else { Some(footprints(view, sampler, position, choices, 1, mixing)?) };
         let mut window = port.window(extent.start, size as usize)?;
-        for lane in lanes_of(exec) {
-            for level in [Some(&near), far.as_ref()].into_iter().flatten() {
-                for corner in (0..4).filter(|&corner| level.weights[corner][lane] > 0.0) {
-                    window.touch(level.offsets[corner][lane]);
-                }
-            }
-        }
+        touch(&mut window, &near, far.as_ref(), exec);
         let mut sums = filter(format, window.bytes, &near);
         if let Some(far) = &far {
             let first = std::mem::replace(&mut sums, [[-0.0; LANES]; 4]);

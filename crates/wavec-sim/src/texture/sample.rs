@@ -5,7 +5,7 @@ use wavec_isa::format::DataFormat;
 use wavec_isa::{Gpu, Image, ImageKind, ImageOp, ImageParts, Quirk};
 
 use super::address::{Address, floats};
-use super::bilinear::{self, Choice};
+use super::bilinear::{self, Choices};
 use super::filter::{Mix, Point, Texture};
 use super::view::View;
 use super::{Results, cube};
@@ -86,18 +86,20 @@ impl<'a> Sampling<'a> {
         let swizzled = |channels| image.swizzle.apply(channels, image.format.one());
         let (mut quad, mut extent) = (None, Extent::at(0.0));
         for lane in lanes_of(exec) {
+            let point = self.point(address, lane);
+            // A quad can lie on several faces of a cube, and each has its own gradients.
+            let sharers = (lane / 4, (image.kind == ImageType::Cube).then_some(point.layer % 6));
             if self.op.parts.contains(ImageParts::GRADIENTS) {
                 extent = self.extent(address.gradients.each_ref().map(|slots| floats(slots, lane)));
             } else if self.op.parts.contains(ImageParts::LOD) {
                 extent.lod = address.lod.map_or(0.0, |slot| slot.float(lane));
-            } else if self.op.has_implicit_lod() && quad.replace(lane / 4) != Some(lane / 4) {
-                extent = self.extent(self.quad_gradients(address, lane & !3));
+            } else if self.op.has_implicit_lod() && quad.replace(sharers) != Some(sharers) {
+                extent = self.extent(self.quad_gradients(address, lane & !3, sharers.1));
                 if constant_lod_lanes >> (lane & !3) & 0xf != 0 {
                     extent = Extent::at(constant_lod.into());
                 }
             }
             let [unclamped, lod] = self.lod(extent.lod, address, lane);
-            let point = self.point(address, lane);
             results[lane] = match self.op.kind {
                 ImageKind::GetLod => [self.level(lod), unclamped, 0.0, 0.0].map(f32::to_bits),
                 ImageKind::Sample => swizzled(self.sample(&point, &extent, lod, port)?),
@@ -128,17 +130,12 @@ impl<'a> Sampling<'a> {
         if sampler.max_anisotropy > 1 {
             return None;
         }
-        let mut choices = [Choice {
-            level: 0,
-            fraction: 0.0,
-            layer: 0,
-            is_linear: sampler.mag_filter == Filter::Linear,
-        }; LANES];
+        let linear = if !needs_lod && sampler.mag_filter == Filter::Linear { u64::MAX } else { 0 };
+        let mut choices =
+            Choices { levels: [0; LANES], fractions: [0.0; LANES], layers: [0; LANES], linear };
         // Without a number of its own, a lane makes the choice of its quad.
         let sharers = if address.lod.is_some() || address.bias.is_some() { 1 } else { 4 };
-        for (first, choices) in
-            (0..).step_by(sharers).zip(choices.chunks_exact_mut(sharers)).filter(|_| needs_lod)
-        {
+        for first in (0..if needs_lod { LANES } else { 0 }).step_by(sharers) {
             if exec >> first & ((1 << sharers) - 1) == 0 {
                 continue;
             }
@@ -157,15 +154,15 @@ impl<'a> Sampling<'a> {
             let [_, lod] = self.lod(base, address, first);
             let (level, filter) =
                 (self.level(lod), if lod > 0.0 { sampler.min_filter } else { sampler.mag_filter });
-            choices.fill(Choice {
-                level: level as u32,
-                fraction: level - level as u32 as f32,
-                layer: 0,
-                is_linear: filter == Filter::Linear,
-            });
+            for lane in first..first + sharers {
+                (choices.levels[lane], choices.fractions[lane]) =
+                    (level as u32, level - level as u32 as f32);
+            }
+            choices.linear |=
+                if filter == Filter::Linear { (1 << sharers) - 1 } else { 0 } << first;
         }
         for lane in lanes_of(if address.layer.is_some() { exec } else { 0 }) {
-            choices[lane].layer = self.point(address, lane).layer.min(view.layers - 1);
+            choices.layers[lane] = self.point(address, lane).layer.min(view.layers - 1);
         }
         bilinear::sample(view, sampler, position, &choices, exec, port)
     }
@@ -214,29 +211,35 @@ impl<'a> Sampling<'a> {
         Point { position, offsets: address.offsets(lane), layer, reference }
     }
 
-    /// The differences to the first lane's neighbours, whether or not those lanes are active.
-    fn quad_gradients(&self, address: &Address, first: usize) -> [[f32; 3]; 2] {
-        let origin = self.point(address, first);
-        [1, 2].map(|step| {
-            let Point { mut position, layer, .. } = self.point(address, first + step);
-            if self.texture.view.image.kind == ImageType::Cube {
-                let [s, t] = cube::project(layer % 6, [position[0], position[1]], origin.layer % 6);
-                position = [s, t, 0.0];
-            }
-            std::array::from_fn(|axis| position[axis] - origin.position[axis])
-        })
+    /// The differences to the first lane's neighbours, whether or not those lanes are active. For
+    /// a cube they are measured in the plane of `face`.
+    fn quad_gradients(&self, address: &Address, first: usize, face: Option<u32>) -> [[f32; 3]; 2] {
+        let [origin, across, down] = [0, 1, 2].map(|step| {
+            let Point { position, layer, .. } = self.point(address, first + step);
+            face.map_or(position, |face| {
+                let [s, t] = cube::project(layer % 6, [position[0], position[1]], face);
+                [s, t, 0.0]
+            })
+        });
+        [across, down].map(|position| std::array::from_fn(|axis| position[axis] - origin[axis]))
     }
 
+    #[inline]
     fn extent(&self, gradients: [[f32; 3]; 2]) -> Extent {
         let Texture { view, sampler, .. } = &self.texture;
         if sampler.unnormalized {
             return Extent::at(0.0);
         }
         let size = view.levels[0].size;
-        let [across, down] = gradients.map(|gradient| {
-            let texels = (0..view.image.kind.axes()).map(|axis| gradient[axis] * size[axis] as f32);
-            texels.map(|texels| texels * texels).sum::<f32>().sqrt()
-        });
+        let length = |gradient: &[f32; 3]| {
+            let square = |axis: usize| (gradient[axis] * size[axis] as f32).powi(2);
+            let beyond = |axis| if axis < view.image.kind.axes() { square(axis) } else { 0.0 };
+            (square(0) + beyond(1) + beyond(2)).sqrt()
+        };
+        let (across, down) = (length(&gradients[0]), length(&gradients[1]));
+        if sampler.max_anisotropy == 1 {
+            return Extent::at(across.max(down).log2());
+        }
         let (long, short) = (across.max(down), across.min(down));
         let ratio = (long / short.max(1.0)).ceil() as u32;
         let probes = if view.image.format.num.is_integer() {

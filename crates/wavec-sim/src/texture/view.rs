@@ -82,6 +82,7 @@ impl View {
     pub fn locate(&self, texel: Texel) -> Option<u64> {
         let level = self.levels.get(texel.level as usize)?;
         let is_inside = (0..3).all(|axis| texel.position[axis] < level.size[axis])
+            && self.image.base_level + texel.level >= self.image.min_lod as u32
             && texel.layer < self.layers
             && texel.sample < self.image.samples;
         let sample = u64::from(texel.sample) * self.image.format.bytes() as u64;

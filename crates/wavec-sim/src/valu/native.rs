@@ -56,21 +56,21 @@ macro_rules! operations {
                 })
             }
 
-            /// `None` for one that has no such expression.
+            /// Does nothing for one that has no such expression.
             #[inline(always)]
-            fn apply(self, sources: [&Lanes; 3], kept: u32) -> Option<Lanes> {
-                Some(match self {
-                    $(Self::$float => each(#[inline(always)] |lane| {
+            fn apply(self, sources: [&Lanes; 3], kept: u32, values: &mut Lanes) {
+                match self {
+                    $(Self::$float => *values = each(#[inline(always)] |lane| {
                         let [$($x),+, ..] = [sources[0][lane], sources[1][lane], sources[2][lane]];
                         $(let $x = f32::from_bits(flush($x, kept));)+
                         flush(f32::to_bits($float_body), kept)
                     }),)*
-                    $(Self::$word => each(#[inline(always)] |lane| {
+                    $(Self::$word => *values = each(#[inline(always)] |lane| {
                         let [$($a),+, ..] = [sources[0][lane], sources[1][lane], sources[2][lane]];
                         $word_body
                     }),)*
-                    _ => return None,
-                })
+                    _ => {}
+                }
             }
         }
     };
@@ -201,12 +201,6 @@ pub(crate) struct Native {
     mode_set: u32,
 }
 
-/// What an instruction has computed and has yet to write.
-pub(crate) struct Results {
-    values: Lanes,
-    mask: u64,
-}
-
 fn scalar_number(operand: Operand) -> Option<u8> {
     operand.reg().filter(|reg| reg.is_scalar()).map(|reg| reg.0 as u8)
 }
@@ -275,7 +269,7 @@ impl Native {
 
     /// `None` if it declines. It must not be asked if the options change any rounding.
     #[inline(always)]
-    pub fn evaluate(&self, wave: &Wave, spares: &mut [Lanes; 3]) -> Option<Results> {
+    pub fn execute(&self, wave: &mut Wave, spares: &mut [Lanes; 4]) -> Option<()> {
         use Operation::*;
         let mode = wave.mode & !self.mode_cleared | self.mode_set;
         let kept = match mode & (SINGLE_DENORMALS | SINGLE_ROUNDING) {
@@ -283,14 +277,14 @@ impl Native {
             SINGLE_DENORMALS => u32::MAX,
             _ => return None,
         };
-        let [first, second, third] = spares;
+        let [first, second, third, values] = spares;
         let a = self.inputs[0].read(wave, first);
         let b = if self.count > 1 { self.inputs[1].read(wave, second) } else { a };
         let c = if self.count > 2 { self.inputs[2].read(wave, third) } else { a };
         let float = |word: u32| f32::from_bits(flush(word, kept));
         let mask_in = || spread(self.mask_in.map_or(0, |sgpr| wave.mask(sgpr.into())));
         let mut mask = 0;
-        let mut values = match self.operation {
+        match self.operation {
             Compare(ty) => {
                 mask = match ty {
                     CompareType::F32 => self.compare(
@@ -306,42 +300,42 @@ impl Native {
                         |lane| (a[lane], b[lane]),
                     ),
                 };
-                *a
             }
             Select => {
                 let chosen = mask_in();
-                each(|lane| b[lane] & chosen[lane] | a[lane] & !chosen[lane])
+                *values = each(|lane| b[lane] & chosen[lane] | a[lane] & !chosen[lane])
             }
             AddWithCarry => {
                 let carries = mask_in();
-                let sums = each(|lane| a[lane].wrapping_add(b[lane]).wrapping_sub(carries[lane]));
-                mask =
-                    mask_of(|lane| (a[lane] & b[lane] | (a[lane] | b[lane]) & !sums[lane]) >= SIGN);
-                sums
+                *values = each(|lane| a[lane].wrapping_add(b[lane]).wrapping_sub(carries[lane]));
+                mask = mask_of(|lane| {
+                    (a[lane] & b[lane] | (a[lane] | b[lane]) & !values[lane]) >= SIGN
+                });
             }
             PackHalves => {
                 let half_kept = if mode & 0x80 != 0 { u32::MAX } else { 0 };
-                each(
+                *values = each(
                     #[inline(always)]
                     |lane| to_half(a[lane], half_kept) | to_half(b[lane], half_kept) << 16,
                 )
             }
-            Exp => functions::rounded(a, kept, wave.exec(), functions::exp2)?,
-            Log => functions::rounded(a, kept, wave.exec(), functions::log2)?,
-            Sine => functions::rounded(a, kept, wave.exec(), functions::sine)?,
-            Cosine => functions::rounded(a, kept, wave.exec(), functions::cosine)?,
-            other => other.apply([a, b, c], kept)?,
+            Exp => *values = functions::rounded(a, kept, wave.exec(), functions::exp2)?,
+            Log => *values = functions::rounded(a, kept, wave.exec(), functions::log2)?,
+            Sine => *values = functions::rounded(a, kept, wave.exec(), functions::sine)?,
+            Cosine => *values = functions::rounded(a, kept, wave.exec(), functions::cosine)?,
+            other => other.apply([a, b, c], kept, values),
         };
         if self.clamps {
             if mode & DX10_CLAMP == 0 {
                 return None;
             }
-            values = each(|lane| {
+            *values = each(|lane| {
                 let value = f32::from_bits(values[lane]);
                 if value > 0.0 { value.min(1.0).to_bits() } else { 0 }
             });
         }
-        Some(Results { values, mask })
+        self.write(wave, values, mask);
+        Some(())
     }
 
     /// The condition has a bit each for less, equal, greater and unordered.
@@ -362,16 +356,16 @@ impl Native {
     }
 
     #[inline(always)]
-    pub fn write(&self, wave: &mut Wave, results: &Results) {
+    fn write(&self, wave: &mut Wave, values: &Lanes, mask: u64) {
         let exec = wave.exec();
         if let Some(vgpr) = self.vgpr {
-            blend(&mut wave.vgprs[usize::from(vgpr)], &results.values, exec);
+            blend(&mut wave.vgprs[usize::from(vgpr)], values, exec);
         }
         if let Some(sgpr) = self.mask_out {
-            wave.set_mask(sgpr.into(), results.mask & exec);
+            wave.set_mask(sgpr.into(), mask & exec);
         }
         if self.writes_exec {
-            wave.set_mask(EXEC, results.mask & exec);
+            wave.set_mask(EXEC, mask & exec);
         }
     }
 }
@@ -444,8 +438,7 @@ mod tests {
                 let (plan, mut expected) = (plan(&inst, gpu).unwrap(), wave.clone());
                 plan.execute_kernel(&inst, &mut expected, &mut work);
                 let Some(native) = plan.native else { continue };
-                let Some(results) = native.evaluate(&wave, &mut work.spares) else { continue };
-                native.write(&mut wave, &results);
+                let Some(()) = native.execute(&mut wave, &mut work.spares) else { continue };
                 taken += 1;
                 // NaN payloads are the host's.
                 let canonical = |word: u32| {
