@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(required = true)]
     paths: Vec<PathBuf>,
     /// The folder that the lists' paths start from: the one that holds `bin/shader_runner`
-    #[arg(long, value_name = "DIR", default_value = "/usr/lib/x86_64-linux-gnu/piglit")]
+    #[arg(long, value_name = "DIR", default_value = PIGLIT)]
     piglit: PathBuf,
     #[command(flatten)]
     sample: Sample,
@@ -45,6 +45,8 @@ pub struct Args {
     extract: Option<PathBuf>,
 }
 
+/// Where Debian puts it.
+pub const PIGLIT: &str = "/usr/lib/x86_64-linux-gnu/piglit";
 pub const FEW_REGISTERS: (u32, u32) = (32, 24);
 const SLOWEST_SHOWN: usize = 3;
 

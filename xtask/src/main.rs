@@ -7,6 +7,7 @@ mod bench;
 mod conformance;
 mod corpus;
 mod growth;
+mod install;
 mod limits;
 mod mutate;
 mod registers;
@@ -15,6 +16,7 @@ mod shapes;
 mod tgsi;
 mod usage;
 mod versus;
+mod zink;
 
 use std::process::ExitCode;
 
@@ -29,6 +31,7 @@ enum Task {
     Conformance(conformance::Args),
     Corpus(corpus::Args),
     Growth(growth::Args),
+    Install(install::Args),
     Limits(limits::Args),
     Mutate(mutate::Args),
     Registers(registers::Args),
@@ -36,6 +39,7 @@ enum Task {
     Shape(shapes::Args),
     Tgsi(tgsi::Args),
     Versus(versus::Args),
+    Zink(zink::Args),
 }
 
 fn main() -> ExitCode {
@@ -45,12 +49,14 @@ fn main() -> ExitCode {
         Task::Conformance(args) => conformance::run(args),
         Task::Corpus(args) => corpus::run(args),
         Task::Growth(args) => growth::run(args),
+        Task::Install(args) => install::run(args),
         Task::Limits(args) => limits::run(args),
         Task::Mutate(args) => mutate::run(args),
         Task::Registers(args) => registers::run(args),
         Task::Shape(args) => shapes::run(args),
         Task::Tgsi(args) => tgsi::run(args),
         Task::Versus(args) => versus::run(args),
+        Task::Zink(args) => zink::run(args),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

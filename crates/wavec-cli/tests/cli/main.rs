@@ -19,6 +19,8 @@ mod source_lines;
 mod stats;
 mod stored;
 mod tracking;
+#[cfg(target_os = "linux")]
+mod vulkan;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

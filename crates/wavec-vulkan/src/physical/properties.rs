@@ -80,7 +80,10 @@ fn version_1_2(gpu: Gpu) -> vk::PhysicalDeviceVulkan12Properties<'static> {
     let has_halves = gpu.has(Feature::Alu16).into();
     let has_reductions = (gpu.generation() >= Generation::Gfx7).into();
     vk::PhysicalDeviceVulkan12Properties {
-        // Khronos has given the driver no number, and it claims no conformance.
+        // The driver claims no conformance: a version below the API's says so. With a major
+        // version of 0, wgpu would hide the device.
+        conformance_version: vk::ConformanceVersion::default().major(1),
+        // Khronos has given the driver no number.
         driver_name: fixed_text("wavec"),
         driver_info: fixed_text(concat!("wavec ", env!("CARGO_PKG_VERSION"))),
         // Halves and doubles share the bits of the MODE register.

@@ -113,8 +113,8 @@ impl<'a> Request<'a> {
         next: Option<Stage>,
         state: &PipelineState,
     ) -> Result<Arc<Part>> {
-        let (constants, mut state) = (stage.specializations(), state.clone());
-        (state.topology, state.robust_buffer_access) = (None, self.context.robust_buffer_access);
+        let (constants, mut state) = (stage.specializations(), self.context.completed(state));
+        state.topology = None;
         let input = PartInput::stage(stage.input(&constants), stage.stage(), next);
         self.part(stage, &input.with_prolog().with_epilog(), &state)
     }
@@ -183,9 +183,9 @@ impl Executable {
         if let Some((_, code)) = variants.iter().find(|variant| variant.0 == *state) {
             return Ok(code.clone());
         }
-        let (start, mut whole_state) = (Instant::now(), state.clone());
+        let (start, mut whole_state) = (Instant::now(), request.context.completed(state));
         whole_state.descriptor_sets = Some(self.sets.clone());
-        whole_state.robust_buffer_access = request.context.robust_buffer_access;
+
         let linked =
             (self.linking == Linking::Parts).then(|| self.link(request, &whole_state).ok());
         let outcome = match linked
