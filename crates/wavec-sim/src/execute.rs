@@ -247,7 +247,7 @@ impl Machine<'_> {
         match &step.unit {
             Executor::Valu(plan) => plan.execute(inst, wave, self.work),
             Executor::Dual(halves) => valu::execute_dual(halves, wave, self.work),
-            Executor::ScalarFloat(plan) => _ = plan.execute_scalar(inst, wave, self.work),
+            Executor::ScalarFloat(plan) => plan.execute_scalar(inst, wave, self.work),
             Executor::Interpolate => interpolate::execute(inst, wave, self.work, self.stage)?,
             _ => salu::execute(inst, wave)?,
         }

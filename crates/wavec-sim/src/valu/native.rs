@@ -400,7 +400,7 @@ mod tests {
         match round % 3 {
             0 => word,
             1 => EDGES[word as usize % EDGES.len()].to_bits() | sign,
-            _ => (word as f32 / 2e8).to_bits() | if round % 2 == 0 { sign } else { 0 },
+            _ => (word as f32 / 2e8).to_bits() | if round.is_multiple_of(2) { sign } else { 0 },
         }
     }
 

@@ -1,10 +1,11 @@
 //! Draws: direct, indirect and multiple, of vertices, indices and meshes.
 
 use ash::vk;
-use wavec::Stage;
+use wavec::{DescriptorType, Stage};
 use wavec_driver::{Command, encode};
+use wavec_isa::registers::ZOrder;
 use wavec_sim::raster::Indices;
-use wavec_sim::registers::vgt_tf_param;
+use wavec_sim::registers::{db_shader_control, vgt_tf_param};
 
 use super::{CommandBuffer, Executor, Outcome, fixed_function};
 use crate::buffer::{Buffer, Range};
@@ -58,6 +59,7 @@ impl Executor<'_> {
         let executable = self.executable(point, stages)?;
         let pipeline = self.bind_points[0].pipeline.as_ref().and_then(|it| it.graphics.as_ref());
         let targets = pipeline.map_or(&self.rendering.targets, |it| &it.targets);
+        let samples_own_depth = pipeline.is_some_and(|it| it.samples_own_depth);
         let skews = self.vertex_buffers.map(|range| range.address as u32 % 4);
         let code =
             self.code(&executable, &self.state.for_executable(&executable, targets, &skews))?;
@@ -76,6 +78,11 @@ impl Executor<'_> {
         };
         let mirrors_domain = executable.has(Stage::TessellationControl)
             && self.state.domain_origin == vk::TessellationDomainOrigin::LOWER_LEFT;
+        // An early test would have written what such a shader may still read.
+        let resources = &code.compiled.reflection.resources;
+        let tests_late = (self.state.depth_write || self.state.stencil_test)
+            && (samples_own_depth
+                || resources.iter().any(|it| it.ty == DescriptorType::InputAttachment));
         for view_index in self.rendering.views() {
             (command.view_index, command.captures) = (view_index, self.captures.room());
             let (captured, tallies) =
@@ -83,6 +90,9 @@ impl Executor<'_> {
                     driver.draw_program(program, model, &command, |device, meshes| {
                         if mirrors_domain {
                             reverse_winding(device);
+                        }
+                        if tests_late {
+                            device.registers.set(db_shader_control::Z_ORDER, ZOrder::Late as u32);
                         }
                         match meshes {
                             Some(grid) => device.draw_meshes(&work, grid),

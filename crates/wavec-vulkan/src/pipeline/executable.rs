@@ -19,6 +19,8 @@ use crate::device::Context;
 use crate::report;
 use crate::simulator::{Garbage, Simulator};
 
+type Compiled<T> = std::result::Result<T, Error>;
+
 thread_local! {
     static COMPILER: RefCell<Compiler> = RefCell::default();
 }
@@ -67,8 +69,8 @@ impl<'a> Request<'a> {
     fn cached<T>(
         &self,
         key: impl FnOnce() -> Key,
-        (read, write): (fn(&[u8]) -> std::result::Result<T, Error>, impl Fn(&T) -> Vec<u8>),
-        compile: impl FnOnce(&mut Compiler) -> std::result::Result<T, Error>,
+        (read, write): (impl Fn(&[u8]) -> Compiled<T>, impl Fn(&T) -> Vec<u8>),
+        compile: impl FnOnce(&mut Compiler) -> Compiled<T>,
     ) -> Result<T> {
         let place = self.cache.map(|cache| (cache, key()));
         let found = place.and_then(|(cache, key)| read(cache.0.lock().get(&key)?).ok());

@@ -26,6 +26,8 @@ pub struct Graphics {
     pub state: State,
     pub dynamic: Vec<DynamicState>,
     pub targets: Targets,
+    /// Whether shaders may sample the depth and stencil that they are tested against.
+    pub samples_own_depth: bool,
 }
 
 pub unsafe fn create(request: &Request, info: &Info) -> Result<Pipeline> {
@@ -63,7 +65,9 @@ pub unsafe fn create(request: &Request, info: &Info) -> Result<Pipeline> {
 impl Graphics {
     /// Sets what is not dynamic.
     pub fn apply(&self, state: &mut State) {
-        state.take(&self.state, ALL_PARTS, &self.dynamic);
+        let unset =
+            if self.has(Stage::Mesh) { Parts::VERTEX_INPUT_INTERFACE } else { Parts::empty() };
+        state.take(&self.state, ALL_PARTS & !unset, &self.dynamic);
     }
 
     fn is_dynamic(&self, state: DynamicState) -> bool {
@@ -80,6 +84,7 @@ impl Graphics {
 
     fn join(&mut self, other: &Self) {
         self.parts |= other.parts;
+        self.samples_own_depth |= other.samples_own_depth;
         self.stages.extend(other.stages.iter().cloned());
         self.stages.sort_by_key(|stage| stage.index);
         self.layout.complete(&other.layout);
@@ -150,6 +155,9 @@ impl Graphics {
             info.p_color_blend_state.as_ref().inspect(|it| own.read_blending(it, &mut given));
         }
         own.parts = parts;
+        own.samples_own_depth = info
+            .flags
+            .contains(vk::PipelineCreateFlags::DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_EXT);
         own.state.take(&given, ALL_PARTS, &own.dynamic);
         // Even if it is dynamic, this is the best guess at what will be drawn.
         own.state.topology = given.topology.filter(|&it| {
