@@ -53,11 +53,12 @@ fn find_manifest() -> Result<PathBuf> {
     let library = format!("{}wavec_vulkan{}", consts::DLL_PREFIX, consts::DLL_SUFFIX);
     let program =
         env::current_exe().and_then(fs::canonicalize).context("cannot find this program")?;
-    let folders = ["", "../lib/wavec", "deps"].map(|near| program.with_file_name("").join(near));
+    // `cargo test` renews the library only in `deps`.
+    let folders = ["deps", "", "../lib/wavec"].map(|near| program.with_file_name("").join(near));
     let has_both =
         |folder: &&PathBuf| folder.join(&library).is_file() && folder.join(MANIFEST).is_file();
     let folder = folders.iter().find(has_both).with_context(|| {
-        format!("{library} and {MANIFEST} are neither in {} nor in {}: build them with `cargo build --release --workspace`, or install with `cargo xtask install`", folders[0].display(), folders[1].display())
+        format!("{library} and {MANIFEST} are neither in {} nor in {}: build them with `cargo build --release --workspace`, or install with `cargo xtask install`", folders[1].display(), folders[2].display())
     })?;
     Ok(folder.join(MANIFEST))
 }
@@ -135,7 +136,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let status = run_to_end(args.program(journal.as_ref().map(|file| file.path()))?)?;
     let mut is_within_budget = true;
     if let Some(file) = &journal {
-        let entries = journal::read(file.path()).context("cannot read what the driver recorded")?;
+        let entries = journal::read(file.path())
+            .context("cannot read what the driver recorded; it must be built with the command")?;
         if entries.is_empty() {
             output::note("warning: the program made no pipeline on the driver");
         }

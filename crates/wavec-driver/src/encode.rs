@@ -29,7 +29,9 @@ pub fn texel_buffer(gpu: Gpu, buffer: Buffer, format: VulkanFormat) -> Result<[u
 pub fn vertex_buffer(gpu: Gpu, buffer: Buffer, stride: u32, used_bytes: u64) -> [u32; 4] {
     let counts_bytes = stride == 0 || gpu.generation() == Generation::Gfx8;
     let records = match buffer.size.checked_sub(used_bytes) {
-        _ if counts_bytes => buffer.size,
+        _ if stride == 0 => buffer.size,
+        // Up to the last whole vertex, so that none is read in part.
+        Some(spare) if counts_bytes => buffer.size - spare % u64::from(stride),
         Some(spare) => spare / u64::from(stride) + 1,
         None => 0,
     };

@@ -1,7 +1,7 @@
 //! The parts of Vulkan that scripts cannot express.
 
 use wavec::DescriptorType::{InputAttachment, StorageBuffer, StorageImage, UniformBuffer};
-use wavec::{Format, PipelineState, Topology, VertexAttribute, VertexBinding, VertexInput};
+use wavec::{Format, PipelineState, Stage, Topology, VertexAttribute, VertexBinding, VertexInput};
 use wavec_isa::descriptor::ImageType;
 
 use wavec_driver::{Descriptor, Draw, ImageInfo, Indices, Plane};
@@ -119,7 +119,16 @@ fn a_null_descriptor_has_no_size_and_no_alpha() {
         );
         let mut state = PipelineState::default();
         state.null_descriptors = true;
-        assert_eq!(bench.compute(&shader, 3, state), [3.0, 0.0, 0.0]);
+        let results = bench.buffer(&[-77.0; 3]);
+        bench.bind(0, StorageBuffer, Descriptor::Buffer(results));
+        let bound = bench.bindings.clone();
+        // These are in the layout, and never written.
+        for binding in [4, 5] {
+            bench.bind(binding, StorageImage, Descriptor::Image(image.view()));
+        }
+        let pipeline = bench.compile(&[(Stage::Compute, &shader)], state);
+        bench.driver.dispatch(&pipeline, &bound, [1; 3]).unwrap();
+        assert_eq!(floats(bench.driver.read_buffer(results).unwrap()), [3.0, 0.0, 0.0]);
     });
 }
 
