@@ -5,7 +5,7 @@ use wavec_isa::registers::Register;
 
 use crate::fault::Fault;
 use crate::float::Round;
-use crate::memory::Memory;
+use crate::memory::{Memory, Unmapped};
 use crate::registers::RegisterFile;
 use crate::workgroup::Launches;
 
@@ -51,6 +51,9 @@ pub struct Options {
     /// Where LLVM guards against less than Mesa does, demands only that: for code from LLVM.
     /// `docs/simulator.md` lists the cases.
     pub llvm_rules: bool,
+    /// The threads of the host that may run waves at once. With more than one, only the modelled
+    /// misses of the scalar cache may differ.
+    pub threads: std::num::NonZeroUsize,
     /// Records instructions and their results in [`Device::trace`].
     pub trace: Option<TraceFilter>,
 }
@@ -73,6 +76,7 @@ impl Default for Options {
             mesa_25_rules: false,
             check_registers: true,
             llvm_rules: false,
+            threads: std::num::NonZeroUsize::MIN,
             trace: None,
         }
     }
@@ -103,6 +107,8 @@ pub struct TraceFilter {
 pub struct Counters {
     pub waves: u64,
     pub executed: u64,
+    /// What they have spent of their [step budgets](Options::step_budget).
+    pub steps: u64,
     /// Modelled cycles from each wave's launch to its end.
     pub cycles: u64,
     /// The part of `cycles` spent waiting: for the ALU, scalar loads, LDS, and all else.
@@ -111,6 +117,43 @@ pub struct Counters {
     pub out_of_range: u64,
     /// The vertices that NGG groups have shaded to the end and exported, without those of meshes.
     pub ngg_vertices: u64,
+    pub tally: Tally,
+}
+
+impl Counters {
+    /// Adds what other waves have counted by themselves, without the fixed function.
+    pub(crate) fn add_waves(&mut self, other: &Self) {
+        self.waves += other.waves;
+        self.executed += other.executed;
+        self.steps += other.steps;
+        self.cycles += other.cycles;
+        self.out_of_range += other.out_of_range;
+        self.stalls.iter_mut().zip(other.stalls).for_each(|(sum, own)| *sum += own);
+    }
+}
+
+/// What Vulkan's queries count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tally {
+    pub input_vertices: u64,
+    pub input_primitives: u64,
+    pub vertex_invocations: u64,
+    pub patches: u64,
+    pub evaluation_invocations: u64,
+    pub geometry_invocations: u64,
+    pub geometry_primitives: u64,
+    /// The primitives that the geometry stages left in each stream. Of an NGG group, the fixed
+    /// function sees only stream 0.
+    pub stream_primitives: [u64; 4],
+    /// The room that NGG groups asked for in each buffer of transform feedback, in bytes.
+    pub requested_capture_bytes: [u64; 4],
+    pub clipper_inputs: u64,
+    pub clipper_outputs: u64,
+    pub fragment_invocations: u64,
+    /// The samples that passed the depth and stencil tests.
+    pub samples_passed: u64,
+    pub compute_invocations: u64,
 }
 
 /// Which instructions of a shader ran.
@@ -133,8 +176,11 @@ pub struct Device {
     pub(crate) counters: Counters,
     pub(crate) trace: String,
     pub(crate) launches: Launches,
+    /// For the threads that run drafts.
+    pub(crate) helpers: Vec<Launches>,
     /// Of the next NGG group. From GFX12 on it is in a register instead.
     pub(crate) ordered_id: u32,
+    pub(crate) corners: usize,
 }
 
 impl Device {
@@ -148,7 +194,9 @@ impl Device {
             counters: Counters::default(),
             trace: String::new(),
             launches: Launches::default(),
+            helpers: Vec::new(),
             ordered_id: 0,
+            corners: 3,
         }
     }
 
@@ -181,6 +229,17 @@ impl Device {
     /// What has run so far.
     pub fn counters(&self) -> Counters {
         self.counters
+    }
+
+    /// The corners of each primitive that the last draw of vertices made.
+    pub fn primitive_corners(&self) -> usize {
+        self.corners
+    }
+
+    /// Frees the code at `address`, and what has been learnt about it.
+    pub fn free_code(&mut self, address: u64) -> Result<(), Unmapped> {
+        self.launches.forget(address);
+        self.memory.free(address)
     }
 
     /// Which instructions have run, for each shader in the order of first launch.

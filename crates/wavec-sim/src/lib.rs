@@ -6,6 +6,7 @@
 
 mod access;
 mod atomic;
+mod bus;
 mod coherence;
 mod compute;
 mod control;
@@ -16,13 +17,16 @@ mod float;
 mod hazards;
 pub mod hsa;
 mod memory;
+mod parallel;
 mod program;
 pub mod raster;
 pub mod registers;
 mod salu;
 mod scoreboard;
 mod scratch_ring;
+mod simd;
 mod stage;
+mod stretch;
 pub mod texture;
 mod timing;
 mod valu;
@@ -31,7 +35,7 @@ mod wave;
 mod workgroup;
 
 pub use compute::dispatch_initiator;
-pub use device::{Counters, Coverage, Device, ImplicitLod, Options, TraceFilter};
+pub use device::{Counters, Coverage, Device, ImplicitLod, Options, Tally, TraceFilter};
 pub use fault::{Fault, FaultKind};
 pub use float::Round;
 pub use memory::{Memory, Unmapped};

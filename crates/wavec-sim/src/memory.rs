@@ -1,7 +1,11 @@
 //! The GPU's virtual memory.
 
-use std::cell::Cell;
-use std::ops::Range;
+use std::io;
+use std::ops::{Deref, DerefMut, Range};
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use memmap2::MmapMut;
 
 /// The hardware ignores the sign extension of an address.
 pub(crate) const ADDRESS_MASK: u64 = (1 << 48) - 1;
@@ -16,10 +20,44 @@ const SIZE_STEP: usize = 16;
 #[error("address {0:#x} is not mapped")]
 pub struct Unmapped(pub u64);
 
+enum Storage {
+    Heap(Vec<u8>),
+    /// Whole pages of the host, which it provides when they are first touched.
+    Pages(MmapMut),
+}
+
+impl Clone for Storage {
+    fn clone(&self) -> Self {
+        Self::Heap(self.to_vec())
+    }
+}
+
+impl Deref for Storage {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Heap(bytes) => bytes,
+            Self::Pages(pages) => pages,
+        }
+    }
+}
+
+impl DerefMut for Storage {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        match self {
+            Self::Heap(bytes) => bytes,
+            Self::Pages(pages) => pages,
+        }
+    }
+}
+
 #[derive(Clone)]
 struct Region {
     base: u64,
-    bytes: Vec<u8>,
+    bytes: Storage,
     /// For each dword, the number of the last shader store to it. Empty before the first.
     stamps: Vec<u32>,
     /// The part that the tessellator or the command processor reads.
@@ -40,11 +78,17 @@ impl Region {
 }
 
 /// Zero-filled allocations, page-aligned, with unmapped pages between them.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Memory {
     /// In the order of their addresses.
     regions: Vec<Region>,
-    last_used: Cell<usize>,
+    last_used: AtomicUsize,
+}
+
+impl Clone for Memory {
+    fn clone(&self) -> Self {
+        Self { regions: self.regions.clone(), last_used: AtomicUsize::new(0) }
+    }
 }
 
 impl Memory {
@@ -53,22 +97,36 @@ impl Memory {
         self.allocate_from(HEAP, size)
     }
 
-    /// Allocates `size` bytes after all that lies in the 4 GiB from `start`. What a shader
-    /// reaches through 32-bit pointers goes here, with their high half in `start`.
+    /// Allocates `size` bytes in the 4 GiB from `start`, if they have room. What a shader reaches
+    /// through 32-bit pointers goes here, with their high half in `start`.
     pub fn allocate_from(&mut self, start: u64, size: usize) -> u64 {
-        let low = start & ADDRESS_MASK;
-        let size = size.max(1).next_multiple_of(SIZE_STEP);
-        let after = |end: u64| end.max(low).next_multiple_of(PAGE) + 16 * PAGE;
-        let mut index = self.regions.partition_point(|region| region.base < low + WINDOW);
-        let mut base = after(index.checked_sub(1).map_or(0, |last| self.regions[last].end()));
-        while let Some(next) = self.regions.get(index).filter(|r| r.base <= base + size as u64) {
-            base = after(next.end());
-            index += 1;
-        }
-        self.regions.insert(
-            index,
-            Region { base, bytes: vec![0; size], stamps: Vec::new(), front_end: 0..0 },
-        );
+        self.insert(start, Storage::Heap(vec![0; size.max(1).next_multiple_of(SIZE_STEP)]))
+    }
+
+    /// Likewise, for an application to map: the bytes start at a page of the host and never move.
+    pub fn allocate_pages(&mut self, start: Option<u64>, size: usize) -> io::Result<u64> {
+        let pages = MmapMut::map_anon(size.max(1).next_multiple_of(SIZE_STEP))?;
+        Ok(self.insert(start.unwrap_or(HEAP), Storage::Pages(pages)))
+    }
+
+    /// A freed address is used again as late as possible, so that a stale pointer faults.
+    fn insert(&mut self, start: u64, bytes: Storage) -> u64 {
+        let (low, size) = (start & ADDRESS_MASK, bytes.len() as u64);
+        let first_gap = |from: u64| {
+            let after = |end: u64| end.max(low).next_multiple_of(PAGE) + 16 * PAGE;
+            let mut index = self.regions.partition_point(|region| region.base < from);
+            let mut base = after(index.checked_sub(1).map_or(0, |last| self.regions[last].end()));
+            while let Some(next) = self.regions.get(index).filter(|r| r.base <= base + size) {
+                base = after(next.end());
+                index += 1;
+            }
+            (index, base)
+        };
+        let (index, base) = match first_gap(low + WINDOW) {
+            (_, base) if base + size > low + WINDOW => first_gap(low),
+            last => last,
+        };
+        self.regions.insert(index, Region { base, bytes, stamps: Vec::new(), front_end: 0..0 });
         start & !ADDRESS_MASK | base
     }
 
@@ -115,11 +173,30 @@ impl Memory {
         Ok(())
     }
 
+    /// Copies `size` bytes, which may overlap their target.
+    pub fn copy(&mut self, from: u64, to: u64, size: usize) -> Result<(), Unmapped> {
+        let ((source, read), (target, written)) = (self.find(from, size)?, self.find(to, size)?);
+        match self.regions.get_disjoint_mut([source, target]) {
+            Ok([source, target]) => target.bytes[written].copy_from_slice(&source.bytes[read]),
+            Err(_) => self.regions[source].bytes.copy_within(read, written.start),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn clear_stamps(&mut self) {
+        self.regions.iter_mut().for_each(|region| region.stamps = Vec::new());
+    }
+
     /// Says which part of an allocation the tessellator or the command processor is going to read.
     pub fn give_to_front_end(&mut self, address: u64, size: usize) -> Result<(), Unmapped> {
         let (index, span) = self.find(address, size)?;
         self.regions[index].front_end = span;
         Ok(())
+    }
+
+    /// Whether they read any part of the allocation that holds `address`.
+    pub(crate) fn has_front_end(&self, address: u64) -> bool {
+        self.find(address, 1).is_ok_and(|(index, _)| !self.regions[index].front_end.is_empty())
     }
 
     pub(crate) fn is_read_by_front_end(&self, address: u64) -> bool {
@@ -177,10 +254,10 @@ impl Memory {
     fn find(&self, address: u64, size: usize) -> Result<(usize, Range<usize>), Unmapped> {
         let low = address & ADDRESS_MASK;
         let within = |index: usize| Some((index, self.regions.get(index)?.span(low, size)?));
-        within(self.last_used.get())
+        within(self.last_used.load(Relaxed))
             .or_else(|| {
                 let index = self.regions.partition_point(|r| r.base <= low).checked_sub(1)?;
-                self.last_used.set(index);
+                self.last_used.store(index, Relaxed);
                 within(index)
             })
             .ok_or(Unmapped(address))

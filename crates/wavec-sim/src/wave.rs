@@ -1,14 +1,41 @@
 //! The registers of a wave.
 
+use std::ops::{Deref, DerefMut};
+
 use wavec_isa::{Feature, Generation, Gpu, Operand, OperandType, Reg, Target, WaveSize};
 
 use crate::device::ImplicitLod;
 use crate::fault::FaultKind;
+use crate::simd::{blend, each};
 
 /// The lanes of the widest wave.
 pub(crate) const LANES: usize = 64;
 /// One VGPR. A wave32 uses the first half.
 pub(crate) type Lanes = [u32; LANES];
+
+/// The host's vector instructions are slow across its cache lines.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Aligned(Lanes);
+
+#[derive(Clone)]
+pub(crate) struct Vgprs(Vec<Aligned>);
+
+impl Deref for Vgprs {
+    type Target = [Lanes];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Lanes] {
+        bytemuck::must_cast_slice(&self.0)
+    }
+}
+
+impl DerefMut for Vgprs {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Lanes] {
+        bytemuck::must_cast_slice_mut(&mut self.0)
+    }
+}
 
 /// The places of the named registers among the SGPRs.
 pub(crate) const VCC: usize = 106;
@@ -61,7 +88,32 @@ pub(crate) struct Shader {
     pub border_colors: u64,
 }
 
+#[cfg(test)]
+impl Shader {
+    pub fn plain(wave_size: WaveSize) -> Self {
+        Self {
+            address: 0,
+            prefetched_lines: 0,
+            wave_size,
+            vgprs_field: 0,
+            sgprs_field: 0,
+            shared_vgprs_field: 0,
+            float_mode: 0xc0,
+            dx10_clamp: true,
+            ieee_mode: false,
+            fp16_overflow: false,
+            wgp_mode: false,
+            lds_bytes: 0,
+            scratch_bytes: 0,
+            scratch_waves: 0,
+            scratch_base: 0,
+            border_colors: 0,
+        }
+    }
+}
+
 /// The state that a wave's instructions read and write.
+#[derive(Clone)]
 pub(crate) struct Wave {
     /// The wave's place in its workgroup.
     pub index: usize,
@@ -70,7 +122,7 @@ pub(crate) struct Wave {
     pub size: usize,
     pub sgprs: [u32; SGPRS],
     /// As many as are allocated, the shared ones last.
-    pub vgprs: Vec<Lanes>,
+    pub vgprs: Vgprs,
     /// The value of the scratch offset SGPR that the launch gives this wave.
     pub scratch_offset: u32,
     /// Whether stores were in flight at the last export.
@@ -103,7 +155,7 @@ impl Wave {
             target: Target::new(gpu, shader.wave_size),
             size: shader.wave_size.lanes() as usize,
             sgprs: std::array::from_fn(|_| junk.next()),
-            vgprs: (0..count).map(|_| junk.lanes()).collect(),
+            vgprs: Vgprs((0..count).map(|_| Aligned(junk.lanes())).collect()),
             scratch_offset: slot * shader.scratch_bytes,
             is_storing: false,
             has_met_others: false,
@@ -138,6 +190,12 @@ impl Wave {
     #[inline]
     pub fn exec(&self) -> u64 {
         self.mask(EXEC)
+    }
+
+    /// Whether lanes are active in both halves of a wave64, which issue one after the other.
+    #[inline]
+    pub fn has_both_halves(&self) -> bool {
+        self.exec() >> 32 != 0 && self.exec() as u32 != 0
     }
 
     pub fn set_exec(&mut self, mask: u64) {
@@ -225,8 +283,7 @@ impl Wave {
 
     /// Copies some lanes of `values` to a VGPR.
     pub fn write_lanes(&mut self, vgpr: usize, values: &Lanes, mask: u64) -> Result<(), FaultKind> {
-        let register = self.vgpr_mut(vgpr)?;
-        lanes_of(mask).for_each(|lane| register[lane] = values[lane]);
+        blend(self.vgpr_mut(vgpr)?, values, mask);
         Ok(())
     }
 
@@ -281,12 +338,7 @@ impl Junk {
     }
 
     fn lanes(&mut self) -> Lanes {
-        let (mut value, step) = (self.next(), self.next() | 0x0101_0101);
-        let mut lanes = [0; LANES];
-        for lane in &mut lanes {
-            value = value.wrapping_add(step);
-            *lane = value;
-        }
-        lanes
+        let (start, step) = (self.next(), self.next() | 0x0101_0101);
+        each(|lane| start.wrapping_add(step.wrapping_mul(lane as u32 + 1)))
     }
 }

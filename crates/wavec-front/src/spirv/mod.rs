@@ -9,6 +9,7 @@ mod arrayed;
 mod built_in;
 mod capture;
 mod composite;
+mod constant_conversion;
 mod cooperative;
 mod declarations;
 mod else_if;

@@ -128,10 +128,15 @@ impl Translator<'_> {
         }
         info.marks = self.ids.marks(id);
         if let Some(stride) = self.ids.decoration(id, Decoration::ArrayStride) {
-            require(self.ids.types[info.element].is_aligned_at(stride), MISALIGNED)?;
+            let is_aligned = self.ids.types[info.element].is_aligned_at(stride);
+            require(is_aligned || info.kind == Kind::Array, MISALIGNED)?;
             info.stride[Layout::Explicit as usize] = stride;
             if info.kind == Kind::Array {
                 info.size[Layout::Explicit as usize] = stride.saturating_mul(info.length);
+            }
+            // Modules declare such arrays without using them.
+            if !is_aligned {
+                info = refused;
             }
         }
         if let &Entry { def: Def::Type, index: forward, .. } = self.ids.get(id)? {
@@ -260,6 +265,7 @@ impl Translator<'_> {
                         "a cooperative matrix that is not a subgroup's 16 by 16 plain numbers";
                     return Err(unsupported(form));
                 }
+                require(declaration.op() != Spv::TypeArray, MISALIGNED)?;
                 Err(unsupported(format_args!("this form of {}", declaration.name())))
             }
             _ => Err(past_limit(format_args!(

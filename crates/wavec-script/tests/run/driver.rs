@@ -1,7 +1,7 @@
 //! The parts of Vulkan that scripts cannot express.
 
 use wavec::DescriptorType::{InputAttachment, StorageBuffer, StorageImage, UniformBuffer};
-use wavec::{Format, PipelineState, Topology, VertexAttribute, VertexBinding, VertexInput};
+use wavec::{Format, PipelineState, Stage, Topology, VertexAttribute, VertexBinding, VertexInput};
 use wavec_isa::descriptor::ImageType;
 
 use wavec_driver::{Descriptor, Draw, ImageInfo, Indices, Plane};
@@ -95,6 +95,40 @@ fn robust_access_stays_within_the_bound_range() {
         state.robust_buffer_access = true;
         assert_eq!(bench.compute(&shader, 4, state), [0.0, 2.0, 3.0, 0.0]);
         assert_eq!(floats(bench.driver.read_buffer(whole).unwrap()), [1.0, 9.0, 9.0, 4.0, 5.0]);
+    });
+}
+
+#[test]
+fn a_null_descriptor_has_no_size_and_no_alpha() {
+    on_every_generation(|bench| {
+        let image = bench.driver.create_image(info(ImageType::D2, 3, 1)).unwrap();
+        bench.bind(1, StorageImage, Descriptor::Image(image.view()));
+
+        let shader = format!(
+            "#extension GL_EXT_shader_image_int64 : require
+            #extension GL_EXT_shader_explicit_arithmetic_types : require
+            layout(local_size_x = 1) in; {RESULTS}
+            layout(binding = 1, rgba8) uniform image2D bound;
+            layout(binding = 4, rgba8) uniform image2DArray unbound;
+            layout(binding = 5, r64ui) uniform u64image2D wide;
+            void main() {{
+                results[0] = imageSize(bound).x;
+                results[1] = imageSize(unbound).x + imageSize(unbound).z;
+                results[2] = float(imageLoad(wide, ivec2(0)).a);
+            }}"
+        );
+        let mut state = PipelineState::default();
+        state.null_descriptors = true;
+        let results = bench.buffer(&[-77.0; 3]);
+        bench.bind(0, StorageBuffer, Descriptor::Buffer(results));
+        let bound = bench.bindings.clone();
+        // These are in the layout, and never written.
+        for binding in [4, 5] {
+            bench.bind(binding, StorageImage, Descriptor::Image(image.view()));
+        }
+        let pipeline = bench.compile(&[(Stage::Compute, &shader)], state);
+        bench.driver.dispatch(&pipeline, &bound, [1; 3]).unwrap();
+        assert_eq!(floats(bench.driver.read_buffer(results).unwrap()), [3.0, 0.0, 0.0]);
     });
 }
 

@@ -4,9 +4,11 @@ use wavec_isa::{Access, Fields, Flat, Inst, InstFormat, MemoryOp, Op};
 
 use super::lds::Lds;
 use super::scratch::Scratch;
+use super::whole::{self, Addresses};
 use super::{MAX_BYTES, atomic_operands, collect, deliver, memory_op, number, return_old};
 use crate::atomic;
 use crate::coherence::{Cache, Port};
+use crate::device::Tally;
 use crate::fault::FaultKind;
 use crate::wave::{PRIVATE_APERTURE, SHARED_APERTURE, Wave, index_of, lanes_in_order};
 
@@ -38,10 +40,39 @@ fn place(inst: &Inst, offset: i64, wave: &Wave, lane: usize) -> Place {
     }
 }
 
+/// Those of a `global_*` instruction, without its offset.
+fn global_addresses(inst: &Inst, wave: &Wave) -> Option<Addresses> {
+    let [vector, scalar, ..] = inst.srcs;
+    let vgprs = (inst.op.info().format == InstFormat::Global && vector.is_vgpr())
+        .then(|| &wave.vgprs[index_of(vector)..])?;
+    match scalar.is_none() {
+        true => whole::of_pairs(&vgprs[0], &vgprs[1], wave.exec()),
+        false => Some(Addresses {
+            base: wave.pair(index_of(scalar)),
+            offsets: vgprs[0],
+            limit: u64::MAX,
+        }),
+    }
+}
+
 /// Whether the address of any active lane is in LDS.
 pub(crate) fn reaches_lds(inst: &Inst, wave: &Wave) -> bool {
     lanes_in_order(wave.exec(), false)
         .any(|lane| matches!(place(inst, 0, wave, lane), Place::Lds(_)))
+}
+
+/// GFX12's groups take room in the buffers of transform feedback with a counter of 8 bytes for each.
+#[inline]
+pub(crate) fn count_ordered_adds(inst: &Inst, wave: &Wave, tally: &mut Tally) {
+    let (Op::global_atomic_ordered_add_b64, Fields::Flat(fields)) = (inst.op, &inst.fields) else {
+        return;
+    };
+    for lane in lanes_in_order(wave.exec(), false) {
+        if let Place::Memory(address) = place(inst, fields.offset.into(), wave, lane) {
+            let bytes = number(wave, index_of(inst.srcs[2]), lane, 8) >> 32;
+            tally.requested_capture_bytes[address as usize / 8 % 4] += bytes;
+        }
+    }
 }
 
 pub(crate) fn execute(
@@ -63,6 +94,13 @@ pub(crate) fn execute(
         return Err(FaultKind::Unsupported("a load into LDS".into()));
     }
     let (size, destination, data) = (usize::from(op.bytes), index_of(inst.defs[0]), inst.srcs[2]);
+    if let Some(mut addresses) = global_addresses(inst, wave).filter(|_| whole::is_whole(op)) {
+        addresses.base = addresses.base.wrapping_add_signed(fields.offset.into());
+        let vgpr = if op.access == Access::Load { destination } else { index_of(data) };
+        if whole::access(op, &addresses, vgpr, wave, port)? {
+            return Ok(());
+        }
+    }
     let mut scratch_base = None;
     for lane in lanes_in_order(wave.exec(), port.reverse) {
         match (place(inst, fields.offset.into(), wave, lane), op.access) {

@@ -1,15 +1,19 @@
 //! Blending, and the writing of colour targets.
 
-use wavec_isa::format::NumFormat;
+use std::sync::LazyLock;
+
+use wavec_isa::format::{DataFormat, Format, NumFormat};
 use wavec_isa::{Gpu, Quirk};
 
 use super::depth::{locate, target_view};
 use super::exports::PixelExports;
+use super::pixel::{Quad, Surface};
 use super::{Blend, BlendFactor, BlendOp, ColorTarget, Draw};
 use crate::fault::FaultKind;
 use crate::memory::Memory;
 use crate::texture::codec;
 use crate::texture::view::View;
+use crate::wave::lanes_of;
 
 const MAX_SAMPLES: usize = 8;
 const MAX_TEXEL_BYTES: usize = 16;
@@ -31,6 +35,7 @@ pub(super) struct ColorWriter<'a> {
     replaces: bool,
     /// Whether integers lose their high bits instead of saturating.
     wraps: bool,
+    alpha_to_one: bool,
 }
 
 impl<'a> ColorWriter<'a> {
@@ -46,6 +51,7 @@ impl<'a> ColorWriter<'a> {
         let written = image
             .swizzle
             .invert([0, 1, 2, 3].map(|i| if mask >> i & 1 == 0 { 0 } else { u32::MAX }));
+
         let blend =
             target.blend.filter(|_| !image.format.num.is_integer() && target.logic_op.is_none());
         let logic_op = target
@@ -61,9 +67,58 @@ impl<'a> ColorWriter<'a> {
             blend,
             logic_op,
             constants: draw.blend_constants,
+            alpha_to_one: draw.multisample.alpha_to_one && !image.format.num.is_integer(),
             wraps: image.format.num.is_integer() && gpu.has_quirk(Quirk::IntegerExportsUnclamped),
             replaces: writes_all && blend.is_none() && logic_op.is_none(),
         })
+    }
+
+    /// Whether [`Self::write_halves`] can stand for [`Self::write`].
+    pub fn takes_halves(&self, exports: &PixelExports) -> bool {
+        let image = &self.target.image;
+        self.replaces
+            && !self.alpha_to_one
+            && image.samples == 1
+            && exports.halves(self.export).is_some()
+            && image.format.data == DataFormat::Bits8_8_8_8
+            && matches!(image.format.num, NumFormat::Unorm | NumFormat::Srgb)
+    }
+
+    /// The short way for a whole wave of halves that replace bytes.
+    pub fn write_halves(
+        &self,
+        memory: &mut Memory,
+        exports: &PixelExports,
+        quads: &[Quad],
+        surfaces: &[Surface],
+    ) -> Result<(), FaultKind> {
+        static LINEAR: LazyLock<Box<Bytes>> = LazyLock::new(|| bytes_of_halves(NumFormat::Unorm));
+        static SRGB: LazyLock<Box<Bytes>> = LazyLock::new(|| bytes_of_halves(NumFormat::Srgb));
+        let Some(([low, high], lanes)) = exports.halves(self.export) else { return Ok(()) };
+        let (image, alpha): (_, &Bytes) = (&self.target.image, &LINEAR);
+        let color: &Bytes = if image.format.num == NumFormat::Srgb { &SRGB } else { alpha };
+        let shifts = image.swizzle.invert([0, 16, 32, 48]);
+        let extent = self.view.extent();
+        let bytes = memory.bytes_mut(extent.start, (extent.end - extent.start) as usize)?;
+        for lane in lanes_of(lanes & exports.valid) {
+            let quad = &quads[lane / 4];
+            let Some(address) =
+                locate(&self.view, quad.pixel(lane % 4), surfaces[quad.surface].layer, 0)
+            else {
+                continue;
+            };
+            let halves = u64::from(high[lane]) << 32 | u64::from(low[lane]);
+            let byte = |table: &Bytes, channel: usize| {
+                table[usize::from((halves >> shifts[channel]) as u16)]
+            };
+            bytes[(address - extent.start) as usize..][..4].copy_from_slice(&[
+                byte(color, 0),
+                byte(color, 1),
+                byte(color, 2),
+                byte(alpha, 3),
+            ]);
+        }
+        Ok(())
     }
 
     /// Writes what a lane exported to some samples of a pixel.
@@ -83,6 +138,8 @@ impl<'a> ColorWriter<'a> {
             return Ok(());
         };
         let second = self.blend.and_then(|_| exports.color(1, lane)).unwrap_or_default();
+        let [source, second] = [source, second]
+            .map(|[r, g, b, a]| [r, g, b, if self.alpha_to_one { 1f32.to_bits() } else { a }]);
         let (size, count) = (self.target.image.format.bytes(), self.target.image.samples as usize);
         let update = |texels: &mut [u8]| {
             for sample in (0..count).filter(|sample| samples >> sample & 1 != 0) {
@@ -149,6 +206,13 @@ impl<'a> ColorWriter<'a> {
             };
             inputs.blend(&blend).map(f32::to_bits)
         });
+        if format.data == DataFormat::Bits5_9_9_9 {
+            // The channels share an exponent, so those that are kept are encoded again.
+            let (new, old) = (swizzle.invert(color), codec::decode(format, texel));
+            let channels =
+                std::array::from_fn(|i| if self.written[i] == 0 { old[i] } else { new[i] });
+            return codec::encode(format, channels, texel);
+        }
         let old = codec::unpack(format, texel);
         store(color, texel);
         let new = codec::unpack(format, texel);
@@ -159,6 +223,18 @@ impl<'a> ColorWriter<'a> {
             texel,
         );
     }
+}
+
+/// What a channel of 8 bits stores for each half.
+type Bytes = [u8; 1 << 16];
+
+fn bytes_of_halves(num: NumFormat) -> Box<Bytes> {
+    let mut table: Box<Bytes> = Box::new([0; _]);
+    for (half, byte) in (0..=u16::MAX).zip(table.chunks_mut(1)) {
+        let format = Format::new(DataFormat::Bits8, num);
+        codec::encode(format, [codec::from_16_bits(format, half), 0, 0, 0], byte);
+    }
+    table
 }
 
 /// A `VkLogicOp` is its own truth table.

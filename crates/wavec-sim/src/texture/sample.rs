@@ -1,17 +1,18 @@
 //! The instructions that use a sampler: their level of detail, and the choice of levels.
 
-use wavec_isa::descriptor::{ImageType, MipFilter, SamplerDescriptor};
+use wavec_isa::descriptor::{Filter, ImageType, MipFilter, SamplerDescriptor};
 use wavec_isa::format::DataFormat;
 use wavec_isa::{Gpu, Image, ImageKind, ImageOp, ImageParts, Quirk};
 
 use super::address::{Address, floats};
+use super::bilinear::{self, Choices};
 use super::filter::{Mix, Point, Texture};
 use super::view::View;
 use super::{Results, cube};
 use crate::coherence::Port;
 use crate::device::Options;
 use crate::fault::FaultKind;
-use crate::wave::lanes_of;
+use crate::wave::{LANES, Lanes, lanes_of};
 
 const LOD_STEPS: f32 = 256.0;
 /// The level of detail is a fixed-point number, so it has no infinities.
@@ -85,18 +86,20 @@ impl<'a> Sampling<'a> {
         let swizzled = |channels| image.swizzle.apply(channels, image.format.one());
         let (mut quad, mut extent) = (None, Extent::at(0.0));
         for lane in lanes_of(exec) {
+            let point = self.point(address, lane);
+            // A quad can lie on several faces of a cube, and each has its own gradients.
+            let sharers = (lane / 4, (image.kind == ImageType::Cube).then_some(point.layer % 6));
             if self.op.parts.contains(ImageParts::GRADIENTS) {
                 extent = self.extent(address.gradients.each_ref().map(|slots| floats(slots, lane)));
             } else if self.op.parts.contains(ImageParts::LOD) {
                 extent.lod = address.lod.map_or(0.0, |slot| slot.float(lane));
-            } else if self.op.has_implicit_lod() && quad.replace(lane / 4) != Some(lane / 4) {
-                extent = self.extent(self.quad_gradients(address, lane & !3));
+            } else if self.op.has_implicit_lod() && quad.replace(sharers) != Some(sharers) {
+                extent = self.extent(self.quad_gradients(address, lane & !3, sharers.1));
                 if constant_lod_lanes >> (lane & !3) & 0xf != 0 {
                     extent = Extent::at(constant_lod.into());
                 }
             }
             let [unclamped, lod] = self.lod(extent.lod, address, lane);
-            let point = self.point(address, lane);
             results[lane] = match self.op.kind {
                 ImageKind::GetLod => [self.level(lod), unclamped, 0.0, 0.0].map(f32::to_bits),
                 ImageKind::Sample => swizzled(self.sample(&point, &extent, lod, port)?),
@@ -104,6 +107,64 @@ impl<'a> Sampling<'a> {
             };
         }
         Ok(())
+    }
+
+    /// The stored channels of all lanes at once, for the plain samples that [`bilinear`] can do.
+    pub fn run_together(
+        &self,
+        address: &Address,
+        exec: u64,
+        port: &mut Port,
+    ) -> Option<[Lanes; 4]> {
+        let Texture { view, sampler, .. } = &self.texture;
+        let others = ImageParts::GRADIENTS | ImageParts::OFFSET | ImageParts::COMPARE;
+        let [Some(s), Some(t), None] = address.position else { return None };
+        if self.op.kind != ImageKind::Sample
+            || self.op.parts.intersects(others)
+            || !bilinear::takes(view, sampler)
+        {
+            return None;
+        }
+        let position = [s.whole()?, t.whole()?];
+        let needs_lod = view.levels.len() > 1 || sampler.min_filter != sampler.mag_filter;
+        if sampler.max_anisotropy > 1 {
+            return None;
+        }
+        let linear = if !needs_lod && sampler.mag_filter == Filter::Linear { u64::MAX } else { 0 };
+        let mut choices =
+            Choices { levels: [0; LANES], fractions: [0.0; LANES], layers: [0; LANES], linear };
+        // Without a number of its own, a lane makes the choice of its quad.
+        let sharers = if address.lod.is_some() || address.bias.is_some() { 1 } else { 4 };
+        for first in (0..if needs_lod { LANES } else { 0 }).step_by(sharers) {
+            if exec >> first & ((1 << sharers) - 1) == 0 {
+                continue;
+            }
+            let base = if self.op.has_implicit_lod() {
+                let at = |lane: usize| position.map(|axis| f32::from_bits(axis[first & !3 | lane]));
+                self.extent(
+                    [1, 2].map(|step| [at(step)[0] - at(0)[0], at(step)[1] - at(0)[1], 0.0]),
+                )
+                .lod
+            } else {
+                address
+                    .lod
+                    .filter(|_| self.op.parts.contains(ImageParts::LOD))
+                    .map_or(0.0, |slot| slot.float(first))
+            };
+            let [_, lod] = self.lod(base, address, first);
+            let (level, filter) =
+                (self.level(lod), if lod > 0.0 { sampler.min_filter } else { sampler.mag_filter });
+            for lane in first..first + sharers {
+                (choices.levels[lane], choices.fractions[lane]) =
+                    (level as u32, level - level as u32 as f32);
+            }
+            choices.linear |=
+                if filter == Filter::Linear { (1 << sharers) - 1 } else { 0 } << first;
+        }
+        for lane in lanes_of(if address.layer.is_some() { exec } else { 0 }) {
+            choices.layers[lane] = self.point(address, lane).layer.min(view.layers - 1);
+        }
+        bilinear::sample(view, sampler, position, &choices, exec, port)
     }
 
     fn gather(
@@ -150,29 +211,35 @@ impl<'a> Sampling<'a> {
         Point { position, offsets: address.offsets(lane), layer, reference }
     }
 
-    /// The differences to the first lane's neighbours, whether or not those lanes are active.
-    fn quad_gradients(&self, address: &Address, first: usize) -> [[f32; 3]; 2] {
-        let origin = self.point(address, first);
-        [1, 2].map(|step| {
-            let Point { mut position, layer, .. } = self.point(address, first + step);
-            if self.texture.view.image.kind == ImageType::Cube {
-                let [s, t] = cube::project(layer % 6, [position[0], position[1]], origin.layer % 6);
-                position = [s, t, 0.0];
-            }
-            std::array::from_fn(|axis| position[axis] - origin.position[axis])
-        })
+    /// The differences to the first lane's neighbours, whether or not those lanes are active. For
+    /// a cube they are measured in the plane of `face`.
+    fn quad_gradients(&self, address: &Address, first: usize, face: Option<u32>) -> [[f32; 3]; 2] {
+        let [origin, across, down] = [0, 1, 2].map(|step| {
+            let Point { position, layer, .. } = self.point(address, first + step);
+            face.map_or(position, |face| {
+                let [s, t] = cube::project(layer % 6, [position[0], position[1]], face);
+                [s, t, 0.0]
+            })
+        });
+        [across, down].map(|position| std::array::from_fn(|axis| position[axis] - origin[axis]))
     }
 
+    #[inline]
     fn extent(&self, gradients: [[f32; 3]; 2]) -> Extent {
         let Texture { view, sampler, .. } = &self.texture;
         if sampler.unnormalized {
             return Extent::at(0.0);
         }
         let size = view.levels[0].size;
-        let [across, down] = gradients.map(|gradient| {
-            let texels = (0..view.image.kind.axes()).map(|axis| gradient[axis] * size[axis] as f32);
-            texels.map(|texels| texels * texels).sum::<f32>().sqrt()
-        });
+        let length = |gradient: &[f32; 3]| {
+            let square = |axis: usize| (gradient[axis] * size[axis] as f32).powi(2);
+            let beyond = |axis| if axis < view.image.kind.axes() { square(axis) } else { 0.0 };
+            (square(0) + beyond(1) + beyond(2)).sqrt()
+        };
+        let (across, down) = (length(&gradients[0]), length(&gradients[1]));
+        if sampler.max_anisotropy == 1 {
+            return Extent::at(across.max(down).log2());
+        }
         let (long, short) = (across.max(down), across.min(down));
         let ratio = (long / short.max(1.0)).ceil() as u32;
         let probes = if view.image.format.num.is_integer() {
