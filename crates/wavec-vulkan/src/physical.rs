@@ -3,6 +3,7 @@
 mod extensions;
 mod features;
 mod limits;
+pub mod matrices;
 mod properties;
 
 use std::ffi::{CStr, c_char, c_void};

@@ -10,7 +10,9 @@ use wavec::{
 
 fn compile(gpu: Gpu, stage: Stage, extension: &str, text: &str) -> Result<(), Error> {
     let text = format!("#version 460\n#extension GL_{extension} : require\n{text}");
-    let words = to_spirv(&text, &SourceOptions::new(Language::Glsl, stage, "shader")).unwrap();
+    let mut source = SourceOptions::new(Language::Glsl, stage, "shader");
+    source.spirv_version = (1, 6);
+    let words = to_spirv(&text, &source).unwrap();
     let (state, options) = (PipelineState::default(), Options::new(gpu));
     Compiler::new().compile(&[StageInput::new(&words)], &state, &options).map(drop)
 }

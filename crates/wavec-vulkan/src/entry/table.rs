@@ -59,6 +59,7 @@ table! {
         PFN_vkGetPhysicalDeviceExternalFenceProperties(3) => physical::external_fence,
         PFN_vkGetPhysicalDeviceExternalSemaphoreProperties(3) => physical::external_semaphore,
         PFN_vkGetPhysicalDeviceToolProperties(3) => physical::none,
+        PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(3) => physical::matrices::list,
         PFN_vkGetPhysicalDeviceSurfaceSupportKHR(4) => surface::support,
         PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR(3) => surface::capabilities,
         PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR(3) => surface::capabilities2,

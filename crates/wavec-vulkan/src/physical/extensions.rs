@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use ash::{amd, ext, google, khr, vk};
+use ash::{amd, ext, google, khr, nv, vk};
 use wavec::Gpu;
 use wavec_isa::{Feature, Generation};
 
@@ -122,12 +122,19 @@ const ON_EVERY_GPU: &[(&CStr, u32)] = &[
     extension!(ext::transform_feedback),
     extension!(ext::vertex_attribute_divisor),
     extension!(ext::vertex_input_dynamic_state),
+    extension!(amd::gcn_shader),
+    extension!(amd::shader_ballot),
+    extension!(amd::shader_early_and_late_fragment_tests),
     extension!(amd::shader_image_load_store_lod),
     extension!(amd::shader_trinary_minmax),
     extension!(amd::texture_gather_bias_lod),
     extension!(google::decorate_string),
     extension!(google::hlsl_functionality1),
     extension!(google::user_type),
+    extension!(nv::shader_subgroup_partitioned),
+    (c"VK_KHR_shader_bfloat16", 1),
+    (c"VK_KHR_shader_untyped_pointers", 1),
+    (c"VK_EXT_shader_float8", 1),
 ];
 
 pub fn of(gpu: Gpu) -> Vec<(&'static CStr, u32)> {
@@ -140,6 +147,8 @@ pub fn of(gpu: Gpu) -> Vec<(&'static CStr, u32)> {
         (extension!(ext::post_depth_coverage), gpu.has(Feature::PostDepthCoverage)),
         (extension!(ext::mesh_shader), gpu.has(Feature::MeshShaders)),
         (extension!(khr::fragment_shader_barycentric), gpu.has(Feature::Barycentrics)),
+        (extension!(amd::shader_explicit_vertex_parameter), gpu.has(Feature::Barycentrics)),
+        (extension!(khr::cooperative_matrix), gpu.has(Feature::MatrixMultiply)),
     ];
     let others = others.into_iter().filter_map(|(extension, is_on)| is_on.then_some(extension));
     ON_EVERY_GPU.iter().copied().chain(others).collect()

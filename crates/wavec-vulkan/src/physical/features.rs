@@ -7,6 +7,10 @@ use wavec_isa::{Feature, Generation};
 use super::{Answer, HEADER_BYTES, answer};
 use crate::ffi;
 
+const SHADER_BFLOAT16: i32 = 1_000_141_000;
+const SHADER_UNTYPED_POINTERS: i32 = 1_000_387_000;
+const SHADER_FLOAT8: i32 = 1_000_567_000;
+
 pub struct Features {
     pub core: vk::PhysicalDeviceFeatures,
     pub(super) answers: Vec<Answer>,
@@ -172,10 +176,19 @@ fn of_versions(gpu: Gpu) -> Vec<Answer> {
     ]
 }
 
+/// For a structure that is newer than `ash`.
+fn numbered(structure: i32, features: &[vk::Bool32]) -> Answer {
+    let bytes = features.iter().flat_map(|feature| feature.to_ne_bytes()).collect();
+    Answer { structure: vk::StructureType::from_raw(structure), bytes }
+}
+
 fn of_extensions(gpu: Gpu) -> Vec<Answer> {
     let has = |feature| gpu.has(feature).into();
     let from = |generation| (gpu.generation() >= generation).into();
     vec![
+        numbered(SHADER_BFLOAT16, &[TRUE, TRUE, has(Feature::MatrixMultiply)]),
+        numbered(SHADER_UNTYPED_POINTERS, &[TRUE]),
+        numbered(SHADER_FLOAT8, &[TRUE, has(Feature::Float8Matrices)]),
         answer!(PhysicalDevice4444FormatsFeaturesEXT {
             format_a4r4g4b4: TRUE,
             format_a4b4g4r4: TRUE,
@@ -191,6 +204,10 @@ fn of_extensions(gpu: Gpu) -> Vec<Answer> {
         answer!(PhysicalDeviceConditionalRenderingFeaturesEXT {
             conditional_rendering: TRUE,
             inherited_conditional_rendering: TRUE,
+        }),
+        answer!(PhysicalDeviceCooperativeMatrixFeaturesKHR {
+            cooperative_matrix: has(Feature::MatrixMultiply),
+            cooperative_matrix_robust_buffer_access: has(Feature::MatrixMultiply),
         }),
         answer!(PhysicalDeviceCustomBorderColorFeaturesEXT {
             custom_border_colors: TRUE,
@@ -316,6 +333,9 @@ fn of_extensions(gpu: Gpu) -> Vec<Answer> {
         answer!(PhysicalDeviceShaderClockFeaturesKHR {
             shader_subgroup_clock: TRUE,
             shader_device_clock: FALSE,
+        }),
+        answer!(PhysicalDeviceShaderEarlyAndLateFragmentTestsFeaturesAMD {
+            shader_early_and_late_fragment_tests: TRUE
         }),
         answer!(PhysicalDeviceShaderExpectAssumeFeaturesKHR { shader_expect_assume: TRUE }),
         answer!(PhysicalDeviceShaderFloatControls2FeaturesKHR { shader_float_controls2: TRUE }),

@@ -63,6 +63,7 @@ fn version_1_1(gpu: Gpu) -> vk::PhysicalDeviceVulkan11Properties<'static> {
             | Operations::SHUFFLE_RELATIVE
             | Operations::CLUSTERED
             | Operations::QUAD
+            | Operations::PARTITIONED_NV
             | Operations::ROTATE_KHR
             | Operations::ROTATE_CLUSTERED_KHR,
         subgroup_quad_operations_in_all_stages: TRUE,
@@ -237,6 +238,9 @@ pub(super) fn answers(gpu: Gpu) -> Vec<Answer> {
         }),
         answer!(PhysicalDeviceExtendedDynamicState3PropertiesEXT {
             dynamic_primitive_topology_unrestricted: TRUE,
+        }),
+        answer!(PhysicalDeviceCooperativeMatrixPropertiesKHR {
+            cooperative_matrix_supported_stages: vk::ShaderStageFlags::COMPUTE
         }),
         answer!(PhysicalDeviceFragmentShaderBarycentricPropertiesKHR {
             tri_strip_vertex_order_independent_of_provoking_vertex: FALSE,

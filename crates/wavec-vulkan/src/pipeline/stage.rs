@@ -150,7 +150,9 @@ fn relies_on_subgroup_size(spirv: &[u32]) -> bool {
     let [_, version, _, _, _, instructions @ ..] = spirv else { return false };
     let mut capabilities =
         instructions.as_chunks().0.iter().take_while(|[opcode, _]| *opcode == OP_CAPABILITY);
-    // `GroupNonUniform` and its kin, `SubgroupBallotKHR`, `SubgroupVoteKHR`, `GroupNonUniformRotateKHR`.
+    // `Groups`, `GroupNonUniform` and its kin, KHR's ballots and votes, partitions, matrices, rotation.
     *version < 0x1_0600
-        && capabilities.any(|[_, capability]| matches!(capability, 61..=68 | 4423 | 4431 | 6026))
+        && capabilities.any(|[_, capability]| {
+            matches!(capability, 18 | 61..=68 | 4423 | 4431 | 5297 | 6022 | 6026)
+        })
 }

@@ -138,6 +138,9 @@ pub(super) fn core(
     match op {
         Spv::FAdd => operation.map_lanes(b, out, |lanes, [x, y]| lanes.add(x, y)),
         Spv::FSub => operation.map_lanes(b, out, |lanes, [x, y]| lanes.sub(x, y)),
+        Spv::MatrixTimesScalar if operation.scalar.class == Class::Int => {
+            integer::translate(b, Spv::IMul, operation, out)
+        }
         Spv::FMul | Spv::VectorTimesScalar | Spv::MatrixTimesScalar => {
             operation.map_lanes(b, out, |lanes, [x, y]| lanes.mul(x, y))
         }
