@@ -2,10 +2,12 @@
 
 use wavec::DescriptorType::{CombinedImageSampler, StorageImage};
 use wavec_driver::{Descriptor, Draw, ImageInfo, View};
-use wavec_isa::descriptor::{CompareOp, Filter, ImageType, MipFilter, SamplerDescriptor};
+use wavec_isa::descriptor::{
+    AddressMode, BorderColor, CompareOp, Filter, ImageType, MipFilter, SamplerDescriptor,
+};
 use wavec_isa::format::{Select, Swizzle};
 
-use crate::bench::{Bench, COVER, info, on_every_generation};
+use crate::bench::{Bench, COVER, format, info, on_every_generation};
 
 pub fn bind(bench: &mut Bench, binding: u32, view: View, sampler: SamplerDescriptor) {
     bench.bind(binding, CombinedImageSampler, Descriptor::CombinedImageSampler(view, sampler));
@@ -195,6 +197,38 @@ fn multisample_fetches_find_each_sample() {
                 ("texelFetch(image, ivec2(0), 2 + zero).x", 5.0),
                 ("texelFetch(image, ivec2(0), 3 + zero).x", 7.0),
                 ("textureSamples(image)", 4.0),
+            ],
+        );
+    });
+}
+
+#[test]
+fn a_border_keeps_its_channels_where_a_format_stores_them_in_another_order() {
+    on_every_generation(|bench| {
+        let info = ImageInfo::new(format("B8G8R8A8_UNORM"), ImageType::D2, [1; 3]);
+        let view = numbered(bench, info);
+        bench.bindings.border_colors = vec![[0.25, 0.5, 0.75, 1.0].map(f32::to_bits)];
+        let (address_modes, border) = ([AddressMode::ClampToBorder; 3], BorderColor::Table(0));
+        bind(bench, 0, view, SamplerDescriptor { address_modes, border, ..nearest() });
+        bench.evaluate(
+            "layout(binding = 0) uniform sampler2D image;",
+            &[("texture(image, vec2(2)).r", 0.25), ("texture(image, vec2(2)).b", 0.75)],
+        );
+    });
+}
+
+#[test]
+fn below_the_least_level_of_a_view_only_a_sample_is_raised() {
+    on_every_generation(|bench| {
+        let mut view = numbered(bench, ImageInfo { levels: 2, ..info(ImageType::D2, 2, 2) });
+        view.descriptor.min_lod = 1.0;
+        bind(bench, 0, view, nearest());
+        bench.evaluate(
+            "layout(binding = 0) uniform sampler2D image;",
+            &[
+                ("textureLod(image, vec2(0.75), 0).x", 1000.0),
+                ("texelFetch(image, ivec2(1), 0).x", 0.0),
+                ("textureGather(image, vec2(0.5)).y", 0.0),
             ],
         );
     });

@@ -2,7 +2,7 @@
 
 use wavec_isa::descriptor::{Filter, ImageType, MipFilter, SamplerDescriptor};
 use wavec_isa::format::DataFormat;
-use wavec_isa::{Gpu, Image, ImageKind, ImageOp, ImageParts, Quirk};
+use wavec_isa::{Generation, Gpu, Image, ImageKind, ImageOp, ImageParts, Quirk};
 
 use super::address::{Address, floats};
 use super::bilinear::{self, Choices};
@@ -59,6 +59,12 @@ impl<'a> Sampling<'a> {
         if view.levels.len() == 1 && !gpu.has_quirk(Quirk::AnisotropyMaskedByImage) {
             sampler.max_anisotropy = 1;
         }
+        // Before GFX9 a descriptor has no border swizzle, and the image's own is undone.
+        let border = if gpu.generation() < Generation::Gfx9 {
+            view.image.swizzle.invert(border)
+        } else {
+            border
+        };
         Ok(Self {
             op,
             gathered: fields.dmask.trailing_zeros() as usize,
@@ -175,6 +181,10 @@ impl<'a> Sampling<'a> {
     ) -> Result<[[u32; 4]; 4], FaultKind> {
         let Texture { view, sampler, .. } = &self.texture;
         let (level, image) = (&view.levels[self.level(lod) as usize], &view.image);
+        // A gather is not raised to the view's least level: what lies below it reads as zero.
+        if image.base_level + (lod.max(0.0) as u32) < image.min_lod as u32 {
+            return Ok([[0; 4]; 4]);
+        }
         if image.format.num.is_integer() && self.has_quirk(Quirk::IntegerGatherIsNearest) {
             let stays_on_face = image.kind == ImageType::Cube
                 && image.format.data == DataFormat::Bits8_8_8_8
