@@ -6,7 +6,7 @@ Run with `wavec vulkan -- pytest tests/vulkan`.
 import os
 
 os.environ["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
-# slangpy draws these on every driver: its structures and its SPIR-V are newer than Debian's layer,
+# slangpy causes these messages: its structures and its SPIR-V are newer than Debian's layer,
 # and it names objects without the extension for that.
 os.environ["VK_LAYER_MESSAGE_ID_FILTER"] = "0x901f59ec:0x6bbb14:0xe92b452d"
 os.environ["WGPU_BACKEND_TYPE"] = "Vulkan"
