@@ -65,14 +65,18 @@ fn matrices_multiply_where_the_gpu_has_their_types() {
         for (gpu, wave_size) in
             [Gfx1030, Gfx1100, Gfx1200].into_iter().flat_map(|gpu| [(gpu, 32), (gpu, 64)])
         {
-            let mut options = crate::bench::options(gpu, wave_size);
-            if path.ends_with("small_workgroup.amber") {
-                options.wave_size = None;
-            }
+            let options = crate::bench::options(gpu, wave_size);
             let report = run_file(&path, &options);
             let has_them = gpu.generation() >= first.generation();
             let expected = if has_them { Status::Pass } else { Status::Unsupported };
             assert_eq!(report.status, expected, "{gpu}, {}: {}", path.display(), report.message);
         }
     }
+}
+
+#[test]
+fn a_small_workgroup_lays_out_its_matrices_for_wave32() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/run/small_workgroup.amber");
+    let report = run_file(&path, &wavec_script::Options::new(wavec::Gpu::Gfx1100));
+    assert_eq!(report.status, Status::Pass, "{}", report.message);
 }
