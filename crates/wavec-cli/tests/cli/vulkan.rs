@@ -1,15 +1,29 @@
 //! `wavec vulkan`, with real programs and the system's loader.
 
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
 use super::{Folder, Printed, has_tool};
 
 fn has_vkcube() -> bool {
-    has_tool("sh", &["-c", "command -v vkcube && command -v xvfb-run"])
+    has_tool("sh", &["-c", "command -v vkcube && command -v Xvfb"])
 }
 
 /// `script` runs in a shell, on the driver and with an X server.
 fn on_x11(folder: &Folder, options: &str, script: &str) -> Printed {
-    let mut command = folder.command(&format!("vulkan {options} -- xvfb-run -a sh -c"));
-    command.arg(script).output().unwrap().into()
+    // Not `xvfb-run`, whose choice of a display and clean-up race with the server. This way the
+    // server picks a free display, and names it when it is ready.
+    let mut xvfb = Command::new("Xvfb");
+    xvfb.args(["-displayfd", "1", "-noreset", "-nolisten", "tcp"]).stdout(Stdio::piped());
+    let mut server = xvfb.spawn().unwrap();
+    let display = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+
+    let mut command = folder.command(&format!("vulkan {options} -- sh -c"));
+    let output = command.arg(script).env("DISPLAY", format!(":{display}")).output();
+    // Asked to end, the server removes its socket.
+    Command::new("sh").args(["-c", &format!("kill {}", server.id())]).status().unwrap();
+    server.wait().unwrap();
+    output.unwrap().into()
 }
 
 #[test]
