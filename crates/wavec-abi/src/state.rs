@@ -83,6 +83,28 @@ impl<'de> Deserialize<'de> for StateVersion {
     }
 }
 
+/// Gives an enum the numbers of the Vulkan enum that it stands for.
+macro_rules! vulkan_numbers {
+    ($name:ident, $vulkan:literal: $($variant:ident = $number:literal),* $(,)?) => {
+        impl $name {
+            #[doc = concat!("The value that a `", $vulkan, "` stands for.")]
+            pub fn from_vulkan(number: u32) -> Option<Self> {
+                match number {
+                    $($number => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+
+            #[doc = concat!("Its `", $vulkan, "`.")]
+            pub fn to_vulkan(self) -> u32 {
+                match self {
+                    $(Self::$variant => $number,)*
+                }
+            }
+        }
+    };
+}
+
 /// Vulkan's descriptor types.
 #[derive(
     Clone,
@@ -111,6 +133,13 @@ pub enum DescriptorType {
     StorageBufferDynamic,
     InputAttachment,
 }
+
+vulkan_numbers!(DescriptorType, "VkDescriptorType":
+    Sampler = 0, CombinedImageSampler = 1, SampledImage = 2,
+    StorageImage = 3, UniformTexelBuffer = 4, StorageTexelBuffer = 5,
+    UniformBuffer = 6, StorageBuffer = 7, UniformBufferDynamic = 8,
+    StorageBufferDynamic = 9, InputAttachment = 10,
+);
 
 /// One binding of a descriptor set.
 #[derive(
@@ -220,6 +249,13 @@ pub enum Topology {
     TriangleStripWithAdjacency,
     PatchList,
 }
+
+vulkan_numbers!(Topology, "VkPrimitiveTopology":
+    PointList = 0, LineList = 1, LineStrip = 2,
+    TriangleList = 3, TriangleStrip = 4, TriangleFan = 5,
+    LineListWithAdjacency = 6, LineStripWithAdjacency = 7, TriangleListWithAdjacency = 8,
+    TriangleStripWithAdjacency = 9, PatchList = 10,
+);
 
 impl Topology {
     /// The corners of the primitive that is drawn.

@@ -10,7 +10,7 @@ use crate::error::{WavecError, required};
 use crate::pipeline::WavecPipeline;
 use crate::request::WavecRequest;
 use crate::stage::{STAGES, WavecStage};
-use crate::state::{TOPOLOGIES, WavecTopology};
+use crate::state::{self, WavecTopology};
 
 /// A flag of a part: a vertex shader leaves the fetching of its inputs to a prolog.
 pub const WAVEC_WITH_PROLOG: u32 = 1;
@@ -140,8 +140,8 @@ pub unsafe extern "C" fn wavec_link(
         // SAFETY: the caller passes that many pointers, each to a part or NULL.
         let parts = unsafe { array(parts, count, "parts") }?;
         let parts: Vec<_> = parts.iter().flatten().map(|part| &part.0).collect();
-        let topology = (topology != WavecTopology::OfParts as u32)
-            .then(|| decode(TOPOLOGIES, topology, "topology"));
+        let topology =
+            (topology != WavecTopology::OfParts as u32).then(|| state::topology(topology));
         Ok(WavecPipeline::new(Pipeline::link(&parts, topology.transpose()?)?))
     })
 }

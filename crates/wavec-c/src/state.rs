@@ -5,7 +5,7 @@ use wavec::{
     TessellationLayout, Topology, VertexAttribute, VertexBinding, VertexInput,
 };
 
-use crate::arguments::{array, decode, numbered};
+use crate::arguments::{array, decode, numbered, unknown};
 use crate::error::{WavecError, guard, required};
 use crate::request::WavecRequest;
 
@@ -42,6 +42,7 @@ const FIELDS: &[(u32, WavecState)] = numbered!(WavecState => WavecState:
 
 /// As `VkPrimitiveTopology`.
 #[repr(C)]
+#[expect(dead_code, reason = "it gives the header its names")]
 pub enum WavecTopology {
     PointList,
     LineList,
@@ -58,13 +59,13 @@ pub enum WavecTopology {
     OfParts = 0x7fff_ffff,
 }
 
-pub(crate) const TOPOLOGIES: &[(u32, Topology)] = numbered!(WavecTopology => Topology:
-    PointList, LineList, LineStrip, TriangleList, TriangleStrip, TriangleFan, LineListWithAdjacency,
-    LineStripWithAdjacency, TriangleListWithAdjacency, TriangleStripWithAdjacency, PatchList,
-);
+pub(crate) fn topology(number: u32) -> Result<Topology, WavecError> {
+    Topology::from_vulkan(number).ok_or_else(|| unknown("topology", number))
+}
 
 /// As `VkDescriptorType`.
 #[repr(C)]
+#[expect(dead_code, reason = "it gives the header its names")]
 pub enum WavecDescriptorType {
     Sampler,
     CombinedImageSampler,
@@ -78,12 +79,6 @@ pub enum WavecDescriptorType {
     StorageBufferDynamic,
     InputAttachment,
 }
-
-pub(crate) const DESCRIPTOR_TYPES: &[(u32, DescriptorType)] = numbered!(
-    WavecDescriptorType => DescriptorType:
-    Sampler, CombinedImageSampler, SampledImage, StorageImage, UniformTexelBuffer, StorageTexelBuffer,
-    UniformBuffer, StorageBuffer, UniformBufferDynamic, StorageBufferDynamic, InputAttachment,
-);
 
 #[repr(C)]
 pub struct WavecDescriptorBinding {
@@ -177,7 +172,7 @@ pub extern "C" fn wavec_request_set_state(
     change(request, |state| {
         let is_on = value != 0;
         match decode(FIELDS, field, "field of the state")? {
-            WavecState::Topology => state.topology = Some(decode(TOPOLOGIES, value, "topology")?),
+            WavecState::Topology => state.topology = Some(topology(value)?),
             WavecState::PatchControlPoints => state.patch_control_points = Some(value),
             WavecState::Samples => state.samples = Some(value),
             WavecState::ViewMask => state.view_mask = Some(value),
@@ -207,7 +202,8 @@ pub unsafe extern "C" fn wavec_request_set_descriptor_sets(
     count: usize,
 ) -> Option<Box<WavecError>> {
     let binding = |given: &WavecDescriptorBinding| {
-        let ty = decode(DESCRIPTOR_TYPES, given.descriptor_type, "descriptor type")?;
+        let ty = DescriptorType::from_vulkan(given.descriptor_type)
+            .ok_or_else(|| unknown("descriptor type", given.descriptor_type))?;
         Ok(DescriptorBinding::new(given.binding, ty, given.count))
     };
     let set = |set: &WavecDescriptorSet| {

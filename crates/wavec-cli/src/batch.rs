@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
+use std::sync::{Condvar, Mutex, PoisonError, mpsc};
 use std::thread;
 
 use anyhow::{Result, anyhow};
@@ -14,6 +14,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 const STACK_BYTES: usize = 256 << 20;
 /// With a worker on each core, the thread that takes the results seldom runs.
 const RESULTS_AHEAD: usize = 16;
+/// While one item takes long, the results of those after it wait in memory.
+const MOST_WAITING: usize = 2048;
 /// A shorter batch shows no progress.
 const LONG_BATCH: usize = 8;
 
@@ -26,12 +28,13 @@ pub fn for_each<Item: Sync, State: Default, Output: Send>(
     mut finish: impl FnMut(&Item, Result<Output>) -> Result<()>,
 ) -> Result<()> {
     let threads = threads.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let next = AtomicUsize::new(0);
+    let (next, window) = (AtomicUsize::new(0), Window::default());
     let worker = |results: mpsc::SyncSender<_>| {
         let mut state = State::default();
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(item) = items.get(index) else { return };
+            window.wait_for(index);
             let result = catch_unwind(AssertUnwindSafe(|| work(&mut state, item)));
             let result = result.unwrap_or_else(|panic| {
                 state = State::default();
@@ -46,6 +49,7 @@ pub fn for_each<Item: Sync, State: Default, Output: Send>(
     };
 
     thread::scope(|scope| {
+        let _opener = OpenAtEnd(&window);
         let threads = threads.min(items.len());
         let (sender, receiver) = mpsc::sync_channel(RESULTS_AHEAD * threads);
         for _ in 0..threads {
@@ -64,9 +68,38 @@ pub fn for_each<Item: Sync, State: Default, Output: Send>(
                 progress.suspend(|| finish(&items[due], result))?;
                 due += 1;
             }
+            window.start_at(due);
         }
         Ok(())
     })
+}
+
+/// The items that may be started.
+#[derive(Default)]
+struct Window {
+    start: Mutex<usize>,
+    moved: Condvar,
+}
+
+impl Window {
+    fn start_at(&self, index: usize) {
+        *self.start.lock().unwrap_or_else(PoisonError::into_inner) = index;
+        self.moved.notify_all();
+    }
+
+    fn wait_for(&self, index: usize) {
+        let start = self.start.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(self.moved.wait_while(start, |start| index.saturating_sub(*start) >= MOST_WAITING));
+    }
+}
+
+/// Lets the workers end, however the batch does.
+struct OpenAtEnd<'a>(&'a Window);
+
+impl Drop for OpenAtEnd<'_> {
+    fn drop(&mut self) {
+        self.0.start_at(usize::MAX);
+    }
 }
 
 /// A bar on standard error, if that is a terminal.

@@ -109,7 +109,10 @@ pub fn run(mut args: Args) -> Result<bool> {
                 files.push(file);
             }
         }
-        let read = shaders.files().chain(&args.pipeline.state).cloned().collect();
+        let read = match case.input.capture {
+            Some(_) => vec![case.input.path.clone()],
+            None => shaders.files().chain(&args.pipeline.state).cloned().collect(),
+        };
         Ok((files, read, pipeline.passes))
     };
 

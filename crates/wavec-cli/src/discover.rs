@@ -7,6 +7,7 @@ use std::{fs, io};
 use walkdir::WalkDir;
 use wavec::Stage;
 
+use crate::capture::{self, Capture};
 use crate::output::{note, one_line};
 use crate::shader_file::Found;
 pub(crate) use crate::shader_file::stage_of;
@@ -25,12 +26,20 @@ pub struct Job {
     pub named_directly: bool,
     /// The files, or why the path gave none.
     pub files: Result<Vec<ShaderFile>, String>,
+    /// Instead of files, a pipeline of the archive at `path`.
+    pub(crate) capture: Option<Capture>,
 }
 
 impl Job {
-    fn failed(path: &Path, cause: impl ToString) -> Self {
+    pub(crate) fn failed(path: &Path, cause: impl ToString) -> Self {
         let name = path.display().to_string();
-        Self { name, path: path.to_owned(), named_directly: true, files: Err(cause.to_string()) }
+        Self {
+            name,
+            path: path.to_owned(),
+            named_directly: true,
+            files: Err(cause.to_string()),
+            capture: None,
+        }
     }
 }
 
@@ -38,11 +47,13 @@ impl Job {
 /// Where a folder has a source and its SPIR-V, only one is taken.
 pub fn pipelines(paths: &[PathBuf], prefers_spirv: bool) -> Vec<Job> {
     let mut jobs: Vec<Job> = Vec::new();
+    let mut archives = Vec::new();
     let mut loose: Option<usize> = None;
     for path in paths {
         let file = ShaderFile::named(path);
         match fs::metadata(path) {
             Ok(metadata) if metadata.is_dir() => jobs.extend(tree(path, prefers_spirv)),
+            Ok(_) if capture::is_archive(path) => archives.push(path.clone()),
             // A missing shader fails its pipeline; a missing folder fails alone.
             Err(error) if !is_shader_name(path) => {
                 jobs.push(Job::failed(path, error));
@@ -61,11 +72,13 @@ pub fn pipelines(paths: &[PathBuf], prefers_spirv: bool) -> Vec<Job> {
                         path: path.clone(),
                         named_directly: true,
                         files: Ok(vec![file]),
+                        capture: None,
                     });
                 }
             },
         }
     }
+    jobs.extend(capture::jobs(&archives, None));
     jobs
 }
 
@@ -76,7 +89,7 @@ fn folder_name(folder: &Path) -> String {
 }
 
 fn tree(root: &Path, prefers_spirv: bool) -> Vec<Job> {
-    let mut failures = Vec::new();
+    let (mut failures, mut archives) = (Vec::new(), Vec::new());
     let mut folders: BTreeMap<PathBuf, Vec<Found>> = BTreeMap::new();
     let (mut headers, mut copies, mut doubles) = (Vec::new(), Vec::new(), Vec::new());
     for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
@@ -95,6 +108,7 @@ fn tree(root: &Path, prefers_spirv: bool) -> Vec<Job> {
             },
         };
         match Found::at(&path) {
+            Found::Other if capture::is_archive(&path) && path.is_file() => archives.push(path),
             Found::Other => {}
             Found::Header => headers.push(path),
             Found::Copy => copies.push(path),
@@ -108,6 +122,7 @@ fn tree(root: &Path, prefers_spirv: bool) -> Vec<Job> {
         doubles.extend(take_doubles(&mut found, prefers_spirv));
         jobs.extend(in_folder(root, &folder, found));
     }
+    jobs.extend(capture::jobs(&archives, Some(root)));
     jobs.extend(failures);
     passed_over("as headers, without an entry point", &headers);
     passed_over("as backups or templates", &copies);
@@ -226,6 +241,7 @@ fn in_folder(root: &Path, folder: &Path, found: Vec<Found>) -> Vec<Job> {
             path,
             named_directly: parts.is_empty(),
             files,
+            capture: None,
         }
     };
     groups.into_iter().zip(first_files.into_values()).map(job).collect()

@@ -6,6 +6,7 @@
 mod annotate;
 pub mod batch;
 mod budget;
+mod capture;
 mod case;
 mod compile;
 mod declarations;

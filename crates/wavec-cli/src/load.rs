@@ -61,6 +61,7 @@ pub(crate) fn parse_assignment(text: &str) -> Result<(String, String)> {
 }
 
 /// One stage of a pipeline, as SPIR-V or else as TGSI.
+#[derive(Default)]
 pub struct Module {
     pub path: PathBuf,
     pub words: Vec<u32>,
@@ -68,6 +69,7 @@ pub struct Module {
     pub stage: Option<Stage>,
     pub entry_point: Option<String>,
     pub specializations: Vec<Specialization>,
+    pub subgroup_size: Option<u32>,
     /// The files that it includes.
     pub includes: Vec<PathBuf>,
 }
@@ -75,8 +77,10 @@ pub struct Module {
 /// A pipeline in memory.
 #[derive(Default)]
 pub struct Shaders {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     pub modules: Vec<Module>,
+    /// The state that was recorded with the shaders, which no other replaces.
+    pub(crate) recorded: Option<PipelineState>,
 }
 
 impl ShaderArgs {
@@ -90,6 +94,9 @@ impl ShaderArgs {
     }
 
     pub fn load(&self, job: &Job, abi: Abi) -> Result<Shaders> {
+        if let Some(capture) = &job.capture {
+            return capture.load(&job.path);
+        }
         let place = || shown(&job.path).display().to_string();
         let files = job.files.as_ref().map_err(|cause| anyhow!("{}: {cause}", place()))?;
         let has_tgsi = files.iter().any(|file| file.kind.or(self.language) == Some(Kind::Tgsi));
@@ -124,7 +131,7 @@ impl ShaderArgs {
         if files.iter().all(|file| file.kind.or(self.language) != Some(Kind::Wgsl)) {
             self.specialize(&mut modules).with_context(place)?;
         }
-        Ok(Shaders { path: shown(&job.path).to_owned(), modules })
+        Ok(Shaders { path: shown(&job.path).to_owned(), modules, recorded: None })
     }
 
     /// The stages that a file serves. Unless an option or its name gives one, they are those of
@@ -236,11 +243,7 @@ impl ShaderArgs {
                 translation = Some(source::translate(text, &options)?);
             }
         }
-        let (specializations, includes) = Default::default();
-        Ok((
-            Module { path, words, tgsi, stage, entry_point, specializations, includes },
-            translation,
-        ))
+        Ok((Module { path, words, tgsi, stage, entry_point, ..Module::default() }, translation))
     }
 
     fn specialize(&self, modules: &mut [Module]) -> Result<()> {
@@ -277,6 +280,7 @@ impl Shaders {
             input.stage = module.stage;
             input.entry_point = module.entry_point.as_deref();
             input.specializations = &module.specializations;
+            input.required_subgroup_size = module.subgroup_size;
             input
         });
         inputs.collect()
@@ -289,6 +293,7 @@ impl Shaders {
         state: &PipelineState,
         options: &Options,
     ) -> Result<Pipeline> {
+        let state = self.recorded.as_ref().unwrap_or(state);
         compiler.compile(&self.inputs(), state, options).map_err(|mut error| {
             let module = error.input.and_then(|index| self.modules.get(index));
             let mut place = module.map_or(&self.path, |module| &module.path).display().to_string();

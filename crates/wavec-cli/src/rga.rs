@@ -219,6 +219,7 @@ impl Inputs {
             path: first.path.clone(),
             named_directly: true,
             files: Ok(files),
+            capture: None,
         })
     }
 }

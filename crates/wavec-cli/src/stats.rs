@@ -125,11 +125,11 @@ pub fn run(args: Args) -> Result<bool> {
         // Checks and the timing of passes must not count, so they cost another compilation.
         let is_slowed = options.verify || options.time_passes;
         let repeats = args.repeat.map_or(is_slowed.into(), NonZeroU32::get);
-        let (inputs, mut plain) = (shaders.inputs(), options.clone());
+        let mut plain = options.clone();
         (plain.verify, plain.time_passes) = (false, false);
         let mut least = if repeats == 0 { first } else { Duration::MAX };
         for _ in 0..repeats {
-            least = least.min(timed(&plain, || Ok(compiler.compile(&inputs, &state, &plain)?))?.1);
+            least = least.min(timed(&plain, || shaders.compile(compiler, &state, &plain))?.1);
         }
         Ok((pipeline, (least.as_nanos() as f64 / 100.0).round() / 10.0))
     };

@@ -91,6 +91,13 @@ fn is_scaled(format: VulkanFormat) -> bool {
     matches!(format.num_format(), NumFormat::Uscaled | NumFormat::Sscaled)
 }
 
+/// Only a vertex fetch mends it.
+fn has_wrong_alpha(gpu: Gpu, format: Format) -> bool {
+    gpu.has_quirk(Quirk::SignedAlphaFetchedUnsigned)
+        && format.data == DataFormat::Bits2_10_10_10
+        && matches!(format.num, NumFormat::Snorm | NumFormat::Sint)
+}
+
 const WITHOUT_FORMAT: Features = Features::from_raw(
     Features::STORAGE_READ_WITHOUT_FORMAT.as_raw()
         | Features::STORAGE_WRITE_WITHOUT_FORMAT.as_raw(),
@@ -134,7 +141,9 @@ fn image_features(gpu: Gpu, format: vk::Format) -> Features {
         | when(!is_integer, Features::COLOR_ATTACHMENT_BLEND);
     let is_stored = hardware.num != NumFormat::Srgb && hardware.data != DataFormat::Bits5_9_9_9;
     when(
-        !is_scaled(plain) && hardware.data != DataFormat::Bits32_32_32,
+        !is_scaled(plain)
+            && hardware.data != DataFormat::Bits32_32_32
+            && !has_wrong_alpha(gpu, hardware),
         read | when(!is_integer, filtered) | when(is_target, drawn) | when(is_stored, stored),
     )
 }
@@ -145,13 +154,8 @@ fn buffer_features(gpu: Gpu, format: vk::Format) -> Features {
     };
     let Some(plain) = uncompressed(format).filter(is_color) else { return Features::empty() };
     let whole = plain.hardware().filter(|it| it.buffer_code(gpu.generation()).is_some());
-    let has_wrong_alpha = |it: Format| {
-        gpu.has_quirk(Quirk::SignedAlphaFetchedUnsigned)
-            && it.data == DataFormat::Bits2_10_10_10
-            && matches!(it.num, NumFormat::Snorm | NumFormat::Sint)
-    };
     let is_narrow = plain.channels()[0].1 < 64;
-    let has_texels = whole.is_some_and(|it| !has_wrong_alpha(it))
+    let has_texels = whole.is_some_and(|it| !has_wrong_alpha(gpu, it))
         && !is_scaled(plain)
         && (is_narrow || has_atomics(format));
     let texels = Features::UNIFORM_TEXEL_BUFFER

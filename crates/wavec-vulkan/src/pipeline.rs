@@ -8,7 +8,6 @@ mod graphics;
 pub mod properties;
 pub mod shader_object;
 pub mod stage;
-pub mod state;
 
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -18,14 +17,15 @@ use ash::vk;
 use wavec::PipelineState;
 
 pub use cache::Cache;
-pub use executable::{Code, Executable, Failure, Linking, Request};
-pub use graphics::Graphics;
+pub use executable::{Code, Executable, Failure, Linking, Request, variant_state};
 pub use shader_object::ShaderObject;
 pub use stage::{ShaderModule, StageCode};
 
 use crate::device::Device;
 use crate::ffi::{self, Allocator, Result};
 use crate::object::Handle;
+
+pub type Graphics = wavec_vulkan_state::Graphics<Arc<StageCode>>;
 
 pub struct Pipeline {
     /// With the code that was compiled at its creation. A library has none.
@@ -39,8 +39,8 @@ impl Pipeline {
     }
 
     unsafe fn compute(request: &Request, info: &vk::ComputePipelineCreateInfo) -> Result<Self> {
-        let stages = vec![StageCode::of_pipeline(request.context.gpu, &info.stage)];
-        let executable = Executable::new(stages, info.layout.get(), Linking::Whole);
+        let stages = vec![StageCode::of_pipeline(&info.stage)];
+        let executable = Executable::new(stages, info.layout.get().compiled(), Linking::Whole);
         let code = executable.code(request, &PipelineState::default()).map_err(Failure::report)?;
         Ok(Self { executable: Some((executable, code)), graphics: None })
     }

@@ -6,7 +6,6 @@ use wavec::abi::{DescriptorKind, DescriptorRequest, Handle, Needs, Parameter, Pi
 use crate::arguments::{c_array, encode, numbered};
 use crate::builder::{WAVEC_NO_VALUE, WavecBuilder, WavecValue};
 use crate::stage::STAGES;
-use crate::state::DESCRIPTOR_TYPES;
 
 /// A buffer, image or sampler that a shader declares, or an array of them.
 #[repr(C)]
@@ -21,12 +20,7 @@ pub struct WavecResource {
 
 impl From<&Resource> for WavecResource {
     fn from(&Resource { set, binding, ty, count, .. }: &Resource) -> Self {
-        Self {
-            set,
-            binding,
-            descriptor_type: encode(DESCRIPTOR_TYPES, ty),
-            count: count.unwrap_or(0),
-        }
+        Self { set, binding, descriptor_type: ty.to_vulkan(), count: count.unwrap_or(0) }
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ash::vk;
 use wavec::{DescriptorLayout, PipelineState, UserData};
 use wavec_driver::{BindingModel, Command, Driver, Error, encode};
+use wavec_vulkan_state::STAGES;
 
 use super::{CommandBuffer, Executor, Outcome};
 use crate::buffer::{self, Range};
@@ -15,7 +16,7 @@ use crate::ffi;
 use crate::object::{Handle, Shared};
 use crate::physical::MAX_SETS;
 use crate::pipeline::shader_object::Bound;
-use crate::pipeline::stage::{STAGES, stage_index};
+use crate::pipeline::stage::stage_index;
 use crate::pipeline::{Code, Executable, Failure, Pipeline, Request, ShaderObject};
 
 #[derive(Clone)]

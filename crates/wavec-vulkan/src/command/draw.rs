@@ -6,11 +6,13 @@ use wavec_driver::{Command, encode};
 use wavec_isa::registers::ZOrder;
 use wavec_sim::raster::Indices;
 use wavec_sim::registers::{db_shader_control, vgt_tf_param};
+use wavec_vulkan_state::MAX_VERTEX_BUFFERS;
 
 use super::{CommandBuffer, Executor, Outcome, fixed_function};
 use crate::buffer::{Buffer, Range};
 use crate::ffi;
-use crate::physical::MAX_VERTEX_BUFFERS;
+use crate::format;
+use crate::pipeline::variant_state;
 
 #[derive(Clone, Copy, Default)]
 pub struct Call {
@@ -59,10 +61,10 @@ impl Executor<'_> {
         let executable = self.executable(point, stages)?;
         let pipeline = self.bind_points[0].pipeline.as_ref().and_then(|it| it.graphics.as_ref());
         let targets = pipeline.map_or(&self.rendering.targets, |it| &it.targets);
-        let samples_own_depth = pipeline.is_some_and(|it| it.samples_own_depth);
+        let samples_own_depth = targets.samples_own_depth;
         let skews = self.vertex_buffers.map(|range| range.address as u32 % 4);
-        let code =
-            self.code(&executable, &self.state.for_executable(&executable, targets, &skews))?;
+        let state = self.state.for_stages(|stage| executable.has(stage), targets);
+        let code = self.code(&executable, &variant_state(state, &skews))?;
 
         let mut work = fixed_function::describe(self, &code.compiled.state)?;
         (work.count, work.instances) = (call.count, call.instances);
@@ -122,10 +124,11 @@ impl Executor<'_> {
     fn vertex_descriptors(&self, skews: &[u32; MAX_VERTEX_BUFFERS]) -> Vec<[u32; 4]> {
         let mut used_bytes = Vec::new();
         for attribute in self.state.attributes.iter().flatten() {
-            let binding = attribute.input.binding as usize;
+            let binding = attribute.binding as usize;
             used_bytes.resize(used_bytes.len().max(binding + 1), 0);
-            used_bytes[binding] =
-                u32::max(used_bytes[binding], attribute.input.offset + attribute.bytes);
+            let format = format::uncompressed(vk::Format::from_raw(attribute.format.0 as i32));
+            let end = attribute.offset + format.map_or(0, |it| it.bytes() as u32);
+            used_bytes[binding] = used_bytes[binding].max(end);
         }
         let descriptor = |(binding, used): (usize, u32)| {
             let (Range { address, size }, skew) =

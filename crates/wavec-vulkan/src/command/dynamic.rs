@@ -1,10 +1,10 @@
 //! The commands that set dynamic state.
 
 use ash::vk;
+use wavec_vulkan_state::{State, StencilOps, attribute};
 
 use super::CommandBuffer;
 use crate::ffi;
-use crate::pipeline::state::{Attribute, State, StencilOps};
 
 fn set(buffer: &CommandBuffer, change: impl Fn(&mut State) + Send + Sync + 'static) {
     buffer.record_change(move |executor| change(&mut executor.state));
@@ -198,22 +198,20 @@ pub unsafe fn vertex_input(
     attribute_count: u32,
     attributes: *const vk::VertexInputAttributeDescription2EXT,
 ) {
-    let bindings = Vec::from_iter(ffi::slice(bindings, binding_count).iter().map(|it| {
-        (
-            it.binding as usize,
-            it.stride,
-            (it.input_rate == vk::VertexInputRate::INSTANCE).then_some(it.divisor),
-        )
-    }));
+    let bindings = Vec::from_iter(
+        ffi::slice(bindings, binding_count)
+            .iter()
+            .map(|it| (it.binding, it.stride, it.input_rate, it.divisor)),
+    );
     let attributes = Vec::from_iter(
         ffi::slice(attributes, attribute_count)
             .iter()
-            .map(|it| Attribute::new(it.location, it.binding, it.format, it.offset)),
+            .map(|it| attribute(it.location, it.binding, it.format, it.offset)),
     );
     set(buffer, move |state| {
         state.attributes = Some(attributes.clone());
-        for &(binding, stride, divisor) in &bindings {
-            (state.strides[binding], state.instance_divisors[binding]) = (stride, divisor);
+        for &(binding, stride, rate, divisor) in &bindings {
+            state.set_binding(binding, stride, rate, divisor);
         }
     });
 }

@@ -6,6 +6,7 @@ use ash::vk;
 use wavec_driver::journal::{Event, Work};
 use wavec_driver::{Driver, Error, Program};
 use wavec_sim::{Memory, Tally};
+use wavec_vulkan_state::{MAX_VERTEX_BUFFERS, State};
 
 use super::bind::{BindPoint, Model};
 use super::capture::Captures;
@@ -15,8 +16,7 @@ use super::{Outcome, Recording};
 use crate::buffer::{NO_RANGE, Range};
 use crate::device::Context;
 use crate::ffi::Result;
-use crate::physical::{MAX_VERTEX_BUFFERS, PUSH_CONSTANT_BYTES};
-use crate::pipeline::state::State;
+use crate::physical::PUSH_CONSTANT_BYTES;
 use crate::pipeline::{Code, Executable};
 use crate::report;
 

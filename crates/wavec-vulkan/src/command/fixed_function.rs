@@ -8,11 +8,11 @@ use wavec_sim::raster::{
     LineMode, Multisample, PolygonMode, Rasterizer, StencilFace, StencilOp, StencilTarget,
     Viewport,
 };
+use wavec_vulkan_state::State;
 
 use super::rendering::corners;
 use super::{Executor, Outcome};
 use crate::ffi::choose;
-use crate::pipeline::state::State;
 use crate::sampler::compare_op;
 
 /// A draw of nothing yet, by code that was `compiled` for the executor's state.

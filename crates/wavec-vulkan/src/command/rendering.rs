@@ -3,13 +3,13 @@
 use ash::vk;
 use wavec_driver::{Region, Resolve, Surface};
 use wavec_isa::descriptor::ImageDescriptor;
+use wavec_vulkan_state::Targets;
 
 use super::{CommandBuffer, Executor, Outcome};
 use crate::entry::Unused;
 use crate::ffi;
 use crate::image::ImageView;
 use crate::object::{Handle, Shared};
-use crate::pipeline::state::Targets;
 use crate::render_pass::{self, RenderPass};
 
 /// A subpass, or an instance of dynamic rendering.

@@ -1,9 +1,8 @@
 //! The layouts of sets and of pipelines.
 
-use std::sync::Arc;
-
 use ash::vk;
 use wavec::{DescriptorBinding, DescriptorLayout, DescriptorType};
+use wavec_vulkan_state::{Sets, descriptor_binding, descriptor_type};
 
 use crate::device::Device;
 use crate::ffi::{self, Allocator, Out, Result};
@@ -13,25 +12,6 @@ use crate::report;
 
 /// Of an inline uniform block.
 pub const INLINE_ALIGNMENT: u32 = 16;
-
-/// The compiler's type for Vulkan's.
-pub fn descriptor_type(kind: vk::DescriptorType) -> DescriptorType {
-    use DescriptorType::*;
-    const TYPES: [DescriptorType; 11] = [
-        Sampler,
-        CombinedImageSampler,
-        SampledImage,
-        StorageImage,
-        UniformTexelBuffer,
-        StorageTexelBuffer,
-        UniformBuffer,
-        StorageBuffer,
-        UniformBufferDynamic,
-        StorageBufferDynamic,
-        InputAttachment,
-    ];
-    TYPES.get(kind.as_raw() as usize).copied().unwrap_or(UniformBuffer)
-}
 
 pub struct Binding {
     number: u32,
@@ -66,7 +46,7 @@ pub struct SetLayout {
     /// In order of their numbers.
     pub bindings: Vec<Binding>,
     /// What the compiler is told.
-    pub compiled: Arc<[DescriptorBinding]>,
+    pub compiled: Vec<DescriptorBinding>,
 }
 
 impl SetLayout {
@@ -92,15 +72,15 @@ impl SetLayout {
                 }),
             }
         };
-        let mut bindings = Vec::from_iter(
-            ffi::slice(info.p_bindings, info.binding_count).iter().enumerate().map(read),
-        );
+        let given = ffi::slice(info.p_bindings, info.binding_count);
+        let mut bindings = Vec::from_iter(given.iter().enumerate().map(read));
         bindings.sort_by_key(|binding| binding.number);
-        let compiled = Arc::from_iter(
-            bindings
+        let mut compiled = Vec::from_iter(
+            given
                 .iter()
-                .map(|it| DescriptorBinding::new(it.number, it.ty, it.descriptors(it.count))),
+                .map(|it| descriptor_binding(it.binding, it.descriptor_type, it.descriptor_count)),
         );
+        compiled.sort_by_key(|it| it.binding);
         let layout = DescriptorLayout::new(compiled.iter().map(|&binding| (0, binding)))?;
         let mut inline_bytes = 0;
         for (binding, place) in bindings.iter_mut().zip(layout.bindings()) {
@@ -203,21 +183,10 @@ impl PipelineLayout {
         Self(ffi::slice(sets, count).iter().map(|set| set.find().map(|_| set.share())).collect())
     }
 
-    /// Takes the sets that it lacks.
-    pub fn complete(&mut self, other: &Self) {
-        self.0.resize(self.0.len().max(other.0.len()), None);
-        for (own, other) in self.0.iter_mut().zip(&other.0) {
-            if own.as_ref().is_none_or(|own| own.bindings.is_empty()) && other.is_some() {
-                own.clone_from(other);
-            }
-        }
-    }
-
-    /// The value of `PipelineState::descriptor_sets`.
-    pub fn compiled(&self) -> Vec<Vec<DescriptorBinding>> {
+    pub fn compiled(&self) -> Sets {
         self.0
             .iter()
-            .map(|set| set.as_ref().map_or(Vec::new(), |set| set.compiled.to_vec()))
+            .map(|set| set.as_ref().map_or(Vec::new(), |set| set.compiled.clone()))
             .collect()
     }
 }

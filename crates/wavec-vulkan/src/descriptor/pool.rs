@@ -6,12 +6,13 @@ use ash::vk;
 use parking_lot::Mutex;
 use wavec_driver::encode;
 
-use super::layout::{INLINE_ALIGNMENT, SetLayout, descriptor_type};
+use super::layout::{INLINE_ALIGNMENT, SetLayout};
 use crate::buffer::{NO_RANGE, Range};
 use crate::device::Device;
 use crate::ffi::{self, Allocator, HostPointer, Out, Result};
 use crate::object::{Handle, Owned, Shared, created};
 use crate::simulator::{Allocation, Reach};
+use wavec_vulkan_state::descriptor_type;
 
 /// That of an image's descriptor.
 const SET_ALIGNMENT: u64 = 32;

@@ -6,12 +6,13 @@ use ash::vk;
 use wavec::{DescriptorType, Gpu};
 use wavec_driver::encode;
 
-use super::layout::{Binding, SetLayout, descriptor_type};
+use super::layout::{Binding, SetLayout};
 use super::pool::Set;
 use crate::buffer::{self, Range};
 use crate::device::Device;
 use crate::ffi::{self, Allocator, Out, Result};
 use crate::object::{Handle, created};
+use wavec_vulkan_state::descriptor_type;
 
 /// The bytes of a sampled image before its sampler.
 const IMAGE_BYTES: u32 = 64;

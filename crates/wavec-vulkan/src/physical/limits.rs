@@ -3,6 +3,7 @@
 use ash::vk;
 use wavec::Gpu;
 use wavec_isa::Generation;
+use wavec_vulkan_state::{MAX_COLOR_TARGETS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
 
 pub const HEAP_BYTES: u64 = 8 << 30;
 pub const MAX_ALLOCATION_BYTES: u64 = 2 << 30;
@@ -14,9 +15,6 @@ pub const MAX_INLINE_BLOCKS: u32 = 64;
 pub const MAX_INLINE_BYTES: u32 = 4096;
 pub const MAX_SETS: usize = 32;
 pub const PUSH_CONSTANT_BYTES: usize = 256;
-pub const MAX_VERTEX_BUFFERS: usize = 32;
-pub const MAX_VIEWPORTS: usize = 16;
-pub const MAX_COLOR_TARGETS: usize = 8;
 pub const MAX_VIEWS: u32 = 8;
 pub const BORDER_COLORS: u32 = 4096;
 /// 1, 2, 4 and 8.

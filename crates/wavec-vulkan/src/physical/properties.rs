@@ -3,6 +3,7 @@
 use ash::vk::{self, FALSE, TRUE};
 use wavec::{Gpu, Key, Options, PipelineState};
 use wavec_isa::{Feature, Generation};
+use wavec_vulkan_state::SUBGROUP_SIZE;
 
 use super::limits::*;
 use super::{API_VERSION, Answer, answer};
@@ -10,7 +11,6 @@ use crate::ffi::fixed_text;
 
 const AMD: u32 = 0x1002;
 /// Of every shader that may neither vary nor choose it.
-pub const SUBGROUP_SIZE: u32 = 64;
 
 /// It changes with the GPU and with any source file of the compiler.
 pub fn build_uuid(gpu: Gpu) -> [u8; vk::UUID_SIZE] {

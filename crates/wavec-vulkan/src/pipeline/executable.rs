@@ -7,14 +7,12 @@ use std::time::Instant;
 
 use ash::vk;
 use parking_lot::Mutex;
-use wavec::{
-    Compiler, DescriptorBinding, Error, Key, Part, PartInput, Pipeline, PipelineState, Split, Stage,
-};
+use wavec::{Compiler, Error, Key, Part, PartInput, Pipeline, PipelineState, Split, Stage};
 use wavec_driver::journal::{self, Event};
 use wavec_driver::{Driver, Program};
+use wavec_vulkan_state::{MAX_VERTEX_BUFFERS, Sets};
 
 use super::{Cache, StageCode};
-use crate::descriptor::PipelineLayout;
 use crate::device::Context;
 use crate::report;
 use crate::simulator::{Garbage, Simulator};
@@ -130,10 +128,21 @@ pub enum Linking {
     Parts,
 }
 
+/// The state that names a variant. `skews` are the bytes by which each vertex buffer starts after a
+/// multiple of 4.
+pub fn variant_state(mut state: PipelineState, skews: &[u32; MAX_VERTEX_BUFFERS]) -> PipelineState {
+    if let Some(input) = &mut state.vertex_input {
+        input.attributes.iter_mut().for_each(|it| it.offset += skews[it.binding as usize]);
+        // The descriptor has the stride. Code depends only on its alignment.
+        input.bindings.iter_mut().for_each(|it| it.stride = 4 + it.stride % 4);
+    }
+    state
+}
+
 pub struct Executable {
     /// In the order that they run.
     pub stages: Vec<Arc<StageCode>>,
-    sets: Vec<Vec<DescriptorBinding>>,
+    sets: Sets,
     linking: Linking,
     pub number: u32,
     name: Mutex<String>,
@@ -142,16 +151,12 @@ pub struct Executable {
 }
 
 impl Executable {
-    pub fn new(
-        stages: Vec<Arc<StageCode>>,
-        layout: &PipelineLayout,
-        linking: Linking,
-    ) -> Arc<Self> {
+    pub fn new(stages: Vec<Arc<StageCode>>, sets: Sets, linking: Linking) -> Arc<Self> {
         static CREATED: AtomicU32 = AtomicU32::new(0);
         let number = CREATED.fetch_add(1, Ordering::Relaxed) + 1;
         let executable = Self {
             stages,
-            sets: layout.compiled(),
+            sets,
             linking,
             number,
             name: Mutex::default(),

@@ -2,8 +2,8 @@
 
 use ash::vk;
 use wavec::{Shader, Statistics};
+use wavec_vulkan_state::stage_flags;
 
-use super::stage::STAGES;
 use crate::device::Device;
 use crate::ffi::{self, HostPointer, Result, fixed_text};
 use crate::object::Handle;
@@ -39,8 +39,7 @@ pub unsafe fn executables(
     array: *mut vk::PipelineExecutablePropertiesKHR,
 ) -> Result {
     ffi::enumerate_with(shaders(info.pipeline), count, array, |shader, out| {
-        let stages = STAGES.iter().filter(|stage| shader.stages.contains(&stage.1));
-        (*out).stages = stages.fold(vk::ShaderStageFlags::empty(), |all, stage| all | stage.0);
+        (*out).stages = stage_flags(shader.stages);
         (*out).name = fixed_text(&shader.name());
         (*out).description =
             fixed_text(&format!("Runs as the hardware stage {:?}", shader.hardware_stage));

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use ash::vk;
 use parking_lot::Mutex;
 use wavec::{Key, PipelineState, Stage};
+use wavec_vulkan_state::{State, complete_sets};
 
-use super::state::State;
 use super::{Executable, Failure, Linking, Request, StageCode};
 use crate::descriptor::PipelineLayout;
 use crate::device::Device;
@@ -28,7 +28,7 @@ impl ShaderObject {
             vk::ShaderCodeTypeEXT::BINARY => {
                 from_binary(device, ffi::slice(info.p_code.cast(), info.code_size))?
             }
-            _ => StageCode::of_shader_object(device.gpu, info),
+            _ => StageCode::of_shader_object(info),
         };
         let layout = PipelineLayout::new(info.p_set_layouts, info.set_layout_count);
         let shader = Self { code: Arc::new(code), layout, executables: Mutex::default() };
@@ -54,8 +54,8 @@ impl ShaderObject {
     pub fn link(shaders: &[&Self]) -> Arc<Executable> {
         let addresses = shaders.iter().map(|shader| Arc::as_ptr(&shader.code).addr()).collect();
         let new = || {
-            let mut layout = PipelineLayout::default();
-            shaders.iter().for_each(|shader| layout.complete(&shader.layout));
+            let mut sets = Vec::new();
+            shaders.iter().for_each(|shader| complete_sets(&mut sets, &shader.layout.compiled()));
             let linking = if shaders[0].code.stage() == Stage::Compute {
                 Linking::Whole
             } else {
@@ -63,7 +63,7 @@ impl ShaderObject {
             };
             Executable::new(
                 shaders.iter().map(|shader| shader.code.clone()).collect(),
-                &layout,
+                sets,
                 linking,
             )
         };

@@ -6,25 +6,12 @@ use std::sync::Arc;
 use ash::vk;
 use borsh::{BorshDeserialize, BorshSerialize};
 use parking_lot::Mutex;
-use wavec::{Gpu, Key, Part, Specialization, Stage, StageInput};
-use wavec_isa::Feature;
+use wavec::{Key, Part, Specialization, Stage, StageInput};
+use wavec_vulkan_state::{STAGES, constant_bits, subgroup_size};
 
 use crate::device::Device;
 use crate::ffi::{self, Allocator, Out, Result};
 use crate::object::{Handle, created};
-use crate::physical::SUBGROUP_SIZE;
-
-/// In the order that they run.
-pub const STAGES: [(vk::ShaderStageFlags, Stage); 8] = [
-    (vk::ShaderStageFlags::VERTEX, Stage::Vertex),
-    (vk::ShaderStageFlags::TESSELLATION_CONTROL, Stage::TessellationControl),
-    (vk::ShaderStageFlags::TESSELLATION_EVALUATION, Stage::TessellationEvaluation),
-    (vk::ShaderStageFlags::GEOMETRY, Stage::Geometry),
-    (vk::ShaderStageFlags::TASK_EXT, Stage::Task),
-    (vk::ShaderStageFlags::MESH_EXT, Stage::Mesh),
-    (vk::ShaderStageFlags::FRAGMENT, Stage::Fragment),
-    (vk::ShaderStageFlags::COMPUTE, Stage::Compute),
-];
 
 /// A stage's place in [`STAGES`].
 pub fn stage_index(stage: vk::ShaderStageFlags) -> usize {
@@ -67,30 +54,22 @@ pub struct StageCode {
 }
 
 impl StageCode {
-    unsafe fn new(
-        gpu: Gpu,
-        spirv: Arc<Vec<u32>>,
-        info: &vk::PipelineShaderStageCreateInfo,
-    ) -> Self {
+    unsafe fn new(spirv: Arc<Vec<u32>>, info: &vk::PipelineShaderStageCreateInfo) -> Self {
         let required =
             ffi::extension::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(info.p_next);
-        let may_vary =
-            info.flags.contains(vk::PipelineShaderStageCreateFlags::ALLOW_VARYING_SUBGROUP_SIZE);
-        let is_fixed = gpu.has(Feature::Wave32) && !may_vary && relies_on_subgroup_size(&spirv);
+        let required = required.map(|it| it.required_subgroup_size);
         Self {
             index: stage_index(info.stage),
+            subgroup_size: subgroup_size(required, info.flags, &spirv),
             spirv,
             entry_point: ffi::text(info.p_name),
             constants: info.p_specialization_info.as_ref().map_or(Vec::new(), |it| constants(it)),
-            subgroup_size: required
-                .map(|it| it.required_subgroup_size)
-                .or(is_fixed.then_some(SUBGROUP_SIZE)),
             name: Mutex::default(),
             parts: Mutex::default(),
         }
     }
 
-    pub unsafe fn of_pipeline(gpu: Gpu, info: &vk::PipelineShaderStageCreateInfo) -> Arc<Self> {
+    pub unsafe fn of_pipeline(info: &vk::PipelineShaderStageCreateInfo) -> Arc<Self> {
         let inline = ffi::extension::<vk::ShaderModuleCreateInfo>(info.p_next);
         let (spirv, name) = match info.module.find() {
             Some(module) => (module.0.clone(), module.header.debug_name.lock().clone()),
@@ -98,10 +77,10 @@ impl StageCode {
         };
         let own_name = ffi::extension::<vk::DebugUtilsObjectNameInfoEXT>(info.p_next)
             .map(|it| ffi::text(it.p_object_name));
-        Arc::new(Self { name: Mutex::new(own_name.or(name)), ..Self::new(gpu, spirv, info) })
+        Arc::new(Self { name: Mutex::new(own_name.or(name)), ..Self::new(spirv, info) })
     }
 
-    pub unsafe fn of_shader_object(gpu: Gpu, info: &vk::ShaderCreateInfoEXT) -> Self {
+    pub unsafe fn of_shader_object(info: &vk::ShaderCreateInfoEXT) -> Self {
         let may_vary = info.flags.contains(vk::ShaderCreateFlagsEXT::ALLOW_VARYING_SUBGROUP_SIZE);
         let stage = vk::PipelineShaderStageCreateInfo {
             p_next: info.p_next,
@@ -115,7 +94,7 @@ impl StageCode {
             p_specialization_info: info.p_specialization_info,
             ..Default::default()
         };
-        Self::new(gpu, words(info.p_code.cast(), info.code_size), &stage)
+        Self::new(words(info.p_code.cast(), info.code_size), &stage)
     }
 
     pub fn stage(&self) -> Stage {
@@ -138,21 +117,7 @@ impl StageCode {
 unsafe fn constants(info: &vk::SpecializationInfo) -> Vec<(u32, u64)> {
     let data = ffi::slice(info.p_data.cast::<u8>(), info.data_size);
     let constant = |entry: &vk::SpecializationMapEntry| {
-        let bytes = data.iter().skip(entry.offset as usize).take(entry.size.min(8));
-        (entry.constant_id, bytes.rev().fold(0, |high, &low| high << 8 | u64::from(low)))
+        (entry.constant_id, constant_bits(data, entry.offset, entry.size))
     };
     ffi::slice(info.p_map_entries, info.map_entry_count).iter().map(constant).collect()
-}
-
-/// Before SPIR-V 1.6, a shader that uses subgroups is promised the size that the device reports.
-fn relies_on_subgroup_size(spirv: &[u32]) -> bool {
-    const OP_CAPABILITY: u32 = 2 << 16 | 17;
-    let [_, version, _, _, _, instructions @ ..] = spirv else { return false };
-    let mut capabilities =
-        instructions.as_chunks().0.iter().take_while(|[opcode, _]| *opcode == OP_CAPABILITY);
-    // `Groups`, `GroupNonUniform` and its kin, KHR's ballots and votes, partitions, matrices, rotation.
-    *version < 0x1_0600
-        && capabilities.any(|[_, capability]| {
-            matches!(capability, 18 | 61..=68 | 4423 | 4431 | 5297 | 6022 | 6026)
-        })
 }

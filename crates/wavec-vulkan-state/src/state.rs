@@ -6,21 +6,10 @@ use wavec::{
     VertexInput,
 };
 
-use super::Executable;
-use crate::physical::{MAX_COLOR_TARGETS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
-use crate::{ffi, format};
+use crate::{MAX_COLOR_TARGETS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
 
-#[derive(Clone, Copy)]
-pub struct Attribute {
-    pub input: VertexAttribute,
-    pub bytes: u32,
-}
-
-impl Attribute {
-    pub fn new(location: u32, binding: u32, format: vk::Format, offset: u32) -> Self {
-        let input = VertexAttribute::new(location, binding, Format(format.as_raw() as u32), offset);
-        Self { input, bytes: format::uncompressed(format).map_or(0, |it| it.bytes() as u32) }
-    }
+pub fn attribute(location: u32, binding: u32, format: vk::Format, offset: u32) -> VertexAttribute {
+    VertexAttribute::new(location, binding, Format(format.as_raw() as u32), offset)
 }
 
 #[derive(Clone, Copy, Default)]
@@ -67,7 +56,7 @@ const NEVER: DynamicState = DynamicState::from_raw(-1);
 state! {
     VERTEX_INPUT_INTERFACE {
         DynamicState::VERTEX_INPUT_EXT => {
-            attributes: Option<Vec<Attribute>> = None,
+            attributes: Option<Vec<VertexAttribute>> = None,
             instance_divisors: [Option<u32>; MAX_VERTEX_BUFFERS] = [None; _]
         }
         DynamicState::VERTEX_INPUT_BINDING_STRIDE => { strides: [u32; MAX_VERTEX_BUFFERS] = [0; _] }
@@ -104,6 +93,7 @@ state! {
         DynamicState::PROVOKING_VERTEX_MODE_EXT => {
             provoking_vertex: vk::ProvokingVertexModeEXT = Default::default()
         }
+        DynamicState::FRAGMENT_SHADING_RATE_KHR => { coarse_shading: bool = false }
     }
     FRAGMENT_SHADER {
         NEVER => { min_sample_shading: f32 = 0.0 }
@@ -135,30 +125,47 @@ state! {
     }
 }
 
-/// What code needs to know of a render pass.
+/// What a pipeline knows of its render pass.
 #[derive(Clone, Default)]
 pub struct Targets {
     pub color_formats: Vec<vk::Format>,
     pub view_mask: u32,
+    pub may_have_depth_stencil: bool,
+    /// Whether shaders may sample the depth and stencil that they are tested against.
+    pub samples_own_depth: bool,
 }
 
 impl State {
-    pub fn topology(&self) -> Option<Topology> {
-        use Topology::*;
-        const TOPOLOGIES: [Topology; 11] = [
-            PointList,
-            LineList,
-            LineStrip,
-            TriangleList,
-            TriangleStrip,
-            TriangleFan,
-            LineListWithAdjacency,
-            LineStripWithAdjacency,
-            TriangleListWithAdjacency,
-            TriangleStripWithAdjacency,
-            PatchList,
-        ];
-        self.topology.map(|topology| ffi::choose(&TOPOLOGIES, topology.as_raw()))
+    /// `binding` is below [`MAX_VERTEX_BUFFERS`]. The divisor counts only for instances.
+    pub fn set_binding(
+        &mut self,
+        binding: u32,
+        stride: u32,
+        rate: vk::VertexInputRate,
+        divisor: u32,
+    ) {
+        self.strides[binding as usize] = stride;
+        self.instance_divisors[binding as usize] =
+            (rate == vk::VertexInputRate::INSTANCE).then_some(divisor);
+    }
+
+    /// Takes as many as there can be targets.
+    pub fn set_blending(
+        &mut self,
+        targets: impl Iterator<Item = vk::PipelineColorBlendAttachmentState>,
+    ) {
+        for (at, target) in targets.take(MAX_COLOR_TARGETS).enumerate() {
+            self.blends[at] = target.blend_enable != 0;
+            self.write_masks[at] = target.color_write_mask.as_raw() as u8;
+            self.blend_equations[at] = vk::ColorBlendEquationEXT {
+                src_color_blend_factor: target.src_color_blend_factor,
+                dst_color_blend_factor: target.dst_color_blend_factor,
+                color_blend_op: target.color_blend_op,
+                src_alpha_blend_factor: target.src_alpha_blend_factor,
+                dst_alpha_blend_factor: target.dst_alpha_blend_factor,
+                alpha_blend_op: target.alpha_blend_op,
+            };
+        }
     }
 
     pub fn write_mask(&self, target: usize) -> u8 {
@@ -169,15 +176,12 @@ impl State {
         self.blends[target] && !self.has_logic_op
     }
 
-    /// `skews` are the bytes by which each vertex buffer starts after a multiple of 4.
-    fn vertex_input(&self, skews: &[u32; MAX_VERTEX_BUFFERS]) -> Option<VertexInput> {
+    fn vertex_input(&self) -> Option<VertexInput> {
         let mut input = VertexInput::default();
-        for &Attribute { input: mut attribute, .. } in self.attributes.as_ref()? {
+        for &attribute in self.attributes.as_ref()? {
             let (binding, number) = (attribute.binding as usize, attribute.binding);
-            attribute.offset += skews[binding];
             input.attributes.push(attribute);
-            // The descriptor has the stride. Code depends only on its alignment.
-            let stride = 4 + self.strides[binding] % 4;
+            let stride = self.strides[binding];
             if !input.bindings.iter().any(|known| known.binding == number) {
                 input.bindings.push(match self.instance_divisors[binding] {
                     Some(divisor) => VertexBinding::per_instance(number, stride, divisor),
@@ -195,27 +199,23 @@ impl State {
         state.polygons_as_points = self.polygon_mode == vk::PolygonMode::POINT;
         state.provoking_vertex_last =
             self.provoking_vertex == vk::ProvokingVertexModeEXT::LAST_VERTEX;
-        (state.samples, state.coarse_shading) = (Some(self.samples), Some(false));
+        (state.samples, state.coarse_shading) = (Some(self.samples), Some(self.coarse_shading));
         state.sample_shading = self.min_sample_shading * self.samples as f32 > 1.0;
         state
     }
 
-    /// All that the code of `executable` depends on, and little else.
-    pub fn for_executable(
-        &self,
-        executable: &Executable,
-        targets: &Targets,
-        skews: &[u32; MAX_VERTEX_BUFFERS],
-    ) -> PipelineState {
+    /// All that the code of the stages that a pipeline `has` depends on, and little else.
+    pub fn for_stages(&self, has: impl Fn(Stage) -> bool, targets: &Targets) -> PipelineState {
         let mut state = self.for_shaders(targets.view_mask);
-        if executable.has(Stage::Vertex) {
-            (state.vertex_input, state.topology) = (self.vertex_input(skews), self.topology());
+        if has(Stage::Vertex) {
+            state.vertex_input = self.vertex_input();
+            state.topology = self.topology.and_then(|it| Topology::from_vulkan(it.as_raw() as u32));
         }
-        if executable.has(Stage::TessellationControl) {
+        if has(Stage::TessellationControl) {
             (state.topology, state.patch_control_points) =
                 (Some(Topology::PatchList), Some(self.patch_control_points));
         }
-        if executable.has(Stage::Fragment) {
+        if has(Stage::Fragment) {
             let target = |(at, &format): (usize, &vk::Format)| {
                 let mut target = ColorTarget::default();
                 if format != vk::Format::UNDEFINED {
