@@ -1,10 +1,13 @@
 //! One input for one GPU: the unit of work of `compile`, `stats` and `run`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use wavec::{Abi, Compiler, Gpu, Options, Pipeline, PipelineState};
 
 use crate::discover::{Job, Kind, ShaderFile};
 use crate::load::{ShaderArgs, Shaders};
+use crate::options::PipelineArgs;
 use crate::output;
 
 pub struct Case<'a, Input> {
@@ -24,6 +27,14 @@ pub fn cases<'a, Input>(inputs: &'a [Input], targets: &'a [Options]) -> Vec<Case
         })
     };
     inputs.iter().flat_map(with_targets).collect()
+}
+
+/// The files that a pipeline's code depends on.
+pub fn files_read(job: &Job, shaders: &Shaders, args: &PipelineArgs) -> Vec<PathBuf> {
+    match job.capture {
+        Some(_) => vec![job.path.clone()],
+        None => shaders.files().chain(&args.state).cloned().collect(),
+    }
 }
 
 /// What a thread keeps from case to case.

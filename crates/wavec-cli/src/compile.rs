@@ -12,7 +12,7 @@ use serde_json::json;
 use wavec::{Pipeline, Shader};
 
 use crate::annotate::{self, FileNumbers};
-use crate::case::{Case, Errors, Worker, cases};
+use crate::case::{Case, Errors, Worker, cases, files_read};
 use crate::discover::Job;
 use crate::options::PipelineArgs;
 use crate::output::{self, one_line};
@@ -109,10 +109,7 @@ pub fn run(mut args: Args) -> Result<bool> {
                 files.push(file);
             }
         }
-        let read = match case.input.capture {
-            Some(_) => vec![case.input.path.clone()],
-            None => shaders.files().chain(&args.pipeline.state).cloned().collect(),
-        };
+        let read = files_read(case.input, shaders, &args.pipeline);
         Ok((files, read, pipeline.passes))
     };
 

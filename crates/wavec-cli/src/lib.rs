@@ -8,6 +8,7 @@ pub mod batch;
 mod budget;
 mod capture;
 mod case;
+mod compare;
 mod compile;
 mod declarations;
 mod depfile;
@@ -32,6 +33,7 @@ mod sources;
 mod stats;
 #[cfg(unix)]
 mod vulkan;
+mod watch;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -82,6 +84,7 @@ fn usage(message: impl Into<String>) -> anyhow::Error {
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     Workers::serve_if_asked();
+    wavec_radv::serve_if_asked();
     let program = env::current_exe().unwrap_or_else(|_| "wavec".into());
     WORKERS.get_or_init(|| Workers::new(program));
     let outcome = match command() {

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result};
 
 static OUTLIVES_READER: AtomicBool = AtomicBool::new(false);
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
 
 /// For a command whose status or files matter as much as what it prints: it goes on when the
 /// reader of its output has gone.
@@ -30,7 +31,17 @@ pub fn print_json_line(value: &impl serde::Serialize) -> Result<()> {
 
 /// Writes progress or a diagnostic; there is nowhere to report a failure to do so.
 pub fn note(line: &str) {
-    let _ = writeln!(io::stderr(), "{line}");
+    if !IS_QUIET.load(Ordering::Relaxed) {
+        let _ = writeln!(io::stderr(), "{line}");
+    }
+}
+
+/// Does work again whose notes have been given.
+pub fn quietly<T>(work: impl FnOnce() -> T) -> T {
+    IS_QUIET.store(true, Ordering::Relaxed);
+    let result = work();
+    IS_QUIET.store(false, Ordering::Relaxed);
+    result
 }
 
 pub fn report(error: &impl Display) {

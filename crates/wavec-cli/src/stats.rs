@@ -1,6 +1,10 @@
 //! `wavec stats`: size, cost and compile time, counted as bench/peer/radv-stats counts them.
 
+mod changes;
+mod table;
+
 use std::num::NonZeroU32;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -8,15 +12,18 @@ use cpu_time::ThreadTime;
 use serde::Serialize;
 use wavec::{Backend, Gpu, Options, Pipeline, PipelineForm, Shader, Stage, Statistics};
 use wavec_driver::journal;
+use wavec_radv::{Figures, Radv, ShaderFigures};
 
 use crate::batch;
 use crate::budget::Budget;
-use crate::case::{Case, Errors, Worker, cases};
+use crate::case::{Case, Errors, Worker, cases, files_read};
+use crate::compare::{CompareArgs, PeerFigures, Warnings};
 use crate::discover::Job;
 use crate::metric::METRICS;
 use crate::options::PipelineArgs;
-use crate::output::{self, one_line};
+use crate::output;
 use crate::pass_times::PassTimes;
+use table::Table;
 
 /// Print the size, register use, occupancy and compile time of shaders
 #[derive(clap::Args)]
@@ -30,6 +37,11 @@ pub struct Args {
     /// Compile each pipeline N more times, and give the least of those times
     #[arg(long, value_name = "N")]
     repeat: Option<NonZeroU32>,
+    /// Go on, and after each save print the figures that it changed
+    #[arg(long, conflicts_with = "csv")]
+    watch: bool,
+    #[command(flatten)]
+    compare: CompareArgs,
     #[command(flatten)]
     pipeline: PipelineArgs,
     #[command(flatten)]
@@ -44,7 +56,16 @@ struct Record<'a> {
     #[serde(flatten)]
     outcome: Outcome<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    radv: Option<PeerRecord<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     executed: Option<Executed>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum PeerRecord<'a> {
+    Compiled { compiler: &'a str, shaders: Vec<ShaderRecord<'a>> },
+    Failed { error: &'a str },
 }
 
 #[derive(Serialize)]
@@ -66,6 +87,7 @@ pub fn journal_line(gpu: Gpu, entry: &journal::Entry) -> Result<String> {
             Ok(pipeline) => compiled(pipeline, entry.compile_us),
             Err(error) => Outcome::Failed { error: error.clone() },
         },
+        radv: None,
         executed: Some(Executed { waves, instructions }),
     };
     Ok(serde_json::to_string(&record)? + "\n")
@@ -97,87 +119,150 @@ impl<'a> From<&'a Shader> for ShaderRecord<'a> {
     }
 }
 
-type Column = (&'static str, fn(&Statistics) -> u32);
+impl<'a> From<&'a ShaderFigures> for ShaderRecord<'a> {
+    fn from(ShaderFigures { stages, is_copy_shader, statistics }: &'a ShaderFigures) -> Self {
+        Self { stages, copy_shader: *is_copy_shader, statistics }
+    }
+}
 
-const COLUMNS: [Column; 10] = [
-    ("wave", |cost| cost.wave_size),
-    ("instrs", |cost| cost.instructions),
-    ("bytes", |cost| cost.code_bytes),
-    ("VGPRs", |cost| cost.vgprs),
-    ("SGPRs", |cost| cost.sgprs),
-    ("V-spill", |cost| cost.spilled_vgprs),
-    ("S-spill", |cost| cost.spilled_sgprs),
-    ("scratch", |cost| cost.scratch_bytes),
-    ("LDS", |cost| cost.lds_bytes),
-    ("waves", |cost| cost.waves_per_simd),
-];
+/// One pipeline's results for one GPU.
+struct Measured {
+    pipeline: Pipeline,
+    compile_us: f64,
+    radv: PeerFigures,
+    files: Vec<PathBuf>,
+}
+
+/// One hardware shader from one compiler.
+#[derive(Clone)]
+struct Row {
+    stages: String,
+    is_peer: bool,
+    statistics: Statistics,
+}
+
+impl Row {
+    fn compiler(&self) -> &'static str {
+        if self.is_peer { "RADV" } else { "wavec" }
+    }
+}
+
+impl Measured {
+    /// Each of ours, with RADV's after it.
+    fn rows(&self) -> Vec<Row> {
+        let rows = self.pipeline.shaders.iter().flat_map(|shader| {
+            let row = |is_peer, statistics| Row { stages: shader.name(), is_peer, statistics };
+            let peer = self.radv.iter().flatten().find_map(|figures| figures.beside(shader));
+            [Some(row(false, shader.statistics)), peer.map(|it| row(true, it.statistics))]
+        });
+        rows.flatten().collect()
+    }
+}
 
 pub fn run(args: Args) -> Result<bool> {
-    let (state, targets) = args.pipeline.settings()?;
+    args.compare.check(&args.pipeline.settings()?.1)?;
+    if args.watch {
+        return changes::watch(&args);
+    }
     if args.budget != Budget::default() {
         output::outlive_reader();
     }
-    let measure = |worker: &mut Worker, case: &Case<Job>| {
-        let (options, shader_args) = (case.options, &args.pipeline.shaders);
-        worker.load(case.input, shader_args, options.abi)?;
-        let ((pipeline, shaders, compiler), first) =
-            timed(options, || worker.compile(case.input, shader_args, &state, options))?;
-        // Checks and the timing of passes must not count, so they cost another compilation.
-        let is_slowed = options.verify || options.time_passes;
-        let repeats = args.repeat.map_or(is_slowed.into(), NonZeroU32::get);
-        let mut plain = options.clone();
-        (plain.verify, plain.time_passes) = (false, false);
-        let mut least = if repeats == 0 { first } else { Duration::MAX };
-        for _ in 0..repeats {
-            least = least.min(timed(&plain, || shaders.compile(compiler, &state, &plain))?.1);
-        }
-        Ok((pipeline, (least.as_nanos() as f64 / 100.0).round() / 10.0))
-    };
-
     let jobs = args.pipeline.jobs();
-    let widths = jobs.iter().map(|job| one_line(&job.name).chars().count());
-    let mut table = Table { name_width: widths.fold("pipeline".len(), usize::max), started: false };
-    let (mut errors, mut times) = (Errors::default(), PassTimes::default());
-    if args.csv {
-        let names = ["pipeline", "gpu", "stages", "wave_size"].iter().chain(&METRICS);
-        let names = names.chain(&["compile_us", "error"]).map(ToString::to_string);
-        output::print(&output::csv_row(names, b',')?)?;
-    }
-    batch::for_each(
-        &cases(&jobs, &targets),
-        args.pipeline.target.jobs,
-        measure,
-        |case, result| {
-            let job = case.input;
-            match &result {
-                Ok((pipeline, _)) => times.add(&pipeline.passes),
-                Err(error) => errors.report(case.label, error),
-            }
-            if let Ok((pipeline, _)) = &result {
-                args.budget.check(&job.name, pipeline, &mut errors);
-            }
-            if args.csv {
-                print_csv(case, &result)
-            } else if args.json {
-                let mut compiler = COMPILER.to_owned();
-                if let Backend::Llvm(llc) = &case.options.backend {
-                    compiler += &format!(" with LLVM {}", llc.version());
-                }
-                let gpu = case.options.gpu.to_string();
-                output::print_json_line(&Record {
-                    pipeline: &job.name,
-                    gpu,
-                    compiler,
-                    outcome: outcome(&result),
-                    executed: None,
-                })
-            } else {
-                result.map_or(Ok(()), |(pipeline, time)| table.print(&job.name, &pipeline, time))
-            }
-        },
-    )?;
-    times.print();
+    let (mut printer, mut errors) = (Printer::new(&args, &jobs)?, Errors::default());
+    args.measure_all(&jobs, |case, result| printer.print(case, result, &mut errors))?;
     Ok(errors.is_empty())
+}
+
+impl Args {
+    fn measure_all(
+        &self,
+        jobs: &[Job],
+        mut finish: impl FnMut(&Case<Job>, &Result<Measured>) -> Result<()>,
+    ) -> Result<()> {
+        let (state, targets) = self.pipeline.settings()?;
+        let measure = |(worker, radv): &mut (Worker, Radv), case: &Case<Job>| {
+            let (options, shader_args) = (case.options, &self.pipeline.shaders);
+            worker.load(case.input, shader_args, options.abi)?;
+            let ((pipeline, shaders, compiler), first) =
+                timed(options, || worker.compile(case.input, shader_args, &state, options))?;
+            // Checks and the timing of passes must not count, so they cost another compilation.
+            let is_slowed = options.verify || options.time_passes;
+            let repeats = self.repeat.map_or(is_slowed.into(), NonZeroU32::get);
+            let mut plain = options.clone();
+            (plain.verify, plain.time_passes) = (false, false);
+            let mut least = if repeats == 0 { first } else { Duration::MAX };
+            for _ in 0..repeats {
+                least = least.min(timed(&plain, || shaders.compile(compiler, &state, &plain))?.1);
+            }
+            Ok(Measured {
+                compile_us: (least.as_nanos() as f64 / 100.0).round() / 10.0,
+                radv: self.compare.figures(radv, shaders, &pipeline, options),
+                files: files_read(case.input, shaders, &self.pipeline),
+                pipeline,
+            })
+        };
+        let mut times = PassTimes::default();
+        batch::for_each(
+            &cases(jobs, &targets),
+            self.pipeline.target.jobs,
+            measure,
+            |case, result| {
+                result.iter().for_each(|measured| times.add(&measured.pipeline.passes));
+                finish(case, &result)
+            },
+        )?;
+        times.print();
+        Ok(())
+    }
+}
+
+struct Printer<'a> {
+    args: &'a Args,
+    table: Table,
+    warnings: Warnings,
+}
+
+impl<'a> Printer<'a> {
+    fn new(args: &'a Args, jobs: &[Job]) -> Result<Self> {
+        if args.csv {
+            let names = ["pipeline", "gpu", "stages", "wave_size"].iter().chain(&METRICS);
+            let names = names
+                .chain(&["compile_us", "error"])
+                .chain(args.compare.is_on().then_some(&"compiler"));
+            output::print(&output::csv_row(names.map(ToString::to_string), b',')?)?;
+        }
+        Ok(Self {
+            args,
+            table: Table::new(jobs, args.compare.is_on()),
+            warnings: Warnings::default(),
+        })
+    }
+
+    /// Gives what belongs on standard error.
+    fn check(&mut self, case: &Case<Job>, result: &Result<Measured>, errors: &mut Errors) {
+        match result {
+            Ok(measured) => {
+                self.args.budget.check(&case.input.name, &measured.pipeline, errors);
+                self.warnings.note(&case.input.name, &measured.radv);
+            }
+            Err(error) => errors.report(case.label, error),
+        }
+    }
+
+    fn print(
+        &mut self,
+        case: &Case<Job>,
+        result: &Result<Measured>,
+        errors: &mut Errors,
+    ) -> Result<()> {
+        self.check(case, result, errors);
+        match result {
+            _ if self.args.csv => print_csv(case, result, self.args.compare.is_on()),
+            _ if self.args.json => print_json(case, result),
+            Ok(measured) => self.table.print(&case.input.name, measured),
+            Err(_) => Ok(()),
+        }
+    }
 }
 
 fn timed<T>(options: &Options, compile: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
@@ -193,78 +278,47 @@ fn compiled(pipeline: &Pipeline, compile_us: f64) -> Outcome<'_> {
     Outcome::Compiled { form: pipeline.form, compile_us, shaders }
 }
 
-fn outcome(result: &Result<(Pipeline, f64)>) -> Outcome<'_> {
-    match result {
-        Ok((pipeline, compile_us)) => compiled(pipeline, *compile_us),
-        Err(error) => Outcome::Failed { error: format!("{error:#}") },
+fn print_json(case: &Case<Job>, result: &Result<Measured>) -> Result<()> {
+    let mut compiler = COMPILER.to_owned();
+    if let Backend::Llvm(llc) = &case.options.backend {
+        compiler += &format!(" with LLVM {}", llc.version());
     }
+    let (outcome, radv) = match result {
+        Ok(measured) => (compiled(&measured.pipeline, measured.compile_us), measured.radv.as_ref()),
+        Err(error) => (Outcome::Failed { error: format!("{error:#}") }, None),
+    };
+    let radv = radv.map(|figures| match figures {
+        Ok(Figures { compiler, shaders }) => PeerRecord::Compiled {
+            compiler,
+            shaders: shaders.iter().map(ShaderRecord::from).collect(),
+        },
+        Err(error) => PeerRecord::Failed { error },
+    });
+    let (pipeline, gpu) = (&*case.input.name, case.options.gpu.to_string());
+    output::print_json_line(&Record { pipeline, gpu, compiler, outcome, radv, executed: None })
 }
 
 /// A pipeline's time stands in its first row only, and one that failed has a row with the error.
-fn print_csv(case: &Case<Job>, result: &Result<(Pipeline, f64)>) -> Result<()> {
-    let print = |stages: String, cost: serde_json::Value, time: String, error: String| {
+fn print_csv(case: &Case<Job>, result: &Result<Measured>, names_compiler: bool) -> Result<()> {
+    let print = |row: Option<&Row>, time: String, error: String, compiler: &str| {
+        let cost = serde_json::to_value(row.map(|it| it.statistics))?;
         let figure = |name: &&str| cost.get(name).map_or(String::new(), ToString::to_string);
+        let stages = row.map(|it| it.stages.clone()).unwrap_or_default();
         let cells = [case.input.name.clone(), case.options.gpu.to_string(), stages].into_iter();
         let cells = cells.chain(["wave_size"].iter().chain(&METRICS).map(figure));
-        output::print(&output::csv_row(cells.chain([time, error]), b',')?)
+        let cells = cells.chain([time, error]).chain(names_compiler.then(|| compiler.into()));
+        output::print(&output::csv_row(cells, b',')?)
     };
-    match result {
-        Ok((pipeline, time)) => {
-            let mut time = time.to_string();
-            pipeline.shaders.iter().try_for_each(|shader| {
-                let cost = serde_json::to_value(shader.statistics)?;
-                print(shader.name(), cost, std::mem::take(&mut time), String::new())
-            })
-        }
-        Err(error) => print(String::new(), ().into(), String::new(), format!("{error:#}")),
+    let measured = match result {
+        Ok(measured) => measured,
+        Err(error) => return print(None, String::new(), format!("{error:#}"), "wavec"),
+    };
+    let mut time = measured.compile_us.to_string();
+    for row in measured.rows() {
+        print(Some(&row), std::mem::take(&mut time), String::new(), row.compiler())?;
     }
-}
-
-/// Prints its rows as they come, so all widths are fixed beforehand.
-struct Table {
-    name_width: usize,
-    started: bool,
-}
-
-impl Table {
-    fn print(&mut self, name: &str, pipeline: &Pipeline, compile_us: f64) -> Result<()> {
-        if !std::mem::replace(&mut self.started, true) {
-            self.row(
-                "pipeline",
-                "gpu",
-                "stages",
-                COLUMNS.map(|column| column.0.into()),
-                "time (us)",
-            )?;
-        }
-        // The time is the whole pipeline's, so it stands in the first row only.
-        let mut time = format!("{compile_us:.0}");
-        for shader in &pipeline.shaders {
-            let cells = COLUMNS.map(|column| column.1(&shader.statistics).to_string());
-            self.row(
-                &one_line(name),
-                &pipeline.gpu.to_string(),
-                &shader.name(),
-                cells,
-                &std::mem::take(&mut time),
-            )?;
-        }
-        Ok(())
-    }
-
-    fn row(
-        &self,
-        name: &str,
-        gpu: &str,
-        stages: &str,
-        cells: [String; COLUMNS.len()],
-        time: &str,
-    ) -> Result<()> {
-        let cells = cells.map(|cell| format!(" {cell:>7}")).concat();
-        let row = format!(
-            "{name:width$}  {gpu:7}  {stages:9}{cells} {time:>10}",
-            width = self.name_width
-        );
-        output::print(&format!("{}\n", row.trim_end()))
+    match &measured.radv {
+        Some(Err(error)) => print(None, String::new(), error.clone(), "RADV"),
+        _ => Ok(()),
     }
 }
