@@ -3,7 +3,7 @@
 mod container;
 mod payload;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -82,12 +82,15 @@ impl Archive {
         contents.entries.retain(|entry| !entry.is_empty());
         let (entries, items, features, other_features) = Default::default();
         let mut archive = Self { path: path.into(), entries, items, features, other_features };
+        let mut only_state = HashSet::new();
         for &entry @ Entry { tag, hash, .. } in
             contents.entries.iter().filter(|it| it.tag != tag::LINK)
         {
             let is_new = archive.entries.insert((tag, hash), entry).is_none();
             let is_pipeline = matches!(tag, tag::GRAPHICS | tag::COMPUTE | tag::RAY_TRACING);
-            if is_new && is_pipeline && !(tag == tag::GRAPHICS && is_only_state(&entry, &file)) {
+            if tag == tag::GRAPHICS && is_only_state(&entry, &file, &only_state) {
+                only_state.insert(hash);
+            } else if is_new && is_pipeline {
                 archive.items.push(Item::Pipeline { tag, hash });
             }
         }
@@ -173,10 +176,14 @@ pub fn unpack(path: &Path) -> Result<Vec<(u8, u64, Vec<u8>)>> {
     Ok(entries.filter_map(|it| Some((it.tag, it.hash, it.payload(&file).ok()?))).collect())
 }
 
-/// Whether it is a library of vertex input or of colour outputs.
-fn is_only_state(entry: &Entry, file: &File) -> bool {
+/// Whether it is a library of vertex input or of colour outputs. Its own libraries come before it.
+fn is_only_state(entry: &Entry, file: &File, earlier: &HashSet<u64>) -> bool {
     let info = entry.payload(file).and_then(|it| payload::object::<create_info::Pipeline>(&it));
-    info.is_ok_and(|it| it.is_library() && it.stages.is_empty() && it.libraries().is_empty())
+    info.is_ok_and(|it| {
+        it.is_library()
+            && it.stages.is_empty()
+            && it.libraries().iter().all(|hash| earlier.contains(&hash.0))
+    })
 }
 
 /// Whether a pipeline asks for robust buffers, if it does not leave that to the device.

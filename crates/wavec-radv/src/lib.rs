@@ -13,7 +13,8 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use anyhow::{Context, Result, ensure};
-use wavec::{Abi, Options, Pipeline, StageInput};
+use wavec::{Abi, Gpu, Options, Pipeline, StageInput, Statistics};
+use wavec_isa::{Usage, WaveSize};
 
 pub use message::{Figures, ShaderFigures};
 use message::{Request, Shader};
@@ -80,6 +81,22 @@ impl Radv {
         if answer.is_err() {
             self.workers.remove(&settings);
         }
-        answer
+        let mut figures = answer?;
+        figures.shaders.iter_mut().for_each(|it| mend_occupancy(&mut it.statistics, ours));
+        Ok(figures)
+    }
+}
+
+/// RADV's stand-in for these chips has only two thirds of their VGPRs, though its code is for all.
+fn mend_occupancy(cost: &mut Statistics, ours: &Pipeline) {
+    let (gpu, Some(wave_size)) = (ours.gpu, WaveSize::from_lanes(cost.wave_size)) else { return };
+    let too_few = gpu.physical_vgprs(wave_size) * 2 / 3 / cost.vgprs.max(1);
+    if matches!(gpu, Gpu::Gfx1151 | Gpu::Gfx1200 | Gpu::Gfx1201) && cost.waves_per_simd == too_few {
+        let lds = |size: [u32; 3]| {
+            gpu.lds_bytes_per_wave(wave_size, cost.lds_bytes, size.iter().product())
+        };
+        let lds_bytes_per_wave = ours.reflection.workgroup_size.map_or(0, lds);
+        cost.waves_per_simd = gpu
+            .waves_per_simd(wave_size, Usage { vgprs: cost.vgprs, sgprs: 0, lds_bytes_per_wave });
     }
 }
