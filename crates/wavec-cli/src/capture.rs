@@ -62,6 +62,7 @@ pub fn jobs(paths: &[PathBuf], root: Option<&Path>) -> Vec<Job> {
             named_directly: false,
             files: Ok(Vec::new()),
             capture: Some(Capture { archives: archives.clone(), index, item }),
+            own: Default::default(),
         }));
     }
     jobs.extend(failures);

@@ -33,8 +33,17 @@ pub fn cases<'a, Input>(inputs: &'a [Input], targets: &'a [Options]) -> Vec<Case
 pub fn files_read(job: &Job, shaders: &Shaders, args: &PipelineArgs) -> Vec<PathBuf> {
     match job.capture {
         Some(_) => vec![job.path.clone()],
-        None => shaders.files().chain(&args.state).cloned().collect(),
+        None => shaders.files().chain(&args.state).chain(&job.own.settings.read).cloned().collect(),
     }
+}
+
+/// Each job with the targets that it is for.
+pub fn job_cases<'a>(jobs: &'a [Job], targets: &'a [Options]) -> Vec<Case<'a, Job>> {
+    let mut cases = cases(jobs, targets);
+    let has_one_gpu = targets.iter().all(|options| options.gpu == targets[0].gpu);
+    cases.retain(|case| case.input.is_for(case.options));
+    cases.iter_mut().for_each(|case| case.label = case.label.filter(|_| !has_one_gpu));
+    cases
 }
 
 /// What a thread keeps from case to case.

@@ -12,7 +12,7 @@ use serde_json::json;
 use wavec::{Pipeline, Shader};
 
 use crate::annotate::{self, FileNumbers};
-use crate::case::{Case, Errors, Worker, cases, files_read};
+use crate::case::{Case, Errors, Worker, files_read, job_cases};
 use crate::discover::Job;
 use crate::options::PipelineArgs;
 use crate::output::{self, one_line};
@@ -63,6 +63,8 @@ enum Emit {
 struct Description<'a> {
     pipeline: &'a str,
     gpu: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    front_end: Option<String>,
     #[serde(flatten)]
     shader: ShaderRecord<'a>,
     config: serde_json::Value,
@@ -84,12 +86,12 @@ pub fn run(mut args: Args) -> Result<bool> {
     if emit.contains(&Emit::Elf) && args.output.is_none() {
         bail!(usage("`--emit elf` needs `-o DIR`"));
     }
-    let (state, mut targets) = args.pipeline.settings()?;
+    let jobs = args.pipeline.jobs()?;
+    let (state, mut targets) = args.pipeline.settings(&jobs)?;
     targets.iter_mut().for_each(|options| options.keep_ir = emit.contains(&Emit::Ir));
     targets.iter_mut().for_each(|options| options.keep_mir = emit.contains(&Emit::Mir));
     targets.iter_mut().for_each(|options| options.keep_llvm_ir = emit.contains(&Emit::LlvmIr));
 
-    let jobs = args.pipeline.jobs();
     let is_batch = !matches!(&jobs[..], [job] if job.named_directly);
     let work = |worker: &mut Worker, case: &Case<Job>| {
         let (pipeline, shaders, _) =
@@ -97,7 +99,7 @@ pub fn run(mut args: Args) -> Result<bool> {
         let mut files = Vec::new();
         for shader in &pipeline.shaders {
             for &kind in emit {
-                let mut file = render(kind, case.input, &pipeline, shader)?;
+                let mut file = render(kind, case.input, &pipeline, shader, shaders.front_end())?;
                 if args.source && kind == Emit::Asm {
                     let own_files = Mutex::default();
                     let numbers = stream_files.as_ref().unwrap_or(&own_files).lock();
@@ -116,7 +118,7 @@ pub fn run(mut args: Args) -> Result<bool> {
     let (mut errors, mut times, mut taken) =
         (Errors::default(), PassTimes::default(), HashSet::new());
     let mut rules = String::new();
-    batch::for_each(&cases(&jobs, &targets), threads, work, |case, result| {
+    batch::for_each(&job_cases(&jobs, &targets), threads, work, |case, result| {
         let mut inputs = Vec::new();
         let result = result.map(|(files, read, passes)| {
             times.add(&passes);
@@ -157,7 +159,13 @@ struct OutputFile {
     content: Vec<u8>,
 }
 
-fn render(kind: Emit, job: &Job, pipeline: &Pipeline, shader: &Shader) -> Result<OutputFile> {
+fn render(
+    kind: Emit,
+    job: &Job,
+    pipeline: &Pipeline,
+    shader: &Shader,
+    front_end: Option<String>,
+) -> Result<OutputFile> {
     let (extension, content) = match kind {
         Emit::Asm => ("s", (header(job, pipeline, shader) + &shader.listing()).into_bytes()),
         Emit::Bin => ("bin", shader.bytes()),
@@ -181,7 +189,7 @@ fn render(kind: Emit, job: &Job, pipeline: &Pipeline, shader: &Shader) -> Result
             });
             let gpu = pipeline.gpu.to_string();
             let description =
-                Description { pipeline: &job.name, gpu, shader: shader.into(), config };
+                Description { pipeline: &job.name, gpu, front_end, shader: shader.into(), config };
             ("json", (serde_json::to_string_pretty(&description)? + "\n").into_bytes())
         }
     };

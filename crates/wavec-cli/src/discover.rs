@@ -1,23 +1,31 @@
 //! Finds the pipelines that paths name.
 
+mod folder;
+
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use walkdir::WalkDir;
-use wavec::Stage;
+use wavec::{Gpu, Options, PipelineState};
 
+use crate::budget::Budget;
 use crate::capture::{self, Capture};
+use crate::entry_points::{self, Entry, form_one_pipeline};
+use crate::input::read_shader;
+use crate::load::ShaderArgs;
 use crate::output::{note, one_line};
 use crate::shader_file::Found;
 pub(crate) use crate::shader_file::stage_of;
 pub use crate::shader_file::{Kind, STANDARD_INPUT, ShaderFile, is_shader_name};
+use crate::{manifest, permutations, shader_make};
 
 /// A note names so many of the files that it is about.
 const NAMED_IN_A_NOTE: usize = 8;
 
 /// One pipeline to compile.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Job {
     pub name: String,
     /// The folder, or the first file.
@@ -28,112 +36,318 @@ pub struct Job {
     pub files: Result<Vec<ShaderFile>, String>,
     /// Instead of files, a pipeline of the archive at `path`.
     pub(crate) capture: Option<Capture>,
+    pub(crate) own: Own,
+}
+
+/// What a job has besides the command line.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Own {
+    pub settings: Arc<Settings>,
+    /// Those of its permutation.
+    pub choices: Vec<permutations::Choice>,
+    /// The GPUs and wave sizes that it is for; empty for all.
+    pub targets: Vec<(Gpu, Option<u32>)>,
+    pub is_in_batch: bool,
+}
+
+/// What a manifest says of some pipelines. The command line overrides it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settings {
+    pub shaders: ShaderArgs,
+    /// `None` is every GPU.
+    pub gpus: Vec<Option<Gpu>>,
+    pub wave: Option<u32>,
+    pub state: Option<PipelineState>,
+    pub budget: Budget,
+    /// The project's folder, from which an `#include` may start.
+    pub root: Option<PathBuf>,
+    /// The files that all this was read from.
+    pub read: Vec<PathBuf>,
 }
 
 impl Job {
     pub(crate) fn failed(path: &Path, cause: impl ToString) -> Self {
-        let name = path.display().to_string();
         Self {
-            name,
+            name: path.display().to_string(),
             path: path.to_owned(),
             named_directly: true,
             files: Err(cause.to_string()),
             capture: None,
+            own: Own::default(),
         }
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().flatten().map(|file| &file.path)
+    }
+
+    pub(crate) fn is_for(&self, options: &Options) -> bool {
+        self.own.targets.is_empty() || self.own.targets.contains(&(options.gpu, options.wave_size))
     }
 }
 
-/// The pipelines in each folder, and one for all the files, in the order of the paths.
+/// The pipelines of folders, manifests and files, in the order of the paths.
 /// Where a folder has a source and its SPIR-V, only one is taken.
 pub fn pipelines(paths: &[PathBuf], prefers_spirv: bool) -> Vec<Job> {
-    let mut jobs: Vec<Job> = Vec::new();
-    let mut archives = Vec::new();
-    let mut loose: Option<usize> = None;
+    pipelines_with(paths, prefers_spirv, &ShaderArgs::default())
+}
+
+/// As [`pipelines`], with the entry points and permutations that `args` choose.
+pub(crate) fn pipelines_with(
+    paths: &[PathBuf],
+    prefers_spirv: bool,
+    args: &ShaderArgs,
+) -> Vec<Job> {
+    let search =
+        Search { command_line: args, args: args.clone(), settings: Arc::default(), prefers_spirv };
+    let (mut jobs, mut files, mut archives, mut place_of_files) =
+        (Vec::new(), Vec::new(), Vec::new(), None);
     for path in paths {
-        let file = ShaderFile::named(path);
         match fs::metadata(path) {
-            Ok(metadata) if metadata.is_dir() => jobs.extend(tree(path, prefers_spirv)),
+            Ok(metadata) if metadata.is_dir() => jobs.extend(search.tree(path)),
             Ok(_) if capture::is_archive(path) => archives.push(path.clone()),
-            // A missing shader fails its pipeline; a missing folder fails alone.
-            Err(error) if !is_shader_name(path) => {
-                jobs.push(Job::failed(path, error));
+            Ok(_) if manifest::is_manifest(path) => jobs.extend(manifest::jobs(path, &search)),
+            Ok(_) if shader_make::has_extension(path) => {
+                jobs.extend(shader_make::jobs(path, &search))
             }
-            _ => match loose.and_then(|index| jobs[index].files.as_mut().ok()) {
-                Some(files) => files.push(file),
-                None => {
-                    loose = Some(jobs.len());
-                    let name = match file.stem.trim_matches('.') {
-                        STANDARD_INPUT => "stdin".into(),
-                        "" => folder_name(path.parent().unwrap_or(path)),
-                        _ => file.stem.clone(),
-                    };
-                    jobs.push(Job {
-                        name,
-                        path: path.clone(),
-                        named_directly: true,
-                        files: Ok(vec![file]),
-                        capture: None,
-                    });
-                }
-            },
+            // A missing shader fails its pipeline; a missing folder fails alone.
+            Err(error) if !is_shader_name(path) => jobs.push(Job::failed(path, error)),
+            _ => {
+                place_of_files.get_or_insert(jobs.len());
+                files.push(path.clone());
+            }
         }
     }
+    if let Some(at) = place_of_files {
+        jobs.splice(at..at, search.named(&files));
+    }
+    let is_batch = jobs.len() > 1;
+    jobs.iter_mut().for_each(|job| job.own.is_in_batch = is_batch);
+    let mut jobs = Vec::from_iter(jobs.into_iter().flat_map(|job| permutations::expand(job, args)));
     jobs.extend(capture::jobs(&archives, None));
     jobs
 }
 
-fn folder_name(folder: &Path) -> String {
-    let absolute =
-        fs::canonicalize(Path::new(".").join(folder)).unwrap_or_else(|_| folder.to_owned());
-    absolute.file_name().map_or("pipeline".into(), |name| name.to_string_lossy().into_owned())
+/// Looks for pipelines that share their settings.
+pub(crate) struct Search<'a> {
+    command_line: &'a ShaderArgs,
+    /// Those of the command line, over the settings'.
+    pub args: ShaderArgs,
+    settings: Arc<Settings>,
+    prefers_spirv: bool,
 }
 
-fn tree(root: &Path, prefers_spirv: bool) -> Vec<Job> {
-    let (mut failures, mut archives) = (Vec::new(), Vec::new());
-    let mut folders: BTreeMap<PathBuf, Vec<Found>> = BTreeMap::new();
-    let (mut headers, mut copies, mut doubles) = (Vec::new(), Vec::new(), Vec::new());
-    for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
-        let path = match entry {
-            Ok(entry) if entry.file_type().is_dir() => continue,
-            Ok(entry) => entry.into_path(),
-            Err(error) => match (error.path(), error.io_error()) {
-                (Some(path), Some(cause)) if cause.kind() == io::ErrorKind::NotFound => {
-                    path.to_owned()
-                }
-                (Some(path), Some(cause)) => {
-                    failures.push(Job::failed(path, cause));
-                    continue;
-                }
-                _ => continue, // A link to a folder above it holds nothing new.
-            },
+impl Search<'_> {
+    pub fn with(&self, settings: Arc<Settings>) -> Self {
+        Self { args: self.command_line.over(&settings.shaders), settings, ..*self }
+    }
+
+    pub fn job(&self, name: String, path: PathBuf, files: Result<Vec<ShaderFile>, String>) -> Job {
+        let own = Own { settings: self.settings.clone(), ..Own::default() };
+        Job { name, path, named_directly: true, files, capture: None, own }
+    }
+
+    /// Empty where the file cannot be read, so that loading it says why.
+    fn entries(&self, file: &ShaderFile, all: &[ShaderFile]) -> Vec<Entry> {
+        let file = ShaderFile { kind: file.kind.or(self.args.language), ..file.clone() };
+        let is_plain = file.stage.is_some() && matches!(file.kind, Some(Kind::Spirv | Kind::Glsl));
+        // Reading a pipe would use it up.
+        if is_plain || !file.path.is_file() {
+            return vec![Entry { stage: file.stage, name: None }];
+        }
+        let entries =
+            read_shader(&file).and_then(|it| entry_points::of(&file, &it, all, &self.args));
+        entries.unwrap_or_default()
+    }
+
+    /// A file whose entry points form no one pipeline gives a job for each compute shader, and one for
+    /// the rest or else one for each of them.
+    pub fn split(&self, job: Job) -> Vec<Job> {
+        let Ok(all @ [file]) = job.files.as_deref() else { return vec![job] };
+        let mut entries = self.entries(file, all);
+        let are_one = |entries: &[Entry]| {
+            form_one_pipeline(&Vec::from_iter(entries.iter().filter_map(|it| it.stage)))
         };
-        match Found::at(&path) {
-            Found::Other if capture::is_archive(&path) && path.is_file() => archives.push(path),
-            Found::Other => {}
-            Found::Header => headers.push(path),
-            Found::Copy => copies.push(path),
-            found => {
-                folders.entry(path.parent().unwrap_or(root).to_owned()).or_default().push(found)
+        if are_one(&entries) {
+            return vec![job];
+        }
+        let part = |entries: &[Entry], name| {
+            let files = entries.iter().map(|entry| ShaderFile {
+                stage: entry.stage,
+                entry_point: entry.name.clone(),
+                ..file.clone()
+            });
+            Job { name, named_directly: false, files: Ok(files.collect()), ..job.clone() }
+        };
+        let is_drawn = |entry: &Entry| entry.stage != Some(wavec::Stage::Compute);
+        let drawn = Vec::from_iter(entries.iter().filter(|it| is_drawn(it)).cloned());
+        let together = (drawn.len() > 1 && are_one(&drawn)).then(|| part(&drawn, job.name.clone()));
+        entries.retain(|entry| together.is_none() || !is_drawn(entry));
+        let alone = entries.chunks(1).map(|entry| {
+            // SPIR-V may give one name to several stages, or any text as a name.
+            let name = entry[0].name.as_deref().unwrap_or_default().replace(['/', '\\'], "_");
+            let is_shared = entries.iter().filter(|other| other.name == entry[0].name).count() > 1;
+            let stage =
+                entry[0].stage.filter(|_| is_shared).map(|it| format!(".{}", it.short_name()));
+            part(entry, format!("{}.{name}{}", job.name, stage.unwrap_or_default()))
+        });
+        together.into_iter().chain(alone).collect()
+    }
+
+    /// Files that belong together, named for the first.
+    pub fn pipeline(&self, root: &Path, files: Vec<ShaderFile>) -> Vec<Job> {
+        let (path, stem) = (files[0].path.clone(), &files[0].stem);
+        let folder = path.parent().unwrap_or(&path);
+        let name = match stem.trim_matches('.') {
+            STANDARD_INPUT => "stdin".into(),
+            "" => name_below(root, folder),
+            _ => name_below(root, &folder.join(stem)),
+        };
+        self.split(self.job(name, path, Ok(files)))
+    }
+
+    /// Files that the user has named form one pipeline if they can.
+    fn named(&self, paths: &[PathBuf]) -> Vec<Job> {
+        let files = Vec::from_iter(paths.iter().map(|path| ShaderFile::named(path)));
+        let first_folder = paths[0].parent().unwrap_or(&paths[0]);
+        let is_one = || {
+            let entries = files.iter().flat_map(|file| self.entries(file, &files));
+            form_one_pipeline(&Vec::from_iter(entries.filter_map(|entry| entry.stage)))
+                && !paths.iter().any(|path| matches!(Found::at(path, &self.args), Found::Header))
+        };
+        if files.len() == 1 || paths.iter().any(|path| path == STANDARD_INPUT) || is_one() {
+            return self.pipeline(first_folder, files);
+        }
+        let mut folders = first_folder.ancestors();
+        let root = folders.find(|folder| paths.iter().all(|path| path.starts_with(folder)));
+        let mut jobs = self.among(root.unwrap_or("".as_ref()), paths, &[]);
+        if jobs.is_empty() {
+            jobs.push(Job::failed(&paths[0], "none of these files has an entry point"));
+        }
+        jobs
+    }
+
+    fn tree(&self, root: &Path) -> Vec<Job> {
+        let own = root.join(manifest::FILE_NAME);
+        if own.is_file() {
+            return manifest::jobs(&own, self);
+        }
+        let search =
+            self.with(Arc::new(Settings { root: Some(root.into()), ..Settings::default() }));
+        let mut jobs = search.among(root, &[root.into()], &[]);
+        if jobs.is_empty() {
+            let cause =
+                "no shaders here: they are named like `a.frag`, `BlurCS.hlsl` or `vert.spv`";
+            jobs.push(Job::failed(root, cause));
+        }
+        jobs
+    }
+
+    /// The pipelines of files and trees, named by their paths below `root`.
+    pub fn among(&self, root: &Path, paths: &[PathBuf], excluded: &[PathBuf]) -> Vec<Job> {
+        let (mut listed, mut failures, mut archives) = (Vec::new(), Vec::new(), Vec::new());
+        let mut folders: BTreeMap<PathBuf, Vec<Found>> = BTreeMap::new();
+        let (mut headers, mut copies, mut doubles) = (Vec::new(), Vec::new(), Vec::new());
+        let mut files =
+            Vec::from_iter(paths.iter().flat_map(|path| walk(path, root, excluded, &mut failures)));
+        files.sort();
+        files.dedup();
+        // A manifest's own settings leave no room for another's.
+        for path in files.iter().filter(|_| self.settings.read.is_empty()) {
+            let mut jobs = match path.file_name().is_some_and(|name| name == manifest::FILE_NAME) {
+                true => manifest::jobs(path, self),
+                false if shader_make::is_config(path) => shader_make::jobs(path, self),
+                false => continue,
+            };
+            if let Some(folder) = path.parent().filter(|&folder| folder != root) {
+                for job in jobs.iter_mut().filter(|job| job.path != *path) {
+                    job.name = format!("{}/{}", name_below(root, folder), job.name);
+                }
+            }
+            listed.extend(jobs);
+        }
+        let taken: HashSet<_> = listed.iter().flat_map(Job::paths).collect();
+        for path in files.into_iter().filter(|path| !taken.contains(path)) {
+            let is_described = self.args.stage.is_some() || self.args.language.is_some();
+            let found = match Found::at(&path, &self.args) {
+                Found::Other if is_described && paths.contains(&path) => {
+                    Found::Unlabelled(ShaderFile::new(&path))
+                }
+                found => found,
+            };
+            match found {
+                Found::Other if capture::is_archive(&path) && path.is_file() => archives.push(path),
+                Found::Other => {}
+                Found::Header => headers.push(path),
+                Found::Copy => copies.push(path),
+                found => {
+                    folders.entry(path.parent().unwrap_or(root).to_owned()).or_default().push(found)
+                }
             }
         }
+        let mut jobs = Vec::new();
+        for (path, mut found) in folders {
+            doubles.extend(folder::take_doubles(&mut found, self.prefers_spirv));
+            jobs.extend(
+                folder::pipelines(root, &path, found, self)
+                    .into_iter()
+                    .flat_map(|it| self.split(it)),
+            );
+        }
+        jobs.extend(listed);
+        jobs.extend(capture::jobs(&archives, Some(root)));
+        jobs.extend(failures);
+        passed_over("as headers, without an entry point", &headers);
+        passed_over("as backups or templates", &copies);
+        passed_over("since the same shader is there in another form", &doubles);
+        jobs
     }
-    let mut jobs = Vec::new();
-    for (folder, mut found) in folders {
-        doubles.extend(take_doubles(&mut found, prefers_spirv));
-        jobs.extend(in_folder(root, &folder, found));
+}
+
+/// The files at or below `path`. Of a folder other than `root` that has a manifest, it is that alone.
+fn walk(path: &Path, root: &Path, excluded: &[PathBuf], failures: &mut Vec<Job>) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    let start = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+    let mut entries = WalkDir::new(start).follow_links(true).sort_by_file_name().into_iter();
+    let as_given = |found: &Path| match found.strip_prefix(start) {
+        Ok(rest) if start != path => rest.to_owned(),
+        _ => found.to_owned(),
+    };
+    while let Some(entry) = entries.next() {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {
+                let (folder, manifest) =
+                    (as_given(entry.path()), as_given(&entry.path().join(manifest::FILE_NAME)));
+                let is_project = folder != root && manifest.is_file();
+                if is_project || entry.file_name() == ".git" {
+                    entries.skip_current_dir();
+                }
+                files.extend(is_project.then_some(manifest));
+            }
+            Ok(entry) => files.push(as_given(entry.path())),
+            Err(error) => match (error.path(), error.io_error()) {
+                (Some(path), Some(cause)) if cause.kind() == io::ErrorKind::NotFound => {
+                    files.push(as_given(path))
+                }
+                (Some(path), Some(cause)) => failures.push(Job::failed(path, cause)),
+                _ => {} // A link to a folder above it holds nothing new.
+            },
+        }
     }
-    jobs.extend(capture::jobs(&archives, Some(root)));
-    jobs.extend(failures);
-    passed_over("as headers, without an entry point", &headers);
-    passed_over("as backups or templates", &copies);
-    passed_over("since the same shader is there in another form", &doubles);
-    if jobs.is_empty() {
-        jobs.push(Job::failed(
-            root,
-            "no shaders here: they are named like `a.frag`, `a.comp.hlsl` or `vert.spv`",
-        ));
+    files.retain(|file| !excluded.iter().any(|path| file.starts_with(path)));
+    files
+}
+
+/// The names in `path` after `root`, or else that of `root`. It never leads out of a folder.
+pub(crate) fn name_below(root: &Path, path: &Path) -> String {
+    let parts = path.strip_prefix(root).unwrap_or(path).components();
+    let names = parts.filter(|part| matches!(part, Component::Normal(_)));
+    let names = Vec::from_iter(names.map(|name| name.as_os_str().to_string_lossy()));
+    if !names.is_empty() {
+        return names.join("/");
     }
-    jobs
+    let absolute = fs::canonicalize(Path::new(".").join(root)).unwrap_or_else(|_| root.to_owned());
+    absolute.file_name().map_or("pipeline".into(), |name| name.to_string_lossy().into_owned())
 }
 
 fn passed_over(reason: &str, paths: &[PathBuf]) {
@@ -145,104 +359,4 @@ fn passed_over(reason: &str, paths: &[PathBuf]) {
     if !names.is_empty() {
         note(&one_line(&format!("note: passed over {reason}: {}", names.join(", "))));
     }
-}
-
-/// Removes one of each source and its SPIR-V. Times cannot show that SPIR-V is current, since
-/// includes change and checkouts touch files, so it gives way to any source that can be read.
-fn take_doubles(found: &mut Vec<Found>, prefers_spirv: bool) -> Vec<PathBuf> {
-    let modified = |file: &ShaderFile| fs::metadata(&file.path).and_then(|it| it.modified()).ok();
-    let mut binaries: BTreeMap<&str, Vec<&ShaderFile>> = BTreeMap::new();
-    for file in found.iter().filter_map(file_of).filter(|file| file.kind == Some(Kind::Spirv)) {
-        binaries.entry(&file.stem).or_default().push(file);
-    }
-    let mut doubles = Vec::new();
-    for entry in found.iter() {
-        let Some(source) = file_of(entry).filter(|file| file.kind != Some(Kind::Spirv)) else {
-            continue;
-        };
-        // `a.hlsl` may be compiled to `a.spv`, to `a.frag.spv` or to `a.hlsl.spv`.
-        let whole_name = source.path.file_name().unwrap_or_default().to_string_lossy();
-        let namesakes =
-            [&*source.stem, &*whole_name].into_iter().filter_map(|stem| binaries.get(stem));
-        let is_same =
-            |binary: &&&ShaderFile| binary.stage.zip(source.stage).is_none_or(|(a, b)| a == b);
-        for binary in namesakes.flatten().filter(is_same) {
-            let stands_in =
-                matches!(entry, Found::Unreadable(..)) && modified(binary) >= modified(source);
-            doubles
-                .push(if prefers_spirv || stands_in { &source.path } else { &binary.path }.clone());
-        }
-    }
-    doubles.sort();
-    doubles.dedup();
-    found.retain(|entry| {
-        file_of(entry).is_some_and(|file| doubles.binary_search(&file.path).is_err())
-    });
-    doubles
-}
-
-fn file_of(found: &Found) -> Option<&ShaderFile> {
-    match found {
-        Found::Shader(file) | Found::Unlabelled(file) | Found::Unreadable(file, _) => Some(file),
-        Found::Header | Found::Copy | Found::Other => None,
-    }
-}
-
-/// A folder with one file per stage is a pipeline. In any other, each stem names one.
-fn in_folder(root: &Path, folder: &Path, found: Vec<Found>) -> Vec<Job> {
-    let labelled = Vec::from_iter(found.iter().filter_map(|found| match found {
-        Found::Shader(file) => Some(file),
-        _ => None,
-    }));
-    let stages: HashSet<_> = labelled.iter().filter_map(|file| file.stage).collect();
-    let is_one =
-        labelled.len() == 1 || stages.len() == labelled.len() && !stages.contains(&Stage::Compute);
-    let is_compute = |file: &ShaderFile| file.stage == Some(Stage::Compute);
-    let drawn: HashSet<_> =
-        labelled.iter().filter(|file| !is_compute(file)).map(|file| file.stem.clone()).collect();
-    let stems: HashSet<_> = labelled.iter().map(|file| file.stem.clone()).collect();
-
-    let mut groups: BTreeMap<String, Result<Vec<ShaderFile>, String>> = BTreeMap::new();
-    let mut first_files = BTreeMap::new();
-    let is_alone = found.len() == 1;
-    for entry in found {
-        let whole_name = |file: &ShaderFile| {
-            file.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-        };
-        let (name, file, cause) = match entry {
-            Found::Shader(file) if is_one => (String::new(), file, None),
-            Found::Shader(file) if is_compute(&file) && drawn.contains(&file.stem) => {
-                (format!("{}.comp", file.stem).trim_start_matches('.').into(), file, None)
-            }
-            Found::Shader(file) => (file.stem.clone(), file, None),
-            Found::Unlabelled(file) if is_alone => (String::new(), file, None),
-            Found::Unlabelled(file)
-                if stems.contains(&file.stem) || groups.contains_key(&file.stem) =>
-            {
-                (whole_name(&file), file, None)
-            }
-            Found::Unlabelled(file) => (file.stem.clone(), file, None),
-            Found::Unreadable(file, cause) => (whole_name(&file), file, Some(cause)),
-            Found::Header | Found::Copy | Found::Other => continue,
-        };
-        let path = if name.is_empty() { folder } else { &file.path };
-        first_files.entry(name.clone()).or_insert_with(|| path.to_owned());
-        if let Ok(files) = groups.entry(name).or_insert(cause.map_or(Ok(Vec::new()), Err)) {
-            files.push(file);
-        }
-    }
-
-    let below_root = folder.strip_prefix(root).unwrap_or(folder);
-    let job = |((name, files), path): ((String, _), PathBuf)| {
-        let mut parts: Vec<_> = below_root.iter().map(|part| part.to_string_lossy()).collect();
-        parts.extend((!name.is_empty()).then(|| name.as_str().into()));
-        Job {
-            name: if parts.is_empty() { folder_name(root) } else { parts.join("/") },
-            path,
-            named_directly: parts.is_empty(),
-            files,
-            capture: None,
-        }
-    };
-    groups.into_iter().zip(first_files.into_values()).map(job).collect()
 }

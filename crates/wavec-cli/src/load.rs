@@ -1,22 +1,25 @@
 //! Reads a pipeline's files into SPIR-V, and hands them to the compiler.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use wavec::source::{self, Language, Outline, SourceOptions, Translation};
+use wavec::source::{self, FrontEnd, Language, Program, SourceOptions, Translation};
 use wavec::{
     Abi, Compiler, Options, Pipeline, PipelineState, ShaderCode, Specialization, Stage, StageInput,
 };
 
 use crate::declarations::{Declarations, Scalar};
 use crate::discover::{Job, Kind, STANDARD_INPUT, ShaderFile, stage_of};
+use crate::entry_points::{self, Entry};
+use crate::front_end::{FrontEndArgs, advise};
 use crate::input::{Content, read_shader, shown};
+use crate::permutations::Choice;
 
 /// How to read shader files.
-#[derive(clap::Args, Clone, Default)]
+#[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Shader options")]
 pub struct ShaderArgs {
-    /// Define a macro, as 1 if no value is given
+    /// Define a macro, as 1 if no value is given; 'NAME={A,B}' makes a permutation for each value
     #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
     pub(crate) defines: Vec<String>,
     /// Search this folder for `#include` files
@@ -30,16 +33,18 @@ pub struct ShaderArgs {
     pub(crate) language: Option<Kind>,
     /// The entry point of every stage, or of one
     #[arg(short, long = "entry", value_name = "[STAGE=]NAME", value_parser = parse_entry)]
-    entries: Vec<(Option<Stage>, String)>,
-    /// Set a specialisation constant, given by its id or name
+    pub(crate) entries: Vec<(Option<Stage>, String)>,
+    /// Set a specialisation constant, given by its id or name; 'CONSTANT={A,B}' makes permutations
     #[arg(long = "spec", value_name = "CONSTANT=VALUE", value_parser = parse_assignment)]
-    constants: Vec<(String, String)>,
+    pub(crate) constants: Vec<(String, String)>,
     /// Translate sources with their lines.
     #[arg(skip)]
     pub(crate) source_lines: bool,
+    #[command(flatten)]
+    pub(crate) hlsl: FrontEndArgs,
 }
 
-fn parse_stage(name: &str) -> Result<Stage> {
+pub(crate) fn parse_stage(name: &str) -> Result<Stage> {
     let by_long_name =
         || Stage::ALL.iter().copied().find(|stage| stage.to_string().eq_ignore_ascii_case(name));
     stage_of(name).or_else(by_long_name).with_context(|| {
@@ -48,7 +53,7 @@ fn parse_stage(name: &str) -> Result<Stage> {
     })
 }
 
-fn parse_entry(text: &str) -> Result<(Option<Stage>, String)> {
+pub(crate) fn parse_entry(text: &str) -> Result<(Option<Stage>, String)> {
     Ok(match text.split_once('=') {
         Some((stage, name)) => (Some(parse_stage(stage)?), name.into()),
         None => (None, text.into()),
@@ -72,6 +77,8 @@ pub struct Module {
     pub subgroup_size: Option<u32>,
     /// The files that it includes.
     pub includes: Vec<PathBuf>,
+    /// What translated it, if it was a source text.
+    pub front_end: Option<FrontEnd>,
 }
 
 /// A pipeline in memory.
@@ -79,7 +86,7 @@ pub struct Module {
 pub struct Shaders {
     pub(crate) path: PathBuf,
     pub modules: Vec<Module>,
-    /// The state that was recorded with the shaders, which no other replaces.
+    /// The state that was recorded with the shaders or given in a manifest, which no other replaces.
     pub(crate) recorded: Option<PipelineState>,
 }
 
@@ -93,160 +100,181 @@ impl ShaderArgs {
             && self.constants.is_empty()
     }
 
+    /// These, and of `others` what these leave open.
+    pub(crate) fn over(&self, others: &Self) -> Self {
+        let mut hlsl = self.hlsl.clone();
+        hlsl.front_end = hlsl.front_end.or(others.hlsl.front_end);
+        hlsl.has_16_bit_types |= others.hlsl.has_16_bit_types;
+        hlsl.is_row_major |= others.hlsl.is_row_major;
+        Self {
+            defines: [&others.defines[..], &self.defines].concat(),
+            include_dirs: [&self.include_dirs[..], &others.include_dirs].concat(),
+            stage: self.stage.or(others.stage),
+            language: self.language.or(others.language),
+            entries: if self.entries.is_empty() { &others.entries } else { &self.entries }.clone(),
+            constants: [&others.constants[..], &self.constants].concat(),
+            source_lines: self.source_lines,
+            hlsl,
+        }
+    }
+
+    pub(crate) fn macros(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")))
+    }
+
     pub fn load(&self, job: &Job, abi: Abi) -> Result<Shaders> {
         if let Some(capture) = &job.capture {
             return capture.load(&job.path);
         }
-        let place = || shown(&job.path).display().to_string();
-        let files = job.files.as_ref().map_err(|cause| anyhow!("{}: {cause}", place()))?;
-        let has_tgsi = files.iter().any(|file| file.kind.or(self.language) == Some(Kind::Tgsi));
-        let abi = if has_tgsi { Abi::OF_TGSI } else { abi };
-        let mut modules: Vec<Module> = Vec::new();
-        let mut translations = Vec::new();
+        let mut args = self.over(&job.own.settings.shaders);
+        for Choice { is_macro, name, value } in &job.own.choices {
+            match is_macro {
+                true => args.defines.push(format!("{name}={value}")),
+                false => {
+                    args.constants.retain(|earlier| earlier.0 != *name);
+                    args.constants.push((name.clone(), value.clone()));
+                }
+            }
+        }
+        let path = shown(&job.path).to_owned();
+        let files = job.files.as_ref().map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
+        let files =
+            files.iter().map(|it| ShaderFile { kind: it.kind.or(args.language), ..it.clone() });
+        let modules = args.modules(job, &Vec::from_iter(files), abi)?;
+        Ok(Shaders { path, modules, recorded: job.own.settings.state.clone() })
+    }
+
+    fn modules(&self, job: &Job, files: &[ShaderFile], abi: Abi) -> Result<Vec<Module>> {
+        let has_tgsi = files.iter().any(|file| file.kind == Some(Kind::Tgsi));
+        let (mut modules, mut sources) = (Vec::<Module>::new(), Vec::new());
         for file in files {
-            let file = &mut file.clone();
-            file.kind = file.kind.or(self.language);
             let content = read_shader(file)?;
-            for stage in self.stages(file, &content, files)? {
-                if let Some(stage) = stage
+            let path = shown(&file.path);
+            let entries = entry_points::of(file, &content, files, self)?;
+            ensure!(
+                entry_points::form_one_pipeline(&Vec::from_iter(
+                    entries.iter().filter_map(|it| it.stage)
+                )),
+                "{}: the entry points {} form no one pipeline: choose with `--entry`",
+                path.display(),
+                Vec::from_iter(entries.iter().filter_map(|entry| entry.name.as_deref())).join(", ")
+            );
+            for Entry { stage, name: entry_point } in entries {
+                if let Some(stage) =
+                    stage.filter(|&stage| !entry_points::form_one_pipeline(&[stage, stage]))
                     && let Some(first) = modules.iter().find(|module| module.stage == Some(stage))
                 {
                     bail!(
-                        "{} and {} are both {stage} shaders: files named together form one pipeline, \
-                         so name their folder to compile each",
+                        "{} and {} are both {stage} shaders",
                         first.path.display(),
-                        file.path.display()
+                        path.display()
                     );
                 }
-                let (module, translation) = self.module(file, &content, stage, abi)?;
-                translations.extend(translation.map(|translation| (modules.len(), translation)));
+                let mut module =
+                    Module { path: path.to_owned(), stage, entry_point, ..Module::default() };
+                match &content {
+                    Content::Tgsi(text) => module.tgsi = Some(text.clone()),
+                    Content::Spirv(words) => module.words.clone_from(words),
+                    Content::Source(text) => {
+                        let mut options = self.options_in_job(job, file, text, &module)?;
+                        options.abi = if has_tgsi { Abi::OF_TGSI } else { abi };
+                        sources.push((modules.len(), text.clone(), options));
+                    }
+                }
                 modules.push(module);
             }
         }
-        source::share_bindings(translations.iter_mut().map(|(_, translation)| translation));
-        for (index, Translation { words, includes, .. }) in translations {
-            (modules[index].words, modules[index].includes) = (words, includes);
+        // The stages of a pipeline go through one front end, so that they agree on their interface.
+        let has_hlsl = sources.iter().any(|source| source.2.language == Language::Hlsl);
+        let programs = if has_hlsl { self.hlsl.for_hlsl()? } else { vec![None] };
+        let mut attempts =
+            programs.iter().map(|program| self.translate(&sources, program.as_ref()));
+        let first = attempts.next().context("there is no front end")?;
+        let mut translations = first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))?;
+        source::share_bindings(&mut translations);
+        for ((index, ..), Translation { words, includes, front_end, .. }) in
+            sources.iter().zip(translations)
+        {
+            let module = &mut modules[*index];
+            (module.words, module.includes, module.front_end) = (words, includes, Some(front_end));
         }
         // The translation of WGSL has set its constants.
-        if files.iter().all(|file| file.kind.or(self.language) != Some(Kind::Wgsl)) {
-            self.specialize(&mut modules).with_context(place)?;
+        if files.iter().all(|file| file.kind != Some(Kind::Wgsl)) {
+            self.specialize(&mut modules, job.own.is_in_batch)
+                .with_context(|| shown(&job.path).display().to_string())?;
         }
-        Ok(Shaders { path: shown(&job.path).to_owned(), modules, recorded: None })
+        Ok(modules)
     }
 
-    /// The stages that a file serves. Unless an option or its name gives one, they are those of
-    /// each `--entry STAGE=NAME` that no other file serves, or else those that it declares.
-    fn stages(
+    fn translate(
         &self,
-        file: &ShaderFile,
-        content: &Content,
-        all: &[ShaderFile],
-    ) -> Result<Vec<Option<Stage>>> {
-        let language = Kind::language(file.kind);
-        let mut declared: Vec<(Stage, String)> = match content {
-            Content::Spirv(words) => Declarations::new(words).entry_points,
-            Content::Tgsi(text) => return Ok(vec![ShaderCode::Tgsi(text).tgsi_stage()]),
-            Content::Source(text) => {
-                let entries = match crate::WORKERS.get() {
-                    Some(workers) => workers.entry_points(text, language, shown(&file.path)),
-                    None => source::entry_points(text, language, shown(&file.path)),
-                };
-                entries?.into_iter().map(|entry| (entry.stage, entry.name)).collect()
-            }
+        sources: &[(usize, String, SourceOptions)],
+        for_hlsl: Option<&Program>,
+    ) -> Result<Vec<Translation>> {
+        let translate = |(_, text, options): &(_, String, SourceOptions)| {
+            let mut options = options.clone();
+            options.program = if options.language == Language::Slang {
+                self.hlsl.slangc()
+            } else {
+                for_hlsl.cloned()
+            };
+            Ok(source::translate(text, &options)
+                .map_err(|error| advise(error, options.language, for_hlsl))?)
         };
-        let has_pragma = matches!(content, Content::Source(_)) && language != Language::Wgsl;
-        let own = declared.first().filter(|_| has_pragma).map(|entry| entry.0).or(file.stage);
-        if let Some(stage) = if all.len() == 1 { self.stage.or(own) } else { own.or(self.stage) } {
-            return Ok(vec![Some(stage)]);
-        }
-        let unserved = |&stage: &Stage| all.iter().all(|other| other.stage != Some(stage));
-        let mut stages: Vec<_> =
-            self.entries.iter().filter_map(|entry| entry.0).filter(unserved).collect();
-        if let (Content::Source(text), true) = (content, has_pragma && stages.is_empty()) {
-            let entries = Outline::of(text, language).entry_points.into_iter();
-            declared.extend(entries.map(|entry| (entry.stage, entry.name)));
-            // An attribute is surer than a suffix, which is surer than a function's name.
-            let is_known = |name| declared.iter().any(|entry| entry.1 == name);
-            let is_stated = is_known(self.entry_point(None).unwrap_or("main".into()));
-            stages.extend(file.stage_by_suffix().filter(|_| !is_stated));
-        }
-        if stages.is_empty() {
-            let names: Vec<_> = declared.iter().map(|entry| entry.1.clone()).collect();
-            if let Some(name) = self.entry_point(None) {
-                declared.retain(|entry| entry.1 == name);
-                ensure!(
-                    !declared.is_empty() || names.is_empty(),
-                    "{}: there is no entry point `{name}`, only: {}",
-                    shown(&file.path).display(),
-                    names.join(", ")
-                );
-            }
-            stages.extend(
-                declared
-                    .iter()
-                    .map(|entry| entry.0)
-                    .filter(|stage| names.len() == 1 || unserved(stage)),
-            );
-            let is_repeated = |stage| stages.iter().filter(|&other| other == stage).count() > 1;
-            ensure!(
-                stages.len() < 2 || !stages.iter().any(|s| *s == Stage::Compute || is_repeated(s)),
-                "{}: the entry points {} form no one pipeline: choose with `--entry`",
-                shown(&file.path).display(),
-                names.join(", ")
-            );
-        }
-        stages.sort();
-        stages.dedup();
-        Ok(if stages.is_empty() { vec![None] } else { stages.into_iter().map(Some).collect() })
+        sources.iter().map(translate).collect()
     }
 
-    fn entry_point(&self, stage: Option<Stage>) -> Option<String> {
+    pub(crate) fn entry_point(&self, stage: Option<Stage>) -> Option<String> {
         let entry_of = |stage| self.entries.iter().rfind(|entry| entry.0 == stage);
         entry_of(stage).or(entry_of(None)).map(|entry| entry.1.clone())
     }
 
-    fn module(
+    pub(crate) fn source_options(
         &self,
         file: &ShaderFile,
-        content: &Content,
-        stage: Option<Stage>,
-        abi: Abi,
-    ) -> Result<(Module, Option<Translation>)> {
-        let (path, mut entry_point) = (shown(&file.path).to_owned(), self.entry_point(stage));
-        let (mut words, mut tgsi, mut translation) = (Vec::new(), None, None);
-        match content {
-            Content::Tgsi(text) => tgsi = Some(text.clone()),
-            Content::Spirv(given) => words.clone_from(given),
-            Content::Source(text) => {
-                let language = Kind::language(file.kind);
-                let stage = stage.with_context(|| match language {
-                    Language::Wgsl => format!("{}: there is no entry point", path.display()),
-                    _ => format!("{}: the stage is unknown: name the file like `a.frag` or `a.frag.hlsl`, or give `--stage`", path.display()),
-                })?;
-                if language == Language::Hlsl && entry_point.is_none() {
-                    entry_point = likely_entry_point(text, stage);
-                }
-                let mut options = SourceOptions::new(language, stage, &path);
-                options.workers = crate::WORKERS.get().cloned();
-                let defines =
-                    self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
-                options.defines =
-                    defines.map(|(name, value)| (name.into(), value.into())).collect();
-                options.abi = abi;
-                options.include_dirs.clone_from(&self.include_dirs);
-                options.entry_point.clone_from(&entry_point);
-                options.source_lines = self.source_lines;
-                if language == Language::Wgsl {
-                    options.overrides =
-                        self.constants.iter().map(wgsl_override).collect::<Result<_>>()?;
-                }
-                translation = Some(source::translate(text, &options)?);
-            }
-        }
-        Ok((Module { path, words, tgsi, stage, entry_point, ..Module::default() }, translation))
+        text: &str,
+        stage: Stage,
+    ) -> SourceOptions {
+        let mut options =
+            SourceOptions::new(Kind::language(file.kind, text), stage, shown(&file.path));
+        options.workers = crate::WORKERS.get().cloned();
+        options.defines = self.macros().map(|(name, value)| (name.into(), value.into())).collect();
+        options.include_dirs.clone_from(&self.include_dirs);
+        options.source_lines = self.source_lines;
+        options.has_16_bit_types = self.hlsl.has_16_bit_types;
+        options.is_row_major = self.hlsl.is_row_major;
+        options
     }
 
-    fn specialize(&self, modules: &mut [Module]) -> Result<()> {
+    fn options_in_job(
+        &self,
+        job: &Job,
+        file: &ShaderFile,
+        text: &str,
+        module: &Module,
+    ) -> Result<SourceOptions> {
+        let is_wgsl = file.kind == Some(Kind::Wgsl);
+        let stage = module.stage.with_context(|| match is_wgsl {
+            true => format!("{}: there is no entry point", module.path.display()),
+            false => format!("{}: the stage is unknown: name the file like `a.frag` or `a.frag.hlsl`, or give `--stage`", module.path.display()),
+        })?;
+        let mut options = self.source_options(file, text, stage);
+        options.entry_point.clone_from(&module.entry_point);
+        // Engines name includes from the project's root, which is one of these.
+        let root = job.own.settings.root.as_ref();
+        let is_inside =
+            |folder: &&Path| root.map_or(folder.is_relative(), |root| folder.starts_with(root));
+        options
+            .include_dirs
+            .extend(file.path.ancestors().skip(2).take_while(is_inside).map(Path::to_owned));
+        if is_wgsl {
+            options.overrides = self.constants.iter().map(wgsl_override).collect::<Result<_>>()?;
+            options.overrides_are_optional = job.own.is_in_batch;
+        }
+        Ok(options)
+    }
+
+    fn specialize(&self, modules: &mut [Module], are_optional: bool) -> Result<()> {
         for (key, value) in &self.constants {
             let mut found = false;
             for module in modules.iter_mut() {
@@ -259,7 +287,7 @@ impl ShaderArgs {
                     found = true;
                 }
             }
-            ensure!(found, "there is no specialisation constant `{key}`");
+            ensure!(found || are_optional, "there is no specialisation constant `{key}`");
         }
         Ok(())
     }
@@ -271,6 +299,13 @@ impl Shaders {
         let own = self.modules.iter().map(|module| &module.path);
         let included = self.modules.iter().flat_map(|module| &module.includes);
         own.filter(|&path| path != shown(STANDARD_INPUT.as_ref())).chain(included)
+    }
+
+    /// What translated the sources: one name, unless languages are mixed.
+    pub(crate) fn front_end(&self) -> Option<String> {
+        let names = self.modules.iter().filter_map(|module| Some(module.front_end?.to_string()));
+        let names = Vec::from_iter(std::collections::BTreeSet::from_iter(names));
+        (!names.is_empty()).then(|| names.join("+"))
     }
 
     pub fn inputs(&self) -> Vec<StageInput<'_>> {
@@ -303,13 +338,6 @@ impl Shaders {
             anyhow::Error::new(error).context(place)
         })
     }
-}
-
-/// For HLSL without `main`: the only function that looks like a shader of this stage.
-fn likely_entry_point(text: &str, stage: Stage) -> Option<String> {
-    let outline = Outline::of(text, Language::Hlsl);
-    let mut fitting = outline.entry_points.into_iter().filter(|entry| entry.stage == stage);
-    fitting.next().filter(|_| !outline.has_main && fitting.next().is_none()).map(|entry| entry.name)
 }
 
 fn wgsl_override((key, text): &(String, String)) -> Result<(String, f64)> {

@@ -116,8 +116,8 @@ impl From<Gpu> for GpuName {
 
 pub fn run(mut args: Args) -> Result<bool> {
     args.pipeline.shaders.source_lines = true;
-    let (state, targets) = args.pipeline.settings()?;
-    let jobs = args.pipeline.jobs();
+    let jobs = args.pipeline.jobs()?;
+    let (state, targets) = args.pipeline.settings(&jobs)?;
     let mut inputs = jobs.iter().flat_map(|job| job.files.iter().flatten());
     if let Ok(output) = fs::canonicalize(&args.output)
         && inputs.any(|file| fs::canonicalize(&file.path).is_ok_and(|input| input == output))
@@ -126,6 +126,7 @@ pub fn run(mut args: Args) -> Result<bool> {
     }
     let work = |worker: &mut Worker, job: &Job| {
         let (shaders, compiler) = worker.load(job, &args.pipeline.shaders, targets[0].abi)?;
+        let targets = Vec::from_iter(targets.iter().filter(|it| job.is_for(it)).cloned());
         Ok(pipeline_entries(job, shaders, compiler, &state, &targets))
     };
 

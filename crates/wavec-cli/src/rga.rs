@@ -220,6 +220,7 @@ impl Inputs {
             named_directly: true,
             files: Ok(files),
             capture: None,
+            own: Default::default(),
         })
     }
 }

@@ -92,7 +92,7 @@ pub fn run(mut args: Args) -> Result<bool> {
         split: args.parts.split(),
     };
     let describes_shaders = args.shaders.stage.is_some() || args.shaders.language.is_some();
-    let inputs = inputs(&args.paths, describes_shaders);
+    let inputs = inputs(&args.paths, describes_shaders, &args.shaders);
     output::outlive_reader();
     let has_shaders = inputs.iter().any(|input| matches!(input, Input::Shaders(_)));
     if args.image.is_some() && inputs.len() * targets.len() > 1 {
@@ -140,7 +140,7 @@ pub fn run(mut args: Args) -> Result<bool> {
 }
 
 /// The scripts in the order of the paths, then one pipeline of all the shader files.
-fn inputs(paths: &[PathBuf], describes_shaders: bool) -> Vec<Input> {
+fn inputs(paths: &[PathBuf], describes_shaders: bool, args: &ShaderArgs) -> Vec<Input> {
     let (mut inputs, mut shaders) = (Vec::new(), Vec::new());
     for path in paths {
         let is_shader = discover::is_shader_name(path)
@@ -158,7 +158,7 @@ fn inputs(paths: &[PathBuf], describes_shaders: bool) -> Vec<Input> {
             Err(error) => inputs.push(Input::Failed(path.clone(), error.to_string())),
         }
     }
-    inputs.extend(discover::pipelines(&shaders, false).into_iter().map(Input::Shaders));
+    inputs.extend(discover::pipelines_with(&shaders, false, args).into_iter().map(Input::Shaders));
     inputs
 }
 

@@ -8,6 +8,7 @@ use wavec::source::{self, Language, Outline};
 use wavec::{ShaderCode, Stage};
 
 use crate::input::{is_spirv, read_text};
+use crate::load::ShaderArgs;
 
 /// What a file's extension says that it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -18,15 +19,20 @@ pub enum Kind {
     Assembly,
     Glsl,
     Hlsl,
+    /// Slang, or libretro's GLSL if it starts with `#version`
+    Slang,
     Wgsl,
     Tgsi,
 }
 
 impl Kind {
-    /// GLSL, unless it is another source language.
-    pub(crate) fn language(kind: Option<Self>) -> Language {
+    /// The text decides where the name leaves a choice.
+    pub(crate) fn language(kind: Option<Self>, text: &str) -> Language {
         match kind {
+            None if Outline::is_hlsl(text) => Language::Hlsl,
             Some(Self::Hlsl) => Language::Hlsl,
+            Some(Self::Slang) if Outline::starts_with_version(text) => Language::Libretro,
+            Some(Self::Slang) => Language::Slang,
             Some(Self::Wgsl) => Language::Wgsl,
             _ => Language::Glsl,
         }
@@ -43,8 +49,7 @@ const HEAD_BYTES: u64 = 4096;
 
 const RAY_TRACING_EXTENSIONS: [&str; 6] = ["rgen", "rint", "rahit", "rchit", "rmiss", "rcall"];
 /// The extensions of shaders that are not read, and what they hold.
-const OTHER_LANGUAGES: [(&str, &str); 9] = [
-    ("slang", "Slang"),
+const OTHER_LANGUAGES: [(&str, &str); 8] = [
     ("metal", "Metal"),
     ("dxil", "DXIL"),
     ("dxbc", "DXBC"),
@@ -85,6 +90,8 @@ pub struct ShaderFile {
     pub path: PathBuf,
     pub kind: Option<Kind>,
     pub stage: Option<Stage>,
+    /// Where one of its entry points has been chosen.
+    pub(crate) entry_point: Option<String>,
     /// The name without stage and kind.
     pub(crate) stem: String,
 }
@@ -98,8 +105,9 @@ impl ShaderFile {
         let kind = match extension.to_str() {
             Some("spv" | "spirv") => Some(Kind::Spirv),
             Some("spvasm") => Some(Kind::Assembly),
-            Some("glsl") => Some(Kind::Glsl),
+            Some("glsl" | "shadertoy") => Some(Kind::Glsl),
             Some("hlsl") => Some(Kind::Hlsl),
+            Some("slang") => Some(Kind::Slang),
             Some("wgsl") => Some(Kind::Wgsl),
             Some("tgsi") => Some(Kind::Tgsi),
             _ => None,
@@ -108,7 +116,7 @@ impl ShaderFile {
         let stage = parts.last().filter(|_| has_extension).and_then(|part| stage_of(part));
         let stage = stage.or(extension.to_str().and_then(stage_of_extension));
         parts.pop_if(|_| stage.is_some());
-        Self { path: path.to_owned(), kind, stage, stem: parts.join(".") }
+        Self { path: path.to_owned(), kind, stage, entry_point: None, stem: parts.join(".") }
     }
 
     /// The file that the user has named.
@@ -120,20 +128,33 @@ impl ShaderFile {
                 let has_it = read_text(path).is_ok_and(|text| text.contains(&format!("@{stage}")));
                 if has_it { file } else { Self { stage: None, stem: file_stem(path), ..file } }
             }
+            // So is `mesh.slang`, and its attributes name its stages.
+            (Some(Kind::Slang), Some(_)) if file.stem.is_empty() => {
+                Self { stage: None, stem: file_stem(path), ..file }
+            }
             _ => file,
         }
     }
 
-    /// The stage that ends a stem, as in `blur_cs` and `BlurCS`.
+    /// The stage in a stem, as in `blur_cs`, `BlurCS`, `BlurCS_16` and `vs_blur`.
     pub(crate) fn stage_by_suffix(&self) -> Option<Stage> {
+        let stem = self.stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
         let by_case = || {
-            let (rest, last) = self.stem.split_at_checked(self.stem.len().checked_sub(2)?)?;
-            let is_word =
-                last.chars().all(char::is_uppercase) && !rest.ends_with(char::is_uppercase);
-            stage_of(last).filter(|_| is_word)
+            let last = stem.get(stem.len().checked_sub(2)?..)?;
+            stage_of(last).filter(|_| last.chars().all(char::is_uppercase))
         };
-        let last_word = self.stem.rsplit_once(['_', '-']).and_then(|parts| stage_of(parts.1));
-        last_word.filter(|stage| !matches!(stage, Stage::Task | Stage::Mesh)).or_else(by_case)
+        let by_word = |word: &str| match &*word.to_ascii_lowercase() {
+            "mesh" | "task" => None,
+            "vertex" => Some(Stage::Vertex),
+            "fragment" | "pixel" => Some(Stage::Fragment),
+            word => stage_of(word),
+        };
+        let first = stem.split_once(['_', '-']).map(|parts| parts.0).filter(|word| word.len() == 2);
+        stem.rsplit(['_', '-', '.'])
+            .next()
+            .and_then(by_word)
+            .or_else(by_case)
+            .or_else(|| by_word(first?))
     }
 }
 
@@ -157,7 +178,7 @@ pub(crate) enum Found {
 }
 
 impl Found {
-    pub fn at(path: &Path) -> Self {
+    pub fn at(path: &Path, args: &ShaderArgs) -> Self {
         let file = ShaderFile::named(path);
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         // Editors and macOS leave files such as `.#a.frag` and `._frag.spv`.
@@ -170,12 +191,10 @@ impl Found {
             return if is_shader_name(path) { Self::Unreadable(file, cause) } else { Self::Other };
         }
         if let Some(cause) = why_unreadable(path) {
-            let is_header = extension == "slang"
-                && read_text(path).is_ok_and(|text| !Outline::of(&text, Language::Hlsl).is_shader);
             // Named as its compiler's output would be.
             let compiled = ShaderFile::new(&path.with_extension("spv"));
             let file = ShaderFile { path: path.to_owned(), kind: None, ..compiled };
-            return if is_header { Self::Header } else { Self::Unreadable(file, cause) };
+            return Self::Unreadable(file, cause);
         }
         let is_ambiguous =
             |it| AMBIGUOUS_EXTENSIONS.contains(&it) || stage_of_extension(it).is_some();
@@ -188,17 +207,17 @@ impl Found {
             return if is_shader && !is_code { Self::Shader(file) } else { Self::Other };
         }
         match file.kind {
-            _ if file.stage.is_some() => Self::Shader(file),
-            None => Self::by_head(file),
+            kind if file.stage.is_some() && kind != Some(Kind::Slang) => Self::Shader(file),
+            None => Self::by_head(file, args),
             Some(Kind::Spirv | Kind::Assembly) => Self::Shader(file),
             // What cannot be read is taken, so that loading it says why.
             Some(_) => read_text(path)
-                .map_or(Self::Shader(file.clone()), |text| Self::by_text(file, &text)),
+                .map_or(Self::Shader(file.clone()), |text| Self::by_text(file, &text, args)),
         }
     }
 
     /// For a name that tells nothing.
-    fn by_head(file: ShaderFile) -> Self {
+    fn by_head(file: ShaderFile, args: &ShaderArgs) -> Self {
         let mut head = Vec::new();
         _ = File::open(&file.path).and_then(|it| it.take(HEAD_BYTES).read_to_end(&mut head));
         let is_spirv = is_spirv(&head);
@@ -217,28 +236,45 @@ impl Found {
                 Self::Shader(ShaderFile { path: file.path, ..compiled })
             }
             _ if is_shader_name(&original) => Self::Copy,
-            Ok(text) if Outline::of(&text, Language::Glsl).has_main => Self::by_text(file, &text),
+            Ok(text) if Outline::of(&text, Language::Glsl).has_main => {
+                Self::by_text(file, &text, args)
+            }
             _ => Self::Header,
         }
     }
 
-    fn by_text(file: ShaderFile, text: &str) -> Self {
-        let language = Kind::language(file.kind);
+    fn by_text(file: ShaderFile, text: &str, args: &ShaderArgs) -> Self {
         if file.kind == Some(Kind::Tgsi) {
             return Self::Shader(ShaderFile { stage: ShaderCode::Tgsi(text).tgsi_stage(), ..file });
         }
-        if language == Language::Wgsl {
-            let attributes = ["@vertex", "@fragment", "@compute", "@task", "@mesh"];
-            let has_entry = attributes.iter().any(|attribute| text.contains(attribute));
-            return if has_entry { Self::Shader(file) } else { Self::Header };
-        }
-        match source::entry_points(text, language, &file.path).as_deref() {
-            Ok([entry, ..]) => Self::Shader(ShaderFile { stage: Some(entry.stage), ..file }),
-            Err(_) => Self::Shader(file),
-            Ok([]) if Outline::of(text, language).is_shader || file.stage_by_suffix().is_some() => {
-                Self::Unlabelled(file)
+        let options = args.source_options(&file, text, Stage::Compute);
+        let language = options.language;
+        if matches!(language, Language::Glsl | Language::Hlsl) {
+            match source::entry_points(text, language, &file.path).as_deref() {
+                Ok([entry, ..]) => {
+                    return Self::Shader(ShaderFile { stage: Some(entry.stage), ..file });
+                }
+                Err(_) => return Self::Shader(file),
+                Ok([]) => {}
             }
-            Ok([]) => Self::Header,
+        }
+        // An entry point may come from a macro, or from an include that is not found.
+        let is_named = || {
+            let has_include = text.contains("#include") && language != Language::Slang;
+            args.entries.iter().any(|entry| text.contains(&format!(" {}(", entry.1)))
+                || has_include
+                    && (file.stage_by_suffix().is_some() || Outline::starts_with_version(text))
+        };
+        // libretro's shaders start with `#version`, and include parts that do not.
+        let is_libretro_part = language == Language::Slang && text.contains("#pragma stage");
+        if is_libretro_part || !Outline::with_includes(text, &options).is_shader() && !is_named() {
+            Self::Header
+        } else if language == Language::Slang && args.hlsl.slangc().is_none() {
+            Self::Unreadable(file, source::NO_SLANGC.into())
+        } else if file.stage.is_some() || language == Language::Wgsl {
+            Self::Shader(file)
+        } else {
+            Self::Unlabelled(file)
         }
     }
 }

@@ -16,7 +16,7 @@ use wavec_radv::{Figures, Radv, ShaderFigures};
 
 use crate::batch;
 use crate::budget::Budget;
-use crate::case::{Case, Errors, Worker, cases, files_read};
+use crate::case::{Case, Errors, Worker, files_read, job_cases};
 use crate::compare::{CompareArgs, PeerFigures, Warnings};
 use crate::discover::Job;
 use crate::metric::METRICS;
@@ -53,6 +53,8 @@ struct Record<'a> {
     pipeline: &'a str,
     gpu: String,
     compiler: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    front_end: Option<&'a str>,
     #[serde(flatten)]
     outcome: Outcome<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,6 +85,7 @@ pub fn journal_line(gpu: Gpu, entry: &journal::Entry) -> Result<String> {
         pipeline: &entry.name,
         gpu: gpu.to_string(),
         compiler: COMPILER.into(),
+        front_end: None,
         outcome: match &entry.outcome {
             Ok(pipeline) => compiled(pipeline, entry.compile_us),
             Err(error) => Outcome::Failed { error: error.clone() },
@@ -129,6 +132,7 @@ impl<'a> From<&'a ShaderFigures> for ShaderRecord<'a> {
 struct Measured {
     pipeline: Pipeline,
     compile_us: f64,
+    front_end: Option<String>,
     radv: PeerFigures,
     files: Vec<PathBuf>,
 }
@@ -160,26 +164,30 @@ impl Measured {
 }
 
 pub fn run(args: Args) -> Result<bool> {
-    args.compare.check(&args.pipeline.settings()?.1)?;
+    let jobs = args.pipeline.jobs()?;
+    args.compare.check(&args.pipeline.settings(&jobs)?.1)?;
     if args.watch {
-        return changes::watch(&args);
+        return changes::watch(&args, jobs);
     }
-    if args.budget != Budget::default() {
+    if jobs.iter().any(|job| args.budget(job) != Budget::default()) {
         output::outlive_reader();
     }
-    let jobs = args.pipeline.jobs();
     let (mut printer, mut errors) = (Printer::new(&args, &jobs)?, Errors::default());
     args.measure_all(&jobs, |case, result| printer.print(case, result, &mut errors))?;
     Ok(errors.is_empty())
 }
 
 impl Args {
+    fn budget(&self, job: &Job) -> Budget {
+        self.budget.over(job.own.settings.budget)
+    }
+
     fn measure_all(
         &self,
         jobs: &[Job],
         mut finish: impl FnMut(&Case<Job>, &Result<Measured>) -> Result<()>,
     ) -> Result<()> {
-        let (state, targets) = self.pipeline.settings()?;
+        let (state, targets) = self.pipeline.settings(jobs)?;
         let measure = |(worker, radv): &mut (Worker, Radv), case: &Case<Job>| {
             let (options, shader_args) = (case.options, &self.pipeline.shaders);
             worker.load(case.input, shader_args, options.abi)?;
@@ -196,6 +204,7 @@ impl Args {
             }
             Ok(Measured {
                 compile_us: (least.as_nanos() as f64 / 100.0).round() / 10.0,
+                front_end: shaders.front_end(),
                 radv: self.compare.figures(radv, shaders, &pipeline, options),
                 files: files_read(case.input, shaders, &self.pipeline),
                 pipeline,
@@ -203,7 +212,7 @@ impl Args {
         };
         let mut times = PassTimes::default();
         batch::for_each(
-            &cases(jobs, &targets),
+            &job_cases(jobs, &targets),
             self.pipeline.target.jobs,
             measure,
             |case, result| {
@@ -227,7 +236,7 @@ impl<'a> Printer<'a> {
         if args.csv {
             let names = ["pipeline", "gpu", "stages", "wave_size"].iter().chain(&METRICS);
             let names = names
-                .chain(&["compile_us", "error"])
+                .chain(&["compile_us", "error", "front_end"])
                 .chain(args.compare.is_on().then_some(&"compiler"));
             output::print(&output::csv_row(names.map(ToString::to_string), b',')?)?;
         }
@@ -242,7 +251,7 @@ impl<'a> Printer<'a> {
     fn check(&mut self, case: &Case<Job>, result: &Result<Measured>, errors: &mut Errors) {
         match result {
             Ok(measured) => {
-                self.args.budget.check(&case.input.name, &measured.pipeline, errors);
+                self.args.budget(case.input).check(&case.input.name, &measured.pipeline, errors);
                 self.warnings.note(&case.input.name, &measured.radv);
             }
             Err(error) => errors.report(case.label, error),
@@ -278,6 +287,10 @@ fn compiled(pipeline: &Pipeline, compile_us: f64) -> Outcome<'_> {
     Outcome::Compiled { form: pipeline.form, compile_us, shaders }
 }
 
+fn front_end(result: &Result<Measured>) -> Option<&str> {
+    result.as_ref().ok()?.front_end.as_deref()
+}
+
 fn print_json(case: &Case<Job>, result: &Result<Measured>) -> Result<()> {
     let mut compiler = COMPILER.to_owned();
     if let Backend::Llvm(llc) = &case.options.backend {
@@ -295,7 +308,16 @@ fn print_json(case: &Case<Job>, result: &Result<Measured>) -> Result<()> {
         Err(error) => PeerRecord::Failed { error },
     });
     let (pipeline, gpu) = (&*case.input.name, case.options.gpu.to_string());
-    output::print_json_line(&Record { pipeline, gpu, compiler, outcome, radv, executed: None })
+    let front_end = front_end(result);
+    output::print_json_line(&Record {
+        pipeline,
+        gpu,
+        compiler,
+        front_end,
+        outcome,
+        radv,
+        executed: None,
+    })
 }
 
 /// A pipeline's time stands in its first row only, and one that failed has a row with the error.
@@ -306,7 +328,9 @@ fn print_csv(case: &Case<Job>, result: &Result<Measured>, names_compiler: bool) 
         let stages = row.map(|it| it.stages.clone()).unwrap_or_default();
         let cells = [case.input.name.clone(), case.options.gpu.to_string(), stages].into_iter();
         let cells = cells.chain(["wave_size"].iter().chain(&METRICS).map(figure));
-        let cells = cells.chain([time, error]).chain(names_compiler.then(|| compiler.into()));
+        let cells = cells
+            .chain([time, error, front_end(result).unwrap_or_default().into()])
+            .chain(names_compiler.then(|| compiler.into()));
         output::print(&output::csv_row(cells, b',')?)
     };
     let measured = match result {

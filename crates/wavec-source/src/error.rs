@@ -40,4 +40,8 @@ impl SourceError {
         let diagnostic = Diagnostic { path: path.to_owned(), line, message: message.into() };
         Self { diagnostics: vec![diagnostic] }
     }
+
+    pub(crate) fn mentions(&self, words: &str) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.message.contains(words))
+    }
 }

@@ -1,9 +1,9 @@
-//! The files of one translation: finds what `#include` names, and makes text safe for glslang.
+//! The files of one translation: follows its `#include`s, and makes text safe for glslang.
 
-use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::glslang::ffi::Included;
+use crate::search::{File, Request};
 use crate::text::{directive, unix_text};
 use crate::{SourceError, SourceOptions};
 
@@ -13,16 +13,12 @@ const MAX_DEPTH: usize = 64;
 /// Files that each include the next twice would double this at every level.
 const MAX_INCLUSIONS: usize = 10_000;
 
-pub struct File {
-    pub path: PathBuf,
-    pub text: String,
-    is_on_disk: bool,
-}
-
 /// glslang knows a file by its index here, so that no path has to survive its quoting rules.
 pub struct Files<'a> {
     pub options: &'a SourceOptions,
     paths: Vec<PathBuf>,
+    /// For each path, the index of its includer.
+    includers: Vec<Option<usize>>,
     /// The included files, each once.
     pub included: Vec<File>,
     /// Canonical paths of the files seen that say `#pragma once`.
@@ -36,6 +32,7 @@ impl<'a> Files<'a> {
         Self {
             options,
             paths: vec![options.path.clone()],
+            includers: vec![None],
             included: Vec::new(),
             included_once: Vec::new(),
             failure: None,
@@ -60,38 +57,25 @@ impl<'a> Files<'a> {
     }
 
     fn open(&mut self, is_quoted: bool, name: &str, includer: &str) -> Result<Included, String> {
-        let beside = self.path(includer).parent().filter(|_| is_quoted);
-        let folders =
-            beside.into_iter().chain(self.options.include_dirs.iter().map(PathBuf::as_path));
-        let relative = PathBuf::from(name.replace('\\', "/"));
-        let candidates: Vec<PathBuf> = folders.map(|folder| folder.join(&relative)).collect();
-        let in_memory = candidates.iter().chain([&relative]).find_map(|path| {
-            self.options.virtual_files.iter().find(|(known, _)| normal(known) == normal(path))
-        });
-        let (path, identity, text) = match in_memory {
-            Some((path, text)) => (path.clone(), path.clone(), text.clone()),
-            None => {
-                let path = candidates.into_iter().find(|path| path.is_file());
-                let path = path.ok_or_else(|| format!("cannot find the included file `{name}`"))?;
-                let failed = |error| format!("cannot include `{name}`: {error}");
-                let bytes = fs::read(&path).map_err(failed)?;
-                let identity = fs::canonicalize(&path).map_err(failed)?;
-                (path, identity, String::from_utf8_lossy(&bytes).into_owned())
-            }
-        };
-        let mut data = clean(&text).map_err(|cause| format!("cannot include `{name}`: {cause}"))?;
+        let index = includer.parse().ok().filter(|&index| index < self.paths.len()).unwrap_or(0);
+        let outer = std::iter::successors(self.includers[index], |&index| self.includers[index]);
+        let includers = [self.path(includer)].into_iter().chain(outer.map(|at| &*self.paths[at]));
+        let file = Request { name, is_quoted }.open(&Vec::from_iter(includers), self.options)?;
+        let mut data =
+            clean(&file.text).map_err(|cause| format!("cannot include `{name}`: {cause}"))?;
 
         if data.lines().any(|line| directive(line, "pragma") == Some("once")) {
-            if self.included_once.contains(&identity) {
+            if self.included_once.contains(&file.identity) {
                 data = "\n".into();
             } else {
-                self.included_once.push(identity);
+                self.included_once.push(file.identity.clone());
             }
         }
-        if self.included.iter().all(|known| known.path != path) {
-            self.included.push(File { path: path.clone(), text, is_on_disk: in_memory.is_none() });
+        self.paths.push(file.path.clone());
+        self.includers.push(Some(index));
+        if self.included.iter().all(|known| known.path != file.path) {
+            self.included.push(file);
         }
-        self.paths.push(path);
         Ok(Included { name: (self.paths.len() - 1).to_string(), text: data })
     }
 
@@ -115,17 +99,6 @@ impl<'a> Files<'a> {
         }
         self.open(is_quoted, name, includer).map_err(|cause| self.failure = Some(cause)).ok()
     }
-}
-
-/// The path with `.` and `..` resolved by their text alone.
-fn normal(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    for component in path.components().filter(|&part| part != Component::CurDir) {
-        if component != Component::ParentDir || !result.pop() {
-            result.push(component);
-        }
-    }
-    result
 }
 
 /// The text without its byte-order mark, with every line ended by `\n`.

@@ -1,12 +1,43 @@
 //! Which shaders a text holds, without translating it.
 
+mod hlsl;
+
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::{directive, skip_comments, unix_text};
+use crate::search::Closure;
+use crate::text::{code_lines, directive, unix_text};
 use crate::tokens::Tokens;
-use crate::{Language, SourceError, Stage};
+use crate::{Language, SourceError, SourceOptions, Stage};
+
+/// The stages' short names, and their names in `[shader("...")]`.
+const ATTRIBUTE_NAMES: [(&str, &str); 15] = [
+    ("vert", "vertex"),
+    ("tesc", "hull"),
+    ("tese", "domain"),
+    ("geom", "geometry"),
+    ("task", "amplification"),
+    ("mesh", "mesh"),
+    ("frag", "fragment"),
+    ("frag", "pixel"),
+    ("comp", "compute"),
+    ("rgen", "raygeneration"),
+    ("rint", "intersection"),
+    ("rahit", "anyhit"),
+    ("rchit", "closesthit"),
+    ("rmiss", "miss"),
+    ("rcall", "callable"),
+];
+
+pub fn attribute_name(stage: Stage) -> &'static str {
+    ATTRIBUTE_NAMES.iter().find(|names| names.0 == stage.short_name()).map_or("", |names| names.1)
+}
+
+fn stage_named(name: &str) -> Option<Stage> {
+    let names = ATTRIBUTE_NAMES.iter().find(|names| names.1.eq_ignore_ascii_case(name));
+    Stage::from_short_name(names.map_or(name, |names| names.0))
+}
 
 /// A shader that a source text declares.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +47,12 @@ pub struct EntryPoint {
     pub name: String,
 }
 
+impl EntryPoint {
+    fn main(stage: Stage) -> Self {
+        Self { stage, name: "main".into() }
+    }
+}
+
 /// The entry points of WGSL. In GLSL and HLSL it is `main`, if a `#pragma shader_stage` outside any
 /// `#if` tells its stage. `path` is for diagnostics.
 pub fn entry_points(
@@ -23,17 +60,12 @@ pub fn entry_points(
     language: Language,
     path: &Path,
 ) -> Result<Vec<EntryPoint>, SourceError> {
-    let error = |line, message: String| SourceError::new(path, line, message);
-    if language == Language::Wgsl {
-        #[cfg(feature = "wgsl")]
-        return crate::on_deep_stack(&[text], path, || crate::wgsl::entry_points(text, path));
-        #[cfg(not(feature = "wgsl"))]
-        return Err(error(None, crate::NO_WGSL.into()));
-    }
     let text = unix_text(text);
-    let (mut in_comment, mut conditions) = (false, 0);
-    let pragma = (1..).zip(text.lines()).find_map(|(number, line)| {
-        let line = skip_comments(line, &mut in_comment);
+    if language == Language::Wgsl {
+        return Ok(Outline::of(&text, language).entry_points);
+    }
+    let mut conditions = 0;
+    let pragma = (1..).zip(code_lines(&text)).find_map(|(number, line)| {
         let is = |name: &str| i32::from(directive(line, name).is_some());
         conditions += is("if") - is("endif");
         let rest = directive(line, "pragma").filter(|_| conditions == 0)?;
@@ -46,82 +78,116 @@ pub fn entry_points(
         "tesseval" => Some(Stage::TessellationEvaluation),
         _ => Stage::ALL.iter().copied().find(|stage| stage.to_string() == name),
     };
-    let stage = stage.or(Stage::from_short_name(name));
-    let stage = stage.ok_or_else(|| error(Some(line), format!("`{name}` is no shader stage")))?;
-    Ok(vec![EntryPoint { stage, name: "main".into() }])
+    let error = || SourceError::new(path, Some(line), format!("`{name}` is no shader stage"));
+    Ok(vec![EntryPoint::main(stage.or(Stage::from_short_name(name)).ok_or_else(error)?)])
 }
 
-/// What GLSL or HLSL looks like before it is preprocessed, for a file whose name tells too little.
+/// What a text looks like before it is preprocessed, for a file whose name tells too little.
 #[doc(hidden)]
 #[derive(Default)]
 pub struct Outline {
-    /// The functions whose attributes or names suggest a stage.
+    /// The functions whose attributes, names, parameters or bodies suggest a stage.
     pub entry_points: Vec<EntryPoint>,
+    /// Whether an attribute gives the stage of `main`.
+    pub is_main_stated: bool,
     pub has_main: bool,
     pub has_class: bool,
-    /// Whether anything suggests a whole shader rather than a header.
-    pub is_shader: bool,
+    /// A stage of `[shader("...")]` that wavec lacks.
+    pub foreign_stage: Option<String>,
 }
 
 impl Outline {
     /// As GLSL does, but for comments.
     pub fn starts_with_version(text: &str) -> bool {
-        let tokens = Tokens::new(text.trim_start_matches('\u{feff}'));
-        (tokens.get(0), tokens.get(1)) == ("#", "version")
+        let first = code_lines(text.trim_start_matches('\u{feff}'))
+            .find(|line| !line.trim().is_empty() && !line.trim_start().starts_with("//"));
+        first.is_some_and(|line| directive(line, "version").is_some())
+    }
+
+    /// For a text whose file's name tells no language.
+    pub fn is_hlsl(text: &str) -> bool {
+        let tokens = Tokens::new(text);
+        let has = |test: fn(&str) -> bool| tokens.indices().any(|at| test(tokens.get(at)));
+        let is_hlsl = |word: &str| {
+            matches!(word, "cbuffer" | "numthreads" | "float2" | "float3" | "float4" | "vk")
+                || word.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("SV_"))
+        };
+        !tokens.indices().any(|at| tokens.directive(at) == Some("version"))
+            && has(is_hlsl)
+            && !has(|word| word == "mainImage")
     }
 
     pub fn of(text: &str, language: Language) -> Self {
         let tokens = Tokens::new(text);
-        let has = |word| tokens.indices().any(|at| tokens.get(at) == word);
-        let is_compute = has("local_size_x") && !has("GL_EXT_mesh_shader");
-        let is_shader = tokens.indices().any(|at| tokens.directive(at) == Some("version"));
-        let mut outline = Self { is_shader, has_class: has("class"), ..Self::default() };
-        for function in tokens.functions() {
-            let name = tokens.get(function.name);
-            let stage = match language {
-                Language::Hlsl => {
-                    let attribute = |at| stage_of_attribute(&tokens, at);
-                    (function.heading.start..function.name)
-                        .find_map(attribute)
-                        .or(stage_of_name(name))
-                }
-                _ => (is_compute && name == "main").then_some(Stage::Compute),
-            };
-            let entry = stage.map(|stage| EntryPoint { stage, name: name.into() });
-            if let Some(entry) = entry.filter(|entry| !outline.entry_points.contains(entry)) {
-                outline.entry_points.push(entry);
+        let functions = tokens.functions();
+        let defines = |name| functions.iter().any(|function| tokens.get(function.name) == name);
+        let has_class = tokens.indices().any(|at| tokens.get(at) == "class");
+        let mut outline = Self { has_main: defines("main"), has_class, ..Self::default() };
+        match language {
+            Language::Hlsl | Language::Slang => {
+                hlsl::add_entry_points(&mut outline, &tokens, &functions)
             }
-            let is_semantic = |at| tokens.get(at).to_ascii_uppercase().starts_with("SV_");
-            outline.has_main |= name == "main";
-            outline.is_shader |= name == "main"
-                || stage.is_some()
-                || function.heading.clone().any(|at| is_semantic(at) || tokens.get(at) == "shader");
+            Language::Wgsl => outline.entry_points = wgsl_entry_points(&tokens),
+            Language::Libretro => {
+                outline.entry_points =
+                    [Stage::Vertex, Stage::Fragment].map(EntryPoint::main).into();
+            }
+            Language::Glsl if outline.has_main => {
+                outline.entry_points.extend(glsl_stage(&tokens).map(EntryPoint::main))
+            }
+            Language::Glsl if defines("mainImage") => {
+                outline.entry_points.push(EntryPoint::main(Stage::Fragment))
+            }
+            Language::Glsl => {}
         }
         outline
     }
+
+    /// A text without an entry point of its own has those of the files that it includes.
+    pub fn with_includes(text: &str, options: &SourceOptions) -> Self {
+        let own = Self::of(text, options.language);
+        if !own.entry_points.is_empty() || !text.contains("include") {
+            return own;
+        }
+        let texts = Closure::of(text, options).files.into_iter().map(|file| file.text + "\n");
+        Self::of(&String::from_iter(texts), options.language)
+    }
+
+    /// Whether it is a whole shader rather than a header.
+    pub fn is_shader(&self) -> bool {
+        self.has_main || !self.entry_points.is_empty() || self.foreign_stage.is_some()
+    }
 }
 
-fn stage_of_attribute(tokens: &Tokens<'_>, at: usize) -> Option<Stage> {
-    Some(match (tokens.before(at), tokens.get(at), tokens.get(at + 3)) {
-        ("[", "shader", "vertex") => Stage::Vertex,
-        ("[", "shader", "hull") | ("[", "patchconstantfunc", _) => Stage::TessellationControl,
-        ("[", "shader", "domain") => Stage::TessellationEvaluation,
-        ("[", "shader", "geometry") | ("[", "maxvertexcount", _) => Stage::Geometry,
-        ("[", "shader", "pixel" | "fragment") => Stage::Fragment,
-        ("[", "shader", "compute") | ("[", "numthreads", _) => Stage::Compute,
-        _ => return None,
-    })
+fn wgsl_entry_points(tokens: &Tokens<'_>) -> Vec<EntryPoint> {
+    let entry = |at: usize| {
+        let stage = stage_named(tokens.get(at)).filter(|_| tokens.before(at) == "@")?;
+        let name = (at..tokens.indices().end).find(|&at| tokens.before(at) == "fn")?;
+        // A name may hold any letters, of which each is a token.
+        let parts = (name..).map(|at| tokens.get(at)).take_while(|part| !matches!(*part, "(" | ""));
+        Some(EntryPoint { stage, name: parts.collect() })
+    };
+    tokens.indices().filter_map(entry).collect()
 }
 
-/// For names such as `VSMain`, `ps_main`, `MainCS` and `PS`.
-fn stage_of_name(name: &str) -> Option<Stage> {
-    Some(match name.to_ascii_lowercase().replacen("main", "", 1).trim_matches('_') {
-        "vs" => Stage::Vertex,
-        "hs" => Stage::TessellationControl,
-        "ds" => Stage::TessellationEvaluation,
-        "gs" => Stage::Geometry,
-        "ps" | "fs" => Stage::Fragment,
-        "cs" => Stage::Compute,
-        _ => return None,
-    })
+/// By words that only one stage may use, the surest first.
+fn glsl_stage(tokens: &Tokens<'_>) -> Option<Stage> {
+    let signs: [(Stage, &[&str]); 8] = [
+        (Stage::Task, &["EmitMeshTasksEXT"]),
+        (Stage::Mesh, &["SetMeshOutputsEXT"]),
+        (
+            Stage::Compute,
+            &["local_size_x", "local_size_y", "local_size_x_id", "gl_GlobalInvocationID"],
+        ),
+        (Stage::Geometry, &["EmitVertex", "EmitStreamVertex"]),
+        (Stage::TessellationEvaluation, &["gl_TessCoord"]),
+        (Stage::TessellationControl, &["gl_out", "gl_TessLevelOuter"]),
+        (Stage::Vertex, &["gl_Position"]),
+        (
+            Stage::Fragment,
+            &["gl_FragCoord", "gl_FragDepth", "gl_FragColor", "discard", "dFdx", "fwidth"],
+        ),
+    ];
+    let has = |words: &[&str]| tokens.indices().any(|at| words.contains(&tokens.get(at)));
+    signs.into_iter().find(|sign| has(sign.1)).map(|sign| sign.0)
 }

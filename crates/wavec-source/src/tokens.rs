@@ -183,3 +183,13 @@ impl<'a> Tokens<'a> {
         text + &self.text[copied..]
     }
 }
+
+/// The value of a register's number or the like.
+pub fn literal(word: &str) -> Result<u32, String> {
+    const LIMIT: u32 = 1 << 24;
+    let digits = word.trim_end_matches(['u', 'U']);
+    let number =
+        digits.strip_prefix("0x").map_or(digits.parse(), |hex| u32::from_str_radix(hex, 16));
+    let number = number.ok().filter(|&number| number < LIMIT);
+    number.ok_or_else(|| format!("`{word}` is no number below {LIMIT}"))
+}

@@ -15,7 +15,7 @@ use std::{env, thread};
 use cpu_time::ProcessTime;
 use serde::{Deserialize, Serialize};
 
-use crate::{EntryPoint, Language, SourceError, SourceOptions, Stage, Translation, portable};
+use crate::{SourceError, SourceOptions, Translation, portable};
 
 /// It makes a process a worker. Its value is the version whose messages are spoken.
 const MARK: &str = "WAVEC_TRANSLATION_WORKER";
@@ -56,15 +56,9 @@ struct Request {
     folder: PathBuf,
     texts: Vec<String>,
     options: SourceOptions,
-    lists_entry_points: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-enum Answer {
-    Translation(Translation),
-    EntryPoints(Vec<EntryPoint>),
-    Refusal(SourceError),
-}
+type Answer = Result<Translation, SourceError>;
 
 impl Workers {
     /// `program` is the `wavec` command, or any program that calls [`Self::serve_if_asked`].
@@ -82,41 +76,12 @@ impl Workers {
         process::exit(0);
     }
 
-    /// As [`entry_points`](crate::entry_points), which for WGSL runs naga.
-    pub fn entry_points(
-        &self,
-        text: &str,
-        language: Language,
-        path: &Path,
-    ) -> Result<Vec<EntryPoint>, SourceError> {
-        if language != Language::Wgsl {
-            return crate::entry_points(text, language, path);
-        }
-        match self.ask(&[text], &SourceOptions::new(language, Stage::Compute, path), true) {
-            Answer::Refusal(error) => Err(error),
-            Answer::EntryPoints(entries) => Ok(entries),
-            Answer::Translation(_) => Ok(Vec::new()),
-        }
-    }
-
-    pub(crate) fn translate(
-        &self,
-        texts: &[&str],
-        options: &SourceOptions,
-    ) -> Result<Translation, SourceError> {
-        match self.ask(texts, options, false) {
-            Answer::Refusal(error) => Err(error),
-            Answer::Translation(translation) => Ok(translation),
-            Answer::EntryPoints(_) => Err(options.error("the worker gave no translation")),
-        }
-    }
-
     fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn ask(&self, texts: &[&str], options: &SourceOptions, lists_entry_points: bool) -> Answer {
-        let refusal = |cause| Answer::Refusal(options.error(cause));
+    pub(crate) fn translate(&self, texts: &[&str], options: &SourceOptions) -> Answer {
+        let refusal = |cause| Err(options.error(cause));
         let kept = self.idle().pop();
         let mut worker = match kept.map_or_else(|| Worker::start(&self.program), Ok) {
             Ok(worker) => worker,
@@ -128,7 +93,6 @@ impl Workers {
             folder: env::current_dir().unwrap_or_default(),
             texts: texts.iter().map(|&text| text.into()).collect(),
             options: options.clone(),
-            lists_entry_points,
         };
         let Some(answer) = worker.ask(&request) else { return refusal(worker.cause_of_death()) };
         self.idle().push(worker);
@@ -202,26 +166,17 @@ fn serve() {
     let mut requests = io::stdin().lock();
     while let Ok(request) = rmp_serde::from_read::<_, Request>(&mut requests) {
         let _ = env::set_current_dir(&request.folder);
+        let texts = Vec::from_iter(request.texts.iter().map(String::as_str));
         let mib = request.texts.iter().map(String::len).sum::<usize>() >> 20;
-        let answer = within(TIME_LIMIT * (1 + mib as u32), || answer(&request));
+        let answer = within(TIME_LIMIT * (1 + mib as u32), || {
+            crate::translate_stage(&texts, &request.options)
+        });
         let mut answers = io::stdout().lock();
-        let bytes = rmp_serde::to_vec(&answer.unwrap_or_else(Answer::Refusal)).unwrap_or_default();
+        let bytes = rmp_serde::to_vec(&answer).unwrap_or_default();
         if answers.write_all(&bytes).and_then(|()| answers.flush()).is_err() {
             return;
         }
     }
-}
-
-fn answer(
-    Request { texts, options, lists_entry_points, .. }: &Request,
-) -> Result<Answer, SourceError> {
-    let texts = Vec::from_iter(texts.iter().map(String::as_str));
-    Ok(match texts[..] {
-        [text] if *lists_entry_points => {
-            Answer::EntryPoints(crate::entry_points(text, options.language, &options.path)?)
-        }
-        _ => Answer::Translation(crate::translate_stage(&texts, options)?),
-    })
 }
 
 /// Ends the process if `work` takes more processor time than `limit`.

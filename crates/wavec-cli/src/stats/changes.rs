@@ -28,16 +28,16 @@ struct Known {
 #[derive(Default)]
 struct History(HashMap<String, Known>);
 
-pub fn watch(args: &Args) -> Result<bool> {
+pub fn watch(args: &Args, jobs: Vec<Job>) -> Result<bool> {
     let pipeline = &args.pipeline;
     ensure!(
         pipeline.paths.iter().all(|path| path != STANDARD_INPUT),
         usage("standard input cannot be watched")
     );
     let mut watcher = Watcher::new(
-        pipeline.paths.iter().chain(&pipeline.shaders.include_dirs).chain(&pipeline.state),
+        pipeline.paths()?.iter().chain(&pipeline.shaders.include_dirs).chain(&pipeline.state),
     );
-    let (mut history, jobs) = (History::default(), pipeline.jobs());
+    let mut history = History::default();
     let (mut printer, mut errors) = (Printer::new(args, &jobs)?, Errors::default());
     args.measure_all(&jobs, |case, result| {
         history.remember(case, result);
@@ -62,7 +62,7 @@ impl History {
         changed: &BTreeSet<PathBuf>,
         printer: &mut Printer,
     ) -> Result<()> {
-        let mut jobs = output::quietly(|| args.pipeline.jobs());
+        let mut jobs = output::quietly(|| args.pipeline.jobs())?;
         let names = BTreeSet::from_iter(jobs.iter().map(|job| &job.name));
         let gone =
             BTreeSet::from_iter(self.0.extract_if(|name, _| !names.contains(name)).map(|it| it.0));

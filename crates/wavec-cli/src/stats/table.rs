@@ -43,15 +43,24 @@ impl Table {
         let mut text = String::new();
         if !std::mem::replace(&mut self.started, true) {
             let titles = COLUMNS.map(|column| column.0.into());
-            text = self.row(["pipeline", "gpu", "stages", "compiler"], titles, "time (us)");
+            text = self.row(
+                ["pipeline", "gpu", "stages", "compiler"],
+                titles,
+                ["time (us)", "front end"],
+            );
         }
         // The time is the whole pipeline's, so it stands in the first row only.
         let mut time = format!("{:.0}", measured.compile_us);
+        let mut front_end = measured.front_end.as_deref().unwrap_or_default();
         for row in measured.rows() {
             let names =
                 [&one_line(name), measured.pipeline.gpu.name(), &row.stages, row.compiler()];
             let cells = COLUMNS.map(|column| column.1(&row.statistics).to_string());
-            text += &self.row(names, cells, &std::mem::take(&mut time));
+            text += &self.row(
+                names,
+                cells,
+                [&std::mem::take(&mut time), std::mem::take(&mut front_end)],
+            );
         }
         output::print(&text)
     }
@@ -60,11 +69,12 @@ impl Table {
         &self,
         [name, gpu, stages, compiler]: [&str; 4],
         cells: [String; COLUMNS.len()],
-        time: &str,
+        [time, front_end]: [&str; 2],
     ) -> String {
         let compiler = if self.names_compiler { format!("  {compiler:8}") } else { String::new() };
         let (cells, width) = (cells.map(|cell| format!(" {cell:>7}")).concat(), self.name_width);
-        let row = format!("{name:width$}  {gpu:7}  {stages:9}{compiler}{cells} {time:>10}");
+        let row =
+            format!("{name:width$}  {gpu:7}  {stages:9}{compiler}{cells} {time:>10}  {front_end}");
         format!("{}\n", row.trim_end())
     }
 }

@@ -123,7 +123,7 @@ fn wrong_usage_has_status_2() {
     let folder = Folder::new();
     folder.write("a.comp", STORE);
     for (arguments, message) in [
-        ("compile", "<PATH>"),
+        ("compile", "give a PATH"),
         ("compile --gpu gfx1O30 a.comp", "gfx1030"),
         ("compile --wave 16 a.comp", "32, 64"),
         ("compile --stage pixels a.comp", "the stages are vert"),

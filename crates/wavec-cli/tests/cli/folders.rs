@@ -31,15 +31,15 @@ fn each_shader_has_a_figure_or_a_reason() {
     let folder = Folder::new();
     folder.write("s/a.comp", STORE).write("s/BlurCS.hlsl", FILL.replace("main", "CSMain"));
     folder.write("s/paint_ps.hlsl", "float4 main() : SV_Target { return 1; }");
-    folder.write("s/inc.glsl", "float f(float x) { return x; }").write("s/what.glsl", VERTEX);
+    folder
+        .write("s/inc.glsl", "float f(float x) { return x; }")
+        .write("s/what.glsl", "#version 450\nvoid main() {}");
     folder.write("s/r.rgen", "#version 460\nvoid main() {}").write("s/z.cs", STORE);
     folder.write("s/s.comp.slang", "[shader(\"compute\")] void main() {}");
     let printed = folder.exits(1, "stats --json s --max-vgprs 256");
-    assert_eq!(
-        printed.field("pipeline"),
-        ["BlurCS", "a", "paint_ps", "r.rgen", "s.comp.slang", "what", "z"]
-    );
-    let causes = ["", "", "", "ray tracing", "Slang is not read", "the stage is unknown", ""];
+    assert_eq!(printed.field("pipeline"), ["BlurCS", "a", "paint_ps", "r.rgen", "s", "what", "z"]);
+    let causes =
+        ["", "", "", "ray tracing", "Slang needs its compiler", "the stage is unknown", ""];
     for (error, cause) in errors(&printed).iter().zip(causes) {
         assert!(error.contains(cause) && error.is_empty() == cause.is_empty(), "{error}");
     }

@@ -38,11 +38,7 @@ fn bad_files_are_named_with_the_cause() {
     let folder = Folder::new();
     let binary = spirv(Stage::Compute, STORE);
     let utf16: Vec<u8> = STORE.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    folder
-        .write("a.comp", STORE)
-        .write("b.comp", STORE)
-        .write("a.vert", VERTEX)
-        .write("a.glsl", VERTEX);
+    folder.write("a.vert", VERTEX).write("a.glsl", "#version 450\nvoid main() {}");
     folder.write("empty.spv", "").write("cut.spv", &binary[..99]).write("frag.spv", &binary);
     folder.write("wide.comp", utf16).write("a.amber", "#!amber").write("none/notes.txt", "");
     folder.write("a.spvasm", "OpCapability Shader\nOpNonsense\n");
@@ -50,8 +46,6 @@ fn bad_files_are_named_with_the_cause() {
     for (inputs, message) in [
         ("a.vert missing.frag", "error: missing.frag: "),
         ("a.glsl", "a.glsl: the stage is unknown"),
-        ("a.comp b.comp", "a.comp and b.comp are both compute shaders"),
-        ("a.comp a.vert", "error: a."),
         ("empty.spv", "empty.spv: the file is empty"),
         ("cut.spv", "cut.spv: the SPIR-V is cut short"),
         ("frag.spv", "error: frag.spv: "),

@@ -50,7 +50,7 @@ fn the_entry_points_of_a_module_form_its_pipeline() {
     assert_eq!(crate::run::picture(&folder, "out.png").1, [[255, 0, 255, 255]; 4]);
 
     folder.write("all.wgsl", [WGSL, WGSL_DRAW].concat());
-    folder.refuses(1, "compile all.wgsl", "fill, place, paint form no one pipeline");
+    assert_eq!(folder.ok("stats --json all.wgsl").field("pipeline"), ["all", "all.fill"]);
     folder.refuses(1, "compile all.wgsl -e main", "no entry point `main`, only: fill");
     folder.refuses(1, "compile s/library.wgsl", "there is no entry point");
     assert_eq!(folder.ok("stats --json all.wgsl -e paint").field("form"), ["fragment_library"]);

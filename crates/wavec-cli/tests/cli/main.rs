@@ -5,6 +5,7 @@ mod compile;
 mod disasm;
 mod elf;
 mod folders;
+mod front_ends;
 mod hlsl;
 mod inputs;
 mod languages;
@@ -12,6 +13,7 @@ mod limits;
 mod llvm;
 mod mishaps;
 mod producers;
+mod projects;
 mod report;
 mod rga;
 mod run;
@@ -124,6 +126,8 @@ impl Folder {
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wavec"));
         command.args(arguments.split(' ')).current_dir(&self.0);
+        // Whatever is installed, a test gets only the front ends that it names.
+        command.env("WAVEC_DXC", "").env("WAVEC_SLANGC", "");
         command
     }
 

@@ -116,9 +116,8 @@ fn slang_shaders_give_their_results() {
         for (stage, entry) in entries {
             let mut command = Command::new("python3");
             command.arg(repository().join(".ci/slangc")).arg(path).args(level);
-            let code =
-                tool_output(command.args(["-target", "spirv", "-entry", entry, "-stage", stage]));
-            folder.write(format!("{name}-{stage}.spv"), code);
+            command.args(["-target", "spirv", "-entry", entry, "-stage", stage, "-o"]);
+            tool_output(command.arg(folder.path(format!("{name}-{stage}.spv"))));
         }
         let expected: String =
             text.lines().filter_map(|line| line.strip_prefix("// expect:")).collect();

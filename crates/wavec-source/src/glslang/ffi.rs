@@ -25,6 +25,7 @@ pub struct Settings<'a> {
     pub language: Language,
     pub stage: Stage,
     pub is_opengl: bool,
+    pub has_16_bit_types: bool,
     /// From 0 to 6.
     pub spirv_minor: u8,
     pub limits: ResourceLimits,
@@ -156,7 +157,11 @@ fn input(settings: &Settings<'_>, code: &CStr, limits: &ResourceLimits) -> sys::
     };
     let (language, messages) = match settings.language {
         Language::Hlsl => {
-            (sys::glslang_source_t::HLSL, rules | Messages::READ_HLSL | Messages::HLSL_OFFSETS)
+            let mut messages = rules | Messages::READ_HLSL | Messages::HLSL_OFFSETS;
+            if settings.has_16_bit_types {
+                messages |= Messages::HLSL_ENABLE_16BIT_TYPES;
+            }
+            (sys::glslang_source_t::HLSL, messages)
         }
         _ => (sys::glslang_source_t::GLSL, rules),
     };

@@ -4,11 +4,8 @@ use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Op, SourceLanguage};
 
 use crate::includes::Files;
-use crate::text::unix_text;
+use crate::text::{source_parts, unix_text};
 use crate::{Language, SourceOptions};
-
-/// Well within the 65,535 words of an instruction.
-const TEXT_BYTES_PER_INSTRUCTION: usize = 200_000;
 
 /// Replaces the numbers by which glslang knows files with their paths, and adds their texts.
 pub fn name_files(module: &mut Module, original: &str, files: &Files, options: &SourceOptions) {
@@ -55,16 +52,14 @@ pub fn name_files(module: &mut Module, original: &str, files: &Files, options: &
     }
 }
 
-fn push_source(out: &mut Vec<Instruction>, file: u32, mut rest: &str, language: Language) {
+fn push_source(out: &mut Vec<Instruction>, file: u32, text: &str, language: Language) {
     let (language, version) = match language {
         Language::Hlsl => (SourceLanguage::HLSL, 500),
         _ => (SourceLanguage::GLSL, 450),
     };
     let mut op = Op::Source;
     let mut operands = vec![language.into(), Operand::LiteralBit32(version), Operand::IdRef(file)];
-    while !rest.is_empty() {
-        let part;
-        (part, rest) = rest.split_at(rest.floor_char_boundary(TEXT_BYTES_PER_INSTRUCTION));
+    for part in source_parts(text) {
         operands.push(part.into());
         out.push(Instruction::new(op, None, None, std::mem::take(&mut operands)));
         op = Op::SourceContinued;

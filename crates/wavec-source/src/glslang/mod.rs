@@ -5,8 +5,6 @@ pub mod folding;
 pub mod lines;
 pub mod log;
 
-use std::collections::BTreeMap;
-
 use glslang::limits::ResourceLimits;
 use rspirv::binary::{self, Assemble, Consumer, ParseAction};
 use rspirv::dr::{self, Module};
@@ -17,11 +15,24 @@ use crate::text::{directive, skip_comments};
 use crate::{SourceError, SourceOptions, Translation};
 use ffi::{Settings, Shader};
 
+/// Lets `#include` be used, and `#line` name a file.
+pub const LINE_NAMES: &str = "#extension GL_GOOGLE_include_directive : enable\n";
+
 pub fn translate(original: &str, options: &SourceOptions) -> Result<Translation, SourceError> {
     let text = clean(original).and_then(|text| enable_includes(&text));
     let text = text.map_err(|cause| options.error(cause))?;
-    let mut files = Files::new(options);
-    let shader = parse(&text, &settings(options)?, &mut files, Ok)
+    translate_prepared(&text, original, Files::new(options), Ok)
+}
+
+/// `text` is made from `original` and `files`. `rewrite` is that of [`parse`].
+pub fn translate_prepared(
+    text: &str,
+    original: &str,
+    mut files: Files<'_>,
+    rewrite: impl FnOnce(String) -> Result<String, (String, u32, String)>,
+) -> Result<Translation, SourceError> {
+    let options = files.options;
+    let shader = parse(text, &settings(options)?, &mut files, rewrite)
         .map_err(|error| log::name_stray_character(error, original, options))?;
     let mut words = link(&[shader], &files, options.source_lines)?;
     // What rspirv cannot read, the compiler refuses with a better message.
@@ -139,52 +150,23 @@ fn enable_includes(text: &str) -> Result<String, &'static str> {
     let numbers_itself = version.starts_with('1');
     let next_line = index + if numbers_itself { 1 } else { 2 };
     // Without a name, its lines would count as those of the last included file.
-    let switch = format!(
-        "#extension GL_GOOGLE_include_directive : enable\n#line {next_line} \"{MAIN_FILE}\""
-    );
+    let switch = format!("{LINE_NAMES}#line {next_line} \"{MAIN_FILE}\"");
     lines.insert(index + 1, &switch);
     Ok(lines.join("\n") + "\n")
 }
 
 pub fn settings(options: &SourceOptions) -> Result<Settings<'_>, SourceError> {
-    let (1, spirv_minor @ 0..=6) = options.spirv_version else {
-        let (major, minor) = options.spirv_version;
-        return Err(options.error(format!("there is no SPIR-V {major}.{minor}")));
-    };
-    let entry_point = options.entry_point.as_deref().unwrap_or("main");
-    if !is_identifier(entry_point) {
-        return Err(options.error(format!("{entry_point:?} is not a function name")));
-    }
+    let macros = options.macros()?.into_iter();
     Ok(Settings {
         language: options.language,
         stage: options.stage,
         is_opengl: options.is_opengl(),
-        spirv_minor,
+        has_16_bit_types: options.has_16_bit_types,
+        spirv_minor: options.spirv_minor()?,
         limits: limits(),
-        preamble: preamble(options)?,
-        entry_point,
+        preamble: macros.map(|(name, value)| format!("#define {name} {value}\n")).collect(),
+        entry_point: options.entry(),
     })
-}
-
-fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
-fn preamble(options: &SourceOptions) -> Result<String, SourceError> {
-    let defines: BTreeMap<_, _> =
-        options.defines.iter().map(|(name, value)| (name, value)).collect();
-    let lines = defines.into_iter().map(|(name, value)| {
-        let line = format!("#define {name} {value}");
-        let is_one_line =
-            line.chars().all(|c| c == '\t' || (' '..='~').contains(&c)) && !line.ends_with('\\');
-        if is_identifier(name.split('(').next().unwrap_or(name)) && is_one_line {
-            Ok(line + "\n")
-        } else {
-            Err(options.error(format!("cannot define the macro {name:?} as {value:?}")))
-        }
-    });
-    lines.collect()
 }
 
 /// glslang's limits, raised where AMD hardware has more.

@@ -4,6 +4,7 @@
 mod constants;
 mod effects;
 mod intrinsics;
+mod modern;
 mod products;
 mod rewrite;
 
@@ -22,12 +23,12 @@ use rewrite::Findings;
 pub fn translate(original: &str, options: &SourceOptions) -> Result<Translation, SourceError> {
     let text = clean(original).map_err(|cause| options.error(cause))?;
     let settings = glslang::settings(options)?;
-    let text = format!("#line 1 \"{MAIN_FILE}\"\n{text}");
+    let packing = if options.is_row_major { "#pragma pack_matrix(row_major)\n" } else { "" };
+    let text = format!("{packing}#line 1 \"{MAIN_FILE}\"\n{text}");
     let parse = |is_thorough| {
         let mut files = Files::new(options);
         let mut findings = Findings { is_thorough, ..Findings::default() };
-        let rewrite =
-            |code: String| findings.rewrite(&code, settings.entry_point, options.combines_samplers);
+        let rewrite = |code: String| findings.rewrite(&code, options);
         let shader = glslang::parse(&text, &settings, &mut files, rewrite)?;
         Ok((shader, files, findings))
     };
@@ -51,7 +52,8 @@ pub fn translate(original: &str, options: &SourceOptions) -> Result<Translation,
     }
     let resources = resources(&module, &findings.places);
     let words = glslang::assemble(&module, &words);
-    let mut translation = Translation { words, includes: files.on_disk(), resources };
+    let mut translation =
+        Translation { words, includes: files.on_disk(), resources, ..Translation::default() };
     share_bindings([&mut translation]);
     Ok(translation)
 }

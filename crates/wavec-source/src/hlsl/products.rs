@@ -11,8 +11,7 @@ use crate::glslang::folding::is_matrix;
 use crate::includes::Files;
 use crate::tokens::Tokens;
 
-pub const CAUSE: &str = "glslang would misread `*` between matrices as `mul`: multiply their rows, \
-                         or compile this shader with `dxc -spirv`";
+pub const CAUSE: &str = "glslang would misread `*` between matrices as `mul`: multiply their rows";
 
 /// As a half, a float and a double.
 const ONES: [Operand; 3] = [

@@ -4,9 +4,10 @@
 use std::collections::HashSet;
 
 use super::constants::Names;
-use super::{intrinsics, products};
+use super::{intrinsics, modern, products};
 use crate::registers::{Class, Place};
-use crate::tokens::Tokens;
+use crate::tokens::{Tokens, literal};
+use crate::{SourceOptions, wave_size};
 
 /// The system values that glslang knows, without `SV_` and their index. It takes any other for a
 /// user's own varying.
@@ -17,7 +18,6 @@ const SYSTEM_VALUES: &str = "CLIPDISTANCE COVERAGE CULLDISTANCE DEPTH DEPTHGREAT
 /// The `vk::` attributes that glslang follows as they stand, or that change nothing here.
 const ATTRIBUTES: &str =
     "builtin combinedImageSampler constant_id input_attachment_index location push_constant";
-const LARGEST_REGISTER: u32 = 1 << 24;
 
 /// A file as glslang names it, a line, and what is wrong there.
 type Refusal = (String, u32, String);
@@ -34,13 +34,15 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub fn rewrite(
-        &mut self,
-        code: &str,
-        entry_point: &str,
-        combines_samplers: bool,
-    ) -> Result<String, Refusal> {
+    pub fn rewrite(&mut self, code: &str, options: &SourceOptions) -> Result<String, Refusal> {
+        let (entry_point, combines_samplers) = (options.entry(), options.combines_samplers);
         let mut tokens = Tokens::new(code);
+        modern::rename_types(&mut tokens, options.has_16_bit_types)
+            .map_err(|at| (String::new(), 0, format!("`{}` needs 16-bit types", tokens.get(at))))?;
+        let functions = tokens.functions();
+        modern::write_operators(&mut tokens, &functions);
+        let code = tokens.into_text();
+        let mut tokens = Tokens::new(&code);
         let functions = tokens.functions();
         // glslang would make up an empty function.
         let entry = functions.iter().find(|function| tokens.get(function.name) == entry_point);
@@ -52,7 +54,9 @@ impl Findings {
             let outcome = match (before, word) {
                 (":", "register") => self.register(&mut tokens, at + 1, combines_samplers),
                 ("[" | ",", "vk") if tokens.get(at + 1) == ":" => self.attribute(&mut tokens, at),
-                ("[", _) if is_attribute("WaveSize") => self.wave_size(&tokens, at + 1),
+                ("[", _) if is_attribute("WaveSize") => {
+                    wave_size::from_arguments(&tokens, at + 1).map(|lanes| self.wave_size = lanes)
+                }
                 ("[", _) if is_attribute("WaveOpsIncludeHelperLanes") => Err(unread(word)),
                 (_, "*") if products::joins_constructors(&tokens, at) => {
                     Err(products::CAUSE.into())
@@ -130,26 +134,10 @@ impl Findings {
         }
         Ok(())
     }
-
-    /// The arguments are a size, or the least, the greatest and perhaps the preferred size.
-    fn wave_size(&mut self, tokens: &Tokens<'_>, open: usize) -> Result<(), String> {
-        let size = |argument: std::ops::Range<usize>| match argument.len() {
-            1 => literal(tokens.get(argument.start)),
-            _ => Err("`WaveSize` must be given plain numbers".into()),
-        };
-        let sizes = tokens.arguments(open).into_iter().map(size).collect::<Result<Vec<_>, _>>()?;
-        self.wave_size = match sizes[..] {
-            [..=32, (64..), ..] => None,
-            [..=32, (32..), ..] => Some(32),
-            [..=64, (64..), ..] => Some(64),
-            _ => sizes.first().copied(),
-        };
-        Ok(())
-    }
 }
 
 fn unread(what: &str) -> String {
-    format!("glslang would misread `{what}`: compile this shader with `dxc -spirv`")
+    format!("glslang would misread `{what}`")
 }
 
 fn is_unknown_system_value(word: &str) -> bool {
@@ -157,12 +145,4 @@ fn is_unknown_system_value(word: &str) -> bool {
     upper
         .strip_prefix("SV_")
         .is_some_and(|name| SYSTEM_VALUES.split(' ').all(|known| known != name))
-}
-
-fn literal(word: &str) -> Result<u32, String> {
-    let digits = word.trim_end_matches(['u', 'U']);
-    let number =
-        digits.strip_prefix("0x").map_or(digits.parse(), |hex| u32::from_str_radix(hex, 16));
-    let number = number.ok().filter(|&number| number < LARGEST_REGISTER);
-    number.ok_or_else(|| format!("`{word}` is no number below {LARGEST_REGISTER}"))
 }

@@ -1,0 +1,120 @@
+//! Which of a folder's files form a pipeline, and under what name.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use wavec::Stage;
+
+use super::{Job, Kind, Search, ShaderFile, name_below};
+use crate::shader_file::Found;
+
+/// A checkout writes a source and its SPIR-V in any order, within this time.
+const CHECKOUT_TIME: Duration = Duration::from_secs(2);
+
+/// Removes one of each source and its SPIR-V. Times cannot show that SPIR-V is current, since
+/// includes change and checkouts touch files, so it gives way to any source that can be read.
+pub fn take_doubles(found: &mut Vec<Found>, prefers_spirv: bool) -> Vec<PathBuf> {
+    let modified = |file: &ShaderFile| fs::metadata(&file.path).and_then(|it| it.modified()).ok();
+    let mut binaries: BTreeMap<&str, Vec<&ShaderFile>> = BTreeMap::new();
+    for file in found.iter().filter_map(file_of).filter(|file| file.kind == Some(Kind::Spirv)) {
+        binaries.entry(&file.stem).or_default().push(file);
+    }
+    let mut doubles = Vec::new();
+    for entry in found.iter() {
+        let Some(source) = file_of(entry).filter(|file| file.kind != Some(Kind::Spirv)) else {
+            continue;
+        };
+        // `a.hlsl` may be compiled to `a.spv`, to `a.frag.spv` or to `a.hlsl.spv`.
+        let whole_name = source.path.file_name().unwrap_or_default().to_string_lossy();
+        let namesakes =
+            [&*source.stem, &*whole_name].into_iter().filter_map(|stem| binaries.get(stem));
+        let is_same =
+            |binary: &&&ShaderFile| binary.stage.zip(source.stage).is_none_or(|(a, b)| a == b);
+        let own = Vec::from_iter(namesakes.flatten().filter(is_same));
+        let is_current = |binary: &&&ShaderFile| {
+            modified(binary).map(|it| it + CHECKOUT_TIME) >= modified(source)
+        };
+        let stand_in = matches!(entry, Found::Unreadable(..)) && own.iter().all(is_current);
+        for binary in own {
+            doubles
+                .push(if prefers_spirv || stand_in { &source.path } else { &binary.path }.clone());
+        }
+    }
+    doubles.sort();
+    doubles.dedup();
+    found.retain(|entry| {
+        file_of(entry).is_some_and(|file| doubles.binary_search(&file.path).is_err())
+    });
+    doubles
+}
+
+fn file_of(found: &Found) -> Option<&ShaderFile> {
+    match found {
+        Found::Shader(file) | Found::Unlabelled(file) | Found::Unreadable(file, _) => Some(file),
+        Found::Header | Found::Copy | Found::Other => None,
+    }
+}
+
+/// Files that share a stem form a pipeline of that name, whatever else the folder holds. So do all the
+/// files of a folder that has one for each stage, under the last stage's stem.
+pub fn pipelines(root: &Path, folder: &Path, found: Vec<Found>, search: &Search<'_>) -> Vec<Job> {
+    let labelled = Vec::from_iter(found.iter().filter_map(|found| match found {
+        Found::Shader(file) => Some(file),
+        _ => None,
+    }));
+    let stages: HashSet<_> = labelled.iter().filter_map(|file| file.stage).collect();
+    let is_one = stages.len() == labelled.len() && !stages.contains(&Stage::Compute);
+    let last = labelled.iter().max_by_key(|file| file.stage).filter(|_| is_one);
+    let common_stem = last.map(|file| file.stem.clone());
+    let is_compute = |file: &ShaderFile| file.stage == Some(Stage::Compute);
+    let drawn: HashSet<_> =
+        labelled.iter().filter(|file| !is_compute(file)).map(|file| file.stem.clone()).collect();
+    let stems: HashSet<_> = labelled.iter().map(|file| file.stem.clone()).collect();
+
+    let mut groups: BTreeMap<String, Result<Vec<ShaderFile>, String>> = BTreeMap::new();
+    let mut first_files = BTreeMap::new();
+    for entry in found {
+        let whole_name = |file: &ShaderFile| {
+            file.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        };
+        let (name, file, cause) = match entry {
+            Found::Shader(file) if let Some(stem) = &common_stem => (stem.clone(), file, None),
+            Found::Shader(file) if is_compute(&file) && drawn.contains(&file.stem) => {
+                (format!("{}.comp", file.stem).trim_start_matches('.').into(), file, None)
+            }
+            Found::Shader(file) => (file.stem.clone(), file, None),
+            Found::Unlabelled(file)
+                if stems.contains(&file.stem) || groups.contains_key(&file.stem) =>
+            {
+                (whole_name(&file), file, None)
+            }
+            Found::Unlabelled(file) => (file.stem.clone(), file, None),
+            Found::Unreadable(file, cause)
+                if file.kind == Some(Kind::Slang)
+                    && !stems.contains(&file.stem)
+                    && !groups.contains_key(&file.stem) =>
+            {
+                (file.stem.clone(), file, Some(cause))
+            }
+            Found::Unreadable(file, cause) => (whole_name(&file), file, Some(cause)),
+            Found::Header | Found::Copy | Found::Other => continue,
+        };
+        let path = if name.is_empty() { folder } else { &file.path };
+        first_files.entry(name.clone()).or_insert_with(|| path.to_owned());
+        if let Ok(files) = groups.entry(name).or_insert(cause.map_or(Ok(Vec::new()), Err)) {
+            files.push(file);
+        }
+    }
+
+    let named_directly = folder == root && groups.len() == 1;
+    // `bloom/bloom.frag` needs its name only once.
+    let own_name = folder.file_name().filter(|_| folder != root && !groups.contains_key(""));
+    let job = |((name, files), path): ((String, _), PathBuf)| {
+        let is_own = own_name.is_some_and(|own| *own == *name);
+        let name = name_below(root, &if is_own { folder.into() } else { folder.join(name) });
+        Job { named_directly, ..search.job(name, path, files) }
+    };
+    groups.into_iter().zip(first_files.into_values()).map(job).collect()
+}
