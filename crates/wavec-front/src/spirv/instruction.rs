@@ -49,6 +49,10 @@ impl Translator<'_> {
             Undef => {
                 let [ty, id] = inst.first()?;
                 let ty = self.ids.ty(ty)?;
+                // No instruction can take such a value.
+                if self.ids.types[ty].kind == Kind::RuntimeArray {
+                    return Ok(());
+                }
                 let start = self.fill(ty, false)?;
                 self.ids.finish(id, ty, start)
             }

@@ -12,7 +12,7 @@ use wavec_ir::{Dim, limits};
 
 /// The work that a type or a member counts as, for the memory that it takes.
 const WORK_OF_DECLARING: u32 = 4;
-const MISALIGNED: &str = "an offset or a stride is not a multiple of its scalars' size";
+pub(super) const MISALIGNED: &str = "an offset or a stride is not a multiple of its scalars' size";
 
 fn mix(signature: u64, word: u64) -> u64 {
     (signature.rotate_left(17) ^ word).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)
@@ -189,6 +189,8 @@ impl Translator<'_> {
             _ => opaque_type(kind, 1),
         };
         let element = pointee.map(|id| self.ids.ty(id)).transpose()?.unwrap_or_default();
+        let ignores_offsets = matches!(class, StorageClass::Function | StorageClass::Private);
+        require(ignores_offsets || !self.ids.types[element].misaligned, MISALIGNED)?;
         Ok(TypeInfo { element, ..info })
     }
 
@@ -228,7 +230,8 @@ impl Translator<'_> {
         let implicit = [Layout::Tight as usize, Layout::Dwords as usize];
         for member in &mut members[first..] {
             let part = &self.ids.types[member.ty];
-            require(part.is_aligned_at(member.offset[0] | member.matrix_stride), MISALIGNED)?;
+            info.misaligned |=
+                part.misaligned || !part.is_aligned_at(member.offset[0] | member.matrix_stride);
             member.slot = info.slots;
             info.slots = info.slots.saturating_add(part.slots);
             info.weight = info.weight.saturating_add(part.weight.max(1));

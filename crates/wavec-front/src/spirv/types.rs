@@ -142,6 +142,8 @@ pub(super) struct TypeInfo {
     pub has_array: bool,
     /// Whether it holds something that has no form in memory.
     pub opaque: bool,
+    /// Whether a member's offset does not suit its scalars, which matters only in memory.
+    pub misaligned: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

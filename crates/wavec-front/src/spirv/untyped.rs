@@ -4,6 +4,7 @@ use super::Translator;
 use super::error::{Result, require, unsupported};
 use super::memory::apply_copy_operands;
 use super::pointer::{Pointer, Space};
+use super::type_declarations::MISALIGNED;
 use super::types::{Kind, Layout, TypeId};
 use super::words::{Id, Instruction};
 use spirv::Decoration;
@@ -27,6 +28,7 @@ impl Translator<'_> {
     #[cold]
     pub(super) fn view_as(&mut self, pointer: &mut Pointer, ty: TypeId) -> Result<()> {
         let types = &self.ids.types;
+        require(!types[ty].misaligned, MISALIGNED)?;
         let holds_blocks = |ty: TypeId| types[types.innermost(ty)].marks.has(Decoration::Block);
         match pointer.space {
             _ if pointer.ty == ty => return Ok(()),
