@@ -256,6 +256,25 @@ mod tests {
     }
 
     #[test]
+    fn the_inside_of_a_quad_is_its_own_mirror_image() {
+        let Mesh { points, primitives } = mesh(Quads, Equal, &[8.0; 6]);
+        let inside = |place: fn([u32; 2]) -> [u32; 2]| {
+            let corners = |triangle: &[usize; 3]| {
+                Vec::from_iter(triangle.iter().map(|&at| place(points[at])))
+            };
+            let mut triangles = Vec::from_iter(primitives.iter().map(corners));
+            triangles.retain(|it| it.as_flattened().iter().all(|place| (1..ONE).contains(place)));
+            triangles.iter_mut().for_each(|it| it.sort());
+            triangles.sort();
+            triangles
+        };
+        let plain = inside(|point| point);
+        assert_eq!(plain.len(), 2 * 6 * 6);
+        assert_eq!(inside(|[u, v]| [ONE - u, v]), plain);
+        assert_eq!(inside(|[u, v]| [u, ONE - v]), plain);
+    }
+
+    #[test]
     fn edges_have_vulkans_segments() {
         let lengths = |level, spacing| {
             let places = divide(level, spacing);

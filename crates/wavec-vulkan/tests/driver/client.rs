@@ -8,6 +8,7 @@ use wavec::Stage;
 use wavec::source::{Language, SourceOptions, to_spirv};
 
 pub const RGBA8: vk::Format = vk::Format::R8G8B8A8_UNORM;
+pub const DEPTH: vk::Format = vk::Format::D32_SFLOAT;
 
 /// Covers the target with the first three vertices.
 pub const FULL_SCREEN: &str = "
@@ -70,6 +71,24 @@ pub fn whole_level(image: Image, mip_level: u32) -> vk::BufferImageCopy {
         height: side,
         depth: 1,
     })
+}
+
+/// Of one level and one layer.
+pub fn image_info(format: vk::Format, side: u32) -> vk::ImageCreateInfo<'static> {
+    use vk::ImageUsageFlags as Usage;
+    let drawn = match format {
+        RGBA8 | vk::Format::E5B9G9R9_UFLOAT_PACK32 => Usage::COLOR_ATTACHMENT,
+        DEPTH => Usage::DEPTH_STENCIL_ATTACHMENT | Usage::ATTACHMENT_FEEDBACK_LOOP_EXT,
+        _ => Usage::empty(),
+    };
+    vk::ImageCreateInfo::default()
+        .image_type(vk::ImageType::TYPE_2D)
+        .format(format)
+        .extent(vk::Extent3D { width: side, height: side, depth: 1 })
+        .mip_levels(1)
+        .array_layers(1)
+        .samples(vk::SampleCountFlags::TYPE_1)
+        .usage(Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED | drawn)
 }
 
 impl Client {
@@ -174,40 +193,34 @@ impl Client {
     }
 
     pub unsafe fn image(&self, format: vk::Format, side: u32, levels: u32, samples: u32) -> Image {
-        let drawn = if format == RGBA8 {
-            vk::ImageUsageFlags::COLOR_ATTACHMENT
-        } else {
-            Default::default()
-        };
-        let info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(format)
-            .extent(vk::Extent3D { width: side, height: side, depth: 1 })
+        let info = image_info(format, side)
             .mip_levels(levels)
-            .array_layers(1)
-            .samples(vk::SampleCountFlags::from_raw(samples))
-            .usage(
-                vk::ImageUsageFlags::TRANSFER_SRC
-                    | vk::ImageUsageFlags::TRANSFER_DST
-                    | vk::ImageUsageFlags::SAMPLED
-                    | drawn,
-            );
-        let handle = self.device.create_image(&info, None).unwrap();
+            .samples(vk::SampleCountFlags::from_raw(samples));
+        self.image_of(&info, vk::ImageViewType::TYPE_2D)
+    }
+
+    pub unsafe fn image_of(&self, info: &vk::ImageCreateInfo, kind: vk::ImageViewType) -> Image {
+        let (handle, format, side) =
+            (self.device.create_image(info, None).unwrap(), info.format, info.extent.width);
         let memory = self.allocate(self.device.get_image_memory_requirements(handle).size).unwrap();
         self.device.bind_image_memory(handle, memory, 0).unwrap();
         let range = vk::ImageSubresourceRange::default()
-            .aspect_mask(vk::ImageAspectFlags::COLOR)
-            .level_count(levels)
-            .layer_count(1);
+            .aspect_mask(if format == DEPTH {
+                vk::ImageAspectFlags::DEPTH
+            } else {
+                vk::ImageAspectFlags::COLOR
+            })
+            .level_count(info.mip_levels)
+            .layer_count(info.array_layers);
         let info = vk::ImageViewCreateInfo::default()
             .image(handle)
-            .view_type(vk::ImageViewType::TYPE_2D)
+            .view_type(kind)
             .format(format)
             .subresource_range(range);
         Image { handle, view: self.device.create_image_view(&info, None).unwrap(), side }
     }
 
-    /// Each level is filled from the start of `words`. It is sampled trilinearly, and repeats.
+    /// Each level is filled from the start of `words`.
     pub unsafe fn texture(&self, format: vk::Format, side: u32, words: &[u32]) -> Image {
         let (image, data) = (self.image(format, side, side.ilog2() + 1, 1), self.buffer(words));
         let regions = Vec::from_iter((0..=side.ilog2()).map(|level| whole_level(image, level)));
@@ -221,6 +234,12 @@ impl Client {
             )
         })
         .unwrap();
+        self.bind_texture(image);
+        image
+    }
+
+    /// It is sampled trilinearly, and repeats.
+    pub unsafe fn bind_texture(&self, image: Image) {
         let info = vk::SamplerCreateInfo::default()
             .mag_filter(vk::Filter::LINEAR)
             .min_filter(vk::Filter::LINEAR)
@@ -237,7 +256,6 @@ impl Client {
             &[write.descriptor_type(vk::DescriptorType::COMBINED_IMAGE_SAMPLER).image_info(&info)],
             &[],
         );
-        image
     }
 
     /// Those of a level with four bytes to a texel.
@@ -261,11 +279,7 @@ impl Client {
         stage: Stage,
         text: &str,
     ) -> vk::PipelineShaderStageCreateInfo<'static> {
-        let flag = match stage {
-            Stage::Vertex => vk::ShaderStageFlags::VERTEX,
-            Stage::Fragment => vk::ShaderStageFlags::FRAGMENT,
-            _ => vk::ShaderStageFlags::COMPUTE,
-        };
+        let flag = wavec_vulkan_state::stage_flags(&[stage]);
         let module = self.device.create_shader_module(
             &vk::ShaderModuleCreateInfo::default().code(&spirv(stage, text)),
             None,
@@ -364,6 +378,22 @@ impl Client {
 
     /// Clears `target` to zeros, and records draws into all of it.
     pub unsafe fn render(&self, target: Image, record: impl FnOnce(vk::CommandBuffer)) {
+        self.render_with_depth(target, None, record);
+    }
+
+    /// Also clears `depth` to 1.
+    pub unsafe fn render_with_depth(
+        &self,
+        target: Image,
+        depth: Option<Image>,
+        record: impl FnOnce(vk::CommandBuffer),
+    ) {
+        let depth_stencil = vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 };
+        let depth = vk::RenderingAttachmentInfo::default()
+            .image_view(depth.map(|it| it.view).unwrap_or_default())
+            .image_layout(vk::ImageLayout::GENERAL)
+            .load_op(vk::AttachmentLoadOp::CLEAR)
+            .clear_value(vk::ClearValue { depth_stencil });
         let area = vk::Rect2D::from(vk::Extent2D { width: target.side, height: target.side });
         let colors = [vk::RenderingAttachmentInfo::default()
             .image_view(target.view)
@@ -379,7 +409,8 @@ impl Client {
                 &vk::RenderingInfo::default()
                     .render_area(area)
                     .layer_count(1)
-                    .color_attachments(&colors),
+                    .color_attachments(&colors)
+                    .depth_attachment(&depth),
             );
             self.device.cmd_set_viewport_with_count(commands, &[viewport]);
             self.device.cmd_set_scissor_with_count(commands, &[area]);
