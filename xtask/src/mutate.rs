@@ -2,6 +2,7 @@
 //!
 //! A mutant follows from its number and the inputs alone, so `--first N --count 1` repeats one.
 
+mod archives;
 mod files;
 mod pipelines;
 mod readers;
@@ -22,6 +23,7 @@ use anyhow::{Result, anyhow, bail};
 use fastrand::Rng;
 
 use crate::usage;
+use archives::Archives;
 use files::{Files, Format};
 use pipelines::Pipelines;
 use readers::Outcome;
@@ -68,6 +70,7 @@ static LAST_PANIC: Mutex<Option<String>> = Mutex::new(None);
 
 pub fn run(args: Args) -> Result<bool> {
     let mut subject: Box<dyn Subject> = match args.format {
+        Some(Format::Fossilize) => Box::new(Archives::load(&args.inputs)?),
         Some(format) => Box::new(Files::load(format, &args.inputs)?),
         None => Box::new(Pipelines::load(&args.inputs)?),
     };

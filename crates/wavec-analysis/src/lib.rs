@@ -123,8 +123,14 @@ fn target(gpu: Gpu, shader: &Shader) -> Target {
 impl Analysis {
     /// Decodes and follows the code of `shader`, which was compiled for `gpu`.
     pub fn new(gpu: Gpu, shader: &Shader) -> Self {
-        let target = target(gpu, shader);
         let words = &shader.code[..shader.statistics.code_bytes as usize / 4];
+        let mut analysis = Self::of_code(target(gpu, shader), words);
+        analysis.code.iter_mut().for_each(|it| it.line = shader.source_map.line_at(it.offset));
+        analysis
+    }
+
+    /// The same for the instructions of any compiler.
+    pub fn of_code(target: Target, words: &[u32]) -> Self {
         let lines = wavec_isa::disassemble(target, words, words.len());
         let instructions = lines.into_iter().filter_map(|line| {
             let (inst, offset) = (line.inst?, 4 * line.words.start as u32);
@@ -134,7 +140,7 @@ impl Analysis {
                 words: words[line.words].to_vec(),
                 label: line.label,
                 text: line.text,
-                line: shader.source_map.line_at(offset),
+                line: None,
                 unit: unit(inst.op),
                 cycles: cycles(&inst, target),
             })

@@ -34,8 +34,8 @@ pub struct Args {
 }
 
 /// A run of code, and the padding or data after it.
-struct Function<'a> {
-    name: Option<&'a str>,
+pub(crate) struct Function<'a> {
+    pub(crate) name: Option<&'a str>,
     address: u64,
     bytes: &'a [u8],
     code_bytes: Option<usize>,
@@ -89,7 +89,7 @@ fn file_text(args: &Args, path: &Path, bytes: &[u8]) -> Result<String> {
     Ok(text)
 }
 
-fn elf_gpu(elf: &object::File, chosen: Option<Gpu>) -> Result<Gpu> {
+pub(crate) fn elf_gpu(elf: &object::File, chosen: Option<Gpu>) -> Result<Gpu> {
     let (object::File::Elf64(file), FileFlags::Elf { e_flags, .. }) = (elf, elf.flags()) else {
         bail!("this ELF file is not for an AMD GPU of GFX6 or later");
     };
@@ -102,7 +102,7 @@ fn elf_gpu(elf: &object::File, chosen: Option<Gpu>) -> Result<Gpu> {
 }
 
 /// The code sections, cut at each function symbol.
-fn elf_functions<'a>(elf: &object::File<'a>) -> Result<Vec<Function<'a>>> {
+pub(crate) fn elf_functions<'a>(elf: &object::File<'a>) -> Result<Vec<Function<'a>>> {
     let mut functions = Vec::new();
     for section in elf.sections().filter(|section| section.kind() == SectionKind::Text) {
         let mut rest = section.data()?;
@@ -191,6 +191,31 @@ fn likely_wave_size(gpu: Gpu, code: &[u32]) -> WaveSize {
     if only_wave32 { WaveSize::Wave32 } else { WaveSize::Wave64 }
 }
 
+impl Function<'_> {
+    /// Its words, and how many of them are code.
+    pub(crate) fn code(
+        &self,
+        gpu: Gpu,
+        wave_size: Option<WaveSize>,
+    ) -> Result<(Target, Vec<u32>, usize)> {
+        let (words, odd_bytes) = self.bytes.as_chunks();
+        ensure!(
+            odd_bytes.is_empty(),
+            "its code has {} bytes, which is no multiple of 4",
+            self.bytes.len()
+        );
+        let words: Vec<u32> = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let end = self
+            .code_bytes
+            .map_or_else(|| code_dwords(gpu, &words), |bytes| words.len().min(bytes / 4));
+        let wave_size =
+            wave_size.or(self.wave_size).unwrap_or_else(|| likely_wave_size(gpu, &words[..end]));
+        ensure!(gpu.wave_sizes().contains(&wave_size), "{gpu} has no {wave_size}");
+
+        Ok((Target::new(gpu, wave_size), words, end))
+    }
+}
+
 fn write_function(
     text: &mut String,
     file: &str,
@@ -198,23 +223,10 @@ fn write_function(
     gpu: Gpu,
     wave_size: Option<WaveSize>,
 ) -> Result<()> {
-    let (words, odd_bytes) = function.bytes.as_chunks();
-    ensure!(
-        odd_bytes.is_empty(),
-        "its code has {} bytes, which is no multiple of 4",
-        function.bytes.len()
-    );
-    let words: Vec<u32> = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
-    let end = function
-        .code_bytes
-        .map_or_else(|| code_dwords(gpu, &words), |bytes| words.len().min(bytes / 4));
-    let wave_size =
-        wave_size.or(function.wave_size).unwrap_or_else(|| likely_wave_size(gpu, &words[..end]));
-    ensure!(gpu.wave_sizes().contains(&wave_size), "{gpu} has no {wave_size}");
-
+    let (target, words, end) = function.code(gpu, wave_size)?;
     let name = function.name.map_or(String::new(), |name| format!(" {name}"));
-    writeln!(text, "; {}: {gpu}, {wave_size}", one_line(&format!("{file}{name}")))?;
-    for line in disassemble(Target::new(gpu, wave_size), &words, end) {
+    writeln!(text, "; {}: {gpu}, {}", one_line(&format!("{file}{name}")), target.wave_size)?;
+    for line in disassemble(target, &words, end) {
         if let Some(label) = line.label {
             writeln!(text, "{label}:")?;
         }

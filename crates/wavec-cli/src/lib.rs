@@ -30,7 +30,7 @@ mod output;
 mod pass_times;
 mod permutations;
 mod report;
-mod rga;
+pub mod rga;
 mod run;
 mod shader_file;
 mod shader_make;

@@ -1,18 +1,20 @@
 //! `wavec rga`: the offline command line of AMD's Radeon GPU Analyzer, with its file names.
 
+mod binary;
 mod formats;
+mod outputs;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
-use wavec::{Abi, Gpu, Options, Pipeline, PipelineState, Stage};
-use wavec_analysis::{Analysis, RegisterFile};
+use anyhow::{Context, Result, bail, ensure};
+use wavec::{Abi, Gpu, Options, PipelineState, Stage};
 
 use crate::case::{Case, Errors, Worker, cases};
 use crate::discover::{Job, Kind, ShaderFile};
+use crate::input::{read_file, read_text};
 use crate::load::{ShaderArgs, Shaders};
-use crate::sources::Sources;
 use crate::{batch, output, usage};
+use outputs::{Outputs, write};
 
 /// Take the offline command line of the Radeon GPU Analyzer. The figures are wavec's
 #[derive(clap::Parser)]
@@ -52,6 +54,7 @@ enum Mode {
     VkSpvOffline,
     VkSpvTxtOffline,
     Opengl,
+    Bin,
 }
 
 #[derive(clap::Args)]
@@ -73,10 +76,10 @@ struct Inputs {
     #[arg(long, alias = "geom-glsl", value_name = "FILE")]
     geom: Option<PathBuf>,
     /// The task shader
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, alias = "task-glsl", value_name = "FILE")]
     task: Option<PathBuf>,
     /// The mesh shader
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, alias = "mesh-glsl", value_name = "FILE")]
     mesh: Option<PathBuf>,
     /// The fragment shader
     #[arg(long, alias = "frag-glsl", value_name = "FILE")]
@@ -84,44 +87,36 @@ struct Inputs {
     /// The compute shader
     #[arg(long, alias = "comp-glsl", value_name = "FILE")]
     comp: Option<PathBuf>,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Outputs; out/isa.txt becomes out/GPU_isa_STAGE.txt")]
-struct Outputs {
-    /// The listing
+    /// The vertex shader, as SPIR-V assembly
+    #[arg(long, conflicts_with = "vert", value_name = "FILE")]
+    vert_spvas: Option<PathBuf>,
+    /// The tessellation control shader, as SPIR-V assembly
+    #[arg(long, conflicts_with = "tesc", value_name = "FILE")]
+    tesc_spvas: Option<PathBuf>,
+    /// The tessellation evaluation shader, as SPIR-V assembly
+    #[arg(long, conflicts_with = "tese", value_name = "FILE")]
+    tese_spvas: Option<PathBuf>,
+    /// The geometry shader, as SPIR-V assembly
+    #[arg(long, conflicts_with = "geom", value_name = "FILE")]
+    geom_spvas: Option<PathBuf>,
+    /// The task shader, as SPIR-V assembly
+    #[arg(long, conflicts_with = "task", value_name = "FILE")]
+    task_spvas: Option<PathBuf>,
+    /// The mesh shader, as SPIR-V assembly
+    #[arg(long, conflicts_with = "mesh", value_name = "FILE")]
+    mesh_spvas: Option<PathBuf>,
+    /// The fragment shader, as SPIR-V assembly
+    #[arg(long, conflicts_with = "frag", value_name = "FILE")]
+    frag_spvas: Option<PathBuf>,
+    /// The compute shader, as SPIR-V assembly
+    #[arg(long, conflicts_with = "comp", value_name = "FILE")]
+    comp_spvas: Option<PathBuf>,
+    /// The pipeline's state, as a `.gpso` or `.cpso` file
     #[arg(long, value_name = "FILE")]
-    isa: Option<PathBuf>,
-    /// Statistics, as CSV
-    #[arg(short, long, value_name = "FILE")]
-    analysis: Option<PathBuf>,
-    /// The code, as ELF
-    #[arg(short, long, value_name = "FILE")]
-    binary: Option<PathBuf>,
-    /// wavec's lowered IR
+    pso: Option<PathBuf>,
+    /// A code object, for `-s bin`; repeatable
     #[arg(long, value_name = "FILE")]
-    il: Option<PathBuf>,
-    /// The live VGPRs at each instruction
-    #[arg(long, value_name = "FILE")]
-    livereg: Option<PathBuf>,
-    /// The live SGPRs at each instruction
-    #[arg(long, value_name = "FILE")]
-    livereg_sgpr: Option<PathBuf>,
-    /// The control-flow graph of blocks, for Graphviz
-    #[arg(long, value_name = "FILE")]
-    cfg: Option<PathBuf>,
-    /// The control-flow graph of instructions
-    #[arg(long, value_name = "FILE")]
-    cfg_i: Option<PathBuf>,
-    /// Also write the listing as CSV, beside it
-    #[arg(long, requires = "isa")]
-    parse_isa: bool,
-    /// Put source lines in the listing
-    #[arg(long)]
-    line_numbers: bool,
-    /// What separates the statistics; `\t` is a tab
-    #[arg(long, value_name = "CHARACTER", default_value = ",", value_parser = parse_separator)]
-    csv_separator: u8,
+    co: Vec<PathBuf>,
 }
 
 /// RGA also takes a product's whole name, such as `AMD Radeon RX 7900 XTX`.
@@ -129,14 +124,6 @@ fn parse_asic(name: &str) -> Result<Gpu> {
     let lower = name.to_ascii_lowercase();
     let words = lower.split(' ').filter(|word| !["amd", "radeon", "radeon(tm)"].contains(word));
     Ok(name.parse().or_else(|error| words.collect::<String>().parse().map_err(|_| error))?)
-}
-
-fn parse_separator(text: &str) -> Result<u8> {
-    match text.as_bytes() {
-        b"\\t" => Ok(b'\t'),
-        &[byte] | &[b'\\', byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => bail!("give one ASCII character, or `\\t`"),
-    }
 }
 
 pub fn run(args: Args) -> Result<bool> {
@@ -148,6 +135,10 @@ pub fn run(args: Args) -> Result<bool> {
         return output::print(&formats::asics()).map(|()| true);
     }
     output::outlive_reader();
+    if args.source_kind == Mode::Bin {
+        return analyse_binaries(&args);
+    }
+    ensure!(args.inputs.co.is_empty(), usage("`--co` needs `-s bin`"));
     let jobs = [args.inputs.job(args.source_kind)?];
     let mut shaders = ShaderArgs::default();
     (shaders.defines, shaders.include_dirs) = (args.defines, args.include_dirs);
@@ -164,9 +155,9 @@ pub fn run(args: Args) -> Result<bool> {
     let targets: Vec<_> = gpus.into_iter().map(options).collect();
 
     let work = |worker: &mut Worker, case: &Case<Job>| {
-        let (pipeline, inputs, _) =
-            worker.compile(case.input, &shaders, &PipelineState::default(), case.options)?;
-        args.outputs.files(&pipeline, inputs)
+        let state = args.inputs.state(worker.load(case.input, &shaders, case.options.abi)?.0)?;
+        let (pipeline, inputs, _) = worker.compile(case.input, &shaders, &state, case.options)?;
+        args.outputs.files(&pipeline, inputs, false)
     };
     let (mut errors, mut built) = (Errors::default(), 0);
     let mut lacking = None;
@@ -195,22 +186,71 @@ pub fn run(args: Args) -> Result<bool> {
     lacking.filter(|_| built == 0).map_or(Ok(errors.is_empty()), Err)
 }
 
+/// Makes all that `-s bin` can of these bytes, and writes nothing.
+pub fn analyse_code_object(bytes: &[u8]) -> Result<()> {
+    let all = "rga --isa i --parse-isa -a a --livereg v --livereg-sgpr s --cfg c --cfg-i d";
+    let args = <Args as clap::Parser>::try_parse_from(all.split(' '))?;
+    binary::analyse(bytes, &args.outputs).map(drop)
+}
+
+fn analyse_binaries(Args { inputs, outputs, .. }: &Args) -> Result<bool> {
+    let paths = Vec::from_iter(inputs.co.iter().chain(&inputs.files));
+    ensure!(!paths.is_empty(), usage("no input file: give `--co FILE`"));
+    ensure!(
+        outputs.il.is_none() && outputs.binary.is_none(),
+        usage("`-s bin` has neither `--il` nor `-b`")
+    );
+    let (mut errors, mut files) = (Errors::default(), Vec::new());
+    let work = |(): &mut (), path: &&PathBuf| binary::analyse(&read_file(path)?, outputs);
+    batch::for_each(&paths, None, work, |path, result| match result {
+        Ok((gpu, own)) => {
+            files.extend(own);
+            output::print(&format!("Extracting ISA for {gpu}... succeeded.\n"))?;
+            outputs.print_steps(gpu)
+        }
+        Err(error) => {
+            errors.report(None, &error.context(path.display().to_string()));
+            Ok(())
+        }
+    })?;
+    write(&files).map(|()| errors.is_empty())
+}
+
 impl Inputs {
+    fn state(&self, shaders: &Shaders) -> Result<PipelineState> {
+        let Some(path) = &self.pso else { return Ok(PipelineState::default()) };
+        let stages = Vec::from_iter(shaders.modules.iter().filter_map(|module| module.stage));
+        let state = read_text(path).and_then(|text| wavec_capture::rga::state(&text, &stages));
+        state.with_context(|| path.display().to_string())
+    }
+
     fn job(&self, mode: Mode) -> Result<Job> {
-        let Self { files, vert, tesc, tese, geom, task, mesh, frag, comp } = self;
-        let staged = [vert, tesc, tese, geom, task, mesh, frag, comp].into_iter().zip(Stage::ALL);
-        let staged = staged.filter_map(|(path, &stage)| Some((path.as_ref()?, Some(stage))));
-        let file = |(path, stage): (&PathBuf, Option<Stage>)| {
+        let stages = [
+            (Stage::Vertex, &self.vert, &self.vert_spvas),
+            (Stage::TessellationControl, &self.tesc, &self.tesc_spvas),
+            (Stage::TessellationEvaluation, &self.tese, &self.tese_spvas),
+            (Stage::Geometry, &self.geom, &self.geom_spvas),
+            (Stage::Task, &self.task, &self.task_spvas),
+            (Stage::Mesh, &self.mesh, &self.mesh_spvas),
+            (Stage::Fragment, &self.frag, &self.frag_spvas),
+            (Stage::Compute, &self.comp, &self.comp_spvas),
+        ];
+        let of_mode = match mode {
+            Mode::VkSpvOffline => Some(Kind::Spirv),
+            Mode::VkSpvTxtOffline => Some(Kind::Assembly),
+            _ => None,
+        };
+        let file = |path: &PathBuf, stage: Option<Stage>, kind: Option<Kind>| {
             let mut file = ShaderFile::new(path);
-            file.stage = stage.or(file.stage);
-            match mode {
-                Mode::VkSpvOffline => file.kind = Some(Kind::Spirv),
-                Mode::VkSpvTxtOffline => file.kind = Some(Kind::Assembly),
-                _ => {}
-            }
+            (file.stage, file.kind) = (stage.or(file.stage), kind.or(file.kind));
             file
         };
-        let files: Vec<_> = staged.chain(files.iter().map(|path| (path, None))).map(file).collect();
+        let staged = stages.into_iter().filter_map(|(stage, plain, assembly)| match assembly {
+            Some(path) => Some(file(path, Some(stage), Some(Kind::Assembly))),
+            None => Some(file(plain.as_ref()?, Some(stage), of_mode)),
+        });
+        let files =
+            Vec::from_iter(staged.chain(self.files.iter().map(|path| file(path, None, of_mode))));
         let Some(first) = files.first() else {
             bail!(usage("no input file: give `--vert FILE`, `--frag FILE` and so on"));
         };
@@ -223,80 +263,4 @@ impl Inputs {
             own: Default::default(),
         })
     }
-}
-
-/// `DIR/NAME.EXT` becomes `DIR/GPU_NAME_STAGE.EXT`. A folder or a bare name takes the rest from
-/// `default`.
-fn output_path(given: &Path, default: &str, gpu: Gpu, stage: Option<Stage>) -> PathBuf {
-    let is_folder = given.is_dir() || given.to_string_lossy().ends_with(std::path::is_separator);
-    let path = if is_folder { given.join(default) } else { given.to_owned() };
-    let mut name = std::ffi::OsString::from(format!("{gpu}_"));
-    name.push(path.file_stem().unwrap_or_default());
-    name.push(stage.map_or(".".into(), |stage| format!("_{}.", stage.short_name())));
-    name.push(path.extension().or(Path::new(default).extension()).unwrap_or_default());
-    path.with_file_name(name)
-}
-
-impl Outputs {
-    /// As with RGA, each of two stages that run as one shader gets that shader's files.
-    fn files(&self, pipeline: &Pipeline, inputs: &Shaders) -> Result<Vec<(PathBuf, Vec<u8>)>> {
-        let mut files = Vec::new();
-        for shader in pipeline.shaders.iter().filter(|shader| !shader.is_copy_shader) {
-            let analysis = &Analysis::new(pipeline.gpu, shader);
-            let sources = self.line_numbers.then(|| Sources::new(shader, inputs));
-            let statistics = formats::statistics(pipeline, shader, analysis, self.csv_separator)?;
-            let texts: [(_, _, &dyn Fn() -> String); 7] = [
-                (&self.isa, "isa.amdisa", &|| formats::isa(shader, analysis, sources.as_ref())),
-                (&self.analysis, "stats.csv", &|| statistics.clone()),
-                (&self.il, "il.amdil", &|| shader.ir.clone().unwrap_or_default()),
-                (&self.livereg, "livereg.txt", &|| {
-                    formats::live(shader, analysis, RegisterFile::Vector)
-                }),
-                (&self.livereg_sgpr, "livereg_sgpr.txt", &|| {
-                    formats::live(shader, analysis, RegisterFile::Scalar)
-                }),
-                (&self.cfg, "cfg.dot", &|| formats::graph(analysis, &analysis.blocks())),
-                (&self.cfg_i, "cfg.dot", &|| formats::graph(analysis, &analysis.wave.steps())),
-            ];
-            for &stage in shader.stages {
-                let path = |given, default| output_path(given, default, pipeline.gpu, Some(stage));
-                for (given, default, text) in texts {
-                    files.extend(given.as_ref().map(|given| (path(given, default), text().into())));
-                }
-                if let Some(isa) = self.isa.as_ref().filter(|_| self.parse_isa) {
-                    let table = formats::parsed_isa(analysis, self.line_numbers)?;
-                    files.push((path(isa, "isa.amdisa").with_extension("csv"), table.into()));
-                }
-            }
-        }
-        if let Some(given) = &self.binary {
-            for (index, shader) in pipeline.shaders.iter().enumerate() {
-                let mut path = output_path(given, "binary.bin", pipeline.gpu, None);
-                if index + 1 < pipeline.shaders.len() {
-                    path.add_extension(shader.name());
-                }
-                files.push((path, pipeline.elf(shader)));
-            }
-        }
-        Ok(files)
-    }
-
-    fn print_steps(&self, gpu: Gpu) -> Result<()> {
-        let steps = [
-            (&self.livereg, "Performing live vgpr analysis"),
-            (&self.livereg_sgpr, "Performing live sgpr analysis"),
-            (&self.cfg, "Generating per-block control-flow graph"),
-            (&self.cfg_i, "Generating per-instruction control-flow graph"),
-        ];
-        let mut asked = steps.iter().filter(|step| step.0.is_some());
-        asked.try_for_each(|(_, step)| output::print(&format!("{step} for {gpu}... succeeded.\n")))
-    }
-}
-
-fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
-    for (index, (path, _)) in files.iter().enumerate() {
-        let is_new = files[..index].iter().all(|earlier| earlier.0 != *path);
-        ensure!(is_new, "two outputs would both be {}", path.display());
-    }
-    crate::files::write_files(files.iter().map(|(path, content)| (path.clone(), &**content)))
 }

@@ -30,6 +30,8 @@ pub enum Format {
     MachineCode,
     /// `.elf`
     Elf,
+    /// `.foz`
+    Fossilize,
 }
 
 impl Format {
@@ -77,7 +79,7 @@ impl Files {
     }
 }
 
-fn damage_bytes(bytes: &mut [u8], random: &mut Rng) {
+pub fn damage_bytes(bytes: &mut [u8], random: &mut Rng) {
     let at = random.usize(..bytes.len());
     let end = bytes.len().min(at + (1 << random.u32(..4)));
     match random.u32(..4) {
@@ -121,6 +123,7 @@ impl Subject for Files {
             Format::ShaderTest => readers::shader_test,
             Format::MachineCode => readers::machine_code,
             Format::Elf => readers::elf,
+            Format::Fossilize => readers::fossilize,
         };
         reader(&self.mutant)
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use wavec::{Compiler, ErrorKind, Gpu, Options, PipelineState, StageInput};
+use wavec_capture::fossilize::Archive;
 use wavec_ir::Function;
 use wavec_isa::Target;
 use wavec_script::Status;
@@ -20,7 +21,11 @@ pub fn words(bytes: &[u8]) -> Vec<u32> {
 }
 
 pub fn compile(compiler: &mut Compiler, inputs: &[StageInput], options: &Options) -> Outcome {
-    match compiler.compile(inputs, &PipelineState::default(), options) {
+    outcome(compiler.compile(inputs, &PipelineState::default(), options))
+}
+
+fn outcome(compiled: Result<wavec::Pipeline, wavec::Error>) -> Outcome {
+    match compiled {
         Err(error) if error.kind == ErrorKind::Internal => Err(error.message),
         result => Ok(result.is_ok()),
     }
@@ -80,10 +85,30 @@ pub fn machine_code(bytes: &[u8]) -> Outcome {
     Ok(gpu.wave_sizes().iter().all(listed))
 }
 
-/// Through the disassembler, and through the simulator's loader.
+/// Through the disassembler, RGA's `bin` mode and the simulator's loader.
 pub fn elf(bytes: &[u8]) -> Outcome {
     let gpu = wavec_sim::hsa::code_object_gpu(bytes);
     let is_loaded =
         gpu.is_ok_and(|gpu| wavec_sim::Device::new(gpu).load_code_object(bytes).is_ok());
-    Ok(wavec_cli::disasm::listing(bytes).is_ok() || is_loaded)
+    let is_analysed = wavec_cli::rga::analyse_code_object(bytes).is_ok();
+    Ok(wavec_cli::disasm::listing(bytes).is_ok() || is_loaded || is_analysed)
+}
+
+/// Each pipeline is also compiled, with its state.
+pub fn fossilize(bytes: &[u8]) -> Outcome {
+    let file = tempfile::NamedTempFile::new().map_err(|error| error.to_string())?;
+    std::fs::write(&file, bytes).map_err(|error| error.to_string())?;
+    let Ok(archive) = Archive::open(file.path()) else { return Ok(false) };
+    let (mut compiler, mut options, mut is_accepted) =
+        (Compiler::new(), Options::new(gpu_for(bytes)), false);
+    options.verify = true;
+    for pipeline in archive.items().iter().filter_map(|&item| archive.pipeline(item, &[]).ok()) {
+        let inputs = Vec::from_iter(pipeline.shaders.iter().map(|shader| {
+            let mut input = StageInput::new(&shader.spirv);
+            (input.stage, input.specializations) = (Some(shader.stage), &shader.specializations);
+            input
+        }));
+        is_accepted |= outcome(compiler.compile(&inputs, &pipeline.state, &options))?;
+    }
+    Ok(is_accepted)
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use wavec::{Gpu, HardwareStage, Pipeline, Shader, Stage};
 use wavec_analysis::{Analysis, Block, ExecutionUnit, Instruction, RegisterFile};
 
-use crate::output::csv_row;
+use crate::output::{csv_row, one_line};
 use crate::sources::Sources;
 
 const ABSENT: &str = "N/A";
@@ -17,32 +17,67 @@ pub fn asics() -> String {
     Gpu::ALL.iter().map(entry).collect()
 }
 
-pub fn statistics(
-    pipeline: &Pipeline,
-    shader: &Shader,
-    analysis: &Analysis,
-    separator: u8,
-) -> Result<String> {
-    let (gpu, cost) = (pipeline.gpu, &shader.statistics);
-    let has_workgroup = matches!(shader.stages, [Stage::Compute]);
-    let workgroup = pipeline.reflection.workgroup_size.filter(|_| has_workgroup);
-    let [x, y, z] = [0, 1, 2].map(|axis| workgroup.map(|size| size[axis]));
+/// What the code alone does not tell. A code object may leave some of it out.
+pub struct Facts {
+    pub symbol: String,
+    pub code_bytes: u32,
+    pub lane_scratch_bytes: Option<u32>,
+    pub lds_bytes: Option<u32>,
+    pub workgroup: Option<[u32; 3]>,
+    pub spilled_vgprs: Option<u32>,
+    pub spilled_sgprs: Option<u32>,
+    pub allocated_vgprs: u32,
+    pub allocated_sgprs: u32,
+}
+
+impl Facts {
+    pub fn new(pipeline: &Pipeline, shader: &Shader) -> Self {
+        let stage = match shader.hardware_stage {
+            HardwareStage::Local => "ls",
+            HardwareStage::Hull => "hs",
+            HardwareStage::Export => "es",
+            HardwareStage::Geometry | HardwareStage::Ngg => "gs",
+            HardwareStage::Vertex => "vs",
+            HardwareStage::Pixel => "ps",
+            _ => "cs",
+        };
+        let (cost, has_workgroup) = (&shader.statistics, matches!(shader.stages, [Stage::Compute]));
+        Self {
+            symbol: format!("_amdgpu_{stage}_main"),
+            code_bytes: cost.code_bytes,
+            lane_scratch_bytes: Some(cost.scratch_bytes / cost.wave_size),
+            lds_bytes: Some(cost.lds_bytes),
+            workgroup: pipeline.reflection.workgroup_size.filter(|_| has_workgroup),
+            spilled_vgprs: Some(cost.spilled_vgprs),
+            spilled_sgprs: Some(cost.spilled_sgprs),
+            allocated_vgprs: cost.vgprs,
+            allocated_sgprs: cost.sgprs,
+        }
+    }
+}
+
+pub fn statistics(facts: &Facts, analysis: &Analysis, separator: u8) -> Result<String> {
+    let gpu = analysis.target.gpu;
+    let [x, y, z] = [0, 1, 2].map(|axis| facts.workgroup.map(|size| size[axis]));
     let columns = [
-        ("SCRATCH_MEM", Some(cost.scratch_bytes / cost.wave_size)),
-        ("THREADS_PER_WORKGROUP", workgroup.map(|size| size.iter().product())),
-        ("WAVEFRONT_SIZE", Some(cost.wave_size)),
+        ("SCRATCH_MEM", facts.lane_scratch_bytes),
+        (
+            "THREADS_PER_WORKGROUP",
+            facts.workgroup.map(|size| size.into_iter().fold(1, u32::saturating_mul)),
+        ),
+        ("WAVEFRONT_SIZE", Some(analysis.target.wave_size.lanes())),
         ("AVAILABLE_LDS_BYTES", Some(gpu.max_lds_bytes())),
-        ("USED_LDS_BYTES", Some(cost.lds_bytes)),
+        ("USED_LDS_BYTES", facts.lds_bytes),
         ("AVAILABLE_SGPRs", Some(gpu.addressable_sgprs())),
         ("USED_SGPRs", Some(analysis.sgprs.used)),
-        ("SGPR_SPILLS", Some(cost.spilled_sgprs)),
+        ("SGPR_SPILLS", facts.spilled_sgprs),
         ("AVAILABLE_VGPRs", Some(Gpu::MAX_VGPRS)),
         ("USED_VGPRs", Some(analysis.vgprs.used)),
-        ("VGPR_SPILLS", Some(cost.spilled_vgprs)),
+        ("VGPR_SPILLS", facts.spilled_vgprs),
         ("CL_WORKGROUP_X_DIMENSION", x),
         ("CL_WORKGROUP_Y_DIMENSION", y),
         ("CL_WORKGROUP_Z_DIMENSION", z),
-        ("ISA_SIZE", Some(cost.code_bytes)),
+        ("ISA_SIZE", Some(facts.code_bytes)),
     ];
     let names = ["DEVICE".into()].into_iter().chain(columns.map(|column| column.0.into()));
     let values = columns.map(|column| column.1.map_or(ABSENT.into(), |value| value.to_string()));
@@ -67,17 +102,8 @@ fn encoding(line: &Instruction) -> String {
     line.words.iter().map(|word| format!("{word:08X}")).collect::<Vec<_>>().join(" ")
 }
 
-pub fn isa(shader: &Shader, analysis: &Analysis, sources: Option<&Sources>) -> String {
-    let stage = match shader.hardware_stage {
-        HardwareStage::Local => "ls",
-        HardwareStage::Hull => "hs",
-        HardwareStage::Export => "es",
-        HardwareStage::Geometry | HardwareStage::Ngg => "gs",
-        HardwareStage::Vertex => "vs",
-        HardwareStage::Pixel => "ps",
-        _ => "cs",
-    };
-    let (mut listing, mut in_force) = (format!("_amdgpu_{stage}_main:\n"), None);
+pub fn isa(facts: &Facts, analysis: &Analysis, sources: Option<&Sources>) -> String {
+    let (mut listing, mut in_force) = (one_line(&facts.symbol) + ":\n", None);
     for line in &analysis.code {
         listing.extend(line.label.map(|number| label(number) + ":\n"));
         if let (Some(sources), Some(at)) = (sources, line.line)
@@ -118,7 +144,7 @@ pub fn parsed_isa(analysis: &Analysis, has_line_numbers: bool) -> Result<String>
     Ok(table)
 }
 
-pub fn live(shader: &Shader, analysis: &Analysis, file: RegisterFile) -> String {
+pub fn live(facts: &Facts, analysis: &Analysis, file: RegisterFile) -> String {
     let registers = if file == RegisterFile::Vector { &analysis.vgprs } else { &analysis.sgprs };
     let mut table = String::new();
     for (at, line) in analysis.code.iter().enumerate() {
@@ -142,13 +168,13 @@ pub fn live(shader: &Shader, analysis: &Analysis, file: RegisterFile) -> String 
         );
     }
     let most = (0..analysis.code.len()).map(|at| registers.count(at)).max().unwrap_or(0);
-    let (used, allocated) = (registers.used, shader.statistics.vgprs);
+    let (used, allocated) = (registers.used, facts.allocated_vgprs);
     let summary = match file {
         RegisterFile::Vector => {
             format!("VGPR used {most:3}, VGPRs allocated by HW: {allocated:3} ({used} requested)")
         }
         RegisterFile::Scalar => {
-            let allocated = shader.statistics.sgprs.min(analysis.target.gpu.addressable_sgprs());
+            let allocated = facts.allocated_sgprs.min(analysis.target.gpu.addressable_sgprs());
             format!("SGPR used {most:3}, SGPRs allocated : {allocated:3}")
         }
     };

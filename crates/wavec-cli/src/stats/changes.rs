@@ -43,18 +43,23 @@ pub fn watch(args: &Args, jobs: Vec<Job>) -> Result<bool> {
         history.remember(case, result);
         printer.print(case, result, &mut errors)
     })?;
+    history.add_files(&mut watcher);
     output::note("watching for changes; Ctrl-C ends it");
     loop {
-        history.0.values().flat_map(|known| &known.files).for_each(|file| watcher.add(file));
         let changed = watcher.wait();
         match history.update(args, &changed, &mut printer) {
             Err(error) if !crate::is_closed_pipe(&error) => output::report(&error),
             outcome => outcome?,
         }
+        history.add_files(&mut watcher);
     }
 }
 
 impl History {
+    fn add_files(&self, watcher: &mut Watcher) {
+        self.0.values().flat_map(|known| &known.files).for_each(|file| watcher.add(file));
+    }
+
     /// Compiles again what the `changed` files may affect.
     fn update(
         &mut self,

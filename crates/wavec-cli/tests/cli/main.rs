@@ -1,6 +1,8 @@
 //! Tests through the real `wavec` binary.
 #![cfg(feature = "glsl")]
 
+mod captures;
+mod compare;
 mod compile;
 mod disasm;
 mod elf;
@@ -23,6 +25,7 @@ mod stored;
 mod tracking;
 #[cfg(target_os = "linux")]
 mod vulkan;
+mod watch;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -134,3 +134,85 @@ fn completions_and_manual_pages_cover_the_subcommands() {
     folder.ok("man -o man1");
     assert!(text(&folder, "man1/wavec-stats.1").contains(r"\-\-max\-vgprs"));
 }
+
+#[test]
+fn a_code_object_gives_the_files_of_its_source() {
+    let folder = Folder::with_examples();
+    folder.ok("compile --abi hsa --emit elf,json --gpu gfx1100 examples/prefix_sum.comp -o hsa");
+    folder.ok("rga -s bin --co hsa/comp.elf -a out/stats.csv --livereg out/");
+    assert_eq!(folder.list("out"), ["gfx1100_main_livereg.txt", "gfx1100_main_stats.csv"]);
+    let cost: serde_json::Value = serde_json::from_slice(&folder.read("hsa/comp.json")).unwrap();
+    let statistics = text(&folder, "out/gfx1100_main_stats.csv");
+    let row = Vec::from_iter(statistics.lines().nth(1).unwrap().split(','));
+    assert_eq!([row[3], row[15]], ["wave_size", "code_bytes"].map(|name| cost[name].to_string()));
+    assert!(row[5].parse::<u32>().unwrap() > 0 && row[2] == row[12], "{statistics}");
+
+    folder.ok(
+        "rga -c gfx900 --frag examples/mandelbrot.frag -b code --cfg own.dot --livereg own.txt",
+    );
+    folder.ok("rga -s bin gfx900_code.bin --cfg read.dot --livereg read.txt");
+    for extension in ["dot", "txt"] {
+        let [own, read] = ["own_frag", "main_read"]
+            .map(|name| text(&folder, &format!("gfx900_{name}.{extension}")));
+        assert_eq!(own, read);
+    }
+    folder.refuses(1, "rga -s bin --co examples/pbr.frag --isa x", "no ELF file");
+}
+
+#[test]
+fn a_pal_code_object_is_named_by_its_stages() {
+    if !crate::has_tool("llc-22", &["--version"]) {
+        return;
+    }
+    let folder = Folder::new();
+    folder.write("a.ll", r#"
+        define amdgpu_ps float @_amdgpu_ps_main(float %x) { %y = fmul float %x, %x  ret float %y }
+        !amdgpu.pal.metadata.msgpack = !{!0}
+        !0 = !{!"\81\B0amdpal.pipelines\91\82\A4.api\A4DX12\A8.shaders\81\A6.pixel\81\B1.hardware_mapping\91\A3.ps"}"#);
+    let options = ["-mtriple=amdgcn--amdpal", "-mcpu=gfx1030", "-filetype=obj", "-o", "-"];
+    folder
+        .write("a.bin", tool_output(Command::new("llc-22").args(options).arg(folder.path("a.ll"))));
+    folder.ok("rga -s bin --co a.bin --isa isa.txt");
+    assert!(text(&folder, "gfx1030_isa_pixel.txt").starts_with("_amdgpu_ps_main:\n\tv_mul_f32"));
+}
+
+#[test]
+fn a_state_file_and_assembly_are_read() {
+    let folder = Folder::new();
+    let state = r#"{"version": 3,
+        "VkGraphicsPipelineCreateInfo": {"pNext": "0x0", "layout": "0x0", "subpass": 0, "pTessellationState": null,
+            "pInputAssemblyState": {"pNext": "0x0", "topology": 3, "primitiveRestartEnable": "false"},
+            "pMultisampleState": {"rasterizationSamples": 1, "sampleShadingEnable": "false"},
+            "pColorBlendState": {"pAttachments": [{"blendEnable": "false", "colorWriteMask": 15}]}},
+        "VkRenderPassCreateInfo": {"pAttachments": [{"format": 109}], "pSubpasses": [{"pColorAttachments": [{"attachment": 0}]}]},
+        "VkPipelineLayoutCreateInfo": {"pSetLayouts": ["0x0"]},
+        "VkDescriptorSetLayoutCreateInfo": [{"pBindings": [{"binding": 5, "descriptorType": 6, "descriptorCount": 1}]}]}"#;
+    folder
+        .write("a.frag", FRAGMENT)
+        .write("a.comp", STORE)
+        .write("a.gpso", format!("\u{feff}{state}"));
+    let is_packed = |options: &str| {
+        folder.ok(&format!("rga -c gfx1030 --frag a.frag --isa isa.txt{options}"));
+        text(&folder, "gfx1030_isa_frag.txt").contains("compr")
+    };
+    assert!(is_packed("") && !is_packed(" --pso a.gpso"));
+    assert!(
+        folder
+            .exits(1, "rga -c gfx1030 --comp a.comp --pso a.gpso")
+            .err
+            .contains("needs a `.cpso` file")
+    );
+    folder.write("a.cpso", state.replace("VkGraphics", "VkCompute"));
+    assert!(
+        folder
+            .exits(1, "rga -c gfx1030 --comp a.comp --pso a.cpso")
+            .err
+            .contains("no binding 0 in set 0")
+    );
+
+    let assembly = "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"\n\
+        OpExecutionMode %main LocalSize 8 1 1\n%void = OpTypeVoid\n%type = OpTypeFunction %void\n\
+        %main = OpFunction %void None %type\n%start = OpLabel\nOpReturn\nOpFunctionEnd\n";
+    folder.write("a.txt", assembly).ok("rga -c gfx1030 --comp-spvas a.txt --isa isa.txt");
+    assert!(text(&folder, "gfx1030_isa_comp.txt").contains("s_endpgm"));
+}
