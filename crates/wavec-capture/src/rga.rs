@@ -1,9 +1,9 @@
-//! The `.gpso` and `.cpso` files of the Radeon GPU Analyzer's Vulkan mode.
+//! The `.gpso` and `.cpso` files of the Radeon GPU Analyzer.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
-use wavec::{PipelineState, Stage};
+use wavec::{ColorTarget, Format, PipelineState, Stage, Topology};
 use wavec_vulkan_state::{Graphics, Sets};
 
 use crate::create_info::{Pipeline, RenderPass, SetLayout};
@@ -30,8 +30,8 @@ struct Layout {
     sets: Vec<String>,
 }
 
-/// The state in `text`, for a pipeline of these stages. Without descriptor sets, they are inferred.
-pub fn state(text: &str, stages: &[Stage]) -> Result<PipelineState> {
+/// The state in a file of the Vulkan mode, for a pipeline of these stages. Without descriptor sets, they are inferred.
+pub fn vulkan_state(text: &str, stages: &[Stage]) -> Result<PipelineState> {
     let file = File::deserialize(&in_fossilize_terms(serde_json::from_str(text)?))?;
     let set = |handle: &String| {
         let index = usize::from_str_radix(handle.trim_start_matches("0x"), 16).ok();
@@ -84,4 +84,50 @@ fn in_fossilize_terms(value: Value) -> Value {
         Value::Bool(is_on) => u32::from(is_on).into(),
         other => other,
     }
+}
+
+/// The topology and the render targets of a `.gpso` file of RGA's DirectX 12 mode.
+pub fn directx_state(text: &str, stages: &[Stage]) -> Result<PipelineState> {
+    let lines = text.lines().map(|line| line.split('#').next().unwrap_or_default());
+    // Only an element of the input layout has a name in quotes.
+    let lines = lines.filter(|line| !line.contains('"'));
+    let words = lines.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+    let (mut state, mut targets, mut has_topology) = (PipelineState::default(), Vec::new(), false);
+    for word in words {
+        if let Some(name) = word.strip_prefix("DXGI_FORMAT_") {
+            let format = (name != "UNKNOWN").then(|| {
+                directx_format(name).with_context(|| format!("{word} is no render target's format"))
+            });
+            targets.push(format.transpose()?.map(ColorTarget::new).unwrap_or_default());
+        } else if let Some(kind) = word.strip_prefix("D3D12_PRIMITIVE_TOPOLOGY_TYPE_") {
+            has_topology = true;
+            // A geometry shader's input also tells whether there is adjacency.
+            state.topology = match kind {
+                "POINT" => Some(Topology::PointList),
+                "LINE" if !stages.contains(&Stage::Geometry) => Some(Topology::LineList),
+                _ => None,
+            };
+        }
+    }
+    ensure!(
+        has_topology,
+        "not a `.gpso` file for DirectX 12: it has no `D3D12_PRIMITIVE_TOPOLOGY_TYPE`"
+    );
+    state.color_targets = Some(targets);
+    Ok(state)
+}
+
+/// DXGI names a packed format's channels from the lowest bit, and Vulkan from the highest.
+fn directx_format(name: &str) -> Option<Format> {
+    let (channels, number) = name.split_once('_')?;
+    let number = number.replace("UNORM_SRGB", "SRGB").replace("FLOAT", "SFLOAT");
+    Format::from_name(&match channels {
+        "R10G10B10A2" => format!("A2B10G10R10_{number}_PACK32"),
+        "R11G11B10" => "B10G11R11_UFLOAT_PACK32".into(),
+        "R9G9B9E5" => "E5B9G9R9_UFLOAT_PACK32".into(),
+        "B5G6R5" => "R5G6B5_UNORM_PACK16".into(),
+        "B5G5R5A1" => "A1R5G5B5_UNORM_PACK16".into(),
+        "B4G4R4A4" => "A4R4G4B4_UNORM_PACK16".into(),
+        _ => format!("{}_{number}", channels.replace('X', "A")),
+    })
 }

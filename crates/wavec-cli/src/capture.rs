@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use wavec_capture::fossilize::{Archive, Item};
 
-use crate::discover::Job;
+use crate::discover::{Job, Own};
 use crate::load::{Module, Shaders};
 use crate::output::{note, one_line};
 
@@ -43,6 +43,7 @@ pub fn jobs(paths: &[PathBuf], root: Option<&Path>) -> Vec<Job> {
         }
     }
     let (archives, mut jobs) = (Arc::<[_]>::from(archives), Vec::new());
+    let own_settings = Own::default();
     let has_pipelines = archives.iter().any(|archive| !archive.items().is_empty());
     for (index, path) in opened.into_iter().enumerate() {
         let items = archives[index].items();
@@ -62,7 +63,7 @@ pub fn jobs(paths: &[PathBuf], root: Option<&Path>) -> Vec<Job> {
             named_directly: false,
             files: Ok(Vec::new()),
             capture: Some(Capture { archives: archives.clone(), index, item }),
-            own: Default::default(),
+            own: own_settings.clone(),
         }));
     }
     jobs.extend(failures);

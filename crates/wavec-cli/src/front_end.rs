@@ -26,13 +26,13 @@ pub struct FrontEndArgs {
     pub front_end: Option<Choice>,
     /// Microsoft's compiler [default: WAVEC_DXC, or dxc on the PATH]
     #[arg(long, value_name = "PROGRAM")]
-    dxc: Option<PathBuf>,
+    pub dxc: Option<PathBuf>,
     /// Slang's compiler [default: WAVEC_SLANGC, or slangc on the PATH]
     #[arg(long, value_name = "PROGRAM")]
     slangc: Option<PathBuf>,
     /// Give this argument to dxc or slangc
     #[arg(short = 'X', value_name = "ARGUMENT", allow_hyphen_values = true)]
-    arguments: Vec<OsString>,
+    pub arguments: Vec<OsString>,
     /// `half` and `min16float` have 16 bits
     #[arg(long = "16bit-types")]
     pub has_16_bit_types: bool,

@@ -15,6 +15,8 @@ mod depfile;
 mod diff;
 pub mod disasm;
 pub mod discover;
+#[cfg(unix)]
+mod driver;
 mod entry_points;
 mod files;
 mod front_end;

@@ -1,6 +1,7 @@
 //! `wavec rga`: the offline command line of AMD's Radeon GPU Analyzer, with its file names.
 
 mod binary;
+mod directx;
 mod formats;
 mod outputs;
 
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use wavec::{Abi, Gpu, Options, PipelineState, Stage};
+use wavec_capture::rga::{directx_state, vulkan_state};
 
 use crate::case::{Case, Errors, Worker, cases};
 use crate::discover::{Job, Kind, ShaderFile};
@@ -44,6 +46,8 @@ pub struct Args {
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
+    directx: directx::Inputs,
+    #[command(flatten)]
     outputs: Outputs,
 }
 
@@ -55,6 +59,7 @@ enum Mode {
     VkSpvTxtOffline,
     Opengl,
     Bin,
+    Dx12,
 }
 
 #[derive(clap::Args)]
@@ -139,10 +144,20 @@ pub fn run(args: Args) -> Result<bool> {
         return analyse_binaries(&args);
     }
     ensure!(args.inputs.co.is_empty(), usage("`--co` needs `-s bin`"));
-    let jobs = [args.inputs.job(args.source_kind)?];
+    let is_directx = args.source_kind == Mode::Dx12;
+    ensure!(
+        is_directx || !args.directx.are_given(),
+        usage("`--vs`, `--cs` and their kin need `-s dx12`")
+    );
     let mut shaders = ShaderArgs::default();
-    (shaders.defines, shaders.include_dirs) = (args.defines, args.include_dirs);
+    (shaders.defines, shaders.include_dirs) = (args.defines.clone(), args.include_dirs.clone());
     shaders.source_lines = args.outputs.line_numbers;
+    let files = if is_directx {
+        args.directx.files(&mut shaders)?
+    } else {
+        args.inputs.files(args.source_kind)
+    };
+    let jobs = [job(files)?];
     let mut gpus = if args.asics.is_empty() { Gpu::ALL.to_vec() } else { args.asics.clone() };
     gpus.sort();
     gpus.dedup();
@@ -155,9 +170,9 @@ pub fn run(args: Args) -> Result<bool> {
     let targets: Vec<_> = gpus.into_iter().map(options).collect();
 
     let work = |worker: &mut Worker, case: &Case<Job>| {
-        let state = args.inputs.state(worker.load(case.input, &shaders, case.options.abi)?.0)?;
+        let state = args.state(worker.load(case.input, &shaders, case.options.abi)?.0)?;
         let (pipeline, inputs, _) = worker.compile(case.input, &shaders, &state, case.options)?;
-        args.outputs.files(&pipeline, inputs, false)
+        args.outputs.files(&pipeline, inputs, is_directx)
     };
     let (mut errors, mut built) = (Errors::default(), 0);
     let mut lacking = None;
@@ -216,15 +231,23 @@ fn analyse_binaries(Args { inputs, outputs, .. }: &Args) -> Result<bool> {
     write(&files).map(|()| errors.is_empty())
 }
 
-impl Inputs {
+impl Args {
     fn state(&self, shaders: &Shaders) -> Result<PipelineState> {
-        let Some(path) = &self.pso else { return Ok(PipelineState::default()) };
+        let (path, read): (_, fn(&str, &[Stage]) -> _) =
+            match (&self.directx.gpso, &self.inputs.pso) {
+                (Some(path), _) => (path, directx_state),
+                (_, Some(path)) => (path, vulkan_state),
+                _ => return Ok(PipelineState::default()),
+            };
         let stages = Vec::from_iter(shaders.modules.iter().filter_map(|module| module.stage));
-        let state = read_text(path).and_then(|text| wavec_capture::rga::state(&text, &stages));
-        state.with_context(|| path.display().to_string())
+        read_text(path)
+            .and_then(|text| read(&text, &stages))
+            .with_context(|| path.display().to_string())
     }
+}
 
-    fn job(&self, mode: Mode) -> Result<Job> {
+impl Inputs {
+    fn files(&self, mode: Mode) -> Vec<ShaderFile> {
         let stages = [
             (Stage::Vertex, &self.vert, &self.vert_spvas),
             (Stage::TessellationControl, &self.tesc, &self.tesc_spvas),
@@ -249,18 +272,20 @@ impl Inputs {
             Some(path) => Some(file(path, Some(stage), Some(Kind::Assembly))),
             None => Some(file(plain.as_ref()?, Some(stage), of_mode)),
         });
-        let files =
-            Vec::from_iter(staged.chain(self.files.iter().map(|path| file(path, None, of_mode))));
-        let Some(first) = files.first() else {
-            bail!(usage("no input file: give `--vert FILE`, `--frag FILE` and so on"));
-        };
-        Ok(Job {
-            name: String::new(),
-            path: first.path.clone(),
-            named_directly: true,
-            files: Ok(files),
-            capture: None,
-            own: Default::default(),
-        })
+        staged.chain(self.files.iter().map(|path| file(path, None, of_mode))).collect()
     }
+}
+
+fn job(files: Vec<ShaderFile>) -> Result<Job> {
+    let Some(first) = files.first() else {
+        bail!(usage("no input file: give `--vert FILE`, `--frag FILE` and so on"));
+    };
+    Ok(Job {
+        name: String::new(),
+        path: first.path.clone(),
+        named_directly: true,
+        files: Ok(files),
+        capture: None,
+        own: Default::default(),
+    })
 }

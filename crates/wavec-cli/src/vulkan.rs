@@ -1,6 +1,5 @@
 //! `wavec vulkan`: runs a program on the Vulkan driver, and writes what its pipelines cost.
 
-use std::env::{self, consts};
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
@@ -16,10 +15,9 @@ use wavec_driver::journal;
 
 use crate::budget::Budget;
 use crate::case::Errors;
+use crate::driver::Driver;
 use crate::options::StepBudget;
 use crate::{files, output, report, stats};
-
-const MANIFEST: &str = "wavec_icd.json";
 
 /// Run a Vulkan program on a simulated GPU, and pass on its exit status
 #[derive(clap::Args)]
@@ -48,27 +46,12 @@ pub struct Args {
     budget: Budget,
 }
 
-/// The manifest beside the driver's library: in a build folder, or where `cargo xtask install` puts it.
-fn find_manifest() -> Result<PathBuf> {
-    let library = format!("{}wavec_vulkan{}", consts::DLL_PREFIX, consts::DLL_SUFFIX);
-    let program =
-        env::current_exe().and_then(fs::canonicalize).context("cannot find this program")?;
-    // `cargo test` renews the library only in `deps`.
-    let folders = ["deps", "", "../lib/wavec"].map(|near| program.with_file_name("").join(near));
-    let has_both =
-        |folder: &&PathBuf| folder.join(&library).is_file() && folder.join(MANIFEST).is_file();
-    let folder = folders.iter().find(has_both).with_context(|| {
-        format!("{library} and {MANIFEST} are neither in {} nor in {}: build them with `cargo build --release --workspace`, or install with `cargo xtask install`", folders[1].display(), folders[2].display())
-    })?;
-    Ok(folder.join(MANIFEST))
-}
-
 impl Args {
-    fn program(&self, journal: Option<&Path>) -> Result<Command> {
-        let (mut program, manifest) = (Command::new(&self.command[0]), find_manifest()?);
+    fn program(&self, manifest: &Path, journal: Option<&Path>) -> Command {
+        let mut program = Command::new(&self.command[0]);
         program.args(&self.command[1..]).env("WAVEC_GPU", self.gpu.name());
         // Older loaders know only the second name, and the others could add a driver or hide ours.
-        program.env("VK_DRIVER_FILES", &manifest).env("VK_ICD_FILENAMES", &manifest);
+        program.env("VK_DRIVER_FILES", manifest).env("VK_ICD_FILENAMES", manifest);
         for name in ["VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE"]
         {
             program.env_remove(name);
@@ -77,7 +60,7 @@ impl Args {
         program.envs(self.steps.max_steps.map(|steps| ("WAVEC_MAX_STEPS", steps.to_string())));
         program.envs(self.no_coherence_checks.then_some(("WAVEC_CHECK_COHERENCE", "0")));
         program.envs(self.verify.then_some(("WAVEC_VERIFY", "1")));
-        Ok(program)
+        program
     }
 
     /// Returns whether the budgets hold.
@@ -133,7 +116,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     let records = args.stats.is_some() || args.report.is_some() || args.budget != Budget::default();
     let journal = records.then(tempfile::NamedTempFile::new).transpose()?;
-    let status = run_to_end(args.program(journal.as_ref().map(|file| file.path()))?)?;
+    let driver = Driver::find()?;
+    let status =
+        run_to_end(args.program(&driver.manifest, journal.as_ref().map(|file| file.path())))?;
     let mut is_within_budget = true;
     if let Some(file) = &journal {
         let entries = journal::read(file.path())

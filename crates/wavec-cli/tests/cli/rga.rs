@@ -216,3 +216,30 @@ fn a_state_file_and_assembly_are_read() {
     folder.write("a.txt", assembly).ok("rga -c gfx1030 --comp-spvas a.txt --isa isa.txt");
     assert!(text(&folder, "gfx1030_isa_comp.txt").contains("s_endpgm"));
 }
+
+#[test]
+fn directx_12_takes_hlsl_with_its_entry_points_and_state() {
+    let folder = Folder::new();
+    folder.write(
+        "all.txt",
+        "
+        float4 VSMain(float4 p : POSITION) : SV_Position { return p; }
+        float4 PSMain(float4 p : SV_Position) : SV_Target { return p * SCALE; }
+        RWStructuredBuffer<float> data : register(u0);
+        [numthreads(8, 4, 1)] void CSMain(uint i : SV_GroupIndex) { data[i] *= SCALE; }",
+    );
+    folder.write("a.gpso", "# InputLayout\r\n{ \"POSITION\", 0, DXGI_FORMAT_R8G8B8A8_UNORM, 0, 0 }\r\n\
+        # Such as DXGI_FORMAT_R8_UNORM\r\nD3D12_PRIMITIVE_TOPOLOGY_TYPE_TRIANGLE\r\n1\r\n{ DXGI_FORMAT_R32G32B32A32_FLOAT }\r\n");
+    let start =
+        "rga -s dx12 -c gfx1030 --dxc-opt -DSCALE=42.5 --rs-bin absent.bin --isa out/isa.txt";
+    folder.ok(&format!("{start} --all-hlsl all.txt --all-model 6_0 --vs-entry VSMain --ps-entry PSMain --gpso a.gpso"));
+    folder.ok(&format!("{start} --cs all.txt --cs-entry CSMain --cs-model cs_6_0"));
+    assert_eq!(
+        folder.list("out"),
+        ["comp", "pixel", "vert"].map(|it| format!("gfx1030_isa_{it}.txt"))
+    );
+    let pixel = text(&folder, "out/gfx1030_isa_pixel.txt");
+    assert!(pixel.contains("0x422a0000") && !pixel.contains("compr"), "{pixel}");
+    folder.refuses(1, "rga -s dx12 --cs-blob a.dxil", "DXIL and DXBC are not read");
+    folder.refuses(2, "rga --cs all.txt", "need `-s dx12`");
+}
