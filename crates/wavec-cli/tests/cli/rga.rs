@@ -93,7 +93,7 @@ fn macros_reach_the_shader_and_a_failure_has_status_1() {
             && !folder.path("gfx906_isa_comp.txt").exists()
     );
     folder.refuses(2, "rga -s vulkan -c gfx9999 a.comp", "gfx9999");
-    folder.refuses(2, "rga -s dx12 a.comp", "vk-spv-offline");
+    folder.refuses(2, "rga -s dx11 a.comp", "vk-spv-offline");
     folder.refuses(2, "rga -s vulkan -c gfx900", "no input file");
 }
 
