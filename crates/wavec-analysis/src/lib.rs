@@ -32,20 +32,24 @@
 //!
 //! An instruction is named by its index in [`Analysis::code`].
 
+mod blame;
 mod flow;
 mod lanes;
 mod liveness;
 mod occupancy;
+mod profile;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use wavec::{Gpu, Shader, SourceLine};
+use wavec::{Gpu, Origin, Shader, SourceLine};
 use wavec_isa::{Generation, Inst, InstFormat, Op, OpFlags, Target, WaveSize};
 
+pub use blame::{CallSite, Holder, Peak, call_sites};
 pub use flow::{Block, Branching, Graph};
 pub use liveness::{Liveness, RegisterFile, Registers};
 pub use occupancy::{Limit, Occupancy};
+pub use profile::LineCosts;
 
 /// The part of the GPU that executes an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -76,6 +80,8 @@ pub struct Instruction {
     pub text: String,
     /// With [`Options::source_lines`](wavec::Options::source_lines), where it comes from.
     pub line: Option<SourceLine>,
+    /// That line, with the calls around it and the variable that it computes.
+    pub origin: Origin,
     pub unit: ExecutionUnit,
     /// The cycles that it keeps its unit from the next instruction of the wave.
     pub cycles: u32,
@@ -93,27 +99,7 @@ pub struct Analysis {
     pub vgprs: Liveness,
     /// Along the paths of the wave.
     pub sgprs: Liveness,
-}
-
-/// The instruction with the most live registers of one file.
-#[derive(Serialize)]
-pub struct Peak {
-    pub at: usize,
-    pub count: u32,
-    /// The largest first.
-    pub holders: Vec<Holder>,
-}
-
-/// The registers at a peak whose values come from one source line or, without, one instruction.
-#[derive(Serialize)]
-pub struct Holder {
-    #[serde(skip)]
-    pub line: Option<SourceLine>,
-    pub registers: Vec<u32>,
-    /// An instruction that wrote one; none for what the wave started with.
-    pub written: Option<usize>,
-    /// The furthest instruction that is the next to read one.
-    pub read: Option<usize>,
+    transfers: BTreeMap<usize, blame::Transfer>,
 }
 
 fn target(gpu: Gpu, shader: &Shader) -> Target {
@@ -125,7 +111,12 @@ impl Analysis {
     pub fn new(gpu: Gpu, shader: &Shader) -> Self {
         let words = &shader.code[..shader.statistics.code_bytes as usize / 4];
         let mut analysis = Self::of_code(target(gpu, shader), words);
-        analysis.code.iter_mut().for_each(|it| it.line = shader.source_map.line_at(it.offset));
+        for instruction in &mut analysis.code {
+            instruction.origin = shader.source_map.origin_at(instruction.offset);
+            instruction.line = instruction.origin.line;
+        }
+        analysis.transfers =
+            blame::transfers(&analysis.code, &analysis.sgprs, shader.statistics.wave_size);
         analysis
     }
 
@@ -141,6 +132,7 @@ impl Analysis {
                 label: line.label,
                 text: line.text,
                 line: None,
+                origin: Origin::default(),
                 unit: unit(inst.op),
                 cycles: cycles(&inst, target),
             })
@@ -150,30 +142,12 @@ impl Analysis {
         let (lane, branching) = lanes::follow(&code, &wave);
         let vgprs = Liveness::new(&code, lane, RegisterFile::Vector, target);
         let sgprs = Liveness::new(&code, wave.clone(), RegisterFile::Scalar, target);
-        Self { target, code, wave, branching, vgprs, sgprs }
+        Self { target, code, wave, branching, vgprs, sgprs, transfers: BTreeMap::new() }
     }
 
     /// The wave's basic blocks, in the order of the code.
     pub fn blocks(&self) -> Vec<Block> {
         self.wave.blocks()
-    }
-
-    /// The peak of [`vgprs`](Self::vgprs) or of [`sgprs`](Self::sgprs).
-    pub fn peak(&self, registers: &Liveness) -> Peak {
-        let rank = |&at: &usize| (registers.count(at), self.code[at].line.is_some());
-        let at = (0..self.code.len()).rev().max_by_key(rank).unwrap_or(0);
-        let mut holders = BTreeMap::new();
-        for register in registers.live(at) {
-            let written = registers.origin(&self.code, at, register);
-            let line = written.and_then(|at| self.code[at].line);
-            let new = || Holder { line, registers: Vec::new(), written, read: None };
-            let holder = holders.entry(line.ok_or(written)).or_insert_with(new);
-            holder.registers.push(register);
-            holder.read = holder.read.max(registers.next_read(at, register));
-        }
-        let mut holders: Vec<_> = holders.into_values().collect();
-        holders.sort_by_key(|holder| std::cmp::Reverse(holder.registers.len()));
-        Peak { at, count: registers.count(at), holders }
     }
 }
 

@@ -1,13 +1,12 @@
 //! The live registers of one register file at each instruction.
 
+use std::collections::{HashSet, VecDeque};
+
 use wavec_isa::{
     Dim, Fields, Generation, Half, Inst, Modifiers, Op, Operand, Reg, SdwaSel, SdwaUnused, Target,
 };
 
 use crate::{Graph, Instruction};
-
-/// How many copies a value is followed back through.
-const MAX_COPIES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RegisterFile {
@@ -46,6 +45,7 @@ impl Registers {
 
 /// The use of one register file.
 pub struct Liveness {
+    pub file: RegisterFile,
     /// What each instruction reads.
     pub reads: Vec<Registers>,
     /// What each instruction writes.
@@ -107,7 +107,7 @@ impl Liveness {
         }
         let named = reads.iter().fold(written, |set, &read| set.with(read));
         let used = named.iter().last().map_or(0, |highest| highest + 1);
-        Self { reads, writes, used, occupied, backwards: graph.reversed(), forwards: graph }
+        Self { file, reads, writes, used, occupied, backwards: graph.reversed(), forwards: graph }
     }
 
     /// How many registers are [`live`](Self::live) at an instruction.
@@ -124,18 +124,21 @@ impl Liveness {
         self.occupied[at].contains(register)
     }
 
-    /// An instruction that computed the value that a register holds at `at`.
-    pub fn origin(&self, code: &[Instruction], at: usize, register: u32) -> Option<usize> {
-        let writer = |at, register| {
-            self.backwards.nearest(at, |other| self.writes[other].contains(register))
-        };
-        let is_written_here = self.writes[at].contains(register);
-        let first = if is_written_here { at } else { writer(at, register)? };
-        let copied = std::iter::successors(Some(first), |&at| {
-            let is_copy = matches!(code[at].inst.op, Op::v_mov_b32 | Op::s_mov_b32 | Op::s_mov_b64);
-            writer(at, self.reads[at].iter().next().filter(|_| is_copy)?)
-        });
-        copied.take(MAX_COPIES).last()
+    /// The instructions whose results a register may hold just before `at`, the nearest first.
+    pub fn writers(&self, at: usize, register: u32) -> Vec<usize> {
+        let mut queue = VecDeque::from_iter(self.backwards.0[at].iter().copied());
+        let (mut writers, mut branches) = (Vec::new(), HashSet::new());
+        while let Some(at) = queue.pop_front() {
+            // Two ways back meet only at a branch.
+            if self.forwards.0[at] != [at + 1] && !branches.insert(at) {
+                continue;
+            }
+            match self.writes[at].contains(register) {
+                true => writers.push(at),
+                false => queue.extend(&self.backwards.0[at]),
+            }
+        }
+        writers
     }
 
     /// The nearest instruction from `at` on that reads a register.

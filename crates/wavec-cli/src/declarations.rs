@@ -3,13 +3,18 @@
 //! Whatever is malformed is passed over: the compiler reports it. That rules out `rspirv`, whose
 //! parser panics on a module that is cut short.
 
+mod members;
+
 use std::collections::HashMap;
 use std::fmt;
 
 use anyhow::{Context, Result};
-use spirv::{Decoration, ExecutionModel, ImageFormat, Op, StorageClass};
+use spirv::{Decoration, Dim, ExecutionModel, ImageFormat, Op, StorageClass};
 use wavec::Stage;
 use wavec_front::spirv::Instruction;
+use wavec_isa::format::VulkanFormat;
+
+pub use members::Member;
 
 /// The types of a sane block nest less deep, and number less, than this.
 const MAX_TYPE_VISITS: u32 = 4096;
@@ -77,6 +82,52 @@ pub struct Block {
     /// The type of all its numbers, or `None` if they differ.
     pub scalar: Option<Scalar>,
     pub bytes: u64,
+}
+
+/// A texture, a storage image or a texel buffer.
+pub struct ImageDeclaration {
+    pub name: Option<String>,
+    pub dim: Dim,
+    pub is_arrayed: bool,
+    pub texel: Scalar,
+    pub format: Option<VulkanFormat>,
+}
+
+impl ImageDeclaration {
+    /// One that holds all that a shader can read or write.
+    pub fn widest_format(&self) -> VulkanFormat {
+        known_format(match self.texel {
+            Scalar::Uint(_) => "R32G32B32A32_UINT",
+            Scalar::Int(_) => "R32G32B32A32_SINT",
+            _ => "R32G32B32A32_SFLOAT",
+        })
+    }
+}
+
+pub fn known_format(name: &str) -> VulkanFormat {
+    VulkanFormat::from_name(name).expect("the name is one of Vulkan's")
+}
+
+fn vulkan_format(declared: ImageFormat) -> Option<VulkanFormat> {
+    match declared {
+        ImageFormat::R11fG11fB10f => return Some(known_format("B10G11R11_UFLOAT_PACK32")),
+        ImageFormat::Rgb10A2 => return Some(known_format("A2B10G10R10_UNORM_PACK32")),
+        ImageFormat::Rgb10a2ui => return Some(known_format("A2B10G10R10_UINT_PACK32")),
+        _ => {}
+    }
+    // The others are spelt as their channels, their bits and their kind of number.
+    let name = format!("{declared:?}").to_uppercase();
+    let (channels, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+    let (bits, kind) = rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
+    let number = match kind {
+        "" => "UNORM",
+        "F" => "SFLOAT",
+        "I" => "SINT",
+        "UI" => "UINT",
+        other => other,
+    };
+    let channels: String = channels.chars().map(|channel| format!("{channel}{bits}")).collect();
+    VulkanFormat::from_name(&format!("{channels}_{number}"))
 }
 
 #[derive(Default)]
@@ -181,9 +232,13 @@ impl Declarations {
         })
     }
 
-    /// The variable at (set, binding), or that of the push constants, and the type that it holds.
     fn variable(&self, place: Option<(u32, u32)>) -> Option<(u32, u32)> {
-        let (variable, pointer) = self.values.iter().find_map(|&id| {
+        self.variables(place).next()
+    }
+
+    /// The variables at (set, binding), or that of the push constants, each with the type of one descriptor.
+    fn variables(&self, place: Option<(u32, u32)>) -> impl Iterator<Item = (u32, u32)> {
+        self.values.iter().filter_map(move |&id| {
             let (Op::Variable, &[pointer, class, ..]) = self.definition(id)? else { return None };
             let set = self.decoration(id, None, Decoration::DescriptorSet).unwrap_or(0);
             let is_meant = match place {
@@ -193,44 +248,35 @@ impl Declarations {
                 }
                 None => class == StorageClass::PushConstant as u32,
             };
-            is_meant.then_some((id, pointer))
-        })?;
-        Some((variable, *self.definition(pointer)?.1.get(1)?))
+            is_meant.then_some(())?;
+            let element = |&ty: &u32| match self.definition(ty)? {
+                (Op::TypeArray | Op::TypeRuntimeArray | Op::TypeSampledImage, &[element, ..]) => {
+                    Some(element)
+                }
+                _ => None,
+            };
+            let types = std::iter::successors(self.definition(pointer)?.1.get(1).copied(), element);
+            Some((id, types.take(MAX_TYPE_VISITS as usize).last()?))
+        })
     }
 
-    /// Vulkan's name for the format of the storage image at (set, binding), if that is a plain 2D one.
-    pub fn image_format(&self, place: (u32, u32)) -> Option<String> {
-        const D2: u32 = spirv::Dim::Dim2D as u32;
-        let (Op::TypeImage, &[texel, D2, _, 0, 0, _, format, ..]) =
-            self.definition(self.variable(Some(place))?.1)?
+    /// The image at (set, binding), unless it is multisampled.
+    pub fn image(&self, place: (u32, u32)) -> Option<ImageDeclaration> {
+        // A sampler may share its binding.
+        let is_image =
+            |(_, ty): &(u32, u32)| matches!(self.definition(*ty), Some((Op::TypeImage, _)));
+        let (variable, ty) = self.variables(Some(place)).find(is_image)?;
+        let (Op::TypeImage, &[texel, dim, _, arrayed, 0, _, format, ..]) = self.definition(ty)?
         else {
             return None;
         };
-        let declared = match (ImageFormat::from_u32(format)?, self.scalar(texel)?) {
-            (ImageFormat::R11fG11fB10f, _) => return Some("B10G11R11_UFLOAT_PACK32".into()),
-            (ImageFormat::Rgb10A2, _) => return Some("A2B10G10R10_UNORM_PACK32".into()),
-            (ImageFormat::Rgb10a2ui, _) => return Some("A2B10G10R10_UINT_PACK32".into()),
-            (ImageFormat::Unknown, Scalar::Uint(_)) => ImageFormat::Rgba32ui,
-            (ImageFormat::Unknown, Scalar::Int(_)) => ImageFormat::Rgba32i,
-            (ImageFormat::Unknown, _) => ImageFormat::Rgba8,
-            (declared, _) => declared,
-        };
-        // The others are spelt as their channels, their bits and their kind of number.
-        let name = format!("{declared:?}").to_uppercase();
-        let (channels, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
-        let (bits, kind) = rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
-        let number = match kind {
-            "" => "UNORM",
-            "F" => "SFLOAT",
-            "I" => "SINT",
-            "UI" => "UINT",
-            other => other,
-        };
-        Some(
-            channels.chars().map(|channel| format!("{channel}{bits}")).collect::<String>()
-                + "_"
-                + number,
-        )
+        Some(ImageDeclaration {
+            name: self.name(variable, None),
+            dim: Dim::from_u32(dim)?,
+            is_arrayed: arrayed != 0,
+            texel: self.scalar(texel)?,
+            format: ImageFormat::from_u32(format).and_then(vulkan_format),
+        })
     }
 
     /// The block at (set, binding), or the push constants; a runtime array gets `length` elements.

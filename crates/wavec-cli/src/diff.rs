@@ -1,6 +1,7 @@
-//! `wavec diff`: what changed between two runs of `stats --json`.
+//! `wavec diff`: what changed between two runs of `stats --json` or of `run --profile --json`.
 
 mod document;
+mod lines;
 mod records;
 
 use std::path::PathBuf;
@@ -13,7 +14,11 @@ use crate::output;
 use document::Document;
 use records::{Pair, Pairing};
 
-/// Compare two files from `stats --json`
+const MAX_LINE_TEXT: usize = 60;
+/// The figures of a profile, of which the first two are costs.
+const MEASURED: [&str; 3] = ["cycles", "executed", "waiting"];
+
+/// Compare two files from `stats --json`, or from `run --profile --json`
 #[derive(clap::Args)]
 pub struct Args {
     /// The statistics before the change; `-` is standard input
@@ -33,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
     /// The costs that are listed and checked for each shader
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_values = COSTS, value_parser = PossibleValuesParser::new(METRICS))]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_values = [COSTS, &MEASURED[..2]].concat(), value_parser = PossibleValuesParser::new([&METRICS[..], &MEASURED].concat()))]
     metrics: Vec<String>,
 }
 
@@ -111,6 +116,18 @@ pub fn run(args: Args) -> Result<bool> {
             document.table(["shader", "metric", "old", "new", "change"], 2, rows.collect());
         }
     }
+    let mut lines = Vec::from_iter(pairs.iter().flat_map(|pair| pair.line_changes()));
+    let size = |line: &lines::LineChange| (line.cycles[1] - line.cycles[0]).abs();
+    lines.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    if lines.len().min(args.top) > 0 {
+        document.heading(&heading("Cycles by line", lines.len()));
+        let rows = lines.iter().take(args.top).map(|line| {
+            let [old, new, percent] = cells(line.cycles);
+            let text = String::from_iter(line.text.chars().take(MAX_LINE_TEXT));
+            [document.literal(&line.place), document.literal(&text), old, new, percent]
+        });
+        document.table(["line", "text", "old", "new", "change"], 2, rows.collect());
+    }
     for (title, names) in [
         ("No longer compiles", broken),
         ("Compiles now", mended),
@@ -149,7 +166,7 @@ fn write_totals(document: &mut Document, pairing: &Pairing) {
         let count = |hurt| changes(pairs, metric).filter(|c| (c.loss > 0.0) == hurt).count();
         Some([metric.into(), old, new, change, count(false).to_string(), count(true).to_string()])
     };
-    let mut rows: Vec<_> = METRICS.into_iter().filter_map(total).collect();
+    let mut rows: Vec<_> = MEASURED.into_iter().chain(METRICS).filter_map(total).collect();
     if pairing.compile_us[0] > 0.0 {
         let [old, new, change] = cells(pairing.compile_us);
         rows.push(["compile_us".into(), old, new, change, String::new(), String::new()]);

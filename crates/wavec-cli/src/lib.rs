@@ -31,6 +31,7 @@ mod options;
 mod output;
 mod pass_times;
 mod permutations;
+mod profile;
 mod report;
 pub mod rga;
 mod run;

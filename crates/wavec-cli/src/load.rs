@@ -91,9 +91,9 @@ pub struct Shaders {
 }
 
 impl ShaderArgs {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.defines.is_empty()
-            && self.include_dirs.is_empty()
+    /// Whether there are none but `-D` and `-I`, and no permutations.
+    pub(crate) fn suits_scripts(&self) -> bool {
+        self.macros().all(|(_, value)| crate::permutations::values(value).is_none())
             && self.stage.is_none()
             && self.language.is_none()
             && self.entries.is_empty()

@@ -1,24 +1,28 @@
 //! `wavec run`: test scripts, or the shaders of one pipeline, on the simulator.
 
+mod findings;
 mod harness;
+mod images;
+mod results;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use serde::Serialize;
 use serde_json::Value;
+use wavec_driver::{Bug, BugKind};
 use wavec_script::{BufferContents, Controls, Report, Status, TraceFilter};
 
 use crate::case::{Case, Worker, cases};
 use crate::discover::{self, Job};
-use crate::files;
-use crate::load::ShaderArgs;
+use crate::load::{ShaderArgs, Shaders};
 use crate::options::{StepBudget, TargetArgs};
 use crate::output::{self, one_line};
-use crate::{batch, usage};
+use crate::{batch, profile, report, usage};
+use findings::Policy;
 
-pub use harness::parse_extent;
+pub use harness::{Args as HarnessArgs, parse_extent};
 
 const VALUES_PER_ROW: usize = 8;
 
@@ -34,9 +38,18 @@ pub struct Args {
     /// Print the storage buffers after the run, or the buffers named
     #[arg(long, value_name = "NAMES", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
     print: Option<Vec<String>>,
-    /// Write the picture that the run drew as a PNG file
+    #[command(flatten)]
+    results: results::Args,
+    /// Print the instructions, cycles, waiting and active lanes of each source line
+    #[arg(long)]
+    profile: bool,
+    /// Write the page of `wavec report` for what ran, with its profile
     #[arg(long, value_name = "FILE")]
-    image: Option<PathBuf>,
+    report: Option<PathBuf>,
+    /// What to do about an access out of range, a race on shared memory or a use of what was never
+    /// written [default: fail for shader files, warn for scripts]
+    #[arg(long, value_enum, ignore_case = true, value_name = "POLICY")]
+    bugs: Option<Policy>,
     /// Print each instruction of one wave, with its source line and the values that it writes
     #[arg(long)]
     trace: bool,
@@ -75,6 +88,26 @@ struct Record<'a> {
     buffers: BTreeMap<&'a str, Vec<Value>>,
     #[serde(skip_serializing_if = "str::is_empty")]
     trace: &'a str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    printed: &'a [String],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    bugs: Vec<findings::Record<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    profile: Option<&'a [profile::Record]>,
+}
+
+/// What came of one case.
+struct Outcome {
+    report: Report,
+    profiles: Vec<profile::Record>,
+    entries: Vec<report::Entry>,
+}
+
+impl Input {
+    fn path(&self) -> &Path {
+        let (Self::Script(path) | Self::Failed(path, _) | Self::Shaders(Job { path, .. })) = self;
+        path
+    }
 }
 
 pub fn run(mut args: Args) -> Result<bool> {
@@ -85,51 +118,75 @@ pub fn run(mut args: Args) -> Result<bool> {
     let is_traced = args.trace || args.trace_wave.is_some() || args.trace_lane.is_some();
     let (wave, lane) = (args.trace_wave.unwrap_or(0), args.trace_lane.unwrap_or(0).into());
     let trace = is_traced.then_some(TraceFilter { wave, lane });
+    args.harness.keeps_floats = args.results.has_float_image();
+    let defines =
+        Vec::from_iter(args.shaders.macros().map(|(name, value)| (name.into(), value.into())));
     let controls = Controls {
         trace,
         step_budget: args.step_budget.max_steps,
         workers: crate::WORKERS.get(),
         split: args.parts.split(),
+        defines: &defines,
+        include_dirs: &args.shaders.include_dirs,
+        profiles: args.profile || args.report.is_some() || args.results.cost_image.is_some(),
+        prints: true,
+        finds_bugs: args.bugs != Some(Policy::Ignore),
     };
     let describes_shaders = args.shaders.stage.is_some() || args.shaders.language.is_some();
     let inputs = inputs(&args.paths, describes_shaders, &args.shaders);
     output::outlive_reader();
     let has_shaders = inputs.iter().any(|input| matches!(input, Input::Shaders(_)));
-    if args.image.is_some() && inputs.len() * targets.len() > 1 {
-        bail!(usage("`--image` takes one script or pipeline, and one GPU"));
-    }
-    if !(has_shaders || args.shaders.is_empty() && args.harness.is_empty()) {
+    if !args.results.is_empty() && inputs.len() * targets.len() > 1 {
         bail!(usage(
-            "options such as `-D` and `--buffer` are for shader files; a script says all that itself"
+            "`--image`, `--save` and `--cost-image` take one script or pipeline, and one GPU"
+        ));
+    }
+    if !(has_shaders || args.shaders.suits_scripts() && args.harness.is_empty()) {
+        bail!(usage(
+            "permutations, and options such as `--spec` and `--buffer`, are for shader files"
         ));
     }
 
     let work = |worker: &mut Worker, case: &Case<Input>| match case.input {
-        Input::Script(path) => Ok(wavec_script::run_file_with(path, case.options, controls)),
+        Input::Script(path) => args.outcome(
+            case.input,
+            wavec_script::run_file_with(path, case.options, controls),
+            &Shaders::default(),
+        ),
         Input::Failed(_, cause) => Err(anyhow!("{cause}")),
         Input::Shaders(job) => {
             let (pipeline, shaders, _) =
                 worker.compile(job, &args.shaders, &Default::default(), case.options)?;
-            let script = args.harness.script(shaders, &pipeline)?;
-            Ok(harness::without_line(wavec_script::run_text_with(
-                &script,
-                &job.path,
-                case.options,
-                controls,
-            )))
+            args.outcome(
+                case.input,
+                args.harness.run(shaders, &pipeline, case.options, controls)?,
+                shaders,
+            )
         }
     };
 
-    let mut statuses = Vec::new();
+    let (mut statuses, mut page) = (Vec::new(), report::Page::default());
     let mut delivered = true;
     batch::for_each(&cases(&inputs, &targets), args.target.jobs, work, |case, result| {
-        let report = result.unwrap_or_else(failure);
+        let Outcome { report, profiles, entries } = result.unwrap_or_else(failure);
         statuses.push(report.status);
         let shown = args.shown(case.input, &report).inspect_err(output::report);
-        args.print(case, &report, shown.as_deref().unwrap_or_default())?;
-        delivered &= shown.is_ok() & args.write_image(&report).inspect_err(output::report).is_ok();
+        args.print(case, &report, shown.as_deref().unwrap_or_default(), &profiles)?;
+        delivered &= shown.is_ok()
+            & (!ran(&report) || args.results.write(&report).inspect_err(output::report).is_ok());
+        entries.into_iter().for_each(|entry| page.add(entry));
+        if !ran(&report) {
+            page.add_failure(&case.input.path().to_string_lossy(), report.message);
+        }
         Ok(())
     })?;
+    match &args.report {
+        Some(path) if page.is_empty() => {
+            bail!("no shader ran, so there is no report to write to {}", path.display())
+        }
+        Some(path) => page.save(path)?,
+        None => {}
+    }
 
     let count = |wanted| statuses.iter().filter(|&&status| status == wanted).count();
     if statuses.len() > 1 {
@@ -162,23 +219,50 @@ fn inputs(paths: &[PathBuf], describes_shaders: bool, args: &ShaderArgs) -> Vec<
     inputs
 }
 
-fn failure(error: anyhow::Error) -> Report {
+fn failure(error: anyhow::Error) -> Outcome {
     let kind = error.downcast_ref::<wavec::Error>().map(|error| error.kind);
     let status = if kind == Some(wavec::ErrorKind::MissingHardware) {
         Status::Unsupported
     } else {
         Status::Error
     };
-    Report {
-        status,
-        message: format!("{error:#}"),
-        buffers: Vec::new(),
-        image: None,
-        trace: String::new(),
+    Outcome {
+        report: Report::new(status, format!("{error:#}")),
+        profiles: Vec::new(),
+        entries: Vec::new(),
     }
 }
 
 impl Args {
+    /// A script has expectations of its own, which decide its status. `--length` may cut a buffer
+    /// short on purpose.
+    fn policy(&self, input: &Input, bug: &Bug) -> Policy {
+        let is_cut = bug.kind == BugKind::OutOfRange && self.harness.has_length();
+        self.bugs.unwrap_or(if matches!(input, Input::Shaders(_)) && !is_cut {
+            Policy::Fail
+        } else {
+            Policy::Warn
+        })
+    }
+
+    fn outcome(&self, input: &Input, mut report: Report, shaders: &Shaders) -> Result<Outcome> {
+        let (profiled, mut entries) = (&report.observed.profiled, Vec::new());
+        for (number, one) in (1..).zip(profiled).filter(|_| self.report.is_some()) {
+            let number =
+                if profiled.len() > 1 { format!(", pipeline {number}") } else { String::new() };
+            let name = format!("{}{number}", input.path().display());
+            entries.extend(report::profiled_entries(&name, shaders, one, |_| None)?);
+        }
+        let profiles = if self.profile { profile::records(profiled, shaders) } else { Vec::new() };
+        let fails = |bug: &&Bug| self.policy(input, bug) == Policy::Fail;
+        if let Some(bug) =
+            report.observed.bugs.iter().find(fails).filter(|_| report.status == Status::Pass)
+        {
+            (report.status, report.message) = (Status::Fail, findings::sentence(bug));
+        }
+        Ok(Outcome { report, profiles, entries })
+    }
+
     /// The buffers to print. Shaders without a script have no other result, so theirs always are.
     fn shown<'a>(&self, input: &Input, report: &'a Report) -> Result<Vec<&'a BufferContents>> {
         let names = match (&self.print, input) {
@@ -188,16 +272,12 @@ impl Args {
             (None, _) => return Ok(Vec::new()),
         };
         if names.is_empty() {
-            return Ok(report.buffers.iter().filter(|buffer| buffer.is_storage).collect());
+            let is_shown = |it: &&BufferContents| {
+                it.is_storage && (self.print.is_some() || !self.results.saves(&it.name))
+            };
+            return Ok(report.buffers.iter().filter(is_shown).collect());
         }
-        let find = |name: &String| {
-            report.buffers.iter().find(|buffer| &buffer.name == name).with_context(|| {
-                let known: Vec<_> =
-                    report.buffers.iter().map(|buffer| buffer.name.as_str()).collect();
-                format!("there is no buffer `{name}`, only: {}", known.join(", "))
-            })
-        };
-        names.iter().map(find).collect()
+        names.iter().map(|name| results::find(report, name)).collect()
     }
 
     fn print(
@@ -205,11 +285,14 @@ impl Args {
         case: &Case<Input>,
         report: &Report,
         buffers: &[&BufferContents],
+        profiles: &[profile::Record],
     ) -> Result<()> {
-        let input = case.input;
-        let (Input::Script(path) | Input::Failed(path, _) | Input::Shaders(Job { path, .. })) =
-            input;
-        let (script, status) = (&path.to_string_lossy(), report.status.name());
+        let (input, observed) = (case.input, &report.observed);
+        let (script, status) = (&input.path().to_string_lossy(), report.status.name());
+        observed
+            .notes
+            .iter()
+            .for_each(|note| output::note(&one_line(&format!("note: {script}: {note}"))));
         if self.json {
             // JSON has no number for an infinity or a NaN, so those are strings.
             let number = |text: String| text.parse().map_or(Value::String(text), Value::Number);
@@ -218,19 +301,34 @@ impl Args {
                 .map(|buffer| (buffer.name.as_str(), buffer.values().map(number).collect()));
             return output::print_json_line(&Record {
                 script,
-                gpu: case.label.map(|gpu| gpu.to_string()),
+                gpu: case
+                    .label
+                    .or(self.profile.then_some(case.options.gpu))
+                    .map(|gpu| gpu.to_string()),
                 status,
                 message: &report.message,
                 buffers: buffers.collect(),
                 trace: &report.trace,
+                printed: &observed.printed,
+                bugs: observed.bugs.iter().map(Into::into).collect(),
+                profile: self.profile.then_some(profiles),
             });
         }
         report.trace.lines().try_for_each(|line| output::print(&(one_line(line) + "\n")))?;
+        let lines = observed
+            .printed
+            .iter()
+            .flat_map(|text| text.strip_suffix('\n').unwrap_or(text).split('\n'));
+        output::print(&String::from_iter(
+            lines.map(|line| one_line(&line.replace('\t', " ")) + "\n"),
+        ))?;
         let gpu = case.label.map_or(String::new(), |gpu| format!("{gpu}: "));
         if case.label.is_some() || !matches!(input, Input::Shaders(_)) {
             output::print(&format!("{status:5} {gpu}{}\n", one_line(script)))?;
         }
-        if report.status != Status::Pass {
+        observed.bugs.iter().for_each(|bug| findings::print(bug, self.policy(input, bug), &gpu));
+        let is_told = observed.bugs.iter().any(|bug| findings::sentence(bug) == report.message);
+        if report.status != Status::Pass && !is_told {
             let is_placed =
                 matches!(input, Input::Shaders(_)) && report.message.contains(&**script);
             let place = if is_placed { String::new() } else { format!("{script}: ") };
@@ -239,25 +337,19 @@ impl Args {
         if matches!(input, Input::Shaders(_))
             && ran(report)
             && buffers.is_empty()
-            && self.image.is_none()
+            && self.results.is_empty()
+            && self.report.is_none()
+            && profiles.is_empty()
+            && observed.printed.is_empty()
         {
             output::note(
                 "note: the shaders ran, and have no storage buffer to print; `--image FILE` saves a picture",
             );
         }
-        buffers.iter().try_for_each(|buffer| output::print(&buffer_text(buffer)))
-    }
-
-    fn write_image(&self, report: &Report) -> Result<()> {
-        match (&self.image, &report.image) {
-            (Some(path), Some(picture)) if ran(report) => {
-                files::write_file(path, |path| picture.write_png(path))
-            }
-            (Some(path), None) if ran(report) => {
-                bail!("the run made no picture to write to {}", path.display())
-            }
-            _ => Ok(()),
-        }
+        buffers.iter().try_for_each(|buffer| output::print(&buffer_text(buffer)))?;
+        profiles
+            .iter()
+            .try_for_each(|profile| output::print(&profile.executed.table(&profile.title)))
     }
 }
 

@@ -8,15 +8,17 @@ use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
-use wavec::Gpu;
+use wavec::{Gpu, Shader};
 use wavec_driver::journal;
 
 use crate::budget::Budget;
 use crate::case::Errors;
 use crate::driver::Driver;
 use crate::options::StepBudget;
+use crate::profile::Executed;
 use crate::{files, output, report, stats};
 
 /// Run a Vulkan program on a simulated GPU, and pass on its exit status
@@ -28,9 +30,15 @@ pub struct Args {
     /// Write a line of `stats --json` for each pipeline, with what it executed
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
-    /// Write the page of `wavec report` for the pipelines
+    /// Write the page of `wavec report` for the pipelines, with their profiles
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Leave the profiles out of the report, which is faster
+    #[arg(long, requires = "report", conflicts_with = "profile")]
+    no_profile: bool,
+    /// Add each shader's profile to `--stats`, for `wavec diff`; without that, print it
+    #[arg(long)]
+    profile: bool,
     #[command(flatten)]
     steps: StepBudget,
     /// Let shaders race: do not stop at a load that a cache could answer with old data
@@ -60,17 +68,41 @@ impl Args {
         program.envs(self.steps.max_steps.map(|steps| ("WAVEC_MAX_STEPS", steps.to_string())));
         program.envs(self.no_coherence_checks.then_some(("WAVEC_CHECK_COHERENCE", "0")));
         program.envs(self.verify.then_some(("WAVEC_VERIFY", "1")));
+        let profiles = self.profile || self.report.is_some() && !self.no_profile;
+        program.envs(profiles.then_some((journal::PROFILE_VARIABLE, "1")));
         program
+    }
+
+    fn statistics(&self, entry: &journal::Entry) -> Result<String> {
+        let line = stats::journal_line(self.gpu, entry)?;
+        if !self.profile {
+            return Ok(line);
+        }
+        let mut record: Value = serde_json::from_str(&line)?;
+        for (index, _, executed) in profiles(entry) {
+            if let (Value::Object(shader), Value::Object(more)) =
+                (&mut record["shaders"][index], serde_json::to_value(executed)?)
+            {
+                shader.extend(more);
+            }
+        }
+        Ok(format!("{record}\n"))
     }
 
     /// Returns whether the budgets hold.
     fn write_files(&self, entries: &[journal::Entry]) -> Result<bool> {
         if let Some(path) = &self.stats {
-            let lines: String = entries
-                .iter()
-                .map(|entry| stats::journal_line(self.gpu, entry))
-                .collect::<Result<_>>()?;
+            let lines: String =
+                entries.iter().map(|entry| self.statistics(entry)).collect::<Result<_>>()?;
             files::write_file(path, |path| fs::write(path, &lines))?;
+        } else if self.profile {
+            for entry in entries {
+                for (_, shader, executed) in profiles(entry) {
+                    output::note(
+                        executed.table(&format!("{}, {}", entry.name, shader.name())).trim_end(),
+                    );
+                }
+            }
         }
         if let Some(path) = &self.report {
             report::write_journal(path, entries)?;
@@ -84,6 +116,16 @@ impl Args {
         }
         Ok(errors.is_empty())
     }
+}
+
+/// Of the shaders that ran, each with its index.
+fn profiles(entry: &journal::Entry) -> impl Iterator<Item = (usize, &Shader, Executed)> {
+    let shaders = entry.outcome.iter().flat_map(|pipeline| &pipeline.shaders);
+    let ran =
+        shaders.zip(&entry.profiles).enumerate().filter(|(_, (_, profile))| profile.waves > 0);
+    ran.map(|(index, (shader, profile))| {
+        (index, shader, Executed::new(shader, profile, &Default::default()))
+    })
 }
 
 /// Outlives a signal that ends the program, so that the files are still written.
@@ -114,7 +156,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     {
         files::write_file(path, |path| fs::write(path, ""))?;
     }
-    let records = args.stats.is_some() || args.report.is_some() || args.budget != Budget::default();
+    let records = args.profile
+        || args.stats.is_some()
+        || args.report.is_some()
+        || args.budget != Budget::default();
     let journal = records.then(tempfile::NamedTempFile::new).transpose()?;
     let driver = Driver::find()?;
     let status =

@@ -59,7 +59,7 @@ impl Driver {
         let shader = pipeline.compiled.shader(Stage::Compute);
         let shader = shader.ok_or(Error::invalid("the pipeline has no compute shader"))?;
         if pipeline.compiled.kernel_arguments.is_some() {
-            return self.dispatch_kernel(&pipeline.compiled, shader, bindings, groups);
+            return self.dispatch_kernel(pipeline, shader, bindings, groups);
         }
         let model = self.builtin_model(pipeline, bindings)?;
         self.dispatch_program(&pipeline.program(), &model, groups)

@@ -5,7 +5,9 @@ use wavec::{Shader, SourceMap};
 use crate::Driver;
 
 /// The simulator gives addresses without their sign extension.
-const ADDRESS_BITS: u32 = 48;
+pub(crate) fn unextended(address: u64) -> u64 {
+    address & ((1 << 48) - 1)
+}
 
 pub(crate) struct LoadedShader {
     address: u64,
@@ -29,7 +31,7 @@ impl Driver {
     pub(crate) fn remember(&mut self, address: u64, shader: &Shader) {
         if self.options.source_lines {
             self.loaded.push(LoadedShader {
-                address: address & ((1 << ADDRESS_BITS) - 1),
+                address: unextended(address),
                 name: shader.name(),
                 lanes: shader.statistics.wave_size as usize,
                 source_map: shader.source_map.clone(),
@@ -38,7 +40,7 @@ impl Driver {
     }
 
     pub(crate) fn forget(&mut self, address: u64) {
-        self.loaded.retain(|shader| shader.address != address & ((1 << ADDRESS_BITS) - 1));
+        self.loaded.retain(|shader| shader.address != unextended(address));
     }
 
     fn loaded_at(&self, address: u64) -> Option<&LoadedShader> {

@@ -1,9 +1,9 @@
 //! Dispatches an HSA kernel as an application would: from its code object and its arguments alone.
 
-use wavec::{KernelArgument, KernelValue, Pipeline, Shader};
+use wavec::{KernelArgument, KernelValue, Shader};
 use wavec_sim::hsa::Grid;
 
-use crate::{Bindings, Driver, Error, Result};
+use crate::{Bindings, Driver, Error, Pipeline, Result};
 
 impl Driver {
     pub(crate) fn dispatch_kernel(
@@ -13,14 +13,15 @@ impl Driver {
         bindings: &Bindings,
         groups: [u32; 3],
     ) -> Result<()> {
-        let arguments = pipeline.kernel_arguments.iter().flatten();
+        let arguments = pipeline.compiled.kernel_arguments.iter().flatten();
         let values = arguments.filter_map(|argument| value(argument, bindings).transpose());
         let values = values.collect::<Result<Vec<_>>>()?;
-        let object = self.device.load_code_object(&pipeline.elf(shader))?;
+        let object = self.device.load_code_object(&pipeline.compiled.elf(shader))?;
         let kernel = object.kernel("main")?;
         self.remember(kernel.entry, shader);
         let grid = Grid { groups, group_size: kernel.workgroup_size.unwrap_or([1; 3]) };
         self.device.launch_kernel(kernel, grid, &values)?;
+        self.credit_copy(pipeline, kernel.entry);
         Ok(self.device.memory.free(object.address)?)
     }
 }

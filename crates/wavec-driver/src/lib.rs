@@ -10,6 +10,7 @@
 mod bindings;
 mod builtin;
 mod capture;
+mod checks;
 mod draw;
 pub mod encode;
 mod error;
@@ -19,6 +20,7 @@ pub mod journal;
 mod kernel;
 mod launch;
 mod mesh;
+mod observe;
 mod program;
 mod rings;
 mod slots;
@@ -29,10 +31,12 @@ use wavec::{Backend, Compiler, Options, Part, PipelineState, Split, StageInput};
 use wavec_sim::Device;
 
 pub use bindings::{Bindings, Descriptor};
+pub use checks::{Bug, BugKind, Place};
 pub use draw::{Draw, Framebuffer, Indices, hardware_topology};
 pub use error::{Error, ErrorKind, Result};
 pub use image::{Image, ImageInfo, Plane, View};
 pub use launch::{BindingModel, Command};
+pub use observe::{Observations, Profiled};
 pub use program::{Program, ProgramShader};
 pub use rings::Ring;
 pub use slots::Slot;
@@ -78,6 +82,7 @@ pub struct Driver {
     captured_bytes: [u32; 4],
     /// The shaders in memory, if the options ask for source lines.
     loaded: Vec<explain::LoadedShader>,
+    watched: observe::Watched,
 }
 
 impl Driver {
@@ -95,6 +100,7 @@ impl Driver {
             border_colors: None,
             captured_bytes: [0; 4],
             loaded: Vec::new(),
+            watched: observe::Watched::default(),
         }
     }
 
@@ -105,7 +111,9 @@ impl Driver {
         state: &PipelineState,
     ) -> Result<Pipeline> {
         let compiled = compile(&mut self.compiler, stages, state, &self.options, self.split)?;
-        Ok(self.load_pipeline(compiled))
+        let pipeline = self.load_pipeline(compiled);
+        self.watch(&pipeline, stages, state);
+        Ok(pipeline)
     }
 
     /// Puts the code of a pipeline in memory.

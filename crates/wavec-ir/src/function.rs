@@ -212,6 +212,11 @@ impl Inst {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position(pub u32);
 
+impl Position {
+    /// The bit that marks the stores and reloads of spilling. Every position is below it.
+    pub const SPILL: u32 = 1 << 27;
+}
+
 /// A variable of one lane that is indexed dynamically.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Local {

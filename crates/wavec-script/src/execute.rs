@@ -19,7 +19,7 @@ use wavec::{DescriptorType, PipelineState, Stage, StageInput, Topology};
 use wavec_driver::{self as driver, Bindings, Driver};
 
 use crate::error::{Error, Result};
-use crate::report::{BufferContents, Report, Status};
+use crate::report::{BufferContents, Report};
 use crate::script::{Action, Attachment, ClearValue, Command, Geometry, Script, SubgroupSize};
 use crate::{Controls, Options};
 use resources::Resources;
@@ -31,13 +31,15 @@ struct ClearValues {
     stencil: u8,
 }
 
+/// By shader and entry point.
+pub(crate) type Modules = HashMap<(usize, String), Vec<u32>>;
+
 struct Executor<'a> {
     script: Script,
     path: &'a Path,
     driver: Driver,
     resources: Resources,
-    /// By shader and entry point.
-    modules: HashMap<(usize, String), Vec<u32>>,
+    modules: &'a mut Modules,
     /// With the script's pipeline and the state that each was compiled for.
     compiled: Vec<(usize, PipelineState, Rc<driver::Pipeline>)>,
     /// By pipeline.
@@ -50,6 +52,7 @@ struct Executor<'a> {
 pub(crate) fn run(
     mut script: Script,
     path: &Path,
+    modules: &mut Modules,
     options: &Options,
     controls: Controls,
 ) -> Report {
@@ -59,15 +62,13 @@ pub(crate) fn run(
         clear_values: vec![clear_values; script.pipelines.len()],
         script,
         path,
-        driver: Driver::new(options),
+        driver: controls.driver(options),
         resources: Resources::default(),
-        modules: HashMap::new(),
+        modules,
         compiled: Vec::new(),
         last_target: None,
         last_storage_image: None,
     };
-    controls.apply(&mut executor.driver.device.options);
-    executor.driver.split = controls.split;
     let outcome = requirements::check(&executor.script, options.gpu)
         .and_then(|()| executor.translate_shaders(options.source_lines, controls))
         .and_then(|()| executor.commands(&commands));
@@ -80,7 +81,7 @@ pub(crate) fn modules(script: &Script, path: &Path) -> Result<Vec<(String, Vec<u
     attachments.dedup_by_key(|attachment| attachment.shader);
     let translate = |attachment: &Attachment| {
         let name = script.shaders[attachment.shader].name.clone();
-        Ok((name, shaders::to_spirv(script, attachment, path, false, None)?))
+        Ok((name, shaders::to_spirv(script, attachment, path, false, Controls::default())?))
     };
     attachments.into_iter().map(translate).collect()
 }
@@ -103,13 +104,9 @@ impl Executor<'_> {
             bytes: buffer.bytes,
             is_storage: stored.contains(&index),
             element: buffer.element,
+            size: [buffer.extent[0], buffer.extent[1]],
         });
-        let (status, message) = match outcome {
-            Ok(()) => (Status::Pass, String::new()),
-            Err(error) => (error.status, error.to_string()),
-        };
-        let (message, trace) = (self.driver.explain(message), self.driver.trace());
-        Report { status, message, buffers: buffers.collect(), image, trace }
+        Report { buffers: buffers.collect(), image, ..Report::of(self.driver, outcome) }
     }
 
     fn translate_shaders(&mut self, source_lines: bool, controls: Controls) -> Result<()> {
@@ -120,7 +117,7 @@ impl Executor<'_> {
                     attachment,
                     self.path,
                     source_lines,
-                    controls.workers,
+                    controls,
                 )?);
             }
         }

@@ -1,7 +1,9 @@
 //! Runs AmberScript, VkScript and piglit's scripts on the simulator, through [`wavec_driver`].
 
+mod controls;
 mod error;
 mod execute;
+mod picture;
 mod piglit;
 mod report;
 mod script;
@@ -10,40 +12,22 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+pub use controls::Controls;
 pub use error::{Error, Result};
-pub use report::{BufferContents, Picture, Report, Status};
+pub use picture::Picture;
+pub use report::{BufferContents, Report, Status};
 use script::{MAX_BUFFER_BYTES, Script};
 pub use wavec::Options;
 pub use wavec_sim::TraceFilter;
 
 const SCRIPT_EXTENSIONS: [&str; 3] = ["amber", "vkscript", "shader_test"];
 
-/// How to run, besides the compiler's options.
-#[derive(Clone, Copy, Default)]
-pub struct Controls {
-    /// The wave whose instructions go into [`Report::trace`].
-    pub trace: Option<TraceFilter>,
-    /// In place of the simulator's own step budget.
-    pub step_budget: Option<u64>,
-    /// Where to translate source text; in this process if there are none.
-    pub workers: Option<&'static wavec::source::Workers>,
-    /// Link each pipeline from such parts, instead of compiling it whole.
-    pub split: Option<wavec::Split>,
-}
-
-impl Controls {
-    pub fn apply(self, options: &mut wavec_sim::Options) {
-        options.trace = self.trace;
-        options.step_budget = self.step_budget.unwrap_or(options.step_budget);
-    }
-}
-
 /// Runs an AmberScript, VkScript or piglit file up to its first failure.
 pub fn run_file(path: &Path, options: &Options) -> Report {
     run_file_with(path, options, Controls::default())
 }
 
-/// As [`run_file`], with a trace or another step budget.
+/// As [`run_file`], under other controls.
 pub fn run_file_with(path: &Path, options: &Options, controls: Controls) -> Report {
     match read_file(path) {
         Ok(bytes) => run_text_with(&String::from_utf8_lossy(&bytes), path, options, controls),
@@ -59,12 +43,15 @@ pub fn run_text(text: &str, path: &Path, options: &Options) -> Report {
 /// As [`run_file_with`], with `text` in place of the file's.
 pub fn run_text_with(text: &str, path: &Path, options: &Options, controls: Controls) -> Report {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test")) {
-        return piglit::run(text, path, options, controls).unwrap_or_else(Report::from);
+        return controls.observe(options, |options, controls| {
+            piglit::run(text, path, options, controls).unwrap_or_else(Report::from)
+        });
     }
-    match Script::parse(text, path) {
-        Ok(script) => execute::run(script, path, options, controls),
+    let mut modules = execute::Modules::new();
+    controls.observe(options, |options, controls| match Script::parse(text, path) {
+        Ok(script) => execute::run(script, path, &mut modules, options, controls),
         Err(error) => error.into(),
-    }
+    })
 }
 
 /// The SPIR-V of each shader in a script's pipelines, with the shader's name.
@@ -112,12 +99,6 @@ pub fn find_scripts(path: &Path) -> io::Result<Vec<PathBuf>> {
 
 impl From<Error> for Report {
     fn from(error: Error) -> Self {
-        Self {
-            status: error.status,
-            message: error.to_string(),
-            buffers: Vec::new(),
-            image: None,
-            trace: String::new(),
-        }
+        Self::new(error.status, error.to_string())
     }
 }

@@ -21,7 +21,7 @@ use std::path::Path;
 use wavec::Abi;
 use wavec_driver::Driver;
 
-use crate::{Controls, Error, Options, Report, Result, Status};
+use crate::{Controls, Error, Options, Report, Result};
 use line::Line;
 use script::Script;
 
@@ -41,6 +41,7 @@ const WITHOUT_EFFECT: [&str; 8] = [
 struct Runner<'a> {
     script: &'a Script<'a>,
     path: &'a Path,
+    controls: Controls<'a>,
     driver: Driver,
     /// Or why the shaders do not link.
     program: Result<program::Program>,
@@ -66,13 +67,12 @@ pub(crate) fn run(
     let script = Script::parse(&text)?;
     let mut options = options.clone();
     options.abi = Abi::OpenGl;
-    let mut driver = Driver::new(&options);
-    controls.apply(&mut driver.device.options);
-    driver.split = controls.split;
+    let mut driver = controls.driver(&options);
     let mut runner = Runner {
         script: &script,
         path,
-        program: program::Program::link(&script, path, &options, controls.workers),
+        controls,
+        program: program::Program::link(&script, path, &options, controls),
         buffers: Default::default(),
         textures: Default::default(),
         targets: framebuffer::Targets::new(&mut driver, &script)?,
@@ -85,14 +85,8 @@ pub(crate) fn run(
         driver,
     };
     let outcome = runner.commands();
-    let (status, message) = outcome
-        .map_or_else(|error| (error.status, error.to_string()), |()| (Status::Pass, String::new()));
-    let message = runner.driver.explain(message);
-    let mut report = Report::from(Error { status, line: None, message });
-    report.trace = runner.driver.trace();
-    report.buffers = runner.buffers.contents(&runner.driver)?;
-    report.image = Some(runner.picture()?);
-    Ok(report)
+    let (buffers, image) = (runner.buffers.contents(&runner.driver)?, Some(runner.picture()?));
+    Ok(Report { buffers, image, ..Report::of(runner.driver, outcome) })
 }
 
 impl<'a> Runner<'a> {

@@ -1,11 +1,12 @@
 //! What came of running a script.
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, BufWriter};
-use std::path::Path;
+
+use wavec_driver::{Driver, Observations};
+use wavec_isa::format::VulkanFormat;
 
 use crate::script::layout::Element;
+use crate::{Error, Picture};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -42,6 +43,22 @@ pub struct Report {
     pub image: Option<Picture>,
     /// The instructions of the traced wave, if one was asked for and ran.
     pub trace: String,
+    /// What [`Controls`](crate::Controls) asked for.
+    pub observed: Observations,
+}
+
+impl Report {
+    pub fn new(status: Status, message: String) -> Self {
+        let (buffers, image, trace, observed) = Default::default();
+        Self { status, message, buffers, image, trace, observed }
+    }
+
+    /// Of the work that `driver` has done, but without its buffers and its image.
+    pub fn of(driver: Driver, outcome: Result<(), Error>) -> Self {
+        let verdict = outcome.map_or_else(Self::from, |()| Self::new(Status::Pass, String::new()));
+        let (message, trace) = (driver.explain(verdict.message), driver.trace());
+        Self { message, trace, observed: driver.into_observations(), ..verdict }
+    }
 }
 
 /// A buffer or image of the script. It displays as its numbers, as `EXPECT` would give them.
@@ -52,9 +69,43 @@ pub struct BufferContents {
     /// A dispatch or draw had it bound as a storage buffer.
     pub is_storage: bool,
     pub(crate) element: Element,
+    /// As an image, if its elements are texels.
+    pub(crate) size: [u32; 2],
 }
 
 impl BufferContents {
+    /// `ty` is as AmberScript writes it.
+    pub fn numbers(name: String, bytes: Vec<u8>, ty: &str) -> Option<Self> {
+        Some(Self {
+            name,
+            bytes,
+            is_storage: false,
+            element: crate::script::element(ty)?,
+            size: [0; 2],
+        })
+    }
+
+    pub fn texels(
+        name: String,
+        bytes: Vec<u8>,
+        format: VulkanFormat,
+        size: [u32; 2],
+    ) -> Option<Self> {
+        Some(Self {
+            name,
+            bytes,
+            is_storage: false,
+            element: Element::of_format(&format.to_string())?,
+            size,
+        })
+    }
+
+    /// `None` if it is no image.
+    pub fn picture(&self) -> Option<Picture> {
+        let format = VulkanFormat::from_name(self.element.format.as_deref()?)?;
+        Picture::new(format, self.size, &self.bytes).filter(|it| it.bytes.len() == self.bytes.len())
+    }
+
     /// The numbers as text, element after element, without padding.
     pub fn values(&self) -> impl Iterator<Item = String> {
         self.element.decode(&self.bytes).map(|number| number.to_string())
@@ -64,24 +115,5 @@ impl BufferContents {
 impl fmt::Display for BufferContents {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.values().collect::<Vec<_>>().join(" "))
-    }
-}
-
-/// An image with 8-bit red, green, blue and alpha, top row first.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Picture {
-    pub width: u32,
-    pub height: u32,
-    pub pixels: Vec<[u8; 4]>,
-}
-
-impl Picture {
-    pub fn write_png(&self, path: &Path) -> io::Result<()> {
-        let file = BufWriter::new(File::create(path)?);
-        let mut encoder = png::Encoder::new(file, self.width, self.height);
-        encoder.set_color(png::ColorType::Rgba);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(self.pixels.as_flattened())?;
-        Ok(writer.finish()?)
     }
 }

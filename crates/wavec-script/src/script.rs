@@ -83,6 +83,11 @@ impl Script {
     }
 }
 
+/// The element of a built-in type of AmberScript.
+pub(crate) fn element(name: &str) -> Option<Element> {
+    Some(amber::built_in_type(name)?.element(layout::Layout::Std430))
+}
+
 /// The size of `count` elements, if it is within the limit.
 fn byte_size(count: u64, element: &Element) -> Result<usize> {
     match count.saturating_mul(element.stride as u64) {
@@ -111,6 +116,7 @@ fn clean(text: &str) -> String {
 pub(crate) enum Language {
     Glsl,
     Hlsl,
+    Wgsl,
     Assembly,
     Hex,
 }

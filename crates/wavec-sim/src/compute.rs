@@ -13,7 +13,7 @@ use crate::registers::{
     compute_pgm_rsrc2 as rsrc2, compute_pgm_rsrc3 as rsrc3, compute_resource_limits,
     compute_tmpring_size as tmpring, compute_user_data_0, ta_cs_bc_base_addr,
 };
-use crate::stage::Isolated;
+use crate::stage::Stage;
 use crate::wave::{Shader, Wave};
 use crate::workgroup::Core;
 
@@ -39,6 +39,20 @@ struct Dispatch {
     scratch_enabled: bool,
     id_components: usize,
     appends_in_order: bool,
+}
+
+/// The stage of a compute shader.
+struct Workgroup<'a> {
+    dispatch: &'a Dispatch,
+    id: [u32; 3],
+}
+
+impl Stage for Workgroup<'_> {
+    fn invocation(&self, wave: usize, wave_size: usize, lane: usize) -> Option<[u32; 3]> {
+        let (local, size) =
+            (self.dispatch.local_ids.get(wave * wave_size + lane)?, self.dispatch.size);
+        Some([0, 1, 2].map(|axis| self.id[axis].wrapping_mul(size[axis]).wrapping_add(local[axis])))
+    }
 }
 
 impl Device {
@@ -112,14 +126,10 @@ impl Device {
         let run = |core: &mut Core, step: u128| {
             let index = if core.options.reverse_order { end - 1 - step } else { part.start + step };
             let id = [index % width, index / width % height, index / width / height];
+            let id = [0, 1, 2].map(|axis| base[axis].wrapping_add(id[axis] as u32));
             let mut waves = core.new_waves(&shader, waves)?;
-            for wave in &mut waves {
-                dispatch.initialize(
-                    wave,
-                    [0, 1, 2].map(|axis| base[axis].wrapping_add(id[axis] as u32)),
-                );
-            }
-            core.run_workgroup(&shader, &mut waves, &mut Isolated)
+            waves.iter_mut().for_each(|wave| dispatch.initialize(wave, id));
+            core.run_workgroup(&shader, &mut waves, &mut Workgroup { dispatch: &dispatch, id })
         };
         let units = Units {
             shader: &shader,

@@ -5,7 +5,9 @@ use wavec_isa::registers::Register;
 
 use crate::fault::Fault;
 use crate::float::Round;
+use crate::mailbox::Mailbox;
 use crate::memory::{Memory, Unmapped};
+use crate::profile::Profile;
 use crate::registers::RegisterFile;
 use crate::workgroup::Launches;
 
@@ -56,6 +58,8 @@ pub struct Options {
     pub threads: std::num::NonZeroUsize,
     /// Records instructions and their results in [`Device::trace`].
     pub trace: Option<TraceFilter>,
+    /// Records what each instruction costs, for [`Device::take_profile`]. Waves then run on one thread.
+    pub profile: bool,
 }
 
 impl Default for Options {
@@ -78,6 +82,7 @@ impl Default for Options {
             llvm_rules: false,
             threads: std::num::NonZeroUsize::MIN,
             trace: None,
+            profile: false,
         }
     }
 }
@@ -245,6 +250,17 @@ impl Device {
     /// Which instructions have run, for each shader in the order of first launch.
     pub fn coverage(&self) -> Vec<Coverage> {
         self.launches.coverage()
+    }
+
+    /// What the shader at `address` has executed since this was last asked, if it has run with
+    /// [`Options::profile`].
+    pub fn take_profile(&mut self, address: u64) -> Option<Profile> {
+        self.launches.take_profile(address)
+    }
+
+    /// Where instrumented code reports to. With one, waves run on one thread.
+    pub fn mailbox(&mut self) -> &mut Option<Box<dyn Mailbox>> {
+        &mut self.launches.mailbox
     }
 
     /// The address of the shader that the traced wave ran, without sign extension.

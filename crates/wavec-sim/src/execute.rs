@@ -16,7 +16,9 @@ use crate::control::{self, Flow};
 use crate::device::{Counters, Options};
 use crate::fault::FaultKind;
 use crate::hazards::paths::{Paths, Surroundings, Walk};
-use crate::memory::ADDRESS_MASK;
+use crate::mailbox::{self, Mailbox};
+use crate::memory::{ADDRESS_MASK, Unmapped};
+use crate::profile::{Meter, Tallies};
 use crate::program::{Code, Executor, Program, Step, cache_policy};
 use crate::scoreboard::{Event, Pending, Scoreboard, register_name};
 use crate::stage::Stage;
@@ -47,6 +49,9 @@ pub(crate) struct Progress {
     pub scoreboard: Scoreboard,
     /// The lane to show, if the wave is traced.
     pub traced_lane: Option<usize>,
+    pub meter: Option<Box<Meter>>,
+    /// Whether it has either, so that its instructions run singly.
+    pub is_observed: bool,
     /// On GFX12, the stores that were in flight when the wave signalled the barrier.
     pub signalled: Option<Vec<u32>>,
     /// The most of [`Step::sgprs`] so far.
@@ -73,6 +78,8 @@ impl Progress {
             steps: 0,
             scoreboard: Scoreboard::new(wave.target.generation()),
             traced_lane: None,
+            meter: None,
+            is_observed: false,
             signalled: None,
             sgprs: [0; 2],
             walk,
@@ -103,6 +110,7 @@ pub(crate) struct Machine<'a> {
     pub counters: &'a mut Counters,
     pub trace: &'a mut String,
     pub stage: &'a mut dyn Stage,
+    pub mailbox: &'a mut Option<Box<dyn Mailbox>>,
     pub lds: &'a mut Lds,
     pub work: &'a mut Work,
     pub scalar_cache: &'a mut Cache,
@@ -123,10 +131,13 @@ impl Machine<'_> {
         progress: &mut Progress,
         turns: u32,
     ) -> Result<Flow, FaultKind> {
-        let Program { code, paths, .. } = program;
+        let Program { code, paths, tallies, .. } = program;
+        if let Some(meter) = &mut progress.meter {
+            meter.resume(&progress.scoreboard, tallies);
+        }
         let (code, options, entry) = (&**code, self.options, code.address);
         let is_gcn = wave.target.generation() < Generation::Gfx10;
-        let takes_stretches = progress.traced_lane.is_none() && self.work.is_plain();
+        let takes_stretches = !progress.is_observed && self.work.is_plain();
         let end = self.counters.executed + u64::from(turns) * u64::from(options.time_slice.get());
         let mut starts_stretch = takes_stretches;
         while self.counters.executed < end {
@@ -170,10 +181,8 @@ impl Machine<'_> {
             let next = progress.offset.wrapping_add(step.bytes);
             let next_address = entry.wrapping_add_signed((next as i32).into());
             let flow = self.step(step, next_address, wave, progress)?;
-            if let Some(lane) = progress.traced_lane
-                && self.trace.len() < MAX_TRACE_BYTES
-            {
-                self.record(step, wave, progress.offset, lane);
+            if progress.is_observed {
+                self.observe(step, flow, wave, progress, tallies);
             }
             match flow {
                 Flow::Next => progress.offset = next,
@@ -301,7 +310,10 @@ impl Machine<'_> {
             }
             Executor::ScalarMemory => missed = self.scalar_memory(step, wave, progress)?,
             Executor::Lds | Executor::Buffer | Executor::Flat | Executor::Image => {
-                missed = self.vector_memory(step, wave, progress)?
+                missed = match self.vector_memory(step, wave, progress) {
+                    Ok(missed) => missed,
+                    Err(fault) => self.try_mailbox(fault, step, wave).map(|()| false)?,
+                }
             }
             _ => self.compute(step, wave)?,
         }
@@ -401,6 +413,44 @@ impl Machine<'_> {
             )?,
         }
         Ok(port.missed)
+    }
+
+    /// The mailbox has no memory, so other accesses pay nothing for it.
+    #[cold]
+    fn try_mailbox(
+        &mut self,
+        fault: FaultKind,
+        step: &Step,
+        wave: &mut Wave,
+    ) -> Result<(), FaultKind> {
+        let mailbox =
+            self.mailbox.as_deref_mut().filter(|it| fault == Unmapped(it.address()).into());
+        mailbox::deliver(mailbox.ok_or(fault)?, &step.inst, wave, self.stage);
+        Ok(())
+    }
+
+    /// Gives an instruction that has just run to the trace and the profile.
+    #[inline(never)]
+    fn observe(
+        &mut self,
+        step: &Step,
+        flow: Flow,
+        wave: &Wave,
+        progress: &mut Progress,
+        tallies: &mut Tallies,
+    ) {
+        let Progress { offset, scoreboard, traced_lane, meter, .. } = progress;
+        if let Some(lane) = traced_lane.filter(|_| self.trace.len() < MAX_TRACE_BYTES) {
+            self.record(step, wave, *offset, lane);
+        }
+        if let Some(meter) = meter {
+            let jump = if matches!(flow, Flow::Jump(_)) { timing::JUMP } else { 0 };
+            let time = (scoreboard.clock + jump, scoreboard.stalls.iter().sum());
+            meter.count((*offset, step.is_vector), time, wave, tallies);
+            if flow == Flow::End {
+                meter.finish(wave, self.stage, tallies);
+            }
+        }
     }
 
     /// Adds a line with the instruction and what it wrote to the trace.

@@ -71,6 +71,8 @@ impl Device {
     pub(crate) fn may_draft(&self) -> bool {
         let options = &self.options;
         let follows_order = options.trace.is_some()
+            || options.profile
+            || self.launches.mailbox.is_some()
             || options.rounding_seed.is_some()
             || options.launch_budget != u64::MAX;
         options.threads.get() > 1 && !follows_order && !self.launches.needs_order

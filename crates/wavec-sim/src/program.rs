@@ -13,6 +13,7 @@ use crate::device::Coverage;
 use crate::fault::FaultKind;
 use crate::hazards::Sgprs;
 use crate::hazards::paths::Paths;
+use crate::profile::Tallies;
 use crate::scoreboard::{Counter, Event};
 use crate::stretch::{self, Stretch};
 use crate::timing::{self, Cost};
@@ -83,6 +84,7 @@ pub(crate) struct Program {
     pub paths: Paths,
     /// The number of the launch that last found the code unchanged.
     pub launch: u64,
+    pub tallies: Tallies,
 }
 
 /// What is known about the instruction at one dword.

@@ -39,6 +39,15 @@ pub(crate) trait Stage {
         Err(FaultKind::Illegal(format!("{op} outside an NGG group with NGG_WAVE_ID_EN")))
     }
 
+    /// The pixel, or the global invocation ID, of a lane of the workgroup's wave number `wave`.
+    fn invocation(&self, _wave: usize, _wave_size: usize, _lane: usize) -> Option<[u32; 3]> {
+        None
+    }
+
+    fn framebuffer_size(&self) -> [u32; 2] {
+        [0; 2]
+    }
+
     /// Hears of an `s_endpgm`, and may refuse it, as for a missing final export.
     fn end(&mut self, _wave: &Wave) -> Result<(), FaultKind> {
         Ok(())

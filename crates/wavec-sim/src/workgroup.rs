@@ -12,7 +12,9 @@ use crate::device::{Counters, Coverage, Device, Options};
 use crate::execute::{Machine, Progress};
 use crate::fault::{Fault, FaultKind};
 use crate::hazards::paths::Paths;
+use crate::mailbox::Mailbox;
 use crate::memory::{ADDRESS_MASK, Memory};
+use crate::profile::{Meter, Profile, Tallies};
 use crate::program::{Code, Program};
 use crate::stage::Stage;
 use crate::texture::view::Views;
@@ -40,11 +42,17 @@ pub(crate) struct Launches {
     pub needs_order: bool,
     pub traced_shader: Option<u64>,
     pub faulted_instruction: Option<(u64, u32)>,
+    pub mailbox: Option<Box<dyn Mailbox>>,
 }
 
 impl Launches {
     pub fn coverage(&self) -> Vec<Coverage> {
         self.programs.iter().map(|program| program.code.coverage()).collect()
+    }
+
+    pub fn take_profile(&mut self, address: u64) -> Option<Profile> {
+        let is_it = |program: &&mut Program| program.code.address == address & ADDRESS_MASK;
+        std::mem::take(&mut self.programs.iter_mut().rfind(is_it)?.tallies).finish()
     }
 
     /// Readies a helper to go on from where `main` is, in a launch of `shader`.
@@ -59,6 +67,7 @@ impl Launches {
                     code: code.clone(),
                     paths: Paths::default(),
                     launch: 0,
+                    tallies: Tallies::default(),
                 });
             }
         }
@@ -88,6 +97,7 @@ impl Launches {
             code: Arc::new(Code::new(address, target, code, entry as u32)),
             paths: Paths::default(),
             launch: 0,
+            tallies: Tallies::default(),
         };
         let index = known.unwrap_or(self.programs.len());
         match self.programs.get_mut(index) {
@@ -192,12 +202,18 @@ impl Core<'_> {
                 Progress::new(wave, shader, options, walk, launches.first_stamp, junk_seed);
             let filter = options.trace.filter(|filter| filter.wave == counters.waves);
             start.traced_lane = filter.map(|filter| filter.lane);
+            start.meter = options.profile.then(|| Box::new(Meter::new(wave)));
+            start.is_observed = filter.is_some() || options.profile;
             if filter.is_some() {
                 launches.traced_shader = Some(shader.address & ADDRESS_MASK);
             }
             progress.push(start);
             counters.waves += 1;
         }
+        launches
+            .mailbox
+            .iter_mut()
+            .for_each(|mailbox| mailbox.begin_workgroup(shader.address & ADDRESS_MASK));
         let split_caches =
             shader.wgp_mode && waves.len() > 1 && target.generation() >= Generation::Gfx10;
         let mut machine = Machine {
@@ -207,6 +223,7 @@ impl Core<'_> {
             trace: self.trace,
             views: &mut launches.views,
             stage,
+            mailbox: &mut launches.mailbox,
             lds: &mut launches.lds,
             work: &mut launches.work,
             scalar_cache: &mut launches.scalar_cache,

@@ -23,7 +23,7 @@ pub fn error(message: impl Display) {
 
 /// `event` is called only if someone keeps a journal.
 pub fn record(event: impl FnOnce() -> Event) {
-    if let Some(Err(cause)) = JOURNAL.as_ref().map(|journal| journal.write(&event())) {
+    if let Some(Err(cause)) = JOURNAL.as_ref().map(|journal| journal.write(event())) {
         error(format_args!("cannot write the journal: {cause}"));
     }
 }

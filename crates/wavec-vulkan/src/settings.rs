@@ -14,6 +14,7 @@ pub struct Settings {
     pub threads: Option<NonZeroUsize>,
     pub checks_coherence: bool,
     pub verifies: bool,
+    pub profiles: bool,
 }
 
 impl Settings {
@@ -24,6 +25,7 @@ impl Settings {
             threads: variable("WAVEC_THREADS")?,
             checks_coherence: variable::<u8>("WAVEC_CHECK_COHERENCE")? != Some(0),
             verifies: variable::<u8>("WAVEC_VERIFY")?.is_some_and(|value| value != 0),
+            profiles: variable::<u8>(wavec_driver::journal::PROFILE_VARIABLE)? == Some(1),
         })
     }
 }

@@ -36,6 +36,7 @@ impl Simulator {
         let own = &mut driver.device.options;
         own.step_budget = settings.max_steps.unwrap_or(own.step_budget);
         own.check_coherence = settings.checks_coherence;
+        own.profile = settings.profiles;
         own.threads =
             settings.threads.or(thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
         Arc::new(Self { driver: Mutex::new(driver), garbage: Mutex::default() })

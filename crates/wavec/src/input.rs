@@ -132,6 +132,10 @@ pub struct Options {
     pub dump_passes: bool,
     /// Time every pass, for [`Pipeline::passes`](crate::Pipeline::passes).
     pub time_passes: bool,
+    /// Adds the [`probes`](crate::probes) of the simulator's checks, and leaves out source lines. No
+    /// GPU can run such code. Not a stable interface.
+    #[doc(hidden)]
+    pub probes: bool,
     /// Fewer SGPRs and VGPRs than the hardware has, to test spilling. Not a stable interface.
     #[doc(hidden)]
     pub register_limits: Option<(u32, u32)>,
@@ -144,6 +148,10 @@ impl Options {
     /// The default options for `gpu`.
     pub fn new(gpu: Gpu) -> Self {
         Self { gpu, ..Self::default() }
+    }
+
+    pub(crate) fn maps_source(&self) -> bool {
+        self.source_lines && !self.probes
     }
 
     pub(crate) fn platform(&self) -> wavec_lower::Platform {

@@ -68,6 +68,7 @@ fn common(kind: &str, state: &PipelineState, options: &Options) -> Vec<u8> {
         keep_llvm_ir,
         keep_mir,
         source_lines,
+        probes,
         register_limits,
         ignored_quirk,
         verify: _,
@@ -80,7 +81,7 @@ fn common(kind: &str, state: &PipelineState, options: &Options) -> Vec<u8> {
     };
     let switches =
         [no_ngg, ngg_culling, conformant_truncation, keep_ir, keep_llvm_ir, keep_mir, source_lines];
-    let for_tests = (register_limits, ignored_quirk.map(|quirk| quirk as u32));
+    let for_tests = (probes, register_limits, ignored_quirk.map(|quirk| quirk as u32));
     let mut bytes = Vec::new();
     encode(&(BUILD, kind, state, gpu, abi, wave_size, llvm, switches, for_tests), &mut bytes);
     bytes

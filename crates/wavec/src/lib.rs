@@ -62,6 +62,13 @@ pub mod opengl {
     };
 }
 
+/// What code with [`Options::probes`] tells the simulator's host. Not a stable interface.
+#[doc(hidden)]
+pub mod probes {
+    pub use wavec_front::probes::*;
+    pub use wavec_front::spirv::{LineTable, Names, OriginKind, embedded_texts};
+}
+
 pub use backend::{Backend, Llc};
 pub use compiler::Compiler;
 pub use error::{Error, ErrorKind};
@@ -69,7 +76,7 @@ pub use input::{Options, ShaderCode, Specialization, StageInput};
 pub use key::Key;
 pub use output::{Pass, Pipeline, PipelineForm, Shader, Statistics};
 pub use part::{Part, PartInput};
-pub use source_map::{SourceFile, SourceLine, SourceMap};
+pub use source_map::{Origin, SourceCall, SourceFile, SourceLine, SourceMap, SourceVariable};
 pub use split::Split;
 pub use wavec_abi::Stage;
 pub use wavec_abi::vulkan::{BindingLayout, DescriptorLayout};

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use wavec_abi::ShaderAbi;
 use wavec_codegen::Generator;
 use wavec_front::{spirv, tgsi};
-use wavec_ir::{Builder, Optimizer, RebuildBuffers};
+use wavec_ir::{Builder, Optimizer, Position, RebuildBuffers};
 use wavec_isa::{Feature, Target};
 use wavec_lower::{Context, Linkage, Lowerer, Role};
 
@@ -38,6 +38,8 @@ pub(crate) struct Passes<'a> {
     pub inputs: &'a [StageInput<'a>],
     pub options: Cow<'a, Options>,
     pub record: Vec<Pass>,
+    /// By input, with source lines.
+    calls: Vec<spirv::CallTable>,
 }
 
 /// What shaders are compiled for.
@@ -55,7 +57,7 @@ impl<'a> Passes<'a> {
             true => Cow::Owned(Options { abi: Abi::OF_TGSI, ..options.clone() }),
             false => Cow::Borrowed(options),
         };
-        Self { tools, inputs, options, record: Vec::new() }
+        Self { tools, inputs, options, record: Vec::new(), calls: Vec::new() }
     }
 
     /// Gives the optimised IR of the inputs, in the order that they run.
@@ -75,7 +77,13 @@ impl<'a> Passes<'a> {
             self.run("read", shader, |tools, shader, options| {
                 stages::read(tools, shader, inputs, placement, state, options)
             })?;
-            if self.options.source_lines {
+            if self.options.maps_source() {
+                let is_spirv = inputs[shader.input].code.spirv().is_some();
+                self.calls.push(if is_spirv {
+                    self.tools.reader.take_calls()
+                } else {
+                    Default::default()
+                });
                 source_map::name_input(&mut shader.function, shader.input);
             }
             self.change("infer invariance", shader, |_, ShaderIr { function, interface, .. }| {
@@ -157,9 +165,12 @@ impl<'a> Passes<'a> {
         Plan { state, linkage, abi }: &mut Plan<'_>,
     ) -> Result<Piece, Error> {
         let (first_stage, inputs) = (merged[0].stage(), self.inputs);
+        let maps_source = !self.calls.is_empty();
+        let mapped = merged.iter().filter(|_| maps_source);
+        let arrays = Vec::from_iter(mapped.flat_map(|it| source_map::scratch_locals(&it.function)));
         let lowered = self.run_on_all("lower", merged, |tools, merged, options| {
             let (platform, abi) = (options.platform(), &mut **abi);
-            tools.lower(merged, Context { target, role, state, abi, linkage, platform }, inputs)
+            tools.lower(merged, Context { target, role, state, abi, linkage, platform })
         })?;
         let shader = &mut merged[merged.len() - 1];
         if shader.stage() == Stage::Fragment {
@@ -177,28 +188,30 @@ impl<'a> Passes<'a> {
         self.change("emulate", shader, |tools, ShaderIr { function, .. }| {
             wavec_lower::emulate(function, target.gpu, &mut tools.builder, &mut tools.buffers);
         })?;
-        self.run("generate", shader, |tools, shader, options| {
-            let made = backend::generate(
-                &mut tools.generator,
-                &shader.function,
-                &lowered,
-                target,
-                options,
-            )?;
-            let mut piece = Piece::new(
-                [first_stage, shader.stage()],
-                role,
-                target,
-                lowered,
-                made.code,
-                linkage,
-                inputs,
-                options,
-            )?;
-            (piece.ir, piece.llvm_ir) =
-                (options.keep_ir.then(|| shader.function.to_string()), made.llvm_ir);
-            Ok(piece)
-        })
+        let made = self.run("generate", shader, |tools, shader, options| {
+            backend::generate(&mut tools.generator, &shader.function, &lowered, target, options)
+        })?;
+        let tracer = source_map::Tracer { inputs, calls: &self.calls };
+        let source_map = maps_source.then(|| tracer.source_map(&made.code.positions, &arrays));
+        let (stages, source_map) = ([first_stage, shader.stage()], source_map.unwrap_or_default());
+        let mut piece = Piece::new(stages, role, target, lowered, made.code, linkage, source_map)
+            .map_err(|error| self.blame(error, shader, Some(shader.stage())))?;
+        piece.ir = self.options.keep_ir.then(|| shader.function.to_string());
+        piece.llvm_ir = made.llvm_ir;
+        Ok(piece)
+    }
+
+    /// Names the input and the instruction at fault.
+    #[cold]
+    fn blame(&self, mut error: Error, shader: &ShaderIr, stage: Option<Stage>) -> Error {
+        let index = error.input.unwrap_or(shader.input);
+        let Some(input) = self.inputs.get(index).filter(|_| error.line.is_none()) else {
+            return error;
+        };
+        if let Some((calls, word)) = self.calls.get(index).zip(error.word) {
+            error.word = calls.chain(Position(word)).next().map(|(_, offset)| offset);
+        }
+        Error { input: None, ..error }.within(index, stage.or(input.stage), input.code)
     }
 
     /// A pass that cannot fail.
@@ -236,10 +249,9 @@ impl<'a> Passes<'a> {
         let start = (options.time_passes || options.dump_passes).then(Instant::now);
         let result = pass(self.tools, shaders, options);
         let last = &shaders[shaders.len() - 1];
-        let result = result.map_err(|error| match (self.inputs.get(last.input), name) {
-            (None, _) | (_, "link") => error,
-            (Some(input), "read") => error.within(last.input, input.stage, input.code),
-            (Some(input), _) => error.within(last.input, Some(last.stage()), input.code),
+        let result = result.map_err(|error| match name {
+            "link" => error,
+            _ => self.blame(error, last, (name != "read").then(|| last.stage())),
         })?;
         if let Some(shader) = shaders.iter().find(|shader| shader.function.cut_short) {
             return Err(shader.error(ErrorKind::Limit, wavec_ir::limits::TOO_LARGE));
@@ -263,18 +275,15 @@ impl Tools {
         &mut self,
         merged: &mut [ShaderIr],
         context: Context<'_>,
-        inputs: &[StageInput<'_>],
     ) -> Result<wavec_lower::Lowered, Error> {
         let (first, [last]) = merged.split_at_mut(merged.len() - 1) else { unreachable!() };
         let halves = (first.first_mut().map(ShaderIr::as_mut), last.as_mut());
         let lowered =
             self.lowerer.lower(halves.0, halves.1, context, &mut self.builder, &mut self.buffers);
         let lowered = lowered.map_err(|error| match first {
-            [first] if error.stage == Some(first.stage()) => Error::from(error).within(
-                first.input,
-                Some(first.stage()),
-                inputs[first.input].code,
-            ),
+            [first] if error.stage == Some(first.stage()) => {
+                Error { input: Some(first.input), stage: Some(first.stage()), ..error.into() }
+            }
             _ => error.into(),
         })?;
         self.builder.finish(&mut last.function);

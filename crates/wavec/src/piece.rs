@@ -6,8 +6,7 @@ use wavec_isa::{Feature, Gpu, Target, Usage};
 use wavec_lower::{Allocation, Engine, Linkage, Lowered, Role};
 
 use crate::{
-    ConstantOutput, Error, ErrorKind, HardwareStage, Options, Shader, SourceMap, Stage, StageInput,
-    Statistics, Varying,
+    ConstantOutput, Error, ErrorKind, HardwareStage, Shader, SourceMap, Stage, Statistics, Varying,
 };
 
 /// The most that the `WAVESIZE` register field can give one wave on every GPU.
@@ -56,7 +55,6 @@ pub(crate) fn engine<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Engine 
 }
 
 impl Piece {
-    #[expect(clippy::too_many_arguments)]
     pub fn new(
         stages: [Stage; 2],
         role: Role,
@@ -64,8 +62,7 @@ impl Piece {
         mut lowered: Lowered,
         code: Code,
         linkage: &Linkage,
-        inputs: &[StageInput<'_>],
-        options: &Options,
+        source_map: SourceMap,
     ) -> Result<Self, Error> {
         let step = target.gpu.scratch_step();
         let scratch_steps =
@@ -96,7 +93,6 @@ impl Piece {
         };
         let is_pixel = lowered.stage == HardwareStage::Pixel;
         let exports = matches!(lowered.stage, HardwareStage::Vertex | HardwareStage::Ngg);
-        let lines = options.source_lines && !inputs.is_empty();
         Ok(Self {
             stages,
             is_copy_shader: role == Role::CopyShader,
@@ -110,11 +106,7 @@ impl Piece {
                 Vec::new()
             },
             constant_outputs: if exports { linkage.constant_outputs() } else { Vec::new() },
-            source_map: if lines {
-                SourceMap::new(&code.positions, inputs)
-            } else {
-                SourceMap::default()
-            },
+            source_map,
             words: code.words,
             data_references: code.constant_references,
             ir: None,

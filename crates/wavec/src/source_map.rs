@@ -1,23 +1,29 @@
-//! From machine code back to source lines.
+//! From machine code back to source lines, inlined calls and variables.
+
+mod trace;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use wavec_front::spirv::{LineTable, embedded_texts};
 use wavec_ir::{Function, Position};
 
-use crate::StageInput;
-use crate::source::unix_text;
+pub(crate) use trace::{Tracer, scratch_locals};
 
-/// A module has fewer words than this many bits count, so the bits above can name the input.
+/// A position has fewer bits than this, so those above can name the input.
 const WORD_BITS: u32 = 28;
 
-/// The source line of each instruction of a shader.
+/// Where each instruction of a shader comes from.
 #[derive(Clone, Debug, Default, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct SourceMap {
     /// The files that the instructions come from.
     pub files: Vec<SourceFile>,
-    /// The line from each byte offset on.
-    spans: Vec<(u32, Option<SourceLine>)>,
+    /// The inlined calls that have left code. A caller stands before its callees.
+    pub calls: Vec<SourceCall>,
+    /// The variables that instructions compute.
+    pub variables: Vec<SourceVariable>,
+    /// The arrays that lie in scratch memory: the bytes of one lane, and the origin of a store.
+    pub scratch_arrays: Vec<(u32, Origin)>,
+    /// The origin from each byte offset on.
+    spans: Vec<(u32, Origin)>,
 }
 
 /// A file that a module's debug information names.
@@ -41,65 +47,89 @@ pub struct SourceLine {
     pub line: u32,
 }
 
+/// One inlined copy of a function.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[non_exhaustive]
+pub struct SourceCall {
+    /// The function that is called; empty if the module does not name it.
+    pub function: String,
+    /// Where it is called.
+    pub line: Option<SourceLine>,
+    /// The index of the call that this one stands in, if it is not in the entry point.
+    pub caller: Option<usize>,
+}
+
+/// A variable of the source. Each inlined copy of a function has its own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, BorshSerialize, BorshDeserialize)]
+#[non_exhaustive]
+pub struct SourceVariable {
+    pub name: String,
+    /// Where it is declared or, if the text does not show that, first used.
+    pub line: Option<SourceLine>,
+    /// The index of the call whose function declares it.
+    pub call: Option<usize>,
+}
+
+/// What an instruction was made for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[non_exhaustive]
+pub struct Origin {
+    pub line: Option<SourceLine>,
+    /// The index of the innermost of the [calls](SourceMap::calls) that it stands in.
+    pub call: Option<usize>,
+    /// The index of the [variable](SourceMap::variables) whose value it helps to compute.
+    pub variable: Option<usize>,
+    /// It spills a register or loads one again. The rest is then about the instruction that it serves.
+    pub is_spill: bool,
+}
+
 impl SourceMap {
     /// The line that the instruction at a byte offset of the code was made for, if there is one.
     pub fn line_at(&self, offset: u32) -> Option<SourceLine> {
-        self.spans[..self.spans.partition_point(|span| span.0 <= offset)].last()?.1
+        self.origin_at(offset).line
     }
 
-    /// `positions` are by word of the code, from functions that went through [`name_input`].
-    pub(crate) fn new(positions: &[(u32, Position)], inputs: &[StageInput<'_>]) -> Self {
-        let mut map = Self::default();
-        let mut modules: Vec<_> = inputs.iter().map(|_| None).collect();
-        let mut tgsi_files: Vec<Option<(usize, Vec<usize>)>> =
-            inputs.iter().map(|_| None).collect();
-        for &(code_word, position) in positions {
-            let input = (position.0 >> WORD_BITS) as usize;
-            if let Some(text) = inputs[input].code.tgsi() {
-                let stage = inputs[input].code.tgsi_stage().map_or("", |stage| stage.short_name());
-                let (file, starts) = tgsi_files[input].get_or_insert_with(|| {
-                    let name = format!("{stage}.tgsi");
-                    (map.add(SourceFile { name, text: Some(unix_text(text)) }), line_starts(text))
-                });
-                let line = starts.partition_point(|&start| start < word(position) as usize) as u32;
-                map.extend(code_word, (line > 0).then_some(SourceLine { file: *file, line }));
-                continue;
-            }
-            let (table, texts, known) = modules[input].get_or_insert_with(|| {
-                let words = inputs[input].code.spirv().unwrap_or_default();
-                (LineTable::new(words), embedded_texts(words), Vec::<(String, usize)>::new())
-            });
-            let found = table.find(word(position)).filter(|found| found.line != 0);
-            let line = found.map(|found| {
-                let index = known.iter().position(|(name, _)| *name == found.file);
-                let index = index.unwrap_or_else(|| {
-                    let text = texts.get(&found.file).map(|text| unix_text(text));
-                    let file = map.add(SourceFile { name: found.file.clone(), text });
-                    known.push((found.file, file));
-                    known.len() - 1
-                });
-                SourceLine { file: known[index].1, line: found.line }
-            });
-            map.extend(code_word, line);
-        }
-        map
+    /// All that is known of the instruction at a byte offset of the code.
+    pub fn origin_at(&self, offset: u32) -> Origin {
+        let before = &self.spans[..self.spans.partition_point(|span| span.0 <= offset)];
+        before.last().map(|span| span.1).unwrap_or_default()
+    }
+
+    /// The call with this index, and then each that it stands in.
+    pub fn chain(&self, call: Option<usize>) -> impl Iterator<Item = &SourceCall> {
+        let get = |index: Option<usize>| self.calls.get(index?);
+        std::iter::successors(get(call), move |call| get(call.caller))
     }
 
     /// Adds the lines of code that follows from the byte offset `start` on.
     pub(crate) fn append(&mut self, other: &Self, start: u32) {
         if !self.spans.is_empty() {
-            self.extend(start / 4, None);
+            self.extend(start, Origin::default());
         }
         let files = Vec::from_iter(other.files.iter().map(|file| self.add(file.clone())));
-        for &(offset, line) in &other.spans {
-            let line = line.map(|line| SourceLine { file: files[line.file], ..line });
-            self.extend((start + offset) / 4, line);
-        }
+        let (calls, variables) = (self.calls.len(), self.variables.len());
+        let line =
+            |line: Option<SourceLine>| line.map(|it| SourceLine { file: files[it.file], ..it });
+        let call = |index: Option<usize>| index.map(|index| calls + index);
+        let origin = |origin: Origin| Origin {
+            line: line(origin.line),
+            call: call(origin.call),
+            variable: origin.variable.map(|index| variables + index),
+            ..origin
+        };
+        let moved =
+            |it: SourceCall| SourceCall { line: line(it.line), caller: call(it.caller), ..it };
+        self.calls.extend(other.calls.iter().cloned().map(moved));
+        let moved =
+            |it: SourceVariable| SourceVariable { line: line(it.line), call: call(it.call), ..it };
+        self.variables.extend(other.variables.iter().cloned().map(moved));
+        self.scratch_arrays.extend(other.scratch_arrays.iter().map(|it| (it.0, origin(it.1))));
+        other.spans.iter().for_each(|span| self.extend(start + span.0, origin(span.1)));
     }
 
-    fn extend(&mut self, code_word: u32, line: Option<SourceLine>) {
-        if self.spans.last().is_none_or(|last| last.1 != line) {
-            self.spans.push((4 * code_word, line));
+    fn extend(&mut self, offset: u32, origin: Origin) {
+        if self.spans.last().is_none_or(|last| last.1 != origin) {
+            self.spans.push((offset, origin));
         }
     }
 
@@ -111,12 +141,6 @@ impl SourceMap {
     }
 }
 
-/// The byte offset of each line.
-fn line_starts(text: &str) -> Vec<usize> {
-    let ends = text.match_indices(['\n', '\r']).filter(|end| !text[end.0..].starts_with("\r\n"));
-    [0].into_iter().chain(ends.map(|end| end.0 + 1)).collect()
-}
-
 /// Makes the positions say which input they are in, as two stages can become one hardware shader.
 pub(crate) fn name_input(function: &mut Function, input: usize) {
     function.insts.iter_mut().for_each(|inst| inst.position.0 |= (input as u32) << WORD_BITS);
@@ -124,5 +148,5 @@ pub(crate) fn name_input(function: &mut Function, input: usize) {
 
 /// The place in its own input.
 pub(crate) fn word(position: Position) -> u32 {
-    position.0 & ((1 << WORD_BITS) - 1)
+    position.0 & (Position::SPILL - 1)
 }

@@ -94,6 +94,8 @@ pub(crate) fn with_request<T>(
             wave_sizes(input.required_subgroup_size, options)?.map(WaveSize::lanes),
         ),
         opengl: placement,
+        tracks_calls: options.maps_source(),
+        probes: options.probes,
     })
 }
 

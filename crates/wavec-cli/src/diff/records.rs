@@ -7,17 +7,23 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::MEASURED;
+use super::lines::{self, Line, LineChange};
 use crate::input::{read_text, shown};
 use crate::metric::METRICS;
 
 /// Later releases may add fields.
 #[derive(Deserialize)]
 pub struct Record {
+    #[serde(alias = "script")]
     pipeline: String,
     gpu: String,
     error: Option<String>,
     compile_us: Option<f64>,
-    #[serde(default)]
+    /// Those of a run.
+    status: Option<String>,
+    message: Option<String>,
+    #[serde(default, alias = "profile")]
     shaders: Vec<ShaderRecord>,
 }
 
@@ -26,13 +32,17 @@ pub struct ShaderRecord {
     stages: Vec<String>,
     #[serde(default)]
     copy_shader: bool,
+    pipeline_number: Option<u32>,
+    /// Of a profile.
+    lines: Option<Vec<Line>>,
     #[serde(flatten)]
     figures: BTreeMap<String, Value>,
 }
 
 impl ShaderRecord {
     fn name(&self) -> String {
-        if self.copy_shader { "geom-copy".into() } else { self.stages.join("+") }
+        let name = if self.copy_shader { "geom-copy".into() } else { self.stages.join("+") };
+        self.pipeline_number.map_or(name.clone(), |number| format!("pipeline {number} {name}"))
     }
 }
 
@@ -41,12 +51,18 @@ pub fn read(path: &Path) -> Result<Vec<Record>> {
     let text = read_text(path).with_context(|| place.to_string())?;
     let records: Result<Vec<Record>, _> =
         serde_json::Deserializer::from_str(&text).into_iter().collect();
-    let records = records.with_context(|| format!("{place}: not the output of `stats --json`"))?;
+    let command = if text.starts_with(r#"{"script""#) { "run --profile" } else { "stats" };
+    let mut records =
+        records.with_context(|| format!("{place}: not the output of `{command} --json`"))?;
+    for run in records.iter_mut().filter(|it| it.status.as_deref() == Some("error")) {
+        run.error = run.message.take();
+    }
     ensure!(!records.is_empty(), "{place}: the file is empty");
     for record in &records {
         for (name, value) in record.shaders.iter().flat_map(|shader| &shader.figures) {
-            let is_sound =
-                value.is_number() || value.is_null() || !METRICS.contains(&name.as_str());
+            let is_sound = value.is_number()
+                || value.is_null()
+                || !METRICS.iter().chain(&MEASURED).any(|known| known == name);
             ensure!(is_sound, "{place}: {}: `{name}` is {value}, not a number", record.pipeline);
         }
     }
@@ -64,6 +80,11 @@ impl Pair<'_> {
     pub fn figures(&self, metric: &str) -> Option<[f64; 2]> {
         let [old, new] = self.shaders.map(|shader| shader.figures.get(metric)?.as_f64());
         Some([old?, new?])
+    }
+
+    pub fn line_changes(&self) -> Vec<LineChange> {
+        let [old, new] = self.shaders.map(|shader| shader.lines.as_deref());
+        old.zip(new).map_or(Vec::new(), |both| lines::changes(both.into()))
     }
 }
 

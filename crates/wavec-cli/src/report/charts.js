@@ -10,6 +10,7 @@
  * @property {number} cycles
  * @property {[number, number]} live VGPRs and SGPRs
  * @property {"uniform" | "divergent" | null} branching
+ * @property {number | null} call the innermost that it stands in
  * @property {number} loops how many it is in
  */
 /** @typedef {{start: number, end: number, successors: number[]}} Block */

@@ -1,6 +1,8 @@
 // The index, and the choice of what to show. `#3` is the fourth shader.
 
-const report = JSON.parse(document.getElementById("data").textContent);
+/** @type {(id: string) => any} */
+const stored = (id) => JSON.parse(document.getElementById(id).textContent);
+const report = stored("data");
 const hasIndex = report.shaders.length > 1 || report.failures.length > 0;
 
 /** @type {(title: string, ...notes: Child[]) => HTMLElement} */
@@ -22,14 +24,17 @@ function indexView() {
     ["Shader", (it) => it.name],
     ["GPU", (it) => it.gpu.name],
     figure("Instructions", (it) => it.statistics.instructions, "cycles"),
-    figure("Cycles", (it) => sum(it.code, ([, , , , , cycles]) => cycles), "cycles"),
+    figure("Cycles", (it) => it.cycles, "cycles"),
+    ...(shaders.some((it) => it.measured) ? [figure("Cycles run", (it) => it.measured ?? 0, "time")] : []),
     figure("VGPRs", (it) => it.statistics.vgprs, "vgprs"),
-    figure("Peak VGPRs", (it) => it.peaks[0].count),
-    figure("Peak SGPRs", (it) => it.peaks[1].count),
-    figure("Spills", (it) => it.statistics.spilled_vgprs + it.statistics.spilled_sgprs),
+    figure("Peak VGPRs", (it) => it.most_live[0]),
+    figure("Peak SGPRs", (it) => it.most_live[1]),
+    figure("Spilled VGPRs", (it) => it.statistics.spilled_vgprs, "vmem"),
+    figure("Spilled SGPRs", (it) => it.statistics.spilled_sgprs, "vmem"),
+    figure("Scratch", (it) => it.statistics.scratch_bytes, "vmem"),
     figure("LDS", (it) => it.statistics.lds_bytes),
     figure("Waves per SIMD", (it) => it.statistics.waves_per_simd, "waves"),
-    ["Limited by", (it) => it.occupancy.limits.map((limit) => limit.resource.replace("bytes of ", "")).join(", ")],
+    ["Limited by", (it) => it.limits.map((limit) => limit.replace("bytes of ", "")).join(", ")],
   ], (it) => ({ "data-name": `${it.pipeline} ${it.name} ${it.gpu.name}`.toLowerCase() }));
   const input = (event) => {
     for (const row of table.tBodies[0].rows) row.hidden = !row.dataset.name.includes(event.target.value.toLowerCase());
@@ -49,13 +54,20 @@ let index;
 /** @returns {void} */
 function show() {
   const main = document.querySelector("main");
-  const shader = report.shaders[location.hash.slice(1) || (hasIndex ? -1 : 0)];
+  const number = location.hash.slice(1) || (hasIndex ? -1 : 0);
   main.replaceChildren();
-  if (!shader?.code) {
+  if (!report.shaders[number]?.statistics) {
     document.title = "wavec report";
     fill(main, {}, (index ??= indexView()));
     return;
   }
+  // The details follow this script, and the files follow them.
+  if (!document.getElementById("end")) {
+    addEventListener("DOMContentLoaded", show);
+    return;
+  }
+  const files = JSON.parse(document.getElementById(`shader${number}`).dataset.files).map((file) => stored(`file${file}`));
+  const shader = { ...report.shaders[number], ...stored(`shader${number}`), files };
   const { gpu, statistics } = shader;
   const view = new ShaderView(shader);
   const chips = [shader.name, `${gpu.name} · ${gpu.architecture}`, `wave${statistics.wave_size}`];
@@ -64,8 +76,9 @@ function show() {
     view.nodes,
   ]);
   scrollTo(0, 0);
-  // It opens on the line that holds the most registers at the peak.
-  view.choose(shader.peaks[0].holders[0]?.written ?? shader.peaks[0].at, true, true);
+  // It opens on the costliest instruction, or else on what holds the most registers at the peak.
+  const cycles = shader.profile?.costs.map((cost) => cost[1]);
+  view.choose(cycles?.indexOf(largest(cycles, (it) => it)) ?? shader.peaks[0].holders[0]?.written ?? shader.peaks[0].at, true, true);
 }
 
 addEventListener("hashchange", show);

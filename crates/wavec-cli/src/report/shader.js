@@ -2,8 +2,8 @@
 
 /** @type {(shader: any) => Instruction[]} */
 function instructions(shader) {
-  const code = shader.code.map(([offset, label, text, place, unit, cycles, live, branching]) =>
-    ({ offset, label, text, place, unit, cycles, live, branching, loops: 0 }));
+  const code = shader.code.map(([offset, label, text, place, unit, cycles, live, branching, call]) =>
+    ({ offset, label, text, place, unit, cycles, live, branching, call, loops: 0 }));
   for (const [first, last] of loopRanges(shader.blocks)) {
     for (let at = first; at <= last; at++) code[at].loops++;
   }
@@ -54,6 +54,7 @@ function gpuTable(shader) {
   };
   return sortableTable(shader.gpus, [
     ["GPU", (row) => row.gpu.name],
+    ...(shader.gpus.some((row) => row.compiler) ? [["Compiler", (row) => row.compiler ?? "wavec"]] : []),
     ["Family", (row) => row.gpu.architecture],
     ["Such as", (row) => row.gpu.product ?? ""],
     ["Shader", (row) => row.result.Ok?.[0] ?? row.result.Err],
@@ -63,9 +64,16 @@ function gpuTable(shader) {
     figure("VGPRs", (cost) => cost.vgprs, "vgprs"),
     figure("SGPRs", (cost) => cost.sgprs),
     figure("Spills", (cost) => cost.spilled_vgprs + cost.spilled_sgprs),
+    figure("Scratch", (cost) => cost.scratch_bytes),
     figure("LDS", (cost) => cost.lds_bytes),
     figure("Waves per SIMD", (cost) => cost.waves_per_simd, "waves"),
   ], (row) => ({ class: row.gpu.name === shader.gpu.name && "chosen" }));
+}
+
+/** @type {(row: HTMLElement) => void} */
+function reveal(row) {
+  const pane = row.closest(".scroll");
+  pane.scrollTop += row.getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 3;
 }
 
 class ShaderView {
@@ -78,6 +86,16 @@ class ShaderView {
     this.code.forEach(({ place }, at) => {
       if (place && !this.made.get(String(place))?.push(at)) this.made.set(String(place), [at]);
     });
+    /** The instructions of the functions that each line calls. @type {Map<string, {place: Place, at: number[]}>} */
+    this.called = new Map();
+    this.code.forEach(({ call }, at) => {
+      for (const [, place] of callChain(shader, call).filter(([, site]) => site)) {
+        const made = this.called.get(String(place)) ?? { place, at: [] };
+        if (made.at.at(-1) !== at) made.at.push(at);
+        this.called.set(String(place), made);
+      }
+    });
+    this.total = shader.profile && costOf(shader, [...this.code.keys()]);
     /** @type {Map<string, HTMLElement>} */
     this.sourceRows = new Map();
     /** @type {HTMLElement[]} */
@@ -90,10 +108,11 @@ class ShaderView {
     const key = (kind, text) => html("span.key", {}, html(`i.${kind}`), text);
     this.nodes = [
       cards(shader, this.code),
+      shader.profile && profilePanels(this),
       html("div.registers", {},
         panel("Live registers along the code", [key("vgprs", "VGPRs"), key("sgprs", "SGPRs"), key("loop", "loop")], this.chart.node),
-        this.peakPanel()),
-      html(shader.files.length ? "div.panes" : "div.panes.bare", {},
+        blamePanel(this)),
+      html(`div.panes${shader.files.length ? "" : ".bare"}${shader.profile ? ".pair" : ""}`, {},
         panel("Source", shader.files.length > 0 && "click a line to find its code", this.sourcePane()),
         panel("Machine code", "click an instruction to find its line", this.codePane()),
         panel("Control flow", [branchTag("uniform"), branchTag("divergent")], html("div.scroll", {}, this.graph.node))),
@@ -103,8 +122,7 @@ class ShaderView {
 
   /** @param {number} at @returns {string} */
   placeName(at) {
-    const place = this.code[at].place;
-    return place ? `${this.shader.files[place[0]].name.split(/[\\/]/).pop()}:${place[1]}` : `offset 0x${this.code[at].offset.toString(16)}`;
+    return fileAndLine(this.shader, this.code[at].place) || `offset 0x${this.code[at].offset.toString(16)}`;
   }
 
   /** @param {number} at @returns {string} */
@@ -139,16 +157,30 @@ class ShaderView {
     this.chart.mark(this.siblings(at));
     this.graph.mark(at);
     const source = this.sourceRows.get(String(this.code[at].place));
-    for (const row of [showsSource && source, showsCode && this.codeRows[at]].filter(Boolean)) {
-      const pane = row.closest(".scroll");
-      pane.scrollTop += row.getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 3;
-    }
+    [showsSource && source, showsCode && this.codeRows[at]].filter(Boolean).forEach(reveal);
+  }
+
+  /** For a line that may have no code of its own, as a call or a declaration.
+   * @param {Place} place */
+  showLine(place) {
+    const row = this.sourceRows.get(String(place));
+    const made = [...(this.made.get(String(place)) ?? []), ...(this.called.get(String(place))?.at ?? [])];
+    if (made.length > 0) this.choose(made[0], false, true);
+    if (made.length > 0) this.chart.mark(made);
+    this.light("chosen", [row, ...made.map((at) => this.codeRows[at])]);
+    if (row) reveal(row);
+  }
+
+  /** The cells of a row's profile.
+   * @param {number[]} made @param {number} most @returns {Child} */
+  measured(made, most) {
+    return this.total && costCells(costOf(this.shader, made), this.total.cycles, most);
   }
 
   /** @param {string} kind @param {string[]} titles @param {Child} rows @returns {HTMLElement} */
   pane(kind, titles, rows) {
-    const head = html("div.row.head", {}, titles.map((title) => html("span", {}, title)));
-    return html(`div.scroll.${kind}`, { mouseleave: () => this.light("hovered", []) }, html("div.rows", {}, head, rows));
+    const head = html("div.row.head", {}, [...(this.total ? PROFILE_TITLES : []), ...titles].map((title) => html("span", {}, title)));
+    return html(`div.scroll.${kind}${this.total ? ".measured" : ""}`, { mouseleave: () => this.light("hovered", []) }, html("div.rows", {}, head, rows));
   }
 
   /** @returns {HTMLElement} */
@@ -160,10 +192,22 @@ class ShaderView {
     const lines = [...this.made.values()].map((made) => made.map((at) => this.code[at]));
     const mostCycles = largest(lines, (own) => sum(own, (it) => it.cycles));
     const mostInstructions = largest(lines, (own) => own.length);
+    const longest = this.total && largest([...this.made.values()], (made) => costOf(this.shader, made).cycles);
     const row = (file, line) => {
       const made = this.made.get(String([file, line]));
       const text = html("code", {}, files[file].lines[line - 1]);
-      if (!made) return html("div.row.idle", {}, html("span"), html("span"), html("span"), html("span.dim", {}, line), text);
+      const called = this.called.get(String([file, line]))?.at;
+      if (called) {
+        const cost = this.total ? percent(costOf(this.shader, called).cycles, this.total.cycles) : `${called.length} instr`;
+        text.append(html("span.tag.plain", {}, `calls: ${cost}`));
+      }
+      if (!made) {
+        const blanks = [this.measured([], 0), html("span"), html("span"), html("span")];
+        const events = called ? { click: () => this.showLine([file, line]) } : {};
+        const node = html(called ? "div.row" : "div.row.idle", events, blanks, html("span.dim", {}, line), text);
+        this.sourceRows.set(String([file, line]), node);
+        return node;
+      }
       const own = made.map((at) => this.code[at]);
       const kinds = ["divergent", "uniform"].filter((kind) => own.some((it) => it.branching === kind));
       const isPeak = made.includes(this.shader.peaks[0].at);
@@ -175,7 +219,7 @@ class ShaderView {
         click: () => this.choose(starts[clicks++ % starts.length], false, true),
         mouseenter: () => this.lightLine("hovered", made[0]),
       };
-      const node = html("div.row", events,
+      const node = html("div.row", events, this.measured(made, longest),
         meter(largest(own, (it) => it.live[0]), statistics.vgprs, "vgprs"),
         meter(sum(own, (it) => it.cycles), mostCycles, "cycles"),
         html("span", {}, mixBar(own, Math.max(12, (100 * own.length) / mostInstructions))),
@@ -194,39 +238,17 @@ class ShaderView {
   /** @returns {HTMLElement} */
   codePane() {
     const { statistics, peaks } = this.shader;
+    const longest = this.total && largest(this.shader.profile.costs, ([, cycles]) => cycles);
     const rows = this.code.map((it, at) => {
       const [, name, operands] = it.text.match(/^(\S*)(.*)$/s);
       const events = { click: () => this.choose(at, true, false), mouseenter: () => this.lightLine("hovered", at) };
       const text = html("code", { style: it.loops && `margin-left:${Math.min(it.loops, 6)}ch` },
         html(`b.${it.unit}`, {}, name), operands, branchTag(it.branching), at === peaks[0].at && html("span.tag.peak", {}, "peak"));
-      this.codeRows.push(html("div.row", events,
+      this.codeRows.push(html("div.row", events, this.measured([at], longest),
         meter(it.live[0], statistics.vgprs, "vgprs"), meter(it.live[1], peaks[1].count, "sgprs"),
         html("span.dim", {}, it.cycles), html("span.dim", {}, it.place?.[1]), text));
       return [it.label && html("div.label", {}, `${it.label}:`), this.codeRows[at]];
     });
     return this.pane("code", ["VGPRs", "SGPRs", "cyc.", "line", ""], rows);
-  }
-
-  /** @returns {HTMLElement} */
-  peakPanel() {
-    const list = html("div.scroll");
-    const show = (file) => {
-      const peak = this.shader.peaks[file];
-      const rows = peak.holders.map(({ registers, written, read }) => {
-        const place = written === null ? null : this.code[written].place;
-        const text = place ? this.shader.files[place[0]].lines[place[1] - 1]?.trim() : this.code[written]?.text;
-        const title = registerRanges("vs"[file], registers) + (read === null ? "" : `; read next at ${this.placeName(read)}`);
-        return html("div.holder", { title, click: () => this.choose(written ?? 0, true, true) },
-          meter(registers.length, peak.holders[0].registers.length, file ? "sgprs" : "vgprs"),
-          html("span.dim", {}, written === null ? "launch" : this.placeName(written)),
-          html("code", {}, text ?? (written === null && "what the wave starts with")));
-      });
-      const link = html("button.link", { click: () => this.choose(peak.at, true, true) }, this.placeName(peak.at));
-      list.replaceChildren(html("p", {}, `${peak.count} are live at `, link, ". Their values come from:"), ...rows);
-      tabs.forEach((tab, index) => tab.setAttribute("aria-pressed", String(index === file)));
-    };
-    const tabs = ["VGPRs", "SGPRs"].map((name, file) => html("button.tab", { click: () => show(file) }, name));
-    show(0);
-    return panel("What makes the peak", tabs, list);
   }
 }

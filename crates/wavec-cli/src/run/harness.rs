@@ -1,40 +1,67 @@
-//! Writes the AmberScript that runs shaders given without one.
+//! Runs shaders that are given without a script, on data from the command line.
+
+mod buffers;
+mod draw;
+mod textures;
 
 use std::collections::HashSet;
 use std::num::NonZeroU32;
 
 use anyhow::{Context, Result, bail, ensure};
-use wavec::{DescriptorType, Pipeline, Resource, Stage};
-use wavec_script::Report;
+use wavec::{DescriptorType, Options, Pipeline, PipelineState, Resource, Stage, StageInput};
+use wavec_driver::{Bindings, Descriptor, Driver};
+use wavec_isa::format::VulkanFormat;
+use wavec_script::{BufferContents, Controls, Report};
 
-use crate::declarations::{Block, Declarations, Scalar};
-use crate::load::{Module, Shaders, parse_assignment};
+use super::images::MAX_SIDE;
+use crate::declarations::Declarations;
+use crate::load::{Shaders, parse_assignment};
+use buffers::Buffer;
+use textures::{FilterName, Texture, Wrap};
 
 const DEFAULT_SIZE: [u32; 2] = [256, 256];
-const MAX_SIDE: u32 = 16384;
-const MAX_BUFFER_MIB: u64 = 256;
-/// The length of a runtime array in a draw, which has no count of invocations to go by.
-const DRAW_ARRAY_LENGTH: u64 = 64;
+/// The length of a runtime array where there is no count of invocations to go by.
+const ARRAY_LENGTH: u32 = 64;
+const MAX_DESCRIPTORS: u32 = 1 << 20;
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args, Clone, Default, PartialEq)]
 #[group(id = "harness")]
 #[command(next_help_heading = "Running shader files")]
 pub struct Args {
-    /// Begin a buffer with these values; the rest is zero. BUFFER is a name, [SET:]BINDING or `push`
-    #[arg(long = "buffer", value_name = "BUFFER=V,V,...", value_parser = parse_assignment)]
+    /// Begin a buffer with these values, or with the bytes of @FILE; the rest is zero. BUFFER is a
+    /// name, [SET:]BINDING or `push`
+    #[arg(long = "buffer", value_name = "BUFFER=V,V,...|@FILE", value_parser = parse_assignment)]
     buffers: Vec<(String, String)>,
+    /// Set a member of a block, such as `time` or `lights[1].color`, in its own type and layout
+    #[arg(long = "uniform", value_name = "MEMBER=V,V,...", value_parser = parse_assignment)]
+    uniforms: Vec<(String, String)>,
+    /// Fill a texture or storage image from a PNG, OpenEXR or PFM file; repeat it for each layer, face or slice
+    #[arg(long = "texture", value_name = "NAME=FILE", value_parser = parse_assignment)]
+    textures: Vec<(String, String)>,
+    /// The Vulkan format of an image or texel buffer, or of `target`, such as R8G8B8A8_SRGB
+    #[arg(long = "format", value_name = "NAME=FORMAT", value_parser = parse_format)]
+    formats: Vec<(String, VulkanFormat)>,
+    /// How samplers filter [default: linear]
+    #[arg(long, value_enum, ignore_case = true)]
+    filter: Option<FilterName>,
+    /// What samplers find outside a texture [default: repeat]
+    #[arg(long, value_enum, ignore_case = true)]
+    wrap: Option<Wrap>,
     /// Elements in each runtime array [default: one for each invocation]
     #[arg(long, value_name = "N")]
     length: Option<NonZeroU32>,
     /// Workgroups to dispatch [default: 1, or enough to cover a storage image]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_extent::<3>)]
     groups: Option<[u32; 3]>,
-    /// The size of the picture [default: 256x256]
+    /// The size of the picture [default: that of the first texture, or 256x256]
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
     /// Vertices to draw as triangles, for a vertex shader without inputs [default: 3]
     #[arg(long, value_name = "N")]
     vertices: Option<NonZeroU32>,
+    /// The results go to a file of floats, so an image of no given format keeps them.
+    #[arg(skip)]
+    pub keeps_floats: bool,
 }
 
 pub fn parse_extent<const N: usize>(text: &str) -> Result<[u32; N]> {
@@ -53,248 +80,285 @@ fn parse_size(text: &str) -> Result<[u32; 2]> {
     Ok(size)
 }
 
-/// The report without its line number, which is in a script that the user never sees.
-pub fn without_line(mut report: Report) -> Report {
-    if let Some((_, cause)) =
-        report.message.strip_prefix("line ").and_then(|rest| rest.split_once(": "))
-    {
-        report.message = cause.into();
-    }
-    report
+fn parse_format(text: &str) -> Result<(String, VulkanFormat)> {
+    let (name, format) = parse_assignment(text)?;
+    let format =
+        VulkanFormat::from_name(format.to_ascii_uppercase().trim_start_matches("VK_FORMAT_"));
+    let is_plain = |format: &VulkanFormat| format.hardware().is_some_and(|it| !it.data.is_block());
+    Ok((
+        name,
+        format
+            .filter(is_plain)
+            .context("give an uncompressed format, such as R16G16B16A16_SFLOAT")?,
+    ))
 }
 
-/// A script in the making.
-struct Script<'a> {
+enum Content {
+    Buffer(Buffer),
+    Texture(Texture),
+    Sampler,
+}
+
+/// All that a run needs, read from the options and their files.
+struct Plan<'a> {
     args: &'a Args,
     modules: Vec<Declarations>,
+    size: [u32; 2],
     array_length: u64,
-    /// The lines before the pipeline, and those inside it.
-    objects: Vec<String>,
-    pipeline: Vec<String>,
+    resources: Vec<(Resource, Content)>,
+    push_constants: Option<Buffer>,
+    /// The names that results go by.
     names: HashSet<String>,
-    used_buffer_options: HashSet<&'a str>,
+    /// The options that have found what they name, by flag and key.
+    used: HashSet<(&'static str, &'a str)>,
+    notes: Vec<String>,
+}
+
+enum Work {
+    Dispatch([u32; 3]),
+    Draw(draw::Scene),
 }
 
 impl Args {
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        *self == Self { keeps_floats: self.keeps_floats, ..Self::default() }
     }
 
-    pub fn script(&self, shaders: &Shaders, pipeline: &Pipeline) -> Result<String> {
+    pub fn has_length(&self) -> bool {
+        self.length.is_some()
+    }
+
+    /// `pipeline` is what the shaders compile to without any state.
+    pub fn run(
+        &self,
+        shaders: &Shaders,
+        pipeline: &Pipeline,
+        options: &Options,
+        controls: Controls,
+    ) -> Result<Report> {
         ensure!(
             shaders.modules.iter().all(|module| module.tgsi.is_none()),
             "TGSI runs only from a `.shader_test` script, in a section such as `[compute shader tgsi]`"
         );
         ensure!(pipeline.program.is_none(), "OpenGL's shaders run from a `.shader_test` script");
-        let reflection = &pipeline.reflection;
-        let [width, height] = self.size.unwrap_or(DEFAULT_SIZE);
-        let has_image =
-            reflection.resources.iter().any(|resource| resource.ty == DescriptorType::StorageImage);
-        let groups = self.groups.unwrap_or(match reflection.workgroup_size {
+        let runs =
+            |stage: &Stage| matches!(stage, Stage::Compute | Stage::Vertex | Stage::Fragment);
+        ensure!(
+            pipeline.shaders.iter().flat_map(|shader| shader.stages).all(runs),
+            "only compute, vertex and fragment shaders run without a script"
+        );
+        let (plan, work) = Plan::new(self, shaders, pipeline)?;
+        let mut inputs = shaders.inputs();
+        for (input, module) in inputs.iter_mut().zip(&plan.modules) {
+            input.stage = module.entry_point(input.stage, input.entry_point).map(|entry| entry.0);
+        }
+        let mut report = controls.observe(options, |options, controls| {
+            let (mut driver, mut results) = (controls.driver(options), Vec::new());
+            let outcome = plan.execute(&mut driver, &inputs, &work, &mut results);
+            let image = results.iter().find_map(BufferContents::picture);
+            Report { buffers: results, image, ..Report::of(driver, outcome.map_err(Into::into)) }
+        });
+        if matches!(&work, Work::Draw(scene) if scene.has_own_vertex_shader()) {
+            report.observed.profiled.iter_mut().for_each(|it| it.profiles[0] = Default::default());
+        }
+        report.observed.notes.splice(..0, plan.notes);
+        Ok(report)
+    }
+}
+
+impl<'a> Plan<'a> {
+    fn new(args: &'a Args, shaders: &Shaders, pipeline: &Pipeline) -> Result<(Self, Work)> {
+        let (reflection, mut files) =
+            (&pipeline.reflection, textures::Files::read(&args.textures)?);
+        let size @ [width, height] = args.size.or(files.first_size()).unwrap_or(DEFAULT_SIZE);
+        let has_image = reflection.resources.iter().any(|it| it.ty == DescriptorType::StorageImage);
+        let groups = args.groups.unwrap_or(match reflection.workgroup_size {
             Some([x, y, _]) if has_image => [width.div_ceil(x), height.div_ceil(y), 1],
             _ => [1; 3],
         });
-        let invocations = reflection.workgroup_size.map_or(DRAW_ARRAY_LENGTH, |size| {
+        let invocations = reflection.workgroup_size.map_or(ARRAY_LENGTH.into(), |size| {
             size.iter()
                 .chain(&groups)
                 .fold(1, |product: u64, &side| product.saturating_mul(side.into()))
         });
-        let mut script = Script {
-            args: self,
+        let mut plan = Self {
+            args,
             modules: shaders
                 .modules
                 .iter()
                 .map(|module| Declarations::new(&module.words))
                 .collect(),
-            array_length: self.length.map_or(invocations, |length| length.get().into()),
-            objects: Vec::new(),
-            pipeline: Vec::new(),
+            size,
+            array_length: args.length.map_or(invocations, |length| length.get().into()),
+            resources: Vec::new(),
+            push_constants: None,
             names: HashSet::from(["target".into()]),
-            used_buffer_options: HashSet::new(),
+            used: HashSet::new(),
+            notes: Vec::new(),
         };
-
-        for (index, module) in shaders.modules.iter().enumerate() {
-            script.attach(index, module)?;
+        for &resource in &reflection.resources {
+            use DescriptorType::*;
+            let Resource { set, binding, ty, count, .. } = resource;
+            ensure!(
+                count.unwrap_or(0) <= MAX_DESCRIPTORS,
+                "an array is limited to {MAX_DESCRIPTORS} descriptors"
+            );
+            let content = match ty {
+                Sampler => Content::Sampler,
+                UniformBuffer | StorageBuffer => {
+                    Content::Buffer(plan.buffer(Some((set, binding)))?)
+                }
+                UniformTexelBuffer | StorageTexelBuffer => {
+                    Content::Buffer(plan.texel_buffer((set, binding))?)
+                }
+                SampledImage | CombinedImageSampler | StorageImage => {
+                    Content::Texture(plan.texture(resource, &mut files)?)
+                }
+                _ => bail!(
+                    "set {set}, binding {binding} is of the type {ty:?}: it takes an AmberScript to fill it"
+                ),
+            };
+            plan.resources.push((resource, content));
         }
-        for resource in &reflection.resources {
-            script.bind(resource)?;
-        }
-        if reflection.push_constant_bytes > 0 {
-            let name = script.buffer(None)?;
-            script.pipeline.push(format!("BIND BUFFER {name} AS push_constant"));
-        }
-        if let Some((key, _)) =
-            self.buffers.iter().find(|(key, _)| !script.used_buffer_options.contains(key.as_str()))
-        {
-            bail!("the shaders have no buffer `{key}`");
-        }
-
-        let (kind, commands) = match reflection.workgroup_size {
-            Some(_) => ("compute", format!("RUN main {} {} {}", groups[0], groups[1], groups[2])),
-            None => ("graphics", script.draw(pipeline)?),
+        plan.push_constants =
+            (reflection.push_constant_bytes > 0).then(|| plan.buffer(None)).transpose()?;
+        let work = match reflection.workgroup_size {
+            Some(_) => Work::Dispatch(groups),
+            None => Work::Draw(plan.scene(pipeline)?),
         };
-        let (objects, body) = (script.objects.join("\n"), script.pipeline.join("\n"));
-        Ok(format!("#!amber\n{objects}\nPIPELINE {kind} main\n{body}\nEND\n{commands}\n"))
-    }
-}
-
-impl Script<'_> {
-    fn attach(&mut self, index: usize, module: &Module) -> Result<()> {
-        let (stage, entry_point) = self.modules[index]
-            .entry_point(module.stage, module.entry_point.as_deref())
-            .context("only compute, vertex and fragment shaders run without a script")?;
-        ensure!(
-            is_plain(&entry_point),
-            "the entry point {entry_point:?} needs a plainer name to be run"
-        );
-        let bytes = module.words.iter().flat_map(|word| word.to_le_bytes());
-        let hex: String = bytes.map(|byte| format!("{byte:#04x} ")).collect();
-        self.objects.push(format!("SHADER {stage} shader{index} SPIRV-HEX\n{hex}\nEND"));
-        let values = module.specializations.iter().map(|constant| {
-            let bits = if constant.bits >> 32 == 0 { 32 } else { 64 };
-            format!(" SPECIALIZE {} AS uint{bits} {}", constant.id, constant.bits)
-        });
-        self.pipeline.push(format!(
-            "ATTACH shader{index} ENTRY_POINT {entry_point}{}",
-            values.collect::<String>()
-        ));
-        Ok(())
+        plan.check_options_are_used()?;
+        Ok((plan, work))
     }
 
-    fn bind(&mut self, resource: &Resource) -> Result<()> {
-        let Resource { set, binding, .. } = *resource;
-        let (name, kind) = match (resource.ty, resource.count) {
-            (DescriptorType::StorageBuffer, Some(1)) => {
-                (self.buffer(Some((set, binding)))?, "storage")
-            }
-            (DescriptorType::UniformBuffer, Some(1)) => {
-                (self.buffer(Some((set, binding)))?, "uniform")
-            }
-            (DescriptorType::StorageImage, Some(1)) => {
-                let mut formats =
-                    self.modules.iter().filter_map(|it| it.image_format((set, binding)));
-                let format = formats.next().with_context(|| {
-                    format!("set {set}, binding {binding} is no plain 2D image: it takes an AmberScript to make one")
-                })?;
-                (self.image(format!("image_{set}_{binding}"), &format), "storage_image")
-            }
-            _ => bail!(
-                "set {set}, binding {binding} is a texture, sampler, texel buffer or array: \
-                 it takes an AmberScript to say what is in it"
-            ),
-        };
-        self.pipeline
-            .push(format!("BIND BUFFER {name} AS {kind} DESCRIPTOR_SET {set} BINDING {binding}"));
-        Ok(())
-    }
-
-    fn image(&mut self, name: String, format: &str) -> String {
-        let [width, height] = self.args.size.unwrap_or(DEFAULT_SIZE);
-        self.objects.push(format!(
-            "IMAGE {name} FORMAT {format} DIM_2D WIDTH {width} HEIGHT {height} FILL 0"
-        ));
-        name
-    }
-
-    /// Declares the buffer at (set, binding), or the push constants, and gives its name.
-    fn buffer(&mut self, place: Option<(u32, u32)>) -> Result<String> {
+    /// A name of its own for what is at `place`, and all that it answers to.
+    fn name(
+        &mut self,
+        kind: &str,
+        place: Option<(u32, u32)>,
+        mut names: Vec<String>,
+    ) -> (String, Vec<String>) {
         let fallback =
-            place.map_or("push".into(), |(set, binding)| format!("buffer_{set}_{binding}"));
-        let blocks =
-            self.modules.iter().filter_map(|module| module.block(place, self.array_length));
-        let Block { mut names, scalar, bytes } = blocks
-            .max_by_key(|block| block.bytes)
-            .with_context(|| format!("{fallback} has no layout"))?;
-        let name = names
-            .iter()
-            .find(|&name| is_plain(name) && !self.names.contains(name))
-            .unwrap_or(&fallback)
-            .clone();
-        ensure!(
-            bytes <= MAX_BUFFER_MIB << 20,
-            "`{name}` would be larger than the limit of {MAX_BUFFER_MIB} MiB"
-        );
+            place.map_or("push".into(), |(set, binding)| format!("{kind}_{set}_{binding}"));
+        let is_fit = |name: &&String| is_plain(name) && !self.names.contains(*name);
+        let name = names.iter().find(is_fit).unwrap_or(&fallback).clone();
         self.names.insert(name.clone());
-
         names.push(fallback);
         names.extend(place.map(|(set, binding)| format!("{set}:{binding}")));
         names.extend(place.filter(|&(set, _)| set == 0).map(|(_, binding)| binding.to_string()));
-        let mut given = "";
-        for (key, values) in self.args.buffers.iter().filter(|(key, _)| names.contains(key)) {
-            self.used_buffer_options.insert(key);
-            given = values;
-        }
-        let values = given.split([',', ' ']).filter(|text| !text.is_empty());
-        let values = values.map(|text| Ok(script_value(value_bits(text, scalar)?, scalar) + " "));
-        let mut values =
-            values.collect::<Result<Vec<_>>>().with_context(|| format!("buffer `{name}`"))?;
-
-        let scalar = scalar.unwrap_or(Scalar::Uint(32));
-        let count = bytes.next_multiple_of(4).div_ceil(scalar.bytes().into()).max(1) as usize;
-        self.objects.push(if values.is_empty() {
-            format!("BUFFER {name} DATA_TYPE {scalar} SIZE {count} FILL 0")
-        } else {
-            values.resize(count.max(values.len()), "0 ".into());
-            format!("BUFFER {name} DATA_TYPE {scalar} DATA {}END", values.concat())
-        });
-        Ok(name)
+        (name, names)
     }
 
-    /// Adds the target and any missing vertex shader, and gives the commands that draw.
-    fn draw(&mut self, pipeline: &Pipeline) -> Result<String> {
-        ensure!(pipeline.shader(Stage::Fragment).is_some(), "a draw needs a fragment shader");
-        let inputs = &pipeline.reflection.inputs;
-        let has_vertex_shader = pipeline.shader(Stage::Vertex).is_some();
-        if !has_vertex_shader {
-            ensure!(
-                inputs.is_empty(),
-                "the fragment shader has inputs, so name a vertex shader too"
-            );
-            self.objects.push("SHADER vertex passthrough PASSTHROUGH".into());
-            self.pipeline.push("ATTACH passthrough".into());
+    /// The values of the options that have one of `names` as their key.
+    fn given<T>(
+        &mut self,
+        flag: &'static str,
+        options: &'a [(String, T)],
+        names: &[String],
+    ) -> Vec<&'a T> {
+        let found = options.iter().filter(|(key, _)| names.contains(key));
+        self.used.extend(found.clone().map(|(key, _)| (flag, key.as_str())));
+        found.map(|(_, value)| value).collect()
+    }
+
+    fn format(&mut self, names: &[String]) -> Option<VulkanFormat> {
+        self.given("image", &self.args.formats, names).pop().copied()
+    }
+
+    fn check_options_are_used(&self) -> Result<()> {
+        let Args { buffers, uniforms, textures, formats, .. } = self.args;
+        let texts = [("buffer", buffers), ("member", uniforms), ("texture", textures)];
+        let keys = texts
+            .into_iter()
+            .flat_map(|(flag, options)| options.iter().map(move |it| (flag, &*it.0)));
+        let mut keys = keys.chain(formats.iter().map(|it| ("image", &*it.0)));
+        let Some((flag, key)) = keys.find(|key| !self.used.contains(key)) else { return Ok(()) };
+        let contents = self.resources.iter().map(|it| &it.1);
+        let (mut buffers, mut known) = (Vec::from_iter(&self.push_constants), Vec::new());
+        for content in contents {
+            match content {
+                Content::Buffer(buffer) => buffers.push(buffer),
+                Content::Texture(texture) if matches!(flag, "texture" | "image") => {
+                    known.push(&*texture.name)
+                }
+                _ => {}
+            }
         }
-        ensure!(
-            inputs.iter().all(|input| input.location == 0),
-            "the vertex shader has inputs besides location 0: it takes an AmberScript to give them"
+        known.extend(buffers.iter().filter(|_| flag == "buffer").map(|it| &*it.name));
+        known.extend(
+            buffers
+                .iter()
+                .filter(|_| flag == "member")
+                .flat_map(|it| &it.members)
+                .map(String::as_str),
         );
-        let [width, height] = self.args.size.unwrap_or(DEFAULT_SIZE);
-        let target = self.image("target".into(), "R8G8B8A8_UNORM");
-        self.pipeline.push(format!(
-            "FRAMEBUFFER_SIZE {width} {height}\nBIND BUFFER {target} AS color LOCATION 0"
-        ));
-        let draw = if has_vertex_shader && inputs.is_empty() {
-            let count = self.args.vertices.map_or(3, NonZeroU32::get);
-            format!("DRAW_ARRAY AS TRIANGLE_LIST START_IDX 0 COUNT {count}")
-        } else {
-            format!("DRAW_RECT POS 0 0 SIZE {width} {height}")
-        };
-        Ok(format!("CLEAR_COLOR main 0 0 0 255\nCLEAR main\nRUN main {draw}"))
+        let only =
+            if known.is_empty() { String::new() } else { format!(", only: {}", known.join(", ")) };
+        bail!("the shaders have no {flag} `{key}`{only}")
+    }
+
+    /// The colour targets come first among the results.
+    fn execute(
+        &self,
+        driver: &mut Driver,
+        inputs: &[StageInput],
+        work: &Work,
+        results: &mut Vec<BufferContents>,
+    ) -> wavec_driver::Result<()> {
+        let (mut bindings, mut bound) = (Bindings::default(), Vec::new());
+        bindings.push_constants =
+            self.push_constants.as_ref().map_or(Vec::new(), |it| it.bytes.clone());
+        for (resource, content) in &self.resources {
+            let descriptor = match content {
+                Content::Sampler => Descriptor::Sampler(self.sampler()),
+                Content::Buffer(buffer) => buffer.upload(driver)?,
+                Content::Texture(texture)
+                    if resource.ty == DescriptorType::CombinedImageSampler =>
+                {
+                    Descriptor::CombinedImageSampler(texture.upload(driver)?, self.sampler())
+                }
+                Content::Texture(texture) => Descriptor::Image(texture.upload(driver)?),
+            };
+            let count =
+                resource.count.unwrap_or(self.args.length.map_or(ARRAY_LENGTH, NonZeroU32::get));
+            bindings.bind(
+                resource.set,
+                resource.binding,
+                resource.ty,
+                vec![descriptor; count.min(MAX_DESCRIPTORS) as usize],
+            );
+            bound.push(descriptor);
+        }
+        let mut state = PipelineState::default();
+        state.descriptor_sets = Some(bindings.set_layouts()?);
+        match work {
+            Work::Dispatch(groups) => {
+                let pipeline = driver.create_pipeline(inputs, &state)?;
+                driver.dispatch(&pipeline, &bindings, *groups)?;
+            }
+            Work::Draw(scene) => results.extend(scene.draw(driver, inputs, &bindings, state)?),
+        }
+        for ((resource, content), descriptor) in self.resources.iter().zip(bound) {
+            use DescriptorType::{StorageBuffer, StorageImage, StorageTexelBuffer};
+            results.extend(match (content, descriptor) {
+                (
+                    Content::Buffer(own),
+                    Descriptor::Buffer(buffer) | Descriptor::TexelBuffer(buffer, _),
+                ) => {
+                    let is_storage = matches!(resource.ty, StorageBuffer | StorageTexelBuffer);
+                    own.contents(driver.read_buffer(buffer)?, is_storage)
+                }
+                (Content::Texture(own), Descriptor::Image(view)) if resource.ty == StorageImage => {
+                    textures::contents(&own.name, &view.image, driver)?
+                }
+                _ => None,
+            });
+        }
+        results.extend(self.push_constants.as_ref().and_then(|it| it.contents(&it.bytes, false)));
+        Ok(())
     }
 }
 
-/// In a block of mixed types each value is a 32-bit word, and its spelling tells its type.
-fn value_bits(text: &str, scalar: Option<Scalar>) -> Result<u64> {
-    match scalar {
-        Some(scalar) => scalar.parse(text),
-        None => Scalar::Uint(32)
-            .parse(text)
-            .or_else(|_| Scalar::Int(32).parse(text))
-            .or_else(|_| Scalar::Float(32).parse(text)),
-    }
-}
-
-/// The number that a script turns into exactly these bits.
-fn script_value(bits: u64, scalar: Option<Scalar>) -> String {
-    let float = match scalar {
-        Some(Scalar::Float(16)) => half::f16::from_bits(bits as u16).to_f64(),
-        Some(Scalar::Float(32)) => f32::from_bits(bits as u32).into(),
-        Some(Scalar::Float(_)) => f64::from_bits(bits),
-        _ => return bits.to_string(),
-    };
-    format!("{float:?}")
-}
-
-/// Whether a name from a shader is one word in a script.
+/// Whether a name from a shader is one that a user can type.
 fn is_plain(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_:.".contains(c))

@@ -49,6 +49,13 @@ fn the_figures_are_those_of_the_peers_own_tool() {
     let compilers = Vec::from_iter(table.lines().map(|row| row.split_whitespace().nth(3).unwrap()));
     assert_eq!(compilers, ["compiler", "wavec", "RADV", "wavec", "RADV"]);
     assert!(folder.ok("stats --csv --compare radv tree/a").out.ends_with(",RADV\n"));
+    folder.ok("report --compare radv tree/a");
+    let rows = crate::report::details(&folder)["gpus"].take();
+    let row = rows.as_array().unwrap().iter().find(|row| row["compiler"].is_string()).unwrap();
+    assert_eq!(
+        (&row["gpu"]["name"], row["result"]["Ok"][1]["valu"].as_u64()),
+        (&"gfx1030".into(), Some(valu("-j1")))
+    );
     let other_api = folder.ok("stats --json --compare radv --abi hsa tree/a");
     assert!(
         other_api.json()[0]["radv"]["error"].is_string() && other_api.err.contains("warning: a:")

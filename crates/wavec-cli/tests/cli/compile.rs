@@ -133,7 +133,7 @@ fn wrong_usage_has_status_2() {
         ("stats --repeat 0 a.comp", "--repeat"),
         ("run --backend gcc a.comp", "native, llvm"),
         ("run --image a.png a.amber b.amber", "one script"),
-        ("run -DA a.amber", "for shader files"),
+        ("run --spec A=1 a.amber", "for shader files"),
     ] {
         folder.refuses(2, arguments, message);
     }
@@ -201,7 +201,7 @@ fn llvm_assembles_the_listings_to_the_binaries() {
     let all = assemble("all.s");
     let binaries: Vec<_> =
         folder.list("out").into_iter().filter(|name| name.ends_with(".bin")).collect();
-    assert_eq!(binaries.len(), 6);
+    assert_eq!(binaries.len(), 7);
     for name in binaries {
         let code = folder.read(&format!("out/{name}"));
         for object in [&assemble(&format!("out/{}", name.replace(".bin", ".s"))), &all] {

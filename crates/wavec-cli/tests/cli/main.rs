@@ -1,6 +1,8 @@
 //! Tests through the real `wavec` binary.
 #![cfg(feature = "glsl")]
 
+mod blame;
+mod bugs;
 mod captures;
 mod compare;
 mod compile;
@@ -8,13 +10,16 @@ mod disasm;
 mod elf;
 mod folders;
 mod front_ends;
+mod guide;
 mod hlsl;
 mod inputs;
 mod languages;
 mod limits;
 mod llvm;
 mod mishaps;
+mod own_data;
 mod producers;
+mod profile;
 mod projects;
 mod report;
 mod rga;

@@ -6,10 +6,41 @@ use serde_json::{Value, json};
 
 use crate::{Folder, STORE, has_tool, tool_output};
 
-fn data(folder: &Folder) -> Value {
+/// The details of the first shader in `report.html`.
+pub fn details(folder: &Folder) -> Value {
     let page = String::from_utf8(folder.read("report.html")).unwrap();
-    let text = page.split_once("id=\"data\">").unwrap().1.split_once("</script>").unwrap().0;
+    let text = page.split_once("id=\"shader0\">").unwrap().1.split_once("</script>").unwrap().0;
     serde_json::from_str(text).unwrap()
+}
+
+/// What `script`, which uses the page as a reader would, leaves in `seen`. `None` without Chromium.
+pub fn browse(folder: &Folder, page: &str, script: &str) -> Option<Value> {
+    has_tool("chromium", &["--version"]).then_some(())?;
+    let probe = format!(
+        r#"<script>
+        const all = (selector) => [...document.querySelectorAll(selector)];
+        const texts = (selector) => all(selector).map((node) => node.textContent);
+        const named = (selector, text) => all(selector).find((node) => node.textContent.includes(text));
+        const seen = {{}};
+        addEventListener("load", () => {{
+            try {{ {script} }} catch (error) {{ seen.error = error.stack; }}
+            document.documentElement.textContent = "SEEN" + JSON.stringify(seen) + "SEEN";
+        }});
+        </script>"#
+    );
+    folder.write("probe.html", [folder.read(page), probe.into_bytes()].concat());
+    let mut chromium = Command::new("chromium");
+    chromium.args([
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--disable-background-networking",
+    ]);
+    chromium.arg(format!("--user-data-dir={}", folder.path("profile").display()));
+    let dom = tool_output(chromium.arg("--dump-dom").arg(folder.path("probe.html")));
+    let dom = String::from_utf8(dom).unwrap();
+    let text = dom.split("SEEN").nth(1).unwrap().replace("&lt;", "<").replace("&gt;", ">");
+    Some(serde_json::from_str(&text).unwrap())
 }
 
 /// Line 7 loads twelve values, which the loop in the second arm of a divergent `if` needs.
@@ -33,9 +64,14 @@ void main() {
 fn registers_are_live_along_the_paths_of_a_lane() {
     let folder = Folder::new();
     let printed = folder.write("a.comp", ARMS).ok("report a.comp");
-    let (count, line) = printed.out.lines().nth(3).unwrap().split_once(" from ").unwrap();
-    assert!(count.trim().parse::<u32>().unwrap() >= 12 && line.starts_with("a.comp:7: vec4 a"));
-    let shader = &data(&folder)["shaders"][0];
+    for name in ["a", "b", "c"] {
+        assert!(
+            printed.out.contains(&format!("    4 in `{name}`, a.comp:7: vec4 a")),
+            "{}",
+            printed.out
+        );
+    }
+    let shader = &details(&folder);
     let rows = shader["code"].as_array().unwrap();
     let of_line = |line: u32| rows.iter().filter(move |row| row[3] == json!([0, line]));
     let vgprs = |row: &Value| row[6][0].as_u64().unwrap();
@@ -50,9 +86,9 @@ fn registers_are_live_along_the_paths_of_a_lane() {
     assert!(of_line(12).all(|row| row[7] != "divergent"));
     assert_eq!(shader["gpus"].as_array().unwrap().len(), 10);
 
-    // Without source lines, each instruction stands for itself.
+    // Without source lines, the names remain.
     folder.write("a.spv", crate::spirv(wavec::Stage::Compute, ARMS)).ok("report a.spv");
-    let holders = &data(&folder)["shaders"][0]["peaks"][0]["holders"];
+    let holders = &details(&folder)["peaks"][0]["holders"];
     assert_eq!(holders[0]["registers"].as_array().unwrap().len(), 4);
 }
 
@@ -83,12 +119,9 @@ fn a_failed_report_keeps_the_old_page() {
     assert_eq!(folder.read("report.html"), b"old");
 }
 
-/// Uses the page as a reader would, and leaves what it saw as the page's text.
-const PROBE: &str = r#"<script>
-const all = (selector) => [...document.querySelectorAll(selector)];
-const texts = (selector) => all(selector).map((node) => node.textContent);
-const named = (selector, text) => all(selector).find((node) => node.textContent.includes(text));
-const seen = { names: texts("td a"), failures: texts(".failure b") };
+const PROBE: &str = r#"
+seen.names = texts("td a");
+seen.failures = texts(".failure b");
 named("th", "Instructions").click();
 seen.sorted = texts("td a");
 location.hash = named("td a", "<img").hash;
@@ -99,18 +132,14 @@ named(".source .row", "v[i + 300]").click();
 seen.codeLines = [...new Set(texts(".code .chosen > :nth-child(4)"))];
 all(".code .row").find((row) => row.children[3].textContent === "13").click();
 seen.sourceLines = texts(".source .chosen > :nth-child(4)");
-seen.holder = texts(".holder .dim")[0];
+seen.holder = texts(".holder .place")[0];
 seen.pictures = [all(".plot .vgprs").length, all(".flow .block.chosen").length, all(".flow .uniform").length > 0];
 seen.injected = all("img").length + (window.injected ?? 0);
-document.documentElement.textContent = "SEEN" + JSON.stringify(seen) + "SEEN";
-</script>"#;
+"#;
 
 #[cfg(unix)]
 #[test]
 fn the_page_links_source_and_code_and_keeps_text_as_text() {
-    if !has_tool("chromium", &["--version"]) {
-        return;
-    }
     let folder = Folder::new();
     let (name, comment) =
         ("z<img src=x onerror=injected=1>", "// </script><script>injected=1</script><!--");
@@ -119,24 +148,46 @@ fn the_page_links_source_and_code_and_keeps_text_as_text() {
     folder.refuses(1, "report s -o out/page.html", "broken.comp:2");
     let page = String::from_utf8(folder.read("out/page.html")).unwrap();
     assert!(!page.contains("<img") && !page.contains("<link") && !page.contains("<script src"));
-    folder.write("probe.html", page + PROBE);
-
-    let mut chromium = Command::new("chromium");
-    chromium.args([
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        "--disable-background-networking",
-    ]);
-    chromium.arg(format!("--user-data-dir={}", folder.path("profile").display()));
-    let dom = tool_output(chromium.arg("--dump-dom").arg(folder.path("probe.html")));
-    let dom = String::from_utf8(dom).unwrap();
-    let text = dom.split("SEEN").nth(1).unwrap().replace("&lt;", "<").replace("&gt;", ">");
+    let Some(seen) = browse(&folder, "out/page.html", PROBE) else { return };
     let expected = json!({
         "names": ["a", name], "failures": ["broken"], "sorted": [name, "a"], "title": [name],
         "source": comment, "codeLines": ["10"], "sourceLines": ["13"],
         "holder": format!("{name}.comp:7"),
         "pictures": [1, 1, true], "injected": 0,
     });
-    assert_eq!(serde_json::from_str::<Value>(&text).unwrap(), expected);
+    assert_eq!(seen, expected);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_index_of_two_thousand_shaders_sorts_filters_and_opens() {
+    let folder = Folder::new();
+    let small = crate::spirv(wavec::Stage::Compute, STORE);
+    (0..999).for_each(|number| _ = folder.write(format!("s/{number}.comp.spv"), &small));
+    folder
+        .write("s/tracer.comp", crate::blame::TRACER)
+        .ok("report s --gpu gfx900,gfx1030 -D DEPTH=512");
+    let script = r#"
+        seen.rows = all("tbody tr").length;
+        named("th", "Scratch").click();
+        const column = texts("th").indexOf("Scratch");
+        seen.largest = all("tbody tr").slice(0, 3).map((row) => [0, column].map((at) => row.cells[at].textContent));
+        seen.hasSpills = texts("th").includes("Spilled VGPRs");
+        const filter = document.querySelector("input");
+        filter.value = "tracer";
+        filter.dispatchEvent(new Event("input"));
+        seen.filtered = all("tbody tr:not([hidden])").length;
+        location.hash = named("td a", "tracer").hash;
+        show();
+        named(".tab", "Scratch").click();
+        seen.array = [texts(".holder .meter")[0], texts(".holder .variable")[0], texts(".holder .chain")[0]];
+        all(".holder .chain .link")[0].click();
+        seen.caller = texts(".source .chosen > :nth-child(4)");"#;
+    let Some(seen) = browse(&folder, "report.html", script) else { return };
+    let expected = json!({
+        "rows": 2000, "hasSpills": true, "filtered": 2,
+        "largest": [["tracer", "131072"], ["tracer", "131072"], ["0", "0"]],
+        "array": ["2048", "stack", "in trace() at tracer.comp:21"], "caller": ["21"],
+    });
+    assert_eq!(seen, expected);
 }

@@ -108,7 +108,9 @@ fn a_lone_fragment_shader_covers_the_picture() {
     // 0 is in the set. The corner escapes in two steps: 255 * (0.5 + 0.5 * cos(3.4, 4.0, 4.4)).
     assert_eq!((pixels[128 * width + 201], pixels[0]), ([0, 0, 0, 255], [4, 44, 88, 255]));
     assert!(folder.ok("run examples/mandelbrot.frag --size 2x2").err.contains("`--image FILE`"));
-    folder.refuses(1, "run examples/triangle.frag", "name a vertex shader too");
+    // Its colour input gets the place in the picture.
+    folder.ok("run examples/triangle.frag --size 2x1 --image out.png");
+    assert_eq!(picture(&folder, "out.png").1, [[64, 128, 0, 255], [191, 128, 0, 255]]);
 }
 
 #[test]

@@ -75,3 +75,33 @@ fn a_budget_and_a_fault_fail_the_run() {
     let all = printed.out + &printed.err;
     assert!(printed.status != Some(0) && all.contains("the device is lost: pipeline 1"), "{all}");
 }
+
+#[test]
+fn a_program_is_profiled_over_all_its_frames() {
+    if !has_vkcube() {
+        return;
+    }
+    let folder = Folder::new();
+    let printed =
+        on_x11(&folder, "--profile --stats costs.json --report report.html", "vkcube --c 3");
+    assert_eq!(printed.status, Some(0), "{}{}", printed.out, printed.err);
+    let line: serde_json::Value = serde_json::from_slice(&folder.read("costs.json")).unwrap();
+    let shaders = line["shaders"].as_array().unwrap();
+    let sum = |name: &str| shaders.iter().map(|shader| shader[name].as_u64().unwrap()).sum::<u64>();
+    assert_eq!(
+        [sum("waves"), sum("executed")],
+        ["waves", "instructions"].map(|name| line["executed"][name].as_u64().unwrap())
+    );
+    assert!(folder.ok("diff costs.json costs.json").out.contains("cycles"));
+    let script = r##"
+        location.hash = "#1";
+        show();
+        seen.panels = texts(".profile h2");
+        seen.sample = named(".code .row", "image_sample").children[2].textContent !== "";"##;
+    if let Some(seen) = crate::report::browse(&folder, "report.html", script) {
+        assert_eq!(
+            seen,
+            serde_json::json!({"panels": ["Profile", "Cost of each pixel"], "sample": true})
+        );
+    }
+}

@@ -121,8 +121,8 @@ pub fn select(
     selector.start();
     let makes_code = |&value: &Value| uses.is_live(value) & !function[value].is_constant();
     for value in function.values().filter(makes_code) {
-        // The code between and after the arms belongs to the `if`, not to their last lines.
-        let is_join = matches!(function[value].op, Ir::Else | Ir::EndIf);
+        // The code that closes an arm or a loop belongs to the construct, not to its last line.
+        let is_join = matches!(function[value].op, Ir::Else | Ir::EndIf | Ir::EndLoop);
         selector.position =
             function[if is_join { function.start_of(value) } else { value }].position;
         selector.leave_quads_before(value);

@@ -374,6 +374,7 @@ impl Rewriter<'_> {
             while let Some((_, store)) = stores.next_if(|store| store.0 == index) {
                 self.slots.transfer(program, store, &mut drafts);
             }
+            let position = Position(position.0 | Position::SPILL);
             out.extend(drafts.drain(..).map(|draft| program.pack(&Draft { position, ..draft })));
         }
     }

@@ -5,6 +5,7 @@
 //! keeps SPIR-V's dominance, also around the instructions that end an invocation.
 
 use super::Translator;
+use super::calls::CallTable;
 use super::error::{Result, invalid, past_limit, require, unsupported};
 use super::ids::Def;
 use super::types::{Scalar, TypeId};
@@ -59,15 +60,19 @@ pub(super) struct Flow {
     call: Option<Call>,
     /// How many calls have been inlined.
     calls: u32,
+    pub inlined: CallTable,
+    /// What makes positions of the offsets in the current function.
+    shift: u32,
     /// By the offset of a phi with many edges: its blocks in order, each with its value.
     wide_phis: BTreeMap<u32, Vec<(u32, u32)>>,
 }
 
 impl Flow {
-    pub fn reset(&mut self) {
+    pub fn reset(&mut self, module_words: usize) {
+        self.inlined.reset(module_words);
         self.targets.clear();
         self.wide_phis.clear();
-        (self.call, self.calls) = (None, 0);
+        (self.call, self.calls, self.shift) = (None, 0, 0);
     }
 }
 
@@ -112,9 +117,13 @@ impl<'a> Translator<'a> {
             first_target: self.flow.targets.len(),
             number: self.flow.calls,
         };
-        let caller = self.flow.call.replace(call);
+        let (caller, shift) = (self.flow.call.replace(call), self.flow.shift);
+        if self.request.tracks_calls && caller.is_some() {
+            let end = self.survey.blocks[callee.blocks.end as usize - 1].terminator + 1;
+            self.flow.shift = self.flow.inlined.add(callee.offset..end, self.b.position);
+        }
         self.region(self.survey.blocks[callee.blocks.start as usize].id, End::Return)?;
-        self.flow.call = caller;
+        (self.flow.call, self.flow.shift) = (caller, shift);
         self.b.end_block();
         let start = self.ids.end();
         self.read_registers(result, self.ids.types[ty].slots)?;
@@ -180,7 +189,7 @@ impl<'a> Translator<'a> {
         let mut offset = block.phis_end;
         while offset < block.terminator {
             let inst = Instruction::at(body, offset)?;
-            self.b.position = Position(offset);
+            self.b.position = Position(offset + self.flow.shift);
             if inst.opcode == Spv::FunctionCall as u16 {
                 self.call_instruction(inst).map_err(|fault| fault.at(offset))?;
                 if !self.b.is_reachable() {
@@ -194,7 +203,7 @@ impl<'a> Translator<'a> {
             }
             offset = inst.end();
         }
-        self.b.position = Position(block.terminator);
+        self.b.position = Position(block.terminator + self.flow.shift);
         self.terminator(block, end).map_err(|fault| fault.at(block.terminator))
     }
 
@@ -600,7 +609,7 @@ impl<'a> Translator<'a> {
         self.list_stored(header, &mut carried)?;
         let exit = self.new_target(merge)?;
 
-        self.b.position = Position(header.merge);
+        self.b.position = Position(header.merge + self.flow.shift);
         let label = Some(self.b.begin_loop(&carried, hints));
         self.define_phis(top)?;
         self.flow.targets.extend([Target { label, ..exit }, top]);

@@ -273,6 +273,7 @@ impl Translator<'_> {
         let [_, _, set, number] = inst.first()?;
         let set = *self.ids.get(set)?;
         match (set.def, Glsl::from_u32(number)) {
+            (Def::NonSemanticSet, _) if self.request.probes => self.probe_print(inst, set.index),
             (Def::NonSemanticSet, _) => Ok(()),
             (
                 Def::GlslSet,

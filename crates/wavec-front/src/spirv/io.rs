@@ -360,6 +360,9 @@ impl Translator<'_> {
             if self.ports.saturated.contains(&var) && self.b.ty(value) == Type::B32 {
                 value = self.b.float_op(Op::FSat, &[value]);
             }
+            if let Some(&store) = self.homes.last_stores.get(&var.0) {
+                self.b.position = store;
+            }
             let mut store = |io: Io, part: Option<usize>| {
                 let data = part.map_or(value, |dword| self.b.extract(value, dword));
                 self.b.emit(Inst::new(Op::StoreOutput, Type::VOID, &[data]).with_imm(io));

@@ -5,7 +5,7 @@ use super::words::{Id, Instruction};
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op as Spv};
 use std::collections::HashMap;
 
-const DEBUG_SET: &str = "NonSemantic.Shader.DebugInfo.100";
+pub(super) const DEBUG_SET: &str = "NonSemantic.Shader.DebugInfo.100";
 
 /// Turns the [`Position`](wavec_ir::Position)s of a module's instructions into source lines.
 #[derive(Clone, Debug, Default)]

@@ -123,6 +123,9 @@ impl Translator<'_> {
         }
         let mut pointer = self.pointer_to(pointer, self.ids.get(value)?.ty)?;
         apply_operands(&mut pointer, inst.rest(2));
+        if self.request.probes {
+            self.note_store(&pointer);
+        }
         self.store_id(&pointer, value)
     }
 
@@ -431,6 +434,9 @@ impl Translator<'_> {
         let mut operands = SmallVec::new();
         let ops = match pointer.space {
             Space::Buffer | Space::AnyBuffer => {
+                if self.request.probes {
+                    self.probe_bytes(pointer, offset, bytes);
+                }
                 operands.push(self.buffer_descriptor(pointer));
                 [Op::LoadBuffer, Op::StoreBuffer, Op::AtomicBuffer]
             }

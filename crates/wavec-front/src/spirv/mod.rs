@@ -7,6 +7,7 @@
 mod amd;
 mod arrayed;
 mod built_in;
+mod calls;
 mod capture;
 mod composite;
 mod constant_conversion;
@@ -25,10 +26,12 @@ mod lines;
 mod marks;
 mod math;
 mod memory;
+mod names;
 pub mod opengl;
 mod partition;
 mod pointer;
 mod primitives;
+mod probe;
 mod refusal;
 mod registers;
 mod subgroup;
@@ -42,10 +45,12 @@ mod variables;
 mod words;
 mod work;
 
+pub use calls::CallTable;
 pub use error::{Error, ErrorKind, SourceLine};
 pub use features::SpirvFeature;
 pub use lines::{LineTable, embedded_texts};
 pub(crate) use math::{extract_field, highest_bit, insert_field, pow, sign, to_nearest_half};
+pub use names::{Names, OriginKind, Variable};
 pub use words::Instruction;
 
 use error::{Result, past_limit};
@@ -68,6 +73,10 @@ pub struct Request<'a> {
     pub subgroup_sizes: Option<[u32; 2]>,
     /// Reads the module by OpenGL's rules, with its variables where the link has put them.
     pub opengl: Option<&'a opengl::Placement>,
+    /// Gives each inlined copy of a function positions of its own; see [`Reader::take_calls`].
+    pub tracks_calls: bool,
+    /// Adds [probes](crate::probes), whose sites are word offsets, so no calls may be tracked.
+    pub probes: bool,
 }
 
 /// Reads one module at a time and keeps its buffers in between.
@@ -103,6 +112,11 @@ impl Reader {
         Ok(())
     }
 
+    /// What the positions of the last function mean, if its request tracked calls.
+    pub fn take_calls(&mut self) -> CallTable {
+        std::mem::take(&mut self.flow.inlined)
+    }
+
     /// What an OpenGL module brings to [`opengl::link`].
     pub fn declarations(
         &mut self,
@@ -131,7 +145,7 @@ impl Reader {
         survey.reset();
         pointers.reset();
         packings.clear();
-        flow.reset();
+        flow.reset(words.len());
         ports.reset();
         homes.reset();
         clear_interface(interface);
@@ -224,6 +238,10 @@ impl<'a> Translator<'a> {
         // Only a value that is used after its region can break dominance, and few modules have one.
         let dominates = !self.ids.escaped.get() || wavec_ir::verify(&self.b.function).is_ok();
         error::require(dominates, "an id is used where its definition does not dominate")?;
+        if self.request.probes {
+            self.probe_function();
+            self.spend(0)?;
+        }
         Ok(None)
     }
 

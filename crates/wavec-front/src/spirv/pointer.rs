@@ -256,7 +256,7 @@ impl Translator<'_> {
         Ok(Run { ty, start })
     }
 
-    fn whole_offset(&mut self, pointer: &Pointer) -> Value {
+    pub(super) fn whole_offset(&mut self, pointer: &Pointer) -> Value {
         let offset = self.b.u32(pointer.offset);
         if pointer.dynamic == Value::NONE { offset } else { self.b.iadd(pointer.dynamic, offset) }
     }
@@ -323,6 +323,9 @@ impl Translator<'_> {
             require(scalar.class == Class::Int, "an index is not an integer")?;
             if pointer.space == Space::Descriptors {
                 marks = marks.with(self.ids.marks(index));
+            }
+            if self.request.probes {
+                self.probe_index(&pointer, value, scalar);
             }
             let constant = self.b.function.constant(value).filter(|_| scalar.bits >= 32);
             match constant {

@@ -9,6 +9,7 @@ use super::types::{Kind, Layout, TypeId, lay_out};
 use super::usage::Usage;
 use super::words::{Id, Instruction};
 use spirv::{Decoration, Op as Spv, StorageClass};
+use std::collections::BTreeMap;
 use wavec_ir::{
     Access, ArrayLength, Barrier, Dim, Flags, Local, Position, Resource, ResourceKind, Scope,
     SystemValueKind, Value, limits,
@@ -32,12 +33,18 @@ pub(super) struct Homes {
     pub globals: Vec<u32>,
     tables: Vec<Table>,
     local_bytes: u32,
+    /// Those that probes watch.
+    pub unwritten_locals: Vec<u32>,
+    /// With probes, by builder variable.
+    pub last_stores: BTreeMap<u32, Position>,
 }
 
 impl Homes {
     pub fn reset(&mut self) {
         self.globals.clear();
         self.tables.clear();
+        self.unwritten_locals.clear();
+        self.last_stores.clear();
         self.local_bytes = 0;
     }
 }
@@ -280,6 +287,8 @@ impl Translator<'_> {
         let (ty, id, pointee, initializer) = self.variable_parts(inst)?;
         let usage = self.usage(id)?;
         let constant = match initializer {
+            // A load may come without the store, and probes are to see that.
+            None if self.request.probes && !self.ids.types[pointee].has_array => None,
             None => Some(usage.stored)
                 .filter(|&stored| usage.writes == 1 && self.ids.is_constant(stored)),
             Some(_) => initializer.filter(|_| usage.writes == 0),
@@ -294,6 +303,9 @@ impl Translator<'_> {
         }
         let pointer = self.allocate(pointee, usage.dynamic)?;
         self.define_pointer(id, ty, pointer)?;
+        if self.request.probes && initializer.is_none() {
+            self.probe_variable(&pointer);
+        }
         initializer.map_or(Ok(()), |value| self.store_id(&pointer, value))
     }
 

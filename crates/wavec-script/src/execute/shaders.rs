@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use wavec::source::{self, SourceOptions, Workers, assembly};
+use wavec::source::{self, SourceOptions, assembly};
 
+use crate::Controls;
 use crate::error::{Error, Result};
 use crate::script::{Attachment, Code, Language, Origin, Script, Shader};
 
@@ -37,7 +38,7 @@ pub(super) fn to_spirv(
     attachment: &Attachment,
     path: &Path,
     source_lines: bool,
-    workers: Option<&Workers>,
+    controls: Controls,
 ) -> Result<Vec<u32>> {
     let shader = &script.shaders[attachment.shader];
     let default_version = (1, if script.requires("VK_KHR_spirv_1_4") { 4 } else { 3 });
@@ -56,21 +57,35 @@ pub(super) fn to_spirv(
         }
         Code::Text(Language::Glsl, text) => (source::Language::Glsl, text),
         Code::Text(Language::Hlsl, text) => (source::Language::Hlsl, text),
+        Code::Text(Language::Wgsl, _) if !attachment.specializations.is_empty() => {
+            return Err(error_in(shader, None, "`SPECIALIZE` cannot set WGSL's overrides"));
+        }
+        Code::Text(Language::Wgsl, text) => (source::Language::Wgsl, text),
     };
     let path = if let Origin::File(path) = &shader.origin { path } else { path };
     let mut options = SourceOptions::new(language, attachment.stage, path);
     options.spirv_version = version;
-    (options.source_lines, options.workers) = (source_lines, workers.cloned());
+    options.source_lines = source_lines;
+    controls.add_to(&mut options);
     options.combines_samplers = true;
     if let Origin::Inline(first) = shader.origin {
         options.lines_before = first.saturating_sub(1);
     }
     options.virtual_files = script.virtual_files.clone();
-    if language == source::Language::Hlsl {
+    if language != source::Language::Glsl {
         options.entry_point = Some(attachment.entry_point.clone());
     }
-    source::to_spirv(text, &options).map_err(|error| match error.diagnostics.first() {
-        Some(first) if first.path == path => error_in(shader, first.line, &first.message),
+    // naga counts the lines of its text, so that is moved to its place in the script.
+    let moved = if language == source::Language::Wgsl {
+        std::mem::take(&mut options.lines_before)
+    } else {
+        0
+    };
+    let text = "\n".repeat(moved as usize) + text;
+    source::to_spirv(&text, &options).map_err(|error| match error.diagnostics.first() {
+        Some(first) if first.path == path => {
+            error_in(shader, first.line.map(|line| line.saturating_sub(moved)), &first.message)
+        }
         _ => error_in(shader, None, &error.to_string()),
     })
 }

@@ -4,7 +4,7 @@ use wavec_isa::format::{Format, NumFormat, Swizzle};
 use wavec_sim::texture::codec;
 
 use crate::error::{Error, Result};
-use crate::report::Picture;
+use crate::picture::Picture;
 use crate::script::Buffer;
 
 pub(super) struct Texels<'a> {
@@ -55,18 +55,8 @@ impl<'a> Texels<'a> {
     }
 }
 
-/// The level that the buffer holds. Integers are cut to 0..=255, and other numbers to 0..=1.
+/// The level that the buffer holds.
 pub(super) fn picture(buffer: &Buffer, level: u32) -> Option<Picture> {
     let [width, height, _] = buffer.extent.map(|side| (side >> level).max(1));
-    let mut texels = Texels { width, ..Texels::of(buffer).ok()? };
-    if texels.format.num == NumFormat::Srgb {
-        texels.format.num = NumFormat::Unorm;
-    }
-    let scale = if texels.format.num.is_integer() { 1.0 } else { 255.0 };
-    let pixel = |index: u32| {
-        let color = texels.color(texels.texel(index % width, index / width));
-        let [red, green, blue, alpha] = color.map(|value| (value * scale).round() as u8);
-        [red, green, blue, if texels.has(3) { alpha } else { u8::MAX }]
-    };
-    Some(Picture { width, height, pixels: (0..width * height).map(pixel).collect() })
+    Picture::new(buffer.format().ok()?, [width, height], &buffer.bytes)
 }

@@ -71,6 +71,7 @@ impl Buffers {
                 bytes: driver.read_buffer(buffer)?.to_vec(),
                 is_storage: target == Target::Storage,
                 element: element.clone(),
+                size: [(buffer.size / 4) as u32, 1],
             })
         };
         self.0.iter().map(read).collect()

@@ -2,7 +2,6 @@
 
 use wavec_driver::{Driver, Framebuffer, ImageInfo, Plane, View};
 use wavec_isa::descriptor::{ImageDescriptor, ImageType};
-use wavec_isa::format::NumFormat;
 use wavec_sim::texture::codec;
 
 use super::Runner;
@@ -204,20 +203,15 @@ impl Runner<'_> {
     pub(super) fn picture(&mut self) -> Result<Picture> {
         let source = self.read_pixels(&first_color(&self.targets.read)?)?;
         let [width, height] = source.size;
-        let byte = |bits: u32| match source.descriptor.format.num {
-            NumFormat::Uint => bits.min(255) as u8,
-            NumFormat::Sint => (bits as i32).clamp(0, 255) as u8,
-            _ => (f32::from_bits(bits) * 255.0).round() as u8,
-        };
-        let mut last: (&[u8], [u8; 4]) = (&[], [0; 4]);
-        let pixels = (0..width * height).map(|at| {
-            let texel = source.texel(at % width, height - 1 - at / width);
-            if texel != last.0 {
-                last = (texel, source.color(texel).map(byte));
+        let ImageDescriptor { format, swizzle, .. } = source.descriptor;
+        let mut bytes = vec![0; width as usize * height as usize * format.bytes()];
+        for (at, pixel) in (0..).zip(bytes.chunks_exact_mut(format.bytes())) {
+            match source.texel(at % width, height - 1 - at / width) {
+                texel if texel.len() == pixel.len() => pixel.copy_from_slice(texel),
+                samples => codec::encode(format, swizzle.invert(source.color(samples)), pixel),
             }
-            last.1
-        });
-        Ok(Picture { width, height, pixels: pixels.collect() })
+        }
+        Ok(Picture { width, height, bytes, format, swizzle })
     }
 }
 

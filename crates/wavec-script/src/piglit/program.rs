@@ -5,13 +5,13 @@ use std::path::Path;
 use std::rc::Rc;
 
 use wavec::opengl::{self, Attribute, SlotKind};
-use wavec::source::{self, SourceOptions, Workers, assembly};
+use wavec::source::{self, SourceOptions, assembly};
 use wavec::{Abi, Compiler, PipelineState, Specialization, Stage, StageInput};
 
 use super::Runner;
 use super::script::{Language, Script, Shader};
 use super::tgsi;
-use crate::{Error, Options, Result};
+use crate::{Controls, Error, Options, Result};
 
 /// What the fixed function does where a stage has no shader, without lighting or texturing.
 const FIXED_VERTEX: &str = "void main() {
@@ -30,7 +30,6 @@ pub struct Program {
     /// The macros of the fixed function that `modules` were translated with.
     macros: Vec<&'static str>,
     source_lines: bool,
-    workers: Option<&'static Workers>,
     pub attributes: Vec<Attribute>,
     pub scopes: Vec<Scope>,
     compiled: Vec<(PipelineState, Vec<Specialization>, Rc<wavec_driver::Pipeline>)>,
@@ -106,7 +105,7 @@ fn translate(
     path: &Path,
     macros: &[&str],
     source_lines: bool,
-    workers: Option<&Workers>,
+    controls: Controls,
 ) -> Result<Vec<Module>> {
     let mut texts: BTreeMap<Stage, Vec<String>> = BTreeMap::new();
     let mut modules = Vec::new();
@@ -157,12 +156,12 @@ fn translate(
     for (stage, texts) in texts {
         let mut options = SourceOptions::new(source::Language::Glsl, stage, path);
         (options.abi, options.source_lines) = (Abi::OpenGl, source_lines);
-        options.workers = workers.cloned();
         options.virtual_files.clone_from(&script.included_files);
         options.include_dirs.clone_from(&script.include_dirs);
         let clips = (has_planes && Some(stage) == last_vertex_stage).then_some("WAVEC_CLIP_PLANES");
         options.defines =
             macros.iter().copied().chain(clips).map(|name| (name.into(), "1".into())).collect();
+        controls.add_to(&mut options);
         let words =
             source::link_to_spirv(&Vec::from_iter(texts.iter().map(String::as_str)), &options);
         add(
@@ -184,9 +183,9 @@ impl Program {
         script: &Script<'_>,
         path: &Path,
         options: &Options,
-        workers: Option<&'static Workers>,
+        controls: Controls,
     ) -> Result<Self> {
-        let modules = translate(script, path, &[], options.source_lines, workers)?;
+        let modules = translate(script, path, &[], options.source_lines, controls)?;
         let inputs: Vec<_> = modules.iter().map(Module::input).collect();
         let scopes = if script.has_tgsi() {
             // Only compiling shows whether TGSI is sound.
@@ -199,7 +198,6 @@ impl Program {
             modules,
             macros: Vec::new(),
             source_lines: options.source_lines,
-            workers,
             attributes: scopes.iter().flat_map(|scope| scope.names.attributes.clone()).collect(),
             scopes,
             compiled: Vec::new(),
@@ -222,7 +220,7 @@ impl Runner<'_> {
         let macros = self.state.macros();
         if program.macros != macros {
             program.modules =
-                translate(self.script, self.path, &macros, program.source_lines, program.workers)?;
+                translate(self.script, self.path, &macros, program.source_lines, self.controls)?;
             program.compiled.clear();
             program.macros = macros;
         }

@@ -11,6 +11,8 @@ use std::path::{Path, PathBuf};
 use wavec::Stage;
 use wavec_isa::descriptor::{AddressMode, BorderColor, CompareOp, Filter, SamplerDescriptor};
 
+pub(super) use buffers::built_in_type;
+
 use super::layout::DataType;
 use super::names::Named;
 use super::words::Words;
@@ -189,6 +191,7 @@ impl<'a> Parser<'a> {
             let language = self.words.take("a shader format", |word| match word {
                 "GLSL" if stage.is_some() => Some(Some(Language::Glsl)),
                 "HLSL" if stage.is_some() => Some(Some(Language::Hlsl)),
+                "WGSL" => Some(Some(Language::Wgsl)),
                 "SPIRV-ASM" => Some(Some(Language::Assembly)),
                 "SPIRV-HEX" => Some(Some(Language::Hex)),
                 "SPIRV-BIN" => Some(None),

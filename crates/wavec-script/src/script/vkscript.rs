@@ -93,6 +93,7 @@ impl Parser {
     fn shader(&mut self, &Section { name, line, body }: &Section) -> Result<()> {
         let (stage, language, text) = match split_stage(name) {
             Some((stage, " shader")) => (stage, Language::Glsl, body),
+            Some((stage, " shader wgsl")) => (stage, Language::Wgsl, body),
             Some((stage, " shader spirv")) => (stage, Language::Assembly, body),
             Some((stage, " shader spirv hex")) => (stage, Language::Hex, body),
             Some((Stage::Vertex, " shader passthrough")) => {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use wavec_script::{Options, Picture, Report, Status, run_file, run_text};
+use wavec_script::{Options, Report, Status, run_file, run_text};
 
 fn run(text: &str) -> Report {
     run_text(text, Path::new("test.amber"), &Options::default())
@@ -109,9 +109,9 @@ fn files_are_found_beside_the_script() {
     let file = |name| folder.path().join(name);
     fs::write(file("text"), "\u{feff}1 2\r\n3").unwrap();
     fs::write(file("binary"), [5, 1]).unwrap();
-    Picture { width: 1, height: 2, pixels: vec![[1, 2, 3, 4], [5, 6, 7, 8]] }
-        .write_png(&file("p.png"))
-        .unwrap();
+    let mut png = png::Encoder::new(fs::File::create(file("p.png")).unwrap(), 1, 2);
+    png.set_color(png::ColorType::Rgba);
+    png.write_header().unwrap().write_image_data(&[1, 2, 3, 4, 5, 6, 7, 8]).unwrap();
     let script = "#!amber
 BUFFER t DATA_TYPE int8 SIZE 3 FILE TEXT text
 BUFFER b DATA_TYPE uint16 SIZE 1 FILE BINARY binary
@@ -174,9 +174,10 @@ fn the_report_has_the_last_picture() {
     let report = run(
         "[require]\nfbsize 2 1\n[vertex shader passthrough]\n[test]\nclear color 1 0.2 0 1\nclear",
     );
+    let picture = report.image.unwrap();
     assert_eq!(
-        report.image,
-        Some(Picture { width: 2, height: 1, pixels: vec![[255, 51, 0, 255]; 2] })
+        (picture.width, picture.height, picture.pixels()),
+        (2, 1, vec![[255, 51, 0, 255]; 2])
     );
 }
 

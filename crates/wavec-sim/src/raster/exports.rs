@@ -192,9 +192,19 @@ pub(super) struct PixelWave<'a> {
     pub surfaces: &'a [Surface],
     /// The SGPR that locates the wave's parameters, which interpolation needs in `m0`.
     pub primitive_mask: u32,
+    pub framebuffer_size: [u32; 2],
 }
 
 impl Stage for PixelWave<'_> {
+    fn invocation(&self, _wave: usize, _wave_size: usize, lane: usize) -> Option<[u32; 3]> {
+        let [x, y] = self.quads.get(lane / 4)?.pixel(lane % 4);
+        Some([x, y, 0])
+    }
+
+    fn framebuffer_size(&self) -> [u32; 2] {
+        self.framebuffer_size
+    }
+
     fn export(
         &mut self,
         wave: &Wave,

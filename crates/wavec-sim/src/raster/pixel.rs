@@ -70,10 +70,16 @@ struct Program {
     loads_rotations: bool,
     launch: Launch,
     parameters: ParameterMap,
+    framebuffer_size: [u32; 2],
 }
 
 impl Program {
-    fn new(device: &Device, locations: &'static [[u8; 2]], junk: u32) -> Result<Self, FaultKind> {
+    fn new(
+        device: &Device,
+        draw: &Draw,
+        locations: &'static [[u8; 2]],
+        junk: u32,
+    ) -> Result<Self, FaultKind> {
         let registers = &device.registers;
         Ok(Self {
             shader: Shader {
@@ -91,6 +97,7 @@ impl Program {
             loads_rotations: registers.flag(rsrc1::LOAD_PROVOKING_VTX),
             launch: Launch::new(registers, locations)?,
             parameters: ParameterMap::new(registers, junk)?,
+            framebuffer_size: draw.size,
         })
     }
 
@@ -132,7 +139,13 @@ impl Program {
         self.launch.fill(wave, quads, surfaces)?;
 
         (exports.launched, exports.valid) = (exec, exec);
-        let mut stage = PixelWave { exports: &mut exports, quads, surfaces, primitive_mask };
+        let mut stage = PixelWave {
+            exports: &mut exports,
+            quads,
+            surfaces,
+            primitive_mask,
+            framebuffer_size: self.framebuffer_size,
+        };
         core.run_workgroup(&self.shader, &mut waves, &mut stage)?;
         Ok(exports)
     }
@@ -202,7 +215,7 @@ impl<'a> PixelStage<'a> {
             draw,
             locations,
             rate,
-            program: runs.then(|| Program::new(device, locations, junk)).transpose()?,
+            program: runs.then(|| Program::new(device, draw, locations, junk)).transpose()?,
             exports,
             depth_control: registers.word(db::REGISTER),
             clip_control: registers.word(pa_cl_vs_out_cntl::REGISTER),

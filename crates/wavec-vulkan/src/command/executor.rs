@@ -36,6 +36,8 @@ pub struct Executor<'a> {
     pub skips_work: bool,
     /// By pipeline and variant.
     work: BTreeMap<(u32, u32), Work>,
+    /// Likewise: the addresses of the code, if it is profiled.
+    profiled: BTreeMap<(u32, u32), Vec<u64>>,
 }
 
 /// Runs a command buffer, and reports why if it cannot.
@@ -52,6 +54,7 @@ pub fn execute(context: &Context, recording: &Recording) -> Result {
         queries: Vec::new(),
         skips_work: false,
         work: BTreeMap::new(),
+        profiled: BTreeMap::new(),
     };
     let outcome = recording.iter().try_for_each(|command| {
         context.signals.check()?;
@@ -62,6 +65,14 @@ pub fn execute(context: &Context, recording: &Recording) -> Result {
     });
     for ((pipeline, variant), work) in executor.work {
         report::record(|| Event::Ran { pipeline, variant, work });
+    }
+    for ((pipeline, variant), addresses) in executor.profiled {
+        for (shader, address) in (0..).zip(addresses) {
+            let profile = context.simulator.lock().device.take_profile(address);
+            profile.into_iter().for_each(|it| {
+                report::record(|| Event::Profiled { pipeline, variant, shader, profile: it.into() })
+            });
+        }
     }
     outcome
 }
@@ -97,6 +108,9 @@ impl Executor<'_> {
             instructions: after.executed - before.executed,
         };
         *self.work.entry((executable.number, code.variant)).or_default() += work;
+        if driver.device.options.profile {
+            self.profiled.insert((executable.number, code.variant), code.addresses().to_vec());
+        }
         let named = |error: Error| Error {
             message: format!("{}: {}", executable.name(), driver.explain(error.message)),
             ..error

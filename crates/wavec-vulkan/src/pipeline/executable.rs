@@ -279,6 +279,11 @@ impl Code {
         };
         &self.loaded.get_or_init(load).0
     }
+
+    /// Of each hardware shader, once it has run.
+    pub fn addresses(&self) -> &[u64] {
+        self.loaded.get().map_or(&[], |loaded| &loaded.1.code_addresses)
+    }
 }
 
 impl Drop for Code {

@@ -25,7 +25,7 @@ fn scalar(word: &str) -> Option<Scalar> {
 }
 
 /// Such as `uint8`, `vec3<float>[]` or `mat2x4<double>`.
-pub(super) fn built_in_type(word: &str) -> Option<DataType> {
+pub(in crate::script) fn built_in_type(word: &str) -> Option<DataType> {
     if let Some(element) = word.strip_suffix("[]").filter(|element| !element.ends_with(']')) {
         return Some(DataType::Array(Box::new(built_in_type(element)?)));
     }
