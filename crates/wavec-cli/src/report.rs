@@ -144,6 +144,9 @@ pub fn profiled_entries(
     ran.map(entry).collect()
 }
 
+/// One pipeline on one GPU.
+type Reported = (Vec<Entry>, Vec<wavec::Pass>, PeerFigures);
+
 impl Args {
     /// For each target.
     fn entries(
@@ -153,7 +156,7 @@ impl Args {
         (compiler, radv): (&mut wavec::Compiler, &mut Radv),
         state: &PipelineState,
         targets: &[Options],
-    ) -> Vec<Result<(Vec<Entry>, Vec<wavec::Pass>, PeerFigures)>> {
+    ) -> Vec<Result<Reported>> {
         let mut all = targets.to_vec();
         if let [only] = targets {
             all.extend(LANDMARKS.into_iter().filter(|&gpu| gpu != only.gpu).map(|gpu| {

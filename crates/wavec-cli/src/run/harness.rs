@@ -168,7 +168,7 @@ impl Args {
 
 impl<'a> Plan<'a> {
     fn new(args: &'a Args, shaders: &Shaders, pipeline: &Pipeline) -> Result<(Self, Work)> {
-        let (reflection, mut files) =
+        let (reflection, files) =
             (&pipeline.reflection, textures::Files::read(&args.textures)?);
         let size @ [width, height] = args.size.or(files.first_size()).unwrap_or(DEFAULT_SIZE);
         let has_image = reflection.resources.iter().any(|it| it.ty == DescriptorType::StorageImage);
@@ -212,7 +212,7 @@ impl<'a> Plan<'a> {
                     Content::Buffer(plan.texel_buffer((set, binding))?)
                 }
                 SampledImage | CombinedImageSampler | StorageImage => {
-                    Content::Texture(plan.texture(resource, &mut files)?)
+                    Content::Texture(plan.texture(resource, &files)?)
                 }
                 _ => bail!(
                     "set {set}, binding {binding} is of the type {ty:?}: it takes an AmberScript to fill it"
