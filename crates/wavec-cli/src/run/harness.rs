@@ -168,8 +168,7 @@ impl Args {
 
 impl<'a> Plan<'a> {
     fn new(args: &'a Args, shaders: &Shaders, pipeline: &Pipeline) -> Result<(Self, Work)> {
-        let (reflection, files) =
-            (&pipeline.reflection, textures::Files::read(&args.textures)?);
+        let (reflection, files) = (&pipeline.reflection, textures::Files::read(&args.textures)?);
         let size @ [width, height] = args.size.or(files.first_size()).unwrap_or(DEFAULT_SIZE);
         let has_image = reflection.resources.iter().any(|it| it.ty == DescriptorType::StorageImage);
         let groups = args.groups.unwrap_or(match reflection.workgroup_size {

@@ -10,7 +10,6 @@ use super::{API_VERSION, Answer, answer};
 use crate::ffi::fixed_text;
 
 const AMD: u32 = 0x1002;
-/// Of every shader that may neither vary nor choose it.
 
 /// It changes with the GPU and with any source file of the compiler.
 pub fn build_uuid(gpu: Gpu) -> [u8; vk::UUID_SIZE] {
