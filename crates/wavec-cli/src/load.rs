@@ -184,6 +184,16 @@ impl ShaderArgs {
                 modules.push(module);
             }
         }
+        let first_stage = modules.iter().map(|module| module.stage).min().flatten();
+        if let Some(
+            stage @ (Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry),
+        ) = first_stage
+        {
+            bail!(
+                "{}: a {stage} shader needs its vertex shader: name the files together, or as a `pipeline` in wavec.toml",
+                modules[0].path.display()
+            );
+        }
         // The stages of a pipeline go through one front end, so that they agree on their interface.
         let has_hlsl = sources.iter().any(|source| source.2.language == Language::Hlsl);
         let programs = if has_hlsl { self.hlsl.for_hlsl()? } else { vec![None] };

@@ -117,7 +117,19 @@ impl Program {
                 }
             })?;
         } else {
-            run(&["-depfile".as_ref(), &imports, "-o".as_ref(), &result])?;
+            // In HLSL, slangc lets a loop's variable outlive the loop, as only the oldest HLSL does.
+            let task: [&Path; 6] = [
+                "-depfile".as_ref(),
+                &imports,
+                "-o".as_ref(),
+                &result,
+                "-lang".as_ref(),
+                "slang".as_ref(),
+            ];
+            run(&task[..4]).or_else(|error| match error.mentions("ambiguous reference") {
+                true => run(&task),
+                false => Err(error),
+            })?;
         }
         let module = fs::read(&result).ok().and_then(|bytes| Module::new(&bytes));
         let mut module =

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use naga::back::pipeline_constants::process_overrides;
+use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::back::{PipelineConstants, spv};
 use naga::proc::BoundsCheckPolicy;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
@@ -103,7 +103,12 @@ pub(super) fn translate(text: &str, options: &SourceOptions) -> Result<Translati
     let entry = entry_point(module, options)?;
     let chosen = Some((entry.shader_stage, entry.entry_point.as_str()));
     let (module, info) = process_overrides(module, &info, chosen, &overrides(module, options)?)
-        .map_err(|error| options.error(causes(&error)))?;
+        .map_err(|error| match error {
+            PipelineConstantError::MissingValue(name) => options.error(format!(
+                "the override `{name}` has no default, so it must be given a value"
+            )),
+            error => options.error(causes(&error)),
+        })?;
 
     let file_name = &options.path.to_string_lossy();
     let mut settings = spv::Options {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use wavec::Stage;
 
 use super::{Job, Kind, Search, ShaderFile, name_below};
+use crate::output::{note, one_line};
 use crate::shader_file::Found;
 
 /// A checkout writes a source and its SPIR-V in any order, within this time.
@@ -73,6 +74,7 @@ pub fn pipelines(root: &Path, folder: &Path, found: Vec<Found>, search: &Search<
         labelled.iter().filter(|file| !is_compute(file)).map(|file| file.stem.clone()).collect();
     let stems: HashSet<_> = labelled.iter().map(|file| file.stem.clone()).collect();
 
+    let lenders = Vec::from_iter(found.iter().filter_map(file_of).cloned());
     let mut groups: BTreeMap<String, Result<Vec<ShaderFile>, String>> = BTreeMap::new();
     let mut first_files = BTreeMap::new();
     for entry in found {
@@ -111,10 +113,48 @@ pub fn pipelines(root: &Path, folder: &Path, found: Vec<Found>, search: &Search<
     let named_directly = folder == root && groups.len() == 1;
     // `bloom/bloom.frag` needs its name only once.
     let own_name = folder.file_name().filter(|_| folder != root && !groups.contains_key(""));
-    let job = |((name, files), path): ((String, _), PathBuf)| {
+    let job = |((name, files), path): ((String, Result<_, _>), PathBuf)| {
         let is_own = own_name.is_some_and(|own| *own == *name);
         let name = name_below(root, &if is_own { folder.into() } else { folder.join(name) });
+        let files = files.map(|files| with_missing_stages(files, &lenders, &name));
         Job { named_directly, ..search.job(name, path, files) }
     };
     groups.into_iter().zip(first_files.into_values()).map(job).collect()
+}
+
+/// Tessellation and geometry shaders run only beside other stages. A missing one comes from the file
+/// with the most similar name, as `WaterVS` is to `WaterHS`, or from the folder's only one.
+fn with_missing_stages(
+    mut files: Vec<ShaderFile>,
+    lenders: &[ShaderFile],
+    name: &str,
+) -> Vec<ShaderFile> {
+    use Stage::{
+        Geometry, TessellationControl as Control, TessellationEvaluation as Evaluation, Vertex,
+    };
+    let stage = |file: &ShaderFile| file.stage.or_else(|| file.stage_by_suffix());
+    let stages = Vec::from_iter(files.iter().filter_map(stage));
+    let needed: &[_] = match stages.iter().min() {
+        _ if stages.len() < files.len() => &[],
+        Some(Control | Evaluation) => &[Vertex, Control, Evaluation],
+        Some(Geometry) => &[Vertex],
+        _ => &[],
+    };
+    for &missing in needed.iter().filter(|stage| !stages.contains(stage)) {
+        let own = &files[0].stem;
+        let difference = |file: &&ShaderFile| {
+            let pairs = own.chars().zip(file.stem.chars());
+            pairs.filter(|(a, b)| a != b).count() + own.len().abs_diff(file.stem.len())
+        };
+        let candidates = Vec::from_iter(lenders.iter().filter(|file| stage(file) == Some(missing)));
+        let lender = candidates.iter().copied().min_by_key(difference);
+        if let Some(lender) = lender.filter(|file| candidates.len() == 1 || difference(file) <= 1) {
+            note(&one_line(&format!(
+                "note: {name} takes its {missing} shader from {}",
+                lender.path.display()
+            )));
+            files.push(ShaderFile { stage: Some(missing), ..lender.clone() });
+        }
+    }
+    files
 }

@@ -98,7 +98,7 @@ fn a_bad_text_costs_one_row() {
         (1..28).map(|n| format!("const a{n} = array(a{0}, a{0});", n - 1)).collect();
     folder.write(
         "s/a.comp.hlsl",
-        "RWByteAddressBuffer o; [numthreads(1, 1, 1)] void main() { o.Store2(0, 0); }",
+        "RWStructuredBuffer<float2x2> o; [numthreads(1, 1, 1)] void main() { o[0] = (float2x2)o[1][0][0]; }",
     );
     folder.write("s/b.comp", format!("#version 450\n#define A0 ;\n{macros}void main() {{ A39 }}"));
     folder.write("s/c.wgsl", format!("const a0 = array(1., 2.); {constants} @compute @workgroup_size(1) fn main() {{ var x = a27; }}"));

@@ -110,6 +110,30 @@ fn a_constant_of_any_type_fills_a_matrix() {
 }
 
 #[test]
+fn a_scalar_fills_a_vector_or_a_matrix_at_run_time() {
+    let body =
+        "float4x4 whole = float4x4(1.xxxx, 2.xxxx, float4(3, 4, 5, 6), 0.xxxx); int k = o[i];
+        float3x3 cut = (float3x3)whole;
+        float3x3 m[4] = {(float3x3)o[i], (float3x3)-(k + 0.5) * 2, float3x3(k), cut};
+        o[i] = m[i][2][1];";
+    assert_eq!(results("", "", body, "--buffer o=7,8,9,0"), json!([7, -17, 9, 4]));
+    assert_eq!(results("", "", "float2x2 m = o[i] + 1; o[i] = m[0][1];", ""), json!([1, 1, 1, 1]));
+    let folder = Folder::new();
+    folder.write(
+        "a.hlsl",
+        "RWByteAddressBuffer o; [numthreads(1, 1, 1)] void main() { o.Store2(4, 9); }",
+    );
+    assert_eq!(folder.ok("run --json a.hlsl --length 4").buffer("o"), json!([0, 9, 9, 0]));
+}
+
+#[test]
+fn a_members_offset_is_followed() {
+    let block = "struct P { [[vk::offset(4)]] int a; int b; [[vk::offset(20)]] int c; }; [[vk::push_constant]] P p;";
+    let body = "o[i] = int4(p.a, p.b, p.c, 0)[i];";
+    assert_eq!(results(block, "", body, "--buffer push=10,11,12,13,14,15"), json!([11, 12, 15, 0]));
+}
+
+#[test]
 fn what_must_be_constant_stays_so() {
     let names = "static const float2x2 r = {1, 2, 3, 4}; static int t[int(fmod(7.0, 4.0))];
         int f(int k = 7 % 4, float2x2 m = r) { return k + m[1][0]; }";
@@ -178,6 +202,7 @@ fn what_glslang_would_misread_is_refused() {
         "compile a.frag.hlsl",
         "a.frag.hlsl:2: glslang would misread `SV_ShadingRate`",
     );
-    folder.write("a.comp.hlsl", shader("struct S { [[vk::offset(16)]] int x; };", "", ""));
+    let buffer = "struct S { [[vk::offset(16)]] int x; }; ConstantBuffer<S> s;";
+    folder.write("a.comp.hlsl", shader(buffer, "", "o[i] = s.x;"));
     folder.refuses(1, "compile a.comp.hlsl", "glslang would misread `vk::offset`");
 }

@@ -74,6 +74,23 @@ fn a_shader_keeps_its_name_when_another_joins_its_folder() {
 }
 
 #[test]
+fn a_geometry_shader_takes_the_vertex_shader_of_its_name() {
+    let folder = Folder::new();
+    let vertex = "float4 main(float4 p : POSITION) : SV_Position { return p; }";
+    folder.write("s/FurVS.hlsl", vertex).write("s/SkyVS.hlsl", vertex);
+    let geometry = "struct V { float4 p : SV_Position; }; [maxvertexcount(1)]
+        void main(point V v[1], inout PointStream<V> s) { s.Append(v[0]); }";
+    let printed = folder.write("s/FurGS.hlsl", geometry).ok("stats --json s");
+    assert_eq!(rows(&printed), ["FurGS vert geom", "FurVS vert", "SkyVS vert"]);
+    assert!(
+        printed.err.contains("FurGS takes its vertex shader from s/FurVS.hlsl"),
+        "{}",
+        printed.err
+    );
+    folder.refuses(1, "stats s/FurGS.hlsl", "needs its vertex shader");
+}
+
+#[test]
 fn files_that_form_no_pipeline_are_a_batch() {
     let folder = Folder::new();
     folder.write("s/a.comp", STORE).write("s/b.comp", STORE).write("t/b.comp", STORE);

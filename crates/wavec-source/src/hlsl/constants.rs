@@ -39,7 +39,7 @@ impl<'a> Names<'a> {
         names
     }
 
-    fn matrix_type(&self, word: &'a str) -> Option<&'a str> {
+    pub fn matrix_type(&self, word: &'a str) -> Option<&'a str> {
         is_matrix(word).then_some(word).or_else(|| self.matrix_types.get(word).copied())
     }
 

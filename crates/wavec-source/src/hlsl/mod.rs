@@ -5,8 +5,10 @@ mod constants;
 mod effects;
 mod intrinsics;
 mod modern;
+mod offsets;
 mod products;
 mod rewrite;
+mod widening;
 
 use std::collections::HashMap;
 
@@ -41,6 +43,9 @@ pub fn translate(original: &str, options: &SourceOptions) -> Result<Translation,
     effects::check(&module, &findings.words, &files)?;
     if findings.is_thorough {
         products::check(&module, &files)?;
+    }
+    if !offsets::are_followed(&module, &findings.offsets) {
+        return Err(options.error(rewrite::unread("vk::offset")));
     }
     mend_arithmetic(&mut module);
     if let Some(lanes) = findings.wave_size {

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use super::constants::Names;
-use super::{intrinsics, modern, products};
+use super::{intrinsics, modern, offsets, products, widening};
 use crate::registers::{Class, Place};
 use crate::tokens::{Tokens, literal};
 use crate::{SourceOptions, wave_size};
@@ -27,6 +27,7 @@ pub struct Findings {
     /// In the rewritten text each register or binding has its index here, plus one, as its number.
     pub places: Vec<Place>,
     pub wave_size: Option<u32>,
+    pub offsets: Vec<offsets::Offset>,
     /// All that the author has written.
     pub words: HashSet<String>,
     /// Whether to make the rewrites that a few valid texts do not bear.
@@ -41,6 +42,7 @@ impl Findings {
             .map_err(|at| (String::new(), 0, format!("`{}` needs 16-bit types", tokens.get(at))))?;
         let functions = tokens.functions();
         modern::write_operators(&mut tokens, &functions);
+        widening::to_vectors(&mut tokens, &functions);
         let code = tokens.into_text();
         let mut tokens = Tokens::new(&code);
         let functions = tokens.functions();
@@ -77,6 +79,9 @@ impl Findings {
             names.prevent_folding(&mut tokens, &functions);
         }
         let prelude = intrinsics::rewrite(&mut tokens, &functions, self.is_thorough);
+        if self.is_thorough {
+            widening::to_matrices(&mut tokens, &names, &functions);
+        }
         Ok(prelude.to_owned() + &tokens.into_text())
     }
 
@@ -121,6 +126,14 @@ impl Findings {
                 let number = self.number_of(Place::Binding(literal(tokens.get(at + 5))?));
                 tokens.replace(at + 5, number.to_string());
             }
+            "offset" => {
+                self.offsets.push(offsets::rewrite(tokens, at).ok_or(unread("vk::offset"))?)
+            }
+            // glslang would put a structure among the loose uniforms.
+            "push_constant" if tokens.get(at + 8) == ";" && tokens.get(at + 5) == "]" => {
+                tokens.replace(at + 5, "] cbuffer hlsl_push_constants {");
+                tokens.replace(at + 8, "; };");
+            }
             "image_format" => {
                 let format = tokens.get(at + 6).replace("r11g11b10f", "r11fg11fb10f");
                 if matches!(&*format, "r64ui" | "r64i") {
@@ -136,7 +149,7 @@ impl Findings {
     }
 }
 
-fn unread(what: &str) -> String {
+pub fn unread(what: &str) -> String {
     format!("glslang would misread `{what}`")
 }
 
