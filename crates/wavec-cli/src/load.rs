@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use wavec::source::{self, FrontEnd, Language, Program, SourceOptions, Translation};
+use wavec::source::{self, FrontEnd, Language, Outline, Program, SourceOptions, Translation};
 use wavec::{
     Abi, Compiler, Options, Pipeline, PipelineState, ShaderCode, Specialization, Stage, StageInput,
 };
@@ -270,6 +270,12 @@ impl ShaderArgs {
         })?;
         let mut options = self.source_options(file, text, stage);
         options.entry_point.clone_from(&module.entry_point);
+        if options.language == Language::Glsl && file.stage.is_none() {
+            let macros = Outline::of(text, Language::Glsl).stage_macros.into_iter();
+            options
+                .defines
+                .splice(..0, macros.filter(|it| it.0 == stage).map(|it| (it.1, "1".into())));
+        }
         // Engines name includes from the project's root, which is one of these.
         let root = job.own.settings.root.as_ref();
         let is_inside =

@@ -91,6 +91,8 @@ pub struct Outline {
     /// Whether an attribute gives the stage of `main`.
     pub is_main_stated: bool,
     pub has_main: bool,
+    /// Of GLSL with several stages: the macro that turns each on.
+    pub stage_macros: Vec<(Stage, String)>,
     pub has_class: bool,
     /// A stage of `[shader("...")]` that wavec lacks.
     pub foreign_stage: Option<String>,
@@ -123,6 +125,10 @@ impl Outline {
         let defines = |name| functions.iter().any(|function| tokens.get(function.name) == name);
         let has_class = tokens.indices().any(|at| tokens.get(at) == "class");
         let mut outline = Self { has_main: defines("main"), has_class, ..Self::default() };
+        let mains = functions.iter().filter(|function| tokens.get(function.name) == "main").count();
+        if language == Language::Glsl && mains > 1 {
+            outline.stage_macros = stage_macros(&tokens, mains);
+        }
         match language {
             Language::Hlsl | Language::Slang => {
                 hlsl::add_entry_points(&mut outline, &tokens, &functions)
@@ -131,6 +137,11 @@ impl Outline {
             Language::Libretro => {
                 outline.entry_points =
                     [Stage::Vertex, Stage::Fragment].map(EntryPoint::main).into();
+            }
+            Language::Glsl if !outline.stage_macros.is_empty() => {
+                outline
+                    .entry_points
+                    .extend(outline.stage_macros.iter().map(|it| EntryPoint::main(it.0)));
             }
             Language::Glsl if outline.has_main => {
                 outline.entry_points.extend(glsl_stage(&tokens).map(EntryPoint::main))
@@ -160,14 +171,36 @@ impl Outline {
 }
 
 fn wgsl_entry_points(tokens: &Tokens<'_>) -> Vec<EntryPoint> {
-    let entry = |at: usize| {
-        let stage = stage_named(tokens.get(at)).filter(|_| tokens.before(at) == "@")?;
-        let name = (at..tokens.indices().end).find(|&at| tokens.before(at) == "fn")?;
-        // A name may hold any letters, of which each is a token.
-        let parts = (name..).map(|at| tokens.get(at)).take_while(|part| !matches!(*part, "(" | ""));
-        Some(EntryPoint { stage, name: parts.collect() })
+    let (mut entries, mut stage) = (Vec::new(), None);
+    for at in tokens.indices() {
+        if tokens.before(at) == "@" {
+            stage = stage_named(tokens.get(at)).or(stage);
+        } else if let Some(stage) = stage.take_if(|_| tokens.before(at) == "fn") {
+            // A name may hold any letters, of which each is a token.
+            let parts =
+                (at..).map(|at| tokens.get(at)).take_while(|it| !matches!(*it, "(" | "@" | ""));
+            entries.push(EntryPoint { stage, name: parts.collect() });
+        }
+    }
+    entries
+}
+
+/// The macros such as `VERTEX` and `FRAGMENT_SHADER` that conditions test, if there is one for each `main`.
+fn stage_macros(tokens: &Tokens<'_>, mains: usize) -> Vec<(Stage, String)> {
+    let tested = tokens
+        .indices()
+        .filter(|&at| matches!(tokens.directive(at), Some("if" | "ifdef" | "elif")));
+    let with_stage = |name: &str| {
+        let is_filler = |word: &&str| matches!(*word, "" | "SHADER" | "STAGE" | "COMPILING");
+        let [word] = Vec::from_iter(name.split('_').filter(|word| !is_filler(word)))[..] else {
+            return None;
+        };
+        Some((hlsl::stage_of_word(word)?, name.to_owned()))
     };
-    tokens.indices().filter_map(entry).collect()
+    let mut macros = Vec::from_iter(tested.filter_map(|at| with_stage(tokens.get(at))));
+    macros.sort();
+    macros.dedup_by_key(|known| known.0);
+    if macros.len() == mains { macros } else { Vec::new() }
 }
 
 /// By words that only one stage may use, the surest first.

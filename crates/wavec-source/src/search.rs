@@ -1,10 +1,12 @@
 //! Finds the files that `#include` names, for every language and front end.
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 use crate::SourceOptions;
 use crate::text::{code_lines, directive, unix_text};
+
+const MOST_MIB: u64 = 64;
 
 /// A source file, with `\n` for any line end.
 #[derive(Clone)]
@@ -63,7 +65,10 @@ impl<'a> Request<'a> {
 }
 
 impl File {
-    pub fn read(path: PathBuf) -> std::io::Result<Self> {
+    pub fn read(path: PathBuf) -> io::Result<Self> {
+        if fs::metadata(&path)?.len() > MOST_MIB << 20 {
+            return Err(io::Error::other(format!("it is larger than the limit of {MOST_MIB} MiB")));
+        }
         let text = unix_text(&String::from_utf8_lossy(&fs::read(&path)?));
         Ok(Self { identity: fs::canonicalize(&path)?, path, text, is_on_disk: true })
     }

@@ -1,5 +1,6 @@
 //! GLSL or HLSL as tokens that can be replaced while every line stays where it is.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 pub fn is_word_part(character: char) -> bool {
@@ -13,6 +14,7 @@ pub struct Tokens<'a> {
     /// For each token of a preprocessor line, the index of that line's `#`.
     directives: Vec<Option<usize>>,
     replacements: Vec<Option<String>>,
+    partners: OnceCell<Vec<Option<usize>>>,
 }
 
 /// A function's definition, by its tokens.
@@ -50,7 +52,13 @@ impl<'a> Tokens<'a> {
             }
             at += length;
         }
-        Self { text, replacements: vec![None; spans.len()], spans, directives }
+        Self {
+            text,
+            replacements: vec![None; spans.len()],
+            spans,
+            directives,
+            partners: OnceCell::new(),
+        }
     }
 
     pub fn indices(&self) -> Range<usize> {
@@ -147,17 +155,20 @@ impl<'a> Tokens<'a> {
 
     /// The bracket that goes with the one at `index`.
     pub fn partner(&self, index: usize) -> Option<usize> {
-        let mut depth = 0;
-        let balances = |&at: &usize| {
-            depth += i32::from(matches!(self.get(at), "(" | "[" | "{"));
-            depth -= i32::from(matches!(self.get(at), ")" | "]" | "}"));
-            depth == 0
-        };
-        match self.get(index) {
-            "(" | "[" | "{" => (index..self.spans.len()).find(balances),
-            ")" | "]" | "}" => (0..=index).rfind(balances),
-            _ => None,
-        }
+        let partners = self.partners.get_or_init(|| {
+            let (mut partners, mut open) = (vec![None; self.spans.len()], Vec::new());
+            for at in self.indices() {
+                match self.get(at) {
+                    "(" | "[" | "{" => open.push(at),
+                    ")" | "]" | "}" if let Some(start) = open.pop() => {
+                        (partners[start], partners[at]) = (Some(at), Some(start));
+                    }
+                    _ => {}
+                }
+            }
+            partners
+        });
+        *partners.get(index)?
     }
 
     pub fn replace(&mut self, index: usize, text: impl Into<String>) {

@@ -225,6 +225,19 @@ fn a_libretro_file_holds_two_stages() {
 }
 
 #[test]
+fn macros_choose_the_stages_of_one_glsl_file() {
+    let [vertex, fragment] =
+        [crate::VERTEX, crate::FRAGMENT].map(|it| it.replace("#version 450", ""));
+    let text = format!(
+        "#version 450\n#if defined(VERTEX)\n{vertex}#endif\n#ifdef FRAGMENT_SHADER\n{fragment}#endif"
+    );
+    assert_eq!(
+        Folder::new().write("a.glsl", text).ok("stats --json a.glsl").field("form"),
+        ["complete"]
+    );
+}
+
+#[test]
 fn wgsl_is_joined_with_its_headers() {
     let folder = Folder::new();
     folder

@@ -1,6 +1,6 @@
 //! The entry points of HLSL and Slang.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::{EntryPoint, Outline, stage_named};
@@ -22,19 +22,16 @@ pub fn add_entry_points(outline: &mut Outline, tokens: &Tokens<'_>, functions: &
     let structures =
         bodies.filter_map(|at| Some((tokens.get(at + 1), at + 2..tokens.partner(at + 2)?)));
     let text = Text { tokens, structures: structures.collect() };
-    let is_used = |name: &str| {
-        let uses =
-            tokens.indices().filter(|&at| tokens.get(at) == name && tokens.directive(at).is_none());
+    let definitions = HashSet::<usize>::from_iter(functions.iter().map(|function| function.name));
+    let is_use = |&at: &usize| {
         // Effect files name their entry points after `compile vs_5_0` or `CompileShader(vs_5_0,`.
-        let mut uses = uses.filter(|&at| {
-            !(at.saturating_sub(4)..at)
-                .any(|it| matches!(tokens.get(it), "compile" | "CompileShader"))
-        });
-        uses.any(|at| {
-            (tokens.get(at + 1) == "(" || tokens.before(at) == "\"")
-                && functions.iter().all(|it| it.name != at)
-        })
+        let mut before = (at.saturating_sub(4)..at).map(|at| tokens.get(at));
+        (tokens.get(at + 1) == "(" || tokens.before(at) == "\"")
+            && tokens.directive(at).is_none()
+            && !definitions.contains(&at)
+            && !before.any(|word| matches!(word, "compile" | "CompileShader"))
     };
+    let used = HashSet::<&str>::from_iter(tokens.indices().filter(is_use).map(|at| tokens.get(at)));
     let mut guessed = Vec::new();
     for function in functions {
         let name = tokens.get(function.name);
@@ -48,18 +45,15 @@ pub fn add_entry_points(outline: &mut Outline, tokens: &Tokens<'_>, functions: &
         } else if let Some(foreign) = attribute {
             outline.foreign_stage = Some(foreign.into());
         } else if let Some(stage) = text.likely_stage(function)
-            && (name == "main" || !outline.has_main && !is_used(name))
+            && (name == "main" || !outline.has_main && !used.contains(name))
         {
             guessed.push(entry(stage));
         }
     }
     // The branches of an `#if` may each define it.
-    let all = std::mem::take(&mut outline.entry_points).into_iter().chain(guessed);
-    for entry in all {
-        if outline.entry_points.iter().all(|known| known.name != entry.name) {
-            outline.entry_points.push(entry);
-        }
-    }
+    let mut names = HashSet::new();
+    outline.entry_points.extend(guessed);
+    outline.entry_points.retain(|entry| names.insert(entry.name.clone()));
 }
 
 impl Text<'_> {
@@ -139,21 +133,22 @@ impl Text<'_> {
 
 /// For names such as `VSMain`, `ps_main`, `MainCS`, `BlurPS` and `vertexMain`.
 fn stage_of_name(name: &str) -> Option<Stage> {
-    let by_word = |word: &str| {
-        Some(match word.to_ascii_lowercase().trim_matches('_') {
-            "vs" | "vert" | "vertex" => Stage::Vertex,
-            "hs" | "hull" => Stage::TessellationControl,
-            "ds" | "domain" => Stage::TessellationEvaluation,
-            "gs" | "geom" | "geometry" => Stage::Geometry,
-            "ps" | "fs" | "frag" | "fragment" | "pixel" => Stage::Fragment,
-            "cs" | "comp" | "compute" => Stage::Compute,
-            _ => return None,
-        })
-    };
-    let capitals = |part: Option<&str>| part.filter(|it| it.ends_with('S')).and_then(by_word);
-    by_word(&name.to_ascii_lowercase().replacen("main", "", 1))
-        .or_else(|| by_word(name.split('_').next()?))
-        .or_else(|| by_word(name.rsplit('_').next()?))
+    let capitals = |part: Option<&str>| part.filter(|it| it.ends_with('S')).and_then(stage_of_word);
+    stage_of_word(&name.to_ascii_lowercase().replacen("main", "", 1))
+        .or_else(|| stage_of_word(name.split('_').next()?))
+        .or_else(|| stage_of_word(name.rsplit('_').next()?))
         .or_else(|| capitals(name.get(name.len().saturating_sub(2)..)))
         .or_else(|| capitals(name.get(..2)))
+}
+
+pub fn stage_of_word(word: &str) -> Option<Stage> {
+    Some(match word.to_ascii_lowercase().trim_matches('_') {
+        "vs" | "vert" | "vertex" => Stage::Vertex,
+        "hs" | "hull" => Stage::TessellationControl,
+        "ds" | "domain" => Stage::TessellationEvaluation,
+        "gs" | "geom" | "geometry" => Stage::Geometry,
+        "ps" | "fs" | "frag" | "fragment" | "pixel" => Stage::Fragment,
+        "cs" | "comp" | "compute" => Stage::Compute,
+        _ => return None,
+    })
 }
