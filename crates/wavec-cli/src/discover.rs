@@ -2,13 +2,14 @@
 
 mod folder;
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
 use walkdir::WalkDir;
-use wavec::{Gpu, Options, PipelineState};
+use wavec::{Gpu, Options, PipelineState, Stage};
 
 use crate::budget::Budget;
 use crate::capture::{self, Capture};
@@ -160,8 +161,8 @@ impl Search<'_> {
         entries.unwrap_or_default()
     }
 
-    /// A file whose entry points form no one pipeline gives a job for each compute shader, and one for
-    /// the rest or else one for each of them.
+    /// A file whose entry points form no one pipeline gives a job for those that draw and one for those
+    /// of rays, where they fit together, and one for each of the rest.
     pub fn split(&self, job: Job) -> Vec<Job> {
         let Ok(all @ [file]) = job.files.as_deref() else { return vec![job] };
         let mut entries = self.entries(file, all);
@@ -179,10 +180,17 @@ impl Search<'_> {
             });
             Job { name, named_directly: false, files: Ok(files.collect()), ..job.clone() }
         };
-        let is_drawn = |entry: &Entry| entry.stage != Some(wavec::Stage::Compute);
-        let drawn = Vec::from_iter(entries.iter().filter(|it| is_drawn(it)).cloned());
-        let together = (drawn.len() > 1 && are_one(&drawn)).then(|| part(&drawn, job.name.clone()));
-        entries.retain(|entry| together.is_none() || !is_drawn(entry));
+        let mut together = Vec::new();
+        for (side, suffix) in [(Ordering::Less, ""), (Ordering::Greater, ".rays")] {
+            // The stages that draw come before compute, and those of rays after it.
+            let is_own = |entry: &Entry| entry.stage.cmp(&Some(Stage::Compute)) == side;
+            let own = Vec::from_iter(entries.iter().filter(|it| is_own(it)).cloned());
+            if own.len() > 1 && are_one(&own) {
+                let suffix = if together.is_empty() { "" } else { suffix };
+                together.push(part(&own, job.name.clone() + suffix));
+                entries.retain(|entry| !is_own(entry));
+            }
+        }
         let alone = entries.chunks(1).map(|entry| {
             // SPIR-V may give one name to several stages, or any text as a name.
             let name = entry[0].name.as_deref().unwrap_or_default().replace(['/', '\\'], "_");

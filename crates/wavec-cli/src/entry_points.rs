@@ -16,10 +16,15 @@ pub struct Entry {
     pub name: Option<String>,
 }
 
+pub fn is_for_rays(stage: Stage) -> bool {
+    stage > Stage::Compute
+}
+
 /// Whether shaders of these stages can be linked together.
 pub fn form_one_pipeline(stages: &[Stage]) -> bool {
     let is_repeated = |at: usize| stages[..at].contains(&stages[at]);
-    stages.len() < 2 || !stages.contains(&Stage::Compute) && !(0..stages.len()).any(is_repeated)
+    let is_drawn = |at: usize| stages[at] < Stage::Compute && !is_repeated(at);
+    stages.len() < 2 || stages.iter().copied().all(is_for_rays) || (0..stages.len()).all(is_drawn)
 }
 
 /// Unless an option or the file's name gives a stage, they are those of each `--entry STAGE=NAME`

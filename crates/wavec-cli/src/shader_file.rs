@@ -284,7 +284,8 @@ pub(crate) fn why_unreadable(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
     let mut extensions = name.split_once('.')?.1.rsplit('.');
     let last = extensions.next()?;
-    let is_ray = |extension| RAY_TRACING_EXTENSIONS.contains(&extension);
+    let is_ray =
+        |extension| RAY_TRACING_EXTENSIONS.contains(&extension) && stage_of(extension).is_none();
     if is_ray(last) || matches!(last, "glsl" | "hlsl") && extensions.next().is_some_and(is_ray) {
         return Some("ray tracing shaders are not supported".into());
     }

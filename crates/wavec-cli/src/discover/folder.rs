@@ -8,6 +8,7 @@ use std::time::Duration;
 use wavec::Stage;
 
 use super::{Job, Kind, Search, ShaderFile, name_below};
+use crate::entry_points::is_for_rays;
 use crate::output::{note, one_line};
 use crate::shader_file::Found;
 
@@ -59,19 +60,26 @@ fn file_of(found: &Found) -> Option<&ShaderFile> {
 }
 
 /// Files that share a stem form a pipeline of that name, whatever else the folder holds. So do all the
-/// files of a folder that has one for each stage, under the last stage's stem.
+/// files of a folder that has one for each stage, under the last stage's stem, and all the ray tracing
+/// stages of a folder that has one ray generation shader, under its stem.
 pub fn pipelines(root: &Path, folder: &Path, found: Vec<Found>, search: &Search<'_>) -> Vec<Job> {
     let labelled = Vec::from_iter(found.iter().filter_map(|found| match found {
         Found::Shader(file) => Some(file),
         _ => None,
     }));
-    let stages: HashSet<_> = labelled.iter().filter_map(|file| file.stage).collect();
-    let is_one = stages.len() == labelled.len() && !stages.contains(&Stage::Compute);
-    let last = labelled.iter().max_by_key(|file| file.stage).filter(|_| is_one);
+    let is_ray = |file: &ShaderFile| file.stage.is_some_and(is_for_rays);
+    let (rays, others): (Vec<&ShaderFile>, Vec<_>) = labelled.iter().partition(|file| is_ray(file));
+    let stages: HashSet<_> = others.iter().filter_map(|file| file.stage).collect();
+    let is_one = stages.len() == others.len() && !stages.contains(&Stage::Compute);
+    let last = others.iter().max_by_key(|file| file.stage).filter(|_| is_one);
     let common_stem = last.map(|file| file.stem.clone());
+    let mut launchers = rays.iter().filter(|file| file.stage == Stage::from_short_name("rgen"));
+    let ray_stem =
+        launchers.next().filter(|_| launchers.next().is_none()).map(|it| it.stem.clone());
     let is_compute = |file: &ShaderFile| file.stage == Some(Stage::Compute);
     let drawn: HashSet<_> =
-        labelled.iter().filter(|file| !is_compute(file)).map(|file| file.stem.clone()).collect();
+        others.iter().filter(|file| !is_compute(file)).map(|file| file.stem.clone()).collect();
+    let not_rays: HashSet<_> = others.iter().map(|file| file.stem.clone()).collect();
     let stems: HashSet<_> = labelled.iter().map(|file| file.stem.clone()).collect();
 
     let lenders = Vec::from_iter(found.iter().filter_map(file_of).cloned());
@@ -82,6 +90,11 @@ pub fn pipelines(root: &Path, folder: &Path, found: Vec<Found>, search: &Search<
             file.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
         };
         let (name, file, cause) = match entry {
+            Found::Shader(file) if is_ray(&file) => {
+                let stem = ray_stem.as_ref().unwrap_or(&file.stem);
+                let suffix = if not_rays.contains(stem) { ".rays" } else { "" };
+                (format!("{stem}{suffix}").trim_start_matches('.').into(), file, None)
+            }
             Found::Shader(file) if let Some(stem) = &common_stem => (stem.clone(), file, None),
             Found::Shader(file) if is_compute(&file) && drawn.contains(&file.stem) => {
                 (format!("{}.comp", file.stem).trim_start_matches('.').into(), file, None)
