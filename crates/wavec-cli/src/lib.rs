@@ -38,6 +38,7 @@ mod run;
 mod shader_file;
 mod shader_make;
 mod sources;
+mod stand_in;
 mod stats;
 #[cfg(unix)]
 mod vulkan;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use wavec::source::{self, FrontEnd, Language, Outline, Program, SourceOptions, Translation};
 use wavec::{
-    Abi, Compiler, Options, Pipeline, PipelineState, ShaderCode, Specialization, Stage, StageInput,
+    Abi, Compiler, Options, Pipeline, PipelineState, ShaderCode, Specialization, Split, Stage,
+    StageInput,
 };
 
 use crate::declarations::{Declarations, Scalar};
@@ -13,7 +14,9 @@ use crate::discover::{Job, Kind, STANDARD_INPUT, ShaderFile, stage_of};
 use crate::entry_points::{self, Entry};
 use crate::front_end::{FrontEndArgs, advise};
 use crate::input::{Content, read_shader, shown};
+use crate::output::{note, one_line};
 use crate::permutations::Choice;
+use crate::stand_in;
 
 /// How to read shader files.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -40,6 +43,9 @@ pub struct ShaderArgs {
     /// Translate sources with their lines.
     #[arg(skip)]
     pub(crate) source_lines: bool,
+    /// Only figures are wanted, so an empty shader may stand in for a missing stage.
+    #[arg(skip)]
+    pub(crate) takes_stand_ins: bool,
     #[command(flatten)]
     pub(crate) hlsl: FrontEndArgs,
 }
@@ -79,6 +85,7 @@ pub struct Module {
     pub includes: Vec<PathBuf>,
     /// What translated it, if it was a source text.
     pub front_end: Option<FrontEnd>,
+    pub is_stand_in: bool,
 }
 
 /// A pipeline in memory.
@@ -114,6 +121,7 @@ impl ShaderArgs {
             entries: if self.entries.is_empty() { &others.entries } else { &self.entries }.clone(),
             constants: [&others.constants[..], &self.constants].concat(),
             source_lines: self.source_lines,
+            takes_stand_ins: self.takes_stand_ins,
             hlsl,
         }
     }
@@ -140,7 +148,18 @@ impl ShaderArgs {
         let files = job.files.as_ref().map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
         let files =
             files.iter().map(|it| ShaderFile { kind: it.kind.or(args.language), ..it.clone() });
-        let modules = args.modules(job, &Vec::from_iter(files), abi)?;
+        let mut modules = args.modules(job, &Vec::from_iter(files), abi)?;
+        if self.takes_stand_ins && abi == Abi::Vulkan && modules.iter().all(|it| it.tgsi.is_none())
+        {
+            for module in stand_in::for_missing_stages(&modules)? {
+                let stage = module.stage.unwrap_or_default();
+                note(&one_line(&format!(
+                    "note: {} is measured with an empty {stage} shader",
+                    job.name
+                )));
+                modules.push(module);
+            }
+        }
         Ok(Shaders { path, modules, recorded: job.own.settings.state.clone() })
     }
 
@@ -183,16 +202,6 @@ impl ShaderArgs {
                 }
                 modules.push(module);
             }
-        }
-        let first_stage = modules.iter().map(|module| module.stage).min().flatten();
-        if let Some(
-            stage @ (Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry),
-        ) = first_stage
-        {
-            bail!(
-                "{}: a {stage} shader needs its vertex shader: name the files together, or as a `pipeline` in wavec.toml",
-                modules[0].path.display()
-            );
         }
         // The stages of a pipeline go through one front end, so that they agree on their interface.
         let has_hlsl = sources.iter().any(|source| source.2.language == Language::Hlsl);
@@ -345,7 +354,13 @@ impl Shaders {
         options: &Options,
     ) -> Result<Pipeline> {
         let state = self.recorded.as_ref().unwrap_or(state);
-        compiler.compile(&self.inputs(), state, options).map_err(|mut error| {
+        let pipeline = if self.modules.iter().any(|module| module.is_stand_in) {
+            let parts = compiler.compile_parts(&self.inputs(), state, options, Split::Stages);
+            parts.and_then(|parts| Pipeline::link(&Vec::from_iter(&parts), state.topology))
+        } else {
+            compiler.compile(&self.inputs(), state, options)
+        };
+        pipeline.map_err(|mut error| {
             let module = error.input.and_then(|index| self.modules.get(index));
             let mut place = module.map_or(&self.path, |module| &module.path).display().to_string();
             if let Some(line) = error.line.take_if(|_| module.is_some_and(|m| m.tgsi.is_some())) {

@@ -57,6 +57,7 @@ pub fn run(mut args: Args) -> Result<bool> {
         return Err(crate::usage("options such as `--buffer` are for `--profile`"));
     }
     args.pipeline.shaders.source_lines = true;
+    args.pipeline.shaders.takes_stand_ins = true;
     let jobs = args.pipeline.jobs()?;
     let (state, targets) = args.pipeline.settings(&jobs)?;
     args.compare.check(&targets)?;

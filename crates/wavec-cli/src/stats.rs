@@ -163,7 +163,8 @@ impl Measured {
     }
 }
 
-pub fn run(args: Args) -> Result<bool> {
+pub fn run(mut args: Args) -> Result<bool> {
+    args.pipeline.shaders.takes_stand_ins = true;
     let jobs = args.pipeline.jobs()?;
     args.compare.check(&args.pipeline.settings(&jobs)?.1)?;
     if args.watch {

@@ -87,7 +87,29 @@ fn a_geometry_shader_takes_the_vertex_shader_of_its_name() {
         "{}",
         printed.err
     );
-    folder.refuses(1, "stats s/FurGS.hlsl", "needs its vertex shader");
+    folder.refuses(1, "compile s/FurGS.hlsl", "do not form a pipeline");
+}
+
+#[test]
+fn a_stage_that_cannot_run_alone_gets_its_figures() {
+    let folder = Folder::new();
+    let geometry = "#version 450
+        layout(points) in; layout(points, max_vertices = 1) out; layout(location = 0) in vec4 v[];
+        void main() { gl_Position = VALUE; EmitVertex(); }";
+    let printed =
+        folder.write("a.geom", geometry).ok("stats --json a.geom -D VALUE={v[0],atan(v[0])}");
+    assert!(printed.err.contains("with an empty vertex shader"), "{}", printed.err);
+    let [light, heavy] =
+        [0, 1].map(|at| printed.json()[at]["shaders"][0]["valu"].as_u64().unwrap());
+    assert!(heavy > light + 20, "{light} {heavy}");
+    folder.write(
+        "b.tesc",
+        "#version 450\nlayout(vertices = 3) out; void main() { gl_TessLevelOuter[0] = 2; }",
+    );
+    folder.write("c.task", "#version 450\n#extension GL_EXT_mesh_shader : require\nvoid main() { EmitMeshTasksEXT(1, 1, 1); }");
+    assert_eq!(rows(&folder.ok("stats --json b.tesc")), ["b vert tesc tese"]);
+    assert_eq!(rows(&folder.ok("stats --json c.task")), ["c task mesh"]);
+    folder.ok("report a.geom -D VALUE=v[0] -o page.html");
 }
 
 #[test]
