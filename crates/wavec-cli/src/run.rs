@@ -105,12 +105,16 @@ struct Outcome {
 
 impl Input {
     fn path(&self) -> &Path {
-        let (Self::Script(path) | Self::Failed(path, _) | Self::Shaders(Job { path, .. })) = self;
-        path
+        match self {
+            // One file may give several, by its entry points or permutations.
+            Self::Shaders(job) if !job.named_directly => job.name.as_ref(),
+            Self::Script(path) | Self::Failed(path, _) | Self::Shaders(Job { path, .. }) => path,
+        }
     }
 }
 
 pub fn run(mut args: Args) -> Result<bool> {
+    crate::permutations::undo_brace_expansion(&mut args.paths, &mut args.shaders);
     let mut targets = args.target.options()?;
     // A fault names its source line.
     args.shaders.source_lines = true;

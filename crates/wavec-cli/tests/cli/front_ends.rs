@@ -191,7 +191,7 @@ fn shadertoys_main_image_is_a_fragment_shader() {
         }",
     );
     assert_eq!(folder.ok("stats --json s").field("pipeline"), ["image"]);
-    folder.ok("run s/image.glsl --size 1x2 --buffer Shadertoy=1.0,2.0,1.0,1.0 --image a.png");
+    folder.ok("run s/image.glsl --size 1x2 --uniform iTime=1 --image a.png");
     assert_eq!(picture(&folder, "a.png").1, [[0, 255, 255, 255], [255; 4]]);
     folder.write("bad.frag", "\nvoid mainImage(out vec4 o, vec2 p) { o = typo; }");
     folder.refuses(1, "stats bad.frag", "bad.frag:2: 'typo'");

@@ -136,9 +136,10 @@ fn permutations_are_named_by_their_values() {
     for options in ["-D X={2,max(3,1)} --spec n={5,7}", "-D X=2 X=max(3,1) --spec n=5 n=7"] {
         assert_eq!(folder.ok(&format!("stats --json s/a.comp {options}")).field("pipeline"), names);
     }
-    let lines = folder.ok("run --json s/a.comp -D X={2,3} --spec n={5,7}").json();
+    let lines = folder.ok("run --json s/a.comp -D X=2 X=3 --spec n={5,7}").json();
     let results = Vec::from_iter(lines.iter().map(|line| &line["buffers"]["result"][0]));
     assert_eq!(json!(results), json!([10, 14, 15, 21]));
+    assert_eq!(lines[3]["script"], "a[X=3,n=7]");
 
     assert_eq!(folder.ok("stats --json s -DX --spec n=3").field("pipeline"), ["a", "b"]);
     assert!(folder.ok("stats s -DX=1 -DX=2").err.contains("for permutations, quote them"));

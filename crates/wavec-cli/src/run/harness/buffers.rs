@@ -146,6 +146,12 @@ impl Plan<'_> {
 
         buffer.members =
             self.modules.iter().flat_map(|module| module.member_names(place)).collect();
+        if given.is_none() && names.iter().any(|name| name == "Shadertoy") {
+            let ([width, height], mut modules) = (self.size, self.modules.iter());
+            if let Some(member) = modules.find_map(|it| it.member(place, &names, "iResolution")) {
+                buffer.set(member, &format!("{width},{height},1"))?;
+            }
+        }
         let others = self
             .args
             .buffers
