@@ -60,15 +60,31 @@ const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
  * @param {T[]} items
  * @param {[string, (item: T) => string | number, ((item: T) => Child)?][]} columns title, value, cell
  * @param {(item: T) => Attributes} attributes of the item's row
- * @returns {HTMLElement}
+ * @param {number} step rows to add whenever the end comes into view: laying out thousands takes seconds
+ * @returns {HTMLElement & {filter: (keeps: (item: T) => boolean) => void}}
  */
-function sortableTable(items, columns, attributes) {
+function sortableTable(items, columns, attributes, step = Infinity) {
   const isNumber = columns.map(([, value]) => items.some((item) => typeof value(item) === "number"));
   const tag = (name, column) => (isNumber[column] ? `${name}.number` : name);
   const cells = (item) =>
     columns.map(([, value, cell], column) => html(tag("td", column), {}, (cell ?? value)(item)));
-  const rows = new Map(items.map((item) => [item, html("tr", attributes(item), cells(item))]));
-  const body = html("tbody", {}, [...rows.values()]);
+  const rows = new Map();
+  const row = (item) => rows.get(item) ?? rows.set(item, html("tr", attributes(item), cells(item))).get(item);
+  const [body, more] = [html("tbody", {}), html("button.link", { click: () => extend() })];
+  const foot = html("tfoot", {}, html("tr", {}, html("td", { colspan: columns.length }, more)));
+  let [sorted, keeps] = [items, (_) => true];
+  const extend = () => {
+    const rest = sorted.filter(keeps).slice(body.rows.length);
+    rest.slice(0, step).forEach((item) => body.append(row(item)));
+    more.textContent = `${Math.max(rest.length - step, 0)} more`;
+    foot.hidden = rest.length <= step;
+  };
+  const restart = () => {
+    body.replaceChildren();
+    extend();
+  };
+  new IntersectionObserver((changes) => changes.at(-1).isIntersecting && extend()).observe(foot);
+  extend();
   const headings = columns.map(([title, value], column) => {
     const click = () => {
       const before = headings[column].getAttribute("aria-sort");
@@ -76,10 +92,14 @@ function sortableTable(items, columns, attributes) {
       headings.forEach((heading) => heading.removeAttribute("aria-sort"));
       headings[column].setAttribute("aria-sort", descends ? "descending" : "ascending");
       const order = (a, b) => (isNumber[column] ? a - b : a.localeCompare(b, "en", { numeric: true }));
-      const sorted = [...items].sort((a, b) => order(value(a), value(b)) * (descends ? -1 : 1));
-      sorted.forEach((item) => body.append(rows.get(item)));
+      sorted = [...items].sort((a, b) => order(value(a), value(b)) * (descends ? -1 : 1));
+      restart();
     };
     return html(tag("th", column), { click }, html("button", {}, title));
   });
-  return html("table.list", {}, html("thead", {}, html("tr", {}, headings)), body);
+  const filter = (next) => {
+    keeps = next;
+    restart();
+  };
+  return Object.assign(html("table.list", {}, html("thead", {}, html("tr", {}, headings)), body, foot), { filter });
 }

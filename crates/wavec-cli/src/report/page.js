@@ -35,16 +35,15 @@ function indexView() {
     figure("LDS", (it) => it.statistics.lds_bytes),
     figure("Waves per SIMD", (it) => it.statistics.waves_per_simd, "waves"),
     ["Limited by", (it) => it.limits.map((limit) => limit.replace("bytes of ", "")).join(", ")],
-  ], (it) => ({ "data-name": `${it.pipeline} ${it.name} ${it.gpu.name}`.toLowerCase() }));
-  const input = (event) => {
-    for (const row of table.tBodies[0].rows) row.hidden = !row.dataset.name.includes(event.target.value.toLowerCase());
-  };
+  ], () => ({}), 200);
+  const input = (event) =>
+    table.filter((it) => `${it.pipeline} ${it.name} ${it.gpu.name}`.toLowerCase().includes(event.target.value.toLowerCase()));
   const failures = report.failures.map(({ pipeline, message }) =>
     html("p.failure", {}, html("b.bad", {}, pipeline), html("code", {}, message)));
   return [
     masthead(counted(shaders.length, "shader")),
     failures.length > 0 && panel("Not compiled", "", failures),
-    panel("Shaders", html("input", { type: "search", placeholder: "Filter", "aria-label": "Filter", input }), html("div.wide", {}, table)),
+    panel("Shaders", html("input", { type: "search", placeholder: "Filter", "aria-label": "Filter", input }), html("div.wide.index", {}, table)),
   ];
 }
 

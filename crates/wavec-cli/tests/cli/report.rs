@@ -168,7 +168,9 @@ fn an_index_of_two_thousand_shaders_sorts_filters_and_opens() {
         .write("s/tracer.comp", crate::blame::TRACER)
         .ok("report s --gpu gfx900,gfx1030 -D DEPTH=512");
     let script = r#"
-        seen.rows = all("tbody tr").length;
+        seen.rows = [all("tbody tr").length, texts("tfoot")[0]];
+        while (!all("tfoot")[0].hidden) all("tfoot button")[0].click();
+        seen.rows.push(all("tbody tr").length);
         named("th", "Scratch").click();
         const column = texts("th").indexOf("Scratch");
         seen.largest = all("tbody tr").slice(0, 3).map((row) => [0, column].map((at) => row.cells[at].textContent));
@@ -176,7 +178,7 @@ fn an_index_of_two_thousand_shaders_sorts_filters_and_opens() {
         const filter = document.querySelector("input");
         filter.value = "tracer";
         filter.dispatchEvent(new Event("input"));
-        seen.filtered = all("tbody tr:not([hidden])").length;
+        seen.filtered = all("tbody tr").length;
         location.hash = named("td a", "tracer").hash;
         show();
         named(".tab", "Scratch").click();
@@ -185,7 +187,7 @@ fn an_index_of_two_thousand_shaders_sorts_filters_and_opens() {
         seen.caller = texts(".source .chosen > :nth-child(4)");"#;
     let Some(seen) = browse(&folder, "report.html", script) else { return };
     let expected = json!({
-        "rows": 2000, "hasSpills": true, "filtered": 2,
+        "rows": [200, "1800 more", 2000], "hasSpills": true, "filtered": 2,
         "largest": [["tracer", "131072"], ["tracer", "131072"], ["0", "0"]],
         "array": ["2048", "stack", "in trace() at tracer.comp:21"], "caller": ["21"],
     });
