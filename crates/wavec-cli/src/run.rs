@@ -98,6 +98,8 @@ struct Record<'a> {
 
 /// What came of one case.
 struct Outcome {
+    /// For each of the report's bugs.
+    policies: Vec<Policy>,
     report: Report,
     profiles: Vec<profile::Record>,
     entries: Vec<report::Entry>,
@@ -152,30 +154,33 @@ pub fn run(mut args: Args) -> Result<bool> {
     }
 
     let work = |worker: &mut Worker, case: &Case<Input>| match case.input {
+        // A script has expectations of its own, which decide its status.
         Input::Script(path) => args.outcome(
             case.input,
             wavec_script::run_file_with(path, case.options, controls),
             &Shaders::default(),
+            |_| Policy::Warn,
         ),
         Input::Failed(_, cause) => Err(anyhow!("{cause}")),
         Input::Shaders(job) => {
             let (pipeline, shaders, _) =
                 worker.compile(job, &args.shaders, &Default::default(), case.options)?;
-            args.outcome(
-                case.input,
-                args.harness.run(shaders, &pipeline, case.options, controls)?,
-                shaders,
-            )
+            let report = args.harness.run(shaders, &pipeline, case.options, controls)?;
+            let has_stand_ins = args.harness.has_stand_ins(&pipeline);
+            args.outcome(case.input, report, shaders, |bug| match bug.kind {
+                BugKind::OutOfRange if has_stand_ins => Policy::Warn,
+                _ => Policy::Fail,
+            })
         }
     };
 
     let (mut statuses, mut page) = (Vec::new(), report::Page::default());
     let mut delivered = true;
     batch::for_each(&cases(&inputs, &targets), args.target.jobs, work, |case, result| {
-        let Outcome { report, profiles, entries } = result.unwrap_or_else(failure);
+        let Outcome { policies, report, profiles, entries } = result.unwrap_or_else(failure);
         statuses.push(report.status);
         let shown = args.shown(case.input, &report).inspect_err(output::report);
-        args.print(case, &report, shown.as_deref().unwrap_or_default(), &profiles)?;
+        args.print(case, (&report, &policies), shown.as_deref().unwrap_or_default(), &profiles)?;
         delivered &= shown.is_ok()
             & (!ran(&report) || args.results.write(&report).inspect_err(output::report).is_ok());
         entries.into_iter().for_each(|entry| page.add(entry));
@@ -231,6 +236,7 @@ fn failure(error: anyhow::Error) -> Outcome {
         Status::Error
     };
     Outcome {
+        policies: Vec::new(),
         report: Report::new(status, format!("{error:#}")),
         profiles: Vec::new(),
         entries: Vec::new(),
@@ -238,18 +244,13 @@ fn failure(error: anyhow::Error) -> Outcome {
 }
 
 impl Args {
-    /// A script has expectations of its own, which decide its status. `--length` may cut a buffer
-    /// short on purpose.
-    fn policy(&self, input: &Input, bug: &Bug) -> Policy {
-        let is_cut = bug.kind == BugKind::OutOfRange && self.harness.has_length();
-        self.bugs.unwrap_or(if matches!(input, Input::Shaders(_)) && !is_cut {
-            Policy::Fail
-        } else {
-            Policy::Warn
-        })
-    }
-
-    fn outcome(&self, input: &Input, mut report: Report, shaders: &Shaders) -> Result<Outcome> {
+    fn outcome(
+        &self,
+        input: &Input,
+        mut report: Report,
+        shaders: &Shaders,
+        default: impl Fn(&Bug) -> Policy,
+    ) -> Result<Outcome> {
         let (profiled, mut entries) = (&report.observed.profiled, Vec::new());
         for (number, one) in (1..).zip(profiled).filter(|_| self.report.is_some()) {
             let number =
@@ -258,13 +259,14 @@ impl Args {
             entries.extend(report::profiled_entries(&name, shaders, one, |_| None)?);
         }
         let profiles = if self.profile { profile::records(profiled, shaders) } else { Vec::new() };
-        let fails = |bug: &&Bug| self.policy(input, bug) == Policy::Fail;
-        if let Some(bug) =
-            report.observed.bugs.iter().find(fails).filter(|_| report.status == Status::Pass)
+        let bugs = &report.observed.bugs;
+        let policies = Vec::from_iter(bugs.iter().map(|bug| self.bugs.unwrap_or(default(bug))));
+        if let Some(first) = policies.iter().position(|&policy| policy == Policy::Fail)
+            && report.status == Status::Pass
         {
-            (report.status, report.message) = (Status::Fail, findings::sentence(bug));
+            (report.status, report.message) = (Status::Fail, findings::sentence(&bugs[first]));
         }
-        Ok(Outcome { report, profiles, entries })
+        Ok(Outcome { policies, report, profiles, entries })
     }
 
     /// The buffers to print. Shaders without a script have no other result, so theirs always are.
@@ -287,7 +289,7 @@ impl Args {
     fn print(
         &self,
         case: &Case<Input>,
-        report: &Report,
+        (report, policies): (&Report, &[Policy]),
         buffers: &[&BufferContents],
         profiles: &[profile::Record],
     ) -> Result<()> {
@@ -330,7 +332,9 @@ impl Args {
         if case.label.is_some() || !matches!(input, Input::Shaders(_)) {
             output::print(&format!("{status:5} {gpu}{}\n", one_line(script)))?;
         }
-        observed.bugs.iter().for_each(|bug| findings::print(bug, self.policy(input, bug), &gpu));
+        for (bug, &policy) in observed.bugs.iter().zip(policies) {
+            findings::print(bug, policy, &gpu);
+        }
         let is_told = observed.bugs.iter().any(|bug| findings::sentence(bug) == report.message);
         if report.status != Status::Pass && !is_told {
             let is_placed =

@@ -124,8 +124,18 @@ impl Args {
         *self == Self { keeps_floats: self.keeps_floats, ..Self::default() }
     }
 
-    pub fn has_length(&self) -> bool {
+    /// Whether an access out of range may be the run's fault: a buffer may have been cut short on
+    /// purpose, a texture has a size that was made up, or all uniforms are zero.
+    pub fn has_stand_ins(&self, pipeline: &Pipeline) -> bool {
+        use DescriptorType::*;
+        let reflection = &pipeline.reflection;
+        let count = |types: &[DescriptorType]| {
+            reflection.resources.iter().filter(|it| types.contains(&it.ty)).count()
+        };
+        let has_uniforms = count(&[UniformBuffer]) > 0 || reflection.push_constant_bytes > 0;
         self.length.is_some()
+            || self.textures.len() < count(&[SampledImage, CombinedImageSampler])
+            || has_uniforms && self.uniforms.is_empty() && self.buffers.is_empty()
     }
 
     /// `pipeline` is what the shaders compile to without any state.

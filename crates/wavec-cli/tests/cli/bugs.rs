@@ -92,7 +92,8 @@ const BUGGY: [(&str, &str); 17] = [
     ),
 ];
 
-const CORRECT: [&str; 12] = [
+const CORRECT: [&str; 13] = [
+    "s[i] = uint(texelFetch(picture, ivec2(int(i) - 1, 0), 0).x); barrier(); o[i] = s[i ^ 1];",
     "s[i] = i; for (uint n = 64; n > 0; n /= 2) { barrier(); if (i < n) s[i] += s[i + n]; } if (i == 0) o[0] = s[0];",
     "s[i] = i; subgroupBarrier(); o[i] = s[i ^ 1];",
     "s[0] = 7; o[i] = s[0];",
@@ -113,7 +114,8 @@ const CORRECT: [&str; 12] = [
 fn each_kind_of_bug_is_named_once_with_its_line() {
     let folder = Folder::new();
     for (body, message) in BUGGY {
-        let printed = folder.write("a.comp", shader(body)).exits(1, "run --json --verify a.comp");
+        let printed =
+            folder.write("a.comp", shader(body)).exits(1, "run --json --verify --bugs fail a.comp");
         let bugs = &printed.json()[0]["bugs"];
         assert_eq!(bugs[0]["message"], format!("a.comp:{message}"), "{body}");
         assert_eq!(bugs.as_array().unwrap().len(), 1, "{body}: {bugs}");
@@ -181,6 +183,22 @@ fn the_policy_decides_the_status() {
     assert!(folder.ok("run a.amber").err.starts_with("warning: a.amber:6: out of range"));
     assert_eq!(folder.exits(1, "run a.amber --bugs fail").out, "fail  a.amber\n");
     assert_eq!(folder.ok("run b.amber").err, "");
+}
+
+#[test]
+fn an_access_out_of_range_fails_only_with_the_users_own_uniforms() {
+    let text = "#version 450
+        layout(push_constant) uniform P { int count; };
+        layout(binding = 0) buffer B { uint o[4]; };
+        void main() { o[count - 1] = 5; }";
+    let folder = Folder::new();
+    assert!(
+        folder.write("a.comp", text).ok("run a.comp").err.starts_with("warning: a.comp:4: out")
+    );
+    assert!(
+        folder.exits(1, "run a.comp --uniform count=5").err.starts_with("error: a.comp:4: out")
+    );
+    assert_eq!(folder.ok("run a.comp --uniform count=4").err, "");
 }
 
 #[test]

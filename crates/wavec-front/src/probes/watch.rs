@@ -13,6 +13,9 @@ use wavec_ir::{
 
 /// In a local's shadow: no store has reached this dword. No site is so low.
 const NEVER_STORED: u32 = 1;
+/// Added to the site of a texel from outside its image. Shared memory keeps no origins, and tiles
+/// are often loaded with their borders, so there such a texel counts as written.
+const OUTSIDE: u32 = 1 << 31;
 
 /// Stands for what the variable at the builder's position holds at first. Unlike `undef`, it does
 /// not fold away.
@@ -197,7 +200,8 @@ impl Watcher<'_> {
                     Vec::from_iter(old.iter().map(|it| self.shadows[it.index()].clone()));
                 if reads_texel(inst) {
                     let (is_outside, defined) = (self.is_outside(inst, &operands), self.b.u32(0));
-                    shadows.push(smallvec![self.b.select(is_outside, site, defined)]);
+                    let origin = self.b.u32(inst.position.0 | OUTSIDE);
+                    shadows.push(smallvec![self.b.select(is_outside, origin, defined)]);
                 }
                 shadow::of_result(self.b, inst, &operands, &shadows)
             }
@@ -268,7 +272,8 @@ impl Watcher<'_> {
             let is_undefined = self.b.icmp(Compare::NE, origin, zero);
             let header =
                 (self.interface.stage, Topic::Undefined, self.is_never_assigned(old).into());
-            send_if(self.b, is_undefined, header, [origin, zero]);
+            let site = self.b.int_op_by(Op::And, origin, (!OUTSIDE).into());
+            send_if(self.b, is_undefined, header, [site, zero]);
         }
     }
 
@@ -288,7 +293,8 @@ impl Watcher<'_> {
         let (zero, site) = (b.u32(0), b.u32(site));
         let (mut detail, mut digest) = (b.u32(access.bytes.into()), zero);
         for (index, origin) in stored.into_iter().flatten().enumerate() {
-            let bit = b.int_op_by(Op::UMin, origin, 1);
+            let unless_outside = b.int_op(Op::SMax, &[origin, zero]);
+            let bit = b.int_op_by(Op::UMin, unless_outside, 1);
             let bit = b.int_op_by(Op::Shl, bit, u64::from(UNDEFINED_SHIFT) + index as u64);
             detail = b.or(detail, bit);
             let (dword, earlier) =
