@@ -105,7 +105,7 @@ pub struct SourceOptions {
     /// combined image sampler.
     pub combines_samplers: bool,
     /// In HLSL, `half` and the `min16` types have 16 bits. A text that names a type such as `float16_t`
-    /// gets this unasked, except from `slangc`, which knows those types anyway.
+    /// gets this unasked.
     pub has_16_bit_types: bool,
     /// In HLSL and Slang, a matrix in a buffer lies by rows unless it says otherwise.
     pub is_row_major: bool,
@@ -211,9 +211,8 @@ fn translate_stage(texts: &[&str], options: &SourceOptions) -> Result<Translatio
     if options.language != Language::Wgsl && !text::is_identifier(options.entry()) {
         return Err(options.error(format!("{:?} is not a function name", options.entry())));
     }
-    let is_slangc = |program: &Program| program.front_end() == FrontEnd::Slangc;
     let program = options.program.as_ref().filter(|program| match options.language {
-        Language::Slang => is_slangc(program),
+        Language::Slang => program.front_end() == FrontEnd::Slangc,
         language => language == Language::Hlsl,
     });
     let outcome = match (program, texts, &options.workers) {
@@ -224,7 +223,7 @@ fn translate_stage(texts: &[&str], options: &SourceOptions) -> Result<Translatio
     };
     let may_narrow = options.language == Language::Hlsl && !options.has_16_bit_types;
     match outcome {
-        Err(error) if may_narrow && error.mentions("16_t") && !program.is_some_and(is_slangc) => {
+        Err(error) if may_narrow && error.mentions("16_t") => {
             translate_stage(texts, &SourceOptions { has_16_bit_types: true, ..options.clone() })
         }
         outcome => outcome,

@@ -108,6 +108,15 @@ impl Program {
             }
         };
         let is_dxc = self.front_end == FrontEnd::Dxc;
+        // The other front ends refuse such a text, and so ask for 16-bit types. slangc would mix widths.
+        if !is_dxc
+            && options.language == Language::Hlsl
+            && !options.has_16_bit_types
+            && sources.mentions("16_t")
+            && String::from_utf8_lossy(&run(&["-E".as_ref()])?).contains("16_t")
+        {
+            return Err(options.error("`float16_t` and its like need 16-bit types"));
+        }
         if is_dxc {
             // HLSL 2021 refuses `&&`, `||` and `?:` on vectors, so such a text is older.
             run(&["-Fo".as_ref(), &result]).or_else(|error| {

@@ -71,7 +71,9 @@ fn sixteen_bit_types_have_sixteen_bits() {
             "RWStructuredBuffer<float> o; [numthreads(1, 1, 1)] void main() {{ {ty} x = ({ty})o[0]; o[0] = x; }}"
         )
     };
-    folder.write("a.hlsl", shader("float16_t")).write("b.hlsl", shader("min16float"));
+    folder
+        .write("a.hlsl", format!("typedef float16_t T; {}", shader("min16float")))
+        .write("b.hlsl", shader("min16float"));
     for (options, name) in front_ends() {
         for (input, value) in
             [("a.hlsl", 4096.0), ("b.hlsl", 4097.0), ("b.hlsl --16bit-types", 4096.0)]
