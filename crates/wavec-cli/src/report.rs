@@ -61,9 +61,10 @@ pub fn run(mut args: Args) -> Result<bool> {
     let jobs = args.pipeline.jobs()?;
     let (state, targets) = args.pipeline.settings(&jobs)?;
     args.compare.check(&targets)?;
-    let mut inputs = jobs.iter().flat_map(|job| job.files.iter().flatten());
+    let files = jobs.iter().flat_map(|job| job.files.iter().flatten());
+    let mut inputs = files.map(|file| &file.path).chain(&args.pipeline.paths);
     if let Ok(output) = fs::canonicalize(&args.output)
-        && inputs.any(|file| fs::canonicalize(&file.path).is_ok_and(|input| input == output))
+        && inputs.any(|path| fs::canonicalize(path).is_ok_and(|input| input == output))
     {
         return Err(crate::usage("the report would replace one of its shaders"));
     }
@@ -84,7 +85,7 @@ pub fn run(mut args: Args) -> Result<bool> {
                     for mut entry in entries {
                         summaries
                             .extend((jobs.len() == 1).then(|| std::mem::take(&mut entry.summary)));
-                        page.add(entry);
+                        page.add(entry)?;
                     }
                     times.add(&passes);
                 }
@@ -122,7 +123,7 @@ pub fn write_journal(path: &Path, entries: &[journal::Entry]) -> Result<()> {
                         shader,
                         None,
                         Some(profile).filter(|it| it.waves > 0),
-                    )?);
+                    )?)?;
                 }
             }
             Err(message) => page.add_failure(name, message.clone()),

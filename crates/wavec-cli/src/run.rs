@@ -183,7 +183,7 @@ pub fn run(mut args: Args) -> Result<bool> {
         args.print(case, (&report, &policies), shown.as_deref().unwrap_or_default(), &profiles)?;
         delivered &= shown.is_ok()
             & (!ran(&report) || args.results.write(&report).inspect_err(output::report).is_ok());
-        entries.into_iter().for_each(|entry| page.add(entry));
+        entries.into_iter().try_for_each(|entry| page.add(entry))?;
         if !ran(&report) {
             page.add_failure(&case.input.path().to_string_lossy(), report.message);
         }

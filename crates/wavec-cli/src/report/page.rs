@@ -1,11 +1,12 @@
 //! The page. Its index comes first and shows at once; a shader's details are parsed when it is opened.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::Entry;
@@ -14,8 +15,8 @@ use crate::files;
 #[derive(Default)]
 pub struct Page {
     index: Vec<String>,
-    /// For each shader, with the numbers of its files.
-    details: Vec<(String, Vec<usize>)>,
+    /// A line for each shader. An archive's would not fit in memory.
+    details: Option<File>,
     /// Shaders share their headers.
     files: HashMap<String, usize>,
     failures: Vec<Failure>,
@@ -39,13 +40,20 @@ impl Page {
         self.index.is_empty()
     }
 
-    pub fn add(&mut self, entry: Entry) {
+    pub fn add(&mut self, entry: Entry) -> Result<()> {
         let number = |file| {
             let next = self.files.len();
             *self.files.entry(file).or_insert(next)
         };
-        self.details.push((entry.details, entry.files.into_iter().map(number).collect()));
+        let files = Vec::from_iter(entry.files.into_iter().map(number));
+        let (number, json) = (self.index.len(), entry.details);
+        let line = format!(
+            "<script type=\"application/json\" data-files=\"{files:?}\" id=\"shader{number}\">{json}</script>\n"
+        );
         self.index.push(entry.index);
+        let details = self.details.take().map_or_else(tempfile::tempfile, Ok);
+        let written = details.and_then(|file| self.details.insert(file).write_all(line.as_bytes()));
+        written.context("cannot write a temporary file")
     }
 
     pub fn add_failure(&mut self, pipeline: &str, message: String) {
@@ -58,14 +66,17 @@ impl Page {
 
     pub fn write(&self, out: impl Write) -> io::Result<()> {
         let (mut out, failures) = (BufWriter::new(out), script_data(&self.failures)?);
-        let (compiler, shaders) =
-            (concat!("wavec ", env!("CARGO_PKG_VERSION")), self.index.join(","));
+        let compiler = concat!("wavec ", env!("CARGO_PKG_VERSION"));
+        let shaders = std::fmt::from_fn(|f| {
+            let mut entries = self.index.iter().enumerate();
+            entries.try_for_each(|(at, json)| write!(f, "{}{json}", if at == 0 { "" } else { "," }))
+        });
+        self.details.iter().try_for_each(|mut file| file.rewind())?;
+        let unread = Cell::new(Ok(()));
         let details = std::fmt::from_fn(|f| {
-            for (number, (json, files)) in self.details.iter().enumerate() {
-                writeln!(
-                    f,
-                    r#"<script type="application/json" data-files="{files:?}" id="shader{number}">{json}</script>"#
-                )?;
+            for line in self.details.iter().flat_map(|file| BufReader::new(file).lines()) {
+                let Ok(line) = line.map_err(|error| unread.set(Err(error))) else { break };
+                writeln!(f, "{line}")?;
             }
             let mut files = Vec::from_iter(&self.files);
             files.sort_by_key(|file| file.1);
@@ -90,6 +101,6 @@ impl Page {
             ),
             details = details,
         )?;
-        out.flush()
+        unread.into_inner().and(out.flush())
     }
 }

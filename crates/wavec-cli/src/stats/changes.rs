@@ -14,6 +14,9 @@ use crate::output::{self, one_line};
 use crate::usage;
 use crate::watch::{Watcher, identity};
 
+/// More would hide the shaders that did change.
+const NAMED_UNCHANGED: usize = 4;
+
 /// What is remembered of a pipeline.
 #[derive(Default)]
 struct Known {
@@ -84,7 +87,7 @@ impl History {
         let touched =
             jobs.iter().filter(|job| self.0.get(&job.name).is_none_or(|it| is_touched(it, job)));
         let touched = BTreeSet::from_iter(touched.map(|job| &job.name));
-        let mut errors = Errors::default();
+        let (mut errors, mut unchanged) = (Errors::default(), Vec::new());
         args.measure_all(&jobs, |case, result| {
             let (name, gpu) = (&case.input.name, case.options.gpu);
             let known = self.0.get(name);
@@ -99,15 +102,16 @@ impl History {
                 }
                 Ok(measured) if !args.json => {
                     printer.check(case, result, &mut errors);
-                    output::print(&describe(
-                        &format!("{} for {gpu}", one_line(name)),
-                        &old,
-                        &measured.rows(),
-                    ))
+                    let pipeline = format!("{} for {gpu}", one_line(name));
+                    output::print(&describe(&pipeline, &old, &measured.rows(), &mut unchanged))
                 }
                 _ => printer.print(case, result, &mut errors),
             }
-        })
+        })?;
+        match unchanged.len() {
+            ..=NAMED_UNCHANGED => output::print(&unchanged.concat()),
+            count => output::print(&format!("{count} shaders: no change\n")),
+        }
     }
 
     fn remember(&mut self, case: &Case<Job>, result: &Result<Measured>) {
@@ -132,17 +136,19 @@ impl History {
     }
 }
 
-/// A line for each shader that changed.
-fn describe(pipeline: &str, old: &[Row], new: &[Row]) -> String {
-    let has_peer = new.iter().any(|row| row.is_peer);
-    let line = |row: &Row| {
+/// A line for each shader that changed. Those of the others go into `unchanged`.
+fn describe(pipeline: &str, old: &[Row], new: &[Row], unchanged: &mut Vec<String>) -> String {
+    let (has_peer, mut text) = (new.iter().any(|row| row.is_peer), String::new());
+    for row in new {
         let before = old.iter().find(|it| (&it.stages, it.is_peer) == (&row.stages, row.is_peer));
-        let figures = differences(before.map(|it| &it.statistics), &row.statistics);
         let compiler = if has_peer { format!(" in {}", row.compiler()) } else { String::new() };
-        let figures = if figures.is_empty() { "no change".into() } else { figures.join(", ") };
-        format!("{pipeline}: {}{compiler}: {figures}\n", row.stages)
-    };
-    new.iter().map(line).collect()
+        let name = format!("{pipeline}: {}{compiler}", row.stages);
+        match &differences(before.map(|it| &it.statistics), &row.statistics)[..] {
+            [] => unchanged.push(format!("{name}: no change\n")),
+            figures => text += &format!("{name}: {}\n", figures.join(", ")),
+        }
+    }
+    text
 }
 
 /// Without an `old`, all that are not zero.

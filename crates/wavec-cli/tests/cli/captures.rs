@@ -113,6 +113,7 @@ fn the_layers_archive_gives_figures_through_each_command() {
         folder.read(&format!("out/{}/vert.bin", names[4]))
     );
     assert!(folder.read("deps").ends_with(b": game/Cache.FOZ\n"));
+    folder.refuses(2, "report game/Cache.FOZ -o game/Cache.FOZ", "would replace");
     folder.ok("report game/Cache.FOZ");
     assert!(String::from_utf8(folder.read("report.html")).unwrap().contains(&names[3]));
 
