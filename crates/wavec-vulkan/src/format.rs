@@ -2,8 +2,8 @@
 
 use ash::vk::{self, FormatFeatureFlags2 as Features};
 use wavec::Gpu;
+use wavec_isa::Generation;
 use wavec_isa::format::{DataFormat, Format, NumFormat, Swizzle, VulkanFormat};
-use wavec_isa::{Generation, Quirk};
 
 use crate::entry::Unused;
 use crate::ffi::{self, Out, Result};
@@ -91,10 +91,9 @@ fn is_scaled(format: VulkanFormat) -> bool {
     matches!(format.num_format(), NumFormat::Uscaled | NumFormat::Sscaled)
 }
 
-/// Only a vertex fetch mends it.
-fn has_wrong_alpha(gpu: Gpu, format: Format) -> bool {
-    gpu.has_quirk(Quirk::SignedAlphaFetchedUnsigned)
-        && format.data == DataFormat::Bits2_10_10_10
+/// Older chips fetch it as unsigned, and RADV offers it on any chip only for vertices.
+fn has_signed_two_bit_alpha(format: Format) -> bool {
+    format.data == DataFormat::Bits2_10_10_10
         && matches!(format.num, NumFormat::Snorm | NumFormat::Sint)
 }
 
@@ -143,7 +142,7 @@ fn image_features(gpu: Gpu, format: vk::Format) -> Features {
     when(
         !is_scaled(plain)
             && hardware.data != DataFormat::Bits32_32_32
-            && !has_wrong_alpha(gpu, hardware),
+            && !has_signed_two_bit_alpha(hardware),
         read | when(!is_integer, filtered) | when(is_target, drawn) | when(is_stored, stored),
     )
 }
@@ -155,7 +154,7 @@ fn buffer_features(gpu: Gpu, format: vk::Format) -> Features {
     let Some(plain) = uncompressed(format).filter(is_color) else { return Features::empty() };
     let whole = plain.hardware().filter(|it| it.buffer_code(gpu.generation()).is_some());
     let is_narrow = plain.channels()[0].1 < 64;
-    let has_texels = whole.is_some_and(|it| !has_wrong_alpha(gpu, it))
+    let has_texels = whole.is_some_and(|it| !has_signed_two_bit_alpha(it))
         && !is_scaled(plain)
         && (is_narrow || has_atomics(format));
     let texels = Features::UNIFORM_TEXEL_BUFFER

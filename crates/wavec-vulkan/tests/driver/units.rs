@@ -50,8 +50,8 @@ fn gfx8_reads_no_vertex_in_part() {
 }
 
 #[test]
-fn gfx8_offers_a_signed_two_bit_alpha_only_for_vertices() {
-    let Some(client) = client_of("gfx803", "gfx8_offers_a_signed_two_bit_alpha") else { return };
+fn a_signed_two_bit_alpha_is_offered_only_for_vertices() {
+    let client = client();
     let format = vk::Format::A2B10G10R10_SINT_PACK32;
     let offered =
         unsafe { client.instance.get_physical_device_format_properties(client.physical, format) };

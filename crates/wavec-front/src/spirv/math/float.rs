@@ -89,7 +89,7 @@ impl Lanes<'_> {
         let (from_x, factor) = if fuses_at_once(self.b) {
             let negated = self.neg(x);
             (self.fma(negated, t, x), y)
-        } else if exact || t_known || self.flushes_products() && !ends_known {
+        } else if exact || t_known || self.rounds_products() && !ends_known {
             let one = self.constant(1.0);
             let rest = self.sub(one, t);
             (self.mul(x, rest), y)
@@ -102,9 +102,9 @@ impl Lanes<'_> {
         self.multiply_add(factor, t, from_x)
     }
 
-    /// Then `x - x * t + y * t` is `x` for the smallest floats, whatever `t` is.
-    fn flushes_products(&self) -> bool {
-        self.ty == Type::B32 && !self.b.prefers_fused
+    /// Then the products of `x - x * t + y * t` could be flushed or overflow where the result is not.
+    fn rounds_products(&self) -> bool {
+        self.ty != Type::B64 && !self.b.prefers_fused
     }
 
     /// Whether the second constant survives being subtracted from the first.
