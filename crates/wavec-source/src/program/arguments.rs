@@ -37,6 +37,8 @@ pub fn add(
         command.args(["-spirv", "-fspv-debug=line", "-no-warnings", "-E", options.entry()]);
         command.arg(format!("-fspv-target-env={target}"));
         command.args(["-T", &format!("{}_6_7", profile(options.stage))]);
+        // Shader Model 6.7 would demand them, and SPIR-V has no use for them.
+        command.args((profile(options.stage) == "lib").then_some("-disable-payload-qualifiers"));
         command.args(options.has_16_bit_types.then_some("-enable-16bit-types"));
         command.args(options.is_row_major.then_some("-Zpr"));
     } else {
