@@ -72,8 +72,9 @@ impl History {
     ) -> Result<()> {
         let mut jobs = output::quietly(|| args.pipeline.jobs())?;
         let names = BTreeSet::from_iter(jobs.iter().map(|job| &job.name));
-        let gone =
-            BTreeSet::from_iter(self.0.extract_if(|name, _| !names.contains(name)).map(|it| it.0));
+        let gone = self.0.extract_if(|name, _| !names.contains(name));
+        // One that never compiled may only have stood for an error in a manifest.
+        let gone = BTreeSet::from_iter(gone.filter(|it| !it.1.rows.is_empty()).map(|it| it.0));
         for name in gone.iter().filter(|_| !args.json) {
             output::print(&format!("{}: gone\n", one_line(name)))?;
         }
