@@ -21,7 +21,14 @@ STAGES = {
     "mesh": (0x80, {5365}),
     "frag": (0x10, {4}),
     "comp": (0x20, {5}),
+    "rgen": (0x100, {5313}),
+    "rint": (0x1000, {5314}),
+    "rahit": (0x200, {5315}),
+    "rchit": (0x400, {5316}),
+    "rmiss": (0x800, {5317}),
+    "rcall": (0x2000, {5318}),
 }
+RAY_STAGES = {stage for stage, (bit, _) in STAGES.items() if bit >= 0x100}
 
 RUNTIME_ARRAY_LENGTH = 1024
 PUSH_CONSTANT_BYTES = 256
@@ -317,7 +324,7 @@ def locations_taken(bits: int, components: int) -> int:
 
 @dataclasses.dataclass
 class Pipeline:
-    modules: dict[str, Module]  # stage name -> Module, in pipeline order
+    modules: dict[str, Module]  # file stem -> Module, in pipeline order
     form: Form
     sets: list[dict[int, Binding]] = dataclasses.field(default_factory=list)
     push_constant_bytes: int = 0
@@ -335,7 +342,7 @@ def load(folder: Path) -> Pipeline:
     """Reads and reflects the pipeline in `folder`, or raises PipelineError."""
     try:
         modules = _read_modules(folder)
-        pipeline = Pipeline(modules, _form(set(modules)))
+        pipeline = Pipeline(modules, _form(set(map(stage_of, modules))))
         _add_layout(pipeline)
         _add_vertex_state(pipeline)
         _add_fragment_state(pipeline)
@@ -346,19 +353,25 @@ def load(folder: Path) -> Pipeline:
     return pipeline
 
 
+def stage_of(stem: str) -> str:
+    """A ray pipeline may have several files of a stage, such as `shadow.rmiss.spv`."""
+    last = stem.rpartition(".")[2]
+    return last if last in RAY_STAGES else stem
+
+
 def _read_modules(folder: Path) -> dict[str, Module]:
     modules = {}
     for stage, (_, models) in STAGES.items():
-        path = folder / f"{stage}.spv"
-        if path.is_file():
-            modules[stage] = Module(path.read_bytes())
-            if modules[stage].model not in models:
-                raise PipelineError(f"{path.name} has execution model {modules[stage].model}")
+        for path in sorted(folder.glob("*.spv")):
+            if stage_of(path.stem) == stage:
+                module = modules[path.stem] = Module(path.read_bytes())
+                if module.model not in models:
+                    raise PipelineError(f"{path.name} has execution model {module.model}")
     return modules
 
 
 def _form(stages: set[str]) -> Form:
-    if stages == {"comp"}:
+    if stages == {"comp"} or ("rgen" in stages and stages <= RAY_STAGES):
         return Form.COMPLETE
     if stages == {"frag"}:
         return Form.FRAGMENT_LIBRARY

@@ -28,11 +28,11 @@
 #define DEVICE_FUNCTION(name) PFN_##name name = (PFN_##name)device_function(#name)
 
 enum {
-    MAX_STAGES = 5,
+    MAX_STAGES = 64,
     MAX_SETS = 32,
     MAX_ATTRIBUTES = 32,
     MAX_COLORS = 8,
-    MAX_EXECUTABLES = 8,
+    MAX_EXECUTABLES = MAX_STAGES + 2,
 };
 
 /* Debian 12's headers predate VK_KHR_maintenance5. */
@@ -53,6 +53,7 @@ struct job {
     uint32_t stage_count;
     VkPipelineShaderStageCreateInfo stages[MAX_STAGES];
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfo wave_sizes[MAX_STAGES];
+    bool nests_rays; /* A stage other than ray generation traces. */
     uint32_t set_count;
     VkDescriptorSetLayout sets[MAX_SETS];
     VkPipelineLayout layout;
@@ -190,6 +191,9 @@ static void open_device(bool draws)
         "VK_EXT_mesh_shader",
         "VK_KHR_maintenance5",
         "VK_KHR_pipeline_binary",
+        "VK_KHR_deferred_host_operations",
+        "VK_KHR_acceleration_structure",
+        "VK_KHR_ray_tracing_pipeline",
         "VK_EXT_provoking_vertex",
         "VK_EXT_transform_feedback",
     };
@@ -252,6 +256,9 @@ static void read_stages(struct cursor *cursor, struct job *job)
                                            .codeSize = (size_t)size * 4,
                                            .pCode = take(cursor, size)};
         CHECK(vkCreateShaderModule(device, &module, NULL, &stage->module));
+        const uint32_t trace_ray = 12 << 16 | 4445;
+        for (uint32_t at = 0; at < size && stage->stage > VK_SHADER_STAGE_RAYGEN_BIT_KHR; at++)
+            job->nests_rays |= module.pCode[at] == trace_ray;
     }
 }
 
@@ -456,8 +463,50 @@ static VkPipeline create_graphics(const struct job *job, uint64_t flags, uint64_
     return pipeline;
 }
 
+/* Each stage is a group of its own. */
+static VkPipeline create_rays(const struct job *job, uint64_t flags, uint64_t *ns)
+{
+    DEVICE_FUNCTION(vkCreateRayTracingPipelinesKHR);
+    VkRayTracingShaderGroupCreateInfoKHR groups[MAX_STAGES];
+    for (uint32_t i = 0; i < job->stage_count; i++) {
+        const uint32_t none = VK_SHADER_UNUSED_KHR;
+        VkRayTracingShaderGroupCreateInfoKHR *group = &groups[i];
+        *group = (VkRayTracingShaderGroupCreateInfoKHR){
+            STYPE(RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR),
+            .type = VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR,
+            .generalShader = none, .closestHitShader = none, .anyHitShader = none,
+            .intersectionShader = none};
+        if (job->stages[i].stage == VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR) {
+            group->closestHitShader = i;
+        } else if (job->stages[i].stage == VK_SHADER_STAGE_ANY_HIT_BIT_KHR) {
+            group->anyHitShader = i;
+        } else if (job->stages[i].stage == VK_SHADER_STAGE_INTERSECTION_BIT_KHR) {
+            group->type = VK_RAY_TRACING_SHADER_GROUP_TYPE_PROCEDURAL_HIT_GROUP_KHR;
+            group->intersectionShader = i;
+        } else {
+            group->type = VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR;
+            group->generalShader = i;
+        }
+    }
+    VkPipelineCreateFlags2CreateInfoKHR wide_flags = {STYPE(PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR),
+                                                      .flags = flags};
+    VkRayTracingPipelineCreateInfoKHR info = {
+        STYPE(RAY_TRACING_PIPELINE_CREATE_INFO_KHR), &wide_flags,
+        .stageCount = job->stage_count, .pStages = job->stages,
+        .groupCount = job->stage_count, .pGroups = groups,
+        .maxPipelineRayRecursionDepth = job->nests_rays ? 31 : 1, .layout = job->layout};
+    VkPipeline pipeline;
+    uint64_t start = thread_ns();
+    CHECK(vkCreateRayTracingPipelinesKHR(device, VK_NULL_HANDLE, VK_NULL_HANDLE, 1, &info, NULL,
+                                         &pipeline));
+    *ns = thread_ns() - start;
+    return pipeline;
+}
+
 static VkPipeline create_pipeline(const struct job *job, uint64_t flags, uint64_t *ns)
 {
+    if (job->stages[0].stage >= VK_SHADER_STAGE_RAYGEN_BIT_KHR)
+        return create_rays(job, flags, ns);
     bool compute = job->stages[0].stage == VK_SHADER_STAGE_COMPUTE_BIT;
     return compute ? create_compute(job, flags, ns) : create_graphics(job, flags, ns);
 }

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use xxhash_rust::xxh3::Xxh3;
 
 /// The crates on which the code depends, besides this one.
-const CRATES: [&str; 7] = ["isa", "ir", "abi", "front", "lower", "codegen", "llvm"];
+const CRATES: [&str; 8] = ["isa", "ir", "abi", "rays", "front", "lower", "codegen", "llvm"];
 
 fn main() -> io::Result<()> {
     let mut hash = Xxh3::new();

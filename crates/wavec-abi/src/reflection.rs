@@ -142,6 +142,7 @@ impl Resource {
             ResourceKind::UniformTexelBuffer => DescriptorType::UniformTexelBuffer,
             ResourceKind::StorageTexelBuffer => DescriptorType::StorageTexelBuffer,
             ResourceKind::InputAttachment => DescriptorType::InputAttachment,
+            ResourceKind::AccelerationStructure => DescriptorType::AccelerationStructure,
         };
         let count = match resource.length {
             ArrayLength::Fixed(count) | ArrayLength::Specialized(count) => Some(count),

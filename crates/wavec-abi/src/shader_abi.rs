@@ -104,6 +104,9 @@ pub struct Needs<'a> {
     pub rings: u32,
     /// At most this many different [`Parameter`]s.
     pub parameters: u32,
+    /// It is one of several ray tracing shaders that run in the same wave, with the same SGPRs. So
+    /// [`ShaderAbi::begin`] must ask for all that any of them could need, whatever the other fields say.
+    pub shares_user_sgprs: bool,
 }
 
 /// The kinds of hardware descriptor.
@@ -116,12 +119,18 @@ pub enum DescriptorKind {
     Fmask,
     Sampler,
     TexelBuffer,
+    /// Its address, or zero; see `docs/rays.md` for what lies there.
+    AccelerationStructure,
 }
 
 impl DescriptorKind {
     /// The size of such a descriptor.
     pub fn words(self) -> u32 {
-        if matches!(self, Self::Image | Self::Fmask) { 8 } else { 4 }
+        match self {
+            Self::Image | Self::Fmask => 8,
+            Self::AccelerationStructure => 2,
+            _ => 4,
+        }
     }
 }
 
@@ -184,6 +193,8 @@ pub enum Parameter {
     VertexIndex(Handle),
     /// The instance index as the API defines it, from the hardware's.
     InstanceIndex(Handle),
+    /// The low (0) or high (1) half of the address of a `VkTraceRaysIndirectCommand2KHR`.
+    RayLaunch(u32),
 }
 
 /// Memory through which one stage passes data to the next.

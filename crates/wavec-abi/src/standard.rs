@@ -25,6 +25,7 @@ impl AbiBuilder<'_> {
             Parameter::BaseInstance => (UserData::BaseInstance, None),
             Parameter::TaskRingEntry => (UserData::TaskRingEntry, None),
             Parameter::Culling(word) => (UserData::Culling(word), None),
+            Parameter::RayLaunch(half) => (UserData::RayLaunch(half), None),
             Parameter::DrawIndex => (UserData::DrawIndex, None),
             Parameter::FramebufferHeight => (UserData::FramebufferHeight, None),
             Parameter::ViewIndex => match self.state().view_mask.unwrap_or(0) {

@@ -59,6 +59,13 @@ pub struct PipelineState {
     pub robust_buffer_access: bool,
     /// An image or a texel buffer may be a descriptor of zeros, whose sizes and counts must be zero.
     pub null_descriptors: bool,
+    /// How deeply the traces of a ray pipeline nest. Inferred: 1 if only ray generation shaders
+    /// trace, or else 31.
+    pub ray_recursion_depth: Option<u32>,
+    /// The rays of a ray pipeline meet no triangles.
+    pub rays_skip_triangles: bool,
+    /// They meet no boxes.
+    pub rays_skip_boxes: bool,
 }
 
 /// The version of a stored [`PipelineState`]. Reading refuses one from a later release.
@@ -132,13 +139,14 @@ pub enum DescriptorType {
     UniformBufferDynamic,
     StorageBufferDynamic,
     InputAttachment,
+    AccelerationStructure,
 }
 
 vulkan_numbers!(DescriptorType, "VkDescriptorType":
     Sampler = 0, CombinedImageSampler = 1, SampledImage = 2,
     StorageImage = 3, UniformTexelBuffer = 4, StorageTexelBuffer = 5,
     UniformBuffer = 6, StorageBuffer = 7, UniformBufferDynamic = 8,
-    StorageBufferDynamic = 9, InputAttachment = 10,
+    StorageBufferDynamic = 9, InputAttachment = 10, AccelerationStructure = 1000150000,
 );
 
 /// One binding of a descriptor set.

@@ -99,6 +99,8 @@ pub enum UserData {
     /// From GFX12 on, the address of the descriptor of four pairs of words, one for each of those
     /// buffers: the ordered ID of the next workgroup, and the bytes written.
     CaptureState,
+    /// The low (0) or high (1) half of the address of a `VkTraceRaysIndirectCommand2KHR`.
+    RayLaunch(u32),
 }
 
 impl UserData {

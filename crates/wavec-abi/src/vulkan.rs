@@ -36,7 +36,16 @@ impl<'a> VulkanAbi<'a> {
 }
 
 impl ShaderAbi for VulkanAbi<'_> {
-    fn begin(&mut self, _: &mut AbiBuilder<'_>, needs: &Needs<'_>) {
+    fn begin(&mut self, b: &mut AbiBuilder<'_>, needs: &Needs<'_>) {
+        if needs.shares_user_sgprs {
+            *self = Self { addresses: Addresses::Whole, ..Self::new(self.layout) };
+            for data in
+                [UserData::DescriptorSetTable, UserData::DynamicBuffers, UserData::PushConstants]
+            {
+                self.addresses.of(b, data);
+            }
+            return;
+        }
         let (mut sets, mut dynamic) = (0u64, false);
         for binding in needs.bindings.iter().filter_map(|&(set, n)| self.layout.binding(set, n)) {
             dynamic |= binding.ty.is_dynamic();
@@ -112,7 +121,7 @@ fn part_of(ty: DescriptorType, kind: DescriptorKind) -> Option<(u32, u32)> {
         DescriptorKind::Fmask => Some((ty.fmask_offset()?, 8)),
         DescriptorKind::Image => (ty.bytes() >= 32).then_some((0, 8)),
         // Variables of any type may alias a binding, as long as the one that runs suits it.
-        _ => Some((0, 4)),
+        _ => Some((0, kind.words())),
     }
 }
 

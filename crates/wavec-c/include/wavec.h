@@ -69,6 +69,11 @@
 #define WAVEC_WITH_EPILOG 2
 
 /**
+ * The bytes that a shader record starts with.
+ */
+#define WAVEC_RAY_HANDLE_BYTES 32
+
+/**
  * The entries of each of the two task rings.
  */
 #define WAVEC_TASK_RING_ENTRIES 256
@@ -94,6 +99,10 @@ typedef enum {
   WAVEC_DESCRIPTOR_KIND_FMASK,
   WAVEC_DESCRIPTOR_KIND_SAMPLER,
   WAVEC_DESCRIPTOR_KIND_TEXEL_BUFFER,
+  /**
+   * Two words: its address.
+   */
+  WAVEC_DESCRIPTOR_KIND_ACCELERATION_STRUCTURE,
 } WavecDescriptorKind;
 
 /**
@@ -111,6 +120,7 @@ typedef enum {
   WAVEC_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC,
   WAVEC_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC,
   WAVEC_DESCRIPTOR_TYPE_INPUT_ATTACHMENT,
+  WAVEC_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE = 1000150000,
 } WavecDescriptorType;
 
 /**
@@ -153,6 +163,10 @@ typedef enum {
    * Likewise.
    */
   WAVEC_PARAMETER_INSTANCE_INDEX,
+  /**
+   * Its index is the half of the address of a `VkTraceRaysIndirectCommand2KHR`; the low one is 0.
+   */
+  WAVEC_PARAMETER_RAY_LAUNCH,
 } WavecParameter;
 
 /**
@@ -183,6 +197,12 @@ typedef enum {
   WAVEC_STAGE_MESH,
   WAVEC_STAGE_FRAGMENT,
   WAVEC_STAGE_COMPUTE,
+  WAVEC_STAGE_RAY_GENERATION,
+  WAVEC_STAGE_INTERSECTION,
+  WAVEC_STAGE_ANY_HIT,
+  WAVEC_STAGE_CLOSEST_HIT,
+  WAVEC_STAGE_MISS,
+  WAVEC_STAGE_CALLABLE,
   /**
    * As a next stage: there is none, or it is unknown but no control or geometry shader.
    */
@@ -220,6 +240,12 @@ typedef enum {
   WAVEC_STATE_ALPHA_TO_COVERAGE,
   WAVEC_STATE_DUAL_SOURCE_BLENDING,
   WAVEC_STATE_ONE_DIMENSIONAL_FRAMEBUFFER,
+  WAVEC_STATE_RAYS_SKIP_TRIANGLES,
+  WAVEC_STATE_RAYS_SKIP_BOXES,
+  /**
+   * A number again.
+   */
+  WAVEC_STATE_RAY_RECURSION_DEPTH,
 } WavecState;
 
 typedef enum {
@@ -319,6 +345,10 @@ typedef enum {
   WAVEC_USER_DATA_CULLING,
   WAVEC_USER_DATA_CAPTURE_BUFFERS,
   WAVEC_USER_DATA_CAPTURE_STATE,
+  /**
+   * Its index is the half of the address; the low one is 0.
+   */
+  WAVEC_USER_DATA_RAY_LAUNCH,
 } WavecUserData;
 
 /**
@@ -432,6 +462,11 @@ typedef struct {
    */
   uint32_t rings;
   uint32_t parameters;
+  /**
+   * It is one of several ray tracing shaders that run in one wave, with the same SGPRs. So ask at
+   * once for all that any of them could need.
+   */
+  bool shares_user_sgprs;
 } WavecNeeds;
 
 /**
@@ -622,6 +657,10 @@ typedef struct {
   uint32_t offset;
   uint32_t value;
 } WavecRegister;
+
+typedef struct {
+  uint8_t bytes[WAVEC_RAY_HANDLE_BYTES];
+} WavecRayHandle;
 
 /**
  * Where the driver passes one piece of user data.
@@ -863,6 +902,11 @@ WavecError *wavec_key_of_stage(const WavecRequest *request,
                                WavecKey *key);
 
 /**
+ * The key of what `wavec_compile_ray_launch` gives.
+ */
+WavecError *wavec_key_of_ray_launch(const WavecRequest *request, WavecKey *key);
+
+/**
  * The key of what `wavec_compile_prolog` gives. Shaders that read the same inputs share it.
  */
 WavecError *wavec_key_of_prolog(const WavecRequest *request,
@@ -964,6 +1008,14 @@ WavecError *wavec_compile_epilog(WavecCompiler *compiler,
                                  WavecPart **epilog);
 
 /**
+ * Compiles the launch and the traversal, which the parts of a ray pipeline are linked with. The
+ * request's shaders do not matter.
+ */
+WavecError *wavec_compile_ray_launch(WavecCompiler *compiler,
+                                     const WavecRequest *request,
+                                     WavecPart **launch);
+
+/**
  * Whether it links only with a prolog. A shader without inputs needs none.
  */
 bool wavec_part_needs_prolog(const WavecPart *part);
@@ -1030,10 +1082,33 @@ bool wavec_pipeline_binding(const WavecPipeline *pipeline,
 
 /**
  * The rest, as a JSON object with the fields of the Rust library: "gpu", "abi", "form", "layout",
- * "kernel_arguments", "program", "state", "reflection", and "shaders" with their "stages",
+ * "kernel_arguments", "program", "rays", "state", "reflection", and "shaders" with their "stages",
  * "hardware_stage", "varyings", "constant_outputs" and "statistics". NULL after a fault of the compiler.
  */
 const char *wavec_pipeline_json(const WavecPipeline *pipeline);
+
+/**
+ * The handle of a group of `count` stages, which are numbered as they were added or linked.
+ */
+WavecError *wavec_pipeline_ray_handle(const WavecPipeline *pipeline,
+                                      const size_t *stages,
+                                      size_t count,
+                                      WavecRayHandle *handle);
+
+/**
+ * The width and the height of the part of a launch that one workgroup takes, and the bytes of one
+ * invocation's stack that the first shader's scratch memory includes.
+ */
+WavecError *wavec_pipeline_ray_launch(const WavecPipeline *pipeline,
+                                      uint32_t *width,
+                                      uint32_t *height,
+                                      uint32_t *stack_bytes);
+
+/**
+ * The byte offset of a shader's code from that of the first, which alone is bound. Upload all of
+ * them so. 0 past the last shader, and for other pipelines.
+ */
+size_t wavec_pipeline_ray_offset(const WavecPipeline *pipeline, size_t index);
 
 /**
  * A request without shaders and with the default options, for `wavec_request_free` to free.
@@ -1053,6 +1128,7 @@ void wavec_request_free(WavecRequest *request);
  * "wave_size"  "32" or "64"; by default the compiler chooses
  * "no_ngg"     "true" for the legacy geometry stages on GFX10
  * "ngg_culling"  "true" to cull triangles in NGG shaders
+ * "rays_apart"     "true" to inline no ray tracing stage
  * "conformant_truncation"  "true" if the kernel reports AMDGPU_IDS_FLAGS_CONFORMANT_TRUNC_COORD
  * "verify"     "true" to check the compiler's own work after every pass
  * "state"      all of the pipeline state, as JSON; what it leaves out is inferred

@@ -67,6 +67,15 @@ pub extern "C" fn wavec_key_of_stage(
     })
 }
 
+/// The key of what `wavec_compile_ray_launch` gives.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_key_of_ray_launch(
+    request: Option<&WavecRequest>,
+    key: Option<&mut MaybeUninit<WavecKey>>,
+) -> Option<Box<WavecError>> {
+    give_key(request, key, |request| part_key(request, PartInput::ray_launch()))
+}
+
 /// The key of what `wavec_compile_prolog` gives. Shaders that read the same inputs share it.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavec_key_of_prolog(

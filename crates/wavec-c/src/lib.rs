@@ -12,6 +12,7 @@ mod culling;
 mod error;
 mod part;
 mod pipeline;
+mod rays;
 mod request;
 mod shader;
 mod stage;

@@ -109,6 +109,17 @@ pub extern "C" fn wavec_compile_epilog(
     create(epilog, "epilog", || compile(compiler, request, |_| epilog_input(fragment)))
 }
 
+/// Compiles the launch and the traversal, which the parts of a ray pipeline are linked with. The
+/// request's shaders do not matter.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavec_compile_ray_launch(
+    compiler: Option<&mut WavecCompiler>,
+    request: Option<&WavecRequest>,
+    launch: Option<&mut MaybeUninit<Option<Box<WavecPart>>>>,
+) -> Option<Box<WavecError>> {
+    create(launch, "launch", || compile(compiler, request, |_| Ok(PartInput::ray_launch())))
+}
+
 /// Whether it links only with a prolog. A shader without inputs needs none.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavec_part_needs_prolog(part: Option<&WavecPart>) -> bool {

@@ -47,6 +47,7 @@ impl WavecPipeline {
             "layout": pipeline.layout,
             "kernel_arguments": pipeline.kernel_arguments,
             "program": pipeline.program,
+            "rays": pipeline.rays,
             "state": pipeline.state,
             "reflection": pipeline.reflection,
         });
@@ -115,7 +116,7 @@ pub extern "C" fn wavec_pipeline_binding(
 }
 
 /// The rest, as a JSON object with the fields of the Rust library: "gpu", "abi", "form", "layout",
-/// "kernel_arguments", "program", "state", "reflection", and "shaders" with their "stages",
+/// "kernel_arguments", "program", "rays", "state", "reflection", and "shaders" with their "stages",
 /// "hardware_stage", "varyings", "constant_outputs" and "statistics". NULL after a fault of the compiler.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavec_pipeline_json(pipeline: Option<&WavecPipeline>) -> *const c_char {

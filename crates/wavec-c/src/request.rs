@@ -53,6 +53,7 @@ impl WavecRequest {
             "wave_size" => options.wave_size = Some(parse(name, value)?),
             "no_ngg" => options.no_ngg = parse(name, value)?,
             "ngg_culling" => options.ngg_culling = parse(name, value)?,
+            "rays_apart" => options.rays_apart = parse(name, value)?,
             "conformant_truncation" => options.conformant_truncation = parse(name, value)?,
             "verify" => options.verify = parse(name, value)?,
             "state" => {
@@ -135,6 +136,7 @@ pub extern "C" fn wavec_request_free(request: Option<Box<WavecRequest>>) {
 /// "wave_size"  "32" or "64"; by default the compiler chooses
 /// "no_ngg"     "true" for the legacy geometry stages on GFX10
 /// "ngg_culling"  "true" to cull triangles in NGG shaders
+/// "rays_apart"     "true" to inline no ray tracing stage
 /// "conformant_truncation"  "true" if the kernel reports AMDGPU_IDS_FLAGS_CONFORMANT_TRUNC_COORD
 /// "verify"     "true" to check the compiler's own work after every pass
 /// "state"      all of the pipeline state, as JSON; what it leaves out is inferred

@@ -14,12 +14,19 @@ pub enum WavecStage {
     Mesh,
     Fragment,
     Compute,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
     /// As a next stage: there is none, or it is unknown but no control or geometry shader.
     None = 0x7fff_ffff,
 }
 
 pub(crate) const STAGES: &[(u32, Stage)] = numbered!(WavecStage => Stage:
     Vertex, TessellationControl, TessellationEvaluation, Geometry, Task, Mesh, Fragment, Compute,
+    RayGeneration, Intersection, AnyHit, ClosestHit, Miss, Callable,
 );
 
 /// The part of the GPU that launches a shader; see docs/drivers.md.

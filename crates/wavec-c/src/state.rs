@@ -32,12 +32,17 @@ pub enum WavecState {
     AlphaToCoverage,
     DualSourceBlending,
     OneDimensionalFramebuffer,
+    RaysSkipTriangles,
+    RaysSkipBoxes,
+    /// A number again.
+    RayRecursionDepth,
 }
 
 const FIELDS: &[(u32, WavecState)] = numbered!(WavecState => WavecState:
     Topology, PatchControlPoints, Samples, ViewMask, ExemptLocations, DisabledClipDistances,
     RobustBufferAccess, PolygonsAsPoints, ProvokingVertexLast, SampleShading, CoarseShading,
-    AlphaToCoverage, DualSourceBlending, OneDimensionalFramebuffer,
+    AlphaToCoverage, DualSourceBlending, OneDimensionalFramebuffer, RaysSkipTriangles, RaysSkipBoxes,
+    RayRecursionDepth,
 );
 
 /// As `VkPrimitiveTopology`.
@@ -78,6 +83,7 @@ pub enum WavecDescriptorType {
     UniformBufferDynamic,
     StorageBufferDynamic,
     InputAttachment,
+    AccelerationStructure = 1_000_150_000,
 }
 
 #[repr(C)]
@@ -189,6 +195,9 @@ pub extern "C" fn wavec_request_set_state(
             WavecState::AlphaToCoverage => state.alpha_to_coverage = is_on,
             WavecState::DualSourceBlending => state.dual_source_blending = Some(is_on),
             WavecState::OneDimensionalFramebuffer => state.framebuffer_is_1d = is_on,
+            WavecState::RaysSkipTriangles => state.rays_skip_triangles = is_on,
+            WavecState::RaysSkipBoxes => state.rays_skip_boxes = is_on,
+            WavecState::RayRecursionDepth => state.ray_recursion_depth = Some(value),
         }
         Ok(())
     })

@@ -70,6 +70,8 @@ pub enum WavecUserData {
     Culling,
     CaptureBuffers,
     CaptureState,
+    /// Its index is the half of the address; the low one is 0.
+    RayLaunch,
 }
 
 /// Where the driver passes one piece of user data.
@@ -123,7 +125,8 @@ conversions! {
         PatchRing, GeometryInputRing, GeometryOutputRing, TaskRingEntry, TaskDrawRing,
         TaskPayloadRing, BindlessTable, FramebufferImage, FramebufferHeight, IndexedBaseVertex,
         KernelArguments, MeshScratchRing, CaptureBuffers, CaptureState;
-    indexed: DescriptorSet, InlinePushConstant, WorkgroupCount, Unused, Driver, DriverAddress, Culling;
+    indexed: DescriptorSet, InlinePushConstant, WorkgroupCount, Unused, Driver, DriverAddress, Culling,
+        RayLaunch;
     by_stage: BufferList, ImageList;
 }
 
@@ -138,7 +141,7 @@ mod tests {
     fn all_user_data_has_a_kind() {
         let variant = |tag| UserData::deserialize(&mut &[tag, 2, 0, 0, 0][..]).ok();
         let all: Vec<_> = (0..=u8::MAX).filter_map(variant).collect();
-        assert!(all.len() > WavecUserData::CaptureState as usize);
+        assert!(all.len() > WavecUserData::RayLaunch as usize);
         for data in all {
             let (kind, index) = kind_and_index(data);
             assert_eq!(user_data(kind, index).ok(), Some(data));

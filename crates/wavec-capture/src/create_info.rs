@@ -29,7 +29,7 @@ macro_rules! structures {
 }
 
 structures! {
-    /// Graphics or compute.
+    /// Of any kind.
     Pipeline {
         flags: u32,
         layout: Hash,
@@ -44,8 +44,11 @@ structures! {
         rasterization_state: Rasterization,
         multisample_state: Option<Multisample>,
         color_blend_state: ColorBlend,
+        max_pipeline_ray_recursion_depth: u32,
+        library_info: RayLibraries,
         p_next: Chain,
     }
+    RayLibraries { libraries: Vec<Hash> }
     ShaderStage {
         flags: u32,
         stage: u32,
@@ -141,7 +144,7 @@ impl Pipeline {
 
     pub fn libraries(&self) -> &[Hash] {
         let given = self.p_next.find(StructureType::PIPELINE_LIBRARY_CREATE_INFO_KHR);
-        given.map_or(&[], |it| &it.libraries)
+        given.map_or(&self.library_info.libraries, |it| &it.libraries)
     }
 }
 

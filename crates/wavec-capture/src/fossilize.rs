@@ -21,6 +21,8 @@ pub use container::{pack, tag};
 
 /// Of one pipeline, at any depth. There are four parts to share among them.
 const MAX_LIBRARIES: u32 = 32;
+/// A ray pipeline may have one for each material.
+const MAX_RAY_LIBRARIES: usize = 1 << 14;
 
 /// A pipeline as the program made it.
 pub struct Pipeline {
@@ -156,9 +158,7 @@ impl Archive {
                     robustness,
                 )
             }
-            Item::Pipeline { tag: tag::RAY_TRACING, .. } => {
-                bail!("ray tracing pipelines are not compiled")
-            }
+            Item::Pipeline { tag: tag::RAY_TRACING, hash } => reader.rays(Hash(hash))?,
             Item::Pipeline { .. } => bail!("the record of the device's features is damaged"),
             Item::Damage { offset } => bail!("the entry at byte {offset} is damaged"),
         };
@@ -263,6 +263,37 @@ impl Reader<'_> {
         let mut state = PipelineState::default();
         state.descriptor_sets = Some(self.sets(info.layout)?).filter(|sets| !sets.is_empty());
         Ok((vec![shader], state, robustness(&info)))
+    }
+
+    fn rays(&self, hash: Hash) -> Result<(Vec<Shader>, PipelineState, Robustness)> {
+        use vk::PipelineCreateFlags as Flags;
+        let read = |what, hash| self.read(tag::RAY_TRACING, what, hash, payload::object);
+        let info: create_info::Pipeline = read("pipeline", hash)?;
+        let mut shaders =
+            info.stages.iter().map(|it| self.shader(it)).collect::<Result<Vec<_>>>()?;
+        let (mut libraries, mut seen) = (info.libraries().to_vec(), HashSet::from([hash.0]));
+        while let Some(hash) = libraries.pop() {
+            ensure!(
+                seen.len() <= MAX_RAY_LIBRARIES,
+                "it has more than {MAX_RAY_LIBRARIES} libraries"
+            );
+            if seen.insert(hash.0) {
+                let library = read("library", hash)?;
+                libraries.extend(library.libraries());
+                for stage in &library.stages {
+                    shaders.push(self.shader(stage)?);
+                }
+            }
+        }
+        // They share their waves.
+        let subgroup_size = shaders.iter().filter_map(|it| it.subgroup_size).max();
+        shaders.iter_mut().for_each(|it| it.subgroup_size = subgroup_size);
+        let (mut state, flags) = (PipelineState::default(), Flags::from_raw(info.flags));
+        state.descriptor_sets = Some(self.sets(info.layout)?).filter(|sets| !sets.is_empty());
+        state.ray_recursion_depth = Some(info.max_pipeline_ray_recursion_depth);
+        state.rays_skip_triangles = flags.contains(Flags::RAY_TRACING_SKIP_TRIANGLES_KHR);
+        state.rays_skip_boxes = flags.contains(Flags::RAY_TRACING_SKIP_AABBS_KHR);
+        Ok((shaders, state, robustness(&info)))
     }
 
     /// `visited` counts the libraries.

@@ -85,6 +85,11 @@ impl Capture {
             subgroup_size: shader.subgroup_size,
             ..Module::default()
         });
-        Ok(Shaders { modules: modules.collect(), path: place, recorded: Some(pipeline.state) })
+        Ok(Shaders {
+            modules: modules.collect(),
+            path: place,
+            recorded: Some(pipeline.state),
+            inlines_rays: false,
+        })
     }
 }

@@ -164,6 +164,12 @@ impl Declarations {
                     Some(ExecutionModel::MeshEXT) => Stage::Mesh,
                     Some(ExecutionModel::Fragment) => Stage::Fragment,
                     Some(ExecutionModel::GLCompute) => Stage::Compute,
+                    Some(ExecutionModel::RayGenerationKHR) => Stage::RayGeneration,
+                    Some(ExecutionModel::IntersectionKHR) => Stage::Intersection,
+                    Some(ExecutionModel::AnyHitKHR) => Stage::AnyHit,
+                    Some(ExecutionModel::ClosestHitKHR) => Stage::ClosestHit,
+                    Some(ExecutionModel::MissKHR) => Stage::Miss,
+                    Some(ExecutionModel::CallableKHR) => Stage::Callable,
                     _ => return,
                 };
                 self.entry_points.push((stage, inst.string(2)));

@@ -16,15 +16,13 @@ pub struct Entry {
     pub name: Option<String>,
 }
 
-pub fn is_for_rays(stage: Stage) -> bool {
-    stage > Stage::Compute
-}
-
 /// Whether shaders of these stages can be linked together.
 pub fn form_one_pipeline(stages: &[Stage]) -> bool {
     let is_repeated = |at: usize| stages[..at].contains(&stages[at]);
     let is_drawn = |at: usize| stages[at] < Stage::Compute && !is_repeated(at);
-    stages.len() < 2 || stages.iter().copied().all(is_for_rays) || (0..stages.len()).all(is_drawn)
+    stages.len() < 2
+        || stages.iter().copied().all(Stage::is_for_rays)
+        || (0..stages.len()).all(is_drawn)
 }
 
 /// Unless an option or the file's name gives a stage, they are those of each `--entry STAGE=NAME`

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use wavec::source::{self, FrontEnd, Language, Outline, Program, SourceOptions, Translation};
 use wavec::{
-    Abi, Compiler, Options, Pipeline, PipelineState, ShaderCode, Specialization, Split, Stage,
-    StageInput,
+    Abi, Backend, Compiler, Options, Pipeline, PipelineState, ShaderCode, Specialization, Split,
+    Stage, StageInput,
 };
 
 use crate::declarations::{Declarations, Scalar};
@@ -40,6 +40,9 @@ pub struct ShaderArgs {
     /// Set a specialisation constant, given by its id or name; 'CONSTANT={A,B}' makes permutations
     #[arg(long = "spec", value_name = "CONSTANT=VALUE", value_parser = parse_assignment)]
     pub(crate) constants: Vec<(String, String)>,
+    /// Compile ray tracing stages into one shader where they allow it, as drivers get them
+    #[arg(long)]
+    pub(crate) inline_rays: bool,
     /// Translate sources with their lines.
     #[arg(skip)]
     pub(crate) source_lines: bool,
@@ -95,6 +98,7 @@ pub struct Shaders {
     pub modules: Vec<Module>,
     /// The state that was recorded with the shaders or given in a manifest, which no other replaces.
     pub(crate) recorded: Option<PipelineState>,
+    pub(crate) inlines_rays: bool,
 }
 
 impl ShaderArgs {
@@ -120,6 +124,7 @@ impl ShaderArgs {
             language: self.language.or(others.language),
             entries: if self.entries.is_empty() { &others.entries } else { &self.entries }.clone(),
             constants: [&others.constants[..], &self.constants].concat(),
+            inline_rays: self.inline_rays,
             source_lines: self.source_lines,
             takes_stand_ins: self.takes_stand_ins,
             hlsl,
@@ -160,7 +165,12 @@ impl ShaderArgs {
                 modules.push(module);
             }
         }
-        Ok(Shaders { path, modules, recorded: job.own.settings.state.clone() })
+        Ok(Shaders {
+            path,
+            modules,
+            recorded: job.own.settings.state.clone(),
+            inlines_rays: self.inline_rays,
+        })
     }
 
     fn modules(&self, job: &Job, files: &[ShaderFile], abi: Abi) -> Result<Vec<Module>> {
@@ -354,6 +364,8 @@ impl Shaders {
         options: &Options,
     ) -> Result<Pipeline> {
         let state = self.recorded.as_ref().unwrap_or(state);
+        let options = &mut options.clone();
+        options.rays_apart = !self.inlines_rays && options.backend == Backend::Native;
         let pipeline = if self.modules.iter().any(|module| module.is_stand_in) {
             let parts = compiler.compile_parts(&self.inputs(), state, options, Split::Stages);
             parts.and_then(|parts| Pipeline::link(&Vec::from_iter(&parts), state.topology))

@@ -47,7 +47,6 @@ const AMBIGUOUS_EXTENSIONS: [&str; 5] = ["cs", "csh", "hs", "ds", "ps"];
 /// So much of a file with an unknown extension is searched for the signs of a shader.
 const HEAD_BYTES: u64 = 4096;
 
-const RAY_TRACING_EXTENSIONS: [&str; 6] = ["rgen", "rint", "rahit", "rchit", "rmiss", "rcall"];
 /// The extensions of shaders that are not read, and what they hold.
 const OTHER_LANGUAGES: [(&str, &str); 8] = [
     ("metal", "Metal"),
@@ -282,13 +281,7 @@ impl Found {
 /// For a file whose name says that it is a shader of a kind that is not read.
 pub(crate) fn why_unreadable(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-    let mut extensions = name.split_once('.')?.1.rsplit('.');
-    let last = extensions.next()?;
-    let is_ray =
-        |extension| RAY_TRACING_EXTENSIONS.contains(&extension) && stage_of(extension).is_none();
-    if is_ray(last) || matches!(last, "glsl" | "hlsl") && extensions.next().is_some_and(is_ray) {
-        return Some("ray tracing shaders are not supported".into());
-    }
+    let last = name.rsplit_once('.')?.1;
     let (_, language) = OTHER_LANGUAGES.iter().find(|(extension, _)| *extension == last)?;
     Some(format!("{language} is not read: give the SPIR-V that its own compiler makes"))
 }

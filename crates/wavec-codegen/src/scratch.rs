@@ -32,7 +32,9 @@ impl Program {
 /// Returns the SGPRs that it needs.
 pub fn set_up(request: &Request, descriptor: Option<Reg>, mut push: impl FnMut(Inst)) -> u32 {
     let (gpu, generation) = (request.target.gpu, request.target.generation());
-    if gpu.has(Feature::ArchitectedScratch) {
+    // A ray stage has scratch memory even if only others use it.
+    let lacks_buffer = descriptor.is_none() && !gpu.has(Feature::GlobalAddressing);
+    if gpu.has(Feature::ArchitectedScratch) || lacks_buffer {
         return 0;
     }
     let free = descriptor.unwrap_or(Reg::sgpr(request.argument_sgprs.next_multiple_of(2)));

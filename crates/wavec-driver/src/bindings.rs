@@ -20,6 +20,8 @@ pub enum Descriptor {
     Image(View),
     Sampler(SamplerDescriptor),
     CombinedImageSampler(View, SamplerDescriptor),
+    /// The address of a top level.
+    AccelerationStructure(u64),
 }
 
 /// What a pipeline's shaders can reach. What the layout has and this lacks is a null descriptor.
@@ -127,6 +129,9 @@ impl Descriptor {
                 view.encode(gpu, place.ty, slot);
                 let offset = place.ty.sampler_offset().unwrap_or(0) as usize / 4;
                 write_sampler(gpu, sampler, &mut slot[offset..]);
+            }
+            (Self::AccelerationStructure(address), Type::AccelerationStructure) => {
+                slot[..2].copy_from_slice(&[address as u32, (address >> 32) as u32]);
             }
             (_, ty) => {
                 let BindingLayout { set, binding, .. } = place;

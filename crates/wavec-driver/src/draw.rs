@@ -108,6 +108,7 @@ impl Driver {
         let work = hardware_draw(state, framebuffer, fixed, draw)?;
         let vertex_input = state.vertex_input.clone().unwrap_or_default();
         let mut command = Command {
+            ray_launch: 0,
             vertex_buffers: self.vertex_descriptors(&vertex_input, draw),
             base_vertex: draw.base_vertex,
             is_indexed: draw.indices.is_some(),

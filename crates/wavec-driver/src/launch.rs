@@ -24,6 +24,8 @@ pub struct Command {
     /// The buffers of transform feedback, each filled from its start.
     pub captures: [Option<Buffer>; 4],
     pub culling: [u32; wavec::CULLING_WORDS],
+    /// The address of the tables and the size of a launch of rays.
+    pub ray_launch: u64,
 }
 
 /// Where a program finds its descriptors and push constants.
@@ -66,6 +68,17 @@ impl Driver {
         workgroups: [u32; 3],
     ) -> Result<()> {
         let command = &Command { workgroups: Some(workgroups), ..Command::default() };
+        self.dispatch_command(program, model, command, base)
+    }
+
+    pub(crate) fn dispatch_command(
+        &mut self,
+        program: &Program,
+        model: &dyn BindingModel,
+        command: &Command,
+        base: [u32; 3],
+    ) -> Result<()> {
+        let workgroups = command.workgroups.unwrap_or_default();
         self.renew_rings(program)?;
         self.bind(Launch { program, model, command, task_ring_entry: 0 })?;
         Ok(self.device.dispatch_from(base, workgroups, program.shaders[0].dispatch_initiator)?)
@@ -145,6 +158,7 @@ impl Driver {
             UserData::DrawIndex => command.draw_index,
             UserData::ViewIndex => command.view_index,
             UserData::Culling(word) => command.culling[word as usize],
+            UserData::RayLaunch(half) => (command.ray_launch >> (32 * half)) as u32,
             UserData::TaskRingEntry => launch.task_ring_entry,
             _ => return None,
         })

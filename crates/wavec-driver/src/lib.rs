@@ -22,9 +22,11 @@ mod launch;
 mod mesh;
 mod observe;
 mod program;
+mod rays;
 mod rings;
 mod slots;
 mod state;
+mod structure;
 mod surface;
 
 use wavec::{Backend, Compiler, Options, Part, PipelineState, Split, StageInput};
@@ -38,9 +40,11 @@ pub use image::{Image, ImageInfo, Plane, View};
 pub use launch::{BindingModel, Command};
 pub use observe::{Observations, Profiled};
 pub use program::{Program, ProgramShader};
+pub use rays::{RayLaunch, Table};
 pub use rings::Ring;
 pub use slots::Slot;
 pub use state::FixedFunction;
+pub use structure::{Contents, Geometry, Instance, Primitives, structure_room};
 pub use surface::{Corners, Region, Resolve, Surface};
 
 const MAX_MEMORY_BYTES: u64 = 1 << 31;
@@ -65,7 +69,7 @@ impl Buffer {
 /// A compiled pipeline whose code is in the GPU's memory.
 pub struct Pipeline {
     pub compiled: wavec::Pipeline,
-    /// The address of each hardware shader.
+    /// The address of each hardware shader. Those of a ray pipeline are in one allocation.
     pub code_addresses: Vec<u64>,
 }
 
@@ -118,6 +122,16 @@ impl Driver {
 
     /// Puts the code of a pipeline in memory.
     pub fn load_pipeline(&mut self, compiled: wavec::Pipeline) -> Pipeline {
+        if compiled.rays.is_some() {
+            let code = Vec::from_iter(compiled.ray_code().into_iter().flat_map(u32::to_le_bytes));
+            let start = self.upload_near(&code);
+            let code_addresses = Vec::from_iter(compiled.ray_offsets().map(|it| start + it as u64));
+            code_addresses
+                .iter()
+                .zip(&compiled.shaders)
+                .for_each(|(&at, it)| self.remember(at, it));
+            return Pipeline { code_addresses, compiled };
+        }
         let upload = |shader: &wavec::Shader| {
             let address = self.upload_near(&shader.bytes());
             self.remember(address, shader);
@@ -128,9 +142,11 @@ impl Driver {
 
     /// Frees the code of a pipeline.
     pub fn unload_pipeline(&mut self, pipeline: &Pipeline) -> Result<()> {
-        for &address in &pipeline.code_addresses {
+        for (index, &address) in pipeline.code_addresses.iter().enumerate() {
             self.forget(address);
-            self.device.free_code(address)?;
+            if index < pipeline.compiled.bound_shaders().len() {
+                self.device.free_code(address)?;
+            }
         }
         Ok(())
     }

@@ -41,7 +41,7 @@ impl From<&Shader> for ProgramShader {
 
 impl Pipeline {
     pub fn program(&self) -> Program {
-        let shaders = &self.compiled.shaders;
+        let shaders = self.compiled.bound_shaders();
         let mut register_writes = self.compiled.register_writes();
         for (shader, &address) in shaders.iter().zip(&self.code_addresses) {
             register_writes.extend(shader.address_writes(address));

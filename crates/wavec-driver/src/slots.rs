@@ -48,6 +48,7 @@ impl Slot {
                 let words = encode::texel_buffer(gpu, buffer, format)?;
                 list[start(Part::TexelBuffer)?..][..4].copy_from_slice(&words);
             }
+            Descriptor::AccelerationStructure(_) => _ = start(Part::AccelerationStructure)?,
             Descriptor::Sampler(sampler) => {
                 write_sampler(gpu, sampler, &mut list[start(Part::Sampler)?..])
             }

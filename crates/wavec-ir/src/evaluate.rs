@@ -20,7 +20,7 @@ pub fn evaluate(inst: &Inst, source: Type, operands: [u64; 3]) -> Option<u64> {
             MoveOp::Pack64 => a | b << 32,
             MoveOp::PackHalves => a | b << 16,
             MoveOp::Select => [c, b][a as usize],
-            MoveOp::Const | MoveOp::Undef | MoveOp::Vec => return None,
+            MoveOp::Const | MoveOp::Undef | MoveOp::Arbitrary | MoveOp::Vec => return None,
         },
         Family::Integer(op) => integer(op, inst, source, operands),
         Family::Float(op) => float(op, inst, source, operands)?,

@@ -96,7 +96,7 @@ bitflags::bitflags! {
         const DEAD_END = 1 << 10;
         /// On `if` and `loop`: the source asks for flattening or unrolling.
         const FLATTEN = 1 << 11;
-        /// On `if` and `loop`: the source asks to keep it.
+        /// On `if` and `loop`: the source asks to keep it. On an access: its local stays in memory.
         const KEEP = 1 << 12;
         /// A load of whole dwords that runs before any store which it could see. Later ones may
         /// overwrite what it reads.

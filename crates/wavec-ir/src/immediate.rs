@@ -280,6 +280,7 @@ choice! {
         ShadingRate, FullyCovered, Barycentric, BarycentricNoPerspective,
         InvocationId, PrimitiveId, TessCoord, PatchVertices,
         /** What `VertexIndex` adds to the hardware's number. */ FirstVertex,
+        /** The two halves of the address of a ray pipeline's tables and size. */ RayLaunch,
     }
 }
 
@@ -429,6 +430,22 @@ choice! {
     }
 }
 packed! { Ordered { action: OrderedAction = 3, counter: u8 = 2, } }
+
+choice! {
+    /// Where the stages of a ray pipeline keep a word; see `wavec_rays::stages`. A stage that is
+    /// compiled alone reads registers as it finds them, and writes them as it leaves them.
+    RayArea { State, Incoming, Outgoing, Vgpr, Sgpr, }
+}
+packed! { RayWord { area: RayArea = 3, index: u32 = 29, } }
+
+choice! {
+    /// Whom a ray tracing stage calls.
+    Callee {
+        Generation, Traversal, /** An any-hit or an intersection shader. */ Candidate, AnyHit,
+        ClosestHit, Miss, Callable,
+    }
+}
+packed! { Call { callee: Callee = 3, /** Nothing of the caller runs after it. */ is_last: bool = 1, } }
 
 packed! {
     /// The fields of the hardware's export instruction.

@@ -15,6 +15,7 @@ pub enum ResourceKind {
     UniformTexelBuffer,
     StorageTexelBuffer,
     InputAttachment,
+    AccelerationStructure,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -179,4 +180,5 @@ pub struct Interface {
     pub declares_shading_rate: bool,
     /// Whether its result can depend on the subgroup size.
     pub uses_subgroups: bool,
+    pub has_ray_queries: bool,
 }

@@ -40,6 +40,18 @@ pub enum Stage {
     #[serde(rename = "comp")]
     #[default]
     Compute,
+    #[serde(rename = "rgen")]
+    RayGeneration,
+    #[serde(rename = "rint")]
+    Intersection,
+    #[serde(rename = "rahit")]
+    AnyHit,
+    #[serde(rename = "rchit")]
+    ClosestHit,
+    #[serde(rename = "rmiss")]
+    Miss,
+    #[serde(rename = "rcall")]
+    Callable,
 }
 
 impl Stage {
@@ -53,7 +65,18 @@ impl Stage {
         Self::Mesh,
         Self::Fragment,
         Self::Compute,
+        Self::RayGeneration,
+        Self::Intersection,
+        Self::AnyHit,
+        Self::ClosestHit,
+        Self::Miss,
+        Self::Callable,
     ];
+
+    /// Whether it is a stage of a ray pipeline.
+    pub fn is_for_rays(self) -> bool {
+        self >= Self::RayGeneration
+    }
 
     /// The name that files and statistics use: `vert`, `tesc`, `frag` and so on.
     pub fn short_name(self) -> &'static str {
@@ -66,6 +89,12 @@ impl Stage {
             Self::Mesh => "mesh",
             Self::Fragment => "frag",
             Self::Compute => "comp",
+            Self::RayGeneration => "rgen",
+            Self::Intersection => "rint",
+            Self::AnyHit => "rahit",
+            Self::ClosestHit => "rchit",
+            Self::Miss => "rmiss",
+            Self::Callable => "rcall",
         }
     }
 
@@ -86,6 +115,12 @@ impl fmt::Display for Stage {
             Self::Mesh => "mesh",
             Self::Fragment => "fragment",
             Self::Compute => "compute",
+            Self::RayGeneration => "ray generation",
+            Self::Intersection => "intersection",
+            Self::AnyHit => "any hit",
+            Self::ClosestHit => "closest hit",
+            Self::Miss => "miss",
+            Self::Callable => "callable",
         })
     }
 }

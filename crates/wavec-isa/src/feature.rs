@@ -60,6 +60,10 @@ pub enum Feature {
     /// `image_msaa_load`.
     MsaaLoad,
     RayTracing,
+    /// BVH instructions that take the ray in separate registers, as traversal needs.
+    RayTraversal,
+    /// The stack instruction of GFX11. That of GFX12 is made for its own nodes.
+    RayStack,
     /// The firmware can make the sampler truncate coordinates as Vulkan and Direct3D require.
     ConformantTruncation,
     /// Stores count in a wait counter of their own.
@@ -129,9 +133,8 @@ impl Gpu {
             PackedMath | GlobalAddressing | D16 | MergedStages => self.is_from(Gfx9),
             Wave32 | DppRowShare | Dpp8 | Vop3Literal | NullRegister | NonSequentialAddress
             | StoreCounter | Clauses | Ngg => self.is_from(Gfx10),
-            MeshShaders | VariableRateShading | PrimitiveAttributes | Barycentrics => {
-                self.is_from(Gfx10_3)
-            }
+            MeshShaders | VariableRateShading | PrimitiveAttributes | Barycentrics
+            | RayTraversal => self.is_from(Gfx10_3),
             PostDepthCoverage => self.is_from(Gfx10),
             IdsInTrapRegisters => self.is_from(Gfx12),
             PassthroughWithoutMessage => {
@@ -143,6 +146,7 @@ impl Gpu {
             }
             ScalarFloat => self.is_from(Gfx11_5),
             SplitWaitCounters | Float8Matrices => self.is_from(Gfx12),
+            RayStack => self.is_between(Gfx11, Gfx11_5),
             BufferAddr64 => self.is_between(Gfx6, Gfx7),
             Fmask | LegacyGeometry => self.is_between(Gfx6, Gfx10_3),
             DppWavefront => self.is_between(Gfx8, Gfx9),

@@ -1,6 +1,7 @@
 //! AMD GPUs, their instructions, descriptors and registers.
 
 mod bits;
+pub mod bvh;
 pub mod descriptor;
 mod encoding;
 mod feature;

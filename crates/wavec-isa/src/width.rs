@@ -160,8 +160,13 @@ impl Inst {
                 visit(reg, self.def_dwords(index, target));
             }
         }
-        if let Fields::Dual(y) = self.fields {
-            visit(y.def, 1);
+        match (self.fields, self.srcs[0]) {
+            (Fields::Dual(y), _) => visit(y.def, 1),
+            // It also updates its address.
+            (Fields::Ds(_), Operand::Reg(top)) if self.op == crate::Op::ds_bvh_stack_rtn_b32 => {
+                visit(top, 1)
+            }
+            _ => {}
         }
     }
 }

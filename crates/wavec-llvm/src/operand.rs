@@ -17,6 +17,8 @@ pub enum Ty {
     Vector(u8, Scalar),
     /// So many floats and a residency code.
     Sparse(u8),
+    /// A structure of two words.
+    Pair,
 }
 
 pub const I1: Ty = Ty::int(1);
@@ -65,6 +67,7 @@ impl Ty {
             Ty::Scalar(Scalar::Pointer(space)) => format!("p{space}"),
             Ty::Vector(count, _) => format!("v{count}{}", self.element().mangled()),
             Ty::Sparse(count) => format!("sl_{}i32s", F32.times(count.into()).mangled()),
+            Ty::Pair => "sl_i32i32s".into(),
         }
     }
 }
@@ -80,6 +83,7 @@ impl Display for Ty {
             Ty::Scalar(Scalar::Pointer(space)) => write!(f, "ptr addrspace({space})"),
             Ty::Vector(count, _) => write!(f, "<{count} x {}>", self.element()),
             Ty::Sparse(count) => write!(f, "{{ {}, i32 }}", F32.times(count.into())),
+            Ty::Pair => f.write_str("{ i32, i32 }"),
         }
     }
 }

@@ -16,6 +16,7 @@ mod moves;
 mod ordered;
 mod pixel;
 mod pointer;
+mod rays;
 mod reduce;
 mod subgroup;
 
@@ -111,7 +112,9 @@ impl Translator<'_> {
                 Some(Operand::VOID)
             }
             Family::Move(MoveOp::Const) => Some(Operand::constant(integer_type(inst.ty), inst.imm)),
-            Family::Move(MoveOp::Undef) => Some(Operand::undef(integer_type(inst.ty))),
+            Family::Move(MoveOp::Undef | MoveOp::Arbitrary) => {
+                Some(Operand::undef(integer_type(inst.ty)))
+            }
             Family::Move(_) => self.move_bits(value),
             Family::Integer(op) => self.integer(op, value),
             Family::Convert(_) | Family::Float(FloatOp::PackConvert) => self.convert(value),
@@ -140,6 +143,8 @@ impl Translator<'_> {
                     AtomicGlobal | AtomicShared => Some(self.atomic(value)),
                     Barrier => Some(self.barrier(inst.imm.into())),
                     MachineImageRead | MachineImageWrite => self.image(value),
+                    IntersectNode => Some(self.intersect_node(value)),
+                    StepNodeStack => Some(self.step_node_stack(value)),
                 }
             }
             Family::Wave(op) => match op {

@@ -12,13 +12,14 @@ use wavec_isa::registers::{Field, PIXEL_INPUT_VGPRS, spi_ps_input_ena};
 use wavec_isa::{Feature, Generation, Gpu};
 
 use crate::hardware_stage::{HardwareStage, MERGED_SYSTEM_SGPRS, SystemSgpr, VertexVgpr};
-use crate::signature::SHARED_USER_SGPRS;
+use crate::signature::{Exchange, SHARED_USER_SGPRS};
 use crate::{ErrorKind, Result, bits};
 
 /// `s[0:1]` are kept for scratch: whether the code spills is known too late.
 const SCRATCH_SGPRS: u32 = 2;
 const MERGED_SCRATCH_OFFSET_SGPR: u32 = 5;
 const FIRST_SYSTEM_NUMBER: u8 = 128;
+const FIRST_LEFT_NUMBER: u8 = 160;
 const FIRST_TRAP_NUMBER: u8 = 192;
 /// Packed local IDs take this many bits each.
 const LOCAL_ID_BITS: u32 = 10;
@@ -143,6 +144,11 @@ impl Arguments {
         argument(b, vgpr, true)
     }
 
+    /// What an earlier part has left in an SGPR.
+    pub fn left_sgpr(b: &mut Builder, sgpr: u8) -> Value {
+        argument(b, FIRST_LEFT_NUMBER + sgpr, false)
+    }
+
     /// The first `count` VGPRs are to reach the next part as they are.
     pub fn keep_vgprs(&mut self, count: u8) {
         self.kept_vgprs = count;
@@ -155,7 +161,7 @@ impl Arguments {
         b: &mut Builder,
         launch: &Launch,
         kept_sgprs: [Range<u32>; 2],
-        left: &[(u8, Value)],
+        exchange: &Exchange,
     ) -> [u32; 2] {
         let leave = |b: &mut Builder, register, per_lane, value| {
             let place = Argument { register, per_lane };
@@ -168,7 +174,8 @@ impl Arguments {
             let value = argument(b, register, per_lane);
             leave(b, register, per_lane, value);
         }
-        left.iter().for_each(|&(vgpr, value)| leave(b, vgpr, true, value));
+        exchange.left.iter().for_each(|&(vgpr, value)| leave(b, vgpr, true, value));
+        exchange.left_sgprs.iter().for_each(|&(sgpr, value)| leave(b, sgpr, false, value));
         [sgprs, launch.vgprs.max(self.taken_vgprs.max(self.kept_vgprs).into())]
     }
 
@@ -245,6 +252,7 @@ impl Arguments {
             ..Launch::default()
         };
         let mut sgprs = [0; FIRST_TRAP_NUMBER as usize];
+        (0..).zip(&mut sgprs[FIRST_LEFT_NUMBER.into()..]).for_each(|(left, sgpr)| *sgpr = left);
         let start = first + self.window.start;
         let mut next = start;
         let bases: [_; SHARED_USER_SGPRS as usize] = [UserData::BaseVertex, UserData::BaseInstance];

@@ -99,6 +99,7 @@ impl Lowering<'_> {
         let kind = kind.unwrap_or(match (inst.op, resource.kind) {
             (Op::SamplerDescriptor, _) => DescriptorKind::Sampler,
             (Op::BufferDescriptor, ResourceKind::UniformBuffer) => DescriptorKind::UniformBuffer,
+            (_, ResourceKind::AccelerationStructure) => DescriptorKind::AccelerationStructure,
             (Op::BufferDescriptor, _) => DescriptorKind::StorageBuffer,
             _ if inst.ty == Type::dwords(4) => DescriptorKind::TexelBuffer,
             _ => DescriptorKind::Image,
@@ -130,7 +131,7 @@ impl Lowering<'_> {
         Ok(descriptor)
     }
 
-    /// A buffer load, store, atomic or size query.
+    /// A buffer load, store, atomic or size query, or the address of an acceleration structure.
     pub fn access_buffer(&mut self, r: &mut Rebuild, old: Value) -> Result<Value> {
         let mut inst = r.source[old];
         inst.flags.remove(Flags::NON_UNIFORM);
@@ -151,6 +152,7 @@ impl Lowering<'_> {
         new[0] = self.descriptor(r, uniform[0])?;
         let result = match inst.op {
             Op::BufferSize => r.b.extract(new[0], 2),
+            Op::StructureAddress => new[0],
             Op::AtomicBuffer => self.atomics().memory_atomic(r.b, inst, &new[..operands.len()]),
             _ => r.b.emit(Inst { args: [new[0], new[1], new[2]], ..inst }),
         };

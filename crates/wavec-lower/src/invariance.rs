@@ -28,6 +28,7 @@ pub fn infer_invariance(function: &mut Function, interface: &Interface) {
             Op::StoreGlobal | Op::AtomicGlobal => {
                 (any_written[0], unknown_written[0]) = (true, true)
             }
+            Op::CallShader => (any_written, unknown_written) = ([true; 2], [true; 2]),
             Op::StoreBuffer | Op::AtomicBuffer | Op::ImageWrite => {
                 let (family, object) = memory_of(inst);
                 any_written[family] = true;
@@ -76,7 +77,7 @@ fn changes_memory(inst: &Inst) -> bool {
     match inst.op {
         Op::Barrier => Barrier::from(inst.imm).device_memory,
         Op::StoreBuffer | Op::AtomicBuffer | Op::StoreGlobal | Op::AtomicGlobal => true,
-        op => op == Op::ImageWrite,
+        op => op == Op::ImageWrite || op == Op::CallShader,
     }
 }
 

@@ -83,7 +83,8 @@ impl Lowerer {
             Arguments::new(target.gpu, stage, interface.stage == Stage::TessellationEvaluation);
         let seams = Seams::of(role, interface.stage, linkage, &arguments);
         seams.share_out(&mut arguments);
-        let needs = needs(survey, interface.stage, &arguments, linkage);
+        let mut needs = needs(survey, interface.stage, &arguments, linkage);
+        needs.shares_user_sgprs = seams.is_ray_stage;
         let mut lowering = Lowering {
             target,
             interface,
@@ -104,7 +105,7 @@ impl Lowerer {
             assumptions: Assumptions::default(),
             exchange: Exchange::default(),
         };
-        if matches!(role, Role::Shader | Role::CopyShader) {
+        if matches!(role, Role::Shader | Role::CopyShader | Role::RayStage) {
             lowering.ask(r.b, |abi, b| abi.begin(b, &needs));
         }
         if first.is_some() {
@@ -118,6 +119,7 @@ impl Lowerer {
         let workgroup_size = match role {
             Role::Prolog(key) => lowering.prolog(&mut r, &key.attributes),
             Role::Epilog(key) => lowering.epilog(r.b, &key),
+            Role::RayStage => lowering.ray_shader(&mut r),
             Role::CopyShader => lowering.copy_shader(r.b),
             Role::Shader if seams.is_first_half => lowering.first_half(&mut r),
             Role::Shader => lowering.last_shader(&mut r),
@@ -144,6 +146,7 @@ fn needs<'a>(
     let is_chained = linkage.chain.patches.is_some() || linkage.chain.geometry.is_some();
     (needs.parameters, needs.rings) = match stage {
         _ if matches!(first, Stage::Task | Stage::Mesh) => (6, 3),
+        HardwareStage::Compute if survey.facts.reads(SystemValueKind::RayLaunch) => (2, 0),
         HardwareStage::Compute => (survey.facts.workgroup_counts.count_ones(), 0),
         HardwareStage::Pixel => (1 + u32::from(survey.facts.reads_framebuffer_height), 0),
         _ if is_chained => (4, 2),
@@ -199,7 +202,7 @@ impl Lowering<'_> {
         } else {
             self.arguments.assign(&mut b.function)?
         };
-        let arguments = self.arguments.leave(b, &launch, seams.kept_sgprs(), &self.exchange.left);
+        let arguments = self.arguments.leave(b, &launch, seams.kept_sgprs(&launch), &self.exchange);
         // Rounded, so that more shaders share a prolog.
         let prolog = PrologKey {
             stage,
@@ -212,6 +215,7 @@ impl Lowering<'_> {
             arguments,
             falls_through: seams.prolog_keeps.is_some()
                 || seams.is_first_half
+                || seams.is_ray_stage
                 || self.exchange.epilog.is_some(),
             workgroup_size,
             lds_bytes: self.lds_bytes,

@@ -23,9 +23,12 @@ impl Lowering<'_> {
     fn replace(&mut self, r: &mut Rebuild, old: Value) -> Result<Value> {
         let inst = &r.source[old];
         Ok(match inst.op {
-            Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::BufferSize => {
-                self.access_buffer(r, old)?
-            }
+            Op::LoadBuffer
+            | Op::StoreBuffer
+            | Op::AtomicBuffer
+            | Op::BufferSize
+            | Op::StructureAddress => self.access_buffer(r, old)?,
+            Op::LoadRayWord | Op::StoreRayWord => self.ray_register(r, old),
             Op::AtomicGlobal | Op::AtomicShared => {
                 let operands = r.operands(old);
                 self.atomics().memory_atomic(r.b, *inst, &operands)
@@ -98,6 +101,9 @@ impl Lowering<'_> {
             | Op::AtomicGlobal
             | Op::AtomicShared
             | Op::BufferSize
+            | Op::StructureAddress
+            | Op::LoadRayWord
+            | Op::StoreRayWord
             | Op::LoadLocal
             | Op::StoreLocal
             | Op::LoadPushConstant

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wavec_ir::Stage;
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, Launch};
 use crate::hardware_stage::MERGED_SYSTEM_SGPRS;
 use crate::signature::SHARED_USER_SGPRS;
 use crate::{Linkage, Role, merges_with_previous};
@@ -21,6 +21,7 @@ pub(crate) struct Seams {
     pub is_first_half: bool,
     pub is_second_half: bool,
     pub is_epilog: bool,
+    pub is_ray_stage: bool,
 }
 
 impl Seams {
@@ -28,6 +29,7 @@ impl Seams {
         match (role, linkage.surroundings) {
             (Role::Prolog(key), _) => Self { prolog_keeps: Some(key.sgprs), ..Self::default() },
             (Role::Epilog(_), _) => Self { is_epilog: true, ..Self::default() },
+            (Role::RayStage, _) => Self { is_ray_stage: true, ..Self::default() },
             (Role::Shader, Some(around)) => Self {
                 has_prolog: around.has_prolog,
                 is_first_half: around.receiver.is_some() && arguments.is_merged(),
@@ -51,7 +53,12 @@ impl Seams {
     }
 
     /// Those that later parts need.
-    pub fn kept_sgprs(self) -> [Range<u32>; 2] {
+    pub fn kept_sgprs(self, launch: &Launch) -> [Range<u32>; 2] {
+        if self.is_ray_stage {
+            // The empty range makes the SGPRs before it count as arguments.
+            let end = wavec_rays::pipeline::sgpr::COUNT as u32;
+            return [0..launch.sgprs, end..end];
+        }
         if !self.is_first_half {
             return [0..self.prolog_keeps.unwrap_or(0), 0..0];
         }

@@ -25,7 +25,7 @@ pub const FEEDER_VGPRS: u8 = 4;
 /// After those of the second half of any merged shader.
 const FIRST_OUTPUT_VGPR: u8 = 5;
 
-/// What is made. All but a shader come from an empty function.
+/// What is made. A copy shader, a prolog and an epilog come from an empty function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub enum Role {
     Shader,
@@ -34,6 +34,8 @@ pub enum Role {
     Prolog(PrologKey),
     /// Its interface is [`EpilogKey::interface`].
     Epilog(EpilogKey),
+    /// A compute shader that `wavec_rays` has made of one stage. It ends where a jump is to follow.
+    RayStage,
 }
 
 /// What a stage that is compiled alone is told of the rest of its pipeline.
@@ -126,6 +128,7 @@ pub(crate) struct Exchange {
     pub epilog: Option<EpilogKey>,
     /// By VGPR, what the next part gets.
     pub left: Vec<(u8, Value)>,
+    pub left_sgprs: Vec<(u8, Value)>,
 }
 
 pub const PIXEL_OUTPUTS: usize = 39;

@@ -11,6 +11,7 @@ mod ngg_geometry;
 mod parts;
 mod pixel_input;
 mod pixel_output;
+mod rays;
 mod system_value;
 mod task;
 mod tessellation;

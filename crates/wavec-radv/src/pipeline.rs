@@ -68,6 +68,7 @@ impl<'a> Objects<'a> {
                 unsafe { self.device.create_compute_pipelines(Default::default(), &[info], None) }
                     .map_err(|it| it.1)?[0]
             }
+            stage if stage.is_for_rays() => bail!("ray pipelines are not compared"),
             _ => self.graphics(&stages, request.form, &request.state)?,
         };
         Ok(self.pipeline)

@@ -5,6 +5,7 @@
 
 mod expect;
 mod geometry;
+mod rays;
 mod requirements;
 mod resources;
 mod shaders;
@@ -71,7 +72,11 @@ pub(crate) fn run(
     };
     let outcome = requirements::check(&executor.script, options.gpu)
         .and_then(|()| executor.translate_shaders(options.source_lines, controls))
-        .and_then(|()| executor.commands(&commands));
+        .and_then(|()| rays::build_structures(&mut executor.driver, &executor.script))
+        .and_then(|structures| {
+            executor.resources.structures = structures;
+            executor.commands(&commands)
+        });
     executor.report(outcome)
 }
 
@@ -133,6 +138,7 @@ impl Executor<'_> {
         let buffers = &mut self.script.buffers;
         match *action {
             Action::Dispatch { pipeline, groups } => self.dispatch(pipeline, groups)?,
+            Action::Trace { pipeline, tables, size } => self.trace(pipeline, tables, size)?,
             Action::Draw { pipeline, topology, ref geometry } => {
                 self.draw(pipeline, topology, geometry)?;
             }
@@ -208,6 +214,10 @@ impl Executor<'_> {
         let bindings = self.resources.bindings(&mut self.driver, &self.script, index)?;
         let compiled = self.compile(index, true, &bindings, PipelineState::default())?;
         self.driver.dispatch(&compiled, &bindings, groups)?;
+        self.finish_dispatch(index)
+    }
+
+    fn finish_dispatch(&mut self, index: usize) -> Result<()> {
         let mut bound = self.script.pipelines[index].bindings.values();
         if let Some(images) = bound.find(|binding| binding.ty == DescriptorType::StorageImage) {
             let first = images.entries[0];

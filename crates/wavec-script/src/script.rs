@@ -3,6 +3,7 @@
 mod amber;
 pub(crate) mod layout;
 mod names;
+pub(crate) mod rays;
 mod vkscript;
 mod words;
 
@@ -39,6 +40,7 @@ pub(crate) struct Script {
     pub virtual_files: Vec<(PathBuf, String)>,
     pub shaders: Vec<Shader>,
     pub buffers: Vec<Buffer>,
+    pub structures: Vec<rays::Structure>,
     pub pipelines: Vec<Pipeline>,
     pub commands: Vec<Command>,
 }
@@ -208,6 +210,7 @@ impl Buffer {
 pub(crate) struct Pipeline {
     pub name: String,
     pub is_compute: bool,
+    pub rays: Option<rays::RayPipeline>,
     pub stages: Vec<Attachment>,
     /// By set and binding number.
     pub bindings: BTreeMap<(u32, u32), Binding>,
@@ -230,6 +233,7 @@ impl Pipeline {
         Self {
             name: name.to_owned(),
             is_compute,
+            rays: None,
             stages: Vec::new(),
             bindings: BTreeMap::new(),
             push_constants: None,
@@ -243,6 +247,10 @@ impl Pipeline {
             patch_control_points: 3,
             fixed: FixedFunction::default(),
         }
+    }
+
+    fn is_graphics(&self) -> bool {
+        !self.is_compute && self.rays.is_none()
     }
 
     /// A rectangle in pixels as one in clip space.
@@ -287,6 +295,7 @@ pub(crate) struct Binding {
 pub(crate) struct Entry {
     pub buffer: Option<usize>,
     pub sampler: Option<SamplerDescriptor>,
+    pub structure: Option<usize>,
     pub base_level: u32,
     pub offset: u64,
     pub dynamic_offset: u32,
@@ -323,6 +332,11 @@ pub(crate) enum Action {
     Dispatch {
         pipeline: usize,
         groups: [u32; 3],
+    },
+    Trace {
+        pipeline: usize,
+        tables: [Option<usize>; 4],
+        size: [u32; 3],
     },
     Draw {
         pipeline: usize,

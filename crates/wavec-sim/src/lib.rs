@@ -22,6 +22,7 @@ mod parallel;
 mod profile;
 mod program;
 pub mod raster;
+mod rays;
 pub mod registers;
 mod salu;
 mod scoreboard;

@@ -249,6 +249,8 @@ impl Step {
                 *range = vgpr..vgpr + 1;
             }
             locked[4] = Reg::EXEC.0..Reg::EXEC.offset(mask_dwords).0;
+        } else if inst.op == Op::ds_bvh_stack_rtn_b32 {
+            locked.iter_mut().zip(&writes).for_each(|(range, &vgpr)| *range = vgpr..vgpr + 1);
         } else if let (Some(first), Some(last)) = (writes.first(), writes.last()) {
             locked[0] = *first..last + 1;
         }
@@ -376,6 +378,7 @@ fn event(inst: &Inst, target: Target) -> Option<Event> {
         (format, _) if !format.is_vmem() => return None,
         (InstFormat::Flat, _) if generation < Generation::Gfx10 => Event::FlatMemory,
         _ if inst.op.image().is_some_and(|image| image.has_sampler()) => Event::Sample,
+        _ if inst.op.image().is_some_and(|image| image.is_ray_query()) => Event::Bvh,
         _ if inst.op == image_msaa_load && generation >= Generation::Gfx12 => Event::Sample,
         _ if returns || inst.op == global_inv => Event::Load,
         (InstFormat::Scratch, _) => Event::ScratchStore,

@@ -21,15 +21,19 @@ pub(crate) enum Counter {
     Sample,
     /// On GFX12, scalar loads and messages.
     Km,
+    /// On GFX12, the BVH instructions.
+    Bvh,
 }
 
 impl Counter {
-    pub const COUNT: usize = 6;
+    pub const COUNT: usize = 7;
 
     fn name(self, generation: Generation) -> &'static str {
         let names = match generation {
-            Generation::Gfx12 => ["loadcnt", "storecnt", "dscnt", "expcnt", "samplecnt", "kmcnt"],
-            _ => ["vmcnt", "vscnt", "lgkmcnt", "expcnt", "vmcnt", "lgkmcnt"],
+            Generation::Gfx12 => {
+                ["loadcnt", "storecnt", "dscnt", "expcnt", "samplecnt", "kmcnt", "bvhcnt"]
+            }
+            _ => ["vmcnt", "vscnt", "lgkmcnt", "expcnt", "vmcnt", "lgkmcnt", "vmcnt"],
         };
         names[self as usize]
     }
@@ -44,6 +48,8 @@ pub(crate) enum Event {
     Sample,
     /// A sample that may run as either of those.
     PointSample,
+    /// The test of a node. It too counts in order with loads, but writes in its own time.
+    Bvh,
     Store,
     ScratchStore,
     /// The reading of the data of a GFX6 store, or of an instruction of the global data share.
@@ -69,10 +75,11 @@ impl Event {
         let is_split = generation >= Generation::Gfx12;
         match self {
             Self::Sample if is_split => Counter::Sample,
+            Self::Bvh if is_split => Counter::Bvh,
             Self::Scalar | Self::Message if is_split => Counter::Km,
             Self::Store | Self::ScratchStore if generation >= Generation::Gfx10 => Counter::Vs,
             Self::Load | Self::Sample | Self::Store | Self::ScratchStore => Counter::Vm,
-            Self::PointSample | Self::FlatMemory => Counter::Vm,
+            Self::PointSample | Self::Bvh | Self::FlatMemory => Counter::Vm,
             Self::Lds | Self::Gds | Self::Scalar | Self::Message | Self::FlatLds => Counter::Lgkm,
             Self::StoreData | Self::ParameterLoad => Counter::Exp,
             Self::ColorExport | Self::PositionExport | Self::ParameterExport => Counter::Exp,
@@ -83,7 +90,7 @@ impl Event {
     fn queue(self) -> Option<usize> {
         match self {
             Self::Scalar | Self::FlatMemory | Self::FlatLds => None,
-            Self::Load | Self::Sample | Self::PointSample => Some(0),
+            Self::Load | Self::Sample | Self::PointSample | Self::Bvh => Some(0),
             Self::Store | Self::ScratchStore => Some(0),
             other => Some(other as usize),
         }
@@ -106,6 +113,7 @@ impl Event {
 }
 
 const MAX_KM: u8 = 31;
+const MAX_BVH: u8 = 7;
 
 /// An operation in flight.
 #[derive(Clone, Debug)]
@@ -148,7 +156,7 @@ impl Scoreboard {
             locks: [0; Reg::COUNT],
             pending: Vec::new(),
             in_flight: [0; Counter::COUNT],
-            limits: [vm, WaitCounts::MAX_STORES, lgkm, exp, vm, MAX_KM].map(usize::from),
+            limits: [vm, WaitCounts::MAX_STORES, lgkm, exp, vm, MAX_KM, MAX_BVH].map(usize::from),
         }
     }
 

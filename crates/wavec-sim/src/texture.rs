@@ -48,7 +48,7 @@ pub(crate) fn execute(
         return Err(FaultKind::Illegal("not an image instruction".into()));
     };
     if op.is_ray_query() {
-        return Err(FaultKind::Unsupported(inst.op.to_string()));
+        return crate::rays::intersect(inst, op.kind, wave, port);
     }
     if wave.exec() == 0 {
         return Ok(());

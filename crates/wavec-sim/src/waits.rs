@@ -19,10 +19,11 @@ pub(crate) fn counters(inst: &Inst, generation: Generation) -> Vec<(Counter, u8)
         Op::s_waitcnt_expcnt | Op::s_wait_expcnt => vec![(Exp, low)],
         Op::s_waitcnt_lgkmcnt | Op::s_wait_dscnt => vec![(Lgkm, low)],
         Op::s_wait_samplecnt => vec![(Sample, low)],
+        Op::s_wait_bvhcnt => vec![(Bvh, low)],
         Op::s_wait_kmcnt => vec![(Km, low)],
         Op::s_wait_loadcnt_dscnt => vec![(Vm, high), (Lgkm, low)],
         Op::s_wait_storecnt_dscnt => vec![(Vs, high), (Lgkm, low)],
-        Op::s_wait_idle => [Vm, Vs, Lgkm, Exp, Sample, Km].map(|counter| (counter, 0)).into(),
+        Op::s_wait_idle => [Vm, Vs, Lgkm, Exp, Sample, Km, Bvh].map(|counter| (counter, 0)).into(),
         op if op.info().format == InstFormat::Vinterp => vec![(Exp, low)],
         _ => Vec::new(),
     }

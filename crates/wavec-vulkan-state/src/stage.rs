@@ -6,7 +6,7 @@ use wavec::Stage;
 use crate::SUBGROUP_SIZE;
 
 /// In the order that they run.
-pub const STAGES: [(vk::ShaderStageFlags, Stage); 8] = [
+pub const STAGES: [(vk::ShaderStageFlags, Stage); 14] = [
     (vk::ShaderStageFlags::VERTEX, Stage::Vertex),
     (vk::ShaderStageFlags::TESSELLATION_CONTROL, Stage::TessellationControl),
     (vk::ShaderStageFlags::TESSELLATION_EVALUATION, Stage::TessellationEvaluation),
@@ -15,6 +15,12 @@ pub const STAGES: [(vk::ShaderStageFlags, Stage); 8] = [
     (vk::ShaderStageFlags::MESH_EXT, Stage::Mesh),
     (vk::ShaderStageFlags::FRAGMENT, Stage::Fragment),
     (vk::ShaderStageFlags::COMPUTE, Stage::Compute),
+    (vk::ShaderStageFlags::RAYGEN_KHR, Stage::RayGeneration),
+    (vk::ShaderStageFlags::INTERSECTION_KHR, Stage::Intersection),
+    (vk::ShaderStageFlags::ANY_HIT_KHR, Stage::AnyHit),
+    (vk::ShaderStageFlags::CLOSEST_HIT_KHR, Stage::ClosestHit),
+    (vk::ShaderStageFlags::MISS_KHR, Stage::Miss),
+    (vk::ShaderStageFlags::CALLABLE_KHR, Stage::Callable),
 ];
 
 pub fn stage_of(flag: vk::ShaderStageFlags) -> Option<Stage> {

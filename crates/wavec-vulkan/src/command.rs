@@ -9,8 +9,11 @@ pub mod draw;
 pub mod dynamic;
 mod executor;
 mod fixed_function;
+mod geometry;
 pub mod query;
 pub mod rendering;
+pub mod structure;
+pub mod trace;
 pub mod transfer;
 
 use std::collections::HashMap;

@@ -161,7 +161,23 @@ fn buffer_features(gpu: Gpu, format: vk::Format) -> Features {
         | Features::STORAGE_TEXEL_BUFFER
         | WITHOUT_FORMAT
         | when(has_atomics(format), Features::STORAGE_TEXEL_BUFFER_ATOMIC);
-    when(whole.is_some() || !plain.is_packed(), Features::VERTEX_BUFFER) | when(has_texels, texels)
+    let has_positions = position_channels(format).is_some();
+    when(whole.is_some() || !plain.is_packed(), Features::VERTEX_BUFFER)
+        | when(has_texels, texels)
+        | when(has_positions, Features::ACCELERATION_STRUCTURE_VERTEX_BUFFER_KHR)
+}
+
+/// The format and the count of the coordinates, if acceleration structures take such vertices.
+pub fn position_channels(format: vk::Format) -> Option<(wavec_isa::format::Format, usize)> {
+    let plain = uncompressed(format).filter(|it| !it.is_packed())?;
+    let is_real =
+        matches!(plain.num_format(), NumFormat::Float | NumFormat::Snorm | NumFormat::Unorm);
+    match plain.channels()[..] {
+        [('R', ..=32), _, ref rest @ ..] if is_real => {
+            Some((plain.channel_format()?, 2 + rest.len().min(1)))
+        }
+        _ => None,
+    }
 }
 
 /// For linear images, optimal images and buffers.

@@ -31,6 +31,7 @@ mod report;
 mod sampler;
 mod settings;
 mod simulator;
+mod structure;
 mod sync;
 mod wsi;
 

@@ -13,7 +13,7 @@ use crate::entry::{Argument, Unused};
 use crate::ffi::{self, Allocator, Out, Result};
 use crate::{
     buffer, command, descriptor, image, instance, memory, physical, pipeline, query, queue,
-    render_pass, sampler, sync, wsi,
+    render_pass, sampler, structure, sync, wsi,
 };
 
 /// What the loader expects in the first word of a dispatchable object, which it then overwrites.
@@ -149,10 +149,12 @@ macro_rules! handles {
 }
 
 handles! {
+    AccelerationStructureKHR => structure::Structure,
     Buffer => buffer::Buffer,
     BufferView => buffer::BufferView,
     CommandBuffer => command::CommandBuffer,
     CommandPool => command::CommandPool,
+    DeferredOperationKHR => pipeline::rays::DeferredOperation,
     DescriptorPool => descriptor::Pool,
     DescriptorSet => descriptor::Set,
     DescriptorSetLayout => descriptor::SetLayout,

@@ -14,7 +14,7 @@ use wavec::Gpu;
 pub(crate) use extensions::{extension, list_extensions, requested_extensions};
 pub use features::enabled_core;
 pub use limits::*;
-pub use properties::core as core_properties;
+pub use properties::{core as core_properties, serialized_version};
 
 use crate::ffi::{self, Out, Result};
 use crate::settings::Settings;

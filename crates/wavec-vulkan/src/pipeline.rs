@@ -6,6 +6,7 @@ pub mod cache;
 mod executable;
 mod graphics;
 pub mod properties;
+pub mod rays;
 pub mod shader_object;
 pub mod stage;
 
@@ -27,10 +28,12 @@ use crate::object::Handle;
 
 pub type Graphics = wavec_vulkan_state::Graphics<Arc<StageCode>>;
 
+#[derive(Default)]
 pub struct Pipeline {
-    /// With the code that was compiled at its creation. A library has none.
+    /// With the code that was compiled at its creation. A graphics library has none.
     pub executable: Option<(Arc<Executable>, Arc<Code>)>,
     pub graphics: Option<Graphics>,
+    ray_groups: rays::Groups,
 }
 
 impl Pipeline {
@@ -42,7 +45,7 @@ impl Pipeline {
         let stages = vec![StageCode::of_pipeline(&info.stage)];
         let executable = Executable::new(stages, info.layout.get().compiled(), Linking::Whole);
         let code = executable.code(request, &PipelineState::default()).map_err(Failure::report)?;
-        Ok(Self { executable: Some((executable, code)), graphics: None })
+        Ok(Self { executable: Some((executable, code)), ..Self::default() })
     }
 }
 

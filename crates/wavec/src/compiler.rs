@@ -83,6 +83,9 @@ impl Compiler {
         self.guarded(|this| {
             let mut passes = Passes::new(&mut this.tools, inputs, options);
             let (shaders, program) = passes.read(&mut this.shaders, state)?;
+            if stages::has_rays(shaders) {
+                return passes.compile_ray_parts(shaders, state, None, false);
+            }
             split::compile(&mut passes, shaders, program, state, split)
         })
     }
@@ -106,6 +109,9 @@ impl Compiler {
     ) -> Result<Pipeline, Error> {
         let mut passes = Passes::new(&mut self.tools, inputs, options);
         let (shaders, program) = passes.read(&mut self.shaders, state)?;
+        if stages::has_rays(shaders) {
+            return passes.compile_rays(shaders, state, own_abi);
+        }
         let (form, reflection) = (stages::form_of(shaders)?, stages::reflection(shaders));
         let mut state = infer::state(state, &reflection, shaders)?;
         let mut linkage = passes.link(shaders, &state)?;
@@ -130,6 +136,7 @@ impl Compiler {
             state,
             reflection,
             program,
+            rays: None,
             passes,
         })
     }
@@ -148,8 +155,14 @@ impl Compiler {
                 let (shaders, program) = passes.read(&mut self.shaders, &state)?;
                 // A control shader that OpenGL adds comes first.
                 let shader = &mut shaders[shaders.len() - 1];
+                if shader.stage().is_for_rays() {
+                    return passes.compile_ray_stage(shader, &state, own_abi);
+                }
                 let part = passes.compile_stage(shader, place, None, &state, own_abi)?;
                 Ok(Part { program, ..part })
+            }
+            Subject::RayLaunch => {
+                Passes::new(&mut self.tools, &[], options).compile_ray_launch(&state, own_abi)
             }
             Subject::Prolog(shader) | Subject::Epilog(shader) => {
                 Passes::new(&mut self.tools, &[], options)

@@ -115,6 +115,9 @@ pub struct Options {
     /// From GFX11 on: the kernel reports `AMDGPU_IDS_FLAGS_CONFORMANT_TRUNC_COORD`, so array layers
     /// and gathers need no extra instructions. The code without this is right either way.
     pub conformant_truncation: bool,
+    /// Make each ray tracing stage a shader of its own, with its own statistics, even where they
+    /// could be inlined.
+    pub rays_apart: bool,
     /// The code generator; wavec's own by default.
     pub backend: crate::Backend,
     /// Check the compiler's own work after every pass.

@@ -35,6 +35,7 @@ impl Key {
         encode(&input.place()?, &mut bytes);
         match &input.subject {
             Subject::Stage(input) => encode_input(input, &mut bytes),
+            Subject::RayLaunch => {}
             Subject::Prolog(shader) | Subject::Epilog(shader) => {
                 encode(&shader.target(), &mut bytes)
             }
@@ -63,6 +64,7 @@ fn common(kind: &str, state: &PipelineState, options: &Options) -> Vec<u8> {
         no_ngg,
         ngg_culling,
         conformant_truncation,
+        rays_apart,
         backend,
         keep_ir,
         keep_llvm_ir,
@@ -79,8 +81,16 @@ fn common(kind: &str, state: &PipelineState, options: &Options) -> Vec<u8> {
         Backend::Native => None,
         Backend::Llvm(llc) => Some(llc.version()),
     };
-    let switches =
-        [no_ngg, ngg_culling, conformant_truncation, keep_ir, keep_llvm_ir, keep_mir, source_lines];
+    let switches = [
+        no_ngg,
+        ngg_culling,
+        conformant_truncation,
+        rays_apart,
+        keep_ir,
+        keep_llvm_ir,
+        keep_mir,
+        source_lines,
+    ];
     let for_tests = (probes, register_limits, ignored_quirk.map(|quirk| quirk as u32));
     let mut bytes = Vec::new();
     encode(&(BUILD, kind, state, gpu, abi, wave_size, llvm, switches, for_tests), &mut bytes);

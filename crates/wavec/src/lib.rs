@@ -40,6 +40,7 @@ mod part;
 mod passes;
 mod piece;
 mod program;
+mod rays;
 mod source_map;
 mod split;
 mod stages;
@@ -53,6 +54,9 @@ pub mod abi {
         Ring, ShaderAbi, VertexIds, VertexSource,
     };
 }
+
+/// The layout of acceleration structures, for a driver that builds them.
+pub use wavec_isa::bvh;
 
 /// Where [`Abi::OpenGl`] expects its resources.
 pub mod opengl {
@@ -76,6 +80,7 @@ pub use input::{Options, ShaderCode, Specialization, StageInput};
 pub use key::Key;
 pub use output::{Pass, Pipeline, PipelineForm, Shader, Statistics};
 pub use part::{Part, PartInput};
+pub use rays::{RayPipeline, RayStage};
 pub use source_map::{Origin, SourceCall, SourceFile, SourceLine, SourceMap, SourceVariable};
 pub use split::Split;
 pub use wavec_abi::Stage;

@@ -16,6 +16,9 @@ impl Pipeline {
     /// Joins `parts`, given in any order, into a pipeline that draws `topology`. That defaults to the
     /// one they were compiled for. Parts that do not fit give an error that says why.
     pub fn link(parts: &[&Part], topology: Option<Topology>) -> Result<Self, Error> {
+        if parts.iter().any(|part| part.stage().is_for_rays()) {
+            return crate::rays::link(parts);
+        }
         let mut parts = Parts::from_slice(parts);
         parts.sort_unstable_by_key(|part| {
             let role = part.place.role;
@@ -55,6 +58,7 @@ impl Pipeline {
             state,
             reflection: Reflection::joined(&reflections),
             program: is_one_program.then(|| first.program.clone()).flatten(),
+            rays: None,
             passes: Vec::new(),
         })
     }

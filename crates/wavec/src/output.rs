@@ -32,6 +32,8 @@ pub struct Pipeline {
     pub reflection: Reflection,
     /// Where linking has put what OpenGL shaders declare by name; `None` for another API.
     pub program: Option<crate::opengl::Program>,
+    /// For a ray pipeline, its stages. Its first shader is the one that a driver binds.
+    pub rays: Option<crate::RayPipeline>,
     /// The passes that ran, if the options ask for their times or their IR.
     #[borsh(skip)]
     pub passes: Vec<Pass>,
@@ -42,6 +44,29 @@ impl Pipeline {
     pub fn shader(&self, stage: Stage) -> Option<&Shader> {
         self.shaders.iter().find(|shader| shader.stages.contains(&stage))
     }
+
+    /// The shaders that have registers and user SGPRs: all, or the first of a ray pipeline.
+    pub fn bound_shaders(&self) -> &[Shader] {
+        &self.shaders[..if self.rays.is_some() { 1 } else { self.shaders.len() }]
+    }
+
+    /// The byte offset of each shader in [`Self::ray_code`].
+    pub fn ray_offsets(&self) -> impl Iterator<Item = usize> {
+        self.shaders
+            .iter()
+            .scan(0, |end, it| Some(std::mem::replace(end, *end + it.placed_bytes())))
+    }
+
+    /// What a driver uploads for a ray pipeline: all its shaders, which jump to each other.
+    pub fn ray_code(&self) -> Vec<u32> {
+        let mut words = Vec::new();
+        for shader in &self.shaders {
+            let end = words.len() + shader.placed_bytes() / 4;
+            words.extend(&shader.code);
+            words.resize(end, wavec_codegen::CODE_END);
+        }
+        words
+    }
 }
 
 /// Which parts of a pipeline were given.
@@ -49,7 +74,7 @@ impl Pipeline {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum PipelineForm {
-    /// A compute shader, or geometry stages linked with a fragment shader.
+    /// A compute shader, a ray pipeline, or geometry stages linked with a fragment shader.
     Complete,
     /// A fragment shader alone.
     FragmentLibrary,
@@ -57,13 +82,15 @@ pub enum PipelineForm {
     PreRasterLibrary,
     /// Stages from one side of the tessellator, which follow the state's `tessellation_layout`.
     TessellationPart,
+    /// Ray tracing stages without a launch.
+    RayLibrary,
 }
 
 /// One hardware shader.
 #[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Shader {
-    /// The API stages that it runs.
+    /// The API stages that it runs; none for the launch and the traversal of a ray pipeline.
     #[borsh(serialize_with = "stored::write_stages", deserialize_with = "stored::read_stages")]
     pub stages: &'static [Stage],
     pub hardware_stage: HardwareStage,
@@ -98,12 +125,24 @@ pub struct Shader {
 }
 
 impl Shader {
-    /// The short names of the stages, joined with `+`; or `geom-copy`.
+    /// The short names of the stages, joined with `+`; or `geom-copy`, `launch` or `traversal`.
     pub fn name(&self) -> String {
         if self.is_copy_shader {
             return "geom-copy".into();
         }
+        if self.stages.is_empty() {
+            return if self.user_sgprs.is_empty() { "traversal" } else { "launch" }.into();
+        }
         self.stages.iter().map(|stage| stage.short_name()).collect::<Vec<_>>().join("+")
+    }
+
+    /// As a shader of a ray pipeline that others jump to, and no driver binds.
+    pub(crate) fn called(self) -> Self {
+        Self { registers: RegisterValues::default(), user_sgprs: Vec::new(), ..self }
+    }
+
+    pub(crate) fn placed_bytes(&self) -> usize {
+        (4 * self.code.len()).next_multiple_of(wavec_rays::pipeline::ID_STEP as usize)
     }
 
     /// The bytes of [`code`](Self::code).
@@ -150,6 +189,9 @@ pub struct Statistics {
     /// Scalar memory instructions.
     pub smem: u32,
     pub branches: u32,
+    /// What a ray tracing stage takes of each lane's stack. A launch has the whole stack.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stack_bytes: Option<u32>,
 }
 
 /// One run of a pass.

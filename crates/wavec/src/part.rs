@@ -15,7 +15,7 @@ use crate::{Error, Gpu, Options, PipelineState, Reflection, Stage, StageInput, T
 #[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Part {
     pub(crate) place: Place,
-    /// A legacy geometry shader has a second, its copy shader.
+    /// A legacy geometry shader has a second, its copy shader, and a ray launch the traversal.
     pub(crate) pieces: Vec<Piece>,
     pub(crate) state: PipelineState,
     pub(crate) binding: Binding,
@@ -24,7 +24,8 @@ pub struct Part {
 }
 
 impl Part {
-    /// A prolog's is the vertex stage, and an epilog's the fragment stage.
+    /// A prolog's is the vertex stage, an epilog's the fragment stage, and a ray launch's the ray
+    /// generation stage.
     pub fn stage(&self) -> Stage {
         self.place.stage
     }
@@ -69,6 +70,7 @@ pub(crate) enum Subject<'a> {
     Stage(StageInput<'a>),
     Prolog(&'a Part),
     Epilog(&'a Part),
+    RayLaunch,
 }
 
 impl<'a> PartInput<'a> {
@@ -97,6 +99,12 @@ impl<'a> PartInput<'a> {
     /// The code that exports the outputs of a `fragment` shader which [needs it](Part::needs_epilog).
     pub fn epilog(fragment: &'a Part) -> Self {
         Self::of(Subject::Epilog(fragment), Stage::Fragment)
+    }
+
+    /// The code that starts a ray pipeline, and its traversal. It serves any stages that have the
+    /// wave size of the options.
+    pub fn ray_launch() -> Self {
+        Self::of(Subject::RayLaunch, Stage::RayGeneration)
     }
 
     fn of(subject: Subject<'a>, stage: Stage) -> Self {
@@ -136,6 +144,7 @@ impl<'a> PartInput<'a> {
         let needless = |what| invalid(format!("this part needs no {what}"));
         let role = match self.subject {
             Subject::Stage(_) => Role::Shader,
+            Subject::RayLaunch => Role::RayStage,
             Subject::Prolog(part) => {
                 Role::Prolog(part.pieces[0].lowered.prolog.ok_or_else(|| needless("prolog"))?)
             }
@@ -216,7 +225,8 @@ impl Place {
         let is_last = |stages: &[Stage]| is(stages) && receiver.is_none();
         use Stage::*;
         copy!(is(Stage::ALL) => descriptor_sets, robust_buffer_access, null_descriptors);
-        copy!(is(Stage::ALL) && self.stage != Compute => view_mask);
+        copy!(is(Stage::ALL) && self.stage < Compute => view_mask);
+        copy!(self.role == Role::RayStage => ray_recursion_depth, rays_skip_triangles, rays_skip_boxes);
         copy!(is(&[Vertex]) && !has_prolog || matches!(self.role, Role::Prolog(_)) => vertex_input);
         copy!(is_last(&[Vertex, Geometry, Fragment]) => topology);
         copy!(self.has_patches(gpu) => patch_control_points, tessellation_layout);

@@ -26,7 +26,7 @@ pub(crate) struct Tools {
     pub reader: spirv::Reader,
     pub tgsi_reader: tgsi::Reader,
     pub builder: Builder,
-    buffers: RebuildBuffers,
+    pub buffers: RebuildBuffers,
     pub optimizer: Optimizer,
     lowerer: Lowerer,
     generator: Generator,
@@ -34,7 +34,7 @@ pub(crate) struct Tools {
 
 /// Runs passes, and times, verifies and dumps each as the options say.
 pub(crate) struct Passes<'a> {
-    tools: &'a mut Tools,
+    pub tools: &'a mut Tools,
     pub inputs: &'a [StageInput<'a>],
     pub options: Cow<'a, Options>,
     pub record: Vec<Pass>,
@@ -215,7 +215,7 @@ impl<'a> Passes<'a> {
     }
 
     /// A pass that cannot fail.
-    fn change(
+    pub fn change(
         &mut self,
         name: &'static str,
         shader: &mut ShaderIr,
@@ -227,7 +227,7 @@ impl<'a> Passes<'a> {
         })
     }
 
-    fn run<T>(
+    pub fn run<T>(
         &mut self,
         name: &'static str,
         shader: &mut ShaderIr,

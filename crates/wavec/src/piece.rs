@@ -1,5 +1,7 @@
 //! The machine code of one function, and the hardware shader that one or more of those make.
 
+use std::sync::LazyLock;
+
 use borsh::{BorshDeserialize, BorshSerialize};
 use wavec_codegen::{CODE_END, Code};
 use wavec_isa::{Feature, Gpu, Target, Usage};
@@ -15,8 +17,7 @@ const MAX_SCRATCH_BYTES: u32 = ((1 << 13) - 1) << 10;
 /// A whole pipeline has one for each hardware shader. With parts, several may make one.
 #[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Piece {
-    /// The first and the last.
-    stages: [Stage; 2],
+    stages: StageSet,
     is_copy_shader: bool,
     pub target: Target,
     pub lowered: Lowered,
@@ -26,7 +27,7 @@ pub(crate) struct Piece {
     /// The words that hold a distance to the data.
     data_references: Vec<u32>,
     /// With the registers and the scratch memory that it uses, not yet as they are allocated.
-    statistics: Statistics,
+    pub statistics: Statistics,
     varyings: Vec<Varying>,
     constant_outputs: Vec<ConstantOutput>,
     source_map: SourceMap,
@@ -41,12 +42,42 @@ pub(crate) fn lds_limits_waves(lowered: &Lowered) -> bool {
     matches!(lowered.stage, HardwareStage::Compute | HardwareStage::Pixel)
 }
 
-/// The stages of a hardware shader, from its first and its last.
-pub(crate) fn stages_between([first, last]: [Stage; 2]) -> &'static [Stage] {
-    match (first, last) {
-        (Stage::Vertex, Stage::Geometry) => &[Stage::Vertex, Stage::Geometry],
-        _ => Stage::ALL.get(first as usize..=last as usize).unwrap_or_default(),
+/// The stages of a hardware shader, with a bit for each.
+#[derive(Clone, Copy, Debug, BorshSerialize, BorshDeserialize)]
+pub(crate) struct StageSet(u16);
+
+impl StageSet {
+    pub fn of(stages: impl IntoIterator<Item = Stage>) -> Self {
+        Self(stages.into_iter().fold(0, |bits, stage| bits | 1 << stage as u16))
     }
+
+    pub fn list(self) -> &'static [Stage] {
+        const FIRST: usize = Stage::RayGeneration as usize;
+        const COUNT: usize = Stage::ALL.len() - FIRST;
+        static FOR_RAYS: LazyLock<Vec<Vec<Stage>>> = LazyLock::new(|| {
+            let members = |set: usize| (0..COUNT).filter(move |bit| set >> bit & 1 != 0);
+            (0..1 << COUNT)
+                .map(|set| members(set).map(|bit| Stage::ALL[FIRST + bit]).collect())
+                .collect()
+        });
+        let (first, end) = (self.0.trailing_zeros() as usize, 16 - self.0.leading_zeros() as usize);
+        match Stage::ALL.get(first..end) {
+            _ if first >= FIRST => &FOR_RAYS[(usize::from(self.0) >> FIRST) % (1 << COUNT)],
+            Some([Stage::Vertex, .., Stage::Geometry]) => &[Stage::Vertex, Stage::Geometry],
+            between => between.unwrap_or_default(),
+        }
+    }
+}
+
+/// What a wave is given, for a lane's `bytes`.
+pub(crate) fn wave_scratch_bytes(target: Target, bytes: u32) -> Result<u32, Error> {
+    let step = target.gpu.scratch_step();
+    let steps = bytes.saturating_mul(target.wave_size.lanes()).div_ceil(step);
+    if steps > MAX_SCRATCH_BYTES / step {
+        let message = "arrays and spills take more scratch memory than a wave can have";
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(steps * step)
 }
 
 /// That of a pipeline whose `pieces` are in order.
@@ -64,13 +95,7 @@ impl Piece {
         linkage: &Linkage,
         source_map: SourceMap,
     ) -> Result<Self, Error> {
-        let step = target.gpu.scratch_step();
-        let scratch_steps =
-            code.scratch_bytes.saturating_mul(target.wave_size.lanes()).div_ceil(step);
-        if scratch_steps > MAX_SCRATCH_BYTES / step {
-            let message = "arrays and spills take more scratch memory than a wave can have";
-            return Err(Error::new(ErrorKind::Limit, message));
-        }
+        let scratch_bytes = wave_scratch_bytes(target, code.scratch_bytes)?;
         if code.has_shared_vgprs {
             lowered.add_shared_vgprs();
         }
@@ -83,7 +108,7 @@ impl Piece {
             sgprs: code.sgprs.max(lowered.arguments[0]),
             spilled_vgprs: counts.spilled_vgprs,
             spilled_sgprs: counts.spilled_sgprs,
-            scratch_bytes: scratch_steps * step,
+            scratch_bytes,
             valu: counts.valu,
             salu: counts.salu,
             vmem: counts.vmem,
@@ -94,7 +119,7 @@ impl Piece {
         let is_pixel = lowered.stage == HardwareStage::Pixel;
         let exports = matches!(lowered.stage, HardwareStage::Vertex | HardwareStage::Ngg);
         Ok(Self {
-            stages,
+            stages: StageSet::of(stages),
             is_copy_shader: role == Role::CopyShader,
             target,
             lowered,
@@ -131,7 +156,7 @@ impl Piece {
             for other in before.iter().copied().chain(after) {
                 self.lowered.join(&other.lowered)?;
                 self.statistics.add(&other.statistics);
-                self.stages[0] = self.stages[0].min(other.stages[0]);
+                self.stages.0 |= other.stages.0;
             }
         }
         let Self { target, lowered, mut words, mut statistics, .. } = self;
@@ -141,7 +166,7 @@ impl Piece {
         let fetched = target.gpu.fetched_bytes(allocation.code_bytes) as usize / 4;
         words.resize(words.len().max(fetched), CODE_END);
         Ok(Shader {
-            stages: stages_between(self.stages),
+            stages: self.stages.list(),
             is_copy_shader: self.is_copy_shader,
             hardware_stage,
             code: words,
@@ -156,6 +181,40 @@ impl Piece {
             source_map: self.source_map,
             target,
         })
+    }
+
+    pub fn set_stages(&mut self, stages: impl IntoIterator<Item = Stage>) {
+        self.stages = StageSet::of(stages);
+    }
+
+    /// With scalar instructions of the linker's before and after it.
+    pub fn between(mut self, before: &[u32], after: &[u32]) -> Self {
+        self.data_references
+            .iter()
+            .for_each(|&at| self.words[at as usize] += 4 * after.len() as u32);
+        let end = self.code_words();
+        self.words.splice(end..end, after.iter().copied());
+        self.words.splice(..0, before.iter().copied());
+        let mut lines = SourceMap::default();
+        lines.append(&self.source_map, 4 * before.len() as u32);
+        self.source_map = lines;
+        for mut rest in [before, after] {
+            self.statistics.code_bytes += 4 * rest.len() as u32;
+            while let Ok((_, words)) = wavec_isa::decode(self.target, rest) {
+                (self.statistics.instructions, self.statistics.salu) =
+                    (self.statistics.instructions + 1, self.statistics.salu + 1);
+                rest = &rest[words..];
+            }
+        }
+        self
+    }
+
+    /// Gives the wave what `called` needs too.
+    pub fn make_room_for(&mut self, called: &Self) -> Result<(), Error> {
+        self.lowered.join(&called.lowered)?;
+        self.lowered.lds_bytes = self.lowered.lds_bytes.max(called.lowered.lds_bytes);
+        self.statistics.make_room_for(&called.statistics);
+        Ok(())
     }
 
     fn code_words(&self) -> usize {
@@ -218,15 +277,19 @@ impl Statistics {
     fn add(&mut self, other: &Self) {
         self.instructions += other.instructions;
         self.code_bytes += other.code_bytes;
-        self.vgprs = self.vgprs.max(other.vgprs);
-        self.sgprs = self.sgprs.max(other.sgprs);
+        self.make_room_for(other);
         self.spilled_vgprs += other.spilled_vgprs;
         self.spilled_sgprs += other.spilled_sgprs;
-        self.scratch_bytes = self.scratch_bytes.max(other.scratch_bytes);
         self.valu += other.valu;
         self.salu += other.salu;
         self.vmem += other.vmem;
         self.smem += other.smem;
         self.branches += other.branches;
+    }
+
+    fn make_room_for(&mut self, other: &Self) {
+        self.vgprs = self.vgprs.max(other.vgprs);
+        self.sgprs = self.sgprs.max(other.sgprs);
+        self.scratch_bytes = self.scratch_bytes.max(other.scratch_bytes);
     }
 }

@@ -9,6 +9,7 @@ pub(crate) use trace::{Tracer, scratch_locals};
 
 /// A position has fewer bits than this, so those above can name the input.
 const WORD_BITS: u32 = 28;
+pub(crate) const MAX_INPUTS: usize = 1 << (32 - WORD_BITS);
 
 /// Where each instruction of a shader comes from.
 #[derive(Clone, Debug, Default, BorshSerialize, BorshDeserialize)]
@@ -144,6 +145,11 @@ impl SourceMap {
 /// Makes the positions say which input they are in, as two stages can become one hardware shader.
 pub(crate) fn name_input(function: &mut Function, input: usize) {
     function.insts.iter_mut().for_each(|inst| inst.position.0 |= (input as u32) << WORD_BITS);
+}
+
+/// Makes the positions those of the first input.
+pub(crate) fn unname_input(function: &mut Function) {
+    function.insts.iter_mut().for_each(|inst| inst.position.0 = word(inst.position));
 }
 
 /// The place in its own input.

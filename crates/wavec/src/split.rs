@@ -38,7 +38,7 @@ impl Passes<'_> {
         state: &PipelineState,
         own_abi: OwnAbi<'_, '_>,
     ) -> Result<Part, Error> {
-        self.check_backend()?;
+        self.check_backend("whole pipelines")?;
         let (shader, gpu, abi) = (slice::from_mut(shader), self.options.gpu, self.options.abi);
         let reflection = stages::reflection(shader);
         let mut state = infer::state(state, &reflection, shader)?;
@@ -75,7 +75,7 @@ impl Passes<'_> {
         state: PipelineState,
         own_abi: OwnAbi<'_, '_>,
     ) -> Result<Part, Error> {
-        self.check_backend()?;
+        self.check_backend("whole pipelines")?;
         let (target, abi, reflection) = (shader.target(), self.options.abi, Reflection::default());
         if target.gpu != self.options.gpu {
             return Err(invalid(format!(
@@ -96,10 +96,29 @@ impl Passes<'_> {
         Ok(Part { place, pieces: vec![piece], state, binding, reflection, program: None })
     }
 
-    fn check_backend(&self) -> Result<(), Error> {
+    pub fn check_backend(&self, possible: &str) -> Result<(), Error> {
         if self.options.backend != Backend::Native || self.options.keep_llvm_ir {
-            let message = "the LLVM back end compiles whole pipelines, not parts";
+            let message = format!("the LLVM back end compiles {possible}, not parts");
             return Err(Error::new(ErrorKind::Unimplemented, message));
+        }
+        Ok(())
+    }
+
+    /// Gives parts one layout, with all that any of them declares.
+    pub fn infer_descriptor_sets(
+        &self,
+        state: &mut PipelineState,
+        reflection: &Reflection,
+    ) -> Result<(), Error> {
+        if self.options.abi == Abi::Vulkan && state.descriptor_sets.is_none() {
+            let pipeline = PipelineInfo::new(self.options.gpu, state, reflection);
+            let mut sets = Vec::new();
+            for it in Layouts::new(Abi::Vulkan, &pipeline).map_err(invalid)?.descriptors.bindings()
+            {
+                sets.resize(it.set as usize + 1, Vec::new());
+                sets[it.set as usize].push(DescriptorBinding::new(it.binding, it.ty, it.count));
+            }
+            state.descriptor_sets = Some(sets);
         }
         Ok(())
     }
@@ -169,15 +188,7 @@ fn common_state(
         let least = linkage.tessellation_layout(&control.function)?;
         state.tessellation_layout = state.tessellation_layout.or(least);
     }
-    if passes.options.abi == Abi::Vulkan && state.descriptor_sets.is_none() {
-        let pipeline = PipelineInfo::new(passes.options.gpu, &state, &reflection);
-        let mut sets = Vec::new();
-        for it in Layouts::new(Abi::Vulkan, &pipeline).map_err(invalid)?.descriptors.bindings() {
-            sets.resize(it.set as usize + 1, Vec::new());
-            sets[it.set as usize].push(DescriptorBinding::new(it.binding, it.ty, it.count));
-        }
-        state.descriptor_sets = Some(sets);
-    }
+    passes.infer_descriptor_sets(&mut state, &reflection)?;
     let corners = linkage.corners(&state).max(1);
     Ok((state, corners))
 }

@@ -13,6 +13,9 @@ use crate::{
     StageInput,
 };
 
+/// A ray pipeline may have any stage many times.
+const MAX_SHADERS: usize = 1 << 16;
+
 /// One stage on its way through the passes.
 #[derive(Default)]
 pub(crate) struct ShaderIr {
@@ -39,7 +42,7 @@ impl ShaderIr {
 
 /// A shader for each of `count` inputs.
 pub(crate) fn reserve(shaders: &mut Vec<ShaderIr>, count: usize) -> Result<&mut [ShaderIr], Error> {
-    if !(1..=Stage::ALL.len()).contains(&count) {
+    if !(1..=MAX_SHADERS).contains(&count) {
         let message = format!("{count} shaders do not form a pipeline");
         return Err(Error::new(ErrorKind::InvalidPipeline, message));
     }
@@ -101,6 +104,11 @@ pub(crate) fn with_request<T>(
 
 pub(crate) fn reflection(shaders: &[ShaderIr]) -> Reflection {
     Reflection::of(&SmallVec::<[_; 5]>::from_iter(shaders.iter().map(|shader| &shader.interface)))
+}
+
+/// `shaders` are in order.
+pub(crate) fn has_rays(shaders: &[ShaderIr]) -> bool {
+    shaders.first().is_some_and(|shader| shader.stage().is_for_rays())
 }
 
 pub(crate) fn form_of(shaders: &[ShaderIr]) -> Result<PipelineForm, Error> {
@@ -200,13 +208,14 @@ pub(crate) fn target(
     Ok(Target::new(options.gpu, if gives_way { WaveSize::Wave64 } else { asked }))
 }
 
-fn wave_size(
+pub(crate) fn wave_size(
     shader: &ShaderIr,
     input: &StageInput<'_>,
     options: &Options,
 ) -> Result<WaveSize, Error> {
     let invocations = shader.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
-    let is_small = matches!(shader.stage(), Stage::Compute | Stage::Task) && invocations <= 32;
+    let is_small = matches!(shader.stage(), Stage::Compute | Stage::Task) && invocations <= 32
+        || shader.stage().is_for_rays();
     if let Some((own, given)) = shader.interface.subgroup_size.zip(input.required_subgroup_size)
         && own != given
     {
@@ -217,8 +226,8 @@ fn wave_size(
     Ok(wave_sizes(required, options)?[usize::from(!is_small)])
 }
 
-/// For a workgroup of at most 32 invocations, and for any other shader.
-fn wave_sizes(required: Option<u32>, options: &Options) -> Result<[WaveSize; 2], Error> {
+/// For a workgroup of at most 32 invocations or a ray tracing stage, and for any other shader.
+pub(crate) fn wave_sizes(required: Option<u32>, options: &Options) -> Result<[WaveSize; 2], Error> {
     let available = options.gpu.wave_sizes();
     let Some(lanes) = required.or(options.wave_size) else {
         return Ok([available[0], WaveSize::Wave64]);

@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 use borsh::{BorshDeserialize, BorshSerialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::piece::stages_between;
+use crate::piece::StageSet;
 use crate::{Error, ErrorKind, Part, Pipeline, Stage};
 
 /// It changes with any source file of the compiler.
@@ -74,9 +74,9 @@ fn read<T: BorshDeserialize>(mark: &[u8], what: &str, bytes: &[u8]) -> Result<T,
 }
 
 pub(crate) fn write_stages(stages: &[Stage], out: &mut impl Write) -> io::Result<()> {
-    [stages.first(), stages.last()].map(|stage| stage.copied().unwrap_or_default()).serialize(out)
+    StageSet::of(stages.iter().copied()).serialize(out)
 }
 
 pub(crate) fn read_stages(bytes: &mut impl Read) -> io::Result<&'static [Stage]> {
-    BorshDeserialize::deserialize_reader(bytes).map(stages_between)
+    BorshDeserialize::deserialize_reader(bytes).map(StageSet::list)
 }

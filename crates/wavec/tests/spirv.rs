@@ -225,7 +225,7 @@ fn refuses_with_the_cause() {
             Unsupported,
             "InterlockEXT is not supported",
         ),
-        (module("RayGenerationKHR", "", "OpReturn"), Unsupported, "RayGenerationKHR"),
+        (module("TaskNV", "", "OpReturn"), Unsupported, "TaskNV"),
         (compute("shared uint s[20000]; void main() { s[0] = 1; }"), Invalid, "80000 bytes"),
         (compute(&nested), Limit, "more than 256 deep"),
         (

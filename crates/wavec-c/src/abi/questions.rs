@@ -69,6 +69,9 @@ pub struct WavecNeeds {
     /// At most this many different rings, and different parameters.
     pub rings: u32,
     pub parameters: u32,
+    /// It is one of several ray tracing shaders that run in one wave, with the same SGPRs. So ask at
+    /// once for all that any of them could need.
+    pub shares_user_sgprs: bool,
 }
 
 impl WavecNeeds {
@@ -82,6 +85,7 @@ impl WavecNeeds {
             fetches_vertices: needs.fetches_vertices,
             rings: needs.rings,
             parameters: needs.parameters,
+            shares_user_sgprs: needs.shares_user_sgprs,
         }
     }
 }
@@ -95,10 +99,12 @@ pub enum WavecDescriptorKind {
     Fmask,
     Sampler,
     TexelBuffer,
+    /// Two words: its address.
+    AccelerationStructure,
 }
 
 const DESCRIPTOR_KINDS: &[(u32, DescriptorKind)] = numbered!(WavecDescriptorKind => DescriptorKind:
-    UniformBuffer, StorageBuffer, Image, Fmask, Sampler, TexelBuffer,
+    UniformBuffer, StorageBuffer, Image, Fmask, Sampler, TexelBuffer, AccelerationStructure,
 );
 
 /// The descriptor that a shader asks for.
@@ -155,6 +161,8 @@ pub enum WavecParameter {
     VertexIndex,
     /// Likewise.
     InstanceIndex,
+    /// Its index is the half of the address of a `VkTraceRaysIndirectCommand2KHR`; the low one is 0.
+    RayLaunch,
 }
 
 /// Its kind, its index and its hardware ID.
@@ -172,6 +180,7 @@ pub(super) fn parameter_kind(
         Parameter::FramebufferHeight => (WavecParameter::FramebufferHeight, 0, None),
         Parameter::VertexIndex(id) => (WavecParameter::VertexIndex, 0, Some(id)),
         Parameter::InstanceIndex(id) => (WavecParameter::InstanceIndex, 0, Some(id)),
+        Parameter::RayLaunch(half) => (WavecParameter::RayLaunch, half, None),
         _ => return None,
     })
 }

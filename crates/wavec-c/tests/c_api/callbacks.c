@@ -145,7 +145,7 @@ static WavecValue mistaken_descriptor(void *context, WavecBuilder *b, const Wave
     case 6: return wavec_build_add(b, word, WAVEC_NO_VALUE);
     case 7: return wavec_build_extract(b, word, 5);
     case 8: return wavec_build_vector(b, NULL, 4);
-    case 9: return wavec_build_user_word(b, WAVEC_USER_DATA_IMAGE_LIST, 8);
+    case 9: return wavec_build_user_word(b, WAVEC_USER_DATA_IMAGE_LIST, 14);
     case 10: return wavec_build_divide(b, word, 0);
     case 11: for (uint32_t i = 0; i < 300; i++) wavec_build_user_word(b, WAVEC_USER_DATA_DRIVER, i);
     }
@@ -163,7 +163,7 @@ static void check_mistakes(void) {
     const char *const causes[] = {
         "refused at the start", "no kind of user data 999", "no descriptor for set 1 binding 3",
         "a word in place of 4 words", "not made or received", "not made or received",
-        "no value where one is needed", "word 5 of a word", "`words` is NULL", "no stage 8",
+        "no value where one is needed", "word 5 of a word", "`words` is NULL", "no stage 14",
         "divides by zero",
     };
     int mistake;

@@ -40,6 +40,20 @@ fn callbacks_emit_code_and_their_mistakes_are_errors() {
 }
 
 #[test]
+fn a_ray_pipeline_has_handles_whole_and_linked() {
+    let Some(program) = Program::build(&["tests/c_api/rays.c"]) else { return };
+    let start = "#version 460\n#extension GL_EXT_ray_tracing : require\n";
+    let generation = "layout(push_constant) uniform Constants { uvec2 scene; };
+        layout(location = 0) rayPayloadEXT float payload;
+        void main() {
+            traceRayEXT(accelerationStructureEXT(scene), 0, 1, 0, 0, 0, vec3(0), 0, vec3(1), 9, 0);
+        }";
+    let shaders = [(Stage::RayGeneration, generation), (Stage::Miss, "void main() {}")]
+        .map(|(stage, glsl)| program.shader(stage, &format!("{start}{glsl}")));
+    assert_eq!(output(program.command().args(shaders)), "");
+}
+
+#[test]
 fn parts_have_the_keys_and_the_bytes_of_the_rust_library() {
     let Some(printed) = run("tests/c_api/parts.c") else { return };
     let state = r#"{

@@ -61,7 +61,7 @@ static void check_compute(WavecCompiler *compiler, const char *path) {
     WavecPart *part;
     WavecPipeline *pipeline;
     const uint32_t none = WAVEC_STAGE_NONE, stage = WAVEC_STAGE_COMPUTE;
-    FAILS(wavec_compile_stage(compiler, request, 8, none, 0, &part), INVALID_ARGUMENT, "no stage 8");
+    FAILS(wavec_compile_stage(compiler, request, 14, none, 0, &part), INVALID_ARGUMENT, "no stage 14");
     FAILS(wavec_compile_stage(compiler, request, stage, none, 4, &part), INVALID_ARGUMENT, "flags 4");
     FAILS(wavec_compile_stage(compiler, request, stage, stage, 0, &part), INVALID_PIPELINE, "follows");
     OK(wavec_compile_stage(compiler, request, stage, none, 0, &part));

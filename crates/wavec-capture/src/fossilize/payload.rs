@@ -34,6 +34,7 @@ struct Objects<T> {
     #[serde(
         rename = "graphicsPipelines",
         alias = "computePipelines",
+        alias = "raytracingPipelines",
         alias = "shaderModules",
         alias = "setLayouts",
         alias = "pipelineLayouts",

@@ -8,7 +8,6 @@ use std::time::Duration;
 use wavec::Stage;
 
 use super::{Job, Kind, Search, ShaderFile, name_below};
-use crate::entry_points::is_for_rays;
 use crate::output::{note, one_line};
 use crate::shader_file::Found;
 
@@ -67,13 +66,13 @@ pub fn pipelines(root: &Path, folder: &Path, found: Vec<Found>, search: &Search<
         Found::Shader(file) => Some(file),
         _ => None,
     }));
-    let is_ray = |file: &ShaderFile| file.stage.is_some_and(is_for_rays);
+    let is_ray = |file: &ShaderFile| file.stage.is_some_and(Stage::is_for_rays);
     let (rays, others): (Vec<&ShaderFile>, Vec<_>) = labelled.iter().partition(|file| is_ray(file));
     let stages: HashSet<_> = others.iter().filter_map(|file| file.stage).collect();
     let is_one = stages.len() == others.len() && !stages.contains(&Stage::Compute);
     let last = others.iter().max_by_key(|file| file.stage).filter(|_| is_one);
     let common_stem = last.map(|file| file.stem.clone());
-    let mut launchers = rays.iter().filter(|file| file.stage == Stage::from_short_name("rgen"));
+    let mut launchers = rays.iter().filter(|file| file.stage == Some(Stage::RayGeneration));
     let ray_stem =
         launchers.next().filter(|_| launchers.next().is_none()).map(|it| it.stem.clone());
     let is_compute = |file: &ShaderFile| file.stage == Some(Stage::Compute);

@@ -37,9 +37,8 @@ fn each_shader_has_a_figure_or_a_reason() {
     folder.write("s/r.rgen", "#version 460\nvoid main() {}").write("s/z.cs", STORE);
     folder.write("s/s.comp.slang", "[shader(\"compute\")] void main() {}");
     let printed = folder.exits(1, "stats --json s --max-vgprs 256");
-    assert_eq!(printed.field("pipeline"), ["BlurCS", "a", "paint_ps", "r.rgen", "s", "what", "z"]);
-    let causes =
-        ["", "", "", "ray tracing", "Slang needs its compiler", "the stage is unknown", ""];
+    assert_eq!(printed.field("pipeline"), ["BlurCS", "a", "paint_ps", "r", "s", "what", "z"]);
+    let causes = ["", "", "", "", "Slang needs its compiler", "the stage is unknown", ""];
     for (error, cause) in errors(&printed).iter().zip(causes) {
         assert!(error.contains(cause) && error.is_empty() == cause.is_empty(), "{error}");
     }
@@ -170,4 +169,34 @@ fn a_constant_that_glslang_folds_wrongly_is_refused() {
     assert_eq!(folder.ok("run --json a.comp").buffer("result")[0], 3);
     folder.write("a.comp", with(format!("const mat2 c[2][3] = mat2[2][3]({inner}, {inner});")));
     assert_eq!(folder.ok("run --json a.comp").buffer("result")[0], 3);
+}
+
+#[test]
+fn each_ray_stage_has_figures_unless_they_are_inlined() {
+    let (folder, start) =
+        (Folder::new(), "#version 460\n#extension GL_EXT_ray_tracing : require\n");
+    let generation = "layout(binding = 0) uniform accelerationStructureEXT scene;
+        layout(binding = 1) buffer Result { float result; };
+        layout(location = 0) rayPayloadEXT float payload;
+        void main() {
+            traceRayEXT(scene, 0, 1, 0, 0, 0, vec3(0), 0, vec3(1), 9, 0);
+            result = payload;
+        }";
+    let miss = "layout(location = 0) rayPayloadInEXT float payload; void main() { payload = 1; }";
+    folder.write("s/a.rgen", format!("{start}{generation}"));
+    folder
+        .write("s/b.rmiss", format!("{start}{miss}"))
+        .write("s/c.rmiss", format!("{start}{miss}"));
+    let shaders = |arguments: &str| {
+        let printed = folder.ok(&format!("stats --json {arguments}"));
+        let record = &printed.json()[0];
+        let shaders = record["shaders"].as_array().unwrap().iter();
+        let has_stack = |it: &serde_json::Value| it["stack_bytes"].as_u64().unwrap() > 0;
+        Vec::from_iter(shaders.map(|it| format!("{} {}", it["stages"], has_stack(it))))
+    };
+    let apart = shaders("s/a.rgen s/b.rmiss s/c.rmiss");
+    assert_eq!(apart[1..4], [r#"["rgen"] true"#, r#"["rmiss"] false"#, r#"["rmiss"] false"#]);
+    assert_eq!(shaders("s"), apart);
+    assert_eq!(shaders("s --inline-rays"), [r#"["rgen","rmiss"] false"#]);
+    assert_eq!(shaders("s/b.rmiss"), [r#"["rmiss"] false"#]);
 }

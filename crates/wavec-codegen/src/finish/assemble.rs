@@ -120,6 +120,7 @@ fn clause_class(line: &Line, target: Target) -> Option<u8> {
         {
             None
         }
+        InstFormat::Mimg if line.inst.op == Op::image_bvh64_intersect_ray => None,
         InstFormat::Mimg if line.inst.op.may_skip_sampler(target.gpu) => None,
         InstFormat::Smem => Some(0),
         InstFormat::Mubuf | InstFormat::Mtbuf => Some(1),

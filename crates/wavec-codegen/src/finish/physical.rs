@@ -209,6 +209,10 @@ fn adapt(
     if placed.srcs[3] == placed.defs[0] && !info.has(OpFlags::ATOMIC) {
         placed.srcs[3] = Operand::None;
     }
+    // The encoding implies this result.
+    if placed.op == Op::ds_bvh_stack_rtn_b32 {
+        placed.defs[1] = Operand::None;
+    }
     if matches!(placed.fields, Fields::Buffer(_))
         && placed.srcs[2] == Operand::ZERO
         && target.generation() >= Generation::Gfx12

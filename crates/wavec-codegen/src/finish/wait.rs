@@ -2,7 +2,7 @@
 
 use wavec_isa::{Feature, Fields, Inst, Op, Operand, Target, WaitCounts};
 
-/// GFX12's counters. Earlier generations count samples as loads and scalar loads as LDS accesses,
+/// GFX12's counters. Earlier generations count samples and BVH tests as loads and scalar loads as LDS accesses,
 /// and before GFX10 stores as loads.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Counter {
@@ -12,9 +12,10 @@ pub enum Counter {
     Shared,
     Scalar,
     Export,
+    Bvh,
 }
 
-/// Two more than there are, so that a [`Wait`] is one word.
+/// One more than there are, so that a [`Wait`] is one word.
 pub const COUNTERS: usize = 8;
 pub const ANY: u8 = WaitCounts::NO_WAIT;
 
@@ -45,7 +46,7 @@ impl Wait {
     }
 
     pub fn instructions(self, target: Target) -> impl Iterator<Item = Inst> {
-        let [load, sample, store, shared, scalar, export, ..] =
+        let [load, sample, store, shared, scalar, export, bvh, _] =
             self.0.map(|count| Some(u16::from(count)).filter(|_| count != ANY));
         let wait = |op: Op, count: Option<u16>| count.map(|count| Inst::sopp(op, count));
         let instructions = if target.gpu.has(Feature::SplitWaitCounters) {
@@ -58,6 +59,7 @@ impl Wait {
                 wait(Op::s_wait_storecnt, store),
                 wait(Op::s_wait_kmcnt, scalar),
                 wait(Op::s_wait_expcnt, export),
+                wait(Op::s_wait_bvhcnt, bvh),
             ]
         } else {
             let [vm, lgkm, exp] = [Counter::Load, Counter::Shared, Counter::Export]
@@ -71,6 +73,7 @@ impl Wait {
             [
                 wait(Op::s_waitcnt, counts.map(|counts| counts.pack(target.generation()))),
                 stores,
+                None,
                 None,
                 None,
                 None,

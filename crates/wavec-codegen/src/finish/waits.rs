@@ -132,7 +132,7 @@ impl State {
         let limits = WaitCounts::limits(target.generation());
         let most = match counter {
             Counter::Shared => limits.lgkm,
-            Counter::Export => limits.exp,
+            Counter::Export | Counter::Bvh => limits.exp,
             _ => limits.vm,
         } - 1;
         for pending in
@@ -214,6 +214,11 @@ impl State {
                 && inst.op.image().is_some_and(|op| op.has_sampler()) =>
             {
                 Counter::Sample
+            }
+            _ if target.gpu.has(Feature::SplitWaitCounters)
+                && inst.op == Op::image_bvh64_intersect_ray =>
+            {
+                Counter::Bvh
             }
             _ => Counter::Load,
         };

@@ -20,6 +20,7 @@ mod operands;
 mod ordered;
 mod packed;
 mod pixel;
+mod rays;
 mod reduce;
 mod reusable;
 mod scalar;
@@ -224,6 +225,7 @@ impl Selector<'_> {
             },
             Family::Move(op) => match op {
                 MoveOp::Const | MoveOp::Undef => {}
+                MoveOp::Arbitrary => self.alias(value, Arg::ZERO),
                 MoveOp::Vec | MoveOp::Pack64 if let Some(run) = self.existing_run(value) => {
                     self.alias(value, run)
                 }
@@ -279,6 +281,8 @@ impl Selector<'_> {
                     Barrier => self.barrier(value),
                     LoadTyped | StoreTyped => self.typed_buffer(value),
                     MachineImageRead | MachineImageWrite => self.image(value),
+                    IntersectNode => self.intersect_node(value),
+                    StepNodeStack => self.step_node_stack(value),
                 }
             }
             Family::Wave(op) => self.wave_interface(op, value),

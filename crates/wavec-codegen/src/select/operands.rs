@@ -78,7 +78,7 @@ impl Selector<'_> {
             } else {
                 value
             };
-            if self.function[part].op == Ir::Undef {
+            if matches!(self.function[part].op, Ir::Undef | Ir::Arbitrary) {
                 self.push(Draft::pseudo(Kind::Define, to.dword(index), Arg::None));
             } else {
                 self.copy(to.dword(index), self.dword(value, index));

@@ -77,7 +77,8 @@ pub(super) fn as_declared(
             | BaryCoordKHR
             | BaryCoordNoPerspKHR
             | BaryCoordPullModelAMD
-    ) || weights_of(which).is_some();
+    ) || weights_of(which).is_some()
+        || super::ray_stage::property_of(which).is_some_and(|(_, is_float)| is_float);
     Ok(match (b.ty(value), declared.class) {
         (Type::BOOL, Class::Bool) => value,
         (Type::BOOL, Class::Int) => {
@@ -104,7 +105,8 @@ impl Translator<'_> {
 
     pub(super) fn subgroup_size(&self) -> Option<u32> {
         let may_be_small = matches!(self.interface.stage, Stage::Compute | Stage::Task);
-        let index = usize::from(!may_be_small || self.invocations() > 32);
+        let is_small = may_be_small && self.invocations() <= 32;
+        let index = usize::from(!is_small && !self.interface.stage.is_for_rays());
         self.interface.subgroup_size.or(self.request.subgroup_sizes.map(|sizes| sizes[index]))
     }
 
@@ -130,6 +132,11 @@ impl Translator<'_> {
         scalar: Scalar,
     ) -> Result<Value> {
         let stage = self.interface.stage;
+        if stage.is_for_rays()
+            && let Some(value) = self.ray_built_in(which, component.into())?
+        {
+            return Ok(value);
+        }
         let size = self.interface.workgroup_size.get(usize::from(component)).copied();
         Ok(match (which, size.filter(|_| self.has_workgroups())) {
             (BuiltIn::WorkgroupSize, Some(size)) => self.b.u32(size),

@@ -47,6 +47,12 @@ fn stage_of(model: u32) -> Result<Stage> {
         Some(ExecutionModel::GLCompute) => Stage::Compute,
         Some(ExecutionModel::TaskEXT) => Stage::Task,
         Some(ExecutionModel::MeshEXT) => Stage::Mesh,
+        Some(ExecutionModel::RayGenerationKHR) => Stage::RayGeneration,
+        Some(ExecutionModel::IntersectionKHR) => Stage::Intersection,
+        Some(ExecutionModel::AnyHitKHR) => Stage::AnyHit,
+        Some(ExecutionModel::ClosestHitKHR) => Stage::ClosestHit,
+        Some(ExecutionModel::MissKHR) => Stage::Miss,
+        Some(ExecutionModel::CallableKHR) => Stage::Callable,
         Some(other) => return Err(unsupported(format_args!("the execution model {other:?}"))),
         None => return Err(invalid(format_args!("unknown execution model {model}"))),
     })

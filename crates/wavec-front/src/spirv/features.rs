@@ -114,6 +114,10 @@ impl SpirvFeature {
         "AMD's cube and time functions" All: [] [SPV_AMD_gcn_shader];
         "early and late fragment tests" All: [] [SPV_AMD_shader_early_and_late_fragment_tests];
         "clocks" All: [ShaderClockKHR] [SPV_KHR_shader_clock];
+        "ray queries" All: [RayQueryKHR RayTraversalPrimitiveCullingKHR RayQueryPositionFetchKHR]
+            [SPV_KHR_ray_query];
+        "ray tracing pipelines" All: [RayTracingKHR RayCullMaskKHR RayTracingPositionFetchKHR]
+            [SPV_KHR_ray_tracing SPV_KHR_ray_cull_mask SPV_KHR_ray_tracing_position_fetch];
         "hints and debug information" All: [ExpectAssumeKHR]
             [SPV_KHR_expect_assume SPV_KHR_non_semantic_info SPV_KHR_relaxed_extended_instruction
             SPV_GOOGLE_decorate_string SPV_GOOGLE_hlsl_functionality1 SPV_GOOGLE_user_type];
@@ -131,9 +135,8 @@ impl SpirvFeature {
         "matrices of 8-bit floats" With(Float8Matrices): [Float8CooperativeMatrixEXT] [];
 
         "OpenCL kernels" None: [Kernel Addresses] [];
-        "ray tracing pipelines" None: [RayTracingKHR RayTracingNV]
-            [SPV_KHR_ray_tracing SPV_NV_ray_tracing];
-        "ray queries" None: [RayQueryKHR] [SPV_KHR_ray_query];
+        "NVIDIA's ray tracing pipelines" None: [RayTracingNV] [SPV_NV_ray_tracing];
+        "opacity micromaps" None: [RayTracingOpacityMicromapEXT] [SPV_EXT_opacity_micromap];
         "NVIDIA's cooperative matrices" None: [CooperativeMatrixNV]
             [SPV_NV_cooperative_matrix SPV_NV_cooperative_matrix2];
         "long vectors" None: [LongVectorEXT] [SPV_EXT_long_vector];

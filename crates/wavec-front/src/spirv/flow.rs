@@ -251,6 +251,9 @@ impl<'a> Translator<'a> {
                 self.leave_function(matches!(end, End::Return | End::Dead))
             }
             Spv::EmitMeshTasksEXT => self.emit_mesh_tasks(inst).map(|()| None),
+            Spv::IgnoreIntersectionKHR | Spv::TerminateRayKHR => {
+                self.end_any_hit(inst).map(|()| None)
+            }
             _ => Err(unsupported(inst.name())),
         }
     }

@@ -8,6 +8,7 @@ use super::ids::{Def, Numbers};
 use super::marks::Marks;
 use super::math::bits::Scalars;
 use super::math::{self, Operation};
+use super::ray_query::{changes_query, property_of};
 use super::subgroup::is_subgroup_op;
 use super::synchronization::is_atomic;
 use super::types::{Kind, Scalar, TypeId};
@@ -132,6 +133,13 @@ impl Translator<'_> {
             }
             op if is_atomic(op) => self.atomic(inst),
             op if is_subgroup_op(op) => self.subgroup(inst),
+
+            ConvertUToAccelerationStructureKHR => self.convert_to_structure(inst),
+            TraceRayKHR | ExecuteCallableKHR => self.call_shader(inst),
+            ReportIntersectionKHR => self.report_intersection(inst),
+            RayQueryProceedKHR => self.proceed(inst),
+            op if changes_query(op) => self.change_query(inst),
+            op if let Some(property) = property_of(op) => self.read_query(inst, property),
             _ => Err(unsupported(inst.name())),
         }
     }

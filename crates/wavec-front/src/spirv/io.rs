@@ -294,7 +294,7 @@ impl Translator<'_> {
             .ok_or_else(|| unsupported(format_args!("built-in {number}")))?;
         let component = cursor.component;
         cursor.component = component.saturating_add(1);
-        require(component < 8, "a built-in has more than 8 components")?;
+        require(component < 12, "a built-in has more than 12 components")?;
         let component = component as u8;
         self.interface.declares_view_index |= which == BuiltIn::ViewIndex;
         self.interface.declares_shading_rate |=

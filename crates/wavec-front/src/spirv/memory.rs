@@ -267,6 +267,10 @@ impl Translator<'_> {
                     self.load(&part)
                 })
             }
+            (Space::Descriptors, Kind::Structure) => {
+                self.load_structure(pointer);
+                Ok(())
+            }
             (Space::Descriptors, _) => {
                 let count = info.slots / 2;
                 let handle =

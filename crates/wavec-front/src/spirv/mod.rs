@@ -32,6 +32,8 @@ mod partition;
 mod pointer;
 mod primitives;
 mod probe;
+mod ray_query;
+mod ray_stage;
 mod refusal;
 mod registers;
 mod subgroup;
@@ -168,6 +170,8 @@ impl Reader {
             copied_by: 0,
             invariants: invariant::Invariants::default(),
             chains: math::chains::Chains::default(),
+            queries: ray_query::Queries::default(),
+            ray_stage: None,
         };
         work(&mut translator)
     }
@@ -202,6 +206,8 @@ struct Translator<'a> {
     copied_by: u32,
     invariants: invariant::Invariants,
     chains: math::chains::Chains,
+    queries: ray_query::Queries,
+    ray_stage: Option<Box<ray_stage::RayStage>>,
 }
 
 impl<'a> Translator<'a> {
@@ -228,6 +234,10 @@ impl<'a> Translator<'a> {
         }
         if let Some(placement) = self.request.opengl {
             self.follow_opengl(placement);
+        }
+        self.begin_queries();
+        if self.interface.stage.is_for_rays() {
+            self.begin_ray_stage();
         }
         self.declare_globals()?;
         self.entry_point()?;

@@ -74,6 +74,9 @@ impl Translator<'_> {
     /// Translates the entry point, and whatever the stage does at its end.
     pub(super) fn entry_point(&mut self) -> Result<()> {
         let stage = self.interface.stage;
+        if stage.is_for_rays() {
+            return self.ray_entry_point();
+        }
         if stage == Stage::Task {
             let zero = self.b.u32(0);
             let [grid, ..] = [zero; 3].map(|zero| self.b.declare_with(zero));

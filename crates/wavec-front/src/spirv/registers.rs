@@ -112,6 +112,7 @@ impl Translator<'_> {
     /// Adds the variables that a loop stores and that were born before it, and removes repeats.
     pub(super) fn list_stored(&mut self, header: &Block, list: &mut Vars) -> Result<()> {
         let mut stores = 0;
+        list.extend(self.queries.owner);
         for usage in self.survey.stored(header.stores) {
             stores += 1;
             if usage.birth < header.start

@@ -98,6 +98,14 @@ impl Translator<'_> {
                 Spv::TypePointer | Spv::TypeForwardPointer | Spv::TypeUntypedPointerKHR,
                 &[class, ref pointee @ ..],
             ) => self.pointer_type(class, pointee.first().copied())?,
+            (Spv::TypeAccelerationStructureKHR, _) => opaque_type(Kind::Structure, 2),
+            (Spv::TypeRayQueryKHR, _) => {
+                self.queries.are_declared = true;
+                self.ids.types.infos.push(scalar_type(Scalar::I32));
+                let word = TypeId(self.ids.types.infos.len() as u32 - 1);
+                let words = self.repeat_type(Kind::Array, word, wavec_rays::Query::WORDS as u32)?;
+                TypeInfo { is_ray_query: true, ..words }
+            }
             (Spv::TypeSampler, _) => opaque_type(Kind::Sampler, 2),
             (
                 Spv::TypeImage,
@@ -151,7 +159,10 @@ impl Translator<'_> {
     }
 
     pub(super) fn repeat(&self, kind: Kind, element: u32, length: u32) -> Result<TypeInfo> {
-        let element = self.ids.ty(element)?;
+        self.repeat_type(kind, self.ids.ty(element)?, length)
+    }
+
+    fn repeat_type(&self, kind: Kind, element: TypeId, length: u32) -> Result<TypeInfo> {
         let part = &self.ids.types[element];
         let rows = match (kind, part.kind) {
             (_, Kind::Unsupported) => return Ok(*part),
@@ -168,6 +179,7 @@ impl Translator<'_> {
             stride: part.size,
             specialized_length: false,
             role: None,
+            is_ray_query: false,
             slots: part.slots.saturating_mul(length),
             weight: part.weight.max(1).saturating_mul(length).saturating_add(1),
             signature: mix(part.signature, length.into()),

@@ -106,6 +106,8 @@ pub(super) enum Kind {
     Sampler,
     /// An image's handle, then a sampler's.
     SampledImage,
+    /// An acceleration structure: the two halves of its address.
+    Structure,
     /// An error once it is used. `length` is the offset of its declaration.
     Unsupported,
 }
@@ -140,6 +142,8 @@ pub(super) struct TypeInfo {
     pub align: [u32; 3],
     pub nesting: u8,
     pub has_array: bool,
+    /// Of the array that stands for one.
+    pub is_ray_query: bool,
     /// Whether it holds something that has no form in memory.
     pub opaque: bool,
     /// Whether a member's offset does not suit its scalars, which matters only in memory.

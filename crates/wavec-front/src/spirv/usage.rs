@@ -7,6 +7,7 @@
 
 use super::error::{Result, invalid, require, unsupported};
 use super::ids::{Def, Ids};
+use super::ray_query::{changes_query, property_of};
 use super::synchronization::is_atomic;
 use super::types::{Kind, TypeId};
 use super::words::{Id, Instruction};
@@ -591,6 +592,11 @@ impl<'a> Surveyor<'_, 'a> {
                 self.note_references(inst.rest(2));
             }
             op if is_atomic(op) => self.note_references(inst.rest(2)),
+            Spv::TraceRayKHR => self.survey.write(self.root(inst.word(10)?)?, scope, 2),
+            Spv::ExecuteCallableKHR => self.survey.write(self.root(inst.word(1)?)?, scope, 2),
+            Spv::RayQueryProceedKHR => self.survey.write(self.root(inst.word(2)?)?, scope, 2),
+            op if changes_query(op) => self.survey.write(self.root(inst.word(0)?)?, scope, 2),
+            op if property_of(op).is_some() => self.survey.touch(self.root(inst.word(2)?)?, scope),
             _ => {}
         }
         Ok(())

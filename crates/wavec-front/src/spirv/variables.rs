@@ -131,6 +131,16 @@ impl Translator<'_> {
                 self.declare_shared(id, pointee)?
             }
             StorageClass::TaskPayloadWorkgroupEXT if referenced => self.declare_payload(pointee)?,
+            StorageClass::RayPayloadKHR
+            | StorageClass::IncomingRayPayloadKHR
+            | StorageClass::CallableDataKHR
+            | StorageClass::IncomingCallableDataKHR
+            | StorageClass::HitAttributeKHR
+            | StorageClass::ShaderRecordBufferKHR
+                if referenced =>
+            {
+                self.declare_ray_variable(id, pointee, class)?
+            }
             StorageClass::PushConstant => {
                 let size = self.ids.types[pointee].size[Layout::Explicit as usize];
                 self.interface.push_constant_bytes =
@@ -164,6 +174,7 @@ impl Translator<'_> {
             }
             (Kind::Struct, _) => ResourceKind::StorageBuffer,
             (Kind::Sampler, _) => ResourceKind::Sampler,
+            (Kind::Structure, _) => ResourceKind::AccelerationStructure,
             (Kind::Image | Kind::SampledImage, _) => match (info.image.dim, info.image.storage) {
                 (Dim::Subpass, _) => ResourceKind::InputAttachment,
                 (Dim::Buffer, true) => ResourceKind::StorageTexelBuffer,
@@ -330,7 +341,7 @@ impl Translator<'_> {
         Ok(false)
     }
 
-    fn allocate(&mut self, ty: TypeId, dynamic: bool) -> Result<Pointer> {
+    pub(super) fn allocate(&mut self, ty: TypeId, dynamic: bool) -> Result<Pointer> {
         let info = &self.ids.types[ty];
         if info.has_array && (dynamic || info.slots > MAX_REGISTERS) {
             if info.kind == Kind::Array && !info.opaque {

@@ -154,5 +154,6 @@ fn is_uniform(kind: SystemValueKind) -> bool {
             | BaseInstance
             | DrawIndex
             | ViewIndex
+            | RayLaunch
     )
 }

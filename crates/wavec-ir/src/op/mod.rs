@@ -178,6 +178,7 @@ impl Op {
             self,
             Nop | Const
                 | Undef
+                | Arbitrary
                 | Argument
                 | Vec
                 | Extract

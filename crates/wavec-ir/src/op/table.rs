@@ -30,6 +30,9 @@ operations! {
         /// The immediate holds the bits, zero-extended.
         Const "const" () -> Any: Pure, Operands, All;
         Undef "undef" () -> Any: Pure, Operands, All;
+        /// Any bits, like `undef`. But a phi of it and another value does not become that value,
+        /// which would then be live on both edges.
+        Arbitrary "arbitrary" () -> B32: Pure, PerLane, All;
         Vec "vec" (B32 ..) -> Any: Pure, Operands, All;
         /// The dword of a vector or a `B64` that the immediate names.
         Extract "extract" (Any) -> B32: Pure, Operands, All;
@@ -246,6 +249,11 @@ operations! {
         /// (descriptor, data, address dwords…). A compare-and-swap has (data, compared) in one vector.
         MachineImageWrite "machine_image_write" (Any ..) -> Any: Effect, PerLane, All
             in Image with MachineImage;
+        /// (descriptor, node pointer, extent, origin, direction, its inverse): the BVH instruction.
+        IntersectNode "intersect_node" (Any ..) -> Any: Load, PerLane, All in Image;
+        /// (top, visited child, four children): GFX11's stack instruction. Gives the next node and
+        /// the new top.
+        StepNodeStack "step_node_stack" (B32 B32 Any) -> Any: Effect, PerLane, All in Shared;
         Barrier "barrier" () -> Void: Effect, Operands, All with Barrier;
     }
 
@@ -281,6 +289,12 @@ operations! {
         SamplerDescriptor "sampler_descriptor" (B32) -> Any: Pure, Operands, None;
         /// (descriptor): the size in bytes.
         BufferSize "buffer_size" (Any) -> B32: Pure, Operands, None;
+        /// (descriptor of two dwords): the address of an acceleration structure.
+        StructureAddress "structure_address" (Any) -> Any: Pure, Operands, None;
+        LoadRayWord "load_ray_word" () -> B32: Load, PerLane, None in Stage with RayWord;
+        StoreRayWord "store_ray_word" (B32) -> Void: Effect, Operands, None in Stage with RayWord;
+        /// (the shader's ID).
+        CallShader "call_shader" (B32) -> Void: Effect, Operands, None with Call;
         /// One component.
         LoadSystemValue "load_system_value" () -> Any: Pure, OfSystemValue, None with SystemValue;
         /// One component of 16 or 32 bits.

@@ -5,7 +5,9 @@
 //! locals that remain are left to lowering.
 
 use super::packed_column::PackedColumn;
-use crate::{Access, Builder, Compare, Function, Inst, Op, Rebuild, Rewrite, Type, Value, Var};
+use crate::{
+    Access, Builder, Compare, Flags, Function, Inst, Op, Rebuild, Rewrite, Type, Value, Var,
+};
 use smallvec::SmallVec;
 use std::convert::Infallible;
 use std::ops::Range;
@@ -48,8 +50,8 @@ struct Usage {
     scratch_cost: u64,
     /// From the first access to the last, with the whole of any loop around them.
     life: Range<u32>,
-    /// An index may pick a part of a dword.
-    indexed_finely: bool,
+    /// An index may pick a part of a dword, or an access asks for it.
+    needs_memory: bool,
     /// The bytes that it is given, if each is only ever given one constant.
     table: Vec<Option<u8>>,
     varies: bool,
@@ -109,7 +111,8 @@ impl Usage {
         let access = Access::from(inst.imm);
         let range = fixed_range(source, inst.args[0], access);
         self.read |= inst.op == Op::LoadLocal;
-        self.indexed_finely |= range.is_none() && (access.bytes < 4 || access.align_log2 < 2);
+        self.needs_memory |= range.is_none() && (access.bytes < 4 || access.align_log2 < 2)
+            || inst.flags.contains(Flags::KEEP);
         if inst.op == Op::StoreLocal && !self.varies {
             let size = source.locals[local_of(inst)].bytes as usize;
             let range = range.filter(|range| range.end <= size);
@@ -163,7 +166,7 @@ fn choose_registers(source: &Function, usages: &[Usage]) -> Vec<bool> {
     let mut live = SmallVec::<[(u32, u32); 8]>::new();
     for index in order {
         let (usage, bytes) = (&usages[index], source.locals[index].bytes);
-        let pays = !usage.indexed_finely
+        let pays = !usage.needs_memory
             && usage.selects <= MAX_SELECTS
             && usage.register_cost <= usage.scratch_cost;
         if usage.selects == 0 || !pays {

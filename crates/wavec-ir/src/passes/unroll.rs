@@ -322,6 +322,8 @@ impl Planner<'_, '_> {
                     optional_until =
                         optional_until.max(if source.falls_into(middle) { end } else { middle });
                 }
+                // Each copy would hold a traversal, or another resumption.
+                Op::CallShader => body.keeps_a_loop = true,
                 Op::Loop => {
                     let end = source.end_of(at);
                     let inner_breaks =

@@ -3,6 +3,7 @@
 
 mod counters;
 mod guards;
+mod resume;
 mod shape;
 
 pub(crate) use shape::is_idle;

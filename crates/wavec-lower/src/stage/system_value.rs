@@ -25,6 +25,9 @@ impl Lowering<'_> {
             }
             (Stage::Compute, Kind::SubgroupId) => Some(self.wave_index(b)),
             (Stage::Compute, Kind::NumSubgroups) => Some(b.u32(self.waves_per_workgroup())),
+            (Stage::Compute, Kind::RayLaunch) => {
+                Some(self.parameter(b, Parameter::RayLaunch(axis as u32)))
+            }
             (Stage::Compute, _) => None,
             (_, Kind::ViewIndex) => Some(self.parameter(b, Parameter::ViewIndex)),
             (Stage::Fragment, Kind::Barycentric | Kind::BarycentricNoPerspective) => {

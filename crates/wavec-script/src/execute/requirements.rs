@@ -13,7 +13,6 @@ fn has(gpu: Gpu, name: &str) -> bool {
         | "sparseResidency16Samples"
         | "VK_EXT_blend_operation_advanced" => false,
         "cooperativeMatrix" | "VK_KHR_cooperative_matrix" => gpu.generation() >= Generation::Gfx11,
-        "rayTracingPipeline" | "accelerationStructure" => gpu.has(Feature::RayTracing),
         "VK_EXT_mesh_shader" => gpu.has(Feature::MeshShaders),
         "VK_KHR_fragment_shading_rate" => gpu.has(Feature::VariableRateShading),
         _ => true,

@@ -23,6 +23,8 @@ pub(super) struct Resources {
     temporaries: Vec<driver::Buffer>,
     /// These last, because a script's buffer has no room for samples or for some stencil planes.
     images: BTreeMap<usize, Image>,
+    /// The address of each acceleration structure.
+    pub structures: Vec<u64>,
     /// The levels that this command may write.
     written_images: BTreeMap<usize, Range<u32>>,
 }
@@ -162,6 +164,9 @@ impl Resources {
         ty: DescriptorType,
         entry: &Entry,
     ) -> Result<Descriptor> {
+        if let Some(structure) = entry.structure {
+            return Ok(Descriptor::AccelerationStructure(self.structures[structure]));
+        }
         let sampler = entry.sampler.unwrap_or_default();
         let Some(index) = entry.buffer else { return Ok(Descriptor::Sampler(sampler)) };
         let mut view = || self.view(driver, script, index, entry.base_level);

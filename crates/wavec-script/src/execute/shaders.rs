@@ -41,7 +41,10 @@ pub(super) fn to_spirv(
     controls: Controls,
 ) -> Result<Vec<u32>> {
     let shader = &script.shaders[attachment.shader];
-    let default_version = (1, if script.requires("VK_KHR_spirv_1_4") { 4 } else { 3 });
+    let needs_1_4 = script.requires("VK_KHR_spirv_1_4")
+        || attachment.stage.is_for_rays()
+        || !script.structures.is_empty();
+    let default_version = (1, if needs_1_4 { 4 } else { 3 });
     let version = shader.spirv_version.unwrap_or(default_version);
     let not_words = || error_in(shader, None, "its bytes are not a whole number of words");
     let (language, text) = match &shader.code {

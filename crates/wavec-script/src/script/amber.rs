@@ -3,6 +3,7 @@
 mod buffers;
 mod commands;
 mod pipelines;
+mod rays;
 
 use std::collections::HashMap;
 
@@ -19,18 +20,6 @@ use super::words::Words;
 use super::{Code, Language, Origin, PASSTHROUGH_VERTEX_SHADER, Script, Shader, clean};
 
 use crate::error::{Error, Result};
-
-const RAY_TRACING_WORDS: &[&str] = &[
-    "ACCELERATION_STRUCTURE",
-    "ray_tracing",
-    "raytracing",
-    "ray_generation",
-    "any_hit",
-    "closest_hit",
-    "miss",
-    "intersection",
-    "callable",
-];
 
 struct Parser<'a> {
     words: Words<'a>,
@@ -98,7 +87,6 @@ fn border_color(word: &str) -> Option<BorderColor> {
 
 impl<'a> Parser<'a> {
     fn statement(&mut self) -> Result<()> {
-        self.refuse_ray_tracing()?;
         let before = self.words.clone();
         match self.words.word("a command")? {
             "DEVICE_FEATURE" | "DEVICE_PROPERTY" | "DEVICE_EXTENSION" | "INSTANCE_EXTENSION" => {
@@ -116,6 +104,7 @@ impl<'a> Parser<'a> {
             "STRUCT" => self.structure()?,
             "BUFFER" => self.buffer()?,
             "IMAGE" => self.image()?,
+            "ACCELERATION_STRUCTURE" => self.acceleration_structure()?,
             "PIPELINE" => self.pipeline()?,
             "DERIVE_PIPELINE" => self.derived_pipeline()?,
             _ => {
@@ -123,13 +112,6 @@ impl<'a> Parser<'a> {
                 let command = self.command(true)?;
                 self.script.commands.push(command);
             }
-        }
-        Ok(())
-    }
-
-    fn refuse_ray_tracing(&self) -> Result<()> {
-        if self.words.peek().is_some_and(|word| RAY_TRACING_WORDS.contains(&word)) {
-            return Err(self.words.error("ray tracing is not implemented"));
         }
         Ok(())
     }
@@ -171,7 +153,6 @@ impl<'a> Parser<'a> {
     }
 
     fn stage(&mut self) -> Result<Stage> {
-        self.refuse_ray_tracing()?;
         self.words.take("a shader type", |word| {
             Stage::ALL.iter().copied().find(|stage| stage.to_string().replace(' ', "_") == word)
         })

@@ -205,7 +205,6 @@ fn errors_name_the_line_and_the_cause() {
         ),
         ("#!amber\nSHADER compute s GLSL\nvoid", "line 2: SHADER has no END"),
         ("#!amber\nSHADER compute s OPENCL-C\nEND", "line 2: OpenCL C is not implemented"),
-        ("#!amber\nSHADER miss s GLSL\nEND", "line 2: ray tracing is not implemented"),
         (
             "#!amber\nBUFFER b DATA_TYPE double SIZE 4000000000 FILL 0",
             "line 2: a buffer or image is limited to 256 MiB",

@@ -16,6 +16,7 @@ mod parts;
 mod piglit;
 mod pixel_formats;
 mod quirks;
+mod rays;
 mod registers;
 mod stages;
 mod suites;

@@ -50,7 +50,7 @@ impl Lds {
     }
 
     #[inline]
-    pub(super) fn written(
+    pub(crate) fn written(
         &mut self,
         address: u32,
         size: usize,
@@ -80,6 +80,7 @@ pub(crate) fn execute(
     };
     let values = match inst.op {
         Op::ds_nop => return Ok(()),
+        Op::ds_bvh_stack_rtn_b32 => return crate::rays::step_stack(inst, wave, lds, port),
         Op::ds_swizzle_b32 => {
             let pattern = match usize::from(fields.offset0) {
                 // The rotations and the FFT pattern came with GFX8.

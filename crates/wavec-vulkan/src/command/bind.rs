@@ -34,9 +34,14 @@ pub struct BindPoint {
     pub sets: [Option<BoundSet>; MAX_SETS],
 }
 
+/// Its place in [`Executor::bind_points`]. Only that of rays has a large number.
+pub fn point_index(point: vk::PipelineBindPoint) -> usize {
+    (point.as_raw() as usize).min(2)
+}
+
 impl Executor<'_> {
     pub fn bind_point(&mut self, point: vk::PipelineBindPoint) -> &mut BindPoint {
-        &mut self.bind_points[point.as_raw() as usize]
+        &mut self.bind_points[point_index(point)]
     }
 
     /// Of the shader objects, only those of `stages` count.

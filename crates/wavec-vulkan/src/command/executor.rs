@@ -8,7 +8,7 @@ use wavec_driver::{Driver, Error, Program};
 use wavec_sim::{Memory, Tally};
 use wavec_vulkan_state::{MAX_VERTEX_BUFFERS, State};
 
-use super::bind::{BindPoint, Model};
+use super::bind::{BindPoint, Model, point_index};
 use super::capture::Captures;
 use super::query::ActiveQuery;
 use super::rendering::Rendering;
@@ -22,8 +22,10 @@ use crate::report;
 
 pub struct Executor<'a> {
     pub context: &'a Context,
-    /// For draws, then for dispatches.
-    pub bind_points: [BindPoint; 2],
+    /// For draws, dispatches and rays.
+    pub bind_points: [BindPoint; 3],
+    /// A pipeline has at least its default.
+    pub ray_stack_bytes: u32,
     pub push_constants: [u32; PUSH_CONSTANT_BYTES / 4],
     pub state: State,
     pub vertex_buffers: [Range; MAX_VERTEX_BUFFERS],
@@ -45,6 +47,7 @@ pub fn execute(context: &Context, recording: &Recording) -> Result {
     let mut executor = Executor {
         context,
         bind_points: Default::default(),
+        ray_stack_bytes: 0,
         push_constants: [0; _],
         state: State::default(),
         vertex_buffers: [NO_RANGE; _],
@@ -98,7 +101,7 @@ impl Executor<'_> {
     ) -> Outcome<(T, [Tally; 2])> {
         let mut driver = self.context.simulator.lock();
         let (before, program) = (driver.device.counters(), code.program(&mut driver));
-        let sets = &self.bind_points[bind_point.as_raw() as usize].sets;
+        let sets = &self.bind_points[point_index(bind_point)].sets;
         let model =
             Model { sets, push_constants: &self.push_constants, layout: &code.compiled.layout };
         let outcome = start(&mut driver, program, &model);

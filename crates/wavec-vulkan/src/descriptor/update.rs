@@ -49,6 +49,11 @@ impl Update {
             (UniformBuffer | StorageBuffer | UniformBufferDynamic | StorageBufferDynamic, _) => {
                 array(write.p_buffer_info)
             }
+            (AccelerationStructure, _) => {
+                let given =
+                    ffi::extension::<vk::WriteDescriptorSetAccelerationStructureKHR>(write.p_next);
+                array(given.map_or(std::ptr::null(), |it| it.p_acceleration_structures))
+            }
             _ => array(write.p_image_info),
         };
         let entry = vk::DescriptorUpdateTemplateEntry {
@@ -104,6 +109,11 @@ unsafe fn write_element(
         UniformTexelBuffer | StorageTexelBuffer => {
             let view = source.cast::<vk::BufferView>().read_unaligned();
             change(Change::Descriptor(offset, &view.find().map_or([0; 4], |view| view.0)));
+        }
+        AccelerationStructure => {
+            let structure = source.cast::<vk::AccelerationStructureKHR>().read_unaligned();
+            let address = structure.find().map_or(0, |it| it.range().address);
+            change(Change::Descriptor(offset, &[address as u32, (address >> 32) as u32]));
         }
         _ => {
             let info = source.cast::<vk::DescriptorImageInfo>().read_unaligned();

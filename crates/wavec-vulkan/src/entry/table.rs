@@ -7,14 +7,14 @@
 use ash::{ext, khr, vk};
 
 use super::*;
-use crate::command::{self, bind, capture, dispatch, draw, dynamic, rendering, transfer};
+use crate::command::{self, bind, capture, dispatch, draw, dynamic, rendering, trace, transfer};
 use crate::descriptor::{layout, pool, update};
-use crate::pipeline::{self, cache, properties, shader_object, stage};
+use crate::pipeline::{self, cache, properties, rays, shader_object, stage};
 use crate::vk_icdGetInstanceProcAddr as instance_proc_addr;
 use crate::wsi::{surface, swapchain};
 use crate::{
     buffer, device, format, image, instance, memory, object, physical, query, queue, render_pass,
-    sampler, sync,
+    sampler, structure, sync,
 };
 
 /// For commands of Vulkan 1.3 whose feature is not offered.
@@ -268,6 +268,43 @@ table! {
         PFN_vkQueuePresentKHR(2) => swapchain::present,
         PFN_vkGetDeviceGroupPresentCapabilitiesKHR(2) => surface::group_capabilities,
         PFN_vkGetDeviceGroupSurfacePresentModesKHR(3) => surface::group_modes,
+    }
+    Device [khr::acceleration_structure] {
+        PFN_vkCreateAccelerationStructureKHR(4) => structure::create,
+        PFN_vkDestroyAccelerationStructureKHR(3) => object::destroy,
+        PFN_vkGetAccelerationStructureDeviceAddressKHR(2) => structure::address,
+        PFN_vkGetAccelerationStructureBuildSizesKHR(5) => structure::build_sizes,
+        PFN_vkGetDeviceAccelerationStructureCompatibilityKHR(3) => structure::compatibility,
+        PFN_vkCmdBuildAccelerationStructuresKHR(4) => command::structure::build,
+        PFN_vkCmdBuildAccelerationStructuresIndirectKHR(6) => command::structure::build_indirect,
+        PFN_vkCmdCopyAccelerationStructureKHR(2) => command::structure::copy,
+        PFN_vkCmdCopyAccelerationStructureToMemoryKHR(2) => command::structure::serialize,
+        PFN_vkCmdCopyMemoryToAccelerationStructureKHR(2) => command::structure::deserialize,
+        PFN_vkCmdWriteAccelerationStructuresPropertiesKHR(6) => command::structure::write_properties,
+        PFN_vkBuildAccelerationStructuresKHR(5),
+        PFN_vkCopyAccelerationStructureKHR(3),
+        PFN_vkCopyAccelerationStructureToMemoryKHR(3),
+        PFN_vkCopyMemoryToAccelerationStructureKHR(3),
+        PFN_vkWriteAccelerationStructuresPropertiesKHR(7),
+    }
+    Device [khr::deferred_host_operations] {
+        PFN_vkCreateDeferredOperationKHR(3) => rays::create_deferred_operation,
+        PFN_vkDestroyDeferredOperationKHR(3) => object::destroy,
+        PFN_vkDeferredOperationJoinKHR(2),
+        PFN_vkGetDeferredOperationMaxConcurrencyKHR(2),
+        PFN_vkGetDeferredOperationResultKHR(2),
+    }
+    Device [khr::ray_tracing_pipeline] {
+        PFN_vkCreateRayTracingPipelinesKHR(7) => rays::create,
+        PFN_vkGetRayTracingShaderGroupHandlesKHR(6) => rays::group_handles,
+        PFN_vkGetRayTracingCaptureReplayShaderGroupHandlesKHR(6),
+        PFN_vkGetRayTracingShaderGroupStackSizeKHR(4) => rays::stack_size,
+        PFN_vkCmdSetRayTracingPipelineStackSizeKHR(2) => trace::set_stack_size,
+        PFN_vkCmdTraceRaysKHR(8) => trace::direct,
+        PFN_vkCmdTraceRaysIndirectKHR(6) => trace::indirect,
+    }
+    Device [khr::ray_tracing_maintenance1] {
+        PFN_vkCmdTraceRaysIndirect2KHR(2) => trace::indirect2,
     }
     Device [khr::push_descriptor] {
         PFN_vkCmdPushDescriptorSetKHR(6) => bind::push_descriptors,

@@ -330,6 +330,28 @@ fn of_extensions(gpu: Gpu) -> Vec<Answer> {
             shader_image_float32_atomic_min_max: TRUE,
             sparse_image_float32_atomic_min_max: FALSE,
         }),
+        answer!(PhysicalDeviceAccelerationStructureFeaturesKHR {
+            acceleration_structure: TRUE,
+            acceleration_structure_capture_replay: FALSE,
+            acceleration_structure_indirect_build: TRUE,
+            acceleration_structure_host_commands: FALSE,
+            descriptor_binding_acceleration_structure_update_after_bind: TRUE,
+        }),
+        answer!(PhysicalDeviceRayQueryFeaturesKHR { ray_query: TRUE }),
+        answer!(PhysicalDeviceRayTracingMaintenance1FeaturesKHR {
+            ray_tracing_maintenance1: TRUE,
+            ray_tracing_pipeline_trace_rays_indirect2: TRUE,
+        }),
+        answer!(PhysicalDeviceRayTracingPipelineFeaturesKHR {
+            ray_tracing_pipeline: TRUE,
+            ray_tracing_pipeline_shader_group_handle_capture_replay: FALSE,
+            ray_tracing_pipeline_shader_group_handle_capture_replay_mixed: FALSE,
+            ray_tracing_pipeline_trace_rays_indirect: TRUE,
+            ray_traversal_primitive_culling: TRUE,
+        }),
+        answer!(PhysicalDeviceRayTracingPositionFetchFeaturesKHR {
+            ray_tracing_position_fetch: TRUE
+        }),
         answer!(PhysicalDeviceShaderClockFeaturesKHR {
             shader_subgroup_clock: TRUE,
             shader_device_clock: FALSE,

@@ -1,9 +1,9 @@
 //! The properties of each GPU, besides the limits of Vulkan 1.0.
 
 use ash::vk::{self, FALSE, TRUE};
-use wavec::{Gpu, Key, Options, PipelineState};
+use wavec::{Gpu, Key, Options, PipelineState, RayPipeline, Stage};
 use wavec_isa::{Feature, Generation};
-use wavec_vulkan_state::SUBGROUP_SIZE;
+use wavec_vulkan_state::{SUBGROUP_SIZE, stage_flags};
 
 use super::limits::*;
 use super::{API_VERSION, Answer, answer};
@@ -15,6 +15,11 @@ const AMD: u32 = 0x1002;
 pub fn build_uuid(gpu: Gpu) -> [u8; vk::UUID_SIZE] {
     let key = Key::of_pipeline(&[], &PipelineState::default(), &Options::new(gpu));
     std::array::from_fn(|index| key.0[index])
+}
+
+/// What a serialised acceleration structure starts with: the driver's UUID, and that of its layout.
+pub fn serialized_version(gpu: Gpu) -> [u8; 2 * vk::UUID_SIZE] {
+    bytemuck::cast([uuid("wavec"), build_uuid(gpu)])
 }
 
 fn uuid(name: &str) -> [u8; vk::UUID_SIZE] {
@@ -49,11 +54,13 @@ fn version_1_1(gpu: Gpu) -> vk::PhysicalDeviceVulkan11Properties<'static> {
     } else {
         Stages::empty()
     };
+    let rays =
+        stage_flags(&Vec::from_iter(Stage::ALL.iter().copied().filter(|it| it.is_for_rays())));
     vk::PhysicalDeviceVulkan11Properties {
         device_uuid: uuid(&format!("wavec {gpu}")),
         driver_uuid: uuid("wavec"),
         subgroup_size: SUBGROUP_SIZE,
-        subgroup_supported_stages: Stages::ALL_GRAPHICS | Stages::COMPUTE | meshes,
+        subgroup_supported_stages: Stages::ALL_GRAPHICS | Stages::COMPUTE | meshes | rays,
         subgroup_supported_operations: Operations::BASIC
             | Operations::VOTE
             | Operations::ARITHMETIC
@@ -285,6 +292,26 @@ pub(super) fn answers(gpu: Gpu) -> Vec<Answer> {
             transform_feedback_preserves_triangle_fan_provoking_vertex: TRUE,
         }),
         answer!(PhysicalDevicePushDescriptorPropertiesKHR { max_push_descriptors: 32 }),
+        answer!(PhysicalDeviceAccelerationStructurePropertiesKHR {
+            max_geometry_count: (1 << 24) - 1,
+            max_instance_count: (1 << 24) - 1,
+            max_primitive_count: (1 << 29) - 1,
+            max_per_stage_descriptor_acceleration_structures: 1 << 20,
+            max_per_stage_descriptor_update_after_bind_acceleration_structures: 1 << 20,
+            max_descriptor_set_acceleration_structures: 1 << 20,
+            max_descriptor_set_update_after_bind_acceleration_structures: 1 << 20,
+            min_acceleration_structure_scratch_offset_alignment: 16,
+        }),
+        answer!(PhysicalDeviceRayTracingPipelinePropertiesKHR {
+            shader_group_handle_size: RayPipeline::HANDLE_BYTES as u32,
+            max_ray_recursion_depth: RayPipeline::MAX_DEPTH,
+            max_shader_group_stride: 16384,
+            shader_group_base_alignment: RayPipeline::HANDLE_BYTES as u32,
+            shader_group_handle_capture_replay_size: 0,
+            max_ray_dispatch_invocation_count: 1 << 30,
+            shader_group_handle_alignment: 16,
+            max_ray_hit_attribute_size: 32,
+        }),
         answer!(PhysicalDeviceRobustness2PropertiesEXT {
             robust_storage_buffer_access_size_alignment: 4,
             robust_uniform_buffer_access_size_alignment: 4,

@@ -227,9 +227,12 @@ impl Executable {
         split: Option<Split>,
     ) -> Result<Pipeline> {
         let constants = Vec::from_iter(self.stages.iter().map(|stage| stage.specializations()));
-        let inputs = Vec::from_iter(
+        let mut inputs = Vec::from_iter(
             self.stages.iter().zip(&constants).map(|(stage, constants)| stage.input(constants)),
         );
+        if let Some(size) = self.ray_subgroup_size() {
+            inputs.iter_mut().for_each(|input| input.required_subgroup_size = Some(size));
+        }
         let options = &request.context.options;
         request.cached(
             || Key::of_pipeline(&inputs, state, options).with(&[split.is_some().into()]),
@@ -238,7 +241,32 @@ impl Executable {
         )
     }
 
+    /// The stages of a ray pipeline share their waves, so what one is promised holds for all.
+    fn ray_subgroup_size(&self) -> Option<u32> {
+        let for_rays = self.stages.iter().filter(|it| it.stage().is_for_rays());
+        for_rays.filter_map(|it| it.subgroup_size).max()
+    }
+
+    fn link_rays(&self, request: &Request, state: &PipelineState) -> Result<Pipeline> {
+        if self.ray_subgroup_size().is_some() {
+            return self.compile_together(request, state, Some(Split::Stages));
+        }
+        let mut parts = Vec::new();
+        for stage in &self.stages {
+            let constants = stage.specializations();
+            let input = PartInput::stage(stage.input(&constants), stage.stage(), None);
+            parts.push(request.part(stage, &input, state)?);
+        }
+        if let Some(first) = self.stages.iter().find(|it| it.stage() == Stage::RayGeneration) {
+            parts.push(request.part(first, &PartInput::ray_launch(), state)?);
+        }
+        Ok(Pipeline::link(&Vec::from_iter(parts.iter().map(Arc::as_ref)), None)?)
+    }
+
     fn link(&self, request: &Request, state: &PipelineState) -> Result<Pipeline> {
+        if self.stages.iter().any(|it| it.stage().is_for_rays()) {
+            return self.link_rays(request, state);
+        }
         // The layout of patches follows from both tessellation shaders.
         if self.has(Stage::TessellationControl) {
             return self.compile_together(request, state, Some(Split::StagesPrologAndEpilog));

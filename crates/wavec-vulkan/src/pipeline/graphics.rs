@@ -22,7 +22,7 @@ pub unsafe fn create(request: &Request, info: &Info) -> Result<Pipeline> {
     let graphics = Graphics::new(&Valid(info), &libraries);
     if Valid(info).is_library() {
         compile_parts(request, &graphics).map_err(Failure::report)?;
-        return Ok(Pipeline { executable: None, graphics: Some(graphics) });
+        return Ok(Pipeline { executable: None, graphics: Some(graphics), ..Pipeline::default() });
     }
     let is_optimized = libraries.is_empty()
         || info.flags.contains(vk::PipelineCreateFlags::LINK_TIME_OPTIMIZATION_EXT);
@@ -31,7 +31,11 @@ pub unsafe fn create(request: &Request, info: &Info) -> Result<Pipeline> {
     let executable = Executable::new(stages, graphics.sets.clone(), linking);
     let likely = variant_state(graphics.likely_state(), &[0; _]);
     let code = executable.code(request, &likely).map_err(Failure::report)?;
-    Ok(Pipeline { executable: Some((executable, code)), graphics: Some(graphics) })
+    Ok(Pipeline {
+        executable: Some((executable, code)),
+        graphics: Some(graphics),
+        ..Pipeline::default()
+    })
 }
 
 /// Compiles a library's stages ahead of the link.

@@ -44,7 +44,7 @@ pub struct StageCode {
     spirv: Arc<Vec<u32>>,
     entry_point: String,
     constants: Vec<(u32, u64)>,
-    subgroup_size: Option<u32>,
+    pub subgroup_size: Option<u32>,
     /// The debug name of its module or shader object.
     #[borsh(skip)]
     pub name: Mutex<Option<String>>,

@@ -7,6 +7,7 @@ mod commands;
 mod faults;
 mod pipelines;
 mod queues;
+mod rays;
 mod units;
 
 use ash::vk;

@@ -64,7 +64,7 @@ impl Parser<'_> {
     fn graphics_pipeline(&mut self) -> Result<usize> {
         let index = self.pipeline_name()?;
         let pipeline = &self.script.pipelines[index];
-        if pipeline.is_compute {
+        if !pipeline.is_graphics() {
             return Err(Error::invalid(format!("`{}` is not a graphics pipeline", pipeline.name)));
         }
         Ok(index)
@@ -90,6 +90,9 @@ impl Parser<'_> {
     fn run(&mut self) -> Result<Action> {
         self.words.accept("TIMED_EXECUTION");
         let pipeline = self.pipeline_name()?;
+        if self.script.pipelines[pipeline].rays.is_some() {
+            return self.trace(pipeline);
+        }
         let words = &mut self.words;
         if self.script.pipelines[pipeline].is_compute {
             let groups = [words.unsigned()?, words.unsigned()?, words.unsigned()?];

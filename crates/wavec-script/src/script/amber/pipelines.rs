@@ -46,15 +46,16 @@ impl Parser<'_> {
     }
 
     pub(super) fn pipeline(&mut self) -> Result<()> {
-        self.refuse_ray_tracing()?;
-        let is_compute = self.words.take("`compute` or `graphics`", |word| match word {
-            "compute" => Some(true),
-            "graphics" => Some(false),
+        let kinds = "`compute`, `graphics` or `ray_tracing`";
+        let (is_compute, rays) = self.words.take(kinds, |word| match word {
+            "compute" => Some((true, None)),
+            "graphics" => Some((false, None)),
+            "ray_tracing" | "raytracing" => Some((false, Some(Default::default()))),
             _ => None,
         })?;
         let name =
             self.new_name("pipeline", |parser, name| parser.find_pipeline(name).is_some())?;
-        self.pipeline_body(Pipeline::new(name, is_compute))
+        self.pipeline_body(Pipeline { rays, ..Pipeline::new(name, is_compute) })
     }
 
     pub(super) fn derived_pipeline(&mut self) -> Result<()> {
@@ -83,10 +84,10 @@ impl Parser<'_> {
         } else {
             Stage::Vertex
         };
-        if !pipeline.stages.iter().any(|attachment| attachment.stage == needed) {
+        if pipeline.rays.is_none() && !pipeline.stages.iter().any(|it| it.stage == needed) {
             return Err(Error::invalid(format!("`{}` has no {needed} shader", pipeline.name)));
         }
-        if !pipeline.is_compute && pipeline.color_targets.is_empty() {
+        if pipeline.is_graphics() && pipeline.color_targets.is_empty() {
             let default = Buffer::default_framebuffer()?;
             let found = self.find_buffer(&default.name);
             let buffer = found.unwrap_or_else(|| self.script.add_buffer(default));
@@ -124,12 +125,12 @@ impl Parser<'_> {
                     }
                 }
             }
-            other => return Err(Error::invalid(format!("a pipeline has no command `{other}`"))),
+            other => self.ray_statement(other, pipeline)?,
         }
         Ok(())
     }
 
-    fn shader_name(&mut self) -> Result<usize> {
+    pub(super) fn shader_name(&mut self) -> Result<usize> {
         let name = self.words.word("the name of a shader")?;
         self.find_shader(name).ok_or_else(|| Error::invalid(format!("no shader is `{name}`")))
     }
@@ -139,7 +140,10 @@ impl Parser<'_> {
         let declared = self.script.shaders[shader].stage;
         let stage = if self.words.accept("TYPE") { Some(self.stage()?) } else { declared };
         let stage = stage.ok_or_else(|| self.words.unexpected("`TYPE` for a multi shader"))?;
-        if pipeline.is_compute != (stage == Stage::Compute) {
+        if pipeline.is_compute != (stage == Stage::Compute)
+            || pipeline.rays.is_some()
+            || stage.is_for_rays()
+        {
             return Err(Error::invalid(format!(
                 "`{}` cannot take a {stage} shader",
                 pipeline.name
@@ -222,7 +226,9 @@ impl Parser<'_> {
     }
 
     fn bind(&mut self, pipeline: &mut Pipeline) -> Result<()> {
-        self.refuse_ray_tracing()?;
+        if self.words.accept("ACCELERATION_STRUCTURE") {
+            return self.bind_structure(pipeline);
+        }
         let kinds = ["BUFFER", "BUFFER_ARRAY", "SAMPLER", "SAMPLER_ARRAY"];
         let kind = self.words.take("`BUFFER` or `SAMPLER`", |w| kinds.contains(&w).then_some(w))?;
         let mut entries = Vec::new();

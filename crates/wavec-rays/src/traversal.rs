@@ -1,0 +1,328 @@
+//! The traversal loop. Each iteration visits one node:
+//!
+//! ```text
+//! if the ray is done, has left its instance, or has lost its stack: stop, or find the next node
+//! triangle: commit it if it is opaque, or else offer it      box of a procedural primitive: offer it
+//! inner box: push the children that the ray meets            instance: move the ray into its tree
+//! pop the next node; stop if there is a candidate to offer
+//! ```
+
+use smallvec::SmallVec;
+use wavec_ir::{Builder, Compare, Flags, Inst, Label, Op, Type, Value, Var};
+use wavec_isa::bvh::{self, END_OF_STACK, NO_NODE, NodeKind, instance};
+use wavec_isa::{Feature, Gpu};
+
+use crate::Stack;
+use crate::intersect::Test;
+use crate::nodes::{self, Node};
+use crate::query::{Hit, Query, flags, inverse, is_opaque, kind, word};
+use crate::shorthand::Shorthand;
+
+/// How to traverse.
+#[derive(Clone, Copy)]
+pub struct Search {
+    pub gpu: Gpu,
+    pub stack: Stack,
+    /// Ray flags that hold for every ray, unseen by shaders.
+    pub added_flags: u32,
+    /// Whether anything could reject a triangle that is not opaque.
+    pub offers_triangles: bool,
+}
+
+/// The words that are one variable, by their first.
+const RUNS: [(usize, Type); 4] = [
+    (word::BASE, Type::B64),
+    (word::LOCAL_ORIGIN, Type::dwords(3)),
+    (word::LOCAL_DIRECTION, Type::dwords(3)),
+    (word::LOCAL_INVERSE, Type::dwords(3)),
+];
+
+/// The loop while it is emitted.
+struct Loop<'a> {
+    search: Search,
+    /// For the words that do not change.
+    ray: &'a Query,
+    flags: Value,
+    /// By word; a run has its variable at its first.
+    vars: [Var; Query::WORDS],
+    found: Var,
+    exit: Label,
+}
+
+impl Search {
+    /// Traverses up to the next candidate that a shader must judge, and says whether there is one.
+    pub fn proceed(self, b: &mut Builder, query: &mut Query) -> Value {
+        let (undef, no) = (b.undef(Type::B32), b.bool(false));
+        query.0[Hit::CANDIDATE.t..].fill(undef);
+        let singles = (word::NODE..Query::WORDS).chain([word::T_MAX]).map(|at| (at, Type::B32));
+        let changing = SmallVec::<[_; 32]>::from_iter(RUNS.into_iter().chain(singles));
+        let (mut vars, mut carried) = ([Var(0); Query::WORDS], SmallVec::<[Var; 32]>::new());
+        for &(first, ty) in &changing {
+            let value = match ty {
+                Type::B64 => query.pointer(b, first),
+                _ => b.vec(&query.0[first..][..ty.dword_count()]),
+            };
+            vars[first] = b.declare_with(value);
+            carried.extend((first < Hit::CANDIDATE.t).then_some(vars[first]));
+        }
+        let found = b.declare_with(no);
+        let flags = b.int_op_by(Op::Or, query[word::FLAGS], self.added_flags.into());
+        let exit = b.begin_loop(&carried, Flags::KEEP);
+        let body = Loop { search: self, ray: query, flags, vars, found, exit };
+        b.with_floats(Flags::PRESERVE_SPECIALS, |b| body.iteration(b));
+        b.end_loop();
+        for (first, ty) in changing {
+            for dword in 0..ty.dword_count() {
+                query[first + dword] = b.extract(b.get(vars[first]), dword);
+            }
+        }
+        b.get(found)
+    }
+}
+
+impl Loop<'_> {
+    fn get(&self, b: &Builder, word: usize) -> Value {
+        b.get(self.vars[word])
+    }
+
+    fn set(&self, b: &mut Builder, word: usize, value: Value) {
+        b.set(self.vars[word], value);
+    }
+
+    fn set_constant(&self, b: &mut Builder, word: usize, constant: u32) {
+        let value = b.u32(constant);
+        self.set(b, word, value);
+    }
+
+    fn iteration(&self, b: &mut Builder) {
+        let (end, stack) = (b.begin_block(), self.search.stack);
+        let visited = self.find_node(b);
+        let id = self.get(b, word::NODE);
+        self.set(b, word::PREVIOUS, id);
+        self.set_constant(b, word::NODE, NO_NODE);
+        let test = Test {
+            node: nodes::pointer(b, self.get(b, word::BASE), id),
+            t_max: self.get(b, word::T_MAX),
+            origin: self.get(b, word::LOCAL_ORIGIN),
+            direction: self.get(b, word::LOCAL_DIRECTION),
+            inverse: self.get(b, word::LOCAL_INVERSE),
+        };
+        let result = self.search.gpu.has(Feature::RayTraversal).then(|| test.in_hardware(b));
+
+        // The kinds are 0 to 3 for triangles, 4 and 5 for inner boxes, and then the two leaves.
+        let [is_odd, is_leaf, is_no_triangle] = [1, 2, 4].map(|bit| b.has(id, bit));
+        let is_inner = b.not(is_leaf);
+        b.begin_if(is_no_triangle, Flags::empty());
+        b.begin_if(is_leaf, Flags::empty());
+        b.begin_if(is_odd, Flags::empty());
+        self.procedural(b, test.node);
+        b.begin_else();
+        self.instance(b, test.node, end);
+        b.end_if();
+        b.begin_else();
+        if !stack.has_instruction() {
+            let children = result.map(|all| b.words(all)).unwrap_or_else(|| test.boxes(b));
+            self.descend(b, children, visited);
+        }
+        b.end_if();
+        b.begin_else();
+        let hit = result.map(|all| b.words(all)).unwrap_or_else(|| test.triangle(b));
+        self.triangle(b, test.node, hit);
+        b.end_if();
+
+        if let Some(children) = result.filter(|_| stack.has_instruction()) {
+            // It pushes nothing if no child is the one that is said to be visited.
+            let (has_children, no_child) = (b.and(is_no_triangle, is_inner), b.u32(END_OF_STACK));
+            let visited = b.select(has_children, visited, no_child);
+            let operands = [self.get(b, word::STACK), visited, children];
+            let stepped = b.emit(Inst::new(Op::StepNodeStack, Type::dwords(2), &operands));
+            let [next, top] = b.words(stepped);
+            self.set(b, word::NODE, next);
+            self.set(b, word::STACK, top);
+        } else {
+            let needs_node = b.is(self.get(b, word::NODE), NO_NODE);
+            b.when(needs_node, |b| {
+                let next = stack.pop(b, self.vars[word::STACK]);
+                self.set(b, word::NODE, next);
+            });
+        }
+        b.break_if(b.get(self.found), self.exit);
+        b.end_block();
+    }
+
+    /// Deals with all that a pop can give besides a node of the present tree. If the ray goes back
+    /// to a parent, gives the child that it comes from, and else `NO_NODE`.
+    fn find_node(&self, b: &mut Builder) -> Value {
+        let (node, top) = (self.get(b, word::NODE), self.get(b, word::STACK));
+        let (none, end) = (b.u32(NO_NODE), b.u32(END_OF_STACK));
+        let visited = b.declare_with(none);
+        let is_done = b.is(node, END_OF_STACK);
+        b.break_if(is_done, self.exit);
+        let has_left = b.icmp(Compare::LT, top, self.get(b, word::FLOOR));
+        let is_lost = b.icmp(Compare::GT, node, end);
+        let is_unusual = b.or(has_left, is_lost);
+        b.when(is_unusual, |b| {
+            let at_root = b.is(self.get(b, word::PREVIOUS), bvh::ROOT);
+            let has_no_parent = b.and(is_lost, at_root);
+            let leaves = b.or(has_left, has_no_parent);
+            b.begin_if(leaves, Flags::KEEP);
+            self.leave_instance(b);
+            b.end_if();
+            b.when(is_lost, |b| {
+                let child = self.get(b, word::PREVIOUS);
+                let is_done = b.is(child, NO_NODE);
+                b.break_if(is_done, self.exit);
+                // The lost entry stays, so that every pop down to here finds it.
+                let restored = b.int_op_by(Op::IAdd, top, 1);
+                self.set(b, word::STACK, restored);
+                let parent = nodes::parent(b, self.get(b, word::BASE), child);
+                self.set(b, word::NODE, parent);
+                b.set(visited, child);
+            });
+        });
+        b.get(visited)
+    }
+
+    fn leave_instance(&self, b: &mut Builder) {
+        self.set(b, word::PREVIOUS, self.get(b, word::INSTANCE));
+        self.set_constant(b, word::INSTANCE, NO_NODE);
+        self.set_constant(b, word::FLOOR, 0);
+        let top = self.ray.pointer(b, word::TOP);
+        self.enter_tree(b, top, self.ray.vector(word::ORIGIN), self.ray.vector(word::DIRECTION));
+    }
+
+    fn enter_tree(&self, b: &mut Builder, base: Value, origin: [Value; 3], direction: [Value; 3]) {
+        self.set(b, word::BASE, base);
+        let vectors = [origin, direction, inverse(b, direction)];
+        for (vector, (first, _)) in vectors.into_iter().zip(&RUNS[1..]) {
+            let whole = b.vec(&vector);
+            self.set(b, *first, whole);
+        }
+    }
+
+    fn instance(&self, b: &mut Builder, pointer: Value, end: Label) {
+        let node = Node::at(b, pointer, NodeKind::Instance);
+        let [low, high, index_and_mask, record_and_flags] = node.read(b, instance::BASE);
+        // The masks are in the top byte.
+        let common = b.and(index_and_mask, self.ray[word::MASK]);
+        let is_visible = b.is_not(common, 0);
+        b.when(is_visible, |b| {
+            let rows = node.read(b, instance::WORLD_TO_OBJECT);
+            // At the top level the local ray is the world's.
+            let [origin, direction] = [(word::ORIGIN, true), (word::DIRECTION, false)]
+                .map(|(first, moves)| nodes::transform(b, &rows, self.ray.vector(first), moves));
+            let base = b.pack64(low, high);
+            self.enter_tree(b, base, origin, direction);
+            self.set(b, word::INSTANCE, self.get(b, word::PREVIOUS));
+            self.set(b, word::INSTANCE_FLAGS, record_and_flags);
+            self.set(b, word::FLOOR, self.get(b, word::STACK));
+            self.set_constant(b, word::NODE, bvh::ROOT);
+            b.break_to(end);
+        });
+    }
+
+    /// Goes to the first of `children` after `visited`, and pushes the others.
+    fn descend(&self, b: &mut Builder, children: [Value; 4], visited: Value) {
+        let left = children.map(|child| b.declare_with(child));
+        let returns = b.is_not(visited, NO_NODE);
+        b.begin_if(returns, Flags::KEEP);
+        let (none, mut is_after) = (b.u32(NO_NODE), b.bool(false));
+        for (var, child) in left.into_iter().zip(children) {
+            let (kept, is_it) =
+                (b.select(is_after, child, none), b.icmp(Compare::EQ, child, visited));
+            b.set(var, kept);
+            is_after = b.or(is_after, is_it);
+        }
+        b.end_if();
+        for &var in left[1..].iter().rev() {
+            self.search.stack.push(b, self.vars[word::STACK], b.get(var));
+        }
+        self.set(b, word::NODE, b.get(left[0]));
+    }
+
+    fn triangle(&self, b: &mut Builder, pointer: Value, [distance, determinant, u, v]: [Value; 4]) {
+        let scale = b.float_op(Op::FRcp, &[determinant]);
+        let t = b.fmul(distance, scale);
+        let after_start = b.fcmp(Compare::GT, t, self.ray[word::T_MIN]);
+        let before_end = b.fcmp(Compare::LT, t, self.get(b, word::T_MAX));
+        let in_range = b.and(after_start, before_end);
+
+        let (instance, zero) = (self.get(b, word::INSTANCE_FLAGS), b.f32(0.0));
+        let (faces, flips) =
+            (b.fcmp(Compare::GT, determinant, zero), b.has(instance, bvh::FLIP_FACING));
+        let is_front = b.xor(faces, flips);
+        let is_culled = self.flag_by(b, is_front, flags::CULL_FRONT, flags::CULL_BACK);
+        let (is_kept, is_exempt) = (b.not(is_culled), b.has(instance, bvh::NO_FACE_CULLING));
+        let is_kept = b.or(is_kept, is_exempt);
+        let counts = b.and(in_range, is_kept);
+
+        self.leaf(b, counts, pointer, NodeKind::Triangle, |b, is_opaque| {
+            let kind = b.choose(is_front, kind::FRONT, kind::BACK);
+            let [u, v] = [u, v].map(|weight| b.fmul(weight, scale));
+            let Hit { t: distance, kind: which, weights, .. } = Hit::CANDIDATE;
+            for (word, value) in [(distance, t), (which, kind), (weights, u), (weights + 1, v)] {
+                self.set(b, word, value);
+            }
+            let commits = if self.search.offers_triangles { is_opaque } else { b.bool(true) };
+            b.when(commits, |b| self.commit(b));
+            let offers = b.not(commits);
+            b.set(self.found, offers);
+        });
+    }
+
+    /// The parent has tested its bounds.
+    fn procedural(&self, b: &mut Builder, pointer: Value) {
+        let always = b.bool(true);
+        self.leaf(b, always, pointer, NodeKind::Procedural, |b, _| {
+            self.set_constant(b, Hit::CANDIDATE.kind, kind::BOX);
+            b.set(self.found, always);
+        });
+    }
+
+    /// Makes a leaf the candidate where it `counts` and the flags let it, and emits `rest` there,
+    /// which is told whether it is opaque.
+    fn leaf(
+        &self,
+        b: &mut Builder,
+        counts: Value,
+        pointer: Value,
+        kind: NodeKind,
+        rest: impl FnOnce(&mut Builder, Value),
+    ) {
+        let (skip, field) = match kind {
+            NodeKind::Triangle => (flags::SKIP_TRIANGLES, bvh::TRIANGLE_IDS),
+            _ => (flags::SKIP_BOXES, 0),
+        };
+        let is_skipped = b.has(self.flags, skip);
+        let is_wanted = b.not(is_skipped);
+        let counts = b.and(counts, is_wanted);
+        b.when(counts, |b| {
+            let [primitive, geometry] = Node::at(b, pointer, kind).read(b, field);
+            let is_opaque = is_opaque(b, self.flags, self.get(b, word::INSTANCE_FLAGS), geometry);
+            let is_culled = self.flag_by(b, is_opaque, flags::CULL_OPAQUE, flags::CULL_NO_OPAQUE);
+            let is_kept = b.not(is_culled);
+            b.when(is_kept, |b| {
+                self.set(b, Hit::CANDIDATE.primitive, primitive);
+                self.set(b, Hit::CANDIDATE.geometry, geometry);
+                rest(b, is_opaque);
+            });
+        });
+    }
+
+    fn commit(&self, b: &mut Builder) {
+        for (to, from) in Hit::COMMITTED.words().into_iter().zip(Hit::CANDIDATE.words()) {
+            self.set(b, to, self.get(b, from));
+        }
+        let ends = b.has(self.flags, flags::FIRST_HIT);
+        b.when(ends, |b| {
+            self.set_constant(b, word::NODE, END_OF_STACK);
+            b.break_to(self.exit);
+        });
+    }
+
+    /// Whether the ray has the flag that `condition` picks.
+    fn flag_by(&self, b: &mut Builder, condition: Value, taken: u32, other: u32) -> Value {
+        let (taken, other) = (b.has(self.flags, taken), b.has(self.flags, other));
+        b.select(condition, taken, other)
+    }
+}
