@@ -213,7 +213,7 @@ fn refuses_with_the_cause() {
         (
             module(
                 "GLCompute",
-                "OpMemberDecorate %s 0 Offset 6\n%s = OpTypeStruct %uint",
+                "OpMemberDecorate %s 0 Offset 6\n%s = OpTypeStruct %uint\n%p = OpTypePointer Uniform %s",
                 "OpReturn",
             ),
             Invalid,
