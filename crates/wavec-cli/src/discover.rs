@@ -236,8 +236,7 @@ impl Search<'_> {
     }
 
     fn tree(&self, root: &Path) -> Vec<Job> {
-        let own = root.join(manifest::FILE_NAME);
-        if own.is_file() {
+        if let Some(own) = manifest::in_folder(root) {
             return manifest::jobs(&own, self);
         }
         let search =
@@ -262,7 +261,7 @@ impl Search<'_> {
         files.dedup();
         // A manifest's own settings leave no room for another's.
         for path in files.iter().filter(|_| self.settings.read.is_empty()) {
-            let mut jobs = match path.file_name().is_some_and(|name| name == manifest::FILE_NAME) {
+            let mut jobs = match manifest::has_usual_name(path) {
                 true => manifest::jobs(path, self),
                 false if shader_make::is_config(path) => shader_make::jobs(path, self),
                 false => continue,
@@ -324,13 +323,12 @@ fn walk(path: &Path, root: &Path, excluded: &[PathBuf], failures: &mut Vec<Job>)
     while let Some(entry) = entries.next() {
         match entry {
             Ok(entry) if entry.file_type().is_dir() => {
-                let (folder, manifest) =
-                    (as_given(entry.path()), as_given(&entry.path().join(manifest::FILE_NAME)));
-                let is_project = folder != root && manifest.is_file();
-                if is_project || entry.file_name() == ".git" {
+                let folder = as_given(entry.path());
+                let manifest = manifest::in_folder(&folder).filter(|_| folder != root);
+                if manifest.is_some() || entry.file_name() == ".git" {
                     entries.skip_current_dir();
                 }
-                files.extend(is_project.then_some(manifest));
+                files.extend(manifest);
             }
             Ok(entry) => files.push(as_given(entry.path())),
             Err(error) => match (error.path(), error.io_error()) {

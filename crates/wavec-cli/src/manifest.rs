@@ -15,7 +15,18 @@ use crate::input::read_text;
 use crate::load::{parse_entry, parse_stage};
 use crate::options::{parse_gpu, read_state};
 
-pub const FILE_NAME: &str = "wavec.toml";
+pub fn has_usual_name(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("wavec.toml"))
+}
+
+/// An empty `folder` is the working one.
+pub fn in_folder(folder: &Path) -> Option<PathBuf> {
+    let entries = Path::new(".").join(folder).read_dir().ok()?.flatten();
+    entries
+        .map(|it| folder.join(it.file_name()))
+        .filter(|it| has_usual_name(it) && it.is_file())
+        .max()
+}
 
 pub fn is_manifest(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))

@@ -220,9 +220,8 @@ impl PipelineArgs {
 /// In the working folder, or above it.
 fn nearest_manifest() -> Result<PathBuf> {
     let depth = std::env::current_dir()?.ancestors().count();
-    let mut paths = (0..depth).map(|up| PathBuf::from("../".repeat(up)).join(manifest::FILE_NAME));
-    paths
-        .find(|path| path.is_file())
+    (0..depth)
+        .find_map(|up| manifest::in_folder("../".repeat(up).as_ref()))
         .ok_or_else(|| usage("give a PATH, or write a wavec.toml here"))
 }
 

@@ -16,6 +16,7 @@ use crate::search::Closure;
 use crate::{Language, SourceError, SourceOptions, Translation, share_bindings, wave_size};
 use copies::Copies;
 use module::Module;
+pub(crate) use module::with_zeroed_statics;
 
 #[cfg(target_os = "linux")]
 const LIMITS: [(rlimit::Resource, u64); 3] =
@@ -144,6 +145,9 @@ impl Program {
         let mut module =
             module.ok_or_else(|| options.error(format!("{} wrote no SPIR-V", self.front_end)))?;
 
+        if !is_dxc {
+            module.zero_statics(sources.files.iter().map(|file| &*file.text));
+        }
         // Both pass over the attribute, which may come from a macro.
         let texts = sources.files.iter().map(|file| &file.text);
         let mut texts = texts.chain(options.defines.iter().map(|define| &define.1));

@@ -64,6 +64,26 @@ fn each_front_end_gives_hlsl_the_same_meaning() {
 }
 
 #[test]
+fn a_static_starts_as_zero() {
+    let folder = Folder::new();
+    folder.write(
+        "a.hlsl",
+        "RWStructuredBuffer<int> o;
+        static int count, bins[4], given = 1000;
+        void add(int i) { for (int k = 0; k < i; k++) count++; }
+        [numthreads(4, 1, 1)] void main(int i : SV_GroupIndex) {
+            add(i);
+            bins[i]++;
+            o[i] = given + count + 100 * bins[0];
+        }",
+    );
+    for (options, name) in front_ends() {
+        let printed = folder.ok(&format!("run --json a.hlsl {options}"));
+        assert_eq!(printed.buffer("o"), json!([1100, 1001, 1002, 1003]), "{name}");
+    }
+}
+
+#[test]
 fn sixteen_bit_types_have_sixteen_bits() {
     let folder = Folder::new();
     let shader = |ty| {

@@ -28,6 +28,18 @@ fn bindings(folder: &Folder, files: &str) -> Vec<u64> {
 }
 
 #[test]
+fn a_structured_buffer_has_no_padding() {
+    let declarations = "struct V { float2 a; float3 b; float2x3 m; float c[2]; };
+        StructuredBuffer<float3> s; StructuredBuffer<V> v;";
+    let body = "o[0] = s[1].x; o[1] = v[0].b.z; o[2] = v[0].m[1][2]; o[3] = v[1].c[1];";
+    let folder = Folder::new();
+    folder.write("a.comp.hlsl", shader(declarations, "", body));
+    folder.write("counted", Vec::from_iter((0..64u8).flat_map(|it| f32::from(it).to_le_bytes())));
+    let run = "run --json a.comp.hlsl --buffer s=@counted --buffer v=@counted --buffer o=0,0,0,0";
+    assert_eq!(folder.ok(run).buffer("o"), json!([3, 4, 10, 25]));
+}
+
+#[test]
 fn each_register_class_has_its_own_resources() {
     let constant = "cbuffer C : register(b0) { int k; };";
     assert_eq!(results(constant, "", "o[i] *= k;", "--buffer o=1,2,3,4"), json!([0, 0, 0, 0]));

@@ -282,3 +282,10 @@ fn shader_makes_configuration_is_read_as_it_is() {
             && printed.out.contains("draw_main_ps")
     );
 }
+
+#[test]
+fn a_manifest_is_found_in_any_letter_case() {
+    let folder = Folder::new();
+    folder.write("p/a.comp", crate::STORE).write("p/Wavec.TOML", "no such setting");
+    folder.refuses(1, "stats p", "Wavec.TOML");
+}

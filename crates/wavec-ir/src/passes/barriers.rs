@@ -1,7 +1,7 @@
 //! Lets waves pass a barrier without waiting for each other, if no write on one side of it concerns
 //! an access on the other.
 
-use crate::{Barrier, Class, Flags, Function, Inst, Io, Op, Scope, Space};
+use crate::{Barrier, Class, Flags, Function, Inst, Io, Op, Scope, Space, Value};
 
 /// Parts of memory, a bit for each. Accesses that share none do not concern each other.
 #[derive(Clone, Copy, Default)]
@@ -22,7 +22,9 @@ impl Touched {
             _ if inst.flags.contains(Flags::INVARIANT) => 0,
             Some(Space::Buffer | Space::Global | Space::Image) => DEVICE,
             Some(Space::Shared) => SHARED,
-            Some(Space::Stage) if function.constant(inst.args[1]) == Some(0) => {
+            Some(Space::Stage)
+                if inst.args[1] != Value::NONE && function.constant(inst.args[1]) == Some(0) =>
+            {
                 let Io { semantic, location, .. } = inst.imm.into();
                 4 << ((37 * semantic as u32 + u32::from(location)) % OUTPUTS.count_ones())
             }

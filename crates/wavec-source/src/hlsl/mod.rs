@@ -6,6 +6,7 @@ mod effects;
 mod intrinsics;
 mod modern;
 mod offsets;
+mod packing;
 mod products;
 mod rewrite;
 mod widening;
@@ -18,6 +19,7 @@ use rspirv::spirv::{Capability, Decoration, ExecutionMode, GroupOperation, Op};
 
 use crate::glslang::{self, lines, log};
 use crate::includes::{Files, MAIN_FILE, clean};
+use crate::program::with_zeroed_statics;
 use crate::registers::{Place, Resource};
 use crate::{SourceError, SourceOptions, Translation, share_bindings};
 use rewrite::Findings;
@@ -44,6 +46,11 @@ pub fn translate(original: &str, options: &SourceOptions) -> Result<Translation,
     if findings.is_thorough {
         products::check(&module, &files)?;
     }
+    if !packing::pack_structured_buffers(&mut module) {
+        return Err(
+            options.error(rewrite::unread("a structure of both push constants and a buffer"))
+        );
+    }
     if !offsets::are_followed(&module, &findings.offsets) {
         return Err(options.error(rewrite::unread("vk::offset")));
     }
@@ -56,7 +63,7 @@ pub fn translate(original: &str, options: &SourceOptions) -> Result<Translation,
         false => lines::strip(&mut module),
     }
     let resources = resources(&module, &findings.places);
-    let words = glslang::assemble(&module, &words);
+    let words = with_zeroed_statics(glslang::assemble(&module, &words));
     let mut translation =
         Translation { words, includes: files.on_disk(), resources, ..Translation::default() };
     share_bindings([&mut translation]);

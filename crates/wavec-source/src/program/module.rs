@@ -1,5 +1,7 @@
 //! Changes to a program's SPIR-V, which may hold instructions that `rspirv` does not know yet.
 
+mod statics;
+
 use std::collections::HashMap;
 
 use spirv::{Capability, Decoration, ExecutionMode, Op, SourceLanguage};
@@ -34,6 +36,11 @@ impl Instruction {
         Self { opcode: op as u32, operands: operands.iter().copied().chain(words).collect() }
     }
 
+    fn words(&self) -> impl Iterator<Item = u32> {
+        let first = (self.operands.len() as u32 + 1) << 16 | self.opcode;
+        [first].into_iter().chain(self.operands.iter().copied())
+    }
+
     fn is(&self, ops: &[Op]) -> bool {
         ops.iter().any(|&op| op as u32 == self.opcode)
     }
@@ -55,10 +62,25 @@ impl Instruction {
     }
 }
 
+pub fn with_zeroed_statics(words: Vec<u32>) -> Vec<u32> {
+    let Some(mut module) = Module::of_words(&words) else { return words };
+    module.zero_statics([]);
+    module
+        .header
+        .iter()
+        .copied()
+        .chain(module.instructions.iter().flat_map(Instruction::words))
+        .collect()
+}
+
 impl Module {
     pub fn new(bytes: &[u8]) -> Option<Self> {
-        let words =
-            Vec::from_iter(bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)));
+        Self::of_words(&Vec::from_iter(
+            bytes.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)),
+        ))
+    }
+
+    fn of_words(words: &[u32]) -> Option<Self> {
         let (header, mut rest) = words.split_at_checked(HEADER_WORDS)?;
         let mut instructions = Vec::new();
         while let Some(first) = rest.first() {
@@ -138,8 +160,7 @@ impl Module {
             (sources.mentions("register"), sources.mentions("vk::binding"));
         let (mut words, mut resources) = (self.header.clone(), Vec::new());
         for inst in all() {
-            words.push((inst.operands.len() as u32 + 1) << 16 | inst.opcode);
-            words.extend(&inst.operands);
+            words.extend(inst.words());
             let Some((id, number)) = inst.decoration(Decoration::Binding).filter(|_| is_shifted)
             else {
                 continue;
