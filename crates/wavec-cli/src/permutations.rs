@@ -1,5 +1,6 @@
 //! `-D X={0,1}` and `--spec X={0,1}`: a pipeline for each combination of values.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use crate::discover::Job;
@@ -24,7 +25,8 @@ pub fn values(text: &str) -> Option<Vec<&str>> {
         depth += i32::from("([{".contains(character)) - i32::from(")]}".contains(character));
         character == ',' && depth == 0
     };
-    Some(text.strip_prefix('{')?.strip_suffix('}')?.split(separates).map(str::trim).collect())
+    let (all, mut seen) = (text.strip_prefix('{')?.strip_suffix('}')?, HashSet::new());
+    Some(all.split(separates).map(str::trim).filter(|&value| seen.insert(value)).collect())
 }
 
 /// `NAME[A=0,B=1]`, which may become the name of a folder.

@@ -121,6 +121,8 @@ pub struct Record {
     stages: &'static [Stage],
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     copy_shader: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
     /// Counted from 1, where a script has run several pipelines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pipeline_number: Option<usize>,
@@ -144,6 +146,7 @@ pub fn records(all: &[Profiled], inputs: &Shaders) -> Vec<Record> {
             records.push(Record {
                 stages: shader.stages,
                 copy_shader: shader.is_copy_shader,
+                name: crate::stats::ray_name(shader),
                 pipeline_number,
                 statistics: shader.statistics,
                 executed: Executed::new(shader, profile, inputs),

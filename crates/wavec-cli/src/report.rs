@@ -219,9 +219,11 @@ fn comparisons(
     let mut results: Vec<_> = results.iter().collect();
     results.sort_by_key(|result| result.0);
     let comparison = |(gpu, result): &(Gpu, Result<Pipeline>)| {
-        let is_same = |other: &&Shader| {
-            other.is_copy_shader == shader.is_copy_shader
-                && shader.stages.last().is_some_and(|stage| other.stages.contains(stage))
+        let is_same = |other: &&Shader| match shader.stages.last().filter(|it| !it.is_for_rays()) {
+            Some(stage) => {
+                other.is_copy_shader == shader.is_copy_shader && other.stages.contains(stage)
+            }
+            None => other.name() == shader.name(),
         };
         let result = match result {
             Ok(pipeline) => {

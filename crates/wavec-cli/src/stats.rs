@@ -108,8 +108,15 @@ pub struct ShaderRecord<'a> {
     stages: &'a [Stage],
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     copy_shader: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
     #[serde(flatten)]
     statistics: &'a Statistics,
+}
+
+/// Its stages do not tell a shader of a ray pipeline from the others.
+pub(crate) fn ray_name(shader: &Shader) -> Option<String> {
+    shader.stages.iter().all(|stage| stage.is_for_rays()).then(|| shader.name())
 }
 
 impl<'a> From<&'a Shader> for ShaderRecord<'a> {
@@ -117,6 +124,7 @@ impl<'a> From<&'a Shader> for ShaderRecord<'a> {
         Self {
             stages: shader.stages,
             copy_shader: shader.is_copy_shader,
+            name: ray_name(shader),
             statistics: &shader.statistics,
         }
     }
@@ -124,7 +132,7 @@ impl<'a> From<&'a Shader> for ShaderRecord<'a> {
 
 impl<'a> From<&'a ShaderFigures> for ShaderRecord<'a> {
     fn from(ShaderFigures { stages, is_copy_shader, statistics }: &'a ShaderFigures) -> Self {
-        Self { stages, copy_shader: *is_copy_shader, statistics }
+        Self { stages, copy_shader: *is_copy_shader, name: None, statistics }
     }
 }
 

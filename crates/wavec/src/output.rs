@@ -122,10 +122,13 @@ pub struct Shader {
     /// information in the inputs.
     pub source_map: crate::SourceMap,
     pub(crate) target: Target,
+    /// The shaders of its ray stage that come before it in the pipeline.
+    pub(crate) earlier_namesakes: u32,
 }
 
 impl Shader {
-    /// The short names of the stages, joined with `+`; or `geom-copy`, `launch` or `traversal`.
+    /// The short names of the stages, joined with `+`; or `geom-copy`, `launch` or `traversal`. No
+    /// other shader of the pipeline has it: a second miss shader is `rmiss-2`.
     pub fn name(&self) -> String {
         if self.is_copy_shader {
             return "geom-copy".into();
@@ -133,12 +136,17 @@ impl Shader {
         if self.stages.is_empty() {
             return if self.user_sgprs.is_empty() { "traversal" } else { "launch" }.into();
         }
-        self.stages.iter().map(|stage| stage.short_name()).collect::<Vec<_>>().join("+")
+        let name = self.stages.iter().map(|stage| stage.short_name()).collect::<Vec<_>>().join("+");
+        match self.earlier_namesakes {
+            0 => name,
+            earlier => format!("{name}-{}", earlier + 1),
+        }
     }
 
     /// As a shader of a ray pipeline that others jump to, and no driver binds.
-    pub(crate) fn called(self) -> Self {
-        Self { registers: RegisterValues::default(), user_sgprs: Vec::new(), ..self }
+    pub(crate) fn called(self, earlier_namesakes: u32) -> Self {
+        let (registers, user_sgprs) = Default::default();
+        Self { registers, user_sgprs, earlier_namesakes, ..self }
     }
 
     pub(crate) fn placed_bytes(&self) -> usize {

@@ -178,6 +178,7 @@ impl Piece {
             ir: self.ir,
             llvm_ir: self.llvm_ir,
             mir: self.mir,
+            earlier_namesakes: 0,
             source_map: self.source_map,
             target,
         })

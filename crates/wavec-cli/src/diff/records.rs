@@ -32,6 +32,7 @@ pub struct ShaderRecord {
     stages: Vec<String>,
     #[serde(default)]
     copy_shader: bool,
+    name: Option<String>,
     pipeline_number: Option<u32>,
     /// Of a profile.
     lines: Option<Vec<Line>>,
@@ -42,6 +43,7 @@ pub struct ShaderRecord {
 impl ShaderRecord {
     fn name(&self) -> String {
         let name = if self.copy_shader { "geom-copy".into() } else { self.stages.join("+") };
+        let name = self.name.clone().unwrap_or(name);
         self.pipeline_number.map_or(name.clone(), |number| format!("pipeline {number} {name}"))
     }
 }

@@ -127,6 +127,30 @@ fn the_layers_archive_gives_figures_through_each_command() {
 }
 
 #[test]
+fn a_ray_pipeline_has_the_stages_of_its_libraries() {
+    let text = "#version 460\n#extension GL_EXT_ray_tracing : require\nvoid main() {}";
+    let rays = |number, stage: u32, module, libraries: &[String]| {
+        let object = json!({
+            "stages": [{"stage": stage, "module": hash(module), "name": "main"}],
+            "maxPipelineRayRecursionDepth": 2,
+            "libraryInfo": {"libraries": libraries},
+        });
+        entry(tag::RAY_TRACING, "raytracingPipelines", number, object)
+    };
+    let entries = [
+        module(1, Stage::RayGeneration, text),
+        module(2, Stage::Miss, text),
+        rays(3, 0x800, 2, &[]),
+        rays(4, 0x100, 1, &[hash(3), hash(4)]),
+    ];
+    let printed = Folder::new().write("a.foz", archive(&entries)).ok("stats --json a.foz");
+    assert_eq!(printed.field("form"), ["ray_library", "complete"]);
+    let names = printed.json()[1]["shaders"].as_array().unwrap().clone();
+    let names = Vec::from_iter(names.iter().map(|shader| &shader["name"]));
+    assert_eq!(names, ["launch", "rgen", "rmiss", "traversal"]);
+}
+
+#[test]
 fn a_pipeline_has_its_recorded_state() {
     let application = |number, robust| {
         let features = json!({"robustBufferAccess": robust, "pNext": [{"sType": 1_000_286_000, "nullDescriptor": robust}]});

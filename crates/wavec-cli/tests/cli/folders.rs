@@ -199,4 +199,13 @@ fn each_ray_stage_has_figures_unless_they_are_inlined() {
     assert_eq!(shaders("s"), apart);
     assert_eq!(shaders("s --inline-rays"), [r#"["rgen","rmiss"] false"#]);
     assert_eq!(shaders("s/b.rmiss"), [r#"["rmiss"] false"#]);
+
+    folder.write("old.json", folder.ok("stats --json s").out);
+    folder.write("s/c.rmiss", format!("{start}{}", miss.replace("1", "sin(payload) + 1")));
+    folder.write("new.json", folder.ok("stats --json s").out);
+    let changes = folder.ok("diff old.json new.json").out;
+    let changed = Vec::from_iter(changes.lines().filter(|line| line.starts_with("  a ")));
+    assert!(!changed.is_empty() && changed.iter().all(|it| it.contains("rmiss-2")), "{changes}");
+    folder.ok("compile s -o out --emit bin");
+    assert_ne!(folder.read("out/rmiss.bin"), folder.read("out/rmiss-2.bin"));
 }

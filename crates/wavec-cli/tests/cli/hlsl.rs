@@ -40,6 +40,14 @@ fn a_structured_buffer_has_no_padding() {
 }
 
 #[test]
+fn an_open_brace_is_blamed_for_the_entry_point_that_it_hides() {
+    let folder = Folder::new();
+    folder.write("a.h", "\nfloat twice(float x) { return x * 2;\n");
+    folder.write("a.comp.hlsl", shader("#include \"a.h\"", "", ""));
+    folder.refuses(1, "stats a.comp.hlsl", "a.h:2: this `{` is never closed");
+}
+
+#[test]
 fn each_register_class_has_its_own_resources() {
     let constant = "cbuffer C : register(b0) { int k; };";
     assert_eq!(results(constant, "", "o[i] *= k;", "--buffer o=1,2,3,4"), json!([0, 0, 0, 0]));

@@ -48,7 +48,15 @@ impl Findings {
         let functions = tokens.functions();
         // glslang would make up an empty function.
         let entry = functions.iter().find(|function| tokens.get(function.name) == entry_point);
-        let missing = || (String::new(), 0, format!("there is no function `{entry_point}`"));
+        let is_open =
+            |&at: &usize| matches!(tokens.get(at), "(" | "{") && tokens.partner(at).is_none();
+        let missing = || match tokens.indices().find(is_open) {
+            Some(at) => {
+                let (file, line) = tokens.place(at);
+                (file.to_owned(), line, format!("this `{}` is never closed", tokens.get(at)))
+            }
+            None => (String::new(), 0, format!("there is no function `{entry_point}`")),
+        };
         let heading = &entry.ok_or_else(missing)?.heading;
         for at in tokens.indices() {
             let (before, word) = (tokens.before(at), tokens.get(at));

@@ -1,5 +1,7 @@
 //! Makes a ray pipeline of parts: gives each shader its place, and the launch the registers of all.
 
+use std::collections::BTreeMap;
+
 use wavec_isa::{Inst, Op, Operand, Target};
 use wavec_lower::{Engine, Role};
 use wavec_rays::pipeline::{self as compose, END, ID_STEP, sgpr};
@@ -36,8 +38,11 @@ pub(crate) fn link(parts: &[&Part]) -> Result<Pipeline, Error> {
     called.sort_by_key(|&(index, _)| rank(index.map(|index: usize| stages[index].stage())));
     let (engine, jump) = (piece::engine([&first.pieces[0]]), jump(target)?);
     let mut shaders = Vec::with_capacity(called.len() + 1);
+    let mut counts = BTreeMap::new();
     for &(_, piece) in &called {
-        shaders.push(piece.clone().between(&[], &jump).assemble(&[], None, &engine)?.called());
+        let shader = piece.clone().between(&[], &jump).assemble(&[], None, &engine)?;
+        let earlier = counts.entry(shader.stages).and_modify(|count| *count += 1).or_insert(0);
+        shaders.push(shader.called(*earlier));
     }
     let stack_bytes = stack_bytes(&stages, state.ray_recursion_depth.unwrap_or(MAX_DEPTH));
 
