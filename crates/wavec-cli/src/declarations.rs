@@ -11,7 +11,7 @@ use std::fmt;
 use anyhow::{Context, Result};
 use spirv::{Decoration, Dim, ExecutionModel, ImageFormat, Op, StorageClass};
 use wavec::Stage;
-use wavec_front::spirv::Instruction;
+use wavec_front::spirv::{Instruction, stage_of_model};
 use wavec_isa::format::VulkanFormat;
 
 pub use members::Member;
@@ -155,24 +155,8 @@ impl Declarations {
         let op = inst.op();
         match (op, inst.operands) {
             (Op::EntryPoint, &[model, ..]) => {
-                let stage = match ExecutionModel::from_u32(model) {
-                    Some(ExecutionModel::Vertex) => Stage::Vertex,
-                    Some(ExecutionModel::TessellationControl) => Stage::TessellationControl,
-                    Some(ExecutionModel::TessellationEvaluation) => Stage::TessellationEvaluation,
-                    Some(ExecutionModel::Geometry) => Stage::Geometry,
-                    Some(ExecutionModel::TaskEXT) => Stage::Task,
-                    Some(ExecutionModel::MeshEXT) => Stage::Mesh,
-                    Some(ExecutionModel::Fragment) => Stage::Fragment,
-                    Some(ExecutionModel::GLCompute) => Stage::Compute,
-                    Some(ExecutionModel::RayGenerationKHR) => Stage::RayGeneration,
-                    Some(ExecutionModel::IntersectionKHR) => Stage::Intersection,
-                    Some(ExecutionModel::AnyHitKHR) => Stage::AnyHit,
-                    Some(ExecutionModel::ClosestHitKHR) => Stage::ClosestHit,
-                    Some(ExecutionModel::MissKHR) => Stage::Miss,
-                    Some(ExecutionModel::CallableKHR) => Stage::Callable,
-                    _ => return,
-                };
-                self.entry_points.push((stage, inst.string(2)));
+                let stage = ExecutionModel::from_u32(model).and_then(stage_of_model);
+                self.entry_points.extend(stage.map(|stage| (stage, inst.string(2))));
             }
             (Op::Name, &[id, ..]) => _ = self.names.insert((id, None), inst.string(1)),
             (Op::MemberName, &[id, member, ..]) => {

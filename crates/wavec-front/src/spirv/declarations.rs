@@ -37,25 +37,30 @@ pub(super) struct Entry<'a> {
     pub launch: Option<(Label, Var)>,
 }
 
-fn stage_of(model: u32) -> Result<Stage> {
-    Ok(match ExecutionModel::from_u32(model) {
-        Some(ExecutionModel::Vertex) => Stage::Vertex,
-        Some(ExecutionModel::TessellationControl) => Stage::TessellationControl,
-        Some(ExecutionModel::TessellationEvaluation) => Stage::TessellationEvaluation,
-        Some(ExecutionModel::Geometry) => Stage::Geometry,
-        Some(ExecutionModel::Fragment) => Stage::Fragment,
-        Some(ExecutionModel::GLCompute) => Stage::Compute,
-        Some(ExecutionModel::TaskEXT) => Stage::Task,
-        Some(ExecutionModel::MeshEXT) => Stage::Mesh,
-        Some(ExecutionModel::RayGenerationKHR) => Stage::RayGeneration,
-        Some(ExecutionModel::IntersectionKHR) => Stage::Intersection,
-        Some(ExecutionModel::AnyHitKHR) => Stage::AnyHit,
-        Some(ExecutionModel::ClosestHitKHR) => Stage::ClosestHit,
-        Some(ExecutionModel::MissKHR) => Stage::Miss,
-        Some(ExecutionModel::CallableKHR) => Stage::Callable,
-        Some(other) => return Err(unsupported(format_args!("the execution model {other:?}"))),
-        None => return Err(invalid(format_args!("unknown execution model {model}"))),
+pub fn stage_of_model(model: ExecutionModel) -> Option<Stage> {
+    Some(match model {
+        ExecutionModel::Vertex => Stage::Vertex,
+        ExecutionModel::TessellationControl => Stage::TessellationControl,
+        ExecutionModel::TessellationEvaluation => Stage::TessellationEvaluation,
+        ExecutionModel::Geometry => Stage::Geometry,
+        ExecutionModel::Fragment => Stage::Fragment,
+        ExecutionModel::GLCompute => Stage::Compute,
+        ExecutionModel::TaskEXT => Stage::Task,
+        ExecutionModel::MeshEXT => Stage::Mesh,
+        ExecutionModel::RayGenerationKHR => Stage::RayGeneration,
+        ExecutionModel::IntersectionKHR => Stage::Intersection,
+        ExecutionModel::AnyHitKHR => Stage::AnyHit,
+        ExecutionModel::ClosestHitKHR => Stage::ClosestHit,
+        ExecutionModel::MissKHR => Stage::Miss,
+        ExecutionModel::CallableKHR => Stage::Callable,
+        _ => return None,
     })
+}
+
+fn stage_of(number: u32) -> Result<Stage> {
+    let model = ExecutionModel::from_u32(number)
+        .ok_or_else(|| invalid(format_args!("unknown execution model {number}")))?;
+    stage_of_model(model).ok_or_else(|| unsupported(format_args!("the execution model {model:?}")))
 }
 
 pub(super) fn fast_math_flags(mode: u32) -> Flags {

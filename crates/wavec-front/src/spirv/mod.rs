@@ -48,6 +48,7 @@ mod words;
 mod work;
 
 pub use calls::CallTable;
+pub use declarations::stage_of_model;
 pub use error::{Error, ErrorKind, SourceLine};
 pub use features::SpirvFeature;
 pub use lines::{LineTable, embedded_texts};

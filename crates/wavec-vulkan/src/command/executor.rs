@@ -80,16 +80,20 @@ pub fn execute(context: &Context, recording: &Recording) -> Result {
     outcome
 }
 
+pub fn read<T: bytemuck::Pod>(memory: &Memory, address: u64) -> Outcome<T> {
+    Ok(bytemuck::pod_read_unaligned(memory.read(address, size_of::<T>())?))
+}
+
 impl Executor<'_> {
     pub fn with_memory<T>(&self, work: impl FnOnce(&mut Memory) -> Outcome<T>) -> Outcome<T> {
         work(&mut self.context.simulator.lock().device.memory)
     }
 
-    pub fn read<const WORDS: usize>(&self, address: u64) -> Outcome<[u32; WORDS]> {
-        self.with_memory(|memory| {
-            let words = memory.read(address, 4 * WORDS)?.as_chunks().0;
-            Ok(std::array::from_fn(|index| u32::from_le_bytes(words[index])))
-        })
+    pub fn read<const WORDS: usize>(&self, address: u64) -> Outcome<[u32; WORDS]>
+    where
+        [u32; WORDS]: bytemuck::Pod,
+    {
+        self.with_memory(|memory| read(memory, address))
     }
 
     /// Runs a draw or a dispatch. Returns its result, and the tallies from before and after it.

@@ -7,6 +7,7 @@ use wavec_sim::Memory;
 use wavec_sim::texture::codec;
 
 use super::Outcome;
+use super::executor::read;
 use crate::format;
 
 pub type BuildRange = vk::AccelerationStructureBuildRangeInfoKHR;
@@ -88,10 +89,6 @@ pub fn contents(memory: &Memory, sources: &[Source], ranges: &[BuildRange]) -> O
         geometries.push(Geometry { primitives, is_opaque: source.is_opaque });
     }
     Ok(Contents::Geometries(geometries))
-}
-
-pub fn read<T: bytemuck::Pod>(memory: &Memory, address: u64) -> Outcome<T> {
-    Ok(bytemuck::pod_read_unaligned(memory.read(address, size_of::<T>())?))
 }
 
 fn instance(memory: &Memory, address: u64) -> Outcome<Instance> {

@@ -6,7 +6,8 @@ use ash::vk;
 use wavec_driver::Driver;
 use wavec_sim::Memory;
 
-use super::geometry::{self, BuildRange, Source, read};
+use super::executor::read;
+use super::geometry::{self, BuildRange, Source};
 use super::{CommandBuffer, Outcome};
 use crate::ffi;
 use crate::object::{Handle, Shared};
