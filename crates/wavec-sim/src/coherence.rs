@@ -185,13 +185,16 @@ impl Window<'_> {
         offset.wrapping_add((self.address % LINE_BYTES) as u32) / LINE_BYTES as u32
     }
 
-    /// Takes a load from that line through the cache.
+    /// Takes a load from each of those lines through the cache.
     #[inline(always)]
-    pub fn touch_line(&mut self, line: u32) {
-        let (line, entry) =
-            self.cache.entry(self.address.wrapping_add(u64::from(line) * LINE_BYTES));
-        let misses = self.bypass | (entry.0 != line);
-        *entry = (line, std::hint::select_unpredictable(misses, self.stamp, entry.1));
-        *self.missed |= misses;
+    pub fn touch(&mut self, lines: impl Iterator<Item = u32>) {
+        let (address, stamp, bypass) = (self.address, self.stamp, self.bypass);
+        *self.missed |= lines.fold(false, |missed, line| {
+            let (line, entry) =
+                self.cache.entry(address.wrapping_add(u64::from(line) * LINE_BYTES));
+            let misses = bypass | (entry.0 != line);
+            *entry = (line, std::hint::select_unpredictable(misses, stamp, entry.1));
+            missed | misses
+        });
     }
 }

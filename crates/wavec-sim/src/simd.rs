@@ -15,13 +15,25 @@ macro_rules! vectorized {
 }
 pub(crate) use vectorized;
 
+/// The host's vector instructions are slow across its cache lines, above all a load of what was
+/// just stored.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Aligned(pub Lanes);
+
 #[inline(always)]
-pub(crate) fn each<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> [T; LANES] {
-    let mut values = [T::default(); LANES];
+pub(crate) fn fill<T>(values: &mut [T; LANES], mut value: impl FnMut(usize) -> T) {
     for (lane, slot) in values.iter_mut().enumerate() {
         *slot = value(lane);
     }
-    values
+}
+
+#[inline(always)]
+pub(crate) fn each<T: Copy + Default>(value: impl FnMut(usize) -> T) -> [T; LANES] {
+    // The empty array aligns the other.
+    let mut values: ([Aligned; 0], _) = ([], [T::default(); LANES]);
+    fill(&mut values.1, value);
+    values.1
 }
 
 /// All ones in the lanes of `mask`.
@@ -57,6 +69,8 @@ pub(crate) fn blend(register: &mut Lanes, values: &Lanes, mask: u64) {
         *register = *values;
     } else {
         let chosen = spread(mask);
-        *register = each(|lane| values[lane] & chosen[lane] | register[lane] & !chosen[lane]);
+        for (lane, word) in register.iter_mut().enumerate() {
+            *word = values[lane] & chosen[lane] | *word & !chosen[lane];
+        }
     }
 }

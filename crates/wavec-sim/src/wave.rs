@@ -6,17 +6,12 @@ use wavec_isa::{Feature, Generation, Gpu, Operand, OperandType, Reg, Target, Wav
 
 use crate::device::ImplicitLod;
 use crate::fault::FaultKind;
-use crate::simd::{blend, each};
+use crate::simd::{Aligned, blend, each};
 
 /// The lanes of the widest wave.
 pub(crate) const LANES: usize = 64;
 /// One VGPR. A wave32 uses the first half.
 pub(crate) type Lanes = [u32; LANES];
-
-/// The host's vector instructions are slow across its cache lines.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct Aligned(Lanes);
 
 #[derive(Clone)]
 pub(crate) struct Vgprs(Vec<Aligned>);

@@ -68,7 +68,7 @@ vectorized! {
             let Some(mut window) = port.window(address, bytes) else { return Ok(false) };
             let lines = each(|lane| window.line_of(offsets[lane]));
             let repeats = exec << 1 & mask_of(|lane| lines[lane] == lines[lane.saturating_sub(1)]);
-            lanes_of(exec & !repeats).for_each(|lane| window.touch_line(lines[lane]));
+            window.touch(lanes_of(exec & !repeats).map(|lane| lines[lane]));
             gather(window.bytes, &offsets, vgprs, exec);
             return Ok(true);
         }

@@ -13,13 +13,15 @@ use crate::fault::FaultKind;
 use crate::memory::Memory;
 use crate::texture::codec;
 use crate::texture::view::View;
-use crate::wave::lanes_of;
+use crate::wave::{LANES, lanes_of};
 
 const MAX_SAMPLES: usize = 8;
 const MAX_TEXEL_BYTES: usize = 16;
 const ALPHA: usize = 3;
 
 type Color = [f32; 4];
+/// Texels of four bytes, each with its address.
+pub(super) type Texels = Vec<(u64, [u8; 4])>;
 
 pub(super) struct ColorWriter<'a> {
     target: &'a ColorTarget,
@@ -73,7 +75,7 @@ impl<'a> ColorWriter<'a> {
         })
     }
 
-    /// Whether [`Self::write_halves`] can stand for [`Self::write`].
+    /// Whether [`Self::encode_halves`] can stand for [`Self::write`].
     pub fn takes_halves(&self, exports: &PixelExports) -> bool {
         let image = &self.target.image;
         self.replaces
@@ -84,22 +86,21 @@ impl<'a> ColorWriter<'a> {
             && matches!(image.format.num, NumFormat::Unorm | NumFormat::Srgb)
     }
 
-    /// The short way for a whole wave of halves that replace bytes.
-    pub fn write_halves(
+    /// The short way for a whole wave of halves that replace bytes. It needs no memory, so it runs
+    /// on the wave's thread.
+    pub fn encode_halves(
         &self,
-        memory: &mut Memory,
         exports: &PixelExports,
         quads: &[Quad],
         surfaces: &[Surface],
-    ) -> Result<(), FaultKind> {
+    ) -> Texels {
         static LINEAR: LazyLock<Box<Bytes>> = LazyLock::new(|| bytes_of_halves(NumFormat::Unorm));
         static SRGB: LazyLock<Box<Bytes>> = LazyLock::new(|| bytes_of_halves(NumFormat::Srgb));
-        let Some(([low, high], lanes)) = exports.halves(self.export) else { return Ok(()) };
+        let Some(([low, high], lanes)) = exports.halves(self.export) else { return Vec::new() };
         let (image, alpha): (_, &Bytes) = (&self.target.image, &LINEAR);
         let color: &Bytes = if image.format.num == NumFormat::Srgb { &SRGB } else { alpha };
         let shifts = image.swizzle.invert([0, 16, 32, 48]);
-        let extent = self.view.extent();
-        let bytes = memory.bytes_mut(extent.start, (extent.end - extent.start) as usize)?;
+        let mut texels = Vec::with_capacity(LANES);
         for lane in lanes_of(lanes & exports.valid) {
             let quad = &quads[lane / 4];
             let Some(address) =
@@ -111,12 +112,17 @@ impl<'a> ColorWriter<'a> {
             let byte = |table: &Bytes, channel: usize| {
                 table[usize::from((halves >> shifts[channel]) as u16)]
             };
-            bytes[(address - extent.start) as usize..][..4].copy_from_slice(&[
-                byte(color, 0),
-                byte(color, 1),
-                byte(color, 2),
-                byte(alpha, 3),
-            ]);
+            let bytes = [byte(color, 0), byte(color, 1), byte(color, 2), byte(alpha, 3)];
+            texels.push((address, bytes));
+        }
+        texels
+    }
+
+    pub fn write_texels(&self, memory: &mut Memory, texels: &Texels) -> Result<(), FaultKind> {
+        let extent = self.view.extent();
+        let bytes = memory.bytes_mut(extent.start, (extent.end - extent.start) as usize)?;
+        for (address, texel) in texels {
+            bytes[(address - extent.start) as usize..][..4].copy_from_slice(texel);
         }
         Ok(())
     }

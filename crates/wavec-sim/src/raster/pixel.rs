@@ -7,7 +7,7 @@ use wavec_isa::registers::ZOrder;
 
 use super::clip::Clipper;
 use super::coarse::Rate;
-use super::color::ColorWriter;
+use super::color::{ColorWriter, Texels};
 use super::depth::{DepthStencil, Fragment};
 use super::exports::{PixelExports, PixelWave};
 use super::inputs::{Attribute, Corners, Launch, ParameterMap};
@@ -149,6 +149,13 @@ impl Program {
         core.run_workgroup(&self.shader, &mut waves, &mut stage)?;
         Ok(exports)
     }
+}
+
+/// What a wave has made.
+enum Results {
+    /// For each colour target, where nothing depends on what memory holds.
+    Encoded(Vec<Texels>),
+    Exported(Box<PixelExports>),
 }
 
 pub(super) struct PixelStage<'a> {
@@ -387,11 +394,15 @@ impl<'a> PixelStage<'a> {
         let waves = Vec::from_iter(self.waiting.chunks(capacity));
         let run = |core: &mut Core, index: u128| {
             let launched = self.quads_launched + index as u64 * capacity as u64;
-            program.run(core, waves[index as usize], &self.surfaces, self.exports.clone(), launched)
+            let quads = waves[index as usize];
+            let exports =
+                program.run(core, quads, &self.surfaces, self.exports.clone(), launched)?;
+            Ok((exports.launched.count_ones(), self.encode(quads, exports)))
         };
         let units = Units { shader: &program.shader, waves: 1, count: waves.len() as u128, run };
-        device.run_units(&units, |device, index, exports| {
-            Ok(self.merge_wave(device, waves[index as usize], &exports)?)
+        device.run_units(&units, |device, index, (invocations, results)| {
+            device.counters.tally.fragment_invocations += u64::from(invocations);
+            Ok(self.merge_wave(device, waves[index as usize], results)?)
         })?;
         self.quads_launched += self.waiting.len() as u64;
         self.waiting.clear();
@@ -402,24 +413,33 @@ impl<'a> PixelStage<'a> {
         Ok(())
     }
 
-    fn merge_wave(
-        &self,
-        device: &mut Device,
-        quads: &[Quad],
-        exports: &PixelExports,
-    ) -> Result<(), FaultKind> {
-        let tally = &mut device.counters.tally;
-        tally.fragment_invocations += u64::from(exports.launched.count_ones());
+    fn encode(&self, quads: &[Quad], exports: PixelExports) -> Results {
         let keeps_coverage = self.tests_early
             && !self.alpha_to_coverage
             && !self.rate.is_coarse()
             && db::MASK_EXPORT_ENABLE.extract(self.depth_control) == 0;
-        if keeps_coverage && self.colors.iter().all(|color| color.takes_halves(exports)) {
-            for color in &self.colors {
-                color.write_halves(&mut device.memory, exports, quads, &self.surfaces)?;
-            }
-            return Ok(());
+        if keeps_coverage && self.colors.iter().all(|color| color.takes_halves(&exports)) {
+            let encode = |color: &ColorWriter| color.encode_halves(&exports, quads, &self.surfaces);
+            return Results::Encoded(self.colors.iter().map(encode).collect());
         }
+        Results::Exported(Box::new(exports))
+    }
+
+    fn merge_wave(
+        &self,
+        device: &mut Device,
+        quads: &[Quad],
+        results: Results,
+    ) -> Result<(), FaultKind> {
+        let exports = match &results {
+            Results::Exported(exports) => exports,
+            Results::Encoded(all) => {
+                return (self.colors.iter().zip(all)).try_for_each(|(color, texels)| {
+                    color.write_texels(&mut device.memory, texels)
+                });
+            }
+        };
+        let tally = &mut device.counters.tally;
         for lane in lanes_of(exports.valid) {
             let samples = self.merge(&mut device.memory, &quads[lane / 4], exports, lane)?;
             if !self.tests_early {

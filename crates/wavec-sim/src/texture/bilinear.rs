@@ -151,9 +151,7 @@ fn touch(window: &mut Window, near: &Footprints, far: Option<&Footprints>, exec:
         }
     }
     for lane in lanes_of(exec & (mask_of(|lane| differences[lane] != 0) | 1)) {
-        for lines in lines[..count].iter().filter(|lines| lines[lane] != u32::MAX) {
-            window.touch_line(lines[lane]);
-        }
+        window.touch(lines[..count].iter().map(|lines| lines[lane]).filter(|&it| it != u32::MAX));
     }
 }
 

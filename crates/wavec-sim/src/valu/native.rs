@@ -6,7 +6,7 @@
 use wavec_isa::{CompareType, Fields, Gpu, Inst, Omod, Op, Operand};
 
 use super::{Class, DX10_CLAMP, Plan, SINGLE_DENORMALS, Source, functions, kernels};
-use crate::simd::{blend, each, mask_of, spread};
+use crate::simd::{blend, fill, mask_of, spread};
 use crate::wave::{EXEC, LANES, Lanes, Wave};
 
 const SIGN: u32 = 1 << 31;
@@ -60,12 +60,12 @@ macro_rules! operations {
             #[inline(always)]
             fn apply(self, sources: [&Lanes; 3], kept: u32, values: &mut Lanes) {
                 match self {
-                    $(Self::$float => *values = each(#[inline(always)] |lane| {
+                    $(Self::$float => fill(values, #[inline(always)] |lane| {
                         let [$($x),+, ..] = [sources[0][lane], sources[1][lane], sources[2][lane]];
                         $(let $x = f32::from_bits(flush($x, kept));)+
                         flush(f32::to_bits($float_body), kept)
                     }),)*
-                    $(Self::$word => *values = each(#[inline(always)] |lane| {
+                    $(Self::$word => fill(values, #[inline(always)] |lane| {
                         let [$($a),+, ..] = [sources[0][lane], sources[1][lane], sources[2][lane]];
                         $word_body
                     }),)*
@@ -226,7 +226,7 @@ impl Input {
             }
             Place::Vgpr(vgpr) => {
                 let register = &wave.vgprs[usize::from(vgpr)];
-                *spare = each(|lane| modified(register[lane]));
+                fill(spare, |lane| modified(register[lane]));
             }
             Place::Sgpr(sgpr) => *spare = [modified(wave.sgprs[usize::from(sgpr)]); LANES],
             Place::Constant(word) => *spare = [modified(word); LANES],
@@ -303,18 +303,19 @@ impl Native {
             }
             Select => {
                 let chosen = mask_in();
-                *values = each(|lane| b[lane] & chosen[lane] | a[lane] & !chosen[lane])
+                fill(values, |lane| b[lane] & chosen[lane] | a[lane] & !chosen[lane])
             }
             AddWithCarry => {
                 let carries = mask_in();
-                *values = each(|lane| a[lane].wrapping_add(b[lane]).wrapping_sub(carries[lane]));
+                fill(values, |lane| a[lane].wrapping_add(b[lane]).wrapping_sub(carries[lane]));
                 mask = mask_of(|lane| {
                     (a[lane] & b[lane] | (a[lane] | b[lane]) & !values[lane]) >= SIGN
                 });
             }
             PackHalves => {
                 let half_kept = if mode & 0x80 != 0 { u32::MAX } else { 0 };
-                *values = each(
+                fill(
+                    values,
                     #[inline(always)]
                     |lane| to_half(a[lane], half_kept) | to_half(b[lane], half_kept) << 16,
                 )
@@ -329,10 +330,10 @@ impl Native {
             if mode & DX10_CLAMP == 0 {
                 return None;
             }
-            *values = each(|lane| {
-                let value = f32::from_bits(values[lane]);
-                if value > 0.0 { value.min(1.0).to_bits() } else { 0 }
-            });
+            for word in values.iter_mut() {
+                let value = f32::from_bits(*word);
+                *word = if value > 0.0 { value.min(1.0).to_bits() } else { 0 };
+            }
         }
         self.write(wave, values, mask);
         Some(())
