@@ -60,10 +60,12 @@ impl Stack {
         b.int_op_by(Op::Shl, start, START_SHIFT - 2)
     }
 
-    /// Makes all entries count as lost.
+    /// Makes all entries count as lost, with the one above `top`: if the last pop found that lost, the
+    /// ray takes it back.
     pub(crate) fn forget(self, b: &mut Builder, top: Value) {
         let (newest, none) = (b.int_op_by(Op::ISub, top, 1), b.u32(NO_NODE));
         self.store(b, newest, none);
+        self.store(b, top, none);
     }
 
     /// Pushes `node` unless it is `NO_NODE`. That is written too, since it can only mark the oldest
