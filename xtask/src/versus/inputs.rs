@@ -1,6 +1,7 @@
 //! The buffers, images and push constants that both sides get, made from a recipe.
 
 mod images;
+mod structure;
 mod values;
 
 use std::cell::RefCell;
@@ -58,6 +59,8 @@ enum Resource {
     Buffer(usize),
     Texture(usize),
     Sampler,
+    /// An acceleration structure, by its address.
+    Structure(u64),
 }
 
 /// The resources of a pipeline.
@@ -69,7 +72,7 @@ pub struct Inputs {
     bound: HashMap<(u32, u32), Vec<Resource>>,
     /// The buffer and the scalar of each parameter.
     parameters: Vec<(usize, Leaf)>,
-    /// Every resource, allocated and zero.
+    /// Every resource, allocated, and zero but for the acceleration structures.
     blank: Memory,
     filled: RefCell<HashMap<Data, Memory>>,
 }
@@ -90,6 +93,7 @@ struct Builder {
     modules: Vec<Module>,
     pointees: HashMap<Pointee, usize>,
     untyped_pointers: u32,
+    has_candidates: bool,
 }
 
 impl Builder {
@@ -152,6 +156,11 @@ impl Builder {
         let image = types.iter().find_map(|&(module, ty)| self.modules[module].image(ty));
         match (binding.ty, image) {
             (DescriptorType::Sampler, _) => Resource::Sampler,
+            (DescriptorType::AccelerationStructure, _) => Resource::Structure(structure::build(
+                self.inputs.gpu,
+                &mut self.inputs.blank,
+                self.has_candidates,
+            )),
             (_, Some(image)) => {
                 let inputs = &mut self.inputs;
                 inputs.textures.push(Texture::new(
@@ -179,12 +188,18 @@ impl Inputs {
             blank: Memory::default(),
             filled: RefCell::default(),
         };
+        let has_candidates = modules.iter().any(structure::judges_candidates);
         let modules: Vec<Module> = modules.iter().map(Module::parse).collect();
         let push_types: Vec<(usize, u32)> = (modules.iter().enumerate())
             .flat_map(|(index, module)| module.push_constant_types().map(move |ty| (index, ty)))
             .collect();
-        let mut builder =
-            Builder { inputs, modules, pointees: HashMap::new(), untyped_pointers: 0 };
+        let mut builder = Builder {
+            inputs,
+            modules,
+            pointees: HashMap::new(),
+            untyped_pointers: 0,
+            has_candidates,
+        };
         builder.add_buffer("push constants".into(), PUSH_CONSTANT_BYTES, &push_types);
         for binding in bindings {
             let elements = 0..binding.count.min(MAX_RESOURCES_PER_BINDING);
@@ -291,6 +306,9 @@ impl Scene<'_> {
             }
             Resource::Texture(index) => inputs.textures[index].write_descriptor(slot),
             Resource::Sampler => {}
+            Resource::Structure(address) => {
+                slot[..2].copy_from_slice(&[address as u32, (address >> 32) as u32])
+            }
         }
         if let Some(offset) = binding.ty.sampler_offset() {
             let is_integer = match resources[0] {

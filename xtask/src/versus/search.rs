@@ -18,7 +18,7 @@ use super::run::{Run, Trial, Workload};
 use super::side::{Side, read_json};
 
 /// Raise this with any change to what a recipe means or how it is found.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const KEPT_FILE: &str = "versus-inputs.json";
 
 const STEP_BUDGET: u64 = 100_000;
@@ -99,7 +99,7 @@ pub struct Search<'a> {
     best: usize,
     effort: u64,
     /// How far the runs got that passed their step budget.
-    unfinished_coverage: f64,
+    unfinished_coverage: Option<f64>,
     met_fault: bool,
 }
 
@@ -111,7 +111,7 @@ impl<'a> Search<'a> {
             tried: Vec::new(),
             best: 0,
             effort: 0,
-            unfinished_coverage: 0.0,
+            unfinished_coverage: None,
             met_fault: false,
         }
     }
@@ -129,7 +129,7 @@ impl<'a> Search<'a> {
         {
             self.try_out(start(parameters));
         }
-        if !self.score().is_usable && self.unfinished_coverage > self.score().coverage {
+        if !self.score().is_usable && self.unfinished_coverage >= Some(self.score().coverage) {
             let shape = self.workload.shapes() - 1;
             self.try_out(Recipe { shape, step_budget: LONG_STEP_BUDGET, ..start(All(1)) });
         }
@@ -161,7 +161,8 @@ impl<'a> Search<'a> {
         let run = Trial::new(self.workload, &recipe).run(self.peer, |_| {});
         self.effort += run.device.counters().executed;
         if run.fault.as_ref().is_some_and(|fault| matches!(fault.kind, FaultKind::StepBudget(_))) {
-            self.unfinished_coverage = self.unfinished_coverage.max(run.coverage);
+            self.unfinished_coverage =
+                Some(self.unfinished_coverage.unwrap_or(0.0).max(run.coverage));
         }
         self.met_fault = run.strictness_fault().is_some();
         let score = Score::of(&run);
