@@ -1,9 +1,8 @@
 //! The GPU's virtual memory.
 
+use std::cell::Cell;
 use std::io;
 use std::ops::{Deref, DerefMut, Range};
-
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use memmap2::MmapMut;
 
@@ -78,17 +77,15 @@ impl Region {
 }
 
 /// Zero-filled allocations, page-aligned, with unmapped pages between them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Memory {
     /// In the order of their addresses.
     regions: Vec<Region>,
-    last_used: AtomicUsize,
 }
 
-impl Clone for Memory {
-    fn clone(&self) -> Self {
-        Self { regions: self.regions.clone(), last_used: AtomicUsize::new(0) }
-    }
+thread_local! {
+    /// The region to try first. Threads would take a shared one from each other.
+    static LAST_USED: Cell<usize> = const { Cell::new(0) };
 }
 
 impl Memory {
@@ -254,10 +251,10 @@ impl Memory {
     fn find(&self, address: u64, size: usize) -> Result<(usize, Range<usize>), Unmapped> {
         let low = address & ADDRESS_MASK;
         let within = |index: usize| Some((index, self.regions.get(index)?.span(low, size)?));
-        within(self.last_used.load(Relaxed))
+        within(LAST_USED.get())
             .or_else(|| {
                 let index = self.regions.partition_point(|r| r.base <= low).checked_sub(1)?;
-                self.last_used.store(index, Relaxed);
+                LAST_USED.set(index);
                 within(index)
             })
             .ok_or(Unmapped(address))

@@ -134,6 +134,7 @@ fn footprints(
 #[inline(always)]
 fn touch(window: &mut Window, near: &Footprints, far: Option<&Footprints>, exec: u64) {
     let (mut lines, mut count, mut differences) = ([[0; LANES]; 8], 0, [0; LANES]);
+    let mut latest = [u32::MAX; LANES];
     for level in [Some(near), far].into_iter().flatten() {
         for (offsets, weights) in level.offsets.iter().zip(&level.weights) {
             let own =
@@ -147,7 +148,10 @@ fn touch(window: &mut Window, near: &Footprints, far: Option<&Footprints>, exec:
             {
                 *difference |= line ^ before;
             }
-            (lines[count], count) = (own, count + 1);
+            // Neighbouring texels mostly share a line, and a second load of it changes nothing.
+            lines[count] =
+                each(|lane| if own[lane] == latest[lane] { u32::MAX } else { own[lane] });
+            (latest, count) = (own, count + 1);
         }
     }
     for lane in lanes_of(exec & (mask_of(|lane| differences[lane] != 0) | 1)) {
@@ -155,16 +159,25 @@ fn touch(window: &mut Window, near: &Footprints, far: Option<&Footprints>, exec:
     }
 }
 
+/// The bits of `byte / 255`, without the slow division.
+#[inline(always)]
+fn normalized(byte: u32) -> f32 {
+    const HIGH: f32 = 1.0 / 255.0;
+    const LOW: f32 = (1.0 / 255.0 - HIGH as f64) as f32;
+    let value = byte as i32 as f32;
+    value.mul_add(HIGH, value * LOW)
+}
+
 #[inline(always)]
 fn fetch(format: Format, bytes: &[u8], offsets: &Lanes) -> [Floats; 4] {
     let mut channels = [[0.0; LANES]; 4];
-    if format == Format::new(DataFormat::Bits8_8_8_8, NumFormat::Unorm) {
-        let (words, _) = bytes.as_chunks();
-        let texels = each(|lane| {
-            u32::from_le_bytes(words[(offsets[lane] as usize / 4).min(words.len() - 1)])
-        });
+    let (words, _) = bytes.as_chunks();
+    if format == Format::new(DataFormat::Bits8_8_8_8, NumFormat::Unorm)
+        && let Some(last) = words.len().checked_sub(1)
+    {
+        let texels = each(|lane| u32::from_le_bytes(words[(offsets[lane] as usize / 4).min(last)]));
         for (index, channel) in channels.iter_mut().enumerate() {
-            *channel = each(|lane| (texels[lane] >> (8 * index) & 0xff) as i32 as f32 / 255.0);
+            *channel = each(|lane| normalized(texels[lane] >> (8 * index) & 0xff));
         }
     } else {
         for (lane, &offset) in offsets.iter().enumerate() {
@@ -221,5 +234,13 @@ vectorized! {
             *channel = each(|lane| sum[lane].to_bits());
         }
         Some(channels)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_byte_is_normalized_as_by_a_division() {
+        (0..256).for_each(|byte| assert_eq!(super::normalized(byte), byte as f32 / 255.0));
     }
 }
