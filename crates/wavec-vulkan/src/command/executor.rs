@@ -89,10 +89,7 @@ impl Executor<'_> {
         work(&mut self.context.simulator.lock().device.memory)
     }
 
-    pub fn read<const WORDS: usize>(&self, address: u64) -> Outcome<[u32; WORDS]>
-    where
-        [u32; WORDS]: bytemuck::Pod,
-    {
+    pub fn read<const WORDS: usize>(&self, address: u64) -> Outcome<[u32; WORDS]> {
         self.with_memory(|memory| read(memory, address))
     }
 
