@@ -84,17 +84,24 @@ impl Addresses {
         ids: VertexIds,
     ) -> Result<Option<VertexSource>, String> {
         let Some(input) = &b.state().vertex_input else { return Ok(None) };
-        let found = input.attributes.iter().find_map(|attribute| {
+        let mut found = input.attributes.iter().filter_map(|attribute| {
             let part = location.checked_sub(attribute.location)?;
             Some((attribute, part, attribute.format.location_part(part)?))
         });
-        let Some((attribute, part, format)) = found else { return Ok(None) };
+        let Some((attribute, part, format)) = found.next() else { return Ok(None) };
+        if found.next().is_some() {
+            return Err(format!("vertex input {location} has two attributes"));
+        }
         let number = attribute.binding;
-        let Some(binding) = input.bindings.iter().find(|binding| binding.binding == number) else {
+        let mut bindings = input.bindings.iter().filter(|binding| binding.binding == number);
+        let Some(binding) = bindings.next() else {
             return Err(format!(
                 "vertex input {location} names binding {number}, which is missing"
             ));
         };
+        if bindings.next().is_some() {
+            return Err(format!("vertex binding {number} is given twice"));
+        }
         if number >= MAX_VERTEX_BINDINGS {
             return Err(format!("vertex binding {number} is past the limit of 32 bindings"));
         }

@@ -221,3 +221,26 @@ fn opengl_stages_link_by_name() {
     assert_eq!(description["config"]["program"]["textures"][0]["name"], "map");
     assert_eq!(description["config"]["program"]["attributes"][0]["name"], "gl_Vertex");
 }
+
+#[test]
+fn vertex_input_that_is_given_twice_is_refused() {
+    let folder = Folder::new();
+    folder.write(
+        "a.vert",
+        "#version 450\nlayout(location = 0) in vec4 p; void main() { gl_Position = p; }",
+    );
+    let binding = serde_json::json!({"binding": 1, "stride": 16});
+    let attribute =
+        serde_json::json!({"location": 0, "binding": 1, "format": "R8G8B8A8_UNORM", "offset": 0});
+    for (bindings, attributes, cause) in
+        [(2, 1, "vertex binding 1 is given twice"), (1, 2, "vertex input 0 has two attributes")]
+    {
+        let input = serde_json::json!({"bindings": vec![&binding; bindings], "attributes": vec![&attribute; attributes]});
+        let state = serde_json::json!({"version": 1, "vertex_input": input});
+        folder.write("s.json", state.to_string()).refuses(
+            1,
+            "compile a.vert --state s.json",
+            cause,
+        );
+    }
+}
