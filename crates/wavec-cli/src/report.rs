@@ -235,7 +235,8 @@ fn comparisons(
     };
     let (before, after) = results.split_at(results.partition_point(|result| result.0 <= own_gpu));
     let peer = peer.iter().flatten().filter_map(|figures| {
-        let result = Ok((shader.name(), figures.beside(shader)?.statistics));
+        let theirs = figures.beside(shader)?;
+        let result = Ok((theirs.ray_name.clone().unwrap_or(shader.name()), theirs.statistics));
         Some(Comparison { gpu: own_gpu.into(), compiler: Some(figures.compiler.clone()), result })
     });
     let [before, after] =

@@ -131,8 +131,9 @@ impl<'a> From<&'a Shader> for ShaderRecord<'a> {
 }
 
 impl<'a> From<&'a ShaderFigures> for ShaderRecord<'a> {
-    fn from(ShaderFigures { stages, is_copy_shader, statistics }: &'a ShaderFigures) -> Self {
-        Self { stages, copy_shader: *is_copy_shader, name: None, statistics }
+    fn from(figures: &'a ShaderFigures) -> Self {
+        let ShaderFigures { stages, is_copy_shader, ray_name, statistics } = figures;
+        Self { stages, copy_shader: *is_copy_shader, name: ray_name.clone(), statistics }
     }
 }
 
@@ -160,14 +161,24 @@ impl Row {
 }
 
 impl Measured {
-    /// Each of ours, with RADV's after it.
+    /// Each of ours, with RADV's after it, and then those that only RADV has.
     fn rows(&self) -> Vec<Row> {
-        let rows = self.pipeline.shaders.iter().flat_map(|shader| {
-            let row = |is_peer, statistics| Row { stages: shader.name(), is_peer, statistics };
-            let peer = self.radv.iter().flatten().find_map(|figures| figures.beside(shader));
-            [Some(row(false, shader.statistics)), peer.map(|it| row(true, it.statistics))]
-        });
-        rows.flatten().collect()
+        let peer = self.radv.iter().flatten().next();
+        let mut others = Vec::from_iter(peer.iter().flat_map(|it| &it.shaders));
+        let theirs = |it: &ShaderFigures, ours: Option<String>| {
+            let stages = it.ray_name.clone().or(ours)?;
+            Some(Row { stages, is_peer: true, statistics: it.statistics })
+        };
+        let mut rows = Vec::new();
+        for shader in &self.pipeline.shaders {
+            rows.push(Row { stages: shader.name(), is_peer: false, statistics: shader.statistics });
+            if let Some(beside) = peer.and_then(|it| it.beside(shader)) {
+                rows.extend(theirs(beside, Some(shader.name())));
+                others.retain(|&it| !std::ptr::eq(it, beside));
+            }
+        }
+        rows.extend(others.into_iter().filter_map(|it| theirs(it, None)));
+        rows
     }
 }
 

@@ -10,7 +10,7 @@ use wavec::{Gpu, Statistics};
 use wavec_isa::Generation;
 use wavec_vulkan_state::STAGES;
 
-use crate::message::{Figures, Request, ShaderFigures};
+use crate::message::{Figures, Request, ShaderFigures, name_rays};
 use crate::pipeline::Objects;
 
 pub const VARIABLE: &str = "WAVEC_RADV";
@@ -30,6 +30,7 @@ pub struct Device {
     compiler: String,
     device: ash::Device,
     executables: khr::pipeline_executable_properties::Device,
+    rays: Option<khr::ray_tracing_pipeline::Device>,
 }
 
 impl Device {
@@ -64,6 +65,7 @@ impl Device {
             let wanted = [
                 khr::pipeline_executable_properties::NAME,
                 khr::pipeline_library::NAME,
+                khr::ray_tracing_pipeline::NAME,
                 ext::graphics_pipeline_library::NAME,
                 ext::mesh_shader::NAME,
                 ext::provoking_vertex::NAME,
@@ -81,12 +83,14 @@ impl Device {
                 .enabled_features(&features);
             let device = instance.create_device(physical, &info, None)?;
             let executables = khr::pipeline_executable_properties::Device::new(&instance, &device);
-            Ok(Self { gpu, compiler, device, executables })
+            let rays = is_offered(&khr::ray_tracing_pipeline::NAME)
+                .then(|| khr::ray_tracing_pipeline::Device::new(&instance, &device));
+            Ok(Self { gpu, compiler, device, executables, rays })
         }
     }
 
     pub fn compile(&self, request: &Request) -> Result<Figures> {
-        let mut objects = Objects::new(&self.device);
+        let mut objects = Objects::new(&self.device, self.rays.as_ref());
         let pipeline = objects.pipeline(request).context("RADV refuses the pipeline")?;
         let info = vk::PipelineInfoKHR::default().pipeline(pipeline);
         // SAFETY: the pipeline lives as long as `objects`.
@@ -100,10 +104,14 @@ impl Device {
             anyhow::Ok(ShaderFigures {
                 stages: stages.map(|stage| stage.1).collect(),
                 is_copy_shader: executable.name_as_c_str() == Ok(c"geometry copy"),
+                ray_name: None,
                 statistics: self.statistics(&given, executable.subgroup_size)?,
             })
         };
-        let shaders = (0..).zip(executables).map(shader).collect::<Result<_>>()?;
+        let mut shaders = (0..).zip(executables).map(shader).collect::<Result<Vec<_>>>()?;
+        if request.shaders[0].stage.is_for_rays() {
+            name_rays(&mut shaders);
+        }
         Ok(Figures { compiler: self.compiler.clone(), shaders })
     }
 

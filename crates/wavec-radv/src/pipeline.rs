@@ -3,17 +3,19 @@
 use std::ffi::CString;
 
 use anyhow::{Result, bail};
-use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts};
+use ash::khr::ray_tracing_pipeline;
+use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, PipelineCreateFlags as Flags};
 use wavec::{ColorTarget, PipelineForm, PipelineState, Stage};
 use wavec_vulkan_state::stage_flags;
 
 use crate::message::Request;
 
-const CAPTURE: vk::PipelineCreateFlags = vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR;
+const CAPTURE: Flags = Flags::CAPTURE_STATISTICS_KHR;
 
 /// One pipeline and what it is made from, which are destroyed together.
 pub struct Objects<'a> {
     device: &'a ash::Device,
+    rays: Option<&'a ray_tracing_pipeline::Device>,
     modules: Vec<vk::ShaderModule>,
     sets: Vec<vk::DescriptorSetLayout>,
     layout: vk::PipelineLayout,
@@ -21,9 +23,9 @@ pub struct Objects<'a> {
 }
 
 impl<'a> Objects<'a> {
-    pub fn new(device: &'a ash::Device) -> Self {
+    pub fn new(device: &'a ash::Device, rays: Option<&'a ray_tracing_pipeline::Device>) -> Self {
         let (modules, sets, layout, pipeline) = Default::default();
-        Self { device, modules, sets, layout, pipeline }
+        Self { device, rays, modules, sets, layout, pipeline }
     }
 
     pub fn pipeline(&mut self, request: &Request) -> Result<vk::Pipeline> {
@@ -68,10 +70,50 @@ impl<'a> Objects<'a> {
                 unsafe { self.device.create_compute_pipelines(Default::default(), &[info], None) }
                     .map_err(|it| it.1)?[0]
             }
-            stage if stage.is_for_rays() => bail!("ray pipelines are not compared"),
+            stage if stage.is_for_rays() => self.rays(&stages, request)?,
             _ => self.graphics(&stages, request.form, &request.state)?,
         };
         Ok(self.pipeline)
+    }
+
+    /// Each stage has a group of its own.
+    fn rays(
+        &self,
+        stages: &[vk::PipelineShaderStageCreateInfo],
+        request: &Request,
+    ) -> Result<vk::Pipeline> {
+        use vk::RayTracingShaderGroupTypeKHR as Type;
+        let Some(rays) = self.rays else { bail!("it has no ray pipelines on this GPU") };
+        let unused = vk::RayTracingShaderGroupCreateInfoKHR::default()
+            .ty(Type::TRIANGLES_HIT_GROUP)
+            .general_shader(vk::SHADER_UNUSED_KHR)
+            .closest_hit_shader(vk::SHADER_UNUSED_KHR)
+            .any_hit_shader(vk::SHADER_UNUSED_KHR)
+            .intersection_shader(vk::SHADER_UNUSED_KHR);
+        let groups = Vec::from_iter((0..).zip(&request.shaders).map(|(at, it)| match it.stage {
+            Stage::ClosestHit => unused.closest_hit_shader(at),
+            Stage::AnyHit => unused.any_hit_shader(at),
+            Stage::Intersection => unused.ty(Type::PROCEDURAL_HIT_GROUP).intersection_shader(at),
+            _ => unused.ty(Type::GENERAL).general_shader(at),
+        }));
+        let (state, mut flags) = (&request.state, CAPTURE);
+        for (is_set, flag) in [
+            (request.form == PipelineForm::RayLibrary, Flags::LIBRARY_KHR),
+            (state.rays_skip_triangles, Flags::RAY_TRACING_SKIP_TRIANGLES_KHR),
+            (state.rays_skip_boxes, Flags::RAY_TRACING_SKIP_AABBS_KHR),
+        ] {
+            flags |= if is_set { flag } else { Flags::empty() };
+        }
+        let info = vk::RayTracingPipelineCreateInfoKHR::default()
+            .flags(flags)
+            .stages(stages)
+            .groups(&groups)
+            .max_pipeline_ray_recursion_depth(state.ray_recursion_depth.unwrap_or(1))
+            .layout(self.layout);
+        let (deferred, cache) = Default::default();
+        // SAFETY: all that it points to outlives the call.
+        Ok(unsafe { rays.create_ray_tracing_pipelines(deferred, cache, &[info], None) }
+            .map_err(|it| it.1)?[0])
     }
 
     fn create_layout(&mut self, request: &Request) -> Result<()> {
@@ -199,8 +241,7 @@ impl<'a> Objects<'a> {
             _ => bail!("it needs all the stages around the tessellator"),
         });
         if !library.flags.is_empty() {
-            info =
-                info.flags(CAPTURE | vk::PipelineCreateFlags::LIBRARY_KHR).push_next(&mut library);
+            info = info.flags(CAPTURE | Flags::LIBRARY_KHR).push_next(&mut library);
         }
         // SAFETY: all that it points to outlives the call.
         Ok(unsafe { self.device.create_graphics_pipelines(Default::default(), &[info], None) }

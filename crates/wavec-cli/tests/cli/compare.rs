@@ -73,3 +73,38 @@ fn a_missing_radv_is_named() {
         printed.err
     );
 }
+
+#[test]
+fn ray_pipelines_are_compared_stage_by_stage_or_whole() {
+    if !has_radv() {
+        return;
+    }
+    let folder = Folder::new();
+    let write = |name: &str, text: &str| {
+        folder.write(name, format!("#version 460\n#extension GL_EXT_ray_tracing : require\n{text}"))
+    };
+    write(
+        "s/a.rgen",
+        "layout(binding = 0) uniform accelerationStructureEXT scene;
+        layout(binding = 1) buffer B { float o; };
+        layout(location = 0) rayPayloadEXT float p;
+        void main() { traceRayEXT(scene, 0, 255, 0, 0, 0, vec3(0), 0, vec3(1), 9, 0); o = p; }",
+    );
+    let miss = "layout(location = 0) rayPayloadInEXT float p; void main() { p = gl_RayTmaxEXT; }";
+    write("s/a.rmiss", miss).write("s/b.rmiss", folder.read("s/a.rmiss"));
+    let rows = || {
+        let table = folder.ok("stats --csv --compare radv s").out;
+        let row = |line: &str| {
+            let cells = Vec::from_iter(line.split(','));
+            format!("{}{}", if line.ends_with(",RADV") { "RADV " } else { "" }, cells[2])
+        };
+        Vec::from_iter(table.lines().skip(1).map(row)).join(", ")
+    };
+    assert_eq!(rows(), "launch, RADV inlined, rgen, rmiss, rmiss-2, traversal");
+    write("s/c.rcall", "layout(location = 0) callableDataInEXT float d; void main() { d = 1; }");
+    assert_eq!(
+        rows(),
+        "launch, rgen, RADV rgen, rmiss, RADV rmiss, rmiss-2, RADV rmiss-2, rcall, RADV rcall, \
+         traversal, RADV traversal"
+    );
+}
