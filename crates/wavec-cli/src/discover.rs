@@ -2,13 +2,13 @@
 
 mod folder;
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 use wavec::{Gpu, Options, PipelineState, Stage};
 
 use crate::budget::Budget;
@@ -80,6 +80,11 @@ impl Job {
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.files.iter().flatten().map(|file| &file.path)
+    }
+
+    /// Whether the command line gives no other pipeline, so that its results need no name.
+    pub(crate) fn is_alone(&self) -> bool {
+        self.named_directly && !self.own.is_in_batch
     }
 
     pub(crate) fn is_for(&self, options: &Options) -> bool {
@@ -315,7 +320,10 @@ impl Search<'_> {
 fn walk(path: &Path, root: &Path, excluded: &[PathBuf], failures: &mut Vec<Job>) -> Vec<PathBuf> {
     let mut files = Vec::new();
     let start = if path.as_os_str().is_empty() { Path::new(".") } else { path };
-    let mut entries = WalkDir::new(start).follow_links(true).sort_by_file_name().into_iter();
+    let is_manifest = |it: &DirEntry| manifest::has_usual_name(it.path()) && it.path().is_file();
+    // A folder's manifest comes first.
+    let order = move |it: &DirEntry| Reverse((is_manifest(it), it.file_name().to_owned()));
+    let mut entries = WalkDir::new(start).follow_links(true).sort_by_key(order).into_iter();
     let as_given = |found: &Path| match found.strip_prefix(start) {
         Ok(rest) if start != path => rest.to_owned(),
         _ => found.to_owned(),
@@ -323,14 +331,17 @@ fn walk(path: &Path, root: &Path, excluded: &[PathBuf], failures: &mut Vec<Job>)
     while let Some(entry) = entries.next() {
         match entry {
             Ok(entry) if entry.file_type().is_dir() => {
-                let folder = as_given(entry.path());
-                let manifest = manifest::in_folder(&folder).filter(|_| folder != root);
-                if manifest.is_some() || entry.file_name() == ".git" {
+                if entry.file_name() == ".git" {
                     entries.skip_current_dir();
                 }
-                files.extend(manifest);
             }
-            Ok(entry) => files.push(as_given(entry.path())),
+            Ok(entry) => {
+                let file = as_given(entry.path());
+                if entry.depth() > 0 && is_manifest(&entry) && file.parent() != Some(root) {
+                    entries.skip_current_dir();
+                }
+                files.push(file);
+            }
             Err(error) => match (error.path(), error.io_error()) {
                 (Some(path), Some(cause)) if cause.kind() == io::ErrorKind::NotFound => {
                     files.push(as_given(path))

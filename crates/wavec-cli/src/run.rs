@@ -329,7 +329,7 @@ impl Args {
             lines.map(|line| one_line(&line.replace('\t', " ")) + "\n"),
         ))?;
         let gpu = case.label.map_or(String::new(), |gpu| format!("{gpu}: "));
-        if case.label.is_some() || !matches!(input, Input::Shaders(_)) {
+        if case.label.is_some() || !matches!(input, Input::Shaders(job) if job.is_alone()) {
             output::print(&format!("{status:5} {gpu}{}\n", one_line(script)))?;
         }
         for (bug, &policy) in observed.bugs.iter().zip(policies) {

@@ -16,7 +16,7 @@ use wavec_ir::{Access, Builder, Flags, Inst, Op, Stage, Type, Value};
 pub const MAILBOX: u64 = 0xdeb0_6000;
 
 /// What a probe says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, borsh::BorshDeserialize)]
 pub enum Topic {
     /// (index, length): the first is not below the second. The detail is 1 in a buffer.
     Index,
@@ -61,32 +61,10 @@ pub struct Message {
 
 impl Message {
     pub fn decode([site, tag, first, second]: [u32; 4]) -> Option<Self> {
-        use Topic::*;
-        const TOPICS: [Topic; 14] = [
-            Index,
-            Bytes,
-            Undefined,
-            SharedLoad,
-            SharedStore,
-            AtomicLoad,
-            AtomicStore,
-            AtomicUpdate,
-            WorkgroupBarrier,
-            SubgroupBarrier,
-            Fence,
-            Signal,
-            Argument,
-            Print,
-        ];
-        let [topic, stage, ..] = tag.to_le_bytes().map(usize::from);
-        let stage = *Stage::ALL.iter().find(|&&known| known as usize == stage)?;
-        Some(Self {
-            stage,
-            site,
-            topic: *TOPICS.get(topic)?,
-            detail: tag >> 16,
-            operands: [first, second],
-        })
+        let [topic, stage, ..] = tag.to_le_bytes();
+        let stage = *Stage::ALL.iter().find(|&&known| known as u8 == stage)?;
+        let topic = borsh::from_slice(&[topic]).ok()?;
+        Some(Self { stage, site, topic, detail: tag >> 16, operands: [first, second] })
     }
 }
 

@@ -16,7 +16,8 @@ use crate::search::Closure;
 use crate::{Language, SourceError, SourceOptions, Translation, share_bindings, wave_size};
 use copies::Copies;
 use module::Module;
-pub(crate) use module::with_zeroed_statics;
+#[cfg(feature = "glsl")]
+pub(crate) use module::with_statics_and_wave_size;
 
 #[cfg(target_os = "linux")]
 const LIMITS: [(rlimit::Resource, u64); 3] =

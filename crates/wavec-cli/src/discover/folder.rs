@@ -59,7 +59,7 @@ fn file_of(found: &Found) -> Option<&ShaderFile> {
 }
 
 /// Files that share a stem form a pipeline of that name, whatever else the folder holds. So do all the
-/// files of a folder that has one for each stage, under the last stage's stem, and all the ray tracing
+/// drawing stages of a folder that has one file for each, under the last stage's stem, and all the ray tracing
 /// stages of a folder that has one ray generation shader, under its stem.
 pub fn pipelines(root: &Path, folder: &Path, found: Vec<Found>, search: &Search<'_>) -> Vec<Job> {
     let labelled = Vec::from_iter(found.iter().filter_map(|found| match found {
@@ -68,16 +68,15 @@ pub fn pipelines(root: &Path, folder: &Path, found: Vec<Found>, search: &Search<
     }));
     let is_ray = |file: &ShaderFile| file.stage.is_some_and(Stage::is_for_rays);
     let (rays, others): (Vec<&ShaderFile>, Vec<_>) = labelled.iter().partition(|file| is_ray(file));
-    let stages: HashSet<_> = others.iter().filter_map(|file| file.stage).collect();
-    let is_one = stages.len() == others.len() && !stages.contains(&Stage::Compute);
-    let last = others.iter().max_by_key(|file| file.stage).filter(|_| is_one);
+    let is_compute = |file: &ShaderFile| file.stage == Some(Stage::Compute);
+    let drawing = Vec::from_iter(others.iter().filter(|file| !is_compute(file)));
+    let stages: HashSet<_> = drawing.iter().filter_map(|file| file.stage).collect();
+    let last = drawing.iter().max_by_key(|it| it.stage).filter(|_| stages.len() == drawing.len());
     let common_stem = last.map(|file| file.stem.clone());
     let mut launchers = rays.iter().filter(|file| file.stage == Some(Stage::RayGeneration));
     let ray_stem =
         launchers.next().filter(|_| launchers.next().is_none()).map(|it| it.stem.clone());
-    let is_compute = |file: &ShaderFile| file.stage == Some(Stage::Compute);
-    let drawn: HashSet<_> =
-        others.iter().filter(|file| !is_compute(file)).map(|file| file.stem.clone()).collect();
+    let drawn: HashSet<_> = drawing.iter().map(|file| file.stem.clone()).collect();
     let not_rays: HashSet<_> = others.iter().map(|file| file.stem.clone()).collect();
     let stems: HashSet<_> = labelled.iter().map(|file| file.stem.clone()).collect();
 
@@ -94,7 +93,9 @@ pub fn pipelines(root: &Path, folder: &Path, found: Vec<Found>, search: &Search<
                 let suffix = if not_rays.contains(stem) { ".rays" } else { "" };
                 (format!("{stem}{suffix}").trim_start_matches('.').into(), file, None)
             }
-            Found::Shader(file) if let Some(stem) = &common_stem => (stem.clone(), file, None),
+            Found::Shader(file) if let (Some(stem), false) = (&common_stem, is_compute(&file)) => {
+                (stem.clone(), file, None)
+            }
             Found::Shader(file) if is_compute(&file) && drawn.contains(&file.stem) => {
                 (format!("{}.comp", file.stem).trim_start_matches('.').into(), file, None)
             }

@@ -274,3 +274,17 @@ fn wgsl_is_joined_with_its_headers() {
     assert_eq!(folder.ok("run --json s/a.wgsl").buffer("o"), json!([3]));
     folder.write("s/lib/two.wgsl", "\nconst two = ;").refuses(1, "stats s", "s/lib/two.wgsl:2: ");
 }
+
+#[test]
+fn a_boolean_uniform_is_set_through_each_front_end() {
+    let folder = Folder::new();
+    folder.write(
+        "a.hlsl",
+        "cbuffer C { bool x; }; RWStructuredBuffer<uint> o;
+        [numthreads(1, 1, 1)] void main() { o[0] = x ? 5 : 6; }",
+    );
+    for (options, _) in front_ends() {
+        let printed = folder.ok(&format!("run --json a.hlsl --uniform x=true {options}"));
+        assert_eq!(printed.buffer("o"), json!([5]), "{options}");
+    }
+}

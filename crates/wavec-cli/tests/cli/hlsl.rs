@@ -226,3 +226,10 @@ fn what_glslang_would_misread_is_refused() {
     folder.write("a.comp.hlsl", shader(buffer, "", "o[i] = s.x;"));
     folder.refuses(1, "compile a.comp.hlsl", "glslang would misread `vk::offset`");
 }
+
+#[test]
+fn casts_reach_the_16_bit_types() {
+    let body = "float16_t h = float16_t(i + 2047) * (float16_t)2; int16_t t = int16_t(h);
+        o[i] = (int)t + (int)(uint16_t)(i * 30000.0 - i / 3 * 65536.0) + (int)(float16_t)(i > 1);";
+    assert_eq!(results("", "", body, "--16bit-types"), json!([4094, 34096, 64097, 28565]));
+}

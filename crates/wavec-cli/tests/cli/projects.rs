@@ -74,6 +74,13 @@ fn a_shader_keeps_its_name_when_another_joins_its_folder() {
 }
 
 #[test]
+fn a_compute_shader_leaves_a_pair_of_different_stems_together() {
+    let folder = Folder::new();
+    folder.write("s/quad.vert", VERTEX).write("s/blur.frag", FRAGMENT).write("s/sum.comp", STORE);
+    assert_eq!(rows(&folder.ok("stats --json s")), ["blur vert frag", "sum comp"]);
+}
+
+#[test]
 fn a_geometry_shader_takes_the_vertex_shader_of_its_name() {
     let folder = Folder::new();
     let vertex = "float4 main(float4 p : POSITION) : SV_Position { return p; }";
@@ -140,6 +147,9 @@ fn permutations_are_named_by_their_values() {
     let results = Vec::from_iter(lines.iter().map(|line| &line["buffers"]["result"][0]));
     assert_eq!(json!(results), json!([10, 14, 15, 21]));
     assert_eq!(lines[3]["script"], "a[X=3,n=7]");
+    let text = folder.ok("run s/a.comp -D X=2 X=3").out;
+    let labels = Vec::from_iter(text.lines().filter(|line| line.starts_with("pass")));
+    assert_eq!(labels, ["pass  a[X=2]", "pass  a[X=3]"]);
 
     assert_eq!(folder.ok("stats --json s -DX --spec n=3").field("pipeline"), ["a", "b"]);
     assert!(folder.ok("stats s -DX=1 -DX=2").err.contains("for permutations, quote them"));

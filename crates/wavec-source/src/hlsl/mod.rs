@@ -15,11 +15,11 @@ use std::collections::HashMap;
 
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::grammar::INSTRUCTION_TABLE;
-use rspirv::spirv::{Capability, Decoration, ExecutionMode, GroupOperation, Op};
+use rspirv::spirv::{Decoration, GroupOperation, Op};
 
 use crate::glslang::{self, lines, log};
 use crate::includes::{Files, MAIN_FILE, clean};
-use crate::program::with_zeroed_statics;
+use crate::program::with_statics_and_wave_size;
 use crate::registers::{Place, Resource};
 use crate::{SourceError, SourceOptions, Translation, share_bindings};
 use rewrite::Findings;
@@ -55,15 +55,12 @@ pub fn translate(original: &str, options: &SourceOptions) -> Result<Translation,
         return Err(options.error(rewrite::unread("vk::offset")));
     }
     mend_arithmetic(&mut module);
-    if let Some(lanes) = findings.wave_size {
-        require_wave_size(&mut module, lanes);
-    }
     match options.source_lines {
         true => lines::name_files(&mut module, original, &files, options),
         false => lines::strip(&mut module),
     }
-    let resources = resources(&module, &findings.places);
-    let words = with_zeroed_statics(glslang::assemble(&module, &words));
+    let words = with_statics_and_wave_size(glslang::assemble(&module, &words), findings.wave_size);
+    let resources = resources(&glslang::load(&words, options)?, &findings.places);
     let mut translation =
         Translation { words, includes: files.on_disk(), resources, ..Translation::default() };
     share_bindings([&mut translation]);
@@ -95,16 +92,6 @@ fn mend_arithmetic(module: &mut Module) {
             *scan = GroupOperation::ExclusiveScan;
         }
     }
-}
-
-fn require_wave_size(module: &mut Module, lanes: u32) {
-    let Some(entry) = module.entry_points.first().map(|entry| entry.operands[1].clone()) else {
-        return;
-    };
-    let mode = vec![entry, ExecutionMode::SubgroupSize.into(), Operand::LiteralBit32(lanes)];
-    module.execution_modes.push(Instruction::new(Op::ExecutionMode, None, None, mode));
-    let capability = vec![Capability::SubgroupDispatch.into()];
-    module.capabilities.push(Instruction::new(Op::Capability, None, None, capability));
 }
 
 /// A binding in the module is one more than its index in `places`, or 0 for a resource without one.

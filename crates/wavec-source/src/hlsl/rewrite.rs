@@ -19,6 +19,9 @@ const SYSTEM_VALUES: &str = "CLIPDISTANCE COVERAGE CULLDISTANCE DEPTH DEPTHGREAT
 const ATTRIBUTES: &str =
     "builtin combinedImageSampler constant_id input_attachment_index location push_constant";
 
+/// Lets casts reach the 16-bit types. It adds no implicit conversion, whose type glslang would get wrong.
+const CONVERSIONS: &str = "#extension GL_EXT_shader_explicit_arithmetic_types : enable\n";
+
 /// A file as glslang names it, a line, and what is wrong there.
 type Refusal = (String, u32, String);
 
@@ -90,7 +93,8 @@ impl Findings {
         if self.is_thorough {
             widening::to_matrices(&mut tokens, &names, &functions);
         }
-        Ok(prelude.to_owned() + &tokens.into_text())
+        let conversions = if options.has_16_bit_types { CONVERSIONS } else { "" };
+        Ok(format!("{conversions}{prelude}{}", tokens.into_text()))
     }
 
     fn number_of(&mut self, place: Place) -> usize {

@@ -62,15 +62,16 @@ impl Instruction {
     }
 }
 
-pub fn with_zeroed_statics(words: Vec<u32>) -> Vec<u32> {
+/// The changes that glslang's HLSL needs too.
+#[cfg(feature = "glsl")]
+pub fn with_statics_and_wave_size(words: Vec<u32>, wave_size: Option<u32>) -> Vec<u32> {
     let Some(mut module) = Module::of_words(&words) else { return words };
     module.zero_statics([]);
-    module
-        .header
-        .iter()
-        .copied()
-        .chain(module.instructions.iter().flat_map(Instruction::words))
-        .collect()
+    if let Some(lanes) = wave_size {
+        module.require_wave_size(lanes);
+    }
+    let instructions = module.instructions.iter().flat_map(Instruction::words);
+    module.header.iter().copied().chain(instructions).collect()
 }
 
 impl Module {

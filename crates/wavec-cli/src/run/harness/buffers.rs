@@ -99,7 +99,8 @@ impl Buffer {
         ensure!(scalars.len() == count, "{count} values are more than its {}", scalars.len());
         for ((offset, scalar), text) in scalars.into_iter().zip(values(given)) {
             // A boolean lies in memory as an integer.
-            let truth = || Scalar::Bool.parse(text).ok().filter(|_| scalar == Scalar::Uint(32));
+            let may_be_boolean = matches!(scalar, Scalar::Uint(32) | Scalar::Int(32));
+            let truth = || Scalar::Bool.parse(text).ok().filter(|_| may_be_boolean);
             let bits = scalar.parse(text).or_else(|error| truth().ok_or(error))?;
             self.write(offset, &bits.to_le_bytes()[..scalar.bytes() as usize])?;
         }
