@@ -30,7 +30,11 @@ function costCells({ executed, cycles, waiting, active, lanes }, total, most) {
 function profilePanels(view) {
   const { shader, total } = view;
   const row = (isCall) => (made) => ({ ...costOf(shader, made.at), place: made.place, isCall, first: made.at[0] });
-  const own = [...view.made.values()].map((at) => ({ at, place: view.code[at[0]].place })).map(row(false));
+  // Without source lines, each instruction has a row.
+  const groups = view.made.size ? [...view.made.values()] : view.code.map((_, at) => [at]);
+  const where = (it) => (it.place ? fileAndLine(shader, it.place) : view.placeName(it.first));
+  const text = (it) => (it.place ? lineText(shader, it.place) ?? "" : view.code[it.first].text);
+  const own = groups.map((at) => ({ at, place: view.code[at[0]].place })).map(row(false));
   const rows = [...own, ...[...view.called.values()].map(row(true))].filter((it) => it.executed).sort((a, b) => b.cycles - a.cycles);
   const most = largest(rows, (it) => it.cycles);
   const table = sortableTable(rows, [
@@ -39,8 +43,8 @@ function profilePanels(view) {
     ["Waiting", (it) => it.waiting],
     ["Executed", (it) => it.executed],
     ["Lanes", (it) => it.active / (it.lanes || Infinity), (it) => percent(it.active, it.lanes)],
-    ["Line", (it) => fileAndLine(shader, it.place), (it) => [fileAndLine(shader, it.place), it.isCall && html("span.tag.plain", {}, "call")]],
-    ["", (it) => lineText(shader, it.place) ?? "", (it) => html("code", {}, lineText(shader, it.place))],
+    ["Line", where, (it) => [where(it), it.isCall && html("span.tag.plain", {}, "call")]],
+    ["", text, (it) => html("code", {}, text(it))],
   ], (it) => ({ click: () => (it.isCall ? view.showLine(it.place) : view.choose(it.first, true, true)) }));
   const note = `${counted(shader.profile.waves, "wave")}, ${total.executed} instructions, ${total.cycles} cycles, ` +
     `${percent(total.waiting, total.cycles)} waiting, ${percent(total.active, total.lanes) || "none"} of the lanes active`;

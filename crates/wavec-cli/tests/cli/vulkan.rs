@@ -97,11 +97,12 @@ fn a_program_is_profiled_over_all_its_frames() {
         location.hash = "#1";
         show();
         seen.panels = texts(".profile h2");
+        seen.costliest = texts(".profile code")[0].split(" ")[0];
         seen.sample = named(".code .row", "image_sample").children[2].textContent !== "";"##;
     if let Some(seen) = crate::report::browse(&folder, "report.html", script) {
         assert_eq!(
             seen,
-            serde_json::json!({"panels": ["Profile", "Cost of each pixel"], "sample": true})
+            serde_json::json!({"panels": ["Profile", "Cost of each pixel"], "costliest": "s_waitcnt", "sample": true})
         );
     }
 }
