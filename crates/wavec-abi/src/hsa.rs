@@ -6,7 +6,7 @@ use serde::Serialize;
 use wavec_isa::{Feature, Quirk};
 
 use crate::{
-    AbiBuilder, DescriptorKind, DescriptorRequest, DescriptorType, Handle, Needs, Parameter,
+    AbiBuilder, DescriptorKind, DescriptorRequest, DescriptorType, Handle, Heap, Needs, Parameter,
     PipelineInfo, ShaderAbi, UserData,
 };
 
@@ -15,6 +15,7 @@ const MAX_ARGUMENT_BYTES: u32 = 4096;
 /// An address, a size, and the padding before the next address.
 const BYTES_PER_BUFFER: u32 = 16;
 const SIZE_OFFSET: u32 = 8;
+const ADDRESS_BYTES: u32 = 8;
 
 /// One argument of an HSA kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
@@ -40,6 +41,10 @@ pub enum KernelValue {
     PushConstants,
     /// The number of workgroups along an axis; X is 0. The runtime fills it in.
     WorkgroupCount(u32),
+    /// The address of the descriptor of an image or a texel buffer.
+    Image { set: u32, binding: u32, element: u32, storage: bool },
+    /// The address of a sampler's descriptor.
+    Sampler { set: u32, binding: u32, element: u32 },
 }
 
 /// A binding of buffers in the argument block.
@@ -50,18 +55,51 @@ struct Buffers {
     offset: u32,
 }
 
-/// The argument block: the buffers, the push constants, and then the workgroup counts.
+/// A binding of images, samplers or both.
+struct Images {
+    set: u32,
+    binding: u32,
+    ty: DescriptorType,
+    count: u32,
+    offset: u32,
+}
+
+impl Images {
+    fn has(&self, is_sampler: bool) -> bool {
+        if is_sampler {
+            self.ty.sampler_offset().is_some()
+        } else {
+            self.ty != DescriptorType::Sampler
+        }
+    }
+
+    fn stride(&self) -> u32 {
+        ADDRESS_BYTES * (u32::from(self.has(false)) + u32::from(self.has(true)))
+    }
+
+    /// A sampler follows its image.
+    fn offset_of(&self, element: u32, is_sampler: bool) -> u32 {
+        self.offset
+            + element * self.stride()
+            + ADDRESS_BYTES * u32::from(is_sampler && self.has(false))
+    }
+}
+
+/// The argument block: the buffers, the push constants, the images, and then the workgroup counts.
 #[derive(Default)]
 pub(crate) struct KernelLayout {
     /// In order of set and binding.
     buffers: Vec<Buffers>,
     push_constants: u32,
     push_constant_bytes: u32,
+    images: Vec<Images>,
+    /// Where the runtime's own arguments start.
+    end: u32,
 }
 
 impl KernelLayout {
-    /// Takes the buffers of the state's descriptor sets or, without them, those that the shader
-    /// declares. Other resources are an error only where the code uses them.
+    /// Takes the resources of the state's descriptor sets or, without them, those that the shader
+    /// declares. One that has no place and is no buffer is an error only where the code uses it.
     pub fn of(pipeline: &PipelineInfo<'_>) -> Result<Self, String> {
         if pipeline.reflection.workgroup_size.is_none() {
             return Err("the HSA ABI takes only a compute shader".into());
@@ -78,7 +116,6 @@ impl KernelLayout {
                 resources.map(|r| (r.set, r.binding, r.ty, r.count)).collect()
             }
         };
-        bindings.retain(|&(_, _, ty, _)| is_buffer(ty));
         bindings.sort_by_key(|&(set, binding, ..)| (set, binding));
 
         let too_large =
@@ -87,7 +124,7 @@ impl KernelLayout {
             end.checked_add(bytes).filter(|&end| end <= MAX_ARGUMENT_BYTES).ok_or_else(too_large)
         };
         let (mut buffers, mut offset) = (Vec::<Buffers>::new(), 0);
-        for (set, binding, _, count) in bindings {
+        for &(set, binding, _, count) in bindings.iter().filter(|it| is_buffer(it.2)) {
             if buffers.last().is_some_and(|last| (last.set, last.binding) == (set, binding)) {
                 return Err(format!("set {set} has binding {binding} twice"));
             }
@@ -100,8 +137,17 @@ impl KernelLayout {
             offset = grow(offset, count.saturating_mul(BYTES_PER_BUFFER))?;
         }
         let push_constant_bytes = pipeline.reflection.push_constant_bytes;
-        grow(offset, push_constant_bytes)?;
-        Ok(Self { buffers, push_constants: offset, push_constant_bytes })
+        let mut end = grow(offset, push_constant_bytes)?.next_multiple_of(ADDRESS_BYTES);
+        let mut images = Vec::new();
+        for (set, binding, ty, count) in bindings.into_iter().filter(|it| is_image_or_sampler(it.2))
+        {
+            let new = Images { set, binding, ty, count: count.unwrap_or(0), offset: end };
+            if let Ok(grown) = grow(end, new.count.saturating_mul(new.stride())) {
+                end = grown;
+                images.push(new);
+            }
+        }
+        Ok(Self { buffers, push_constants: offset, push_constant_bytes, images, end })
     }
 
     /// In order of their offsets.
@@ -119,15 +165,29 @@ impl KernelLayout {
         if self.push_constant_bytes != 0 {
             add(KernelValue::PushConstants, self.push_constants, self.push_constant_bytes);
         }
+        for images @ &Images { set, binding, ty, count, .. } in &self.images {
+            let storage =
+                matches!(ty, DescriptorType::StorageImage | DescriptorType::StorageTexelBuffer);
+            for element in 0..count {
+                let values = [
+                    KernelValue::Image { set, binding, element, storage },
+                    KernelValue::Sampler { set, binding, element },
+                ];
+                for (is_sampler, value) in
+                    [false, true].into_iter().zip(values).filter(|it| images.has(it.0))
+                {
+                    add(value, images.offset_of(element, is_sampler), ADDRESS_BYTES);
+                }
+            }
+        }
         for axis in 0..3 {
             add(KernelValue::WorkgroupCount(axis), self.workgroup_count(axis), 4);
         }
         arguments
     }
 
-    /// The runtime's own arguments start at a multiple of 8.
     fn workgroup_count(&self, axis: u32) -> u32 {
-        (self.push_constants + self.push_constant_bytes).next_multiple_of(8) + 4 * axis
+        self.end + 4 * axis
     }
 }
 
@@ -135,7 +195,52 @@ fn is_buffer(ty: DescriptorType) -> bool {
     ty.is_dynamic() || matches!(ty, DescriptorType::UniformBuffer | DescriptorType::StorageBuffer)
 }
 
+fn is_image_or_sampler(ty: DescriptorType) -> bool {
+    use DescriptorType::*;
+    matches!(
+        ty,
+        Sampler
+            | CombinedImageSampler
+            | SampledImage
+            | StorageImage
+            | UniformTexelBuffer
+            | StorageTexelBuffer
+    )
+}
+
 pub(crate) struct HsaAbi<'a>(pub &'a KernelLayout);
+
+impl HsaAbi<'_> {
+    fn image_or_sampler(
+        &self,
+        b: &mut AbiBuilder<'_>,
+        request: DescriptorRequest,
+    ) -> Result<Handle, String> {
+        let DescriptorRequest { kind, set, binding, .. } = request;
+        let is_sampler = kind == DescriptorKind::Sampler;
+        let is_it = |it: &&Images| {
+            (it.set, it.binding) == (set, binding) && it.count != 0 && it.has(is_sampler)
+        };
+        let Some(place) = self.0.images.iter().find(is_it) else {
+            return Err(format!(
+                "set {set} binding {binding} is no image or sampler among the kernel's arguments; \
+                 an array needs a count, and all must fit {MAX_ARGUMENT_BYTES} bytes"
+            ));
+        };
+        if kind == DescriptorKind::Fmask {
+            // ROCm's images have none.
+            let zero = b.constant(0);
+            return Ok(b.vector(&[zero; 8]));
+        }
+        let start = place.offset_of(request.constant_index.min(place.count - 1), is_sampler);
+        let offset = request.dynamic_index.map(|index| b.multiply(index, place.stride()));
+        let block = b.user_address(UserData::KernelArguments);
+        let words = b.load(block, offset, start, ADDRESS_BYTES / 4);
+        let [low, high] = [0, 1].map(|half| b.extract(words, half));
+        let address = b.far_address(low, high);
+        Ok(b.load(address, None, 0, kind.words()))
+    }
+}
 
 impl ShaderAbi for HsaAbi<'_> {
     /// The command processor passes user SGPRs in a fixed order: all four words of the scratch
@@ -158,11 +263,14 @@ impl ShaderAbi for HsaAbi<'_> {
         request: DescriptorRequest,
     ) -> Result<Handle, String> {
         let DescriptorRequest { kind, set, binding, .. } = request;
-        if !matches!(kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer) {
-            return Err(format!(
-                "set {set} binding {binding} is an image, sampler or texel buffer, \
-                 and the HSA ABI passes only uniform and storage buffers"
-            ));
+        match kind {
+            DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer => {}
+            DescriptorKind::AccelerationStructure => {
+                return Err(format!(
+                    "set {set} binding {binding} is an acceleration structure, which the HSA ABI cannot pass"
+                ));
+            }
+            _ => return self.image_or_sampler(b, request),
         }
         let buffers = &self.0.buffers;
         let found = buffers.iter().find(|b| (b.set, b.binding) == (set, binding) && b.count != 0);
@@ -182,6 +290,10 @@ impl ShaderAbi for HsaAbi<'_> {
     fn push_constant_address(&mut self, b: &mut AbiBuilder<'_>) -> Result<Handle, String> {
         let block = b.user_address(UserData::KernelArguments);
         Ok(b.advance(block, self.0.push_constants))
+    }
+
+    fn heap_address(&mut self, _: &mut AbiBuilder<'_>, _: Heap) -> Result<Handle, String> {
+        Err("an HSA kernel has no descriptor heaps".into())
     }
 
     fn parameter(

@@ -21,7 +21,9 @@ pub use culling::{CULLING_WORDS, Culling, CullingTest};
 pub use format::{Format, FormatLayout};
 pub use hsa::{KernelArgument, KernelValue};
 pub use opengl::SlotKind;
-pub use reflection::{CaptureBuffer, InterfaceSlot, Reflection, Resource, ScalarKind};
+pub use reflection::{
+    CaptureBuffer, HeapDescriptor, InterfaceSlot, Reflection, Resource, ScalarKind,
+};
 pub use shader_abi::{
     DescriptorKind, DescriptorRequest, Needs, Parameter, PipelineInfo, Ring, ShaderAbi, VertexIds,
     VertexSource,
@@ -36,4 +38,4 @@ pub use user_data::{
     TASK_RING_ENTRIES, UserData, UserSgpr,
 };
 pub use varying::{ConstantOutput, Varying, VaryingName};
-pub use wavec_ir::Stage;
+pub use wavec_ir::{Heap, Stage};

@@ -2,7 +2,10 @@
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
-use wavec_ir::{self as ir, ArrayLength, Interface, Io, NumberKind, ResourceKind, Semantic, Stage};
+use wavec_ir::{
+    self as ir, ArrayLength, Heap, HeapUse, Interface, Io, NumberKind, ResourceKind, Semantic,
+    Stage,
+};
 
 use crate::DescriptorType;
 
@@ -23,6 +26,43 @@ pub struct Reflection {
     /// The buffers that transform feedback writes, in order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub capture_buffers: Vec<CaptureBuffer>,
+    /// The descriptors that the code takes from heaps, in order of heap and offset.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub heap_descriptors: Vec<HeapDescriptor>,
+}
+
+/// A descriptor in a heap, or a run of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
+#[non_exhaustive]
+pub struct HeapDescriptor {
+    pub heap: Heap,
+    /// In bytes.
+    pub offset: u32,
+    /// A variable index adds a multiple of this; 0 without one.
+    pub stride: u32,
+    #[serde(rename = "type")]
+    pub ty: DescriptorType,
+    /// The SPIR-V id of the type of the block, image or sampler; 0 if the code names none.
+    pub type_id: u32,
+}
+
+impl HeapDescriptor {
+    /// The resource that stands for all descriptors of its type in its heap.
+    #[doc(hidden)]
+    pub fn resource(&self) -> Resource {
+        Resource { set: self.heap.set(), binding: self.type_id, ty: self.ty, count: None }
+    }
+
+    fn of(&HeapUse { heap, kind, type_id, offset, stride }: &HeapUse) -> Self {
+        Self { heap, offset, stride, ty: descriptor_type(kind), type_id }
+    }
+
+    fn in_order(all: impl Iterator<Item = Self>) -> Vec<Self> {
+        let mut all = Vec::from_iter(all);
+        all.sort_by_key(|it| (it.heap, it.offset, it.stride, it.type_id));
+        all.dedup();
+        all
+    }
 }
 
 /// A buffer of transform feedback.
@@ -82,7 +122,9 @@ impl Reflection {
         let (first, last) = (stages[0], stages[stages.len() - 1]);
         let interfaces = || stages.iter();
         let mut resources = Vec::with_capacity(interfaces().map(|i| i.resources.len()).sum());
-        resources.extend(interfaces().flat_map(|i| &i.resources).map(Resource::of));
+        let in_sets =
+            interfaces().flat_map(|i| &i.resources).filter(|it| Heap::of_set(it.set).is_none());
+        resources.extend(in_sets.map(Resource::of));
         Self {
             resources: each_once(resources),
             push_constant_bytes: interfaces()
@@ -95,6 +137,9 @@ impl Reflection {
             capture_buffers: interfaces()
                 .rfind(|i| i.stage != Stage::Fragment)
                 .map_or(Vec::new(), |i| capture_buffers(i)),
+            heap_descriptors: HeapDescriptor::in_order(
+                interfaces().flat_map(|i| &i.heap_uses).map(HeapDescriptor::of),
+            ),
         }
     }
 
@@ -112,6 +157,9 @@ impl Reflection {
                 .iter()
                 .rfind(|it| !it.capture_buffers.is_empty())
                 .map_or(Vec::new(), |it| it.capture_buffers.clone()),
+            heap_descriptors: HeapDescriptor::in_order(
+                stages.iter().flat_map(|it| &it.heap_descriptors).copied(),
+            ),
         }
     }
 }
@@ -130,20 +178,24 @@ fn each_once(mut resources: Vec<Resource>) -> Vec<Resource> {
     resources
 }
 
+fn descriptor_type(kind: ResourceKind) -> DescriptorType {
+    match kind {
+        ResourceKind::UniformBuffer => DescriptorType::UniformBuffer,
+        ResourceKind::StorageBuffer => DescriptorType::StorageBuffer,
+        ResourceKind::Sampler => DescriptorType::Sampler,
+        ResourceKind::SampledImage => DescriptorType::SampledImage,
+        ResourceKind::CombinedImageSampler => DescriptorType::CombinedImageSampler,
+        ResourceKind::StorageImage => DescriptorType::StorageImage,
+        ResourceKind::UniformTexelBuffer => DescriptorType::UniformTexelBuffer,
+        ResourceKind::StorageTexelBuffer => DescriptorType::StorageTexelBuffer,
+        ResourceKind::InputAttachment => DescriptorType::InputAttachment,
+        ResourceKind::AccelerationStructure => DescriptorType::AccelerationStructure,
+    }
+}
+
 impl Resource {
     fn of(resource: &ir::Resource) -> Self {
-        let ty = match resource.kind {
-            ResourceKind::UniformBuffer => DescriptorType::UniformBuffer,
-            ResourceKind::StorageBuffer => DescriptorType::StorageBuffer,
-            ResourceKind::Sampler => DescriptorType::Sampler,
-            ResourceKind::SampledImage => DescriptorType::SampledImage,
-            ResourceKind::CombinedImageSampler => DescriptorType::CombinedImageSampler,
-            ResourceKind::StorageImage => DescriptorType::StorageImage,
-            ResourceKind::UniformTexelBuffer => DescriptorType::UniformTexelBuffer,
-            ResourceKind::StorageTexelBuffer => DescriptorType::StorageTexelBuffer,
-            ResourceKind::InputAttachment => DescriptorType::InputAttachment,
-            ResourceKind::AccelerationStructure => DescriptorType::AccelerationStructure,
-        };
+        let ty = descriptor_type(resource.kind);
         let count = match resource.length {
             ArrayLength::Fixed(count) | ArrayLength::Specialized(count) => Some(count),
             ArrayLength::Runtime => None,

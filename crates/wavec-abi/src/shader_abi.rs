@@ -3,7 +3,7 @@
 use wavec_isa::Gpu;
 
 use crate::standard::Addresses;
-use crate::{AbiBuilder, Format, Handle, PipelineState, Reflection, Stage, UserData};
+use crate::{AbiBuilder, Format, Handle, Heap, PipelineState, Reflection, Stage, UserData};
 
 /// A driver's binding model. An error is a text that names the cause, and fails the compilation.
 ///
@@ -40,6 +40,11 @@ pub trait ShaderAbi {
     /// The address of the push constants.
     fn push_constant_address(&mut self, b: &mut AbiBuilder<'_>) -> Result<Handle, String> {
         Ok(Addresses::LowHalf.of(b, UserData::PushConstants))
+    }
+
+    /// The address of a descriptor heap, a multiple of 64.
+    fn heap_address(&mut self, b: &mut AbiBuilder<'_>, heap: Heap) -> Result<Handle, String> {
+        Ok(Addresses::LowHalf.of(b, UserData::of_heap(heap)))
     }
 
     /// A word that the draw or dispatch command decides. Leave the parameters that you do not know
@@ -100,6 +105,8 @@ pub struct Needs<'a> {
     /// Whether push constants are read in any other way.
     pub loads_push_constants: bool,
     pub fetches_vertices: bool,
+    /// Whether it uses the heap of resources, and that of samplers.
+    pub heaps: [bool; 2],
     /// At most this many different [`Ring`]s.
     pub rings: u32,
     /// At most this many different [`Parameter`]s.
@@ -220,6 +227,8 @@ pub enum Ring {
     Capture(u32),
     /// From GFX12 on, the counters of transform feedback; see [`UserData::CaptureState`](crate::UserData).
     CaptureState,
+    /// See [`UserData::PrimitiveCounts`](crate::UserData).
+    PrimitiveCounts,
 }
 
 /// The numbers that the hardware gives a vertex: without base vertex and base instance.

@@ -69,6 +69,7 @@ impl Addresses {
                 return b.load(table, None, 16 * buffer, 4);
             }
             Ring::CaptureState => UserData::CaptureState,
+            Ring::PrimitiveCounts => UserData::PrimitiveCounts,
             Ring::Patches => UserData::PatchRing,
             Ring::GeometryInput => UserData::GeometryInputRing,
             Ring::GeometryOutput => UserData::GeometryOutputRing,

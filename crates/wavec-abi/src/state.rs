@@ -66,6 +66,9 @@ pub struct PipelineState {
     pub rays_skip_triangles: bool,
     /// They meet no boxes.
     pub rays_skip_boxes: bool,
+    /// An NGG shader, other than a mesh shader, adds the primitives of each stream to
+    /// [`UserData::PrimitiveCounts`](crate::UserData).
+    pub counts_primitives: bool,
 }
 
 /// The version of a stored [`PipelineState`]. Reading refuses one from a later release.

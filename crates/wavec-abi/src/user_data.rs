@@ -3,7 +3,7 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 
-use crate::Stage;
+use crate::{Heap, Stage};
 
 /// The task workgroups that can be in flight.
 pub const TASK_RING_ENTRIES: u32 = 256;
@@ -29,7 +29,8 @@ pub enum UserData {
     /// The address of a descriptor set.
     DescriptorSet(u32),
     /// The address of a table that holds, at 4 times its number, the address of each set. It
-    /// serves the sets that have no SGPR of their own.
+    /// serves the sets that have no SGPR of their own. For a shader that uses heaps, it goes on
+    /// after set 31 with the heap of resources and that of samplers.
     DescriptorSetTable,
     /// The address of the dynamic buffers' descriptors, with their dynamic offsets applied.
     DynamicBuffers,
@@ -101,9 +102,21 @@ pub enum UserData {
     CaptureState,
     /// The low (0) or high (1) half of the address of a `VkTraceRaysIndirectCommand2KHR`.
     RayLaunch(u32),
+    /// The address of the heap of resources, a multiple of 64.
+    ResourceHeap,
+    /// Likewise, of samplers.
+    SamplerHeap,
+    /// The address of the descriptor of four 64-bit counts of generated primitives, one for each
+    /// stream. With a size of zero, nothing is counted.
+    PrimitiveCounts,
 }
 
 impl UserData {
+    /// The address of a heap.
+    pub fn of_heap(heap: Heap) -> Self {
+        if heap == Heap::Samplers { Self::SamplerHeap } else { Self::ResourceHeap }
+    }
+
     /// The number of SGPRs that it takes.
     pub fn sgprs(self) -> u32 {
         match self {

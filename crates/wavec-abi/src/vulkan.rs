@@ -6,15 +6,15 @@ pub use layout::{BindingLayout, DescriptorLayout, MAX_DESCRIPTOR_SETS};
 
 use crate::standard::Addresses;
 use crate::{
-    AbiBuilder, DescriptorKind, DescriptorRequest, DescriptorType, Handle, Needs, Ring, ShaderAbi,
-    UserData, VertexIds, VertexSource,
+    AbiBuilder, DescriptorKind, DescriptorRequest, DescriptorType, Handle, Heap, Needs, Ring,
+    ShaderAbi, UserData, VertexIds, VertexSource,
 };
 
 /// Descriptor sets in memory, and as many of their addresses and of the push constants in user
 /// SGPRs as fit.
 pub struct VulkanAbi<'a> {
     layout: &'a DescriptorLayout,
-    /// A bit for each set that has its own SGPR.
+    /// A bit for each set that has its own SGPR. The heaps count as the sets after the last.
     direct_sets: u64,
     inline_push_constants: u64,
     addresses: Addresses,
@@ -25,9 +25,9 @@ impl<'a> VulkanAbi<'a> {
         Self { layout, direct_sets: 0, inline_push_constants: 0, addresses: Addresses::LowHalf }
     }
 
-    fn set_address(&self, b: &mut AbiBuilder<'_>, set: u32) -> Handle {
+    fn set_address(&self, b: &mut AbiBuilder<'_>, set: u32, data: UserData) -> Handle {
         if self.direct_sets >> set & 1 != 0 {
-            return self.addresses.of(b, UserData::DescriptorSet(set));
+            return self.addresses.of(b, data);
         }
         let table = self.addresses.of(b, UserData::DescriptorSetTable);
         let low = b.load(table, None, 4 * set, 1);
@@ -46,7 +46,8 @@ impl ShaderAbi for VulkanAbi<'_> {
             }
             return;
         }
-        let (mut sets, mut dynamic) = (0u64, false);
+        let heaps = u64::from(needs.heaps[0]) | u64::from(needs.heaps[1]) << 1;
+        let (mut sets, mut dynamic) = (heaps << MAX_DESCRIPTOR_SETS, false);
         for binding in needs.bindings.iter().filter_map(|&(set, n)| self.layout.binding(set, n)) {
             dynamic |= binding.ty.is_dynamic();
             sets |= u64::from(!binding.ty.is_dynamic()) << binding.set;
@@ -83,7 +84,7 @@ impl ShaderAbi for VulkanAbi<'_> {
         let base = if place.ty.is_dynamic() {
             self.addresses.of(b, UserData::DynamicBuffers)
         } else {
-            self.set_address(b, set)
+            self.set_address(b, set, UserData::DescriptorSet(set))
         };
         // An index past the array is undefined, but may stand in code that never runs.
         let index = request.constant_index.min(place.count.saturating_sub(1));
@@ -98,6 +99,10 @@ impl ShaderAbi for VulkanAbi<'_> {
 
     fn push_constant_address(&mut self, b: &mut AbiBuilder<'_>) -> Result<Handle, String> {
         Ok(self.addresses.of(b, UserData::PushConstants))
+    }
+
+    fn heap_address(&mut self, b: &mut AbiBuilder<'_>, heap: Heap) -> Result<Handle, String> {
+        Ok(self.set_address(b, MAX_DESCRIPTOR_SETS + heap as u32, UserData::of_heap(heap)))
     }
 
     fn ring(&mut self, b: &mut AbiBuilder<'_>, ring: Ring) -> Result<Handle, String> {

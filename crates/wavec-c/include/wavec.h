@@ -186,6 +186,7 @@ typedef enum {
    */
   WAVEC_RING_CAPTURE,
   WAVEC_RING_CAPTURE_STATE,
+  WAVEC_RING_PRIMITIVE_COUNTS,
 } WavecRing;
 
 typedef enum {
@@ -246,6 +247,10 @@ typedef enum {
    * A number again.
    */
   WAVEC_STATE_RAY_RECURSION_DEPTH,
+  /**
+   * A switch.
+   */
+  WAVEC_STATE_COUNTS_PRIMITIVES,
 } WavecState;
 
 typedef enum {
@@ -349,6 +354,9 @@ typedef enum {
    * Its index is the half of the address; the low one is 0.
    */
   WAVEC_USER_DATA_RAY_LAUNCH,
+  WAVEC_USER_DATA_RESOURCE_HEAP,
+  WAVEC_USER_DATA_SAMPLER_HEAP,
+  WAVEC_USER_DATA_PRIMITIVE_COUNTS,
 } WavecUserData;
 
 /**
@@ -467,6 +475,10 @@ typedef struct {
    * once for all that any of them could need.
    */
   bool shares_user_sgprs;
+  /**
+   * Whether it uses the heap of resources, and that of samplers. Each is user data.
+   */
+  bool heaps[2];
 } WavecNeeds;
 
 /**

@@ -36,13 +36,15 @@ pub enum WavecState {
     RaysSkipBoxes,
     /// A number again.
     RayRecursionDepth,
+    /// A switch.
+    CountsPrimitives,
 }
 
 const FIELDS: &[(u32, WavecState)] = numbered!(WavecState => WavecState:
     Topology, PatchControlPoints, Samples, ViewMask, ExemptLocations, DisabledClipDistances,
     RobustBufferAccess, PolygonsAsPoints, ProvokingVertexLast, SampleShading, CoarseShading,
     AlphaToCoverage, DualSourceBlending, OneDimensionalFramebuffer, RaysSkipTriangles, RaysSkipBoxes,
-    RayRecursionDepth,
+    RayRecursionDepth, CountsPrimitives,
 );
 
 /// As `VkPrimitiveTopology`.
@@ -196,6 +198,7 @@ pub extern "C" fn wavec_request_set_state(
             WavecState::DualSourceBlending => state.dual_source_blending = Some(is_on),
             WavecState::OneDimensionalFramebuffer => state.framebuffer_is_1d = is_on,
             WavecState::RaysSkipTriangles => state.rays_skip_triangles = is_on,
+            WavecState::CountsPrimitives => state.counts_primitives = is_on,
             WavecState::RaysSkipBoxes => state.rays_skip_boxes = is_on,
             WavecState::RayRecursionDepth => state.ray_recursion_depth = Some(value),
         }

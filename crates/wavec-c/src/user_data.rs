@@ -72,6 +72,9 @@ pub enum WavecUserData {
     CaptureState,
     /// Its index is the half of the address; the low one is 0.
     RayLaunch,
+    ResourceHeap,
+    SamplerHeap,
+    PrimitiveCounts,
 }
 
 /// Where the driver passes one piece of user data.
@@ -124,7 +127,8 @@ conversions! {
         BaseVertex, BaseInstance, DrawIndex, ViewIndex, AttributeRing, TessellationFactorRing,
         PatchRing, GeometryInputRing, GeometryOutputRing, TaskRingEntry, TaskDrawRing,
         TaskPayloadRing, BindlessTable, FramebufferImage, FramebufferHeight, IndexedBaseVertex,
-        KernelArguments, MeshScratchRing, CaptureBuffers, CaptureState;
+        KernelArguments, MeshScratchRing, CaptureBuffers, CaptureState, ResourceHeap, SamplerHeap,
+        PrimitiveCounts;
     indexed: DescriptorSet, InlinePushConstant, WorkgroupCount, Unused, Driver, DriverAddress, Culling,
         RayLaunch;
     by_stage: BufferList, ImageList;

@@ -87,11 +87,13 @@ impl<'a, Shader> Resolved<'a, Shader> {
         let mode = given.p_next.find(provoking).map_or(0, |it| it.provoking_vertex_mode);
         state.provoking_vertex = vk::ProvokingVertexModeEXT::from_raw(mode as i32);
         let rate = StructureType::PIPELINE_FRAGMENT_SHADING_RATE_STATE_CREATE_INFO_KHR;
-        state.coarse_shading = self.info.p_next.find(rate).is_some_and(|it| {
-            let keep = vk::FragmentShadingRateCombinerOpKHR::KEEP.as_raw();
-            it.fragment_size.width.max(it.fragment_size.height) > 1
-                || it.combiner_ops.iter().any(|&op| op != keep)
-        });
+        if let Some(it) = self.info.p_next.find(rate) {
+            state.fragment_size =
+                vk::Extent2D { width: it.fragment_size.width, height: it.fragment_size.height };
+            for (own, &op) in state.rate_combiners.iter_mut().zip(&it.combiner_ops) {
+                *own = vk::FragmentShadingRateCombinerOpKHR::from_raw(op);
+            }
+        }
     }
 
     fn read_blending(&self, state: &mut State) {

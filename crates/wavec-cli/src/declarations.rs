@@ -228,26 +228,34 @@ impl Declarations {
 
     /// The variables at (set, binding), or that of the push constants, each with the type of one descriptor.
     fn variables(&self, place: Option<(u32, u32)>) -> impl Iterator<Item = (u32, u32)> {
-        self.values.iter().filter_map(move |&id| {
-            let (Op::Variable, &[pointer, class, ..]) = self.definition(id)? else { return None };
-            let set = self.decoration(id, None, Decoration::DescriptorSet).unwrap_or(0);
-            let is_meant = match place {
-                Some(_) => {
-                    self.decoration(id, None, Decoration::Binding).map(|binding| (set, binding))
-                        == place
-                }
-                None => class == StorageClass::PushConstant as u32,
-            };
-            is_meant.then_some(())?;
-            let element = |&ty: &u32| match self.definition(ty)? {
-                (Op::TypeArray | Op::TypeRuntimeArray | Op::TypeSampledImage, &[element, ..]) => {
-                    Some(element)
-                }
-                _ => None,
-            };
-            let types = std::iter::successors(self.definition(pointer)?.1.get(1).copied(), element);
-            Some((id, types.take(MAX_TYPE_VISITS as usize).last()?))
-        })
+        // What lies in a heap has only a type, whose id stands for its binding.
+        let in_heap = place.filter(|place| wavec::Heap::of_set(place.0).is_some());
+        in_heap.map(|(_, ty)| (ty, ty)).into_iter().chain(self.values.iter().filter_map(
+            move |&id| {
+                let (Op::Variable, &[pointer, class, ..]) = self.definition(id)? else {
+                    return None;
+                };
+                let set = self.decoration(id, None, Decoration::DescriptorSet).unwrap_or(0);
+                let is_meant = match place {
+                    Some(_) => {
+                        self.decoration(id, None, Decoration::Binding).map(|binding| (set, binding))
+                            == place
+                    }
+                    None => class == StorageClass::PushConstant as u32,
+                };
+                is_meant.then_some(())?;
+                let element = |&ty: &u32| match self.definition(ty)? {
+                    (
+                        Op::TypeArray | Op::TypeRuntimeArray | Op::TypeSampledImage,
+                        &[element, ..],
+                    ) => Some(element),
+                    _ => None,
+                };
+                let types =
+                    std::iter::successors(self.definition(pointer)?.1.get(1).copied(), element);
+                Some((id, types.take(MAX_TYPE_VISITS as usize).last()?))
+            },
+        ))
     }
 
     /// The image at (set, binding), unless it is multisampled.

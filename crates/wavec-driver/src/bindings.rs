@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use wavec::{BindingLayout, DescriptorBinding, DescriptorLayout, DescriptorType};
+use wavec::{BindingLayout, DescriptorBinding, DescriptorLayout, DescriptorType, Heap};
 use wavec_isa::Gpu;
 use wavec_isa::descriptor::SamplerDescriptor;
 use wavec_isa::format::VulkanFormat;
 
 use crate::{Buffer, Error, Result, Slot, View, encode};
 
-const MAX_SETS: u32 = 32;
+pub(crate) const MAX_SETS: u32 = 32;
+/// What nothing fills of so much of a heap is zero.
+const LEAST_HEAP_BYTES: u32 = 1 << 16;
 
 /// What one element of a binding refers to.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +33,8 @@ pub struct Bindings {
     pub push_constants: Vec<u8>,
     /// For OpenGL's binding model. A later one replaces an earlier one in the same place.
     pub slots: Vec<Slot>,
+    /// By heap and offset in bytes.
+    pub heaps: BTreeMap<(Heap, u32), (DescriptorType, Descriptor)>,
     /// The table that samplers with a border colour of their own index.
     pub border_colors: Vec<[u32; 4]>,
 }
@@ -60,6 +64,44 @@ impl Bindings {
             Descriptor::Buffer(buffer) => Some(*buffer),
             _ => None,
         }
+    }
+
+    /// The words that an argument of a kernel points to.
+    pub(crate) fn image_or_sampler(
+        &self,
+        gpu: Gpu,
+        place: (u32, u32),
+        element: u32,
+        is_sampler: bool,
+    ) -> Result<Vec<u32>> {
+        let mut words = vec![0; DescriptorType::CombinedImageSampler.bytes() as usize / 4];
+        if let Some((ty, array)) = self.descriptors.get(&place)
+            && let Some(descriptor) = array.get(element as usize)
+        {
+            descriptor.encode(
+                gpu,
+                *ty,
+                format_args!("binding {}:{}", place.0, place.1),
+                &mut words[..ty.bytes() as usize / 4],
+            )?;
+            words.drain(..ty.sampler_offset().filter(|_| is_sampler).unwrap_or(0) as usize / 4);
+        }
+        Ok(words)
+    }
+
+    pub(crate) fn encode_heap(&self, gpu: Gpu, heap: Heap) -> Result<Vec<u32>> {
+        let mut words = vec![0; LEAST_HEAP_BYTES as usize / 4];
+        for (&(_, offset), &(ty, descriptor)) in self.heaps.range((heap, 0)..=(heap, u32::MAX)) {
+            let place = offset as usize / 4..(offset as usize + ty.bytes() as usize) / 4;
+            words.resize(words.len().max(place.end), 0);
+            descriptor.encode(
+                gpu,
+                ty,
+                format_args!("offset {offset} of a heap"),
+                &mut words[place],
+            )?;
+        }
+        Ok(words)
     }
 
     pub(crate) fn storage_views(&self) -> impl Iterator<Item = &View> {
@@ -92,7 +134,12 @@ impl Bindings {
             };
             let slots = words[place.offset as usize / 4..].chunks_mut(place.stride as usize / 4);
             for (descriptor, slot) in array.iter().zip(slots).take(place.count as usize) {
-                descriptor.encode(gpu, place, slot)?;
+                descriptor.encode(
+                    gpu,
+                    place.ty,
+                    format_args!("binding {}:{}", place.set, place.binding),
+                    slot,
+                )?;
             }
         }
         Ok(words)
@@ -100,9 +147,15 @@ impl Bindings {
 }
 
 impl Descriptor {
-    fn encode(&self, gpu: Gpu, place: &BindingLayout, slot: &mut [u32]) -> Result<()> {
+    fn encode(
+        &self,
+        gpu: Gpu,
+        ty: DescriptorType,
+        place: std::fmt::Arguments,
+        slot: &mut [u32],
+    ) -> Result<()> {
         use DescriptorType as Type;
-        match (*self, place.ty) {
+        match (*self, ty) {
             (
                 Self::Buffer(buffer),
                 Type::UniformBuffer
@@ -123,20 +176,17 @@ impl Descriptor {
                 Self::Image(view),
                 Type::SampledImage | Type::StorageImage | Type::InputAttachment,
             ) => {
-                view.encode(gpu, place.ty, slot);
+                view.encode(gpu, ty, slot);
             }
             (Self::CombinedImageSampler(view, sampler), Type::CombinedImageSampler) => {
-                view.encode(gpu, place.ty, slot);
-                let offset = place.ty.sampler_offset().unwrap_or(0) as usize / 4;
+                view.encode(gpu, ty, slot);
+                let offset = ty.sampler_offset().unwrap_or(0) as usize / 4;
                 write_sampler(gpu, sampler, &mut slot[offset..]);
             }
             (Self::AccelerationStructure(address), Type::AccelerationStructure) => {
                 slot[..2].copy_from_slice(&[address as u32, (address >> 32) as u32]);
             }
-            (_, ty) => {
-                let BindingLayout { set, binding, .. } = place;
-                return Err(Error::invalid(format!("binding {set}:{binding} needs a {ty:?}")));
-            }
+            _ => return Err(Error::invalid(format!("{place} needs a {ty:?}"))),
         }
         Ok(())
     }

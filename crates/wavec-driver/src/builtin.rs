@@ -1,8 +1,9 @@
 //! The binding models that come with the compiler, on [`Bindings`]. Dispatches of a [`Pipeline`].
 
-use wavec::{Stage, UserData};
+use wavec::{Heap, Stage, UserData};
 use wavec_sim::registers::{ta_bc_base_addr, ta_cs_bc_base_addr};
 
+use crate::bindings::MAX_SETS;
 use crate::{BindingModel, Bindings, Command, Driver, Error, Pipeline, Result};
 
 /// Vulkan's drivers offer this much; what the application has not set reads as zero here.
@@ -27,11 +28,20 @@ impl BindingModel for BuiltinModel<'_> {
             | UserData::FramebufferImage => bindings.encode_list(gpu, data)?,
             UserData::DynamicBuffers => bindings.encode(gpu, layout, None)?,
             UserData::DescriptorSet(set) => bindings.encode(gpu, layout, Some(set))?,
+            UserData::ResourceHeap => bindings.encode_heap(gpu, Heap::Resources)?,
+            UserData::SamplerHeap => bindings.encode_heap(gpu, Heap::Samplers)?,
             UserData::DescriptorSetTable => {
                 let sets = layout.bindings().last().map_or(0, |binding| binding.set + 1);
                 let address =
                     |set| Ok(driver.upload_table(&bindings.encode(gpu, layout, Some(set))?) as u32);
-                (0..sets).map(address).collect::<Result<_>>()?
+                let mut table = (0..sets).map(address).collect::<Result<Vec<_>>>()?;
+                if !bindings.heaps.is_empty() {
+                    table.resize(MAX_SETS as usize, 0);
+                    for heap in [Heap::Resources, Heap::Samplers] {
+                        table.push(driver.upload_table(&bindings.encode_heap(gpu, heap)?) as u32);
+                    }
+                }
+                table
             }
             other => return Err(Error::invalid(format!("the driver cannot supply {other:?}"))),
         };
@@ -71,6 +81,11 @@ impl Driver {
         pipeline: &'a Pipeline,
         bindings: &'a Bindings,
     ) -> Result<BuiltinModel<'a>> {
+        self.ready_images(bindings)?;
+        Ok(BuiltinModel { pipeline: &pipeline.compiled, bindings })
+    }
+
+    pub(crate) fn ready_images(&mut self, bindings: &Bindings) -> Result<()> {
         bindings.storage_views().try_for_each(|view| self.expand_samples(&view.image))?;
         self.border_colors.take().map_or(Ok(()), |table| self.destroy_buffer(table))?;
         if !bindings.border_colors.is_empty() {
@@ -81,6 +96,6 @@ impl Driver {
                 self.device.registers.set_address(register, table.address);
             }
         }
-        Ok(BuiltinModel { pipeline: &pipeline.compiled, bindings })
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Transform feedback: its buffers, and the counters of what has been written to them.
+//! Transform feedback: its buffers, and the counters of what has been generated and written.
 
 use wavec_isa::Feature;
 use wavec_isa::descriptor::BufferDescriptor;
@@ -28,6 +28,18 @@ impl Driver {
             self.rings.allocations.push(address);
             *self.rings.capture_counters.insert(address)
         })
+    }
+
+    /// By stream, the primitives of the last draw, if its shader has counted them.
+    pub fn generated_primitives(&self) -> Option<[u64; 4]> {
+        let bytes = self.device.memory.read(self.primitive_counts?, COUNTER_BYTES as usize).ok()?;
+        Some(std::array::from_fn(|stream| u64::from_le_bytes(bytes.as_chunks().0[stream])))
+    }
+
+    pub(crate) fn new_primitive_counts(&mut self) -> [u32; 4] {
+        let address = self.upload_table(&[0; COUNTER_BYTES as usize / 4]);
+        self.primitive_counts = Some(address);
+        BufferDescriptor::raw(address, COUNTER_BYTES).encode(self.device.gpu().generation())
     }
 
     pub(crate) fn capture_counters_descriptor(&mut self) -> [u32; 4] {

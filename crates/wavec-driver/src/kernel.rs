@@ -14,7 +14,9 @@ impl Driver {
         groups: [u32; 3],
     ) -> Result<()> {
         let arguments = pipeline.compiled.kernel_arguments.iter().flatten();
-        let values = arguments.filter_map(|argument| value(argument, bindings).transpose());
+        self.ready_images(bindings)?;
+        self.free_tables()?;
+        let values = arguments.filter_map(|argument| value(self, argument, bindings).transpose());
         let values = values.collect::<Result<Vec<_>>>()?;
         let object = self.device.load_code_object(&pipeline.compiled.elf(shader))?;
         let kernel = object.kernel("main")?;
@@ -27,7 +29,11 @@ impl Driver {
 }
 
 /// `None` for what the runtime fills in.
-fn value(argument: &KernelArgument, bindings: &Bindings) -> Result<Option<Vec<u8>>> {
+fn value(
+    driver: &mut Driver,
+    argument: &KernelArgument,
+    bindings: &Bindings,
+) -> Result<Option<Vec<u8>>> {
     let mut bytes = match argument.value {
         KernelValue::BufferAddress { set, binding, element } => {
             bindings.buffer(set, binding, element).map_or(0, |b| b.address).to_le_bytes().into()
@@ -35,6 +41,17 @@ fn value(argument: &KernelArgument, bindings: &Bindings) -> Result<Option<Vec<u8
         KernelValue::BufferSize { set, binding, element } => {
             let size = bindings.buffer(set, binding, element).map_or(0, |buffer| buffer.size);
             size.next_multiple_of(4).to_le_bytes().into()
+        }
+        KernelValue::Image { set, binding, element, .. }
+        | KernelValue::Sampler { set, binding, element } => {
+            let is_sampler = matches!(argument.value, KernelValue::Sampler { .. });
+            let words = bindings.image_or_sampler(
+                driver.device.gpu(),
+                (set, binding),
+                element,
+                is_sampler,
+            )?;
+            driver.upload_table(&words).to_le_bytes().into()
         }
         KernelValue::PushConstants => bindings.push_constants.clone(),
         KernelValue::WorkgroupCount(_) => return Ok(None),

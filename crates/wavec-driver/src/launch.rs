@@ -108,9 +108,7 @@ impl Driver {
 
     /// Writes the registers that the shaders need. The others keep their values.
     pub(crate) fn bind(&mut self, launch: Launch) -> Result<()> {
-        for address in self.tables.drain(..) {
-            self.device.memory.free(address)?;
-        }
+        self.free_tables()?;
         for &(offset, value) in &launch.program.register_writes {
             self.device.write_register(Register(offset), value);
         }
@@ -128,6 +126,12 @@ impl Driver {
         Ok(())
     }
 
+    /// Those of the launch before.
+    pub(crate) fn free_tables(&mut self) -> Result<()> {
+        self.primitive_counts = None;
+        Ok(self.tables.drain(..).try_for_each(|address| self.device.memory.free(address))?)
+    }
+
     fn user_data(&mut self, data: UserData, launch: Launch) -> Result<u64> {
         let command = launch.command;
         let table = match data {
@@ -139,6 +143,7 @@ impl Driver {
             }
             UserData::VertexBuffers => command.vertex_buffers.concat(),
             UserData::CaptureBuffers => self.capture_descriptors(&command.captures),
+            UserData::PrimitiveCounts => self.new_primitive_counts().to_vec(),
             UserData::CaptureState => self.capture_counters_descriptor().to_vec(),
             _ => return launch.model.user_data(data, self, command),
         };

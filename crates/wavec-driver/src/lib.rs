@@ -84,6 +84,8 @@ pub struct Driver {
     rings: rings::Rings,
     border_colors: Option<Buffer>,
     captured_bytes: [u32; 4],
+    /// The table that the bound program counts its primitives in.
+    primitive_counts: Option<u64>,
     /// The shaders in memory, if the options ask for source lines.
     loaded: Vec<explain::LoadedShader>,
     watched: observe::Watched,
@@ -103,6 +105,7 @@ impl Driver {
             rings: rings::Rings::default(),
             border_colors: None,
             captured_bytes: [0; 4],
+            primitive_counts: None,
             loaded: Vec::new(),
             watched: observe::Watched::default(),
         }

@@ -281,6 +281,7 @@ choice! {
         InvocationId, PrimitiveId, TessCoord, PatchVertices,
         /** What `VertexIndex` adds to the hardware's number. */ FirstVertex,
         /** The two halves of the address of a ray pipeline's tables and size. */ RayLaunch,
+        /** The two halves of a descriptor heap's address. */ ResourceHeap, SamplerHeap,
     }
 }
 
@@ -340,6 +341,8 @@ choice! {
         Sample, Gather, /** Of a sampled image. */ Fetch, /** Of a storage image or an attachment. */ Load,
         /** Width, height, depth or layers, as the shader sees them. */ QuerySize,
         QueryLevels, QuerySamples, QueryLod, Store, Atomic,
+        /** The word of FMASK that says where each sample is. */ FetchMask,
+        /** A fetch whose sample is such a place. */ FetchFragment,
     }
 }
 
@@ -430,6 +433,23 @@ choice! {
     }
 }
 packed! { Ordered { action: OrderedAction = 3, counter: u8 = 2, } }
+
+choice! {
+    /// The first two are the API's, and lowering makes the others of them.
+    InterlockStep {
+        Begin,
+        End,
+        /// From GFX11 on: waits for the waves that this one overlaps.
+        Await,
+        /// (uniform bits): ties the wave to the packer whose order it follows.
+        SetPacker,
+        /// Gives the ID of the wave that is to leave its section next.
+        ReadExitingWave,
+        Sleep,
+        /// Lets later waves in. It stands once, outside any construct.
+        Release,
+    }
+}
 
 choice! {
     /// Where the stages of a ray pipeline keep a word; see `wavec_rays::stages`. A stage that is

@@ -1,6 +1,7 @@
 //! What a shader declares: its reflection.
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use serde::Serialize;
 
 use crate::{Dim, Io, Stage};
 
@@ -43,6 +44,60 @@ pub struct Resource {
     pub written: bool,
     /// Whether it is declared as possibly sharing memory with another resource.
     pub aliased: bool,
+}
+
+/// A range of memory with descriptors at any offsets.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    BorshSerialize,
+    BorshDeserialize,
+)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Heap {
+    /// Of all descriptors but samplers.
+    Resources,
+    Samplers,
+}
+
+impl Heap {
+    /// The [`Resource::set`] of what lies in it. The index of such a resource is an offset in bytes.
+    #[doc(hidden)]
+    pub const fn set(self) -> u32 {
+        u32::MAX - self as u32
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn of_set(set: u32) -> Option<Self> {
+        [Self::Resources, Self::Samplers].get(!set as usize).copied()
+    }
+}
+
+/// Where in a heap a shader takes a descriptor from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HeapUse {
+    pub heap: Heap,
+    pub kind: ResourceKind,
+    pub type_id: u32,
+    pub offset: u32,
+    /// What a variable index adds is a multiple of this; 0 without one.
+    pub stride: u32,
+}
+
+/// Which fragments' ordered sections exclude each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, BorshSerialize, BorshDeserialize)]
+pub enum Interlock {
+    Pixel,
+    Sample,
 }
 
 /// The float controls of one float size.
@@ -144,6 +199,7 @@ pub struct Interface {
     pub shared_bytes: u32,
     /// Every declared resource, used or not.
     pub resources: Vec<Resource>,
+    pub heap_uses: Vec<HeapUse>,
     /// The size of the push-constant block, if one is declared.
     pub push_constant_bytes: Option<u32>,
     /// Every declared component, used or not.
@@ -165,6 +221,7 @@ pub struct Interface {
     pub maximal_reconvergence: bool,
     pub early_fragment_tests: bool,
     pub post_depth_coverage: bool,
+    pub interlock: Option<Interlock>,
     pub depth_change: DepthChange,
     /// Whether `FragCoord` counts rows from the framebuffer's far edge.
     pub mirrored_origin: bool,

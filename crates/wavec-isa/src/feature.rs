@@ -88,6 +88,10 @@ pub enum Feature {
     /// A pixel shader can learn the API's order of its primitive's vertices.
     Barycentrics,
     PostDepthCoverage,
+    /// Pixel waves can wait for the earlier waves that cover the same pixels (POPS).
+    OrderedPixels,
+    /// That wait is one instruction, and the last export ends the ordered section.
+    ExportReadyEvent,
     /// WMMA.
     MatrixMultiply,
     Float8Matrices,
@@ -136,6 +140,8 @@ impl Gpu {
             MeshShaders | VariableRateShading | PrimitiveAttributes | Barycentrics
             | RayTraversal => self.is_from(Gfx10_3),
             PostDepthCoverage => self.is_from(Gfx10),
+            OrderedPixels => self.is_from(Gfx9),
+            ExportReadyEvent => self.is_from(Gfx11),
             IdsInTrapRegisters => self.is_from(Gfx12),
             PassthroughWithoutMessage => {
                 self.is_from(Gfx11) || matches!(self, Gfx1032 | Gfx1034 | Gfx1035 | Gfx1036)

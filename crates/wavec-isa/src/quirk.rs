@@ -247,6 +247,10 @@ quirks! {
         "A fragment that is two pixels wide gets the depth of a point left of its centre."
         "Add a sixteenth of the depth's fine derivative along X."
         "ac_gpu_info.c, has_vrs_frag_pos_z_bug";
+    OverlappedWaveIdOffByOne [Gfx9..=Gfx9]
+        "An ordered pixel wave is told one less than the ID of the wave that it overlaps, if the IDs have wrapped since."
+        "Add one where that ID is above the wave's own."
+        "docs/drivers/amd/hw/pops.rst";
     WaveIdIsOrderedAppendTerm [Gfx6..=Gfx10]
         "A compute wave learns its place in the workgroup only while the dispatch has ordered append off."
         "Where the firmware sets up the dispatch, derive it from the local invocation index."

@@ -129,6 +129,11 @@ impl Translator<'_> {
                 result.map(|result| self.with_helpers(value, result))
             }
             Family::Fragment(FragmentOp::Discard) | Family::Api(_) => None,
+            // LLVM's own exit of a wave without pixels would not release the waves after it.
+            Family::Fragment(FragmentOp::Interlock) => {
+                let what = "a fragment shader interlock".into();
+                return Err(Error::Unsupported { what, position: inst.position });
+            }
             Family::Fragment(_) => self.pixel(value),
             Family::Memory(op) => {
                 use MemoryOp::*;

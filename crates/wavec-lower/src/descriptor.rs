@@ -4,7 +4,8 @@
 use smallvec::SmallVec;
 use wavec_abi::{DescriptorKind, DescriptorRequest, Handle};
 use wavec_ir::{
-    ArrayLength, Builder, Compare, Flags, Inst, Label, Op, Rebuild, ResourceKind, Type, Value, Var,
+    ArrayLength, Builder, Compare, Flags, Heap, Inst, Label, Op, Rebuild, ResourceKind, Type,
+    Value, Var,
 };
 use wavec_isa::Quirk;
 
@@ -107,6 +108,9 @@ impl Lowering<'_> {
         let key = r.b.function.constant(index).map(|index| (inst.imm, kind, index as u32));
         if let Some(known) = key.and_then(|key| self.descriptors.find(r.b, key)) {
             return Ok(known);
+        }
+        if let Some(heap) = Heap::of_set(resource.set) {
+            return Ok(self.heap_descriptor(r.b, heap, kind, index));
         }
         let mut request = DescriptorRequest::new(kind, resource.set, resource.binding);
         request.storage =

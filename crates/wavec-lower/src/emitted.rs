@@ -1,6 +1,6 @@
 //! What a geometry shader's vertices hold, and what is known of their number before it runs.
 
-use wavec_ir::{Builder, CAPTURE_BUFFERS, Function, Interface, Io, Op, Type, Value};
+use wavec_ir::{Builder, CAPTURE_BUFFERS, Function, Inst, Interface, Io, Op, Type, Value};
 
 use crate::shader::is_same_output;
 
@@ -59,10 +59,15 @@ fn is_defined(function: &Function, value: Value) -> bool {
 }
 
 impl Emitted {
-    pub fn plan(function: &Function, interface: &Interface) -> Self {
+    /// Has the streams that are rasterised or captured and, if the shader `counts`, all that it uses.
+    pub fn plan(function: &Function, interface: &Interface, counts: bool) -> Self {
         let mut emitted = Self { streams: Vec::new(), most: 1 };
         for number in 0..CAPTURE_BUFFERS as u8 {
-            if number == 0 || interface.captures.iter().any(|capture| capture.io.stream == number) {
+            let emits = |inst: &Inst| inst.op == Op::EmitVertex && inst.imm == u64::from(number);
+            if number == 0
+                || counts && function.insts.iter().any(emits)
+                || interface.captures.iter().any(|capture| capture.io.stream == number)
+            {
                 let stores = function.insts.iter().filter(|inst| inst.op == Op::StoreOutput);
                 let outputs = stores.map(|inst| (Io::from(inst.imm), inst.args[0]));
                 let mut stream = Stream::of(number, function, outputs);

@@ -122,6 +122,8 @@ pub enum SystemSgpr {
     /// Compute: the wave's place in its workgroup.
     WorkgroupInfo,
     PrimitiveMask,
+    /// Of an ordered pixel wave: its ID, and that of the newest wave that it overlaps.
+    Collision,
     /// Two bits for each quad.
     ProvokingVertex,
     /// In the vertex stage with transform feedback: the wave's stream, and its vertices that fit.

@@ -19,6 +19,9 @@ use crate::lowering::Lowering;
 use crate::{ErrorKind, Result, bits};
 use address::Address;
 
+/// The word of FMASK that an image without one behaves as.
+const SAMPLES_IN_ORDER: u32 = 0x7654_3210;
+
 /// An operation of the API, with new operands but for its descriptors.
 struct Operation {
     /// Without [`Flags::NON_UNIFORM`].
@@ -132,11 +135,15 @@ impl Lowering<'_> {
             sampler = Some(self.descriptor(r, uniform)?);
         }
         let scaled = self.mend_read(r.b, operation, &mut image, sampler.as_mut(), &mut address);
-        if info.multisampled
-            && self.has_quirk(Quirk::FmaskRemapsSamples)
-            && let Some(fmask) = self.fmask_descriptor(r, uniform[0])?
-        {
-            self.remap_sample(r.b, fmask, &mut address)?;
+        if info.multisampled && info.action != ImageAction::FetchFragment {
+            let places = self.sample_places(r, uniform[0], &address)?;
+            if info.action == ImageAction::FetchMask {
+                return Ok(places.unwrap_or_else(|| r.b.u32(SAMPLES_IN_ORDER)));
+            }
+            if let Some((places, sample)) = places.zip(address.dwords.last_mut()) {
+                let operands = [places, r.b.int_op_by(Op::Shl, *sample, 2), r.b.u32(3)];
+                *sample = r.b.int_op(Op::UBfe, &operands);
+            }
         }
 
         // A gather's mask picks one channel, of four texels.
@@ -166,29 +173,35 @@ impl Lowering<'_> {
         Ok(operation.spread(r.b, data, channels))
     }
 
-    /// Replaces the sample index, which is the last address, with where FMASK says the sample is.
-    fn remap_sample(&self, b: &mut Builder, fmask: Value, address: &mut Address) -> Result<()> {
-        let Some(sample) = address.dwords.pop() else { return Ok(()) };
-        let dim = address.dim;
-        address.dim = match dim {
+    /// A nibble for each sample of the pixel at `address`, if the image may have an FMASK.
+    fn sample_places(
+        &mut self,
+        r: &mut Rebuild,
+        image: Uniform,
+        address: &Address,
+    ) -> Result<Option<Value>> {
+        if !self.has_quirk(Quirk::FmaskRemapsSamples) {
+            return Ok(None);
+        }
+        let Some(fmask) = self.fmask_descriptor(r, image)? else { return Ok(None) };
+        let dim = match address.dim {
             wavec_isa::Dim::D2MsaaArray => wavec_isa::Dim::D2Array,
             _ => wavec_isa::Dim::D2,
         };
-        let machine = self.machine_image(ImageKind::Load, address)?;
+        let pixel =
+            Address { dwords: address.dwords[..address.dwords.len() - 1].into(), dim, ..*address };
+        let machine = self.machine_image(ImageKind::Load, &pixel)?;
         let inst = Inst::new(Op::MachineImageRead, Type::B32, &[]).with_imm(MachineImage {
             channel_mask: 1,
             unnormalized: true,
             ..machine
         });
-        let places = emit(b, inst.with_flags(Flags::INVARIANT), fmask, None, address);
-
-        let (format_word, zero, identity) = (b.extract(fmask, 1), b.u32(0), b.u32(0x7654_3210));
+        let b = &mut *r.b;
+        let places = emit(b, inst.with_flags(Flags::INVARIANT), fmask, None, &pixel);
+        let (format_word, zero, in_order) =
+            (b.extract(fmask, 1), b.u32(0), b.u32(SAMPLES_IN_ORDER));
         let has_fmask = b.icmp(Compare::NE, format_word, zero);
-        let operands =
-            [b.select(has_fmask, places, identity), b.int_op_by(Op::Shl, sample, 2), b.u32(3)];
-        address.dwords.push(b.int_op(Op::UBfe, &operands));
-        address.dim = dim;
-        Ok(())
+        Ok(Some(b.select(has_fmask, places, in_order)))
     }
 
     fn write_image(

@@ -15,6 +15,7 @@ mod emulate;
 mod engine;
 mod float_mode;
 mod hardware_stage;
+mod heap;
 mod image;
 mod invariance;
 mod link;

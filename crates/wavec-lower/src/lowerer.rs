@@ -84,6 +84,7 @@ impl Lowerer {
         let seams = Seams::of(role, interface.stage, linkage, &arguments);
         seams.share_out(&mut arguments);
         let mut needs = needs(survey, interface.stage, &arguments, linkage);
+        needs.rings += u32::from(state.counts_primitives && stage == HardwareStage::Ngg);
         needs.shares_user_sgprs = seams.is_ray_stage;
         let mut lowering = Lowering {
             target,
@@ -141,6 +142,7 @@ fn needs<'a>(
     needs.bindings = &survey.bindings;
     needs.push_constant_words = survey.facts.push_constant_words;
     needs.loads_push_constants = survey.facts.loads_push_constants;
+    needs.heaps = survey.facts.heaps;
     needs.fetches_vertices =
         first == Stage::Vertex && !survey.inputs.is_empty() && !arguments.shares_bases;
     let is_chained = linkage.chain.patches.is_some() || linkage.chain.geometry.is_some();
@@ -174,8 +176,17 @@ impl Lowering<'_> {
             (HardwareStage::Ngg, _) if self.interface.stage == Stage::Geometry => {
                 self.ngg_geometry_shader(r)
             }
-            (HardwareStage::Ngg, _) if self.linkage.chain.captures => self.capturing_ngg_shader(r),
-            (HardwareStage::Ngg, _) => self.ngg_shader(r),
+            (HardwareStage::Ngg, _) => {
+                let size = if self.linkage.chain.captures {
+                    self.capturing_ngg_shader(r)
+                } else {
+                    self.ngg_shader(r)
+                };
+                if self.state.counts_primitives {
+                    self.count_given_primitives(r.b);
+                }
+                size
+            }
             (HardwareStage::Hull, Some(patches)) => {
                 self.lds_bytes = patches.lds_bytes();
                 self.hull_shader(r, &patches)

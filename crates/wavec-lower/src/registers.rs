@@ -111,6 +111,8 @@ impl Lowered {
                 );
                 let provoking = launch.has(SystemSgpr::ProvokingVertex);
                 registers.set_flag(spi_shader_pgm_rsrc1_ps::LOAD_PROVOKING_VTX, provoking);
+                let collision = launch.has(SystemSgpr::Collision);
+                registers.set_flag(spi_shader_pgm_rsrc2_ps::LOAD_COLLISION_WAVEID, collision);
 
                 registers.set_word(spi_ps_input_ena::REGISTER, launch.enabled_vgprs.into());
                 registers.set_word(spi_ps_input_addr::REGISTER, launch.enabled_vgprs.into());

@@ -122,6 +122,7 @@ impl Lowering<'_> {
             | Op::EndPrimitive
             | Op::ImageRead
             | Op::ImageWrite => self.replace(r, old),
+            Op::Interlock => Ok(self.interlock(r, old)),
             Op::Barrier if self.interface.stage == Stage::TessellationControl => {
                 Ok(self.control_barrier(r.b, r.source[old].imm.into()))
             }

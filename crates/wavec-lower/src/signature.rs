@@ -103,6 +103,7 @@ pub struct EpilogKey {
     pub(crate) early_fragment_tests: bool,
     pub(crate) post_depth_coverage: bool,
     pub(crate) broadcasts_color: bool,
+    pub(crate) interlock: Option<wavec_ir::Interlock>,
     pub(crate) depth_change: DepthChange,
 }
 
@@ -114,6 +115,7 @@ impl EpilogKey {
             early_fragment_tests: self.early_fragment_tests,
             post_depth_coverage: self.post_depth_coverage,
             broadcasts_color: self.broadcasts_color,
+            interlock: self.interlock,
             depth_change: self.depth_change,
             ..Interface::default()
         }

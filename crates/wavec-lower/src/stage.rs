@@ -2,9 +2,11 @@
 
 mod capture;
 mod compute;
+mod counts;
 mod geometry;
 mod group;
 mod handover;
+mod interlock;
 mod mesh;
 mod ngg;
 mod ngg_geometry;

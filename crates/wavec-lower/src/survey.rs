@@ -2,8 +2,8 @@
 
 use wavec_ir::analysis::Uses;
 use wavec_ir::{
-    Access, Flags, Function, Interface, Interpolation, Io, Op, Sampling, Semantic, SystemValue,
-    SystemValueKind, Type, Value,
+    Access, Flags, Function, Heap, Interface, Interpolation, Io, Op, Sampling, Semantic,
+    SystemValue, SystemValueKind, Type, Value,
 };
 
 use crate::link::slot_kind;
@@ -47,6 +47,8 @@ pub struct Facts {
     pub discards: bool,
     pub reads_framebuffer_height: bool,
     pub writes_memory: bool,
+    /// By [`Heap`].
+    pub heaps: [bool; 2],
 }
 
 impl Facts {
@@ -85,7 +87,10 @@ impl Survey {
                     let resource = &interface.resources[inst.imm as usize];
                     let binding = (resource.set, resource.binding);
                     if self.bindings.last() != Some(&binding) {
-                        self.bindings.push(binding);
+                        match Heap::of_set(resource.set) {
+                            Some(heap) => self.facts.heaps[heap as usize] = true,
+                            None => self.bindings.push(binding),
+                        }
                     }
                 }
                 Op::LoadPushConstant => match self.push_constant_words(function, uses, at) {
@@ -112,7 +117,7 @@ impl Survey {
                 Op::StoreBuffer | Op::AtomicBuffer | Op::StoreGlobal | Op::AtomicGlobal => {
                     self.facts.writes_memory = true;
                 }
-                Op::ImageWrite => self.facts.writes_memory = true,
+                Op::ImageWrite | Op::Interlock => self.facts.writes_memory = true,
                 _ => {}
             }
         }
@@ -123,6 +128,7 @@ impl Survey {
         self.bindings.extend_from_slice(&other.bindings);
         self.facts.push_constant_words |= other.facts.push_constant_words;
         self.facts.loads_push_constants |= other.facts.loads_push_constants;
+        self.facts.heaps = [0, 1].map(|heap| self.facts.heaps[heap] || other.facts.heaps[heap]);
     }
 
     fn note_system_value(&mut self, value: SystemValue) {
@@ -131,6 +137,8 @@ impl Survey {
         let at_center = value.sampling == Sampling::Center;
         match value.kind {
             SystemValueKind::NumWorkgroups => facts.workgroup_counts |= 1 << value.component,
+            SystemValueKind::ResourceHeap => facts.heaps[Heap::Resources as usize] = true,
+            SystemValueKind::SamplerHeap => facts.heaps[Heap::Samplers as usize] = true,
             SystemValueKind::FragCoord => facts.reads_depth |= value.component == 2,
             SystemValueKind::Barycentric => facts.interpolates_at_center[0] |= at_center,
             SystemValueKind::BarycentricNoPerspective => {

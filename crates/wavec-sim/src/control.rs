@@ -4,6 +4,7 @@ use wavec_isa::{Generation, Inst, InstFormat, Op};
 
 use crate::execute::Progress;
 use crate::fault::FaultKind;
+use crate::interlock::ORDERED_PS_DONE;
 use crate::scoreboard::Event;
 use crate::stage::Stage;
 use crate::wave::{GPR_INDEXING, M0, VCC, Wave, index_of};
@@ -11,6 +12,7 @@ use crate::wave::{GPR_INDEXING, M0, VCC, Wave, index_of};
 const HW_REG_MODE: u16 = 1;
 const HW_REG_FLAT_SCRATCH_LOW: u16 = 20;
 const HW_REG_FLAT_SCRATCH_HIGH: u16 = 21;
+const HW_REG_POPS_PACKER: u16 = 25;
 const HW_REG_SHADER_CYCLES: u16 = 29;
 const HW_REG_SHADER_CYCLES_HIGH: u16 = 30;
 
@@ -106,6 +108,7 @@ pub(crate) fn execute(
         s_set_gpr_idx_on | s_set_gpr_idx_off | s_set_gpr_idx_idx | s_set_gpr_idx_mode => {
             set_indexing(inst, wave);
         }
+        s_sendmsg if immediate == ORDERED_PS_DONE && wave.section.is_some() => {}
         s_sendmsg => stage.send_message(wave, immediate)?,
         s_round_mode => wave.mode = wave.mode & !0xf | u32::from(immediate & 0xf),
         s_denorm_mode => wave.mode = wave.mode & !0xf0 | u32::from(immediate & 0xf) << 4,
@@ -198,6 +201,9 @@ fn hardware_register(inst: &Inst, wave: &mut Wave, clock: u64) -> Result<(), Fau
         HW_REG_MODE => &mut wave.mode,
         HW_REG_FLAT_SCRATCH_LOW if sets_scratch => &mut wave.flat_scratch[0],
         HW_REG_FLAT_SCRATCH_HIGH if sets_scratch => &mut wave.flat_scratch[1],
+        HW_REG_POPS_PACKER if sets_scratch && let Some(section) = &mut wave.section => {
+            &mut section.packer
+        }
         HW_REG_SHADER_CYCLES if generation >= Generation::Gfx10_3 => &mut cycles,
         HW_REG_SHADER_CYCLES_HIGH if has_long_clock => &mut cycles_high,
         _ => return Err(FaultKind::Unsupported(format!("hardware register {id}"))),

@@ -26,7 +26,7 @@ use crate::stretch::{Piece, Stretch};
 use crate::texture::view::Views;
 use crate::valu::{self, Work, cross_lane, interpolate};
 use crate::wave::{GPR_INDEXING, LANES, Lanes, Shader, Wave, index_of};
-use crate::{salu, texture, timing};
+use crate::{interlock, salu, texture, timing};
 
 /// A traced wave may never end.
 const MAX_TRACE_BYTES: usize = 64 << 20;
@@ -275,6 +275,9 @@ impl Machine<'_> {
         for &(counter, count) in &step.waits {
             let added = if step.format == InstFormat::Sopk { wave.scalar(inst.srcs[0]) } else { 0 };
             progress.scoreboard.wait(counter, usize::from(count) + (added as usize & 63));
+        }
+        if wave.section.is_some() {
+            interlock::follow(step, wave, &progress.scoreboard)?;
         }
         let exec = wave.exec();
         // LLVM takes a flat instruction that stays out of LDS for a global one.

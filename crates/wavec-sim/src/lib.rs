@@ -16,6 +16,7 @@ mod fault;
 mod float;
 mod hazards;
 pub mod hsa;
+mod interlock;
 mod mailbox;
 mod memory;
 mod parallel;

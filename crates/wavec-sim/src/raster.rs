@@ -20,6 +20,7 @@ mod launch;
 mod merged;
 mod mesh;
 mod outputs;
+mod overlap;
 mod pixel;
 mod ring;
 mod rules;

@@ -148,7 +148,7 @@ impl RegisterFile {
         if field.is_on(self.generation) { field.extract(self.word(field.register)) } else { 0 }
     }
 
-    pub(crate) fn flag(&self, field: Field) -> bool {
+    pub fn flag(&self, field: Field) -> bool {
         self.get(field) != 0
     }
 

@@ -6,6 +6,7 @@ use wavec_isa::{Feature, Generation, Gpu, Operand, OperandType, Reg, Target, Wav
 
 use crate::device::ImplicitLod;
 use crate::fault::FaultKind;
+use crate::interlock::Section;
 use crate::simd::{Aligned, blend, each};
 
 /// The lanes of the widest wave.
@@ -127,6 +128,8 @@ pub(crate) struct Wave {
     /// The pixels that the wave started with.
     pub pixels: u64,
     pub implicit_lod: ImplicitLod,
+    /// Of a pixel wave in a draw that is ordered.
+    pub section: Option<Section>,
     pub(crate) scc: bool,
     /// The MODE register.
     pub(crate) mode: u32,
@@ -155,6 +158,7 @@ impl Wave {
             is_storing: false,
             has_met_others: false,
             pixels: 0,
+            section: None,
             implicit_lod: ImplicitLod::Derived,
             scc: junk.next() & 4 != 0,
             mode: shader.float_mode
@@ -243,6 +247,7 @@ impl Wave {
             Reg::SCC => self.scc.into(),
             Reg::VCCZ => (self.mask(VCC) == 0).into(),
             Reg::EXECZ => (self.exec() == 0).into(),
+            Reg::POPS_EXITING_WAVE_ID => self.section.map_or(0, |it| it.exiting_wave().into()),
             Reg::SHARED_BASE => SHARED_APERTURE,
             Reg::SHARED_LIMIT => SHARED_APERTURE | 0xffff_ffff,
             Reg::PRIVATE_BASE => PRIVATE_APERTURE,

@@ -93,7 +93,10 @@ state! {
         DynamicState::PROVOKING_VERTEX_MODE_EXT => {
             provoking_vertex: vk::ProvokingVertexModeEXT = Default::default()
         }
-        DynamicState::FRAGMENT_SHADING_RATE_KHR => { coarse_shading: bool = false }
+        DynamicState::FRAGMENT_SHADING_RATE_KHR => {
+            fragment_size: vk::Extent2D = vk::Extent2D { width: 1, height: 1 },
+            rate_combiners: [vk::FragmentShadingRateCombinerOpKHR; 2] = Default::default()
+        }
     }
     FRAGMENT_SHADER {
         NEVER => { min_sample_shading: f32 = 0.0 }
@@ -176,6 +179,11 @@ impl State {
         self.blends[target] && !self.has_logic_op
     }
 
+    pub fn may_shade_coarsely(&self) -> bool {
+        self.fragment_size.width.max(self.fragment_size.height) > 1
+            || self.rate_combiners != [vk::FragmentShadingRateCombinerOpKHR::KEEP; 2]
+    }
+
     fn vertex_input(&self) -> Option<VertexInput> {
         let mut input = VertexInput::default();
         for &attribute in self.attributes.as_ref()? {
@@ -199,7 +207,8 @@ impl State {
         state.polygons_as_points = self.polygon_mode == vk::PolygonMode::POINT;
         state.provoking_vertex_last =
             self.provoking_vertex == vk::ProvokingVertexModeEXT::LAST_VERTEX;
-        (state.samples, state.coarse_shading) = (Some(self.samples), Some(self.coarse_shading));
+        (state.samples, state.coarse_shading) =
+            (Some(self.samples), Some(self.may_shade_coarsely()));
         state.sample_shading = self.min_sample_shading * self.samples as f32 > 1.0;
         state
     }

@@ -30,6 +30,7 @@ mod render_pass;
 mod report;
 mod sampler;
 mod settings;
+mod shading_rate;
 mod simulator;
 mod structure;
 mod sync;

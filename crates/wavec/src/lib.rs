@@ -87,11 +87,11 @@ pub use wavec_abi::Stage;
 pub use wavec_abi::vulkan::{BindingLayout, DescriptorLayout};
 pub use wavec_abi::{
     Abi, CULLING_WORDS, CaptureBuffer, ColorTarget, ConstantOutput, Culling, DescriptorBinding,
-    DescriptorType, Format, InterfaceSlot, KernelArgument, KernelValue, MESH_SCRATCH_BYTES,
-    MESH_SCRATCH_ENTRIES, PipelineState, Reflection, Resource, ScalarKind, StateVersion,
-    TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES, TASK_RING_ENTRIES, TessellationDomain, TessellationLayout,
-    Topology, UserData, UserSgpr, Varying, VaryingName, VertexAttribute, VertexBinding,
-    VertexInput,
+    DescriptorType, Format, Heap, HeapDescriptor, InterfaceSlot, KernelArgument, KernelValue,
+    MESH_SCRATCH_BYTES, MESH_SCRATCH_ENTRIES, PipelineState, Reflection, Resource, ScalarKind,
+    StateVersion, TASK_DRAW_BYTES, TASK_PAYLOAD_BYTES, TASK_RING_ENTRIES, TessellationDomain,
+    TessellationLayout, Topology, UserData, UserSgpr, Varying, VaryingName, VertexAttribute,
+    VertexBinding, VertexInput,
 };
 pub use wavec_front::spirv::SpirvFeature;
 pub use wavec_isa::registers::{Register, RegisterValues};

@@ -232,6 +232,7 @@ impl Place {
         copy!(self.has_patches(gpu) => patch_control_points, tessellation_layout);
         copy!(is_last(&[Vertex, TessellationEvaluation, Geometry, Mesh]) =>
             polygons_as_points, provoking_vertex_last, exempt_locations, disabled_clip_distances);
+        copy!(is_last(&[Vertex, TessellationEvaluation, Geometry]) => counts_primitives);
         copy!(is(&[Fragment]) => samples, sample_shading, coarse_shading, framebuffer_is_1d);
         copy!(is(&[Fragment]) && !has_epilog || matches!(self.role, Role::Epilog(_)) =>
             color_targets, dual_source_blending, alpha_to_coverage, samples);

@@ -58,6 +58,12 @@ fn a_gpu_compiles_just_what_the_table_gives_it() {
              void main() { mask = gl_SampleMaskIn[0]; }",
             "SPV_KHR_post_depth_coverage",
         ),
+        (
+            "ARB_fragment_shader_interlock",
+            Stage::Fragment,
+            "void main() { beginInvocationInterlockARB(); endInvocationInterlockARB(); }",
+            "SPV_EXT_fragment_shader_interlock",
+        ),
     ];
     for (extension, stage, text, name) in cases {
         let feature = SpirvFeature::of_extension(name).unwrap();
@@ -83,12 +89,6 @@ fn what_is_not_supported_is_refused_by_name() {
                coopMatStore(coopmat<float, gl_ScopeSubgroup, 8, 16, gl_MatrixUseAccumulator>(0), v, 0, 16, 0);
              }",
             "a cooperative matrix that is not a subgroup's 16 by 16",
-        ),
-        (
-            "ARB_fragment_shader_interlock",
-            Stage::Fragment,
-            "void main() { beginInvocationInterlockARB(); endInvocationInterlockARB(); }",
-            "fragment shader interlocks are not supported",
         ),
         (
             "NV_cooperative_matrix2",

@@ -222,9 +222,10 @@ fn refuses_with_the_cause() {
         (body("OpKill"), Invalid, "only a fragment shader"),
         (
             body("OpBeginInvocationInterlockEXT; OpReturn"),
-            Unsupported,
-            "InterlockEXT is not supported",
+            Invalid,
+            "an interlock needs a fragment shader",
         ),
+        (body("OpIgnoreIntersectionNV; OpReturn"), Unsupported, "IntersectionNV is not supported"),
         (module("TaskNV", "", "OpReturn"), Unsupported, "TaskNV"),
         (compute("shared uint s[20000]; void main() { s[0] = 1; }"), Invalid, "80000 bytes"),
         (compute(&nested), Limit, "more than 256 deep"),

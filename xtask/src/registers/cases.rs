@@ -58,6 +58,8 @@ const FAMILIES: &[(&[&str], &str)] = &[
          STENCIL, DEPTH STENCIL, INTEGER sint, THIRD_TARGET three_targets, \
          DUAL_SOURCE blend, NO_OUTPUT no_targets, NO_OUTPUT DISCARD no_targets, \
          NO_OUTPUT, NO_OUTPUT DISCARD, NO_OUTPUT DEPTH, NO_OUTPUT STORE, NO_OUTPUT DEPTH DISCARD, \
+         INTERLOCK, INTERLOCK NO_OUTPUT no_targets, INTERLOCK blend, INTERLOCK multisample, \
+         INTERLOCK BY_SAMPLE multisample, \
          CENTROID multisample, SAMPLE multisample, SAMPLE_ID COORD multisample, \
          COVERAGE multisample, MASK multisample, DEPTH STENCIL MASK multisample, \
          EARLY POST_DEPTH COVERAGE multisample, multisample sample_shading, \
@@ -159,6 +161,7 @@ impl Case {
             "mesh" => has_ngg && gpu.has(Feature::MeshShaders),
             "PER_VERTEX" => gpu.has(Feature::Barycentrics),
             "RATE" | "READS_RATE" => gpu.has(Feature::VariableRateShading),
+            "INTERLOCK" => gpu.has(Feature::OrderedPixels),
             "POST_DEPTH" => gpu.generation() >= Generation::Gfx10,
             _ => true,
         })

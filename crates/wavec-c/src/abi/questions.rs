@@ -72,6 +72,8 @@ pub struct WavecNeeds {
     /// It is one of several ray tracing shaders that run in one wave, with the same SGPRs. So ask at
     /// once for all that any of them could need.
     pub shares_user_sgprs: bool,
+    /// Whether it uses the heap of resources, and that of samplers. Each is user data.
+    pub heaps: [bool; 2],
 }
 
 impl WavecNeeds {
@@ -86,6 +88,7 @@ impl WavecNeeds {
             rings: needs.rings,
             parameters: needs.parameters,
             shares_user_sgprs: needs.shares_user_sgprs,
+            heaps: needs.heaps,
         }
     }
 }
@@ -199,6 +202,7 @@ pub enum WavecRing {
     /// Its index is the buffer of transform feedback.
     Capture,
     CaptureState,
+    PrimitiveCounts,
 }
 
 /// Its kind and its index.
@@ -214,6 +218,7 @@ pub(super) fn ring_kind(ring: Ring) -> Option<(WavecRing, u32)> {
         Ring::MeshScratch => (WavecRing::MeshScratch, 0),
         Ring::Capture(buffer) => (WavecRing::Capture, buffer),
         Ring::CaptureState => (WavecRing::CaptureState, 0),
+        Ring::PrimitiveCounts => (WavecRing::PrimitiveCounts, 0),
         _ => return None,
     })
 }

@@ -35,6 +35,7 @@ static void check_fields(void) {
         {WAVEC_STATE_PROVOKING_VERTEX_LAST, 1, "{\"provoking_vertex_last\": true}"},
         {WAVEC_STATE_SAMPLE_SHADING, 1, "{\"sample_shading\": true}"},
         {WAVEC_STATE_COARSE_SHADING, 0, "{\"coarse_shading\": false}"},
+        {WAVEC_STATE_COUNTS_PRIMITIVES, 1, "{\"counts_primitives\": true}"},
         {WAVEC_STATE_ALPHA_TO_COVERAGE, 1, "{\"alpha_to_coverage\": true}"},
         {WAVEC_STATE_DUAL_SOURCE_BLENDING, 1, "{\"dual_source_blending\": true}"},
         {WAVEC_STATE_ONE_DIMENSIONAL_FRAMEBUFFER, 1, "{\"framebuffer_is_1d\": true}"},

@@ -2,13 +2,14 @@
 
 mod buffers;
 mod draw;
+mod heaps;
 mod textures;
 
 use std::collections::HashSet;
 use std::num::NonZeroU32;
 
 use anyhow::{Context, Result, bail, ensure};
-use wavec::{DescriptorType, Options, Pipeline, PipelineState, Resource, Stage, StageInput};
+use wavec::{DescriptorType, Heap, Options, Pipeline, PipelineState, Resource, Stage, StageInput};
 use wavec_driver::{Bindings, Descriptor, Driver};
 use wavec_isa::format::VulkanFormat;
 use wavec_script::{BufferContents, Controls, Report};
@@ -107,6 +108,7 @@ struct Plan<'a> {
     array_length: u64,
     resources: Vec<(Resource, Content)>,
     push_constants: Option<Buffer>,
+    heaps: heaps::Layout,
     /// The names that results go by.
     names: HashSet<String>,
     /// The options that have found what they name, by flag and key.
@@ -180,7 +182,8 @@ impl<'a> Plan<'a> {
     fn new(args: &'a Args, shaders: &Shaders, pipeline: &Pipeline) -> Result<(Self, Work)> {
         let (reflection, files) = (&pipeline.reflection, textures::Files::read(&args.textures)?);
         let size @ [width, height] = args.size.or(files.first_size()).unwrap_or(DEFAULT_SIZE);
-        let has_image = reflection.resources.iter().any(|it| it.ty == DescriptorType::StorageImage);
+        let resources = heaps::with_heap_resources(reflection);
+        let has_image = resources.iter().any(|it| it.ty == DescriptorType::StorageImage);
         let groups = args.groups.unwrap_or(match reflection.workgroup_size {
             Some([x, y, _]) if has_image => [width.div_ceil(x), height.div_ceil(y), 1],
             _ => [1; 3],
@@ -201,11 +204,12 @@ impl<'a> Plan<'a> {
             array_length: args.length.map_or(invocations, |length| length.get().into()),
             resources: Vec::new(),
             push_constants: None,
+            heaps: heaps::lay_out(reflection, args.length.map_or(ARRAY_LENGTH, NonZeroU32::get))?,
             names: HashSet::from(["target".into()]),
             used: HashSet::new(),
             notes: Vec::new(),
         };
-        for &resource in &reflection.resources {
+        for resource in resources {
             use DescriptorType::*;
             let Resource { set, binding, ty, count, .. } = resource;
             ensure!(
@@ -223,6 +227,7 @@ impl<'a> Plan<'a> {
                 SampledImage | CombinedImageSampler | StorageImage => {
                     Content::Texture(plan.texture(resource, &files)?)
                 }
+                _ if Heap::of_set(set).is_some() => bail!("`run` cannot put a {ty:?} into a heap"),
                 _ => bail!(
                     "set {set}, binding {binding} is of the type {ty:?}: it takes an AmberScript to fill it"
                 ),
@@ -246,8 +251,11 @@ impl<'a> Plan<'a> {
         place: Option<(u32, u32)>,
         mut names: Vec<String>,
     ) -> (String, Vec<String>) {
-        let fallback =
-            place.map_or("push".into(), |(set, binding)| format!("{kind}_{set}_{binding}"));
+        let fallback = match place {
+            None => "push".into(),
+            Some((set, ty)) if Heap::of_set(set).is_some() => format!("heap_{kind}_{ty}"),
+            Some((set, binding)) => format!("{kind}_{set}_{binding}"),
+        };
         let is_fit = |name: &&String| is_plain(name) && !self.names.contains(*name);
         let name = names.iter().find(is_fit).unwrap_or(&fallback).clone();
         self.names.insert(name.clone());
@@ -327,6 +335,12 @@ impl<'a> Plan<'a> {
                 }
                 Content::Texture(texture) => Descriptor::Image(texture.upload(driver)?),
             };
+            bound.push(descriptor);
+            if Heap::of_set(resource.set).is_some() {
+                let places = self.heaps.iter().filter(|(_, it)| it.resource() == *resource);
+                bindings.heaps.extend(places.map(|(&place, _)| (place, (resource.ty, descriptor))));
+                continue;
+            }
             let count =
                 resource.count.unwrap_or(self.args.length.map_or(ARRAY_LENGTH, NonZeroU32::get));
             bindings.bind(
@@ -335,7 +349,6 @@ impl<'a> Plan<'a> {
                 resource.ty,
                 vec![descriptor; count.min(MAX_DESCRIPTORS) as usize],
             );
-            bound.push(descriptor);
         }
         let mut state = PipelineState::default();
         state.descriptor_sets = Some(bindings.set_layouts()?);

@@ -222,3 +222,25 @@ fn scripts_take_macros_includes_and_wgsl() {
         .err;
     assert!(err.contains("line 5:"), "{err}");
 }
+
+#[test]
+fn a_heap_is_filled_with_what_the_shader_takes_from_it() {
+    let folder = Folder::with_examples();
+    let shader = |body: &str| {
+        format!(
+            "#version 460
+            #extension GL_EXT_descriptor_heap : require
+            #extension GL_EXT_nonuniform_qualifier : require
+            layout(descriptor_heap) uniform Scale {{ uint factor; }} scales[];
+            layout(descriptor_heap) buffer Data {{ uint value; }} data[];
+            void main() {{ {body} }}"
+        )
+    };
+    folder.write("a.comp", shader("data[gl_WorkGroupID.x + 3].value = 6 * scales[1].factor;"));
+    assert!(folder.ok("run a.comp --uniform factor=7").out.contains("value: 42"));
+    assert!(folder.ok("compile a.comp --emit json").out.contains("resource_heap"));
+    folder
+        .write("b.comp", shader("data[gl_WorkGroupID.x].value = scales[gl_WorkGroupID.y].factor;"));
+    folder.ok("stats b.comp");
+    folder.refuses(1, "run b.comp", "descriptors of two types");
+}

@@ -197,7 +197,7 @@ fn saves_vector_work(op: Op) -> bool {
 fn is_scalar(function: &Function, inst: &Inst, scalar_operands: bool, vector_only: Flags) -> bool {
     use Op::*;
     match inst.op {
-        Const | Undef | Argument | ConstantDataAddress | Clock => true,
+        Const | Undef | Argument | ConstantDataAddress | Clock | Interlock => true,
         Ballot | VoteAny | ReadFirstLane | ReadLane | Reduce | Shuffle => true,
         LoadBuffer | LoadGlobal => {
             inst.flags.intersects(Flags::AS_AT_START)

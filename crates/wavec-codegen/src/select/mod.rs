@@ -12,6 +12,7 @@ mod float;
 mod handover;
 mod image;
 mod integer;
+mod interlock;
 mod legalize;
 mod masks;
 mod matrix;
@@ -267,6 +268,7 @@ impl Selector<'_> {
                 FragmentOp::Demote | FragmentOp::Terminate => self.discard(value),
                 FragmentOp::IsHelper => self.is_helper(value),
                 FragmentOp::Interpolate | FragmentOp::LoadAttribute => self.interpolate(value),
+                FragmentOp::Interlock => self.interlock(value),
                 FragmentOp::Discard => self.unsupported(value),
             },
             Family::Memory(op) => {

@@ -18,6 +18,8 @@ pub(super) struct State {
     /// Whether lanes have left `live` that the rasteriser has given samples.
     has_discarded: bool,
     early_exit: Option<Label>,
+    /// The early exit from before the end of an ordered section.
+    ordered_exit: Option<Label>,
 }
 
 impl Selector<'_> {
@@ -93,6 +95,14 @@ impl Selector<'_> {
         *self.pixel.early_exit.insert(label)
     }
 
+    /// The waves that have left so far must still end their ordered section.
+    pub(super) fn split_early_exit(&mut self) {
+        self.pixel.ordered_exit = self.pixel.early_exit.take();
+        if self.pixel.ordered_exit.is_some() {
+            self.early_exit();
+        }
+    }
+
     /// GFX11 has no null target, and a shader that exports only depth has no room for a colour.
     fn closing_target(&self) -> ExportTarget {
         // Colours are exported after depth.
@@ -104,7 +114,13 @@ impl Selector<'_> {
 
     pub(super) fn finish_pixel(&mut self) {
         let Some(label) = self.pixel.early_exit else { return };
-        self.place(label);
+        if let Some(ordered) = self.pixel.ordered_exit {
+            self.place(ordered);
+            self.release_later_waves();
+            self.fall_into(label);
+        } else {
+            self.place(label);
+        }
         if self.request.kind == WaveKind::Pixel {
             let export = match self.gpu.generation() < Generation::Gfx11 {
                 true => {

@@ -175,6 +175,12 @@ impl Translator<'_> {
                     self.built_in(BuiltIn::BaryCoordSmoothAMD, component, sampling, scalar)?;
                 self.b.fmul(weight, inverse)
             }
+            // No AMD GPU has density maps, so the density is 1 everywhere.
+            (BuiltIn::FragSizeEXT | BuiltIn::FragInvocationCountEXT, _)
+                if stage == Stage::Fragment =>
+            {
+                self.b.u32(1)
+            }
             (BuiltIn::DeviceIndex, _) => self.b.u32(0),
             (BuiltIn::SubgroupLocalInvocationId, _) => self.lane_id(),
             (

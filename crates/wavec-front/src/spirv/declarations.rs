@@ -11,7 +11,7 @@ use spirv::{
     BuiltIn, Capability, Decoration, ExecutionMode as Mode, ExecutionModel, FPFastMathMode,
     Op as Spv, StorageClass,
 };
-use wavec_ir::{DepthChange, Flags, Label, Stage, Type, Var};
+use wavec_ir::{DepthChange, Flags, Interlock, Label, Stage, Type, Var};
 
 #[derive(Default)]
 pub(super) struct Entry<'a> {
@@ -22,8 +22,9 @@ pub(super) struct Entry<'a> {
     pub float_flags: Flags,
     /// Conversions to a half must round to the nearest; else they may round either way.
     pub rounds_halves_to_nearest: bool,
-    /// The hardware's one mode for halves and doubles is toward zero.
-    pub truncates_halves: bool,
+    /// One of the hardware's modes of rounding is toward zero.
+    pub truncates: bool,
+    pub interlock: Option<Interlock>,
     /// Whether implicit derivatives have a meaning.
     pub has_quads: bool,
     /// Whether a compute shader's quads are squares of its workgroup.
@@ -202,7 +203,7 @@ impl<'a> Translator<'a> {
             }
             (Mode::RoundingModeRTZ, &[bits @ (16 | 32 | 64)]) => {
                 interface.float_controls[size(bits)].round_toward_zero = true;
-                self.entry.truncates_halves |= bits != 32;
+                self.entry.truncates = true;
                 self.b.function.strict_floats = true;
             }
             (Mode::RoundingModeRTE, &[16]) => self.entry.rounds_halves_to_nearest = true,
@@ -236,6 +237,17 @@ impl<'a> Translator<'a> {
                 | Mode::StencilRefLessBackAMD,
                 _,
             ) => {}
+            // The hardware always keeps the order, and its widest unit is a pixel.
+            (
+                Mode::PixelInterlockOrderedEXT
+                | Mode::PixelInterlockUnorderedEXT
+                | Mode::ShadingRateInterlockOrderedEXT
+                | Mode::ShadingRateInterlockUnorderedEXT,
+                _,
+            ) => self.entry.interlock = Some(Interlock::Pixel),
+            (Mode::SampleInterlockOrderedEXT | Mode::SampleInterlockUnorderedEXT, _) => {
+                self.entry.interlock = Some(Interlock::Sample)
+            }
             (Mode::Xfb, _) => self.entry.captures = true,
             (_, operands) => return self.primitive_mode(mode, operands),
         }
@@ -273,7 +285,7 @@ impl<'a> Translator<'a> {
         let op = inst.op();
         match op {
             Spv::Decorate | Spv::DecorateId => self.ids.decorate(inst.word(0)?, None, inst.rest(1)),
-            Spv::MemberDecorate => {
+            Spv::MemberDecorate | Spv::MemberDecorateIdEXT => {
                 self.ids.decorate(inst.word(0)?, Some(inst.word(1)?), inst.rest(2))
             }
             Spv::GroupDecorate | Spv::GroupMemberDecorate => {
@@ -370,6 +382,7 @@ impl<'a> Translator<'a> {
                 self.replicate(inst)?;
             }
             Spv::SpecConstantOp => self.specialize(inst)?,
+            Spv::ConstantSizeOfEXT => self.descriptor_size(inst)?,
             _ => return Err(unsupported(inst.name())),
         }
         let run = self.ids.run(id)?;

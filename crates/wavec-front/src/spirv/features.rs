@@ -82,6 +82,7 @@ impl SpirvFeature {
             [SPV_KHR_variable_pointers SPV_KHR_physical_storage_buffer
             SPV_EXT_physical_storage_buffer];
         "untyped pointers" All: [UntypedPointersKHR] [SPV_KHR_untyped_pointers];
+        "descriptor heaps" All: [DescriptorHeapEXT] [SPV_EXT_descriptor_heap];
         "memory models and layouts" All:
             [VulkanMemoryModel VulkanMemoryModelDeviceScope WorkgroupMemoryExplicitLayoutKHR
             WorkgroupMemoryExplicitLayout8BitAccessKHR WorkgroupMemoryExplicitLayout16BitAccessKHR]
@@ -108,6 +109,8 @@ impl SpirvFeature {
             FragmentFullyCoveredEXT]
             [SPV_EXT_demote_to_helper_invocation SPV_KHR_terminate_invocation
             SPV_EXT_shader_stencil_export SPV_EXT_fragment_fully_covered];
+        "fragment densities" All: [FragmentDensityEXT] [SPV_EXT_fragment_invocation_density];
+        "fragment masks" All: [FragmentMaskAMD] [SPV_AMD_shader_fragment_mask];
         "partitioned subgroups" All: [GroupNonUniformPartitionedEXT]
             [SPV_EXT_shader_subgroup_partitioned SPV_NV_shader_subgroup_partitioned];
         "AMD's group operations" All: [Groups] [SPV_AMD_shader_ballot];
@@ -122,6 +125,10 @@ impl SpirvFeature {
             [SPV_KHR_expect_assume SPV_KHR_non_semantic_info SPV_KHR_relaxed_extended_instruction
             SPV_GOOGLE_decorate_string SPV_GOOGLE_hlsl_functionality1 SPV_GOOGLE_user_type];
 
+        "fragment shader interlocks" With(OrderedPixels):
+            [FragmentShaderPixelInterlockEXT FragmentShaderSampleInterlockEXT
+            FragmentShaderShadingRateInterlockEXT]
+            [SPV_EXT_fragment_shader_interlock];
         "post-depth coverage masks" With(PostDepthCoverage): [SampleMaskPostDepthCoverage]
             [SPV_KHR_post_depth_coverage];
         "mesh shaders" With(MeshShaders): [MeshShadingEXT] [SPV_EXT_mesh_shader];
@@ -140,13 +147,6 @@ impl SpirvFeature {
         "NVIDIA's cooperative matrices" None: [CooperativeMatrixNV]
             [SPV_NV_cooperative_matrix SPV_NV_cooperative_matrix2];
         "long vectors" None: [LongVectorEXT] [SPV_EXT_long_vector];
-        "descriptor heaps" None: [DescriptorHeapEXT] [SPV_EXT_descriptor_heap];
-        "fragment shader interlocks" None:
-            [FragmentShaderPixelInterlockEXT FragmentShaderSampleInterlockEXT
-            FragmentShaderShadingRateInterlockEXT]
-            [SPV_EXT_fragment_shader_interlock];
-        "fragment density maps" None: [FragmentDensityEXT] [SPV_EXT_fragment_invocation_density];
-        "fragment masks" None: [FragmentMaskAMD] [SPV_AMD_shader_fragment_mask];
     };
 
     /// What it is, as a plural noun. The words may change in any release.

@@ -164,6 +164,12 @@ impl Ids {
         self.index(id, Def::Type, "type").map(TypeId)
     }
 
+    #[cold]
+    pub fn id_of_type(&self, ty: TypeId) -> Option<Id> {
+        let is_it = |entry: &Entry| entry.def == Def::Type && entry.index == ty.0;
+        self.touched.iter().copied().find(|&id| is_it(&self.entries[id as usize]))
+    }
+
     #[inline]
     pub fn is_constant(&self, id: Id) -> bool {
         let entry = self.entries.get(id as usize);

@@ -327,6 +327,25 @@ impl Translator<'_> {
         self.ids.finish(id, ty, start)
     }
 
+    /// AMD's reads of a multisampled image: of its FMASK, and past it.
+    pub(super) fn fetch_fragment(&mut self, inst: Instruction) -> Result<()> {
+        let [ty, id, image, coordinates] = inst.first()?;
+        let is_mask = inst.op() == Spv::FragmentMaskFetchAMD;
+        let action = if is_mask { Action::FetchMask } else { Action::FetchFragment };
+        let mut operation = self.begin_image(image, action)?;
+        let has_mask = operation.image.multisampled
+            && (!operation.image.storage || operation.image.dim == Dim::Subpass);
+        require(has_mask, "only a multisampled texture or attachment has fragments")?;
+        self.coordinates(&mut operation, coordinates, false)?;
+        if !is_mask {
+            operation.operands.sample = self.word_of(inst.word(4)?)?;
+        }
+        let dwords = self.fetch_dwords(&mut operation, if is_mask { 1 } else { 4 })?;
+        let (ty, start) = (self.ids.ty(ty)?, self.ids.end());
+        self.append_texel(ty, &dwords)?;
+        self.ids.finish(id, ty, start)
+    }
+
     fn fetch_dwords(&mut self, operation: &mut Operation, channels: usize) -> Result<Scalars> {
         let count = channels + usize::from(operation.info.sparse);
         let Some(offsets) = operation.offsets else {
@@ -449,9 +468,13 @@ impl Translator<'_> {
         atomic: Option<AtomicOp>,
         data: &[Value],
     ) -> Result<Value> {
-        let [_, id, image, coordinates, sample] =
-            Instruction::at(self.words, texel.object)?.first()?;
-        let mut pointer = self.pointer(image)?;
+        let inst = Instruction::at(self.words, texel.object)?;
+        let (id, mut pointer, coordinates, sample) = match *inst.operands {
+            [_, id, ty, image, coordinates, sample] => {
+                (id, self.pointer_to(image, self.ids.ty(ty)?)?, coordinates, sample)
+            }
+            _ => (inst.word(1)?, self.pointer(inst.word(2)?)?, inst.word(3)?, inst.word(4)?),
+        };
         if self.ids.marks(id).has(Decoration::NonUniform) {
             self.mark_non_uniform(&mut pointer);
         }

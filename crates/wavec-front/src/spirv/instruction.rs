@@ -15,7 +15,7 @@ use super::types::{Kind, Scalar, TypeId};
 use super::words::{Id, Instruction};
 use smallvec::SmallVec;
 use spirv::{Decoration, FPRoundingMode, GlslStd450Op as Glsl, Op as Spv};
-use wavec_ir::{Builder, Flags, Value};
+use wavec_ir::{Builder, Flags, InterlockStep, Value};
 
 impl Translator<'_> {
     #[inline]
@@ -64,7 +64,7 @@ impl Translator<'_> {
 
             SampledImage | Image => self.regroup_handles(inst),
             ImageWrite => self.write_image(inst),
-            ImageTexelPointer => self.texel_pointer(inst),
+            ImageTexelPointer | UntypedImageTexelPointerEXT => self.texel_pointer(inst),
             ImageSparseTexelsResident => self.texels_resident(inst),
             ImageQuerySizeLod | ImageQuerySize | ImageQueryLod | ImageQueryLevels
             | ImageQuerySamples => self.query_image(inst),
@@ -140,6 +140,11 @@ impl Translator<'_> {
             RayQueryProceedKHR => self.proceed(inst),
             op if changes_query(op) => self.change_query(inst),
             op if let Some(property) = property_of(op) => self.read_query(inst, property),
+
+            BeginInvocationInterlockEXT => self.interlock(InterlockStep::Begin),
+            EndInvocationInterlockEXT => self.interlock(InterlockStep::End),
+            FragmentMaskFetchAMD | FragmentFetchAMD => self.fetch_fragment(inst),
+            BufferPointerEXT => self.buffer_pointer(inst),
             _ => Err(unsupported(inst.name())),
         }
     }
@@ -242,12 +247,11 @@ impl Translator<'_> {
             scalar: result.scalar,
             count: result.slots as usize,
             rounding: rounding.and_then(FPRoundingMode::from_u32).or(nearest),
+            has_own_rounding: rounding.is_some(),
+            hardware_truncates: self.entry.truncates,
             no_wrap: marks.has(Decoration::NoUnsignedWrap),
             saturates: marks.has(Decoration::SaturatedToLargestFloat8NormalConversionEXT),
         };
-        if self.entry.truncates_halves && rounding == Some(FPRoundingMode::RTE as u32) {
-            return Err(unsupported("FPRoundingMode RTE under the execution mode RoundingModeRTZ"));
-        }
         translate(self.b, &operation, out)
     }
 

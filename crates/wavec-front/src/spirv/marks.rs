@@ -16,6 +16,7 @@ impl Marks {
             Decoration::PerPrimitiveEXT => 1 << 60,
             Decoration::ExplicitInterpAMD => 1 << 59,
             Decoration::SaturatedToLargestFloat8NormalConversionEXT => 1 << 58,
+            Decoration::ArrayStrideIdEXT => 1 << 57,
             _ if (decoration as u32) < 56 => 1 << decoration as u32,
             _ => 0,
         })

@@ -278,6 +278,7 @@ impl Translator<'_> {
                 (0..count).for_each(|_| self.append_handle(handle));
                 Ok(())
             }
+            (Space::Heap, _) if info.opaque => self.load_from_heap(pointer),
             _ => self.load_vector(pointer),
         }
     }
@@ -451,6 +452,10 @@ impl Translator<'_> {
             Space::Shared => [Op::LoadShared, Op::StoreShared, Op::AtomicShared],
             Space::Local => [Op::LoadLocal, Op::StoreLocal, Op::Nop],
             Space::PushConstant => [Op::LoadPushConstant, Op::Nop, Op::Nop],
+            Space::Heap => {
+                operands.push(self.heap_address(pointer));
+                [Op::LoadGlobal, Op::Nop, Op::Nop]
+            }
             _ => return Err(invalid("the pointer does not point to memory")),
         };
         operands.push(if pointer.dynamic == Value::NONE { self.b.u32(0) } else { pointer.dynamic });

@@ -17,6 +17,7 @@ mod else_if;
 mod error;
 mod features;
 mod flow;
+mod heap;
 mod ids;
 mod image;
 mod instruction;

@@ -42,6 +42,8 @@ pub(super) enum Space {
     AnyBuffer,
     /// The base is an address.
     Global,
+    /// The step is the number of the heap.
+    Heap,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -370,7 +372,7 @@ impl Translator<'_> {
                 let element = resize(self.b, element, scalar, Scalar::I32, true);
                 pointer.base = self.b.iadd(pointer.base, element);
             }
-            Space::Buffer | Space::AnyBuffer | Space::Shared => {
+            Space::Buffer | Space::AnyBuffer | Space::Shared | Space::Heap => {
                 let element = resize(self.b, element, scalar, Scalar::I32, true);
                 let distance = self.b.int_op_by(Op::IMul, element, stride.into());
                 let offset = self.whole_offset(pointer);

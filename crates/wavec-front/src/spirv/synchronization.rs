@@ -3,11 +3,14 @@
 use super::Translator;
 use super::error::{Result, invalid, require, unsupported};
 use super::pointer::{Pointer, Space};
+use super::refusal::require_capability;
 use super::types::{Class, Scalar};
 use super::words::{Id, Instruction};
 use smallvec::SmallVec;
-use spirv::{MemorySemantics as Semantics, Op as Spv};
-use wavec_ir::{Access, AtomicOp, Barrier, Flags, Inst, Op, Scope, Stage, Type, Value};
+use spirv::{Capability, MemorySemantics as Semantics, Op as Spv};
+use wavec_ir::{
+    Access, AtomicOp, Barrier, Flags, Inst, InterlockStep, Op, Scope, Stage, Type, Value,
+};
 
 #[inline]
 pub(super) fn is_atomic(op: Spv) -> bool {
@@ -105,6 +108,26 @@ impl Translator<'_> {
             }
         };
         self.barrier(barrier);
+        Ok(())
+    }
+
+    pub(super) fn interlock(&mut self, step: InterlockStep) -> Result<()> {
+        require_capability(Capability::FragmentShaderPixelInterlockEXT, self.request.gpu)?;
+        let is_declared = self.interface.stage == Stage::Fragment && self.entry.interlock.is_some();
+        require(is_declared, "an interlock needs a fragment shader with an execution mode for it")?;
+        self.interface.interlock = self.entry.interlock;
+        // The section only keeps accesses in their place; their own qualifiers make them visible.
+        let fence = Barrier {
+            memory: Scope::Subgroup,
+            acquire: true,
+            release: true,
+            device_memory: true,
+            ..Barrier::default()
+        };
+        let unused = self.b.u32(0);
+        self.barrier(fence);
+        self.b.emit(Inst::new(Op::Interlock, Type::VOID, &[unused]).with_imm(step));
+        self.barrier(fence);
         Ok(())
     }
 

@@ -106,6 +106,7 @@ impl Translator<'_> {
                 let words = self.repeat_type(Kind::Array, word, wavec_rays::Query::WORDS as u32)?;
                 TypeInfo { is_ray_query: true, ..words }
             }
+            (Spv::TypeBufferEXT, _) => opaque_type(Kind::Buffer, 0),
             (Spv::TypeSampler, _) => opaque_type(Kind::Sampler, 2),
             (
                 Spv::TypeImage,
@@ -135,7 +136,11 @@ impl Translator<'_> {
             return Err(past_limit(format_args!("types are nested more than {most} deep")));
         }
         info.marks = self.ids.marks(id);
-        if let Some(stride) = self.ids.decoration(id, Decoration::ArrayStride) {
+        let stride = match self.ids.decoration(id, Decoration::ArrayStrideIdEXT) {
+            Some(constant) => Some(self.layout_constant(constant)?),
+            None => self.ids.decoration(id, Decoration::ArrayStride),
+        };
+        if let Some(stride) = stride {
             let is_aligned = self.ids.types[info.element].is_aligned_at(stride);
             require(is_aligned || info.kind == Kind::Array, MISALIGNED)?;
             info.stride[Layout::Explicit as usize] = stride;
@@ -222,6 +227,9 @@ impl Translator<'_> {
             member.marks = member.marks.with(Marks::of(note.decoration));
             match note.decoration {
                 Decoration::Offset => member.offset[Layout::Explicit as usize] = note.value,
+                Decoration::OffsetIdEXT => {
+                    member.offset[Layout::Explicit as usize] = self.layout_constant(note.value)?
+                }
                 Decoration::MatrixStride => member.matrix_stride = note.value,
                 Decoration::BuiltIn => member.built_in = Some(note.value),
                 Decoration::Stream => member.stream = Some(note.value as u8 & 3),

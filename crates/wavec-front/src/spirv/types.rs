@@ -108,6 +108,8 @@ pub(super) enum Kind {
     SampledImage,
     /// An acceleration structure: the two halves of its address.
     Structure,
+    /// A buffer's descriptor in a heap. It has no values.
+    Buffer,
     /// An error once it is used. `length` is the offset of its declaration.
     Unsupported,
 }

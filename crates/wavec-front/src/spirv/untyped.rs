@@ -42,7 +42,11 @@ impl Translator<'_> {
                 self.interface.push_constant_bytes =
                     self.interface.push_constant_bytes.max(Some(end));
             }
-            Space::Buffer | Space::AnyBuffer | Space::Global | Space::Shared
+            Space::Buffer if pointer.ty == TypeId::default() && holds_blocks(ty) => {
+                self.note_heap_block(pointer, ty)?
+            }
+            Space::Texel => {}
+            Space::Buffer | Space::AnyBuffer | Space::Global | Space::Shared | Space::Heap
                 if pointer.layout == Layout::Explicit => {}
             _ => {
                 return Err(unsupported("an untyped pointer to memory without an explicit layout"));

@@ -11,7 +11,7 @@ use super::words::{Id, Instruction};
 use spirv::{Decoration, Op as Spv, StorageClass};
 use std::collections::BTreeMap;
 use wavec_ir::{
-    Access, ArrayLength, Barrier, Dim, Flags, Local, Position, Resource, ResourceKind, Scope,
+    Access, ArrayLength, Barrier, Dim, Flags, Heap, Local, Position, Resource, ResourceKind, Scope,
     SystemValueKind, Value, limits,
 };
 
@@ -87,6 +87,9 @@ impl Translator<'_> {
     }
 
     fn declare_global(&mut self, inst: Instruction, zeroed: &mut bool) -> Result<()> {
+        if inst.op() == Spv::UntypedVariableKHR && self.declare_heap(inst)? {
+            return Ok(());
+        }
         let (ty, id, pointee, initializer) = self.variable_parts(inst)?;
         let Kind::Pointer(mut class) = self.ids.types[ty].kind else { return Ok(()) };
         // For OpenGL, glslang declares the subgroup size as a uniform.
@@ -206,8 +209,10 @@ impl Translator<'_> {
         if index >= Access::UNKNOWN_OBJECT.into() {
             return Err(past_limit("the shader is past the limit of 65535 resources"));
         }
+        let set = self.ids.decoration(id, Decoration::DescriptorSet).unwrap_or(0);
+        require(Heap::of_set(set).is_none(), "the number of a descriptor set is too large")?;
         self.interface.resources.push(Resource {
-            set: self.ids.decoration(id, Decoration::DescriptorSet).unwrap_or(0),
+            set,
             binding: self.ids.decoration(id, Decoration::Binding).unwrap_or(0),
             kind,
             length: match count {

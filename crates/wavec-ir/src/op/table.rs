@@ -209,6 +209,8 @@ operations! {
         Interpolate "interpolate" (B32 B32 B32) -> Any: Pure, PerLane, All with Attribute;
         /// (primitive mask): the attribute's dword at one vertex.
         LoadAttribute "load_attribute" (B32) -> B32: Pure, PerLane, All with Attribute;
+        /// A step into or out of the ordered section. The operand is 0 unless the step names it.
+        Interlock "interlock" (B32) -> Any: Effect, Uniform, All with InterlockStep;
     }
 
     /// Memory as the hardware has it. `Data` is a `B32` (1, 2 or 4 bytes, zero-extended by loads)

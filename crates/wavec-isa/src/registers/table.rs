@@ -37,8 +37,8 @@ registers! {
     }
     /// What a pixel wave starts with.
     spi_shader_pgm_rsrc2_ps = 0xb02c {
-        SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, EXTRA_LDS_SIZE: 8..=15, USER_SGPR_MSB: 27..=27,
-        SHARED_VGPR_CNT: 28..=31,
+        SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, EXTRA_LDS_SIZE: 8..=15, LOAD_COLLISION_WAVEID: 25..=25,
+        USER_SGPR_MSB: 27..=27, SHARED_VGPR_CNT: 28..=31,
     }
     /// The first of the pixel shader's user SGPR values.
     spi_shader_user_data_ps_0 = 0xb030 {}
@@ -229,13 +229,14 @@ registers! {
         KILL_ENABLE: 6..=6, MASK_EXPORT_ENABLE: 8..=8, EXEC_ON_HIER_FAIL: 9..=9,
         EXEC_ON_NOOP: 10..=10, ALPHA_TO_MASK_DISABLE: 11..=11, DEPTH_BEFORE_SHADER: 12..=12,
         CONSERVATIVE_Z_EXPORT: 13..=14, DUAL_QUAD_DISABLE: 15..=15,
+        PRIMITIVE_ORDERED_PIXEL_SHADER: 16..=16, POPS_OVERLAP_NUM_SAMPLES: 20..=22,
         PRE_SHADER_DEPTH_COVERAGE_ENABLE: 23..=23, OVERRIDE_INTRINSIC_RATE_ENABLE: 25..=25,
         OVERRIDE_INTRINSIC_RATE: 26..=28,
     }
     /// On GFX12, what hierarchical depth must know of the pixel shader.
     pa_sc_hisz_control = 0x28bbc { ROUND: 0..=2, CONSERVATIVE_Z_EXPORT: 3..=4 }
     /// On GFX9 and GFX10, whether a pixel wave learns of the waves that it overlaps.
-    pa_sc_shader_control = 0x28c40 {}
+    pa_sc_shader_control = 0x28c40 { LOAD_COLLISION_WAVEID: 2..=2 }
     /// What the position exports after the first hold.
     pa_cl_vs_out_cntl = 0x2881c {
         CLIP_DIST_ENA: 0..=7, CULL_DIST_ENA: 8..=15, USE_VTX_POINT_SIZE: 16..=16,

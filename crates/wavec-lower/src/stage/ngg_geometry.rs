@@ -157,6 +157,13 @@ impl Lowering<'_> {
         } else {
             self.export_compacted(b, &emitted, &block, place, size)?;
         }
+        for (at, stream) in
+            emitted.streams.iter().enumerate().filter(|_| self.state.counts_primitives)
+        {
+            let [exists, _] =
+                completed_primitive(b, &emitted, at, &block, place, primitives.corners);
+            self.count_primitives(b, stream.number, exists);
+        }
         self.set_geometry_group_registers(primitives, &group);
         Ok(size)
     }
@@ -244,16 +251,7 @@ impl Lowering<'_> {
                 continue;
             }
             let own = b.int_op_by(Op::IAdd, place.address, block.starts[at].into());
-            let (no, zero) = (b.bool(false), b.u32(0));
-            let state = [no, zero].map(|value| b.declare_with(value));
-            let is_emitted = is_emitted(b, emitted, at, block, place);
-            b.begin_if(is_emitted, Flags::KEEP);
-            let (completes, is_odd) =
-                strip_state(b, stream, [corners, emitted.most], [own, place.number]);
-            b.set(state[0], completes);
-            b.set(state[1], is_odd);
-            end_if(b);
-            let [exists, is_odd] = state.map(|variable| b.get(variable));
+            let [exists, is_odd] = completed_primitive(b, emitted, at, block, place, corners);
             let compacted = self.compact(b, exists, size);
             let corner = |number: u32| {
                 let (back, turn) = (corners - 1 - number, self.turn_of_odd_triangle(number));
@@ -392,4 +390,26 @@ fn is_emitted(b: &mut Builder, emitted: &Emitted, at: usize, block: &Block, plac
     b.set(count, loaded);
     end_if(b);
     b.icmp(Compare::LT, place.number, b.get(count))
+}
+
+/// As [`strip_state`], for a lane's place, which may have no vertex of stream `at`.
+fn completed_primitive(
+    b: &mut Builder,
+    emitted: &Emitted,
+    at: usize,
+    block: &Block,
+    place: Place,
+    corners: u32,
+) -> [Value; 2] {
+    let own = b.int_op_by(Op::IAdd, place.address, block.starts[at].into());
+    let (no, zero) = (b.bool(false), b.u32(0));
+    let state = [no, zero].map(|value| b.declare_with(value));
+    let is_emitted = is_emitted(b, emitted, at, block, place);
+    b.begin_if(is_emitted, Flags::KEEP);
+    let (completes, is_odd) =
+        strip_state(b, &emitted.streams[at], [corners, emitted.most], [own, place.number]);
+    b.set(state[0], completes);
+    b.set(state[1], is_odd);
+    end_if(b);
+    state.map(|variable| b.get(variable))
 }

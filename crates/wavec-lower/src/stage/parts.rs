@@ -124,6 +124,7 @@ impl Lowering<'_> {
             early_fragment_tests: interface.early_fragment_tests,
             post_depth_coverage: interface.post_depth_coverage,
             broadcasts_color: interface.broadcasts_color,
+            interlock: interface.interlock,
             depth_change: interface.depth_change,
         });
     }

@@ -66,6 +66,9 @@ impl Lowering<'_> {
         }
         self.load_repeated_inputs(r);
         self.body(r)?;
+        if self.interface.interlock.is_some() {
+            self.finish_interlock(r);
+        }
         match self.linkage.surroundings {
             Some(around) if around.has_epilog => self.leave_pixel(r.b),
             _ => self.export_pixel(r.b, false)?,

@@ -142,8 +142,10 @@ impl Lowering<'_> {
         if exports.is_empty() || needs_color {
             let target = if is_gfx11 { ExportTarget::MRT0 } else { ExportTarget::NULL };
             exports.push((Export { target: target.0, ..Export::default() }, [None; 4]));
-            if self.survey.facts.discards || generation < Generation::Gfx10 {
-                // Without export memory the valid mask is lost, and before GFX10 the export stalls.
+            let is_ordered = self.interface.interlock.is_some();
+            if self.survey.facts.discards || is_ordered || generation < Generation::Gfx10 {
+                // Without export memory the valid mask and the order of waves are lost, and before
+                // GFX10 the export stalls.
                 let format = spi_shader_col_format::COL0_EXPORT_FORMAT;
                 self.registers.set(format, ExportFormat::R32 as u32);
             }
@@ -236,6 +238,9 @@ impl Lowering<'_> {
         registers.set_flag(PRE_SHADER_DEPTH_COVERAGE_ENABLE, interface.post_depth_coverage);
         registers.set_flag(EXEC_ON_HIER_FAIL, facts.writes_memory);
         registers.set_flag(EXEC_ON_NOOP, facts.writes_memory);
+        if let Some(interlock) = interface.interlock {
+            self.set_interlock_registers(interlock);
+        }
         [depth, stencil, mask, alpha]
     }
 

@@ -1,7 +1,7 @@
 //! The inputs that are not varyings.
 
 use wavec_abi::{Handle, Parameter};
-use wavec_ir::{Builder, Stage, SystemValue, SystemValueKind as Kind, Type, Value};
+use wavec_ir::{Builder, Heap, Stage, SystemValue, SystemValueKind as Kind, Type, Value};
 
 use wavec_isa::Feature;
 
@@ -17,6 +17,8 @@ impl Lowering<'_> {
         let found = match (stage, value.kind) {
             (_, Kind::DrawIndex) if is_task => Some(self.parameter(b, Parameter::DrawIndex)),
             (_, Kind::SubgroupSize) => Some(b.u32(self.target.wave_size.lanes())),
+            (_, Kind::ResourceHeap) => Some(self.heap_address(b, Heap::Resources, value.component)),
+            (_, Kind::SamplerHeap) => Some(self.heap_address(b, Heap::Samplers, value.component)),
             (Stage::Compute, Kind::LocalInvocationId) => Some(self.local_id(b, axis)),
             (Stage::Compute, Kind::LocalInvocationIndex) => Some(self.local_index(b)),
             (Stage::Compute, Kind::WorkgroupId) => Some(self.workgroup_id(b, axis)),

@@ -13,6 +13,7 @@ fn has(gpu: Gpu, name: &str) -> bool {
         | "sparseResidency16Samples"
         | "VK_EXT_blend_operation_advanced" => false,
         "cooperativeMatrix" | "VK_KHR_cooperative_matrix" => gpu.generation() >= Generation::Gfx11,
+        "VK_EXT_fragment_shader_interlock" => gpu.has(Feature::OrderedPixels),
         "VK_EXT_mesh_shader" => gpu.has(Feature::MeshShaders),
         "VK_KHR_fragment_shading_rate" => gpu.has(Feature::VariableRateShading),
         _ => true,

@@ -9,9 +9,12 @@ use wavec_driver::{
     Bindings, Buffer, Descriptor, Draw, Driver, FixedFunction, Framebuffer, Image, ImageInfo,
     Pipeline, Plane,
 };
+use wavec_isa::Op;
 use wavec_isa::descriptor::ImageType;
 use wavec_isa::format::VulkanFormat;
 use wavec_script::Options;
+
+const NOP: u32 = 0xbf80_0000;
 
 /// The corners of one triangle that covers the framebuffer.
 pub const COVER: &str =
@@ -46,6 +49,8 @@ pub struct Bench {
     pub driver: Driver,
     pub bindings: Bindings,
     pub fixed: FixedFunction,
+    /// An instruction of one word that becomes `s_nop` in the last shader, of wave64, of each pipeline.
+    pub dropped: Option<Op>,
 }
 
 pub fn options(gpu: Gpu, wave_size: u32) -> Options {
@@ -76,6 +81,7 @@ impl Bench {
             driver: Driver::new(options),
             bindings: Bindings::default(),
             fixed: FixedFunction::default(),
+            dropped: None,
         }
     }
 
@@ -108,7 +114,19 @@ impl Bench {
             sources.iter().map(|&(stage, text)| translate(stage, text)).collect();
         let stages: Vec<StageInput> = modules.iter().map(|words| StageInput::new(words)).collect();
         state.descriptor_sets = Some(self.bindings.set_layouts().unwrap());
-        self.driver.create_pipeline(&stages, &state).unwrap()
+        let pipeline = self.driver.create_pipeline(&stages, &state).unwrap();
+        let Some(dropped) = self.dropped else { return pipeline };
+        let mut compiled = pipeline.compiled;
+        let shader = compiled.shaders.last_mut().unwrap();
+        let (target, mut at) =
+            (wavec_isa::Target::new(compiled.gpu, wavec_isa::WaveSize::Wave64), 0);
+        while let Ok((inst, words)) = wavec_isa::decode(target, &shader.code[at..]) {
+            if inst.op == dropped {
+                shader.code[at] = NOP;
+            }
+            at += words;
+        }
+        self.driver.load_pipeline(compiled)
     }
 
     /// Runs one workgroup, whose binding 0 has room for `count` floats, and returns them.

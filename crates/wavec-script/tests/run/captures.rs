@@ -23,7 +23,7 @@ pub fn capture(
     room: [usize; 4],
 ) -> [Vec<f32>; 4] {
     draw.captures = room.map(|room| (room != 0).then(|| bench.buffer(&vec![UNTOUCHED; room])));
-    let Bench { driver, bindings, fixed } = bench;
+    let Bench { driver, bindings, fixed, .. } = bench;
     fixed.rasterizer_discard = true;
     driver.draw(pipeline, bindings, &Framebuffer::new([1, 1]), fixed, &draw).unwrap();
     std::array::from_fn(|number| {
@@ -147,4 +147,33 @@ fn emitted_strips_keep_their_winding_and_provoking_vertex() {
             assert_eq!(capture(bench, &pipeline, Draw::new(60), [2000, 0, 0, 0])[0], expected);
         });
     }
+}
+
+#[test]
+fn ngg_shaders_count_the_primitives_of_each_stream() {
+    // Invocation `n` makes `n % 4` points in stream 1, and one in stream 3.
+    let points = "layout(points) in; layout(points, max_vertices = 4) out;
+        void main() {
+            for (int i = 0; i < gl_PrimitiveIDIn % 4; i++) EmitStreamVertex(1);
+            EmitStreamVertex(3);
+        }";
+    // It makes a strip of `n % 5` vertices, so `n % 5 - 2` triangles or none.
+    let strips = "layout(points) in; layout(triangle_strip, max_vertices = 4) out;
+        void main() {
+            for (int i = 0; i < gl_PrimitiveIDIn % 5; i++) { gl_Position = vec4(i, i / 2, 0, 1); EmitVertex(); }
+        }";
+    let vertex = (Stage::Vertex, "void main() { gl_Position = vec4(9, 9, 0, 1); }");
+    crate::bench::on_gpus_from(wavec::Gpu::Gfx1030, |bench| {
+        for (stages, topology, counts) in [
+            (&[vertex][..], Topology::TriangleStrip, [298, 0, 0, 0]),
+            (&[vertex, (Stage::Geometry, points)], Topology::PointList, [0, 450, 0, 300]),
+            (&[vertex, (Stage::Geometry, strips)], Topology::PointList, [180, 0, 0, 0]),
+        ] {
+            let mut state = state(topology);
+            state.counts_primitives = true;
+            let pipeline = bench.compile(stages, state);
+            capture(bench, &pipeline, Draw::new(300), [0; 4]);
+            assert_eq!(bench.driver.generated_primitives(), Some(counts));
+        }
+    });
 }

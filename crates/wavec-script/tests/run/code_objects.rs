@@ -191,6 +191,43 @@ fn our_kernels_pass_on_every_generation() {
 }
 
 #[test]
+fn a_kernel_takes_images_and_samplers_by_their_addresses() {
+    use crate::bench::{Bench, format, info};
+    use crate::textures::{bind, nearest, numbered};
+    use wavec::DescriptorType::*;
+    use wavec_driver::Descriptor;
+    use wavec_isa::descriptor::ImageType;
+
+    let text = "layout(binding = 0) buffer R { float results[]; };
+        layout(binding = 1) uniform sampler2D combined;
+        layout(binding = 2) uniform texture2D textures[2];
+        layout(binding = 3) uniform sampler plain;
+        layout(binding = 4, r32f) uniform image2D image;
+        layout(binding = 5) uniform samplerBuffer texels;
+        layout(push_constant) uniform P { uint one; };
+        void main() {
+            results[0] = textureLod(combined, vec2(0.7), 0).x;
+            results[1] = textureLod(sampler2D(textures[one], plain), vec2(0.9), 0).x;
+            results[2] = texelFetch(texels, 1).x;
+            imageStore(image, ivec2(0), vec4(gl_NumWorkGroups.x + 4));
+        }";
+    for gpu in GENERATIONS {
+        let bench = &mut Bench::new(&hsa(gpu, 64));
+        let [small, large, image] =
+            [2, 3, 1].map(|side| numbered(bench, info(ImageType::D2, side, side)));
+        let texels = bench.buffer(&[6.0, 7.0]);
+        bind(bench, 1, small, nearest());
+        bench.bindings.bind(0, 2, SampledImage, [small, large].map(Descriptor::Image).into());
+        bench.bind(3, Sampler, Descriptor::Sampler(nearest()));
+        bench.bind(4, StorageImage, Descriptor::Image(image));
+        bench.bind(5, UniformTexelBuffer, Descriptor::TexelBuffer(texels, format("R32_SFLOAT")));
+        bench.bindings.push_constants = 1u32.to_le_bytes().into();
+        assert_eq!(bench.compute(text, 3, Default::default()), [3.0, 8.0, 7.0], "{gpu}");
+        assert_eq!(bench.read(&image.image), [5.0], "{gpu}");
+    }
+}
+
+#[test]
 fn what_a_kernel_cannot_take_is_refused() {
     let refusal = |stage: &str, shader: &str, rest: &str| {
         let text = format!("#!amber\nSHADER {stage} s GLSL\n#version 450\n{shader}\nEND\n{rest}");
@@ -198,10 +235,10 @@ fn what_a_kernel_cannot_take_is_refused() {
     };
     let image = refusal(
         "compute",
-        "layout(binding = 2, r32f) uniform image2D i; void main() { imageStore(i, ivec2(0), vec4(1)); }",
+        "layout(binding = 2, r32f) uniform image2D i[600]; void main() { imageStore(i[0], ivec2(0), vec4(1)); }",
         "PIPELINE compute p\nATTACH s\nEND\nRUN p 1 1 1\n",
     );
-    assert!(image.contains("binding 2 is an image"), "{image}");
+    assert!(image.contains("binding 2 is no image or sampler among"), "{image}");
     let large = refusal(
         "compute",
         "layout(push_constant) uniform P { uint words[1025]; }; void main() { words[0]; }",

@@ -7,7 +7,7 @@ use wavec_isa::descriptor::ImageType;
 use wavec_driver::{Descriptor, Draw, ImageInfo, Indices, Plane};
 use wavec_sim::raster::Viewport;
 
-use crate::bench::{COVER, floats, format, info, on_every_generation, on_gpus_from};
+use crate::bench::{COVER, floats, format, info, on_every_generation};
 
 const RESULTS: &str = "layout(binding = 0) buffer Results { float results[]; };";
 const PASS_VALUE: &str = "layout(location = 0) flat in float value;
@@ -255,22 +255,5 @@ fn input_attachments_are_read_at_the_fragment() {
                 ("subpassLoad(plain).x", 12.0),
             ],
         );
-    });
-}
-
-/// The pipeline's rate is one pixel, and it does not take the primitive's.
-#[test]
-fn shading_rates_are_exported_and_read() {
-    on_gpus_from(wavec::Gpu::Gfx1030, |bench| {
-        let target = bench.image(info(ImageType::D2, 2, 1), |_, _| -1.0);
-        let extension = "#extension GL_EXT_fragment_shading_rate : require\n";
-        let vertex =
-            format!("{extension}void main() {{ {COVER} gl_PrimitiveShadingRateEXT = 5; }}");
-        let fragment = format!(
-            "{extension}layout(location = 0) out float result;
-            void main() {{ result = gl_ShadingRateEXT + gl_FragCoord.x; }}"
-        );
-        bench.draw([&vertex, &fragment], &target, &Draw::new(3), |_| {});
-        assert_eq!(bench.read(&target), [0.5, 1.5]);
     });
 }

@@ -203,6 +203,26 @@ fn multisample_fetches_find_each_sample() {
 }
 
 #[test]
+fn a_fragment_mask_leads_to_each_sample() {
+    on_every_generation(|bench| {
+        bind_two_fragments(bench);
+        let has_mask = bench.driver.device.gpu().has_quirk(wavec_isa::Quirk::FmaskRemapsSamples);
+        bench.evaluate(
+            "#extension GL_AMD_shader_fragment_mask : require
+            layout(binding = 0) uniform sampler2DMS image;
+            uint place(int at) { return fragmentMaskFetchAMD(image, ivec2(0)) >> 4 * at & 15; }",
+            &[
+                ("fragmentFetchAMD(image, ivec2(0), place(1)).x", 7.0),
+                ("fragmentFetchAMD(image, ivec2(0), place(2 + zero)).x", 5.0),
+                ("fragmentFetchAMD(image, ivec2(0), place(3)).x", 7.0),
+                ("place(1) == place(3)", u8::from(has_mask).into()),
+                ("place(0) == place(1)", 0.0),
+            ],
+        );
+    });
+}
+
+#[test]
 fn a_border_keeps_its_channels_where_a_format_stores_them_in_another_order() {
     on_every_generation(|bench| {
         let info = ImageInfo::new(format("B8G8R8A8_UNORM"), ImageType::D2, [1; 3]);

@@ -145,7 +145,9 @@ impl Launch<'_> {
                 return Err(invalid(format!("argument {index} of `{name}` has {sizes}")));
             }
             match (argument.kind.as_str(), value.try_into().map(u32::from_le_bytes)) {
-                ("by_value" | "global_buffer", _) => place.copy_from_slice(value),
+                ("by_value" | "global_buffer" | "image" | "sampler", _) => {
+                    place.copy_from_slice(value)
+                }
                 ("dynamic_shared_pointer", Ok(bytes)) => {
                     let alignment = argument.pointee_alignment.unwrap_or(1);
                     let start = self.shared_bytes.checked_next_multiple_of(alignment);

@@ -33,6 +33,8 @@ pub struct Vertex {
     pub point_size: Option<f32>,
     pub layer: u32,
     pub viewport: u32,
+    /// As [`Rasterizer::coarse_shading`](super::Rasterizer).
+    pub coarse_shading: [bool; 2],
     /// The clip and cull distances.
     pub distances: [f32; 8],
     /// The triangle's edge that starts here is not drawn as a line, nor this corner as a point.

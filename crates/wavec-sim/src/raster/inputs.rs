@@ -223,7 +223,7 @@ impl Launch {
     fn location(&self, place: Place, quad: &Quad, lane: usize) -> [u8; 2] {
         let covered = quad.covered[lane];
         match (place, quad.sample) {
-            _ if quad.rate.is_coarse() => quad.rate.0.map(|shift| CENTRE[0] << shift),
+            _ if quad.rate.is_coarse() => self.coarse_location(place, quad.rate, covered),
             (Place::Centre, _) | (Place::Sample, None) => CENTRE,
             (Place::Sample, Some(sample)) => self.locations[usize::from(sample)],
             _ if covered == 0 || covered.count_ones() as usize == self.locations.len() => CENTRE,
@@ -235,6 +235,16 @@ impl Launch {
                 inside.map(|(_, at)| *at).min_by_key(distance).unwrap_or(CENTRE)
             }
         }
+    }
+
+    #[cold]
+    fn coarse_location(&self, place: Place, rate: Rate, covered: u16) -> [u8; 2] {
+        let is_whole = covered == rate.in_each_pixel((1 << self.locations.len()) - 1);
+        if !matches!(place, Place::Centroid) || covered == 0 || is_whole {
+            return rate.0.map(|shift| CENTRE[0] << shift);
+        }
+        let (pixel, sample) = rate.sample([0; 2], covered.trailing_zeros() as usize);
+        [0, 1].map(|axis| 16 * pixel[axis] as u8 + self.locations[sample][axis])
     }
 }
 

@@ -45,6 +45,7 @@ pub(super) struct Outputs {
     pub uses_ring: bool,
     /// Primitive exports have a second channel.
     has_payload: bool,
+    payload_has_rate: bool,
     /// The edge flags in primitive exports count.
     has_edge_flags: bool,
 }
@@ -94,14 +95,28 @@ impl Outputs {
             uses_ring: device.gpu.has(Feature::AttributeRing),
             has_edge_flags: is_ngg && registers.flag(pa_cl_ngg_cntl::INDEX_BUF_EDGE_FLAG_ENA),
             has_payload,
+            payload_has_rate: registers.flag(vgt_draw_payload_cntl::EN_VRS_RATE),
         })
     }
 
-    /// A copy of a vertex with its primitive's layer and viewport.
+    /// From bits 2 to 5. GFX11 has exchanged the axes.
+    fn shading_rate(&self, word: u32) -> [bool; 2] {
+        let places = if self.generation >= Generation::Gfx11 { [4, 2] } else { [2, 4] };
+        places.map(|place| word >> place & 3 != 0)
+    }
+
+    /// A copy of a vertex with its primitive's layer, viewport and shading rate.
     fn with_payload(&self, vertex: &Vertex, payload: u32) -> Vertex {
         let layer =
             if self.generation >= Generation::Gfx11 { payload & 0x1fff } else { payload >> 17 & 7 };
-        Vertex { layer: vertex.layer | layer, viewport: payload >> 20 & 0xf, ..vertex.clone() }
+        let coarse_shading =
+            self.shading_rate(if self.payload_has_rate { payload >> 26 } else { 0 });
+        Vertex {
+            layer: vertex.layer | layer,
+            viewport: payload >> 20 & 0xf,
+            coarse_shading,
+            ..vertex.clone()
+        }
     }
 
     /// Position exports are numbered without gaps, whichever of them there are.
@@ -122,6 +137,11 @@ impl Outputs {
             point_size: is_on(out_cntl::USE_VTX_POINT_SIZE).then_some(f32::from_bits(point_size)),
             layer: if is_on(out_cntl::USE_VTX_RENDER_TARGET_INDX) { indices & 0x1fff } else { 0 },
             viewport: if is_on(out_cntl::USE_VTX_VIEWPORT_INDX) { viewport & 0xf } else { 0 },
+            coarse_shading: self.shading_rate(if is_on(out_cntl::USE_VTX_VRS_RATE) {
+                flags
+            } else {
+                0
+            }),
             distances: std::array::from_fn(distance).map(f32::from_bits),
             hides_edge: is_on(out_cntl::USE_VTX_EDGE_FLAG) && flags & 1 == 0,
             parameters: thread.parameters[..self.vertex_parameters].to_vec(),

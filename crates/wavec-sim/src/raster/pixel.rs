@@ -6,15 +6,20 @@ use wavec_isa::Feature;
 use wavec_isa::registers::ZOrder;
 
 use super::clip::Clipper;
-use super::coarse::Rate;
+use super::coarse::{self, Rate};
 use super::color::{ColorWriter, Texels};
 use super::depth::{DepthStencil, Fragment};
 use super::exports::{PixelExports, PixelWave};
 use super::inputs::{Attribute, Corners, Launch, ParameterMap};
+use super::overlap::Overlaps;
 use super::scan::{Planes, Polygon, QUAD, point_in, sample_locations};
-use super::{Draw, Geometry, LineMode, PolygonMode, Primitive, Vertex, Viewport, rules, user_data};
+use super::{
+    Draw, Geometry, LineMode, PolygonMode, Primitive, Rasterizer, Vertex, Viewport, rules,
+    user_data,
+};
 use crate::device::Device;
 use crate::fault::{Fault, FaultKind};
+use crate::interlock::Section;
 use crate::memory::Memory;
 use crate::parallel::Units;
 use crate::registers::{
@@ -51,9 +56,9 @@ pub(super) struct Quad {
     /// With sample shading, the sample that these lanes shade.
     pub sample: Option<u8>,
     /// For each lane, the coverage that the shader sees.
-    pub covered: [u8; 4],
+    pub covered: [u16; 4],
     /// For each lane, the samples that its results go to. A helper has none.
-    live: [u8; 4],
+    pub live: [u16; 4],
 }
 
 impl Quad {
@@ -68,6 +73,7 @@ struct Program {
     shader: Shader,
     user_data: Vec<u32>,
     loads_rotations: bool,
+    loads_collision: bool,
     launch: Launch,
     parameters: ParameterMap,
     framebuffer_size: [u32; 2],
@@ -95,6 +101,7 @@ impl Program {
             },
             user_data: user_data(device, rsrc2::REGISTER, spi_shader_user_data_ps_0::REGISTER)?,
             loads_rotations: registers.flag(rsrc1::LOAD_PROVOKING_VTX),
+            loads_collision: registers.flag(rsrc2::LOAD_COLLISION_WAVEID),
             launch: Launch::new(registers, locations)?,
             parameters: ParameterMap::new(registers, junk)?,
             framebuffer_size: draw.size,
@@ -109,6 +116,7 @@ impl Program {
         surfaces: &[Surface],
         mut exports: PixelExports,
         launched: u64,
+        section: Option<Section>,
     ) -> Result<PixelExports, Fault> {
         let (mut exec, mut rotations, mut primitive_mask) = (0, 0, 0);
         for (index, quad) in quads.iter().enumerate() {
@@ -128,6 +136,7 @@ impl Program {
         let wave = &mut waves[0];
         let system = [
             Some(primitive_mask),
+            section.filter(|_| self.loads_collision).map(|it| it.collision(core.gpu)),
             self.loads_rotations.then_some(rotations),
             (self.shader.scratch_bytes != 0 && !core.gpu.has(Feature::ArchitectedScratch))
                 .then_some(wave.scratch_offset),
@@ -135,6 +144,7 @@ impl Program {
         let values = self.user_data.iter().copied().chain(system.into_iter().flatten());
         wave.sgprs.iter_mut().zip(values).for_each(|(sgpr, value)| *sgpr = value);
         wave.set_exec(exec);
+        wave.section = section;
         (wave.pixels, wave.implicit_lod) = (exec, core.options.implicit_lod);
         self.launch.fill(wave, quads, surfaces)?;
 
@@ -161,7 +171,9 @@ enum Results {
 pub(super) struct PixelStage<'a> {
     draw: &'a Draw,
     locations: &'static [[u8; 2]],
-    rate: Rate,
+    overlaps: Option<Overlaps>,
+    /// Whether the state allows fragments of several pixels.
+    may_be_coarse: bool,
     program: Option<Program>,
     /// As each wave starts with them.
     exports: PixelExports,
@@ -201,15 +213,10 @@ impl<'a> PixelStage<'a> {
         ];
         let must_be_late =
             alpha_to_coverage || decides.into_iter().any(|field| registers.flag(field));
-        let rate = Rate(draw.rasterizer.coarse_shading.map(u8::from));
-        let has_sample_masks = samples > 1
-            || draw.multisample.sample_shading
-            || alpha_to_coverage
-            || registers.flag(db::MASK_EXPORT_ENABLE);
-        if rate.is_coarse() && (has_sample_masks || !device.gpu.has(Feature::VariableRateShading)) {
-            let what = "coarse shading with samples, or before GFX10.3";
-            return Err(FaultKind::Unsupported(what.into()));
-        }
+        let may_be_coarse = device.gpu.has(Feature::VariableRateShading)
+            && samples as usize <= coarse::MAX_SAMPLES
+            && !draw.multisample.sample_shading
+            && !registers.flag(db::MASK_EXPORT_ENABLE);
         let mut colors = Vec::new();
         for (target, route) in draw.colors.iter().zip(exports.routes) {
             if let (Some(target), Some(route)) = (target, route) {
@@ -221,7 +228,8 @@ impl<'a> PixelStage<'a> {
         Ok(Self {
             draw,
             locations,
-            rate,
+            overlaps: Overlaps::new(registers, samples),
+            may_be_coarse,
             program: runs.then(|| Program::new(device, draw, locations, junk)).transpose()?,
             exports,
             depth_control: registers.word(db::REGISTER),
@@ -288,6 +296,13 @@ impl<'a> PixelStage<'a> {
         let attributes =
             self.program.as_ref().map(|program| program.parameters.attributes(&corners));
         let attributes: Arc<[Attribute]> = attributes.unwrap_or_default().into();
+        let Rasterizer { coarse_shading, rate_combiner, .. } = draw.rasterizer;
+        let rate = Rate::combined(coarse_shading, rate_combiner, provoking.coarse_shading);
+        if rate.is_coarse() && !self.may_be_coarse {
+            let what =
+                "coarse shading before GFX10.3, by sample, with 8 samples or with an exported mask";
+            return Err(FaultKind::Unsupported(what.into()).into());
+        }
         let [near, far] = viewport.depth_range;
         for corners in &shapes.polygons {
             let Some(polygon) = Polygon::new(corners) else { continue };
@@ -322,15 +337,15 @@ impl<'a> PixelStage<'a> {
                 _ => self.locations,
             };
             polygon.for_each_quad(scissor, locations, |first, masks| {
-                let covered = masks.map(|mask| mask & draw.multisample.mask as u8);
-                if self.rate.is_coarse() {
+                let covered = masks.map(|mask| u16::from(mask & draw.multisample.mask as u8));
+                if rate.is_coarse() {
                     fine.push((first, covered));
                     return Ok(());
                 }
-                self.quad(device, first, covered)
+                self.quad(device, first, rate, covered)
             })?;
-            for (first, covered) in self.rate.join(&fine) {
-                self.quad(device, first, covered)?;
+            for (first, covered) in rate.join(&fine) {
+                self.quad(device, first, rate, covered)?;
             }
         }
         Ok(())
@@ -341,9 +356,10 @@ impl<'a> PixelStage<'a> {
         &mut self,
         device: &mut Device,
         first: [u32; 2],
-        covered: [u8; 4],
+        rate: Rate,
+        covered: [u16; 4],
     ) -> Result<(), Fault> {
-        let (rate, surface) = (self.rate, self.surfaces.len() - 1);
+        let surface = self.surfaces.len() - 1;
         let mut quad = Quad { first, rate, surface, sample: None, covered, live: covered };
         if self.tests_early {
             for lane in (0..QUAD.len()).filter(|_| !self.depth_stencil.is_off()) {
@@ -351,7 +367,7 @@ impl<'a> PixelStage<'a> {
                     self.test(&mut device.memory, &quad, lane, quad.live[lane], None, None)?;
             }
             device.counters.tally.samples_passed +=
-                u64::from(u32::from_le_bytes(quad.live).count_ones());
+                u64::from(bytemuck::must_cast::<_, u64>(quad.live).count_ones());
             if db::PRE_SHADER_DEPTH_COVERAGE_ENABLE.extract(self.depth_control) != 0 {
                 quad.covered = quad.live;
             }
@@ -362,21 +378,31 @@ impl<'a> PixelStage<'a> {
         for sample in 0..if is_per_sample { self.locations.len() as u8 } else { 1 } {
             let live = quad.live.map(|mask| if is_per_sample { mask & 1 << sample } else { mask });
             if live != [0; 4] {
-                let surface = self.surfaces.len() - 1;
-                self.quads.push(Quad {
-                    sample: is_per_sample.then_some(sample),
-                    live,
-                    surface,
-                    ..quad
-                });
+                let quad = Quad { sample: is_per_sample.then_some(sample), live, ..quad };
+                if self.overlaps.is_some() {
+                    self.keep_order(device, &quad)?;
+                }
+                self.quads.push(Quad { surface: self.surfaces.len() - 1, ..quad });
             }
             if self.quads.len() == capacity {
                 self.waiting.append(&mut self.quads);
-                if self.waiting.len() >= MAX_WAITING_QUADS || !device.may_draft() {
+                let may_wait = device.may_draft() && self.overlaps.is_none();
+                if self.waiting.len() >= MAX_WAITING_QUADS || !may_wait {
                     self.run_waiting(device)?;
                 }
             }
         }
+        Ok(())
+    }
+
+    /// Makes sure that the open wave has none of the pixels of the quad that it is to get.
+    #[cold]
+    fn keep_order(&mut self, device: &mut Device, quad: &Quad) -> Result<(), Fault> {
+        let layer = self.surfaces[self.surfaces.len() - 1].layer;
+        if self.overlaps.as_mut().is_some_and(|it| it.collides(quad, layer)) {
+            self.flush(device)?;
+        }
+        self.overlaps.iter_mut().for_each(|it| it.add(quad, layer));
         Ok(())
     }
 
@@ -392,11 +418,19 @@ impl<'a> PixelStage<'a> {
         };
         let capacity = program.shader.wave_size.lanes() as usize / QUAD.len();
         let waves = Vec::from_iter(self.waiting.chunks(capacity));
+        // Ordered waves come here one by one.
+        let section = self.overlaps.as_mut().map(Overlaps::close_wave);
         let run = |core: &mut Core, index: u128| {
             let launched = self.quads_launched + index as u64 * capacity as u64;
             let quads = waves[index as usize];
-            let exports =
-                program.run(core, quads, &self.surfaces, self.exports.clone(), launched)?;
+            let exports = program.run(
+                core,
+                quads,
+                &self.surfaces,
+                self.exports.clone(),
+                launched,
+                section,
+            )?;
             Ok((exports.launched.count_ones(), self.encode(quads, exports)))
         };
         let units = Units { shader: &program.shader, waves: 1, count: waves.len() as u128, run };
@@ -416,7 +450,7 @@ impl<'a> PixelStage<'a> {
     fn encode(&self, quads: &[Quad], exports: PixelExports) -> Results {
         let keeps_coverage = self.tests_early
             && !self.alpha_to_coverage
-            && !self.rate.is_coarse()
+            && !quads.iter().any(|quad| quad.rate.is_coarse())
             && db::MASK_EXPORT_ENABLE.extract(self.depth_control) == 0;
         if keeps_coverage && self.colors.iter().all(|color| color.takes_halves(&exports)) {
             let encode = |color: &ColorWriter| color.encode_halves(&exports, quads, &self.surfaces);
@@ -458,17 +492,17 @@ impl<'a> PixelStage<'a> {
         quad: &Quad,
         exports: &PixelExports,
         lane: usize,
-    ) -> Result<u8, FaultKind> {
+    ) -> Result<u16, FaultKind> {
         let exported = |field: crate::registers::Field| field.extract(self.depth_control) != 0;
         let (depth, reference, mask) = exports.depth(lane);
-        let mut samples =
-            quad.live[lane % 4] & if exported(db::MASK_EXPORT_ENABLE) { mask } else { u8::MAX };
+        let mut samples = quad.live[lane % 4]
+            & if exported(db::MASK_EXPORT_ENABLE) { mask.into() } else { u16::MAX };
         if self.alpha_to_coverage
             && let Some([.., alpha]) = exports.color(0, lane)
         {
             let count = (f32::from_bits(alpha).clamp(0.0, 1.0) * self.locations.len() as f32)
                 .round() as u32;
-            samples &= ((1u32 << count) - 1) as u8;
+            samples &= quad.rate.in_each_pixel((1 << count) - 1);
         }
         if !self.tests_early {
             let depth = exported(db::Z_EXPORT_ENABLE).then_some(depth);
@@ -477,12 +511,13 @@ impl<'a> PixelStage<'a> {
         }
         let (first, layer) = (quad.pixel(lane % 4), self.surfaces[quad.surface].layer);
         for color in self.colors.iter().filter(|_| samples != 0) {
-            if !self.rate.is_coarse() {
-                color.write(memory, exports, lane, first, layer, samples)?;
+            if !quad.rate.is_coarse() {
+                color.write(memory, exports, lane, first, layer, samples as u8)?;
                 continue;
             }
             for bit in lanes_of(samples.into()) {
-                color.write(memory, exports, lane, self.rate.sample(first, bit).0, layer, 1)?;
+                let (pixel, sample) = quad.rate.sample(first, bit);
+                color.write(memory, exports, lane, pixel, layer, 1 << sample)?;
             }
         }
         Ok(samples)
@@ -495,16 +530,16 @@ impl<'a> PixelStage<'a> {
         memory: &mut Memory,
         quad: &Quad,
         lane: usize,
-        mut samples: u8,
+        mut samples: u16,
         depth: Option<f32>,
         reference: Option<u8>,
-    ) -> Result<u8, FaultKind> {
+    ) -> Result<u16, FaultKind> {
         if self.depth_stencil.is_off() {
             return Ok(samples);
         }
         let (surface, first) = (&self.surfaces[quad.surface], quad.pixel(lane));
         for bit in lanes_of(samples.into()) {
-            let (pixel, sample) = self.rate.sample(first, bit);
+            let (pixel, sample) = quad.rate.sample(first, bit);
             let depth = depth.unwrap_or_else(|| {
                 surface.planes.z.at(point_in(pixel, self.locations[sample])) as f32
             });

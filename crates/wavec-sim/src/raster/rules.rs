@@ -1,6 +1,6 @@
 //! Register values with which a real draw hangs or goes wrong, although no shader can see them.
 
-use wavec_isa::{Generation, Quirk};
+use wavec_isa::{Feature, Generation, Quirk};
 
 use super::Draw;
 use super::stages::is_ngg;
@@ -60,10 +60,28 @@ pub(super) fn check_pixels(device: &Device, draw: &Draw) -> Checked {
             || registers.flag(db_shader_control::OVERRIDE_INTRINSIC_RATE_ENABLE),
         "blending into one sample needs OVERRIDE_INTRINSIC_RATE",
     )?;
-    if registers.flag(pa_sc_shader_control::LOAD_COLLISION_WAVEID) {
-        return Err(FaultKind::Unsupported("ordered pixel waves".into()));
+    let is_ordered = registers.flag(db_shader_control::PRIMITIVE_ORDERED_PIXEL_SHADER);
+    if !is_ordered && !registers.flag(pa_sc_shader_control::LOAD_COLLISION_WAVEID) {
+        return Ok(());
     }
-    Ok(())
+    let has_event = device.gpu.has(Feature::ExportReadyEvent);
+    let collisions = [
+        pa_sc_shader_control::LOAD_COLLISION_WAVEID,
+        spi_shader_pgm_rsrc2_ps::LOAD_COLLISION_WAVEID,
+    ];
+    demand(
+        collisions.into_iter().all(|field| registers.flag(field) == (is_ordered && !has_event)),
+        "LOAD_COLLISION_WAVEID goes with PRIMITIVE_ORDERED_PIXEL_SHADER, in both its registers",
+    )?;
+    let exports = [spi_shader_col_format::COL0_EXPORT_FORMAT, spi_shader_z_format::Z_EXPORT_FORMAT];
+    demand(
+        exports.into_iter().any(|format| registers.flag(format)),
+        "ordered pixel waves need room for an export",
+    )?;
+    demand(
+        !has_event || registers.flag(db_shader_control::OVERRIDE_INTRINSIC_RATE_ENABLE),
+        "ordered pixel waves need OVERRIDE_INTRINSIC_RATE",
+    )
 }
 
 fn check_stages(device: &Device) -> Checked {

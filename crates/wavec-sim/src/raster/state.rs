@@ -118,6 +118,8 @@ pub struct Rasterizer {
     pub mirrors_sprites: bool,
     /// Whether a fragment is two pixels wide, and whether it is two high.
     pub coarse_shading: [bool; 2],
+    /// What a primitive's own rate does to that.
+    pub rate_combiner: RateCombiner,
 }
 
 impl Default for Rasterizer {
@@ -139,6 +141,7 @@ impl Default for Rasterizer {
             overrides_point_size: false,
             mirrors_sprites: false,
             coarse_shading: [false; 2],
+            rate_combiner: RateCombiner::Keep,
         }
     }
 }
@@ -147,6 +150,15 @@ impl Rasterizer {
     pub fn clips_depth(&self) -> bool {
         self.depth_clip.unwrap_or(!self.depth_clamp)
     }
+}
+
+/// No side of a fragment exceeds two pixels, so the product of two rates is their maximum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RateCombiner {
+    Keep,
+    Replace,
+    Min,
+    Max,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -45,6 +45,7 @@ registers! {
     }
     spi_shader_pgm_rsrc2_ps [Gfx6 0xb02c] {
         SCRATCH_EN: 0..=0, USER_SGPR: 1..=5, EXTRA_LDS_SIZE: 8..=15,
+        LOAD_COLLISION_WAVEID: 25..=25 in Gfx9..=Gfx10_3,
         USER_SGPR_MSB: 27..=27 in Gfx10..=Gfx12, USER_SGPR_MSB_GFX9: 28..=28 in Gfx9..=Gfx9,
         SHARED_VGPR_CNT: 28..=31 in Gfx10..=Gfx12,
     }
@@ -199,7 +200,7 @@ registers! {
     ge_ngg_subgrp_cntl [Gfx10 0x28b4c] { PRIM_AMP_FACTOR: 0..=8 }
     pa_cl_ngg_cntl [Gfx9 0x28838] { INDEX_BUF_EDGE_FLAG_ENA: 1..=1 in Gfx10..=Gfx12 }
     vgt_draw_payload_cntl [Gfx9 0x28a98, Gfx12 0x28aa0] {
-        EN_PRIM_PAYLOAD: 3..=3 in Gfx10_3..=Gfx12,
+        EN_PRIM_PAYLOAD: 3..=3 in Gfx10_3..=Gfx12, EN_VRS_RATE: 6..=6 in Gfx10_3..=Gfx12,
     }
 
     // Transform feedback. Buffer `n` has the first three at `.at(4 * n)`.
@@ -244,7 +245,7 @@ registers! {
     }
     spi_ps_input_ena [Gfx6 0x286cc, Gfx12 0x2865c] {
         PERSP_CENTER_ENA: 1..=1, PERSP_CENTROID_ENA: 2..=2, LINEAR_CENTER_ENA: 5..=5,
-        LINEAR_CENTROID_ENA: 6..=6, POS_W_FLOAT_ENA: 11..=11,
+        LINEAR_CENTROID_ENA: 6..=6, POS_W_FLOAT_ENA: 11..=11, SAMPLE_COVERAGE_ENA: 14..=14,
     }
     spi_ps_input_addr [Gfx6 0x286d0, Gfx12 0x28660] {}
     spi_baryc_cntl [Gfx6 0x286e0, Gfx12 0x28658] {
@@ -258,7 +259,10 @@ registers! {
         KILL_ENABLE: 6..=6, MASK_EXPORT_ENABLE: 8..=8, EXEC_ON_NOOP: 10..=10,
         ALPHA_TO_MASK_DISABLE: 11..=11, DEPTH_BEFORE_SHADER: 12..=12,
         CONSERVATIVE_Z_EXPORT: 13..=14, DUAL_QUAD_DISABLE: 15..=15 in Gfx9..=Gfx12,
+        PRIMITIVE_ORDERED_PIXEL_SHADER: 16..=16 in Gfx9..=Gfx12,
+        POPS_OVERLAP_NUM_SAMPLES: 20..=22 in Gfx9..=Gfx10_3,
         PRE_SHADER_DEPTH_COVERAGE_ENABLE: 23..=23,
+        OVERRIDE_INTRINSIC_RATE: 26..=28 in Gfx11..=Gfx12,
         OVERRIDE_INTRINSIC_RATE_ENABLE: 25..=25 in Gfx11..=Gfx12,
     }
     pa_sc_hisz_control [Gfx12 0x28bbc] { CONSERVATIVE_Z_EXPORT: 3..=4 }

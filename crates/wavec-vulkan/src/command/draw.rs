@@ -63,7 +63,8 @@ impl Executor<'_> {
         let targets = pipeline.map_or(&self.rendering.targets, |it| &it.targets);
         let samples_own_depth = targets.samples_own_depth;
         let skews = self.vertex_buffers.map(|range| range.address as u32 % 4);
-        let state = self.state.for_stages(|stage| executable.has(stage), targets);
+        let mut state = self.state.for_stages(|stage| executable.has(stage), targets);
+        state.counts_primitives = self.counts_primitives();
         let code = self.code(&executable, &variant_state(state, &skews))?;
 
         let mut work = fixed_function::describe(self, &code.compiled.state)?;
@@ -85,9 +86,10 @@ impl Executor<'_> {
         let tests_late = (self.state.depth_write || self.state.stencil_test)
             && (samples_own_depth
                 || resources.iter().any(|it| it.ty == DescriptorType::InputAttachment));
+        let rates = self.state.may_shade_coarsely().then(|| self.state.clone());
         for view_index in self.rendering.views() {
             (command.view_index, command.captures) = (view_index, self.captures.room());
-            let (captured, tallies) =
+            let ((captured, generated), tallies) =
                 self.launch(point, (&executable, &code), |driver, program, model| {
                     driver.draw_program(program, model, &command, |device, meshes| {
                         if mirrors_domain {
@@ -96,19 +98,23 @@ impl Executor<'_> {
                         if tests_late {
                             device.registers.set(db_shader_control::Z_ORDER, ZOrder::Late as u32);
                         }
+                        if let Some(state) = &rates {
+                            crate::shading_rate::apply(state, &device.registers, &mut work);
+                        }
                         match meshes {
                             Some(grid) => device.draw_meshes(&work, grid),
                             None => device.draw(&work),
                         }
                     })?;
-                    Ok((driver.captured_bytes(), driver.device.primitive_corners() as u64))
+                    let corners = driver.device.primitive_corners() as u64;
+                    Ok(((driver.captured_bytes(), corners), driver.generated_primitives()))
                 })?;
             let streams = self.captures.advance(
                 &code.compiled.reflection.capture_buffers,
                 captured,
                 &tallies,
             );
-            self.count_draw(&tallies, streams);
+            self.count_draw(&tallies, streams, generated);
         }
         Ok(())
     }

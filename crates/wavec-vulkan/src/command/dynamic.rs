@@ -53,6 +53,14 @@ pub fn sample_mask(buffer: &CommandBuffer, _: vk::SampleCountFlags, &mask: &u32)
     set(buffer, move |state| state.sample_mask = mask);
 }
 
+pub fn shading_rate(
+    buffer: &CommandBuffer,
+    &size: &vk::Extent2D,
+    &combiners: &[vk::FragmentShadingRateCombinerOpKHR; 2],
+) {
+    set(buffer, move |state| (state.fragment_size, state.rate_combiners) = (size, combiners));
+}
+
 pub fn depth_bias(buffer: &CommandBuffer, constant: f32, clamp: f32, slope: f32) {
     set(buffer, move |state| {
         (state.depth_bias_constant, state.depth_bias_clamp, state.depth_bias_slope) =

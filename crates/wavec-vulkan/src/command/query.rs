@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ash::vk;
+use wavec_isa::Feature;
 use wavec_sim::Tally;
 
 use super::capture::StreamCounts;
@@ -36,7 +37,19 @@ fn draw_statistics(tally: &Tally) -> [u64; 10] {
 }
 
 impl Executor<'_> {
-    pub(super) fn count_draw(&mut self, [before, after]: &[Tally; 2], streams: StreamCounts) {
+    /// Whether a query needs NGG shaders to count.
+    pub(super) fn counts_primitives(&self) -> bool {
+        self.context.gpu.has(Feature::Ngg)
+            && self.queries.iter().any(|it| it.pool.kind == vk::QueryType::PRIMITIVES_GENERATED_EXT)
+    }
+
+    /// `generated` is what the shader has counted itself.
+    pub(super) fn count_draw(
+        &mut self,
+        [before, after]: &[Tally; 2],
+        streams: StreamCounts,
+        generated: Option<[u64; 4]>,
+    ) {
         for ActiveQuery { pool, stream, counts, .. } in &mut self.queries {
             let mut add = |old: &[u64], new: &[u64]| {
                 counts
@@ -50,6 +63,7 @@ impl Executor<'_> {
                     add(&draw_statistics(before), &draw_statistics(after))
                 }
                 vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => add(&[0; 2], &streams[*stream]),
+                _ if let Some(generated) = generated => add(&[0], &[generated[*stream]]),
                 _ => add(&[before.stream_primitives[*stream]], &[after.stream_primitives[*stream]]),
             }
         }

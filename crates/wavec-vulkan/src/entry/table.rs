@@ -60,6 +60,7 @@ table! {
         PFN_vkGetPhysicalDeviceExternalSemaphoreProperties(3) => physical::external_semaphore,
         PFN_vkGetPhysicalDeviceToolProperties(3) => physical::none,
         PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(3) => physical::matrices::list,
+        PFN_vkGetPhysicalDeviceFragmentShadingRatesKHR(3) => crate::shading_rate::list,
         PFN_vkGetPhysicalDeviceSurfaceSupportKHR(4) => surface::support,
         PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR(3) => surface::capabilities,
         PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR(3) => surface::capabilities2,
@@ -338,6 +339,9 @@ table! {
         PFN_vkCmdDrawMeshTasksEXT(4) => draw::meshes,
         PFN_vkCmdDrawMeshTasksIndirectEXT(5) => draw::meshes_indirect,
         PFN_vkCmdDrawMeshTasksIndirectCountEXT(7) => draw::meshes_indirect_count,
+    }
+    Device [khr::fragment_shading_rate] {
+        PFN_vkCmdSetFragmentShadingRateKHR(3) => dynamic::shading_rate,
     }
     Device [ext::color_write_enable] {
         PFN_vkCmdSetColorWriteEnableEXT(3) => dynamic::write_enables,

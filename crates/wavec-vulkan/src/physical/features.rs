@@ -257,6 +257,16 @@ fn of_extensions(gpu: Gpu) -> Vec<Answer> {
         answer!(PhysicalDeviceFragmentShaderBarycentricFeaturesKHR {
             fragment_shader_barycentric: has(Feature::Barycentrics)
         }),
+        answer!(PhysicalDeviceFragmentShaderInterlockFeaturesEXT {
+            fragment_shader_sample_interlock: has(Feature::OrderedPixels),
+            fragment_shader_pixel_interlock: has(Feature::OrderedPixels),
+            fragment_shader_shading_rate_interlock: has(Feature::VariableRateShading),
+        }),
+        answer!(PhysicalDeviceFragmentShadingRateFeaturesKHR {
+            pipeline_fragment_shading_rate: has(Feature::VariableRateShading),
+            primitive_fragment_shading_rate: has(Feature::VariableRateShading),
+            attachment_fragment_shading_rate: FALSE,
+        }),
         answer!(PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT {
             graphics_pipeline_library: TRUE
         }),
@@ -276,7 +286,7 @@ fn of_extensions(gpu: Gpu) -> Vec<Answer> {
             task_shader: has(Feature::MeshShaders),
             mesh_shader: has(Feature::MeshShaders),
             multiview_mesh_shader: has(Feature::MeshShaders),
-            primitive_fragment_shading_rate_mesh_shader: FALSE,
+            primitive_fragment_shading_rate_mesh_shader: has(Feature::MeshShaders),
             mesh_shader_queries: FALSE,
         }),
         answer!(PhysicalDeviceMultiDrawFeaturesEXT { multi_draw: TRUE }),
@@ -291,7 +301,7 @@ fn of_extensions(gpu: Gpu) -> Vec<Answer> {
         answer!(PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT {
             primitives_generated_query: TRUE,
             primitives_generated_query_with_rasterizer_discard: TRUE,
-            primitives_generated_query_with_non_zero_streams: (!gpu.has(Feature::Ngg)).into(),
+            primitives_generated_query_with_non_zero_streams: TRUE,
         }),
         answer!(PhysicalDeviceProvokingVertexFeaturesEXT {
             provoking_vertex_last: TRUE,

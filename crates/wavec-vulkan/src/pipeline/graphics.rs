@@ -145,7 +145,14 @@ unsafe fn read_section(
                 ffi::extension::<vk::PipelineTessellationDomainOriginStateCreateInfo>(it.p_next);
             state.domain_origin = origin.map(|it| it.domain_origin).unwrap_or_default();
         }
-        Section::Rasterization => read_rasterization(info.p_rasterization_state.as_ref()?, state),
+        Section::Rasterization => {
+            if let Some(it) =
+                ffi::extension::<vk::PipelineFragmentShadingRateStateCreateInfoKHR>(info.p_next)
+            {
+                (state.fragment_size, state.rate_combiners) = (it.fragment_size, it.combiner_ops);
+            }
+            read_rasterization(info.p_rasterization_state.as_ref()?, state)
+        }
         Section::Viewport => read_viewports(info.p_viewport_state.as_ref()?, dynamic, state),
         Section::Multisample => {
             read_multisample(info.p_multisample_state.as_ref()?, dynamic, state)

@@ -136,6 +136,15 @@ fn argument(argument: &KernelArgument) -> Node {
             name(format!("bytes_{set}_{binding}_{element}"));
             "by_value".into()
         }
+        KernelValue::Image { set, binding, element, storage } => {
+            name(format!("image_{set}_{binding}_{element}"));
+            map.insert(".access", Node::text(if storage { "read_write" } else { "read_only" }));
+            "image".into()
+        }
+        KernelValue::Sampler { set, binding, element } => {
+            name(format!("sampler_{set}_{binding}_{element}"));
+            "sampler".into()
+        }
         KernelValue::WorkgroupCount(axis) => format!("hidden_block_count_{}", AXES[axis as usize]),
         _ => {
             name("push_constants".into());

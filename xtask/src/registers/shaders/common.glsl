@@ -2,6 +2,7 @@
 #extension GL_ARB_shader_stencil_export : enable
 #extension GL_ARB_shader_viewport_layer_array : enable
 #extension GL_ARB_post_depth_coverage : enable
+#extension GL_ARB_fragment_shader_interlock : enable
 #extension GL_EXT_fragment_shader_barycentric : enable
 #extension GL_EXT_fragment_shading_rate : enable
 #ifdef MESH

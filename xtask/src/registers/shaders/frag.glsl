@@ -34,6 +34,9 @@ layout(early_fragment_tests) in;
 #ifdef POST_DEPTH
 layout(post_depth_coverage) in;
 #endif
+#ifdef BY_SAMPLE
+layout(sample_interlock_ordered) in;
+#endif
 #ifdef GREATER
 layout(depth_greater) out float gl_FragDepth;
 #endif
@@ -43,6 +46,11 @@ layout(depth_less) out float gl_FragDepth;
 
 void main() {
     vec4 value = color;
+#ifdef INTERLOCK
+    beginInvocationInterlockARB();
+    data[int(value.x)] += value.y;
+    endInvocationInterlockARB();
+#endif
     value.w = work(value.w);
 #ifdef PER_PRIMITIVE
     value += face;

@@ -84,6 +84,9 @@ fn encode(texels: &Texels, vulkan: VulkanFormat, format: Format, bytes: &mut Vec
 impl Plan<'_> {
     pub(super) fn image(&self, place @ (set, binding): (u32, u32)) -> Result<ImageDeclaration> {
         let image = self.modules.iter().find_map(|module| module.image(place));
+        if wavec::Heap::of_set(set).is_some() {
+            return image.context("`run` cannot put a multisampled image into a heap");
+        }
         image.with_context(|| format!("set {set}, binding {binding} is multisampled or of an unknown kind: it takes an AmberScript to fill it"))
     }
 

@@ -1,10 +1,11 @@
 //! bfloat16 and 8-bit floats. They have no arithmetic, so they stay bits, as small integers do.
 
-use super::super::error::{Result, unsupported};
+use super::super::error::Result;
 use super::super::ids::Numbers;
 use super::super::types::{Class, Encoding, Scalar};
 use super::Operation;
 use super::bits::Scalars;
+use super::rounding::needs_software;
 use smallvec::SmallVec;
 use spirv::FPRoundingMode;
 use wavec_ir::{Builder, Compare, Flags, Op, Type, Value};
@@ -12,16 +13,16 @@ use wavec_ir::{Builder, Compare, Flags, Op, Type, Value};
 const SIGN: u64 = 1 << 31;
 const INFINITY: u32 = 0x7f80_0000;
 /// Without the sign, in both 8-bit formats.
-const BYTE_NAN: u32 = 0x7f;
+pub(super) const BYTE_NAN: u32 = 0x7f;
 
-struct ByteFormat {
-    mantissa: u32,
-    bias: u32,
-    largest: u32,
+pub(super) struct ByteFormat {
+    pub mantissa: u32,
+    pub bias: u32,
+    pub largest: u32,
 }
 
 impl ByteFormat {
-    fn of(encoding: Encoding) -> Option<ByteFormat> {
+    pub fn of(encoding: Encoding) -> Option<ByteFormat> {
         match encoding {
             Encoding::BFloat16 => None,
             Encoding::E4M3 => Some(ByteFormat { mantissa: 3, bias: 7, largest: 0x7e }),
@@ -127,22 +128,12 @@ pub(super) fn through_singles(
     let args: SmallVec<[Numbers; 2]> = (operation.args.iter().zip(&widened))
         .map(|(arg, values)| Numbers { values, scalar: as_single(arg.scalar), ..*arg })
         .collect();
-    let Class::Encoded(encoding) = operation.scalar.class else {
-        return translate(b, &Operation { args: &args, ..*operation }, out);
+    let of_singles = Operation { args: &args, ..*operation };
+    let rounds_itself = operation.rounding.is_some_and(|mode| needs_software(&of_singles, mode));
+    let (Class::Encoded(encoding), false) = (operation.scalar.class, rounds_itself) else {
+        return translate(b, &of_singles, out);
     };
-    match (operation.rounding, encoding) {
-        (None | Some(FPRoundingMode::RTE), _) => {}
-        (Some(FPRoundingMode::RTZ), Encoding::BFloat16)
-            if operation.source().bits <= 32 && operation.source().class != Class::Int => {}
-        (Some(mode), _) => {
-            return Err(unsupported(format_args!("this conversion with rounding mode {mode:?}")));
-        }
-    }
-    translate(
-        b,
-        &Operation { args: &args, scalar: Scalar::F32, rounding: None, ..*operation },
-        out,
-    )?;
+    translate(b, &Operation { scalar: Scalar::F32, rounding: None, ..of_singles }, out)?;
     out.iter_mut().for_each(|value| *value = narrow(b, *value, encoding, operation));
     Ok(())
 }

@@ -7,6 +7,7 @@ mod float;
 pub(super) mod glsl;
 pub(super) mod integer;
 mod matrix;
+mod rounding;
 mod transcendental;
 
 pub(super) use float::fuses_at_once;
@@ -14,7 +15,7 @@ pub(crate) use float::{sign, to_nearest_half};
 pub(crate) use integer::{extract_field, highest_bit, insert_field};
 pub(crate) use transcendental::pow;
 
-use super::error::{Fault, Result, invalid, unsupported};
+use super::error::{Fault, Result, invalid};
 use super::ids::Numbers;
 use super::types::{Class, Scalar};
 use bits::Scalars;
@@ -28,6 +29,10 @@ pub(super) struct Operation<'a> {
     pub scalar: Scalar,
     pub count: usize,
     pub rounding: Option<FPRoundingMode>,
+    /// Whether that is a decoration, and not the default for halves.
+    pub has_own_rounding: bool,
+    /// Whether one of the hardware's modes is toward zero.
+    pub hardware_truncates: bool,
     pub no_wrap: bool,
     /// A conversion to an 8-bit float gives the largest number for what is larger.
     pub saturates: bool,
@@ -222,14 +227,16 @@ fn convert(b: &mut Builder, op: Spv, operation: &Operation, out: &mut Scalars) -
             operation.map(Class::Int, out, |[x]| integer::resize(b, x, from, to, signed))
         }
         (Class::Float, Class::Int, _) => operation.map(Class::Float, out, |[x]| {
+            let x = rounding::to_whole(b, x, operation);
             b.convert(if signed { Op::FToS } else { Op::FToU }, to.ir(), x)
         }),
-        (Class::Int, Class::Float, None | Some(FPRoundingMode::RTE)) => {
-            operation.map(Class::Int, out, |[x]| {
-                let x = integer::extend(b, x, from, signed);
-                b.convert(if signed { Op::SToF } else { Op::UToF }, to.ir(), x)
-            })
+        (_, _, Some(mode)) if rounding::needs_software(operation, mode) => {
+            operation.map(from.class, out, |[x]| rounding::convert(b, x, signed, mode, operation))
         }
+        (Class::Int, Class::Float, _) => operation.map(Class::Int, out, |[x]| {
+            let x = integer::extend(b, x, from, signed);
+            b.convert(if signed { Op::SToF } else { Op::UToF }, to.ir(), x)
+        }),
         (Class::Float, Class::Float, _) if from == to => operation.map(Class::Float, out, |[x]| x),
         (Class::Float, Class::Float, Some(FPRoundingMode::RTZ)) if to == Scalar::F16 => {
             operation.map(Class::Float, out, |[x]| float::to_half_toward_zero(b, x))
@@ -244,13 +251,8 @@ fn convert(b: &mut Builder, op: Spv, operation: &Operation, out: &mut Scalars) -
                 float::to_half_toward_infinity(b, x, mode == FPRoundingMode::RTP)
             })
         }
-        (Class::Float, Class::Float, rounding)
-            if to.bits > from.bits || matches!(rounding, None | Some(FPRoundingMode::RTE)) =>
-        {
+        (Class::Float, Class::Float, _) => {
             operation.map(Class::Float, out, |[x]| b.convert(Op::FToF, to.ir(), x))
-        }
-        (Class::Int | Class::Float, Class::Float, Some(mode)) => {
-            Err(unsupported(format_args!("this conversion with rounding mode {mode:?}")))
         }
         _ if encoded::is_involved(operation) => {
             encoded::through_singles(b, operation, out, |b, wide, out| convert(b, op, wide, out))

@@ -59,7 +59,7 @@ impl Builder {
         (bits == 0 && matches!(op, Op::ISub | Op::Xor)).then(|| self.icmp(compare, x, y))
     }
 
-    pub(crate) fn compare_with(&mut self, compare: Compare, a: Value, bits: u64) -> Value {
+    pub fn compare_with(&mut self, compare: Compare, a: Value, bits: u64) -> Value {
         let b = self.constant(self.ty(a), bits);
         self.icmp(compare, a, b)
     }
