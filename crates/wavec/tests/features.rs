@@ -104,6 +104,12 @@ fn what_is_not_supported_is_refused_by_name() {
             "NVIDIA's cooperative matrices are not supported",
         ),
         (
+            "NV_mesh_shader",
+            Stage::Mesh,
+            "layout(points, max_vertices = 1, max_primitives = 1) out; void main() {}",
+            "the capability MeshShadingNV is not supported",
+        ),
+        (
             "NV_sample_mask_override_coverage",
             Stage::Fragment,
             "layout(override_coverage) out int gl_SampleMask[]; void main() { gl_SampleMask[0] = 1; }",

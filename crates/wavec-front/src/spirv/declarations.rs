@@ -133,6 +133,11 @@ impl<'a> Translator<'a> {
         if let (Some(&only), None) = (chosen.next(), chosen.next()) {
             return Ok(only);
         }
+        let is_named =
+            |inst: &&Instruction| request.entry_point.is_none_or(|name| inst.string_is(2, name));
+        for inst in all.iter().filter(is_named).filter(|_| count == 0) {
+            inst.word(0).and_then(stage_of).map_err(|fault| fault.at(inst.offset))?;
+        }
         let describe = |inst: &Instruction| match inst.word(0).and_then(stage_of) {
             Ok(stage) => format!("{:?} ({stage:?})", inst.string(2)),
             Err(_) => format!("{:?}", inst.string(2)),

@@ -291,6 +291,20 @@ impl Translator<'_> {
                 require(declaration.op() != Spv::TypeArray, MISALIGNED)?;
                 Err(unsupported(format_args!("this form of {}", declaration.name())))
             }
+            // A part that is not supported is the better reason.
+            Kind::Struct
+                if let Some(part) = self
+                    .ids
+                    .types
+                    .members(ty)
+                    .iter()
+                    .find(|it| self.ids.types[it.ty].weight == u32::MAX) =>
+            {
+                self.admit(part.ty)
+            }
+            Kind::Array if self.ids.types[info.element].weight == u32::MAX => {
+                self.admit(info.element)
+            }
             _ => Err(past_limit(format_args!(
                 "a value has no fixed size, or is past the limit of {} parts",
                 limits::VALUE_PARTS

@@ -96,7 +96,7 @@ impl Number {
                     let field = (bias + rng.i64(-reach..reach)).clamp(1, 2 * bias) as u64;
                     code & !self.beyond() | field << mantissa
                 }
-                _ if at % 3 == 0 => code >> rng.u32(..self.bits()),
+                _ if at.is_multiple_of(3) => code >> rng.u32(..self.bits()),
                 _ => code,
             }
         };
