@@ -277,9 +277,16 @@ impl Translator<'_> {
     /// Accounts for work on a whole value of a type, which must be of a size that allows it.
     #[inline]
     pub(super) fn admit(&mut self, ty: TypeId) -> Result<()> {
+        match self.ids.types[ty].weight {
+            weight @ ..=limits::VALUE_PARTS => self.spend(weight),
+            _ => self.refuse_type(ty),
+        }
+    }
+
+    #[cold]
+    fn refuse_type(&self, ty: TypeId) -> Result<()> {
         let info = &self.ids.types[ty];
         match info.kind {
-            _ if info.weight <= limits::VALUE_PARTS => self.spend(info.weight),
             Kind::Unsupported => {
                 let declaration = Instruction::at(self.words, info.length)?;
                 if declaration.op() == Spv::TypeCooperativeMatrixKHR {
@@ -300,10 +307,10 @@ impl Translator<'_> {
                     .iter()
                     .find(|it| self.ids.types[it.ty].weight == u32::MAX) =>
             {
-                self.admit(part.ty)
+                self.refuse_type(part.ty)
             }
             Kind::Array if self.ids.types[info.element].weight == u32::MAX => {
-                self.admit(info.element)
+                self.refuse_type(info.element)
             }
             _ => Err(past_limit(format_args!(
                 "a value has no fixed size, or is past the limit of {} parts",

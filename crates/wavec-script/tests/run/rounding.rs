@@ -188,7 +188,11 @@ fn module(from: Number, to: Number, truncates: bool) -> Vec<u32> {
         {}
         OpReturn
         OpFunctionEnd",
-        if truncates { defaults.concat() } else { String::new() },
+        if truncates {
+            defaults.concat()
+        } else {
+            "OpExecutionMode %main DenormPreserve 32".into()
+        },
         each(&|at, mode| format!(
             "OpMemberDecorate %record {at} Offset {}\nOpDecorate %r{at} FPRoundingMode {mode}",
             8 * at
@@ -203,7 +207,7 @@ fn module(from: Number, to: Number, truncates: bool) -> Vec<u32> {
     wavec::source::assembly::assemble(&text, (1, 6)).unwrap()
 }
 
-fn check(bench: &mut Bench, from: Number, to: Number, truncates: bool) {
+fn first_mistake(bench: &mut Bench, from: Number, to: Number, truncates: bool) -> Option<String> {
     let samples = from.samples(to);
     let records = samples.iter().flat_map(|&code| [code, 0, 0, 0, 0]).flat_map(u64::to_le_bytes);
     let data = bench.driver.create_buffer(&Vec::from_iter(records));
@@ -227,16 +231,19 @@ fn check(bench: &mut Bench, from: Number, to: Number, truncates: bool) {
                 }
             };
             let gpu = bench.driver.device.gpu();
-            assert!(
-                is_right,
-                "{gpu}: {code:#x} of {from:?} to {to:?} by {mode} is {result:#x}; truncates: {truncates}"
-            );
+            if !is_right {
+                return Some(format!(
+                    "{gpu}: {code:#x} of {from:?} to {to:?} by {mode} is {result:#x}; truncates: {truncates}"
+                ));
+            }
         }
     }
+    None
 }
 
 #[test]
 fn every_conversion_rounds_as_it_is_decorated() {
+    let mut mistakes = Vec::new();
     let integers = [(16, true), (32, true), (32, false), (64, true), (64, false)];
     let sources = integers.map(|(bits, signed)| Integer { bits, signed }).into_iter();
     for from in sources.chain([HALF, SINGLE, DOUBLE, BFLOAT]) {
@@ -252,8 +259,14 @@ fn every_conversion_rounds_as_it_is_decorated() {
                 (Gpu::Gfx1200, false),
                 (Gpu::Gfx1200, true),
             ] {
-                check(&mut Bench::new(&options(gpu, 64)), from, to, truncates);
+                mistakes.extend(first_mistake(
+                    &mut Bench::new(&options(gpu, 64)),
+                    from,
+                    to,
+                    truncates,
+                ));
             }
         }
     }
+    assert!(mistakes.is_empty(), "{}", mistakes.join("\n"));
 }

@@ -202,24 +202,7 @@ pub(crate) fn to_nearest_half(b: &mut Builder, x: Value) -> Value {
     with_flags(b, Flags::EXACT, |b| b.convert(Op::FToF, Type::B16, x))
 }
 
-pub(super) fn to_half_toward_zero(b: &mut Builder, mut x: Value) -> Value {
-    if b.ty(x) == Type::B64 {
-        // Without its low 29 bits it is a float exactly, so nothing rounds up on the way.
-        let truncated = b.int_op_by(Op::And, x, !0 << 29);
-        let limit = b.float(Type::B64, 1e38);
-        let finite = with_flags(b, Flags::PRESERVE_SPECIALS, |b| {
-            let size = b.float_op(Op::FAbs, &[x]);
-            let (large, finite) = (
-                b.fcmp(Compare::GT, size, limit),
-                compare_with(b, Compare::LT, size, f64::INFINITY),
-            );
-            b.and(large, finite)
-        });
-        let sign = b.int_op_by(Op::And, x, 1 << 63);
-        let largest = b.or(sign, limit);
-        let bounded = b.select(finite, largest, truncated);
-        x = b.convert(Op::FToF, Type::B32, bounded);
-    }
+pub(super) fn to_half_toward_zero(b: &mut Builder, x: Value) -> Value {
     let pair = pack_convert(b, Packing::HalfTowardZero, x, x);
     b.half(pair, 0)
 }

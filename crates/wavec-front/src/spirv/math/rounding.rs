@@ -65,7 +65,7 @@ pub(super) fn needs_software(operation: &Operation, mode: FPRoundingMode) -> boo
         (Class::Float, Class::Float) if to.bits >= from.bits => false,
         (Class::Int, Class::Float) if u32::from(from.bits) <= Format::of(to).mantissa => false,
         (Class::Int | Class::Float, Class::Float) if mode == RTE => operation.hardware_truncates,
-        (Class::Int | Class::Float, Class::Float) => from.class == Class::Int || to != Scalar::F16,
+        (Class::Int | Class::Float, Class::Float) => (from, to) != (Scalar::F32, Scalar::F16),
         (Class::Int | Class::Float, Class::Encoded(encoding)) => {
             !(is_single && (mode == RTE || (mode, encoding) == (RTZ, Encoding::BFloat16)))
         }
