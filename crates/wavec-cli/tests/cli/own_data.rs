@@ -237,7 +237,7 @@ fn a_heap_is_filled_with_what_the_shader_takes_from_it() {
         )
     };
     folder.write("a.comp", shader("data[gl_WorkGroupID.x + 3].value = 6 * scales[1].factor;"));
-    assert!(folder.ok("run a.comp --uniform factor=7").out.contains("value: 42"));
+    assert!(folder.ok("run a.comp --uniform factor=7").out.contains("Data:\n  [0] 42"));
     assert!(folder.ok("compile a.comp --emit json").out.contains("resource_heap"));
     folder
         .write("b.comp", shader("data[gl_WorkGroupID.x].value = scales[gl_WorkGroupID.y].factor;"));
