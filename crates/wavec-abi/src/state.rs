@@ -66,7 +66,8 @@ pub struct PipelineState {
     pub rays_skip_triangles: bool,
     /// They meet no boxes.
     pub rays_skip_boxes: bool,
-    /// An NGG shader, other than a mesh shader, adds the primitives of each stream to
+    /// A query may count generated primitives. A geometry shader then emits to streams that nothing
+    /// takes, and an NGG shader other than a mesh shader adds to
     /// [`UserData::PrimitiveCounts`](crate::UserData).
     pub counts_primitives: bool,
 }

@@ -59,7 +59,7 @@ fn is_defined(function: &Function, value: Value) -> bool {
 }
 
 impl Emitted {
-    /// Has the streams that are rasterised or captured and, if the shader `counts`, all that it uses.
+    /// Has the streams that are rasterised or captured and, if a query `counts`, all that are used.
     pub fn plan(function: &Function, interface: &Interface, counts: bool) -> Self {
         let mut emitted = Self { streams: Vec::new(), most: 1 };
         for number in 0..CAPTURE_BUFFERS as u8 {

@@ -40,6 +40,7 @@ pub fn apply(state: &State, registers: &RegisterFile, draw: &mut Draw) {
         || state.samples > MAX_SAMPLES
         || state.sample_mask & all_samples != all_samples
         || draw.multisample.sample_shading
+        || state.min_sample_shading > 0.0
         || needs_pixels.into_iter().any(|field| registers.flag(field))
     {
         return;

@@ -44,8 +44,8 @@ impl Lowering<'_> {
             // Patches decide which hardware stage runs it.
             self.assumptions.topology = self.state.topology;
         }
-        let counts = self.state.counts_primitives && self.arguments.stage == HardwareStage::Ngg;
-        self.linkage.emitted = Emitted::plan(r.source, self.interface, counts);
+        self.linkage.emitted =
+            Emitted::plan(r.source, self.interface, self.state.counts_primitives);
         (primitives.output_vertices, primitives.invocations) =
             (self.linkage.emitted.most, invocations.max(1));
         self.registers.set(vgt_gs_max_vert_out::MAX_VERT_OUT, primitives.output_vertices);

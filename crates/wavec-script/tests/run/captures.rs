@@ -150,12 +150,14 @@ fn emitted_strips_keep_their_winding_and_provoking_vertex() {
 }
 
 #[test]
-fn ngg_shaders_count_the_primitives_of_each_stream() {
-    // Invocation `n` makes `n % 4` points in stream 1, and one in stream 3.
+fn the_primitives_of_each_stream_are_counted() {
+    // Invocation `n` makes `n % 4` points in stream 1, and one each in streams 0 and 3.
     let points = "layout(points) in; layout(points, max_vertices = 4) out;
         void main() {
             for (int i = 0; i < gl_PrimitiveIDIn % 4; i++) EmitStreamVertex(1);
             EmitStreamVertex(3);
+            gl_Position = vec4(0, 0, 0, 1);
+            EmitStreamVertex(0);
         }";
     // It makes a strip of `n % 5` vertices, so `n % 5 - 2` triangles or none.
     let strips = "layout(points) in; layout(triangle_strip, max_vertices = 4) out;
@@ -163,17 +165,23 @@ fn ngg_shaders_count_the_primitives_of_each_stream() {
             for (int i = 0; i < gl_PrimitiveIDIn % 5; i++) { gl_Position = vec4(i, i / 2, 0, 1); EmitVertex(); }
         }";
     let vertex = (Stage::Vertex, "void main() { gl_Position = vec4(9, 9, 0, 1); }");
-    crate::bench::on_gpus_from(wavec::Gpu::Gfx1030, |bench| {
+    on_every_generation(|bench| {
         for (stages, topology, counts) in [
             (&[vertex][..], Topology::TriangleStrip, [298, 0, 0, 0]),
-            (&[vertex, (Stage::Geometry, points)], Topology::PointList, [0, 450, 0, 300]),
+            (&[vertex, (Stage::Geometry, points)], Topology::PointList, [300, 450, 0, 300]),
             (&[vertex, (Stage::Geometry, strips)], Topology::PointList, [180, 0, 0, 0]),
         ] {
             let mut state = state(topology);
             state.counts_primitives = true;
             let pipeline = bench.compile(stages, state);
+            let by_hardware =
+                |bench: &Bench| bench.driver.device.counters().tally.stream_primitives;
+            let before = by_hardware(bench);
             capture(bench, &pipeline, Draw::new(300), [0; 4]);
-            assert_eq!(bench.driver.generated_primitives(), Some(counts));
+            let seen = std::array::from_fn(|stream| by_hardware(bench)[stream] - before[stream]);
+            let by_shader = bench.driver.generated_primitives();
+            assert_eq!(by_shader.is_some(), pipeline.program().has(wavec::HardwareStage::Ngg));
+            assert_eq!(by_shader.unwrap_or(seen), counts);
         }
     });
 }

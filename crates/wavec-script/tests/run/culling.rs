@@ -215,3 +215,19 @@ fn the_stage_scripts_pass() {
         assert_eq!(report.status, Status::Pass, "{gpu}, {}: {}", path.display(), report.message);
     }
 }
+
+#[test]
+fn a_query_counts_the_triangles_that_are_culled() {
+    let vertex =
+        "void main() { gl_Position = vec4(9 + gl_VertexIndex % 2, gl_VertexIndex / 2, 0, 1); }";
+    let fragment = "layout(location = 0) out float result; void main() { result = 1; }";
+    for gpu in [Gfx1030, Gfx1200] {
+        let mut options = options(gpu, 32);
+        options.ngg_culling = true;
+        let mut bench = Bench::new(&options);
+        let target = bench.image(info(ImageType::D2, 1, 1), |_, _| 0.0);
+        bench.draw([vertex, fragment], &target, &Draw::new(600), |it| it.counts_primitives = true);
+        assert_eq!(bench.driver.generated_primitives(), Some([200, 0, 0, 0]));
+        assert_eq!(bench.driver.device.counters().tally.clipper_inputs, 0);
+    }
+}

@@ -25,6 +25,7 @@ fn digits(
     let cell = if samples == 1 || mode.starts_with("pixel") { "0" } else { "gl_SampleID" };
     let fragment = format!(
         "#extension GL_ARB_fragment_shader_interlock : require
+        #extension GL_NV_shading_rate_image : require
         #extension GL_EXT_demote_to_helper_invocation : require
         layout({mode}) in;
         layout(location = 0) flat in float number;
@@ -55,6 +56,7 @@ fn sections_run_in_the_order_of_their_primitives() {
             for (mode, samples, around, cells) in [
                 ("pixel_interlock_ordered", 1, ["", ""], [ALL, 0.0, ALL, 0.0]),
                 ("pixel_interlock_unordered", 2, ["", ""], [ALL, 0.0, ALL, 0.0]),
+                ("shading_rate_interlock_ordered", 1, ["", ""], [ALL, 0.0, ALL, 0.0]),
                 ("sample_interlock_ordered", 2, ["", ""], [ALL; 4]),
                 (
                     "sample_interlock_unordered",

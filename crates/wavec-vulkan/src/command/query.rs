@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use ash::vk;
-use wavec_isa::Feature;
 use wavec_sim::Tally;
 
 use super::capture::StreamCounts;
@@ -37,10 +36,8 @@ fn draw_statistics(tally: &Tally) -> [u64; 10] {
 }
 
 impl Executor<'_> {
-    /// Whether a query needs NGG shaders to count.
     pub(super) fn counts_primitives(&self) -> bool {
-        self.context.gpu.has(Feature::Ngg)
-            && self.queries.iter().any(|it| it.pool.kind == vk::QueryType::PRIMITIVES_GENERATED_EXT)
+        self.queries.iter().any(|it| it.pool.kind == vk::QueryType::PRIMITIVES_GENERATED_EXT)
     }
 
     /// `generated` is what the shader has counted itself.

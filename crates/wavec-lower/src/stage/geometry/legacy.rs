@@ -166,7 +166,10 @@ impl Lowering<'_> {
         let ring = self.ring(b, Ring::GeometryOutput);
         let vertex = self.arguments.vertex_vgpr(b, VertexVgpr::VertexId);
         let start = b.int_op_by(Op::Shl, vertex, 2);
-        let emitted = std::mem::take(&mut self.linkage.emitted);
+        let mut emitted = std::mem::take(&mut self.linkage.emitted);
+        // A stream that is only counted gets no waves.
+        let is_captured = |number| self.interface.captures.iter().any(|it| it.io.stream == number);
+        emitted.streams.retain(|stream| stream.number == 0 || is_captured(stream.number));
         let stride = VERTEX_STRIDE * emitted.most;
         let given = if emitted.streams.len() > 1 { self.given_stream(b) } else { b.u32(0) };
         for stream in emitted.streams.iter().rev() {
