@@ -180,3 +180,30 @@ fn a_mesh_pipeline_leaves_the_vertex_state_alone() {
         assert_eq!(client.texels(target, 0), gradient(8));
     }
 }
+
+#[test]
+fn a_coarse_rate_yields_to_an_interlock() {
+    let Some(client) = client_of("gfx1100", "a_coarse_rate_yields_to_an_interlock") else { return };
+    let rate = vk::PipelineFragmentShadingRateStateCreateInfoKHR::default()
+        .fragment_size(vk::Extent2D { width: 2, height: 2 });
+    for (body, invocations) in [
+        ("atomicAdd(count, 1);", 4),
+        ("beginInvocationInterlockARB(); atomicAdd(count, 1); endInvocationInterlockARB();", 16),
+    ] {
+        let fragment = format!(
+            "#extension GL_ARB_fragment_shader_interlock : enable
+            layout(binding = 0) buffer Count {{ uint count; }};
+            void main() {{ {body} }}"
+        );
+        unsafe {
+            let count = client.storage(0, &[0]);
+            let mut chained = rate;
+            let pipeline = client.graphics_with([FULL_SCREEN, &fragment], 1, |info| {
+                chained.p_next = info.p_next;
+                info.p_next = (&raw const chained).cast();
+            });
+            client.draw(client.image(RGBA8, 4, 1, 1), pipeline);
+            assert_eq!(count.words(), [invocations]);
+        }
+    }
+}
