@@ -11,8 +11,9 @@
 use smallvec::SmallVec;
 use wavec_ir::{Access, Barrier, Dim, Flags, Function, ImageInfo, Inst, Interface, Op, Value};
 
-/// Runs in place, on a function that may hold dead code.
-pub fn infer_invariance(function: &mut Function, interface: &Interface) {
+/// Runs in place, on a function that may hold dead code. Returns whether a loop's writes count for
+/// a load in it, which may then gain if the loop is unrolled.
+pub fn infer_invariance(function: &mut Function, interface: &Interface) -> bool {
     let binding_of = |object: u16| {
         let resource = interface.resources.get(usize::from(object));
         resource.filter(|resource| !resource.aliased).map(|r| (r.set, r.binding))
@@ -42,14 +43,17 @@ pub fn infer_invariance(function: &mut Function, interface: &Interface) {
         }
     }
     if !has_candidates {
-        return;
+        return false;
     }
     written.sort_unstable();
     let is_unwritten =
         |object| binding_of(object).is_some_and(|own| written.binary_search(&own).is_err());
     let mut changes = Changes::default();
+    let (writes, mut may_gain) = (any_written != [false; 2], false);
     for at in function.values() {
-        changes.visit(function, at);
+        if writes {
+            changes.visit(function, at);
+        }
         let inst = &mut function.insts[at.index()];
         if !is_candidate(inst) {
             continue;
@@ -65,11 +69,16 @@ pub fn infer_invariance(function: &mut Function, interface: &Interface) {
                 && !(is_aliased(object) && unknown_written[1 - family])
         };
         inst.flags.set(Flags::INVARIANT, invariant);
-        if !invariant && inst.op == Op::LoadBuffer && !changes.may_precede {
-            let Access { bytes, align_log2, object, .. } = inst.imm.into();
-            inst.flags.set(Flags::UNWRITTEN, bytes >= 4 && align_log2 >= 2 && is_unwritten(object));
+        if !invariant
+            && inst.op == Op::LoadBuffer
+            && let Access { bytes: 4.., align_log2: 2.., object, .. } = inst.imm.into()
+            && is_unwritten(object)
+        {
+            inst.flags.set(Flags::UNWRITTEN, !changes.may_precede);
+            may_gain |= changes.may_precede && at.0 < changes.searched;
         }
     }
+    may_gain
 }
 
 /// Whether it writes, or is a barrier that shows what others have written.

@@ -11,7 +11,7 @@ mod live;
 
 pub use built_in::{launch, traversal};
 pub use called::{END, ID_STEP, TRAVERSAL_STACK_BYTES, VGPRS, callable, sgpr};
-pub use inlined::{can_inline, inline};
+pub use inlined::{InlineBuffers, can_inline, inline};
 
 use wavec_ir::Stage;
 use wavec_ir::{Call, Callee, Flags, Function, Inst, Interface, Local, Op, RayArea, RayWord};
@@ -37,7 +37,6 @@ impl Role {
         matches!(
             (callee, self),
             (Callee::Generation, Self::Stage(RayGeneration))
-                | (Callee::Traversal, Self::Traversal)
                 | (Callee::Candidate, Self::Stage(AnyHit | Intersection))
                 | (Callee::AnyHit, Self::Stage(AnyHit))
                 | (Callee::ClosestHit, Self::Stage(ClosestHit))

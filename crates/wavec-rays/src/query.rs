@@ -44,7 +44,7 @@ pub(crate) mod word {
     /// The top of the stack, and where that was when the ray entered its instance; or else 0.
     pub const STACK: usize = 25;
     pub const FLOOR: usize = 26;
-    /// The instance's node, or `NO_NODE` at the top level; and its record offset with its flags.
+    /// The instance's node, or the root at the top level; and its record offset with its flags.
     pub const INSTANCE: usize = 27;
     pub const INSTANCE_FLAGS: usize = 28;
 }
@@ -170,7 +170,7 @@ impl Query {
         query[word::NODE] = b.choose(exists, bvh::ROOT, bvh::END_OF_STACK);
         query[word::STACK] = stack.empty(b);
         query[word::FLOOR] = zero;
-        query[word::INSTANCE] = b.u32(bvh::NO_NODE);
+        query[word::INSTANCE] = b.u32(bvh::ROOT);
         query[Hit::COMMITTED.kind] = b.u32(kind::NONE);
         query[Hit::COMMITTED.instance] = b.u32(NO_INSTANCE);
         query
@@ -197,7 +197,7 @@ impl Query {
 
     /// Tells the ray that another has used the stack.
     pub fn lose_stack(&self, b: &mut Builder, stack: crate::Stack) {
-        stack.forget(b, self[word::STACK]);
+        stack.of_lane(b).forget(b, self[word::STACK]);
     }
 
     pub(crate) fn put<const N: usize>(&mut self, first: usize, values: [Value; N]) {

@@ -17,7 +17,7 @@ const GROUP_BYTES: u32 = 4 * LANES * STACK_ENTRIES;
 /// The stack instruction's register holds a lane's first dword from this bit on.
 const START_SHIFT: u64 = 18;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stack {
     Shared {
         offset: u32,
@@ -60,6 +60,24 @@ impl Stack {
         b.int_op_by(Op::Shl, start, START_SHIFT - 2)
     }
 
+    pub(crate) fn of_lane(self, b: &mut Builder) -> LaneStack {
+        let start = match self {
+            Self::Shared { by_lane, .. } => lane_start(b, by_lane),
+            Self::Local(_) => Value::NONE,
+        };
+        LaneStack { stack: self, start }
+    }
+}
+
+/// A stack that is stepped by loads and stores.
+#[derive(Clone, Copy)]
+pub(crate) struct LaneStack {
+    stack: Stack,
+    /// In LDS, the offset of the invocation's first entry.
+    start: Value,
+}
+
+impl LaneStack {
     /// Makes all entries count as lost, with the one above `top`: if the last pop found that lost, the
     /// ray takes it back.
     pub(crate) fn forget(self, b: &mut Builder, top: Value) {
@@ -72,9 +90,10 @@ impl Stack {
     /// entry as lost.
     pub(crate) fn push(self, b: &mut Builder, top: Var, node: Value) {
         self.store(b, b.get(top), node);
-        let exists = b.is_not(node, NO_NODE);
-        let count = b.choose(exists, 1, 0);
-        let sum = b.iadd(b.get(top), count);
+        // No other ID is negative, and this needs no lane mask.
+        let absence = b.int_op_by(Op::SShr, node, 31);
+        let sum = b.iadd(b.get(top), absence);
+        let sum = b.int_op_by(Op::IAdd, sum, 1);
         b.set(top, sum);
     }
 
@@ -86,13 +105,13 @@ impl Stack {
             let newest = b.int_op_by(Op::ISub, b.get(top), 1);
             b.set(top, newest);
             let (offset, access) = self.place(b, newest);
-            let entry = match self {
-                Self::Shared { .. } => {
+            let entry = match self.stack {
+                Stack::Shared { .. } => {
                     let swap = Access { atomic: AtomicOp::Exchange, ..access };
                     let inst = Inst::new(Op::AtomicShared, Type::B32, &[]).with_imm(swap);
                     b.emit_many(inst.with_flags(Flags::NO_WRAP), &[offset, none])
                 }
-                Self::Local(_) => {
+                Stack::Local(_) => {
                     let entry =
                         b.load(Op::LoadLocal, &[offset], access, Flags::NO_WRAP | Flags::KEEP);
                     self.store(b, newest, none);
@@ -105,20 +124,20 @@ impl Stack {
     }
 
     fn store(self, b: &mut Builder, index: Value, node: Value) {
-        let op = if matches!(self, Self::Local(_)) { Op::StoreLocal } else { Op::StoreShared };
+        let op =
+            if matches!(self.stack, Stack::Local(_)) { Op::StoreLocal } else { Op::StoreShared };
         let (offset, access) = self.place(b, index);
         b.store(op, &[offset, node], access, Flags::NO_WRAP);
     }
 
     fn place(self, b: &mut Builder, index: Value) -> (Value, Access) {
         let entry = b.int_op_by(Op::And, index, (STACK_ENTRIES - 1).into());
-        match self {
-            Self::Shared { offset, by_lane, .. } => {
-                let (row, start) =
-                    (b.int_op_by(Op::IMul, entry, (4 * LANES).into()), lane_start(b, by_lane));
-                (b.iadd(row, start), dwords(offset as i32, 1))
+        match self.stack {
+            Stack::Shared { offset, .. } => {
+                let row = b.int_op_by(Op::IMul, entry, (4 * LANES).into());
+                (b.iadd(row, self.start), dwords(offset as i32, 1))
             }
-            Self::Local(object) => {
+            Stack::Local(object) => {
                 (b.int_op_by(Op::Shl, entry, 2), Access { object, ..dwords(0, 1) })
             }
         }

@@ -8,7 +8,7 @@
 
 use smallvec::SmallVec;
 use wavec_ir::{Builder, Call, Callee, Compare, Flags, Inst, Op, RayArea, RayWord, Stage};
-use wavec_ir::{SystemValue, SystemValueKind, Type, Value};
+use wavec_ir::{SystemValue, SystemValueKind, Type, Value, Var};
 use wavec_isa::bvh::END_OF_STACK;
 
 use crate::query::{Hit, word};
@@ -73,7 +73,7 @@ impl Launch {
     }
 
     /// Makes a record of this table the callee's, and gives its address.
-    pub fn choose_record(self, b: &mut Builder, index: Value) -> Value {
+    pub fn choose_record(self, b: &mut Builder, state: State, index: Value) -> Value {
         let ([low, high], [stride], zero) = (self.read(b, 0), self.read(b, 16), b.u32(0));
         // A stride is at most 4096, and no table has 4 GiB.
         let stride = b.bit_field(stride, 0, 16, false);
@@ -81,7 +81,7 @@ impl Launch {
         let (table, offset) = (b.pack64(low, high), b.pack64(offset, zero));
         let record = b.iadd(table, offset);
         let halves = b.words::<2>(record);
-        store_all(b, RayArea::State, state::RECORD, &halves);
+        state.store_all(b, state::RECORD, &halves);
         record
     }
 }
@@ -96,7 +96,7 @@ pub(crate) fn store(b: &mut Builder, area: RayArea, index: usize, value: Value) 
     b.emit(Inst::new(Op::StoreRayWord, Type::VOID, &[value]).with_imm(word));
 }
 
-pub(crate) fn store_all(b: &mut Builder, area: RayArea, first: usize, values: &[Value]) {
+fn store_all(b: &mut Builder, area: RayArea, first: usize, values: &[Value]) {
     (first..).zip(values).for_each(|(index, &value)| store(b, area, index, value));
 }
 
@@ -108,17 +108,46 @@ pub(crate) fn shader_in(b: &mut Builder, record: Value, word: HandleWord) -> Val
     b.fetch::<1>(record, 4 * word as i32)[0]
 }
 
-pub(crate) fn load_query(b: &mut Builder) -> Query {
-    Query(std::array::from_fn(|index| load(b, RayArea::State, index)))
+/// Where code finds the state.
+#[derive(Clone, Copy)]
+pub(crate) enum State {
+    Words,
+    /// In an inlined pipeline: the first of its variables.
+    Variables(Var),
 }
 
-/// Commits the candidate of `query`, which is the state's.
-pub(crate) fn commit(b: &mut Builder, mut query: Query, verdict: Value) {
-    query.confirm(b);
-    let (ends, end) = (b.is(verdict, Verdict::AcceptAndEnd as u32), b.u32(END_OF_STACK));
-    query[word::NODE] = b.select(ends, end, query[word::NODE]);
-    for index in Hit::COMMITTED.words().into_iter().chain([word::NODE]) {
-        store(b, RayArea::State, index, query[index]);
+impl State {
+    pub fn load(self, b: &mut Builder, index: usize) -> Value {
+        match self {
+            Self::Words => load(b, RayArea::State, index),
+            Self::Variables(first) => b.get(Var(first.0 + index as u32)),
+        }
+    }
+
+    pub fn store(self, b: &mut Builder, index: usize, value: Value) {
+        match self {
+            Self::Words => store(b, RayArea::State, index, value),
+            Self::Variables(first) => b.set(Var(first.0 + index as u32), value),
+        }
+    }
+
+    pub fn store_all(self, b: &mut Builder, first: usize, values: &[Value]) {
+        (first..).zip(values).for_each(|(index, &value)| self.store(b, index, value));
+    }
+
+    pub fn query(self, b: &mut Builder) -> Query {
+        Query(std::array::from_fn(|index| self.load(b, index)))
+    }
+
+    /// Commits the candidate.
+    pub fn commit(self, b: &mut Builder, verdict: Value) {
+        let mut query = self.query(b);
+        query.confirm(b);
+        let (ends, end) = (b.is(verdict, Verdict::AcceptAndEnd as u32), b.u32(END_OF_STACK));
+        query[word::NODE] = b.select(ends, end, query[word::NODE]);
+        for index in Hit::COMMITTED.words().into_iter().chain([word::NODE]) {
+            self.store(b, index, query[index]);
+        }
     }
 }
 
@@ -137,7 +166,8 @@ impl Entry {
     /// Comes before all else in a stage, as its own calls replace the state.
     pub fn read(b: &mut Builder, stage: Stage) -> Self {
         let [low, high] = [0, 1].map(|half| load(b, RayArea::State, state::RECORD + half));
-        Self { stage, query: load_query(b), record: b.pack64(low, high), incoming: Words::new() }
+        let query = State::Words.query(b);
+        Self { stage, query, record: b.pack64(low, high), incoming: Words::new() }
     }
 
     fn sees_committed_hit(&self) -> bool {
@@ -225,8 +255,7 @@ impl Entry {
             let is_accepted = b.is_not(judged, Verdict::Ignore as u32);
             b.when(is_accepted, |b| {
                 store_all(b, RayArea::Incoming, 0, &attributes[2..]);
-                let query = load_query(b);
-                commit(b, query, judged);
+                State::Words.commit(b, judged);
             });
         });
         let verdict = b.get(verdict);
@@ -264,7 +293,7 @@ pub fn trace(b: &mut Builder, ray: Ray, selectors: [Value; 3], payload: &[Value]
 
 /// Runs a callable shader, and gives its data afterwards.
 pub fn execute(b: &mut Builder, index: Value, data: &[Value]) -> Words {
-    let record = Launch::Callable.choose_record(b, index);
+    let record = Launch::Callable.choose_record(b, State::Words, index);
     let id = shader_in(b, record, HandleWord::General);
     exchange(b, Callee::Callable, id, 0, data)
 }

@@ -1,14 +1,14 @@
 //! The traversal loop. Each iteration visits one node:
 //!
 //! ```text
-//! if the ray is done, has left its instance, or has lost its stack: stop, or find the next node
+//! if the ray has left its instance or lost its stack: find the next node; stop if there is none
 //! triangle: commit it if it is opaque, or else offer it      box of a procedural primitive: offer it
 //! inner box: push the children that the ray meets            instance: move the ray into its tree
 //! pop the next node; stop if there is a candidate to offer
 //! ```
 
 use smallvec::SmallVec;
-use wavec_ir::{Builder, Compare, Flags, Inst, Label, Op, Type, Value, Var};
+use wavec_ir::{Builder, Compare, Flags, Inst, Op, Type, Value, Var};
 use wavec_isa::bvh::{self, END_OF_STACK, NO_NODE, NodeKind, instance};
 use wavec_isa::{Feature, Gpu};
 
@@ -17,9 +17,10 @@ use crate::intersect::Test;
 use crate::nodes::{self, Node};
 use crate::query::{Hit, Query, flags, inverse, is_opaque, kind, word};
 use crate::shorthand::Shorthand;
+use crate::stack::LaneStack;
 
 /// How to traverse.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Search {
     pub gpu: Gpu,
     pub stack: Stack,
@@ -46,10 +47,19 @@ struct Loop<'a> {
     /// By word; a run has its variable at its first.
     vars: [Var; Query::WORDS],
     found: Var,
-    exit: Label,
+    stack: LaneStack,
 }
 
 impl Search {
+    fn offers_boxes(self) -> bool {
+        self.added_flags & flags::SKIP_BOXES == 0
+    }
+
+    /// Whether any ray can have a candidate that a shader must judge.
+    pub(crate) fn has_candidates(self) -> bool {
+        self.offers_triangles || self.offers_boxes()
+    }
+
     /// Traverses up to the next candidate that a shader must judge, and says whether there is one.
     pub fn proceed(self, b: &mut Builder, query: &mut Query) -> Value {
         let (undef, no) = (b.undef(Type::B32), b.bool(false));
@@ -67,9 +77,16 @@ impl Search {
         }
         let found = b.declare_with(no);
         let flags = b.int_op_by(Op::Or, query[word::FLAGS], self.added_flags.into());
+        let stack = self.stack.of_lane(b);
         let exit = b.begin_loop(&carried, Flags::KEEP);
-        let body = Loop { search: self, ray: query, flags, vars, found, exit };
-        b.with_floats(Flags::PRESERVE_SPECIALS, |b| body.iteration(b));
+        let body = Loop { search: self, ray: query, flags, vars, found, stack };
+        b.with_floats(Flags::PRESERVE_SPECIALS, |b| {
+            let visited = body.find_node(b);
+            let is_done = b.is(body.get(b, word::NODE), END_OF_STACK);
+            b.break_if(is_done, exit);
+            body.visit(b, visited);
+            b.break_if(b.get(found), exit);
+        });
         b.end_loop();
         for (first, ty) in changing {
             for dword in 0..ty.dword_count() {
@@ -94,9 +111,8 @@ impl Loop<'_> {
         self.set(b, word, value);
     }
 
-    fn iteration(&self, b: &mut Builder) {
-        let (end, stack) = (b.begin_block(), self.search.stack);
-        let visited = self.find_node(b);
+    /// Each `if` around a change of tree costs a dozen phis, so the kinds of node are not nested.
+    fn visit(&self, b: &mut Builder, visited: Value) {
         let id = self.get(b, word::NODE);
         self.set(b, word::PREVIOUS, id);
         self.set_constant(b, word::NODE, NO_NODE);
@@ -109,45 +125,44 @@ impl Loop<'_> {
         };
         let result = self.search.gpu.has(Feature::RayTraversal).then(|| test.in_hardware(b));
 
-        // The kinds are 0 to 3 for triangles, 4 and 5 for inner boxes, and then the two leaves.
-        let [is_odd, is_leaf, is_no_triangle] = [1, 2, 4].map(|bit| b.has(id, bit));
-        let is_inner = b.not(is_leaf);
-        b.begin_if(is_no_triangle, Flags::empty());
-        b.begin_if(is_leaf, Flags::empty());
-        b.begin_if(is_odd, Flags::empty());
-        self.procedural(b, test.node);
-        b.begin_else();
-        self.instance(b, test.node, end);
-        b.end_if();
-        b.begin_else();
-        if !stack.has_instruction() {
-            let children = result.map(|all| b.words(all)).unwrap_or_else(|| test.boxes(b));
-            self.descend(b, children, visited);
+        let (kind, first_box) = (b.int_op_by(Op::And, id, 7), b.u32(NodeKind::Box16 as u32));
+        let is_instance = b.is(kind, NodeKind::Instance as u32);
+        b.when(is_instance, |b| self.instance(b, test.node));
+        if self.search.offers_boxes() {
+            let is_procedural = b.is(kind, NodeKind::Procedural as u32);
+            b.when(is_procedural, |b| self.procedural(b, test.node));
         }
-        b.end_if();
-        b.begin_else();
-        let hit = result.map(|all| b.words(all)).unwrap_or_else(|| test.triangle(b));
-        self.triangle(b, test.node, hit);
-        b.end_if();
-
-        if let Some(children) = result.filter(|_| stack.has_instruction()) {
-            // It pushes nothing if no child is the one that is said to be visited.
-            let (has_children, no_child) = (b.and(is_no_triangle, is_inner), b.u32(END_OF_STACK));
-            let visited = b.select(has_children, visited, no_child);
-            let operands = [self.get(b, word::STACK), visited, children];
-            let stepped = b.emit(Inst::new(Op::StepNodeStack, Type::dwords(2), &operands));
-            let [next, top] = b.words(stepped);
-            self.set(b, word::NODE, next);
-            self.set(b, word::STACK, top);
-        } else {
-            let needs_node = b.is(self.get(b, word::NODE), NO_NODE);
-            b.when(needs_node, |b| {
-                let next = stack.pop(b, self.vars[word::STACK]);
-                self.set(b, word::NODE, next);
+        let is_triangle = b.icmp(Compare::LT, kind, first_box);
+        b.when(is_triangle, |b| {
+            let hit = result.map(|all| b.words(all)).unwrap_or_else(|| test.triangle(b));
+            self.triangle(b, test.node, hit);
+        });
+        let pair = b.int_op_by(Op::And, id, 6);
+        let is_box = b.icmp(Compare::EQ, pair, first_box);
+        let children = result.filter(|_| self.search.stack.has_instruction());
+        if children.is_none() {
+            b.when(is_box, |b| {
+                let children = result.map(|all| b.words(all)).unwrap_or_else(|| test.boxes(b));
+                self.descend(b, children, visited);
             });
         }
-        b.break_if(b.get(self.found), self.exit);
-        b.end_block();
+        let needs_node = b.is(self.get(b, word::NODE), NO_NODE);
+        b.when(needs_node, |b| {
+            let top = self.vars[word::STACK];
+            let next = match children {
+                Some(children) => {
+                    // It pushes nothing if no child is the one that is said to be visited.
+                    let no_child = b.u32(END_OF_STACK);
+                    let operands = [b.get(top), b.select(is_box, visited, no_child), children];
+                    let stepped = b.emit(Inst::new(Op::StepNodeStack, Type::dwords(2), &operands));
+                    let [next, new_top] = b.words(stepped);
+                    b.set(top, new_top);
+                    next
+                }
+                None => self.stack.pop(b, top),
+            };
+            self.set(b, word::NODE, next);
+        });
     }
 
     /// Deals with all that a pop can give besides a node of the present tree. If the ray goes back
@@ -156,8 +171,6 @@ impl Loop<'_> {
         let (node, top) = (self.get(b, word::NODE), self.get(b, word::STACK));
         let (none, end) = (b.u32(NO_NODE), b.u32(END_OF_STACK));
         let visited = b.declare_with(none);
-        let is_done = b.is(node, END_OF_STACK);
-        b.break_if(is_done, self.exit);
         let has_left = b.icmp(Compare::LT, top, self.get(b, word::FLOOR));
         let is_lost = b.icmp(Compare::GT, node, end);
         let is_unusual = b.or(has_left, is_lost);
@@ -170,12 +183,12 @@ impl Loop<'_> {
             b.end_if();
             b.when(is_lost, |b| {
                 let child = self.get(b, word::PREVIOUS);
-                let is_done = b.is(child, NO_NODE);
-                b.break_if(is_done, self.exit);
                 // The lost entry stays, so that every pop down to here finds it.
                 let restored = b.int_op_by(Op::IAdd, top, 1);
                 self.set(b, word::STACK, restored);
                 let parent = nodes::parent(b, self.get(b, word::BASE), child);
+                // The root's parent is `NO_NODE`.
+                let parent = b.int_op(Op::UMin, &[parent, end]);
                 self.set(b, word::NODE, parent);
                 b.set(visited, child);
             });
@@ -185,7 +198,7 @@ impl Loop<'_> {
 
     fn leave_instance(&self, b: &mut Builder) {
         self.set(b, word::PREVIOUS, self.get(b, word::INSTANCE));
-        self.set_constant(b, word::INSTANCE, NO_NODE);
+        self.set_constant(b, word::INSTANCE, bvh::ROOT);
         self.set_constant(b, word::FLOOR, 0);
         let top = self.ray.pointer(b, word::TOP);
         self.enter_tree(b, top, self.ray.vector(word::ORIGIN), self.ray.vector(word::DIRECTION));
@@ -200,44 +213,44 @@ impl Loop<'_> {
         }
     }
 
-    fn instance(&self, b: &mut Builder, pointer: Value, end: Label) {
+    /// A ray enters even an instance that its mask hides, and leaves it with the next pop. Looking at
+    /// the mask first would make every other ray wait for memory twice.
+    fn instance(&self, b: &mut Builder, pointer: Value) {
         let node = Node::at(b, pointer, NodeKind::Instance);
         let [low, high, index_and_mask, record_and_flags] = node.read(b, instance::BASE);
+        let rows = node.read(b, instance::WORLD_TO_OBJECT);
+        // At the top level the local ray is the world's.
+        let [origin, direction] = [(word::ORIGIN, true), (word::DIRECTION, false)]
+            .map(|(first, moves)| nodes::transform(b, &rows, self.ray.vector(first), moves));
+        let base = b.pack64(low, high);
+        self.enter_tree(b, base, origin, direction);
+        self.set(b, word::INSTANCE, self.get(b, word::PREVIOUS));
+        self.set(b, word::INSTANCE_FLAGS, record_and_flags);
+        self.set(b, word::FLOOR, self.get(b, word::STACK));
         // The masks are in the top byte.
         let common = b.and(index_and_mask, self.ray[word::MASK]);
         let is_visible = b.is_not(common, 0);
-        b.when(is_visible, |b| {
-            let rows = node.read(b, instance::WORLD_TO_OBJECT);
-            // At the top level the local ray is the world's.
-            let [origin, direction] = [(word::ORIGIN, true), (word::DIRECTION, false)]
-                .map(|(first, moves)| nodes::transform(b, &rows, self.ray.vector(first), moves));
-            let base = b.pack64(low, high);
-            self.enter_tree(b, base, origin, direction);
-            self.set(b, word::INSTANCE, self.get(b, word::PREVIOUS));
-            self.set(b, word::INSTANCE_FLAGS, record_and_flags);
-            self.set(b, word::FLOOR, self.get(b, word::STACK));
-            self.set_constant(b, word::NODE, bvh::ROOT);
-            b.break_to(end);
-        });
+        let first = b.choose(is_visible, bvh::ROOT, NO_NODE);
+        self.set(b, word::NODE, first);
     }
 
-    /// Goes to the first of `children` after `visited`, and pushes the others.
+    /// Goes to the first of `children`, and pushes the others. A ray that comes back from `visited`
+    /// goes to the one after it, and will come back again.
     fn descend(&self, b: &mut Builder, children: [Value; 4], visited: Value) {
-        let left = children.map(|child| b.declare_with(child));
-        let returns = b.is_not(visited, NO_NODE);
-        b.begin_if(returns, Flags::KEEP);
-        let (none, mut is_after) = (b.u32(NO_NODE), b.bool(false));
-        for (var, child) in left.into_iter().zip(children) {
-            let (kept, is_it) =
-                (b.select(is_after, child, none), b.icmp(Compare::EQ, child, visited));
-            b.set(var, kept);
-            is_after = b.or(is_after, is_it);
+        let is_new = b.is(visited, NO_NODE);
+        b.begin_if(is_new, Flags::empty());
+        for &child in children[1..].iter().rev() {
+            self.stack.push(b, self.vars[word::STACK], child);
         }
+        self.set(b, word::NODE, children[0]);
+        b.begin_else();
+        let mut next = b.u32(NO_NODE);
+        for pair in children.windows(2) {
+            let is_it = b.icmp(Compare::EQ, pair[0], visited);
+            next = b.select(is_it, pair[1], next);
+        }
+        self.set(b, word::NODE, next);
         b.end_if();
-        for &var in left[1..].iter().rev() {
-            self.search.stack.push(b, self.vars[word::STACK], b.get(var));
-        }
-        self.set(b, word::NODE, b.get(left[0]));
     }
 
     fn triangle(&self, b: &mut Builder, pointer: Value, [distance, determinant, u, v]: [Value; 4]) {
@@ -314,10 +327,8 @@ impl Loop<'_> {
             self.set(b, to, self.get(b, from));
         }
         let ends = b.has(self.flags, flags::FIRST_HIT);
-        b.when(ends, |b| {
-            self.set_constant(b, word::NODE, END_OF_STACK);
-            b.break_to(self.exit);
-        });
+        let next = b.choose(ends, END_OF_STACK, NO_NODE);
+        self.set(b, word::NODE, next);
     }
 
     /// Whether the ray has the flag that `condition` picks.

@@ -28,6 +28,9 @@ pub(crate) struct Tools {
     pub builder: Builder,
     pub buffers: RebuildBuffers,
     pub optimizer: Optimizer,
+    pub inline_buffers: wavec_rays::pipeline::InlineBuffers,
+    /// For the shaders that a ray pipeline adds to its inputs.
+    pub spare_shaders: [ShaderIr; 2],
     lowerer: Lowerer,
     generator: Generator,
 }
@@ -86,12 +89,13 @@ impl<'a> Passes<'a> {
                 });
                 source_map::name_input(&mut shader.function, shader.input);
             }
-            self.change("infer invariance", shader, |_, ShaderIr { function, interface, .. }| {
-                wavec_lower::infer_invariance(function, interface);
-            })?;
+            let may_gain = self.infer_invariance(shader)?;
             self.change("optimize", shader, |tools, shader| {
                 tools.optimizer.optimize(&mut tools.builder, &mut shader.function);
             })?;
+            if may_gain {
+                self.infer_invariance(shader)?;
+            }
         }
         let mut count = inputs.len();
         if abi.has_default_control_shader() {
@@ -99,6 +103,12 @@ impl<'a> Passes<'a> {
         }
         room[..count].sort_by_key(ShaderIr::stage);
         Ok((&mut room[..count], program))
+    }
+
+    fn infer_invariance(&mut self, shader: &mut ShaderIr) -> Result<bool, Error> {
+        self.run("infer invariance", shader, |_, ShaderIr { function, interface, .. }, _| {
+            Ok(wavec_lower::infer_invariance(function, interface))
+        })
     }
 
     /// Optimises across the stages of a whole pipeline, and plans what they hand each other.

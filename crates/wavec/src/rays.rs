@@ -201,22 +201,24 @@ impl Passes<'_> {
         }
         let search = self.search(plan.state, Some(shaders));
         let lanes = target.wave_size.lanes();
-        let [launch, traversal] = self.built_in_stages(search, lanes);
-        let mut members =
-            Vec::from_iter(shaders.iter().map(|it| member(it, compose::Role::Stage(it.stage()))));
-        members.push(member(&launch, compose::Role::Launch));
-        if shaders.iter().any(|shader| calls(shader, Callee::Traversal)) {
-            members.push(member(&traversal, compose::Role::Traversal));
-        }
-        if !compose::can_inline(&members) {
-            return Ok(None);
-        }
-        let mut whole = ShaderIr { input: shaders[0].input, ..ShaderIr::default() };
-        self.change("inline stages", &mut whole, |Tools { builder, .. }, whole| {
-            whole.interface = compose::inline(builder, &members, lanes);
-            builder.finish(&mut whole.function);
-        })?;
-        self.compile(slice::from_mut(&mut whole), Role::Shader, target, &mut plan).map(Some)
+        self.with_built_in_stages(lanes, |passes, [launch, whole]| {
+            let stages = shaders.iter().map(|it| member(it, compose::Role::Stage(it.stage())));
+            let members = Vec::from_iter(stages.chain([member(launch, compose::Role::Launch)]));
+            if !compose::can_inline(&members) {
+                return Ok(None);
+            }
+            whole.input = shaders[0].input;
+            passes.change(
+                "inline stages",
+                whole,
+                |Tools { builder, inline_buffers, .. }, whole| {
+                    whole.interface =
+                        compose::inline(builder, inline_buffers, &members, search, lanes);
+                    builder.finish(&mut whole.function);
+                },
+            )?;
+            passes.compile(slice::from_mut(whole), Role::Shader, target, &mut plan).map(Some)
+        })
     }
 
     /// `whole` has the pipeline's stages, unless more may be linked.
@@ -234,21 +236,24 @@ impl Passes<'_> {
         }
     }
 
-    /// The launch and the traversal.
-    fn built_in_stages(&mut self, search: Search, lanes: u32) -> [ShaderIr; 2] {
+    /// Lends `work` the launch, and room for another shader that has no input.
+    fn with_built_in_stages<T>(
+        &mut self,
+        lanes: u32,
+        work: impl FnOnce(&mut Self, &mut [ShaderIr; 2]) -> T,
+    ) -> T {
+        let mut shaders = std::mem::take(&mut self.tools.spare_shaders);
+        for shader in &mut shaders {
+            shader.input = usize::MAX;
+            shader.interface = Interface { stage: Stage::RayGeneration, ..Interface::default() };
+        }
         let b = &mut self.tools.builder;
-        [true, false].map(|is_launch| {
-            let interface = Interface { stage: Stage::RayGeneration, ..Interface::default() };
-            let mut shader = ShaderIr { input: usize::MAX, interface, ..ShaderIr::default() };
-            b.start(512);
-            if is_launch {
-                compose::launch(b, lanes)
-            } else {
-                compose::traversal(b, search)
-            }
-            b.finish(&mut shader.function);
-            shader
-        })
+        b.start(0);
+        compose::launch(b, lanes);
+        b.finish(&mut shaders[0].function);
+        let result = work(self, &mut shaders);
+        self.tools.spare_shaders = shaders;
+        result
     }
 
     /// A part for each input, in their order, and then the launch if there is anything to launch.
@@ -311,9 +316,15 @@ impl Passes<'_> {
         state: &PipelineState,
         own_abi: OwnAbi<'_, '_>,
     ) -> Result<Part, Error> {
-        let [launch, traversal] = &mut self.built_in_stages(search, target.wave_size.lanes());
-        let members = &mut [(compose::Role::Launch, launch), (compose::Role::Traversal, traversal)];
-        self.ray_part(members, Role::RayStage, target, state, Reflection::default(), own_abi)
+        self.with_built_in_stages(target.wave_size.lanes(), |passes, [launch, traversal]| {
+            let b = &mut passes.tools.builder;
+            b.start(0);
+            compose::traversal(b, search);
+            b.finish(&mut traversal.function);
+            let members =
+                &mut [(compose::Role::Launch, launch), (compose::Role::Traversal, traversal)];
+            passes.ray_part(members, Role::RayStage, target, state, Reflection::default(), own_abi)
+        })
     }
 
     fn ray_part(

@@ -1,13 +1,11 @@
 //! The stages that no application writes.
 
 use wavec_ir::{Builder, Callee, Compare, Flags, Inst, Op, RayArea, SystemValue, SystemValueKind};
-use wavec_ir::{Type, Value};
+use wavec_ir::{Type, Value, Var};
 
 use crate::query::{Hit, NO_INSTANCE, kind, word};
 use crate::shorthand::Shorthand;
-use crate::stages::{
-    self, HandleWord, Launch, Verdict, call, load, shader_in, state, store, store_all,
-};
+use crate::stages::{self, HandleWord, Launch, State, Verdict, call, shader_in, state, store};
 use crate::{Property, Query, Search, flags};
 
 /// Emits the start of a wave, which calls the ray generation shader for each place in the launch.
@@ -28,73 +26,107 @@ pub fn launch(b: &mut Builder, lanes: u32) {
     }
     b.when(is_inside, |b| {
         let first = b.u32(0);
-        let record = Launch::Generation.choose_record(b, first);
+        let record = Launch::Generation.choose_record(b, State::Words, first);
         let id = shader_in(b, record, HandleWord::General);
         call(b, Callee::Generation, id, true);
     });
 }
 
-/// Emits all that lies between a trace and its closest-hit or miss shader.
-///
-/// The loop starts with its call, to no shader at first. A stage that is resumed there runs to the
-/// next call, so the code of the loop is not repeated.
+/// Emits the traversal as a stage of its own.
 pub fn traversal(b: &mut Builder, search: Search) {
-    let ray = std::array::from_fn(|index| load(b, RayArea::State, index));
-    let query = Query::start(b, ray, search.stack);
-    store_all(b, RayArea::State, 0, &query.0);
-    let (nobody, ignore) = (b.u32(0), b.u32(Verdict::Ignore as u32));
-    store(b, RayArea::State, state::VERDICT, ignore);
-    let judge = b.declare_with(nobody);
-    let exit = b.begin_loop(&[judge], Flags::KEEP);
-    call(b, Callee::Candidate, b.get(judge), false);
-    let verdict = load(b, RayArea::State, state::VERDICT);
-    let is_accepted = b.is_not(verdict, Verdict::Ignore as u32);
-    b.when(is_accepted, |b| {
-        let query = stages::load_query(b);
-        stages::commit(b, query, verdict);
-    });
-
-    let mut query = stages::load_query(b);
-    let found = search.proceed(b, &mut query);
-    store_all(b, RayArea::State, word::T_MAX, &query.0[word::T_MAX..]);
-    let is_done = b.not(found);
-    b.break_if(is_done, exit);
-    let record = hit_record(b, &query, false);
-    let is_box = b.is(query[Hit::CANDIDATE.kind], kind::BOX);
-    let [any_hit, intersection] = b.fetch(record, 4 * HandleWord::AnyHit as i32);
-    let id = b.select(is_box, intersection, any_hit);
-    b.set(judge, id);
-    let unless_judged = b.choose(is_box, Verdict::Ignore as u32, Verdict::Accept as u32);
-    store(b, RayArea::State, state::VERDICT, unless_judged);
-    b.end_loop();
-
-    let query = stages::load_query(b);
-    let has_missed = b.is(query[Hit::COMMITTED.instance], NO_INSTANCE);
-    b.begin_if(has_missed, Flags::empty());
-    let selectors = load(b, RayArea::State, state::SELECTORS);
-    let index = b.int_op_by(Op::UShr, selectors, 16);
-    let record = Launch::Miss.choose_record(b, index);
-    let id = shader_in(b, record, HandleWord::General);
-    call(b, Callee::Miss, id, true);
-    b.begin_else();
-    let is_skipped = b.has(query[word::FLAGS], flags::SKIP_CLOSEST_HIT);
-    let is_wanted = b.not(is_skipped);
-    b.when(is_wanted, |b| {
-        let record = hit_record(b, &query, true);
-        let id = shader_in(b, record, HandleWord::General);
-        call(b, Callee::ClosestHit, id, true);
-    });
-    b.end_if();
+    let call = &mut |b: &mut Builder, callee, id| call(b, callee, id, callee != Callee::Candidate);
+    Traversal { search, state: State::Words, judged: &[], call }.emit(b);
 }
 
-fn hit_record(b: &mut Builder, query: &Query, committed: bool) -> Value {
-    let selectors = load(b, RayArea::State, state::SELECTORS);
-    let [offset, stride] = [0, 4].map(|shift| b.bit_field(selectors, shift, 4, false));
-    let [instance, geometry] =
-        [Property::RecordOffset, Property::Geometry].map(|it| query.get(b, it, committed)[0]);
-    // Vulkan allows fewer geometries than this.
-    let geometry = b.bit_field(geometry, 0, 24, false);
-    let (first, distance) = (b.iadd(instance, offset), b.imul(geometry, stride));
-    let index = b.iadd(first, distance);
-    Launch::Hit.choose_record(b, index)
+/// All that lies between a trace and its closest-hit or miss shader.
+pub(super) struct Traversal<'a> {
+    pub search: Search,
+    pub state: State,
+    /// The variables that may change while a candidate is found and judged.
+    pub judged: &'a [Var],
+    pub call: &'a mut dyn FnMut(&mut Builder, Callee, Value),
+}
+
+impl Traversal<'_> {
+    /// What it calls, each once.
+    pub const CALLEES: [Callee; 3] = [Callee::Candidate, Callee::ClosestHit, Callee::Miss];
+    /// About how many instructions it has.
+    pub const SIZE: usize = 800;
+
+    pub fn emit(mut self, b: &mut Builder) {
+        let (search, state) = (self.search, self.state);
+        let ray = std::array::from_fn(|index| state.load(b, index));
+        let mut query = Query::start(b, ray, search.stack);
+        if search.has_candidates() {
+            state.store_all(b, 0, &query.0);
+            self.judge_candidates(b);
+            query = state.query(b);
+        } else {
+            search.proceed(b, &mut query);
+            // What a closest-hit or miss shader can read, and the trace has not written.
+            let changed = [word::TOP, word::TOP + 1, word::MASK];
+            for index in changed.into_iter().chain(Hit::COMMITTED.words()) {
+                state.store(b, index, query[index]);
+            }
+        }
+        self.finish(b, &query);
+    }
+
+    /// The loop starts with its call, to no shader at first. A stage that is resumed there runs to
+    /// the next call, so the code of the loop is not repeated.
+    fn judge_candidates(&mut self, b: &mut Builder) {
+        let (state, nobody, ignore) = (self.state, b.u32(0), b.u32(Verdict::Ignore as u32));
+        state.store(b, state::VERDICT, ignore);
+        let judge = b.declare_with(nobody);
+        let exit = b.begin_loop(&[self.judged, &[judge]].concat(), Flags::KEEP);
+        (self.call)(b, Callee::Candidate, b.get(judge));
+        let verdict = state.load(b, state::VERDICT);
+        let is_accepted = b.is_not(verdict, Verdict::Ignore as u32);
+        b.when(is_accepted, |b| state.commit(b, verdict));
+
+        let mut query = state.query(b);
+        let found = self.search.proceed(b, &mut query);
+        state.store_all(b, word::T_MAX, &query.0[word::T_MAX..]);
+        let is_done = b.not(found);
+        b.break_if(is_done, exit);
+        let record = self.hit_record(b, &query, false);
+        let is_box = b.is(query[Hit::CANDIDATE.kind], kind::BOX);
+        let [any_hit, intersection] = b.fetch(record, 4 * HandleWord::AnyHit as i32);
+        let id = b.select(is_box, intersection, any_hit);
+        b.set(judge, id);
+        let unless_judged = b.choose(is_box, Verdict::Ignore as u32, Verdict::Accept as u32);
+        state.store(b, state::VERDICT, unless_judged);
+        b.end_loop();
+    }
+
+    fn finish(&mut self, b: &mut Builder, query: &Query) {
+        let has_missed = b.is(query[Hit::COMMITTED.instance], NO_INSTANCE);
+        b.begin_if(has_missed, Flags::empty());
+        let selectors = self.state.load(b, state::SELECTORS);
+        let index = b.int_op_by(Op::UShr, selectors, 16);
+        let record = Launch::Miss.choose_record(b, self.state, index);
+        let id = shader_in(b, record, HandleWord::General);
+        (self.call)(b, Callee::Miss, id);
+        b.begin_else();
+        let is_skipped = b.has(query[word::FLAGS], flags::SKIP_CLOSEST_HIT);
+        let is_wanted = b.not(is_skipped);
+        b.when(is_wanted, |b| {
+            let record = self.hit_record(b, query, true);
+            let id = shader_in(b, record, HandleWord::General);
+            (self.call)(b, Callee::ClosestHit, id);
+        });
+        b.end_if();
+    }
+
+    fn hit_record(&self, b: &mut Builder, query: &Query, committed: bool) -> Value {
+        let selectors = self.state.load(b, state::SELECTORS);
+        let [offset, stride] = [0, 4].map(|shift| b.bit_field(selectors, shift, 4, false));
+        let [instance, geometry] =
+            [Property::RecordOffset, Property::Geometry].map(|it| query.get(b, it, committed)[0]);
+        // Vulkan allows fewer geometries than this.
+        let geometry = b.bit_field(geometry, 0, 24, false);
+        let (first, distance) = (b.iadd(instance, offset), b.imul(geometry, stride));
+        let index = b.iadd(first, distance);
+        Launch::Hit.choose_record(b, self.state, index)
+    }
 }

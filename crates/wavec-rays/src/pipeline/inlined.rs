@@ -9,16 +9,21 @@ use wavec_ir::{
     RayArea, RayWord, Rebuild, RebuildBuffers, Resource, Rewrite, Stage, Type, Value, Var,
 };
 
+use super::built_in::Traversal;
 use super::{Member, Role, area_words, callees, initial_words, is_written};
+use crate::Search;
 use crate::query::word;
 use crate::shorthand::{Shorthand, dwords};
-use crate::stages::{PAYLOAD, state};
+use crate::stages::{PAYLOAD, State, state};
 
 /// The launch, a ray generation shader, the traversal, and two shaders below that.
 const MAX_DEPTH: usize = 5;
 /// The copies may have this many times the instructions of the stages, and a few more.
 const MAX_GROWTH: usize = 3;
 const FREE_INSTRUCTIONS: usize = 8000;
+
+/// One for each depth of calls.
+pub type InlineBuffers = [RebuildBuffers; MAX_DEPTH];
 
 /// Whether no stage can call itself, even through others, and the copies stay small.
 pub fn can_inline(members: &[Member<'_>]) -> bool {
@@ -47,8 +52,17 @@ fn inlined_size(
     }
     let mut size = members[at].function.insts.len();
     for callee in callees(members[at].function) {
-        for other in (0..members.len()).filter(|&other| members[other].role.answers(callee)) {
-            size = size.saturating_add(inlined_size(members, other, depth + 1, known)?);
+        let (reached, depth) = match callee {
+            Callee::Traversal => {
+                size = size.saturating_add(Traversal::SIZE);
+                (&Traversal::CALLEES[..], depth + 2)
+            }
+            _ => (std::slice::from_ref(&callee), depth + 1),
+        };
+        for (other, Member { role, .. }) in members.iter().enumerate() {
+            if reached.iter().any(|&callee| role.answers(callee)) {
+                size = size.saturating_add(inlined_size(members, other, depth, known)?);
+            }
         }
     }
     known[at] = Some((depth, size));
@@ -56,7 +70,13 @@ fn inlined_size(
 }
 
 /// Leaves the function in `b`. The ID of each stage is one more than its place among `members`.
-pub fn inline(b: &mut Builder, members: &[Member<'_>], lanes: u32) -> Interface {
+pub fn inline(
+    b: &mut Builder,
+    buffers: &mut InlineBuffers,
+    members: &[Member<'_>],
+    search: Search,
+    lanes: u32,
+) -> Interface {
     let mut interface = super::compute_interface(members, lanes);
     b.start(members.iter().map(|member| member.function.insts.len()).sum());
     b.function.loops_closed = true;
@@ -66,8 +86,7 @@ pub fn inline(b: &mut Builder, members: &[Member<'_>], lanes: u32) -> Interface 
     let sizes = members.iter().flat_map(|it| areas.map(|area| area_words(it.function, area)));
     let area_words = sizes.max().unwrap_or(0).max(PAYLOAD as u32);
     let state = declare(b, state::WORDS as u32);
-    let whole = Whole { members, homes, state, area_words };
-    let buffers = &mut <[RebuildBuffers; MAX_DEPTH]>::default();
+    let whole = Whole { members, search, homes, state, area_words };
     for launch in (0..members.len()).filter(|&at| members[at].role == Role::Launch) {
         whole.copy(b, launch, state, buffers);
     }
@@ -131,12 +150,19 @@ impl Homes {
 
 struct Whole<'a> {
     members: &'a [Member<'a>],
+    search: Search,
     homes: Vec<Homes>,
     state: Var,
     area_words: u32,
 }
 
 impl Whole<'_> {
+    /// What can change while a candidate is judged. `area` is that of the stage that traces.
+    fn judged(&self, area: Var) -> impl Iterator<Item = Var> {
+        let state = (word::T_MAX..state::SELECTORS).map(|index| self.state.0 + index as u32);
+        state.chain(area.0..area.0 + self.area_words).map(Var)
+    }
+
     fn copy(&self, b: &mut Builder, member: usize, incoming: Var, buffers: &mut [RebuildBuffers]) {
         let [own, deeper @ ..] = buffers else { return };
         let Member { role, function, .. } = self.members[member];
@@ -177,11 +203,22 @@ impl Copy<'_> {
         Var(first.0 + word.index)
     }
 
+    fn trace(&mut self, b: &mut Builder) {
+        let (whole, position) = (self.whole, std::mem::take(&mut b.position));
+        let judged = &SmallVec::<[Var; 64]>::from_iter(whole.judged(self.outgoing));
+        let call = &mut |b: &mut Builder, callee, id| self.call(b, callee, id);
+        Traversal { search: whole.search, state: State::Variables(whole.state), judged, call }
+            .emit(b);
+        b.position = position;
+    }
+
     fn call(&mut self, b: &mut Builder, callee: Callee, id: Value) {
+        if callee == Callee::Traversal {
+            return self.trace(b);
+        }
         let (members, depth) = (self.whole.members, b.depth());
         let answering = || (0..members.len()).filter(|&at| members[at].role.answers(callee));
-        let is_certain =
-            matches!(callee, Callee::Generation | Callee::Traversal) && answering().count() == 1;
+        let is_certain = callee == Callee::Generation && answering().count() == 1;
         for member in answering() {
             let is_meant = if is_certain { b.bool(true) } else { b.is(id, member as u32 + 1) };
             b.begin_if(is_meant, Flags::empty());
@@ -221,12 +258,11 @@ impl Rewrite for Copy<'_> {
     fn carried(&mut self, r: &Rebuild, start: Value) -> SmallVec<[Var; 16]> {
         let role = self.whole.members[self.member].role;
         let body = &r.source.insts[start.index()..r.source.end_of(start).index()];
-        if !matches!(role, Role::Traversal | Role::Stage(Stage::Intersection))
+        if role != Role::Stage(Stage::Intersection)
             || body.iter().all(|inst| inst.op != Op::CallShader)
         {
             return SmallVec::new();
         }
-        let state = (word::T_MAX..state::SELECTORS).map(|index| self.whole.state.0 + index as u32);
-        state.chain(self.incoming.0..self.incoming.0 + self.whole.area_words).map(Var).collect()
+        self.whole.judged(self.incoming).collect()
     }
 }
