@@ -3,20 +3,20 @@
 //! One backward sweep is enough: a loop's phis are read by `Keep`, which always stays. SCC is never
 //! live between blocks.
 
+use crate::liveness::units::{self, word_of};
 use crate::mir::{Program, Traits};
 use wavec_isa::OpFlags;
 
 #[derive(Default)]
 pub struct DeadCode {
-    /// By unit.
-    is_read: Vec<bool>,
+    /// A bit for each unit.
+    read: Vec<u64>,
 }
 
 impl DeadCode {
     pub fn run(&mut self, program: &mut Program) {
-        self.is_read.clear();
-        self.is_read.resize(program.units.len(), false);
-        let (insts, is_read) = (&mut program.insts[..], &mut self.is_read[..]);
+        units::reset(&mut self.read, program.units.len());
+        let (insts, read) = (&mut program.insts[..], &mut self.read[..]);
         // What stays gathers at the end, from `kept` on.
         let (mut end, mut kept, mut scc_live) = (insts.len(), insts.len(), false);
         for block in program.blocks.iter_mut().rev() {
@@ -27,7 +27,10 @@ impl DeadCode {
                 let mut stays = feeds_scc || inst.traits.contains(Traits::EFFECT);
                 inst.for_each_def(
                     #[inline(always)]
-                    |temp| stays |= temp.units().any(|unit| is_read[unit]),
+                    |temp| {
+                        let (word, bits) = word_of(temp);
+                        stays |= read[word] & bits != 0;
+                    },
                 );
                 if !stays {
                     continue;
@@ -35,7 +38,10 @@ impl DeadCode {
                 inst.for_each_use_or_blank(
                     &program.lists,
                     #[inline(always)]
-                    |temp| is_read[temp.units()].fill(true),
+                    |temp| {
+                        let (word, bits) = word_of(temp);
+                        read[word] |= bits;
+                    },
                 );
                 scc_live = scc_live && !feeds_scc || flags.contains(OpFlags::READS_SCC);
                 let mut traits = inst.traits;

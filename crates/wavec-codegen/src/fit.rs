@@ -8,6 +8,7 @@ use crate::mir::{File, Program};
 use crate::schedule::{Plan, Scheduler, Timing};
 use crate::spill::{self, Original, Spiller};
 use crate::{Error, Request};
+use wavec_isa::Quirk;
 
 const VECTOR: usize = File::Vector as usize;
 
@@ -17,6 +18,8 @@ const MARGINS: [u32; 2] = [14, 1];
 const RETRY_MARGINS: [u32; 2] = [6, 1];
 /// How many occupancies below the highest are tried, at most.
 const LOWER_OCCUPANCIES: usize = 3;
+/// The cycles are an estimate and the waves are not, so fewer waves must win by this much.
+const LEAST_GAIN_PERCENT: u64 = 6;
 const RETRIES: usize = 3;
 /// Spilling first leaves at most so many registers free, for those gaps and for early reloads.
 const SPILL_MARGINS: [u32; 2] = [14, 8];
@@ -36,12 +39,14 @@ type Outcome = Result<Result<(), File>, Error>;
 
 /// Where waves mostly wait for memory, the work done goes with waves over cycles.
 fn is_faster((own, cycles): (Allowance, u64), (other, other_cycles): (Allowance, u64)) -> bool {
-    other_cycles * u64::from(own.waves) > cycles * u64::from(other.waves)
+    let percent = 100 + if own.waves < other.waves { LEAST_GAIN_PERCENT } else { 0 };
+    other_cycles * u64::from(own.waves) * 100 > cycles * u64::from(other.waves) * percent
 }
 
 impl Fitter {
     pub fn run(&mut self, program: &mut Program, request: &Request) -> Result<Spiller, Error> {
         self.scheduler.timing = Timing::of(request.target);
+        self.allocation.spreads = request.target.gpu.has_quirk(Quirk::ValuReadSgpr);
         let mut spiller = Spiller::new(request);
         if let Err(full) = self.try_to_fit(program, request)? {
             spiller = self.spill(program, request, full)?;

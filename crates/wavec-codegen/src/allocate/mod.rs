@@ -6,6 +6,7 @@
 mod check;
 mod coalesce;
 mod merge;
+mod spread;
 mod taken;
 
 pub use check::check;
@@ -14,6 +15,7 @@ pub use merge::merge_copies;
 use crate::liveness::{NO_SEGMENT, Ranges};
 use crate::mir::{File, Inst, Kind, Program, Temp};
 use coalesce::Coalescing;
+use spread::Spread;
 use std::cmp::Reverse;
 use taken::Taken;
 use wavec_isa::{Op, OperandType, Reg};
@@ -23,6 +25,8 @@ const UNPLACED: u16 = u16::MAX;
 /// Which temporaries choose their registers first.
 #[derive(Clone, Copy)]
 enum Order {
+    /// As the next, but SGPRs go where [`Spread`] says if there is room.
+    Spread,
     /// Tuples, as they need free neighbours; then by their start.
     WideFirst,
     /// Tuples; then by their end, the last first.
@@ -44,6 +48,9 @@ enum Hint {
 pub struct Allocation {
     coalescing: Coalescing,
     taken: Taken,
+    spread: Spread,
+    /// Whether SGPRs are worth spreading out.
+    pub spreads: bool,
     /// By unit, within its file.
     registers: Vec<u16>,
     hints: Vec<Hint>,
@@ -93,9 +100,12 @@ impl Allocation {
                 (Order::LongFirst, wanted),
                 (Order::WideFirst, limits[file as usize]),
             ];
-            let mut attempts =
+            let attempts =
                 attempts.into_iter().take(if wanted < limits[file as usize] { 4 } else { 3 });
-            attempts
+            let spread = (self.spreads && file == File::Scalar).then_some((Order::Spread, wanted));
+            spread
+                .into_iter()
+                .chain(attempts)
                 .find_map(|(order, limit)| self.allocate_file(program, ranges, file, order, limit))
                 .ok_or(file)?;
         }
@@ -162,6 +172,7 @@ impl Allocation {
         }
         let temps = std::mem::take(&mut self.temps[file as usize]);
         let outcome = match order {
+            Order::Spread => self.place_spread(program, ranges, &temps, limit),
             Order::WideFirst => {
                 temps.iter().try_for_each(|temps| self.place_all(ranges, temps, limit))
             }
@@ -184,14 +195,32 @@ impl Allocation {
         outcome
     }
 
+    fn place_spread(
+        &mut self,
+        program: &Program,
+        ranges: &Ranges,
+        [wide, pairs, singles]: &[Vec<Temp>; 3],
+        limit: u32,
+    ) -> Option<()> {
+        self.place_all(ranges, wide, limit)?;
+        self.spread.start(program, &mut self.coalescing, self.used[File::Scalar as usize], limit);
+        for &temp in pairs.iter().chain(singles) {
+            let first = self.choose(ranges, temp, self.spread.first_choice(temp), limit);
+            let first = first.or_else(|| self.choose(ranges, temp, 0, limit))?;
+            self.spread.note(temp, first);
+            self.place(ranges, temp, first);
+        }
+        Some(())
+    }
+
     fn place_all(&mut self, ranges: &Ranges, temps: &[Temp], limit: u32) -> Option<()> {
         for &temp in temps {
             // The same steps, but compiled without their loops over dwords.
             if temp.dwords == 1 {
                 let temp = Temp { dwords: 1, ..temp };
-                self.place(ranges, temp, self.choose(ranges, temp, limit)?);
+                self.place(ranges, temp, self.choose(ranges, temp, 0, limit)?);
             } else {
-                self.place(ranges, temp, self.choose(ranges, temp, limit)?);
+                self.place(ranges, temp, self.choose(ranges, temp, 0, limit)?);
             }
         }
         Some(())
@@ -210,7 +239,7 @@ impl Allocation {
     }
 
     #[inline(always)]
-    fn choose(&self, ranges: &Ranges, temp: Temp, limit: u32) -> Option<u32> {
+    fn choose(&self, ranges: &Ranges, temp: Temp, lowest: usize, limit: u32) -> Option<u32> {
         let heads = &ranges.heads[temp.units()];
         let preferred = match self.hints[temp.unit as usize] {
             Hint::Vcc if temp.dwords <= 2 => Reg::VCC.0,
@@ -224,7 +253,7 @@ impl Allocation {
         let live = &ranges.segments[heads[lead] as usize];
         let is_enough =
             temp.dwords == 1 && live.next == NO_SEGMENT && Taken::is_short(live.places());
-        let (mut from, step) = (lead, temp.alignment() as usize);
+        let (mut from, step) = (lowest + lead, temp.alignment() as usize);
         loop {
             let first = self.taken.candidate(live.places(), from, step)? - lead;
             if first + heads.len() > limit as usize {

@@ -32,8 +32,8 @@ pub struct Ranges {
     pub segments: Vec<Segment>,
     /// The first segment of each unit.
     pub heads: Vec<u32>,
-    /// The copies within a file: (loop depth inverted, place).
-    pub copies: Vec<(u8, u32)>,
+    /// The copies within a file: (rank, place). Those in deeper loops have lower ranks.
+    pub copies: Vec<(u32, u32)>,
     /// By unit: its own number, unless its only definition is a copy.
     values: Vec<u32>,
     reads: Vec<Reads>,
@@ -112,7 +112,10 @@ impl Ranges {
                     self.values[to.unit as usize] = self.values[from.unit as usize];
                 }
                 if to.file == from.file {
-                    self.copies.push((!depth, place));
+                    // A chain of phis that is cut costs moves on every path, and not just on one.
+                    let has_plain_side =
+                        liveness.is_written_once(to) || liveness.is_written_once(from);
+                    self.copies.push((u32::from(!depth) << 1 | u32::from(has_plain_side), place));
                 }
             }
         }

@@ -251,7 +251,7 @@ impl Window<'_> {
     #[inline(always)]
     fn ready_from(&self, first: usize) -> u64 {
         let words = &self.ready[first / 64..first / 64 + 2];
-        ((u128::from(words[1]) << 64 | u128::from(words[0])) >> (first % 64)) as u64
+        words[0] >> (first % 64) | words[1] << 1 << (!first % 64)
     }
 
     #[inline(always)]
@@ -323,9 +323,9 @@ impl Window<'_> {
     #[inline(always)]
     fn take_most_urgent(&mut self, first: usize, least: u32) -> Option<usize> {
         let mut ready = self.ready_from(first);
-        for choices in (1..=CHOICES).rev() {
+        for tried in 0..CHOICES {
             let (mut rest, mut best) = (ready, u64::from(least) << 8 | 0xff);
-            for _ in 0..choices {
+            for _ in tried..CHOICES {
                 if rest == 0 {
                     break;
                 }

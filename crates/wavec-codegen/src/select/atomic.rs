@@ -122,6 +122,8 @@ impl Selector<'_> {
                 atomic.srcs[if compared_first { data.len() - index } else { 1 + index }] =
                     self.in_vgprs(operand).into();
             }
+        } else if let ([operand], false) = (data, returns && column == 0) {
+            atomic.srcs[if column != 0 { 2 } else { 3 }] = self.in_vgprs(*operand).into();
         } else {
             let joined = self.out.temp(File::Vector, dwords * data.len());
             for (index, &operand) in data.iter().enumerate() {

@@ -18,6 +18,8 @@ struct Facts {
     is_scalar: bool,
     /// Something other than an inexact addition needs the value.
     is_needed_unfused: bool,
+    /// How many vector instructions read it beside another scalar.
+    contests: u8,
 }
 
 #[derive(Default)]
@@ -63,11 +65,17 @@ impl Banks {
         !self.facts[value.index()].is_needed_unfused
     }
 
+    #[inline]
+    pub fn contests(&self, value: Value) -> u8 {
+        self.facts[value.index()].contests
+    }
+
     pub fn compute(&mut self, function: &Function, uses: &Uses, divergence: &Divergence, gpu: Gpu) {
         self.has_scalar_floats = gpu.has(Feature::ScalarFloat);
         self.vector_only = Flags::VOLATILE;
         self.vector_only.set(Flags::MAY_OVERRUN, gpu.has_quirk(Quirk::ScalarLoadIgnoresRange));
-        let fresh = Facts { last_user: Value(0), is_scalar: true, is_needed_unfused: false };
+        let fresh =
+            Facts { last_user: Value(0), is_scalar: true, is_needed_unfused: false, contests: 0 };
         self.facts.clear();
         self.facts.resize(function.insts.len(), fresh);
         self.negations.clear();
@@ -171,6 +179,12 @@ impl Banks {
         }
         let is_scalar = uniform && self.has_scalar_form(function, inst, scalar_operands);
         self.facts[at.index()].is_scalar = is_scalar;
+        if scalar_operands && !is_scalar && matches!(inst.op, Op::FMul | Op::FAdd) {
+            for operand in &inst.args[..2] {
+                let contests = &mut self.facts[operand.index()].contests;
+                *contests = contests.saturating_add(1);
+            }
+        }
         self.has_source |= uniform && !is_scalar && is_source(function, inst);
     }
 }

@@ -7,7 +7,7 @@
 //! A phi is a temporary that each edge writes. No edge needs a block of its own: a phi is dead in
 //! the lanes that do not take the edge, so the copy goes before the branch, for all active lanes.
 
-use super::Selector;
+use super::{Selected, Selector};
 use crate::WaveKind;
 use crate::mir::Temp;
 use crate::mir::{Arg, Block, Draft, File, Kind, Label, Pin, Traits};
@@ -143,8 +143,17 @@ impl Selector<'_> {
 
     fn define_phis(&mut self, start: Value) {
         for phi in self.live_phis(self.function.end_of(start)) {
-            let temp = self.define(phi);
-            if self.accumulates(phi, start) {
+            self.define(phi);
+        }
+    }
+
+    /// Empties the phis that collect bits and have none yet, before any code that may be skipped.
+    fn clear_accumulators(&mut self, start: Value) {
+        for phi in self.function.phis_after(self.function.end_of(start)) {
+            if let Selected { arg: Arg::Temp(temp), has_bits: false, .. } =
+                self.results[phi.index()]
+                && self.accumulates(phi, start)
+            {
                 self.copy_mask(temp, Arg::ZERO);
             }
         }
@@ -207,8 +216,21 @@ impl Selector<'_> {
                     }
                 }
             };
-            self.push(Draft::new(self.mask.or, temp, &[temp.into(), bits]));
+            let has_bits = std::mem::replace(&mut self.results[phi.index()].has_bits, true);
+            if has_bits || self.loops_within(start) {
+                self.push(Draft::new(self.mask.or, temp, &[temp.into(), bits]));
+            } else if bits == Arg::EXEC {
+                self.push(Draft::new(self.mask.mov, temp, &[bits]));
+            } else {
+                self.copy_mask(temp, bits);
+            }
         }
+    }
+
+    /// Whether the present place can be reached again before the construct at `start` ends.
+    fn loops_within(&self, start: Value) -> bool {
+        let mut inside = self.nesting.constructs.iter().rev().take_while(|it| it.start >= start);
+        inside.any(|construct| self.function[construct.start].op == Ir::Loop)
     }
 
     fn is_empty(&self, after: Value, before: Value) -> bool {
@@ -238,6 +260,7 @@ impl Selector<'_> {
             Some(arm) => self.write_phis(start, arm, Some((condition, arm == 0))),
             None => construct.resume = self.label(),
         }
+        self.clear_accumulators(start);
         let enters_if = empty_arm != Some(0);
         if self.divergence.is_divergent(start) {
             let (plain, inverted) = self.peel_not(condition);
@@ -295,6 +318,7 @@ impl Selector<'_> {
 
     pub(super) fn begin_breakable(&mut self, start: Value) {
         let mut construct = self.open(start);
+        self.clear_accumulators(start);
         if self.divergence.is_divergent(start) {
             construct.saved = Some(self.mask_op(self.mask.mov, &[Arg::EXEC]));
         }

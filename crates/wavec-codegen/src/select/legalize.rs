@@ -94,7 +94,7 @@ impl Selector<'_> {
         let info = op.info();
         let takes_sign = info.input_modifier_mask();
         let mut inst = Draft::new(op, Arg::None, &[]);
-        let mut parts = [None; 3];
+        let (mut parts, mut most_contests) = ([None; 3], 1);
         for (index, &operand) in operands.iter().enumerate() {
             let mut value = operand;
             let ty = info.srcs[index];
@@ -107,6 +107,11 @@ impl Selector<'_> {
                 inst.mods.abs |= u8::from(signed.abs) << index;
             }
             inst.srcs[index] = self.operand(value, ty);
+            if self.banks.contests(operand) > most_contests
+                && ConstantBus::carries(inst.srcs[index])
+            {
+                (most_contests, self.contested) = (self.banks.contests(operand), inst.srcs[index]);
+            }
             if matches!(ty, OperandType::B32 | OperandType::F16) {
                 parts[index] = self
                     .part_of(value)
@@ -232,9 +237,12 @@ impl Selector<'_> {
         let copied = inst
             .srcs
             .map(|source| self.reusable.vector_copies.find(source, self.out.insts.len()).is_some());
-        // A lane mask cannot move, and a scalar that is already in a VGPR moves for free.
+        // A lane mask cannot move, a scalar that is already in a VGPR moves for free, and the copy
+        // of a contested one will serve again.
         let mut order = [2, 1, 0];
-        order.sort_by_key(|&index| (types[index] != OperandType::Mask, copied[index]));
+        order.sort_by_key(|&index| {
+            (types[index] != OperandType::Mask, copied[index], inst.srcs[index] == self.contested)
+        });
         for index in order {
             let (source, ty) = (inst.srcs[index], types[index]);
             if bus.admit(source) {

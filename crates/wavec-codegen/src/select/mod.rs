@@ -58,6 +58,8 @@ struct Selected {
     arg: Arg,
     /// One more than the index of the one instruction that computes it, or 0.
     producer: u32,
+    /// For a phi that collects lanes' bits: an edge has written some.
+    has_bits: bool,
 }
 
 /// Each file adds the methods for one family of operations. What a family remembers is a type of
@@ -81,6 +83,8 @@ struct Selector<'a> {
 
     nesting: &'a mut Nesting,
     reusable: Reusable,
+    /// Of the scalars in the instruction that was built last, the one that is best copied to a VGPR.
+    contested: Arg,
     lane_moves: subgroup::LaneMoves,
     shared_pairs: shared_pairs::OpenPairs,
     pixel: pixel::State,
@@ -115,6 +119,7 @@ pub fn select(
         out,
         position: Position::default(),
         reusable: Reusable::default(),
+        contested: Arg::None,
         lane_moves: Default::default(),
         shared_pairs: Default::default(),
         pixel: pixel::State::default(),
@@ -205,7 +210,7 @@ impl Selector<'_> {
         }
         let made = self.results[value.index()].arg;
         let scalar = self.dword_in_sgpr(made);
-        self.results[value.index()] = Selected { arg: scalar, producer: 0 };
+        self.results[value.index()] = Selected { arg: scalar, ..Selected::default() };
         if let Some(vector) = made.temp().filter(|_| made != scalar) {
             self.reusable.vector_copies.note(scalar, vector, self.out.insts.len());
         }
