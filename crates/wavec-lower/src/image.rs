@@ -59,19 +59,32 @@ impl Operation {
         b.vec(&dwords)
     }
 
-    /// The data of a store, without the undefined channels at its end.
-    fn texel(&self, b: &mut Builder) -> Value {
+    /// The data of a store, without those last channels that are undefined or that `filler` gives.
+    fn texel(&self, b: &mut Builder, filler: Filler) -> Value {
         let mut dwords = SmallVec::<[Value; 4]>::new();
         for &part in &self.operands.data {
             (0..b.ty(part).dword_count()).for_each(|index| dwords.push(b.extract(part, index)));
         }
-        while let [_, .., last] = dwords[..]
-            && b.function[last].op == Op::Undef
+        while let [first, .., last] = dwords[..]
+            && match filler {
+                _ if b.function[last].op == Op::Undef => true,
+                Filler::Unknown => false,
+                Filler::Zero => b.function.constant(last) == Some(0),
+                Filler::FirstChannel => last == first,
+            }
         {
             dwords.pop();
         }
         if let [only] = dwords[..] { only } else { b.vec(&dwords) }
     }
+}
+
+/// What a store writes to the channels that it has no data for.
+#[derive(Clone, Copy)]
+enum Filler {
+    Unknown,
+    Zero,
+    FirstChannel,
 }
 
 impl Lowering<'_> {
@@ -221,7 +234,9 @@ impl Lowering<'_> {
         };
         let ty = operation.inst.ty;
         if operation.info.action == ImageAction::Store {
-            let texel = operation.texel(b);
+            let repeats = self.target.generation() >= wavec_isa::Generation::Gfx12;
+            let texel =
+                operation.texel(b, if repeats { Filler::FirstChannel } else { Filler::Zero });
             let halves = self.moves_halves(b, operation.info) && halves::is_widened(b, texel);
             let store = MachineImage { halves, ..self.machine_image(ImageKind::Store, address)? };
             return Ok(write(b, store, ty, texel));
@@ -274,7 +289,7 @@ impl Lowering<'_> {
         let access = TypedAccess { sparse: info.sparse, ..TypedAccess::default() };
         match info.action {
             ImageAction::Store => {
-                let operands = [buffer, index, operation.texel(b)];
+                let operands = [buffer, index, operation.texel(b, Filler::Unknown)];
                 let store = Inst::new(Op::StoreTyped, Type::VOID, &operands);
                 Ok(b.emit(store.with_imm(access).with_flags(flags)))
             }

@@ -36,6 +36,8 @@ const REFUSED: Budget = Budget { trips: 1, size: usize::MAX };
 const MAX_FUNCTION_SIZE: usize = 200_000;
 /// A few selections on a counter may be a special first iteration; more are an indexed array.
 const MIN_INDEXINGS: usize = 4;
+/// So many are worth the copies of a loop that stays. One access to a variable local counts as much.
+const MANY_INDEXINGS: usize = 16;
 /// What a vertex costs more if the number of those before it is not known.
 const COUNTED_VERTEX_SIZE: usize = 16;
 const BRANCH_SIZE: usize = 4;
@@ -196,7 +198,8 @@ impl Planner<'_, '_> {
             self.folds[phi.index() - self.outermost.index()] = from.map(|from| from | 1 << level);
         }
         let body = self.survey(&counters);
-        let is_indexing = body.indexings[level] >= MIN_INDEXINGS;
+        let least = if body.keeps_a_loop { MANY_INDEXINGS } else { MIN_INDEXINGS };
+        let is_indexing = body.indexings[level] >= least;
         let budget = match source[start].flags {
             flags if flags.contains(Flags::KEEP) => REFUSED,
             _ if body.keeps_a_loop && !is_indexing => REFUSED,
@@ -378,7 +381,11 @@ impl Planner<'_, '_> {
                 if local.bytes > MAX_PROMOTED_BYTES {
                     body.size += 1;
                 } else if !source[operands[0]].is_constant() {
-                    body.count_indexings(levels, MIN_INDEXINGS);
+                    let is_table = local.initial.is_some() && inst.op == Op::LoadLocal;
+                    body.count_indexings(
+                        levels,
+                        if is_table { MIN_INDEXINGS } else { MANY_INDEXINGS },
+                    );
                     if self.rises(start, operands[0], MAX_WALK_DEPTH) {
                         body.walks.push(at);
                     }
