@@ -4,6 +4,7 @@
 mod blame;
 mod bugs;
 mod captures;
+mod code;
 mod compare;
 mod compile;
 mod disasm;
