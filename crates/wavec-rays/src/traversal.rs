@@ -38,6 +38,20 @@ const RUNS: [(usize, Type); 4] = [
     (word::LOCAL_INVERSE, Type::dwords(3)),
 ];
 
+/// The variables of the loop, by their first words.
+fn changing() -> impl Iterator<Item = (usize, Type)> {
+    let singles = (word::NODE..Query::WORDS).chain([word::T_MAX]);
+    RUNS.into_iter().chain(singles.map(|at| (at, Type::B32)))
+}
+
+/// What deals with candidates within the loop.
+pub(crate) struct Judge<'a> {
+    /// Its own variables.
+    pub changes: &'a [Var],
+    /// Emits what may commit the candidate, or end the ray.
+    pub emit: &'a mut dyn FnMut(&mut Builder, Query) -> Query,
+}
+
 /// The loop while it is emitted.
 struct Loop<'a> {
     search: Search,
@@ -51,7 +65,7 @@ struct Loop<'a> {
 }
 
 impl Search {
-    fn offers_boxes(self) -> bool {
+    pub(crate) fn offers_boxes(self) -> bool {
         self.added_flags & flags::SKIP_BOXES == 0
     }
 
@@ -62,12 +76,20 @@ impl Search {
 
     /// Traverses up to the next candidate that a shader must judge, and says whether there is one.
     pub fn proceed(self, b: &mut Builder, query: &mut Query) -> Value {
+        self.traverse(b, query, None)
+    }
+
+    /// With a judge, it goes on to the end.
+    pub(crate) fn traverse(
+        self,
+        b: &mut Builder,
+        query: &mut Query,
+        judge: Option<Judge>,
+    ) -> Value {
         let (undef, no) = (b.undef(Type::B32), b.bool(false));
         query.0[Hit::CANDIDATE.t..].fill(undef);
-        let singles = (word::NODE..Query::WORDS).chain([word::T_MAX]).map(|at| (at, Type::B32));
-        let changing = SmallVec::<[_; 32]>::from_iter(RUNS.into_iter().chain(singles));
         let (mut vars, mut carried) = ([Var(0); Query::WORDS], SmallVec::<[Var; 32]>::new());
-        for &(first, ty) in &changing {
+        for (first, ty) in changing() {
             let value = match ty {
                 Type::B64 => query.pointer(b, first),
                 _ => b.vec(&query.0[first..][..ty.dword_count()]),
@@ -75,6 +97,7 @@ impl Search {
             vars[first] = b.declare_with(value);
             carried.extend((first < Hit::CANDIDATE.t).then_some(vars[first]));
         }
+        carried.extend(judge.iter().flat_map(|judge| judge.changes).copied());
         let found = b.declare_with(no);
         let flags = b.int_op_by(Op::Or, query[word::FLAGS], self.added_flags.into());
         let stack = self.stack.of_lane(b);
@@ -85,14 +108,13 @@ impl Search {
             let is_done = b.is(body.get(b, word::NODE), END_OF_STACK);
             b.break_if(is_done, exit);
             body.visit(b, visited);
-            b.break_if(b.get(found), exit);
+            match judge {
+                None => b.break_if(b.get(found), exit),
+                Some(judge) => b.when(b.get(found), |b| body.ask(b, judge)),
+            }
         });
         b.end_loop();
-        for (first, ty) in changing {
-            for dword in 0..ty.dword_count() {
-                query[first + dword] = b.extract(b.get(vars[first]), dword);
-            }
-        }
+        *query = body.query(b);
         b.get(found)
     }
 }
@@ -109,6 +131,24 @@ impl Loop<'_> {
     fn set_constant(&self, b: &mut Builder, word: usize, constant: u32) {
         let value = b.u32(constant);
         self.set(b, word, value);
+    }
+
+    fn query(&self, b: &mut Builder) -> Query {
+        let mut query = *self.ray;
+        for (first, ty) in changing() {
+            for dword in 0..ty.dword_count() {
+                query[first + dword] = b.extract(self.get(b, first), dword);
+            }
+        }
+        query
+    }
+
+    fn ask(&self, b: &mut Builder, judge: Judge) {
+        let query = self.query(b);
+        let judged = (judge.emit)(b, query);
+        for word in Hit::COMMITTED.words().into_iter().chain([word::NODE]) {
+            self.set(b, word, judged[word]);
+        }
     }
 
     /// Each `if` around a change of tree costs a dozen phis, so the kinds of node are not nested.

@@ -6,6 +6,7 @@ use wavec_ir::{Type, Value, Var};
 use crate::query::{Hit, NO_INSTANCE, kind, word};
 use crate::shorthand::Shorthand;
 use crate::stages::{self, HandleWord, Launch, State, Verdict, call, shader_in, state, store};
+use crate::traversal::Judge;
 use crate::{Property, Query, Search, flags};
 
 /// Emits the start of a wave, which calls the ray generation shader for each place in the launch.
@@ -35,15 +36,15 @@ pub fn launch(b: &mut Builder, lanes: u32) {
 /// Emits the traversal as a stage of its own.
 pub fn traversal(b: &mut Builder, search: Search) {
     let call = &mut |b: &mut Builder, callee, id| call(b, callee, id, callee != Callee::Candidate);
-    Traversal { search, state: State::Words, judged: &[], call }.emit(b);
+    Traversal { search, state: State::Words, area: &[], call }.emit(b);
 }
 
 /// All that lies between a trace and its closest-hit or miss shader.
 pub(super) struct Traversal<'a> {
     pub search: Search,
     pub state: State,
-    /// The variables that may change while a candidate is found and judged.
-    pub judged: &'a [Var],
+    /// In an inlined pipeline, the variables of the area of the stage that traces.
+    pub area: &'a [Var],
     pub call: &'a mut dyn FnMut(&mut Builder, Callee, Value),
 }
 
@@ -57,12 +58,18 @@ impl Traversal<'_> {
         let (search, state) = (self.search, self.state);
         let ray = std::array::from_fn(|index| state.load(b, index));
         let mut query = Query::start(b, ray, search.stack);
-        if search.has_candidates() {
+        if search.has_candidates() && matches!(state, State::Words) {
             state.store_all(b, 0, &query.0);
-            self.judge_candidates(b);
+            self.stop_at_candidates(b);
             query = state.query(b);
         } else {
-            search.proceed(b, &mut query);
+            let changes = self.area;
+            let emit = &mut |b: &mut Builder, query| self.judge_in_place(b, query);
+            search.traverse(
+                b,
+                &mut query,
+                search.has_candidates().then_some(Judge { changes, emit }),
+            );
             // What a closest-hit or miss shader can read, and the trace has not written.
             let changed = [word::TOP, word::TOP + 1, word::MASK];
             for index in changed.into_iter().chain(Hit::COMMITTED.words()) {
@@ -72,31 +79,54 @@ impl Traversal<'_> {
         self.finish(b, &query);
     }
 
+    /// The state is left as it was, which spares its phis.
+    fn judge_in_place(&mut self, b: &mut Builder, query: Query) -> Query {
+        let state = self.state;
+        let before: [Value; state::SELECTORS] = std::array::from_fn(|index| state.load(b, index));
+        state.store_all(b, 0, &query.0);
+        let id = self.choose_judge(b, &query);
+        self.judge(b, id);
+        let judged = state.query(b);
+        state.store_all(b, 0, &before);
+        judged
+    }
+
     /// The loop starts with its call, to no shader at first. A stage that is resumed there runs to
     /// the next call, so the code of the loop is not repeated.
-    fn judge_candidates(&mut self, b: &mut Builder) {
+    fn stop_at_candidates(&mut self, b: &mut Builder) {
         let (state, nobody, ignore) = (self.state, b.u32(0), b.u32(Verdict::Ignore as u32));
         state.store(b, state::VERDICT, ignore);
         let judge = b.declare_with(nobody);
-        let exit = b.begin_loop(&[self.judged, &[judge]].concat(), Flags::KEEP);
-        (self.call)(b, Callee::Candidate, b.get(judge));
-        let verdict = state.load(b, state::VERDICT);
-        let is_accepted = b.is_not(verdict, Verdict::Ignore as u32);
-        b.when(is_accepted, |b| state.commit(b, verdict));
-
+        let exit = b.begin_loop(&[judge], Flags::KEEP);
+        self.judge(b, b.get(judge));
         let mut query = state.query(b);
         let found = self.search.proceed(b, &mut query);
         state.store_all(b, word::T_MAX, &query.0[word::T_MAX..]);
         let is_done = b.not(found);
         b.break_if(is_done, exit);
-        let record = self.hit_record(b, &query, false);
-        let is_box = b.is(query[Hit::CANDIDATE.kind], kind::BOX);
-        let [any_hit, intersection] = b.fetch(record, 4 * HandleWord::AnyHit as i32);
-        let id = b.select(is_box, intersection, any_hit);
+        let id = self.choose_judge(b, &query);
         b.set(judge, id);
-        let unless_judged = b.choose(is_box, Verdict::Ignore as u32, Verdict::Accept as u32);
-        state.store(b, state::VERDICT, unless_judged);
         b.end_loop();
+    }
+
+    /// Gives the ID of the candidate's shader, and sets the verdict that holds if there is none.
+    fn choose_judge(&self, b: &mut Builder, query: &Query) -> Value {
+        let record = self.hit_record(b, query, false);
+        let is_box = match (self.search.offers_triangles, self.search.offers_boxes()) {
+            (true, true) => b.is(query[Hit::CANDIDATE.kind], kind::BOX),
+            (_, offers_boxes) => b.bool(offers_boxes),
+        };
+        let unless_judged = b.choose(is_box, Verdict::Ignore as u32, Verdict::Accept as u32);
+        self.state.store(b, state::VERDICT, unless_judged);
+        let [any_hit, intersection] = b.fetch(record, 4 * HandleWord::AnyHit as i32);
+        b.select(is_box, intersection, any_hit)
+    }
+
+    fn judge(&mut self, b: &mut Builder, id: Value) {
+        (self.call)(b, Callee::Candidate, id);
+        let verdict = self.state.load(b, state::VERDICT);
+        let is_accepted = b.is_not(verdict, Verdict::Ignore as u32);
+        b.when(is_accepted, |b| self.state.commit(b, verdict));
     }
 
     fn finish(&mut self, b: &mut Builder, query: &Query) {

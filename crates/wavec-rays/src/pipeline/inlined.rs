@@ -157,10 +157,8 @@ struct Whole<'a> {
 }
 
 impl Whole<'_> {
-    /// What can change while a candidate is judged. `area` is that of the stage that traces.
-    fn judged(&self, area: Var) -> impl Iterator<Item = Var> {
-        let state = (word::T_MAX..state::SELECTORS).map(|index| self.state.0 + index as u32);
-        state.chain(area.0..area.0 + self.area_words).map(Var)
+    fn area(&self, first: Var) -> impl Iterator<Item = Var> + use<> {
+        (first.0..first.0 + self.area_words).map(Var)
     }
 
     fn copy(&self, b: &mut Builder, member: usize, incoming: Var, buffers: &mut [RebuildBuffers]) {
@@ -205,9 +203,9 @@ impl Copy<'_> {
 
     fn trace(&mut self, b: &mut Builder) {
         let (whole, position) = (self.whole, std::mem::take(&mut b.position));
-        let judged = &SmallVec::<[Var; 64]>::from_iter(whole.judged(self.outgoing));
+        let area = &SmallVec::<[Var; 64]>::from_iter(whole.area(self.outgoing));
         let call = &mut |b: &mut Builder, callee, id| self.call(b, callee, id);
-        Traversal { search: whole.search, state: State::Variables(whole.state), judged, call }
+        Traversal { search: whole.search, state: State::Variables(whole.state), area, call }
             .emit(b);
         b.position = position;
     }
@@ -263,6 +261,7 @@ impl Rewrite for Copy<'_> {
         {
             return SmallVec::new();
         }
-        self.whole.judged(self.incoming).collect()
+        let state = (word::T_MAX..state::SELECTORS).map(|index| self.whole.state.0 + index as u32);
+        state.map(Var).chain(self.whole.area(self.incoming)).collect()
     }
 }
