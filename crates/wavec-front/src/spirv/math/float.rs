@@ -95,9 +95,13 @@ impl Lanes<'_> {
             (self.mul(x, rest), y)
         } else if ends_known && self.similar_sizes(x, y) {
             (x, self.sub(y, x))
-        } else {
+        } else if x == self.constant(0.0) || x == self.constant(1.0) {
             let lost = self.mul(x, t);
             (self.sub(x, lost), y)
+        } else {
+            // The product must not be rounded, and neither the SALU nor one with other users would fuse.
+            let negated = self.neg(t);
+            (self.fma(negated, x, x), y)
         };
         self.multiply_add(factor, t, from_x)
     }
