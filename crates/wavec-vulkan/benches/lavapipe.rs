@@ -7,6 +7,7 @@ mod client;
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -92,10 +93,13 @@ fn measure(work: impl Fn(), result: impl Fn() -> Vec<u32>) -> Measurement {
     Measurement { processor, clock, bytes: bytemuck::cast_slice(&result()).into() }
 }
 
-unsafe fn run_workloads(library: &Path, threads: u32) -> Result<[Measurement; 3]> {
+unsafe fn set_threads(threads: u32) {
     for variable in ["WAVEC_THREADS", "LP_NUM_THREADS"] {
         env::set_var(variable, threads.to_string());
     }
+}
+
+unsafe fn run_workloads(library: &Path) -> Result<[Measurement; 3]> {
     let loaded =
         libloading::Library::new(library).with_context(|| library.display().to_string())?;
     let client =
@@ -121,23 +125,30 @@ fn main() -> Result<()> {
     let args = Args::parse();
     let built = env::current_exe()?.with_file_name(libloading::library_filename("wavec_vulkan"));
     let driver = args.driver.unwrap_or(built);
-    let [lavapipe, one, two] = [(&args.lavapipe, 1), (&driver, 1), (&driver, 2)]
-        .map(|(library, threads)| unsafe { run_workloads(library, threads) });
-    let (lavapipe, one, two) = (lavapipe?, one?, two?);
-    println!(
-        "| Work | lavapipe | wavec | Ratio | Gain from two threads |\n|---|---:|---:|---:|---:|"
-    );
+    let run = |library| unsafe { run_workloads(library) };
+    unsafe { set_threads(1) };
+    let (lavapipe, one) = (run(&args.lavapipe)?, run(&driver)?);
+    // Two devices share nothing, so their gain is all that the machine's two cores give.
+    let beside = thread::scope(|scope| {
+        scope.spawn(|| run(&driver));
+        run(&driver)
+    })?;
+    unsafe { set_threads(2) };
+    let two = run(&driver)?;
+    println!("| Work | lavapipe | wavec | Ratio | Gain from two threads | From two devices |");
+    println!("|---|---:|---:|---:|---:|---:|");
     for (at, name) in ["Compute", "Heavy fragment shader", "Texturing"].into_iter().enumerate() {
         let (theirs, ours, parallel) = (&lavapipe[at], &one[at], &two[at]);
         ensure!(ours.bytes == parallel.bytes, "{name}: two threads give another result");
         let difference = ours.bytes.iter().zip(&theirs.bytes).map(|(a, b)| a.abs_diff(*b)).max();
         ensure!(difference <= Some(4), "{name}: the drivers differ by {difference:?} in a byte");
         println!(
-            "| {name} | {:.1?} | {:.1?} | {:.1} | {:.2} |",
+            "| {name} | {:.1?} | {:.1?} | {:.1} | {:.2} | {:.2} |",
             theirs.processor,
             ours.processor,
             ours.processor.div_duration_f64(theirs.processor),
-            ours.clock.div_duration_f64(parallel.clock)
+            ours.clock.div_duration_f64(parallel.clock),
+            2.0 * ours.clock.div_duration_f64(beside[at].clock)
         );
     }
     Ok(())
