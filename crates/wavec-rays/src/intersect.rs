@@ -36,6 +36,9 @@ impl Test {
         b.with_floats(EXACT, |b| {
             let mut hits: [_; 4] = std::array::from_fn(|child| {
                 let (meets, distance) = self.slabs(b, &bounds.as_flattened()[6 * child..]);
+                // The NaN bounds of an absent child meet every ray, and it must not sort before others.
+                let exists = b.is_not(children[child], NO_NODE);
+                let meets = b.and(meets, exists);
                 let (none, never) = (b.u32(NO_NODE), b.f32(f32::INFINITY));
                 (b.select(meets, children[child], none), b.select(meets, distance, never))
             });
