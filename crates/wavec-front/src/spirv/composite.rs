@@ -3,13 +3,14 @@
 use super::Translator;
 use super::error::{Result, invalid, require};
 use super::ids::{Def, Run};
+use super::math::bits::{is_nonzero, one_or_zero};
 use super::math::integer::resize;
 use super::pointer::{Pointer, Space};
 use super::types::{Class, Kind, Scalar, TypeId};
 use super::words::{Id, Instruction};
 use smallvec::SmallVec;
-use spirv::Decoration;
-use wavec_ir::{Compare, Value};
+use spirv::{Decoration, Op as Spv};
+use wavec_ir::{Compare, Type, Value};
 
 impl Translator<'_> {
     pub(super) fn construct(&mut self, inst: Instruction) -> Result<()> {
@@ -163,8 +164,31 @@ impl Translator<'_> {
             return self.define_pointer(id, ty, pointer);
         }
         let source = self.ids.run(source)?;
-        self.ids.types.require_alike(ty, source.ty)?;
+        if let Err(mismatch) = self.ids.types.require_alike(ty, source.ty) {
+            let is_logical = inst.op() == Spv::CopyLogical;
+            return if is_logical { self.copy_booleans(id, ty, source) } else { Err(mismatch) };
+        }
         self.ids.get_mut(id)?.marks = marks;
         self.ids.define(id, Def::Value, ty, source.start)
+    }
+
+    /// A block holds booleans as integers, and glslang converts arrays of them by `OpCopyLogical`.
+    #[cold]
+    fn copy_booleans(&mut self, id: Id, ty: TypeId, source: Run) -> Result<()> {
+        self.admit(ty)?;
+        let mut wanted = Vec::new();
+        self.ids.types.for_each_slot(ty, &mut |ty, _| wanted.push(ty));
+        let (given, start) = (self.ids.values(source).to_vec(), self.ids.end());
+        let is_plain = !self.ids.types[ty].opaque && !self.ids.types[source.ty].opaque;
+        require(is_plain && given.len() == wanted.len(), "the types do not match")?;
+        for (value, wanted) in given.into_iter().zip(wanted) {
+            self.ids.slots.push(match (self.b.ty(value), wanted) {
+                (Type::B32, Type::BOOL) => is_nonzero(self.b, value),
+                (Type::BOOL, Type::B32) => one_or_zero(self.b, value),
+                (own, _) if own == wanted => value,
+                _ => return Err(invalid("the types do not match")),
+            });
+        }
+        self.ids.finish(id, ty, start)
     }
 }
