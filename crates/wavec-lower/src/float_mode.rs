@@ -2,19 +2,12 @@
 
 use wavec_ir::{FloatControls, Interface};
 
-use crate::{ErrorKind, Result};
-
 const ROUND_TOWARD_ZERO: u32 = 3;
 pub const KEEP_DENORMALS: u32 = 3;
 
-/// The one float mode that serves the shaders of a merged wave.
-pub fn common_float_mode(first: u32, second: u32) -> Result<u32> {
-    let default = float_mode(&Interface::default());
-    if first != second && first != default && second != default {
-        return Err(ErrorKind::Unimplemented
-            .because("two shaders that run as one have different float controls"));
-    }
-    Ok(if second == default { first } else { second })
+/// The mode that a wave of two parts starts in. A prolog or an epilog has the default, and takes any.
+pub fn starting_float_mode(first: u32, second: u32) -> u32 {
+    if second == float_mode(&Interface::default()) { first } else { second }
 }
 
 /// Two bits each: the rounding of 32-bit floats and of the other sizes, then their denormals.

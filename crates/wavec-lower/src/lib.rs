@@ -38,6 +38,7 @@ pub use chain::simplify_handovers;
 pub use default_control::default_control_shader;
 pub use emulate::emulate;
 pub use engine::Engine;
+pub use float_mode::float_mode;
 pub use hardware_stage::{HardwareStage, merges_with_previous};
 pub use invariance::infer_invariance;
 pub use link::{Linkage, carry_uniforms};

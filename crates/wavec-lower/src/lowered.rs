@@ -5,8 +5,8 @@ use wavec_abi::Topology;
 use wavec_isa::registers::RegisterValues;
 
 use crate::arguments::Launch;
-use crate::float_mode::common_float_mode;
-use crate::{Engine, EpilogKey, HardwareStage, PrologKey, Result};
+use crate::float_mode::starting_float_mode;
+use crate::{Engine, EpilogKey, HardwareStage, PrologKey};
 
 /// What the code generator and the driver must know of a lowered function.
 #[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
@@ -34,7 +34,8 @@ pub struct Lowered {
     pub epilog: Option<EpilogKey>,
     /// Those that depend neither on register allocation nor on other stages.
     pub(crate) registers: RegisterValues,
-    pub(crate) float_mode: u32,
+    /// The low byte of the register `MODE`.
+    pub float_mode: u32,
 }
 
 /// What the code takes for granted of the draw.
@@ -47,13 +48,12 @@ pub struct Assumptions {
 
 impl Lowered {
     /// Takes in another part of the same hardware shader.
-    pub fn join(&mut self, other: &Self) -> Result<()> {
+    pub fn join(&mut self, other: &Self) {
         self.launch.join(&other.launch);
-        self.float_mode = common_float_mode(other.float_mode, self.float_mode)?;
+        self.float_mode = starting_float_mode(other.float_mode, self.float_mode);
         self.pixel_inputs += other.pixel_inputs;
         for (register, word) in other.registers.iter() {
             self.registers.set_word(register, self.registers.word(register) | word);
         }
-        Ok(())
     }
 }

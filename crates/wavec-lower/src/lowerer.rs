@@ -7,7 +7,7 @@ use wavec_isa::registers::RegisterValues;
 use wavec_isa::{Feature, Target};
 
 use crate::arguments::{Arguments, Launch};
-use crate::float_mode::{common_float_mode, float_mode};
+use crate::float_mode::float_mode;
 use crate::local::Locals;
 use crate::lowering::Lowering;
 use crate::recent_descriptors::RecentDescriptors;
@@ -125,8 +125,11 @@ impl Lowerer {
             Role::Shader if seams.is_first_half => lowering.first_half(&mut r),
             Role::Shader => lowering.last_shader(&mut r),
         }?;
-        let float_mode = common_float_mode(float_mode(interface), float_mode(last.interface))?;
-        lowering.finish(r.b, seams, workgroup_size, float_mode)
+        if float_mode(interface) != float_mode(last.interface) {
+            let cause = "two shaders that run as one have different float controls";
+            return Err(crate::ErrorKind::Unimplemented.because(cause));
+        }
+        lowering.finish(r.b, seams, workgroup_size, float_mode(interface))
     }
 }
 

@@ -10,8 +10,8 @@ use crate::part::Subject;
 use crate::passes::{Passes, Plan, Tools};
 use crate::stages::{self, ShaderIr};
 use crate::{
-    Error, ErrorKind, Options, Part, PartInput, Pipeline, PipelineState, Split, StageInput, infer,
-    piece, program, split,
+    Error, ErrorKind, Options, Part, PartInput, Pipeline, PipelineForm, PipelineState, Split,
+    StageInput, infer, piece, program, split,
 };
 
 /// Compiles pipelines. It keeps its buffers from one to the next, never its results, so make one
@@ -86,7 +86,7 @@ impl Compiler {
             if stages::has_rays(shaders) {
                 return passes.compile_ray_parts(shaders, state, None, false);
             }
-            split::compile(&mut passes, shaders, program, state, split)
+            split::compile(&mut passes, shaders, program, state, split, None)
         })
     }
 
@@ -113,6 +113,12 @@ impl Compiler {
             return passes.compile_rays(shaders, state, own_abi);
         }
         let (form, reflection) = (stages::form_of(shaders)?, stages::reflection(shaders));
+        if form != PipelineForm::TessellationPart && passes.must_split(shaders) {
+            let parts =
+                split::compile(&mut passes, shaders, program, state, Split::Stages, own_abi)?;
+            let pipeline = Pipeline::link(&Vec::from_iter(&parts), state.topology)?;
+            return Ok(Pipeline { passes: passes.record, ..pipeline });
+        }
         let mut state = infer::state(state, &reflection, shaders)?;
         let mut linkage = passes.link(shaders, &state)?;
         let (abi, gpu) = (passes.options.abi, options.gpu);
@@ -123,7 +129,7 @@ impl Compiler {
         state.descriptor_sets = None;
         let engine = piece::engine(&pieces);
         let shaders = pieces.into_iter().map(|piece| piece.assemble(&[], None, &engine));
-        let shaders = shaders.collect::<Result<_, _>>()?;
+        let shaders = shaders.collect();
         let binding::Binding { abi, layout, kernel_arguments } = binding;
         let passes = passes.record;
         Ok(Pipeline {

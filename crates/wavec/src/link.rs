@@ -72,9 +72,16 @@ fn assemble(pieces: &[&Piece], engine: &Engine) -> Result<Vec<Shader>, Error> {
         }
         shaders.push(match run {
             [shader, epilog] if shader.lowered.epilog.is_some() => {
-                Piece::clone(shader).assemble(&[], Some(epilog), engine)?
+                Piece::clone(shader).assemble(&[], Some(epilog), engine)
             }
-            [before @ .., last] => Piece::clone(last).assemble(before, None, engine)?,
+            [prolog @ .., first, second]
+                if second.lowered.prolog.is_none()
+                    && piece::float_modes_differ([*first, second].into_iter()) =>
+            {
+                let first = first.setting_float_mode()?;
+                second.setting_float_mode()?.assemble(&[prolog, &[&first]].concat(), None, engine)
+            }
+            [before @ .., last] => Piece::clone(last).assemble(before, None, engine),
             [] => continue,
         });
     }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use wavec_codegen::{CODE_END, Code};
-use wavec_isa::{Feature, Gpu, Target, Usage};
+use wavec_isa::{Feature, Fields, Gpu, Inst, Op, Operand, Target, Usage};
 use wavec_lower::{Allocation, Engine, Linkage, Lowered, Role};
 
 use crate::{
@@ -85,6 +85,20 @@ pub(crate) fn engine<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Engine 
     pieces.into_iter().map(|piece| piece.lowered.engine).reduce(Engine::join).unwrap_or_default()
 }
 
+pub(crate) fn float_modes_differ<'a>(mut pieces: impl Iterator<Item = &'a Piece>) -> bool {
+    let first = pieces.next().map(|piece| piece.lowered.float_mode);
+    pieces.any(|piece| Some(piece.lowered.float_mode) != first)
+}
+
+pub(crate) fn encode(target: Target, insts: &[Inst]) -> Result<Vec<u32>, Error> {
+    let mut words = Vec::new();
+    for inst in insts {
+        wavec_isa::encode(target, inst, &mut words)
+            .map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))?;
+    }
+    Ok(words)
+}
+
 impl Piece {
     pub fn new(
         stages: [Stage; 2],
@@ -141,12 +155,7 @@ impl Piece {
     }
 
     /// The hardware shader that runs the pieces `before`, this one and the one `after`.
-    pub fn assemble(
-        mut self,
-        before: &[&Self],
-        after: Option<&Self>,
-        engine: &Engine,
-    ) -> Result<Shader, Error> {
+    pub fn assemble(mut self, before: &[&Self], after: Option<&Self>, engine: &Engine) -> Shader {
         if !before.is_empty() || after.is_some() {
             let all = || before.iter().copied().chain([&self]).chain(after);
             let ir = all().map(|piece| piece.ir.as_deref()).collect();
@@ -154,7 +163,7 @@ impl Piece {
             (self.words, self.source_map, self.ir, self.mir) =
                 (joined_words(all()), joined_lines(all()), ir, mir);
             for other in before.iter().copied().chain(after) {
-                self.lowered.join(&other.lowered)?;
+                self.lowered.join(&other.lowered);
                 self.statistics.add(&other.statistics);
                 self.stages.0 |= other.stages.0;
             }
@@ -165,7 +174,7 @@ impl Piece {
         let (registers, user_sgprs) = lowered.finish(target, allocation, engine);
         let fetched = target.gpu.fetched_bytes(allocation.code_bytes) as usize / 4;
         words.resize(words.len().max(fetched), CODE_END);
-        Ok(Shader {
+        Shader {
             stages: self.stages.list(),
             is_copy_shader: self.is_copy_shader,
             hardware_stage,
@@ -181,7 +190,7 @@ impl Piece {
             earlier_namesakes: 0,
             source_map: self.source_map,
             target,
-        })
+        }
     }
 
     pub fn set_stages(&mut self, stages: impl IntoIterator<Item = Stage>) {
@@ -190,9 +199,11 @@ impl Piece {
 
     /// With scalar instructions of the linker's before and after it.
     pub fn between(mut self, before: &[u32], after: &[u32]) -> Self {
-        self.data_references
-            .iter()
-            .for_each(|&at| self.words[at as usize] += 4 * after.len() as u32);
+        for at in &mut self.data_references {
+            self.words[*at as usize] += 4 * after.len() as u32;
+            *at += before.len() as u32;
+        }
+        self.data_start += (before.len() + after.len()) as u32;
         let end = self.code_words();
         self.words.splice(end..end, after.iter().copied());
         self.words.splice(..0, before.iter().copied());
@@ -210,12 +221,20 @@ impl Piece {
         self
     }
 
+    /// For a wave that runs shaders with different float controls.
+    pub fn setting_float_mode(&self) -> Result<Self, Error> {
+        const LOW_BYTE_OF_MODE: u16 = 1 | 7 << 11;
+        let set =
+            Inst::new(Op::s_setreg_imm32_b32, &[], &[Operand::Literal(self.lowered.float_mode)]);
+        let insts = [set.with_fields(Fields::Imm(LOW_BYTE_OF_MODE))];
+        Ok(self.clone().between(&encode(self.target, &insts)?, &[]))
+    }
+
     /// Gives the wave what `called` needs too.
-    pub fn make_room_for(&mut self, called: &Self) -> Result<(), Error> {
-        self.lowered.join(&called.lowered)?;
+    pub fn make_room_for(&mut self, called: &Self) {
+        self.lowered.join(&called.lowered);
         self.lowered.lds_bytes = self.lowered.lds_bytes.max(called.lowered.lds_bytes);
         self.statistics.make_room_for(&called.statistics);
-        Ok(())
     }
 
     fn code_words(&self) -> usize {

@@ -156,7 +156,7 @@ impl Passes<'_> {
             gpu: target.gpu,
             abi,
             form: PipelineForm::Complete,
-            shaders: vec![shader_of_all.assemble(&[], None, &engine)?],
+            shaders: vec![shader_of_all.assemble(&[], None, &engine)],
             layout,
             kernel_arguments: None,
             state,

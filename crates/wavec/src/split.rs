@@ -5,7 +5,7 @@ use std::slice;
 use wavec_abi::{Layouts, PipelineInfo};
 use wavec_ir::Interface;
 use wavec_isa::Target;
-use wavec_lower::{Linkage, Role, merges_with_previous};
+use wavec_lower::{Linkage, Role, float_mode, merges_with_previous};
 
 use crate::binding::{self, OwnAbi};
 use crate::infer::{self, invalid};
@@ -96,8 +96,21 @@ impl Passes<'_> {
         Ok(Part { place, pieces: vec![piece], state, binding, reflection, program: None })
     }
 
+    /// Two shaders that run as one can change the wave's float mode only where two parts meet.
+    pub fn must_split(&self, shaders: &[ShaderIr]) -> bool {
+        let changes_mode = |[first, second]: &[ShaderIr; 2]| {
+            merges_with_previous(second.stage(), self.options.gpu)
+                && float_mode(&first.interface) != float_mode(&second.interface)
+        };
+        shaders.array_windows().any(changes_mode) && self.has_parts()
+    }
+
+    fn has_parts(&self) -> bool {
+        self.options.backend == Backend::Native && !self.options.keep_llvm_ir
+    }
+
     pub fn check_backend(&self, possible: &str) -> Result<(), Error> {
-        if self.options.backend != Backend::Native || self.options.keep_llvm_ir {
+        if !self.has_parts() {
             let message = format!("the LLVM back end compiles {possible}, not parts");
             return Err(Error::new(ErrorKind::Unimplemented, message));
         }
@@ -131,9 +144,10 @@ pub(crate) fn compile(
     program: Option<Program>,
     state: &PipelineState,
     split: Split,
+    mut own_abi: OwnAbi<'_, '_>,
 ) -> Result<Vec<Part>, Error> {
     let (gpu, has_ends) = (passes.options.gpu, split == Split::StagesPrologAndEpilog);
-    let (state, corners) = common_state(passes, shaders, state)?;
+    let (state, corners) = common_state(passes, shaders, state, own_abi.is_some())?;
     let mut parts = Vec::<Part>::new();
     let (mut next, mut next_target) = (None, None);
     for at in (0..shaders.len()).rev() {
@@ -159,7 +173,8 @@ pub(crate) fn compile(
             target = Some(stages::target(&shaders[at - 1..=at], inputs, &alone, options)?);
             next_target = target;
         }
-        let part = passes.compile_stage(&mut shaders[at], place, target, &own, None)?;
+        let part =
+            passes.compile_stage(&mut shaders[at], place, target, &own, own_abi.as_deref_mut())?;
         let part = Part { program: program.clone(), ..part };
         let mut end = |input: PartInput<'_>| {
             passes.compile_end(&part, input.place()?, input.state(&state, &passes.options), None)
@@ -177,6 +192,7 @@ fn common_state(
     passes: &Passes<'_>,
     shaders: &[ShaderIr],
     given: &PipelineState,
+    has_own_abi: bool,
 ) -> Result<(PipelineState, u32), Error> {
     stages::form_of(shaders)?;
     let reflection = stages::reflection(shaders);
@@ -188,7 +204,9 @@ fn common_state(
         let least = linkage.tessellation_layout(&control.function)?;
         state.tessellation_layout = state.tessellation_layout.or(least);
     }
-    passes.infer_descriptor_sets(&mut state, &reflection)?;
+    if !has_own_abi {
+        passes.infer_descriptor_sets(&mut state, &reflection)?;
+    }
     let corners = linkage.corners(&state).max(1);
     Ok((state, corners))
 }

@@ -134,7 +134,6 @@ const ON_EVERY_GPU: &[(&CStr, u32)] = &[
     extension!(amd::shader_fragment_mask),
     extension!(amd::shader_image_load_store_lod),
     extension!(amd::shader_trinary_minmax),
-    extension!(amd::texture_gather_bias_lod),
     extension!(google::decorate_string),
     extension!(google::hlsl_functionality1),
     extension!(google::user_type),
@@ -151,6 +150,8 @@ pub fn of(gpu: Gpu) -> Vec<(&'static CStr, u32)> {
         (extension!(ext::index_type_uint8), from(Generation::Gfx8)),
         (extension!(khr::index_type_uint8), from(Generation::Gfx8)),
         (extension!(ext::border_color_swizzle), from(Generation::Gfx9)),
+        // GFX11 has no gather with both an offset and a level.
+        (extension!(amd::texture_gather_bias_lod), !from(Generation::Gfx11)),
         (extension!(ext::post_depth_coverage), gpu.has(Feature::PostDepthCoverage)),
         (extension!(ext::fragment_shader_interlock), gpu.has(Feature::OrderedPixels)),
         (extension!(khr::fragment_shading_rate), gpu.has(Feature::VariableRateShading)),

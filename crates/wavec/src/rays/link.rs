@@ -8,7 +8,7 @@ use wavec_rays::pipeline::{self as compose, END, ID_STEP, sgpr};
 
 use super::{MAX_DEPTH, RayPipeline, RayStage};
 use crate::infer::invalid;
-use crate::piece::{self, Piece};
+use crate::piece::{self, Piece, encode};
 use crate::{Error, ErrorKind, Part, Pipeline, PipelineForm, Reflection, Stage};
 
 /// A wave goes to the shader that lies last. So the lanes finish their traversals together before any
@@ -39,8 +39,10 @@ pub(crate) fn link(parts: &[&Part]) -> Result<Pipeline, Error> {
     let (engine, jump) = (piece::engine([&first.pieces[0]]), jump(target)?);
     let mut shaders = Vec::with_capacity(called.len() + 1);
     let mut counts = BTreeMap::new();
+    let changes_mode = piece::float_modes_differ(stages.iter().map(|part| &part.pieces[0]));
     for &(_, piece) in &called {
-        let shader = piece.clone().between(&[], &jump).assemble(&[], None, &engine)?;
+        let piece = if changes_mode { piece.setting_float_mode()? } else { piece.clone() };
+        let shader = piece.between(&[], &jump).assemble(&[], None, &engine);
         let earlier = counts.entry(shader.stages).and_modify(|count| *count += 1).or_insert(0);
         shaders.push(shader.called(*earlier));
     }
@@ -145,7 +147,7 @@ fn start<'a>(
 ) -> Result<crate::Shader, Error> {
     let (mut whole, target) = (launch.clone(), launch.target);
     for piece in called {
-        whole.make_room_for(piece)?;
+        whole.make_room_for(piece);
     }
     let lanes = target.wave_size.lanes();
     let stack = (whole.statistics.scratch_bytes / lanes).next_multiple_of(16);
@@ -170,18 +172,9 @@ fn start<'a>(
         set(sgpr::TRAVERSAL, traversal),
         set(sgpr::STACK, stack),
     ];
-    whole.between(&encode(target, &first)?, &jump(target)?).assemble(&[], None, engine)
+    Ok(whole.between(&encode(target, &first)?, &jump(target)?).assemble(&[], None, engine))
 }
 
 fn jump(target: Target) -> Result<Vec<u32>, Error> {
     encode(target, &[Inst::new(Op::s_setpc_b64, &[], &[Operand::sgpr(sgpr::JUMP as u32)])])
-}
-
-fn encode(target: Target, insts: &[Inst]) -> Result<Vec<u32>, Error> {
-    let mut words = Vec::new();
-    for inst in insts {
-        wavec_isa::encode(target, inst, &mut words)
-            .map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))?;
-    }
-    Ok(words)
 }
