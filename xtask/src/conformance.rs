@@ -37,7 +37,7 @@ pub struct Args {
     /// On GFX10, use the legacy geometry stages instead of NGG
     #[arg(long)]
     no_ngg: bool,
-    /// The binding model; `hsa` leaves out the scripts that draw or use images
+    /// The binding model; `hsa` leaves out the scripts that draw or trace rays
     #[arg(long, default_value_t, value_parser = |name: &str| Abi::from_name(name).ok_or("no such ABI"))]
     abi: Abi,
     /// Run nothing, but write each script's shaders as DIR/SCRIPT/SHADER.spv

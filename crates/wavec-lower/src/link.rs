@@ -196,10 +196,8 @@ impl Linkage {
         (linkage.exempt_locations, linkage.surroundings) = (state.exempt_locations, surroundings);
         if surroundings.is_some() {
             linkage.hull_is_wave32 &= shaders[0].1.stage == Stage::TessellationControl;
-            if gpu.has(Feature::Barycentrics) {
-                // An input that is read per vertex gets a default value only in its first vertex.
-                linkage.usable_defaults = 1;
-            }
+            // An input that is read per vertex gets a default value only in its first vertex.
+            linkage.usable_defaults = 1;
         }
         if let Some((function, interface)) =
             shaders.iter().rfind(|shader| shader.1.stage < Stage::Fragment)

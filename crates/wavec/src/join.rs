@@ -34,8 +34,9 @@ impl Shader {
         // Without the attribute ring, the inputs that come with primitives are the last.
         let mut per_primitive = 0;
         for input in &slots {
-            let (register, is_per_vertex) =
-                (REGISTER.at(input.slot), registers.flag(ROTATE_PC_PTR.at(input.slot)));
+            let register = REGISTER.at(input.slot);
+            let is_per_vertex = registers.flag(FLAT_SHADE.at(input.slot))
+                && registers.get(OFFSET.at(input.slot)) & PIXEL_INPUT_DEFAULT != 0;
             let supplies = |output: &&Varying| {
                 output.name == input.name && output.component / 4 == input.component / 4
             };

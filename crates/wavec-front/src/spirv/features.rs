@@ -115,6 +115,7 @@ impl SpirvFeature {
             [SPV_EXT_shader_subgroup_partitioned SPV_NV_shader_subgroup_partitioned];
         "AMD's group operations" All: [Groups] [SPV_AMD_shader_ballot];
         "AMD's cube and time functions" All: [] [SPV_AMD_gcn_shader];
+        "explicit vertex parameters" All: [] [SPV_AMD_shader_explicit_vertex_parameter];
         "early and late fragment tests" All: [] [SPV_AMD_shader_early_and_late_fragment_tests];
         "clocks" All: [ShaderClockKHR] [SPV_KHR_shader_clock];
         "ray queries" All: [RayQueryKHR RayTraversalPrimitiveCullingKHR RayQueryPositionFetchKHR]
@@ -136,7 +137,6 @@ impl SpirvFeature {
             [SPV_KHR_fragment_shader_barycentric SPV_NV_fragment_shader_barycentric];
         "shading rates" With(VariableRateShading): [FragmentShadingRateKHR]
             [SPV_KHR_fragment_shading_rate];
-        "explicit vertex parameters" With(Barycentrics): [] [SPV_AMD_shader_explicit_vertex_parameter];
         "cooperative matrices" With(MatrixMultiply):
             [CooperativeMatrixKHR BFloat16CooperativeMatrixKHR] [SPV_KHR_cooperative_matrix];
         "matrices of 8-bit floats" With(Float8Matrices): [Float8CooperativeMatrixEXT] [];

@@ -7,9 +7,10 @@ use super::error::{Result, invalid, past_limit, require, unsupported};
 use super::marks::Marks;
 use super::opengl::Place;
 use super::pointer::{Pointer, Space};
+use super::refusal::require_capability;
 use super::types::{Class, Kind, Scalar, TypeId};
 use super::words::{Id, Instruction};
-use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl};
+use spirv::{BuiltIn, Capability, Decoration, GlslStd450Op as Glsl};
 use wavec_ir::{
     Barrier, Inst, Interpolation, Io, NumberKind, Op, Sampling, Scope, Semantic, Stage, Type,
     Value, Var, limits,
@@ -392,7 +393,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn read_input(&mut self, input: u32, volatile_load: bool) -> Result<Value> {
-        match self.ports.list[input as usize].0 {
+        match self.used_port(input)? {
             Port::Varying(..)
                 if !matches!(self.interface.stage, Stage::Vertex | Stage::Fragment) =>
             {
@@ -407,6 +408,19 @@ impl Translator<'_> {
                 as_declared(self.b, which, value, scalar)
             }
         }
+    }
+
+    /// Khronos' weights and vertices need the API's order, which not every GPU can tell. AMD's do not.
+    fn used_port(&self, input: u32) -> Result<Port> {
+        let port = self.ports.list[input as usize].0;
+        if let Port::Varying(Io { interpolation: Interpolation::PerVertex, .. }, _)
+        | Port::BuiltIn {
+            which: BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR, ..
+        } = port
+        {
+            require_capability(Capability::FragmentBarycentricKHR, self.request.gpu)?;
+        }
+        Ok(port)
     }
 
     pub(super) fn interpolate_at(&mut self, op: Glsl, inst: Instruction) -> Result<()> {
@@ -427,7 +441,7 @@ impl Translator<'_> {
         let sampling =
             if operation == Op::LoadInput { Sampling::Centroid } else { Sampling::Center };
         let start = self.ids.end();
-        self.choose(&pointer, |this, input| match this.ports.list[input as usize].0 {
+        self.choose(&pointer, |this, input| match this.used_port(input)? {
             Port::Varying(io, scalar) if io.interpolation <= Interpolation::NoPerspective => {
                 Ok(this
                     .b

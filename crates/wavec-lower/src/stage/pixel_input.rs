@@ -31,9 +31,6 @@ impl Lowering<'_> {
     /// Returns the size of the workgroup.
     pub fn pixel_shader(&mut self, r: &mut Rebuild) -> Result<u32> {
         self.linkage.place_inputs(&self.survey.inputs)?;
-        if self.linkage.slots.iter().any(|slot| slot.kind == SlotKind::PerVertex) {
-            self.require(Feature::Barycentrics, "per-vertex pixel inputs")?;
-        }
         if self.linkage.slots.iter().any(|slot| slot.kind == SlotKind::PerPrimitive) {
             self.require(Feature::PrimitiveAttributes, "per-primitive pixel inputs")?;
         }
@@ -297,11 +294,15 @@ impl Lowering<'_> {
         coordinate
     }
 
-    /// A component of the API's barycentric coordinates.
+    /// A barycentric coordinate, in the API's order of the vertices or else in the hardware's.
     fn vertex_weight(&mut self, b: &mut Builder, [i, j]: [Value; 2], component: u8) -> Value {
         let (zero, one, sum) = (b.f32(0.0), b.f32(1.0), b.fadd(i, j));
         let rest = b.fsub(one, sum);
         let component = usize::from(component) % 3;
+        let weights = [rest, i, j];
+        if !self.has(Feature::Barycentrics) {
+            return weights[component];
+        }
         match self.assume_corners() {
             1 => return [one, zero, zero][component],
             2 => return [rest, sum, zero][component],
@@ -313,7 +314,6 @@ impl Lowering<'_> {
         let rotations = self.arguments.sgpr(b, SystemSgpr::ProvokingVertex);
         let operands = [rotations, b.int_op_by(Op::Shl, quad, 1), b.u32(2)];
         let rotation = b.int_op(Op::UBfe, &operands);
-        let weights = [rest, i, j];
         (1..3).fold(weights[component], |weight, steps| {
             let constant = b.u32(steps as u32);
             let is_rotated = b.icmp(Compare::EQ, rotation, constant);
@@ -335,7 +335,7 @@ impl Lowering<'_> {
                 SlotKind::PerVertex => {
                     OFFSET.encode(index | PIXEL_INPUT_DEFAULT)
                         | FLAT_SHADE.encode(1)
-                        | ROTATE_PC_PTR.encode(1)
+                        | ROTATE_PC_PTR.encode(self.has(Feature::Barycentrics).into())
                 }
                 SlotKind::PointCoord => {
                     OFFSET.encode(PIXEL_INPUT_DEFAULT) | PT_SPRITE_TEX.encode(1)

@@ -32,10 +32,6 @@ impl Lowering<'_> {
             }
             (Stage::Compute, _) => None,
             (_, Kind::ViewIndex) => Some(self.parameter(b, Parameter::ViewIndex)),
-            (Stage::Fragment, Kind::Barycentric | Kind::BarycentricNoPerspective) => {
-                self.require(Feature::Barycentrics, "barycentric coordinates")?;
-                self.pixel_system_value(b, value)
-            }
             (Stage::Fragment, _) => self.pixel_system_value(b, value),
             (Stage::Geometry, kind) => self.geometry_value(b, kind),
             (Stage::TessellationControl | Stage::TessellationEvaluation, _) => {

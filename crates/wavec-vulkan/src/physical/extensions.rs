@@ -131,6 +131,7 @@ const ON_EVERY_GPU: &[(&CStr, u32)] = &[
     extension!(amd::gcn_shader),
     extension!(amd::shader_ballot),
     extension!(amd::shader_early_and_late_fragment_tests),
+    extension!(amd::shader_explicit_vertex_parameter),
     extension!(amd::shader_fragment_mask),
     extension!(amd::shader_image_load_store_lod),
     extension!(amd::shader_trinary_minmax),
@@ -157,7 +158,6 @@ pub fn of(gpu: Gpu) -> Vec<(&'static CStr, u32)> {
         (extension!(khr::fragment_shading_rate), gpu.has(Feature::VariableRateShading)),
         (extension!(ext::mesh_shader), gpu.has(Feature::MeshShaders)),
         (extension!(khr::fragment_shader_barycentric), gpu.has(Feature::Barycentrics)),
-        (extension!(amd::shader_explicit_vertex_parameter), gpu.has(Feature::Barycentrics)),
         (extension!(khr::cooperative_matrix), gpu.has(Feature::MatrixMultiply)),
     ];
     let others = others.into_iter().filter_map(|(extension, is_on)| is_on.then_some(extension));

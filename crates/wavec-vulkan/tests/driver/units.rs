@@ -207,3 +207,12 @@ fn a_coarse_rate_yields_to_an_interlock() {
         }
     }
 }
+
+#[test]
+fn gfx11_offers_no_gathers_with_a_level() {
+    let Some(client) = client_of("gfx1100", "gfx11_offers_no_gathers_with_a_level") else { return };
+    let offered = unsafe { client.instance.enumerate_device_extension_properties(client.physical) };
+    let offered = offered.unwrap();
+    let has = |name| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+    assert!(has(ash::amd::shader_ballot::NAME) && !has(ash::amd::texture_gather_bias_lod::NAME));
+}
