@@ -87,7 +87,8 @@ bitflags::bitflags! {
         const NON_TEMPORAL = 1 << 6;
         /// No access to another object touches the same memory.
         const RESTRICT = 1 << 7;
-        /// The descriptor may differ between lanes. Lowering removes this.
+        /// The descriptor may differ between lanes. Lowering removes this. On `loop`: its phis and its
+        /// exits may, which spares finding that out.
         const NON_UNIFORM = 1 << 8;
         /// Helper lanes take part: in a subgroup operation, or in an image read that takes
         /// derivatives and is thus convergent.
@@ -240,6 +241,8 @@ pub struct Function {
     pub bounds: Vec<Bound>,
     /// Whether a pass gave up at [`limits::INSTRUCTIONS`](crate::limits), so that code is missing.
     pub cut_short: bool,
+    /// What [`Divergence`](crate::analysis::Divergence) finds, if the pass that made it has kept that.
+    pub divergent: Vec<bool>,
 }
 
 /// The greatest value of an input, which is named by its operation and immediate.
@@ -269,6 +272,7 @@ impl Function {
         self.strict_floats = false;
         self.bounds.clear();
         self.cut_short = false;
+        self.divergent.clear();
     }
 
     /// Takes over all that `source` has beside its instructions.

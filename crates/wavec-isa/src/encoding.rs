@@ -72,10 +72,18 @@ pub enum DecodeError {
 pub fn encode(target: Target, inst: &Inst, code: &mut Vec<u32>) -> Result<(), EncodeError> {
     match vector::write_ordinary(target, inst, code) {
         Some(()) => Ok(()),
+        None => encode_other(target, inst, code),
+    }
+}
+
+fn encode_other(target: Target, inst: &Inst, code: &mut Vec<u32>) -> Result<(), EncodeError> {
+    match scalar::write_immediate(target, inst, code) {
+        Some(()) => Ok(()),
         None => encode_any(target, inst, code),
     }
 }
 
+#[inline]
 fn encode_any(target: Target, inst: &Inst, code: &mut Vec<u32>) -> Result<(), EncodeError> {
     let mut writer = Writer::new(target, inst);
     write(&mut writer);
@@ -235,5 +243,22 @@ mod tests {
             }
         }
         assert!(taken > 10_000);
+    }
+
+    #[test]
+    fn immediates_get_the_words_of_the_general_way() {
+        let mut taken = 0;
+        for gpu in [Gpu::Gfx600, Gpu::Gfx900, Gpu::Gfx1030, Gpu::Gfx1100, Gpu::Gfx1200] {
+            let target = Target::new(gpu, WaveSize::Wave64);
+            for inst in Op::ALL.iter().flat_map(|&op| [0, 9, 0xfffe].map(|it| Inst::sopp(op, it))) {
+                let (mut short, mut general) = (Vec::new(), Vec::new());
+                if scalar::write_immediate(target, &inst, &mut short).is_some() {
+                    encode_any(target, &inst, &mut general).unwrap();
+                    taken += 1;
+                }
+                assert_eq!(short, general, "{gpu}: {inst:?}");
+            }
+        }
+        assert!(taken > 100);
     }
 }

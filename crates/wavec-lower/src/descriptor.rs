@@ -46,7 +46,7 @@ impl Lowering<'_> {
             let is_indexed = is_descriptor(&r.source[descriptor]);
             let key = if is_indexed { r.source[descriptor].args[0] } else { descriptor };
             let mut value = r.get(key);
-            if r.b.function.constant(value).is_none() && self.is_divergent(r.source, key) {
+            if !r.b.is_uniform(value) && self.is_divergent(r.source, key) {
                 let flags = inst.flags | r.source[descriptor].flags;
                 let may_differ = flags.contains(Flags::NON_UNIFORM) || !is_indexed;
                 if may_differ && waterfall.0.is_none() {

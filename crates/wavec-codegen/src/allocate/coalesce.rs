@@ -62,7 +62,7 @@ impl Coalescing {
         self.bookmarks.resize(program.units.len(), NO_SEGMENT);
         ranges.copies.sort_unstable();
         for index in 0..ranges.copies.len() {
-            if let Some((to, from)) = program.insts[ranges.copies[index].1 as usize].copied() {
+            if let Some((to, from)) = program.insts[ranges.copies[index] as u32 as usize].copied() {
                 let units = [to, from].map(|temp| self.host(temp.unit as usize));
                 if admits(program.units[units[0]].temp, program.units[units[1]].temp) {
                     self.try_merge(program, ranges, units);

@@ -2,7 +2,7 @@
 //!
 //! Both halves run in the same lanes and neither reads the other's result, so every result stays the same.
 
-use super::line::{Footprint, Line, Role};
+use super::line::{Line, Role};
 use wavec_isa::{Encoding, Inst, Op, OpFlags, Operand, Reg, Target};
 
 /// How many instructions ahead a partner is looked for.
@@ -30,8 +30,8 @@ pub fn pair(lines: &mut [Line], target: Target) {
         if can_be_half(&lines[at], target)
             && let Some((partner, both)) = find_partner(&lines[at..], target)
         {
-            lines[at] =
-                Line { inst: both, is_plain: false, footprint: Footprint::ALL, ..lines[at] };
+            let footprint = lines[at].footprint.union(lines[at + partner].footprint);
+            lines[at] = Line { inst: both, is_plain: false, footprint, ..lines[at] };
             lines[at + partner].role = Role::Removed;
         }
     }
@@ -46,7 +46,7 @@ fn can_be_half(line: &Line, target: Target) -> bool {
 
 /// The line that can join the first, and the instruction that does both.
 fn find_partner(lines: &[Line], target: Target) -> Option<(usize, Inst)> {
-    let first = lines[0].inst;
+    let first = &lines[0].inst;
     let (mut read, mut written) = (Registers::default(), Registers::default());
     written.add(first.defs[0].reg()?, 1);
     for (at, line) in lines.iter().enumerate().skip(1).take(REACH) {
@@ -67,7 +67,7 @@ fn find_partner(lines: &[Line], target: Target) -> Option<(usize, Inst)> {
         };
         if can_be_half(line, target)
             && is_free()
-            && let Some(both) = join(first, *inst, target)
+            && let Some(both) = join(first, inst, target)
         {
             return Some((at, both));
         }
@@ -77,24 +77,30 @@ fn find_partner(lines: &[Line], target: Target) -> Option<(usize, Inst)> {
     None
 }
 
-/// Some opcodes can only be the second half, and swapping sources may avoid a shared bank.
-fn join(first: Inst, second: Inst, target: Target) -> Option<Inst> {
+/// Swapping sources may avoid a shared bank.
+fn join(first: &Inst, second: &Inst, target: Target) -> Option<Inst> {
     if (first.defs[0].reg()?.0 ^ second.defs[0].reg()?.0) & 1 == 0 {
         return None;
     }
-    let swapped = |inst: Inst| {
+    let swapped = |inst: &Inst| {
         let [a, b, c, d] = inst.srcs;
         let op = inst.op.swapped().filter(|_| a.is_vgpr() && inst.op != Op::v_fmamk_f32)?;
-        Some(Inst { op, srcs: [b, a, c, d], ..inst })
+        Some(Inst { op, srcs: [b, a, c, d], ..*inst })
     };
-    let pairs =
-        [Some((first, second)), Some(first).zip(swapped(second)), swapped(first).zip(Some(second))];
-    pairs
+    in_either_order(first, second, target)
+        .or_else(|| in_either_order(first, &swapped(second)?, target))
+        .or_else(|| in_either_order(&swapped(first)?, second, target))
+}
+
+/// Some opcodes can only be the second half.
+fn in_either_order(first: &Inst, second: &Inst, target: Target) -> Option<Inst> {
+    if first.shares_bank_with(second, target.generation()) {
+        return None;
+    }
+    [(first, second), (second, first)]
         .into_iter()
-        .flatten()
-        .flat_map(|(x, y)| [(x, y), (y, x)])
         // GFX12 does not let the first half overwrite a source of the second.
         .filter(|(x, y)| !y.srcs.contains(&x.defs[0]))
-        .map(|(x, y)| Inst::dual(x, y))
+        .map(|(x, y)| Inst::dual(*x, *y))
         .find(|both| wavec_isa::can_encode(target, both))
 }

@@ -44,6 +44,10 @@ impl Footprint {
         (self.scalars, self.vectors) = (self.scalars | bits ^ vectors, self.vectors | vectors);
     }
 
+    pub fn union(self, other: Footprint) -> Footprint {
+        Footprint { scalars: self.scalars | other.scalars, vectors: self.vectors | other.vectors }
+    }
+
     #[inline(always)]
     pub fn meets(self, other: Footprint) -> bool {
         self.scalars & other.scalars | self.vectors & other.vectors != 0

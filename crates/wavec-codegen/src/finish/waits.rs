@@ -8,7 +8,8 @@ use super::line::{Footprint, Line, Role};
 use super::wait::{ANY, COUNTERS, Counter, Wait};
 use crate::mir::Traits;
 use wavec_isa::{
-    Feature, Fields, Generation, Inst, InstFormat, Op, OpFlags, Operand, Reg, Target, WaitCounts,
+    Encoding, Feature, Fields, Generation, Inst, InstFormat, Op, OpFlags, Operand, Reg, Target,
+    WaitCounts,
 };
 
 /// The most instructions that wait longer so that two waits become one.
@@ -247,7 +248,8 @@ pub struct Waits(Flow<State>);
 impl Waits {
     pub fn insert(&mut self, lines: &mut [Line], target: Target, rules: Rules) {
         self.0.run(lines, |state, line| {
-            if line.is_plain && !line.footprint.meets(state.footprint) && !waits_itself(line) {
+            let only_computes = line.is_plain || line.inst.encoding == Encoding::Dual;
+            if only_computes && !line.footprint.meets(state.footprint) && !waits_itself(line) {
                 line.wait = Wait::NONE;
                 return;
             }

@@ -32,10 +32,13 @@ pub struct Ranges {
     pub segments: Vec<Segment>,
     /// The first segment of each unit.
     pub heads: Vec<u32>,
-    /// The copies within a file: (rank, place). Those in deeper loops have lower ranks.
-    pub copies: Vec<(u32, u32)>,
-    /// By unit: its own number, unless its only definition is a copy.
+    /// The copies within a file: the place, and above it a rank, which is lower in deeper loops.
+    pub copies: Vec<u64>,
+    /// By unit: its own number, unless its only definition is a copy. One that is taken over gets a
+    /// new number at each definition.
     values: Vec<u32>,
+    /// The numbers that those definitions have replaced.
+    former_values: Vec<u32>,
     reads: Vec<Reads>,
     /// A bit for each unit that is live before the block boundary at hand.
     wanted: Vec<u64>,
@@ -61,6 +64,13 @@ fn hands_on_value(program: &Program, liveness: &Liveness, source: Temp) -> bool 
 fn is_phi_source(inst: &Inst) -> bool {
     let is_undefined = inst.kind == Kind::Define && !inst.traits.contains(Traits::BOUNDARY);
     inst.kind == Kind::Copy || inst.op == Op::v_readfirstlane_b32 || is_undefined
+}
+
+/// The unit that an instruction gives its next phi.
+#[inline(always)]
+fn taken_over_by(program: &Program, inst: &Inst) -> Option<usize> {
+    let unit = inst.defs[0].temp().filter(|_| is_phi_source(inst))?.unit as usize;
+    program.units[unit].is_taken_over.then_some(unit)
 }
 
 impl Ranges {
@@ -107,6 +117,10 @@ impl Ranges {
         for block in 0..program.block_count() {
             let (range, depth) = (program.block_range(block), program.blocks[block].loop_depth);
             for (inst, place) in program.insts[range.clone()].iter().zip(range.start as u32..) {
+                if let Some(unit) = taken_over_by(program, inst) {
+                    let value = program.units.len() as u32 + place;
+                    self.former_values.push(std::mem::replace(&mut self.values[unit], value));
+                }
                 let Some((to, from)) = inst.copied() else { continue };
                 if liveness.is_written_once(to) && hands_on_value(program, liveness, from) {
                     self.values[to.unit as usize] = self.values[from.unit as usize];
@@ -115,7 +129,8 @@ impl Ranges {
                     // A chain of phis that is cut costs moves on every path, and not just on one.
                     let has_plain_side =
                         liveness.is_written_once(to) || liveness.is_written_once(from);
-                    self.copies.push((u32::from(!depth) << 1 | u32::from(has_plain_side), place));
+                    let rank = u64::from(!depth) << 1 | u64::from(has_plain_side);
+                    self.copies.push(rank << u32::BITS | u64::from(place));
                 }
             }
         }
@@ -198,6 +213,9 @@ impl Ranges {
                 }
             },
         );
+        if let Some(unit) = taken_over_by(program, inst) {
+            self.values[unit] = self.former_values.pop().unwrap_or(unit as u32);
+        }
         if inst.traits.intersects(Traits::EARLY) {
             inst.late_sources().for_each(|temp| self.note_use(temp, place + 1));
         }

@@ -67,6 +67,8 @@ pub struct Draft {
     pub memory: u16,
     /// For the spill checker: its number from 1 before spilling, or 0 if it was added since.
     pub origin: u32,
+    /// Of its scalar sources, the one that is best copied to a VGPR. It is not stored.
+    pub contested: Arg,
 }
 
 impl Draft {
@@ -85,6 +87,7 @@ impl Draft {
             position: Position::default(),
             memory: 0,
             origin: 0,
+            contested: Arg::None,
         }
     }
 

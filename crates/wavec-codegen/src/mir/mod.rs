@@ -42,6 +42,10 @@ pub struct Unit {
     pub whole_wave: bool,
     /// Its temporary is in [`Program::fixed`].
     pub is_fixed: bool,
+    /// It holds one phi after another, so it changes after it has been copied.
+    pub is_taken_over: bool,
+    /// Each definition reads the one before, and nothing else does. So they may move like any others.
+    pub is_built_in_steps: bool,
 }
 
 /// A whole-wave temporary. It keeps its register to itself over a range of blocks, because lanes
@@ -72,7 +76,7 @@ pub struct Program {
     /// A bit for each unit that is a VGPR. No operand lies across two words of such a set.
     pub vector_units: Vec<u64>,
     /// By file: merging or spilling has run, so any instruction may overwrite a temporary that was
-    /// read before. Until then, a temporary is complete before it is copied.
+    /// read before. Until then, one that is not taken over is complete before it is copied.
     pub reuses_temps: [bool; 2],
     /// A scalar load reads what a later store may overwrite, and nothing else keeps their order.
     pub stores_await_scalar_loads: bool,
@@ -144,7 +148,14 @@ impl Program {
             Some(word) if bit != 0 => *word |= (temp.file as u64) << bit,
             _ => self.vector_units.push(temp.file as u64),
         }
-        self.units.push(Unit { temp, spillable: true, whole_wave: false, is_fixed: false });
+        self.units.push(Unit {
+            temp,
+            spillable: true,
+            whole_wave: false,
+            is_fixed: false,
+            is_taken_over: false,
+            is_built_in_steps: false,
+        });
     }
 
     /// No two temporaries that are fixed to a register may be live at once.
@@ -153,6 +164,14 @@ impl Program {
             (unit.spillable, unit.is_fixed) = (false, true);
         }
         self.fixed.push((temp, register));
+    }
+
+    pub fn build_in_steps(&mut self, temp: Temp) {
+        self.units[temp.units()].iter_mut().for_each(|unit| unit.is_built_in_steps = true);
+    }
+
+    pub fn take_over(&mut self, temp: Temp) {
+        self.units[temp.units()].iter_mut().for_each(|unit| unit.is_taken_over = true);
     }
 
     /// Stores all of an instruction but the part that it returns.
@@ -194,7 +213,20 @@ impl Program {
         let Inst { op, kind, traits, .. } = *inst;
         let (defs, srcs) = (inst.defs.map(|arg| self.arg(arg)), inst.srcs.map(|arg| self.arg(arg)));
         let fields = *self.fields(inst);
-        Draft { kind, traits, op, encoding, defs, srcs, mods, fields, position, memory, origin }
+        Draft {
+            kind,
+            traits,
+            op,
+            encoding,
+            defs,
+            srcs,
+            mods,
+            fields,
+            position,
+            memory,
+            origin,
+            contested: Arg::None,
+        }
     }
 
     #[inline(always)]

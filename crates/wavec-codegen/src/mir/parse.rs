@@ -168,6 +168,14 @@ impl<'a> Parser<'a> {
                     (unit.spillable, unit.whole_wave) = (false, property == "whole_wave");
                 }
             }
+            ["in_steps", temp] => {
+                let temp = self.whole_temp(temp)?;
+                self.program.build_in_steps(temp);
+            }
+            ["taken_over", temp] => {
+                let temp = self.whole_temp(temp)?;
+                self.program.take_over(temp);
+            }
             [name, ref notes @ ..] if name.ends_with(':') => self.block(name, notes)?,
             _ => self.instruction(line)?,
         }

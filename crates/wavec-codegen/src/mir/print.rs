@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! arguments 32 32                 the widths of %sargs and %vargs
-//! fixed %s2x2 vcc                 also `unspillable`, `whole_wave`, `scratch_descriptor`, `pin`
+//! fixed %s2x2 vcc                 also `unspillable`, `whole_wave`, `taken_over`, `in_steps`,
+//!                                 `scratch_descriptor` and `pin`
 //! b0: lanes=b1,- wave=b1,b2       a block, and its successors in the two graphs
 //!   %v0x4 = buffer_load_dwordx4 %s1x4, %vargs[0], 0 | device buffer offen=true
 //!   %v3 = v_add_f32 %v0x4[1], 1.0 | neg=1
@@ -179,6 +180,8 @@ impl Display for Program {
                 Some(&register) => writeln!(out, "fixed {name} {}", register_name(register))?,
                 None if unit.whole_wave => writeln!(out, "whole_wave {name}")?,
                 None if !unit.spillable => writeln!(out, "unspillable {name}")?,
+                None if unit.is_taken_over => writeln!(out, "taken_over {name}")?,
+                None if unit.is_built_in_steps => writeln!(out, "in_steps {name}")?,
                 None => {}
             }
         }

@@ -151,8 +151,14 @@ impl Graph {
                 },
             );
             let (info, traits) = (inst.op.info(), inst.traits);
-            if inst.op == Op::v_interp_p2_f32 {
-                // It writes the register of the first step.
+            // Unless the result has been merged with others, its steps are its only writers.
+            let is_step = is_rewritten
+                && !program.reuses_temps[File::Vector as usize]
+                && inst.defs[0]
+                    .temp()
+                    .is_some_and(|it| program.units[it.unit as usize].is_built_in_steps);
+            if is_step && inst.srcs.contains(&inst.defs[0]) {
+                // It writes the registers of the step before.
                 freed = results;
             }
             let is_scc_pair = traits.contains(Traits::SCC_LIVE)
@@ -163,12 +169,6 @@ impl Graph {
                 (comparison.is_scc_pair, comparison.last_output) = (true, edges.len() as u32);
                 edges.push(Edge { from: index - 1, to: index, dwords: 0, previous: NONE });
             }
-            // The two steps of an interpolation are the only writers of their result, unless it has
-            // been merged with others.
-            let is_step = || {
-                matches!(inst.op, Op::v_interp_p1_f32 | Op::v_interp_p2_f32)
-                    && !program.reuses_temps[File::Vector as usize]
-            };
             let is_load = info.has(OpFlags::LOAD) && !traits.contains(Traits::EFFECT);
             let touches_memory = traits.intersects(Traits::SHARED | Traits::DEVICE);
             if is_load || touches_memory || traits.contains(Traits::BOUNDARY) {
@@ -183,7 +183,7 @@ impl Graph {
                 is_anchored: !matches!(inst.kind, Kind::Machine | Kind::Copy)
                     | traits.intersects(Traits::EFFECT | Traits::FEEDS_SCC | Traits::BOUNDARY)
                     | info.has(OpFlags::READS_SCC)
-                    | (is_rewritten && !is_step()),
+                    | (is_rewritten && !is_step),
                 is_scc_pair,
                 input_count: (edges.len() - first_input) as u8,
                 results: results.to_le_bytes(),

@@ -9,7 +9,7 @@ mod timing;
 pub use timing::Timing;
 
 use crate::liveness::Liveness;
-use crate::mir::{Inst, Program};
+use crate::mir::{Inst, Kind, Program, Traits};
 
 /// How often a loop is taken to run, and the depth from which that counts no more.
 const TRIPS: u64 = 6;
@@ -76,7 +76,13 @@ impl Scheduler {
     /// Whether a block has a latency to hide, and something to hide it with.
     fn may_gain(&self, program: &Program, insts: &[Inst]) -> bool {
         let is_vector = |inst: &&Inst| inst.op.info().format.is_valu();
-        let has_chains = || insts.len() >= 6 || insts.iter().filter(is_vector).count() >= 3;
+        let may_move = |inst: &&Inst| {
+            inst.kind == Kind::Machine && !inst.traits.intersects(Traits::EFFECT | Traits::BOUNDARY)
+        };
+        let has_chains = || {
+            insts.iter().filter(may_move).nth(4).is_some()
+                || insts.iter().filter(is_vector).nth(2).is_some()
+        };
         insts.len() >= 3
             && (self.timing.arithmetic_stalls && has_chains()
                 || insts.iter().any(|inst| graph::is_slow(program, inst)))

@@ -321,15 +321,14 @@ impl Selector<'_> {
                 [self.dword_in_vgpr(variable.unwrap_or(Arg::ZERO)).into(), base.into(), Arg::None]
             }
             _ => {
-                let whole = self.out.temp(File::Vector, 2);
-                match variable.take() {
-                    Some(variable) => self.vector_wide(
-                        Ir::IAdd,
-                        whole,
-                        [0, 1].map(|half| base.dword(half).into()),
-                        [variable, Arg::ZERO],
-                    ),
-                    None => self.copy_temp(whole, base),
+                let mut whole = base;
+                if let Some(variable) = variable {
+                    whole = self.out.temp(File::Vector, 2);
+                    let halves = [0, 1].map(|half| base.dword(half).into());
+                    self.vector_wide(Ir::IAdd, whole, halves, [variable, Arg::ZERO]);
+                } else if base.file == File::Scalar {
+                    whole = self.out.temp(File::Vector, 2);
+                    self.copy_temp(whole, base);
                 }
                 if space == Space::WideBuffer {
                     [self.everything_buffer(), whole.into(), Arg::ZERO]

@@ -7,6 +7,7 @@
 //! A phi is a temporary that each edge writes. No edge needs a block of its own: a phi is dead in
 //! the lanes that do not take the edge, so the copy goes before the branch, for all active lanes.
 
+use super::last_reads::{self, LastReads};
 use super::{Selected, Selector};
 use crate::WaveKind;
 use crate::mir::Temp;
@@ -36,12 +37,14 @@ pub(super) struct Nesting {
     constructs: Vec<Construct>,
     /// The temporaries of reductions within the outermost divergent construct.
     whole_wave: [Option<Temp>; 6],
+    last_reads: LastReads,
 }
 
 impl Nesting {
     pub fn clear(&mut self) {
         self.constructs.clear();
         self.whole_wave = Default::default();
+        self.last_reads.clear();
     }
 
     pub fn is_outermost(&self) -> bool {
@@ -141,9 +144,33 @@ impl Selector<'_> {
         self.function[phi].ty == Type::BOOL && self.divergence.is_divergent(start)
     }
 
-    fn define_phis(&mut self, start: Value) {
+    /// Where an `if` with one arm changes what an earlier phi holds, and that is not read again, the
+    /// arm overwrites its VGPRs. Such chains would otherwise be copies at every step.
+    fn take_over_source(&mut self, phi: Value, start: Value, empty_arm: usize) -> Option<Temp> {
+        let (function, source) = (self.function, self.function.args(phi)[empty_arm]);
+        let temp = self.results[source.index()].arg.temp()?;
+        let mut loops = self.nesting.constructs.iter().map(|construct| construct.start);
+        let has_own = match function[source].op {
+            Ir::Phi => function.args(source).len() > 1,
+            op => op == Ir::Argument && self.request.falls_through,
+        };
+        let owns_vgprs = has_own && temp.file == File::Vector && !self.banks.is_scalar(phi);
+        if !owns_vgprs || loops.rfind(|&it| function[it].op == Ir::Loop) > Some(source) {
+            return None;
+        }
+        let arm_end = if empty_arm == 0 { function.end_of(start) } else { function.else_of(start) };
+        self.nesting.last_reads.release(function, self.uses, source, arm_end).then(|| {
+            self.out.take_over(temp);
+            temp
+        })
+    }
+
+    fn define_phis(&mut self, start: Value, empty_arm: Option<usize>) {
         for phi in self.live_phis(self.function.end_of(start)) {
-            self.define(phi);
+            match empty_arm.and_then(|arm| self.take_over_source(phi, start, arm)) {
+                Some(temp) => self.alias(phi, temp),
+                None => _ = self.define(phi),
+            }
         }
     }
 
@@ -162,7 +189,7 @@ impl Selector<'_> {
     fn assign(&mut self, to: Temp, value: Value) {
         if self.function[value].ty == Type::BOOL {
             self.copy_mask(to, self.mask_of(value));
-        } else {
+        } else if self.results[value.index()].arg != to.into() {
             self.copy_value(to, value);
         }
     }
@@ -233,29 +260,21 @@ impl Selector<'_> {
         inside.any(|construct| self.function[construct.start].op == Ir::Loop)
     }
 
-    fn is_empty(&self, after: Value, before: Value) -> bool {
-        (after.0 + 1..before.0)
-            .map(Value)
-            .all(|at| !self.uses.is_live(at) || self.function[at].is_constant())
-    }
-
-    /// The arm of an `if` that has no code, if there is one: 0 or 1.
     fn empty_arm(&self, start: Value) -> Option<usize> {
-        let (middle, end) = (self.function.else_of(start), self.function.end_of(start));
-        if self.is_empty(middle, end) { Some(1) } else { self.is_empty(start, middle).then_some(0) }
+        last_reads::empty_arm(self.function, self.uses, start)
     }
 
-    fn open(&mut self, start: Value) -> Construct {
+    fn open(&mut self, start: Value, empty_arm: Option<usize>) -> Construct {
         let (entry, end) = (self.label(), self.label());
         self.out.labels[entry.0 as usize] = self.out.blocks.len() as u32 - 1;
-        self.define_phis(start);
+        self.define_phis(start, empty_arm);
         Construct { start, saved: None, entry, resume: end, end, loses_lanes: false }
     }
 
     pub(super) fn begin_if(&mut self, start: Value) {
         let condition = self.ir(start).args[0];
-        let mut construct = self.open(start);
         let empty_arm = self.empty_arm(start);
+        let mut construct = self.open(start, empty_arm);
         match empty_arm {
             Some(arm) => self.write_phis(start, arm, Some((condition, arm == 0))),
             None => construct.resume = self.label(),
@@ -317,7 +336,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn begin_breakable(&mut self, start: Value) {
-        let mut construct = self.open(start);
+        let mut construct = self.open(start, None);
         self.clear_accumulators(start);
         if self.divergence.is_divergent(start) {
             construct.saved = Some(self.mask_op(self.mask.mov, &[Arg::EXEC]));
@@ -353,8 +372,9 @@ impl Selector<'_> {
         let mut aside = SmallVec::<[Option<Temp>; 16]>::new();
         for (&phi, temp) in phis.iter().zip(&temps) {
             let source = self.function.args(phi)[edge];
-            let reads_phi = (0..self.function[source].ty.dword_count())
-                .any(|index| is_header_phi(self.dword(source, index)));
+            let reads_phi = self.results[source.index()].arg != (*temp).into()
+                && (0..self.function[source].ty.dword_count())
+                    .any(|index| is_header_phi(self.dword(source, index)));
             aside.push(reads_phi.then(|| {
                 let copy = self.out.temp(temp.file, temp.dwords.into());
                 self.assign(copy, source);

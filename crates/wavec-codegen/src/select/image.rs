@@ -14,6 +14,7 @@ impl Selector<'_> {
         inst.defs[0] = result.into();
         if sparse {
             (0..result.dwords.into()).for_each(|index| self.copy(result.dword(index), Arg::ZERO));
+            self.out.build_in_steps(result);
             inst.srcs[3] = result.into();
         }
     }

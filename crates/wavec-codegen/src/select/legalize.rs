@@ -110,7 +110,7 @@ impl Selector<'_> {
             if self.banks.contests(operand) > most_contests
                 && ConstantBus::carries(inst.srcs[index])
             {
-                (most_contests, self.contested) = (self.banks.contests(operand), inst.srcs[index]);
+                (most_contests, inst.contested) = (self.banks.contests(operand), inst.srcs[index]);
             }
             if matches!(ty, OperandType::B32 | OperandType::F16) {
                 parts[index] = self
@@ -241,7 +241,7 @@ impl Selector<'_> {
         // of a contested one will serve again.
         let mut order = [2, 1, 0];
         order.sort_by_key(|&index| {
-            (types[index] != OperandType::Mask, copied[index], inst.srcs[index] == self.contested)
+            (types[index] != OperandType::Mask, copied[index], inst.srcs[index] == inst.contested)
         });
         for index in order {
             let (source, ty) = (inst.srcs[index], types[index]);

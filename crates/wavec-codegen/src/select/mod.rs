@@ -13,6 +13,7 @@ mod handover;
 mod image;
 mod integer;
 mod interlock;
+mod last_reads;
 mod legalize;
 mod masks;
 mod matrix;
@@ -83,8 +84,6 @@ struct Selector<'a> {
 
     nesting: &'a mut Nesting,
     reusable: Reusable,
-    /// Of the scalars in the instruction that was built last, the one that is best copied to a VGPR.
-    contested: Arg,
     lane_moves: subgroup::LaneMoves,
     shared_pairs: shared_pairs::OpenPairs,
     pixel: pixel::State,
@@ -119,7 +118,6 @@ pub fn select(
         out,
         position: Position::default(),
         reusable: Reusable::default(),
-        contested: Arg::None,
         lane_moves: Default::default(),
         shared_pairs: Default::default(),
         pixel: pixel::State::default(),

@@ -275,7 +275,10 @@ impl Selector<'_> {
         let [i, j] = [0, 1].map(|index| Arg::from(self.in_vgprs(inst.args[index])));
         let (first, second, partial) = match inst.ty {
             Type::B16 => (Op::v_interp_p1ll_f16, Op::v_interp_p2_f16, self.vgpr()),
-            _ => (Op::v_interp_p1_f32, Op::v_interp_p2_f32, result),
+            _ => {
+                self.out.build_in_steps(result);
+                (Op::v_interp_p1_f32, Op::v_interp_p2_f32, result)
+            }
         };
         if !self.gpu.has(Feature::Lds16Banks) {
             self.push(Draft::new(first, partial, &[i]).with_fields(fields));

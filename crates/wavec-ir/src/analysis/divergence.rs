@@ -5,7 +5,8 @@
 
 use crate::op::Variation;
 use crate::{
-    Argument, Flags, Function, Inst, Op, Reduction, Scan, SystemValue, SystemValueKind, Value,
+    Argument, Class, Flags, Function, Inst, Op, Reduction, Scan, SystemValue, SystemValueKind,
+    Value,
 };
 
 impl Inst {
@@ -48,7 +49,10 @@ impl Divergence {
     }
 
     pub fn compute(&mut self, function: &Function) {
-        self.divergent.clear();
+        self.divergent.clone_from(&function.divergent);
+        if !self.divergent.is_empty() {
+            return;
+        }
         self.divergent.resize(function.insts.len() + 1, false);
         self.open.clear();
         self.revisited = 0;
@@ -69,6 +73,10 @@ impl Divergence {
         for at in from.index()..spare {
             let inst = &function.insts[at];
             if !inst.op.is_arithmetic() {
+                // On a loop's later visits, most that is left is settled.
+                if divergent[at] && (inst.op == Op::Phi || inst.op.class() != Class::Structure) {
+                    continue;
+                }
                 return Value(at as u32);
             }
             let [a, b, c] = inst.slots(spare);
@@ -88,6 +96,11 @@ impl Divergence {
             function.args(at).iter().any(|&operand| self.is_divergent(operand))
         };
         let divergent = match inst.op {
+            Op::Loop if inst.flags.contains(Flags::NON_UNIFORM) => {
+                self.open.push((at, false));
+                function.phis_after(at).for_each(|phi| self.divergent[phi.index()] = true);
+                true
+            }
             Op::If | Op::Block | Op::Loop => {
                 self.open.push((at, false));
                 any_operand

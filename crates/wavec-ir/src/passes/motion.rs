@@ -390,6 +390,11 @@ impl Motion {
         let new = |old: Value| map[old.index()];
         result.clear();
         result.inherit(source);
+        if self.knows_divergence {
+            result
+                .divergent
+                .extend(self.order.iter().map(|&old| self.divergence.is_divergent(old)));
+        }
         let pool = &mut result.pool;
         result.insts.extend(self.order.iter().map(|&old| {
             let inst = &source[old];

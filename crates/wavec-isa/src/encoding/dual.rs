@@ -32,6 +32,23 @@ impl Inst {
         x.with_encoding(Encoding::Dual).with_fields(Fields::Dual(half))
     }
 
+    /// Whether the two cannot be the halves of one, since they read the same bank of VGPRs.
+    #[inline]
+    pub fn shares_bank_with(&self, other: &Inst, generation: Generation) -> bool {
+        // GFX12 feeds the second of two moves through another port.
+        if [self.op, other.op] == [Op::v_mov_b32; 2] && generation >= Generation::Gfx12 {
+            return false;
+        }
+        [4, 4, 2].into_iter().enumerate().any(|(index, banks)| {
+            let [a, b] = [self, other].map(|half| {
+                let is_tied = half.op.info().tied_src() == Some(index);
+                let src = if is_tied { half.defs[0] } else { half.srcs[index] };
+                src.reg().filter(|reg| reg.is_vgpr())
+            });
+            a.zip(b).is_some_and(|(a, b)| a.index() % banks == b.index() % banks)
+        })
+    }
+
     /// The two halves of a VOPD instruction. Both read their sources before either writes.
     pub fn halves(&self) -> Option<[Inst; 2]> {
         let Fields::Dual(y) = self.fields else { return None };
@@ -91,20 +108,7 @@ fn write_half(w: &mut Writer, half: &Inst, layout: &Half) {
 /// The halves share the VGPR banks and the constant bus.
 fn check_ports(w: &mut Writer, halves: [Inst; 2]) {
     let [x, y] = halves;
-    // GFX12 feeds the second of two moves through another port.
-    let two_moves = x.op == Op::v_mov_b32 && y.op == x.op && w.generation >= Generation::Gfx12;
-    for (index, banks) in [4, 4, 2].into_iter().enumerate() {
-        let [a, b] = halves.map(|half| {
-            let src = if half.op.info().tied_src() == Some(index) {
-                half.defs[0]
-            } else {
-                half.srcs[index]
-            };
-            src.reg().filter(|reg| reg.is_vgpr())
-        });
-        let shares = a.zip(b).is_some_and(|(a, b)| a.index() % banks == b.index() % banks);
-        w.require(!shares || two_moves, "the halves read the same VGPR bank");
-    }
+    w.require(!x.shares_bank_with(&y, w.generation), "the halves read the same VGPR bank");
     let srcs = || x.srcs.into_iter().chain(y.srcs);
     let on_bus = |src: Operand| {
         !src.is_vgpr() && !matches!(src, Operand::None | Operand::Inline(_) | Operand::NULL)

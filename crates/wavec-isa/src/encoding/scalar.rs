@@ -1,9 +1,9 @@
 //! SOP1, SOP2, SOPK, SOPC and SOPP.
 
-use super::{Reader, Writer, fields};
+use super::{Reader, Writer, fields, header};
 use crate::InstFormat::{self, *};
 use crate::bits::{Bits, bits};
-use crate::{Fields, Generation, Op, OpFlags, Operand};
+use crate::{Encoding, Fields, Generation, Inst, Op, OpFlags, Operand, Target};
 
 const SDST: Bits = bits(22, 16);
 const SSRC: [Bits; 2] = [bits(7, 0), bits(15, 8)];
@@ -33,6 +33,21 @@ fn suits(op: Op, src: Operand) -> bool {
         | s_get_barrier_state => matches!(src, Operand::M0 | Operand::Inline(_)),
         _ => true,
     }
+}
+
+/// The short way for waits, hints and branches. `None` leaves `code` as it was.
+#[inline]
+pub(super) fn write_immediate(target: Target, inst: &Inst, code: &mut Vec<u32>) -> Option<()> {
+    let (op, generation) = (inst.op, target.generation());
+    let Fields::Imm(immediate) = inst.fields else { return None };
+    let is_bare = op.format(generation) == Sopp
+        && u32::from(immediate) <= immediate_field(op, Sopp).max()
+        && inst.defs.iter().chain(&inst.srcs).all(|operand| operand.is_none())
+        && inst.encoding == Encoding::Native
+        && inst.mods.is_none();
+    let number = op.number(target.gpu).filter(|_| is_bare)?;
+    code.push(header::of(Sopp, generation).first_word(number) | u32::from(immediate));
+    Some(())
 }
 
 pub(super) fn write(w: &mut Writer, format: InstFormat) {
