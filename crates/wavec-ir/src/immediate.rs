@@ -465,7 +465,15 @@ choice! {
         ClosestHit, Miss, Callable,
     }
 }
-packed! { Call { callee: Callee = 3, /** Nothing of the caller runs after it. */ is_last: bool = 1, } }
+packed! {
+    Call {
+        callee: Callee = 3,
+        /// Nothing of the caller runs after it.
+        is_last: bool = 1,
+        /// Of a trace: its ray's flags, where they are constant.
+        ray_flags: u16 = 16,
+    }
+}
 
 packed! {
     /// The fields of the hardware's export instruction.

@@ -62,8 +62,13 @@ pub fn transform(
     [0, 4, 8].map(|row| {
         let mut sum = moves.then_some(rows[row + 3]);
         for (&factor, component) in rows[row..].iter().zip(vector) {
-            let product = b.fmul(factor, component);
-            sum = Some(sum.map_or(product, |sum| b.fadd(sum, product)));
+            sum = Some(match sum {
+                Some(sum) if b.prefers_fused => b.float_op(Op::FFma, &[factor, component, sum]),
+                _ => {
+                    let product = b.fmul(factor, component);
+                    sum.map_or(product, |sum| b.fadd(sum, product))
+                }
+            });
         }
         sum.unwrap_or(Value::NONE)
     })

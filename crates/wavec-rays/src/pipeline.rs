@@ -60,8 +60,16 @@ pub fn workgroup_size(lanes: u32) -> [u32; 3] {
 
 /// What the calls of a function are for.
 pub fn callees(function: &Function) -> impl Iterator<Item = Callee> + '_ {
-    let calls = function.insts.iter().filter(|inst| inst.op == Op::CallShader);
-    calls.map(|inst| Call::from(inst.imm).callee)
+    calls(function).map(|call| call.callee)
+}
+
+fn calls(function: &Function) -> impl Iterator<Item = Call> + '_ {
+    function.insts.iter().filter(|inst| inst.op == Op::CallShader).map(|inst| inst.imm.into())
+}
+
+/// Whether any call of a function returns to it.
+pub fn resumes(function: &Function) -> bool {
+    calls(function).any(|call| !call.is_last)
 }
 
 /// That of a compute shader which runs `members`, without their resources.
@@ -85,11 +93,12 @@ fn compute_interface(members: &[Member<'_>], lanes: u32) -> Interface {
     }
 }
 
-/// The size of an area that holds all that a function accesses in it.
-fn area_words(function: &Function, area: RayArea) -> u32 {
+/// The size of an area that holds all that a function accesses in any of `areas`.
+fn area_words(function: &Function, areas: &[RayArea]) -> u32 {
     let accesses =
         function.insts.iter().filter(|it| matches!(it.op, Op::LoadRayWord | Op::StoreRayWord));
-    let words = accesses.map(|inst| RayWord::from(inst.imm)).filter(|word| word.area == area);
+    let words =
+        accesses.map(|inst| RayWord::from(inst.imm)).filter(|word| areas.contains(&word.area));
     words.map(|word| word.index + 1).max().unwrap_or(0)
 }
 

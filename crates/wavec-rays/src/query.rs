@@ -141,6 +141,11 @@ impl IndexMut<usize> for Query {
 }
 
 impl Query {
+    /// Those that a verdict on the candidate can change.
+    pub(crate) fn judged_words() -> impl Iterator<Item = usize> {
+        Hit::COMMITTED.words().into_iter().chain([word::NODE])
+    }
+
     pub const WORDS: usize = 42;
 
     /// A ray that has yet to visit a node. With a null structure it has none to visit.

@@ -17,7 +17,7 @@ const GROUP_BYTES: u32 = 4 * LANES * STACK_ENTRIES;
 /// The stack instruction's register holds a lane's first dword from this bit on.
 const START_SHIFT: u64 = 18;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub enum Stack {
     Shared {
         offset: u32,
@@ -97,11 +97,15 @@ impl LaneStack {
         b.set(top, sum);
     }
 
-    /// Gives `END_OF_STACK` if there is no entry, and `NO_NODE` for one that is lost.
-    pub(crate) fn pop(self, b: &mut Builder, top: Var) -> Value {
+    /// Pops into `node` where that is `NO_NODE`. It gets `END_OF_STACK` if there is no entry, and
+    /// stays as it is for one that is lost.
+    pub(crate) fn pop(self, b: &mut Builder, top: Var, node: Var) {
         let (end, none) = (b.u32(END_OF_STACK), b.u32(NO_NODE));
-        let (node, has_entries) = (b.declare_with(end), b.is_not(b.get(top), 0));
-        b.when(has_entries, |b| {
+        let (needs_node, has_entries) = (b.is(b.get(node), NO_NODE), b.is_not(b.get(top), 0));
+        let unless_popped = b.int_op(Op::UMin, &[b.get(node), end]);
+        b.set(node, unless_popped);
+        let pops = b.and(needs_node, has_entries);
+        b.when(pops, |b| {
             let newest = b.int_op_by(Op::ISub, b.get(top), 1);
             b.set(top, newest);
             let (offset, access) = self.place(b, newest);
@@ -120,7 +124,6 @@ impl LaneStack {
             };
             b.set(node, entry);
         });
-        b.get(node)
     }
 
     fn store(self, b: &mut Builder, index: Value, node: Value) {

@@ -101,7 +101,11 @@ fn store_all(b: &mut Builder, area: RayArea, first: usize, values: &[Value]) {
 }
 
 pub(crate) fn call(b: &mut Builder, callee: Callee, id: Value, is_last: bool) {
-    b.emit(Inst::new(Op::CallShader, Type::VOID, &[id]).with_imm(Call { callee, is_last }));
+    emit_call(b, Call { callee, is_last, ray_flags: 0 }, id);
+}
+
+fn emit_call(b: &mut Builder, call: Call, id: Value) {
+    b.emit(Inst::new(Op::CallShader, Type::VOID, &[id]).with_imm(call));
 }
 
 pub(crate) fn shader_in(b: &mut Builder, record: Value, word: HandleWord) -> Value {
@@ -145,7 +149,7 @@ impl State {
         query.confirm(b);
         let (ends, end) = (b.is(verdict, Verdict::AcceptAndEnd as u32), b.u32(END_OF_STACK));
         query[word::NODE] = b.select(ends, end, query[word::NODE]);
-        for index in Hit::COMMITTED.words().into_iter().chain([word::NODE]) {
+        for index in Query::judged_words() {
             self.store(b, index, query[index]);
         }
     }
@@ -166,7 +170,17 @@ impl Entry {
     /// Comes before all else in a stage, as its own calls replace the state.
     pub fn read(b: &mut Builder, stage: Stage) -> Self {
         let [low, high] = [0, 1].map(|half| load(b, RayArea::State, state::RECORD + half));
-        let query = State::Words.query(b);
+        let query = match stage {
+            Stage::RayGeneration | Stage::Callable => Query([b.undef(Type::B32); Query::WORDS]),
+            Stage::ClosestHit | Stage::Miss => {
+                let mut query = Query([b.undef(Type::B32); Query::WORDS]);
+                for index in (0..word::T_MAX).chain(Hit::COMMITTED.words()) {
+                    query[index] = load(b, RayArea::State, index);
+                }
+                query
+            }
+            _ => State::Words.query(b),
+        };
         Self { stage, query, record: b.pack64(low, high), incoming: Words::new() }
     }
 
@@ -288,18 +302,20 @@ pub fn trace(b: &mut Builder, ray: Ray, selectors: [Value; 3], payload: &[Value]
     store(b, RayArea::State, state::SELECTORS, packed);
     let undef = b.undef(Type::B32);
     store_all(b, RayArea::Outgoing, 0, &[undef; PAYLOAD]);
-    exchange(b, Callee::Traversal, undef, PAYLOAD, payload)
+    let ray_flags = b.function.constant(ray.flags).unwrap_or(0) as u16;
+    let call = Call { callee: Callee::Traversal, is_last: false, ray_flags };
+    exchange(b, call, undef, PAYLOAD, payload)
 }
 
 /// Runs a callable shader, and gives its data afterwards.
 pub fn execute(b: &mut Builder, index: Value, data: &[Value]) -> Words {
     let record = Launch::Callable.choose_record(b, State::Words, index);
     let id = shader_in(b, record, HandleWord::General);
-    exchange(b, Callee::Callable, id, 0, data)
+    exchange(b, Call { callee: Callee::Callable, is_last: false, ray_flags: 0 }, id, 0, data)
 }
 
-fn exchange(b: &mut Builder, callee: Callee, id: Value, first: usize, words: &[Value]) -> Words {
+fn exchange(b: &mut Builder, call: Call, id: Value, first: usize, words: &[Value]) -> Words {
     store_all(b, RayArea::Outgoing, first, words);
-    call(b, callee, id, false);
+    emit_call(b, call, id);
     (first..first + words.len()).map(|index| load(b, RayArea::Outgoing, index)).collect()
 }

@@ -20,11 +20,11 @@ use crate::shorthand::Shorthand;
 use crate::stack::LaneStack;
 
 /// How to traverse.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Search {
     pub gpu: Gpu,
     pub stack: Stack,
-    /// Ray flags that hold for every ray, unseen by shaders.
+    /// Ray flags that hold for every ray, though shaders may not see them.
     pub added_flags: u32,
     /// Whether anything could reject a triangle that is not opaque.
     pub offers_triangles: bool,
@@ -61,7 +61,8 @@ struct Loop<'a> {
     /// By word; a run has its variable at its first.
     vars: [Var; Query::WORDS],
     found: Var,
-    stack: LaneStack,
+    /// `None` where an instruction steps it.
+    stack: Option<LaneStack>,
 }
 
 impl Search {
@@ -70,8 +71,18 @@ impl Search {
     }
 
     /// Whether any ray can have a candidate that a shader must judge.
-    pub(crate) fn has_candidates(self) -> bool {
+    pub fn has_candidates(self) -> bool {
         self.offers_triangles || self.offers_boxes()
+    }
+
+    /// For a ray that is known to have these flags.
+    pub(crate) fn of_ray(self, known: u32) -> Self {
+        let offers_triangles = self.offers_triangles && known & flags::OPAQUE == 0;
+        Self { added_flags: self.added_flags | known, offers_triangles, ..self }
+    }
+
+    pub(crate) fn runs_closest_hit(self) -> bool {
+        self.added_flags & flags::SKIP_CLOSEST_HIT == 0
     }
 
     /// Traverses up to the next candidate that a shader must judge, and says whether there is one.
@@ -100,8 +111,8 @@ impl Search {
         carried.extend(judge.iter().flat_map(|judge| judge.changes).copied());
         let found = b.declare_with(no);
         let flags = b.int_op_by(Op::Or, query[word::FLAGS], self.added_flags.into());
-        let stack = self.stack.of_lane(b);
-        let exit = b.begin_loop(&carried, Flags::KEEP);
+        let stack = (!self.stack.has_instruction()).then(|| self.stack.of_lane(b));
+        let exit = b.begin_loop(&carried, Flags::KEEP | Flags::NON_UNIFORM);
         let body = Loop { search: self, ray: query, flags, vars, found, stack };
         b.with_floats(Flags::PRESERVE_SPECIALS, |b| {
             let visited = body.find_node(b);
@@ -146,7 +157,7 @@ impl Loop<'_> {
     fn ask(&self, b: &mut Builder, judge: Judge) {
         let query = self.query(b);
         let judged = (judge.emit)(b, query);
-        for word in Hit::COMMITTED.words().into_iter().chain([word::NODE]) {
+        for word in Query::judged_words() {
             self.set(b, word, judged[word]);
         }
     }
@@ -179,30 +190,29 @@ impl Loop<'_> {
         });
         let pair = b.int_op_by(Op::And, id, 6);
         let is_box = b.icmp(Compare::EQ, pair, first_box);
-        let children = result.filter(|_| self.search.stack.has_instruction());
-        if children.is_none() {
-            b.when(is_box, |b| {
-                let children = result.map(|all| b.words(all)).unwrap_or_else(|| test.boxes(b));
-                self.descend(b, children, visited);
-            });
-        }
-        let needs_node = b.is(self.get(b, word::NODE), NO_NODE);
-        b.when(needs_node, |b| {
-            let top = self.vars[word::STACK];
-            let next = match children {
-                Some(children) => {
+        let (top, node) = (self.vars[word::STACK], self.vars[word::NODE]);
+        match self.stack {
+            Some(stack) => {
+                b.when(is_box, |b| {
+                    let children = result.map(|all| b.words(all)).unwrap_or_else(|| test.boxes(b));
+                    self.descend(b, stack, children, visited);
+                });
+                stack.pop(b, top, node);
+            }
+            None => {
+                let needs_node = b.is(b.get(node), NO_NODE);
+                b.when(needs_node, |b| {
                     // It pushes nothing if no child is the one that is said to be visited.
                     let no_child = b.u32(END_OF_STACK);
-                    let operands = [b.get(top), b.select(is_box, visited, no_child), children];
+                    let visited = b.select(is_box, visited, no_child);
+                    let operands = [b.get(top), visited, result.unwrap_or(Value::NONE)];
                     let stepped = b.emit(Inst::new(Op::StepNodeStack, Type::dwords(2), &operands));
                     let [next, new_top] = b.words(stepped);
                     b.set(top, new_top);
-                    next
-                }
-                None => self.stack.pop(b, top),
-            };
-            self.set(b, word::NODE, next);
-        });
+                    b.set(node, next);
+                });
+            }
+        }
     }
 
     /// Deals with all that a pop can give besides a node of the present tree. If the ray goes back
@@ -276,11 +286,11 @@ impl Loop<'_> {
 
     /// Goes to the first of `children`, and pushes the others. A ray that comes back from `visited`
     /// goes to the one after it, and will come back again.
-    fn descend(&self, b: &mut Builder, children: [Value; 4], visited: Value) {
+    fn descend(&self, b: &mut Builder, stack: LaneStack, children: [Value; 4], visited: Value) {
         let is_new = b.is(visited, NO_NODE);
         b.begin_if(is_new, Flags::empty());
         for &child in children[1..].iter().rev() {
-            self.stack.push(b, self.vars[word::STACK], child);
+            stack.push(b, self.vars[word::STACK], child);
         }
         self.set(b, word::NODE, children[0]);
         b.begin_else();
@@ -309,15 +319,16 @@ impl Loop<'_> {
         let is_kept = b.or(is_kept, is_exempt);
         let counts = b.and(in_range, is_kept);
 
-        self.leaf(b, counts, pointer, NodeKind::Triangle, |b, is_opaque| {
+        let hit = if self.search.offers_triangles { Hit::CANDIDATE } else { Hit::COMMITTED };
+        self.leaf(b, counts, (pointer, NodeKind::Triangle), hit, |b, is_opaque| {
             let kind = b.choose(is_front, kind::FRONT, kind::BACK);
             let [u, v] = [u, v].map(|weight| b.fmul(weight, scale));
-            let Hit { t: distance, kind: which, weights, .. } = Hit::CANDIDATE;
+            let Hit { t: distance, kind: which, weights, .. } = hit;
             for (word, value) in [(distance, t), (which, kind), (weights, u), (weights + 1, v)] {
                 self.set(b, word, value);
             }
             let commits = if self.search.offers_triangles { is_opaque } else { b.bool(true) };
-            b.when(commits, |b| self.commit(b));
+            b.when(commits, |b| self.commit(b, hit));
             let offers = b.not(commits);
             b.set(self.found, offers);
         });
@@ -326,20 +337,20 @@ impl Loop<'_> {
     /// The parent has tested its bounds.
     fn procedural(&self, b: &mut Builder, pointer: Value) {
         let always = b.bool(true);
-        self.leaf(b, always, pointer, NodeKind::Procedural, |b, _| {
+        self.leaf(b, always, (pointer, NodeKind::Procedural), Hit::CANDIDATE, |b, _| {
             self.set_constant(b, Hit::CANDIDATE.kind, kind::BOX);
             b.set(self.found, always);
         });
     }
 
-    /// Makes a leaf the candidate where it `counts` and the flags let it, and emits `rest` there,
+    /// Makes a leaf the `hit` where it `counts` and the flags let it, and emits `rest` there,
     /// which is told whether it is opaque.
     fn leaf(
         &self,
         b: &mut Builder,
         counts: Value,
-        pointer: Value,
-        kind: NodeKind,
+        (pointer, kind): (Value, NodeKind),
+        hit: Hit,
         rest: impl FnOnce(&mut Builder, Value),
     ) {
         let (skip, field) = match kind {
@@ -355,15 +366,17 @@ impl Loop<'_> {
             let is_culled = self.flag_by(b, is_opaque, flags::CULL_OPAQUE, flags::CULL_NO_OPAQUE);
             let is_kept = b.not(is_culled);
             b.when(is_kept, |b| {
-                self.set(b, Hit::CANDIDATE.primitive, primitive);
-                self.set(b, Hit::CANDIDATE.geometry, geometry);
+                self.set(b, hit.primitive, primitive);
+                self.set(b, hit.geometry, geometry);
                 rest(b, is_opaque);
             });
         });
     }
 
-    fn commit(&self, b: &mut Builder) {
-        for (to, from) in Hit::COMMITTED.words().into_iter().zip(Hit::CANDIDATE.words()) {
+    /// Commits the present leaf, of which `hit` tells the rest.
+    fn commit(&self, b: &mut Builder, hit: Hit) {
+        let hit = Hit { instance: word::INSTANCE, leaf: word::PREVIOUS, ..hit };
+        for (to, from) in Hit::COMMITTED.words().into_iter().zip(hit.words()) {
             self.set(b, to, self.get(b, from));
         }
         let ends = b.has(self.flags, flags::FIRST_HIT);

@@ -204,7 +204,7 @@ impl Passes<'_> {
         self.with_built_in_stages(lanes, |passes, [launch, whole]| {
             let stages = shaders.iter().map(|it| member(it, compose::Role::Stage(it.stage())));
             let members = Vec::from_iter(stages.chain([member(launch, compose::Role::Launch)]));
-            if !compose::can_inline(&members) {
+            if !compose::can_inline(&members, search) {
                 return Ok(None);
             }
             whole.input = shaders[0].input;
@@ -274,7 +274,7 @@ impl Passes<'_> {
         let launches = shaders.iter().any(|shader| shader.stage() == Stage::RayGeneration);
         let mut parts = Vec::with_capacity(shaders.len() + 1);
         for shader in shaders {
-            parts.push(self.compile_ray_stage(shader, &state, own_abi.as_deref_mut())?);
+            parts.push(self.ray_stage(shader, search, &state, own_abi.as_deref_mut())?);
         }
         if launches {
             parts.push(self.ray_launch(target, search, &state, own_abi)?);
@@ -288,6 +288,16 @@ impl Passes<'_> {
         state: &PipelineState,
         own_abi: OwnAbi<'_, '_>,
     ) -> Result<Part, Error> {
+        self.ray_stage(shader, self.search(state, None), state, own_abi)
+    }
+
+    fn ray_stage(
+        &mut self,
+        shader: &mut ShaderIr,
+        search: Search,
+        state: &PipelineState,
+        own_abi: OwnAbi<'_, '_>,
+    ) -> Result<Part, Error> {
         let (stage, input, inputs) = (shader.stage(), shader.input, self.inputs);
         let target = self.ray_target(slice::from_ref(shader))?;
         let reflection = stages::reflection(slice::from_ref(shader));
@@ -295,7 +305,7 @@ impl Passes<'_> {
         source_map::unname_input(&mut shader.function);
         (shader.input, self.inputs) = (0, &inputs[input..=input]);
         let members = &mut [(compose::Role::Stage(stage), shader)];
-        let part = self.ray_part(members, Role::Shader, target, state, reflection, own_abi);
+        let part = self.ray_part(members, (target, search), state, reflection, own_abi);
         self.inputs = inputs;
         part.map_err(|error| Error { input: Some(input), stage: Some(stage), ..error })
     }
@@ -323,20 +333,21 @@ impl Passes<'_> {
             b.finish(&mut traversal.function);
             let members =
                 &mut [(compose::Role::Launch, launch), (compose::Role::Traversal, traversal)];
-            passes.ray_part(members, Role::RayStage, target, state, Reflection::default(), own_abi)
+            passes.ray_part(members, (target, search), state, Reflection::default(), own_abi)
         })
     }
 
     fn ray_part(
         &mut self,
         members: &mut [(compose::Role, &mut ShaderIr)],
-        role: Role,
-        target: Target,
+        (target, search): (Target, Search),
         state: &PipelineState,
         reflection: Reflection,
         own_abi: OwnAbi<'_, '_>,
     ) -> Result<Part, Error> {
         self.check_backend("ray pipelines that can be inlined")?;
+        let role =
+            if members[0].0 == compose::Role::Launch { Role::RayStage } else { Role::Shader };
         let place =
             Place { role, stage: members[0].1.stage(), surroundings: Surroundings::default() };
         let (pieces, binding) =
@@ -344,7 +355,7 @@ impl Passes<'_> {
                 let plan = &mut Plan { state, linkage: &mut Linkage::default(), abi };
                 members
                     .iter_mut()
-                    .map(|(role, shader)| self.ray_piece(shader, *role, target, plan))
+                    .map(|(role, shader)| self.ray_piece(shader, *role, (target, search), plan))
                     .collect()
             })?;
         let mut state = place.own_state(state, target.gpu);
@@ -356,20 +367,23 @@ impl Passes<'_> {
         &mut self,
         shader: &mut ShaderIr,
         role: compose::Role,
-        target: Target,
+        (target, search): (Target, Search),
         plan: &mut Plan<'_>,
     ) -> Result<Piece, Error> {
         let (stage, traces) = (shader.stage(), calls(shader, Callee::Traversal));
         let frame_bytes =
             self.run("split at calls", shader, |Tools { builder, buffers, .. }, shader, _| {
                 // This closes loops, and drops the values that only seem to cross a call.
-                let Ok(()) = Rebuild::new(&shader.function, builder, buffers).run(&mut ());
-                builder.finish(&mut shader.function);
+                if !shader.function.loops_closed || compose::resumes(&shader.function) {
+                    let Ok(()) = Rebuild::new(&shader.function, builder, buffers).run(&mut ());
+                    builder.finish(&mut shader.function);
+                }
                 let made = compose::callable(
                     builder,
                     buffers,
                     member(shader, role),
                     target.wave_size.lanes(),
+                    search.has_candidates(),
                 );
                 let too_many =
                     || format!("the calls are past the limit of {}", compose::ID_STEP - 1);

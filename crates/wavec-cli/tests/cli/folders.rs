@@ -172,6 +172,24 @@ fn a_constant_that_glslang_folds_wrongly_is_refused() {
 }
 
 #[test]
+fn a_hit_shader_is_inlined_only_if_its_rays_skip_closest_hits() {
+    let (folder, start) =
+        (Folder::new(), "#version 460\n#extension GL_EXT_ray_tracing : require\n");
+    let tracing = |flags| {
+        format!(
+            "{start}layout(binding = 0) uniform accelerationStructureEXT scene;
+            layout(location = 0) rayPayloadEXT float payload;
+            void main() {{ traceRayEXT(scene, {flags}, 1, 0, 0, 0, vec3(0), 0, vec3(1), 9, 0); }}"
+        )
+    };
+    folder.write("s/a.rgen", tracing("0"));
+    for (flags, count) in [("gl_RayFlagsSkipClosestHitShaderEXT", 1), ("0", 4)] {
+        let printed = folder.write("s/b.rchit", tracing(flags)).ok("stats --json --inline-rays s");
+        assert_eq!(printed.json()[0]["shaders"].as_array().unwrap().len(), count);
+    }
+}
+
+#[test]
 fn each_ray_stage_has_figures_unless_they_are_inlined() {
     let (folder, start) =
         (Folder::new(), "#version 460\n#extension GL_EXT_ray_tracing : require\n");

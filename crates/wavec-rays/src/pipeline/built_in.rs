@@ -11,6 +11,7 @@ use crate::{Property, Query, Search, flags};
 
 /// Emits the start of a wave, which calls the ray generation shader for each place in the launch.
 pub fn launch(b: &mut Builder, lanes: u32) {
+    b.function.loops_closed = true;
     let (tile, size) = (super::workgroup_size(lanes), stages::launch_size(b));
     let mut is_inside = b.bool(true);
     for axis in 0..3 {
@@ -35,6 +36,7 @@ pub fn launch(b: &mut Builder, lanes: u32) {
 
 /// Emits the traversal as a stage of its own.
 pub fn traversal(b: &mut Builder, search: Search) {
+    b.function.loops_closed = true;
     let call = &mut |b: &mut Builder, callee, id| call(b, callee, id, callee != Callee::Candidate);
     Traversal { search, state: State::Words, area: &[], call }.emit(b);
 }
@@ -49,10 +51,15 @@ pub(super) struct Traversal<'a> {
 }
 
 impl Traversal<'_> {
-    /// What it calls, each once.
-    pub const CALLEES: [Callee; 3] = [Callee::Candidate, Callee::ClosestHit, Callee::Miss];
     /// About how many instructions it has.
     pub const SIZE: usize = 800;
+
+    /// What it calls, each once.
+    pub fn callees(search: Search) -> impl Iterator<Item = Callee> {
+        let candidate = search.has_candidates().then_some(Callee::Candidate);
+        let closest_hit = search.runs_closest_hit().then_some(Callee::ClosestHit);
+        [candidate, closest_hit, Some(Callee::Miss)].into_iter().flatten()
+    }
 
     pub fn emit(mut self, b: &mut Builder) {
         let (search, state) = (self.search, self.state);
@@ -138,13 +145,15 @@ impl Traversal<'_> {
         let id = shader_in(b, record, HandleWord::General);
         (self.call)(b, Callee::Miss, id);
         b.begin_else();
-        let is_skipped = b.has(query[word::FLAGS], flags::SKIP_CLOSEST_HIT);
-        let is_wanted = b.not(is_skipped);
-        b.when(is_wanted, |b| {
-            let record = self.hit_record(b, query, true);
-            let id = shader_in(b, record, HandleWord::General);
-            (self.call)(b, Callee::ClosestHit, id);
-        });
+        if self.search.runs_closest_hit() {
+            let is_skipped = b.has(query[word::FLAGS], flags::SKIP_CLOSEST_HIT);
+            let is_wanted = b.not(is_skipped);
+            b.when(is_wanted, |b| {
+                let record = self.hit_record(b, query, true);
+                let id = shader_in(b, record, HandleWord::General);
+                (self.call)(b, Callee::ClosestHit, id);
+            });
+        }
         b.end_if();
     }
 

@@ -17,6 +17,7 @@ use wavec_ir::{RayWord, Rebuild, RebuildBuffers, Reduction, Rewrite, Scan, Type,
 
 use super::frame::{self, Frame, Site};
 use super::{Member, Role, initial_words};
+use crate::query::{Hit, word};
 use crate::shorthand::Shorthand;
 use crate::stages::{load, state, store};
 
@@ -49,12 +50,14 @@ pub mod sgpr {
 }
 
 /// Leaves the function in `b`, and gives its interface and the size of its frame. `None` if it has
-/// too many calls. Its loops must be closed.
+/// too many calls. Its loops must be closed. Unless the pipeline `has_candidates`, no lane waits in the
+/// midst of a traversal, so less is handed on.
 pub fn callable(
     b: &mut Builder,
     buffers: &mut RebuildBuffers,
     member: Member<'_>,
     lanes: u32,
+    has_candidates: bool,
 ) -> Option<(Interface, u32)> {
     let Member { role, function, .. } = member;
     let frame = Frame::new(function, Rebuild::new(function, b, buffers).uses(), role);
@@ -64,17 +67,20 @@ pub fn callable(
     let code = [0, 1].map(|half| load(b, RayArea::Sgpr, sgpr::CODE + half));
     let traversal = load(b, RayArea::Sgpr, sgpr::TRAVERSAL);
     let registers = b.next_variable();
+    let unused = b.emit(Inst::new(Op::Arbitrary, Type::B32, &[]));
     for index in 0..VGPRS {
         let value = match (role, index) {
+            _ if !has_candidates && is_for_candidates(index) => unused,
             (Role::Launch, RETURN) => b.u32(END),
             (Role::Launch, STACK) => load(b, RayArea::Sgpr, sgpr::STACK),
-            (Role::Launch, _) => arbitrary(b),
+            (Role::Launch, _) => unused,
             _ => load(b, RayArea::Vgpr, index),
         };
         b.declare_with(value);
     }
     let entry = load(b, RayArea::Sgpr, sgpr::JUMP);
-    let shader = Shader { role, frame: &frame, registers, id: b.isub(entry, code[0]), traversal };
+    let id = b.isub(entry, code[0]);
+    let shader = Shader { role, frame: &frame, registers, id, traversal, unused };
     for (number, site) in (0..).zip([None].into_iter().chain(frame.sites.iter().map(Some))) {
         let id = b.int_op_by(Op::Or, shader.id, number);
         let next = shader.get(b, NEXT);
@@ -88,8 +94,10 @@ pub fn callable(
     Some((Interface { resources, ..super::compute_interface(&[member], lanes) }, frame.bytes))
 }
 
-fn arbitrary(b: &mut Builder) -> Value {
-    b.emit(Inst::new(Op::Arbitrary, Type::B32, &[]))
+/// Whether a VGPR matters only while a candidate is judged.
+fn is_for_candidates(index: usize) -> bool {
+    (word::BASE..Hit::COMMITTED.instance).contains(&index)
+        || (Hit::CANDIDATE.t..=state::VERDICT).contains(&index)
 }
 
 struct Shader<'a> {
@@ -99,6 +107,8 @@ struct Shader<'a> {
     registers: Var,
     id: Value,
     traversal: Value,
+    /// What a VGPR holds that nothing will read.
+    unused: Value,
 }
 
 impl Shader<'_> {
@@ -112,7 +122,7 @@ impl Shader<'_> {
 
     /// An `undef` would keep the old value alive, for the lanes of other shaders.
     fn set(&self, b: &mut Builder, index: usize, value: Value) {
-        let value = if b.function[value].op == Op::Undef { arbitrary(b) } else { value };
+        let value = if b.function[value].op == Op::Undef { self.unused } else { value };
         b.set(self.register(index), value);
     }
 
@@ -128,8 +138,9 @@ impl Shader<'_> {
         let caller = link(b, RETURN, 0);
         let area = if self.role.keeps_state() { entry[AREA] } else { link(b, AREA, 4) };
         if !self.role.keeps_state() {
-            let free = arbitrary(b);
-            (0..state::LAUNCH_ID).chain([RETURN, AREA]).for_each(|index| self.set(b, index, free));
+            for index in (0..state::LAUNCH_ID).chain([RETURN, AREA]) {
+                b.set(self.register(index), self.unused);
+            }
         }
         let (exit, restored) = (b.begin_block(), BTreeMap::new());
         let is_first = site.is_none();

@@ -11,7 +11,7 @@ use wavec_ir::analysis::Uses;
 use wavec_ir::{Access, Builder, Class, Flags, Function, Inst, Op, RayArea, RayWord, Type, Value};
 
 use super::live::{self, Live};
-use super::{Role, area_words, is_written};
+use super::{Role, area_words, is_written, resumes};
 use crate::query::word;
 use crate::shorthand::{Shorthand, dwords};
 use crate::stages::state;
@@ -43,16 +43,16 @@ pub struct Frame {
 impl Frame {
     pub fn new(function: &Function, uses: &Uses, role: Role) -> Self {
         let mut frame = Self::default();
+        if !resumes(function) {
+            return frame;
+        }
         for (call, live) in live::across_calls(function, uses) {
             let mut site = Site { call, saved: Live::new(), remade: Live::new() };
             live.into_iter().for_each(|value| site.keep(function, role, value));
             frame.slots.extend(site.saved.iter().map(|&value| (value, 0)));
             frame.sites.push(site);
         }
-        if frame.sites.is_empty() {
-            return frame;
-        }
-        frame.links = 4 * area_words(function, RayArea::Outgoing);
+        frame.links = 4 * area_words(function, &[RayArea::Outgoing]);
         let mut end = frame.links + 8;
         for (&value, slot) in &mut frame.slots {
             *slot = end;

@@ -10,14 +10,15 @@ use wavec_ir::{
 };
 
 use super::built_in::Traversal;
-use super::{Member, Role, area_words, callees, initial_words, is_written};
+use super::{Member, Role, area_words, calls, initial_words, is_written};
 use crate::Search;
 use crate::query::word;
 use crate::shorthand::{Shorthand, dwords};
 use crate::stages::{PAYLOAD, State, state};
 
-/// The launch, a ray generation shader, the traversal, and two shaders below that.
-const MAX_DEPTH: usize = 5;
+/// The launch, a ray generation shader, a traversal, a closest-hit shader, the traversal of its shadow
+/// rays, and two shaders below that.
+const MAX_DEPTH: usize = 7;
 /// The copies may have this many times the instructions of the stages, and a few more.
 const MAX_GROWTH: usize = 3;
 const FREE_INSTRUCTIONS: usize = 8000;
@@ -26,21 +27,22 @@ const FREE_INSTRUCTIONS: usize = 8000;
 pub type InlineBuffers = [RebuildBuffers; MAX_DEPTH];
 
 /// Whether no stage can call itself, even through others, and the copies stay small.
-pub fn can_inline(members: &[Member<'_>]) -> bool {
+pub fn can_inline(members: &[Member<'_>], search: Search) -> bool {
     let own: usize = members.iter().map(|member| member.function.insts.len()).sum();
     let most = MAX_GROWTH * own + FREE_INSTRUCTIONS;
     let controls = |member: &Member<'_>| member.interface.float_controls;
     let mut stages = members.iter().filter(|member| matches!(member.role, Role::Stage(_)));
     let mut sizes = vec![None; members.len()];
     stages.all(|stage| controls(stage) == controls(&members[0]))
-        && (0..members.len())
-            .filter(|&at| members[at].role == Role::Launch)
-            .all(|at| inlined_size(members, at, 1, &mut sizes).is_some_and(|size| size <= most))
+        && (0..members.len()).filter(|&at| members[at].role == Role::Launch).all(|at| {
+            inlined_size(members, search, at, 1, &mut sizes).is_some_and(|size| size <= most)
+        })
 }
 
 /// `None` if calls nest too deeply.
 fn inlined_size(
     members: &[Member<'_>],
+    search: Search,
     at: usize,
     depth: usize,
     known: &mut [Option<(usize, usize)>],
@@ -51,17 +53,17 @@ fn inlined_size(
         _ => {}
     }
     let mut size = members[at].function.insts.len();
-    for callee in callees(members[at].function) {
-        let (reached, depth) = match callee {
+    for call in calls(members[at].function) {
+        let (reached, depth): (SmallVec<[Callee; 3]>, _) = match call.callee {
             Callee::Traversal => {
                 size = size.saturating_add(Traversal::SIZE);
-                (&Traversal::CALLEES[..], depth + 2)
+                (Traversal::callees(search.of_ray(call.ray_flags.into())).collect(), depth + 2)
             }
-            _ => (std::slice::from_ref(&callee), depth + 1),
+            callee => (SmallVec::from_slice(&[callee]), depth + 1),
         };
         for (other, Member { role, .. }) in members.iter().enumerate() {
             if reached.iter().any(|&callee| role.answers(callee)) {
-                size = size.saturating_add(inlined_size(members, other, depth, known)?);
+                size = size.saturating_add(inlined_size(members, search, other, depth, known)?);
             }
         }
     }
@@ -83,7 +85,7 @@ pub fn inline(
     let homes =
         Vec::from_iter(members.iter().map(|it| Homes::new(b, it, &mut interface.resources)));
     let areas = [RayArea::Incoming, RayArea::Outgoing];
-    let sizes = members.iter().flat_map(|it| areas.map(|area| area_words(it.function, area)));
+    let sizes = members.iter().map(|it| area_words(it.function, &areas));
     let area_words = sizes.max().unwrap_or(0).max(PAYLOAD as u32);
     let state = declare(b, state::WORDS as u32);
     let whole = Whole { members, search, homes, state, area_words };
@@ -201,19 +203,19 @@ impl Copy<'_> {
         Var(first.0 + word.index)
     }
 
-    fn trace(&mut self, b: &mut Builder) {
+    /// The state is left as it was, which spares its phis.
+    fn trace(&mut self, b: &mut Builder, ray_flags: u32) {
         let (whole, position) = (self.whole, std::mem::take(&mut b.position));
         let area = &SmallVec::<[Var; 64]>::from_iter(whole.area(self.outgoing));
         let call = &mut |b: &mut Builder, callee, id| self.call(b, callee, id);
-        Traversal { search: whole.search, state: State::Variables(whole.state), area, call }
-            .emit(b);
+        let state = State::Variables(whole.state);
+        let before: [Value; state::LAUNCH_ID] = std::array::from_fn(|index| state.load(b, index));
+        Traversal { search: whole.search.of_ray(ray_flags), state, area, call }.emit(b);
+        state.store_all(b, 0, &before);
         b.position = position;
     }
 
     fn call(&mut self, b: &mut Builder, callee: Callee, id: Value) {
-        if callee == Callee::Traversal {
-            return self.trace(b);
-        }
         let (members, depth) = (self.whole.members, b.depth());
         let answering = || (0..members.len()).filter(|&at| members[at].role.answers(callee));
         let is_certain = callee == Callee::Generation && answering().count() == 1;
@@ -240,10 +242,15 @@ impl Rewrite for Copy<'_> {
                 let value = r.get(inst.args[0]);
                 r.b.set(self.variable(inst.imm.into()), value);
             }
-            Op::CallShader => {
-                let id = r.get(inst.args[0]);
-                self.call(r.b, Call::from(inst.imm).callee, id);
-            }
+            Op::CallShader => match Call::from(inst.imm) {
+                Call { callee: Callee::Traversal, ray_flags, .. } => {
+                    self.trace(r.b, ray_flags.into())
+                }
+                Call { callee, .. } => {
+                    let id = r.get(inst.args[0]);
+                    self.call(r.b, callee, id);
+                }
+            },
             _ => {
                 let inst = self.whole.homes[self.member].rename(inst);
                 return Ok(r.copy_as(old, super::without_uniform_indices(inst)));
