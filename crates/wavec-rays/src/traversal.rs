@@ -380,7 +380,8 @@ impl Loop<'_> {
             self.set(b, to, self.get(b, from));
         }
         let ends = b.has(self.flags, flags::FIRST_HIT);
-        let next = b.choose(ends, END_OF_STACK, NO_NODE);
+        let end = b.u32(END_OF_STACK);
+        let next = b.select(ends, end, self.get(b, word::NODE));
         self.set(b, word::NODE, next);
     }
 

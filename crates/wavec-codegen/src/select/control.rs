@@ -11,7 +11,7 @@ use super::last_reads::{self, LastReads};
 use super::{Selected, Selector};
 use crate::WaveKind;
 use crate::mir::Temp;
-use crate::mir::{Arg, Block, Draft, File, Kind, Label, Pin, Traits};
+use crate::mir::{Arg, Block, Draft, File, Kind, Label, Pin, Traits, Unit};
 use smallvec::SmallVec;
 use wavec_ir::{Op as Ir, Type, Value};
 use wavec_isa::Op;
@@ -29,6 +29,8 @@ struct Construct {
     /// Lanes may leave it for good, so `exec` can be empty after it.
     loses_lanes: bool,
 }
+
+type Phis = SmallVec<[(Value, Temp); 16]>;
 
 /// The constructs around the present instruction.
 #[derive(Default)]
@@ -149,13 +151,13 @@ impl Selector<'_> {
     fn take_over_source(&mut self, phi: Value, start: Value, empty_arm: usize) -> Option<Temp> {
         let (function, source) = (self.function, self.function.args(phi)[empty_arm]);
         let temp = self.results[source.index()].arg.temp()?;
-        let mut loops = self.nesting.constructs.iter().map(|construct| construct.start);
         let has_own = match function[source].op {
             Ir::Phi => function.args(source).len() > 1,
             op => op == Ir::Argument && self.request.falls_through,
         };
         let owns_vgprs = has_own && temp.file == File::Vector && !self.banks.is_scalar(phi);
-        if !owns_vgprs || loops.rfind(|&it| function[it].op == Ir::Loop) > Some(source) {
+        let mut around = self.nesting.constructs.iter().map(|construct| construct.start);
+        if !owns_vgprs || around.rfind(|&it| function[it].op == Ir::Loop) > Some(source) {
             return None;
         }
         let arm_end = if empty_arm == 0 { function.end_of(start) } else { function.else_of(start) };
@@ -207,12 +209,16 @@ impl Selector<'_> {
     /// Writes the phis after a construct for one edge, which is taken where `taken` says: by all
     /// active lanes, or where a condition has the given truth.
     fn write_phis(&mut self, start: Value, edge: usize, taken: Option<(Value, bool)>) {
-        let mut lanes = None;
+        let (mut lanes, mut taken_over) = (None, Phis::new());
         for phi in self.live_phis(self.function.end_of(start)) {
             let source = self.function.args(phi)[edge];
             let Arg::Temp(temp) = self.results[phi.index()].arg else { continue };
             if let Some(same) = self.stands_for_phi(phi, start, temp.file) {
                 self.alias(phi, same);
+                continue;
+            }
+            if self.out.units[temp.unit as usize].is_taken_over {
+                taken_over.push((phi, temp));
                 continue;
             }
             if !self.accumulates(phi, start) {
@@ -252,6 +258,7 @@ impl Selector<'_> {
                 self.copy_mask(temp, bits);
             }
         }
+        self.write_at_once(&taken_over, edge, |_, unit| unit.is_taken_over);
     }
 
     /// Whether the present place can be reached again before the construct at `start` ends.
@@ -359,36 +366,41 @@ impl Selector<'_> {
     }
 
     fn write_loop_phis(&mut self, start: Value, edge: usize) {
-        let phis = self.live_phis(start);
-        let temps: SmallVec<[Temp; 16]> =
-            phis.iter().filter_map(|phi| self.results[phi.index()].arg.temp()).collect();
-        let (Some(first), Some(last)) = (temps.first(), temps.last()) else { return };
-        let is_header_phi = |arg: Arg| {
-            arg.temp().is_some_and(|temp| {
-                (first.unit as usize..last.units().end).contains(&(temp.unit as usize))
-            })
-        };
-        // The phis change all at once, so one that feeds another is set aside first.
+        let with_temp = |phi: Value| Some((phi, self.results[phi.index()].arg.temp()?));
+        let phis = Phis::from_iter(self.live_phis(start).into_iter().filter_map(with_temp));
+        let (Some((_, first)), Some((_, last))) = (phis.first(), phis.last()) else { return };
+        let units = first.unit as usize..last.units().end;
+        self.write_at_once(&phis, edge, |unit, _| units.contains(&unit));
+        for (_, temp) in phis {
+            self.push(Draft::pseudo(Kind::Keep, Arg::None, temp).with_traits(Traits::EFFECT));
+        }
+    }
+
+    /// For phis whose temporaries may hold each other's sources. Those are set aside first.
+    fn write_at_once(
+        &mut self,
+        phis: &Phis,
+        edge: usize,
+        may_change: impl Fn(usize, Unit) -> bool,
+    ) {
         let mut aside = SmallVec::<[Option<Temp>; 16]>::new();
-        for (&phi, temp) in phis.iter().zip(&temps) {
+        for &(phi, temp) in phis {
             let source = self.function.args(phi)[edge];
-            let reads_phi = self.results[source.index()].arg != (*temp).into()
+            let reads_phi = self.results[source.index()].arg != temp.into()
                 && (0..self.function[source].ty.dword_count())
-                    .any(|index| is_header_phi(self.dword(source, index)));
+                    .filter_map(|index| Some(self.dword(source, index).temp()?.unit as usize))
+                    .any(|unit| may_change(unit, self.out.units[unit]));
             aside.push(reads_phi.then(|| {
                 let copy = self.out.temp(temp.file, temp.dwords.into());
                 self.assign(copy, source);
                 copy
             }));
         }
-        for ((&phi, &temp), aside) in phis.iter().zip(&temps).zip(aside) {
+        for (&(phi, temp), aside) in phis.iter().zip(aside) {
             match aside {
                 Some(copy) => self.copy_temp(temp, copy),
                 None => self.assign(temp, self.function.args(phi)[edge]),
             }
-        }
-        for temp in temps {
-            self.push(Draft::pseudo(Kind::Keep, Arg::None, temp).with_traits(Traits::EFFECT));
         }
     }
 

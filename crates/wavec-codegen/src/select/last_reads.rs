@@ -9,6 +9,8 @@ use wavec_ir::{Class, Function, Op, Value};
 pub(super) struct LastReads {
     /// By value. Empty until a phi asks.
     places: Vec<Value>,
+    /// By value: the place of the last request.
+    asked_for: Vec<Value>,
 }
 
 /// The arm of an `if` that has no code, if there is one: 0 or 1.
@@ -26,17 +28,15 @@ impl LastReads {
         self.places.clear();
     }
 
-    /// Whether the registers of `phi` may be overwritten at `place`. Only the first to ask gets them.
+    /// Whether the registers of `phi` may be overwritten at `place`. There, only the first to ask gets them.
     pub fn release(&mut self, function: &Function, uses: &Uses, phi: Value, place: Value) -> bool {
         if self.places.is_empty() {
             self.compute(function, uses);
+            self.asked_for.clear();
+            self.asked_for.resize(function.insts.len(), Value::NONE);
         }
-        let last = &mut self.places[phi.index()];
-        let is_free = *last < place;
-        if is_free {
-            *last = Value::NONE;
-        }
-        is_free
+        let is_first = std::mem::replace(&mut self.asked_for[phi.index()], place) != place;
+        is_first && self.places[phi.index()] <= place
     }
 
     fn compute(&mut self, function: &Function, uses: &Uses) {
@@ -59,14 +59,16 @@ impl LastReads {
     }
 }
 
-/// The copies of an empty arm come before the branch.
+/// The copies of an empty arm come before the branch. A phi with one edge may be no copy at all.
 fn note_edge(places: &mut [Value], function: &Function, uses: &Uses, at: Value) {
     let Some((marker, edge)) = function.edge_from(at) else { return };
     let is_empty_arm = matches!(function[at].op, Op::Else | Op::EndIf)
         && empty_arm(function, uses, function.start_of(at)) == Some(edge);
     let place = if is_empty_arm { function.start_of(at) } else { at };
     for phi in function.phis_after(marker).filter(|&phi| uses.is_live(phi)) {
-        let last = &mut places[function.args(phi)[edge].index()];
+        let sources = function.args(phi);
+        let place = if sources.len() == 1 { place.max(places[phi.index()]) } else { place };
+        let last = &mut places[sources[edge].index()];
         *last = place.max(*last);
     }
 }
