@@ -116,6 +116,8 @@ fn is_harmless(lines: &[Line], from: usize, to: usize) -> bool {
             Op::s_endpgm => return true,
             // It is not taken, and it ends the loop that the skip leaves.
             Op::s_cbranch_execnz => {}
+            // It takes no notice of `exec`.
+            op if op.multiplies_matrices() => return false,
             // A scalar result of no lane could be an address, or a loop's bound.
             _ if info.has(OpFlags::SCALAR_DEF)
                 || info.has(OpFlags::WRITES_EXEC) && !is_narrowing(line.inst.op) =>
