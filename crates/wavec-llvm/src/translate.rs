@@ -120,6 +120,10 @@ impl Translator<'_> {
             Family::Convert(_) | Family::Float(FloatOp::PackConvert) => self.convert(value),
             Family::Float(op) => self.float(op, value),
             Family::Pair(op) => self.float(op.on_each_half(), value),
+            Family::Subgroup(SubgroupOp::MatrixMulAdd) => {
+                let what = "a product of cooperative matrices".into();
+                return Err(Error::Unsupported { what, position: inst.position });
+            }
             Family::Subgroup(op) => {
                 let result = if op == SubgroupOp::Reduce {
                     self.reduce(value)

@@ -29,6 +29,23 @@ fn the_ir_is_written_without_llvm() {
 }
 
 #[test]
+fn a_product_of_uniform_matrices_is_refused_by_name() {
+    let shader = "#version 460
+        #extension GL_KHR_cooperative_matrix : require
+        #extension GL_KHR_memory_scope_semantics : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        #define ONES(USE) coopmat<float16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUse##USE>(1)
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer Sums { float16_t sums[]; };
+        void main() { coopMatStore(coopMatMulAdd(ONES(A), ONES(B), ONES(Accumulator)), sums, 0, 16, 0); }";
+    let folder = Folder::new();
+    folder.write("a.comp", shader);
+    let printed = without_llvm(&folder, "", "compile --gpu gfx1100 --emit llvm-ir a.comp");
+    assert_eq!(printed.status, Some(1));
+    assert!(printed.err.contains("a product of cooperative matrices"), "{}", printed.err);
+}
+
+#[test]
 fn a_missing_llc_is_reported_with_what_to_install() {
     let folder = Folder::new();
     folder.write("a.comp", STORE);

@@ -44,7 +44,7 @@ impl Translator<'_> {
             Op::ReadFirstLane => {
                 self.b.map_dwords(data, |b, dword| b.apply("amdgcn.readfirstlane", &[dword]))
             }
-            _ if is_uniform(0) => data,
+            Op::ReadLane | Op::Shuffle | Op::ShuffleXor | Op::QuadSwizzle if is_uniform(0) => data,
             Op::ReadLane => self.read_lane(data, lane),
             Op::Shuffle if is_uniform(1) => self.read_lane(data, lane),
             Op::Shuffle => self.shuffle(data, lane),
