@@ -238,4 +238,19 @@ pub struct Interface {
     /// Whether its result can depend on the subgroup size.
     pub uses_subgroups: bool,
     pub has_ray_queries: bool,
+    pub has_matrices: bool,
+}
+
+impl Interface {
+    pub fn invocations(&self) -> u32 {
+        self.workgroup_size.into_iter().fold(1, u32::saturating_mul)
+    }
+
+    /// Whether it gets the GPU's smallest waves unless a size is asked for. Matrices need full waves.
+    pub fn prefers_small_waves(&self) -> bool {
+        let invocations = self.invocations();
+        let leaves_half = invocations <= 32 || self.has_matrices && invocations % 64 == 32;
+        matches!(self.stage, Stage::Compute | Stage::Task) && leaves_half
+            || self.stage.is_for_rays()
+    }
 }

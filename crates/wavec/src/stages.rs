@@ -213,9 +213,6 @@ pub(crate) fn wave_size(
     input: &StageInput<'_>,
     options: &Options,
 ) -> Result<WaveSize, Error> {
-    let invocations = shader.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
-    let is_small = matches!(shader.stage(), Stage::Compute | Stage::Task) && invocations <= 32
-        || shader.stage().is_for_rays();
     if let Some((own, given)) = shader.interface.subgroup_size.zip(input.required_subgroup_size)
         && own != given
     {
@@ -223,10 +220,10 @@ pub(crate) fn wave_size(
         return Err(Error::new(ErrorKind::InvalidPipeline, cause));
     }
     let required = shader.interface.subgroup_size.or(input.required_subgroup_size);
-    Ok(wave_sizes(required, options)?[usize::from(!is_small)])
+    Ok(wave_sizes(required, options)?[usize::from(!shader.interface.prefers_small_waves())])
 }
 
-/// For a workgroup of at most 32 invocations or a ray tracing stage, and for any other shader.
+/// For a shader that prefers small waves, and for any other.
 pub(crate) fn wave_sizes(required: Option<u32>, options: &Options) -> Result<[WaveSize; 2], Error> {
     let available = options.gpu.wave_sizes();
     let Some(lanes) = required.or(options.wave_size) else {

@@ -99,14 +99,8 @@ impl Translator<'_> {
         Ok(self.b.emit(Inst::new(Op::IsHelper, Type::BOOL, &[])))
     }
 
-    fn invocations(&self) -> u32 {
-        self.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul)
-    }
-
     pub(super) fn subgroup_size(&self) -> Option<u32> {
-        let may_be_small = matches!(self.interface.stage, Stage::Compute | Stage::Task);
-        let is_small = may_be_small && self.invocations() <= 32;
-        let index = usize::from(!is_small && !self.interface.stage.is_for_rays());
+        let index = usize::from(!self.interface.prefers_small_waves());
         self.interface.subgroup_size.or(self.request.subgroup_sizes.map(|sizes| sizes[index]))
     }
 
@@ -117,7 +111,7 @@ impl Translator<'_> {
             return self.b.u32(if kind == System::SubgroupSize {
                 lanes
             } else {
-                self.invocations().div_ceil(lanes)
+                self.interface.invocations().div_ceil(lanes)
             });
         }
         let value = SystemValue { kind, component, sampling: Sampling::Center };

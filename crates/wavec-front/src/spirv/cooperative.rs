@@ -67,6 +67,7 @@ impl Translator<'_> {
         if !is_known || gpu.is_some_and(|gpu| !gpu.has(Feature::MatrixMultiply)) {
             return Ok(None);
         }
+        self.interface.has_matrices = true;
         // The workgroup's size is not known yet. If this guess is wrong, the module is read again.
         let lanes = *self.entry.matrix_lanes.insert(sizes.map_or(64, |sizes| sizes[1]));
         let is_gfx11 = gpu.is_some_and(|gpu| gpu.generation() < Generation::Gfx12);

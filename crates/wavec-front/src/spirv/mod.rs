@@ -72,8 +72,8 @@ pub struct Request<'a> {
     pub entry_point: Option<&'a str>,
     /// Each `SpecId` with the bits of its value.
     pub specialization: &'a [(u32, u64)],
-    /// The subgroup size, where it is known: for a compute workgroup of at most 32 invocations,
-    /// and for any other shader. Loops that depend on it can then be unrolled.
+    /// The subgroup size, where it is known: for a shader that [prefers small waves](Interface::prefers_small_waves),
+    /// and for any other. Loops that depend on it can then be unrolled.
     pub subgroup_sizes: Option<[u32; 2]>,
     /// Reads the module by OpenGL's rules, with its variables where the link has put them.
     pub opengl: Option<&'a opengl::Placement>,

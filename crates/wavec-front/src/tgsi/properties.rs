@@ -179,7 +179,7 @@ pub(super) fn settle(interface: &mut Interface, at: Position) -> Result<()> {
         }
         Stage::Compute => {
             interface.workgroup_size = interface.workgroup_size.map(|size| size.max(1));
-            let invocations = interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+            let invocations = interface.invocations();
             return require(invocations <= MAX_INVOCATIONS, at, "a block has at most 1024 threads");
         }
         Stage::TessellationEvaluation => {

@@ -75,8 +75,10 @@ fn matrices_multiply_where_the_gpu_has_their_types() {
 }
 
 #[test]
-fn a_small_workgroup_lays_out_its_matrices_for_wave32() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/run/small_workgroup.amber");
-    let report = run_file(&path, &wavec_script::Options::new(wavec::Gpu::Gfx1100));
-    assert_eq!(report.status, Status::Pass, "{}", report.message);
+fn matrices_that_would_have_half_a_wave64_are_laid_out_for_wave32() {
+    for name in ["small_workgroup.amber", "three_subgroups.amber"] {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/run").join(name);
+        let report = run_file(&path, &wavec_script::Options::new(wavec::Gpu::Gfx1100));
+        assert_eq!(report.status, Status::Pass, "{name}: {}", report.message);
+    }
 }
