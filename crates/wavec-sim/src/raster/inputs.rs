@@ -306,10 +306,9 @@ impl ParameterMap {
         let read = |parameters: &[[u32; 4]]| {
             parameters.get(parameter).map_or(self.junk, |all| all[channel])
         };
+        // A point or a line repeats its last vertex.
         let of = |vertices: &[&Vertex]| -> [u32; 3] {
-            std::array::from_fn(|corner| {
-                read(&vertices.get(corner).unwrap_or(&vertices[0]).parameters)
-            })
+            std::array::from_fn(|corner| read(&vertices[corner.min(vertices.len() - 1)].parameters))
         };
         let is_half = is_on(input_cntl::FP16_INTERP_MODE);
         let constant = |value: f32| {
