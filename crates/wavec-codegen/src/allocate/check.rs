@@ -186,10 +186,11 @@ impl Checker<'_> {
             }
             for (unit, register) in self.registers(temp) {
                 let held = &mut contents[register];
-                let stays = source.is_some_and(|source| {
-                    source.file == temp.file
-                        && self.registers[source.unit as usize] == Some(register)
-                });
+                let stays = is_phi
+                    || source.is_some_and(|source| {
+                        source.file == temp.file
+                            && self.registers[source.unit as usize] == Some(register)
+                    });
                 if !stays
                     && !origin
                         .is_some_and(|origin| held.iter().any(|entry| entry & !COPY_OF == origin))
