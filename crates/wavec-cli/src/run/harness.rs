@@ -227,7 +227,9 @@ impl<'a> Plan<'a> {
                 SampledImage | CombinedImageSampler | StorageImage => {
                     Content::Texture(plan.texture(resource, &files)?)
                 }
-                _ if Heap::of_set(set).is_some() => bail!("`run` cannot put a {ty:?} into a heap"),
+                _ if Heap::of_set(set).is_some() => {
+                    bail!("`run` cannot put descriptors of type {ty:?} into a heap")
+                }
                 _ => bail!(
                     "set {set}, binding {binding} is of the type {ty:?}: it takes an AmberScript to fill it"
                 ),

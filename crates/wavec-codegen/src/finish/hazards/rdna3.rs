@@ -201,6 +201,9 @@ impl State {
         let inst = &line.inst;
         let is_transcendental =
             inst.op.has(OpFlags::TRANSCENDENTAL) && target.gpu.has_quirk(Quirk::TranscendentalUse);
+        if !is_transcendental && self.writes.is_empty() && !forwards_partially(target) {
+            return;
+        }
         let mut follows_exec_write = false;
         self.writes.retain_mut(|write| {
             write.age += 1;
