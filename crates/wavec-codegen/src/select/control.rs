@@ -197,12 +197,16 @@ impl Selector<'_> {
     }
 
     /// A phi with one edge, as after most loops, needs no copy. The lanes that have left keep their
-    /// part of a VGPR, but an SGPR changes while other lanes go on.
-    fn stands_for_phi(&self, phi: Value, start: Value, file: File) -> Option<Temp> {
+    /// part of a VGPR, but an SGPR changes while other lanes go on. VGPRs from before the construct, which
+    /// are older than the phi's `own`, may yet be taken over.
+    fn stands_for_phi(&self, phi: Value, start: Value, own: Temp) -> Option<Temp> {
         let &[source] = self.function.args(phi) else { return None };
         let source = self.results[source.index()].arg.temp()?;
-        let is_kept = file == File::Vector || !self.divergence.is_divergent(start);
-        (source.file == file && is_kept && self.out.units[source.unit as usize].spillable)
+        let is_kept = match own.file {
+            File::Vector => source.unit > own.unit,
+            File::Scalar => !self.divergence.is_divergent(start),
+        };
+        (source.file == own.file && is_kept && self.out.units[source.unit as usize].spillable)
             .then_some(source)
     }
 
@@ -213,7 +217,7 @@ impl Selector<'_> {
         for phi in self.live_phis(self.function.end_of(start)) {
             let source = self.function.args(phi)[edge];
             let Arg::Temp(temp) = self.results[phi.index()].arg else { continue };
-            if let Some(same) = self.stands_for_phi(phi, start, temp.file) {
+            if let Some(same) = self.stands_for_phi(phi, start, temp) {
                 self.alias(phi, same);
                 continue;
             }

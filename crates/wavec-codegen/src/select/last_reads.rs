@@ -59,16 +59,14 @@ impl LastReads {
     }
 }
 
-/// The copies of an empty arm come before the branch. A phi with one edge may be no copy at all.
+/// The copies of an empty arm come before the branch.
 fn note_edge(places: &mut [Value], function: &Function, uses: &Uses, at: Value) {
     let Some((marker, edge)) = function.edge_from(at) else { return };
     let is_empty_arm = matches!(function[at].op, Op::Else | Op::EndIf)
         && empty_arm(function, uses, function.start_of(at)) == Some(edge);
     let place = if is_empty_arm { function.start_of(at) } else { at };
     for phi in function.phis_after(marker).filter(|&phi| uses.is_live(phi)) {
-        let sources = function.args(phi);
-        let place = if sources.len() == 1 { place.max(places[phi.index()]) } else { place };
-        let last = &mut places[sources[edge].index()];
+        let last = &mut places[function.args(phi)[edge].index()];
         *last = place.max(*last);
     }
 }
