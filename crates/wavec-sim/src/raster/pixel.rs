@@ -32,6 +32,8 @@ use crate::workgroup::Core;
 
 /// Enough waves to share among threads.
 const MAX_WAITING_QUADS: usize = 1 << 15;
+/// What each pixel of a quad adds to its alpha's share of the samples, before that is rounded down.
+const COVERAGE_DITHER: [f32; 4] = [0.875, 0.375, 0.125, 0.625];
 
 /// One polygon of a primitive, with all that its pixels share.
 #[derive(Clone)]
@@ -500,8 +502,8 @@ impl<'a> PixelStage<'a> {
         if self.alpha_to_coverage
             && let Some([.., alpha]) = exports.color(0, lane)
         {
-            let count = (f32::from_bits(alpha).clamp(0.0, 1.0) * self.locations.len() as f32)
-                .round() as u32;
+            let share = f32::from_bits(alpha).clamp(0.0, 1.0) * self.locations.len() as f32;
+            let count = (share + COVERAGE_DITHER[lane % 4]) as u32;
             samples &= quad.rate.in_each_pixel((1 << count) - 1);
         }
         if !self.tests_early {

@@ -182,6 +182,27 @@ fn a_mesh_pipeline_leaves_the_vertex_state_alone() {
 }
 
 #[test]
+fn alpha_to_coverage_is_dithered() {
+    let Some(client) = client_of("gfx1030", "alpha_to_coverage_is_dithered") else { return };
+    let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+        .rasterization_samples(vk::SampleCountFlags::TYPE_1)
+        .alpha_to_coverage_enable(true);
+    for (alpha, covered) in [(0.0, 0), (0.25, 4), (0.5, 8), (1.0, 16)] {
+        let fragment = format!(
+            "layout(location = 0) out vec4 color; void main() {{ color = vec4(1, 0, 0, {alpha}); }}"
+        );
+        unsafe {
+            let pipeline = client.graphics_with([FULL_SCREEN, &fragment], 1, |info| {
+                info.p_multisample_state = &multisample
+            });
+            let target = client.image(RGBA8, 4, 1, 1);
+            client.draw(target, pipeline);
+            assert_eq!(client.texels(target, 0).iter().filter(|&&it| it != 0).count(), covered);
+        }
+    }
+}
+
+#[test]
 fn a_coarse_rate_yields_to_an_interlock() {
     let Some(client) = client_of("gfx1100", "a_coarse_rate_yields_to_an_interlock") else { return };
     let rate = vk::PipelineFragmentShadingRateStateCreateInfoKHR::default()
