@@ -48,7 +48,8 @@ fn can_be_half(line: &Line, target: Target) -> bool {
 fn find_partner(lines: &[Line], target: Target) -> Option<(usize, Inst)> {
     let first = &lines[0].inst;
     let (mut read, mut written) = (Registers::default(), Registers::default());
-    written.add(first.defs[0].reg()?, 1);
+    let result = first.defs[0].reg()?;
+    written.add(result, 1);
     for (at, line) in lines.iter().enumerate().skip(1).take(REACH) {
         let (inst, info) = (&line.inst, line.inst.op.info());
         if line.role == Role::Removed && !line.is_target {
@@ -65,7 +66,9 @@ fn find_partner(lines: &[Line], target: Target) -> Option<(usize, Inst)> {
                 && !written.has(inst.defs[0])
                 && !inst.srcs.iter().any(|&source| written.has(source))
         };
-        if can_be_half(line, target)
+        // One result must be even and the other odd.
+        if inst.defs[0].reg().is_some_and(|other| (other.0 ^ result.0) & 1 != 0)
+            && can_be_half(line, target)
             && is_free()
             && let Some(both) = join(first, inst, target)
         {
@@ -79,9 +82,6 @@ fn find_partner(lines: &[Line], target: Target) -> Option<(usize, Inst)> {
 
 /// Swapping sources may avoid a shared bank.
 fn join(first: &Inst, second: &Inst, target: Target) -> Option<Inst> {
-    if (first.defs[0].reg()?.0 ^ second.defs[0].reg()?.0) & 1 == 0 {
-        return None;
-    }
     let swapped = |inst: &Inst| {
         let [a, b, c, d] = inst.srcs;
         let op = inst.op.swapped().filter(|_| a.is_vgpr() && inst.op != Op::v_fmamk_f32)?;
@@ -94,7 +94,13 @@ fn join(first: &Inst, second: &Inst, target: Target) -> Option<Inst> {
 
 /// Some opcodes can only be the second half.
 fn in_either_order(first: &Inst, second: &Inst, target: Target) -> Option<Inst> {
-    if first.shares_bank_with(second, target.generation()) {
+    let has_its_vgpr = |half: &Inst| {
+        half.srcs[1].is_none() || half.srcs[1].is_vgpr() || half.op == Op::v_fmamk_f32
+    };
+    if !has_its_vgpr(first)
+        || !has_its_vgpr(second)
+        || first.shares_bank_with(second, target.generation())
+    {
         return None;
     }
     [(first, second), (second, first)]

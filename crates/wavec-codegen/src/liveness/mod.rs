@@ -163,16 +163,32 @@ impl Liveness {
         }
         self.live_out.put(index, live, &self.unborn, true);
 
-        let range = program.block_range(index);
+        // So it never counts as new. Being unborn, it enters no block's set.
+        let (word, bit) = word_of(Temp::BLANK);
+        live.insert(word, bit);
+        match header.is_some() && !knows_loop {
+            true => self.cross::<false>(program, index),
+            false => self.cross::<true>(program, index),
+        }
+        self.toggle_births(index);
+        self.live_in.put(index, &mut self.live, &self.unborn, false);
+        if self.live_in.total_words() > limits::LIVE_ENTRIES / 4 {
+            return Err(Error::TooLarge(
+                "the values that are live across branches are past the limit",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Goes from the end of a block to its start. The first time in a loop, there is no use in counting.
+    fn cross<const COUNTS: bool>(&mut self, program: &Program, index: usize) {
+        let (range, live) = (program.block_range(index), &mut self.live);
         let mut now = 0;
         for &(word, bits) in self.live_out.get(index) {
             let vectors = program.vector_units[word];
             now += u64::from((bits & !vectors).count_ones())
                 | u64::from((bits & vectors).count_ones()) << 32;
         }
-        // So it never counts as new. Being unborn, it enters no block's set.
-        let (word, bit) = word_of(Temp::BLANK);
-        live.insert(word, bit);
         let places = program.insts[range.clone()].iter().zip(&mut self.pressure[range]);
         for (inst, pressure) in places.rev() {
             // A result takes its registers even if nothing reads it.
@@ -185,7 +201,9 @@ impl Liveness {
                     results += u64::from(temp.dwords) << (32 * temp.file as u32);
                 },
             );
-            *pressure = [(now + results) as i32, ((now + results) >> 32) as i32];
+            if COUNTS {
+                *pressure = [(now + results) as i32, ((now + results) >> 32) as i32];
+            }
             inst.for_each_use_or_blank(
                 &program.lists,
                 #[inline(always)]
@@ -195,13 +213,5 @@ impl Liveness {
                 },
             );
         }
-        self.toggle_births(index);
-        self.live_in.put(index, &mut self.live, &self.unborn, false);
-        if self.live_in.total_words() > limits::LIVE_ENTRIES / 4 {
-            return Err(Error::TooLarge(
-                "the values that are live across branches are past the limit",
-            ));
-        }
-        Ok(())
     }
 }

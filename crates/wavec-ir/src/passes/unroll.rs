@@ -404,10 +404,12 @@ impl Planner<'_, '_> {
 
 /// Whether some loop has an exit or an index that its constants may decide. Far cheaper than a plan.
 pub(super) fn may_apply(source: &Function) -> bool {
-    let mut depth = 0;
-    source.insts.iter().any(|inst| {
-        depth += i32::from(inst.op == Op::Loop) - i32::from(inst.op == Op::EndLoop);
-        depth > 0
+    let mut loops_until = Value(0);
+    source.values().zip(&source.insts).any(|(at, inst)| {
+        if inst.op == Op::Loop && !inst.flags.contains(Flags::KEEP) {
+            loops_until = loops_until.max(source.end_of(at));
+        }
+        at < loops_until
             && matches!(inst.op, Op::Break | Op::If | Op::LoadLocal | Op::StoreLocal)
             && !source[inst.args[0]].is_constant()
             && may_be_known(source, inst.args[0], MAX_EXPRESSION_DEPTH)
