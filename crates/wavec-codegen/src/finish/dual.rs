@@ -50,6 +50,8 @@ fn find_partner(lines: &[Line], target: Target) -> Option<(usize, Inst)> {
     let (mut read, mut written) = (Registers::default(), Registers::default());
     let result = first.defs[0].reg()?;
     written.add(result, 1);
+    // The registers of the lines in between are looked at only for a candidate.
+    let mut noted = 1;
     for (at, line) in lines.iter().enumerate().skip(1).take(REACH) {
         let (inst, info) = (&line.inst, line.inst.op.info());
         if line.role == Role::Removed && !line.is_target {
@@ -61,21 +63,22 @@ fn find_partner(lines: &[Line], target: Target) -> Option<(usize, Inst)> {
         if line.is_target || !is_arithmetic || changes_lanes || inst.defs[0].is_none() {
             return None;
         }
-        let is_free = || {
-            !read.has(inst.defs[0])
-                && !written.has(inst.defs[0])
-                && !inst.srcs.iter().any(|&source| written.has(source))
-        };
         // One result must be even and the other odd.
-        if inst.defs[0].reg().is_some_and(|other| (other.0 ^ result.0) & 1 != 0)
-            && can_be_half(line, target)
-            && is_free()
-            && let Some(both) = join(first, inst, target)
-        {
+        let is_opposite = inst.defs[0].reg().is_some_and(|other| (other.0 ^ result.0) & 1 != 0);
+        if !is_opposite || !can_be_half(line, target) {
+            continue;
+        }
+        for passed in lines[noted..at].iter().filter(|line| line.role != Role::Removed) {
+            passed.for_each_read(target, |register, dwords| read.add(register, dwords));
+            passed.for_each_write(target, |register, dwords| written.add(register, dwords));
+        }
+        noted = at;
+        let is_free = !read.has(inst.defs[0])
+            && !written.has(inst.defs[0])
+            && !inst.srcs.iter().any(|&source| written.has(source));
+        if is_free && let Some(both) = join(first, inst, target) {
             return Some((at, both));
         }
-        line.for_each_read(target, |register, dwords| read.add(register, dwords));
-        line.for_each_write(target, |register, dwords| written.add(register, dwords));
     }
     None
 }

@@ -247,6 +247,12 @@ pub struct Waits(Flow<State>);
 
 impl Waits {
     pub fn insert(&mut self, lines: &mut [Line], target: Target, rules: Rules) {
+        // Each access that is tracked can cost a loop another visit.
+        let is_fence = |line: &Line| matches!(line.role, Role::Fence(_) | Role::Handover);
+        let tracked = match lines.iter().any(is_fence) {
+            true => u16::MAX,
+            false => u16::from(rules.may_release_vgprs) << Counter::Store as u16,
+        };
         self.0.run(lines, |state, line| {
             let only_computes = line.is_plain || line.inst.encoding == Encoding::Dual;
             if only_computes && !line.footprint.meets(state.footprint) && !waits_itself(line) {
@@ -268,6 +274,7 @@ impl Waits {
                     && state.pending.iter().all(|pending| pending.counter != Counter::Export);
             }
             state.issue(&line.inst, target);
+            state.unfenced &= tracked;
             if waits_itself(line) {
                 let count = std::mem::replace(&mut line.wait.0[Counter::Export as usize], ANY);
                 line.inst.fields =

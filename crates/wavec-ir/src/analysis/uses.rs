@@ -23,9 +23,7 @@ impl Uses {
         // A slice of known length spares the checks of bounds.
         let counts = &mut self.counts[..=spare];
         for (user, inst) in function.insts.iter().enumerate().rev() {
-            if !inst.op.is_arithmetic() {
-                counts[user] += u32::from(is_needed(inst));
-            }
+            counts[user] += u32::from(is_needed(inst));
             if counts[user] == 0 {
                 continue;
             }
@@ -40,6 +38,7 @@ impl Uses {
     }
 
     /// A back edge can revive values that the sweep has passed.
+    #[inline(always)]
     fn count_pooled(
         counts: &mut [u32],
         pending: &mut Vec<Value>,

@@ -260,7 +260,7 @@ impl Builder {
     fn push_phi(&mut self, operands: &[Value]) -> Value {
         let mut phi = Inst::new(Op::Phi, self.ty(operands[0]), &[]);
         phi.args = self.function.pool_operands(operands);
-        self.push(&phi)
+        self.append(phi)
     }
 
     pub(super) fn erase(&mut self, value: Value) {

@@ -200,8 +200,14 @@ impl Builder {
         }
     }
 
+    #[inline]
     pub fn undef(&mut self, ty: Type) -> Value {
-        self.number_by_hash(&Inst::new(Op::Undef, ty, &[]), 0)
+        let make = |b: &mut Self| b.number_by_hash(&Inst::new(Op::Undef, ty, &[]), 0);
+        if ty != Type::B32 {
+            return make(self);
+        }
+        let value = self.numbering.undefined_dword.unwrap_or_else(|| make(self));
+        *self.numbering.undefined_dword.insert(value)
     }
 
     #[inline(always)]

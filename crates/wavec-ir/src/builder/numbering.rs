@@ -30,6 +30,8 @@ pub(super) struct Links {
 pub(super) struct Numbering {
     /// The `B32` constants from 0 on that have been made.
     pub(super) small_constants: [Value; SMALL_CONSTANTS],
+    /// What most variables start with, if it has been made.
+    pub(super) undefined_dword: Option<Value>,
     /// Open addressing; the length is a power of two.
     slots: Vec<Slot>,
     filled: usize,
@@ -44,6 +46,7 @@ impl Default for Numbering {
     fn default() -> Self {
         Self {
             small_constants: [Value::NONE; SMALL_CONSTANTS],
+            undefined_dword: None,
             slots: Vec::new(),
             filled: 0,
             dominates: vec![true],
@@ -56,6 +59,7 @@ impl Default for Numbering {
 impl Numbering {
     pub(super) fn clear(&mut self, expected: usize) {
         self.small_constants.fill(Value::NONE);
+        self.undefined_dword = None;
         self.slots.clear();
         self.slots.resize((expected / 2).max(FIRST_TABLE_SIZE).next_power_of_two(), EMPTY);
         self.filled = 0;

@@ -37,6 +37,7 @@ pub(super) fn run(
             Op::FCmp => compare_terms(copier, uses, at),
             Op::And | Op::Or => join_comparisons(copier, uses, inst),
             Op::Select => factor_selection(copier, uses, inst),
+            Op::Phi => Some(copier.with_pooled_operands(at)),
             _ if inst.is_pure() => None,
             op if op.class() == Class::Structure => {
                 if matches!(op, Op::If | Op::Break) {

@@ -35,9 +35,7 @@ impl Copier<'_> {
     pub fn instruction(&mut self, old: Value) -> Copied {
         let mut inst = self.source[old];
         if inst.op.arity().is_none() {
-            let operands = self.operands(old);
-            inst.args = self.b.function.pool_operands(&operands);
-            return Copied { value: self.b.append(inst), is_fresh: false };
+            return self.with_pooled_operands(old);
         }
         let mut is_fresh = false;
         for operand in inst.args.iter_mut().take_while(|operand| **operand != Value::NONE) {
@@ -56,6 +54,16 @@ impl Copier<'_> {
         Copied { value, is_fresh }
     }
 
+    /// The back edge of a loop's phi stays as it is.
+    pub fn with_pooled_operands(&mut self, old: Value) -> Copied {
+        let (mut inst, pool) = (self.source[old], &mut self.b.function.pool);
+        inst.args[0] = Value(pool.len() as u32);
+        let mapped =
+            |&operand: &Value| self.map.get(operand.index()).map_or(operand, |it| it.value);
+        pool.extend(self.source.args(old).iter().map(mapped));
+        Copied { value: self.b.append(inst), is_fresh: false }
+    }
+
     /// The links of a construct, and the back edges of a loop, are filled in at its end.
     pub fn structure(&mut self, old: Value) -> Copied {
         let source = self.source;
@@ -63,13 +71,6 @@ impl Copier<'_> {
         self.b.forget_values();
         let new = self.b.function.end();
         match inst.op {
-            Op::Phi => {
-                let mapped = |operand: &Value| {
-                    self.map.get(operand.index()).map_or(*operand, |copied| copied.value)
-                };
-                let operands: SmallVec<[Value; 4]> = source.args(old).iter().map(mapped).collect();
-                inst.args = self.b.function.pool_operands(&operands);
-            }
             Op::If => inst.args[0] = self.get(inst.args[0]),
             Op::Block | Op::Loop => {}
             op => {

@@ -109,13 +109,16 @@ fn write_half(w: &mut Writer, half: &Inst, layout: &Half) {
 fn check_ports(w: &mut Writer, halves: [Inst; 2]) {
     let [x, y] = halves;
     w.require(!x.shares_bank_with(&y, w.generation), "the halves read the same VGPR bank");
-    let srcs = || x.srcs.into_iter().chain(y.srcs);
-    let on_bus = |src: Operand| {
-        !src.is_vgpr() && !matches!(src, Operand::None | Operand::Inline(_) | Operand::NULL)
+    let on_bus = |src: &&Operand| match **src {
+        Operand::Reg(register) => !register.is_vgpr() && register != Reg::NULL,
+        other => matches!(other, Operand::Literal(_)),
     };
-    let reads =
-        srcs().enumerate().filter(|&(i, src)| on_bus(src) && !srcs().take(i).any(|s| s == src));
-    w.require(reads.count() <= 2, "it reads more SGPRs and literals than the constant bus carries");
+    let srcs = [x.srcs, y.srcs];
+    let mut reads = srcs.as_flattened().iter().filter(on_bus);
+    let first = reads.next();
+    let second = reads.find(|&src| Some(src) != first);
+    let fits = reads.all(|src| Some(src) == first || Some(src) == second);
+    w.require(fits, "it reads more SGPRs and literals than the constant bus carries");
 }
 
 /// `None` for an unknown opcode.
