@@ -101,7 +101,7 @@ quirks! {
         "Set GLC on image stores, and on buffer stores of less than a dword."
         "ac_shader_util.c, ac_get_hw_cache_flags";
     AnisotropyMaskedByImage [Gfx6..=Gfx7]
-        "Anisotropic filtering stays on for an image with one mip level."
+        "A sampler cannot turn anisotropic filtering off for an image with one mip level."
         "AND word 0 of the sampler with word 7 of the image descriptor."
         "radv_nir_apply_pipeline_layout.c";
     PromotedDepthCompareUnclamped [Gfx8..=Gfx9]

@@ -194,6 +194,8 @@ pub struct ImageDescriptor {
     pub min_lod: f32,
     pub compressed: bool,
     pub write_compressed: bool,
+    /// Before GFX8: turns anisotropy off if the view has one level. Shaders apply it, so it decodes as false.
+    pub anisotropy_override: bool,
 }
 
 impl ImageDescriptor {
@@ -229,6 +231,7 @@ impl ImageDescriptor {
             min_lod: 0.0,
             compressed: false,
             write_compressed: false,
+            anisotropy_override: false,
         }
     }
 
@@ -293,7 +296,8 @@ impl ImageDescriptor {
         fields.compression_enable.set(&mut words, self.compressed);
         if !self.kind.is_multisampled() {
             let anisotropy = super::SamplerFields::of(generation).max_anisotropy.mask();
-            let cleared = if self.base_level == self.last_level { anisotropy } else { 0 };
+            let is_off = self.anisotropy_override && self.base_level == self.last_level;
+            let cleared = if is_off { anisotropy } else { 0 };
             fields.sampler_mask.set(&mut words, !cleared);
         }
         words
@@ -331,6 +335,7 @@ impl ImageDescriptor {
             min_lod: fields.min_lod.get_lod(words),
             compressed: fields.compression_enable.get(words) != 0,
             write_compressed: fields.write_compress_enable.get(words) != 0,
+            anisotropy_override: false,
         };
         if fields.depth != fields.last_layer {
             image.layers *= image.layers_per_depth();

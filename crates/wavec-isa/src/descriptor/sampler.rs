@@ -9,6 +9,7 @@ pub struct SamplerFields {
     pub address_modes: [Field; 3],
     /// The logarithm of the greatest ratio.
     pub max_anisotropy: Field,
+    pub anisotropy_override: Field,
     pub compare: Field,
     pub unnormalized: Field,
     pub truncate_coordinates: Field,
@@ -29,6 +30,7 @@ pub struct SamplerFields {
 const GFX6: SamplerFields = SamplerFields {
     address_modes: [field(0, 0, 3), field(0, 3, 3), field(0, 6, 3)],
     max_anisotropy: field(0, 9, 3),
+    anisotropy_override: ABSENT,
     compare: field(0, 12, 3),
     unnormalized: field(0, 15, 1),
     truncate_coordinates: field(0, 27, 1),
@@ -44,8 +46,10 @@ const GFX6: SamplerFields = SamplerFields {
     border_type: field(3, 30, 2),
     upgraded_depth: ABSENT,
 };
-const GFX8: SamplerFields = SamplerFields { upgraded_depth: field(3, 29, 1), ..GFX6 };
-const GFX11: SamplerFields = SamplerFields { border_index: field(3, 18, 12), ..GFX6 };
+const GFX8: SamplerFields =
+    SamplerFields { upgraded_depth: field(3, 29, 1), anisotropy_override: field(2, 31, 1), ..GFX6 };
+const GFX10: SamplerFields = SamplerFields { anisotropy_override: field(2, 29, 1), ..GFX6 };
+const GFX11: SamplerFields = SamplerFields { border_index: field(3, 18, 12), ..GFX10 };
 const GFX12: SamplerFields =
     SamplerFields { min_lod: field(1, 0, 13), max_lod: field(1, 13, 13), ..GFX11 };
 
@@ -54,6 +58,7 @@ impl SamplerFields {
         match generation {
             later if later >= Generation::Gfx12 => &GFX12,
             later if later >= Generation::Gfx11 => &GFX11,
+            later if later >= Generation::Gfx10 => &GFX10,
             Generation::Gfx8 | Generation::Gfx9 => &GFX8,
             _ => &GFX6,
         }
@@ -145,6 +150,8 @@ pub struct SamplerDescriptor {
     pub reduction: Reduction,
     /// 1, 2, 4, 8 or 16.
     pub max_anisotropy: u32,
+    /// Turns anisotropy off for a view of one level. Before GFX8 the image's descriptor has this.
+    pub anisotropy_override: bool,
     /// Used by the instructions that compare, and ignored by the others.
     pub compare: CompareOp,
     pub unnormalized: bool,
@@ -169,6 +176,7 @@ impl Default for SamplerDescriptor {
             mip_filter: MipFilter::Nearest,
             reduction: Reduction::Average,
             max_anisotropy: 1,
+            anisotropy_override: false,
             compare: CompareOp::Never,
             unnormalized: false,
             truncate_coordinates: false,
@@ -199,6 +207,7 @@ impl SamplerDescriptor {
             field.set(&mut words, mode as u32);
         }
         fields.max_anisotropy.set(&mut words, anisotropy);
+        fields.anisotropy_override.set(&mut words, self.anisotropy_override);
         fields.compare.set(&mut words, self.compare as u32);
         fields.unnormalized.set(&mut words, self.unnormalized);
         fields.truncate_coordinates.set(&mut words, self.truncate_coordinates);
@@ -250,6 +259,7 @@ impl SamplerDescriptor {
                 _ => Reduction::Average,
             },
             max_anisotropy: 1 << get(fields.max_anisotropy).min(4),
+            anisotropy_override: get(fields.anisotropy_override) != 0,
             compare: COMPARISONS[get(fields.compare) as usize],
             unnormalized: get(fields.unnormalized) != 0,
             truncate_coordinates: get(fields.truncate_coordinates) != 0,

@@ -143,7 +143,9 @@ fn one_dimensional_images_have_two_dimensions() {
 #[test]
 fn anisotropy_is_masked_by_the_image() {
     let prepare = |bench: &mut Bench| {
-        let view = bench.image(info(ImageType::D2, 16, 1), |_, index| f32::from(index == 8)).view();
+        let mut view =
+            bench.image(info(ImageType::D2, 16, 1), |_, index| f32::from(index == 8)).view();
+        view.descriptor.anisotropy_override = true;
         let (min_filter, mag_filter) = (Filter::Linear, Filter::Linear);
         bind(
             bench,

@@ -60,6 +60,28 @@ fn cubes_pick_faces_and_texels_as_the_specification_tabulates() {
 }
 
 #[test]
+fn anisotropy_spreads_over_a_single_level_unless_it_is_overridden() {
+    on_every_generation(|bench| {
+        let mut view =
+            bench.image(info(ImageType::D2, 16, 1), |_, index| f32::from(index == 8)).view();
+        let (min_filter, mag_filter) = (Filter::Linear, Filter::Linear);
+        let sampler = SamplerDescriptor { max_anisotropy: 8, min_filter, mag_filter, ..nearest() };
+        bind(bench, 0, view, sampler);
+        view.descriptor.anisotropy_override = true;
+        bind(bench, 1, view, SamplerDescriptor { anisotropy_override: true, ..sampler });
+        bench.evaluate(
+            "layout(binding = 0) uniform sampler2D spread;
+            layout(binding = 1) uniform sampler2D overridden;",
+            &[
+                // The footprint is eight texels long, and one of them is lit.
+                ("textureGrad(spread, vec2(8.5 / 16, 0.5), vec2(0.5, 0), vec2(0, 1)).x", 0.125),
+                ("textureGrad(overridden, vec2(8.5 / 16, 0.5), vec2(0.5, 0), vec2(0, 1)).x", 1.0),
+            ],
+        );
+    });
+}
+
+#[test]
 fn cube_arrays_count_cubes_and_round_their_layer_to_even() {
     on_every_generation(|bench| {
         let cubes = numbered(bench, ImageInfo { layers: 24, ..info(ImageType::Cube, 1, 1) });

@@ -56,7 +56,7 @@ impl<'a> Sampling<'a> {
         if op.returns_four() && fields.dmask.count_ones() != 1 {
             return Err(FaultKind::Illegal("a gather selects exactly one component".into()));
         }
-        if view.levels.len() == 1 && !gpu.has_quirk(Quirk::AnisotropyMaskedByImage) {
+        if view.levels.len() == 1 && sampler.anisotropy_override {
             sampler.max_anisotropy = 1;
         }
         // Before GFX9 a descriptor has no border swizzle, and the image's own is undone.
